@@ -54,6 +54,10 @@ class Reply:
     sent: Mapping[str, Any] = field(default_factory=dict)
     """The parameters that really went out, less the prompt, the schema's body and the key."""
     retry_after: float | None = None
+    usd: float | None = None
+    """What the call cost, if the service says so itself."""
+    max_tokens: int | None = None
+    """The token cap that went out, if the model's own limit made it lower than the request's."""
 
 
 OnText = Callable[[str, bool], None]

@@ -25,11 +25,15 @@ Ending = Literal[
     "complete",
     "truncated",
     "blocked",
+    # It ended its turn with no text outside its thinking.
+    "empty",
+    # The server dropped part of the prompt to fit its context, so the reply is to another prompt.
+    "prompt_cut",
     # The server refused this request, and would again until something is mended.
     "rejected",
     # The server refused a parameter. The adapter has dropped it, so the next try differs.
     "adjusted",
-    # Waiting may help. `failed` is a 5xx, a cut or stalled stream, or an empty reply.
+    # Waiting may help. `failed` is a 5xx, or a cut or stalled stream.
     "rate_limited",
     "failed",
     "unreachable",
