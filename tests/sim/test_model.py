@@ -14,11 +14,11 @@ from livingarena.engine.providers.sim.model import purpose_of, reply_text
 from tests.sim.table import FLAWLESS, Sim
 
 
-async def call(purpose, user, seed=0, **traits):
+async def call(purpose, user, seed=0, cap=500, **traits):
     pieces = []
     model = open_model(ModelSpec(provider="sim", model="one", traits=traits))
     reply = await model.complete(
-        Request(purpose, "", user, 500, seed=seed), lambda *piece: pieces.append(piece)
+        Request(purpose, "", user, cap, seed=seed), lambda *piece: pieces.append(piece)
     )
     return reply, pieces
 
@@ -45,7 +45,20 @@ async def test_latency_streams_the_same_reply_in_pieces():
     assert len(pieces) > 2
     assert "".join(text for text, thinking in pieces if not thinking) == at_once.text
     assert at_once.text == reply_text("one", None, "answer", question)
-    assert 0 < at_once.usage.reasoning < at_once.usage.output <= 500
+    assert 0 < at_once.usage.reasoning < at_once.usage.output < 500
+
+
+async def test_a_complete_reply_stays_under_its_cap_and_one_that_cannot_is_cut_off():
+    whole, _ = await call("ask", "", cap=100_000)
+    needed = whole.usage.output - whole.usage.reasoning
+    for cap in (needed + 1, needed + 20):
+        reply, _ = await call("ask", "", cap=cap)
+        assert (reply.ending, reply.text, reply.usage.output) == ("complete", whole.text, cap - 1)
+    for cap in (1, needed - 1, needed):
+        reply, _ = await call("ask", "", cap=cap)
+        assert (reply.ending, reply.usage.output) == ("truncated", cap)
+        assert whole.text.startswith(reply.text)
+        assert len(reply.text) <= 4 * cap
 
 
 async def test_a_refusal_or_a_runaway_sticks_to_its_question():

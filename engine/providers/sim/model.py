@@ -69,10 +69,15 @@ class SimModel:
         profile = self._profile
         read = (len(request.system) + len(request.user)) // _CHARS_PER_TOKEN + 1
         text, thinking = _respond(profile, request.purpose, request.user, request.seed, request.schema)
-        written = min(len(text) // _CHARS_PER_TOKEN + 1, request.max_tokens)
-        reasoning = min(reasoning, request.max_tokens - written)
+        written = len(text) // _CHARS_PER_TOKEN + 1
+        # A reply that fills its cap counts as cut off, so a complete one leaves a token unused.
+        room = request.max_tokens - 1 - written
+        reasoning = max(min(reasoning, room), 0)
         usage = Usage(read, written + reasoning, reasoning=reasoning)
         reply = Reply("complete", text, thinking, usage, "", profile.name, {"seed": request.seed})
+        if room < 0:
+            fitting = text[: request.max_tokens * _CHARS_PER_TOKEN]
+            reply = replace(reply, ending="truncated", text=fitting, usage=Usage(read, request.max_tokens))
         refusal, runaway = profile.traits.refusal, profile.traits.runaway
         if request.purpose == "answer" and (refusal or runaway):
             # By question and not by seed, so that asking again does not help.
