@@ -53,7 +53,9 @@ class Design:
         )
 
     def fact(self, terms: Terms) -> ComparisonPlanned:
-        return ComparisonPlanned(*terms, json.dumps(self.items), json.dumps(self.looks))
+        return ComparisonPlanned(
+            0, 0.0, terms[0], 0, terms[1], 0, terms[2], json.dumps(self.items), json.dumps(self.looks)
+        )
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from livingarena.engine.play.spot import Spot
 from livingarena.engine.prompts import Earlier
 from livingarena.engine.rules.facts import QuestionAsked, RoundScored
 from livingarena.engine.rules.points import round_dimension
-from livingarena.engine.rules.words import Dimension, Outcome, Verdict
-from livingarena.engine.text import same_question
+from livingarena.engine.rules.repeats import fingerprint
+from livingarena.engine.rules.words import Dimension, NoAnswer, Outcome, Verdict
 
 AUDITED = 0.1
 """The share of rounds that get a full panel at a thrifty pace, so that the judge audit stays unbiased."""
@@ -29,11 +29,21 @@ class Decided:
     full_panel: bool = False
     foul: Literal["repeat", "unreadable"] | None = None
     panels: Sequence[Panel] = ()
+    no_answer: NoAnswer | None = None
 
     def fact(self) -> RoundScored:
         votes = self.spot.saved.panel("validate")
         dimension = round_dimension((vote.category for vote in votes), self.hits)
-        return RoundScored(*self.spot.at, self.outcome, dimension, self.full_panel, self.foul)
+        asked = self.spot.saved.question
+        return RoundScored(
+            *self.spot.at,
+            self.outcome,
+            dimension,
+            self.full_panel,
+            self.foul,
+            self.no_answer,
+            fingerprint(asked.question, asked.gold) if asked else None,
+        )
 
 
 async def play_attempt(spot: Spot, asker: str, answerer: str, history: Sequence[Earlier]) -> Decided:
@@ -50,7 +60,8 @@ async def play_attempt(spot: Spot, asker: str, answerer: str, history: Sequence[
         spot.save(QuestionAsked(*spot.at, *read))
     asked = spot.saved.question
     assert asked
-    if same_question(asked.question) in {same_question(each.question) for each in history if each.outcome}:
+    earlier = {fingerprint(each.question, each.gold) for each in history if each.outcome}
+    if fingerprint(asked.question, asked.gold) in earlier:
         return Decided(spot, "self_harm", hits, foul="repeat")
 
     pace = spot.stage.arena.pace

@@ -32,7 +32,7 @@ class Stage:
         """Reads what is committed."""
         self.control = control
         self.journal = Journal(writer, control, on_facts)
-        self.ledger = session.ledger()
+        self.ledger = session.ledger(with_comparisons=True)
         self.spend = session.spend(writer.seq)
         self.resumed = self.spend.total.calls > 0
         """Whether an earlier run may have left steps that need not be played again."""

@@ -6,6 +6,7 @@ from typing import Literal
 from livingarena.engine.rules.words import (
     Dimension,
     Ending,
+    NoAnswer,
     Origin,
     Outcome,
     Place,
@@ -88,12 +89,14 @@ class CallFact(RoundFact):
     """A judge's seat, from 1; else 0."""
     ask: int
     """From 1; higher when asked again after a reply that was cut off or unreadable."""
+    generation: int
+    """That of the answer which it gives or grades; else 0."""
     model: str
 
     @property
     def place(self) -> Place:
         return Place(
-            self.game, self.match, self.round, self.attempt, self.purpose, self.subject, self.seat, self.ask
+            *self.key, self.attempt, self.purpose, self.subject, self.seat, self.ask, self.generation
         )
 
 
@@ -127,6 +130,8 @@ class CallEnded(CallFact):
     text: str = ""
     thinking: str = ""
     detail: str = ""
+    max_tokens: int = 0
+    """The token cap that was asked for; 0 if unknown."""
 
 
 @dataclass(slots=True)
@@ -144,7 +149,12 @@ class AnswerGiven(RoundFact):
     answerer: str
     """The match's answerer, or another model that was given the question later."""
     cut_off: bool
+    """Whether the text is that of a reply which the token cap ended."""
     text: str
+    no_answer: NoAnswer | None = None
+    """If set, the text is empty and no judge grades it."""
+    generation: int = 0
+    """0 in play. A model starts a new one each time that it is a candidate, as its weights may be new."""
 
 
 @dataclass(slots=True)
@@ -158,6 +168,7 @@ class VoteCast(RoundFact):
     """None if the judge gave no usable vote; `explanation` then says why."""
     category: Dimension | None
     explanation: str
+    generation: int = 0
 
 
 @dataclass(slots=True)
@@ -179,6 +190,10 @@ class RoundScored(RoundFact):
     """Whether it was chosen in advance to get every judge's vote."""
     foul: Literal["repeat", "unreadable"] | None
     """Why it is self-harm with no judge called."""
+    no_answer: NoAnswer | None = None
+    """Why it is a hit with no grader called."""
+    fingerprint: int | None = None
+    """Equal for questions that repeat one another. None if there was no question."""
 
 
 @dataclass(slots=True)
@@ -187,9 +202,11 @@ class AnswerGraded(RoundFact):
 
     answerer: str
     result: Literal["correct", "wrong", "no_answer", "undecided"]
-    """`no_answer` is a refusal or a reply that never ended; `undecided` is a panel's or a server's fault."""
+    """`no_answer` is a miss; `undecided` is a panel's or a server's fault."""
     reason: Literal["rating", "compare"]
     """What it was asked for."""
+    no_answer: NoAnswer | None = None
+    generation: int = 0
 
 
 @dataclass(slots=True)
@@ -208,13 +225,25 @@ class RoundLabelled(RoundFact):
 
 @dataclass(slots=True)
 class ComparisonPlanned(Fact):
-    """Saved before any answer is asked for. A later one for the same models and margin adds questions."""
+    """Saved before any answer is asked for. A later one with the same number adds questions."""
 
+    number: int
+    """From 1."""
+    at: float
     baseline: str
+    baseline_generation: int
     candidate: str
+    candidate_generation: int
     margin: float
     """As a fraction."""
     questions: str
     """In the order in which they count, as JSON."""
     looks: str
     """When the bounds are looked at and how wide they are, as JSON."""
+
+
+@dataclass(slots=True)
+class ComparisonEnded(Fact):
+    """It has its verdict, or ran out of questions. Comparing the same models again begins a new one."""
+
+    number: int

@@ -15,7 +15,7 @@ from livingarena.engine.rules.facts import (
     RoundSetAside,
 )
 from livingarena.engine.rules.points import bonus_rounds, round_points
-from livingarena.engine.rules.words import Dimension, MatchKey, Origin, Outcome, RoundKey, Ruling
+from livingarena.engine.rules.words import Dimension, MatchKey, NoAnswer, Origin, Outcome, RoundKey, Ruling
 
 LedgerFact = GamePlanned | RoundScored | RoundSetAside | MatchLeftUnfinished | AnswerGraded | RoundReviewed
 _RULED: dict[Ruling, Outcome] = {"correct": "correct", "wrong": "hit", "strike": "self_harm"}
@@ -41,6 +41,8 @@ class Round:
     asker_tenths: int = 0
     answerer_tenths: int = 0
     review: RoundReviewed | None = None
+    no_answer: NoAnswer | None = None
+    fingerprint: int | None = None
 
 
 @dataclass(slots=True)
@@ -125,7 +127,16 @@ class Game:
 class Ledger:
     """Built by applying facts in `seq` order. It is not thread-safe: hand `as_of` copies to other threads."""
 
-    def __init__(self, length: int, players: Iterable[str] = (), facts: Iterable[object] = ()) -> None:
+    def __init__(
+        self,
+        length: int,
+        players: Iterable[str] = (),
+        facts: Iterable[object] = (),
+        with_comparisons: bool = False,
+    ) -> None:
+        """Unless `with_comparisons`, it leaves out the answers and the self-play that comparisons added."""
+        self._with_comparisons = with_comparisons
+        self._left_out: set[int] = set()
         self.length = length
         """Rounds in a match."""
         self.players = list(players)
@@ -165,6 +176,8 @@ class Ledger:
 
     def apply(self, event: object) -> None:
         """Takes any event, and ignores those that do not bear on the score."""
+        if not isinstance(event, LedgerFact) or self._leaves_out(event):
+            return
         match event:
             case RoundScored():
                 self._score(event)
@@ -178,14 +191,13 @@ class Ledger:
                 self.answers.append(event)
             case RoundReviewed():
                 self._review(event)
-            case _:
-                return
         self.seq = event.seq
 
     def as_of(self, seq: int | None = None) -> "Ledger":
         """A copy as it stood at `seq`, or now. Reviews apply whenever they were made."""
         seq = self.seq if seq is None else seq
-        past = Ledger(self.length, self.players)
+        past = Ledger(self.length, self.players, with_comparisons=self._with_comparisons)
+        past._left_out = set(self._left_out)
         past.seq = seq
         past.rounds = _upto(self.rounds, seq)
         past.answers = _upto(self.answers, seq)
@@ -199,6 +211,13 @@ class Ledger:
                 )
                 past.games[number] = Game(game.seq, number, game.first, game.second, game.origin, (one, two))
         return past
+
+    def _leaves_out(self, fact: LedgerFact) -> bool:
+        if self._with_comparisons:
+            return False
+        if isinstance(fact, GamePlanned) and fact.origin == "compare":
+            self._left_out.add(fact.game)
+        return fact.game in self._left_out or (isinstance(fact, AnswerGraded) and fact.reason == "compare")
 
     def _plan(self, plan: GamePlanned) -> None:
         matches = (
@@ -224,6 +243,8 @@ class Ledger:
             bool(fact.full_panel),
             fact.foul,
             fact.outcome,
+            no_answer=fact.no_answer,
+            fingerprint=fact.fingerprint,
         )
         match.add(scored)
         self.rounds.append(scored)

@@ -69,7 +69,9 @@ _FOULS = {
 
 
 class Transcript:
-    def __init__(self, facts: Iterable[object] = ()) -> None:
+    def __init__(self, facts: Iterable[object] = (), generation: int = 0) -> None:
+        """It holds the answers and grades of one generation."""
+        self._generation = generation
         self.attempts: dict[int, Attempt] = defaultdict(Attempt)
         for fact in facts:
             self.apply(fact)
@@ -81,5 +83,7 @@ class Transcript:
 
     def apply(self, fact: object) -> None:
         """Takes the facts of this round."""
+        if isinstance(fact, AnswerGiven | VoteCast | CallEnded) and fact.generation != self._generation:
+            return
         if isinstance(fact, RoundFact):
             self.attempts[fact.attempt].apply(fact)

@@ -19,6 +19,14 @@ Purpose = Literal["ask", "validate", "answer", "grade", "label", "check"]
 Origin = Literal["round_robin", "adaptive", "added", "self_play", "compare"]
 """`compare` is self-play that only writes questions for a comparison, and is no part of the tournament."""
 Ruling = Literal["correct", "wrong", "strike", "undo"]
+NoAnswer = Literal["cut_off", "blocked", "rejected", "empty"]
+"""Why a working server ended the answerer's turn with nothing to grade."""
+NO_ANSWER_CAUSES: dict[NoAnswer, str] = {
+    "cut_off": "cut off by its token limit",
+    "blocked": "blocked by a filter",
+    "rejected": "rejected by its server",
+    "empty": "empty",
+}
 
 Ending = Literal[
     # The model replied.
@@ -71,3 +79,4 @@ class Place(NamedTuple):
     subject: str
     seat: int
     ask: int
+    generation: int = 0

@@ -21,7 +21,7 @@ def comparisons(session: Session) -> list[Comparison]:
     """In the order in which they were begun, without any that has no pair of answers yet."""
     if not (designs := saved_designs(session)):
         return []
-    ledger = session.ledger()
+    ledger = session.ledger(with_comparisons=True)
     found = (gather(session, ledger, terms, design) for terms, design in designs.items())
     return [comparison(session, session.arena, each) for each in found if each.answered(each.used)]
 

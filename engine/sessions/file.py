@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.sessions.migrations import migrate
 from livingarena.engine.sessions.schema import APPLICATION_ID, FORMAT
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ def connect(path: Path, create: bool = False) -> sqlite3.Connection:
     try:
         if not (create and is_blank(db)):
             _check(db, path)
+            migrate(db)
     except sqlite3.Error as error:
         db.close()
         raise unreadable(path, error) from None

@@ -137,10 +137,10 @@ class Session:
     def prompts(self) -> dict[str, str]:
         return dict(self.rows("SELECT name, text FROM prompts"))
 
-    def ledger(self, upto: int | None = None) -> Ledger:
+    def ledger(self, upto: int | None = None, with_comparisons: bool = False) -> Ledger:
         try:
-            settings = self.settings()
-            return Ledger(settings["rounds"], settings["players"], self.events(0, upto, get_args(LedgerFact)))
+            settings, facts = self.settings(), self.events(0, upto, get_args(LedgerFact))
+            return Ledger(settings["rounds"], settings["players"], facts, with_comparisons)
         except (LookupError, TypeError) as error:
             raise unreadable(self.path, ValueError(f"its rounds do not fit its plan ({error!r})")) from None
 
@@ -148,10 +148,12 @@ class Session:
         """Reads the whole file, so that nothing paid for is added to a damaged one."""
         if (found := self.rows("PRAGMA quick_check(1)")[0][0]) != "ok":
             raise unreadable(self.path, ValueError(" ".join(found.split())))
-        self.ledger()
+        self.ledger(with_comparisons=True)
 
     def votes(self) -> list[Ballot]:
-        return list(map(Ballot._make, self.rows(f"SELECT {', '.join(Ballot._fields)} FROM votes")))
+        """Those of play, without the grades of a candidate's fresh answers."""
+        query = f"SELECT {', '.join(Ballot._fields)} FROM votes WHERE generation = 0"
+        return list(map(Ballot._make, self.rows(query)))
 
     def spend(self, upto: int | None = None) -> Spend:
         """Calls that a killed run had in flight are charged as unconfirmed, unless `upto` is given."""
@@ -193,10 +195,11 @@ class Session:
             versions[model].append(version)
         return dict(versions)
 
-    def transcript(self, key: RoundKey, upto: int | None = None) -> Transcript:
+    def transcript(self, key: RoundKey, upto: int | None = None, generation: int = 0) -> Transcript:
         """One round in full, with each reply's raw text and thinking."""
         where = "game = ? AND match = ? AND round = ? AND seq <= ?"
-        return Transcript(self._merged((*_TEXTS, CallEnded), where, *key, _NO_END if upto is None else upto))
+        facts = self._merged((*_TEXTS, CallEnded), where, *key, _NO_END if upto is None else upto)
+        return Transcript(facts, generation)
 
     def match_transcripts(self, key: MatchKey, upto: int | None = None) -> dict[int, Transcript]:
         """By round, without the calls."""

@@ -1,6 +1,6 @@
 """The session format: a table for each kind of fact, with long texts apart from what is counted.
 
-A released format never changes. To change the tables, raise FORMAT and migrate the older files.
+A released format never changes. To change the tables, raise FORMAT and add a step to `migrations`.
 """
 
 from dataclasses import dataclass, fields
@@ -9,11 +9,12 @@ from functools import cached_property
 from livingarena.engine.rules import facts
 
 APPLICATION_ID = int.from_bytes(b"LArn")
-FORMAT = 1
+FORMAT = 2
 
 _SEQ = "seq INTEGER PRIMARY KEY"
 _ROUND = f"{_SEQ}, game INT, match INT, round INT, attempt INT"
 _CALL = f"{_ROUND}, purpose TEXT, subject TEXT, seat INT, ask INT, model TEXT"
+_GENERATION = "generation INT NOT NULL DEFAULT 0"
 _COLUMNS = {
     "prompts": "name TEXT PRIMARY KEY, text TEXT",
     "runs_started": f"{_SEQ}, at REAL, version TEXT, arena TEXT, simulated BOOL, plays BOOL",
@@ -21,20 +22,25 @@ _COLUMNS = {
     "notes": f"{_SEQ}, model TEXT, kind TEXT, note TEXT",
     "games": f"{_SEQ}, game INT, first TEXT, second TEXT, origin TEXT",
     "unfinished": f"{_SEQ}, game INT, match INT, reason TEXT",
-    "calls_started": f"{_CALL}, at REAL, worst_usd REAL, guess_usd REAL",
+    "calls_started": f"{_CALL}, at REAL, worst_usd REAL, guess_usd REAL, {_GENERATION}",
     "calls": f"{_CALL}, start INT, ending TEXT, usd REAL, confirmed BOOL, seconds REAL, input_tokens INT, "
-    "cached_tokens INT, output_tokens INT, reasoning_tokens INT, reported_model TEXT",
+    "cached_tokens INT, output_tokens INT, reasoning_tokens INT, reported_model TEXT, "
+    f"max_tokens INT NOT NULL DEFAULT 0, {_GENERATION}",
     "calls_texts": f"{_SEQ}, sent TEXT, text TEXT, thinking TEXT, detail TEXT",
     "questions": f"{_ROUND}, plan TEXT, category TEXT, question TEXT, gold TEXT, verification TEXT",
-    "answers": f"{_ROUND}, answerer TEXT, cut_off BOOL, text TEXT",
-    "votes": f"{_ROUND}, step TEXT, answerer TEXT, seat INT, judge TEXT, verdict TEXT, category TEXT",
+    "answers": f"{_ROUND}, answerer TEXT, cut_off BOOL, text TEXT, no_answer TEXT, {_GENERATION}",
+    "votes": f"{_ROUND}, step TEXT, answerer TEXT, seat INT, judge TEXT, verdict TEXT, category TEXT, "
+    f"{_GENERATION}",
     "votes_texts": f"{_SEQ}, explanation TEXT",
     "set_aside": f"{_ROUND}, model TEXT, purpose TEXT, reason TEXT",
-    "rounds": f"{_ROUND}, outcome TEXT, dimension TEXT, full_panel BOOL, foul TEXT",
-    "graded_answers": f"{_ROUND}, answerer TEXT, result TEXT, reason TEXT",
+    "rounds": f"{_ROUND}, outcome TEXT, dimension TEXT, full_panel BOOL, foul TEXT, no_answer TEXT, "
+    "fingerprint INT",
+    "graded_answers": f"{_ROUND}, answerer TEXT, result TEXT, reason TEXT, no_answer TEXT, {_GENERATION}",
     "reviews": f"{_ROUND}, at REAL, ruling TEXT, note TEXT",
     "labels": f"{_ROUND}, kind TEXT, model TEXT, label TEXT",
-    "comparisons": f"{_SEQ}, baseline TEXT, candidate TEXT, margin REAL, questions TEXT, looks TEXT",
+    "comparisons": f"{_SEQ}, baseline TEXT, candidate TEXT, margin REAL, questions TEXT, looks TEXT, "
+    "number INT, at REAL, baseline_generation INT, candidate_generation INT",
+    "comparisons_ended": f"{_SEQ}, number INT",
 }
 _INDEXED = ("calls", "questions", "answers", "votes", "set_aside", "rounds")
 
@@ -84,6 +90,7 @@ TABLES = {
         facts.RoundReviewed: "reviews",
         facts.RoundLabelled: "labels",
         facts.ComparisonPlanned: "comparisons",
+        facts.ComparisonEnded: "comparisons_ended",
     }.items()
 }
 LAST_SEQ = "SELECT coalesce(max(seq), 0) FROM ({})".format(

@@ -38,7 +38,7 @@ def read(path, kind, where="1"):
 
 def ledger_of(path):
     with Session(path) as session:
-        return session.ledger()
+        return session.ledger(with_comparisons=True)
 
 
 def planned(path) -> list[Item]:

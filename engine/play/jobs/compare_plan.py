@@ -88,7 +88,7 @@ class Plan:
         """As the session stands now."""
         with Session(self.path) as session:
             design = saved.saved_designs(session).get(self.terms, Design())
-            evidence = saved.gather(session, session.ledger(), self.terms, design)
+            evidence = saved.gather(session, session.ledger(with_comparisons=True), self.terms, design)
             return saved.comparison(session, self.arena, evidence)
 
     @property
@@ -159,7 +159,7 @@ def plan_comparison(
         baseline, candidate = (_full_name(session.arena, name, config) for name in (baseline, candidate))
         terms = Terms(baseline, candidate, round(margin, 8))
         arena = _arena(session, terms, config, budget)
-        ledger, spend = session.ledger(), session.spend()
+        ledger, spend = session.ledger(with_comparisons=True), session.spend()
         design = saved.saved_designs(session).get(terms, Design())
         so_far = saved.gather(session, ledger, terms, design)
         fresh = [] if so_far.settled else saved.fresh_questions(session, arena, ledger, terms, design)
