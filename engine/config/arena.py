@@ -1,12 +1,13 @@
 """An arena: the players, the judges and the terms of play."""
 
 import difflib
+import math
 import unicodedata
 from collections import Counter
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_validator
+from pydantic import AfterValidator, AllowInfNan, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from livingarena.engine.config.models import PROVIDERS, Amount, Count, Folded, ModelSpec, Price, Settings
@@ -41,6 +42,9 @@ Name = Annotated[str, AfterValidator(_checked_name)]
 
 
 class Arena(Settings):
+    # JSON has no number for an infinite budget.
+    model_config = ConfigDict(ser_json_inf_nan="strings")
+
     players: tuple[Name, ...] = Field(max_length=MAX_PLAYERS)
     judges: tuple[Name, ...] = Field((), max_length=MAX_JUDGES)
     """Left empty, the default panel is drawn when a session starts."""
@@ -48,7 +52,8 @@ class Arena(Settings):
     rounds: Count = Field(10, ge=1, le=MAX_ROUNDS)
     seed: Count = 0
     self_play: bool = False
-    budget: Amount | None = None
+    budget: Annotated[Amount, AllowInfNan(True)] | None = None
+    """With none, each run stops at twice the top of its estimate. `inf` lifts that too."""
     pace: Annotated[Pace, Folded] = "standard"
     pairing: Annotated[Literal["round-robin", "adaptive"], Folded] = "round-robin"
     max_games: Count | None = Field(None, ge=1, le=MAX_GAMES)
@@ -95,6 +100,19 @@ class Arena(Settings):
     def names(self) -> tuple[str, ...]:
         """Every model that plays or judges, once."""
         return tuple(dict.fromkeys((*self.players, *self.judges)))
+
+    @property
+    def cap(self) -> float | None:
+        """The budget, if it sets a limit."""
+        return None if self.budget == math.inf else self.budget
+
+    def plays(self, name: str) -> bool:
+        """Whether this model is one of the players, under any name."""
+        return self.spec(name).identity in self._player_identities
+
+    @cached_property
+    def _player_identities(self) -> set[tuple[str, str]]:
+        return {self.spec(name).identity for name in self.players}
 
     @property
     def rated_games(self) -> int:

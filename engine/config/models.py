@@ -14,8 +14,10 @@ Provider = Literal[
     "openai", "anthropic", "google", "openai-compatible", "deepseek", "openrouter", "ollama", "local", "sim"
 ]
 PROVIDERS: tuple[Provider, ...] = get_args(Provider)
-DEFAULT_MAX_TOKENS = 16_000
+DEFAULT_MAX_TOKENS = 32_000
 LOCAL_MAX_TOKENS = 400
+_LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+_API_PATH = re.compile(r"(/v1(beta)?)?(/chat/completions|/responses|/messages)?$")
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,21 @@ class ModelSpec(Settings):
     def address(self) -> str:
         """Where a networked model's calls go."""
         return self.base_url or VENDORS[self.provider].base_url
+
+    @property
+    def server(self) -> str:
+        """The same for every way of writing one address. It tells servers apart, and is never called."""
+        if not self.networked:
+            return self.provider
+        parts = urlsplit(self.address)
+        host = "localhost" if parts.hostname in _LOOPBACK else parts.hostname
+        port = parts.port or {"http": 80, "https": 443}[parts.scheme]
+        return f"{host}:{port}{_API_PATH.sub('', parts.path)}"
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        """Equal for one model on one server, whatever its name and settings in the arena."""
+        return self.server, self.model.removeprefix("models/").removesuffix(":latest")
 
     @property
     def key_envs(self) -> tuple[str, ...]:
