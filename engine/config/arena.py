@@ -7,10 +7,19 @@ from collections import Counter
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, AllowInfNan, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from livingarena.engine.config.models import PROVIDERS, Amount, Count, Folded, ModelSpec, Price, Settings
+from livingarena.engine.config.models import (
+    PROVIDERS,
+    Amount,
+    Count,
+    Folded,
+    Limit,
+    ModelSpec,
+    Price,
+    Settings,
+)
 from livingarena.engine.config.traits import Traits
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.text import one_line, printable
@@ -52,7 +61,7 @@ class Arena(Settings):
     rounds: Count = Field(10, ge=1, le=MAX_ROUNDS)
     seed: Count = 0
     self_play: bool = False
-    budget: Annotated[Amount, AllowInfNan(True)] | None = None
+    budget: Limit | None = None
     """With none, each run stops at twice the top of its estimate. `inf` lifts that too."""
     pace: Annotated[Pace, Folded] = "standard"
     pairing: Annotated[Literal["round-robin", "adaptive"], Folded] = "round-robin"

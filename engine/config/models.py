@@ -51,6 +51,8 @@ Folded = BeforeValidator(_fold)
 """For a word from a closed set, which people type in any case."""
 Count = Annotated[int, BeforeValidator(_refuse_bool)]
 Amount = Annotated[float, BeforeValidator(_refuse_bool), Field(ge=0)]
+Limit = Annotated[float, Field(ge=0, allow_inf_nan=True), BeforeValidator(_refuse_bool)]
+"""An amount that may be `inf`."""
 
 
 class Settings(BaseModel):
