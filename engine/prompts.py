@@ -16,7 +16,7 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.paths import config_dir
 from livingarena.engine.rules.points import POINT, bonus_rounds, hit_worth
 from livingarena.engine.rules.words import DIMENSIONS, Dimension, Outcome
-from livingarena.engine.text import clip, read_text
+from livingarena.engine.text import clip, clip_middle, read_text
 from livingarena.engine.topics import topic
 
 PLACEHOLDERS = {
@@ -160,7 +160,7 @@ class Prompts:
         if earlier.question:
             lines += [block("question", earlier.question), block("gold", earlier.gold)]
         if earlier.reply:
-            lines.append(block("reply", _clip_middle(earlier.reply, self._reply_limit)))
+            lines.append(block("reply", clip_middle(earlier.reply, self._reply_limit)))
         if earlier.veto:
             lines.append(block("veto", clip(earlier.veto, 2 * self._reply_limit)))
         return "\n".join(lines)
@@ -169,8 +169,3 @@ class Prompts:
 def _substitute(template: str, values: Mapping[str, str]) -> str:
     # One pass, so that a placeholder inside a value stays as it is.
     return _PLACEHOLDER.sub(lambda found: values[found[1]], template)
-
-
-def _clip_middle(text: str, limit: int) -> str:
-    """Keeps the end, where the final answer is."""
-    return text if len(text) <= limit else f"{text[: limit // 3]} […] {text[-(limit * 2 // 3) :]}"

@@ -7,6 +7,7 @@ from livingarena.engine.errors import ArenaError, file_error
 
 MAX_FILE_BYTES = 1_000_000
 MAX_SHOWN = 20_000
+_GAP = " […] "
 
 # Controls, half surrogate pairs, and the marks that reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
@@ -33,6 +34,17 @@ def storable(text: str) -> str:
 
 def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def clip_middle(text: str, limit: int) -> str:
+    """Keeps a short start and mostly the end, where a reply has its answer."""
+    if len(text) <= limit:
+        return text
+    room = limit - len(_GAP)
+    if room <= 0:
+        return text[len(text) - limit :]
+    start = room // 4
+    return text[:start] + _GAP + text[start - room :]
 
 
 def printable(text: str, limit: int = MAX_SHOWN) -> str:
