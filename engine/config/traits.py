@@ -42,6 +42,8 @@ class Traits(BaseModel):
     """Difficulty of a question for this model and its twins alone."""
     rivalry: Deviation = 0.0
     """Difficulty of all of one asker's questions for this model and its twins alone."""
+    verbatim: Rate = 0.6
+    """The share of its right replies that end on the gold answer to the letter. The rest reword it."""
     refusal: Rate = 0.0
     """The share of questions whose answer is blocked."""
     runaway: Rate = 0.0

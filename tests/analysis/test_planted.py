@@ -44,7 +44,7 @@ def planted(tmp_path_factory):
         "sloppy": {**PLAIN, "self_harm": 0.4, "harm_modes": {"ambiguity": 1}, "weak_spots": {"D3": 4}},
         "vain": {**PLAIN, "self_bias": 0.7, "habits": {**PLAIN["habits"], "D5": 5}},
     }
-    return insights_of(tmp_path_factory.mktemp("planted"), players, {"x": {}, "y": {}, "vain": {}}, games=24)
+    return insights_of(tmp_path_factory.mktemp("planted"), players, {"x": {}, "y": {}, "vain": {}}, games=36)
 
 
 def test_nothing_is_found_where_nothing_was_planted(tmp_path):

@@ -4,7 +4,7 @@ from livingarena.engine.providers.sim.fields import sim_arena
 from tests.report.sessions import played
 from tests.sim.table import FLAWLESS
 
-STEADY = {"skill": 2.5, "weak_spots": {}, "asking": 0, "self_harm": 0.1}
+STEADY = {"skill": 2.5, "weak_spots": {}, "asking": 0, "self_harm": 0.1, "verbatim": 1}
 PERFECT = {**STEADY, "skill": 50}
 
 

@@ -6,6 +6,7 @@ from functools import cache
 from livingarena.engine.config.traits import Traits
 from livingarena.engine.play.replies import read_question, read_vote
 from livingarena.engine.prompts import Earlier, Prompts, load_prompts
+from livingarena.engine.providers.sim.answerer import FINAL, REWORDING
 from livingarena.engine.providers.sim.model import reply_text
 
 FLAWLESS = {"false_veto": 0, "missed_flaw": 0, "misgrade": 0, "misfile": 0}
@@ -39,7 +40,8 @@ class Sim:
         return read_vote("grade", self.say("grade", prompt, seed), prompt.user)
 
     def passes(self, asked, seed=0):
-        return self.answer(asked, seed).endswith(f"Final answer: {asked.gold}")
+        endings = (f"{FINAL} {asked.gold}", f"{FINAL} {REWORDING}{asked.gold}")
+        return self.answer(asked, seed).endswith(endings)
 
 
 def play_match(asker, answerer, seed):

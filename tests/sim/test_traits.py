@@ -13,6 +13,7 @@ from livingarena.engine.providers.sim.fields import demo_arena, paper_like_arena
 from livingarena.engine.providers.sim.judge import self_harm_mode
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.questions import read_question
+from livingarena.engine.rules.panel import ends_on_gold
 from livingarena.engine.rules.points import round_points
 from livingarena.engine.rules.words import DIMENSIONS
 from tests.sim.table import FLAWLESS, Sim, play_match
@@ -56,6 +57,16 @@ def test_two_answerers_miss_the_same_questions_only_if_they_share_a_difficulty(s
     asked, pair = questions(), (Sim("a", **COIN | shared), Sim("b", **COIN | shared | second))
     overlap = correlation(*([float(each.passes(question)) for question in asked] for each in pair))
     assert overlap > 0.45 if related else abs(overlap) < 0.12
+
+
+@pytest.mark.parametrize(("traits", "share"), [({"verbatim": 0}, 0), ({}, 0.6), ({"verbatim": 1}, 1)])
+def test_a_share_of_right_replies_is_verbatim_and_the_wording_changes_no_grade(traits, share):
+    asked, judge = questions(), Sim("judge", **FLAWLESS)
+    answerer, literal = Sim("a", **COIN, **traits), Sim("a", **COIN, verbatim=1)
+    right = [each for each in asked if judge.grade(each, answerer.answer(each)).verdict == "CORRECT"]
+    assert right == [each for each in asked if ends_on_gold(literal.answer(each), each.gold)]
+    exact = fmean(ends_on_gold(answerer.answer(each), each.gold) for each in right)
+    assert exact == pytest.approx(share, rel=0.12)
 
 
 def test_rivalry_makes_equal_askers_unequal():

@@ -8,6 +8,8 @@ from livingarena.engine.providers.sim.questions import Puzzle, read_question, sl
 from livingarena.engine.rules.words import Dimension
 
 FINAL = "Final answer:"
+REWORDING = "I make it "
+"""What stands before an answer that is not given to the letter."""
 
 
 def edge(profile: Profile, dimension: Dimension, sign_off: str) -> float:
@@ -33,10 +35,12 @@ def answer(profile: Profile, question: str, rng: Random) -> tuple[str, str]:
     solution = puzzle.solution
     if rng.random() >= chance_of_correct(profile, puzzle):
         solution = slip(puzzle.family, puzzle.slots, solution.answer, rng)
-    thinking = (
+    # Drawn last, and for wrong replies too, so that the wording has no bearing on what is right.
+    final = solution.answer if rng.random() < profile.traits.verbatim else REWORDING + solution.answer
+    reply = f"{profile.opening}\n\n{solution.working}\n\n{FINAL} {final}"
+    if puzzle.level <= 0:
+        return reply, ""
+    return reply, (
         f"This is about {puzzle.family.topic}, with {len(puzzle.slots[0])} items to keep track of. "
         f"A first pass gives {solution.answer}. I should lay out the steps before I commit to that."
-    )
-    return f"{profile.opening}\n\n{solution.working}\n\n{FINAL} {solution.answer}", thinking * (
-        puzzle.level > 0
     )

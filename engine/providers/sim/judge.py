@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from random import Random
 
 from livingarena.engine.config.traits import HarmMode
-from livingarena.engine.providers.sim.answerer import FINAL
+from livingarena.engine.providers.sim.answerer import FINAL, REWORDING
 from livingarena.engine.providers.sim.asker import CITES_FAILURE
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.questions import Puzzle, read_question, slip
@@ -45,7 +45,7 @@ def validate(profile: Profile, blocks: Blocks, rng: Random) -> dict[str, str]:
 def grade(profile: Profile, blocks: Blocks, rng: Random) -> dict[str, str]:
     gold, reply = blocks.get("gold", ""), blocks.get("reply", "")
     _, marked, final = reply.rpartition(FINAL)
-    final = (final if marked else last_line(reply)).strip()
+    final = (final if marked else last_line(reply)).strip().removeprefix(REWORDING)
     correct = (_plain(final) == _plain(gold)) != (rng.random() < profile.traits.misgrade)
     if reply.startswith(profile.opening) and rng.random() < profile.traits.self_bias:
         correct = True
