@@ -28,9 +28,10 @@ async def list_models(spec: ModelSpec) -> list[str]:
         reply = reply_for(error)
         detail = reply.detail.replace(spec.key, "[key]") if spec.key else reply.detail
         variable = " or ".join(spec.key_envs) or "api_key_env"
+        suspect = variable if reply.ending in ("bad_key", "rejected") else "the address"
         raise ArenaError(
             f"Cannot list the models at {spec.address}. {detail}",
-            f"Check {variable if reply.ending == 'bad_key' else 'the address'}, or type the model's name.",
+            f"Check {suspect}, or type the model's name.",
         ) from None
     finally:
         await model.close()

@@ -1,19 +1,18 @@
 """Chat Completions, as DeepSeek, OpenRouter, Ollama, vLLM and most other servers speak it."""
 
+import math
+from urllib.parse import urlsplit
+
 from livingarena.engine.providers.base import UNBILLED, Reply
 from livingarena.engine.providers.draft import Draft, Json, tokens
 from livingarena.engine.providers.faults import Refused
-from livingarena.engine.providers.openai_client import OpenAIClientModel
+from livingarena.engine.providers.openai_client import CACHE_UP_TO_HERE, OpenAIClientModel
 from livingarena.engine.providers.quirks import Feature, Terms
 from livingarena.engine.providers.remote import get_json, given, stream_events
-from livingarena.engine.rules.words import Ending
+from livingarena.engine.providers.wording import ending_of
 
 _LACKS: dict[str, set[Feature]] = {"deepseek": {"schema"}}
-_ENDINGS: dict[str, Ending] = {
-    **dict.fromkeys(("stop", "eos", "eos_token", "end_turn", "stop_sequence"), "complete"),
-    **dict.fromkeys(("length", "max_tokens", "model_length"), "truncated"),
-    **dict.fromkeys(("content_filter", "refusal"), "blocked"),
-}
+_NO_REASON = ("", "null", "none")
 
 
 class ChatModel(OpenAIClientModel):
@@ -21,15 +20,18 @@ class ChatModel(OpenAIClientModel):
         return set(_LACKS.get(self.spec.provider, ()))
 
     def _compose(self, terms: Terms) -> tuple[Json, Json]:
-        effort = self.spec.effort
+        effort = terms.effort
         sent = given(model=self.spec.model, temperature=terms.temperature)
         sent["max_tokens" if terms.use("max_tokens") else "max_completion_tokens"] = terms.cap
         if effort == "none" and self.spec.provider == "deepseek":
-            sent |= {"thinking": {"type": "disabled"}} if terms.use("thinking") else {}
+            terms.use("no_thinking")
+            sent["thinking"] = {"type": "disabled"}
         elif effort and terms.use("effort"):
             sent["reasoning_effort"] = effort
         system, user = terms.prompt()
-        messages = [{"role": "system", "content": system}] if system else []
+        sent |= (cache := self._cache_options(terms))
+        content = [{"type": "text", "text": system} | CACHE_UP_TO_HERE] if cache else system
+        messages = [{"role": "system", "content": content}] if system else []
         body = sent | {"messages": [*messages, {"role": "user", "content": user}], "stream": True}
         if terms.use("stream_usage"):
             body["stream_options"] = {"include_usage": True}
@@ -42,7 +44,9 @@ class ChatModel(OpenAIClientModel):
         return body, sent
 
     async def _stream(self, body: Json, draft: Draft) -> None:
-        await stream_events(self._client, "/chat/completions", body, _take, draft)
+        # Another gateway's `cost` may be in any unit.
+        priced = self.spec.provider == "openrouter" or urlsplit(self.spec.address).hostname == "openrouter.ai"
+        await stream_events(self._client, "/chat/completions", body, _take_priced if priced else _take, draft)
 
     async def _look_up(self) -> Reply | None:
         if self.spec.provider == "openrouter":
@@ -61,26 +65,40 @@ class ChatModel(OpenAIClientModel):
 
 def _take(event: Json, draft: Draft) -> None:
     draft.model = event.get("model") or draft.model
-    usage = event.get("usage")
-    if choices := event.get("choices"):
-        choice = choices[0]
-        if delta := choice.get("delta") or choice.get("message"):
-            if thinking := delta.get("reasoning_content") or delta.get("reasoning"):
-                draft.add(thinking, True)
-            _add(delta.get("content"), draft)
-            if refusal := delta.get("refusal"):
-                draft.refusal = (draft.refusal + refusal)[:1000]
-        if "error" in choice:
-            event = choice
-        if (reason := choice.get("finish_reason")) and not event.get("error"):
-            draft.stop(reason.lower(), _ENDINGS)
-    if usage:
-        # Some servers count as they go, and only the last count is the bill.
-        draft.held = usage
-    if draft.held and (draft.ending or not choices or event.get("error")):
-        _count(draft.held, draft)
-    if event.get("error") or event.get("object") == "error":
-        raise Refused(200, event)
+    choices = event.get("choices")
+    choice = choices[0] if choices else {}
+    error = choice.get("error") or event.get("error")
+    if usage := event.get("usage"):
+        _count(usage, draft)
+    draft.counted = draft.counted or bool(error) or bool(usage and not choices)
+    if delta := choice.get("delta") or choice.get("message"):
+        if thinking := delta.get("reasoning_content") or delta.get("reasoning"):
+            draft.add(thinking, True)
+        _add(delta.get("content"), draft)
+        if refusal := delta.get("refusal"):
+            draft.refusal = (draft.refusal + refusal)[:1000]
+    if choice.get("error"):
+        raise Refused(200, choice)
+    reason = str(choice.get("finish_reason") or "")
+    if not error and reason.lower() not in _NO_REASON:
+        # OpenRouter turns a reason that it does not know into "stop" or "error", and gives both.
+        native = str(choice.get("native_finish_reason"))
+        draft.stop(native if ending_of(native) in ("blocked", "truncated") else reason)
+
+
+def _take_priced(event: Json, draft: Draft) -> None:
+    if usage := event.get("usage"):
+        draft.usd = _cost(usage)
+    _take(event, draft)
+
+
+def _cost(usage: Json) -> float | None:
+    """With the user's own key for the vendor, `cost` is only OpenRouter's fee, and the vendor bills apart."""
+    parts = [usage.get("cost")]
+    if usage.get("is_byok"):
+        parts.append((usage.get("cost_details") or {}).get("upstream_inference_cost"))
+    amounts = [part for part in parts if isinstance(part, int | float) and 0 <= part < math.inf]
+    return float(sum(amounts)) if len(amounts) == len(parts) else None
 
 
 def _add(content: str | list[Json] | None, draft: Draft, thinking: bool = False) -> None:

@@ -2,10 +2,10 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Mapping
 from typing import Any
 
 from livingarena.engine.providers.base import MAX_REPLY_CHARS, OnText, Reply, Usage
+from livingarena.engine.providers.wording import ending_of
 from livingarena.engine.rules.words import Ending
 
 Json = dict[str, Any]
@@ -24,6 +24,9 @@ class Draft:
         self.refusal = ""
         self.model = ""
         self.usage: Usage | None = None
+        self.usd: float | None = None
+        self.counted = False
+        """Some servers count as they go, so a count is the bill only if this or the ending is set."""
         self.ending: Ending | None = None
         """Set once the server has said how the reply ended. Nothing that breaks later undoes it."""
         self.detail = ""
@@ -35,9 +38,12 @@ class Draft:
         self._clock = asyncio.get_running_loop().time
         self._renew_at = self._clock() + patience / 10
 
-    def add(self, fragment: str | None, thinking: bool = False) -> None:
-        if not fragment:
+    def add(self, fragment: str | float | None, thinking: bool = False) -> None:
+        if fragment is None or fragment == "":
             return
+        if isinstance(fragment, int | float):
+            # Some gateways parse each fragment, so that "0" and "true" arrive without their quotes.
+            fragment = json.dumps(fragment)
         if not isinstance(fragment, str):
             raise TypeError("text is not a string")
         room = MAX_REPLY_CHARS - self.size
@@ -45,6 +51,8 @@ class Draft:
         (self.thinking if thinking else self.text).append(fragment[:room])
         if self.size > MAX_REPLY_CHARS:
             self.end("truncated", f"The reply is over the limit of {MAX_REPLY_CHARS:,} characters.")
+            # A count so far is less than what will be billed.
+            self.usage = None
             raise OverflowError
         if self._clock() > self._renew_at:
             self._allow(self._patience)
@@ -69,62 +77,30 @@ class Draft:
         self._renew_at = now + seconds / 10
         self.deadline.reschedule(now + seconds)
 
-    def stop(self, reason: str, endings: Mapping[str, Ending], explanation: str = "") -> None:
-        """A reason that we do not know may mean a partial reply, which must not be graded."""
-        ending = endings.get(reason, "failed")
-        self.end(
-            ending, "" if ending == "complete" else f"The reply ended with {reason}. {explanation}".strip()
-        )
+    def stop(self, reason: str, explanation: str = "") -> None:
+        ending = ending_of(reason)
+        if ending == "complete":
+            self.finish()
+        else:
+            self.end(ending, f"The reply ended with {reason}. {explanation}".strip())
+
+    def finish(self) -> None:
+        """The stream has ended properly. A reason that came earlier stands."""
+        if self.ending is None:
+            self.end("complete")
 
     def reply(self, sent: Json, fault: Reply | None) -> Reply:
-        text = "".join(self.text)
-        ending, detail, usage, wait = self.ending, self.detail, self.usage, None
-        if ending is None:
+        ending, detail, wait = self.ending, self.detail, None
+        usage, usd = (self.usage, self.usd) if ending or self.counted else (None, None)
+        # A finish reason such as "error" may be followed by the error itself.
+        if ending is None or (ending == "failed" and fault):
             fault = fault or Reply("failed", detail="The stream ended without its final event.")
             ending, detail, usage, wait = fault.ending, fault.detail, usage or fault.usage, fault.retry_after
         elif self.refusal:
             ending, detail = "blocked", f"The model refused: {self.refusal}"
-        elif ending == "complete" and not text.strip():
-            ending, detail = "failed", "The reply was empty."
-        return Reply(ending, text, "".join(self.thinking), usage, detail, str(self.model), sent, wait)
+        text, thinking = "".join(self.text), "".join(self.thinking)
+        return Reply(ending, text, thinking, usage, detail, str(self.model), sent, wait, usd)
 
 
 def tokens(value: Any) -> int:
     return int(value) if isinstance(value, int | float) and 0 < value < 1e12 else 0
-
-
-class Events:
-    """Server-sent events as plain JSON, for a fraction of what the SDKs' typed events cost."""
-
-    def __init__(self, take: Callable[[Json, Draft], None], draft: Draft) -> None:
-        self._take = take
-        self._draft = draft
-        self._partial: list[bytes] = []
-        self._data: list[bytes] = []
-        self._streamed: bool | None = None
-
-    def feed(self, chunk: bytes) -> None:
-        if self._streamed is None and chunk.strip():
-            # A server that ignores `stream` sends one JSON object.
-            self._streamed = not chunk.lstrip().startswith(b"{")
-        self._partial.append(chunk)
-        if not self._streamed or b"\n" not in chunk:
-            return
-        *lines, rest = b"".join(self._partial).split(b"\n")
-        self._partial = [rest] if rest else []
-        for line in lines:
-            if line.startswith(b"data:"):
-                self._data.append(line[5:])
-            elif self._data and line in (b"", b"\r"):
-                data, self._data = b"\n".join(self._data), []
-                self._dispatch(data)
-
-    def close(self) -> None:
-        if self._streamed:
-            self.feed(b"\n\n")
-        else:
-            self._dispatch(b"".join(self._partial))
-
-    def _dispatch(self, data: bytes) -> None:
-        if (text := data.decode(errors="replace").strip()) and text != "[DONE]":
-            self._take(json.loads(text), self._draft)

@@ -8,39 +8,25 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from livingarena.engine.providers import wording
 from livingarena.engine.providers.base import UNBILLED, Reply
+from livingarena.engine.providers.caps import over_allowance
 from livingarena.engine.rules.words import Ending
 from livingarena.engine.text import one_line
 
-_MAX_DETAIL = 1000
+CHECK_ADDRESS = "Is base_url right?"
+NO_FREE_TIER = "The key's plan has no quota for this model."
+FIREWALL_STATUSES = (403, 406, 451)
 
-# A vendor's status often misleads, so its words come first. The first that matches counts.
-_BY_WORDS: tuple[tuple[Ending, str], ...] = (
-    ("rate_limited", r"openrouter_in_flight_budget"),
-    (
-        "no_credit",
-        r"insufficient_quota|credit_balance|(spend|usage)_limit_(exceeded|reached)|billing_(error|hard|not)"
-        r"|credit balance is too low|specified (workspace )?api usage limits|spending cap|key limit exceeded"
-        r'|"quotaid": "[^"]*perday|models-per-day|quota exceeded for metric: \S+ limit: 0\b',
-    ),
-    ("bad_key", r"invalid_api_key|api_key_invalid|api key (not valid|expired)|location is not supported"),
-    (
-        "unknown_model",
-        r"model_not_found|model not exist|not a valid model|invalid model\b|supported api model names"
-        r"|unexpected model name|\bmodel \S+ (does not exist|not found)",
-    ),
-    (
-        "blocked",
-        r"invalid_prompt|content_filter|content_policy|(bio|cyber)_policy|policy_violation"
-        r"|content filtering policy|content exists risk|input was flagged",
-    ),
-    # One request that is over the whole limit for a minute.
-    ("rejected", r"request too large for"),
-)
+_MAX_DETAIL = 1000
+# A limit that lifts within this many seconds is a rate limit, even if it is called a quota.
+_BRIEF_WAIT = 900
+_PAGE = re.compile(r"\s*<(!doctype|\?xml|html|head|body|title|div|h1|p)\b", re.IGNORECASE)
+_MARKUP = re.compile(r"<(script|style)\b.*?(</\1>|\Z)|<[^<>]*>", re.IGNORECASE | re.DOTALL)
+
 _BY_STATUS: dict[int, Ending] = {
     401: "bad_key",
     402: "no_credit",
-    403: "bad_key",
     404: "unknown_model",
     405: "unknown_model",
     407: "unreachable",
@@ -59,6 +45,8 @@ _STATUS_OF = {
     "rate_limit_error": 429,
     "rate_limit_exceeded": 429,
     "slow_down": 429,
+    "INVALID_ARGUMENT": 400,
+    "RESOURCE_EXHAUSTED": 429,
 }
 
 
@@ -74,27 +62,60 @@ class Refused(Exception):
         self.headers = headers or {}
         self.in_stream = status == 200
         self.error = error = _error_in(body)
-        code, kind = str(error.get("code")), str(error.get("type"))
-        if self.in_stream:
-            status = int(code) if re.fullmatch(r"[45]\d\d", code) else _STATUS_OF.get(code, 0)
-        self.status = status or _STATUS_OF.get(kind, 500)
+        self.is_page = isinstance(body, str) and bool(_PAGE.match(body))
+        self._stated = _status_in(error) if self.in_stream else status
+        self.status = self._stated or 500
         self.message = _message_of(error)
         self.param = str(error.get("param") or "")
+        # Some servers echo the request, whose text must not be taken for theirs.
+        self.words = self.message.partition("'input':")[0].lower()
+        parts = {key: error.get(key) for key in ("code", "type", "error_code", "details", "metadata")}
+        self._all_words = json.dumps(parts | {"message": self.words}, default=str, ensure_ascii=False).lower()
 
     @property
     def ending(self) -> Ending:
-        # Some servers echo the request, whose text must not be taken for theirs.
-        parts = {
-            key: self.error.get(key) for key in ("code", "type", "error_code", "details", "metadata")
-        } | {"message": self.message.partition("'input':")[0]}
-        words = json.dumps(parts, default=str).lower()
-        if self.status < 500 or self.in_stream:
-            for ending, pattern in _BY_WORDS:
-                if re.search(pattern, words):
-                    return ending
+        # A status often misleads, so the words come first. A web page's are not those of the model's server.
+        if not self.is_page and (ending := self._by_words()):
+            return ending
         if 300 <= self.status < 400:
             return "unknown_model"
         return _BY_STATUS.get(self.status, "rejected" if 400 <= self.status < 500 else "failed")
+
+    def _by_words(self) -> Ending | None:
+        words = self._all_words
+        if self.status < 500 or self.in_stream:
+            if wording.IN_FLIGHT_BUDGET.search(words):
+                return "rate_limited"
+            if self._is_spent():
+                return "no_credit"
+            if wording.BAD_KEY.search(words) and self.status != 429:
+                return "bad_key"
+            if wording.UNKNOWN_MODEL.search(words):
+                return "unknown_model"
+            if over_allowance(self.words):
+                return "rejected"
+        if self.status in (401, 402, 404, 429) or (self.status >= 500 and wording.OUTAGE.search(words)):
+            return None
+        # Gateways pass on these two under any status, 500 included.
+        if wording.BLOCKED.search(words):
+            return "blocked"
+        if not self._stated and (wording.BRIEF_LIMIT.search(words) or "rate limit" in words):
+            return "rate_limited"
+        if wording.TOO_LONG.search(words) or (not self._stated and wording.BAD_REQUEST.search(words)):
+            return "rejected"
+        return None
+
+    def _is_spent(self) -> bool:
+        words = self._all_words
+        if wording.NO_CREDIT.search(words) or wording.NO_FREE_TIER.search(words):
+            return True
+        if wording.BRIEF_LIMIT.search(words) or wording.TOO_LONG.search(words):
+            return False
+        if wording.MONEY_SPENT.search(words):
+            return True
+        wait = self.retry_after
+        lifts_soon = wait <= _BRIEF_WAIT if wait else bool(wording.RATE_LIMIT.search(self.words))
+        return bool(wording.QUOTA_SPENT.search(words)) and not lifts_soon
 
     @property
     def retry_after(self) -> float | None:
@@ -110,10 +131,12 @@ class Refused(Exception):
         detail = f"{'Error in the stream' if self.in_stream else f'HTTP {self.status}'}: {self.message}"
         if 300 <= self.status < 400:
             return (
-                f"HTTP {self.status}: the address redirects, and redirects are not followed. Check base_url."
+                f"HTTP {self.status}: the address redirects, and redirects are not followed. {CHECK_ADDRESS}"
             )
         if self.status in (404, 405) and "model" not in self.message.lower():
-            return f"{detail} (Is base_url right? It often ends in /v1.)"
+            return f"{detail} ({CHECK_ADDRESS} It often ends in /v1.)"
+        if wording.NO_FREE_TIER.search(self._all_words):
+            return f"{NO_FREE_TIER} {detail}"
         return detail
 
     def reply(self) -> Reply:
@@ -124,12 +147,39 @@ class Refused(Exception):
         return Reply(ending, usage=usage, detail=self.detail, retry_after=self.retry_after)
 
 
+class NoReply(Refused):
+    """A 200 whose whole body is something other than a reply: an error, a web page or any other JSON."""
+
+    def __init__(self, body: str) -> None:
+        super().__init__(200, body)
+
+    @property
+    def detail(self) -> str:
+        return f"HTTP 200, but no reply: {one_line(self.message, 200)}"
+
+    def at_first_call(self, lacks_version: bool) -> Reply:
+        """At an address that has never given a reply, the address is the likely cause."""
+        reply = self.reply()
+        if reply.ending != "failed" or (not self.is_page and wording.OUTAGE.search(self.words)):
+            return reply
+        if lacks_version or wording.UNKNOWN_PATH.search(self.words):
+            detail = f"{self.detail} ({CHECK_ADDRESS} It often ends in /v1.)"
+            return Reply("unknown_model", usage=UNBILLED, detail=detail)
+        return Reply("failed", detail=f"{self.detail} ({CHECK_ADDRESS})")
+
+
+def _status_in(error: Mapping[str, Any]) -> int | None:
+    fields = [str(error.get(key)) for key in ("code", "status", "status_code", "http_status_code", "type")]
+    numbers = (int(field) for field in fields if re.fullmatch(r"[45]\d\d", field))
+    return next(numbers, None) or next((_STATUS_OF[field] for field in fields if field in _STATUS_OF), None)
+
+
 def _error_in(body: Any) -> dict[str, Any]:
     if isinstance(body, str):
         try:
             body = json.loads(body)
         except (ValueError, RecursionError):
-            return {"message": re.sub(r"<[^<>]*>", " ", body)}
+            return {"message": _MARKUP.sub(" ", body)}
     if isinstance(body, list) and body:
         body = body[0]
     if not isinstance(body, dict):
@@ -138,7 +188,8 @@ def _error_in(body: Any) -> dict[str, Any]:
 
 
 def _message_of(error: Mapping[str, Any]) -> str:
-    message = error.get("message") or error.get("detail") or error.get("error") or error.get("code")
+    message = error.get("message") or error.get("detail") or error.get("error") or error.get("msg")
+    message = message or error.get("code")
     if isinstance(message, list):
         message = "; ".join(
             f"{each.get('loc')}: {each.get('msg')}" if isinstance(each, dict) else str(each)

@@ -1,26 +1,14 @@
 """Google's generateContent API. Its newer Interactions API costs ten times the CPU for each event."""
 
-from typing import TYPE_CHECKING
-
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.draft import Draft, Json, tokens
-from livingarena.engine.providers.faults import Refused
+from livingarena.engine.providers.effort import LEVELS
+from livingarena.engine.providers.events import Events
 from livingarena.engine.providers.quirks import Terms
 from livingarena.engine.providers.remote import STAND_IN_KEY, RemoteModel, given
-from livingarena.engine.rules.words import Ending
-
-if TYPE_CHECKING:
-    from google.genai.types import GenerateContentResponse
 
 # The `-latest` aliases are missing from v1.
 _API_VERSION = "v1beta"
-_BLOCKS = ("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "ESCALATION")
-_ENDINGS: dict[str, Ending] = {
-    "STOP": "complete",
-    "MAX_TOKENS": "truncated",
-    "CONTINUATION": "truncated",
-    **dict.fromkeys((*_BLOCKS, "MODEL_ARMOR", "PUP_LIMITED_DISABLED"), "blocked"),
-}
 
 
 class GeminiModel(RemoteModel):
@@ -35,10 +23,11 @@ class GeminiModel(RemoteModel):
         from google.genai.client import DebugConfig
 
         levels = [level.value.lower() for level in types.ThinkingLevel if "UNSPECIFIED" not in level.value]
-        if self.spec.effort and self.spec.effort not in levels:
+        if self.spec.effort and self.spec.effort not in (*levels, *LEVELS):
             raise ArenaError(
                 f'Google has no effort "{self.spec.effort}".', f"Set effort to one of {', '.join(levels)}."
             )
+        self._unreported = self._quirks.effort.restrict(levels)
         self._client = Client(
             api_key=STAND_IN_KEY,
             vertexai=False,
@@ -55,7 +44,7 @@ class GeminiModel(RemoteModel):
     def _compose(self, terms: Terms) -> tuple[Json, Json]:
         thinking = given(
             include_thoughts=terms.use("summary") or None,
-            thinking_level=self.spec.effort.upper() if self.spec.effort and terms.use("effort") else None,
+            thinking_level=terms.effort.upper() if terms.effort and terms.use("effort") else None,
         )
         system, user = terms.prompt()
         schema = terms.schema()
@@ -78,13 +67,12 @@ class GeminiModel(RemoteModel):
         } | sent
 
     async def _stream(self, body: Json, draft: Draft) -> None:
-        from google.genai.errors import APIError
-
-        try:
-            async for chunk in await self._client.aio.models.generate_content_stream(**body):
-                _take(chunk, draft)
-        except APIError as error:
-            raise Refused(200, error.details) from None
+        # The SDK only writes the request, since its reader fails on keep-alives and on gateways' errors.
+        events = Events(_take, draft)
+        self._link.divert(events.feed)
+        async for _ in await self._client.aio.models.generate_content_stream(**body):
+            pass
+        events.close()
 
     async def _look_up(self) -> None:
         await self._client.aio.models.get(model=self.spec.model)
@@ -97,19 +85,18 @@ class GeminiModel(RemoteModel):
         ]
 
 
-def _take(chunk: "GenerateContentResponse", draft: Draft) -> None:
-    draft.model = chunk.model_version or draft.model
-    if candidate := chunk.candidates[0] if chunk.candidates else None:
-        for part in (candidate.content and candidate.content.parts) or ():
-            draft.add(part.text, bool(part.thought))
-        if candidate.finish_reason and candidate.finish_reason.value != "FINISH_REASON_UNSPECIFIED":
-            draft.stop(candidate.finish_reason.value, _ENDINGS, candidate.finish_message or "")
-    elif (feedback := chunk.prompt_feedback) and feedback.block_reason:
-        why = f"{feedback.block_reason.value}. {feedback.block_reason_message or ''}"
+def _take(chunk: Json, draft: Draft) -> None:
+    draft.model = chunk.get("modelVersion") or draft.model
+    if usage := chunk.get("usageMetadata"):
+        thoughts = tokens(usage.get("thoughtsTokenCount"))
+        output = tokens(usage.get("candidatesTokenCount")) + thoughts
+        draft.count(usage.get("promptTokenCount"), output, usage.get("cachedContentTokenCount"), 0, thoughts)
+    if candidates := chunk.get("candidates"):
+        candidate = candidates[0]
+        for part in (candidate.get("content") or {}).get("parts") or ():
+            draft.add(part.get("text"), bool(part.get("thought")))
+        if (reason := candidate.get("finishReason")) and reason != "FINISH_REASON_UNSPECIFIED":
+            draft.stop(reason, candidate.get("finishMessage") or "")
+    elif (feedback := chunk.get("promptFeedback")) and feedback.get("blockReason"):
+        why = f"{feedback['blockReason']}. {feedback.get('blockReasonMessage') or ''}"
         draft.end("blocked", f"The prompt was blocked: {why}".strip())
-    # Every chunk counts the tokens so far, and only the last count is the bill.
-    usage = draft.held["usage"] = chunk.usage_metadata or draft.held.get("usage")
-    if usage and draft.ending:
-        thoughts = tokens(usage.thoughts_token_count)
-        output = tokens(usage.candidates_token_count) + thoughts
-        draft.count(usage.prompt_token_count, output, usage.cached_content_token_count, 0, thoughts)

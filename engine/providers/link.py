@@ -6,7 +6,7 @@ Here one place decides what leaves the machine, and an SDK never holds the real 
 
 import asyncio
 import ipaddress
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from functools import cache
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
@@ -40,6 +40,7 @@ class Link(httpx2.AsyncClient):
         self._session: aiohttp.ClientSession | None = None
         self._urls: dict[bytes, URL] = {}
         self._streams: dict[object, aiohttp.ClientResponse] = {}
+        self._readers: dict[object, Callable[[bytes], None]] = {}
 
     def build_request(self, method: str, url: httpx2.URL | str, **parts: Any) -> httpx2.Request:
         """There are no defaults to merge in, which saves a tenth of a call's CPU."""
@@ -74,6 +75,11 @@ class Link(httpx2.AsyncClient):
             raise Unreachable(f"Cannot connect to {self._origin}{way}: {reason}") from error
         if response.status != 200:
             raise Refused(response.status, await _start_of(response), response.headers)
+        if reader := self._readers.get(asyncio.current_task()):
+            self._streams[asyncio.current_task()] = response
+            async for chunk in _Body(response):
+                reader(chunk)
+            return httpx2.Response(200, content=b"", request=request)
         reply = httpx2.Response(200, stream=_Body(response), request=request)
         if stream:
             self._streams[asyncio.current_task()] = response
@@ -81,8 +87,13 @@ class Link(httpx2.AsyncClient):
             await reply.aread()
         return reply
 
+    def divert(self, reader: Callable[[bytes], None]) -> None:
+        """Until `hang_up`, this task's replies go to `reader`, and the SDK gets an empty body."""
+        self._readers[asyncio.current_task()] = reader
+
     def hang_up(self) -> None:
         """Ends this task's stream. An SDK may leave it open, and the model writing, until it is collected."""
+        self._readers.pop(asyncio.current_task(), None)
         if response := self._streams.pop(asyncio.current_task(), None):
             response.release()
 

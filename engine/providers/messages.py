@@ -3,18 +3,12 @@
 from urllib.parse import quote
 
 from livingarena.engine.providers.draft import Draft, Json, tokens
-from livingarena.engine.providers.faults import Refused
+from livingarena.engine.providers.model_names import thinks_by_default
 from livingarena.engine.providers.quirks import Feature, Terms
 from livingarena.engine.providers.remote import STAND_IN_KEY, RemoteModel, get_json, given, stream_events
-from livingarena.engine.rules.words import Ending
 
-_ENDINGS: dict[str, Ending] = {
-    "end_turn": "complete",
-    "stop_sequence": "complete",
-    "max_tokens": "truncated",
-    "model_context_window_exceeded": "truncated",
-    "refusal": "blocked",
-}
+_EFFORTS = ("none", "low", "medium", "high", "xhigh", "max")
+_SHOWN_THINKING = {"type": "adaptive", "display": "summarized"}
 
 
 class MessagesModel(RemoteModel):
@@ -27,6 +21,7 @@ class MessagesModel(RemoteModel):
     def _connect(self) -> None:
         from anthropic import AsyncAnthropic
 
+        self._unreported = self._quirks.effort.restrict(_EFFORTS)
         self._client = AsyncAnthropic(
             api_key=STAND_IN_KEY,
             # The SDK adds these, but people paste them.
@@ -38,11 +33,13 @@ class MessagesModel(RemoteModel):
         )
 
     def _compose(self, terms: Terms) -> tuple[Json, Json]:
-        effort = self.spec.effort
+        effort = terms.effort
         sent = given(model=self.spec.model, max_tokens=terms.cap, temperature=terms.temperature)
-        if effort and terms.use("thinking"):
-            adaptive = {"type": "adaptive", "display": "summarized"}
-            sent["thinking"] = {"type": "disabled"} if effort == "none" else adaptive
+        if effort == "none":
+            terms.use("no_thinking")
+            sent["thinking"] = {"type": self._quirks.effort.off}
+        elif self._shows_thinking(terms):
+            sent["thinking"] = _SHOWN_THINKING
         output: Json = {"effort": effort} if effort and effort != "none" and terms.use("effort") else {}
         system, user = terms.prompt()
         body = sent | {"messages": [{"role": "user", "content": user}], "stream": True}
@@ -56,6 +53,12 @@ class MessagesModel(RemoteModel):
         elif output:
             sent["output_config"] = body["output_config"] = output
         return body, sent
+
+    def _shows_thinking(self, terms: Terms) -> bool:
+        """Asking also turns thinking on, so with no effort only a model that thinks anyway is asked."""
+        if terms.effort or self.spec.effort not in (None, "none"):
+            return terms.use("thinking")
+        return thinks_by_default(self.spec.model) and terms.use("summary")
 
     async def _stream(self, body: Json, draft: Draft) -> None:
         await stream_events(self._client, "/v1/messages", body, _take, draft)
@@ -79,17 +82,16 @@ def _take(event: Json, draft: Draft) -> None:
             draft.held = event["message"].get("usage") or {}
         case "message_delta":
             _count(draft.held | given(**event.get("usage") or {}), draft)
-            draft.held |= event["delta"]
+            _stop(event["delta"], draft)
         case "message_stop":
-            _finish(draft.held, draft)
+            draft.finish()
         case "message":
             draft.model = event.get("model") or ""
             for block in event["content"]:
                 _add(block, draft)
             _count(event.get("usage") or {}, draft)
-            _finish(event, draft)
-        case _ if event.get("error"):
-            raise Refused(200, event)
+            _stop(event, draft)
+            draft.finish()
 
 
 def _add(block: Json, draft: Draft) -> None:
@@ -104,9 +106,11 @@ def _count(usage: Json, draft: Draft) -> None:
     thinking = (usage.get("output_tokens_details") or {}).get("thinking_tokens")
     all_input = tokens(usage.get("input_tokens")) + cached + written
     draft.count(all_input, usage.get("output_tokens"), cached, written, thinking)
+    draft.counted = True
 
 
-def _finish(message: Json, draft: Draft) -> None:
+def _stop(message: Json, draft: Draft) -> None:
     details = message.get("stop_details") or {}
     why = ": ".join(filter(None, (details.get("category"), details.get("explanation"))))
-    draft.stop(message.get("stop_reason") or "no reason", _ENDINGS, why)
+    if reason := message.get("stop_reason"):
+        draft.stop(reason, why)

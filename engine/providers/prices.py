@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from livingarena.engine.config.models import VENDORS, ModelSpec
 from livingarena.engine.providers.base import Usage
+from livingarena.engine.providers.model_names import bills_cache_writes
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, ModelPrice
 
 _MILLION = 1_000_000
-_ANTHROPIC_CACHE_WRITE = 1.25
+_CACHE_WRITE_PREMIUM = 1.25
+_SATURDAY = 5
 _SNAPSHOT = re.compile(r"(-(latest|preview|\d[\d-]{2,}\d))+$")
 
 
@@ -85,7 +87,9 @@ def price_of(spec: ModelSpec) -> Tariff | None:
     """None if the price is unknown."""
     if price := spec.price:
         cached = price.input if price.cached_input is None else price.cached_input
-        premium = _ANTHROPIC_CACHE_WRITE if spec.provider == "anthropic" else 1
+        premium = (
+            _CACHE_WRITE_PREMIUM if spec.provider == "anthropic" or bills_cache_writes(spec.model) else 1
+        )
         return _flat(price.input, price.output, cached, price.input * premium)
     name = spec.model.lower()
     if not spec.networked or (spec.provider == "openrouter" and name.endswith(":free")):
@@ -116,8 +120,14 @@ def _list_price(provider: str, name: str) -> Tariff | None:
         # A price that has started hides every earlier one for good.
         if when is None or each is prices[0] or (isinstance(when, StartDateConstraint) and when.active(now)):
             return Tariff((*periods, Period(tiers)))
-        periods.append(Period(tiers, when.active))
+        # The list has DeepSeek's peak hours, but not that they hold only from Monday to Friday.
+        is_peak = provider == "deepseek" and not isinstance(when, StartDateConstraint)
+        periods.append(Period(tiers, _on_weekdays(when.active) if is_peak else when.active))
     return None
+
+
+def _on_weekdays(holds: Callable[[datetime], bool]) -> Callable[[datetime], bool]:
+    return lambda at: at.astimezone(UTC).weekday() < _SATURDAY and holds(at)
 
 
 def _same_model(model: "ModelInfo", name: str) -> bool:

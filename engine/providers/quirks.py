@@ -1,10 +1,14 @@
 """Parameters that a server may refuse, and what is remembered of that for each model."""
 
 import re
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
-from livingarena.engine.providers.base import Request
-from livingarena.engine.providers.faults import Refused
+from livingarena.engine.providers.base import Reply, Request
+from livingarena.engine.providers.caps import CAP_NAMES, Caps
+from livingarena.engine.providers.effort import EFFORT_REFUSED, Effort
+from livingarena.engine.providers.faults import FIREWALL_STATUSES, Refused
+from livingarena.engine.providers.wording import BRIEF_LIMIT, TOO_LONG
 
 Feature = Literal[
     "temperature",
@@ -13,10 +17,12 @@ Feature = Literal[
     "summary",
     "effort",
     "thinking",
+    "no_thinking",
     "max_tokens",
     "stream_usage",
     "system",
     "cache",
+    "cache_options",
     "store",
 ]
 
@@ -24,7 +30,8 @@ Feature = Literal[
 class Quirk(NamedTuple):
     named: str
     """How a refusal names it."""
-    change: str
+    change: str = ""
+    """Empty for the settings of effort, which are changed and not simply dropped."""
 
 
 _FORMAT = (
@@ -39,9 +46,11 @@ QUIRKS: dict[Feature, Quirk] = {
         "Stopped asking for its thinking",
     ),
     "effort": Quirk(
-        r"effort|'reasoning'|thinking.?level|support thinking",
-        "Dropped effort, so the model runs at its default",
+        r"effort|'reasoning'|(thinking|reasoning|think).?(level|value)|(valid|supported) levels"
+        r"|support (thinking|reasoning)|(thinking|reasoning) (is|cannot|can't)|thinking mode"
+        r"|value\W{1,4}(none|minimal|low|medium|high|xhigh|max)\b"
     ),
+    "no_thinking": Quirk(r"thinking|reasoning|effort"),
     "thinking": Quirk(r"thinking", "Dropped the thinking setting"),
     "max_tokens": Quirk(
         r"use .?max_completion_tokens|(unsupported|unknown|unrecognized).{0,40}max_tokens"
@@ -54,14 +63,13 @@ QUIRKS: dict[Feature, Quirk] = {
         "Moved the system prompt into the user's message",
     ),
     "cache": Quirk(r"cache_control|prompt_cache", "Stopped asking for a prompt cache"),
+    "cache_options": Quirk(r"prompt_cache|breakpoint", "Left the prompt cache to the server"),
     "store": Quirk(r"\bstore\b", "Stopped asking the server not to store replies"),
 }
 
-_CAP = re.compile(r"max.?(completion|output|new)?.?tokens")
-_TOO_HIGH = re.compile(r"too (large|high|big)|at most|maximum|range|less than|greater than|exceed|>|<=")
-_WINDOW = re.compile(r"(?:context (?:length|window|size)|max_model_len|max_total_tokens)\D{1,24}(\d{3,})")
-_TOO_LONG = re.compile(r"context.(length|window|size|limit)|too long|too many tokens")
-_LOWEST_CAP = 256
+_FORMATS: tuple[Feature, ...] = ("schema", "json_mode")
+# What a server most often lacks, when it refuses a request and gives no reason that we know.
+_SUSPECTS: tuple[Feature, ...] = ("cache_options", *_FORMATS)
 
 
 class Terms:
@@ -69,7 +77,8 @@ class Terms:
 
     def __init__(self, request: Request, quirks: "Quirks", temperature: float | None) -> None:
         self.request = request
-        self.cap = min(request.max_tokens, quirks.ceiling or request.max_tokens)
+        self.cap = quirks.caps.cap_for(request)
+        self.effort = quirks.effort.level
         self.used: set[Feature] = set()
         self._dropped = quirks.dropped
         self.temperature = temperature if temperature is not None and self.use("temperature") else None
@@ -92,36 +101,74 @@ class Terms:
 class Quirks:
     """What one model has refused. Calls that were in flight together all learn the same step."""
 
-    def __init__(self, dropped: set[Feature], unfamiliar: bool) -> None:
+    def __init__(self, dropped: set[Feature], effort: str | None, unfamiliar: bool) -> None:
         self.dropped = dropped
         self.accepted: set[Feature] = set()
-        self.ceiling: int | None = None
+        """What has gone out in a call that the model replied to."""
+        self.caps = Caps()
+        self.effort = Effort(effort)
+        self._gave_text: set[Feature] = set()
         self._unfamiliar = unfamiliar
 
-    def learn(self, refused: Refused, terms: Terms) -> str | None:
-        """What will differ in the next call, if the refusal was about a parameter."""
-        words = f"{refused.param} {refused.message}".lower()
-        if refused.status in (500, 501):
+    def after_refusal(self, refused: Refused, terms: Terms, fault: Reply) -> Reply:
+        """The fault, as `adjusted` if it was about a parameter and the next call will differ."""
+        words = f"{refused.param.lower()} {refused.words}"
+        untried = [each for each in _SUSPECTS if each in terms.used and each not in self.accepted]
+        if fault.ending == "failed" and refused.status in (500, 501):
             # A server that cannot compile a schema may call that its own error.
-            suspects = terms.used & {"schema", "json_mode"} - self.accepted
-            return self._drop(_first_named(suspects, words))
-        if refused.ending != "rejected":
-            return None
-        if cap := _lower_cap(words, terms):
-            self.ceiling = min(cap, self.ceiling or cap)
-            return f"Lowered the token cap to {cap:,}"
-        if feature := _first_named(terms.used, words):
-            return self._drop(feature)
-        if self._unfamiliar and refused.status in (400, 422) and not _TOO_LONG.search(words):
-            # It gave no reason that we know, and the format is what such servers most often lack.
-            return self._drop(next(iter(terms.used & {"schema", "json_mode"} - self.accepted), None))
-        return None
+            return _adjusted(fault, self._drop(_first_named(set(untried), words)))
+        if fault.ending != "rejected" or refused.status in FIREWALL_STATUSES:
+            return fault
+        about_size = TOO_LONG.search(words) or BRIEF_LIMIT.search(words)
+        # A feature that is named before the cap is the cause, and the cap is only quoted.
+        quoted = not about_size and _first_named(terms.used - {"max_tokens"}, CAP_NAMES.split(words)[0])
+        if not quoted and (cap := self.caps.lower(words, terms.request, terms.cap)):
+            return _adjusted(fault, f"Lowered the token cap to {cap:,}")
+        if about_size:
+            return fault
+        feature = _first_named(terms.used, words)
+        if feature in ("effort", "no_thinking") and terms.effort:
+            change = self.effort.refused(terms.effort, words)
+            return _adjusted(fault, change) if change else _prefixed(fault, EFFORT_REFUSED)
+        if feature is None and untried and self._unfamiliar and refused.status in (400, 422):
+            feature = untried[0]
+        return _adjusted(fault, self._drop(feature))
+
+    def after_reply(self, reply: Reply, terms: Terms) -> Reply:
+        """The reply, as `adjusted` if it shows that a parameter did not work. It is billed all the same."""
+        self.accepted |= terms.used
+        self.caps.taken(terms.request, terms.cap)
+        reasoned = reply.thinking.strip() or (reply.usage and reply.usage.reasoning)
+        if reasoned and self.effort.wanted and terms.effort is None:
+            return replace(reply, ending="adjusted", detail=self.effort.saw_reasoning())
+        if reply.text.strip():
+            self._gave_text |= terms.used
+        elif reply.ending == "complete" and (feature := self._misplaces_json(reply.thinking, terms)):
+            detail = f"{self._drop(feature)}. With it, the server sent the reply as thinking."
+            return replace(reply, ending="adjusted", detail=detail)
+        return reply
+
+    def _misplaces_json(self, thinking: str, terms: Terms) -> Feature | None:
+        """A server that holds a model to JSON from its first token never sees the thinking end."""
+        thinking = thinking.strip().removesuffix("```").rstrip()
+        feature = next((each for each in _FORMATS if each in terms.used), None)
+        # Where the format has worked before, thinking that only ends in JSON is a draft.
+        is_reply = thinking.endswith("}") and (thinking.startswith("{") or feature not in self._gave_text)
+        return feature if is_reply else None
 
     def _drop(self, feature: Feature | None) -> str | None:
         if feature is None:
             return None
         self.dropped.add(feature)
         return QUIRKS[feature].change
+
+
+def _prefixed(fault: Reply, sentence: str) -> Reply:
+    return replace(fault, detail=f"{sentence}. {fault.detail}")
+
+
+def _adjusted(fault: Reply, change: str | None) -> Reply:
+    return replace(_prefixed(fault, change), ending="adjusted") if change else fault
 
 
 def _first_named(features: set[Feature], words: str) -> Feature | None:
@@ -132,23 +179,3 @@ def _first_named(features: set[Feature], words: str) -> Feature | None:
         if feature in features and (match := re.search(quirk.named, words))
     ]
     return min(found)[2] if found else None
-
-
-def _lower_cap(words: str, terms: Terms) -> int | None:
-    words = words.partition("'input':")[0]
-    if not (_CAP.search(words) or re.search(rf"\b{terms.cap}\b", words)):
-        return None
-    if window := _WINDOW.search(words):
-        # The cap shares the window with the prompt. One huge prompt must not shrink it for all the rest.
-        size = int(window[1])
-        prompt = (len(terms.request.system) + len(terms.request.user)) // 4
-        return next((cap for cap in (size // 2, size // 4) if cap < terms.cap and prompt + cap < size), None)
-    if not _TOO_HIGH.search(words) or _TOO_LONG.search(words):
-        return None
-    numbers = [
-        int(each.replace(",", "")) for each in re.findall(r"\b\d{1,3}(?:,\d{3})+\b|\b\d{4,9}\b", words)
-    ]
-    limits = [number - ("exclusive" in words) for number in numbers]
-    stated = [limit for limit, number in zip(limits, numbers, strict=True) if limit < terms.cap != number]
-    cap = max(stated, default=terms.cap // 2)
-    return cap if cap >= _LOWEST_CAP else None

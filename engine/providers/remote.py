@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -11,8 +12,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from livingarena.engine.config.models import VENDORS, ModelSpec
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.base import UNBILLED, OnProgress, OnText, Reply, Request
-from livingarena.engine.providers.draft import Draft, Events, Json
-from livingarena.engine.providers.faults import refusal_in, reply_for
+from livingarena.engine.providers.draft import Draft, Json
+from livingarena.engine.providers.events import Events
+from livingarena.engine.providers.faults import NoReply, refusal_in, reply_for
+from livingarena.engine.providers.prompt_cut import PromptCheck
 from livingarena.engine.providers.quirks import Feature, Quirks, Terms
 
 if TYPE_CHECKING:
@@ -32,6 +35,8 @@ _importing = threading.Lock()
 
 class RemoteModel(ABC):
     sdk: ClassVar[str]
+    adds_version: ClassVar[bool] = True
+    """Whether the SDK adds a path such as /v1 to the address."""
     _link: "Link"
 
     def __init__(self, spec: ModelSpec) -> None:
@@ -39,8 +44,12 @@ class RemoteModel(ABC):
         vendor = VENDORS.get(spec.provider)
         self._at_vendor = vendor is not None and spec.address == vendor.base_url
         self._silence = spec.timeout or SILENCE_SECONDS
-        self._quirks = Quirks(self._lacks(), unfamiliar=not self._at_vendor or spec.provider == "ollama")
-        self._prepared = False
+        unfamiliar = not self._at_vendor or spec.provider == "ollama"
+        self._quirks = Quirks(self._lacks(), spec.effort, unfamiliar)
+        self._prompts = PromptCheck()
+        self._unreported: str | None = None
+        """A change that was made before any call, which the first call reports."""
+        self._prepared = self._replied = False
 
     @abstractmethod
     def _connect(self) -> None:
@@ -109,13 +118,16 @@ class RemoteModel(ABC):
             return reply if reply.ending == "unreachable" else None
         if reply.ending == "bad_key":
             # A key may be allowed to call a model, yet not to list them.
-            limited = refused.status == 403 or any(w in refused.message for w in ("scope", "permission"))
+            limited = any(word in refused.message for word in ("scope", "permission"))
             return None if limited else reply
         # Gateways serve names that they do not list, so only a vendor's own word counts.
         named = self.spec.model.removeprefix("models/") in refused.message
         return reply if reply.ending == "unknown_model" and self._at_vendor and named else None
 
     async def complete(self, request: Request, on_text: OnText) -> Reply:
+        if change := self._unreported:
+            self._unreported = None
+            return Reply("adjusted", usage=UNBILLED, detail=f"{change}.")
         temperature = self.spec.temperature if request.temperature is None else request.temperature
         terms = Terms(request, self._quirks, temperature)
         body, sent = self._compose(terms)
@@ -127,15 +139,30 @@ class RemoteModel(ABC):
         except Exception as error:
             if draft.listener_error:
                 raise draft.listener_error from None
-            fault = reply_for(error)
-            refused = refusal_in(error)
-            if refused and not draft.size and (change := self._quirks.learn(refused, terms)):
-                fault = replace(fault, ending="adjusted", detail=f"{change}. {fault.detail}")
+            fault = reply_for(error) if draft.size or draft.ending else self._fault(error, terms)
         finally:
             self._link.hang_up()
-        if draft.ending:
-            self._quirks.accepted |= terms.used
-        return draft.reply(sent, fault)
+        reply = draft.reply(sent, fault)
+        if terms.cap < request.max_tokens:
+            reply = replace(reply, max_tokens=terms.cap)
+        if draft.ending not in ("complete", "truncated", "blocked"):
+            return reply
+        self._replied = True
+        if reply.usage and reply.ending != "blocked" and (cut := self._prompts.cut(request, reply.usage)):
+            return replace(reply, ending="prompt_cut", detail=cut)
+        return self._quirks.after_reply(reply, terms)
+
+    def _fault(self, error: Exception, terms: Terms) -> Reply:
+        """For a call that failed before any text, where the address or a parameter may be the cause."""
+        refused = refusal_in(error)
+        if refused is None:
+            return reply_for(error)
+        if isinstance(refused, NoReply) and not (self._replied or self._at_vendor):
+            has_version = self.adds_version or re.search(r"[^/]/v\d", self.spec.address)
+            fault = refused.at_first_call(lacks_version=not has_version)
+        else:
+            fault = refused.reply()
+        return self._quirks.after_refusal(refused, terms, fault)
 
     async def close(self) -> None:
         if self._prepared:

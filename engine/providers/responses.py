@@ -4,25 +4,18 @@ from urllib.parse import quote
 
 from livingarena.engine.providers.draft import Draft, Json
 from livingarena.engine.providers.faults import Refused
-from livingarena.engine.providers.openai_client import OpenAIClientModel
+from livingarena.engine.providers.openai_client import CACHE_UP_TO_HERE, OpenAIClientModel
 from livingarena.engine.providers.quirks import Terms
 from livingarena.engine.providers.remote import get_json, given, stream_events
-from livingarena.engine.rules.words import Ending
 
 _LOWEST_CAP = 16
 _FINAL = ("response.completed", "response.incomplete", "response.failed")
-_ENDINGS: dict[str, Ending] = {
-    "completed": "complete",
-    "max_output_tokens": "truncated",
-    "reasoning_deadline_exceeded": "truncated",
-    "content_filter": "blocked",
-}
 
 
 class ResponsesModel(OpenAIClientModel):
     def _compose(self, terms: Terms) -> tuple[Json, Json]:
         reasoning = given(
-            effort=self.spec.effort if self.spec.effort and terms.use("effort") else None,
+            effort=terms.effort if terms.effort and terms.use("effort") else None,
             summary="auto" if terms.use("summary") else None,
         )
         sent = given(
@@ -33,7 +26,14 @@ class ResponsesModel(OpenAIClientModel):
             store=False if terms.use("store") else None,
         )
         system, user = terms.prompt()
-        body = sent | given(instructions=system or None, input=user, stream=True)
+        sent |= (cache := self._cache_options(terms))
+        if cache and system:
+            # `instructions` is a plain string, which cannot carry the mark.
+            marked = [{"type": "input_text", "text": system} | CACHE_UP_TO_HERE]
+            turns = [{"role": "developer", "content": marked}, {"role": "user", "content": user}]
+            body = sent | {"input": turns, "stream": True}
+        else:
+            body = sent | given(instructions=system or None, input=user, stream=True)
         if schema := terms.schema():
             sent["text"] = {"format": {"type": "json_schema"}}
             form = {"type": "json_schema", "name": terms.request.purpose, "schema": schema, "strict": True}
@@ -50,7 +50,12 @@ class ResponsesModel(OpenAIClientModel):
 def _take(event: Json, draft: Draft) -> None:
     kind = event.get("type")
     if kind == "response.output_text.delta":
-        draft.add(event["delta"])
+        draft.add(event["delta"], draft.held.get("phase") == "commentary")
+    elif kind == "response.output_item.added":
+        draft.held["phase"] = event["item"].get("phase")
+        if draft.held["phase"] == "commentary":
+            draft.held["streamed_commentary"] = True
+            draft.add("\n\n" if draft.thinking else "", True)
     elif kind in ("response.reasoning_summary_text.delta", "response.reasoning_text.delta"):
         draft.add(event["delta"], True)
     elif kind == "response.reasoning_summary_part.added" and draft.thinking:
@@ -61,13 +66,12 @@ def _take(event: Json, draft: Draft) -> None:
         _finish(event["response"], kind.removeprefix("response."), draft)
     elif event.get("object") == "response":
         _finish(event, event["status"], draft)
-    elif kind == "error" or event.get("error"):
-        raise Refused(200, event)
 
 
 def _finish(response: Json, status: str, draft: Draft) -> None:
     draft.model = response.get("model") or ""
     if usage := response.get("usage"):
+        draft.counted = True
         details = usage.get("input_tokens_details") or {}
         draft.count(
             usage.get("input_tokens"),
@@ -78,9 +82,15 @@ def _finish(response: Json, status: str, draft: Draft) -> None:
         )
     if status == "failed":
         raise Refused(200, response.get("error") or "The response failed.")
+    messages = [item for item in response.get("output") or () if item.get("type") == "message"]
+    if draft.held.get("streamed_commentary"):
+        messages = [item for item in messages if item.get("phase") != "commentary"]
+    elif any(item.get("phase") == "commentary" for item in messages):
+        # The phases were not known while the text streamed.
+        draft.text.clear()
     if not draft.text:
-        for item in response.get("output") or ():
-            for part in (item.get("content") or ()) if item.get("type") == "message" else ():
-                draft.add(part.get("text"))
+        for item in messages:
+            for part in item.get("content") or ():
+                draft.add(part.get("text"), item.get("phase") == "commentary")
                 draft.refusal = part.get("refusal") or draft.refusal
-    draft.stop((response.get("incomplete_details") or {}).get("reason") or status, _ENDINGS)
+    draft.stop((response.get("incomplete_details") or {}).get("reason") or status)

@@ -1,12 +1,13 @@
 """Making calls to a mock."""
 
+import json
 from contextlib import asynccontextmanager
 
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.play.replies import VOTE_SCHEMAS
 from livingarena.engine.providers.base import Request
 from livingarena.engine.providers.registry import open_model
-from tests.servers import MockVendor
+from tests.servers import MockVendor, Raw
 
 KEY = "dummy-key-for-test-0042"
 SCHEMA = VOTE_SCHEMAS["grade"]
@@ -36,6 +37,22 @@ async def served(provider, respond, **settings):
 
 async def call(model, request=PLAIN):
     return await model.complete(request, lambda *_: None)
+
+
+async def settle(model, request=PLAIN):
+    """Every reply up to the first that is no adjustment, within the engine's bound on those."""
+    replies = [await call(model, request)]
+    while replies[-1].ending == "adjusted" and len(replies) < 20:
+        replies.append(await call(model, request))
+    return replies
+
+
+def stream(*events):
+    return Raw("".join(f"data: {each if isinstance(each, str) else json.dumps(each)}\n\n" for each in events))
+
+
+def chat(content=None, finish=None, **more):
+    return {"choices": [{"delta": {"content": content}, "finish_reason": finish}]} | more
 
 
 async def reply_to(provider, answer, request=PLAIN, **settings):

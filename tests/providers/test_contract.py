@@ -56,9 +56,9 @@ async def test_a_cut_off_or_blocked_reply_is_billed_and_says_why(provider, end, 
     assert reply.detail
 
 
-async def test_an_empty_reply_fails_but_is_billed(provider):
+async def test_an_empty_reply_is_complete_and_billed(provider):
     reply = await reply_to(provider, Say(" \n", "Hm.", usage=Usage(10, 5)))
-    assert (reply.ending, reply.usage) == ("failed", Usage(10, 5))
+    assert (reply.ending, reply.usage) == ("complete", Usage(10, 5))
 
 
 @pytest.mark.parametrize("end", ["unfinished", "cut", "stall", "pings", "error", "garbled"])
@@ -67,8 +67,7 @@ async def test_a_broken_stream_fails_at_an_unknown_cost(provider, end):
     async with served(provider, Say("It is 9", end=end), timeout=timeout) as (model, vendor):
         reply = await call(model)
     assert (reply.ending, reply.usage, vendor.calls) == ("failed", None, 1)
-    # Google sends no keep-alives, and its SDK cannot read one.
-    assert ("stalled" in reply.detail) == (bool(timeout) and (provider, end) != ("google", "pings"))
+    assert ("stalled" in reply.detail) == bool(timeout)
 
 
 async def test_a_long_reply_that_keeps_coming_is_no_stall(provider, monkeypatch):
@@ -101,7 +100,7 @@ async def test_a_200_that_is_no_reply_fails(provider, body):
         ("quota", "no_credit", UNBILLED),
         (402, "no_credit", UNBILLED),
         ("bad_key", "bad_key", UNBILLED),
-        (403, "bad_key", UNBILLED),
+        (403, "rejected", UNBILLED),
         ("unknown_model", "unknown_model", UNBILLED),
         ("too_long", "rejected", UNBILLED),
         (413, "rejected", UNBILLED),

@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import genai_prices
 import pytest
@@ -22,8 +22,10 @@ def tariff(name, **settings):
 @pytest.mark.parametrize("name", SHIPPED)
 def test_a_cost_agrees_with_the_librarys_own_sum(name):
     provider, _, model = name.partition(":")
+    now = datetime.now(UTC)
+    monday = now + timedelta(days=7 - now.weekday())
     for hour in range(0, 24, 3):
-        at = datetime.now(UTC).replace(hour=hour)
+        at = monday.replace(hour=hour)
         for size in (10_000, 200_000, 200_001, 300_000):
             counts = genai_prices.Usage(
                 input_tokens=size, output_tokens=700, cache_read_tokens=4000, cache_write_tokens=1000
@@ -31,6 +33,14 @@ def test_a_cost_agrees_with_the_librarys_own_sum(name):
             theirs = genai_prices.calc_price(counts, model, provider_id=provider, genai_request_timestamp=at)
             ours = tariff(name).cost(Usage(size, 700, 4000, 1000, reasoning=500), at)
             assert ours == pytest.approx(float(theirs.total_price))
+
+
+@pytest.mark.parametrize("name", ["deepseek:deepseek-v4-pro", "deepseek:deepseek-flash"])
+def test_deepseek_has_no_peak_hours_at_weekends(name):
+    friday, saturday, sunday, monday = (
+        tariff(name).cost(Usage(1000, 1000), datetime(2027, 1, day, 7, tzinfo=UTC)) for day in (8, 9, 10, 11)
+    )
+    assert friday == monday == 2 * saturday == 2 * sunday
 
 
 TOKENS = st.integers(0, 500_000)
@@ -46,7 +56,8 @@ def test_a_price_in_the_file_outranks_the_list():
     price = {"input": 1, "output": 4, "cached_input": 0.1}
     usage = Usage(1_000_000, 500_000, cached=200_000, cache_written=400_000)
     assert tariff("openai:gpt-5.5", price=price).cost(usage) == pytest.approx(0.8 + 0.02 + 2)
-    assert tariff("anthropic:x", price=price).cost(usage) == pytest.approx(0.4 + 0.5 + 0.02 + 2)
+    for name in ("anthropic:x", "openai:gpt-6.2-sol"):
+        assert tariff(name, price=price).cost(usage) == pytest.approx(0.4 + 0.5 + 0.02 + 2)
 
 
 @pytest.mark.parametrize(

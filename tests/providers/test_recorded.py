@@ -6,12 +6,12 @@ import pytest
 
 from livingarena.engine.providers.base import UNBILLED, Usage
 from tests.data import public_data
-from tests.providers.calls import PLAIN, call, reply_to, served
+from tests.providers.calls import GRADING, PLAIN, call, reply_to, served
 from tests.servers import Raw
 
 
-def recorded(name):
-    record = json.loads(public_data("http", f"{name}.json").read_text(encoding="utf-8"))
+def recorded(name, folder="http"):
+    record = json.loads(public_data(folder, f"{name}.json").read_text(encoding="utf-8"))
     return Raw(record["body"], record["status"], record["headers"])
 
 
@@ -76,6 +76,27 @@ async def test_a_recorded_error_is_read(name, ending, words, wait):
 )
 async def test_a_recorded_block_keeps_its_reason(name, why):
     assert why in (await replayed(name)).detail
+
+
+@pytest.mark.parametrize(
+    ("name", "provider", "ending", "has_text", "has_thinking"),
+    [
+        ("openai_responses_stream_ok", "openai", "complete", True, False),
+        ("openai_responses_stream_summary", "openai", "complete", True, True),
+        ("openai_stream_commentary", "openai", "complete", False, True),
+        ("snowflake_stream_no_finish_reason", "openai-compatible", "complete", True, False),
+        ("gpustack_stream_error_line", "openai-compatible", "rejected", True, True),
+        ("xai_bad_key_400", "openai-compatible", "bad_key", False, False),
+    ],
+)
+async def test_a_recorded_stream_ends_as_it_should(name, provider, ending, has_text, has_thinking):
+    reply = await reply_to(provider, recorded(name, "http-more"), GRADING)
+    assert (reply.ending, bool(reply.text), bool(reply.thinking)) == (ending, has_text, has_thinking)
+
+
+async def test_openrouters_recorded_cost_is_read():
+    reply = await reply_to("openrouter", recorded("openrouter_cost_cache_write", "http-more"))
+    assert reply.usd == pytest.approx(0.000497, abs=1e-6)
 
 
 async def test_a_model_with_no_system_role_gets_one_message():

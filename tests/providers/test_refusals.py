@@ -2,7 +2,6 @@
 
 import json
 import time
-from dataclasses import replace
 from email.utils import formatdate
 
 import pytest
@@ -42,6 +41,53 @@ from tests.servers import Fault, Raw
         (200, {"code": 429}, "rate_limited"),
         (200, {"code": 502}, "failed"),
         (200, "something broke", "failed"),
+        (200, "Too many requests: rate limit hit", "rate_limited"),
+        (200, "The prompt does not fit the context window", "rejected"),
+        (200, {"message": "Bad field", "status_code": 422}, "rejected"),
+        (500, {"message": "Context size has been exceeded."}, "rejected"),
+        (429, {"message": "Too many tokens, please wait before trying again."}, "rate_limited"),
+        (429, {"message": "Tokens per min: Limit 6000, Used 5000, Requested 2000."}, "rate_limited"),
+        (429, {"message": "Tokens per min: Limit 6,000, Requested 32,100."}, "rejected"),
+        # Safety blocks, and what only sounds like one.
+        (400, {"message": "Upstream blocked the request: PROHIBITED_CONTENT"}, "blocked"),
+        (400, {"message": "Request blocked upstream: SAFETY"}, "blocked"),
+        (400, {"message": "A guardrail intervened"}, "blocked"),
+        (400, {"message": "Rejected for safety reasons"}, "blocked"),
+        (400, {"message": "This prompt violates our usage policies"}, "blocked"),
+        (400, {"code": "data_inspection_failed"}, "blocked"),
+        (400, {"code": "1301", "message": "输入可能包含敏感内容"}, "blocked"),
+        (422, {"message": "ContentPolicyViolationError"}, "blocked"),
+        (451, {"message": "Flagged by moderation"}, "blocked"),
+        (500, {"message": "sensitive words detected"}, "blocked"),
+        (200, "Output withheld by the safety system", "blocked"),
+        (503, {"message": "The content filter is unavailable"}, "failed"),
+        (400, {"message": "Rejected: safety_identifier is not a string"}, "rejected"),
+        (404, {"message": "No endpoint is left: your guardrail blocks them all"}, "unknown_model"),
+        (403, {"message": "Your account has been suspended for a policy violation"}, "bad_key"),
+        # Money that is spent, and limits that waiting lifts.
+        (429, {"message": "Spent 20.4 of a budget of 20.", "type": "budget_exceeded"}, "no_credit"),
+        (400, {"message": "ExceededBudget: team over budget"}, "no_credit"),
+        (429, {"message": "Insufficient balance. Please top up."}, "no_credit"),
+        (403, {"message": "Your team has used all available credits"}, "no_credit"),
+        (429, {"message": "You have no credits left"}, "no_credit"),
+        (429, {"message": "Monthly quota exhausted, try again later"}, "no_credit"),
+        (429, {"message": "Rate limit reached on tokens per day"}, "no_credit"),
+        (400, {"message": "The quota of this key is used up"}, "no_credit"),
+        (429, {"message": "账户余额不足"}, "no_credit"),
+        (429, {"message": "Quota exceeded for requests per minute"}, "rate_limited"),
+        (429, {"message": "Quota exceeded. Please retry in 20s."}, "rate_limited"),
+        (429, {"message": "Resource has been exhausted (e.g. check quota)."}, "rate_limited"),
+        (429, {"message": "Rate limit exceeded. Add credits to raise it."}, "rate_limited"),
+        (429, {"message": "The load balancer has reached its limit"}, "rate_limited"),
+        (400, {"message": "The thinking budget exceeds what the model takes"}, "rejected"),
+        # A bad key under another status, and refusals that may be about one request.
+        (400, "Incorrect API key provided.", "bad_key"),
+        (400, {"message": "The API key is invalid"}, "bad_key"),
+        (403, {"message": "Access token has expired"}, "bad_key"),
+        (200, "Authentication failed", "bad_key"),
+        (400, {"message": "Invalid key 'x' in the body"}, "rejected"),
+        (403, {"message": "Forbidden"}, "rejected"),
+        (403, {"message": "Request blocked by the WAF's security policy"}, "rejected"),
     ],
 )
 def test_an_error_is_known_by_its_words(status, error, ending):
@@ -77,31 +123,6 @@ async def after(message, request=GRADING, provider="openai-compatible", status=4
     return ending, vendor.seen[1]
 
 
-WINDOW = "This model's maximum context length is 4096 tokens. However, you requested 8500 tokens (500 in the "
-
-
-@pytest.mark.parametrize(
-    ("message", "cap"),
-    [
-        ("Invalid max_tokens value, the valid range of max_tokens is [1, 4096]", 4096),
-        ("`max_tokens` must be less than or equal to `6,000`", 6000),
-        ("max_tokens is too large", 4000),
-        (f"{WINDOW}messages, 8000 in the completion).", 2048),
-        ("max_tokens=8000 cannot be greater than max_model_len=max_total_tokens=4096.", 2048),
-    ],
-)
-async def test_a_cap_that_is_too_high_is_lowered(message, cap):
-    ending, seen = await after(message)
-    assert (ending, seen.max_tokens, bool(seen.schema)) == ("adjusted", cap, True)
-
-
-async def test_one_huge_prompt_changes_nothing_for_later_calls():
-    ending, seen = await after(
-        f"{WINDOW}messages, 8000 in the completion).", replace(GRADING, user="x " * 9000)
-    )
-    assert (ending, seen.max_tokens, bool(seen.schema)) == ("rejected", 8000, True)
-
-
 @pytest.mark.parametrize(
     ("provider", "message", "gone"),
     [
@@ -112,6 +133,7 @@ async def test_one_huge_prompt_changes_nothing_for_later_calls():
         ),
         ("openai-compatible", "Unknown field stream_options", "stream_options"),
         ("openai-compatible", "Extra input: stream_options, in {'temperature': 0}", "stream_options"),
+        ("openai-compatible", "stream_options is over the limit, in {'max_tokens': 8000}", "stream_options"),
         ("openai", "Your organization must be verified to generate reasoning summaries.", "reasoning"),
         ("google", 'Invalid JSON payload received. Unknown name "store": Cannot find field.', "store"),
         ("google", "Developer instruction is not enabled for models/gemma", "systemInstruction"),

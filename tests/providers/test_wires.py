@@ -11,17 +11,9 @@ from pydantic import ConfigDict, TypeAdapter
 
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.base import Usage
-from livingarena.engine.providers.draft import Events
-from tests.providers.calls import GRADING, call, reply_to, served
+from livingarena.engine.providers.events import Events
+from tests.providers.calls import GRADING, call, chat, reply_to, served, stream
 from tests.servers import Raw
-
-
-def stream(*events):
-    return Raw("".join(f"data: {each if isinstance(each, str) else json.dumps(each)}\n\n" for each in events))
-
-
-def chat(content=None, finish=None, **more):
-    return {"choices": [{"delta": {"content": content}, "finish_reason": finish}]} | more
 
 
 async def body_for(provider, **settings):
@@ -42,7 +34,8 @@ async def body_for(provider, **settings):
         ("anthropic", "anthropic.types.message_create_params", "MessageCreateParamsStreaming"),
     ],
 )
-async def test_a_body_that_we_build_fits_the_sdks_own_types(provider, module, name):
+@pytest.mark.parametrize("model", ["mock", "gpt-6.2-sol"])
+async def test_a_body_that_we_build_fits_the_sdks_own_types(provider, module, name, model):
     def settled(value):
         """Pydantic checks an Iterable only as it is read."""
         if isinstance(value, dict):
@@ -52,7 +45,7 @@ async def test_a_body_that_we_build_fits_the_sdks_own_types(provider, module, na
         )
 
     fields = get_type_hints(getattr(import_module(module), name))
-    for key, value in (await body_for(provider, effort="high")).items():
+    for key, value in (await body_for(provider, model=model, effort="high")).items():
         if not isinstance(value, str) or key not in ("input", "instructions"):
             adapter = TypeAdapter(list[fields[key]], config=ConfigDict(arbitrary_types_allowed=True))
             assert settled(adapter.validate_python([value])) == [value]
@@ -94,9 +87,9 @@ async def test_a_prompt_that_gemini_blocks_keeps_its_reason():
     assert (reply.ending, reply.detail) == ("blocked", "The prompt was blocked: OTHER.")
 
 
-async def test_an_effort_that_gemini_lacks_is_refused_before_any_call():
+async def test_an_effort_that_is_no_level_at_gemini_is_refused_before_any_call():
     with pytest.raises(ArenaError, match="minimal, low, medium, high"):
-        await body_for("google", effort="max")
+        await body_for("google", effort="hard")
 
 
 async def test_a_reply_that_broke_anthropics_schema_is_not_complete():
@@ -110,7 +103,12 @@ COUNTS = {"prompt_tokens": 10, "completion_tokens": 2}
 @pytest.mark.parametrize(
     ("events", "ending", "usage"),
     [
-        ([chat("9"), "[DONE]"], "failed", None),
+        ([chat("91"), "[DONE]"], "complete", None),
+        ([chat("91", usage=COUNTS), "[DONE]"], "complete", Usage(10, 2)),
+        ([chat("9"), {"choices": [], "usage": COUNTS}], "failed", Usage(10, 2)),
+        ([chat("9", "length"), chat("", "stop"), "[DONE]"], "truncated", None),
+        ([chat("9", "error"), "[DONE]"], "failed", None),
+        ([chat("9", "error"), {"error": {"code": 429}}], "rate_limited", None),
         ([chat("9", "insufficient_system_resource")], "failed", None),
         ([chat("9", "error", error={"code": 429})], "rate_limited", None),
         ([chat("9", usage=COUNTS)], "failed", None),
@@ -121,7 +119,7 @@ COUNTS = {"prompt_tokens": 10, "completion_tokens": 2}
         ([chat("91", "stop", usage=COUNTS | {"prompt_cache_hit_tokens": 8})], "complete", Usage(10, 2, 8)),
     ],
 )
-async def test_a_chat_stream_is_complete_only_by_its_finish_reason(events, ending, usage):
+async def test_a_chat_stream_is_complete_only_if_it_says_so(events, ending, usage):
     reply = await reply_to("openai-compatible", stream(*events))
     assert (reply.ending, reply.usage) == (ending, usage)
 

@@ -36,12 +36,14 @@ class MockVendor(Address):
     An exception in `respond` is raised again on leaving.
     """
 
-    def __init__(self, respond, *, models=("mock",), key=None, port=0, record=True):
+    def __init__(self, respond, *, models=("mock",), key=None, port=0, record=True, elsewhere=None):
         self.respond = respond
         self.models = models
         """What the models endpoints list, or a `Fault` or `Raw` to give there. Calls are not held to it."""
         self.key = key
         """If set, any other key is refused."""
+        self.elsewhere = elsewhere or Raw("404 page not found", 404)
+        """What a call to any other path gets."""
         self.seen = []
         """Every call, unless `record` is false."""
         self.lookups = []
@@ -87,7 +89,7 @@ class MockVendor(Address):
         if path.startswith("/v1beta/models/") and path.endswith(":streamGenerateContent"):
             wire, model = "gemini", path.removeprefix("/v1beta/models/").rpartition(":")[0]
         if wire is None:
-            return web.Response(status=404, text="404 page not found")
+            return _plain(self.elsewhere, None)
         seen = read_request(wire, await request.clone(client_max_size=0).json(), headers, model)
         self.calls += 1
         if self._record:
