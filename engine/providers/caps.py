@@ -94,7 +94,9 @@ class Caps:
                 window += prompt
         if window:
             return self._fit(window, prompt, request, cap)
-        if named and (limits := [number for number in others if _LOWEST_GUESS <= number < cap]):
+        # A smaller number may be a status code, unless it is called a limit.
+        least = _LOWEST_CAP if _first(_BOUND, words) in others else _LOWEST_GUESS
+        if named and (limits := [number for number in others if least <= number < cap]):
             limit = max(limits) - ("exclusive" in words)
             self._ceiling = min(limit, self._ceiling or limit)
             return limit

@@ -96,12 +96,13 @@ class Refused(Exception):
                 return "rejected"
         if self.status in (401, 402, 404, 429) or (self.status >= 500 and wording.OUTAGE.search(words)):
             return None
-        # Gateways pass on these two under any status, 500 included.
-        if wording.BLOCKED.search(words):
+        # Gateways pass on a block or an overflow under any status, 500 included.
+        if wording.BLOCKED.search(words) and not wording.FIREWALL.search(words):
             return "blocked"
         if not self._stated and (wording.BRIEF_LIMIT.search(words) or "rate limit" in words):
             return "rate_limited"
-        if wording.TOO_LONG.search(words) or (not self._stated and wording.BAD_REQUEST.search(words)):
+        too_long = wording.TOO_LONG.search(words) and self.status != 503
+        if too_long or (not self._stated and wording.BAD_REQUEST.search(words)):
             return "rejected"
         return None
 

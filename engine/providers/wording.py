@@ -58,7 +58,7 @@ _SPENT = (
     r"exceed|exhaust|deplet|insufficient|not enough|\bspent\b|used (up|all)|reached|\bout of\b|too low"
     r"|negative|\bno (more|remaining)\b|\bover (its|your|the|budget)|\bempty|\bzero"
 )
-_MONEY = r"(?<!thinking.)(?<!reasoning.)(?<!token.)(?<!retry.)budget(?!.tokens)|balance(?!r)|credits?\b|funds"
+_MONEY = r"(?<!thinking.)(?<!reasoning.)(?<!retry.)budget(?!.tokens)|balance(?!r)|credits?\b|funds|wallet"
 
 IN_FLIGHT_BUDGET = any_of("openrouter_in_flight_budget")
 NO_FREE_TIER = any_of(
@@ -79,7 +79,7 @@ MONEY_SPENT = any_of(
 QUOTA_SPENT = any_of(_near("quota|allowance|usage limit", _SPENT))
 BRIEF_LIMIT = any_of(r"per.?(min|sec)|/(min|sec)|\b[io]?[rtq]p[ms]\b|concurren|in.flight|this minute")
 RATE_LIMIT = any_of(
-    r"rate[ -]limit|too many requests|throttl|e\.g\. check quota|(try again|retry) (later|in)"
+    r"rate[ -]limit|too many requests|throttl|e\.g\. check quota|(try again|retry) (later|in|after|shortly)"
 )
 
 _KEY = r"api.?key|(access|auth|bearer|api) token|credentials?|subscription key"
@@ -96,18 +96,25 @@ UNKNOWN_MODEL = any_of(
 )
 UNKNOWN_PATH = any_of(r"(unexpected|unknown|invalid|no such) (endpoint|route|path|url)\b|cannot post /")
 
-_FILTER = r"safety(?!_)|moderation|guardrail|(content|usage|use) polic|responsible.?ai|sensitive|model.armor"
+_FILTER = (
+    r"safety(?!_)|moderation|guardrail|(content|usage|use) (polic|guideline)|responsible.?ai|model.armor"
+    r"|(?<!case.)sensitive|toxic"
+)
 _STOPPED = r"block|flag|reject|refus|violat|trigger|interven|filter|denied|detect|stopp|withh[eo]ld|due to"
 BLOCKED = any_of(
     "invalid_prompt|content.?filter|content.?policy|(bio|cyber)_policy|policy.?violation|content management",
     "prohibited.content|content exists risk|(input|prompt|content|output|message) (was|is|has been) flagged",
+    "(prompt|output|response|completion) (was |is |has been )?(blocked|filtered)",
     r"data.?inspection.?failed|block.?reason|\b(recitation|spii|jailbreak)\b|content.(blocked|moderation)",
     r"\b(unsafe|harmful|inappropriate|sensitive|disallowed|offensive).(content|words?|material|information)",
     r'"(code|type)": "(safety|moderation|guardrail)|(reason|blocked[a-z ]*)\W{1,6}(safety|blocklist)\b',
     "敏感|不安全|内容审核|违规",
     _near(_FILTER, _STOPPED),
 )
-OUTAGE = any_of(r"unavailable|overload|\bbusy|timed? ?out|unreachable|maintenance|connection|loading")
+FIREWALL = any_of(r"firewall|\bwaf\b|mod_?security")
+OUTAGE = any_of(
+    r"unavailable|overload|\bbusy|timed? ?out|unreachable|maintenance|connection|loading|out of memory"
+)
 
 TOO_LONG = any_of(
     r"context.?(length|window|size|limit|overflow)|exceed\w* (\w+ ){0,3}context|max_model_len|token context",

@@ -87,6 +87,7 @@ async def test_a_limit_that_is_not_stated_is_found_by_halving(message):
         ("max_tokens: {cap} > 4096, the maximum number of output tokens for claude-3-haiku-20240307", 4096),
         ("max_tokens is too large: {cap}. This model supports at most 16384 completion tokens.", 16_384),
         ("maxOutputTokens is {cap} but the supported range is from 1 to 32769 (exclusive).", 32_768),
+        ("max_tokens may not exceed 512", 512),
         ("max_tokens must be in the range 1-32000", 32_000),
     ],
 )
