@@ -48,12 +48,15 @@ def clip_middle(text: str, limit: int) -> str:
 
 
 def printable(text: str, limit: int = MAX_SHOWN) -> str:
-    """Text that cannot drive a terminal. It must still be passed as plain content, never as markup."""
-    return _UNPRINTABLE.sub("\ufffd", clip(text, limit).replace("\r\n", "\n"))
+    """Text that cannot drive a terminal. It must still be passed as plain content, never as markup.
+
+    A long one loses its middle, since it may be a reply, whose answer is at the end.
+    """
+    return _UNPRINTABLE.sub("\ufffd", clip_middle(text, limit).replace("\r\n", "\n"))
 
 
 def one_line(text: str, limit: int = 200) -> str:
-    return printable(" ".join(text[: limit * 4].split()), limit)
+    return printable(clip(" ".join(text[: limit * 4].split()), limit), limit)
 
 
 def last_line(reply: str) -> str:

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from livingarena.tui import safe
 from livingarena.tui.watching import marks, prose
 
 
@@ -80,3 +81,9 @@ def test_any_text_fits_its_width_and_holds_no_escape(text):
 def test_a_long_name_keeps_its_end():
     assert marks.name("checkpoint-of-friday-0042 (sim)", 16).plain == "checkpoint…(sim)"
     assert marks.name("模型" * 20 + "-0042", 16).cell_length <= 16
+
+
+def test_a_long_reply_keeps_its_end_in_a_round_and_in_a_dialog():
+    reply = "and so on\n" * 5000 + "Final answer: 42"
+    assert list(prose.lines(reply, "prose", 80))[-1].plain == "Final answer: 42"
+    assert safe.content(reply).plain.endswith("Final answer: 42")

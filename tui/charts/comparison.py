@@ -4,7 +4,7 @@ from textual.content import Content
 
 from livingarena.engine.analysis.compare_records import Comparison
 from livingarena.engine.analysis.wording import points
-from livingarena.engine.text import counted, last_line
+from livingarena.engine.text import clip_middle, counted, last_line
 from livingarena.tui.charts.figures import draw_picture
 from livingarena.tui.charts.model_page import Excerpt, list_round
 from livingarena.tui.charts.scale import Scale, signed_points
@@ -16,6 +16,7 @@ _VERDICTS = {
     "inconclusive": ("? INCONCLUSIVE", "$warning"),
 }
 _LOSSES = 200
+_SAID = 60
 _LEAD = 26
 _LOOKS = 4
 
@@ -47,7 +48,9 @@ def draw_evidence(sheet: Sheet, result: Comparison) -> None:
             f"Lost: only the baseline passed {len(result.lost):,}, and only the candidate {result.gained:,}"
         )
     for at, loss in enumerate(result.lost[:_LOSSES]):
-        said = "refused, or cut off" if loss.no_answer else last_line(loss.candidate_reply)
+        said = (
+            "refused, or cut off" if loss.no_answer else clip_middle(last_line(loss.candidate_reply), _SAID)
+        )
         text = Excerpt(loss.dimension or "", loss.question, f"Gold: {loss.gold[:60]} · The candidate: {said}")
         list_round(sheet, loss.key, text, f"loss:{at}")
     if len(result.lost) > _LOSSES:
