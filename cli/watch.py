@@ -107,7 +107,7 @@ class _Watcher:
             case MatchLeftUnfinished() if fact.reason not in self._told:
                 tell(f"Match {fact.game}.{fact.match} left unfinished: {one_line(fact.reason, 600)}")
                 self._told.add(fact.reason)
-            case RoundScored() if (game := self._ledger.games[fact.game]).finished:
+            case RoundScored() if (game := self._ledger.games.get(fact.game)) and game.finished:
                 first, second = map(self._run.arena.label, (game.first, game.second))
                 tell(
                     f"Game {game.number}: {first} {game.tenths[0] / 10:g} : {game.tenths[1] / 10:g} {second}"

@@ -42,7 +42,6 @@ def study(path: Path, ledger: Ledger | None, outside: Outside | None) -> "Report
     with Session(path) as session:
         arena, ledger = session.arena, ledger or session.ledger()
         table = standings(ledger, seed=arena.seed, label=arena.label)
-        compared = any(answer.reason == "compare" for answer in ledger.answers)
         return Report(
             session=session,
             arena=arena,
@@ -50,7 +49,7 @@ def study(path: Path, ledger: Ledger | None, outside: Outside | None) -> "Report
             standings=table,
             insights=session_insights(session, ledger),
             spend=session.spend(),
-            comparisons=comparisons(session) if compared else [],
+            comparisons=comparisons(session),
             outside=outside and against_table(session, table, *outside),
         )
 

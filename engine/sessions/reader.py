@@ -37,13 +37,18 @@ _F = TypeVar("_F", bound=Fact)
 _SEQ = attrgetter("seq")
 _NO_END = 2**62
 _TEXTS = (QuestionAsked, AnswerGiven, VoteCast, RoundSetAside, RoundScored)
+_OWN_ANSWER = (
+    "generation = 0 AND ({0} = '' OR (game, match, {0}) IN "
+    "(SELECT game, 1, second FROM games UNION ALL SELECT game, 2, first FROM games))"
+)
 _SEARCHED = {
-    "questions": ("plan", "question", "gold", "verification"),
-    "answers": ("text",),
-    "votes JOIN votes_texts USING (seq)": ("explanation",),
-    "calls JOIN calls_texts USING (seq)": ("thinking",),
-    "reviews": ("note",),
+    "questions": (("plan", "question", "gold", "verification"), "1"),
+    "answers": (("text",), _OWN_ANSWER.format("answerer")),
+    "votes JOIN votes_texts USING (seq)": (("explanation",), _OWN_ANSWER.format("answerer")),
+    "calls JOIN calls_texts USING (seq)": (("thinking",), _OWN_ANSWER.format("subject")),
+    "reviews": (("note",), "1"),
 }
+"""Each source's texts, and which of its rows are part of the round as it is shown."""
 
 
 class Ballot(NamedTuple):
@@ -219,13 +224,13 @@ class Session:
                     yield each, transcripts[each.key.round].attempts[each.attempt]
 
     def search(self, text: str) -> set[RoundKey]:
-        """The rounds that hold a text anywhere, in any letter case."""
+        """The rounds that hold a text in any letter case, outside the answers that were asked for later."""
         # GLOB with both cases of each letter, since LIKE folds only ASCII.
         pattern = "*{}*".format("".join(map(_either_case, text)))
         found: set[RoundKey] = set()
-        for source, columns in _SEARCHED.items():
+        for source, (columns, shown) in _SEARCHED.items():
             where = " OR ".join(f"{column} GLOB ?1" for column in columns)
-            rows = self.rows(f"SELECT game, match, round FROM {source} WHERE {where}", pattern)
+            rows = self.rows(f"SELECT game, match, round FROM {source} WHERE ({where}) AND {shown}", pattern)
             found.update(map(RoundKey._make, rows))
         return found
 
