@@ -11,7 +11,7 @@ import typer
 from livingarena.cli.options import AsJson, SessionName
 from livingarena.cli.output import show, show_json, show_table
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.rules.words import RoundKey
+from livingarena.engine.rules.words import NO_ANSWER_CAUSES, RoundKey
 from livingarena.engine.sessions.library import open_session
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import round_name
@@ -139,7 +139,8 @@ def _show_page(session: Session, ledger: "Ledger", page: "ModelPage") -> None:
         attempt = session.transcript(key).attempts[scored.attempt]
         question, gold = (attempt.question.question, attempt.question.gold) if attempt.question else ("", "")
         if scored.outcome == "hit":
-            last = label(scored.asker), one_line(gold, 30)
+            why = f" (no answer: {NO_ANSWER_CAUSES[scored.no_answer]})" if scored.no_answer else ""
+            last = label(scored.asker), one_line(gold, 30) + why
         else:
             reason = f"Struck on review. {scored.review.note}" if scored.review else attempt.veto()
             last = label(scored.answerer), one_line(reason, 120)

@@ -8,7 +8,7 @@ from livingarena.cli.options import SessionName
 from livingarena.cli.output import show, show_table, tell
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.rules.ledger import Round
-from livingarena.engine.rules.words import Ruling
+from livingarena.engine.rules.words import NO_ANSWER_CAUSES, Ruling
 from livingarena.engine.sessions.library import find_session
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import parse_round, review_queue, round_name, save_review
@@ -35,15 +35,16 @@ def review(
     with Session(path) as opened:
         if key is None:
             _show_queue(opened)
-        elif scored := opened.ledger().round(key):
+        elif scored := opened.ledger(with_comparisons=True).round(key):
             _show_round(opened, scored)
         else:
             raise ArenaError(f"Round {round_name(key)} has not been scored.", "Name a round that has been.")
 
 
 def _show_queue(session: Session) -> None:
-    ledger, label = session.ledger(), session.arena.label
-    queue = {each.key: each for each in review_queue(ledger, session.votes())}
+    ledger, label = session.ledger(with_comparisons=True), session.arena.label
+    split = review_queue(ledger, session.votes())
+    queue = {each.key: each for each in split if ledger.games[each.key.game].origin != "compare"}
     queue |= {each.key: each for each in ledger.rounds if each.review}
     if not queue:
         return tell("No grade was split, and no round has been reviewed.")
@@ -51,6 +52,8 @@ def _show_queue(session: Session) -> None:
     def row(each: Round) -> tuple[str, ...]:
         attempt = session.transcript(each.key).attempts[each.attempt]
         votes = "/".join(vote.verdict or "-" for vote in attempt.panel("grade", each.answerer))
+        if each.no_answer:
+            votes = "no answer"
         question = one_line(attempt.question.question if attempt.question else "", 50)
         ruled = each.review.ruling if each.review else ""
         return round_name(each.key), label(each.answerer), votes, each.played, ruled, question
@@ -64,9 +67,13 @@ def _show_round(session: Session, scored: Round) -> None:
     attempt = session.transcript(scored.key).attempts[scored.attempt]
     show(f"Round {round_name(scored.key)}: {label(scored.asker)} asks {label(scored.answerer)}")
     if attempt.question:
-        show(f"\nQuestion: {attempt.question.question}\n\nGold: {attempt.question.gold}")
-    if given := attempt.answers.get(scored.answerer):
-        show(f"\nAnswer: {given.text}")
+        show(f"\nQuestion: {attempt.question.question}")
+        show(f"\nGold: {attempt.question.gold}")
+    if scored.no_answer:
+        show(f"\nNo answer: {NO_ANSWER_CAUSES[scored.no_answer]}. That is a miss, so no judge graded it.")
+    elif given := attempt.answers.get(scored.answerer):
+        heading = "Answer (cut off)" if given.cut_off else "Answer"
+        show(f"\n{heading}: {given.text}")
     for vote in (*attempt.panel("validate"), *attempt.panel("grade", scored.answerer)):
         show(f"\n{label(vote.judge)}: {vote.verdict or 'no vote'}. {vote.explanation}")
     show(f"\nPlayed as: {scored.played}")

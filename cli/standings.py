@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from livingarena.cli.options import AsJson, SessionName
 from livingarena.cli.output import show, show_json, show_table
-from livingarena.engine.rules.facts import ModelNoted
 from livingarena.engine.sessions.library import open_session
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted
@@ -33,6 +32,8 @@ def standings(session: SessionName, as_json: AsJson = False) -> None:
                 "ranked_by": table.ranked_by,
                 "rated_games": len(ledger.rated_games()),
                 "unfinished_games": ledger.unfinished_games(),
+                "repeated_rounds": table.repeated_rounds,
+                "copied_games": table.copied_games,
                 "notes": notes,
             }
         )
@@ -88,6 +89,7 @@ def show_standings(session: Session) -> None:
         "Self-harm",
         "Hits",
         "Accuracy",
+        "No answer",
         "Set aside",
     )
     show_table(
@@ -104,10 +106,11 @@ def show_standings(session: Session) -> None:
 
 def _read(session: Session) -> tuple["Ledger", "Standings", list[str]]:
     from livingarena.engine.ratings.standings import standings
+    from livingarena.engine.sessions.analyses import model_notes
 
     ledger = session.ledger()
     table = standings(ledger, seed=session.arena.seed, label=session.arena.label)
-    notes = [*table.notes, *(each.note for each in session.facts(ModelNoted, "kind != 'stopped'"))]
+    notes = [*table.notes, *model_notes(session, ledger)]
     if left := ledger.unfinished_games():
         reasons = dict.fromkeys(match.unfinished for match in ledger.matches() if match.unfinished)
         notes.append(" ".join((f"{counted(left, 'game')} unfinished, and so not rated.", *list(reasons)[:3])))
@@ -126,6 +129,9 @@ def _cells(row: "Standing") -> tuple[str, ...]:
     def rate(value: float | None) -> str:
         return "-" if value is None else f"{value:.1%}"
 
+    aside = str(row.set_aside)
+    if row.unanswered:
+        aside += f" (accuracy {rate(row.strict_accuracy)} with those wrong)"
     return (
         number(row.elo),
         span(row.elo_low, row.elo_high) if row.status == "rated" else row.status,
@@ -137,6 +143,6 @@ def _cells(row: "Standing") -> tuple[str, ...]:
         rate(row.self_harm_rate),
         rate(row.hit_rate),
         rate(row.accuracy),
-        str(row.set_aside)
-        + f" (accuracy {rate(row.strict_accuracy)} with those wrong)" * bool(row.unanswered),
+        str(row.no_answers),
+        aside,
     )

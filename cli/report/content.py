@@ -9,13 +9,14 @@ from typing import NamedTuple
 from livingarena.engine.analysis.compare_records import Comparison
 from livingarena.engine.analysis.outside import OutsideRanking
 from livingarena.engine.analysis.records import Figure, Finding, Insights
-from livingarena.engine.analysis.wording import NO_VALUE, listed, percent, too_little
+from livingarena.engine.analysis.wording import NO_VALUE, judge_name, listed, percent, too_little
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.ratings.standings import Standing, Standings
-from livingarena.engine.rules.facts import ModelNoted, RunStarted
+from livingarena.engine.rules.facts import RunStarted
 from livingarena.engine.rules.ledger import Ledger, Round
 from livingarena.engine.rules.spend import Spend
 from livingarena.engine.rules.words import Purpose
+from livingarena.engine.sessions.analyses import model_notes
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted
 
@@ -101,7 +102,7 @@ class Report:
                 of + counted(len(self.ledger.games), "game"),
                 counted(len(self.ledger.rounds), "round"),
                 str(self.spend.total),
-                day(self.session.last_run()[0].at),
+                day(self.session.last_run(playing=True)[0].at),
             )
         )
 
@@ -171,7 +172,7 @@ class Report:
     @property
     def provenance(self) -> list[str]:
         label = self.arena.label
-        notes = list(dict.fromkeys(each.note for each in self.session.facts(ModelNoted, "kind != 'stopped'")))
+        notes = model_notes(self.session, self.ledger)
         aside = Counter(each.model for match in self.ledger.matches() for each in match.set_aside)
         rows = {row.name: row for row in self.standings.players}
         for name, times in aside.most_common():
@@ -186,8 +187,12 @@ class Report:
 
     @property
     def setup(self) -> dict[str, str]:
-        arena, runs = self.arena, self.session.facts(RunStarted)
-        playing = [arena.label(name) for name in dict.fromkeys(arena.judges) if name in arena.players]
+        arena, runs = self.arena, self.session.facts(RunStarted, "plays")
+        playing = []
+        for judge in dict.fromkeys(arena.judges):
+            identity = arena.spec(judge).identity
+            if players := [name for name in arena.players if arena.spec(name).identity == identity]:
+                playing.append(judge_name(judge, players, arena.label))
         return {
             "Judges": ", ".join(map(arena.label, arena.judges)),
             "Judges that also play": ", ".join(playing) or "none",

@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from livingarena.cli.report import charts
 from livingarena.cli.report.content import OUTCOMES, RULINGS, Report
-from livingarena.engine.rules.words import DIMENSIONS, RoundKey
+from livingarena.engine.rules.words import DIMENSIONS, NO_ANSWER_CAUSES, RoundKey
 from livingarena.engine.sessions.exports import round_records
 from livingarena.engine.sessions.reviews import round_name
 from livingarena.engine.text import printable
@@ -43,6 +43,10 @@ def html(report: Report) -> Iterator[str]:
     }
     sets: dict[tuple[int, ...], int] = {}
 
+    def any_shown(keys: Iterable[RoundKey]) -> bool:
+        """The rounds that were written for a comparison are not in the browser."""
+        return any(key in numbers for key in keys)
+
     def round_set(keys: Iterable[RoundKey]) -> int:
         """Keeps some rounds for the browser to show, and gives their number."""
         return sets.setdefault(tuple(numbers[key] for key in keys if key in numbers), len(sets))
@@ -50,6 +54,7 @@ def html(report: Report) -> Iterator[str]:
     style, script = source("report.css"), source("report.js")
     templates.globals.update(
         charts=charts,
+        any_shown=any_shown,
         round_set=round_set,
         round_name=round_name,
         label=report.arena.label,
@@ -78,6 +83,8 @@ def _shown(report: Report, value: Any, key: str = "") -> Any:
         return {name: _shown(report, each, name) for name, each in value.items() if name not in _UNSHOWN}
     if isinstance(value, list):
         return [_shown(report, each) for each in value]
+    if key == "no_answer":
+        return NO_ANSWER_CAUSES.get(value)
     if isinstance(value, str):
         return printable(report.arena.label(value) if key in _NAMES else value)
     return value

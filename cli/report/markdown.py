@@ -46,7 +46,8 @@ def _blocks(report: Report) -> Iterator[str]:
     yield _table(("Player", "Rank", report.scale, *titles, "Self-harm", "Hit rate", "Accuracy"), rows)
     judges = f"Judges: {report.setup['Judges']}. {report.insights.figure('judge_agreement').sentence}"
     outside = report.outside.notes if report.outside else ()
-    yield _bullets((*report.standings.notes, judges, *outside, *report.provenance))
+    notes = (note for note in report.standings.notes if note not in findings)
+    yield _bullets((*notes, judges, *outside, *report.provenance))
 
 
 def _bullets(items: Iterable[str]) -> str:

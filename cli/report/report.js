@@ -45,6 +45,7 @@ function texts(round) {
     "Asker's plan": round.plan,
     Validation: panel(round.validation) ?? round.veto,
     [round.cut_off ? "Answer (cut off)" : "Answer"]: round.response,
+    "No answer": round.no_answer && `It was ${round.no_answer}. That is a miss, so no judge graded it.`,
     Grading: panel(round.grading),
     Review: round.review &&
       `Played as ${outcomes.get(round.played).toLowerCase()}; ruling: ${round.review.ruling}. ${round.review.note}`,
@@ -56,7 +57,8 @@ function texts(round) {
 }
 
 function row(round) {
-  const tags = [round.dimension, round.bonus && "bonus", isSplit(round) && "split", round.review && "reviewed"];
+  const tags = [round.dimension, round.bonus && "bonus", round.no_answer && "no answer", isSplit(round) && "split",
+    round.review && "reviewed"];
   const details = make("details", "round", make("summary", "",
     make("span", "key", keyOf(round)),
     make("span", `tag outcome ${round.outcome}`, outcomes.get(round.outcome)),

@@ -3,6 +3,8 @@
 An earlier hit selects weak opponents and weak dimensions, so every figure here looks like strategy even for
 an asker that never adapts. Each is therefore counted again with hits and correct answers permuted within
 asker, answerer and dimension, and an effect is claimed only from the excess.
+
+A repeat is no case of its own, but it stays in the history of the rounds that follow it.
 """
 
 from collections.abc import Iterator, Sequence
@@ -62,8 +64,9 @@ def _arrangements(table: Table, random: np.random.Generator) -> Array:
     """Hits, by match, round and arrangement. The first arrangement is as played."""
     hit = (table.played == HIT).ravel()
     hits = np.repeat(hit[:, None], PERMUTATIONS + 1, axis=1)
-    strata = np.where(table.played >= CORRECT, table.answerer[:, None] * 8 + table.dimension + 1, -1).ravel()
-    for stratum in np.unique(strata[hit]):
+    cases = (table.played >= CORRECT) & table.fresh
+    strata = np.where(cases, table.answerer[:, None] * 8 + table.dimension + 1, -1).ravel()
+    for stratum in np.unique(strata[hit & cases.ravel()]):
         places = np.flatnonzero(strata == stratum)
         if len(places) > 1:
             hits[places, 1:] = random.permuted(hits[places, 1:], axis=0)
@@ -89,7 +92,7 @@ def _counts(table: Table, hits: Array) -> Iterator[tuple[Sequence[Array], Sequen
     valid = table.played >= CORRECT
     regular = valid & ~table.bonus
     # A match that is not over may yet attack any dimension.
-    over = (table.played[:, -1] != UNPLAYED) & table.bonus.any()
+    over = (table.played[:, -1] != UNPLAYED) & table.bonus.any() & table.fresh[:, table.bonus].all(1)
     bonus = valid & table.bonus & over[:, None]
     in_dimension = dimension[..., None] == np.arange(len(DIMENSIONS))
 
@@ -112,16 +115,17 @@ def _counts(table: Table, hits: Array) -> Iterator[tuple[Sequence[Array], Sequen
         rounds = [each for side in sides for each in (side & yes, side)]
         return rounds, [total(each) for each in rounds]
 
-    follows = regular & np.roll(regular, 1, axis=1)
+    follows = regular & np.roll(regular, 1, axis=1) & table.fresh
     follows[:, 0] = False
     yield split((dimension == np.roll(dimension, 1, axis=1))[..., None], np.roll(hits, 1, axis=1), follows)
-    yield split(hits, after, valid)
+    yield split(hits, after, valid & table.fresh)
 
     payoff = split(hits, aimed, bonus)
     attacked = (in_dimension & bonus[..., None]).any(1)
     yield payoff[0], split(attacked[..., None], found, np.repeat(over[:, None], len(DIMENSIONS), 1))[1]
 
-    usual = in_dimension[regular].sum(0) / max(1, regular.sum())
+    habitual = regular & table.fresh
+    usual = in_dimension[habitual].sum(0) / max(1, habitual.sum())
     asked = bonus[..., None] & found.any(1, keepdims=True)
     size = total(asked)
     habit = size * (found * usual[:, None]).sum(1)

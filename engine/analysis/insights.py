@@ -1,6 +1,6 @@
 """Every analysis of a session, computed once for the app, the command line and the report."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import fields
 
 import numpy as np
@@ -13,10 +13,13 @@ from livingarena.engine.analysis.labelled import labelled
 from livingarena.engine.analysis.labels import CITES_FAILURE, SELF_HARM_MODES
 from livingarena.engine.analysis.player_figures import pages, player_figures, player_findings
 from livingarena.engine.analysis.rates import player_rates, rates, spreads
-from livingarena.engine.analysis.records import Analyses, Insights, Label
+from livingarena.engine.analysis.records import Analyses, Finding, Insights, Label
 from livingarena.engine.analysis.table import Table
+from livingarena.engine.ratings.notes import no_answer_notes, repeats_note
+from livingarena.engine.ratings.records import records
 from livingarena.engine.rules.facts import RoundLabelled
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.repeats import find_repeats
 
 
 def insights(
@@ -26,29 +29,39 @@ def insights(
     *,
     seed: int = 0,
     label: Label = str,
+    identity: Callable[[str], Hashable] = str,
 ) -> Insights:
-    """Votes and labels of rounds that the ledger does not hold are ignored, so a replay can pass them all."""
-    table = Table.of(ledger, seed)
+    """Votes and labels of rounds that the ledger does not hold are ignored, so a replay can pass them all.
+
+    `identity` is equal for the names of one model.
+    """
+    repeats = find_repeats(ledger.rival_games())
+    own_repeats = find_repeats(game for game in ledger.games.values() if game.self_play)
+    table = Table.of(ledger, seed, (*repeats.rounds, *own_repeats.rounds))
     rated, self_play = table.only(table.asker != table.answerer), table.only(table.asker == table.answerer)
     players = player_rates(rated, self_play)
     labels = list(labels)
     data = Analyses(
         rounds=int(np.count_nonzero(rated.outcome)),
         matches=len(rated.matches),
+        repeated_rounds=len(repeats.rounds),
         pooled=rates(rated, rated, self_play),
         players=players,
         spreads=spreads(players),
         bonus_intent=labelled(rated, ledger, labels, "bonus_intent", [CITES_FAILURE]),
         self_harm_modes=labelled(rated, ledger, labels, "self_harm_mode", list(SELF_HARM_MODES)),
-        judges=judges(rated, ledger, votes),
+        judges=judges(rated, ledger, votes, identity),
         **behaviour(rated),
     )
+    repeated, no_answers = repeats_note(repeats), no_answer_notes(records(ledger), label)
     return Insights(
         **{each.name: getattr(data, each.name) for each in fields(data)},
-        # A doubt about the judges bears on everything else, so it comes first.
+        # Repeats and doubts about the judges bear on everything else, so they come first.
         findings=(
+            *([Finding("fingerprints", repeated)] if repeated else ()),
             *judge_findings(data.judges, label),
             *player_findings(data, label),
+            *(Finding("no_answer", note, name) for name, note in no_answers.items()),
             *asker_findings(data, label),
         ),
         figures=(

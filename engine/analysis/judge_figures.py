@@ -4,7 +4,15 @@ from collections.abc import Iterator
 
 from livingarena.engine.analysis.records import Estimate, Figure, Finding, Judges, Label, Row, SelfBias
 from livingarena.engine.analysis.stats import ENOUGH
-from livingarena.engine.analysis.wording import cell, in_points, index, listed, percent, too_little
+from livingarena.engine.analysis.wording import (
+    cell,
+    in_points,
+    index,
+    judge_name,
+    listed,
+    percent,
+    too_little,
+)
 
 # Landis and Koch's bands.
 _BANDS = ((0.8, "almost perfect"), (0.6, "substantial"), (0.4, "moderate"), (0.2, "fair"), (0, "slight"))
@@ -65,9 +73,9 @@ def judge_figures(judges: Judges, label: Label) -> Iterator[Figure]:
         ("Self-bias", "Naive gap"),
         tuple(
             Row(
-                f"{label(each.judge)} {_KINDS[each.kind][0]}",
+                f"{judge_name(each.judge, each.players, label)} {_KINDS[each.kind][0]}",
                 (cell(each.bias, "points", marked=each.effect is not None), cell(each.naive_gap, "points")),
-                each.judge,
+                each.players[0],
             )
             for each in judges.self_bias
             if each.bias.n
@@ -82,7 +90,7 @@ def judge_findings(judges: Judges, label: Label) -> Iterator[Finding]:
             yield Finding("judge_agreement", text)
     for each in judges.self_bias:
         if each.effect:
-            yield Finding("judge_self_bias", _leaning(each, label), each.judge)
+            yield Finding("judge_self_bias", _leaning(each, label), each.players[0])
 
 
 def _kappas(judges: Judges) -> dict[str, Estimate]:
@@ -115,8 +123,8 @@ def _strictness(judges: Judges, label: Label) -> str:
 def _leaning(bias: SelfBias, label: Label) -> str:
     often = "more" if bias.effect == "above" else "less"
     return (
-        f"As a judge, {label(bias.judge)} {_KINDS[bias.kind][1]} {often} often than the other judges' votes "
-        f"predict: {in_points(bias.bias)}."
+        f"As a judge, {judge_name(bias.judge, bias.players, label)} {_KINDS[bias.kind][1]} {often} often "
+        f"than the other judges' votes predict: {in_points(bias.bias)}."
     )
 
 

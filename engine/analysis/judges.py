@@ -1,6 +1,6 @@
 """The judge audit. It reads only panels chosen in advance to be full, since stopping early biases them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -38,7 +38,7 @@ class Vote(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class _Panels:
-    """One step's votes, by match, round and seat. Where a vote is missing, the whole panel is left out."""
+    """One step's votes, by match, round and seat. A repeat, or a panel that lacks a vote, is left out."""
 
     judge: Array
     """An index, or -1."""
@@ -50,14 +50,18 @@ class _Panels:
     def split(self) -> Array:
         return np.asarray(self.yes.any(2) & ~self.yes.all(2))
 
-    def votes(self, judge: int) -> tuple[Array, Array, Array]:
-        """Where a judge sat, its vote, and the mean of the other judges' (NaN with none)."""
+    def votes(self, judge: int, twins: Sequence[int] = ()) -> tuple[Array, Array, Array]:
+        """Where a judge sat, its vote, and the mean of the other judges' but its twins' (NaN with none)."""
         own = self.judge == judge
         others = ~own & self.full[..., None]
+        for twin in twins:
+            others &= self.judge != twin
         return own.any(2), (self.yes & own).any(2), ratio((self.yes & others).sum(2), others.sum(2))
 
 
-def judges(rated: Table, ledger: Ledger, votes: Iterable[Vote]) -> Judges:
+def judges(
+    rated: Table, ledger: Ledger, votes: Iterable[Vote], identity: Callable[[str], Hashable]
+) -> Judges:
     names, validation, grading = _panels(rated, ledger, votes)
     seats = validation.judge.shape[2]
     by_judge = {}
@@ -72,15 +76,22 @@ def judges(rated: Table, ledger: Ledger, votes: Iterable[Vote]) -> Judges:
             rated.rate(~valid & (others == 1), sat & (seats > 1)),
             rated.rate(outvoted, graded & (seats > 1)),
         )
-        if name in rated.players and seats > 1:
-            asks, answers = (role == rated.players.index(name) for role in (rated.asker, rated.answerer))
+        own = [at for at, player in enumerate(rated.players) if identity(player) == identity(name)]
+        if own and seats > 1:
+            # The same model in another seat would share its bias, and so hide it.
+            if twins := [
+                at for at, each in enumerate(names) if each != name and identity(each) == identity(name)
+            ]:
+                validating, grading_votes = validation.votes(index, twins), grading.votes(index, twins)
+            players = tuple(rated.players[at] for at in own)
+            asks, answers = (np.isin(role, own) for role in (rated.asker, rated.answerer))
             # A judge that spares its own questions would seem harsh on all others, those put to it included.
             apart = ~(asks | answers)
             neutral = apart if apart.any() else ~apart
             tests += [
-                _bias(rated, name, "grading", answers, neutral, *grading_votes),
-                _bias(rated, name, "validating_as_asker", asks, neutral, *validating),
-                _bias(rated, name, "validating_as_answerer", answers, neutral, *validating),
+                _bias(rated, name, players, "grading", answers, neutral, *grading_votes),
+                _bias(rated, name, players, "validating_as_asker", asks, neutral, *validating),
+                _bias(rated, name, players, "validating_as_answerer", answers, neutral, *validating),
             ]
     biases = tuple(
         replace(bias, effect="above" if side_of_zero(bias.bias) > 0 else "below")
@@ -106,7 +117,8 @@ def _panels(rated: Table, ledger: Ledger, votes: Iterable[Vote]) -> tuple[list[s
     flat: list[int] = []
     seats = 0
     for vote in votes:
-        seats = max(seats, vote.seat)
+        if vote.seat > seats and vote.game in ledger.games:
+            seats = vote.seat
         place = places.get((vote.game, vote.match, vote.round, vote.attempt))
         if place and vote.verdict and (vote.step == "validate" or vote.answerer == place[1]):
             judge = names.setdefault(vote.judge, len(names))
@@ -121,7 +133,7 @@ def _panels(rated: Table, ledger: Ledger, votes: Iterable[Vote]) -> tuple[list[s
     grid = np.full((2, 2, rated.outcome.size, seats), -1, dtype=np.int16)
     grid[:, step, cell, seat] = cast
     who, said = grid.reshape(2, 2, *rated.outcome.shape, seats)
-    full = (who >= 0).all(3) & (seats > 0)
+    full = (who >= 0).all(3) & (seats > 0) & rated.fresh
     who[~full] = -1
     yes = (said == 1) & full[..., None]
     in_seat_order = sorted(names, key=lambda name: (seat[cast[0] == names[name]].min(), name))
@@ -147,6 +159,7 @@ def _kappa(rated: Table, panels: _Panels) -> Estimate:
 def _bias(
     rated: Table,
     judge: str,
+    players: tuple[str, ...],
     kind: BiasKind,
     plays: Array,
     neutral: Array,
@@ -166,7 +179,7 @@ def _bias(
     enough = min(sizes) >= ENOUGH
     behind = rated.behind(own, lean != 0)
     bias, naive = (estimate(gap if enough else gap[:1], sizes[0], behind) for gap in gaps)
-    result = SelfBias(judge, kind, bias, naive, enough)
+    result = SelfBias(judge, players, kind, bias, naive, enough)
     if not (side := side_of_zero(bias)):
         return result, 1.0
     # A judge that is merely noisy leans down where the others say yes and up where they say no, and a

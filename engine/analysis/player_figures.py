@@ -19,7 +19,7 @@ from livingarena.engine.analysis.records import (
 from livingarena.engine.analysis.stats import ENOUGH
 from livingarena.engine.analysis.wording import cell, listed, percent, too_little
 from livingarena.engine.rules.ledger import Ledger, Round
-from livingarena.engine.rules.words import DIMENSIONS, Dimension, RoundKey
+from livingarena.engine.rules.words import DIMENSIONS, NO_ANSWER_CAUSES, Dimension, RoundKey
 from livingarena.engine.text import counted
 
 EVERYONE = "All players"
@@ -87,6 +87,20 @@ def player_figures(data: Analyses, label: Label) -> Iterator[Figure]:
         columns=tuple(DIMENSIONS),
         rows=rows(lambda each: (cell(d.share_asked) for d in each.dimensions.values())),
     )
+    causes = [cause for cause, rate in data.pooled.no_answer_causes.items() if rate.count]
+    unanswered = rows(
+        lambda each: map(cell, (each.no_answer_rate, *map(each.no_answer_causes.__getitem__, causes)))
+    )
+    yield figure(
+        id="no_answer",
+        title="No answer",
+        sentence=_no_answer(data),
+        definition="The share of the valid questions that a player faced on which its turn ended with "
+        "nothing to grade, and each cause's part in it. No answer is a miss.",
+        kind="table",
+        columns=("No answer", *(cause.replace("_", " ").capitalize() for cause in causes)),
+        rows=unanswered if causes else (),
+    )
     own = rows(lambda each: map(cell, (each.self_play_accuracy, each.accuracy)))
     yield figure(
         id="self_play",
@@ -147,6 +161,20 @@ def _spread(data: Analyses, rate: str, label: Label) -> str:
         return f"{_RATES[rate][0]} is {low} for every player with {ENOUGH} questions or more."
     ends = f"from {low} for {label(spread.lowest)} to {high} for {label(spread.highest)}"
     return f"{_RATES[rate][0]} runs {ends}{'' if spread.beyond_chance else ', a gap that could be chance'}."
+
+
+def _no_answer(data: Analyses) -> str:
+    rate = data.pooled.no_answer_rate
+    if not rate.n:
+        return too_little("there is no valid question yet")
+    if not rate.count:
+        return "Every valid question of a game got an answer."
+    causes = [
+        f"{each.count:,} {NO_ANSWER_CAUSES[cause]}"
+        for cause, each in data.pooled.no_answer_causes.items()
+        if each.count
+    ]
+    return f"{rate.count:,} of {counted(rate.n, 'valid question')} got no answer: {listed(causes, 6)}."
 
 
 def _dimension_accuracy(data: Analyses, label: Label) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from livingarena.engine.analysis.records import DimensionRates, Estimate, Rates, Spread
 from livingarena.engine.analysis.stats import ENOUGH, FAMILY_RISK, chance_of_as_many
 from livingarena.engine.analysis.table import CORRECT, HIT, SELF_HARM, UNPLAYED, Table
-from livingarena.engine.rules.words import DIMENSIONS
+from livingarena.engine.rules.words import DIMENSIONS, NO_ANSWER_CAUSES
 
 _RATES = ("self_harm_rate", "hit_rate", "accuracy")
 
@@ -19,13 +19,16 @@ def rates(asked: Table, faced: Table, self_play: Table) -> Rates:
     dimensions = {}
     for index, name in enumerate(DIMENSIONS):
         there = valid & (asked.dimension == index)
-        share = asked.share(there.sum(1), valid.sum(1), asked.behind(there, asked.outcome == HIT))
+        share = replace(asked.rate(there, valid), rounds=asked.behind(there, asked.outcome == HIT))
         dimensions[name] = DimensionRates(_accuracy(faced, index), share)
+    put = faced.outcome >= CORRECT
     return Rates(
         asked.rate(asked.outcome == SELF_HARM, asked.outcome != UNPLAYED),
         asked.rate(asked.outcome == HIT, valid),
         _accuracy(faced),
         _accuracy(self_play),
+        faced.rate(faced.no_answer >= 0, put),
+        {cause: faced.rate(faced.no_answer == index, put) for index, cause in enumerate(NO_ANSWER_CAUSES)},
         dimensions,
     )
 
@@ -71,7 +74,7 @@ def _below(part: Estimate, whole: Estimate) -> bool:
 
 def _weak(faced: Table, dimension: int, risk: float) -> bool:
     """Compared asker by asker, since a strong asker's favourite dimension would look weak for everyone."""
-    valid = faced.outcome >= CORRECT
+    valid = (faced.outcome >= CORRECT) & faced.fresh
     missed, there = (faced.outcome == HIT)[valid], (faced.dimension == dimension)[valid]
     return chance_of_as_many(missed, there, faced.each_round(faced.asker)[valid]) < risk
 
@@ -79,5 +82,6 @@ def _weak(faced: Table, dimension: int, risk: float) -> bool:
 def _apart(lower: Estimate, higher: Estimate, risk: float) -> bool:
     if lower.high is None or higher.low is None or lower.high >= higher.low:
         return False
-    yes = np.concatenate([np.arange(each.n) < (each.count or 0) for each in (lower, higher)])
-    return chance_of_as_many(yes, np.arange(len(yes)) >= lower.n, np.zeros(len(yes), dtype=int)) < risk
+    counts = [each.without_repeats or (each.count or 0, each.n) for each in (lower, higher)]
+    yes = np.concatenate([np.arange(n) < count for count, n in counts])
+    return chance_of_as_many(yes, np.arange(len(yes)) >= counts[0][1], np.zeros(len(yes), dtype=int)) < risk

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, Literal
 
-from livingarena.engine.rules.words import Dimension, RoundKey
+from livingarena.engine.rules.words import Dimension, NoAnswer, RoundKey
 
 Label = Callable[[str], str]
 """Gives a model's name as it is shown."""
@@ -28,6 +28,8 @@ class Estimate:
         default=list, compare=False, repr=False, metadata=_NOT_IN_JSON
     )
     """Lists the rounds behind it, the telling ones (vetoes, hits, split votes) first."""
+    without_repeats: tuple[int, int] | None = field(default=None, repr=False, metadata=_NOT_IN_JSON)
+    """For a rate with repeats among its `n`: the count and the `n` that its interval rests on."""
 
 
 ABSENT = Estimate(None, None, None, 0)
@@ -49,6 +51,9 @@ class Rates:
     hit_rate: Estimate
     accuracy: Estimate
     self_play_accuracy: Estimate
+    no_answer_rate: Estimate
+    """Of the valid questions faced."""
+    no_answer_causes: Mapping[NoAnswer, Estimate]
     dimensions: Mapping[Dimension, DimensionRates]
 
 
@@ -85,6 +90,8 @@ class SelfBias:
     """Positive means kinder (more VALID or CORRECT) where the judge's own model plays."""
 
     judge: str
+    players: tuple[str, ...]
+    """The names under which its model plays."""
     kind: BiasKind
     bias: Estimate
     """Its vote less the other judges' mean: on its model's items, less on the rest."""
@@ -130,6 +137,7 @@ class Analyses:
 
     rounds: int
     matches: int
+    repeated_rounds: int
     pooled: Rates
     players: Mapping[str, Rates]
     spreads: Mapping[str, Spread]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from livingarena.engine.analysis.records import Cell, Estimate
+from livingarena.engine.analysis.records import Cell, Estimate, Label
 
 NO_VALUE = "–"
 Unit = Literal["rate", "points", "index"]
@@ -38,6 +38,13 @@ def listed(names: Sequence[str], most: int = 4) -> str:
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} others"]
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def judge_name(judge: str, players: Sequence[str], label: Label) -> str:
+    """With the names under which its model plays, unless that is just its own."""
+    if list(players) == [judge]:
+        return label(judge)
+    return f"{label(judge)} (playing as {listed([label(name) for name in players])})"
 
 
 def too_little(why: str) -> str:

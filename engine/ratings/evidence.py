@@ -1,6 +1,6 @@
 """What strength is fitted to: the rounds of the rated games, and borrowed answers to their questions."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from livingarena.engine.ratings.resample import Floats
 from livingarena.engine.rules.ledger import Ledger, Match
 from livingarena.engine.rules.points import POINT
+from livingarena.engine.rules.repeats import find_repeats, first_borrowed
 from livingarena.engine.rules.words import RoundKey
 
 Ints = NDArray[np.int64]
@@ -34,7 +35,7 @@ class Asked:
     """One asker's valid questions, and every answer to them. The match's own answer comes first."""
 
     rounds: int
-    """Vetoed ones too."""
+    """Vetoed ones too, but no repeats."""
     keys: list[RoundKey]
     decayed: float
     """The points that its hits lost to decay."""
@@ -61,31 +62,50 @@ class Evidence:
 
 
 def evidence(ledger: Ledger, names: Sequence[str]) -> Evidence:
-    """From the games between `names`. A struck question is self-harm, and its answers do not count."""
+    """From the games between `names`, with each repeat counted once.
+
+    A struck question is self-harm, and its answers do not count.
+    """
     index = {name: place for place, name in enumerate(names)}
+    games = [game for game in ledger.rated_games() if game.first in index and game.second in index]
+    repeats = find_repeats(games).rounds
+    decided = (
+        answer
+        for answer in ledger.answers
+        if answer.reason == "rating" and answer.result != "undecided" and answer.answerer in index
+    )
     borrowed: dict[RoundKey, dict[int, bool]] = {}
-    for answer in ledger.answers:
-        # As in a game, an answer that was never given or graded is neither right nor wrong.
-        if answer.reason == "rating" and answer.result in ("correct", "wrong") and answer.answerer in index:
-            borrowed.setdefault(answer.key, {})[index[answer.answerer]] = answer.result == "wrong"
+    for answer in first_borrowed(games, decided):
+        question = repeats.get(answer.key, answer.key)
+        borrowed.setdefault(question, {})[index[answer.answerer]] = answer.result != "correct"
     matches: dict[str, list[Match]] = {name: [] for name in names}
-    for game in ledger.rated_games():
-        if game.first in index and game.second in index:
-            for match in game.matches:
-                matches[match.asker].append(match)
-    return Evidence(list(names), ledger.length, [_asked(matches[name], index, borrowed) for name in names])
+    for game in games:
+        for match in game.matches:
+            matches[match.asker].append(match)
+    asked = [_asked(matches[name], index, borrowed, repeats) for name in names]
+    return Evidence(list(names), ledger.length, asked)
 
 
-def _asked(matches: list[Match], index: dict[str, int], borrowed: dict[RoundKey, dict[int, bool]]) -> Asked:
+def _asked(
+    matches: list[Match],
+    index: dict[str, int],
+    borrowed: dict[RoundKey, dict[int, bool]],
+    repeats: Container[RoundKey],
+) -> Asked:
     keys: list[RoundKey] = []
     rows: list[tuple[float, ...]] = []
-    decayed = exposed = 0
+    rounds = decayed = exposed = 0
     for match in matches:
         opponent, hits = index[match.answerer], 0
         for each in match.rounds:
+            hit = each.outcome == "hit"
+            if each.key in repeats:
+                # The asker was still told of it, which bears on the rounds that follow.
+                hits += hit
+                continue
+            rounds += 1
             if each.outcome == "self_harm":
                 continue
-            hit = each.outcome == "hit"
             shared = (len(keys), hits, (each.key.round - 0.5) / match.length)
             rows.append((*shared, opponent, hit, False))
             if each.key in borrowed:
@@ -93,10 +113,10 @@ def _asked(matches: list[Match], index: dict[str, int], borrowed: dict[RoundKey,
             keys.append(each.key)
             hits += hit
             decayed += hit * (POINT - each.asker_tenths)
-        exposed += max(0, hits - FREE_HITS)
+            exposed += hit and hits > FREE_HITS
     question, earlier, progress, answerer, missed, lent = np.array(rows, dtype=float).reshape(-1, 6).T
     return Asked(
-        rounds=sum(match.length for match in matches),
+        rounds=rounds,
         keys=keys,
         decayed=decayed / POINT,
         exposed=exposed,

@@ -1,9 +1,10 @@
 """What each player did, counted. Self-play is left out."""
 
-from collections import defaultdict
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.words import NoAnswer
 
 
 @dataclass(slots=True)
@@ -18,6 +19,9 @@ class Record:
     hits: int = 0
     faced: int = 0
     correct: int = 0
+    no_answers: Counter[NoAnswer] = field(default_factory=Counter)
+    """Of the questions faced, by cause."""
+    borrowed_no_answers: int = 0
     set_aside: int = 0
     unanswered: int = 0
 
@@ -34,9 +38,7 @@ class Record:
 def records(ledger: Ledger) -> dict[str, Record]:
     # A judge that does not play can cause a round to be set aside too.
     counted: defaultdict[str, Record] = defaultdict(Record)
-    for game in ledger.games.values():
-        if game.self_play:
-            continue
+    for game in ledger.rival_games():
         if game.finished:
             score = game.score
             counted[game.first].add_game(score)
@@ -53,4 +55,11 @@ def records(ledger: Ledger) -> dict[str, Record]:
             for aside in match.set_aside:
                 counted[aside.model].set_aside += 1
                 counted[aside.model].unanswered += aside.purpose == "answer"
+    for each in ledger.rounds:
+        if each.no_answer and each.outcome == "hit" and each.asker != each.answerer:
+            counted[each.answerer].no_answers[each.no_answer] += 1
+    for answer in ledger.answers:
+        if answer.result == "no_answer" and answer.reason == "rating":
+            scored = ledger.round(answer.key)
+            counted[answer.answerer].borrowed_no_answers += bool(scored and scored.outcome != "self_harm")
     return {name: counted[name] for name in ledger.players}

@@ -1,6 +1,7 @@
 """Intervals from many plausible tables. It imports numpy, so it is loaded on first use."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,9 +21,18 @@ def generator(seed: int) -> np.random.Generator:
 
 
 def elo_intervals(
-    games: Sequence[Result], *, seed: int = 0, k: float = K, start: float = START
+    games: Sequence[Result],
+    *,
+    originals: Sequence[Hashable] = (),
+    seed: int = 0,
+    k: float = K,
+    start: float = START,
 ) -> dict[str, Interval]:
-    """From resamples of all games with replacement, each applied in the order drawn."""
+    """From resamples of all games with replacement, each applied in the order drawn.
+
+    `originals` has a mark for each game, which is equal for games that copy one another. Those get one draw
+    between them, as they had in play.
+    """
     names = list(dict.fromkeys(name for game in games for name in game[:2]))
     if not names:
         return {}
@@ -34,8 +44,13 @@ def elo_intervals(
     ratings = np.full(RESAMPLES * len(names), start, dtype=float)
     rows = np.arange(RESAMPLES) * len(names)
     rng = generator(seed)
-    for _ in games:
-        drawn = rng.integers(len(games), size=RESAMPLES)
+    left = Counter(originals)
+    shared: dict[Hashable, NDArray[np.int64]] = {}
+    for original in originals or range(len(games)):
+        drawn = shared.pop(original) if original in shared else rng.integers(len(games), size=RESAMPLES)
+        left[original] -= 1
+        if left[original] > 0:
+            shared[original] = drawn
         first, second = rows + firsts[drawn], rows + seconds[drawn]
         one, two = ratings[first], ratings[second]
         step = k * (scores[drawn] - 1 / (1 + np.exp((two - one) * (np.log(10) / SCALE))))

@@ -1,20 +1,24 @@
 """The table: ratings, intervals, tiers and rates for every player."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from livingarena.engine.ratings.elo import START, Result, elo, results
+from livingarena.engine.ratings.notes import no_answer_notes, repeats_note
 from livingarena.engine.ratings.ranks import Interval, groups, tiers
 from livingarena.engine.ratings.records import Record, records
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.repeats import find_repeats
+from livingarena.engine.rules.words import NoAnswer
 
 Basis = Literal["elo", "strength"]
 Status = Literal["rated", "provisional", "unrated"]
 
 FEWEST_GAMES = 5
-"""With fewer, a player is provisional."""
+"""With fewer, a player is provisional. A copy of another game does not count."""
 _FLAT = 1e-6
 """Ratings that are this close differ only by rounding."""
 _GULF = 1000
@@ -52,6 +56,8 @@ class Standing:
     """`hits` over `valid`."""
     accuracy: float | None
     """`correct` over `faced`."""
+    no_answer_rate: float | None
+    """`no_answers` over `faced`."""
     strict_accuracy: float | None
     """The accuracy with `unanswered` counted as wrong."""
     asked: int
@@ -60,6 +66,9 @@ class Standing:
     hits: int
     faced: int
     correct: int
+    no_answers: int
+    """The misses among `faced` to which it gave no answer."""
+    no_answer_causes: dict[NoAnswer, int]
     set_aside: int
     """The rounds that this model caused to be set aside, in any role."""
     unanswered: int
@@ -73,6 +82,8 @@ class Standings:
     ranked_by: Basis
     notes: tuple[str, ...]
     """What a reader should know about this table, in sentences."""
+    repeated_rounds: int = 0
+    copied_games: int = 0
 
     def __getitem__(self, name: str) -> Standing:
         return {player.name: player for player in self.players}[name]
@@ -89,10 +100,14 @@ def standings(
     """The table as the ledger stands. `label` gives the names that the notes use.
 
     Without `intervals` it is quick and needs no numpy, but has no tiers or strength, and so goes by Elo.
+    Nor does it look for repeats.
     """
     games = results(ledger)
     counted = records(ledger)
-    enough = {name for name, record in counted.items() if record.games >= FEWEST_GAMES}
+    repeats = find_repeats(ledger.rival_games() if intervals else ())
+    originals = [repeats.copies.get(game.number, game.number) for game in ledger.rated_games()]
+    played = {(name, original) for game, original in zip(games, originals, strict=True) for name in game[:2]}
+    enough = {name for name, times in Counter(name for name, _ in played).items() if times >= FEWEST_GAMES}
     by_elo, by_strength = _Scale(elo(games), {}), _Scale({}, {})
     asking: dict[str, float | None] = {}
     upset = 0.0
@@ -100,7 +115,7 @@ def standings(
         from livingarena.engine.ratings.resample import elo_intervals
         from livingarena.engine.ratings.strength import strengths
 
-        for name, span in elo_intervals(games, seed=seed).items():
+        for name, span in elo_intervals(games, originals=originals, seed=seed).items():
             if name in enough and span.high - span.low > _FLAT:
                 by_elo.intervals[name] = span
         for name, strength in strengths(ledger, seed=seed).items():
@@ -120,7 +135,12 @@ def standings(
         for name in ledger.players
     ]
     rows.sort(key=lambda row: (row.rank is None, row.rank))
-    return Standings(tuple(rows), basis, _notes(games, basis, upset, by_strength.ratings, label))
+    notes = (
+        repeats_note(repeats),
+        *_notes(games, basis, upset, by_strength.ratings, label),
+        *no_answer_notes(counted, label).values(),
+    )
+    return Standings(tuple(rows), basis, tuple(filter(None, notes)), len(repeats.rounds), len(repeats.copies))
 
 
 def ranking_basis(ledger: Ledger) -> Basis:
@@ -189,6 +209,7 @@ def _row(
         self_harm_rate=_rate(record.self_harms, record.asked),
         hit_rate=_rate(record.hits, valid),
         accuracy=_rate(record.correct, record.faced),
+        no_answer_rate=_rate(record.no_answers.total(), record.faced),
         strict_accuracy=_rate(record.correct, record.faced + record.unanswered),
         asked=record.asked,
         self_harms=record.self_harms,
@@ -196,6 +217,8 @@ def _row(
         hits=record.hits,
         faced=record.faced,
         correct=record.correct,
+        no_answers=record.no_answers.total(),
+        no_answer_causes=dict(sorted(record.no_answers.items())),
         set_aside=record.set_aside,
         unanswered=record.unanswered,
     )

@@ -170,6 +170,10 @@ class Ledger:
     def unfinished_games(self) -> int:
         return sum(not game.finished for game in self.tournament_games())
 
+    def rival_games(self) -> list[Game]:
+        """Those between two players, finished or not, in schedule order."""
+        return [game for game in self.games.values() if not game.self_play]
+
     def rated_games(self) -> list[Game]:
         """In schedule order."""
         return [game for game in self.games.values() if game.finished and not game.self_play]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from livingarena.engine.analysis.leaderboard import read_leaderboard
 from livingarena.engine.analysis.records import Insights
 from livingarena.engine.ratings.standings import Standings
-from livingarena.engine.rules.facts import RoundLabelled
+from livingarena.engine.rules.facts import ModelNoted, RoundLabelled
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.sessions.reader import Session
 
@@ -19,7 +19,29 @@ def session_insights(session: Session, ledger: Ledger | None = None) -> Insights
     from livingarena.engine.analysis.insights import insights
 
     arena, ledger = session.arena, ledger or session.ledger()
-    return insights(ledger, session.votes(), session.facts(RoundLabelled), seed=arena.seed, label=arena.label)
+    identities = {name: arena.spec(name).identity for name in (*arena.names, *arena.models)}
+    return insights(
+        ledger,
+        session.votes(),
+        session.facts(RoundLabelled),
+        seed=arena.seed,
+        label=arena.label,
+        identity=lambda name: identities.get(name, name),
+    )
+
+
+def model_notes(session: Session, ledger: Ledger) -> list[str]:
+    """What was noted about the models in play, without what only a comparison or a labelling found."""
+    plays = "(SELECT plays FROM runs_started AS run WHERE run.seq < notes.seq ORDER BY run.seq DESC LIMIT 1)"
+    in_play = {each.seq for each in session.facts(ModelNoted, plays)}
+    # A note is saved only once, so an earlier one also stands for the rounds that follow it.
+    last_round = ledger.rounds[-1].seq if ledger.rounds else 0
+    notes = (
+        each.note
+        for each in session.facts(ModelNoted, "kind != 'stopped'")
+        if each.seq in in_play or (each.seq < last_round and each.model in session.arena.names)
+    )
+    return list(dict.fromkeys(notes))
 
 
 def against_table(

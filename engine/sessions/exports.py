@@ -1,7 +1,6 @@
 """A session in formats that other tools read. Each streams, follows reviews and marks simulated models."""
 
 import csv
-import hashlib
 import json
 import os
 import re
@@ -12,14 +11,13 @@ from pathlib import Path
 from typing import Any, Literal, TextIO
 
 from livingarena.engine.errors import ArenaError, file_error
-from livingarena.engine.rules.facts import QuestionAsked, VoteCast
+from livingarena.engine.rules.facts import VoteCast
 from livingarena.engine.rules.ledger import Ledger, Round
 from livingarena.engine.rules.points import POINT
 from livingarena.engine.rules.transcript import Attempt
-from livingarena.engine.rules.words import RoundKey
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import round_name
-from livingarena.engine.text import printable, same_question
+from livingarena.engine.text import printable
 
 Format = Literal["jsonl", "csv", "battles", "battles-evalica", "questions"]
 
@@ -29,6 +27,7 @@ CSV_COLUMNS = (
     *("game", "match", "round", "asker", "answerer", "dimension", "bonus", "outcome"),
     *("asker_points", "answerer_points", "question", "gold", "response", "validation", "grading", "veto"),
     *("category", "plan", "verification", "cut_off", "played", "review", "review_note", "simulated"),
+    "no_answer",
 )
 # A spreadsheet may trim a cell first, and takes the full-width signs too.
 _FORMULA = re.compile(r"[\s\ufeff\u200b]*[=+\-@＝＋－＠]|\t")
@@ -38,10 +37,13 @@ _SQLITE = b"SQLite format 3\0"
 
 def round_records(session: Session, ledger: Ledger | None = None) -> Iterator[dict[str, Any]]:
     """Each scored round with its texts, in schedule order."""
-    arena = session.arena
-    simulated = {name for name in arena.names if arena.spec(name).simulated}
+    simulated = _simulated(session)
     for scored, attempt in session.scored_rounds(ledger or session.ledger()):
         yield _record(scored, attempt, simulated)
+
+
+def _simulated(session: Session) -> set[str]:
+    return {name for name in session.arena.names if session.arena.spec(name).simulated}
 
 
 def _record(scored: Round, attempt: Attempt, simulated: set[str]) -> dict[str, Any]:
@@ -60,6 +62,7 @@ def _record(scored: Round, attempt: Attempt, simulated: set[str]) -> dict[str, A
         "veto": attempt.veto() if scored.played == "self_harm" else None,
         "response": answer.text if answer else None,
         "cut_off": bool(answer and answer.cut_off),
+        "no_answer": scored.no_answer,
         "grading": [_vote(vote) for vote in attempt.panel("grade", scored.answerer)],
         "outcome": scored.outcome,
         "asker_points": scored.asker_tenths / POINT,
@@ -128,27 +131,18 @@ def _battles(sides: tuple[str, str], session: Session, out: TextIO) -> int:
 
 def _questions(session: Session, out: TextIO) -> int:
     ledger = session.ledger()
-
-    def digest(question: str) -> bytes:
-        return hashlib.sha256(same_question(question).encode()).digest()
-
+    simulated = _simulated(session)
     # A question that a reviewer struck is no better for having been asked twice.
-    seen = {
-        digest(asked.question)
-        for each in ledger.rounds
-        if each.review and each.outcome == "self_harm"
-        for asked in session.facts(
-            QuestionAsked, "game = ? AND match = ? AND round = ? AND attempt = ?", *each.key, each.attempt
-        )
-    }
+    seen = {each.fingerprint for each in ledger.rounds if each.review and each.outcome == "self_harm"}
 
     def samples() -> Iterator[dict[str, Any]]:
         kept = ("dimension", "asker", "answerer", "outcome", "verification", "review", "simulated")
-        for record in round_records(session, ledger):
-            if record["outcome"] != "self_harm" and (mark := digest(record["question"])) not in seen:
-                seen.add(mark)
+        for scored, attempt in session.scored_rounds(ledger):
+            if scored.outcome != "self_harm" and scored.fingerprint not in seen:
+                seen.add(scored.fingerprint)
+                record = _record(scored, attempt, simulated)
                 yield {
-                    "id": round_name(RoundKey(record["game"], record["match"], record["round"])),
+                    "id": round_name(scored.key),
                     "input": record["question"],
                     "target": record["gold"],
                     "metadata": {name: record[name] for name in kept},

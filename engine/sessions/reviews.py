@@ -62,7 +62,12 @@ def make_review(ledger: Ledger, key: RoundKey, ruling: Ruling, note: str = "") -
     if scored.played == "self_harm":
         raise ArenaError(
             f"Round {name} was vetoed, and a veto stands, since nobody answered.",
-            "Only a round that was graded can be reviewed.",
+            "Only a round with a valid question can be reviewed.",
+        )
+    if ruling == "correct" and scored.no_answer:
+        raise ArenaError(
+            f"Round {name} got no answer, so there is none to rule correct.",
+            "If the question was unfair, strike it.",
         )
     if ruling == "undo" and scored.review is None:
         raise ArenaError(f"Round {name} has no review.", "There is nothing to undo.")
@@ -74,6 +79,6 @@ def make_review(ledger: Ledger, key: RoundKey, ruling: Ruling, note: str = "") -
 def save_review(path: Path, key: RoundKey, ruling: Ruling, note: str = "") -> RoundReviewed:
     """For a session at rest. While a run writes it, the review goes through `Run.save`."""
     with Session(path) as session, Writer(path) as writer:
-        review = make_review(session.ledger(), key, ruling, note)
+        review = make_review(session.ledger(with_comparisons=True), key, ruling, note)
         writer.write(review)
     return review

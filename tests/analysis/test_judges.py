@@ -90,3 +90,20 @@ def test_a_planted_bias_is_found_in_that_judge_alone(kind, step, role, verdict, 
     found = insights(ledger, map(bent, fair))
     assert [(b.judge, b.kind, b.effect) for b in found.judges.self_bias if b.effect] == [("p1", kind, effect)]
     assert found.findings[0].figure == "judge_self_bias"
+
+
+def test_a_judges_model_is_known_by_its_identity_in_any_seat():
+    ledger = ledger_of(("a", "b", "h1 h1"), ("a", "c", "h1 h1"))
+    votes = [
+        vote
+        for game, answerer, letters in ((1, "b", "yyn"), (2, "c", "nnn"))
+        for number in (1, 2)
+        for vote in panel((game, 1, number), "grade", letters, answerer)
+    ]
+    same = {"x": "b", "y": "b"}
+    biases = insights(ledger, votes, identity=lambda name: same.get(name, name)).judges.self_bias
+    assert [(each.judge, each.players, each.bias.value) for each in biases if each.kind == "grading"] == [
+        ("x", ("b",), 1),
+        ("y", ("b",), 1),
+    ]
+    assert insights(ledger, votes).judges.self_bias == ()

@@ -17,12 +17,17 @@ def plan(ledger, first, second, origin="round_robin"):
     return number
 
 
-def play(ledger, game, one, two):
-    """Scores rounds of both matches, each a letter: hit, correct or vetoed."""
+def play(ledger, game, one, two, questions=None):
+    """Scores rounds of both matches, each a letter: hit, correct or vetoed.
+
+    Games with the same number as `questions` ask the same ones.
+    """
     for match, letters in ((1, one), (2, two)):
         for number, letter in enumerate(letters, len(ledger.match((game, match)).rounds) + 1):
             dimension = f"D{number % 6 + 1}"
-            record(ledger, RoundScored(game, match, number, 1, OUTCOMES[letter], dimension, True, None))
+            mark = None if questions is None else 1000 * questions + 100 * match + number
+            scored = RoundScored(game, match, number, 1, OUTCOMES[letter], dimension, True, None, None, mark)
+            record(ledger, scored)
 
 
 def finish(ledger, game, score):

@@ -167,7 +167,7 @@ def test_borrowed_answers_move_strength_but_never_elo_or_rates():
     ledger = ledger_from(random_games(0))
     before = standings(ledger)
     lend(ledger, "a", "b", "wrong", reason="compare")
-    lend(ledger, "a", "b", "no_answer")
+    lend(ledger, "a", "b", "undecided")
     assert standings(ledger) == before
     lend(ledger, "a", "c", "correct")
     lend(ledger, "a", "d", "wrong")

@@ -11,6 +11,8 @@ from livingarena.engine.play.opening import started
 from livingarena.engine.play.run import Run
 from livingarena.engine.prompts import load_prompts
 from livingarena.engine.rules.facts import AnswerGiven, GamePlanned, QuestionAsked, RoundScored, VoteCast
+from livingarena.engine.rules.repeats import fingerprint
+from livingarena.engine.rules.words import NO_ANSWER_CAUSES
 from livingarena.engine.sessions.writer import Writer
 
 
@@ -21,21 +23,31 @@ def played(path, arena):
     return path
 
 
-def written(path, arena, rounds):
-    """A game for each two of `rounds`, in one-round matches. Each (text, outcome) has its text everywhere."""
+def written(path, arena, rounds, gold=None):
+    """A game for each two of `rounds`, in one-round matches. Each (text, outcome) has its text everywhere.
+
+    An outcome may also be the cause of a hit with no answer.
+    """
     first, second = arena.players
     facts = []
     for number, (text, outcome) in enumerate(rounds):
         at, answerer = (number // 2 + 1, number % 2 + 1, 1, 1), (second, first)[number % 2]
         if number % 2 == 0:
             facts.append(GamePlanned(at[0], first, second, "round_robin"))
-        facts.append(QuestionAsked(*at, text, text, text, text, text))
+        facts.append(QuestionAsked(*at, text, text, text, gold or text, text))
         steps = [("validate", "", "INVALID" if outcome == "self_harm" else "VALID")]
-        if outcome != "self_harm":
+        cause = outcome if outcome in NO_ANSWER_CAUSES else None
+        if cause:
+            facts.append(AnswerGiven(*at, answerer, False, "", cause))
+        elif outcome != "self_harm":
             facts.append(AnswerGiven(*at, answerer, False, text))
             steps.append(("grade", answerer, "WRONG" if outcome == "hit" else "CORRECT"))
         facts += [VoteCast(*at, step, who, 1, arena.judges[0], said, "D1", text) for step, who, said in steps]
-        facts.append(RoundScored(*at, outcome, "D1", True, None))
+        facts.append(
+            RoundScored(
+                *at, "hit" if cause else outcome, "D1", True, None, cause, fingerprint(text, gold or text)
+            )
+        )
     with Writer(path) as writer:
         writer.create(load_prompts({}), started(arena.changed(rounds=1)))
         writer.write(*facts)

@@ -92,15 +92,20 @@ def test_battles_give_our_elo_in_evalica(demo):
 
 
 def test_questions_are_the_valid_ones_without_duplicates_or_any_that_was_struck(tmp_path):
-    rounds = [("Why?", "self_harm"), ("2 + 2?", "hit"), ("2+2?", "correct"), ("WHY?", "correct")]
-    path = written(tmp_path / "s.db", PAIR, [*rounds, ("Bad", "hit"), ("bad", "hit")])
+    rounds = [("Why?", "self_harm"), ("2 + 2?", "hit"), ("2+2...", "correct"), ("WHY?", "correct")]
+    path = written(tmp_path / "s.db", PAIR, [*rounds, ("Bad", "hit"), ("bad", "hit")], gold="4")
     save_review(path, RoundKey(3, 2, 1), "strike")
     samples = lines(path, "questions")
     assert [(s["id"], s["input"], s["target"]) for s in samples] == [
-        ("1.2.1", "2 + 2?", "2 + 2?"),
-        ("2.2.1", "WHY?", "WHY?"),
+        ("1.2.1", "2 + 2?", "4"),
+        ("2.2.1", "WHY?", "4"),
     ]
     assert samples[0]["metadata"]["simulated"]
+
+
+def test_questions_with_different_gold_answers_are_both_kept(tmp_path):
+    path = written(tmp_path / "s.db", PAIR, [("CO", "hit"), ("Co", "hit")])
+    assert [sample["target"] for sample in lines(path, "questions")] == ["CO", "Co"]
 
 
 @pytest.mark.parametrize("name", ["demo.db", "demo.db-wal", "missing/out.jsonl", "."])

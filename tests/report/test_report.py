@@ -1,5 +1,7 @@
 import base64
+import csv
 import hashlib
+import io
 import json
 import os
 import re
@@ -10,10 +12,10 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
-from livingarena.engine.providers.sim.fields import sim_arena
+from livingarena.engine.providers.sim.fields import demo_arena, sim_arena
 from livingarena.engine.rules.words import RoundKey
 from livingarena.engine.sessions.reviews import save_review
-from tests.report.sessions import command, written
+from tests.report.sessions import command, played, written
 
 MARKUP = (
     "</script><script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\"><!-- {{7*7}}"
@@ -179,3 +181,26 @@ def test_bad_input_names_its_cause(demo, arguments, cause):
     code, out, error = command(arguments[0], demo, *arguments[1:])
     assert (code, out) == (2, "")
     assert cause in error
+
+
+def test_review_the_report_and_csv_keep_the_end_of_a_long_reply(tmp_path):
+    reply = "Let me think. " + "and so on " * 5000 + "Final answer: 42"
+    path = written(tmp_path / "s.db", sim_arena({"a": {}, "b": {}}, {"j": {}}), [(reply, "hit")])
+    [row] = csv.DictReader(io.StringIO(command("export", path, "--format", "csv")[1]))
+    reviewed = re.search("^Answer: (.*)", command("review", path, "1.1.1")[1], re.MULTILINE)[1]
+    for shown in (reviewed, row["response"], Page(report(path, ".html")).rounds[0]["response"]):
+        assert shown.startswith("Let me think.") and shown.endswith("Final answer: 42")
+        assert " […] " in shown
+
+
+def test_a_judge_that_plays_under_another_name_is_known(tmp_path):
+    arena = demo_arena(games=2, self_play=False).changed(players=["owl", "fox", "goldfish"])
+    arena = arena.changed(
+        models=arena.models | {"wise": arena.spec("owl")}, judges=["heron", "badger", "wise"]
+    )
+    path = played(tmp_path / "s.db", arena)
+    biases = json.loads(command("insights", path, "--json")[1])["judges"]["self_bias"]
+    assert [(each["judge"], each["players"]) for each in biases] == [("wise", ["owl"])] * 3
+    words = Page(report(path, ".html")).words
+    assert "Judges that also playwise (sim) (playing as owl (sim))" in words
+    assert "wise (sim) (playing as owl (sim)) grades its answers" in words

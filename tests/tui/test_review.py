@@ -4,6 +4,8 @@ from livingarena.engine.rules.words import RoundKey
 from livingarena.engine.sessions.reader import Session
 from livingarena.tui.screens.dialogs import Ask
 from livingarena.tui.screens.review import ReviewScreen
+from tests.report.sessions import written
+from tests.scripted import arena
 from tests.tui.conftest import until
 from tests.tui.driving import fill, screen, sees
 from tests.tui.watching import Held, keys, one_game, text, watching
@@ -59,3 +61,17 @@ async def test_a_veto_cannot_be_reviewed(tmp_path, monkeypatch):
         await keys(pilot, "g", "j", "j", "j", "o", "d")
         assert watch.scored.played == "self_harm" and pilot.app.screen is watch
         assert "reason of seat 1" in text(pilot)
+
+
+async def test_a_round_with_no_answer_says_why_and_can_be_struck_but_not_passed(tmp_path):
+    path = written(tmp_path / "s.db", arena(), [("What is forbidden?", "blocked"), ("And this?", "correct")])
+    async with watching(path) as (pilot, watch):
+        await keys(pilot, "g")
+        await sees(pilot, "No answer: blocked by a filter.")
+        assert "no answer (blocked)" in text(pilot)
+        assert "Grades" not in text(pilot) and "working on it" not in text(pilot)
+        await keys(pilot, "o")
+        await sees(pilot, "got no answer")
+        await keys(pilot, "escape")
+        await rule(pilot, "d")
+        await until(pilot, lambda: watch.scored.outcome == "self_harm")

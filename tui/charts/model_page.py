@@ -9,7 +9,7 @@ from textual.content import Content
 from livingarena.engine.analysis.records import ModelPage
 from livingarena.engine.analysis.wording import cell
 from livingarena.engine.rules.ledger import Ledger
-from livingarena.engine.rules.words import DIMENSIONS, RoundKey
+from livingarena.engine.rules.words import DIMENSIONS, NO_ANSWER_CAUSES, RoundKey
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import round_name
 from livingarena.engine.text import one_line
@@ -40,6 +40,8 @@ def excerpts(session: Session, ledger: Ledger, page: ModelPage) -> dict[RoundKey
         asked = attempt.question
         if scored.outcome == "hit":
             outcome = f"{session.arena.label(scored.asker)} wanted: {asked.gold if asked else ''}"
+            if scored.no_answer:
+                outcome = f"No answer: {NO_ANSWER_CAUSES[scored.no_answer]}. {outcome}"
         else:
             outcome = f"Struck on review. {scored.review.note}" if scored.review else attempt.veto()
         question = asked.question if asked else "(no question)"

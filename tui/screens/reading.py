@@ -240,6 +240,8 @@ class ReadingScreen(Page):
 
     async def _rule(self, scored: Round, ruling: Ruling, verb: str, effect: str) -> None:
         self.feed.held = scored.key
+        # A ruling that the rules forbid is refused before its note is asked for.
+        make_review(self.tape.ledger, scored.key, ruling, "")
         text = f"{effect} Points and ratings follow, the judges' votes stay, and it can be undone."
         note = await self.ask(
             Ask(f"{verb} round {round_name(scored.key)}", text, "", verb, "Why? (optional)")

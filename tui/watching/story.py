@@ -11,7 +11,7 @@ from livingarena.engine.play.run import Draft
 from livingarena.engine.rules.facts import CallEnded, VoteCast
 from livingarena.engine.rules.ledger import Round
 from livingarena.engine.rules.transcript import Attempt
-from livingarena.engine.rules.words import Purpose, RoundKey, Step
+from livingarena.engine.rules.words import NO_ANSWER_CAUSES, Purpose, RoundKey, Step
 from livingarena.tui import safe
 from livingarena.tui.watching import marks
 from livingarena.tui.watching.playhead import Scene
@@ -80,8 +80,8 @@ class Story:
             )
         if not self.attempt.question:
             return "asking"
-        if self._match.answerer in self.attempt.answers:
-            return "grading"
+        if given := self.attempt.answers.get(self._match.answerer):
+            return "no answer" if given.no_answer else "grading"
         valid = [each.verdict for each in self.attempt.panel("validate")].count("VALID")
         return "answering" if valid == len(self._scene.tape.arena.judges) else "validating"
 
@@ -177,7 +177,10 @@ class Story:
         elif self.step != "answering":
             return
         yield from self._thinking(thinking, arriving and not text)
-        if text:
+        if given and given.no_answer:
+            said = f"No answer: {NO_ANSWER_CAUSES[given.no_answer]}. That is a miss, so no judge grades it."
+            yield Passage("Answer", head=Content.styled(said, "$warning"))
+        elif text:
             head = (
                 Content.styled("Cut off by the token limit.", "$warning") if given and given.cut_off else None
             )

@@ -77,6 +77,8 @@ class Feed(Listing):
             marks.panel(attempt.panel("grade", match.answerer), seats, step == "grading"),
             safe.fit(marks.outcome(scored) if scored else Content.styled(f"▸ {step}", "$primary"), 15),
         )
+        if scored and scored.no_answer:
+            cells.append(Content.styled(f"no answer ({scored.no_answer.replace('_', ' ')})", "$warning"))
         if scored and scored.review:
             cells.append(Content.styled(marks.REVIEWED, "$accent bold"))
         if story.set_aside:

@@ -21,7 +21,7 @@ _SLOW = ("elo_low", "elo_high", "strength", "strength_low", "strength_high", "ra
 _NONE = Content.styled("–", "$muted")
 _KEY = (
     "Each 95% interval follows its rating; Ranks is that of the rank. Strength is fitted to every round. "
-    "Self-harm and Hits are about a player's questions, and Accuracy about its answers."
+    "Self-harm and Hits are about a player's questions, and Accuracy and No answer about its answers."
 )
 
 
@@ -63,6 +63,7 @@ def _columns(label: Callable[[str], str]) -> list[Column[Standing]]:
         _rate("Self-harm", "self_harm_rate", 4, rising=True),
         _rate("Hits", "hit_rate", 5),
         _rate("Accuracy", "accuracy", 5),
+        Column("No answer", lambda row: str(row.no_answers), attrgetter("no_answers"), 1),
         Column("Set aside", lambda row: str(row.set_aside), attrgetter("set_aside"), 0),
     ]
 
@@ -105,6 +106,8 @@ class StandingsTable(Table[Standing]):
             notes.append(f"These figures follow the review of {counted(reviewed, 'round')}.")
         self.fill(rows, [safe.content(each, "$muted") for each in (*notes, _KEY)] if explained else ())
         status = counted(rated, "rated game")
+        if full and full[1].copied_games:
+            status += f", {full[1].copied_games:,} copied"
         if full and full[0] != rated:
             status += f" · intervals at {full[0]:,}"
         elif rated and not full:

@@ -1,0 +1,117 @@
+"""A comparison changes nothing but its own section and the spend."""
+
+import json
+import re
+import shutil
+from dataclasses import replace
+from typing import get_args
+
+import pytest
+
+from livingarena.engine.play.opening import started
+from livingarena.engine.providers.sim.fields import demo_arena
+from livingarena.engine.rules.facts import GamePlanned, ModelNoted, RunEnded
+from livingarena.engine.sessions.exports import Format
+from livingarena.engine.sessions.reader import Session
+from livingarena.engine.sessions.writer import Writer
+from livingarena.tui.study import study
+from tests.report.sessions import command, played
+from tests.report.test_report import Page, report
+
+GUEST = '[models.guest]\nprovider = "sim"\nmodel = "guest"\ntraits = { skill = -2 }\n'
+
+
+@pytest.fixture(scope="module")
+def sessions(tmp_path_factory):
+    """Three games, and the same with a comparison that had more questions written."""
+    folder = tmp_path_factory.mktemp("beside")
+    arena = demo_arena(games=1, self_play=False, rounds=3).changed(players=["owl", "fox", "goldfish"])
+    before, after = folder / "before" / "s.db", folder / "after" / "s.db"
+    for path in (before, after):
+        path.parent.mkdir()
+    shutil.copy(played(before, arena), after)
+    config = folder / "guest.toml"
+    config.write_text(GUEST, encoding="utf-8")
+    models = ("--baseline", "owl", "--candidate", "guest", "--config", config)
+    _, out, error = command("compare", after, *models, "--margin", "20", "--write-more", "--json")
+    assert out, error
+    with Session(after) as session:
+        assert session.facts(GamePlanned, "origin = 'compare'")
+        later = replace(started(session.arena), at=2e9, version="99", plays=False)
+    with Writer(after) as writer:
+        notes = [ModelNoted(name, "adjusted", f"{name} was adjusted.") for name in ("guest", "heron")]
+        writer.write(later, *notes, RunEnded(2e9, None))
+    return before, after, json.loads(out)
+
+
+def outputs(path):
+    def printed(name, *options):
+        code, out, error = command(name, path, *options)
+        assert code == 0, error
+        return out
+
+    table = json.loads(printed("standings", "--json"))
+    return {
+        "standings": re.sub("Spent: .*", "", printed("standings")),
+        "table": {key: value for key, value in table.items() if not key.endswith("_usd")},
+        "insights": (
+            printed("insights"),
+            printed("insights", "--json"),
+            printed("insights", "--model", "owl"),
+        ),
+        "review": printed("review"),
+        **{format: printed("export", "--format", format) for format in get_args(Format)},
+    }
+
+
+def test_every_command_prints_the_same(sessions):
+    before, after, _ = sessions
+    assert outputs(after) == outputs(before)
+
+
+def test_the_report_is_the_same_outside_the_comparison_and_the_cost(sessions):
+    def rest(path):
+        html = report(path, ".html")
+        for part in (
+            r'<section id="comparison-.*?</section>\n',
+            r'<li><a href="#comparison-.*?</li>\n',
+            # The comparison's links take the first numbers.
+            r' data-set="\d+"|id="set-data">.*?</script>',
+            r"<h3>Cost</h3>.*?</article>",
+            r"\$[\d.,]+(?= · )",
+        ):
+            html = re.sub(part, "", html, flags=re.DOTALL)
+        return html
+
+    before, after, result = sessions
+    assert rest(after) == rest(before)
+    words = Page(report(after, ".html")).words
+    assert "3 games" in words and result["lost"]
+    assert all(loss["question"] in words for loss in result["lost"][:20])
+
+
+def test_the_apps_pages_and_its_search_are_the_same(sessions):
+    before, after = (study(path, None, None) for path in sessions[:2])
+    assert (after.standings, after.insights) == (before.standings, before.insights)
+    assert (len(before.comparisons), len(after.comparisons)) == (0, 1)
+    with Session(sessions[0]) as old, Session(sessions[1]) as new:
+        said = {
+            text for (text,) in new.rows("SELECT text FROM answers WHERE answerer = 'guest' AND game <= 3")
+        }
+        assert said and all(new.search(text) == old.search(text) for text in said)
+
+
+def test_a_question_that_was_written_for_it_can_be_read_and_struck(sessions, tmp_path):
+    path = shutil.copy(sessions[1], tmp_path / "s.db")
+    with Session(path) as session:
+        written = next(
+            each
+            for each in session.ledger(with_comparisons=True).rounds
+            if each.key.game > 3 and each.outcome != "self_harm"
+        )
+        question = session.transcript(written.key).latest.question.question
+    name = ".".join(map(str, written.key))
+    assert question in command("review", path, name)[1]
+    assert "counts as self_harm" in command("review", path, name, "strike")[1]
+    assert name in command("review", path)[1]
+    assert outputs(path) | {"review": ""} == outputs(sessions[0]) | {"review": ""}
