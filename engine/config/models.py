@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
+from livingarena.engine.config.addresses import masked, path_keys, unmasked
 from livingarena.engine.config.traits import Traits
 
 Provider = Literal[
@@ -73,7 +74,7 @@ class Price(Settings):
 class ModelSpec(Settings):
     provider: Annotated[Provider, Folded]
     model: str = Field(min_length=1, max_length=500)
-    base_url: str | None = None
+    base_url: str | None = Field(None, repr=False)
     api_key_env: str | None = None
     concurrency: Count | None = Field(None, ge=1)
     max_tokens: Count | None = Field(None, ge=1, le=1_000_000)
@@ -124,9 +125,14 @@ class ModelSpec(Settings):
         return self.provider not in ("local", "sim")
 
     @property
+    def url(self) -> str:
+        """Where a networked model's calls go. It may hold a key, so only `address` is shown or saved."""
+        return unmasked(self.base_url, self.key) if self.base_url else VENDORS[self.provider].base_url
+
+    @property
     def address(self) -> str:
-        """Where a networked model's calls go."""
-        return self.base_url or VENDORS[self.provider].base_url
+        """Its `url`, with any key in the path masked."""
+        return masked(self.base_url, self.key) if self.base_url else VENDORS[self.provider].base_url
 
     @property
     def server(self) -> str:
@@ -149,11 +155,17 @@ class ModelSpec(Settings):
         if self.api_key_env:
             return (self.api_key_env,)
         vendor = VENDORS.get(self.provider)
-        return vendor.key_envs if vendor and self.address == vendor.base_url else ()
+        return vendor.key_envs if vendor and self.base_url in (None, vendor.base_url) else ()
 
     @property
     def key(self) -> str | None:
         return next((key for name in self.key_envs if (key := os.environ.get(name, "").strip())), None)
+
+    @property
+    def secrets(self) -> list[str]:
+        """Its key, and any in its address."""
+        in_path = path_keys(self.url, self.key) if self.base_url else []
+        return [*in_path, self.key] if self.key else in_path
 
     @property
     def lacks_key(self) -> bool:

@@ -5,6 +5,7 @@ import time
 from typing import Any
 
 from livingarena.engine import VERSION
+from livingarena.engine.config.addresses import same_but_for_keys
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.config.presets import default_judges
 from livingarena.engine.errors import ArenaError
@@ -34,7 +35,11 @@ def seated(arena: Arena) -> Arena:
 
 
 def started(arena: Arena, plays: bool = True) -> RunStarted:
-    saved = arena.model_copy(update={"prompts": dict.fromkeys(arena.prompts, _KEPT)})
+    models = {
+        name: spec.model_copy(update={"base_url": spec.base_url and spec.address})
+        for name, spec in arena.models.items()
+    }
+    saved = arena.model_copy(update={"prompts": dict.fromkeys(arena.prompts, _KEPT), "models": models})
     return RunStarted(time.time(), VERSION, saved.model_dump_json(exclude_none=True), arena.simulated, plays)
 
 
@@ -82,6 +87,10 @@ def differences(session: Session, wanted: Arena) -> list[str]:
     for (name,) in session.rows(f"SELECT DISTINCT model FROM calls WHERE ending IN {REPLIED}"):
         if name in wanted.names or name in wanted.models:
             before, after = (arena.spec(name).model_dump(exclude=_FREE_IN_MODEL) for arena in (saved, wanted))
+            for table, spec in ((before, saved.spec(name)), (after, wanted.spec(name))):
+                table["base_url"] = spec.base_url and spec.address
+            if same_but_for_keys(before["base_url"] or "", after["base_url"] or ""):
+                after["base_url"] = before["base_url"]
             changes += [
                 was(f"{name}'s {key}", before[key], after[key]) for key in before if before[key] != after[key]
             ]

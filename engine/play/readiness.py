@@ -3,7 +3,9 @@
 import asyncio
 from collections.abc import Iterable, Sequence
 
+from livingarena.engine.config.addresses import has_mask
 from livingarena.engine.config.arena import Arena
+from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.advice import advise, missing_key, unknown_price
 from livingarena.engine.play.calls import call
 from livingarena.engine.play.control import Outage
@@ -26,6 +28,12 @@ def check_models(arena: Arena, names: Sequence[str]) -> None:
         spec = arena.spec(name)
         if spec.lacks_key:
             raise missing_key(name, spec)
+        if spec.base_url and has_mask(spec.url):
+            raise ArenaError(
+                f"The base_url of {name}, {spec.address}, holds a key, which a session never saves.",
+                f"Give the arena file that has it in [models.{name}]: go on with `livingarena run ARENA.toml "
+                "--session SESSION`, or give `--config ARENA.toml` to add, compare or label.",
+            )
         if spec.provider == "local":
             checked_source(spec.model)
     check_prices(arena, names)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from livingarena.engine.config.addresses import mask
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.text import one_line, storable
 
@@ -14,9 +15,11 @@ _HIDDEN = "[key]"
 
 class Scrubber:
     def __init__(self, specs: Iterable[ModelSpec]) -> None:
-        keys = sorted({key for spec in specs if (key := spec.key)}, key=len, reverse=True)
-        self._real = [key for key in keys if not _PLACEHOLDER.fullmatch(key)]
-        self._all = [key for key in keys if len(key) >= _SHORTEST_HIDDEN]
+        # What looks like a key in an address may name a deployment, so each keeps a mask of its own.
+        shown = {key: _HIDDEN if key == spec.key else mask(key) for spec in specs for key in spec.secrets}
+        keys = sorted(shown, key=len, reverse=True)
+        self._real = {key: shown[key] for key in keys if not _PLACEHOLDER.fullmatch(key)}
+        self._all = {key: shown[key] for key in keys if len(key) >= _SHORTEST_HIDDEN}
 
     def text(self, text: str) -> str:
         """For what a model wrote."""
@@ -27,7 +30,7 @@ class Scrubber:
         return one_line(_without(self._all, detail), 600) if detail else ""
 
 
-def _without(keys: list[str], text: str) -> str:
-    for key in keys:
-        text = text.replace(key, _HIDDEN)
+def _without(keys: dict[str, str], text: str) -> str:
+    for key, shown in keys.items():
+        text = text.replace(key, shown)
     return storable(text)

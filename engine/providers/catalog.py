@@ -26,7 +26,9 @@ async def list_models(spec: ModelSpec) -> list[str]:
             names = {name for name in await model.names() if name == printable(name, 500)}
     except Exception as error:
         reply = reply_for(error)
-        detail = reply.detail.replace(spec.key, "[key]") if spec.key else reply.detail
+        detail = reply.detail
+        for key in spec.secrets:
+            detail = detail.replace(key, "[key]")
         variable = " or ".join(spec.key_envs) or "api_key_env"
         suspect = variable if reply.ending in ("bad_key", "rejected") else "the address"
         raise ArenaError(

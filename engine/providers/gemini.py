@@ -33,7 +33,7 @@ class GeminiModel(RemoteModel):
             vertexai=False,
             debug_config=DebugConfig(client_mode=None),
             http_options=types.HttpOptions(
-                base_url=self.spec.address.removesuffix(f"/{_API_VERSION}").removesuffix("/v1"),
+                base_url=self.spec.url.removesuffix(f"/{_API_VERSION}").removesuffix("/v1"),
                 api_version=_API_VERSION,
                 httpx_async_client=self._link,
                 # Never used, but the SDK would load certificates for one of its own.

@@ -25,7 +25,7 @@ class MessagesModel(RemoteModel):
         self._client = AsyncAnthropic(
             api_key=STAND_IN_KEY,
             # The SDK adds these, but people paste them.
-            base_url=self.spec.address.removesuffix("/messages").removesuffix("/v1"),
+            base_url=self.spec.url.removesuffix("/messages").removesuffix("/v1"),
             http_client=self._link,
             max_retries=0,
             timeout=None,

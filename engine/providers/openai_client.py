@@ -16,7 +16,7 @@ class OpenAIClientModel(RemoteModel):
         from openai import AsyncOpenAI
 
         # People paste the whole endpoint.
-        address = self.spec.address.removesuffix("/chat/completions").removesuffix("/responses")
+        address = self.spec.url.removesuffix("/chat/completions").removesuffix("/responses")
         self._client = AsyncOpenAI(
             api_key=STAND_IN_KEY, base_url=address, http_client=self._link, max_retries=0, timeout=None
         )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from livingarena.engine.config.addresses import has_mask, same_but_for_keys
 from livingarena.engine.config.arena import Arena, tidy_name
 from livingarena.engine.config.files import load_arena
 from livingarena.engine.config.models import ModelSpec
@@ -26,12 +27,21 @@ def with_models(saved: Arena, names: Sequence[str], config: Tables, budget: floa
     elif config:
         anyone = {"players": ["sim:anyone"], "judges": [], "self_play": True}
         file = load_arena(config, **anyone)
+        models = {name: _with_key(spec, file.models.get(name)) for name, spec in models.items()}
         models = models | {name: file.models[name] for name in map(tidy_name, names) if name in file.models}
         cap = cap if file.budget is None else file.budget
     arena = saved.changed(models=models, budget=cap if budget is None else budget)
     for name in names:
         arena.spec(tidy_name(name))
     return arena
+
+
+def _with_key(saved: ModelSpec, given: ModelSpec | None) -> ModelSpec:
+    """The key in an address is not saved, so it comes from the model's table in the config."""
+    lacks_key = saved.base_url and has_mask(saved.base_url)
+    if lacks_key and given and given.base_url and same_but_for_keys(saved.address, given.address):
+        return saved.model_copy(update={"base_url": given.base_url})
+    return saved
 
 
 def check_budget(session: Session, budget: float | None) -> None:
