@@ -5,9 +5,12 @@ import json
 import pytest
 
 import livingarena
+from livingarena.engine.analysis.insights import insights
 from livingarena.engine.ratings.standings import standings
-from livingarena.engine.rules.facts import AnswerGraded
-from tests.ratings.ledgers import ledger_of, record
+from livingarena.engine.rules.facts import AnswerGraded, RoundScored
+from livingarena.engine.rules.ledger import Ledger
+from tests.analysis.ledgers import counts, panel
+from tests.ratings.ledgers import ledger_of, plan, record
 from tests.report.sessions import command, written
 from tests.report.test_exports import PAIR, lines, table
 from tests.report.test_report import Page, report
@@ -56,10 +59,15 @@ def test_findings_and_both_reports_say_it_too(path):
     assert "(no answer: blocked by a filter)" in command("insights", path, "--model", "b")[1]
 
 
-def test_the_judge_audit_has_its_validation_and_no_grade(tmp_path):
-    path = written(tmp_path / "s.db", PAIR, [("one", "empty"), ("two", "correct")])
-    judge = livingarena.open_session(path).insights().judges.by_judge["j"]
-    assert (judge.vetoes.count, judge.vetoes.n, judge.outvoted.count) == (0, 2, 0)
+def test_the_judge_audit_counts_its_validation_and_no_grade():
+    ledger = Ledger(2)
+    plan(ledger, "a", "b")
+    record(ledger, RoundScored(1, 1, 1, 1, "hit", "D1", True, None, "empty"))
+    record(ledger, RoundScored(1, 1, 2, 1, "correct", "D1", True, None))
+    votes = [vote for number in (1, 2) for vote in panel((1, 1, number), "validate", "yyy")]
+    judges = insights(ledger, [*votes, *panel((1, 1, 2), "grade", "yyn", "b")]).judges
+    assert (judges.validation_unanimous.n, judges.grading_unanimous.n) == (2, 1)
+    assert [counts(each.outvoted) for each in judges.by_judge.values()] == [(0, 1), (0, 1), (1, 1)]
 
 
 def test_review_shows_the_cause_and_can_strike_the_question_but_not_pass_it(path):
