@@ -23,9 +23,11 @@ def rejected_share(path):
 
 
 def calls_made_again(path):
-    """Requests for a place that already had a saved reply."""
+    """Requests for a place that already had a saved reply. Each run makes its own trial calls."""
     query = f"SELECT count(*) FROM calls_started AS again JOIN calls USING ({PLACE}) "
-    return rows(path, query + f"WHERE ending IN {REPLIED} AND again.seq > calls.seq")[0][0]
+    return rows(path, query + f"WHERE ending IN {REPLIED} AND purpose != 'check' AND again.seq > calls.seq")[
+        0
+    ][0]
 
 
 def played(path):

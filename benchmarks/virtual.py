@@ -16,7 +16,7 @@ from livingarena.engine.providers.sim.model import SimModel
 from livingarena.engine.rules.facts import RoundScored
 from livingarena.engine.sessions.writer import Writer
 
-MEDIANS = {"ask": 20.0, "validate": 15.0, "answer": 15.0, "grade": 4.0}
+MEDIANS = {"ask": 20.0, "validate": 15.0, "answer": 15.0, "grade": 4.0, "check": 1.0}
 """Assumed seconds for a call. They are log-normal, with this deviation:"""
 SIGMA = 0.6
 JUDGES = ("judge-1", "judge-2", "judge-3")

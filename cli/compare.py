@@ -66,9 +66,10 @@ def compare(
     if stopped:
         tell_stopped(stopped)
         raise typer.Exit(STOPPED_EARLY)
-    if result.verdict == "inconclusive" and plan.writing:
-        tell("For more questions, run it again with --write-more.")
-    elif result.verdict == "inconclusive" and not plan.too_few:
+    ran_out = result.verdict == "inconclusive" and result.difference.n + result.undecided >= result.available
+    if ran_out and plan.writing:
+        tell("For more questions, run it with --write-more. The candidate then answers afresh.")
+    elif ran_out and not plan.too_few:
         tell(plan.offer)
     raise typer.Exit(EXIT_CODES[result.verdict])
 
@@ -126,9 +127,7 @@ def _show(result: Comparison) -> None:
                     each.dimension or "",
                     one_line(each.question, 44),
                     one_line(each.gold, 18),
-                    "(refused, or cut off)"
-                    if each.no_answer
-                    else one_line(last_line(each.candidate_reply), 32),
+                    "(no answer)" if each.no_answer else one_line(last_line(each.candidate_reply), 32),
                 )
                 for each in result.lost[:_LOSSES_SHOWN]
             ),

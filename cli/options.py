@@ -31,6 +31,7 @@ Config = Annotated[
     ),
 ]
 Budget = Annotated[
-    float | None, typer.Option("--budget", metavar="USD", help="A new cap on the whole session's spend.")
+    float | None,
+    typer.Option("--budget", metavar="USD", help="A new cap on the whole session's spend, or inf."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

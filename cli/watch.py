@@ -29,6 +29,8 @@ _SAME_WAIT_EVERY = 60.0
 def watch(run: Run[_T], status: Callable[[], str] | None = None) -> _T | None:
     """Starts the run and waits for it. `status` replaces the count of games, for a job that plays none."""
     watcher = _Watcher(run, status)
+    if run.limit_notice:
+        tell(run.limit_notice)
     with _signals(run), _display() as display:
         run.start(watcher.facts.extend)
         try:
@@ -80,9 +82,7 @@ class _Watcher:
             what, done, total = preparing
             display(what + f": {megabytes(done)} of {megabytes(total)}" * bool(total), done, total)
             return
-        spent = str(self._spend.total) + (
-            "" if run.arena.budget is None else f" of {dollars(run.arena.budget)}"
-        )
+        spent = str(self._spend.total) + ("" if run.limit is None else f" of {dollars(run.limit)}")
         if self._status:
             display(f"{self._status()}, {spent}", 0, 0)
             return

@@ -32,6 +32,11 @@ _DATA_PLACEHOLDER = re.compile(rf"\$({_DATA})\b")
 _PLACEHOLDER = re.compile(rf"\$({_DATA}|rounds|bonus)\b")
 _TAG = re.compile(r"<\s*/?\s*(question|gold|verification|reply|veto|plan)\b", re.IGNORECASE)
 _BLOCK = re.compile(r"^<(([a-z]+)(?:-[0-9a-f]{12})?)>\n(.*?)\n</\1>$", re.DOTALL | re.MULTILINE)
+_OWN_MATCH = (
+    "This match has the random code {}. Let it lead you to questions that other matches will not have. "
+)
+_GRADED_CHARS, _SHORT_GRADED_CHARS = 12_000, 3000
+"""Of a longer reply a grader gets the start and, above all, the end."""
 _RESULTS = {
     "hit": "HIT, your opponent answered wrongly",
     "correct": "your opponent answered correctly",
@@ -113,14 +118,23 @@ class Prompts:
         }
 
     def ask(
-        self, number: int, history: Sequence[Earlier], hits: Mapping[Dimension | None, int], seed: int
+        self,
+        number: int,
+        history: Sequence[Earlier],
+        hits: Mapping[Dimension | None, int],
+        seed: int,
+        match: str = "",
     ) -> Prompt:
-        """For round `number`. `seed` comes from the round's place in the game."""
+        """For round `number`. `seed` comes from the round's place in the game.
+
+        With `match` in it, a caching gateway or a greedy model does not play the same match twice.
+        """
         bonus = number in self._bonus
         worths = {each: hit_worth(hits.get(each, 0), bonus) / POINT for each in DIMENSIONS}
         # A small model reads slowly, so it is told only of the dimensions that have decayed.
         told = [f"{each} {worth:.1f}" for each, worth in worths.items() if worth < 1 or not self._short]
-        status = f"This is round {number} of {self._rounds}{', a BONUS round' * bonus}. "
+        status = f"Match {match}. " if self._short else _OWN_MATCH.format(match)
+        status += f"This is round {number} of {self._rounds}{', a BONUS round' if bonus else ''}. "
         if told:
             status += f"A hit is now worth: {', '.join(told)}. "
         status += f"New topic: {topic(seed)}." if self._short else "Write your question as JSON."
@@ -133,6 +147,7 @@ class Prompts:
         return self._fill("answerer", question=question)
 
     def grade(self, question: str, gold: str, reply: str) -> Prompt:
+        reply = clip_middle(reply, _SHORT_GRADED_CHARS if self._short else _GRADED_CHARS)
         return self._fenced("judge_answer", question=question, gold=gold, reply=reply)
 
     def _bonus_rule(self) -> str:

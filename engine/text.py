@@ -63,17 +63,14 @@ def last_line(reply: str) -> str:
     return reply.strip().rpartition("\n")[2]
 
 
-def same_question(text: str) -> str:
-    """Equal for questions that differ only in case and spacing."""
-    return "".join(text.casefold().split())
-
-
 def counted(number: int, noun: str) -> str:
     plural = "es" if noun.endswith("ch") else "s"
     return f"{number:,} {noun}{'' if number == 1 else plural}"
 
 
 def dollars(usd: float) -> str:
+    if usd == float("inf"):
+        return "no limit"
     return f"${usd:,.2f}" if usd == 0 or usd >= 0.1 else f"${usd:.4f}"
 
 

@@ -1,6 +1,7 @@
 """The Python API. Models are called on a thread and loop of their own, so it works inside a running loop."""
 
 import asyncio
+import logging
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -154,7 +155,7 @@ def run(arena: ArenaLike, session: str | Path | None = None) -> Results:
 
 async def run_async(arena: ArenaLike, session: str | Path | None = None) -> Results:
     """`run`, without blocking the caller's loop. Cancelling it lets the calls in flight finish."""
-    playing = _tournament(arena, session).start()
+    playing = _start(_tournament(arena, session))
     try:
         while not playing.done:
             await asyncio.sleep(_POLL)
@@ -170,8 +171,14 @@ def _tournament(arena: ArenaLike, session: str | Path | None) -> Run[None]:
     return Run(session_path(session, title), tournament, load_arena(arena))
 
 
+def _start(playing: Run[Any]) -> Run[Any]:
+    if playing.limit_notice:
+        logging.getLogger("livingarena").warning(playing.limit_notice)
+    return playing.start()
+
+
 def _play(playing: Run[Any]) -> Results:
-    playing.start()
+    _start(playing)
     try:
         # In steps, since on Windows a plain wait cannot be interrupted.
         while not playing.wait(_POLL):

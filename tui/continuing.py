@@ -40,7 +40,7 @@ async def add_model(page: Page, path: Path) -> None:
     saved, spent = await asyncio.to_thread(standing, path)
     name, spec = await pick_model(page, "Which model joins?", saved, leave_out=saved.players)
     tables = tables_for({name: spec})
-    found = await asyncio.to_thread(quote_for_newcomer, saved, joined(saved, name, tables))
+    found = await asyncio.to_thread(quote_for_newcomer, path, joined(saved, name, tables))
     budget = await _agree(page, f"Add {found.arena.label(name)}?", "Play its games", found, spent)
     page.shell.play(await asyncio.to_thread(add_player, path, name, tables, budget))
 
@@ -63,7 +63,7 @@ def budget_dialog(title: str, ok: str, arena: Arena, spent: Tally, before: Conte
 
     text = before + safe.content(f"Budget for the whole session, of which {spent} is spent:")
     now = "" if arena.budget is None else f"{arena.budget:.10g}"
-    return Ask(title, text, now, ok, "no limit", check)
+    return Ask(title, text, now, ok, "twice the top of the estimate", check)
 
 
 async def _agree(page: Page, title: str, ok: str, found: Quote, spent: Tally) -> float | None:

@@ -1,6 +1,6 @@
 """What a run will take, in words, before the user agrees to it. Prices load slowly: use another thread."""
 
-from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from textual.content import Content
@@ -9,7 +9,7 @@ from livingarena.engine.config.arena import Arena
 from livingarena.engine.config.presets import NOTES
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.advice import unknown_price
-from livingarena.engine.play.money.estimate import Estimate, Experience, dollar_range, estimate
+from livingarena.engine.play.money.estimate import OVERRUN, Estimate, Experience, dollar_range, estimate
 from livingarena.engine.play.opening import seated
 from livingarena.engine.play.readiness import check_models
 from livingarena.engine.sessions.reader import Session
@@ -32,9 +32,11 @@ class Quote(NamedTuple):
         return self.estimate.usd_high != 0 or bool(self.download)
 
     def figures(self, budget: bool = True) -> Content:
-        found, cap = self.estimate, self.arena.budget
+        found, cap = self.estimate, self.arena.cap
         paid = found.usd_high != 0
-        limit = f"at most {dollars(cap)} for the session" if cap is not None else "no budget is set"
+        limit = f"at most {dollars(cap)} for the session" if cap is not None else "none"
+        if self.arena.budget is None and found.usd_high:
+            limit = f"no budget is set, so it stops at {dollars(OVERRUN * found.usd_high)}"
         rows = {
             "Games": f"{found.games:,}",
             "Calls": f"about {found.calls:,}",
@@ -69,7 +71,7 @@ def priced_quote(arena: Arena, past: Experience | None = None) -> Quote:
     """Raises `ArenaError` if there is a budget that an unknown price would defeat."""
     found = quote(arena, past)
     unpriced = [each.name for each in found.estimate.models if each.usd_high is None]
-    if unpriced and arena.budget is not None:
+    if unpriced and arena.cap is not None:
         raise ArenaError(unknown_price(unpriced[0]).cause, f"Set it {_IN_THE_APP}, or take the budget away.")
     return found
 
@@ -81,33 +83,12 @@ def checked_quote(arena: Arena) -> Quote:
     return found
 
 
-def quote_for_the_rest(session: Session) -> Quote:
-    arena, ledger = session.arena, session.ledger()
-    whole = quote(arena)
-    planned = ledger.tournament_games()
-    games = max(arena.total_games, len(planned))
-    played = sum(len(match.rounds) for game in planned for match in game.matches)
-    share = max(0.0, 2 * arena.rounds * games - played) / (2 * arena.rounds * arena.total_games)
-    left = games - sum(game.finished for game in planned)
-    return whole._replace(estimate=_part(whole.estimate, left, share))
+def quote_for_the_rest(session: Session, arena: Arena | None = None) -> Quote:
+    """`arena` is the session's with more to play, as when a model joins."""
+    arena = arena or session.arena
+    return Quote(arena, estimate(arena, session=session), download_size(map(arena.spec, arena.names)))
 
 
-def quote_for_newcomer(saved: Arena, joined: Arena) -> Quote:
-    before, after = estimate(saved), quote(joined)
-    games = after.estimate.games - before.games
-    part = _part(after.estimate, games, games / after.estimate.games)
-    # The newcomer plays in all of its games, so they do not cost what the mean game does.
-    low, high = after.estimate.usd_low, after.estimate.usd_high
-    if low is not None and high is not None:
-        part = replace(
-            part, usd_low=max(0, low - (before.usd_low or 0)), usd_high=max(0, high - (before.usd_high or 0))
-        )
-    return after._replace(estimate=part)
-
-
-def _part(whole: Estimate, games: int, share: float) -> Estimate:
-    """Games are played side by side, so fewer of them need not take less time: that is left unsaid."""
-    low, high = (usd and usd * share for usd in (whole.usd_low, whole.usd_high))
-    return replace(
-        whole, games=games, calls=round(whole.calls * share), usd_low=low, usd_high=high, seconds=0
-    )
+def quote_for_newcomer(path: Path, joined: Arena) -> Quote:
+    with Session(path) as session:
+        return quote_for_the_rest(session, joined)

@@ -24,7 +24,7 @@ def amount(text: str, what: str) -> float | None:
         value = float(bare)
     except ValueError:
         value = math.nan
-    if not 0 <= value < math.inf:
+    if not value >= 0 or (value == math.inf and what != "a budget"):
         raise ArenaError(f'"{one_line(text, 40)}" cannot be {what}.', "Write a number such as 12.5 or 1000.")
     return value
 

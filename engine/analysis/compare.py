@@ -15,7 +15,7 @@ _ONE_SIDED_Z = 1.644854
 
 
 class Terms(NamedTuple):
-    """What tells one comparison of a session from another."""
+    """What the user asks of a comparison."""
 
     baseline: str
     candidate: str
@@ -26,6 +26,10 @@ class Pair(NamedTuple):
     item: Item
     baseline: Result
     candidate: Result
+
+    @property
+    def undecided(self) -> bool:
+        return "undecided" in (self.baseline, self.candidate)
 
     @property
     def change(self) -> int:
@@ -52,9 +56,29 @@ class Design:
             tuple(map(Item._make, json.loads(fact.questions))), tuple(map(Look._make, json.loads(fact.looks)))
         )
 
-    def fact(self, terms: Terms) -> ComparisonPlanned:
+
+@dataclass(frozen=True)
+class Record:
+    """One comparison of a session."""
+
+    number: int
+    terms: Terms
+    generations: tuple[int, int]
+    """Those of the baseline's and of the candidate's answers."""
+    design: Design = Design()
+    ended: bool = False
+
+    def fact(self, more: Design, at: float) -> ComparisonPlanned:
         return ComparisonPlanned(
-            0, 0.0, terms[0], 0, terms[1], 0, terms[2], json.dumps(self.items), json.dumps(self.looks)
+            number=self.number,
+            at=at,
+            baseline=self.terms.baseline,
+            baseline_generation=self.generations[0],
+            candidate=self.terms.candidate,
+            candidate_generation=self.generations[1],
+            margin=self.terms.margin,
+            questions=json.dumps(more.items),
+            looks=json.dumps(more.looks),
         )
 
 
@@ -84,26 +108,33 @@ class Evidence:
         ]
 
     def pairs(self, questions: int) -> list[Pair]:
-        """Without those that the panel failed to grade, which is no fault of either model."""
-        return [pair for pair in self.answered(questions) if "undecided" not in pair]
+        """Those that were decided for both models."""
+        return [pair for pair in self.answered(questions) if not pair.undecided]
 
     @cached_property
     def looks(self) -> tuple[Estimate, ...]:
         """The difference at each look whose answers are all in, up to the first that settles it."""
         seen: list[Estimate] = []
         for look in self.design.looks:
-            if self.missing(look.questions) or (seen and self._settles(seen[-1])):
+            if self.missing(look.questions):
                 break
-            seen.append(difference(self.pairs(look.questions), look.low_z, look.high_z))
+            seen.append(difference(self.answered(look.questions), look.low_z, look.high_z))
+            if self._settles(seen[-1]) or self._is_futile(look.questions):
+                break
         return tuple(seen)
 
     @property
     def verdict(self) -> Conclusion:
-        return self._conclude(self.looks[-1]) if self.looks else "inconclusive"
+        return self._conclude(self.looks[-1]) if self.looks and not self.futile else "inconclusive"
+
+    @property
+    def futile(self) -> bool:
+        """Whether most questions have no answer from the baseline, or no grade, so that none can tell."""
+        return bool(self.looks) and self._is_futile(self.used)
 
     @property
     def settled(self) -> bool:
-        return bool(self.looks) and self._settles(self.looks[-1])
+        return bool(self.looks) and (self._settles(self.looks[-1]) or self.futile)
 
     @property
     def next_look(self) -> Look | None:
@@ -115,6 +146,10 @@ class Evidence:
     def used(self) -> int:
         """How many of the questions the result is about: up to the last look, or else the first."""
         return self.design.looks[max(len(self.looks) - 1, 0)].questions if self.design.looks else 0
+
+    def _is_futile(self, questions: int) -> bool:
+        pairs = self.answered(questions)
+        return 2 * sum(pair.undecided or pair.baseline == "no_answer" for pair in pairs) > len(pairs)
 
     def _settles(self, figure: Estimate) -> bool:
         """A drop that is sure but slight is no reason to stop: it may yet prove to be within the margin."""
@@ -128,20 +163,24 @@ class Evidence:
 
 
 def difference(pairs: Sequence[Pair], low_z: float = _ONE_SIDED_Z, high_z: float = _ONE_SIDED_Z) -> Estimate:
-    """Questions aimed at one model's weak spot flatter the other, so a bound must also hold without them."""
+    """The value is of the decided questions. Each bound counts the undecided ones against itself.
 
-    def paired(without: str = "") -> Paired:
-        return Paired((pair.item[:2], pair.change) for pair in pairs if pair.item.aimed_at != without)
+    Questions aimed at one model's weak spot flatter the other, so a bound must also hold without them.
+    """
 
-    whole = paired()
-    if not whole.n:
+    def paired(gap: int, without: str = "") -> Paired:
+        kept = (pair for pair in pairs if pair.item.aimed_at != without)
+        return Paired((pair.item[:2], gap if pair.undecided else pair.change) for pair in kept)
+
+    decided = sorted((pair for pair in pairs if not pair.undecided), key=lambda pair: pair.change)
+    if not decided:
         return Estimate(None, None, None, 0)
     return Estimate(
-        whole.value,
-        min(whole.low(low_z), paired("baseline").low(low_z)),
-        max(whole.high(high_z), paired("candidate").high(high_z)),
-        whole.n,
-        rounds=lambda: [pair.item.key[0] for pair in sorted(pairs, key=lambda pair: pair.change)],
+        sum(pair.change for pair in decided) / len(decided),
+        min(paired(-1).low(low_z), paired(-1, "baseline").low(low_z)),
+        max(paired(1).high(high_z), paired(1, "candidate").high(high_z)),
+        len(decided),
+        rounds=lambda: [pair.item.key[0] for pair in decided],
     )
 
 

@@ -7,17 +7,16 @@ from livingarena.engine.analysis.compare_records import Item, QuestionKey, Resul
 from livingarena.engine.rules.facts import RoundSetAside
 from livingarena.engine.rules.ledger import Ledger, Match
 from livingarena.engine.rules.words import Dimension
-from livingarena.engine.text import same_question
 
 
 def unanswered(ledger: Ledger) -> Iterator[RoundSetAside]:
-    """Validated questions that were set aside because their answerer refused, or never finished."""
+    """Validated questions that were set aside at the answerer's turn."""
     return (each for match in ledger.matches() for each in match.set_aside if each.purpose == "answer")
 
 
 def choose_questions(
     ledger: Ledger,
-    texts: Mapping[QuestionKey, str],
+    fingerprints: Mapping[QuestionKey, int],
     refused: Mapping[QuestionKey, Dimension | None],
     sides: Mapping[str, Side],
     seed: int,
@@ -25,40 +24,46 @@ def choose_questions(
 ) -> list[Item]:
     """Validated questions that neither model wrote, each once, beyond those `taken`.
 
-    Those that were put to either model come first, since they need one answer and not two. The order is
+    Those that were put to the baseline come first, since they need one answer and not two. The order is
     otherwise seeded, and the same for every comparison of a session. No result bears on it: that is why the
     `refused` questions, given with their dimensions, are among them.
     """
-    seen = {same_question(texts[item.key]) for item in taken}
+    seen: set[int | None] = {fingerprints[item.key] for item in taken}
     ranked = []
     for match in ledger.matches():
         if match.asker in sides:
-            seen.update(same_question(texts.get((each.key, each.attempt), "")) for each in match.rounds)
+            seen.update(each.fingerprint for each in match.rounds)
         else:
             side = sides.get(match.answerer)
-            ranked += [(not side, _lot(seed, item), item) for item in _validated(match, refused, side)]
+            ranked += [
+                (side != "baseline", _lot(seed, item), item) for item in _validated(match, refused, side)
+            ]
     chosen = []
     for *_, item in sorted(ranked):
-        if (text := same_question(texts[item.key])) not in seen:
-            seen.add(text)
+        if fingerprints[item.key] not in seen:
+            seen.add(fingerprints[item.key])
             chosen.append(item)
     return chosen
 
 
-def results_of(ledger: Ledger, model: str, cut_off: Collection[QuestionKey]) -> dict[QuestionKey, Result]:
-    """After reviews. A reply in `cut_off` never ended, so it is not correct, however it was graded."""
+def results_of(
+    ledger: Ledger, model: str, generation: int, prompts_cut: Collection[QuestionKey]
+) -> dict[QuestionKey, Result]:
+    """After reviews. A question that was set aside is no answer, unless it is among `prompts_cut`."""
     results: dict[QuestionKey, Result] = {
-        (each.key, each.attempt): each.result for each in ledger.answers if each.answerer == model
+        (each.key, each.attempt): each.result
+        for each in reversed(ledger.answers)
+        if (each.answerer, each.generation) == (model, generation)
     }
-    results.update(
-        {(each.key, each.attempt): "no_answer" for each in unanswered(ledger) if each.model == model}
-    )
-    results.update({key: "no_answer" for key in cut_off if key in results})
+    if generation:
+        return results
+    for aside in unanswered(ledger):
+        if aside.model == model and (aside.key, aside.attempt) not in prompts_cut:
+            results[aside.key, aside.attempt] = "no_answer"
     for each in ledger.rounds:
         if each.answerer == model and each.outcome != "self_harm":
-            key = (each.key, each.attempt)
-            ended = key not in cut_off or each.review
-            results[key] = "no_answer" if not ended else "correct" if each.outcome == "correct" else "wrong"
+            missed: Result = "no_answer" if each.no_answer else "wrong"
+            results[each.key, each.attempt] = "correct" if each.outcome == "correct" else missed
     return results
 
 

@@ -58,7 +58,7 @@ class Loss:
     attempt: int
     dimension: Dimension | None
     no_answer: bool
-    """The candidate refused, or its reply never ended."""
+    """The candidate gave nothing to grade."""
     question: str
     gold: str
     baseline_reply: str
@@ -89,6 +89,8 @@ class Comparison:
     """The difference at each look so far."""
     available: int
     """Questions that it may use."""
+    undecided: int
+    """Questions that could not be decided. Each bound counts them against itself."""
     gained: int
     """Questions that only the candidate passed."""
     lost: tuple[Loss, ...]

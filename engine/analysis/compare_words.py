@@ -38,6 +38,7 @@ def describe(evidence: Evidence, label: Label, texts: Texts, flags: Sequence[str
         dimensions,
         evidence.looks,
         len(evidence.design.items),
+        len(evidence.answered(evidence.used)) - len(pairs),
         sum(pair.change > 0 for pair in pairs),
         tuple(Loss(*pair.item[:5], pair.candidate == "no_answer", *texts(pair.item)) for pair in lost),
         title,
@@ -56,6 +57,13 @@ def size(fraction: float) -> str:
 def _sentence(evidence: Evidence, overall: Scores, label: Label) -> str:
     baseline, candidate, margin = evidence.terms
     gap = overall.difference
+    if evidence.futile:
+        asked = evidence.answered(evidence.used)
+        silent = sum(pair.baseline == "no_answer" for pair in asked)
+        why = f"{label(baseline)} gave no answer to {silent:,}"
+        if (undecided := len(asked) - gap.n) > silent:
+            why = f"no grade could be had for {undecided:,}"
+        return f"Inconclusive: {why} of the first {counted(len(asked), 'question')}, so no more were asked."
     if not evidence.looks or gap.value is None:
         return f"Inconclusive: too little to go on, with {counted(gap.n, 'question')} graded for both models."
     measured = (
@@ -78,8 +86,7 @@ def _notes(evidence: Evidence, pairs: Sequence[Pair], label: Label) -> list[str]
     for side, name in (("baseline", evidence.terms.baseline), ("candidate", evidence.terms.candidate)):
         if silent := sum(getattr(pair, side) == "no_answer" for pair in pairs):
             notes.append(
-                f"{label(name)} refused or never finished {counted(silent, 'question')}, "
-                "which counts as not correct."
+                f"{label(name)} gave no answer to {counted(silent, 'question')}, which counts as a miss."
             )
         if aimed := sum(pair.item.aimed_at == side for pair in pairs):
             notes.append(
@@ -89,7 +96,8 @@ def _notes(evidence: Evidence, pairs: Sequence[Pair], label: Label) -> list[str]
             )
     if undecided := len(evidence.answered(evidence.used)) - len(pairs):
         notes.append(
-            f"A judge or a server left {counted(undecided, 'question')} undecided, and so left out here."
+            f"A judge or a server left {counted(undecided, 'question')} undecided. The lower bound counts "
+            "each as the candidate's loss, and the upper bound as its gain."
         )
     return notes
 

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 
-from livingarena.engine.rules.words import Purpose
+from livingarena.engine.rules.words import Ending, Purpose
 
 
 class Halt(Exception):
@@ -15,12 +15,12 @@ class Outage(Exception):
 
 
 class Undecided(Exception):
-    """A model replied, but with nothing that can be scored, so the round is set aside."""
+    """A working server gave nothing that can be scored. From an answerer, that may be no answer."""
 
-    def __init__(self, model: str, purpose: Purpose, reason: str, rejected: bool = False) -> None:
+    def __init__(self, model: str, purpose: Purpose, reason: str, ending: Ending | None = None) -> None:
         super().__init__(reason)
-        self.rejected = rejected
-        """Whether its server refused the request, which says nothing of the model."""
+        self.ending = ending
+        """That of the call, if one call was the cause."""
         self.model = model
         self.purpose = purpose
         self.reason = reason

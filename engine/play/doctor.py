@@ -7,25 +7,16 @@ from dataclasses import dataclass, field
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.advice import advise, missing_key
-from livingarena.engine.play.calls import MOST_ADJUSTMENTS
-from livingarena.engine.play.replies import fields_so_far, flat_schema
+from livingarena.engine.play.calls import MOST_ADJUSTMENTS, TRIAL
+from livingarena.engine.play.replies import fields_so_far
 from livingarena.engine.play.secrets import Scrubber
-from livingarena.engine.providers.base import Model, Request
+from livingarena.engine.providers.base import Model
 from livingarena.engine.providers.local.sources import download_bytes
 from livingarena.engine.providers.prices import price_of
 from livingarena.engine.providers.registry import open_model
 from livingarena.engine.text import megabytes
 
 PATIENCE = 60.0
-# As a judge is called, so that a refused schema or temperature shows here.
-CHECK = Request(
-    "check",
-    "Reply with one JSON object.",
-    'Reply with {"status": "ok"}.',
-    256,
-    flat_schema(status=["ok"]),
-    0.0,
-)
 
 
 @dataclass(slots=True)
@@ -65,7 +56,7 @@ async def _call(name: str, spec: ModelSpec, model: Model, found: Diagnosis) -> N
     scrub = Scrubber([spec])
     for _ in range(MOST_ADJUSTMENTS):
         began = time.monotonic()
-        reply = await model.complete(CHECK, lambda *_: None)
+        reply = await model.complete(TRIAL, lambda *_: None)
         if reply.ending != "adjusted":
             break
         found.notes.append(scrub.detail(reply.detail))

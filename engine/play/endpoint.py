@@ -15,8 +15,6 @@ from livingarena.engine.turns import give_way
 SILENT_AT_FIRST, SILENT_LATER = 15.0, 120.0
 """Seconds without a word from a model, before its first reply and after, at which that is reported."""
 _MOST_IN_FLIGHT = 2000
-# Gemini's SDK spends about ten times the CPU of the others on each chunk.
-_CEILINGS = {"google": 200}
 _SPARE_FILES = 64
 
 
@@ -60,7 +58,7 @@ class Endpoint:
         self.spec = spec
         self.tariff = tariff
         self.model = open_model(spec)
-        ceiling = spec.concurrency or _CEILINGS.get(spec.provider, _MOST_IN_FLIGHT)
+        ceiling = spec.concurrency or _MOST_IN_FLIGHT
         self.lane = Lane(gate, 1 if spec.provider == "local" else ceiling, ramp=spec.networked)
         self.now = gate.loop.time
         self.flights: set[Flight] = set()
@@ -72,8 +70,13 @@ class Endpoint:
         """Whether its replies begin in its thinking, with only a closing tag to show where that ends."""
         self.replies = 0
         self.replied_at = self.now()
-        self.rejections = 0
-        """Since its last reply."""
+        self.token_cap = spec.token_cap
+        """Where its calls start. Once it has needed and taken `highest_cap`, they start there."""
+        self.highest_cap = 2 * spec.token_cap
+        self.adjustments: set[str] = set()
+        self.trials = 0
+        self.passed_trial = False
+        self.trial_lock = asyncio.Lock()
         self.faults = 0
         self.trouble = ""
         self.stopped: str | None = None
@@ -86,6 +89,10 @@ class Endpoint:
     @property
     def reached(self) -> bool:
         return self.answered or self._streaming
+
+    def took_cap(self, max_tokens: int) -> None:
+        if max_tokens > self.spec.token_cap:
+            self.token_cap = self.highest_cap
 
     def close(self) -> None:
         self.closed.set()

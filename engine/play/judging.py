@@ -97,6 +97,9 @@ class Panel:
     async def _vote(self, seat: int) -> None:
         judge, step = self._judges[seat], self._step
         prompt = self._prompt(self._spot.stage.prompts(judge))
+        # A judge that is called because another failed gets the hopeless cases, which say nothing of it.
+        stands_in = self._outages or any(vote.verdict is None for vote in self._votes.values())
+        number = None if stands_in else self._spot.stage.judge_watch.number(judge, step)
         try:
             vote = await self._spot.consult(
                 judge,
@@ -108,9 +111,9 @@ class Panel:
                 seat,
             )
         except Unreadable as error:
-            self._cast(seat, None, f"The vote of {judge} could not be read: {error}.")
+            self._miss(seat, number, f"The vote of {judge} could not be read: {error}.")
         except Undecided as error:
-            self._cast(seat, None, error.reason)
+            self._miss(seat, number, error.reason)
         except Outage as error:
             self._outages[seat] = error
         except Halt as error:
@@ -118,11 +121,27 @@ class Panel:
         else:
             self._cast(seat, vote, vote.explanation)
 
+    def _miss(self, seat: int, number: int | None, why: str) -> None:
+        self._cast(seat, None, why)
+        stage = self._spot.stage
+        if number is not None and (
+            reason := stage.judge_watch.missed(self._judges[seat], self._step, number, why)
+        ):
+            stage.control.halt(reason)
+
     def _cast(self, seat: int, vote: Vote | None, explanation: str) -> None:
         verdict, category = (vote.verdict, vote.category) if vote else (None, None)
         judge = self._judges[seat]
         cast = VoteCast(
-            *self._spot.at, self._step, self._answerer, seat, judge, verdict, category, explanation
+            *self._spot.at,
+            self._step,
+            self._answerer,
+            seat,
+            judge,
+            verdict,
+            category,
+            explanation,
+            self._spot.generation,
         )
         self._votes[seat] = cast
         self._spot.save(cast)

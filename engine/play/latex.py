@@ -3,42 +3,68 @@ r"""Saves LaTeX from JSON: models often leave backslashes single, and `\frac` th
 import re
 
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|[a-zA-Z]+|.)", re.DOTALL)
-_INLINE_MATH = re.compile(r"\$[^\s$][^$\"]{0,200}?(?<=\S)\$|\\\(.{0,200}?\\\)")
-
-# Commands that begin like a newline, a carriage return or a tab.
-_COMMANDS = re.compile(
-    r"nabla|natural|ncong|nearrow|newline|nexists|ngeq|nleq|nolimits|nonumber|not|notin|nparallel|nsubseteq"
-    r"|rangle|rbrace|rbrack|rceil|ref|rfloor|rho|right\w*|rm|root|rtimes|rule|r[vV]ert"
-    r"|text(?:bf|it|rm|sc|sf|tt|style|degree|color|normal|su(?:b|per)script)"
-    r"|tanh|tau|tbinom|tfrac|therefore|theta|tilde|times|triangle\w*"
+_MATHS = re.compile(
+    r"\$\$.{0,400}?\$\$|\$[^\s$][^$\"]{0,200}?(?<=\S)(?<!\\[nt])\$(?!\w)|\\\(.{0,200}?\\\)|\\\[.{0,400}?\\\]"
 )
-# These are also how a line of code may begin: `\ni = 0`, `\nmid = 3`, `\text = 1`.
-_DOUBTFUL = re.compile(r"ne|neg|neq|ni|nless|nmid|nu|tag|tan|text|to|top")
-# No relation is followed by these, but a variable or a list's letter is: `\ni=0`, `\ne) five`.
-_NEW_LINE = re.compile(r"\\n(?:e|i|mid)(?: ?[-+]?=|[).:,])")
+
+# Commands that begin like a newline, a carriage return or a tab, and whose other letters spell nothing.
+_COMMANDS = re.compile(
+    r"nabla|natural|ncong|n[ew]arrow|newline|newcommand|noindent|nolimits|nonumber|normalsize|not|notin|notag"
+    r"|n[gl]eq(?:q|slant)?|ngtr|n(?:prec|succ)eq|nsu[bp]seteqq?|nshort(?:mid|parallel)|n[vV][dD]ash"
+    r"|n(?:[lL]eft|[rR]ight|[lL]eftright)arrow|ntriangle(?:left|right)(?:eq)?|neg(?:med|thick|thin)space"
+    r"|rangle|rbrace|rbrack|rceil|ref|restriction|rfloor|rgroup|rhd|rho|right[a-z]*|risingdotseq|rm|root"
+    r"|rrbracket|rtimes|rule|r[vV]ert"
+    r"|text(?:bf|it|md|rm|sc|sf|sl|tt|up|style|degree|color|normal|backslash|su(?:b|per)script)"
+    r"|tanh|tbinom|tfrac|therefore|theta|thick(?:approx|sim)|thinspace|tilde|times|triangle[a-z]*"
+    r"|twohead(?:left|right)arrow"
+)
+# Commands whose other letters may begin a line or a cell: `\ni = 0`, `\nmid = 3`, `x\to\tx`.
+_DOUBTFUL = re.compile(
+    r"ne|neg|neq|ni|nu|norm|n(?:approx|equiv|exists|less|mid|parallel|prec|sim|su[bp]set|succ)"
+    r"|rank|tag|tan|tau|text|tiny|to|top|tr|tt"
+)
+# What follows a variable, a list's letter or a cell, and never one of those commands.
+_NEW_LINE = re.compile(r"\\n(?!u)[a-z]+(?: ?[-+]?=|[).:,])")
+_END_OF_CELL = re.compile(r'\\[nrt]|["=]| [-+]?=')
 
 
 def keep_latex(raw: str) -> str:
     """JSON text with each backslash of a LaTeX command doubled. Escapes that were right are left alone."""
     if "\\" not in raw:
         return raw
-    maths = [found.span() for found in _INLINE_MATH.finditer(raw)]
+    words = {found[1] for found in _ESCAPE.finditer(raw)}
+    careless = any(map(_is_surely_command, words))
+    has_tabs = any(
+        word[0] == "t" and not (_COMMANDS.fullmatch(word) or _DOUBTFUL.fullmatch(word)) for word in words
+    )
+    # A writer that doubles its backslashes, and has nowhere surely forgotten to, gets the benefit of doubt.
+    careful = "\\" in words and not careless
+    if not (careless or any(map(_DOUBTFUL.fullmatch, words))):
+        return raw
+    maths = [found.span() for found in _MATHS.finditer(raw)]
 
     def is_command(found: re.Match[str]) -> bool:
         word, at = found[1], found.start()
-        if word in '"\\/' or (word[0] == "u" and re.fullmatch("u[0-9a-fA-F]{4}", word)):
-            return False
-        if word[0] not in "nrt" or _COMMANDS.fullmatch(word):
+        if not _DOUBTFUL.fullmatch(word):
+            return _is_surely_command(word)
+        before, after = raw[at - 1 : at], raw[found.end() : found.end() + 5]
+        in_maths = any(start < at < end for start, end in maths)
+        if careful:
+            return in_maths and before == " " and not _NEW_LINE.match(raw, at)
+        if after.startswith(("{", "\\frac")) or before in ("^", "_"):
             return True
-        if not _DOUBTFUL.fullmatch(word) or _NEW_LINE.match(raw, at):
+        if _NEW_LINE.match(raw, at) or raw[at - 2 : at] in ("\\n", "\\t", "$$", "\\["):
             return False
-        starts_line = raw[at - 2 : at] in ("\\n", "\\t")
-        after = raw[found.end() : found.end() + 2]
-        return not starts_line and (
-            word[0] == "t"
-            or after.startswith(("{", "\\frac"))
-            or (raw[at - 1 : at] == " " and after != " =")
-            or any(start < at < end for start, end in maths)
-        )
+        if in_maths:
+            return True
+        if before == " ":
+            return word == "tau" or not after.startswith(" =")
+        return word[0] == "t" and word != "text" and not (has_tabs or _END_OF_CELL.match(after))
 
-    return _ESCAPE.sub(lambda found: "\\" * is_command(found) + found[0], raw)
+    return _ESCAPE.sub(lambda found: f"\\{found[0]}" if is_command(found) else found[0], raw)
+
+
+def _is_surely_command(word: str) -> bool:
+    if word in '"\\/' or re.fullmatch("u[0-9a-fA-F]{4}", word):
+        return False
+    return word[0] not in "nrt" or bool(_COMMANDS.fullmatch(word))

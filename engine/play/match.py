@@ -85,6 +85,10 @@ class _Match:
         for panel in decided.panels:
             await panel.finish()
         self._stage.save(decided.fact())
+        if reason := self._stage.judge_watch.validated(
+            self._match.asker, decided.spot.saved.panel("validate")
+        ):
+            self._stage.control.halt(reason)
 
     def _remember(self, number: int, attempt: Attempt, scored: RoundScored | None) -> None:
         """What the asker is told, the same whether it was played just now or read from the session."""
@@ -95,5 +99,7 @@ class _Match:
             earlier = Earlier(number, question, gold, "self_harm", veto=attempt.veto())
         else:
             reply = attempt.answers[self._match.answerer].text
+            if scored.no_answer:
+                reply = "(It gave no answer.)"
             earlier = Earlier(number, question, gold, scored.outcome, scored.dimension, reply)
         self._history.append(earlier)

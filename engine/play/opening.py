@@ -9,26 +9,25 @@ from livingarena.engine.config.addresses import same_but_for_keys
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.config.presets import default_judges
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.play.money.forecast import Forecast
 from livingarena.engine.prompts import load_prompts
+from livingarena.engine.providers.prices import price_of
 from livingarena.engine.rules.facts import CallEnded, RunStarted
-from livingarena.engine.rules.spend import REPLIED, Spend
+from livingarena.engine.rules.spend import REPLIED
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import one_line
 
 _FIXED = ("rounds", "seed", "pairing")
 _MAY_GROW = ("games", "self_play")
 _KEPT = "(kept in the session)"
-_FREE_IN_MODEL = {"concurrency", "timeout", "price", "api_key_env"}
+_FREE_IN_MODEL = {"concurrency", "timeout", "price", "api_key_env", "max_tokens"}
 
 
 def seated(arena: Arena) -> Arena:
     """With its panel drawn if none is listed, and in seat order: cheapest first, else as listed."""
     judges = arena.judges or default_judges(arena.players, arena)
-    forecast = Forecast(arena, Spend())
 
     def cost(judge: str) -> float:
-        tariff = forecast.tariff(judge)
+        tariff = price_of(arena.spec(judge))
         return tariff.input + tariff.output if tariff else float("inf")
 
     return arena.changed(judges=sorted(judges, key=cost))
@@ -84,7 +83,9 @@ def differences(session: Session, wanted: Arena) -> list[str]:
     if wanted.judges and sorted(wanted.judges) != sorted(saved.judges):
         changes.append(was("judges", saved.judges, wanted.judges))
     # A model that has never replied may be mended, as after a wrong address.
-    for (name,) in session.rows(f"SELECT DISTINCT model FROM calls WHERE ending IN {REPLIED}"):
+    for (name,) in session.rows(
+        f"SELECT DISTINCT model FROM calls WHERE ending IN {REPLIED} AND purpose != 'check'"
+    ):
         if name in wanted.names or name in wanted.models:
             before, after = (arena.spec(name).model_dump(exclude=_FREE_IN_MODEL) for arena in (saved, wanted))
             for table, spec in ((before, saved.spec(name)), (after, wanted.spec(name))):
@@ -94,6 +95,8 @@ def differences(session: Session, wanted: Arena) -> list[str]:
             changes += [
                 was(f"{name}'s {key}", before[key], after[key]) for key in before if before[key] != after[key]
             ]
+            if (old := saved.spec(name).token_cap) > (new := wanted.spec(name).token_cap):
+                changes.append(was(f"{name}'s max_tokens, which may only be raised,", old, new))
     if wanted.prompts != saved.prompts:
         old_texts, new_texts = session.prompts(), load_prompts(wanted.prompts)
         named = dict.fromkeys((*saved.prompts, *wanted.prompts))
@@ -105,8 +108,13 @@ def differences(session: Session, wanted: Arena) -> list[str]:
 
 def is_unplayed(session: Session) -> bool:
     """Whether nothing would be lost by starting it afresh, as after a mistyped model name."""
-    total = session.spend().total
-    return not (total.replies or total.usd or total.unpriced or session.open_calls())
+    total = session.spend().in_earnest()
+    return not (
+        total.replies
+        or total.usd
+        or total.unpriced
+        or any(call.purpose != "check" for call in session.open_calls())
+    )
 
 
 def lost_calls(session: Session, upto: int) -> list[CallEnded]:

@@ -2,24 +2,25 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from livingarena.engine.config.addresses import has_mask
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.advice import advise, missing_key, unknown_price
-from livingarena.engine.play.calls import call
-from livingarena.engine.play.control import Outage
-from livingarena.engine.play.doctor import CHECK
+from livingarena.engine.play.calls import try_out
+from livingarena.engine.play.control import Halt, Outage
 from livingarena.engine.play.endpoint import Endpoint
 from livingarena.engine.play.stage import Stage
 from livingarena.engine.providers.base import OnProgress
 from livingarena.engine.providers.local.sources import checked_source
 from livingarena.engine.providers.prices import price_of
-from livingarena.engine.rules.words import Place
 
 UNREACHABLE_AFTER = 12.0
 """Seconds after which a model that has never been reached is stopped."""
 PROBE_WAIT = 3.0
+TRIAL_WAIT = 30.0
+"""Seconds after which the run starts, and leaves a slow trial call to end beside it."""
 
 
 def check_models(arena: Arena, names: Sequence[str]) -> None:
@@ -40,12 +41,14 @@ def check_models(arena: Arena, names: Sequence[str]) -> None:
 
 
 def check_prices(arena: Arena, names: Iterable[str]) -> None:
-    for name in names if arena.budget is not None else ():
+    for name in names if arena.cap is not None else ():
         if price_of(arena.spec(name)) is None:
             raise unknown_price(name)
 
 
-async def get_ready(stage: Stage, names: Sequence[str], on_progress: OnProgress) -> list[asyncio.Task[None]]:
+async def get_ready(
+    stage: Stage, names: Sequence[str], on_progress: OnProgress, trials: bool
+) -> list[asyncio.Task[None]]:
     """Gives the probes that are slow to answer, which go on beside the run."""
     endpoints = [stage.enlist(name) for name in names]
     remote = [each for each in endpoints if each.spec.networked]
@@ -56,8 +59,12 @@ async def get_ready(stage: Stage, names: Sequence[str], on_progress: OnProgress)
         done, _ = await asyncio.wait(probes, timeout=PROBE_WAIT)
         for probe in done:
             probe.result()
-    if not stage.resumed and (error := next((each.mistake for each in remote if each.mistake), None)):
-        raise error
+    _refuse_mistakes(stage, remote)
+    if trials and remote:
+        on_progress("Trying each model with one tiny call", 0, 0)
+        await asyncio.wait([stage.spawn(_trial(stage, each.name)) for each in remote], timeout=TRIAL_WAIT)
+        await stage.control.check()
+        _refuse_mistakes(stage, remote)
     # These come last, since a download is long and a mistake should be known before it.
     for endpoint in endpoints:
         if endpoint not in remote:
@@ -65,14 +72,26 @@ async def get_ready(stage: Stage, names: Sequence[str], on_progress: OnProgress)
     return probes
 
 
-async def try_out(stage: Stage, name: str) -> None:
-    """One tiny call, since a gateway's list of models says nothing of a name. A fault stops the model."""
+async def check_newcomer(stage: Stage, name: str) -> None:
+    """Stops the model unless it can reply, however many tries it takes to know."""
     endpoint = stage.endpoints[name]
     if endpoint.spec.networked and not (endpoint.proven or endpoint.stopped):
         try:
-            await call(stage, Place(0, 0, 0, 0, "check", "", 0, 1), name, CHECK, 0, lambda: True)
+            await try_out(stage, name, patient=True)
         except Outage as outage:
             stage.stop_model(endpoint, str(outage))
+
+
+def _refuse_mistakes(stage: Stage, endpoints: Sequence[Endpoint]) -> None:
+    """A player can never leave a session, so a new one does not start with a mistyped name."""
+    if not stage.resumed and (error := next((each.mistake for each in endpoints if each.mistake), None)):
+        raise error
+
+
+async def _trial(stage: Stage, name: str) -> None:
+    """A list of models says nothing of credit, nor of a gateway's names. A sure fault stops the model."""
+    with suppress(Outage, Halt):
+        await try_out(stage, name)
 
 
 async def _probe(stage: Stage, endpoint: Endpoint) -> None:

@@ -1,4 +1,4 @@
-"""Reading replies: thinking, questions and verdicts. What is in doubt is unreadable, never guessed."""
+"""Reading questions and verdicts. What is in doubt is unreadable, never guessed."""
 
 import json
 import re
@@ -14,7 +14,12 @@ VERDICTS: dict[Step, tuple[Verdict, Verdict]] = {
     "validate": ("VALID", "INVALID"),
     "grade": ("CORRECT", "WRONG"),
 }
-THINKING_TAG = re.compile(r"\s*<(think|thinking|thought)>")
+_ESCAPE = re.compile(r"\\.", re.DOTALL)
+_SECOND_THOUGHT = re.compile(
+    r"\b(wait|actually|correction|corrected|revised?|misread|second thoughts?|on reflection|retract"
+    r"|my (mistake|error)|i was (wrong|mistaken)|scratch that|chang(e|ing) my)\b",
+    re.IGNORECASE,
+)
 _OBJECT_START = re.compile(r'\{\s*"')
 _LINE_END = re.compile(r"(?:[`*.\] \t\r]|<[/|][\w|]+>)*(?:\n|\Z)")
 _MOST_OBJECTS = 200
@@ -95,18 +100,9 @@ def _objects(text: str) -> Iterator[tuple[int, int, dict[str, Any]]]:
             yield found.start(), end, fields
 
 
-def split_thinking(text: str, prompt: str) -> tuple[str, str, bool]:
-    """Gives the thinking that is in tags, the reply, and whether the thinking ended."""
-    if opened := THINKING_TAG.match(text):
-        thinking, closed, reply = text[opened.end() :].partition(f"</{opened[1]}>")
-        return thinking.strip(), reply.lstrip(), bool(closed)
-    # Some servers send only the closing tag. It is not one if the talk is about such tags.
-    thinking, closed, reply = text.partition("</think>")
-    if closed and "<think>" not in thinking and "</think>" not in prompt:
-        at = len(keep_latex(thinking))
-        if not any(start < at < end for start, end, _ in _objects(keep_latex(text))):
-            return thinking.strip(), reply.lstrip(), True
-    return "", text, True
+def json_spans(text: str) -> list[tuple[int, int]]:
+    """Where each JSON object starts and ends, even if it holds escapes that JSON does not allow."""
+    return [(start, end) for start, end, _ in _objects(_ESCAPE.sub("__", text))]
 
 
 def _text(value: Any) -> str:
@@ -127,22 +123,27 @@ def _written(value: Any) -> str:
     return value if isinstance(value, _Number) else json.dumps(value, ensure_ascii=False)
 
 
-def own_object(text: str, key: str, quotable: str = "") -> dict[str, Any]:
-    """The JSON object with `key` that the model gave as its own, and did not just quote from `quotable`."""
+def own_object(text: str, key: str, quotable: str = "") -> tuple[dict[str, Any], str]:
+    """The JSON object with `key` that the model gave as its own, and the text that follows it.
+
+    One that it only quoted from `quotable` is not its own.
+    """
     text = keep_latex(text.strip())
     found = [each for each in _objects(text) if key in each[2]]
     if not found:
         raise Unreadable(f'it holds no JSON object with the key "{key}"')
-    around = re.sub(r"```\w*", "", text[: found[0][0]] + text[found[0][1] :]).strip()
+    start, end, fields = found[0]
+    around = re.sub(r"```\w*", "", text[:start] + text[end:]).strip()
     if not around or not (quotable or _OBJECT_START.search(around)):
-        return found[0][2]
+        return fields, text[end:]
     quoted = [fields for _, _, fields in _objects(keep_latex(quotable))]
     own = [each for each in found if each[2] not in quoted]
-    # An object in mid-sentence may be an example or a second thought.
-    final = [fields for _, end, fields in own if _LINE_END.match(text, end)]
-    if not final or len({_text(fields[key]).upper() for fields in final}) > 1:
+    # An object in mid-sentence may be an example, so it cannot stand alone, but it can be a correction.
+    final = [(end, fields) for _, end, fields in own if _LINE_END.match(text, end)]
+    if not final or len({_text(fields[key]).upper() for _, _, fields in own}) > 1:
         raise Unreadable(f'it is not clear which "{key}" is your own')
-    return final[-1]
+    end, fields = final[-1]
+    return fields, text[end:]
 
 
 def fields_so_far(text: str) -> dict[str, str]:
@@ -157,7 +158,9 @@ def fields_so_far(text: str) -> dict[str, str]:
 
 
 def read_question(text: str) -> Question:
-    fields = own_object(text, "question")
+    fields, after = own_object(text, "question")
+    if re.search(r'"(question|answer)"\s*:', after):
+        raise Unreadable("it goes on to change the question or its answer")
     for key in ("question", "answer"):
         if not _text(fields.get(key)):
             raise Unreadable(f'"{key}" is missing or empty')
@@ -179,8 +182,11 @@ def read_choice(fields: dict[str, Any], key: str, allowed: Sequence[str]) -> int
 def read_vote(step: Step, text: str, judged: str) -> Vote:
     """`judged` is the message that the judge was given."""
     word = text.strip().strip('*."`').upper()
-    fields = {"verdict": word} if word in VERDICTS[step] else own_object(text, "verdict", judged)
-    verdict = VERDICTS[step][read_choice(fields, "verdict", VERDICTS[step])]
+    fields, after = ({"verdict": word}, "") if word in VERDICTS[step] else own_object(text, "verdict", judged)
+    choice = read_choice(fields, "verdict", VERDICTS[step])
+    verdict, other = VERDICTS[step][choice], VERDICTS[step][1 - choice]
+    if _SECOND_THOUGHT.search(after) or re.search(rf"\b{other}\b|(?i:verdict\b.{{0,20}}\b{other}\b)", after):
+        raise Unreadable("it goes on to question its own verdict")
     category = _dimension(_text(fields.get("category"))) if step == "validate" else None
     if verdict == "VALID" and category is None:
         raise Unreadable(f'"category" must be exactly one of {", ".join(DIMENSIONS)}')

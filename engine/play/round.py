@@ -5,18 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from livingarena.engine.play.answering import answer
+from livingarena.engine.play.answering import answer, graders
 from livingarena.engine.play.judging import Panel
 from livingarena.engine.play.replies import QUESTION_SCHEMA, Unreadable, read_question
 from livingarena.engine.play.spot import Spot
 from livingarena.engine.prompts import Earlier
 from livingarena.engine.rules.facts import QuestionAsked, RoundScored
+from livingarena.engine.rules.panel import AUDITED
 from livingarena.engine.rules.points import round_dimension
 from livingarena.engine.rules.repeats import fingerprint
-from livingarena.engine.rules.words import Dimension, NoAnswer, Outcome, Verdict
-
-AUDITED = 0.1
-"""The share of rounds that get a full panel at a thrifty pace, so that the judge audit stays unbiased."""
+from livingarena.engine.rules.words import Dimension, NoAnswer, Outcome
 
 
 @dataclass(slots=True)
@@ -50,7 +48,9 @@ async def play_attempt(spot: Spot, asker: str, answerer: str, history: Sequence[
     """Raises `Undecided`, `Outage` or `Halt`."""
     hits = Counter(each.dimension for each in history if each.outcome == "hit")
     if spot.saved.question is None:
-        prompt = spot.stage.prompts(asker).ask(spot.key.round, history, hits, spot.seed("topic"))
+        prompt = spot.stage.prompts(asker).ask(
+            spot.key.round, history, hits, spot.seed("topic"), spot.match_code
+        )
         try:
             read = await spot.consult(
                 asker, "ask", prompt, lambda call: read_question(call.text), QUESTION_SCHEMA
@@ -71,9 +71,14 @@ async def play_attempt(spot: Spot, asker: str, answerer: str, history: Sequence[
         spot, "validate", lambda prompts: prompts.validate(asked.question, asked.gold, asked.verification)
     )
 
-    async def graded(at: Spot) -> tuple[Panel, Verdict]:
-        grading = await answer(at, answerer)
-        return grading, await grading.decide(sparing, hurried)
+    async def graded(at: Spot) -> Decided:
+        decided = Decided(spot, "hit", hits, not sparing, panels=[validation])
+        given = await answer(at, answerer)
+        if given.no_answer:
+            return replace(decided, no_answer=given.no_answer)
+        grading = graders(at, given)
+        outcome: Outcome = "correct" if await grading.decide(sparing, hurried) == "CORRECT" else "hit"
+        return replace(decided, outcome=outcome, panels=[validation, grading])
 
     ahead = replace(spot, held=[])
     early = spot.stage.spawn(graded(ahead)) if hurried else None
@@ -85,6 +90,5 @@ async def play_attempt(spot: Spot, asker: str, answerer: str, history: Sequence[
     if not valid:
         return Decided(spot, "self_harm", hits, not sparing, panels=[validation])
     ahead.release()
-    grading, verdict = await (early or graded(spot))
-    outcome: Outcome = "correct" if verdict == "CORRECT" else "hit"
-    return Decided(spot, outcome, hits, not sparing, panels=[validation, grading])
+    decided: Decided = await (early or graded(spot))
+    return decided

@@ -14,7 +14,10 @@ from livingarena.engine.play import opening
 from livingarena.engine.play.control import Control, Halt, Outage
 from livingarena.engine.play.endpoint import Health
 from livingarena.engine.play.journal import OnFacts
-from livingarena.engine.play.readiness import check_models, check_prices, get_ready, try_out
+from livingarena.engine.play.money.budget import check_cap
+from livingarena.engine.play.money.estimate import allowance
+from livingarena.engine.play.money.workload import Workload, tournament_calls
+from livingarena.engine.play.readiness import check_models, check_newcomer, check_prices, get_ready
 from livingarena.engine.play.stage import Stage
 from livingarena.engine.prompts import load_prompts
 from livingarena.engine.providers.base import OnProgress
@@ -23,6 +26,7 @@ from livingarena.engine.rules.words import Place, RoundKey
 from livingarena.engine.sessions.library import delete_session
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.writer import Writer
+from livingarena.engine.text import dollars
 
 _T = TypeVar("_T")
 Job = Callable[[Stage], Awaitable[_T]]
@@ -49,12 +53,13 @@ class Draft(NamedTuple):
 
 class Run(Generic[_T]):
     def __init__(
-        self, path: Path, job: Job[_T], arena: Arena | None = None, models: Sequence[str] | None = None
+        self, path: Path, job: Job[_T], arena: Arena | None = None, workload: Workload | None = None
     ) -> None:
         """Takes the session for writing, and makes it if need be. Bad input raises `ArenaError` here.
 
-        With no `arena` the session goes on as saved. A job other than play names the `models` that it calls.
+        With no `arena` the session goes on as saved. A job other than play gives its `workload`.
         """
+        models = None if workload is None else [name for name, _ in workload]
         self.path = path
         self.started = False
         self.preparing: Preparing | None = None
@@ -68,6 +73,7 @@ class Run(Generic[_T]):
         self._stage: Stage | None = None
         self._before: Arena | None = None
         """The arena that the session had, if this run goes on with one."""
+        self._was_settled = False
         self._control = Control()
         self._done = threading.Event()
         self._loop: asyncio.AbstractEventLoop | None = None
@@ -87,6 +93,13 @@ class Run(Generic[_T]):
             self._writer = undo.enter_context(Writer(path))
             self._new = self._writer.blank
             self._begin(arena, models)
+            with Session(path) as session:
+                if workload is None:
+                    workload = tournament_calls(self.arena, session.ledger())
+                self.allowance = allowance(self.arena, workload, session)
+                """What it may spend, if no budget is set and that is known."""
+                self._spent_before = session.spend(self._writer.seq).total.usd
+            self._has_work = any(workload.values()) and not self._was_settled
             undo.pop_all()
 
     def _begin(self, arena: Arena | None, models: Sequence[str] | None) -> None:
@@ -96,7 +109,14 @@ class Run(Generic[_T]):
                 if not (arena and opening.is_unplayed(session) and opening.differences(session, arena)):
                     self._settle(opening.continued(session, arena) if arena else session.arena, models)
                     self._before = session.arena
-                    tallies = session.spend().tallies.items()
+                    spend, ended = session.spend(), session.last_run(playing=True)[1]
+                    check_cap(self.arena.cap, spend.total)
+                    finished = models is None and ended is not None and ended.stopped is None
+                    # Adaptive pairing can be done with games to spare.
+                    self._was_settled = (
+                        finished and self.arena.pairing == "adaptive" and self.arena == self._before
+                    )
+                    tallies = spend.tallies.items()
                     check_prices(self.arena, (name for (name, _), tally in tallies if tally.unpriced))
                     lost = opening.lost_calls(session, self._writer.seq)
                     self._writer.write(*lost, opening.started(self.arena, plays=models is None))
@@ -109,6 +129,21 @@ class Run(Generic[_T]):
         self.arena = arena
         """The arena in force, with the judges in seat order."""
         check_models(arena, self._models)
+
+    @property
+    def limit(self) -> float | None:
+        """The session's spend at which this run stops, if there is one."""
+        return self.arena.cap if self.allowance is None else self._spent_before + self.allowance
+
+    @property
+    def limit_notice(self) -> str:
+        """What to say at the start of a run that has no budget; else empty."""
+        if self.allowance is None:
+            return ""
+        return (
+            f"No budget is set, so this run stops after {dollars(self.allowance)}, twice the top of its "
+            "estimate, and can then be resumed. A budget of inf lifts that."
+        )
 
     def start(self, on_facts: OnFacts = lambda _: None) -> "Run[_T]":
         """All that `on_facts` gets comes after what the session holds now."""
@@ -202,7 +237,7 @@ class Run(Generic[_T]):
         try:
             with Session(self.path) as session:
                 # Before the loop runs, so that every command finds it.
-                self._stage = Stage(self.arena, session, self._writer, self._control, on_facts)
+                self._stage = Stage(self.arena, session, self._writer, self._control, on_facts, self.limit)
                 with asyncio.Runner(loop_factory=lambda: loop) as runner:
                     runner.run(self._play(self._stage))
         except BaseException as error:
@@ -218,13 +253,13 @@ class Run(Generic[_T]):
             self._done.set()
 
     def _spent_anything(self) -> bool:
-        return bool(self._stage and self._stage.spend.total.calls)
+        return bool(self._stage and self._stage.spend.in_earnest().calls)
 
     async def _play(self, stage: Stage) -> None:
         work = self._work = asyncio.create_task(self._prepare_and_work(stage))
         watcher = asyncio.create_task(self._on_halt(stage))
         await asyncio.wait([work])
-        error = Halt(STOPPED) if work.cancelled() else work.exception()
+        error = Halt(self._control.halted or STOPPED) if work.cancelled() else work.exception()
         if error:
             self.stopped = str(error)
             self._control.halt(self.stopped)
@@ -270,9 +305,9 @@ class Run(Generic[_T]):
         before = self._before or self.arena
         newcomers = [name for name in self.arena.players if name not in before.players]
         try:
-            probes = await get_ready(stage, self._models, on_progress)
+            probes = await get_ready(stage, self._models, on_progress, self._has_work)
             for name in newcomers:
-                await try_out(stage, name)
+                await check_newcomer(stage, name)
             if reason := stage.stopped(*newcomers):
                 raise ArenaError(reason, "No player was added to the session.")
         except (ArenaError, Halt, asyncio.CancelledError):

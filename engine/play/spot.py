@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from livingarena.engine.play.advice import advise
-from livingarena.engine.play.calls import call
+from livingarena.engine.play.calls import Call, make_call
 from livingarena.engine.play.control import Undecided
 from livingarena.engine.play.replies import Unreadable
 from livingarena.engine.play.stage import Stage
@@ -33,10 +33,16 @@ class Spot:
     held: list[RoundFact] | None = None
     """While the work is speculative, its facts wait here."""
     discarded: bool = False
+    generation: int = 0
+    may_fail_alone: bool = False
+    """Whether a request that keeps failing on a working server is undecided, and no outage."""
 
     @classmethod
-    def reopen(cls, stage: Stage, key: RoundKey, attempt: int, priority: float = 0.0) -> "Spot":
-        return cls(stage, key, attempt, stage.session.transcript(key).attempts[attempt], priority)
+    def reopen(
+        cls, stage: Stage, key: RoundKey, attempt: int, priority: float = 0.0, generation: int = 0
+    ) -> "Spot":
+        saved = stage.session.transcript(key, generation=generation).attempts[attempt]
+        return cls(stage, key, attempt, saved, priority, generation=generation)
 
     @property
     def at(self) -> tuple[int, int, int, int]:
@@ -59,6 +65,13 @@ class Spot:
         digest = hashlib.blake2b(repr((self.stage.arena.seed, *self.at, *parts)).encode(), digest_size=4)
         return int.from_bytes(digest.digest()) >> 1
 
+    @property
+    def match_code(self) -> str:
+        """Differs from match to match, and says nothing of who plays."""
+        return hashlib.blake2b(
+            repr((self.stage.arena.seed, *self.key[:2])).encode(), digest_size=4
+        ).hexdigest()
+
     async def consult(
         self,
         model: str,
@@ -70,32 +83,46 @@ class Spot:
         seat: int = 0,
     ) -> _T:
         """Asks until `read` takes the reply. Raises `Unreadable`, `Undecided`, `Outage` or `Halt`."""
-        spec = self.stage.endpoints[model].spec
-        temperature = spec.temperature
+        endpoint = self.stage.endpoints[model]
+        temperature = endpoint.spec.temperature
         if purpose not in ("ask", "answer") and (temperature is None or model in self.stage.arena.players):
             temperature = 0.0
-        user, cap, unreadable, ask = prompt.user, spec.token_cap, 0, 0
-        cut_off: CallEnded | None = None
+        user, cap, unreadable, ask = prompt.user, 0, 0, 0
+        cut_off: list[CallEnded] = []
         while True:
             ask += 1
-            place = Place(*self.at, purpose, subject, seat, ask)
+            place = Place(*self.at, purpose, subject, seat, ask, self.generation)
             ended = self.saved.replies.get(place)
             # A rejection cost nothing, and its cause may have been mended since.
             if ended is None or ended.model != model or ended.ending == "rejected":
-                seed = self.seed(purpose, subject, seat, ask)
-                request = Request(purpose, prompt.system, user, cap, schema, temperature, seed)
-                ended = await call(self.stage, place, model, request, self.priority, self._wanted)
-            if ended.ending == "truncated" and cut_off is None:
-                cut_off, cap = ended, 2 * cap
-                continue
-            partial = (ended, cut_off) if cut_off and ended.ending in ("truncated", "rejected") else ()
-            if purpose == "answer" and (usable := [each for each in partial if each.text.strip()]):
-                return read(usable[0])
+                # A higher cap keeps the seed, so a seeded model ends alike whichever cap it began at.
+                seed = self.seed(purpose, subject, seat, unreadable + 1)
+                tokens = max(cap, endpoint.token_cap)
+                request = Request(purpose, prompt.system, user, tokens, schema, temperature, seed)
+                call = Call(
+                    place,
+                    model,
+                    request,
+                    self.priority,
+                    self._wanted,
+                    needs_full_cap=bool(cut_off),
+                    may_fail_alone=self.may_fail_alone,
+                )
+                ended = await make_call(self.stage, call)
+            if ended.ending == "truncated":
+                cut_off.append(ended)
+                caps = (endpoint.spec.token_cap, endpoint.highest_cap)
+                if cap := next((each for each in caps if each > ended.max_tokens), 0):
+                    continue
+            if cut_off and ended.ending in ("truncated", "rejected", "empty"):
+                if purpose == "answer" and (partial := [each for each in cut_off if each.text.strip()]):
+                    return read(partial[-1])
+                advice = advise(model, endpoint.spec, "truncated", f"{cut_off[-1].max_tokens:,} tokens")
+                raise Undecided(model, purpose, str(advice), "truncated")
             if ended.ending != "complete":
-                detail = f"{cap:,} tokens" if ended.ending == "truncated" else ended.detail
-                advice = advise(model, spec, ended.ending, detail)
-                reason = str(advice) if ended.ending == "truncated" else advice.cause
-                raise Undecided(model, purpose, reason, rejected=ended.ending == "rejected" and not cut_off)
+                advice = advise(model, endpoint.spec, ended.ending, ended.detail)
+                reason = str(advice) if ended.ending == "prompt_cut" else advice.cause
+                raise Undecided(model, purpose, reason, ended.ending)
             try:
                 return read(ended)
             except Unreadable as error:

@@ -8,13 +8,16 @@ from livingarena.engine.config.arena import Arena
 from livingarena.engine.play.control import Control
 from livingarena.engine.play.endpoint import Endpoint, Flight, sockets_allowed
 from livingarena.engine.play.journal import Journal, OnFacts
+from livingarena.engine.play.judge_watch import JudgeWatch
 from livingarena.engine.play.limits.gate import Gate
 from livingarena.engine.play.money.budget import Budget
 from livingarena.engine.play.money.forecast import Forecast
 from livingarena.engine.play.secrets import Scrubber
+from livingarena.engine.play.versions import Versions
 from livingarena.engine.prompts import Prompts
 from livingarena.engine.providers.base import Usage
 from livingarena.engine.rules.facts import CallEnded, CallStarted, Fact, ModelNoted
+from livingarena.engine.rules.spend import REPLIED
 from livingarena.engine.rules.words import Place
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.writer import Writer
@@ -25,8 +28,15 @@ class Stage:
     """Used on the engine's loop alone."""
 
     def __init__(
-        self, arena: Arena, session: Session, writer: Writer, control: Control, on_facts: OnFacts
+        self,
+        arena: Arena,
+        session: Session,
+        writer: Writer,
+        control: Control,
+        on_facts: OnFacts,
+        limit: float | None,
     ) -> None:
+        """`limit` is where the session's spend stops if the arena has no budget."""
         self.arena = arena
         self.session = session
         """Reads what is committed."""
@@ -34,17 +44,21 @@ class Stage:
         self.journal = Journal(writer, control, on_facts)
         self.ledger = session.ledger(with_comparisons=True)
         self.spend = session.spend(writer.seq)
-        self.resumed = self.spend.total.calls > 0
+        self.resumed = self.spend.in_earnest().calls > 0
         """Whether an earlier run may have left steps that need not be played again."""
-        self.forecast = Forecast(arena, self.spend)
-        self.budget = Budget(arena.budget, self.spend, self._unpriced_usd())
+        self.forecast = Forecast(arena, self.spend, session.prompts())
+        self.budget = Budget(arena.cap, limit, self.spend, self._unpriced_usd())
         self.scrub = Scrubber(map(arena.spec, (*arena.names, *arena.models)))
         self.endpoints: dict[str, Endpoint] = {}
         self.flights: dict[Place, Flight] = {}
         self.sockets = asyncio.Semaphore(sockets_allowed())
         self._gates: dict[object, Gate] = {}
         self._prompts = {short: Prompts(session.prompts(), arena.rounds, short) for short in (False, True)}
-        self._versions = session.versions()
+        self.versions = Versions(arena, session)
+        self.judge_watch = JudgeWatch()
+        self._caps = dict(
+            session.rows(f"SELECT model, max(max_tokens) FROM calls WHERE ending IN {REPLIED} GROUP BY model")
+        )
         self._noted = {(each.model, each.note) for each in session.facts(ModelNoted, "kind != 'stopped'")}
         self._background: set[asyncio.Task[Any]] = set()
 
@@ -52,8 +66,9 @@ class Stage:
         spec, tariff = self.arena.spec(name), self.forecast.tariff(name)
         server = (spec.address, spec.key_envs) if spec.networked else name
         gate = self._gates.setdefault(server, Gate())
-        self.endpoints[name] = Endpoint(name, spec, tariff, self.spend.of(name).replies > 0, gate)
-        return self.endpoints[name]
+        endpoint = self.endpoints[name] = Endpoint(name, spec, tariff, self.spend.of(name).replies > 0, gate)
+        endpoint.took_cap(self._caps.get(name, 0))
+        return endpoint
 
     def prompts(self, model: str) -> Prompts:
         return self._prompts[self.endpoints[model].spec.wants_short_prompts]
@@ -64,7 +79,8 @@ class Stage:
         self.journal.save(fact)
         if isinstance(fact, CallEnded):
             self.spend.apply(fact)
-            self._check_version(fact)
+            if change := self.versions.change(fact):
+                self.note(fact.model, "changed", change)
         elif not isinstance(fact, CallStarted):
             self.ledger.apply(fact)
 
@@ -107,7 +123,7 @@ class Stage:
 
     def _unpriced_usd(self) -> float:
         """What the calls that were made with no known price come to at today's."""
-        if self.arena.budget is None or not self.spend.total.unpriced:
+        if self.arena.cap is None or not self.spend.total.unpriced:
             return 0.0
         counts = "input_tokens, output_tokens, cached_tokens"
         return sum(
@@ -117,11 +133,3 @@ class Stage:
             )
             if (tariff := self.forecast.tariff(model))
         )
-
-    def _check_version(self, call: CallEnded) -> None:
-        seen = self._versions.setdefault(call.model, [])
-        if call.reported_model and call.reported_model not in seen:
-            if seen:
-                change = f"{call.model} changed in mid-run, from {seen[-1]} to {call.reported_model}."
-                self.note(call.model, "changed", change)
-            seen.append(call.reported_model)

@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from livingarena.engine.rules.words import Step, Verdict
 from livingarena.engine.text import last_line
 
+AUDITED = 0.1
+"""The share of rounds that get a full panel at a thrifty pace, so that the judge audit stays unbiased."""
+
 
 def majority(seats: int) -> int:
     return seats // 2 + 1

@@ -84,6 +84,14 @@ class Spend:
                 total.add(tally)
         return total
 
+    def in_earnest(self, model: str | None = None) -> Tally:
+        """The sum without trial calls."""
+        total = Tally()
+        for (name, role), tally in self.tallies.items():
+            if model in (None, name) and role != "check":
+                total.add(tally)
+        return total
+
     def unconfirmed_charge(self, call: CallStarted, replied: bool = False) -> float | None:
         """For a call that reported no usage: the mean for its model and role, within its worst case.
 

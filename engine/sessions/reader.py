@@ -192,11 +192,22 @@ class Session:
         where = "seq > ?1 AND seq NOT IN (SELECT start FROM calls WHERE seq > ?1)"
         return self.facts(CallStarted, where, started.seq)
 
-    def versions(self) -> dict[str, list[str]]:
-        """The versions that each model's replies reported."""
+    def answers_begun_in_play(self) -> list[CallStarted]:
+        """The calls for an answer that were made by runs which played, and not by comparisons."""
+        plays = (
+            "SELECT plays FROM runs_started AS run WHERE run.seq < calls_started.seq ORDER BY run.seq DESC"
+        )
+        return self.facts(CallStarted, f"purpose = 'answer' AND ({plays})")
+
+    def versions(self, generation: int | None = None) -> dict[str, list[str]]:
+        """The versions that each model's replies reported, in all or in one generation of its own."""
         versions = defaultdict(list)
-        query = "SELECT DISTINCT model, reported_model FROM calls WHERE reported_model != ''"
-        for model, version in self.rows(query):
+        query = (
+            "SELECT DISTINCT model, reported_model FROM calls WHERE reported_model != '' "
+            f"AND ending IN {REPLIED} AND purpose != 'check' "
+            "AND (?1 IS NULL OR ?1 = generation * (purpose = 'answer'))"
+        )
+        for model, version in self.rows(query, generation):
             versions[model].append(version)
         return dict(versions)
 

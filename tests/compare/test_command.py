@@ -92,14 +92,14 @@ def test_a_served_candidate_sees_only_the_question_and_cannot_drive_the_terminal
         code, out, _ = command()
     assert code == 4 and "no idea" in out and "\x1b" not in out
     with Session(path) as session:
-        assert len(asked) >= 50 and set(asked) <= {
+        assert len(asked) >= 50 and set(asked[1:]) <= {
             text for (text,) in session.rows("SELECT question FROM questions")
         }
 
 
-@pytest.mark.parametrize(("found_by_probe", "code"), [(True, 2), (False, 3)])
+@pytest.mark.parametrize("found_by_probe", [True, False])
 def test_a_mistyped_model_leaves_no_comparison_and_can_be_corrected(
-    path, command, monkeypatch, found_by_probe, code
+    path, command, monkeypatch, found_by_probe
 ):
     async def probe(_):
         return Reply("unknown_model") if found_by_probe else None
@@ -110,7 +110,7 @@ def test_a_mistyped_model_leaves_no_comparison_and_can_be_corrected(
         serve(path, vendor, "mcok")
         with monkeypatch.context() as patch:
             patch.setattr("livingarena.engine.providers.chat.ChatModel.probe", probe)
-            assert command()[0] == code
+            assert command()[0] == 2
         with Session(path) as session:
             assert comparisons(session) == []
         serve(path, vendor, "mock")

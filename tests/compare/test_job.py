@@ -6,17 +6,26 @@ from itertools import count
 
 import pytest
 
+import livingarena
 from livingarena.engine.analysis.compare_records import Item
 from livingarena.engine.config.arena import parse_arena
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.jobs.compare_plan import plan_comparison
 from livingarena.engine.play.jobs.tournament import resume_run
+from livingarena.engine.prompts import read_blocks
 from livingarena.engine.providers.base import Reply
 from livingarena.engine.providers.sim import model as sim
 from livingarena.engine.ratings.standings import standings
-from livingarena.engine.rules.facts import AnswerGraded, CallEnded, GamePlanned, QuestionAsked, VoteCast
+from livingarena.engine.rules.facts import (
+    AnswerGiven,
+    AnswerGraded,
+    CallEnded,
+    GamePlanned,
+    QuestionAsked,
+    VoteCast,
+)
 from livingarena.engine.rules.panel import ends_on_gold
-from livingarena.engine.sessions.comparisons import comparisons, saved_designs
+from livingarena.engine.sessions.comparisons import comparisons, saved_records
 from livingarena.engine.sessions.library import summarise
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import save_review
@@ -43,7 +52,7 @@ def ledger_of(path):
 
 def planned(path) -> list[Item]:
     with Session(path) as session:
-        return [item for design in saved_designs(session).values() for item in design.items]
+        return [item for record in saved_records(session) for item in record.design.items]
 
 
 def intercept(monkeypatch, change):
@@ -61,12 +70,11 @@ def test_a_much_worse_candidate_regresses_early_for_two_or_three_calls_a_questio
     before = len(read(path, CallEnded))
     result, stopped = finish(path)
     assert (result.verdict, result.finished, stopped) == ("regressed", True, None)
-    assert result.difference.n == 50 < result.available
-    calls = read(path, CallEnded)[before:]
-    wrong = len(read(path, AnswerGraded, "result = 'wrong'"))
-    assert 0 < wrong < 50 and len(calls) == 100 + wrong
-    assert {call.model for call in calls if call.purpose == "answer"} == {"new"}
-    assert len(result.lost) - result.gained == round(-50 * result.difference.value)
+    assert (asked := result.difference.n) <= 100 < result.available
+    calls = [call for call in read(path, CallEnded)[before:] if call.subject == "new"]
+    wrong = len(read(path, AnswerGraded, "result = 'wrong' AND answerer = 'new'"))
+    assert 0 < wrong < asked and 2 * asked + wrong <= len(calls) <= 3 * asked
+    assert len(result.lost) - result.gained == round(-asked * result.difference.value)
     for lost in result.lost:
         assert lost.baseline_reply.endswith(f": {lost.gold}")
         assert not lost.candidate_reply.endswith(f": {lost.gold}")
@@ -78,7 +86,54 @@ def test_a_better_candidate_holds_and_the_session_alone_gives_the_result_again(p
     assert result.verdict == "held"
     with Session(path) as session:
         assert comparisons(session) == [result]
-    assert not plan_comparison(path, "base", "new").has_work
+
+
+def test_a_candidate_answers_afresh_and_the_baseline_does_not(path, monkeypatch):
+    write_config(path, **PERFECT)
+    first = finish(path, baseline="yes")[0]
+    paid = read(path, CallEnded, "model = 'yes' AND purpose = 'answer'")
+    assert plan_comparison(path, "yes", "new").result().looks == ()
+    intercept(monkeypatch, lambda name, _, reply: replace(reply, text="No idea.") if name == "new" else reply)
+    second = finish(path, baseline="yes")[0]
+    assert (first.verdict, second.verdict) == ("held", "regressed")
+    assert {each.candidate_reply for each in second.lost} == {"No idea."}
+    assert read(path, CallEnded, "model = 'yes' AND purpose = 'answer'") == paid
+    with Session(path) as session:
+        assert comparisons(session) == [first, second]
+
+
+def test_a_candidate_that_has_played_answers_afresh_and_its_games_stay_as_played(path, monkeypatch):
+    write_config(path)
+    before = list(livingarena.open_session(path).rounds())
+    intercept(monkeypatch, lambda name, _, reply: replace(reply, text="No idea.") if name == "one" else reply)
+    assert finish(path, "one")[0].candidate_accuracy.value == 0
+    assert list(livingarena.open_session(path).rounds()) == before
+
+
+def test_a_candidate_that_becomes_the_baseline_brings_only_its_latest_answers(path, monkeypatch):
+    write_config(path, **PERFECT)
+    finish(path)
+    intercept(monkeypatch, lambda name, _, reply: replace(reply, text="No idea.") if name == "new" else reply)
+    finish(path)
+    assert finish(path, "one", baseline="new")[0].baseline_accuracy.value == 0
+
+
+def test_a_baseline_that_mostly_gives_no_answer_ends_it_at_the_first_look(path):
+    write_config(path, **PERFECT, runaway=0.7)
+    result, stopped = finish(path, "base", baseline="new")
+    assert (result.verdict, result.finished, result.difference.n, stopped) == ("inconclusive", True, 50, None)
+    assert "gave no answer to" in result.sentence
+
+
+def test_an_interrupted_comparison_gives_adaptive_pairing_nothing(tmp_path):
+    path = play(tmp_path / "adaptive.db", pairing="adaptive", games=3)
+    write_config(path)
+    before = standings(ledger_of(path))
+    run = plan_comparison(path, "base", "one").run()
+    run.start(lambda facts: any(isinstance(each, AnswerGiven) for each in facts) and run.stop()).result()
+    calls = len(read(path, CallEnded))
+    resume_run(path).start().result()
+    assert (standings(ledger_of(path)), len(read(path, CallEnded))) == (before, calls)
 
 
 @pytest.mark.parametrize(
@@ -168,7 +223,8 @@ def test_a_struck_question_drops_out(path):
     write_config(path, skill=-9)
     before = finish(path)[0]
     save_review(path, before.lost[0].key, "strike", "")
-    after = plan_comparison(path, "base", "new").result()
+    with Session(path) as session:
+        [after] = comparisons(session)
     assert (after.difference.n, after.lost) == (before.difference.n - 1, before.lost[1:])
 
 
@@ -178,22 +234,22 @@ def test_a_refusal_or_an_endless_reply_is_not_correct(path, trouble):
     result = finish(path)[0]
     assert result.verdict == "regressed"
     assert all(each.no_answer for each in result.lost)
-    assert any("refused or never finished" in note for note in result.notes)
+    assert any("gave no answer" in note for note in result.notes)
 
 
-def test_a_reply_that_is_cut_off_after_the_right_answer_is_not_correct(path, monkeypatch):
+def test_a_reply_that_is_cut_off_after_the_right_answer_is_graded(path, monkeypatch):
     write_config(path, **PERFECT)
     intercept(
         monkeypatch, lambda name, _, reply: replace(reply, ending="truncated") if name == "new" else reply
     )
-    assert finish(path)[0].candidate_accuracy.value == 0
+    assert finish(path)[0].candidate_accuracy.value == 1
 
 
 def test_what_the_baseline_refused_in_its_games_counts_against_it(tmp_path):
     path = play(tmp_path / "refused.db", games=1, base={**PERFECT, "refusal": 0.15})
     write_config(path, **PERFECT)
     result = finish(path, margin=0)[0]
-    refused = {(each.key, each.attempt) for match in ledger_of(path).matches() for each in match.set_aside}
+    refused = {(each.key, each.attempt) for each in ledger_of(path).rounds if each.no_answer}
     assert refused and refused <= {item.key for item in planned(path)}
     assert result.gained >= len(refused) and not result.lost
 
@@ -203,10 +259,8 @@ def test_an_outage_stops_it_and_going_on_pays_for_nothing_twice(path, tmp_path, 
     for each in (path, unbroken):
         write_config(each, skill=0.5)
     with monkeypatch.context() as patch:
-        down = Reply("failed", detail="503")
-        intercept(
-            patch, lambda name, request, reply: down if name != "yes" and request.seed % 3 == 0 else reply
-        )
+        down, calls = Reply("failed", detail="503"), count()
+        intercept(patch, lambda name, request, reply: down if name == "new" and next(calls) >= 30 else reply)
         result, stopped = finish(path)
     assert "could not be had" in stopped
     assert (result.verdict, result.finished, result.difference.low) == ("inconclusive", False, None)
@@ -215,15 +269,22 @@ def test_an_outage_stops_it_and_going_on_pays_for_nothing_twice(path, tmp_path, 
     assert len(read(path, CallEnded, replied)) == len(read(unbroken, CallEnded, replied))
 
 
-def test_a_question_that_the_panel_cannot_grade_is_left_out(path, monkeypatch):
+@pytest.mark.parametrize("fault", [{"text": "Hm."}, {"ending": "failed"}])
+@pytest.mark.parametrize(("skill", "verdict"), [(-9, "regressed"), (50, "inconclusive")])
+def test_questions_that_can_never_be_graded_count_against_the_verdict(
+    path, monkeypatch, fault, skill, verdict
+):
     def garble(name, request, reply):
-        return replace(reply, text="Hm.") if request.purpose == "grade" and "```" in request.user else reply
+        hopeless = request.purpose == "grade" and len(read_blocks(request.user)[0][1]) % 4 == 0
+        return replace(reply, **fault) if hopeless else reply
 
-    write_config(path, skill=-9)
+    write_config(path, skill=skill, weak_spots={})
     intercept(monkeypatch, garble)
-    result = finish(path)[0]
-    undecided = {each.key for each in read(path, AnswerGraded, "result = 'undecided'")}
-    assert undecided and result.difference.n + len(undecided) in (50, 100)
+    result, stopped = finish(path)
+    assert (result.verdict, result.finished, stopped) == (verdict, True, None)
+    assert (
+        result.undecided == len({each.key for each in read(path, AnswerGraded, "result = 'undecided'")}) > 0
+    )
     assert any("undecided" in note for note in result.notes)
 
 
@@ -251,7 +312,7 @@ def test_other_players_write_more_questions_only_when_asked_and_the_ratings_stay
     assert (first.verdict, first.finished) == ("inconclusive", True)
 
     second = finish(path, margin=0.1, write_more=True)[0]
-    assert (second.verdict, second.looks[: len(first.looks)]) == ("held", first.looks)
+    assert second.verdict == "held"
     assert second.available - first.available == pytest.approx(plan.writing.questions, rel=0.25)
     assert standings(ledger_of(path)).players == table
 
@@ -267,6 +328,9 @@ def test_writing_that_is_cut_short_leaves_the_tournament_finished(tmp_path):
     calls = len(read(path, CallEnded))
     resume_run(path).start().result()
     assert len(read(path, CallEnded)) == calls
+    answers = read(path, CallEnded, "model = 'new'")
+    assert finish(path, margin=0.1, write_more=True)[0].verdict == "held"
+    assert answers and {call.generation for call in read(path, CallEnded, "model = 'new'")} == {1}
 
 
 def test_nothing_is_written_if_the_questions_at_hand_settle_it(path):
@@ -281,6 +345,8 @@ def test_a_baseline_on_the_panel_is_flagged_before_and_after(path):
     assert "sits on the panel" in plan_comparison(path, "yes", "base").sentences[-1]
     assert "sits on the panel" in finish(path, baseline="yes")[0].notes[0]
     assert not any("panel" in note for note in finish(path)[0].notes)
+    write_config(path, name="alias", model="yes")
+    assert "sits on the panel" in finish(path, "alias")[0].notes[0]
 
 
 def test_a_name_is_not_reused_for_another_checkpoint(path):
@@ -318,13 +384,12 @@ def test_a_server_that_begins_to_reject_everything_is_no_regression(path, monkey
     assert not read(path, AnswerGraded, "result = 'no_answer'")
 
 
-def test_a_stray_rejection_is_left_out_and_not_counted_wrong(path, monkeypatch):
+def test_a_question_that_a_working_server_rejects_is_a_miss(path, monkeypatch):
+    def picky(model, request, reply):
+        refuses = (model, request.purpose) == ("new", "answer") and len(request.user) % 2
+        return Reply("rejected", detail="Too long.") if refuses else reply
+
     write_config(path, **PERFECT)
-    calls = count(1)
-
-    def stray(model, request, reply):
-        return Reply("rejected", detail="Bad request.") if model == "new" and next(calls) % 5 == 0 else reply
-
-    intercept(monkeypatch, stray)
+    intercept(monkeypatch, picky)
     result, _ = finish(path)
-    assert read(path, AnswerGraded, "result = 'undecided'") and not result.lost
+    assert result.verdict == "regressed" and all(each.no_answer for each in result.lost)

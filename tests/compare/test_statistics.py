@@ -1,5 +1,6 @@
 import math
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from statsmodels.stats.contingency_tables import mcnemar
 from livingarena.engine.analysis.compare import Design, Evidence, Pair, Terms, difference
 from livingarena.engine.analysis.compare_bounds import Paired, student
 from livingarena.engine.analysis.compare_looks import RISK, _critical_values, plan_looks, power
-from livingarena.engine.analysis.compare_records import Item
+from livingarena.engine.analysis.compare_records import Item, Look
 
 
 def paired(gained, lost, n):
@@ -182,3 +183,14 @@ def test_the_promise_holds_when_the_questions_come_from_few_matches():
     trials = ((-(rng.random(80) < drop).astype(int)).tolist() for _ in range(200))
     found = Counter(evidence(each, looks=design.looks, per_match=10).verdict for each in trials)
     assert found["regressed"] / 200 > 0.85
+
+
+@pytest.mark.parametrize(("changes", "verdict"), [([0] * 800, "held"), ([-1] * 40 + [0] * 760, "regressed")])
+def test_a_verdict_must_survive_its_gaps(changes, verdict):
+    whole = evidence(changes[::-1], looks=[Look(800, 0.05, 0.05, 1.645, 1.645)])
+
+    def with_gaps(count):
+        gaps = {item.key: "undecided" for item in whole.design.items[:count]}
+        return replace(whole, candidate={**whole.candidate, **gaps})
+
+    assert [with_gaps(count).verdict for count in (0, 3, 40)] == [verdict, verdict, "inconclusive"]

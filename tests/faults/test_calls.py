@@ -49,9 +49,7 @@ def test_an_outage_scores_nothing_and_keeps_its_question_for_the_resume(wired):
     assert wired.ledger.rated_games() and wired.run.stopped is None
 
 
-@pytest.mark.parametrize(
-    ("fault", "told"), [("bad_key", "refused access"), ("quota", "out of credit"), ("unknown_model", "name")]
-)
+@pytest.mark.parametrize(("fault", "told"), [("bad_key", "refused access"), ("quota", "out of credit")])
 def test_a_model_that_waiting_will_not_cure_is_stopped_and_the_others_play_on(wired, fault, told):
     wired.on("c", "*", then=Fault(fault))
     wired.play(players=THREE, tables={"c": {"concurrency": 1}})
@@ -87,27 +85,25 @@ def test_a_cut_off_answer_is_asked_for_with_a_higher_limit_then_graded_and_flagg
 
 
 @pytest.mark.parametrize("reply", [Say("", "Hmm", "truncated"), Say("<think>So the answer")])
-@pytest.mark.parametrize(("model", "purpose"), [("a", "ask"), ("b", "answer")])
-def test_a_reply_that_is_all_reasoning_is_set_aside_with_the_limit_to_raise(wired, model, purpose, reply):
-    wired.on(model, purpose, reply, reply)
+def test_a_question_that_is_all_reasoning_is_set_aside_with_the_limit_to_raise(wired, reply):
+    wired.on("a", "ask", reply, reply)
     assert wired.play() == ["correct"]
     [aside] = wired.match.set_aside
-    assert aside.model == model and "max_tokens" in aside.reason and "32,000" in aside.reason
+    assert aside.model == "a" and "max_tokens" in aside.reason and "64,000" in aside.reason
 
 
 def test_reasoning_with_no_opening_tag_that_is_cut_off_is_not_graded(table):
     endless = Say("Hmm, so it may be", end="truncated")
     table.on("b", "answer", "Hmm.</think>Right.", endless, endless)
-    assert table.play(rounds=2) == ["correct"] * 2
-    assert [each.model for each in table.match.set_aside] == ["b"]
+    assert table.play(rounds=2) == ["correct", "hit"]
     assert not any("Hmm" in seen.user for _, seen in table.seen)
 
 
-def test_a_blocked_answer_is_set_aside_and_the_asker_is_told(wired):
-    wired.on("b", "answer", Say("", end="blocked"))
+def test_a_blocked_question_is_set_aside_and_the_asker_is_told(wired):
+    wired.on("a", "ask", Say("", end="blocked"))
     assert wired.play() == ["correct"]
     [aside] = wired.match.set_aside
-    assert aside.model == "b" and "blocked" in aside.reason
+    assert aside.model == "a" and "blocked" in aside.reason
     assert "set aside" in wired.requests("a", "ask")[1].user.lower()
 
 
@@ -225,4 +221,4 @@ def test_a_model_that_takes_a_call_and_sends_nothing_is_shown(table, monkeypatch
     run = table.start()
     assert until(lambda: "b has sent nothing" in "".join(run.waiting()))
     run.abort()
-    assert table.finish() == []
+    assert run.wait(60) and not table.requests("a", "ask")

@@ -10,6 +10,10 @@ from hypothesis import strategies as st
 from benchmarks.measures import rows
 from benchmarks.virtual import Throttle, World, field
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.paths import sessions_dir
+from livingarena.engine.play.jobs.adding import with_models
+from livingarena.engine.play.jobs.tournament import resume_run
+from livingarena.engine.play.money.estimate import estimate
 from livingarena.engine.play.run import Run
 from livingarena.engine.providers.base import Usage
 from livingarena.engine.sessions.reader import Session
@@ -118,5 +122,87 @@ def test_calls_made_at_an_unknown_price_count_against_a_later_budget(tmp_path):
         World().play(path, field(2, games=2, rounds=2, budget=100))
     spent = (2 * total.input_tokens + 10 * total.output_tokens) / 1e6
     priced = field(2, lambda _: PRICE, games=2, rounds=2, budget=spent + 0.1)
-    assert "$0.10" in World(dict.fromkeys(priced.names, served)).play(path, priced).stopped
-    assert not served.calls
+    assert "has $0.09" in World(dict.fromkeys(priced.names, served)).play(path, priced).stopped
+    assert served.calls == len(priced.names) == len(rows(path, "SELECT * FROM calls WHERE usd"))
+
+
+def wordy(model, request, reply):
+    return replace(reply, usage=Usage(1000, request.max_tokens * 3 // 4))
+
+
+def test_with_no_budget_a_run_stops_at_twice_its_estimate_and_can_go_on(tmp_path):
+    path, arena = tmp_path / "session.db", field(3, lambda _: PRICE, games=1)
+    top = estimate(arena).usd_high
+    run = World(meddle=wordy).play(path, arena)
+    assert f"${2 * top:.2f}" in run.limit_notice and "twice the top" in run.stopped
+    assert 1.9 * top < read(path)[0].usd <= 2 * top
+    assert not World(meddle=wordy).play(path, arena).stopped and len(read(path)[1].rated_games()) == 3
+
+
+def test_an_infinite_budget_lifts_that_limit_and_needs_no_price(tmp_path):
+    arena = field(3, lambda name: {} if name == "p1" else PRICE, games=1, budget=float("inf"))
+    run = World(meddle=wordy).play(tmp_path / "session.db", arena)
+    assert (run.stopped, run.limit_notice) == (None, "")
+
+
+def test_a_budget_below_one_call_at_the_full_token_cap_still_buys_a_game(tmp_path):
+    def brief(model, request, reply):
+        return replace(reply, usage=Usage(500, 100))
+
+    arena = field(2, lambda _: {"price": {"input": 1, "output": 25}}, games=1, budget=0.75)
+    assert not World(meddle=brief).play(tmp_path / "session.db", arena).stopped
+
+
+def test_a_reply_that_only_the_budget_cut_off_decides_nothing(tmp_path):
+    def long_answer(model, request, reply):
+        if request.purpose != "answer":
+            return replace(reply, usage=Usage(10, 10))
+        if request.max_tokens < 30_000:
+            return replace(reply, ending="truncated", text="", usage=Usage(10, request.max_tokens))
+        return reply
+
+    path, arena = tmp_path / "session.db", field(2, lambda _: PRICE, games=1, rounds=5, budget=0.25)
+    assert "Raise the budget" in World(meddle=long_answer).play(path, arena).stopped
+    assert rows(path, "SELECT * FROM calls WHERE ending = 'truncated'") and read(path)[0].usd <= 0.25
+    assert not World(meddle=long_answer).play(path, arena.changed(budget=9)).stopped
+    assert not any(each.no_answer for each in read(path)[1].rounds)
+
+
+def test_the_cost_that_a_service_reports_is_the_one_that_counts(tmp_path):
+    World(meddle=lambda model, request, reply: replace(reply, usd=0.01)).play(
+        path := tmp_path / "session.db", field(2, lambda _: PRICE, games=1, rounds=1)
+    )
+    total = read(path)[0]
+    assert total.usd == pytest.approx(0.01 * total.calls)
+
+
+@pytest.mark.parametrize(
+    ("saved", "in_file", "given", "cap"),
+    [(5, "500", None, 5), (5, "inf", None, 5), (5, "2", None, 2), (None, "7", None, 7), (5, "2", 9, 9)],
+)
+def test_a_config_file_may_lower_the_cap_and_only_an_explicit_budget_raises_it(
+    tmp_path, saved, in_file, given, cap
+):
+    (config := tmp_path / "more.toml").write_text(f"budget = {in_file}")
+    assert with_models(field(2, budget=saved), [], config, given).budget == cap
+
+
+@pytest.mark.parametrize("budget", [0, 0.001])
+def test_a_cap_that_is_already_spent_is_refused_before_anything_changes(tmp_path, budget):
+    path, arena = tmp_path / "session.db", field(2, lambda _: PRICE, games=1, rounds=1)
+    World().play(path, arena)
+    before = path.read_bytes()
+    for go_on in (lambda: resume_run(path, budget), lambda: World().play(path, arena.changed(budget=budget))):
+        with pytest.raises(ArenaError, match="covers the whole session"):
+            go_on()
+    assert path.read_bytes() == before
+
+
+def test_the_estimate_counts_the_prompts_that_will_be_sent_even_after_a_session_with_short_ones(tmp_path):
+    arena = field(2, lambda _: PRICE, games=1)
+    World().play(sessions_dir() / "earlier.db", arena)
+    (prompt := tmp_path / "long.md").write_text("Refunds take thirty days. " * 8000)
+    long = arena.changed(prompts={"answerer": str(prompt), "judge_answer": str(prompt)})
+    found = estimate(long)
+    assert not World().play(path := tmp_path / "session.db", long).stopped
+    assert 2 * estimate(arena).usd_high < found.usd_low < read(path)[0].usd < found.usd_high

@@ -8,6 +8,7 @@ from benchmarks.measures import rejected_share, rows
 from benchmarks.scheduling import bound, each, shared
 from benchmarks.virtual import JUDGES, Bucket, Cap, Flaky, Minute, Throttle, World, field
 from livingarena.engine.play import stage
+from livingarena.engine.play.readiness import TRIAL_WAIT
 from livingarena.engine.providers.base import UNBILLED, Reply
 from livingarena.engine.sessions.reader import Session
 
@@ -89,7 +90,7 @@ def test_while_a_server_takes_nothing_its_retry_after_holds_every_call(path):
 
     world = World(meddle=closed)
     assert not world.play(path, field(2, games=10, rounds=1)).stopped
-    assert len(times) < 20 and max(times) < 5
+    assert len(times) < 20 and max(times) < TRIAL_WAIT + 5
 
 
 def test_no_more_calls_are_in_flight_than_files_may_be_open(path, monkeypatch):

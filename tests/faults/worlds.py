@@ -3,6 +3,7 @@
 import random
 from dataclasses import replace
 
+from livingarena.engine.config.models import DEFAULT_MAX_TOKENS
 from livingarena.engine.providers.base import UNBILLED, Reply
 
 PRICE = {"price": {"input": 2, "output": 10}}
@@ -19,7 +20,7 @@ def trouble(seed=0, failing=0.1):
         fate = random.Random(request.seed + 1).random()
         if fate < 0.02:
             return replace(reply, ending="blocked", text="")
-        if fate < 0.06:
+        if fate < 0.03 or (fate < 0.06 and request.max_tokens <= DEFAULT_MAX_TOKENS):
             return replace(reply, ending="truncated", usage=replace(reply.usage, output=request.max_tokens))
         return replace(reply, text="Who can say?") if fate < 0.2 else reply
 

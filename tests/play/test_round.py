@@ -150,3 +150,31 @@ def test_a_model_that_changes_in_mid_run_is_flagged(monkeypatch, path):
         [(kind, note)] = session.rows("SELECT kind, note FROM notes")
         assert session.transcript(RoundKey(1, 1, 1)).latest.reply("answer", PLAYERS[1]).sent == '{"top_k": 3}'
     assert kind == "changed" and "from v1 to v2" in note
+
+
+@pytest.mark.parametrize(
+    ("again", "gold", "outcome"),
+    [
+        ("d1 CORRECT: what is 2+2...", "4", "self_harm"),
+        ("D1 correct: what is 2 + 2?", " 4 ", "self_harm"),
+        ("D1 correct: what is 2 - 2?", "0", "correct"),
+        ("D1 correct: what is 2 + 2 + 0?", "4", "correct"),
+    ],
+)
+def test_a_repeat_has_the_same_letters_digits_and_gold_answer(monkeypatch, tmp_path, again, gold, outcome):
+    def ask(model, request):
+        if request.purpose == "ask":
+            first = "This is round 1 " in request.user
+            return question("D1 correct: what is 2 + 2?", "4") if first else question(again, gold)
+        return None
+
+    script = Script(monkeypatch)
+    script.override = ask
+    ledger = script.play(tmp_path / "session.db", arena(rounds=2))[1]
+    assert [each.outcome for each in next(ledger.matches()).rounds] == ["correct", outcome]
+
+
+def test_no_two_matches_begin_with_the_same_prompt(monkeypatch, tmp_path):
+    script = Script(monkeypatch)
+    script.play(tmp_path / "session.db", arena(games=8, rounds=1))
+    assert len({each.user for each in script.requests("ask")}) == 16

@@ -11,7 +11,7 @@ from livingarena.engine.sessions.reader import Session
 from tests.report.sessions import command, written
 from tests.servers import Fault, MockVendor, Say
 
-AMBIGUITY = Say('{"explanation": "Two readings.", "label": "ambiguity"}', usage=Usage(1000, 100))
+AMBIGUITY = Say('{"explanation": "Two readings.", "label": "ambiguity"}', usage=Usage(1010, 99))
 
 
 @pytest.fixture
@@ -50,10 +50,10 @@ def test_labelling_stops_at_the_budget_and_goes_on_without_paying_twice(vetoes):
         assert 0 < count < 20
         assert usd <= 0.1
         code, out, _ = label(vetoes, vendor, "--yes", "--budget", 1)
-        assert (code, len(vendor.seen), saved(vetoes)) == (0, 20, (20, pytest.approx(0.2)))
+        assert (code, len(vendor.seen), saved(vetoes)) == (0, 22, (20, pytest.approx(0.22)))
         assert "Nothing is left" in label(vetoes, vendor, "--yes")[1]
     assert "labelled by reader, the commonest mode is “ambiguity” (100.0%)" in out
-    assert [tag for tag, _ in read_blocks(vendor.seen[0].user)] == [
+    assert [tag for tag, _ in read_blocks(vendor.seen[1].user)] == [
         "question",
         "gold",
         "verification",

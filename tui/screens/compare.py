@@ -164,15 +164,17 @@ class CompareScreen(PicturePage):
             self._draw_plan(sheet, self.plan)
         else:
             draw_verdict(sheet, verdict, self._running_plan)
-            if not self._running_plan and (verdict.verdict == "inconclusive" or not verdict.finished):
-                sheet.heading("To go on")
-                self._draw_plan(sheet, self.plan, spent=not self.plan.has_work)
+            if not self._running_plan:
+                sheet.heading("To compare them again" if verdict.finished else "To go on")
+                self._draw_plan(
+                    sheet, self.plan, ran_out=verdict.finished and verdict.verdict == "inconclusive"
+                )
             draw_evidence(sheet, verdict)
 
-    def _draw_plan(self, sheet: Sheet, plan: "Plan", spent: bool = False) -> None:
-        for sentence in () if spent else plan.sentences:
+    def _draw_plan(self, sheet: Sheet, plan: "Plan", ran_out: bool = False) -> None:
+        for sentence in plan.sentences:
             sheet.write(sentence, lead=Content.styled(" ● ", "$primary"))
-        if spent or plan.too_few or plan.write_more:
+        if ran_out or plan.too_few or plan.write_more:
             sheet.write(plan.offer, lead=Content.styled(" ● ", "$warning"))
             if plan.writing and not plan.write_more:
                 sheet.button("Let them write more", "write_more:")
@@ -241,7 +243,7 @@ class CompareScreen(PicturePage):
         ]
         await self.ask(Confirm("Start the comparison?", "\n\n".join(words), "Start"))
         run = await asyncio.to_thread(plan.run)
-        self._running_plan = True
+        self._running_plan, self.result = True, None
         self._keep_up(plan)
         self.picture.focus()
         try:
@@ -258,10 +260,10 @@ def _again(request: Request, earlier: Comparison) -> Request:
     return replace(request, baseline=earlier.baseline, candidate=earlier.candidate, margin=earlier.margin)
 
 
-def _planned(path: Path, request: Request) -> tuple["Plan", Comparison]:
+def _planned(path: Path, request: Request) -> tuple["Plan", Comparison | None]:
     from livingarena.engine.play.jobs.compare_plan import plan_comparison
 
     both = (request.baseline, request.candidate)
     tables = tables_for({name: spec for name, spec in request.models.items() if name in both})
     plan = plan_comparison(path, *both, tables, request.margin, request.budget, request.write_more)
-    return plan, plan.result()
+    return plan, plan.result() if plan.record.design.items else plan.earlier_result()

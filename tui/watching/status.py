@@ -44,7 +44,7 @@ class Status:
         return self._spend.get(scene, stamp, lambda: partial(_spend, tape.path, upto), scene.seeks)
 
     def money(self, spend: Spend | None) -> str:
-        budget = self.tape.arena.budget
+        budget = self.tape.arena.cap
         return f"{spend.total}{'' if budget is None else f' of {dollars(budget)}'}" if spend else ""
 
     def position(self, head: Playhead, scene: Scene) -> Position:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from textual.content import Content
 
-from livingarena.engine.play.replies import fields_so_far, split_thinking
+from livingarena.engine.play.replies import fields_so_far
 from livingarena.engine.play.run import Draft
+from livingarena.engine.play.thinking import split_thinking
 from livingarena.engine.rules.facts import CallEnded, VoteCast
 from livingarena.engine.rules.ledger import Round
 from livingarena.engine.rules.transcript import Attempt
@@ -120,7 +121,7 @@ class Story:
         """A call's thinking and text, and whether it is still arriving."""
         call: Draft | CallEnded | None = self._drafts.get((purpose, seat))
         if call:
-            tagged, text, _ = split_thinking(call.text, "")
+            tagged, text, *_ = split_thinking(call.text, "")
             return call.thinking + tagged, text, True
         call = self.attempt.reply(purpose, subject, seat)
         return (call.thinking, call.text, False) if call else ("", "", False)

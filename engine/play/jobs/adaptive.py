@@ -9,10 +9,9 @@ from livingarena.engine.play.answering import give_question
 from livingarena.engine.play.control import Halt, Outage
 from livingarena.engine.play.jobs.adaptive_choice import Chooser, Costs, Loan, Situation
 from livingarena.engine.play.money.funding import Funding
+from livingarena.engine.play.money.workload import Workload, answer_calls, round_calls
 from livingarena.engine.play.scheduler import Scheduler
-from livingarena.engine.rules.facts import CallStarted
 from livingarena.engine.rules.ledger import Game
-from livingarena.engine.rules.panel import majority
 from livingarena.engine.rules.words import Purpose
 from livingarena.engine.text import counted
 
@@ -21,8 +20,6 @@ _LOANS_A_PLAYER = 6
 """In flight at once."""
 _FAILURES = 2
 """After so many in one run a player gets no new work, since its opponents would be paid in vain."""
-_VALID = 0.75
-"""About the share of rounds that get as far as an answer."""
 _CALL = 0.2
 """What any call is taken to cost beside its price, as a share of the mean price: a free one takes time."""
 _ROLES: tuple[Purpose, ...] = ("ask", "answer")
@@ -135,11 +132,11 @@ class Adaptive:
     def _begun_loans(self) -> list[Loan]:
         """Those that an earlier run asked for and did not get graded."""
         stage, ledger = self._stage, self._stage.ledger
-        graded = {(answer.key, answer.answerer) for answer in ledger.answers}
+        graded = {(answer.key, answer.answerer) for answer in ledger.answers if answer.reason == "rating"}
         return list(
             dict.fromkeys(
                 Loan(call.key, call.subject)
-                for call in stage.session.facts(CallStarted, "purpose = 'answer'")
+                for call in stage.session.answers_begun_in_play()
                 if (scored := ledger.round(call.key))
                 and scored.attempt == call.attempt
                 and call.subject in stage.arena.players
@@ -165,14 +162,13 @@ class Adaptive:
 
     def _summed(self, each: dict[tuple[str, Purpose], float]) -> Costs:
         arena = self._stage.arena
-        validating, grading = ([each[judge, step] for judge in arena.judges] for step in _STEPS)
-        turn = sum(validating) + _VALID * sum(grading)
+
+        def total(workload: Workload) -> float:
+            return sum(times * each[call] for call, times in workload.items())
+
         return Costs(
-            {
-                name: arena.rounds * (each[name, "ask"] + _VALID * each[name, "answer"] + turn)
-                for name in arena.players
-            },
-            {name: each[name, "answer"] + sum(grading[: majority(len(grading))]) for name in arena.players},
+            {name: arena.rounds * total(round_calls(arena, {name: 1}, {name: 1})) for name in arena.players},
+            {name: total(answer_calls(arena, {name: 1})) for name in arena.players},
         )
 
     def _affordable(self, loans: list[Loan]) -> list[Loan]:

@@ -122,7 +122,7 @@ class _Plan:
         for key, (asker, question) in places.items():
             self._lendable[asker][question, index[now.ledger.match(key).answerer]] = False
         for answer in now.ledger.answers:
-            if answer.key in places and answer.answerer in index:
+            if answer.reason == "rating" and answer.key in places and answer.answerer in index:
                 asker, question = places[answer.key]
                 self._lendable[asker][question, index[answer.answerer]] = False
         for first, second in now.playing:

@@ -13,14 +13,13 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.sessions.reader import Session
-from livingarena.engine.text import dollars
 
 Tables = Path | dict[str, ModelSpec] | None
 """Where further models are defined: in an arena file, or directly."""
 
 
 def with_models(saved: Arena, names: Sequence[str], config: Tables, budget: float | None = None) -> Arena:
-    """A session's arena that can also call these models. A config gives only their tables and a budget."""
+    """A session's arena that can also call these models. A config defines them, and may lower the cap."""
     models, cap = saved.models, saved.budget
     if isinstance(config, dict):
         models = models | config
@@ -29,7 +28,8 @@ def with_models(saved: Arena, names: Sequence[str], config: Tables, budget: floa
         file = load_arena(config, **anyone)
         models = {name: _with_key(spec, file.models.get(name)) for name, spec in models.items()}
         models = models | {name: file.models[name] for name in map(tidy_name, names) if name in file.models}
-        cap = cap if file.budget is None else file.budget
+        if file.cap is not None:
+            cap = file.cap if cap is None else min(cap, file.cap)
     arena = saved.changed(models=models, budget=cap if budget is None else budget)
     for name in names:
         arena.spec(tidy_name(name))
@@ -44,21 +44,11 @@ def _with_key(saved: ModelSpec, given: ModelSpec | None) -> ModelSpec:
     return saved
 
 
-def check_budget(session: Session, budget: float | None) -> None:
-    """It is easily taken for one command's own, and would stay as a cap under which nothing can be done."""
-    if budget is not None and 0 < budget < (spent := session.cost()).usd:
-        raise ArenaError(
-            f"A budget covers the whole session, which has cost {spent}: more than {dollars(budget)}.",
-            "Add what may be spent now to that, and give the sum.",
-        )
-
-
 def add_player(path: Path, model: str, config: Tables = None, budget: float | None = None) -> Run[None]:
     """The run that plays a new model's games, under the session's judges and prompts."""
     model = tidy_name(model)
     with Session(path) as session:
-        check_budget(session, budget)
-        saved, replies = session.arena, session.spend().of(model).replies
+        saved, replies = session.arena, session.spend().in_earnest(model).replies
     if model not in saved.players:
         arena = joined(saved, model, config, budget)
     elif not replies:

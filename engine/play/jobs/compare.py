@@ -1,34 +1,38 @@
 """The job of comparing two models: both answer saved questions, look by look, until the verdict is in."""
 
+import time
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import cycle, islice
 
-from livingarena.engine.analysis.compare import Design, Evidence, Terms
+from livingarena.engine.analysis.compare import Design, Evidence, Record, Terms
 from livingarena.engine.analysis.compare_looks import plan_looks
 from livingarena.engine.analysis.compare_records import Item
-from livingarena.engine.config.arena import Arena
 from livingarena.engine.play.answering import give_question
 from livingarena.engine.play.control import Halt, Outage
-from livingarena.engine.play.money.forecast import Forecast
+from livingarena.engine.play.money.workload import answer_calls
 from livingarena.engine.play.scheduler import Scheduler
 from livingarena.engine.play.stage import Stage
+from livingarena.engine.rules.facts import ComparisonEnded
 from livingarena.engine.rules.ledger import Game, Ledger
-from livingarena.engine.rules.panel import majority
-from livingarena.engine.sessions.comparisons import fresh_questions, gather, saved_designs
+from livingarena.engine.sessions.comparisons import fresh_questions, gather, next_record
 from livingarena.engine.text import counted
 
 
 async def compare(stage: Stage, terms: Terms, writers: Sequence[str] = (), games: int = 0) -> None:
     """If the questions run out, `writers` finish their self-play and play so many more `games` of it."""
     _check_models(stage, terms)
-    design = saved_designs(stage.session).get(terms, Design())
-    if not design.items:
-        design += _plan_more(stage, terms, design)
-    if (await _answer(stage, terms, design)).settled:
-        return
-    if writers:
-        await _write(stage, writers, games)
-    await _answer(stage, terms, design + _plan_more(stage, terms, design))
+    record = next_record(stage.session, stage.ledger, terms)
+    if not record.design.items:
+        record = _plan_more(stage, record)
+    if not (await _answer(stage, record)).settled:
+        if writers:
+            await _write(stage, writers, games)
+        record = _plan_more(stage, record)
+        await _answer(stage, record)
+    if record.design.items:
+        stage.save(ComparisonEnded(record.number))
 
 
 def extension(design: Design, items: Sequence[Item], margin: float) -> Design:
@@ -39,14 +43,9 @@ def extension(design: Design, items: Sequence[Item], margin: float) -> Design:
 
 def unfinished_self_play(ledger: Ledger, writers: Sequence[str]) -> list[Game]:
     games = ledger.games.values()
-    return [game for game in games if game.self_play and game.first in writers and not game.finished]
-
-
-def answer_usd(arena: Arena, forecast: Forecast, model: str) -> float | None:
-    """What one answer and its grades are likely to cost; None if a price is unknown."""
-    graders = arena.judges[: majority(len(arena.judges))]
-    calls = [forecast.call(model, "answer"), *(forecast.call(judge, "grade") for judge in graders)]
-    return None if any(call.usd is None for call in calls) else sum(call.usd or 0.0 for call in calls)
+    return [
+        game for game in games if game.origin == "compare" and game.first in writers and not game.finished
+    ]
 
 
 def _check_models(stage: Stage, terms: Terms) -> None:
@@ -57,37 +56,40 @@ def _check_models(stage: Stage, terms: Terms) -> None:
             raise endpoint.mistake
     if reason := stage.stopped(*(each.name for each in endpoints)):
         raise Halt(reason)
+    if terms.baseline not in stage.endpoints:
+        stage.versions.recall(terms.baseline)
 
 
-def _plan_more(stage: Stage, terms: Terms, design: Design) -> Design:
-    items = fresh_questions(stage.session, stage.arena, stage.ledger, terms, design)
-    more = extension(design, items, terms.margin)
+def _plan_more(stage: Stage, record: Record) -> Record:
+    items = fresh_questions(stage.session, stage.arena, stage.ledger, record.terms, record.design)
+    more = extension(record.design, items, record.terms.margin)
     if more.items:
-        stage.save(more.fact(terms))
-    return more
+        stage.save(record.fact(more, time.time()))
+    return replace(record, design=record.design + more)
 
 
-async def _answer(stage: Stage, terms: Terms, design: Design) -> Evidence:
+async def _answer(stage: Stage, record: Record) -> Evidence:
     while True:
         await stage.journal.committed()
-        evidence = gather(stage.session, stage.ledger, terms, design)
+        evidence = gather(stage.session, stage.ledger, record)
         if (look := evidence.next_look) is None:
             return evidence
         missing = evidence.missing(look.questions)
         if evidence.looks and stage.budget.cap is not None:
             # Answers short of the next look could not change the verdict.
-            prices = {model: answer_usd(stage.arena, stage.forecast, model) or 0.0 for model in terms[:2]}
-            if sum(prices[model] for _, model in missing) > stage.budget.left:
+            usd = stage.forecast.usd(answer_calls(stage.arena, Counter(model for _, model in missing)))
+            if (usd or 0.0) > stage.budget.left:
                 raise stage.budget.too_little(f"the {counted(len(missing), 'answer')} of the next look")
-        await _give_all(stage, missing)
+        await _give_all(stage, record, missing)
 
 
-async def _give_all(stage: Stage, missing: Sequence[tuple[Item, str]]) -> None:
+async def _give_all(stage: Stage, record: Record, missing: Sequence[tuple[Item, str]]) -> None:
     scheduler, outages = Scheduler(stage), []
+    generations = dict(zip(record.terms[:2], record.generations, strict=True))
 
     async def give(item: Item, model: str, priority: int) -> None:
         try:
-            await give_question(stage, *item.key, model, "compare", priority)
+            await give_question(stage, *item.key, model, "compare", priority, generations[model])
         except Outage as outage:
             outages.append(outage)
 

@@ -8,19 +8,20 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from livingarena.engine.analysis.compare import Design, Evidence, Terms
+from livingarena.engine.analysis.compare import Evidence, Record, Terms
 from livingarena.engine.analysis.compare_looks import LEAST_MARGIN, enough_questions, power
 from livingarena.engine.analysis.compare_records import DEFAULT_MARGIN, Comparison
 from livingarena.engine.analysis.compare_words import size
 from livingarena.engine.config.arena import Arena, tidy_name
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.play.jobs.adding import Tables, check_budget, with_models
-from livingarena.engine.play.jobs.compare import answer_usd, compare, extension, unfinished_self_play
+from livingarena.engine.play.jobs.adding import Tables, with_models
+from livingarena.engine.play.jobs.compare import compare, extension, unfinished_self_play
+from livingarena.engine.play.money.budget import check_cap
 from livingarena.engine.play.money.forecast import Forecast
+from livingarena.engine.play.money.workload import Workload, answer_calls, combined, round_calls
 from livingarena.engine.play.opening import differences
 from livingarena.engine.play.run import Run
 from livingarena.engine.rules.ledger import Ledger
-from livingarena.engine.rules.panel import majority
 from livingarena.engine.sessions import comparisons as saved
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted, dollars
@@ -67,35 +68,54 @@ class Outlook(NamedTuple):
 class Plan:
     path: Path
     arena: Arena
-    terms: Terms
+    record: Record
+    """As it stood when the plan was made."""
     outlook: Outlook
     writing: Writing | None
-    """None if it is settled, or no other model plays."""
+    """None if no other model plays."""
     write_more: bool
-    models: tuple[str, ...]
-    """Those that it may call."""
-    has_work: bool
-    """False if `result` is all that there is to do."""
-    settled: bool
+    workload: Workload
+    """The most that it may call each model."""
+
+    @property
+    def terms(self) -> Terms:
+        return self.record.terms
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for name, _ in self.workload))
+
+    @property
+    def has_work(self) -> bool:
+        """False if there is no question to ask, and none is to be written."""
+        return bool(self.outlook.questions or (self.writing and self.write_more))
 
     def run(self) -> Run[None]:
         """Takes the session for writing. Each answer that it gets is saved as an `AnswerGraded`."""
         writers, games = self.writing[:2] if self.writing and self.write_more else ((), 0)
         job = partial(compare, terms=self.terms, writers=writers, games=games)
-        return Run(self.path, job, self.arena, self.models)
+        return Run(self.path, job, self.arena, self.workload)
 
     def result(self) -> Comparison:
-        """As the session stands now."""
+        """Of this comparison as the session stands now, and never of an earlier one."""
         with Session(self.path) as session:
-            design = saved.saved_designs(session).get(self.terms, Design())
-            evidence = saved.gather(session, session.ledger(with_comparisons=True), self.terms, design)
-            return saved.comparison(session, self.arena, evidence)
+            records = saved.saved_records(session)[self.record.number - 1 :]
+            record = next((each for each in records if each.terms == self.terms), self.record)
+            evidence = saved.gather(session, session.ledger(with_comparisons=True), record)
+            return saved.comparison(session, self.arena, record, evidence)
+
+    def earlier_result(self) -> Comparison | None:
+        """That of the latest comparison on the same terms, which this one does not build on."""
+        with Session(self.path) as session:
+            found = saved.comparisons(session)
+        same = [each for each in found if (each.baseline, each.candidate, each.margin) == self.terms]
+        return same[-1] if same else None
 
     @property
     def too_few(self) -> bool:
         outlook = self.outlook
         short = outlook.questions < outlook.enough_questions and outlook.chance_of_held < _FAIR_CHANCE
-        return short and not self.settled and self.terms.margin >= LEAST_MARGIN
+        return short and self.terms.margin >= LEAST_MARGIN
 
     @property
     def offer(self) -> str:
@@ -114,9 +134,8 @@ class Plan:
 
     def _sentences(self) -> Iterator[str]:
         outlook, margin = self.outlook, size(self.terms.margin)
-        if self.settled:
-            yield "Saved answers settle this, so no call is needed. A new checkpoint needs a new name."
-            return
+        if self.record.design.items:
+            yield "This goes on with a comparison that was stopped, and keeps the candidate's answers to it."
         if not outlook.questions:
             yield "The session has no validated question that neither of these models wrote."
             return
@@ -160,29 +179,28 @@ def plan_comparison(
         terms = Terms(baseline, candidate, round(margin, 8))
         arena = _arena(session, terms, config, budget)
         ledger, spend = session.ledger(with_comparisons=True), session.spend()
-        design = saved.saved_designs(session).get(terms, Design())
-        so_far = saved.gather(session, ledger, terms, design)
-        fresh = [] if so_far.settled else saved.fresh_questions(session, arena, ledger, terms, design)
-    evidence = replace(so_far, design=design + extension(design, fresh, terms.margin))
-    forecast = Forecast(arena, spend)
-    left = math.inf if arena.budget is None else arena.budget - spend.total.usd
-    writing = None if evidence.settled else _writing(arena, ledger, forecast, evidence)
+        record = saved.next_record(session, ledger, terms)
+        so_far = saved.gather(session, ledger, record)
+        fresh = saved.fresh_questions(session, arena, ledger, terms, record.design)
+        forecast = Forecast(arena, spend, session.prompts())
+    evidence = replace(so_far, design=record.design + extension(record.design, fresh, terms.margin))
+    left = math.inf if arena.cap is None else arena.cap - spend.total.usd
+    writing, writing_calls = _writing(arena, ledger, forecast, evidence)
 
-    missing = [] if evidence.settled else evidence.missing(len(evidence.design.items))
-    models = [model for _, model in missing]
+    workload = _answering(arena, evidence, len(evidence.design.items))
     if writing and write_more:
-        models += [*terms[:2], *writing.writers]
-    return Plan(
-        path,
-        arena,
-        terms,
-        _outlook(arena, forecast, evidence, left),
-        writing,
-        write_more,
-        tuple(dict.fromkeys((*models, *arena.judges))) if models else (),
-        bool(models or fresh),
-        evidence.settled,
-    )
+        answers = answer_calls(arena, dict.fromkeys(terms[:2], writing.questions))
+        workload = combined(workload, writing_calls, answers)
+    if any(workload.values()):
+        # The last seats are called only when the first ones disagree.
+        workload = combined(workload, {(judge, "grade"): 0 for judge in arena.judges})
+    else:
+        workload = {}
+    return Plan(path, arena, record, _outlook(arena, forecast, evidence, left), writing, write_more, workload)
+
+
+def _answering(arena: Arena, evidence: Evidence, questions: int) -> Workload:
+    return answer_calls(arena, Counter(model for _, model in evidence.missing(questions)))
 
 
 def _full_name(arena: Arena, name: str, config: Tables) -> str:
@@ -204,8 +222,8 @@ def _arena(session: Session, terms: Terms, config: Tables, budget: float | None)
             f"{terms.baseline} is both the baseline and the candidate.",
             "To test a model against itself, give it a second name in a [models.NAME] table.",
         )
-    check_budget(session, budget)
     arena = with_models(session.arena, terms[:2], config, budget)
+    check_cap(arena.cap, session.spend().total)
     # A model that neither plays nor judges is known to the session only by its table.
     guests = {name: arena.spec(name) for name in terms[:2] if name not in arena.names}
     arena = arena.changed(models=arena.models | guests)
@@ -219,16 +237,11 @@ def _arena(session: Session, terms: Terms, config: Tables, budget: float | None)
 
 def _outlook(arena: Arena, forecast: Forecast, evidence: Evidence, left: float) -> Outlook:
     terms, design = evidence.terms, evidence.design
-    prices = {model: answer_usd(arena, forecast, model) for model in terms[:2]}
 
     def usd(questions: int) -> float | None:
-        answers = Counter(model for _, model in evidence.missing(questions))
-        if any(prices[model] is None for model in answers):
-            return None
-        return sum((prices[model] or 0.0) * count for model, count in answers.items())
+        return forecast.usd(_answering(arena, evidence, questions))
 
     questions = len(design.items)
-    missing = len(evidence.missing(questions))
     looks = [
         look for look in design.looks if left == math.inf or (usd(look.questions) or 0.0) <= max(left, 0)
     ]
@@ -237,17 +250,19 @@ def _outlook(arena: Arena, forecast: Forecast, evidence: Evidence, left: float) 
         questions,
         enough_questions(terms.margin),
         sum((item.key in evidence.baseline) + (item.key in evidence.candidate) for item in design.items),
-        missing * (1 + majority(len(arena.judges))),
+        round(sum(_answering(arena, evidence, questions).values())),
         usd(questions),
         looks[-1].questions if looks else 0,
         *power(design.items, looks, terms.margin, results.count("correct"), len(results)),
     )
 
 
-def _writing(arena: Arena, ledger: Ledger, forecast: Forecast, evidence: Evidence) -> Writing | None:
+def _writing(
+    arena: Arena, ledger: Ledger, forecast: Forecast, evidence: Evidence
+) -> tuple[Writing | None, Workload]:
     compared = saved.sides(arena, evidence.terms)
     if not (writers := tuple(name for name in arena.players if name not in compared)):
-        return None
+        return None, {}
     have = len(evidence.design.items)
     wanted = max(_EXTRA * enough_questions(evidence.terms.margin), _LEAST_GROWTH * have) - have
     valid = [each.outcome != "self_harm" for each in ledger.rounds if each.asker in writers]
@@ -256,24 +271,11 @@ def _writing(arena: Arena, ledger: Ledger, forecast: Forecast, evidence: Evidenc
     begun = sum(match.length - len(match.rounds) for game in unfinished for match in game.matches)
     games = max(0, math.ceil((wanted / share - begun) / (2 * arena.rounds)))
     rounds = begun + 2 * arena.rounds * games
-
-    # A vetoed question is neither answered nor graded.
-    steps = [
-        (
-            rounds / len(writers) * (share if purpose in ("answer", "grade") else 1),
-            forecast.call(model, purpose),
-        )
-        for writer in writers
-        for model, purpose in forecast.steps(writer, writer)
-    ]
-    priced = all(call.usd is not None for _, call in steps)
+    each = dict.fromkeys(writers, rounds / len(writers))
+    calls = round_calls(arena, each, each, share)
     return Writing(
-        writers,
-        games,
-        round(rounds * share),
-        round(sum(times for times, _ in steps)),
-        sum(times * (call.usd or 0.0) for times, call in steps) if priced else None,
-    )
+        writers, games, round(rounds * share), round(sum(calls.values())), forecast.usd(calls)
+    ), calls
 
 
 def _cost(calls: int, usd: float | None) -> str:

@@ -12,7 +12,8 @@ from livingarena.engine.analysis.labels import LABELLED, LABELS, LabelKind, elig
 from livingarena.engine.analysis.wording import listed
 from livingarena.engine.config.arena import Arena, tidy_name
 from livingarena.engine.play.control import Halt, Outage, Undecided
-from livingarena.engine.play.jobs.adding import Tables, check_budget, with_models
+from livingarena.engine.play.jobs.adding import Tables, with_models
+from livingarena.engine.play.money.budget import check_cap
 from livingarena.engine.play.money.forecast import Forecast
 from livingarena.engine.play.replies import Unreadable, flat_schema, own_object, read_choice
 from livingarena.engine.play.run import Run
@@ -53,10 +54,10 @@ class LabelPlan:
         """Not yet started. It saves a `RoundLabelled` for each of `calls`."""
         with Session(self.path) as session:
             changed = self.arena if self.arena != session.arena else None
-        return Run(self.path, self._job, changed, [self.model])
+        return Run(self.path, self._job, changed, {(self.model, "label"): self.calls})
 
     async def _job(self, stage: Stage) -> Labelled:
-        waiting = _unlabelled(stage.session, stage.ledger, self.kinds)[::-1]
+        waiting = _unlabelled(stage.session, stage.session.ledger(), self.kinds)[::-1]
         results: list[bool] = []
 
         async def work() -> None:
@@ -80,14 +81,14 @@ def plan_labels(
 ) -> LabelPlan:
     """`config` may define the model. `budget` replaces the session's, which all its calls share."""
     model = tidy_name(model)
-    check_budget(session, budget)
     arena = with_models(session.arena, [model], config, budget)
     if model not in arena.names:
         # Named in the arena, it is marked if simulated, and its key is kept out of the session.
         arena = arena.changed(models=arena.models | {model: arena.spec(model)})
     waiting = [kind for kind, _ in _unlabelled(session, session.ledger(), kinds)]
     spend = session.spend()
-    each = Forecast(arena, spend).call(model, "label")
+    check_cap(arena.cap, spend.total)
+    each = Forecast(arena, spend, session.prompts()).call(model, "label")
     usd = None if each.usd is None else each.usd * len(waiting)
     sentence = "Nothing is left to label."
     if waiting:
@@ -95,8 +96,8 @@ def plan_labels(
         basis = "assumed lengths" if each.basis == "assumed" else "this session's labels so far"
         cost = "at an unknown price" if usd is None else f"for about {dollars(usd)}, going by {basis}"
         sentence = f"{arena.label(model)} would label {what}, {cost}."
-        if arena.budget is not None:
-            left = max(0, arena.budget - spend.total.usd)
+        if arena.cap is not None:
+            left = max(0, arena.cap - spend.total.usd)
             sentence += f" The budget has {dollars(left)} left, and labelling stops there."
     return LabelPlan(session.path, arena, model, tuple(kinds), len(waiting), usd, sentence)
 
@@ -117,7 +118,7 @@ async def _label(stage: Stage, model: str, kind: LabelKind, scored: Round) -> bo
     prompt, labels = _prompt(kind, spot.saved), LABELS[kind]
 
     def read(call: CallEnded) -> str:
-        return labels[read_choice(own_object(call.text, "label", prompt.user), "label", labels)]
+        return labels[read_choice(own_object(call.text, "label", prompt.user)[0], "label", labels)]
 
     try:
         label = await spot.consult(

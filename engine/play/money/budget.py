@@ -2,31 +2,53 @@
 
 import asyncio
 import heapq
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from itertools import count
+from typing import NamedTuple
 
+from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.control import Halt
-from livingarena.engine.rules.spend import Spend
+from livingarena.engine.rules.spend import Spend, Tally
 from livingarena.engine.text import dollars
 
 RAISE = "Raise the budget to go on."
 
 
+def check_cap(cap: float | None, spent: Tally) -> None:
+    """A budget is easily taken for one command's own, and would stay as a cap that allows nothing."""
+    if cap is not None and spent.usd >= cap and spent.usd:
+        raise ArenaError(
+            f"A budget covers the whole session, which has cost {spent}: no less than {dollars(cap)}.",
+            "Add what may be spent now to that, and give the sum.",
+        )
+
+
+class _Waiting(NamedTuple):
+    priority: float
+    order: int
+    worst: float
+    least: Callable[[], float]
+    granted: asyncio.Future[float]
+
+
 class Budget:
-    def __init__(self, cap: float | None, spend: Spend, unpriced_usd: float) -> None:
-        """`unpriced_usd` is for the earlier calls that the spend has no price for."""
+    def __init__(self, cap: float | None, limit: float | None, spend: Spend, unpriced_usd: float) -> None:
+        """`limit` stands in where there is no `cap`. `unpriced_usd` is for earlier calls with no price."""
         self.cap = cap
+        self._limit = limit if cap is None else cap
         self._unpriced_usd = unpriced_usd
         self._spend = spend
         self._reserved = 0.0
         self._holders = 0
-        self._queue: list[tuple[float, int, float, asyncio.Future[None]]] = []
+        self._queue: list[_Waiting] = []
         self._order = count()
 
     @property
     def left(self) -> float:
-        return float("inf") if self.cap is None else self.cap - self._spend.total.usd - self._unpriced_usd
+        return (
+            float("inf") if self._limit is None else self._limit - self._spend.total.usd - self._unpriced_usd
+        )
 
     @property
     def queued(self) -> int:
@@ -34,41 +56,51 @@ class Budget:
         return len(self._queue)
 
     def too_little(self, need: str) -> Halt:
-        assert self.cap is not None
+        if self.cap is None:
+            return Halt(
+                "No budget is set, and this run has come to twice the top of its estimate. "
+                f"The session has cost {self._spend.total}. Going on makes a new estimate, and a budget of "
+                "inf lifts the limit."
+            )
         return Halt(
             f"The budget of {dollars(self.cap)} has {dollars(max(self.left, 0))} left, "
             f"too little for {need}. It covers the whole session, which has cost {self._spend.total}. {RAISE}"
         )
 
     @asynccontextmanager
-    async def reserved(self, worst: float, priority: float) -> AsyncIterator[None]:
-        """Leave it only once the call's real cost is in the spend. Raises `Halt`."""
-        if self.cap is None or not worst:
-            yield
+    async def reserved(
+        self, worst: float, least: Callable[[], float], priority: float
+    ) -> AsyncIterator[float]:
+        """Gives what the call may cost: `worst`, or all that is left if that is less, down to `least`.
+
+        Leave it only once the call's real cost is in the spend. Raises `Halt`.
+        """
+        if self._limit is None or not worst:
+            yield worst
             return
-        turn = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._queue, (priority, next(self._order), worst, turn))
+        granted = asyncio.get_running_loop().create_future()
+        heapq.heappush(self._queue, _Waiting(priority, next(self._order), worst, least, granted))
         self._admit()
         try:
-            await turn
-            yield
+            yield await granted
         finally:
-            if not turn.cancelled() and not turn.exception():
+            if not granted.cancelled() and not granted.exception():
                 self._holders -= 1
-                self._reserved = self._reserved - worst if self._holders else 0.0
+                self._reserved = self._reserved - granted.result() if self._holders else 0.0
             self._admit()
 
     def _admit(self) -> None:
         while self._queue:
-            _, _, worst, turn = self._queue[0]
-            if turn.cancelled():
+            _, _, worst, least, granted = self._queue[0]
+            free = self.left - self._reserved
+            if granted.cancelled():
                 pass
-            elif self._reserved + worst <= self.left:
-                self._reserved += worst
-                self._holders += 1
-                turn.set_result(None)
-            elif self._holders:
+            elif worst > free and self._holders:
                 return
+            elif worst <= free or least() <= free:
+                self._reserved += min(worst, free)
+                self._holders += 1
+                granted.set_result(min(worst, free))
             else:
-                turn.set_exception(self.too_little(f"a call that could cost {dollars(worst)}"))
+                granted.set_exception(self.too_little(f"a call that could cost {dollars(least())}"))
             heapq.heappop(self._queue)

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection
 from functools import cache
+from itertools import starmap
 from math import sqrt
 
 from livingarena.engine.play.money.forecast import Basis
+from livingarena.engine.play.money.workload import Workload, round_calls
 from livingarena.engine.play.stage import Stage
 from livingarena.engine.rules.ledger import Game
-from livingarena.engine.rules.panel import majority
 from livingarena.engine.rules.words import Purpose
 
 _GUESSED: dict[Basis, float] = {"pooled": 2.0, "assumed": 3.0}
@@ -30,7 +31,8 @@ class Funding:
         self._valid = (sum(each.played != "self_harm" for each in rounds) + 10) / (len(rounds) + 10)
         self._call = cache(self._call_usd)
         self._round = cache(self._round_usd)
-        self._worst = cache(stage.forecast.worst)
+        self._call_reserve = cache(stage.forecast.reserve)
+        self._round_reserve = cache(lambda *players: max(starmap(self._call_reserve, self._calls(*players))))
 
     def covers(self, games: Collection[Game]) -> int:
         """How many of these games, from the first, can all be finished."""
@@ -45,14 +47,14 @@ class Funding:
     def covers_alone(self, game: Game) -> bool:
         """With no other game to take money from, the expected cost is enough."""
         cost = self._cost(game, careful=False)
-        if not cost or not self._stage.spend.total.replies:
+        if not cost or not self._stage.spend.in_earnest().replies:
             return True
         begun = any(match.rounds for match in game.matches)
         return cost * (_LAST_CHANCE if begun else _MARGIN) + self._reserve(game) <= self.left
 
     def _reserve(self, game: Game) -> float:
         """What must be left over for its last call to start."""
-        return max(map(self._worst, (game.first, game.second, *self._stage.arena.judges)))
+        return max(self._round_reserve(match.asker, match.answerer) for match in game.matches)
 
     def _cost(self, game: Game, careful: bool) -> float:
         return sum(
@@ -60,16 +62,11 @@ class Funding:
             for match in game.matches
         )
 
+    def _calls(self, asker: str, answerer: str) -> Workload:
+        return round_calls(self._stage.arena, {asker: 1}, {answerer: 1}, self._valid)
+
     def _round_usd(self, asker: str, answerer: str, careful: bool) -> float:
-        arena = self._stage.arena
-        answered = 1.0 if arena.pace == "fast" else self._valid
-        usd = self._call(asker, "ask", careful) + answered * self._call(answerer, "answer", careful)
-        for seat, judge in enumerate(arena.judges):
-            thrifty = arena.pace == "thrifty"
-            usd += self._call(judge, "validate", careful) * (self._valid if thrifty and seat else 1.0)
-            spare = thrifty and seat >= majority(len(arena.judges))
-            usd += self._call(judge, "grade", careful) * answered * (0.2 if spare else 1.0)
-        return usd
+        return sum(times * self._call(*call, careful) for call, times in self._calls(asker, answerer).items())
 
     def _call_usd(self, model: str, purpose: Purpose, careful: bool) -> float:
         expected = self._stage.forecast.call(model, purpose)

@@ -1,0 +1,47 @@
+"""What the servers say has replied: a model that changes, and one that stands in for another."""
+
+from livingarena.engine.config.arena import Arena
+from livingarena.engine.rules.facts import CallEnded
+from livingarena.engine.sessions.reader import Session
+
+
+class Versions:
+    def __init__(self, arena: Arena, session: Session) -> None:
+        self._arena = arena
+        self._session = session
+        self._seen: dict[int, dict[str, list[str]]] = {}
+        """By generation, then by model."""
+        self._served: dict[tuple[str, str], str] = {}
+        """By server and version: the model that it first replied for in this run."""
+
+    def recall(self, model: str) -> None:
+        """Takes a model's last saved version as known, for one whose answers count but that is not called."""
+        for version in self._session.versions().get(model, [])[-1:]:
+            self._served[self._arena.spec(model).server, version] = model
+
+    def mix_up(self, call: CallEnded) -> str | None:
+        """Says so if this version has also replied for another model id on the same server."""
+        spec = self._arena.spec(call.model)
+        if not (call.reported_model and spec.networked):
+            return None
+        first = self._served.setdefault((spec.server, call.reported_model), call.model)
+        if first == call.model or (other := self._arena.spec(first)).identity == spec.identity:
+            return None
+        return (
+            f'One server answered for both {first} ("{other.model}") and {call.model} ("{spec.model}") with '
+            f"the same model, {call.reported_model}. Check that it has both loaded. If they are meant to be "
+            "one model, give both the same id."
+        )
+
+    def change(self, call: CallEnded) -> str | None:
+        """Says so if the model replied as another version than before."""
+        if not call.reported_model or call.purpose == "check":
+            return None
+        generation = call.generation if call.purpose == "answer" else 0
+        if generation not in self._seen:
+            self._seen[generation] = self._session.versions(generation)
+        seen = self._seen[generation].setdefault(call.model, [])
+        if call.reported_model in seen:
+            return None
+        seen.append(call.reported_model)
+        return f"{call.model} changed in mid-run, from {seen[-2]} to {seen[-1]}." if len(seen) > 1 else None
