@@ -6,10 +6,11 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from livingarena.cli.output import tell, unheard
+from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.money.budget import RAISE
 from livingarena.engine.play.progress import Pacer
 from livingarena.engine.play.run import Run
@@ -84,7 +85,9 @@ class _Watcher:
             return
         spent = str(self._spend.total) + ("" if run.limit is None else f" of {dollars(run.limit)}")
         if self._status:
-            display(f"{self._status()}, {spent}", 0, 0)
+            # If the file has been replaced, the run ends with an error that says more.
+            with suppress(ArenaError):
+                display(f"{self._status()}, {spent}", 0, 0)
             return
         now = self._pacer.progress(self._ledger)
         parts = (

@@ -6,7 +6,6 @@ from functools import lru_cache
 from urllib.parse import quote, unquote
 
 _ORIGIN = re.compile(r"[^/]*//[^/]*")
-_ADDRESS = re.compile(r"https?://[^\s\"'<>(),]*[^\s\"'<>(),.:;]")
 _MASK = re.compile(r"\[key-[0-9a-f]{4}\]")
 _KEY_FORM = re.compile(
     r"(^|[=:])(sk[-_].{6}|(pk|rk|gsk|hf|xai|nvapi|pplx|r8|fw|key|tok|token|secret)[-_](?=.*\d)\w{10}|AIza.{16})"
@@ -28,11 +27,6 @@ def path_keys(url: str, key: str | None = None) -> list[str]:
 
 def masked(url: str, key: str | None = None) -> str:
     return _masking(url, key)[0]
-
-
-def masked_in(text: str) -> str:
-    """A text with each of its addresses masked."""
-    return _ADDRESS.sub(lambda found: masked(found[0]), text)
 
 
 def has_mask(url: str) -> bool:

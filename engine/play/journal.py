@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.control import Control, Halt
 from livingarena.engine.rules.facts import Fact
 from livingarena.engine.sessions.writer import Writer
@@ -42,8 +43,8 @@ class Journal:
         if self._flusher:
             self._waiting.append(done := asyncio.get_running_loop().create_future())
             await done
-        if self.broken:
-            raise Halt(self.broken)
+        if reason := self._writer.lost or self.broken:
+            raise Halt(str(reason))
 
     async def close(self) -> None:
         while self._flusher:
@@ -83,6 +84,9 @@ class Journal:
                 # Only the commit leaves this thread: elsewhere each row would queue for the interpreter.
                 self._writer.insert(batch)
                 await asyncio.get_running_loop().run_in_executor(self._disk, self._writer.commit)
+            except ArenaError as error:
+                self._give_up(str(error))
+                return False
             except sqlite3.OperationalError as error:
                 self._writer.rollback()
                 self.trouble = f"Cannot save to {self._writer.path}: {error}. Free some disk space."
@@ -92,6 +96,8 @@ class Journal:
                 await asyncio.sleep(PATIENCE / 20)
             else:
                 self.trouble = None
+                if self._writer.lost:
+                    self._control.halt(str(self._writer.lost))
                 return True
 
     def _give_up(self, reason: str) -> None:

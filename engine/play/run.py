@@ -247,7 +247,10 @@ class Run(Generic[_T]):
                 self._loop = None
             loop.close()
             self._writer.close()
-            if self._new and isinstance(self._error, ArenaError) and not self._spent_anything():
+            if lost := self._writer.lost:
+                # An error, since whoever waits for the run would go on to read what is now at its path.
+                self._error, self.stopped = lost, str(lost)
+            elif self._new and isinstance(self._error, ArenaError) and not self._spent_anything():
                 with suppress(ArenaError):
                     delete_session(self.path)
             self._done.set()

@@ -1,60 +1,59 @@
-"""Opening a session's file. One that is not ours, is newer or is damaged is refused and left as it is."""
+"""Opening and locking a session's file. One that is not ours, is newer or is damaged is refused."""
 
 import sqlite3
-from contextlib import suppress
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from livingarena.engine.errors import ArenaError
-from livingarena.engine.sessions.migrations import migrate
+from livingarena.engine.errors import ArenaError, file_error
+from livingarena.engine.sessions.log import log_path
+from livingarena.engine.sessions.raw import identity
 from livingarena.engine.sessions.schema import APPLICATION_ID, FORMAT
 
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
+BUSY_SECONDS = 10
 
 
-def connect(path: Path, create: bool = False) -> sqlite3.Connection:
-    """With `create`, the file may also be missing or empty."""
-    try:
-        # Readers ask for rw too, so that the last one out can fold the write-ahead log into the file.
-        uri = f"{path.resolve().as_uri()}?mode={'rwc' if create else 'rw'}"
-        db = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False, timeout=10)
-    except sqlite3.Error as error:
-        raise unreadable(path, error) from None
-    try:
-        if not (create and is_blank(db)):
-            _check(db, path)
-            migrate(db)
-    except sqlite3.Error as error:
-        db.close()
-        raise unreadable(path, error) from None
-    except ArenaError:
-        db.close()
-        raise
-    return db
+def connect(path: Path, options: str) -> sqlite3.Connection:
+    """`options` are those of an SQLite URI, such as mode=ro."""
+    uri = f"{path.as_uri()}?{options}"
+    return sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False, timeout=BUSY_SECONDS)
+
+
+def start_log(db: sqlite3.Connection) -> None:
+    if db.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
+        # The change is one write. Made this way it leaves no rollback journal, which could go stale too.
+        db.execute("PRAGMA journal_mode = MEMORY")
+        if db.execute("PRAGMA journal_mode = WAL").fetchone()[0] != "wal":
+            db.execute("PRAGMA journal_mode = DELETE")
+    db.execute("PRAGMA synchronous = FULL")
 
 
 def lay_to_rest(db: sqlite3.Connection) -> None:
-    """Makes the session one plain file, which can be read from a read-only place. Only the last out can."""
+    """Makes the session one plain file. Only the last connection can, and it must then be closed."""
     with suppress(sqlite3.Error):
         if db.execute("PRAGMA journal_mode").fetchone()[0] == "wal":
             db.execute("PRAGMA busy_timeout = 0")
-            db.execute("PRAGMA query_only = OFF")
-            db.execute("PRAGMA journal_mode = DELETE")
+            db.execute("PRAGMA journal_mode = MEMORY")
 
 
 def is_blank(db: sqlite3.Connection) -> bool:
     return db.execute("SELECT 1 FROM sqlite_master").fetchone() is None
 
 
-def _check(db: sqlite3.Connection, path: Path) -> None:
-    if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+def format_of(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def checked_format(db: sqlite3.Connection, path: Path) -> int:
+    if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID or (found := format_of(db)) < 1:
         raise _not_a_session(path)
-    if (found := db.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
+    if found > FORMAT:
         raise ArenaError(
             f"{path} has session format {found}, and this LivingArena reads up to {FORMAT}.",
             "Upgrade LivingArena to open it. The file was not changed.",
         )
+    return found
 
 
 def _not_a_session(path: Path) -> ArenaError:
@@ -65,6 +64,8 @@ def _not_a_session(path: Path) -> ArenaError:
 
 
 def unreadable(path: Path, error: Exception) -> ArenaError:
+    if isinstance(error, OSError):
+        return file_error("read", path, error)
     name = getattr(error, "sqlite_errorname", "")
     if name == "SQLITE_NOTADB":
         return _not_a_session(path)
@@ -83,20 +84,37 @@ def lock_path(path: Path) -> Path:
     return path.with_name(f"{path.name}.lock")
 
 
-def writer_lock(path: Path) -> "BaseFileLock":
-    """The system drops it when its process dies, so a killed run leaves nothing to clean up."""
+@contextmanager
+def writer_lock(path: Path, seconds: float = 0) -> Iterator[None]:
+    """Raises `TimeoutError` if it is taken. The system drops it when its process dies."""
     from filelock import FileLock
 
-    return FileLock(lock_path(path), thread_local=False)
+    file = lock_path(path)
+    with FileLock(file, timeout=seconds, thread_local=False):
+        ours = identity(file)
+        try:
+            yield
+        finally:
+            # Safe while it is held: filelock starts again if the file that it has locked is gone.
+            with suppress(OSError):
+                if identity(file) == ours:
+                    file.unlink()
 
 
 def is_live(path: Path) -> bool:
     """Whether a run is writing it now."""
     # A writer keeps this log open, which spares the lock for sessions at rest.
-    if not Path(f"{path.resolve()}-wal").exists() or not lock_path(path).exists():
+    if not log_path(path.resolve()).exists() or not lock_path(path).exists():
         return False
     try:
-        with writer_lock(path).acquire(blocking=False):
-            return False
+        if sys.platform == "win32":
+            with writer_lock(path):
+                return False
+        import fcntl
+
+        # This way it needs no right to write, and two readers do not take each other for a run.
+        with lock_path(path).open("rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        return False
     except OSError as error:
-        return isinstance(error, TimeoutError)
+        return isinstance(error, TimeoutError | BlockingIOError)

@@ -3,6 +3,7 @@
 import difflib
 import re
 import time
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -12,6 +13,8 @@ from livingarena.engine.errors import ArenaError, file_error
 from livingarena.engine.paths import sessions_dir
 from livingarena.engine.rules.spend import Tally
 from livingarena.engine.sessions.file import is_live, lock_path
+from livingarena.engine.sessions.log import is_stale, set_aside
+from livingarena.engine.sessions.raw import RawFile
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import one_line
 
@@ -129,7 +132,10 @@ def rename_session(path: Path, name: str) -> Path:
     if target.exists() and not target.samefile(path):
         raise ArenaError(f'There is already a session "{name}".', "Choose another name.")
     try:
-        for part in _parts(path):
+        parts = _parts(path)
+        if not target.exists():
+            set_aside(target)
+        for part in parts:
             part.rename(target.with_name(target.name + part.name.removeprefix(path.name)))
     except OSError as error:
         raise file_error("rename", path, error) from None
@@ -149,5 +155,9 @@ def _parts(path: Path) -> list[Path]:
     if is_live(path):
         raise ArenaError(f"A run is writing {path}.", "Stop that run first.")
     lock_path(path).unlink(missing_ok=True)
+    if path.is_file():
+        with closing(RawFile.open(path)) as file:
+            if is_stale(path, file):
+                set_aside(path)
     parts = (path.with_name(path.name + end) for end in ("-wal", "-shm", ""))
     return [part for part in parts if part.exists()]

@@ -1,67 +1,175 @@
-"""The steps from each session format to the next. A released step never changes."""
+"""The steps from each session format to the next. A released step never changes.
 
+A step is given as SQL expressions, so that it can be taken in two ways. A writer changes the tables.
+A reader lays temporary views over them, which change nothing and follow an older release that still writes.
+"""
+
+import re
 import sqlite3
 from collections.abc import Callable
+from typing import NamedTuple
 
+from livingarena.engine.config.addresses import mask, path_keys
 from livingarena.engine.rules.repeats import fingerprint
+from livingarena.engine.sessions.file import format_of
+from livingarena.engine.sessions.log import stamp
+from livingarena.engine.sessions.schema import COLUMNS, last_seq_query
 
+
+class Column(NamedTuple):
+    table: str
+    name: str
+    type: str | None
+    """None if the table has it already."""
+    value: str | None = None
+    """SQL, in which the row is `old` and each table is in braces. None leaves the column's default."""
+
+
+class NewTable(NamedTuple):
+    name: str
+    columns: tuple[str, ...]
+    rows: str
+    """A query, with each table in braces."""
+
+
+class Step(NamedTuple):
+    tables: list[NewTable]
+    columns: list[Column]
+
+
+_COUNT = "INT NOT NULL DEFAULT 0"
 _FORMAT_1_FACTS = (
     *("runs_started", "runs_ended", "notes", "games", "unfinished", "calls_started", "calls", "questions"),
     *("answers", "votes", "set_aside", "rounds", "graded_answers", "reviews", "labels", "comparisons"),
 )
+_FORMAT_1_ERRORS = {
+    "runs_ended": "stopped",
+    "notes": "note",
+    "unfinished": "reason",
+    "set_aside": "reason",
+    "calls_texts": "detail",
+    "votes_texts": "explanation",
+}
 
 
-def _to_format_2(db: sqlite3.Connection) -> None:
-    generation = "generation INT NOT NULL DEFAULT 0"
-    new_columns = {
-        "calls_started": [generation],
-        "calls": ["max_tokens INT NOT NULL DEFAULT 0", generation],
-        "answers": ["no_answer TEXT", generation],
-        "votes": [generation],
-        "rounds": ["no_answer TEXT", "fingerprint INT"],
-        "graded_answers": ["no_answer TEXT", generation],
-        "comparisons": ["number INT", "at REAL", "baseline_generation INT", "candidate_generation INT"],
-    }
-    for table, columns in new_columns.items():
-        for column in columns:
-            db.execute(f"ALTER TABLE {table} ADD COLUMN {column}")
-
+def _to_format_2(db: sqlite3.Connection) -> Step:
     db.create_function("fingerprint", 2, fingerprint, deterministic=True)
-    db.execute(
-        "UPDATE rounds SET fingerprint = (SELECT fingerprint(question, gold) FROM questions AS q WHERE "
-        "(q.game, q.match, q.round, q.attempt) = (rounds.game, rounds.match, rounds.round, rounds.attempt))"
-    )
+    of_question = """(SELECT fingerprint(question, gold) FROM {questions}
+        WHERE game = old.game AND match = old.match AND round = old.round AND attempt = old.attempt)"""
 
     # Format 1 told comparisons apart by their models and margin, and all of them shared their answers.
-    terms = "baseline, candidate, margin"
-    begun = db.execute(f"SELECT {terms} FROM comparisons GROUP BY {terms} ORDER BY min(seq)").fetchall()
-    db.executemany(
-        "UPDATE comparisons SET number = ?, baseline_generation = 0, candidate_generation = 0, "
-        "at = (SELECT at FROM runs_started AS run WHERE run.seq < comparisons.seq ORDER BY run.seq DESC) "
-        f"WHERE ({terms}) = (?, ?, ?)",
-        [(number, *each) for number, each in enumerate(begun, 1)],
+    numbered = """(SELECT baseline, candidate, margin, max(seq) AS last_plan,
+        row_number() OVER (ORDER BY min(seq)) AS number
+        FROM {comparisons} GROUP BY baseline, candidate, margin)"""
+    number = f"""(SELECT each.number FROM {numbered} AS each
+        WHERE (each.baseline, each.candidate, each.margin) = (old.baseline, old.candidate, old.margin))"""
+    run_began = "(SELECT run.at FROM {runs_started} AS run WHERE run.seq < old.seq ORDER BY run.seq DESC)"
+
+    # It kept no record of a comparison's end. One has ended if a run that worked on it was not cut short.
+    # A run that planned nothing went on with an earlier plan, and may have needed only the baseline.
+    finished_runs = """(SELECT (SELECT max(seq) FROM {runs_started} WHERE seq < ended.seq) AS first,
+        ended.seq AS last FROM {runs_ended} AS ended WHERE stopped IS NULL)"""
+    last_seq = last_seq_query(f"{{{table}}}" for table in _FORMAT_1_FACTS)
+    ended = f"""SELECT ({last_seq}) + row_number() OVER (ORDER BY number), number FROM {numbered}
+        WHERE EXISTS (SELECT 1 FROM {finished_runs} WHERE last > last_plan AND (first < last_plan OR EXISTS (
+            SELECT 1 FROM {{graded_answers}} WHERE seq BETWEEN first AND last AND reason = 'compare'
+            AND (answerer = candidate OR answerer = baseline
+                AND NOT EXISTS (SELECT 1 FROM {{comparisons}} WHERE seq BETWEEN first AND last)))))"""
+
+    return Step(
+        [
+            NewTable("comparisons_ended", ("seq INTEGER PRIMARY KEY", "number INT"), ended),
+            NewTable("stamp", ("mark BLOB", "previous BLOB", "latest BLOB"), "SELECT 0, 0, 0 WHERE 0"),
+        ],
+        [
+            Column("calls_started", "generation", _COUNT),
+            Column("calls", "max_tokens", _COUNT),
+            Column("calls", "generation", _COUNT),
+            Column("answers", "no_answer", "TEXT"),
+            Column("answers", "generation", _COUNT),
+            Column("votes", "generation", _COUNT),
+            Column("rounds", "no_answer", "TEXT"),
+            Column("rounds", "fingerprint", "INT", of_question),
+            Column("graded_answers", "no_answer", "TEXT"),
+            Column("graded_answers", "generation", _COUNT),
+            Column("comparisons", "number", "INT", number),
+            Column("comparisons", "at", "REAL", run_began),
+            Column("comparisons", "baseline_generation", "INT", "0"),
+            Column("comparisons", "candidate_generation", "INT", "0"),
+            *_errors_without_keys(db),
+        ],
     )
 
-    # It kept no record of a comparison's end. One has ended if a run that did not play has finished since.
-    db.execute("CREATE TABLE comparisons_ended (seq INTEGER PRIMARY KEY, number INT)")
-    last = max(db.execute(f"SELECT max(seq) FROM {table}").fetchone()[0] or 0 for table in _FORMAT_1_FACTS)
-    db.execute(
-        "INSERT INTO comparisons_ended SELECT ? + number, number FROM comparisons GROUP BY number "
-        "HAVING max(seq) < (SELECT max(seq) FROM runs_ended AS ended WHERE stopped IS NULL AND NOT "
-        "(SELECT plays FROM runs_started AS run WHERE run.seq < ended.seq ORDER BY run.seq DESC))",
-        [last],
-    )
+
+def _errors_without_keys(db: sqlite3.Connection) -> list[Column]:
+    """Format 1 quoted addresses whole. Its arenas keep their keys, so that it can still be resumed."""
+    arenas = " ".join(str(arena) for (arena,) in db.execute("SELECT arena FROM main.runs_started"))
+    keys = {key for url in re.findall(r'"base_url":"([^"]+)"', arenas) for key in path_keys(url)}
+
+    def without_keys(text: str) -> str:
+        for key in sorted(keys, key=len, reverse=True):
+            text = text.replace(key, mask(key))
+        return text
+
+    db.create_function("without_keys", 1, lambda text: text and without_keys(text), deterministic=True)
+    errors = _FORMAT_1_ERRORS.items() if keys else ()
+    return [Column(table, name, None, f"without_keys(old.{name})") for table, name in errors]
 
 
-MIGRATIONS: dict[int, Callable[[sqlite3.Connection], None]] = {2: _to_format_2}
+MIGRATIONS: dict[int, Callable[[sqlite3.Connection], Step]] = {2: _to_format_2}
 """By the format that each leads to."""
 
 
 def migrate(db: sqlite3.Connection) -> None:
-    """Brings a session to the current format, with one transaction for each step."""
-    for target, step in MIGRATIONS.items():
-        if db.execute("PRAGMA user_version").fetchone()[0] < target:
+    """Brings a session to the current format, with one transaction for each step. Hold the writer's lock."""
+    for target, make_step in MIGRATIONS.items():
+        if format_of(db) < target:
             with db:
                 db.execute("BEGIN IMMEDIATE")
-                step(db)
+                _change_tables(db, make_step(db))
                 db.execute(f"PRAGMA user_version = {target}")
+                stamp(db)
+
+
+def _change_tables(db: sqlite3.Connection, step: Step) -> None:
+    sources = {name: name for name in COLUMNS}
+    for new in step.tables:
+        db.execute(f"CREATE TABLE {new.name} ({', '.join(new.columns)})")
+        db.execute(f"INSERT INTO {new.name} {new.rows.format_map(sources)}")
+    for table, name, type, value in step.columns:
+        if type:
+            db.execute(f"ALTER TABLE {table} ADD COLUMN {name} {type}")
+        if value:
+            db.execute(f"UPDATE {table} AS old SET {name} = {value.format_map(sources)}")
+
+
+def lay_views(db: sqlite3.Connection, found: int) -> None:
+    """Has this connection see a session of the format `found` as `migrate` would leave it."""
+    db.execute("PRAGMA temp_store = MEMORY")
+    sources = {name: f"main.{name}" for name in COLUMNS}
+    for target, make_step in MIGRATIONS.items():
+        if found < target:
+            for name, query in _views(db, make_step(db), sources).items():
+                sources[name] = f"{name}_in_format_{target}"
+                db.execute(f"CREATE TEMP VIEW {sources[name]} {query}")
+    for name, source in sources.items():
+        if not source.startswith("main."):
+            db.execute(f"CREATE TEMP VIEW {name} AS SELECT * FROM {source}")
+
+
+def _views(db: sqlite3.Connection, step: Step, sources: dict[str, str]) -> dict[str, str]:
+    views = {
+        new.name: f"({', '.join(column.split()[0] for column in new.columns)}) AS {new.rows}"
+        for new in step.tables
+    }
+    values: dict[str, dict[str, str]] = {}
+    for table, name, type, value in step.columns:
+        if table not in values:
+            present = db.execute(f"SELECT * FROM {sources[table]} LIMIT 0").description
+            values[table] = {column[0]: f"old.{column[0]}" for column in present}
+        values[table][name] = value or (type or "").partition(" DEFAULT ")[2] or "NULL"
+    for table, columns in values.items():
+        views[table] = (
+            f"({', '.join(columns)}) AS SELECT {', '.join(columns.values())} FROM {{{table}}} AS old"
+        )
+    return {name: view.format_map(sources) for name, view in views.items()}

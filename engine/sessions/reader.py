@@ -1,8 +1,6 @@
 """Reading a session, also while a run writes it. Nothing here touches the network."""
 
 import json
-import sqlite3
-import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -27,8 +25,9 @@ from livingarena.engine.rules.ledger import Ledger, LedgerFact, Round
 from livingarena.engine.rules.spend import REPLIED, Spend, Tally
 from livingarena.engine.rules.transcript import Attempt, Transcript
 from livingarena.engine.rules.words import Dimension, MatchKey, RoundKey, Step, Verdict
-from livingarena.engine.sessions.file import connect, is_live, lay_to_rest, unreadable
-from livingarena.engine.sessions.schema import LAST_SEQ, TABLES
+from livingarena.engine.sessions.file import is_live, unreadable
+from livingarena.engine.sessions.schema import TABLES
+from livingarena.engine.sessions.view import View
 
 if TYPE_CHECKING:
     from livingarena.engine.config.arena import Arena
@@ -73,9 +72,7 @@ class Session:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.name = path.stem
-        self._db = connect(path)
-        self._turn = threading.Lock()
-        self.rows("PRAGMA query_only = ON")
+        self._view = View(path)
 
     def __enter__(self) -> "Session":
         return self
@@ -84,17 +81,10 @@ class Session:
         self.close()
 
     def close(self) -> None:
-        with self._turn:
-            if not self.live:
-                lay_to_rest(self._db)
-            self._db.close()
+        self._view.close()
 
     def rows(self, query: str, *values: object) -> list[Any]:
-        with self._turn:
-            try:
-                return self._db.execute(query, values).fetchall()
-            except sqlite3.Error as error:
-                raise unreadable(self.path, error) from None
+        return self._view.rows(query, *values)
 
     def facts(self, kind: type[_F], where: str = "1", *values: object) -> list[_F]:
         """In the order in which they were saved. `where` is SQL, with a ? for each value."""
@@ -104,7 +94,7 @@ class Session:
 
     def last_seq(self) -> int:
         """Facts are committed in order, so all that is read up to this number fits together."""
-        return int(self.rows(LAST_SEQ)[0][0])
+        return self._view.last_seq()
 
     def events(self, after: int, upto: int | None = None, kinds: Iterable[type[Fact]] = TABLES) -> list[Fact]:
         """The facts that follow `after`, as a run gave them."""

@@ -3,6 +3,7 @@
 A released format never changes. To change the tables, raise FORMAT and add a step to `migrations`.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
 
@@ -41,6 +42,7 @@ _COLUMNS = {
     "comparisons": f"{_SEQ}, baseline TEXT, candidate TEXT, margin REAL, questions TEXT, looks TEXT, "
     "number INT, at REAL, baseline_generation INT, candidate_generation INT",
     "comparisons_ended": f"{_SEQ}, number INT",
+    "stamp": "mark BLOB, previous BLOB, latest BLOB",
 }
 _INDEXED = ("calls", "questions", "answers", "votes", "set_aside", "rounds")
 
@@ -93,6 +95,11 @@ TABLES = {
         facts.ComparisonEnded: "comparisons_ended",
     }.items()
 }
-LAST_SEQ = "SELECT coalesce(max(seq), 0) FROM ({})".format(
-    " UNION ALL ".join(f"SELECT max(seq) AS seq FROM {table.name}" for table in TABLES.values())
-)
+
+
+def last_seq_query(tables: Iterable[str]) -> str:
+    each = " UNION ALL ".join(f"SELECT max(seq) AS seq FROM {table}" for table in tables)
+    return f"SELECT coalesce(max(seq), 0) FROM ({each})"
+
+
+LAST_SEQ = last_seq_query(table.name for table in TABLES.values())

@@ -1,23 +1,22 @@
 """Writing a session. There is one writer at a time, and rows are only ever added."""
 
+import shlex
 import sqlite3
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import count
 from operator import attrgetter
 from pathlib import Path
 
 from livingarena.engine.errors import ArenaError, file_error
+from livingarena.engine.paths import sessions_dir
 from livingarena.engine.rules.facts import Fact, RunStarted
-from livingarena.engine.sessions.file import (
-    connect,
-    is_blank,
-    lay_to_rest,
-    lock_path,
-    unreadable,
-    writer_lock,
-)
+from livingarena.engine.sessions.file import unreadable, writer_lock
+from livingarena.engine.sessions.hold import Hold
+from livingarena.engine.sessions.log import log_path
 from livingarena.engine.sessions.schema import COLUMNS, LAST_SEQ, STATEMENTS, TABLES
+from livingarena.engine.sessions.view import Blank, View
 
 _INSERTS = {
     fact: [
@@ -29,30 +28,29 @@ _INSERTS = {
 
 
 class Writer:
+    """It changes nothing before its first write, so a command that is refused leaves the file as it was."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._lock = writer_lock(path)
-        try:
-            # A reader may hold the lock for an instant, to see whether the session is live.
-            self._lock.acquire(timeout=0.5)
-        except TimeoutError:
-            raise ArenaError(
-                f"Another run is writing {path}.",
-                "Stop that run first. To watch it meanwhile, use `livingarena-tui replay`.",
-            ) from None
-        except OSError as error:
-            raise file_error("write", path, error) from None
-        try:
-            self._db = connect(path, create=True)
-        except ArenaError:
-            self._unlock()
-            raise
-        try:
-            self.blank = is_blank(self._db)
-            self.seq: int = 0 if self.blank else self._db.execute(LAST_SEQ).fetchone()[0]
-        except sqlite3.Error as error:
-            self.close()
-            raise unreadable(path, error) from None
+        self.lost: ArenaError | None = None
+        """Set once the file is deleted or replaced. Facts then go to a rescued copy, if one could be made."""
+        self._real_path = path.resolve()
+        self._hold: Hold | None = None
+        with ExitStack() as locks:
+            try:
+                # A reader may hold the lock for a moment, to fold in a killed run's log.
+                locks.enter_context(writer_lock(path, seconds=1))
+            except TimeoutError:
+                raise ArenaError(
+                    f"Another run is writing {path}.",
+                    "Stop that run first. To watch it meanwhile, use `livingarena-tui replay`.",
+                ) from None
+            except OSError as error:
+                raise file_error("write", path, error) from None
+            self._found = self._look()
+            self._locks = locks.pop_all()
+        self.blank = self._found is None
+        self.seq: int = self._found[0] if self._found else 0
 
     def __enter__(self) -> "Writer":
         return self
@@ -63,69 +61,125 @@ class Writer:
     def create(self, prompts: Mapping[str, str], first: RunStarted) -> None:
         """Makes a new session in one step, in place of whatever the file held."""
         self.seq = 0
-        try:
-            self._begin()
-            for statement in (*STATEMENTS, *(f"DELETE FROM {name}" for name in COLUMNS)):
-                self._db.execute(statement)
-            self._db.executemany("INSERT INTO prompts VALUES (?, ?)", prompts.items())
-        except sqlite3.Error as error:
-            raise unreadable(self.path, error) from None
+        with self._explained():
+            db = self._begin()
+            for statement in (*STATEMENTS, *(f"DELETE FROM {name}" for name in COLUMNS if name != "stamp")):
+                db.execute(statement)
+            db.executemany("INSERT INTO prompts VALUES (?, ?)", prompts.items())
         self.write(first)
 
     def write(self, *facts: Fact) -> None:
         """Numbers the facts and commits them."""
-        try:
+        with self._explained():
             self.insert([self.number(fact) for fact in facts])
             self.commit()
-        except sqlite3.Error as error:
-            raise unreadable(self.path, error) from None
+        if self.lost:
+            raise self.lost
 
     def number(self, fact: Fact) -> Fact:
         self.seq = fact.seq = self.seq + 1
         return fact
 
     def insert(self, facts: Sequence[Fact]) -> None:
-        self._begin()
+        db = self._begin()
         by_kind = defaultdict(list)
         for fact in facts:
             by_kind[type(fact)].append(fact)
         for kind, same in by_kind.items():
             for statement, row in _INSERTS[kind]:
-                self._db.executemany(statement, map(row, same))
+                db.executemany(statement, map(row, same))
 
     def commit(self) -> None:
         """Waits for the disk, so a loop calls it from another thread."""
-        self._db.commit()
+        assert self._hold
+        self._hold.commit()
 
     def rollback(self) -> None:
-        with suppress(sqlite3.Error):
-            self._db.rollback()
+        if self._hold:
+            with suppress(sqlite3.Error):
+                self._hold.db.rollback()
 
     def close(self) -> None:
-        self.rollback()
-        if self._logging:
-            # The file can then be copied alone, even while a reader has it open.
-            with suppress(sqlite3.Error):
-                self._db.execute("PRAGMA busy_timeout = 200")
-                self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            lay_to_rest(self._db)
-        self._db.close()
-        self._unlock()
+        with self._locks:
+            self.rollback()
+            self._rescue_if_lost()
+            if self._hold:
+                self._hold.close()
+                self._hold = None
 
-    def _unlock(self) -> None:
-        # Safe while it is held: filelock starts again if the file that it has locked is gone.
-        if self._lock.is_locked:
-            with suppress(OSError):
-                lock_path(self.path).unlink()
-        self._lock.release()
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise unreadable(self.path, error) from None
+        except OSError as error:
+            raise file_error("write", self.path, error) from None
 
-    _logging = False
+    def _look(self) -> tuple[int, float] | None:
+        """The last `seq`, and when the last run began. None if there is no session yet."""
+        if not self.path.exists():
+            return None
+        try:
+            with closing(View(self.path)) as view:
+                [(seq, at)] = view.rows(f"SELECT ({LAST_SEQ}), (SELECT max(at) FROM runs_started)")
+        except Blank:
+            return None
+        return seq, at
 
-    def _begin(self) -> None:
-        # Not before the first write, so that a file that is refused stays as it was.
-        if not self._logging:
-            self._db.execute("PRAGMA journal_mode = WAL")
-            self._db.execute("PRAGMA synchronous = FULL")
-            self._logging = True
+    @property
+    def _db(self) -> sqlite3.Connection:
+        """Its first use makes the file, or migrates it."""
+        if not self._hold:
+            if self.lost:
+                raise self.lost
+            if self._look() != self._found:
+                raise ArenaError(f"{self.path} was deleted or replaced just now.", "Try again.")
+            self._hold = Hold(self._real_path)
+        return self._hold.db
+
+    def _begin(self) -> sqlite3.Connection:
         if not self._db.in_transaction:
+            self._rescue_if_lost()
             self._db.execute("BEGIN IMMEDIATE")
+        return self._db
+
+    def _rescue_if_lost(self) -> None:
+        if not (old := self._hold) or not (loss := old.loss()):
+            return
+        cause = f"{self.path} {loss} while it was being written, so the run has stopped."
+        self._hold = None
+        rescued = self._rescue(old)
+        kept_log = old.abandon()
+        if rescued:
+            self.path = rescued
+            remedy = (
+                f"All that was paid for is kept in {rescued}. Go on with that file in its place, as in "
+                f"`livingarena resume {shlex.quote(str(rescued))}`, or delete it."
+            )
+        else:
+            remedy = "The session could not be rescued, so restore it from a copy."
+            if kept_log:
+                remedy += f" Its latest calls are kept in {kept_log}."
+        self.lost = ArenaError(cause, remedy)
+
+    def _rescue(self, old: Hold) -> Path | None:
+        """Copies the session to a new file, beside the old one if possible, and takes hold of that."""
+        for folder in (self._real_path.parent, sessions_dir()):
+            with suppress(OSError, sqlite3.Error):
+                if folder == sessions_dir():
+                    folder.mkdir(parents=True, exist_ok=True)
+                if not folder.is_dir():
+                    continue
+                path = _free_path(folder.resolve(), f"{self._real_path.stem}-rescued")
+                self._locks.enter_context(writer_lock(path))
+                if old.copy_to(path):
+                    self._hold, self._real_path = Hold(path), path
+                    return path
+                path.unlink(missing_ok=True)
+        return None
+
+
+def _free_path(folder: Path, stem: str) -> Path:
+    paths = (folder / (f"{stem}-{number}.db" if number > 1 else f"{stem}.db") for number in count(1))
+    return next(path for path in paths if not path.exists() and not log_path(path).exists())

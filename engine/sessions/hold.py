@@ -1,0 +1,128 @@
+"""A writer's connection to its file, which knows when that file is deleted or replaced under it."""
+
+import errno
+import os
+import sqlite3
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+from livingarena.engine.sessions import log
+from livingarena.engine.sessions.file import (
+    BUSY_SECONDS,
+    connect,
+    format_of,
+    is_blank,
+    lay_to_rest,
+    start_log,
+)
+from livingarena.engine.sessions.migrations import migrate
+from livingarena.engine.sessions.raw import RawFile, identity
+from livingarena.engine.sessions.view import View
+
+_CACHE_BYTES = 32 * 2**20
+"""A session up to this size is kept whole in SQLite's cache, so that it outlives being overwritten."""
+
+
+class Hold:
+    def __init__(self, path: Path) -> None:
+        """Makes the file, or migrates it. Hold the writer's lock."""
+        self._path = path
+        self._stamps: list[bytes] = []
+        """The one in the file, and those of the commits since."""
+        self._stamp_page = 0
+        self._overwritten = False
+        with ExitStack() as undo:
+            if not path.exists():
+                os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o644))
+            self._file = undo.enter_context(closing(RawFile.open(path)))
+            if log.is_stale(path, self._file):
+                View.disconnect_all(path)
+                log.set_aside(path)
+            for part in (path, log.log_path(path), log.index_path(path)):
+                if part.exists() and not os.access(part, os.W_OK):
+                    raise PermissionError(errno.EACCES, f"{part.name} is read-only")
+            self.db = undo.enter_context(closing(connect(path, "mode=rw")))
+            undo.callback(lay_to_rest, self.db)
+            start_log(self.db)
+            self.db.execute(f"PRAGMA cache_size = -{2 * _CACHE_BYTES // 1024}")
+            if not is_blank(self.db):
+                migrate(self.db)
+            self._page_size: int = self.db.execute("PRAGMA page_size").fetchone()[0]
+            self._log = identity(log.log_path(path))
+            # While this one is open, closing the other does not fold the log into the file.
+            self._guard = undo.enter_context(closing(connect(path, "mode=ro")))
+            format_of(self._guard)
+            undo.pop_all()
+
+    def commit(self) -> None:
+        self._stamps.append(log.stamp(self.db))
+        self.db.commit()
+        if not self._stamp_page:
+            self._claim_file()
+
+    def _claim_file(self) -> None:
+        """Moves the first stamp into the file, so that no earlier copy of it matches this run's log."""
+        [(self._stamp_page,)] = self.db.execute("SELECT rootpage FROM sqlite_master WHERE name = 'stamp'")
+        self._empty_log(seconds=2)
+        self._stamps.insert(0, self._stamp_in_file())
+        if self._fits_in_cache():
+            # Reading every page puts it in the cache.
+            with suppress(sqlite3.Error), closing(sqlite3.connect(":memory:")) as nowhere:
+                self.db.backup(nowhere)
+
+    def loss(self) -> str | None:
+        """What has happened to the file, if it is no longer the one that is being written."""
+        try:
+            file, log_file = identity(self._path), identity(log.log_path(self._path))
+            on_file = self._stamp_in_file() if self._stamp_page else None
+        except OSError:
+            return None
+        if on_file in self._stamps:
+            del self._stamps[: self._stamps.index(on_file)]
+        elif on_file:
+            self._overwritten = True
+        if file is None:
+            return "was deleted or moved"
+        if file != self._file.identity or self._overwritten:
+            return "was replaced"
+        return None if log_file == self._log else "lost its -wal file"
+
+    def copy_to(self, path: Path) -> bool:
+        """Whether all that was committed could be written there."""
+        with suppress(sqlite3.Error), closing(connect(path, "mode=rwc")) as copy:
+            if not self._overwritten or self._fits_in_cache():
+                copy.execute("PRAGMA journal_mode = MEMORY")
+                self.db.backup(copy)
+                return bool(copy.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
+        return False
+
+    def close(self) -> None:
+        # The file can then be copied alone, even while a reader has it open.
+        self._empty_log(seconds=0.2)
+        self._guard.close()
+        lay_to_rest(self.db)
+        self.db.close()
+        self._file.close()
+
+    def abandon(self) -> Path | None:
+        """Closes it without touching what is now at its path. Gives where its log was set aside."""
+        self.db.close()
+        self._guard.close()
+        self._file.close()
+        with suppress(OSError):
+            if identity(log.log_path(self._path)) in (self._log, None):
+                return log.set_aside(self._path)
+        return None
+
+    def _stamp_in_file(self) -> bytes:
+        return log.stamp_in_file(self._file, self._stamp_page, self._page_size)
+
+    def _fits_in_cache(self) -> bool:
+        return bool(self.db.execute("PRAGMA page_count").fetchone()[0] * self._page_size <= _CACHE_BYTES)
+
+    def _empty_log(self, seconds: float) -> None:
+        """It waits so long for readers, and then leaves the log as it is."""
+        self.db.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
+        with suppress(sqlite3.Error):
+            self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        self.db.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")

@@ -1,0 +1,203 @@
+"""A read-only connection that shows a session as it now is, in the current format, whatever its file's."""
+
+import os
+import sqlite3
+import threading
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import Any
+from weakref import WeakSet
+
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.sessions.file import (
+    checked_format,
+    connect,
+    format_of,
+    is_blank,
+    is_live,
+    lay_to_rest,
+    unreadable,
+    writer_lock,
+)
+from livingarena.engine.sessions.log import is_stale, log_path
+from livingarena.engine.sessions.migrations import lay_views
+from livingarena.engine.sessions.raw import RawFile
+from livingarena.engine.sessions.schema import FORMAT, LAST_SEQ, TABLES, last_seq_query
+
+_SHARED = "mode=ro"
+_FILE_ALONE = "mode=ro&immutable=1"
+# With no locks, SQLite can keep the log's index in memory instead of in a file.
+_PRIVATE = f"mode=ro&vfs={'win32' if os.name == 'nt' else 'unix'}-none"
+_TRIES = 20
+
+_views: "WeakSet[View]" = WeakSet()
+_views_turn = threading.Lock()
+
+
+class Blank(ArenaError):
+    """The file holds nothing, so a new session may take its place."""
+
+
+class View:
+    """Any thread may use it."""
+
+    def __init__(self, path: Path) -> None:
+        self._named = path
+        self._path = path.resolve()
+        self._log = log_path(self._path)
+        self._turn = threading.Lock()
+        self._held = ExitStack()
+        self._db: sqlite3.Connection | None = None
+        self._closed = False
+        self._format = FORMAT
+        self._last_seq = LAST_SEQ
+        self._shared = False
+        """Whether SQLite's locks keep it in step with a writer."""
+        self._seen: tuple[object, ...] = ()
+        self._last_run: tuple[int, float] | None = None
+        self.rows("SELECT 1")
+        with _views_turn:
+            _views.add(self)
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        with self._turn:
+            if self._closed:
+                raise unreadable(self._named, ValueError("it has been closed"))
+            for _ in range(_TRIES):
+                try:
+                    if self._db is None or self._is_outdated():
+                        self._connect()
+                    assert self._db
+                    rows = self._db.execute(query, values).fetchall()
+                    if (self._shared and self._format == FORMAT) or not self._is_outdated():
+                        return rows
+                except (sqlite3.Error, OSError, ArenaError) as error:
+                    if not self._is_outdated():
+                        raise (
+                            error if isinstance(error, ArenaError) else unreadable(self._named, error)
+                        ) from None
+            raise ArenaError(
+                f"{self._named} keeps changing.", "Wait until it has been copied, and try again."
+            )
+
+    def last_seq(self) -> int:
+        return int(self.rows(self._last_seq)[0][0])
+
+    def close(self) -> None:
+        """The last one out folds the log into the file, unless that is of an older format."""
+        # So that the format is that of the file which is there now.
+        with suppress(ArenaError):
+            self.rows("SELECT 1")
+        with self._turn:
+            fold = self._db is not None and self._format == FORMAT
+            self._closed = True
+            self._disconnect()
+            if fold:
+                with suppress(sqlite3.Error, OSError):
+                    self._fold_log()
+
+    @staticmethod
+    def disconnect_all(path: Path) -> None:
+        """Has this process let go of a file's log. Each view connects again when it is next used."""
+        with _views_turn:
+            views = [view for view in _views if view._path == path]
+        for view in views:
+            with view._turn:
+                view._disconnect()
+
+    def _disconnect(self) -> None:
+        self._db = None
+        self._held.close()
+
+    def _is_outdated(self) -> bool:
+        now = self._state()
+        # A file that was deleted or renamed can still be read through the connection.
+        if now[0] is None:
+            return False
+        if now[:2] != self._seen[:2] or (not self._shared and now != self._seen):
+            return True
+        with suppress(sqlite3.Error):
+            return self._db is not None and self._format < FORMAT and format_of(self._db) != self._format
+        return False
+
+    def _state(self) -> tuple[object, ...]:
+        """The file as it stands, which log is beside it, and that log as it stands."""
+        file, log = _status(self._path), _status(self._log)
+        # Merely opening the log can change its ctime.
+        return file, log and log[0], log and log[:-1]
+
+    def _connect(self) -> None:
+        self._disconnect()
+        self._seen = self._state()
+        with ExitStack() as held:
+            file = held.enter_context(closing(RawFile.open(self._path)))
+            db = held.enter_context(closing(self._open(file)))
+            db.execute("BEGIN")
+            try:
+                self._format = checked_format(db, self._named)
+            except ArenaError as error:
+                if is_blank(db):
+                    raise Blank(error.cause, error.remedy) from None
+                raise
+            self._check_same_session(db)
+            # Facts that a view derives get their place only with the migration, so no follower waits on them.
+            stored = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
+            old = self._format < FORMAT
+            names = (table.name for table in TABLES.values() if table.name in stored or not old)
+            self._last_seq = last_seq_query(f"main.{name}" for name in names)
+            if old:
+                lay_views(db, self._format)
+            db.execute("COMMIT")
+            db.execute("PRAGMA query_only = ON")
+            self._db, self._held = db, held.pop_all()
+
+    def _open(self, file: RawFile) -> sqlite3.Connection:
+        self._shared = False
+        if is_stale(self._path, file) or (file.uses_log and not self._log.exists()):
+            return _opened(self._path, _FILE_ALONE)
+        try:
+            db = _opened(self._path, _SHARED)
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY")):
+                raise
+            if not self._log.exists() or not self._log.stat().st_size:
+                return _opened(self._path, _FILE_ALONE)
+            # Where it could, a connection with no locks would delete a log that a writer has just begun.
+            if os.access(self._path.parent, os.W_OK):
+                raise
+            return _opened(self._path, _PRIVATE)
+        self._shared = True
+        return db
+
+    def _check_same_session(self, db: sqlite3.Connection) -> None:
+        runs = db.execute("SELECT seq, at FROM runs_started ORDER BY seq").fetchall()
+        if self._last_run and self._last_run not in runs:
+            raise ArenaError(f"{self._named} was replaced while it was open.", "Open it again.")
+        self._last_run = runs[-1] if runs else None
+
+    def _fold_log(self) -> None:
+        with closing(RawFile.open(self._path)) as file:
+            if not file.uses_log or not os.access(self._path, os.W_OK) or is_live(self._path):
+                return
+            with writer_lock(self._path):
+                if not is_stale(self._path, file):
+                    with closing(connect(self._path, "mode=rw")) as db:
+                        lay_to_rest(db)
+
+
+def _opened(path: Path, options: str) -> sqlite3.Connection:
+    with ExitStack() as undo:
+        db = undo.enter_context(closing(connect(path, options)))
+        if options == _PRIVATE:
+            db.execute("PRAGMA locking_mode = EXCLUSIVE")
+        format_of(db)
+        undo.pop_all()
+    return db
+
+
+def _status(path: Path) -> tuple[int, ...] | None:
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
