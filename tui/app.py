@@ -1,26 +1,28 @@
 """The app: its themes and keys, the way to each screen, and leaving without losing a call."""
 
+import asyncio
 import traceback
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-from textual import work
+from textual import events, work
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
 from textual.theme import BUILTIN_THEMES
 
-from livingarena.engine.errors import ArenaError
+from livingarena.engine.errors import ArenaError, file_error
 from livingarena.engine.text import one_line, printable, storable
 from livingarena.tui import safe
 from livingarena.tui.clipboard import copy_natively
+from livingarena.tui.inputs import InputQueue, is_new_input
 from livingarena.tui.keymap import load_keymap
 from livingarena.tui.keys import bind, declared
-from livingarena.tui.palette import Commands
-from livingarena.tui.screens.dialogs import Confirm, ErrorDialog
+from livingarena.tui.palette import Palette
+from livingarena.tui.screens.dialogs import Confirm, Dialog, ErrorDialog
 from livingarena.tui.screens.help import HelpScreen
 from livingarena.tui.screens.leaving import Finishing
 from livingarena.tui.screens.themes import ThemePicker
@@ -30,6 +32,7 @@ from livingarena.tui.theming import load_themes
 if TYPE_CHECKING:
     from livingarena.engine.play.run import Run
 
+_T = TypeVar("_T")
 Opening = Callable[["ArenaApp"], Awaitable[object]]
 """Puts up the first screens."""
 
@@ -39,7 +42,7 @@ class ArenaApp(App[None]):
     CSS_PATH = ["app.tcss", "screens/screens.tcss"]  # noqa: RUF012
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
-    COMMANDS = {Commands}  # noqa: RUF012
+    ENABLE_COMMAND_PALETTE = False
     BINDING_GROUP_TITLE = "Everywhere"
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("app.help", "question_mark", "help", "Help", "Show the keys that work here.", show=True),
@@ -52,7 +55,7 @@ class ArenaApp(App[None]):
             True,
             priority=True,
         ),
-        bind("app.palette", "ctrl+p", "command_palette", "Commands", "Search every action.", True, True),
+        bind("app.palette", "ctrl+p", "palette", "Commands", "Search every action.", True, True),
         bind("app.theme", "ctrl+t", "theme", "Theme", "Choose the colours."),
         bind("app.quit", "q", "quit", "Quit", "Leave the app. It asks first if a run is going.", show=True),
         bind("app.quit-anywhere", "ctrl+q", "quit", "Quit", "Leave, even from a text field.", priority=True),
@@ -65,6 +68,9 @@ class ArenaApp(App[None]):
         """Every run that the app has made. Those still going are let finish when it ends."""
         self.refusal: ArenaError | None = None
         """Why what the command asked for could not start."""
+        self.faults: list[str] = []
+        """The traceback of each bug that the app has outlived."""
+        self.inputs = InputQueue(self, super().on_event)
         self._opening = opening
         self._leaving = False
         self._remapped: dict[str, str] = {}
@@ -82,6 +88,16 @@ class ArenaApp(App[None]):
             self.notify(str(problem), title="A setting was skipped", severity="warning", timeout=20)
         if self._opening:
             await self._opening(self)
+
+    async def on_event(self, event: events.Event) -> None:
+        if is_new_input(event):
+            self.inputs.put(event)
+        else:
+            await super().on_event(event)
+
+    async def ask(self, dialog: Dialog[_T]) -> _T | None:
+        """From a worker. Unlike `push_screen_wait` it opens the dialog at once, ahead of the next key."""
+        return await asyncio.shield(self.push_screen(dialog, wait_for_dismiss=True))
 
     def key_for(self, node: DOMNode, id: str) -> str:
         """The first key of one of the node's bindings, as the user has it, to show in a sentence."""
@@ -132,6 +148,18 @@ class ArenaApp(App[None]):
     def show_error(self, error: ArenaError, title: str = "That did not work") -> None:
         self.push_screen(ErrorDialog(error, title))
 
+    def report(self, error: BaseException) -> None:
+        """Shows what ended a worker: bad input, a file that cannot be used, or else a bug."""
+        if isinstance(error, ArenaError):
+            self.show_error(error)
+        elif isinstance(error, OSError):
+            self.show_error(file_error("use", error.filename or "a file", error))
+        else:
+            self.faults.append("".join(traceback.format_exception(error)))
+            cause = one_line(f"{type(error).__name__}: {error}", 300)
+            remedy = "Any run goes on. The details are printed when you quit; please report them."
+            self.show_error(ArenaError(cause, remedy), "A bug in LivingArena")
+
     @property
     def going(self) -> list["Run[Any]"]:
         return [run for run in self.runs if run.started and not run.done]
@@ -144,11 +172,11 @@ class ArenaApp(App[None]):
         runs = [run for run in runs if run.started and not run.done]
         if not all(run.stopping for run in runs):
             text = "The calls in flight finish first, and all is saved. You can go on with it later."
-            if not await self.push_screen_wait(Confirm(question, text, yes)):
+            if not await self.ask(Confirm(question, text, yes)):
                 return False
         for run in runs:
             run.stop()
-        return all(run.done for run in runs) or bool(await self.push_screen_wait(Finishing(runs)))
+        return all(run.done for run in runs) or bool(await self.ask(Finishing(runs)))
 
     async def action_quit(self) -> None:
         if not self.going:
@@ -164,15 +192,29 @@ class ArenaApp(App[None]):
         self._leaving = False
 
     def action_help(self) -> None:
-        if isinstance(self.screen, HelpScreen):
-            self.pop_screen()
-        else:
+        if self._make_way_for(HelpScreen):
             self.push_screen(HelpScreen(self.screen))
+
+    @work
+    async def action_palette(self) -> None:
+        if self._make_way_for(Palette):
+            screen = self.screen
+            command = await self.ask(Palette(screen))
+            # The screen may have closed meanwhile, or been covered.
+            if command and screen.is_active:
+                self.call_later(command.run)
+
+    def _make_way_for(self, kind: type[HelpScreen | Palette]) -> bool:
+        """Help and the palette replace each other, so they never pile up. False if `kind` was open."""
+        top = self.screen
+        if isinstance(top, HelpScreen | Palette):
+            top.dismiss()
+        return not isinstance(top, kind)
 
     @work
     async def action_theme(self) -> None:
         before = self.theme
-        chosen = await self.push_screen_wait(ThemePicker(sorted(self.available_themes), before))
+        chosen = await self.ask(ThemePicker(sorted(self.available_themes), before))
         self.use_theme(chosen or before)
 
     def use_theme(self, name: str) -> None:

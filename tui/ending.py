@@ -40,6 +40,8 @@ def run_to_the_end(app: ArenaApp) -> int:
     finally:
         asked = True
         _wait(app)
+    for fault in dict.fromkeys(app.faults):
+        tell(f"The app met a bug and went on:\n{fault}")
     return app.return_code or _outcome(app)
 
 

@@ -1,16 +1,17 @@
 """The command palette: every binding that works now, what the screen adds, and the themes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from textual.command import DiscoveryHit, Hit, Hits, Provider
 from textual.content import Content
+from textual.fuzzy import Matcher
 from textual.screen import Screen
 
 from livingarena.tui import safe
 from livingarena.tui.keys import active_keys
 from livingarena.tui.node import arena_app
+from livingarena.tui.screens.dialogs import Search
 
 _UNLISTED = ("app.palette", "app.help-anywhere", "app.quit-anywhere", "app.interrupt", "move.")
 _TITLE, _ABOUT, _KEY = 20, 43, 6
@@ -41,15 +42,20 @@ def commands(screen: Screen[Any]) -> Iterator[Command]:
         yield Command(f"Theme: {name}", "", partial(app.use_theme, name))
 
 
-class Commands(Provider):
-    async def discover(self) -> Hits:
-        for each in commands(self.screen):
-            yield DiscoveryHit(each.line(), each.run, each.title)
+class Palette(Search[Command]):
+    """Textual's own fills its list later, so that a quick Enter runs the wrong command."""
 
-    async def search(self, query: str) -> Hits:
+    def __init__(self, screen: Screen[Any]) -> None:
+        super().__init__("Commands")
+        self._commands = list(commands(screen))
+
+    def matches(self, typed: str) -> Sequence[tuple[Content, Command]]:
         """By the letters of a title, or else by whole words of what it does."""
-        matcher, words = self.matcher(query), query.casefold().split()
-        for each in commands(self.screen):
-            text = f"{each.title} {each.about}".casefold()
-            if score := matcher.match(each.title) + 0.5 * all(word in text for word in words):
-                yield Hit(score, each.line(), each.run, each.title)
+        matcher, words = Matcher(typed), typed.casefold().split()
+
+        def score(command: Command) -> float:
+            text = f"{command.title} {command.about}".casefold()
+            return matcher.match(command.title) + (0.5 if all(word in text for word in words) else 0)
+
+        found = sorted(filter(score, self._commands), key=score, reverse=True) if typed else self._commands
+        return [(" " + each.line(), each) for each in found]

@@ -39,11 +39,26 @@ async def running(app=None, size=LARGE):
     app.animation_level = "none"
     try:
         async with app.run_test(size=size, notifications=True) as pilot:
+            press = pilot.press
+
+            async def press_and_wait(*keys):
+                await press(*keys)
+                await all_keys_taken(app)
+
+            pilot.press = press_and_wait
             yield pilot
     finally:
         for run in app.runs:
             run.abort()
             run.wait(10)
+    assert not app.faults, app.faults[0]
+
+
+async def all_keys_taken(app):
+    """The app holds each key until the one before has had its effect, which the pilot does not know."""
+    async with asyncio.timeout(60):
+        while app.return_code is None and (app.message_queue_size or app.inputs.busy):
+            await asyncio.sleep(0.005)
 
 
 async def until(pilot, condition):

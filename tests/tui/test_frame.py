@@ -4,7 +4,6 @@ from itertools import product
 import pytest
 from textual.binding import Binding
 from textual.color import Color
-from textual.command import CommandPalette
 
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.jobs.tournament import tournament
@@ -14,7 +13,7 @@ from livingarena.engine.sessions.reader import Session
 from livingarena.tui import safe
 from livingarena.tui.app import ArenaApp
 from livingarena.tui.keymap import bound_classes, load_keymap
-from livingarena.tui.palette import commands
+from livingarena.tui.palette import Palette, commands
 from livingarena.tui.screens.dialogs import Confirm
 from livingarena.tui.screens.help import HelpScreen
 from livingarena.tui.screens.leaving import Finishing
@@ -155,9 +154,9 @@ async def test_the_palette_and_the_footer_reach_the_actions_that_apply():
         assert {"Start", "Test model", "Copy as TOML", "Theme: light"} <= titles
         assert "Demo" not in titles
         await pilot.press("ctrl+p")
-        await screen(pilot, CommandPalette)
+        await screen(pilot, Palette)
         await pilot.press(*"it judge")
-        await until(pilot, lambda: pilot.app.screen.query_one("CommandList").option_count == 1)
+        await until(pilot, lambda: pilot.app.screen.query_one("Menu").option_count == 1)
         await pilot.press("enter")
         await until(pilot, lambda: page.roster.judges)
 

@@ -12,18 +12,19 @@ from textual.screen import ModalScreen
 from textual.suggester import Suggester
 from textual.widget import Widget
 from textual.widgets import Button, Input, OptionList, Static
+from textual.widgets.option_list import Option
 
 from livingarena.engine.errors import ArenaError, file_error
 from livingarena.engine.text import one_line
 from livingarena.tui import safe
 from livingarena.tui.keys import bind
-from livingarena.tui.node import arena_app
+from livingarena.tui.screens.layer import Layer
 from livingarena.tui.widgets.menu import Menu
 
 _T = TypeVar("_T")
 
 
-class Dialog(ModalScreen[_T | None]):
+class Dialog(ModalScreen[_T | None], Layer[_T | None]):
     """A titled box. It gives None if it is cancelled."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -56,7 +57,7 @@ class Dialog(ModalScreen[_T | None]):
         return (button("Cancel", "cancel"),)
 
     def keyed(self, label: str, id: str) -> str:
-        return f"{label} ({arena_app(self).key_for(self, id)})"
+        return f"{label} ({self.shell.key_for(self, id)})"
 
     def action_page(self, by: int) -> None:
         for text in self.query(".text"):
@@ -156,6 +157,49 @@ class Choose(Dialog[_T], Generic[_T]):
         self.dismiss(self._values[event.option_index])
 
 
+class Search(Dialog[_T], Generic[_T]):
+    """Gives the value of the choice that is picked. Typing narrows the list."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("catalogue.up", "up", "move(-1)", "Up", "Move up the list."),
+        bind("catalogue.down", "down", "move(1)", "Down", "Move down the list."),
+    ]
+
+    def __init__(self, title: str) -> None:
+        super().__init__(title)
+        self._values: list[_T] = []
+        self._input = Input(placeholder="Type to narrow the list", compact=True)
+        self._menu = Menu()
+        self._menu.can_focus = False
+
+    def matches(self, typed: str) -> Sequence[tuple[Content, _T]]:
+        raise NotImplementedError
+
+    def body(self) -> Iterable[Widget]:
+        return self._input, self._menu
+
+    def on_mount(self) -> None:
+        self.on_input_changed()
+
+    def on_input_changed(self) -> None:
+        choices = self.matches(self._input.value.strip())
+        self._values = [value for _, value in choices]
+        self._menu.set_options([line for line, _ in choices] or [Option(" Nothing matches.", disabled=True)])
+        self._menu.action_first()
+
+    def action_move(self, by: int) -> None:
+        (self._menu.action_cursor_down if by > 0 else self._menu.action_cursor_up)()
+
+    def action_page(self, by: int) -> None:
+        (self._menu.action_page_down if by > 0 else self._menu.action_page_up)()
+
+    def on_input_submitted(self) -> None:
+        self._menu.action_select()
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.dismiss(self._values[event.option_index])
+
+
 class ErrorDialog(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [bind("error.copy", "y", "copy", "Copy", "Copy this message.")]
 
@@ -168,7 +212,7 @@ class ErrorDialog(Dialog[None]):
         return (button("OK", "cancel"),)
 
     def action_copy(self) -> None:
-        arena_app(self).copy(str(self.error), "the message")
+        self.shell.copy(str(self.error), "the message")
 
 
 class Problem(Static):

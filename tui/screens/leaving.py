@@ -54,7 +54,7 @@ class Finishing(Dialog[bool]):
             safe.content(f"Letting {counted(flying, 'call')} in flight finish and be saved.\n\n", "bold")
             + "If you leave at once, they may still be billed, and are made again when you resume."
         )
-        if self.is_active and all(run.done for run in self._runs):
+        if all(run.done for run in self._runs):
             self.dismiss(True)
 
     @on(Button.Pressed, "#drop")

@@ -10,7 +10,7 @@ from textual.binding import BindingType
 from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.widget import Widget
-from textual.widgets import Button, Input, Label, OptionList, Static
+from textual.widgets import Button, Input, Label, Static
 
 from livingarena.engine.config.arena import Arena, explain, parse_arena
 from livingarena.engine.config.models import PROVIDERS, VENDORS, ModelSpec
@@ -21,10 +21,9 @@ from livingarena.tui import models, safe
 from livingarena.tui.aside import aside
 from livingarena.tui.keys import bind
 from livingarena.tui.roster import Roster, last_roster, remember_roster
-from livingarena.tui.screens.dialogs import Choose, Dialog, Problem, button
+from livingarena.tui.screens.dialogs import Choose, Dialog, Problem, Search, button
 from livingarena.tui.screens.page import Page
 from livingarena.tui.typed import amount, file_path
-from livingarena.tui.widgets.menu import Menu
 
 Named = tuple[str, ModelSpec]
 
@@ -205,7 +204,7 @@ class ModelForm(Dialog[Named]):
         except ArenaError as error:
             return self._say(problem=error)
         self._say("" if prices else "The provider lists no models. Type the name.")
-        if prices and (name := await self.app.push_screen_wait(Catalogue(prices))):
+        if prices and (name := await self.shell.ask(Catalogue(prices))):
             field = self.query_one("#model", Input)
             field.value = name
             field.focus()
@@ -223,41 +222,17 @@ class ModelForm(Dialog[Named]):
         return self._say(models.findings(found))
 
 
-class Catalogue(Dialog[str]):
-    """A provider's models with their prices. Typing narrows the list."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [
-        bind("catalogue.up", "up", "move(-1)", "Up", "Move up the list."),
-        bind("catalogue.down", "down", "move(1)", "Down", "Move down the list."),
-    ]
+class Catalogue(Search[str]):
+    """A provider's models with their prices."""
 
     def __init__(self, prices: Mapping[str, str]) -> None:
         super().__init__("Models, with $ per million tokens in / out")
         self._prices = prices
-        self._names: list[str] = []
-        self._menu = Menu()
-        self._menu.can_focus = False
 
-    def body(self) -> Iterable[Widget]:
-        return Input(placeholder="Type to narrow the list", compact=True), self._menu
-
-    def on_mount(self) -> None:
-        self.on_input_changed()
-
-    def on_input_changed(self) -> None:
-        words = self.query_one(Input).value.casefold().split()
-        self._names = [name for name in self._prices if all(word in name.casefold() for word in words)]
-        self._menu.set_options(
-            " " + safe.fit(safe.line(name), 47) + safe.fit(safe.line(self._prices[name], "$muted"), 16, True)
-            for name in self._names
-        )
-        self._menu.action_first()
-
-    def action_move(self, by: int) -> None:
-        (self._menu.action_cursor_down if by > 0 else self._menu.action_cursor_up)()
-
-    def on_input_submitted(self) -> None:
-        self._menu.action_select()
-
-    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(self._names[event.option_index])
+    def matches(self, typed: str) -> Sequence[tuple[Content, str]]:
+        words = typed.casefold().split()
+        return [
+            (" " + safe.fit(safe.line(name), 47) + safe.fit(safe.line(price, "$muted"), 16, True), name)
+            for name, price in self._prices.items()
+            if all(word in name.casefold() for word in words)
+        ]

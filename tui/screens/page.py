@@ -2,18 +2,13 @@
 
 from collections.abc import Awaitable, Callable
 from functools import wraps
-from typing import TYPE_CHECKING, ClassVar, Concatenate, ParamSpec, TypeVar
+from typing import ClassVar, Concatenate, ParamSpec, TypeVar
 
 from textual.binding import BindingType
-from textual.screen import Screen
 
-from livingarena.engine.errors import ArenaError, file_error
 from livingarena.tui.keys import back
-from livingarena.tui.node import arena_app
 from livingarena.tui.screens.dialogs import Dialog
-
-if TYPE_CHECKING:
-    from livingarena.tui.app import ArenaApp
+from livingarena.tui.screens.layer import Layer
 
 _T = TypeVar("_T")
 _P = ParamSpec("_P")
@@ -24,18 +19,14 @@ class Cancelled(Exception):
     """The user closed a dialog, which ends the flow."""
 
 
-class Page(Screen[None]):
+class Page(Layer[None]):
     BINDINGS: ClassVar[list[BindingType]] = [back()]
 
     busy = False
     """Whether a flow is under way."""
 
-    @property
-    def shell(self) -> "ArenaApp":
-        return arena_app(self)
-
     async def ask(self, dialog: Dialog[_T]) -> _T:
-        if (answer := await self.app.push_screen_wait(dialog)) is None:
+        if (answer := await self.shell.ask(dialog)) is None:
             raise Cancelled
         return answer
 
@@ -55,15 +46,11 @@ def flow(steps: Callable[Concatenate[_S, _P], Awaitable[None]]) -> Callable[Conc
                 await steps(page, *args, **kwargs)
             except Cancelled:
                 pass
-            except ArenaError as error:
-                page.shell.show_error(error)
-            except OSError as error:
-                page.shell.show_error(file_error("use", error.filename or "a file", error))
             finally:
                 page.busy = False
 
         if not page.busy:
             page.busy = True
-            page.run_worker(follow(), steps.__name__)
+            page.run_worker(follow, steps.__name__)
 
     return start

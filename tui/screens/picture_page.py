@@ -19,7 +19,6 @@ from livingarena.engine.sessions.reviews import round_name
 from livingarena.tui import safe
 from livingarena.tui.charts.sheet import Rounds
 from livingarena.tui.keys import bind, moves
-from livingarena.tui.node import arena_app
 from livingarena.tui.screens.dialogs import Dialog, button
 from livingarena.tui.screens.page import Page
 from livingarena.tui.widgets.job import JobLine
@@ -105,6 +104,4 @@ class LossDialog(Dialog[None]):
         return (button("Close (esc)", "cancel"),)
 
     def action_copy(self) -> None:
-        arena_app(self).copy(
-            "\n\n".join(f"{title}\n{text}" for title, _, text in self._parts), "both replies"
-        )
+        self.shell.copy("\n\n".join(f"{title}\n{text}" for title, _, text in self._parts), "both replies")

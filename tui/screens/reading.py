@@ -82,7 +82,7 @@ class ReadingScreen(Page):
     def on_mount(self) -> None:
         self.set_interval(TICK, self._tick)
         if self._own:
-            self.run_worker(self._keep_up(), "tape")
+            self.run_worker(self._keep_up, "tape")
 
     def on_unmount(self) -> None:
         if self._own:
@@ -116,6 +116,8 @@ class ReadingScreen(Page):
         self.call_after_refresh(self.show)
 
     def show(self) -> None:
+        if self.closed:
+            return
         try:
             self.draw()
         except ArenaError as error:

@@ -263,8 +263,8 @@ class WatchScreen(PlayingScreen):
         from livingarena.tui.continuing import resumed
 
         run = await resumed(self, self.tape.path)
-        self.shell.runs.append(run)
-        self.app.switch_screen(WatchScreen(run.path, run))
+        self.dismiss()
+        self.shell.play(run)
 
     def leave(self) -> None:
         if self.tab == "game":

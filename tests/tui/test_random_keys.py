@@ -1,0 +1,145 @@
+"""Random keys, clicks and resizes, from every screen and dialog, never end the app.
+
+LIVINGARENA_FUZZ=N plays N long sittings from each start, in place of one short one.
+"""
+
+import asyncio
+import os
+import random
+from unittest.mock import patch
+
+import pytest
+from textual.screen import Screen
+
+from livingarena.engine.analysis.compare_records import Loss
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.play.jobs.tournament import tournament
+from livingarena.engine.play.run import Run
+from livingarena.engine.providers.sim.fields import demo_arena
+from livingarena.engine.rules.words import RoundKey
+from livingarena.engine.sessions.library import new_session_path
+from livingarena.tui.keymap import bound_classes
+from livingarena.tui.screens.model_form import Catalogue
+from livingarena.tui.screens.picture_page import LossDialog
+from livingarena.tui.screens.rounds import RoundsScreen
+from tests.tui.conftest import LARGE, SMALL, all_keys_taken, until
+from tests.tui.driving import at_home, browser
+from tests.tui.random_keys import confine, random_step, send
+
+LONG = int(os.environ.get("LIVINGARENA_FUZZ", "0"))
+STEPS = 60 if LONG else 5
+KEY = RoundKey(1, 1, 1)
+
+
+async def home(pilot, path):
+    pass
+
+
+async def sessions(pilot, path):
+    await browser(pilot)
+
+
+async def replay(pilot, path):
+    pilot.app.replay(path)
+    await until(pilot, lambda: pilot.app.screen.open)
+
+
+def live(latency):
+    async def play(pilot, path):
+        arena = demo_arena(latency, games=1, matches_at_once=2)
+        pilot.app.play(run := Run(new_session_path("live"), tournament, arena))
+        await until(pilot, lambda: any(each.in_flight for each in run.health()))
+
+    return play
+
+
+def showing(make):
+    async def show(pilot, path):
+        await pilot.app.push_screen(make(path))
+
+    return show
+
+
+async def error(pilot, path):
+    pilot.app.show_error(ArenaError("It broke.", "Mend it."))
+
+
+def loss(path):
+    fields = dict.fromkeys(Loss.__annotations__, "text") | KEY._asdict()
+    return LossDialog(Loss(**fields))
+
+
+STARTS = {
+    "home": (home, "", "HomeScreen"),
+    "help": (home, "f1", "HelpScreen"),
+    "palette": (home, "ctrl+p", "Palette"),
+    "themes": (home, "ctrl+t", "ThemePicker"),
+    "api-key": (home, "K enter", "Ask"),
+    "error": (error, "", "ErrorDialog"),
+    "roster": (home, "r", "RosterScreen"),
+    "model-form": (home, "r a G enter", "ModelForm"),
+    "catalogue": (showing(lambda path: Catalogue({"one": "1 / 2", "two": "free"})), "", "Catalogue"),
+    "sessions": (sessions, "", "SessionsScreen"),
+    "insights": (sessions, "i", "InsightsScreen"),
+    "compare": (sessions, "c", "CompareScreen"),
+    "loss": (showing(loss), "", "LossDialog"),
+    "replay": (replay, "", "WatchScreen"),
+    "review": (replay, "v", "ReviewScreen"),
+    "rounds": (showing(lambda path: RoundsScreen(path, [KEY], "A round")), "", "RoundsScreen"),
+    "live": (live(0.2), "", "WatchScreen"),
+    "export": (live(0.2), "e", "Choose"),
+    "quitting": (live(0.2), "q", "Confirm"),
+    "stopping": (live(600), "x y", "Finishing"),
+}
+"""How to begin, the keys to press then, and the screen that they lead to."""
+
+
+@pytest.fixture(autouse=True)
+def confined(monkeypatch, tmp_path):
+    confine(monkeypatch, tmp_path)
+    # A key that is typed into the app goes into the environment.
+    with patch.dict(os.environ):
+        yield
+
+
+def test_there_is_a_start_on_every_screen_and_dialog():
+    screens = [each for each in bound_classes() if issubclass(each, Screen)]
+    final = {each.__name__ for each in screens if not each.__subclasses__()}
+    assert final - {name for _, _, name in STARTS.values()} == set()
+
+
+@pytest.mark.parametrize("start", STARTS)
+@pytest.mark.parametrize("seed", range(LONG or 1))
+async def test_random_keys_never_end_the_app(played, start, seed):
+    rng = random.Random(f"{start} {seed}")
+    begin, keys, name = STARTS[start]
+    async with at_home(size=rng.choice((SMALL, LARGE))) as pilot:
+        app = pilot.app
+        await begin(pilot, played)
+        await pilot.press(*keys.split())
+        await until(pilot, lambda: type(app.screen).__name__ == name)
+        asked, unasked, quit = [], [], app.action_quit
+
+        async def quit_noted():
+            asked.append(True)
+            await quit()
+
+        # An exit is noted and not made, so that the sitting goes on.
+        with (
+            patch.object(app, "action_quit", quit_noted),
+            patch.object(app, "exit", lambda: unasked.append(not asked or bool(app.going))),
+        ):
+            for _ in range(STEPS):
+                await random_step(app, rng)
+                assert app.return_code is None
+                if rng.random() < 0.5:
+                    await all_keys_taken(app)
+            await all_keys_taken(app)
+            assert app.return_code is None
+            assert not any(unasked)
+        send(app, "f1", "ctrl+p", "enter")
+        await asyncio.sleep(rng.choice((0, 0.02)))
+        app.exit()
+        while app.is_running:
+            await asyncio.sleep(0.01)
+    assert app.return_code == 0
