@@ -1,18 +1,16 @@
-"""How many times fewer calls and tokens adaptive pairing needs for the ranking error of the paper's method.
+"""What an adaptive run with default settings costs when it stops by itself, and how well it ranks.
 
 The error is the share of pairs of players in the wrong order, against `benchmarks.truth`. All players are
 simulated, in ten-player fields from `benchmarks.fields`.
 
+Adaptive pairing plays each field through the engine, and is ranked by strength. The goal is the paper's
+accuracy from a quarter of its calls, so the run is also ranked as it stood by then.
+
 The paper's method is 180 games at the standard pace, ranked by Elo. One tournament's error is very noisy, so
-each field's is the mean of 100 sampled without the engine. Every tenth field also plays one through the
-engine, which gives the calls and tokens, and checks the sampled error.
+each field's error and calls are means of 100 sampled without the engine. The first field of each kind also
+plays one through the engine, as a check. Intervals are Student's over fields, at 95%.
 
-Adaptive pairing plays each field through the engine, until it stops by itself at the default tolerance. It is
-then resumed with no tolerance, and ranked by strength as it stood after each thousand calls, those of
-half-played games included. A power law through the mean errors gives the calls that match the paper's error.
-The 95% interval is from resamples of the fields; other errors are standard errors.
-
-    python -m benchmarks.efficiency [--quick] [--pace standard] [--fields 40] [KIND ...]
+    python -m benchmarks.efficiency [--quick] [--pace thrifty] [--fields 24] [--first-seed N] [KIND ...]
 """
 
 import argparse
@@ -24,8 +22,9 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.coverage import covered
-from benchmarks.fields import BREAKING, FIELDS, field_count, misordered, with_error
-from benchmarks.truth import sample_matches, true_ratings
+from benchmarks.fields import BREAKING, FIELDS, field_count, misordered
+from benchmarks.truth import sample_rounds, true_ratings
+from livingarena.engine.analysis.compare_bounds import student
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.ratings.elo import Result, elo, results
@@ -33,24 +32,26 @@ from livingarena.engine.ratings.standings import standings
 from livingarena.engine.ratings.strength import strengths
 from livingarena.engine.sessions.reader import Session
 
-MARKS = np.arange(3000, 9000, 1000)
-BELIEVED = (3000, 25_000)
-"""The calls beyond which the power law is not followed. It bounds a ratio to about 1 to 8."""
+FIRST_SEED = 7000
+"""Nothing was tuned on these fields. After tuning on them, move it."""
 TOURNAMENTS = 100
+GOAL = 0.25
+"""The share of the paper's calls from which its accuracy is wanted."""
+LINE = "{:13}{:>6}{:>8}{:>8}{:>19}{:>19}{:>19}{:>22}{:>22}{:>21}".format
 
 
 class Point(NamedTuple):
     calls: float
-    tokens: float
     error: float
 
 
 class Trial(NamedTuple):
+    paper_calls: float
     paper_error: float
-    stop: Point
+    calls: int
+    error: float
+    error_at_goal: float
     coverage: float
-    way: list[Point]
-    paper: Point | None
 
 
 def play(path, arena):
@@ -59,112 +60,112 @@ def play(path, arena):
     assert not run.stopped, run.stopped
 
 
-def point(session, ratings, truth, seq=None):
-    total = session.spend(seq).total
-    return Point(total.calls, total.input_tokens + total.output_tokens, misordered(ratings, truth))
-
-
-def strength_point(session, ledger, truth):
-    return point(session, {name: each.value for name, each in strengths(ledger).items()}, truth, ledger.seq)
-
-
-def sampled_paper_error(arena, truth):
+def sampled_paper(arena, truth):
     rng = np.random.default_rng(arena.seed)
     pairs, count = list(itertools.combinations(arena.players, 2)), TOURNAMENTS * arena.games
-    nets = [
-        sample_matches(arena, a, b, count, rng) - sample_matches(arena, b, a, count, rng) for a, b in pairs
-    ]
+    nets, steps = np.zeros((len(pairs), count)), 0
+    for at, pair in enumerate(pairs):
+        for sign, roles in ((1, pair), (-1, pair[::-1])):
+            for _, valid, _, net in sample_rounds(arena, *roles, count, rng):
+                nets[at] += sign * net
+                steps += count + valid.sum()
     scores = ((np.sign(nets) + 1) / 2).T.reshape(TOURNAMENTS, arena.games, -1).tolist()
     tables = (
         elo(Result(*pairs[at], repetition[at]) for repetition in each for at in rng.permutation(len(pairs)))
         for each in scores
     )
-    return np.mean([misordered(table, truth) for table in tables])
+    # Each question, and each answer to a valid one, goes to the whole panel.
+    calls = steps * (1 + len(arena.judges)) / TOURNAMENTS
+    return Point(calls, np.mean([misordered(table, truth) for table in tables]))
 
 
-def paper(arena, truth, folder):
+def played_paper(arena, truth, folder):
     play(folder / "paper.db", arena)
     with Session(folder / "paper.db") as session:
-        return point(session, elo(results(session.ledger())), truth)
+        return Point(session.spend().total.calls, misordered(elo(results(session.ledger())), truth))
 
 
-def adaptive(arena, truth, folder):
-    """Where it stops by itself, its intervals' coverage there, and its way past the marks."""
-    path = folder / "adaptive.db"
-    play(path, arena)
-    with Session(path) as session:
-        ledger = session.ledger()
-        stop, coverage = strength_point(session, ledger, truth), covered(standings(ledger), truth, "strength")
-    # No game, nor as many borrowed answers as count for one, takes under 110 calls on average.
-    play(path, arena.changed(tolerance=0, max_games=int(MARKS[-1]) // 110))
-    with Session(path) as session:
+def strength_error(ledger, truth):
+    return misordered({name: each.value for name, each in strengths(ledger).items()}, truth)
+
+
+def adaptive(arena, truth, paper, folder):
+    play(folder / "adaptive.db", arena)
+    with Session(folder / "adaptive.db") as session:
         ledger = session.ledger()
         calls = [seq for (seq,) in session.rows("SELECT seq FROM calls ORDER BY seq")]
-        way = [strength_point(session, ledger.as_of(calls[:mark][-1]), truth) for mark in MARKS]
-    return stop, coverage, way
+    allowed = round(GOAL * paper.calls)
+    at_goal = ledger.as_of(calls[allowed - 1]) if allowed < len(calls) else ledger
+    return Trial(
+        *paper,
+        len(calls),
+        strength_error(ledger, truth),
+        strength_error(at_goal, truth),
+        covered(standings(ledger), truth, "strength"),
+    )
 
 
-def matching(ways, errors):
-    """The calls and the tokens at which the mean error falls to the mean of `errors`."""
-    calls, tokens, error = np.log(np.mean(ways, axis=0) + 1e-9).T
-    slope, start = np.polyfit(calls, error, 1)
-    needed = np.clip((np.log(np.mean(errors)) - start) / min(slope, -1e-9), *np.log(BELIEVED))
-    return np.exp([needed, np.polyval(np.polyfit(calls, tokens, 1), needed)])
-
-
-def measure(kind, seed, pace):
-    arena = FIELDS[kind](seed)
+def measure(arena, settings, check):
+    """The trial and, if `check`, the paper's method through the engine."""
     truth = true_ratings(arena, matches=2000)
     with tempfile.TemporaryDirectory() as folder:
-        return Trial(
-            sampled_paper_error(arena, truth),
-            *adaptive(arena.changed(pairing="adaptive", pace=pace), truth, Path(folder)),
-            None if seed % 10 else paper(arena, truth, Path(folder)),
-        )
+        trial = adaptive(arena.changed(**settings), truth, sampled_paper(arena, truth), Path(folder))
+        return trial, played_paper(arena, truth, Path(folder)) if check else None
+
+
+def percent(shares, sign=""):
+    mean = 100 * np.mean(shares)
+    half = 100 * student(1.96, len(shares) - 1) * np.std(shares, ddof=1) / np.sqrt(len(shares))
+    return f"{mean:{sign}.1f} ({mean - half:{sign}.1f}, {mean + half:{sign}.1f})"
 
 
 def report(title, trials):
-    errors, stops, coverages, ways = map(np.array, zip(*(each[:4] for each in trials), strict=True))
-    spent = np.mean([each.paper for each in trials if each.paper], axis=0)[:2]
-    fields = len(trials)
-    by_calls, by_tokens = spent / matching(ways, errors)
-    resamples = np.random.default_rng(0).integers(fields, size=(1000, fields))
-    low, high = np.percentile([spent[0] / matching(ways[at], errors[at])[0] for at in resamples], [2.5, 97.5])
-    fewer = spent / stops[:, :2].mean(axis=0)
-    print(
-        f"{title:12}{fields:7}{with_error(errors):>11}{with_error(ways[:, -1, 2]):>11}"
-        f"{f'{by_calls:.1f} ({low:.1f}-{high:.1f})':>17}{by_tokens:7.1f}"
-        f"{with_error(stops[:, 2]):>12}{fewer[0]:7.1f}{fewer[1]:7.1f}{with_error(coverages):>12}",
-        flush=True,
-    )
+    paper_calls, paper_error, calls, error, error_at_goal, coverage = np.transpose(trials)
+    spent = (f"{each.mean():,.0f}" for each in (calls, paper_calls))
+    shares = map(percent, (calls / paper_calls, error, paper_error))
+    gaps = (percent(each - paper_error, "+") for each in (error, error_at_goal))
+    print(LINE(title, len(trials), *spent, *shares, *gaps, percent(coverage)), flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("kinds", nargs="*", metavar="KIND", help=", ".join(FIELDS))
     parser.add_argument("--quick", action="store_true", help="3 paper-like fields")
-    parser.add_argument("--fields", type=int, default=40, help="of each kind that fits the model")
-    parser.add_argument("--pace", choices=["standard", "thrifty"], default="thrifty")
+    parser.add_argument("--fields", type=int, default=24, help="of each kind that fits the model")
+    parser.add_argument("--first-seed", type=int, default=FIRST_SEED, help="for other fields")
+    parser.add_argument("--pace", choices=["standard", "thrifty"], help="of the adaptive runs")
     options = parser.parse_args()
     if unknown := set(options.kinds) - set(FIELDS):
         parser.error(f"no such kind of field: {', '.join(unknown)}")
+    if options.fields < 2:
+        parser.error("an interval takes at least 2 fields")
     kinds, fields = (["paper-like"], 3) if options.quick else (options.kinds or FIELDS, options.fields)
-    print(f"{'':19}{'error, %':>22}{'times fewer for it':>24}{'where it stops by itself':>38}")
-    print(
-        f"{'simulated':12}{'fields':>7}{'paper':>11}{f'{MARKS[-1]} calls':>11}{'calls':>17}{'tokens':>7}"
-        f"{'error, %':>12}{'calls':>7}{'tokens':>7}{'covered, %':>12}"
-    )
-    trials = {}
+    settings = {"pairing": "adaptive"}
+    if options.pace:
+        settings["pace"] = options.pace
+
+    costs = ("calls", "paper's", "% of paper's")
+    errors = ("error, %", "paper's error, %", "difference", "at 1/4 of its calls")
+    print(LINE("simulated", "fields", *costs, *errors, "covered, %"))
+    trials, checks = {}, []
     for kind in kinds:
-        trials[kind] = [measure(kind, seed, options.pace) for seed in range(field_count(kind, fields))]
+        trials[kind] = []
+        # With the same seeds, kinds would share their players' traits, and could not be pooled.
+        first = options.first_seed + 1000 * list(FIELDS).index(kind)
+        for at in range(field_count(kind, fields)):
+            trial, played = measure(FIELDS[kind](first + at), settings, check=at == 0)
+            trials[kind].append(trial)
+            if played:
+                checks.append((*played, trial.paper_calls, trial.paper_error))
         report(kind, trials[kind])
     if breaking := [each for kind in trials if kind in BREAKING for each in trials[kind]]:
         report("all breaking", breaking)
-    papers = [(*each.paper, each.paper_error) for some in trials.values() for each in some if each.paper]
-    calls, tokens, played, sampled = np.mean(papers, axis=0)
+    if len(trials) > 1:
+        report("all", [each for some in trials.values() for each in some])
+    calls, error, sampled_calls, sampled_error = np.mean(checks, axis=0)
     print(
-        f"\nThe paper's method through the engine, mean of {len(papers)}: {calls:,.0f} calls, "
-        f"{tokens:,.0f} tokens, error {played:.1%} (sampled for the same fields: {sampled:.1%})."
+        f"\nThe paper's method through the engine, mean of {len(checks)}: {calls:,.0f} calls and an error of "
+        f"{error:.1%}. Sampled for the same fields: {sampled_calls:,.0f} and {sampled_error:.1%}."
     )
 
 
