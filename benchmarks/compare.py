@@ -1,6 +1,6 @@
 """How often `compare` is right, and what it costs, through the real engine with simulated models.
 
-    python -m benchmarks.compare [--quick | --batches N | --drawn]
+    python -m benchmarks.compare [--quick | --batches N] [--drawn] [--workers N]
 
 Each field is a paper-size tournament (10 players, 3,600 rounds) from its own seed. Players become baselines
 as they are: the four whose true accuracy is nearest 88%, and the most and the least accurate. A candidate
@@ -10,27 +10,36 @@ given amount. Every comparison starts from a fresh copy of the session, and all 
 In the rough fields, each answerer has its own difficulty with each question and with each asker, some
 answers are refused or never end, and askers press hard on any weak spot. There, "other weak spots" is a
 candidate that has none of the baseline's weak spots and is exactly the margin worse, so `held` is an error
-that questions aimed at the baseline invite. Intervals are Wilson's, at 95%.
+that questions aimed at the baseline invite.
 
-That takes seconds a comparison, so `--drawn` gives the rates more closely: the same questions, order and
-verdict code, but with each answer drawn from the model's true chance, and its calls counted as if no grader
-erred: two for a correct answer, and three for a wrong one.
+A played comparison takes seconds, so paper-like fields also give many drawn ones, which alone have the best
+and the worst baselines. They use the same questions, order and verdict code, but each answer is drawn from
+the model's true chance, and calls are counted as if no grader erred: two for the gold answer to the letter,
+and three for any other. Each is counted at several shares of right replies that are verbatim.
+
+Intervals are at 95%, from resamples of whole fields. That of a share is no narrower than Wilson's.
 """
 
 import argparse
+import math
 import shutil
 import tempfile
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
 
 from benchmarks.truth import profile
 from livingarena.engine.analysis.compare import Design, Evidence, Terms
 from livingarena.engine.analysis.compare_records import DEFAULT_MARGIN
 from livingarena.engine.analysis.stats import wilson
 from livingarena.engine.config.files import arena_toml
+from livingarena.engine.config.traits import Traits
 from livingarena.engine.play.jobs.compare import extension
 from livingarena.engine.play.jobs.compare_plan import plan_comparison
 from livingarena.engine.play.jobs.tournament import tournament
@@ -44,7 +53,11 @@ from livingarena.engine.rules.facts import QuestionAsked
 from livingarena.engine.sessions.comparisons import fresh_questions
 from livingarena.engine.sessions.reader import Session
 
-FIRST_SEED = 2000
+FIRST_SEED = 20_000
+"""Nothing was tuned on these fields. After tuning on them, move it."""
+VERBATIM = (Traits().verbatim, 0.3, 0.87)
+"""The default, and the ends of the range reported for real models."""
+DRAWS = 25
 ROUGH = {
     "quirks": 1.0,
     "rivalry": 0.7,
@@ -60,6 +73,22 @@ CANDIDATES = {
     "other weak spots": (0.03, "regressed", 8000),
 }
 """The true drop, the right verdict, and the calls within which it is wanted."""
+
+
+class Row(NamedTuple):
+    method: str
+    verbatim: float
+    field: str
+    baseline: str
+    candidate: str
+
+
+class Outcome(NamedTuple):
+    row: Row
+    seed: int
+    accuracy: float
+    verdict: str
+    calls: int
 
 
 def accuracy(model, puzzles):
@@ -81,7 +110,7 @@ def twin(baseline, puzzles, drop, **changes):
 
 
 def run_comparison(source, arena, baseline, traits):
-    """The verdict, and the calls that it took."""
+    """The share of verbatim replies, the verdict, and the calls that it took."""
     path, config = source.with_name("copy.db"), source.with_name("candidate.toml")
     shutil.copy(source, path)
     table = {"provider": "sim", "model": "candidate", "traits": traits}
@@ -93,10 +122,10 @@ def run_comparison(source, arena, baseline, traits):
     run.result()
     assert not run.stopped, run.stopped
     with Session(path) as session:
-        return [(plan.result().verdict, session.spend().total.calls - before)]
+        return [(traits.verbatim, plan.result().verdict, session.spend().total.calls - before)]
 
 
-def draw_comparisons(source, arena, baseline, traits, repeats=75):
+def draw_comparisons(source, arena, baseline, traits):
     terms = Terms(baseline, "candidate", DEFAULT_MARGIN)
     table = {"provider": "sim", "model": "candidate"}
     with Session(source) as session:
@@ -110,19 +139,22 @@ def draw_comparisons(source, arena, baseline, traits, repeats=75):
         for model in (profile(arena, baseline), Profile("candidate", traits))
     ]
     rng = stream(arena.seed, baseline, traits.skill)
-    for _ in range(repeats):
+    for _ in range(DRAWS):
         drawn = [["correct" if rng.random() < chance else "wrong" for chance in each] for each in chances]
         evidence = Evidence(terms, design, *(dict(zip(keys, each, strict=True)) for each in drawn))
         paid = drawn[0][saved : evidence.used] + drawn[1][: evidence.used]
-        yield evidence.verdict, 2 * len(paid) + paid.count("wrong")
+        wordings = [rng.random() for each in paid if each == "correct"]
+        for verbatim in VERBATIM:
+            yield verbatim, evidence.verdict, 3 * len(paid) - sum(each < verbatim for each in wordings)
 
 
-def field(seed, rough=False, extremes=False, method=run_comparison):
-    """Each comparison's row, verdict and calls."""
-    arena = paper_like_arena(seed, traits=ROUGH if rough else None, pace="thrifty")
+def field(seed, rough, play):
+    arena = paper_like_arena(seed, traits=ROUGH if rough else None)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "field.db")
-        Run(path, tournament, arena).start().result()
+        run = Run(path, tournament, arena).start()
+        run.result()
+        assert not run.stopped, run.stopped
         with Session(path) as session:
             valid = [
                 (each, read_question(texts.question.question))
@@ -136,63 +168,84 @@ def field(seed, rough=False, extremes=False, method=run_comparison):
         truth = {name: accuracy(profile(arena, name), puzzles[name]) for name in arena.players}
         middling = sorted(truth, key=lambda name: abs(truth[name] - 0.88))[:4]
         baselines = [("near 88%", name) for name in middling]
-        if extremes:
+        if not rough:
             baselines += [("best", max(truth, key=truth.get)), ("worst", min(truth, key=truth.get))]
         for kind, name in baselines:
+            methods = {} if rough else {"drawn": draw_comparisons}
+            if play and kind == "near 88%":
+                methods["played"] = run_comparison
             for candidate, (drop, _, _) in CANDIDATES.items():
                 changes = {"weak_spots": {}} if candidate == "other weak spots" else {}
-                if rough or not changes:
-                    traits = twin(profile(arena, name), puzzles[name], drop, **changes)
-                    row = ("rough" if rough else "paper-like", kind, candidate)
-                    for outcome in method(path, arena, name, traits):
-                        yield row, truth[name], *outcome
+                if changes and not rough:
+                    continue
+                traits = twin(profile(arena, name), puzzles[name], drop, **changes)
+                for method, comparisons in methods.items():
+                    for verbatim, verdict, calls in comparisons(path, arena, name, traits):
+                        row = Row(method, verbatim, "rough" if rough else "paper-like", kind, candidate)
+                        yield Outcome(row, seed, truth[name], verdict, calls)
 
 
-def share(flags):
-    low, high = wilson(sum(flags), len(flags))
-    return f"{fmean(flags):6.1%} ({100 * low:.0f}-{100 * high:.0f})"
-
-
-def batch(number):
-    """Three paper-like fields, the first with its best and worst players too, and a rough one."""
-    fields = (field(FIRST_SEED + 4 * number + at, rough=at == 3, extremes=at == 0) for at in range(4))
+def batch(number, play):
+    """Three paper-like fields and, if comparisons are played, a rough one."""
+    fields = (field(FIRST_SEED + 4 * number + at, at == 3, play) for at in range(4 if play else 3))
     return list(chain.from_iterable(fields))
 
 
-def print_table(comparisons):
+def resamples(seeds):
+    """Positions in `seeds`. Comparisons of one field share its questions, so they are taken together."""
+    fields = [np.flatnonzero(np.equal(seeds, seed)) for seed in sorted(set(seeds))]
+    picks = np.random.default_rng(0).integers(len(fields), size=(1000, len(fields)))
+    return [np.concatenate([fields[at] for at in each]) for each in picks]
+
+
+def interval(figure, values, samples):
+    return np.percentile([figure(values[at]) for at in samples], [2.5, 97.5], method="nearest")
+
+
+def share(flags, samples):
+    low, high = zip(wilson(flags.sum(), len(flags)), interval(np.mean, flags, samples), strict=True)
+    return f"{flags.mean():6.1%} ({100 * min(low):.0f}-{100 * max(high):.0f})"
+
+
+def nine_in_ten(needed):
+    """The fewest calls within which nine runs in ten are right; infinite if so many never are."""
+    return np.sort(needed)[math.ceil(len(needed) * 9 / 10) - 1]
+
+
+def print_table(outcomes):
     rows = defaultdict(list)
-    for row, *outcome in comparisons:
+    for row, *outcome in outcomes:
         rows[row].append(outcome)
-    line = "{:11}{:16}{:18}{:>5}{:>7}  {:17}{:17}{:17}{:>7}".format
-    print(
-        line("Field", "Baseline", "Candidate", "Runs", "Limit", "Right in limit", "Right", "Wrong", "Calls")
-    )
-    for (kind, baseline, candidate), outcomes in rows.items():
-        _, right, limit = CANDIDATES[candidate]
-        truths, verdicts, calls = zip(*outcomes, strict=True)
-        shares = (
-            [verdict == right and spent <= limit for verdict, spent in zip(verdicts, calls, strict=True)],
-            [verdict == right for verdict in verdicts],
-            [verdict not in (right, "inconclusive") for verdict in verdicts],
-        )
-        baseline = f"{baseline} ({fmean(truths):.0%})"
-        print(line(kind, baseline, candidate, len(calls), limit, *map(share, shares), round(median(calls))))
-    print("Calls are medians. All models are simulated.")
+    line = "{:8}{:10}{:11}{:16}{:18}{:>5}{:>7}  {:17}{:17}{:17}{:>7}  {}".format
+    setting = ("Method", "Verbatim", "Field", "Baseline", "Candidate", "Runs", "Limit")
+    print(line(*setting, "Right in limit", "Right", "Wrong", "Median", "Calls for nine in ten"))
+    for row in sorted(rows):
+        _, wanted, limit = CANDIDATES[row.candidate]
+        seeds, truths, verdicts, calls = map(np.array, zip(*rows[row], strict=True))
+        samples, right = resamples(seeds), verdicts == wanted
+        flags = (right & (calls <= limit), right, ~right & (verdicts != "inconclusive"))
+        needed = np.where(right, calls, math.inf)
+        low, high = interval(nine_in_ten, needed, samples)
+        names = (row.method, f"{row.verbatim:.0%}", row.field, f"{row.baseline} ({truths.mean():.0%})")
+        shares = (share(each, samples) for each in flags)
+        costs = (f"{np.median(calls):.0f}", f"{nine_in_ten(needed):.0f} ({low:.0f}-{high:.0f})")
+        print(line(*names, row.candidate, len(calls), limit, *shares, *costs))
+    print("All models are simulated.")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--quick", action="store_true", help="one paper-like field")
-    parser.add_argument("--batches", type=int, default=6, help="of four fields, about a minute each")
-    parser.add_argument("--drawn", action="store_true", help="many comparisons, with no calls")
+    parser.add_argument("--batches", type=int, default=4, help="of four fields, a few minutes each")
+    parser.add_argument("--drawn", action="store_true", help="only the drawn comparisons")
+    parser.add_argument("--workers", type=int, help="processes; one for each core by default")
     options = parser.parse_args()
-    if options.drawn:
-        parts = (field(FIRST_SEED + at, extremes=True, method=draw_comparisons) for at in range(3))
-    elif options.quick:
-        parts = [field(FIRST_SEED)]
+    play = not options.drawn
+    if options.quick:
+        parts = [field(FIRST_SEED, False, play)]
     else:
-        with ProcessPoolExecutor() as pool:
-            parts = list(pool.map(batch, range(options.batches)))
+        with ProcessPoolExecutor(options.workers) as pool:
+            parts = list(pool.map(partial(batch, play=play), range(options.batches)))
     print_table(chain.from_iterable(parts))
 
 
