@@ -67,7 +67,7 @@ def is_stale(path: Path, file: RawFile) -> bool:
                 on_file = stamp_in_file(file, frame.number, len(frame.page))
                 if on_file == stamps[0] == _NO_STAMP:
                     break
-                return not any(on_file in _stamps(each.page) for each in _frames(log))
+                return on_file not in _chain(log) and any(each.pages_at_commit for each in _frames(log))
         return not _fits(log, file)
 
 
@@ -80,6 +80,17 @@ def set_aside(path: Path) -> Path | None:
         kept = log.rename(next(name for name in names if not name.exists()))
     log.unlink(missing_ok=True)
     return kept
+
+
+def _chain(log: BinaryIO) -> Iterator[bytes]:
+    """The stamp that the log starts from, and each that it passes through."""
+    latest = None
+    for frame in _frames(log):
+        stamps = _stamps(frame.page)
+        # A kill in the middle of a frame can leave in it a page from before the log started over.
+        if stamps and latest in (None, stamps[0]):
+            yield from stamps
+            latest = stamps[1]
 
 
 def _fits(log: BinaryIO, file: RawFile) -> bool:

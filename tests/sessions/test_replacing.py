@@ -126,6 +126,19 @@ def test_a_killed_runs_own_log_is_applied_wherever_both_files_go(path, tmp_path,
     assert list(tmp_path.glob("elsewhere*")) == [tmp_path / "elsewhere.db"]
 
 
+def test_a_half_written_frame_does_not_make_the_log_fit_an_older_copy(path):
+    older = bytearray(path.read_bytes())
+    older[18:20] = b"\x02\x02"
+    with Session(path) as session:
+        [(page,)] = session.rows("SELECT rootpage FROM sqlite_master WHERE name = 'stamp'")
+    write_and_die(path)
+    log = contents(path)[1]
+    first_frame_header, old_page = log[32:56], older[(page - 1) * 4096 : page * 4096]
+    Path(f"{path}-wal").write_bytes(log + page.to_bytes(4) + first_frame_header[4:] + old_page)
+    path.write_bytes(older)
+    assert noted(path) == []
+
+
 def test_a_rename_takes_along_the_own_log_and_keeps_a_stray_one(path):
     write_and_die(path)
     path.with_name("new.db-wal").write_text("stray")
