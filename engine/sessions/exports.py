@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TextIO
@@ -15,6 +15,7 @@ from livingarena.engine.rules.facts import VoteCast
 from livingarena.engine.rules.ledger import Ledger, Round
 from livingarena.engine.rules.points import POINT
 from livingarena.engine.rules.transcript import Attempt
+from livingarena.engine.sessions.raw import RawFile
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import round_name
 from livingarena.engine.text import printable
@@ -206,6 +207,6 @@ def replacing(path: str | Path) -> Iterator[TextIO]:
 def _spare_sessions(path: Path) -> None:
     database = path.with_name(re.sub(r"(?<=.)-(wal|shm)$", "", path.name))
     if database.is_file():
-        with database.open("rb") as file:
-            if file.read(len(_SQLITE)) == _SQLITE:
+        with closing(RawFile.open(database)) as file:
+            if file.read(0, len(_SQLITE)) == _SQLITE:
                 raise ArenaError(f"{path} holds a session or another database.", "Write to another file.")
