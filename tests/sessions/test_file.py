@@ -90,8 +90,8 @@ def test_a_foreign_newer_or_damaged_file_is_refused_and_left_untouched(path, spo
 
 
 def test_while_it_is_written_a_session_can_be_read_but_not_changed(path):
-    with Writer(path) as writer:
-        writer.write(*Session(path).last_run()[:1])
+    with Writer(path) as writer, Session(path) as session:
+        writer.write(session.last_run()[0])
         assert library.summarise(path).state == "running"
         for change in (
             lambda: library.delete_session(path),
