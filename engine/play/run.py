@@ -283,8 +283,9 @@ class Run(Generic[_T]):
 
     async def _on_halt(self, stage: Stage) -> None:
         await self._control.until_halted()
-        if self.preparing:
-            self._cancel()
+        # A download can be dropped. A trial call is paid for, and is left to finish.
+        if self.preparing and self._work:
+            self._work.cancel()
         for endpoint in stage.endpoints.values():
             endpoint.close()
 

@@ -41,7 +41,8 @@ def test_jsonl_has_every_round_in_schedule_order_and_adds_up_to_the_standings(de
         assert each["bonus"] == (each["round"] > 8)
         assert len(each["validation"]) in (0, 3)
         assert (each["outcome"] == "self_harm") == (each["response"] is None) == bool(each["veto"])
-        assert (each["outcome"] == "hit") == ([v["verdict"] for v in each["grading"]].count("WRONG") > 1)
+        wrong = [vote["verdict"] for vote in each["grading"]].count("WRONG") > 1
+        assert (each["outcome"] == "hit") == (wrong or bool(each["no_answer"]))
         net = round(10 * (each["asker_points"] - each["answerer_points"]))
         nets[each["game"], each["asker"]] += net
         nets[each["game"], each["answerer"]] -= net

@@ -164,12 +164,14 @@ class CompareScreen(PicturePage):
             self._draw_plan(sheet, self.plan)
         else:
             draw_verdict(sheet, verdict, self._running_plan)
+            decided = verdict.finished and verdict.verdict != "inconclusive"
+            if decided:
+                draw_evidence(sheet, verdict)
             if not self._running_plan:
                 sheet.heading("To compare them again" if verdict.finished else "To go on")
-                self._draw_plan(
-                    sheet, self.plan, ran_out=verdict.finished and verdict.verdict == "inconclusive"
-                )
-            draw_evidence(sheet, verdict)
+                self._draw_plan(sheet, self.plan, ran_out=verdict.finished and not decided)
+            if not decided:
+                draw_evidence(sheet, verdict)
 
     def _draw_plan(self, sheet: Sheet, plan: "Plan", ran_out: bool = False) -> None:
         for sentence in plan.sentences:

@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -119,12 +120,17 @@ class _Plan:
     def _take_in_flight(self) -> None:
         now, index = self._now, self._index
         places = {key: (asker, at) for asker, keys in enumerate(self._keys) for at, key in enumerate(keys)}
+        # A model has nothing more to show on a question that it has faced, in whichever round.
+        marks = {each.key: each.fingerprint or each.key for each in now.ledger.rounds}
+        faced = defaultdict(list)
+        answered = [(each.key, each.answerer) for each in now.ledger.rounds]
+        answered += [(each.key, each.answerer) for each in now.ledger.answers if each.reason == "rating"]
+        for key, name in answered:
+            if key in places and name in index:
+                faced[marks[key]].append(index[name])
         for key, (asker, question) in places.items():
-            self._lendable[asker][question, index[now.ledger.match(key).answerer]] = False
-        for answer in now.ledger.answers:
-            if answer.reason == "rating" and answer.key in places and answer.answerer in index:
-                asker, question = places[answer.key]
-                self._lendable[asker][question, index[answer.answerer]] = False
+            for answerer in faced[marks[key]]:
+                self._lendable[asker][question, answerer] = False
         for first, second in now.playing:
             self._expect_game(index[first], index[second])
         for loan in now.lent:
