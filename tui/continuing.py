@@ -9,10 +9,10 @@ from livingarena.engine.config.arena import Arena
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.jobs.adding import add_player, joined
 from livingarena.engine.play.jobs.tournament import resume_run
+from livingarena.engine.play.money.budget import check_cap
 from livingarena.engine.play.run import Run
 from livingarena.engine.rules.spend import Tally
 from livingarena.engine.sessions.reader import Session
-from livingarena.engine.text import dollars
 from livingarena.tui import safe
 from livingarena.tui.costs import Quote, quote_for_newcomer, quote_for_the_rest
 from livingarena.tui.roster import tables_for
@@ -20,7 +20,7 @@ from livingarena.tui.screens.api_keys import ask_for_keys
 from livingarena.tui.screens.dialogs import Ask, Confirm
 from livingarena.tui.screens.model_form import pick_model
 from livingarena.tui.screens.page import Page
-from livingarena.tui.typed import amount
+from livingarena.tui.typed import typed_budget
 
 
 async def resume(page: Page, path: Path) -> None:
@@ -52,14 +52,13 @@ def standing(path: Path) -> tuple[Arena, Tally]:
 
 
 def budget_dialog(title: str, ok: str, arena: Arena, spent: Tally, before: Content | str = "") -> Ask:
-    """`amount` reads what it gives. A cap can be moved, but not taken away."""
+    """`typed_budget` reads what it gives."""
 
     def check(text: str) -> None:
-        budget = amount(text, "a budget")
+        budget = typed_budget(text)
         if budget is None and arena.budget is not None:
-            raise ArenaError("This session has a budget.", "Keep it, or type another.")
-        if budget is not None and budget <= spent.usd:
-            raise ArenaError(f"{dollars(spent.usd)} is spent already.", "Type a higher budget.")
+            raise ArenaError("This session has a budget.", "Keep it, type another, or type inf for no limit.")
+        check_cap(budget, spent)
 
     text = before + safe.content(f"Budget for the whole session, of which {spent} is spent:")
     now = "" if arena.budget is None else f"{arena.budget:.10g}"
@@ -74,4 +73,4 @@ async def _agree(page: Page, title: str, ok: str, found: Quote, spent: Tally) ->
             await page.ask(Confirm(title, found.in_full(), "Download and start"))
         return None
     dialog = budget_dialog(title, ok, found.arena, spent, found.figures(budget=False) + "\n\n")
-    return amount(await page.ask(dialog), "a budget")
+    return typed_budget(await page.ask(dialog))

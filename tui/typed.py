@@ -24,9 +24,13 @@ def amount(text: str, what: str) -> float | None:
         value = float(bare)
     except ValueError:
         value = math.nan
-    if not value >= 0 or (value == math.inf and what != "a budget"):
+    if not 0 <= value < math.inf:
         raise ArenaError(f'"{one_line(text, 40)}" cannot be {what}.', "Write a number such as 12.5 or 1000.")
     return value
+
+
+def typed_budget(text: str) -> float | None:
+    return math.inf if text.strip().lower() == "inf" else amount(text, "a budget")
 
 
 def file_path(text: str) -> Path:

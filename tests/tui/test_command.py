@@ -145,12 +145,12 @@ def test_the_call_in_flight_is_saved_however_the_app_ends(tmp_path, how, code):
         save_arena(arena, tmp_path / "held.toml")
         args = ("match", *arena.players, "--config", tmp_path / "held.toml")
         with terminal(*args, code=CRASH + START) as (process, written, press):
-            wait_for(lambda: vendor.in_flight)
+            wait_for(lambda: len(vendor.seen) > 1)
             press(b"?") if how == "crash" else process.send_signal(getattr(signal, how))
             wait_for(lambda: b"Letting the calls in flight finish" in written)
             release.set()
             assert process.wait(60) == code
     with Session(saved_paths()[0]) as session:
-        assert [call.ending for call in session.facts(CallEnded)] == ["complete"]
+        assert [call.ending for call in session.facts(CallEnded, "purpose != 'check'")] == ["complete"]
     assert (b"a bug" if how == "crash" else b"livingarena resume") in written
     assert b"sk-secret" not in written

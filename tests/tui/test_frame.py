@@ -191,7 +191,7 @@ async def test_quitting_in_mid_run_asks_and_waits_for_the_call_unless_told_not_t
         async with running() as pilot:
             run = await asyncio.to_thread(Run, tmp_path / "held.db", tournament, arena)
             pilot.app.runs.append(run.start())
-            await until(pilot, lambda: vendor.in_flight)
+            await until(pilot, lambda: len(vendor.seen) > 1)
             await pilot.press("q")
             await screen(pilot, Confirm)
             await pilot.press("ctrl+q", "n")
@@ -204,4 +204,4 @@ async def test_quitting_in_mid_run_asks_and_waits_for_the_call_unless_told_not_t
             await pilot.press(key) if key else release.set()
             await until(pilot, lambda: pilot.app.return_code == 0)
     with Session(run.path) as session:
-        assert [call.ending for call in session.facts(CallEnded)] == [ending]
+        assert [call.ending for call in session.facts(CallEnded, "purpose != 'check'")] == [ending]

@@ -15,7 +15,7 @@ def held_vendor():
     release = threading.Event()
 
     async def respond(seen):
-        while not release.is_set():
+        while purpose_of(seen.system, seen.user) != "check" and not release.is_set():
             await asyncio.sleep(0.02)
         return reply_text("held", None, purpose_of(seen.system, seen.user), seen.user, len(vendor.seen))
 

@@ -33,7 +33,7 @@ from livingarena.tui.screens.dialogs import Ask, Choose, Confirm
 from livingarena.tui.screens.model_form import pick_model
 from livingarena.tui.screens.page import flow
 from livingarena.tui.screens.picture_page import PicturePage, refuse_if_live
-from livingarena.tui.typed import amount
+from livingarena.tui.typed import amount, typed_budget
 from livingarena.tui.widgets.fields import Field, Fields
 from livingarena.tui.widgets.footer import KeyBar
 from livingarena.tui.widgets.header import TitleBar
@@ -222,7 +222,7 @@ class CompareScreen(PicturePage):
 
     async def _ask_budget(self) -> float | None:
         arena, spent = await asyncio.to_thread(standing, self.path)
-        return amount(await self.ask(budget_dialog("Budget", "OK", arena, spent)), "a budget")
+        return typed_budget(await self.ask(budget_dialog("Budget", "OK", arena, spent)))
 
     @flow
     async def action_earlier(self) -> None:

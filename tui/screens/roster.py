@@ -24,7 +24,7 @@ from livingarena.tui.screens.api_keys import ask_for_keys, choose_key
 from livingarena.tui.screens.dialogs import Ask, Confirm
 from livingarena.tui.screens.model_form import ModelForm, new_model
 from livingarena.tui.screens.page import Page, flow
-from livingarena.tui.typed import PathSuggester, amount, file_path, short_path
+from livingarena.tui.typed import PathSuggester, file_path, short_path
 from livingarena.tui.widgets.fields import Fields
 from livingarena.tui.widgets.footer import KeyBar
 from livingarena.tui.widgets.header import TitleBar
@@ -209,7 +209,7 @@ class RosterScreen(Page):
         def with_typed(text: str) -> Roster:
             if optional and text.lower() in ("", "none"):
                 return self.roster.with_term(key, None)
-            return self.roster.with_term(key, amount(text, "a budget") if key == "budget" else text)
+            return self.roster.with_term(key, typed_budget(text) if key == "budget" else text)
 
         (title, about), now = TERMS[key], self.roster.term(key)
         about += " Leave it empty for none." * optional
