@@ -23,6 +23,8 @@ class Panel:
         self._judges = dict(enumerate(spot.stage.arena.judges, 1))
         self._votes = {vote.seat: vote for vote in spot.saved.panel(step, answerer)}
         self._outages: dict[int, Outage] = {}
+        self._numbers: dict[int, int] = {}
+        """By seat, for the judge watch."""
         self._halt: Halt | None = None
         self._voting: set[asyncio.Task[None]] = set()
 
@@ -63,6 +65,11 @@ class Panel:
             seat, outage = self._outages.popitem()
             self._cast(seat, None, str(outage))
 
+    def report_vetoes(self, asker: str) -> None:
+        stage = self._spot.stage
+        if reason := stage.judge_watch.validated(asker, list(self._votes.values()), self._numbers):
+            stage.control.halt(reason)
+
     async def _gather(self) -> None:
         voting, self._voting = self._voting, set()
         for task in voting:
@@ -99,7 +106,8 @@ class Panel:
         prompt = self._prompt(self._spot.stage.prompts(judge))
         # A judge that is called because another failed gets the hopeless cases, which say nothing of it.
         stands_in = self._outages or any(vote.verdict is None for vote in self._votes.values())
-        number = None if stands_in else self._spot.stage.judge_watch.number(judge, step)
+        if not stands_in:
+            self._numbers[seat] = self._spot.stage.judge_watch.number(judge, step)
         try:
             vote = await self._spot.consult(
                 judge,
@@ -111,9 +119,9 @@ class Panel:
                 seat,
             )
         except Unreadable as error:
-            self._miss(seat, number, f"The vote of {judge} could not be read: {error}.")
+            self._miss(seat, f"The vote of {judge} could not be read: {error}.")
         except Undecided as error:
-            self._miss(seat, number, error.reason)
+            self._miss(seat, error.reason)
         except Outage as error:
             self._outages[seat] = error
         except Halt as error:
@@ -121,9 +129,9 @@ class Panel:
         else:
             self._cast(seat, vote, vote.explanation)
 
-    def _miss(self, seat: int, number: int | None, why: str) -> None:
+    def _miss(self, seat: int, why: str) -> None:
         self._cast(seat, None, why)
-        stage = self._spot.stage
+        stage, number = self._spot.stage, self._numbers.get(seat)
         if number is not None and (
             reason := stage.judge_watch.missed(self._judges[seat], self._step, number, why)
         ):

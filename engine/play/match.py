@@ -85,10 +85,8 @@ class _Match:
         for panel in decided.panels:
             await panel.finish()
         self._stage.save(decided.fact())
-        if reason := self._stage.judge_watch.validated(
-            self._match.asker, decided.spot.saved.panel("validate")
-        ):
-            self._stage.control.halt(reason)
+        if decided.outcome == "self_harm" and decided.panels:
+            decided.panels[0].report_vetoes(self._match.asker)
 
     def _remember(self, number: int, attempt: Attempt, scored: RoundScored | None) -> None:
         """What the asker is told, the same whether it was played just now or read from the session."""

@@ -72,7 +72,7 @@ def evidence(ledger: Ledger, names: Sequence[str]) -> Evidence:
     decided = (
         answer
         for answer in ledger.answers
-        if answer.reason == "rating" and answer.result != "undecided" and answer.answerer in index
+        if answer.reason == "rating" and answer.counts and answer.answerer in index
     )
     borrowed: dict[RoundKey, dict[int, bool]] = {}
     for answer in first_borrowed(games, decided):

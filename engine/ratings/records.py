@@ -59,7 +59,7 @@ def records(ledger: Ledger) -> dict[str, Record]:
         if each.no_answer and each.outcome == "hit" and each.asker != each.answerer:
             counted[each.answerer].no_answers[each.no_answer] += 1
     for answer in ledger.answers:
-        if answer.result == "no_answer" and answer.reason == "rating":
+        if answer.no_answer and answer.reason == "rating":
             scored = ledger.round(answer.key)
             counted[answer.answerer].borrowed_no_answers += bool(scored and scored.outcome != "self_harm")
     return {name: counted[name] for name in ledger.players}

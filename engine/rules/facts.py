@@ -208,6 +208,11 @@ class AnswerGraded(RoundFact):
     no_answer: NoAnswer | None = None
     generation: int = 0
 
+    @property
+    def counts(self) -> bool:
+        """In a rating. No answer with no cause was saved when such a question was set aside, and stays so."""
+        return self.result in ("correct", "wrong") or self.no_answer is not None
+
 
 @dataclass(slots=True)
 class RoundReviewed(RoundFact):

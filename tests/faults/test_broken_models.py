@@ -88,3 +88,13 @@ def test_a_server_that_answers_for_two_ids_with_one_model_stops_the_run_until_it
 def test_one_id_under_two_names_is_no_mix_up(tmp_path):
     arena = field(2, lambda name: {"model": "p1"} if name == "p2" else {}, games=1, rounds=1)
     assert not World().play(tmp_path / "session.db", arena).stopped
+
+
+@pytest.mark.parametrize("pace", ["standard", "thrifty"])
+def test_sound_judges_stop_nothing_though_vetoed_rounds_all_end_first(tmp_path, pace):
+    def strict(model, request, reply):
+        vetoes = (model, request.purpose) == ("judge-1", "validate") and request.seed % 3 == 0
+        return replace(reply, text=vote("INVALID")) if vetoes else reply
+
+    world = World(meddle=strict, slowness=dict.fromkeys(("p1", "p2", "p3"), 50))
+    assert not world.play(tmp_path / "session.db", field(3, games=30, rounds=1, pace=pace)).stopped

@@ -83,7 +83,7 @@ async def test_playing_along_hides_all_that_gives_the_answer_away(tmp_path, monk
 async def test_a_set_aside_attempt_is_shown_with_its_reason(tmp_path, monkeypatch):
     script = Held(monkeypatch)
     refusals = [Reply("blocked", detail="policy")]
-    script.override = lambda _, request: request.purpose == "answer" and refusals and refusals.pop()
+    script.override = lambda _, request: request.purpose == "ask" and refusals and refusals.pop()
     script.hold = at("grade")
     async with watching(tmp_path / "s.db", one_game()) as (pilot, watch):
         await sees(pilot, "Set aside ↻ Attempt 1 was not scored.")

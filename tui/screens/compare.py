@@ -164,14 +164,12 @@ class CompareScreen(PicturePage):
             self._draw_plan(sheet, self.plan)
         else:
             draw_verdict(sheet, verdict, self._running_plan)
-            decided = verdict.finished and verdict.verdict != "inconclusive"
-            if decided:
-                draw_evidence(sheet, verdict)
-            if not self._running_plan:
+            if not self._running_plan and (verdict.verdict == "inconclusive" or not verdict.finished):
                 sheet.heading("To compare them again" if verdict.finished else "To go on")
-                self._draw_plan(sheet, self.plan, ran_out=verdict.finished and not decided)
-            if not decided:
-                draw_evidence(sheet, verdict)
+                self._draw_plan(sheet, self.plan, ran_out=verdict.finished)
+            elif not self._running_plan:
+                sheet.write("If you start it again, the candidate answers afresh.", "$muted")
+            draw_evidence(sheet, verdict)
 
     def _draw_plan(self, sheet: Sheet, plan: "Plan", ran_out: bool = False) -> None:
         for sentence in plan.sentences:

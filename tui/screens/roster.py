@@ -24,7 +24,7 @@ from livingarena.tui.screens.api_keys import ask_for_keys, choose_key
 from livingarena.tui.screens.dialogs import Ask, Confirm
 from livingarena.tui.screens.model_form import ModelForm, new_model
 from livingarena.tui.screens.page import Page, flow
-from livingarena.tui.typed import PathSuggester, file_path, short_path
+from livingarena.tui.typed import PathSuggester, file_path, short_path, typed_budget
 from livingarena.tui.widgets.fields import Fields
 from livingarena.tui.widgets.footer import KeyBar
 from livingarena.tui.widgets.header import TitleBar
