@@ -85,7 +85,8 @@ def test_a_borrowed_no_answer_weighs_on_strength_as_a_wrong_one_does():
     def table_with(result):
         ledger = ledger_of([("a", "b", 0.5)] * 6 + [("c", "b", 0.5)] * 6)
         for game in range(1, 7):
-            record(ledger, AnswerGraded(game, 1, 1, 1, "c", result, "rating"))
+            cause = "empty" if result == "no_answer" else None
+            record(ledger, AnswerGraded(game, 1, 1, 1, "c", result, "rating", cause))
         return standings(ledger)
 
     none, wrong, undecided = map(table_with, ("no_answer", "wrong", "undecided"))
