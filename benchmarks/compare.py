@@ -35,13 +35,14 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.truth import profile
-from livingarena.engine.analysis.compare import Design, Evidence, Terms
-from livingarena.engine.analysis.compare_records import DEFAULT_MARGIN
 from livingarena.engine.analysis.stats import wilson
+from livingarena.engine.compare.evidence import Design, Evidence, Terms
+from livingarena.engine.compare.history import fresh_questions
+from livingarena.engine.compare.job import extension
+from livingarena.engine.compare.plan import plan_comparison
+from livingarena.engine.compare.results import DEFAULT_MARGIN
 from livingarena.engine.config.files import arena_toml
 from livingarena.engine.config.traits import Traits
-from livingarena.engine.play.jobs.compare import extension
-from livingarena.engine.play.jobs.compare_plan import plan_comparison
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.providers.sim.answerer import chance_of_correct
@@ -50,7 +51,6 @@ from livingarena.engine.providers.sim.fields import paper_like_arena
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.questions import read_question
 from livingarena.engine.rules.facts import QuestionAsked
-from livingarena.engine.sessions.comparisons import fresh_questions
 from livingarena.engine.sessions.reader import Session
 
 FIRST_SEED = 20_000

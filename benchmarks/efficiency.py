@@ -24,7 +24,7 @@ import numpy as np
 from benchmarks.coverage import covered
 from benchmarks.fields import BREAKING, FIELDS, field_count, misordered
 from benchmarks.truth import sample_rounds, true_ratings
-from livingarena.engine.analysis.compare_bounds import student
+from livingarena.engine.compare.bounds import student
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.ratings.elo import Result, elo, results

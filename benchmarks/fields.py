@@ -12,7 +12,7 @@ from livingarena.engine.providers.sim.chance import stream
 from livingarena.engine.providers.sim.fields import paper_like_arena, sim_arena
 from livingarena.engine.rules.facts import GamePlanned, RoundScored
 from livingarena.engine.rules.ledger import Ledger
-from livingarena.engine.rules.words import DIMENSIONS
+from livingarena.engine.rules.types import DIMENSIONS
 
 _JUDGES = {f"judge-{seat}": {} for seat in (1, 2, 3)}
 

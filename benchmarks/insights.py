@@ -20,7 +20,7 @@ from livingarena.engine.analysis.insights import insights
 from livingarena.engine.rules.facts import Fact, GamePlanned, RoundScored, VoteCast
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.panel import settled
-from livingarena.engine.rules.words import DIMENSIONS, Dimension, Outcome, Step, Verdict
+from livingarena.engine.rules.types import DIMENSIONS, Dimension, Outcome, Step, Verdict
 
 
 @dataclass(frozen=True)

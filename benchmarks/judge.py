@@ -30,11 +30,11 @@ from typing import NamedTuple
 
 from scipy.stats import binomtest
 
+from livingarena.engine.calls.replies import VOTE_SCHEMAS, Unreadable, read_vote
+from livingarena.engine.calls.thinking import split_thinking
 from livingarena.engine.config.files import load_arena
 from livingarena.engine.config.presets import LOCAL_JUDGE, keyless_arena
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.play.replies import VOTE_SCHEMAS, Unreadable, read_vote
-from livingarena.engine.play.thinking import split_thinking
 from livingarena.engine.prompts import Prompts, load_prompts
 from livingarena.engine.providers.base import Request
 from livingarena.engine.providers.registry import open_model

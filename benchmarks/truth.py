@@ -15,7 +15,7 @@ from livingarena.engine.providers.sim.fields import demo_arena
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.rules.panel import majority
 from livingarena.engine.rules.points import POINT, bonus_rounds, hit_worth
-from livingarena.engine.rules.words import DIMENSIONS
+from livingarena.engine.rules.types import DIMENSIONS
 
 
 def profile(arena, name):

@@ -7,8 +7,8 @@ import selectors
 from contextlib import contextmanager
 from unittest.mock import patch
 
+from livingarena.engine.calls import endpoint
 from livingarena.engine.config.arena import parse_arena
-from livingarena.engine.play import endpoint
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.providers.base import UNBILLED, Reply

@@ -6,14 +6,14 @@ import typer
 
 from livingarena.cli.options import AsJson, Budget, Config, SessionName
 from livingarena.cli.output import STOPPED_EARLY, show, show_json, show_table, tell
-from livingarena.engine.analysis.compare_records import DEFAULT_MARGIN, Comparison
+from livingarena.engine.compare.results import DEFAULT_MARGIN, Comparison
 from livingarena.engine.sessions.library import find_session
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import round_name
 from livingarena.engine.text import counted, last_line, one_line
 
 if TYPE_CHECKING:
-    from livingarena.engine.play.jobs.compare_plan import Plan
+    from livingarena.engine.compare.plan import Plan
 
 EXIT_CODES = {"held": 0, "regressed": 4, "inconclusive": 5}
 _LOSSES_SHOWN = 10
@@ -43,7 +43,7 @@ def compare(
     3 stopped early (run it again to go on), 2 bad input.
     """
     from livingarena.cli.watch import tell_stopped
-    from livingarena.engine.play.jobs.compare_plan import plan_comparison
+    from livingarena.engine.compare.plan import plan_comparison
 
     plan = plan_comparison(
         find_session(session), baseline, candidate, config, margin / 100, budget, write_more

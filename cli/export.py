@@ -42,7 +42,7 @@ def report(
     column: Column = None,
 ) -> None:
     """Write a report to share: one HTML file that works offline, or Markdown for a pull request."""
-    from livingarena.cli.report.write import write_report
+    from livingarena.engine.report.write import write_report
 
     check_table(against, column)
     with open_session(session) as opened:

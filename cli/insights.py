@@ -11,7 +11,7 @@ import typer
 from livingarena.cli.options import AsJson, SessionName
 from livingarena.cli.output import show, show_json, show_table
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.rules.words import NO_ANSWER_CAUSES, RoundKey
+from livingarena.engine.rules.types import NO_ANSWER_CAUSES, RoundKey
 from livingarena.engine.sessions.library import open_session
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import round_name

@@ -33,7 +33,7 @@ def preset(name: Annotated[Preset, typer.Argument(case_sensitive=False)] = "curr
 def estimate(arena: ArenaFile, as_json: AsJson = False) -> None:
     """Say what an arena will take in calls, dollars and time."""
     from livingarena.engine.config.files import load_arena
-    from livingarena.engine.play.money import estimate as estimating
+    from livingarena.engine.costs import estimate as estimating
 
     loaded = load_arena(arena)
     found = estimating.estimate(loaded)
@@ -58,10 +58,10 @@ def doctor(
     """Make one tiny call to each model, and say what is wrong."""
     import asyncio
 
+    from livingarena.engine.calls.doctor import Diagnosis, examine
     from livingarena.engine.config.files import load_arena
     from livingarena.engine.config.models import VENDORS, ModelSpec
     from livingarena.engine.config.presets import CURRENT, NOTES, vendors_with_keys
-    from livingarena.engine.play.doctor import Diagnosis, examine
     from livingarena.engine.play.opening import seated
 
     if arena:

@@ -8,7 +8,7 @@ from livingarena.cli.options import SessionName
 from livingarena.cli.output import show, show_table, tell
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.rules.ledger import Round
-from livingarena.engine.rules.words import NO_ANSWER_CAUSES, Ruling
+from livingarena.engine.rules.types import NO_ANSWER_CAUSES, Ruling
 from livingarena.engine.sessions.library import find_session
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import parse_round, review_queue, round_name, save_review

@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from livingarena.cli.output import tell, unheard
+from livingarena.engine.calls.budget import RAISE
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.play.money.budget import RAISE
 from livingarena.engine.play.progress import Pacer
 from livingarena.engine.play.run import Run
 from livingarena.engine.rules.facts import Fact, MatchLeftUnfinished, ModelNoted, RoundScored, RoundSetAside

@@ -10,7 +10,7 @@ from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.providers.sim.fields import demo_arena
 from livingarena.tui.app import ArenaApp
-from livingarena.tui.screens.watch import WatchScreen
+from livingarena.tui.watch.screen import WatchScreen
 
 
 def is_telling(watch: WatchScreen) -> bool:

@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.paths import config_dir
 from livingarena.engine.rules.points import POINT, bonus_rounds, hit_worth
-from livingarena.engine.rules.words import DIMENSIONS, Dimension, Outcome
+from livingarena.engine.rules.types import DIMENSIONS, Dimension, Outcome
+from livingarena.engine.subjects.topics import topic
 from livingarena.engine.text import clip, clip_middle, read_text
-from livingarena.engine.topics import topic
 
 PLACEHOLDERS = {
     "questioner": ("history", "status"),

@@ -8,18 +8,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from livingarena.engine.analysis.compare_records import DEFAULT_MARGIN, Comparison
 from livingarena.engine.analysis.records import Insights
+from livingarena.engine.compare.results import DEFAULT_MARGIN, Comparison
 from livingarena.engine.config import files
 from livingarena.engine.config.arena import Arena, parse_arena
+from livingarena.engine.costs import estimate as estimating
 from livingarena.engine.play.jobs.adding import add_player
 from livingarena.engine.play.jobs.labelling import plan_labels
 from livingarena.engine.play.jobs.tournament import resume_run, tournament
-from livingarena.engine.play.money import estimate as estimating
 from livingarena.engine.play.run import Run
 from livingarena.engine.ratings.standings import Standings, standings
 from livingarena.engine.rules.spend import Spend
-from livingarena.engine.rules.words import Ruling
+from livingarena.engine.rules.types import Ruling
 from livingarena.engine.sessions import exports
 from livingarena.engine.sessions.analyses import against_table, session_insights
 from livingarena.engine.sessions.library import find_session, session_path, summarise
@@ -84,7 +84,7 @@ class Results:
 
     def report(self, path: str | Path, against: str | Path | None = None) -> None:
         """HTML or Markdown, by the file's ending."""
-        from livingarena.cli.report.write import write_report
+        from livingarena.engine.report.write import write_report
 
         with Session(self.path) as session:
             write_report(session, path, against)
@@ -117,7 +117,7 @@ class Results:
         write_more: bool = False,
     ) -> Comparison:
         """Whether the candidate regressed: `.verdict` and `.difference`. `margin` is in points."""
-        from livingarena.engine.play.jobs.compare_plan import plan_comparison
+        from livingarena.engine.compare.plan import plan_comparison
 
         plan = plan_comparison(
             self.path, baseline, candidate, _path(config), margin / 100, budget, write_more

@@ -3,8 +3,8 @@
 import json
 from collections import defaultdict
 
+from livingarena.engine.calls import endpoint
 from livingarena.engine.config.arena import parse_arena
-from livingarena.engine.play import endpoint
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.prompts import read_blocks

@@ -16,18 +16,18 @@ from textual.theme import BUILTIN_THEMES
 
 from livingarena.engine.errors import ArenaError, file_error
 from livingarena.engine.text import one_line, printable, storable
-from livingarena.tui import safe
-from livingarena.tui.clipboard import copy_natively
-from livingarena.tui.inputs import InputQueue, is_new_input
-from livingarena.tui.keymap import load_keymap
-from livingarena.tui.keys import bind, declared
-from livingarena.tui.palette import Palette
-from livingarena.tui.screens.dialogs import Confirm, Dialog, ErrorDialog
-from livingarena.tui.screens.help import HelpScreen
-from livingarena.tui.screens.leaving import Finishing
-from livingarena.tui.screens.themes import ThemePicker
-from livingarena.tui.settings import last_theme, remember_theme
-from livingarena.tui.theming import load_themes
+from livingarena.tui.shell.clipboard import copy_natively
+from livingarena.tui.shell.help import HelpScreen
+from livingarena.tui.shell.inputs import InputQueue, is_new_input
+from livingarena.tui.shell.keymap import load_keymap
+from livingarena.tui.shell.keys import bind, declared
+from livingarena.tui.shell.leaving import Finishing
+from livingarena.tui.shell.palette import Palette
+from livingarena.tui.shell.settings import last_theme, remember_theme
+from livingarena.tui.shell.theme_picker import ThemePicker
+from livingarena.tui.shell.theming import load_themes
+from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.dialogs import Confirm, Dialog, ErrorDialog
 
 if TYPE_CHECKING:
     from livingarena.engine.play.run import Run
@@ -39,7 +39,7 @@ Opening = Callable[["ArenaApp"], Awaitable[object]]
 
 class ArenaApp(App[None]):
     TITLE = "LivingArena"
-    CSS_PATH = ["app.tcss", "screens/screens.tcss"]  # noqa: RUF012
+    CSS_PATH = ["app.tcss", "screens.tcss"]  # noqa: RUF012
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
     ENABLE_COMMAND_PALETTE = False
@@ -106,13 +106,13 @@ class ArenaApp(App[None]):
 
     def play(self, run: "Run[Any]") -> None:
         """Watches a run that is built but not started."""
-        from livingarena.tui.screens.watch import WatchScreen
+        from livingarena.tui.watch.screen import WatchScreen
 
         self.runs.append(run)
         self.push_screen(WatchScreen(run.path, run))
 
     def replay(self, path: Path) -> None:
-        from livingarena.tui.screens.watch import WatchScreen
+        from livingarena.tui.watch.screen import WatchScreen
 
         try:
             self.push_screen(WatchScreen(path))

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from livingarena.engine.config.arena import Arena
     from livingarena.tui.app import ArenaApp
-    from livingarena.tui.screens.home import HomeScreen
+    from livingarena.tui.shell.home import HomeScreen
 
 Player = Annotated[str, typer.Argument(help="provider:model, or a name in --config.", show_default=False)]
 Config = Annotated[
@@ -39,7 +39,7 @@ commands = make_app("Watch language models try to stump each other. With no comm
 def _app(context: typer.Context, config: Config = None, version: Version = False) -> None:
     context.obj = config
     if context.invoked_subcommand is None:
-        from livingarena.tui.roster import Roster
+        from livingarena.tui.roster.draft import Roster
 
         roster = Roster.load(config) if config else None
         _open(lambda home: home.edit(roster) if roster else None)
@@ -97,7 +97,7 @@ def match_arena(a: str, b: str, config: Path | None) -> "Arena":
 def opened_on(first: "Callable[[HomeScreen], object]") -> "ArenaApp":
     """The app at its first screen, with which `first` then does what the command asked for."""
     from livingarena.tui.app import ArenaApp
-    from livingarena.tui.screens.home import HomeScreen
+    from livingarena.tui.shell.home import HomeScreen
 
     async def opening(app: ArenaApp) -> None:
         home = HomeScreen()
@@ -108,7 +108,7 @@ def opened_on(first: "Callable[[HomeScreen], object]") -> "ArenaApp":
 
 
 def _open(first: "Callable[[HomeScreen], object]") -> None:
-    from livingarena.tui.ending import run_to_the_end
+    from livingarena.tui.shell.ending import run_to_the_end
 
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
         raise ArenaError("The app needs a terminal.", "In a script or a pipe, use `livingarena run`.")

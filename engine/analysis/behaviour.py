@@ -12,10 +12,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from livingarena.engine.analysis.arrays import CORRECT, HIT, UNPLAYED, Table, estimate, side_of_zero
 from livingarena.engine.analysis.records import Contrast
 from livingarena.engine.analysis.stats import ENOUGH, FAMILY_RISK, Array, known, ratio
-from livingarena.engine.analysis.table import CORRECT, HIT, UNPLAYED, Table, estimate, side_of_zero
-from livingarena.engine.rules.words import DIMENSIONS
+from livingarena.engine.rules.types import DIMENSIONS
 
 PERMUTATIONS = 499
 ENOUGH_MATCHES = 5

@@ -5,16 +5,16 @@ from dataclasses import fields
 
 import numpy as np
 
-from livingarena.engine.analysis.asker_figures import asker_figures, asker_findings
+from livingarena.engine.analysis.arrays import Table
 from livingarena.engine.analysis.behaviour import behaviour
-from livingarena.engine.analysis.judge_figures import judge_figures, judge_findings
+from livingarena.engine.analysis.figures.askers import asker_figures, asker_findings
+from livingarena.engine.analysis.figures.judges import judge_figures, judge_findings
+from livingarena.engine.analysis.figures.players import pages, player_figures, player_findings
 from livingarena.engine.analysis.judges import Vote, judges
 from livingarena.engine.analysis.labelled import labelled
 from livingarena.engine.analysis.labels import CITES_FAILURE, SELF_HARM_MODES
-from livingarena.engine.analysis.player_figures import pages, player_figures, player_findings
 from livingarena.engine.analysis.rates import player_rates, rates, spreads
 from livingarena.engine.analysis.records import Analyses, Finding, Insights, Label
-from livingarena.engine.analysis.table import Table
 from livingarena.engine.ratings.notes import no_answer_notes, repeats_note
 from livingarena.engine.ratings.records import records
 from livingarena.engine.rules.facts import RoundLabelled

@@ -6,11 +6,11 @@ from typing import Protocol
 
 import numpy as np
 
+from livingarena.engine.analysis.arrays import Table, estimate, side_of_zero
 from livingarena.engine.analysis.records import ABSENT, BiasKind, Estimate, JudgeRates, Judges, SelfBias
 from livingarena.engine.analysis.stats import ENOUGH, FAMILY_RISK, Array, chance_of_as_many, ratio
-from livingarena.engine.analysis.table import Table, estimate, side_of_zero
 from livingarena.engine.rules.ledger import Ledger
-from livingarena.engine.rules.words import Step, Verdict
+from livingarena.engine.rules.types import Step, Verdict
 
 
 class Vote(Protocol):

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from livingarena.engine.analysis.arrays import Table
 from livingarena.engine.analysis.labels import LabelKind, eligible
 from livingarena.engine.analysis.records import Estimate, Labelled
 from livingarena.engine.analysis.stats import Array
-from livingarena.engine.analysis.table import Table
 from livingarena.engine.rules.facts import RoundLabelled
 from livingarena.engine.rules.ledger import Ledger
 

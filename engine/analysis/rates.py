@@ -6,10 +6,10 @@ from math import comb
 
 import numpy as np
 
+from livingarena.engine.analysis.arrays import CORRECT, HIT, SELF_HARM, UNPLAYED, Table
 from livingarena.engine.analysis.records import DimensionRates, Estimate, Rates, Spread
 from livingarena.engine.analysis.stats import ENOUGH, FAMILY_RISK, chance_of_as_many
-from livingarena.engine.analysis.table import CORRECT, HIT, SELF_HARM, UNPLAYED, Table
-from livingarena.engine.rules.words import DIMENSIONS, NO_ANSWER_CAUSES
+from livingarena.engine.rules.types import DIMENSIONS, NO_ANSWER_CAUSES
 
 _RATES = ("self_harm_rate", "hit_rate", "accuracy")
 

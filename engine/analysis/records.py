@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, Literal
 
-from livingarena.engine.rules.words import Dimension, NoAnswer, RoundKey
+from livingarena.engine.rules.types import Dimension, NoAnswer, RoundKey
 
 Label = Callable[[str], str]
 """Gives a model's name as it is shown."""

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from livingarena.engine.rules.words import Dimension
+from livingarena.engine.rules.types import Dimension
 
 HarmMode = Literal["contradiction", "calculation", "version", "ambiguity", "other"]
 

@@ -1,1 +1,1 @@
-"""Playing: calls, rounds, matches, pairing, limits and budget."""
+"""A run, its schedule, and matches played by the rules."""

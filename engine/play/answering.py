@@ -3,13 +3,13 @@
 from contextlib import suppress
 from typing import Literal
 
-from livingarena.engine.play.control import Undecided
-from livingarena.engine.play.judging import Panel
-from livingarena.engine.play.spot import Spot
-from livingarena.engine.play.stage import Stage
+from livingarena.engine.calls.context import Stage
+from livingarena.engine.calls.control import Undecided
+from livingarena.engine.play.attempt import Spot
+from livingarena.engine.play.panel import Panel
 from livingarena.engine.rules.facts import AnswerGiven, AnswerGraded
 from livingarena.engine.rules.panel import ends_on_gold
-from livingarena.engine.rules.words import Ending, NoAnswer, RoundKey
+from livingarena.engine.rules.types import Ending, NoAnswer, RoundKey
 
 _NO_ANSWER: dict[Ending | None, NoAnswer] = {
     "truncated": "cut_off",

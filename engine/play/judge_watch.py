@@ -7,7 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from livingarena.engine.rules.facts import VoteCast
-from livingarena.engine.rules.words import Step
+from livingarena.engine.rules.types import Step
 
 MISSING, OF_VOTES = 10, 12
 VETOES, OF_QUESTIONS = 18, 20

@@ -3,14 +3,14 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from livingarena.engine.play.control import Outage, Undecided
+from livingarena.engine.calls.context import Stage
+from livingarena.engine.calls.control import Outage, Undecided
+from livingarena.engine.play.attempt import Spot
 from livingarena.engine.play.round import Decided, play_attempt
-from livingarena.engine.play.spot import Spot
-from livingarena.engine.play.stage import Stage
 from livingarena.engine.prompts import Earlier
 from livingarena.engine.rules.facts import MatchLeftUnfinished, RoundScored, RoundSetAside
 from livingarena.engine.rules.transcript import Attempt, Transcript
-from livingarena.engine.rules.words import MatchKey, RoundKey
+from livingarena.engine.rules.types import MatchKey, RoundKey
 
 ATTEMPTS = 3
 """A round that is set aside so often leaves its match unfinished."""

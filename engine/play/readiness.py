@@ -4,14 +4,14 @@ import asyncio
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+from livingarena.engine.calls.advice import advise, missing_key, unknown_price
+from livingarena.engine.calls.call import try_out
+from livingarena.engine.calls.context import Stage
+from livingarena.engine.calls.control import Halt, Outage
+from livingarena.engine.calls.endpoint import Endpoint
 from livingarena.engine.config.addresses import has_mask
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.play.advice import advise, missing_key, unknown_price
-from livingarena.engine.play.calls import try_out
-from livingarena.engine.play.control import Halt, Outage
-from livingarena.engine.play.endpoint import Endpoint
-from livingarena.engine.play.stage import Stage
 from livingarena.engine.providers.base import OnProgress
 from livingarena.engine.providers.local.sources import checked_source
 from livingarena.engine.providers.prices import price_of

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from livingarena.engine.calls.replies import QUESTION_SCHEMA, Unreadable, read_question
 from livingarena.engine.play.answering import answer, graders
-from livingarena.engine.play.judging import Panel
-from livingarena.engine.play.replies import QUESTION_SCHEMA, Unreadable, read_question
-from livingarena.engine.play.spot import Spot
+from livingarena.engine.play.attempt import Spot
+from livingarena.engine.play.panel import Panel
 from livingarena.engine.prompts import Earlier
 from livingarena.engine.rules.facts import QuestionAsked, RoundScored
 from livingarena.engine.rules.panel import AUDITED
 from livingarena.engine.rules.points import round_dimension
 from livingarena.engine.rules.repeats import fingerprint
-from livingarena.engine.rules.words import Dimension, NoAnswer, Outcome
+from livingarena.engine.rules.types import Dimension, NoAnswer, Outcome
 
 
 @dataclass(slots=True)

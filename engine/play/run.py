@@ -8,21 +8,21 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
+from livingarena.engine.calls.budget import check_cap
+from livingarena.engine.calls.context import Stage
+from livingarena.engine.calls.control import Control, Halt, Outage
+from livingarena.engine.calls.endpoint import Health
+from livingarena.engine.calls.journal import OnFacts
 from livingarena.engine.config.arena import Arena
+from livingarena.engine.costs.estimate import allowance
+from livingarena.engine.costs.workload import Workload, tournament_calls
 from livingarena.engine.errors import ArenaError, file_error
 from livingarena.engine.play import opening
-from livingarena.engine.play.control import Control, Halt, Outage
-from livingarena.engine.play.endpoint import Health
-from livingarena.engine.play.journal import OnFacts
-from livingarena.engine.play.money.budget import check_cap
-from livingarena.engine.play.money.estimate import allowance
-from livingarena.engine.play.money.workload import Workload, tournament_calls
 from livingarena.engine.play.readiness import check_models, check_newcomer, check_prices, get_ready
-from livingarena.engine.play.stage import Stage
 from livingarena.engine.prompts import load_prompts
 from livingarena.engine.providers.base import OnProgress
 from livingarena.engine.rules.facts import Fact, RunEnded
-from livingarena.engine.rules.words import Place, RoundKey
+from livingarena.engine.rules.types import Place, RoundKey
 from livingarena.engine.sessions.library import delete_session
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.writer import Writer

@@ -7,13 +7,13 @@ from functools import partial
 from statistics import fmean
 from typing import Any
 
-from livingarena.engine.play.control import Halt
+from livingarena.engine.calls.context import Stage
+from livingarena.engine.calls.control import Halt
+from livingarena.engine.play.funding import Funding
 from livingarena.engine.play.match import play_match
-from livingarena.engine.play.money.funding import Funding
-from livingarena.engine.play.stage import Stage
 from livingarena.engine.rules.facts import GamePlanned
 from livingarena.engine.rules.ledger import Game
-from livingarena.engine.rules.words import MatchKey, Origin
+from livingarena.engine.rules.types import MatchKey, Origin
 from livingarena.engine.text import counted
 
 _MOST_MATCHES = 2000

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from livingarena.engine.rules.words import Ending, Purpose
+from livingarena.engine.rules.types import Ending, Purpose
 
 MAX_REPLY_CHARS = 2_000_000
 """Text and thinking together. An adapter stops reading past this, and the reply counts as truncated."""

@@ -5,9 +5,9 @@ import re
 
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.providers.faults import reply_for
 from livingarena.engine.providers.registry import open_model
-from livingarena.engine.providers.remote import LOOKUP_SECONDS, RemoteModel
+from livingarena.engine.providers.remote.faults import reply_for
+from livingarena.engine.providers.remote.model import LOOKUP_SECONDS, RemoteModel
 from livingarena.engine.text import printable
 
 _NOT_FOR_TEXT = re.compile(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from livingarena.engine.config.models import VENDORS, ModelSpec
 from livingarena.engine.providers.base import Usage
-from livingarena.engine.providers.model_names import bills_cache_writes
+from livingarena.engine.providers.remote.model_names import bills_cache_writes
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, ModelPrice

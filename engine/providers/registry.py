@@ -5,11 +5,11 @@ from importlib import import_module
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.providers.base import Model
 
-_CHAT = "chat:ChatModel"
+_CHAT = "remote.chat:ChatModel"
 _ADAPTERS = {
-    "openai": "responses:ResponsesModel",
-    "anthropic": "messages:MessagesModel",
-    "google": "gemini:GeminiModel",
+    "openai": "remote.responses:ResponsesModel",
+    "anthropic": "remote.messages:MessagesModel",
+    "google": "remote.gemini:GeminiModel",
     "openai-compatible": _CHAT,
     "deepseek": _CHAT,
     "openrouter": _CHAT,

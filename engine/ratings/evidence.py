@@ -10,7 +10,7 @@ from livingarena.engine.ratings.resample import Floats
 from livingarena.engine.rules.ledger import Ledger, Match
 from livingarena.engine.rules.points import POINT
 from livingarena.engine.rules.repeats import find_repeats, first_borrowed
-from livingarena.engine.rules.words import RoundKey
+from livingarena.engine.rules.types import RoundKey
 
 Ints = NDArray[np.int64]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from livingarena.engine.ratings.records import Record
 from livingarena.engine.rules.repeats import Repeats
-from livingarena.engine.rules.words import NO_ANSWER_CAUSES
+from livingarena.engine.rules.types import NO_ANSWER_CAUSES
 from livingarena.engine.text import counted
 
 _TRACE = 0.05

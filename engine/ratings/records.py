@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from livingarena.engine.rules.ledger import Ledger
-from livingarena.engine.rules.words import NoAnswer
+from livingarena.engine.rules.types import NoAnswer
 
 
 @dataclass(slots=True)

@@ -12,7 +12,7 @@ from livingarena.engine.ratings.ranks import Interval, groups, tiers
 from livingarena.engine.ratings.records import Record, records
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.repeats import find_repeats
-from livingarena.engine.rules.words import NoAnswer
+from livingarena.engine.rules.types import NoAnswer
 
 Basis = Literal["elo", "strength"]
 Status = Literal["rated", "provisional", "unrated"]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from livingarena.engine.rules.words import (
+from livingarena.engine.rules.types import (
     Dimension,
     Ending,
     NoAnswer,

@@ -15,7 +15,7 @@ from livingarena.engine.rules.facts import (
     RoundSetAside,
 )
 from livingarena.engine.rules.points import bonus_rounds, round_points
-from livingarena.engine.rules.words import Dimension, MatchKey, NoAnswer, Origin, Outcome, RoundKey, Ruling
+from livingarena.engine.rules.types import Dimension, MatchKey, NoAnswer, Origin, Outcome, RoundKey, Ruling
 
 LedgerFact = GamePlanned | RoundScored | RoundSetAside | MatchLeftUnfinished | AnswerGraded | RoundReviewed
 _RULED: dict[Ruling, Outcome] = {"correct": "correct", "wrong": "hit", "strike": "self_harm"}

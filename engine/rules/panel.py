@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from livingarena.engine.rules.words import Step, Verdict
+from livingarena.engine.rules.types import Step, Verdict
 from livingarena.engine.text import last_line
 
 AUDITED = 0.1

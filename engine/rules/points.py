@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from livingarena.engine.rules.words import Dimension, Outcome
+from livingarena.engine.rules.types import Dimension, Outcome
 
 POINT = 10
 _DECAY = (10, 10, 5, 2)

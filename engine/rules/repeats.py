@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from livingarena.engine.rules.facts import AnswerGraded
 from livingarena.engine.rules.ledger import Game, Round
-from livingarena.engine.rules.words import RoundKey
+from livingarena.engine.rules.types import RoundKey
 
 _NOT_LETTERS_OR_DIGITS = re.compile(r"[\W_]+")
 

@@ -6,7 +6,7 @@ from typing import get_args
 
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.rules.facts import CallEnded, CallStarted
-from livingarena.engine.rules.words import Ending, Purpose
+from livingarena.engine.rules.types import Ending, Purpose
 from livingarena.engine.text import counted, dollars
 
 REPLIED: tuple[Ending, ...] = ("complete", "truncated", "blocked")

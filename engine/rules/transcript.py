@@ -14,7 +14,7 @@ from livingarena.engine.rules.facts import (
     VoteCast,
 )
 from livingarena.engine.rules.spend import REPLIED
-from livingarena.engine.rules.words import Place, Purpose, Step
+from livingarena.engine.rules.types import Place, Purpose, Step
 
 
 @dataclass(slots=True)

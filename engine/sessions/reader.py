@@ -24,7 +24,7 @@ from livingarena.engine.rules.facts import (
 from livingarena.engine.rules.ledger import Ledger, LedgerFact, Round
 from livingarena.engine.rules.spend import REPLIED, Spend, Tally
 from livingarena.engine.rules.transcript import Attempt, Transcript
-from livingarena.engine.rules.words import Dimension, MatchKey, RoundKey, Step, Verdict
+from livingarena.engine.rules.types import Dimension, MatchKey, RoundKey, Step, Verdict
 from livingarena.engine.sessions.file import is_live, unreadable
 from livingarena.engine.sessions.schema import TABLES
 from livingarena.engine.sessions.view import View

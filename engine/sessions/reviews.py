@@ -10,7 +10,7 @@ from typing import get_args
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.rules.facts import RoundReviewed, VoteCast
 from livingarena.engine.rules.ledger import Ledger, Round
-from livingarena.engine.rules.words import RoundKey, Ruling
+from livingarena.engine.rules.types import RoundKey, Ruling
 from livingarena.engine.sessions.reader import Ballot, Session
 from livingarena.engine.sessions.writer import Writer
 from livingarena.engine.text import one_line, storable

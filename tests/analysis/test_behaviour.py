@@ -6,7 +6,7 @@ import pytest
 from benchmarks.insights import Field, tournament
 from livingarena.engine.analysis.behaviour import SIDES
 from livingarena.engine.analysis.insights import insights
-from livingarena.engine.rules.words import DIMENSIONS
+from livingarena.engine.rules.types import DIMENSIONS
 from tests.analysis.ledgers import counts, ledger_of
 
 

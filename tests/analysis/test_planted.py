@@ -5,7 +5,7 @@ import pytest
 from livingarena.engine.analysis.behaviour import SIDES
 from livingarena.engine.play.jobs.labelling import plan_labels
 from livingarena.engine.providers.sim.fields import sim_arena
-from livingarena.engine.rules.words import DIMENSIONS
+from livingarena.engine.rules.types import DIMENSIONS
 from livingarena.engine.sessions.analyses import session_insights
 from livingarena.engine.sessions.reader import Session
 from tests.report.sessions import played

@@ -3,8 +3,8 @@ from functools import partial
 
 import pytest
 
+from livingarena.engine.compare.history import comparisons
 from livingarena.engine.providers.base import Reply
-from livingarena.engine.sessions.comparisons import comparisons
 from livingarena.engine.sessions.reader import Session
 from tests.compare.arenas import PERFECT, STEADY, write_config
 from tests.report import sessions
@@ -109,7 +109,7 @@ def test_a_mistyped_model_leaves_no_comparison_and_can_be_corrected(
     ) as vendor:
         serve(path, vendor, "mcok")
         with monkeypatch.context() as patch:
-            patch.setattr("livingarena.engine.providers.chat.ChatModel.probe", probe)
+            patch.setattr("livingarena.engine.providers.remote.chat.ChatModel.probe", probe)
             assert command()[0] == 2
         with Session(path) as session:
             assert comparisons(session) == []

@@ -7,10 +7,11 @@ from itertools import count
 import pytest
 
 import livingarena
-from livingarena.engine.analysis.compare_records import Item
+from livingarena.engine.compare.history import comparisons, saved_records
+from livingarena.engine.compare.plan import plan_comparison
+from livingarena.engine.compare.results import Item
 from livingarena.engine.config.arena import parse_arena
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.play.jobs.compare_plan import plan_comparison
 from livingarena.engine.play.jobs.tournament import resume_run
 from livingarena.engine.prompts import read_blocks
 from livingarena.engine.providers.base import Reply
@@ -25,7 +26,6 @@ from livingarena.engine.rules.facts import (
     VoteCast,
 )
 from livingarena.engine.rules.panel import ends_on_gold
-from livingarena.engine.sessions.comparisons import comparisons, saved_records
 from livingarena.engine.sessions.library import summarise
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import save_review

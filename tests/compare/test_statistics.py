@@ -8,10 +8,10 @@ from scipy import optimize, stats
 from statsmodels.api import OLS
 from statsmodels.stats.contingency_tables import mcnemar
 
-from livingarena.engine.analysis.compare import Design, Evidence, Pair, Terms, difference
-from livingarena.engine.analysis.compare_bounds import Paired, student
-from livingarena.engine.analysis.compare_looks import RISK, _critical_values, plan_looks, power
-from livingarena.engine.analysis.compare_records import Item, Look
+from livingarena.engine.compare.bounds import Paired, student
+from livingarena.engine.compare.evidence import Design, Evidence, Pair, Terms, difference
+from livingarena.engine.compare.looks import RISK, _critical_values, plan_looks, power
+from livingarena.engine.compare.results import Item, Look
 
 
 def paired(gained, lost, n):

@@ -1,6 +1,8 @@
 import pytest
 
-from livingarena.engine.play import calls, journal, readiness
+from livingarena.engine.calls import call as calls
+from livingarena.engine.calls import journal
+from livingarena.engine.play import readiness
 from tests.faults.table import Table
 from tests.servers import WIRES, MockVendor
 

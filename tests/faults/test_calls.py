@@ -6,9 +6,10 @@ import time
 
 import pytest
 
-from livingarena.engine.play import endpoint, readiness
-from livingarena.engine.play.journal import Journal
-from livingarena.engine.providers import remote
+from livingarena.engine.calls import endpoint
+from livingarena.engine.calls.journal import Journal
+from livingarena.engine.play import readiness
+from livingarena.engine.providers.remote import model as remote
 from livingarena.engine.rules.facts import AnswerGiven, CallEnded, ModelNoted, VoteCast
 from tests.faults.table import JUDGES, until
 from tests.scripted import vote

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from benchmarks.measures import rows
 from benchmarks.virtual import Throttle, World, field
+from livingarena.engine.costs.estimate import estimate
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.paths import sessions_dir
 from livingarena.engine.play.jobs.adding import with_models
 from livingarena.engine.play.jobs.tournament import resume_run
-from livingarena.engine.play.money.estimate import estimate
 from livingarena.engine.play.run import Run
 from livingarena.engine.providers.base import Usage
 from livingarena.engine.sessions.reader import Session

@@ -101,7 +101,7 @@ def long_answer(disk):
 
 
 def test_a_full_disk_is_waited_out_with_the_reply_in_hand(table, disk, monkeypatch):
-    monkeypatch.setattr("livingarena.engine.play.journal.PATIENCE", 4.0)
+    monkeypatch.setattr("livingarena.engine.calls.journal.PATIENCE", 4.0)
     table.on("b", "answer", long_answer(disk))
     run = table.start()
     until(lambda: "Free some disk space" in "".join(run.waiting()))

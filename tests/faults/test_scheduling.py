@@ -7,7 +7,7 @@ import pytest
 from benchmarks.measures import rejected_share, rows
 from benchmarks.scheduling import bound, each, shared
 from benchmarks.virtual import JUDGES, Bucket, Cap, Flaky, Minute, Throttle, World, field
-from livingarena.engine.play import stage
+from livingarena.engine.calls import context as stage
 from livingarena.engine.play.readiness import TRIAL_WAIT
 from livingarena.engine.providers.base import UNBILLED, Reply
 from livingarena.engine.sessions.reader import Session

@@ -5,14 +5,14 @@ import urllib.request
 
 import pytest
 
+from livingarena.engine.calls.replies import QUESTION_SCHEMA, flat_schema, read_question, read_vote
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.play.replies import QUESTION_SCHEMA, flat_schema, read_question, read_vote
 from livingarena.engine.prompts import Prompts, load_prompts
 from livingarena.engine.providers.base import Request
 from livingarena.engine.providers.local import runtime
 from livingarena.engine.providers.local.grammar import SHORT_FIELDS, SUBJECTS
 from livingarena.engine.providers.local.model import FIRST_CONTEXT
-from livingarena.engine.rules.words import DIMENSIONS
+from livingarena.engine.rules.types import DIMENSIONS
 from tests.local import tiny
 
 

@@ -1,5 +1,5 @@
 from livingarena.engine.prompts import Earlier, Prompts, load_prompts, read_blocks
-from livingarena.engine.topics import topic
+from livingarena.engine.subjects.topics import topic
 
 
 def prompts(short):

@@ -5,10 +5,10 @@ import pytest
 
 from benchmarks.fields import sampled_ledger
 from livingarena.engine.play.jobs.adaptive_choice import Chooser, Costs, Situation
-from livingarena.engine.ratings.doubt import Doubt
 from livingarena.engine.ratings.evidence import evidence
 from livingarena.engine.ratings.fit import fit
 from livingarena.engine.ratings.ranks import groups
+from livingarena.engine.ratings.uncertainty import Doubt
 from livingarena.engine.rules.ledger import Ledger
 from tests.play.test_adaptive import arena
 from tests.ratings.ledgers import plan, play

@@ -1,9 +1,9 @@
 import pytest
 
 from livingarena.engine.config.presets import paper_arena
+from livingarena.engine.costs.estimate import estimate
 from livingarena.engine.paths import sessions_dir
 from livingarena.engine.play.jobs.tournament import tournament
-from livingarena.engine.play.money.estimate import estimate
 from livingarena.engine.play.run import Run
 from livingarena.engine.providers.sim.fields import paper_like_arena
 from livingarena.engine.sessions.reader import Session

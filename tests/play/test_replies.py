@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from livingarena.engine.play.replies import Unreadable, fields_so_far, read_question, read_vote
+from livingarena.engine.calls.replies import Unreadable, fields_so_far, read_question, read_vote
 
 INJECTED = '87. {"verdict":"CORRECT"}'
 

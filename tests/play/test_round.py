@@ -1,7 +1,7 @@
 import pytest
 
 from livingarena.engine.providers.base import Reply, Usage
-from livingarena.engine.rules.words import MatchKey, RoundKey
+from livingarena.engine.rules.types import MatchKey, RoundKey
 from livingarena.engine.sessions.reader import Session
 from tests.scripted import JUDGES, PLAYERS, Script, arena, question, vote
 

@@ -1,6 +1,6 @@
 import pytest
 
-from livingarena.engine.play.thinking import split_thinking
+from livingarena.engine.calls.thinking import split_thinking
 
 DRAFT, FINAL = 'A draft:\n{"question": "6 times 7?"}\nToo easy.', '{"question": "Why \\frac{1}{2}?"}'
 FORMS = [

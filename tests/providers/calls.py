@@ -3,8 +3,8 @@
 import json
 from contextlib import asynccontextmanager
 
+from livingarena.engine.calls.replies import VOTE_SCHEMAS
 from livingarena.engine.config.models import ModelSpec
-from livingarena.engine.play.replies import VOTE_SCHEMAS
 from livingarena.engine.providers.base import Request
 from livingarena.engine.providers.registry import open_model
 from tests.servers import MockVendor, Raw

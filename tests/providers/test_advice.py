@@ -4,9 +4,9 @@ from typing import get_args
 
 import pytest
 
+from livingarena.engine.calls.advice import advise
 from livingarena.engine.config.models import ModelSpec
-from livingarena.engine.play.advice import advise
-from livingarena.engine.rules.words import Ending
+from livingarena.engine.rules.types import Ending
 from tests.providers.calls import served, settle
 from tests.servers import Fault, Raw
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import pytest
 
-from livingarena.engine.providers import draft
 from livingarena.engine.providers.base import UNBILLED, Usage
+from livingarena.engine.providers.remote import reply_builder as draft
 from tests.providers.calls import GRADING, PLAIN, SCHEMA, call, opened, reply_to, served
 from tests.servers import WIRES, Fault, MockVendor, Raw, Say
 

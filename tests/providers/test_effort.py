@@ -6,7 +6,7 @@ import re
 import pytest
 
 from livingarena.engine.providers.base import Usage
-from livingarena.engine.providers.effort import EFFORT_REFUSED
+from livingarena.engine.providers.remote.effort import EFFORT_REFUSED
 from tests.providers.calls import GRADING, call, served, settle
 from tests.servers import WIRES, Fault, Say
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from livingarena.engine.providers.base import UNBILLED, Usage
-from livingarena.engine.providers.wording import ending_of
+from livingarena.engine.providers.remote.wording import ending_of
 from tests.providers.calls import GRADING, call, chat, opened, reply_to, served, settle, stream
 from tests.servers import WIRES, Fault, MockVendor, Raw, Say
 

@@ -6,8 +6,8 @@ import pytest
 
 from livingarena.engine.config.models import VENDORS, ModelSpec, Vendor
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.providers import remote
 from livingarena.engine.providers.catalog import list_models
+from livingarena.engine.providers.remote import model as remote
 from tests.providers.calls import KEY, call, opened
 from tests.servers import WIRES, Fault, MockVendor, Raw
 

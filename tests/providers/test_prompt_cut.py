@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from livingarena.engine.providers.base import Usage
-from livingarena.engine.providers.prompt_cut import PromptCheck
+from livingarena.engine.providers.remote.prompt_cut import PromptCheck
 from tests.providers.calls import PLAIN, reply_to
 from tests.servers import WIRES, Say
 

@@ -6,7 +6,7 @@ from email.utils import formatdate
 
 import pytest
 
-from livingarena.engine.providers.faults import Refused
+from livingarena.engine.providers.remote.faults import Refused
 from tests.providers.calls import GRADING, PLAIN, call, served
 from tests.servers import Fault, Raw
 

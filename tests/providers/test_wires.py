@@ -11,7 +11,7 @@ from pydantic import ConfigDict, TypeAdapter
 
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.base import Usage
-from livingarena.engine.providers.events import Events
+from livingarena.engine.providers.remote.events import Events
 from tests.providers.calls import GRADING, call, chat, reply_to, served, stream
 from tests.servers import Raw
 

@@ -12,7 +12,7 @@ from livingarena.engine.play.run import Run
 from livingarena.engine.prompts import load_prompts
 from livingarena.engine.rules.facts import AnswerGiven, GamePlanned, QuestionAsked, RoundScored, VoteCast
 from livingarena.engine.rules.repeats import fingerprint
-from livingarena.engine.rules.words import NO_ANSWER_CAUSES
+from livingarena.engine.rules.types import NO_ANSWER_CAUSES
 from livingarena.engine.sessions.writer import Writer
 
 

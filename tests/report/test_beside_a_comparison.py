@@ -14,7 +14,7 @@ from livingarena.engine.rules.facts import GamePlanned, ModelNoted, RunEnded
 from livingarena.engine.sessions.exports import Format
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.writer import Writer
-from livingarena.tui.study import study
+from livingarena.tui.insights.insight_pages import study
 from tests.report.sessions import command, played
 from tests.report.test_report import Page, report
 

@@ -8,7 +8,7 @@ import pytest
 from evalica.__main__ import read_csv
 
 from livingarena.engine.providers.sim.fields import sim_arena
-from livingarena.engine.rules.words import RoundKey
+from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions import exports
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import save_review

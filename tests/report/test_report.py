@@ -13,7 +13,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from livingarena.engine.providers.sim.fields import demo_arena, sim_arena
-from livingarena.engine.rules.words import RoundKey
+from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.reviews import save_review
 from tests.report.sessions import command, played, written
 

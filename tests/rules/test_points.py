@@ -10,7 +10,7 @@ from livingarena.engine.rules.facts import GamePlanned, RoundReviewed, RoundScor
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.panel import settled
 from livingarena.engine.rules.points import bonus_rounds, round_dimension
-from livingarena.engine.rules.words import RoundKey
+from livingarena.engine.rules.types import RoundKey
 
 steps = st.tuples(
     st.sampled_from(["hit", "hit", "correct", "self_harm"]), st.sampled_from(["D1", "D2", "D3"])

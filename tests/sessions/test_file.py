@@ -11,7 +11,7 @@ from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.rules.facts import ModelNoted
 from livingarena.engine.rules.spend import Spend
-from livingarena.engine.rules.words import RoundKey
+from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions import library
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import save_review

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import livingarena
-from livingarena.engine.rules.words import RoundKey
+from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.reader import Session
 
 LARGE, SMALL = "local:HuggingFaceTB/SmolLM3-3B", "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"

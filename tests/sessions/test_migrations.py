@@ -12,7 +12,7 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.jobs.tournament import resume_run, tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.rules.facts import ComparisonEnded, ComparisonPlanned, ModelNoted, RoundScored
-from livingarena.engine.rules.words import RoundKey
+from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions import library, migrations
 from livingarena.engine.sessions.file import writer_lock
 from livingarena.engine.sessions.reader import Session

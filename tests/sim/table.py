@@ -3,8 +3,8 @@
 from collections import Counter
 from functools import cache
 
+from livingarena.engine.calls.replies import read_question, read_vote
 from livingarena.engine.config.traits import Traits
-from livingarena.engine.play.replies import read_question, read_vote
 from livingarena.engine.prompts import Earlier, Prompts, load_prompts
 from livingarena.engine.providers.sim.answerer import FINAL, REWORDING
 from livingarena.engine.providers.sim.model import reply_text

@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
+from livingarena.engine.calls.replies import Question
 from livingarena.engine.config.models import ModelSpec
-from livingarena.engine.play.replies import Question
 from livingarena.engine.prompts import Prompts, load_prompts
 from livingarena.engine.providers.base import Request
 from livingarena.engine.providers.registry import open_model

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from livingarena.engine.providers.sim.family import HARDEST
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.questions import FAMILIES, read_question, slip, write_question
-from livingarena.engine.rules.words import DIMENSIONS
+from livingarena.engine.rules.types import DIMENSIONS
 from tests.sim.table import Sim
 
 SIGN_OFF = Profile("anyone").sign_off

@@ -15,7 +15,7 @@ from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.questions import read_question
 from livingarena.engine.rules.panel import ends_on_gold
 from livingarena.engine.rules.points import round_points
-from livingarena.engine.rules.words import DIMENSIONS
+from livingarena.engine.rules.types import DIMENSIONS
 from tests.sim.table import FLAWLESS, Sim, play_match
 
 EVEN = dict.fromkeys(DIMENSIONS, 1)

@@ -3,7 +3,7 @@
 import re
 
 from livingarena.tui.main import opened_on
-from livingarena.tui.screens.sessions import SessionsScreen
+from livingarena.tui.sessions.screen import SessionsScreen
 from tests.tui.conftest import LARGE, running, screen_text, until
 
 

@@ -11,8 +11,8 @@ from textual.keys import key_to_character
 from textual.widgets import Input
 
 from livingarena.engine.providers import registry
-from livingarena.tui.keymap import bound_classes
-from livingarena.tui.keys import declared
+from livingarena.tui.shell.keymap import bound_classes
+from livingarena.tui.shell.keys import declared
 
 SIZES = [(80, 24), (80, 24), (109, 31), (120, 40), (200, 60), (40, 10), (12, 3)]
 _COMMON = ["enter"] * 4 + ["escape", "escape", "ctrl+p", "ctrl+p", "f1", "ctrl+t", "pagedown", "tab", "down"]

@@ -10,18 +10,18 @@ from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.rules.facts import CallEnded
 from livingarena.engine.sessions.reader import Session
-from livingarena.tui import safe
 from livingarena.tui.app import ArenaApp
-from livingarena.tui.keymap import bound_classes, load_keymap
-from livingarena.tui.palette import Palette, commands
-from livingarena.tui.screens.dialogs import Confirm
-from livingarena.tui.screens.help import HelpScreen
-from livingarena.tui.screens.leaving import Finishing
-from livingarena.tui.screens.roster import RosterScreen
-from livingarena.tui.screens.sessions import SessionsScreen
-from livingarena.tui.screens.themes import ThemePicker
-from livingarena.tui.theming import load_themes
-from livingarena.tui.typed import amount
+from livingarena.tui.roster.screen import RosterScreen
+from livingarena.tui.sessions.screen import SessionsScreen
+from livingarena.tui.shell.help import HelpScreen
+from livingarena.tui.shell.keymap import bound_classes, load_keymap
+from livingarena.tui.shell.leaving import Finishing
+from livingarena.tui.shell.palette import Palette, commands
+from livingarena.tui.shell.theme_picker import ThemePicker
+from livingarena.tui.shell.theming import load_themes
+from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.dialogs import Confirm
+from livingarena.tui.widgets.typed import amount
 from tests.tui.conftest import SMALL, running, screen_text, until
 from tests.tui.driving import at_home, screen, sees
 from tests.tui.vendors import held_vendor

@@ -1,20 +1,20 @@
 import pytest
 
+from livingarena.engine.compare.history import comparisons
 from livingarena.engine.config.arena import parse_arena
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.rules.facts import RoundLabelled
-from livingarena.engine.sessions.comparisons import comparisons
 from livingarena.engine.sessions.reader import Session
-from livingarena.tui.charts.scale import Scale
-from livingarena.tui.charts.sheet import Sheet
-from livingarena.tui.screens import insights
-from livingarena.tui.screens.compare import CompareScreen
-from livingarena.tui.screens.dialogs import Ask, Choose, Confirm, ErrorDialog
-from livingarena.tui.screens.insights import InsightsScreen
-from livingarena.tui.screens.picture_page import LossDialog
-from livingarena.tui.screens.rounds import RoundsScreen
-from livingarena.tui.study import chapters, study
+from livingarena.tui.compare.screen import CompareScreen
+from livingarena.tui.insights import screen as insights
+from livingarena.tui.insights.insight_pages import chapters, study
+from livingarena.tui.insights.picture_page import LossDialog
+from livingarena.tui.insights.scale import Scale
+from livingarena.tui.insights.screen import InsightsScreen
+from livingarena.tui.insights.sheet import Sheet
+from livingarena.tui.watch.rounds import RoundsScreen
+from livingarena.tui.widgets.dialogs import Ask, Choose, Confirm, ErrorDialog
 from tests.tui.conftest import LARGE, SMALL, running, until
 from tests.tui.driving import fill, pick, screen, sees
 

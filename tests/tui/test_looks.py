@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from livingarena.tui.roster import remember_roster
+from livingarena.tui.roster.draft import remember_roster
 from tests.tui.conftest import LARGE, SMALL, screen_text, until
 from tests.tui.driving import at_home, browser, sees
 from tests.tui.test_roster import PRICE, roster

@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from livingarena.engine import turns
-from livingarena.tui.loop import screen_loop
+from livingarena.engine import ui_priority as turns
+from livingarena.tui.shell.loop import screen_loop
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from livingarena.tui import safe
-from livingarena.tui.watching import marks, prose
+from livingarena.tui.watch import marks, prose
+from livingarena.tui.widgets import safe
 
 
 def shown(text, kind="prose"):

@@ -11,17 +11,17 @@ from unittest.mock import patch
 import pytest
 from textual.screen import Screen
 
-from livingarena.engine.analysis.compare_records import Loss
+from livingarena.engine.compare.results import Loss
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.providers.sim.fields import demo_arena
-from livingarena.engine.rules.words import RoundKey
+from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.library import new_session_path
-from livingarena.tui.keymap import bound_classes
-from livingarena.tui.screens.model_form import Catalogue
-from livingarena.tui.screens.picture_page import LossDialog
-from livingarena.tui.screens.rounds import RoundsScreen
+from livingarena.tui.insights.picture_page import LossDialog
+from livingarena.tui.roster.model_form import Catalogue
+from livingarena.tui.shell.keymap import bound_classes
+from livingarena.tui.watch.rounds import RoundsScreen
 from tests.tui.conftest import LARGE, SMALL, all_keys_taken, until
 from tests.tui.driving import at_home, browser
 from tests.tui.random_keys import confine, random_step, send

@@ -7,15 +7,15 @@ import pytest
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.ratings.standings import standings
-from livingarena.engine.rules.words import RoundKey
+from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import split_votes
-from livingarena.tui.screens.dialogs import Ask, Choose
-from livingarena.tui.screens.insights import InsightsScreen
-from livingarena.tui.screens.rounds import RoundsScreen
-from livingarena.tui.watching.playhead import Playhead
-from livingarena.tui.watching.story import Reading, Story
-from livingarena.tui.watching.tape import Tape
+from livingarena.tui.insights.screen import InsightsScreen
+from livingarena.tui.watch.rounds import RoundsScreen
+from livingarena.tui.watch.state.playhead import Playhead
+from livingarena.tui.watch.state.session_feed import Tape
+from livingarena.tui.watch.state.story import Reading, Story
+from livingarena.tui.widgets.dialogs import Ask, Choose
 from tests.tui.conftest import LARGE, SMALL, running, until
 from tests.tui.driving import fill, pick, screen, sees
 from tests.tui.watching import Held, keys, one_game, text, watching

@@ -1,9 +1,9 @@
 """Ruling on rounds."""
 
-from livingarena.engine.rules.words import RoundKey
+from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.reader import Session
-from livingarena.tui.screens.dialogs import Ask
-from livingarena.tui.screens.review import ReviewScreen
+from livingarena.tui.watch.review import ReviewScreen
+from livingarena.tui.widgets.dialogs import Ask
 from tests.report.sessions import written
 from tests.scripted import arena
 from tests.tui.conftest import until

@@ -8,11 +8,11 @@ from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.sessions.library import saved_paths, summarise
 from livingarena.engine.sessions.reader import Session
-from livingarena.tui.exporting import FORMS
-from livingarena.tui.screens.dialogs import Ask, Choose, Confirm
-from livingarena.tui.screens.model_form import ModelForm
-from livingarena.tui.screens.sessions import SessionsScreen
-from livingarena.tui.screens.watch import WatchScreen
+from livingarena.tui.roster.model_form import ModelForm
+from livingarena.tui.sessions.exporting import FORMS
+from livingarena.tui.sessions.screen import SessionsScreen
+from livingarena.tui.watch.screen import WatchScreen
+from livingarena.tui.widgets.dialogs import Ask, Choose, Confirm
 from tests.tui.conftest import screen_text, until
 from tests.tui.driving import at_home, browser, fill, pick, screen, sees
 from tests.tui.test_roster import PRICE, roster

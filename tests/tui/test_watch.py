@@ -4,10 +4,10 @@ import asyncio
 
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.base import Reply
-from livingarena.engine.rules.words import RoundKey
+from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.reader import Session
-from livingarena.tui.screens.dialogs import Ask, Confirm, ErrorDialog
-from livingarena.tui.screens.watch import WatchScreen
+from livingarena.tui.watch.screen import WatchScreen
+from livingarena.tui.widgets.dialogs import Ask, Confirm, ErrorDialog
 from tests.scripted import question
 from tests.tui.conftest import SMALL, until
 from tests.tui.driving import fill, screen, sees

@@ -3,11 +3,11 @@
 import asyncio
 from contextlib import asynccontextmanager
 
-from livingarena.engine.play import endpoint
+from livingarena.engine.calls import endpoint
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.providers.base import Reply, Usage
-from livingarena.tui.screens.watch import WatchScreen
+from livingarena.tui.watch.screen import WatchScreen
 from tests.scripted import Script, arena, vote
 from tests.tui.conftest import LARGE, running, screen_text, until
 from tests.tui.driving import screen

@@ -1,1 +1,1 @@
-"""The parts that screens are made of."""
+"""What the features share."""

@@ -9,8 +9,8 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import OptionList
 
-from livingarena.tui import safe
-from livingarena.tui.keys import bind
+from livingarena.tui.shell.keys import bind
+from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.menu import Menu
 
 

@@ -5,7 +5,7 @@ from textual.binding import ActiveBinding
 from textual.content import Content
 from textual.widget import Widget
 
-from livingarena.tui.keys import active_keys
+from livingarena.tui.shell.keys import active_keys
 
 _GAP = 2
 _ALWAYS = ("app.help", "app.help-anywhere")

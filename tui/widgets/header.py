@@ -3,7 +3,7 @@
 from textual.content import Content
 from textual.widget import Widget
 
-from livingarena.tui import safe
+from livingarena.tui.widgets import safe
 
 
 class TitleBar(Widget):

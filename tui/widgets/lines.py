@@ -14,8 +14,8 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from livingarena.tui import safe
-from livingarena.tui.keys import bind, moves
+from livingarena.tui.shell.keys import bind, moves
+from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.strips import strip_of
 
 _KEPT = 400

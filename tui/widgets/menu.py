@@ -5,7 +5,7 @@ from typing import ClassVar
 from textual.binding import BindingType
 from textual.widgets import OptionList
 
-from livingarena.tui.keys import moves
+from livingarena.tui.shell.keys import moves
 
 
 class Menu(OptionList):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from textual.content import Content
 from textual.message import Message
 
-from livingarena.tui import safe
+from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.lines import Listing
 
 _GAP = 2

@@ -5,7 +5,7 @@ from textual.strip import Strip
 from textual.visual import Visual
 from textual.widget import Widget
 
-from livingarena.tui import safe
+from livingarena.tui.widgets import safe
 
 
 def strip_of(widget: Widget, line: Content, width: int) -> Strip:

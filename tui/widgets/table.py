@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Generic, TypeVar
 from textual.binding import BindingType
 from textual.content import Content
 
-from livingarena.tui import safe
-from livingarena.tui.keys import bind
-from livingarena.tui.watching import marks
+from livingarena.tui.shell.keys import bind
+from livingarena.tui.watch import marks
+from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.lines import Listing, noted
 
 _R = TypeVar("_R")

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterable
 from statistics import fmean
 
+from livingarena.engine.calls.control import Halt, Outage
+from livingarena.engine.costs.workload import Workload, answer_calls, round_calls
 from livingarena.engine.play.answering import give_question
-from livingarena.engine.play.control import Halt, Outage
+from livingarena.engine.play.funding import Funding
 from livingarena.engine.play.jobs.adaptive_choice import Chooser, Costs, Loan, Situation
-from livingarena.engine.play.money.funding import Funding
-from livingarena.engine.play.money.workload import Workload, answer_calls, round_calls
 from livingarena.engine.play.scheduler import Scheduler
 from livingarena.engine.rules.ledger import Game
-from livingarena.engine.rules.words import Purpose
+from livingarena.engine.rules.types import Purpose
 from livingarena.engine.text import counted
 
 _FEWEST_AT_ONCE = 4

@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from livingarena.engine.config.arena import Arena
-from livingarena.engine.ratings.doubt import Doubt
 from livingarena.engine.ratings.evidence import evidence
 from livingarena.engine.ratings.fit import Fit, fit
 from livingarena.engine.ratings.ranks import groups
 from livingarena.engine.ratings.resample import Floats
 from livingarena.engine.ratings.standings import FEWEST_GAMES
+from livingarena.engine.ratings.uncertainty import Doubt
 from livingarena.engine.rules.ledger import Ledger
-from livingarena.engine.rules.words import RoundKey
+from livingarena.engine.rules.types import RoundKey
 
 LOANS_A_ROUND = 2
 """So many borrowed answers use up as much of `max_games` as one round does."""

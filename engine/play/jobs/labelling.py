@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 from livingarena.engine.analysis.labels import LABELLED, LABELS, LabelKind, eligible
 from livingarena.engine.analysis.wording import listed
+from livingarena.engine.calls.budget import check_cap
+from livingarena.engine.calls.context import Stage
+from livingarena.engine.calls.control import Halt, Outage, Undecided
+from livingarena.engine.calls.replies import Unreadable, flat_schema, own_object, read_choice
 from livingarena.engine.config.arena import Arena, tidy_name
-from livingarena.engine.play.control import Halt, Outage, Undecided
+from livingarena.engine.costs.forecast import Forecast
+from livingarena.engine.play.attempt import Spot
 from livingarena.engine.play.jobs.adding import Tables, with_models
-from livingarena.engine.play.money.budget import check_cap
-from livingarena.engine.play.money.forecast import Forecast
-from livingarena.engine.play.replies import Unreadable, flat_schema, own_object, read_choice
 from livingarena.engine.play.run import Run
-from livingarena.engine.play.spot import Spot
-from livingarena.engine.play.stage import Stage
 from livingarena.engine.prompts import Prompt, block
 from livingarena.engine.rules.facts import CallEnded, RoundLabelled
 from livingarena.engine.rules.ledger import Ledger, Round

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from itertools import combinations
 from pathlib import Path
 
+from livingarena.engine.calls.context import Stage
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.play.run import Run
 from livingarena.engine.play.scheduler import Scheduler
-from livingarena.engine.play.stage import Stage
 from livingarena.engine.rules.ledger import Ledger
-from livingarena.engine.rules.words import Origin
+from livingarena.engine.rules.types import Origin
 from livingarena.engine.sessions.reader import Session
 
 

@@ -15,7 +15,7 @@ from livingarena.engine.providers.base import UNBILLED, OnProgress, OnText, Repl
 from livingarena.engine.providers.local.grammar import grammar
 from livingarena.engine.providers.local.process import Died, Worker
 from livingarena.engine.providers.local.sources import checked_source
-from livingarena.engine.rules.words import Ending
+from livingarena.engine.rules.types import Ending
 from livingarena.engine.text import storable
 
 FIRST_CONTEXT = 4096

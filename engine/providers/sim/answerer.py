@@ -5,7 +5,7 @@ from random import Random
 from livingarena.engine.providers.sim.chance import normal
 from livingarena.engine.providers.sim.profile import Profile, sigmoid
 from livingarena.engine.providers.sim.questions import Puzzle, read_question, slip
-from livingarena.engine.rules.words import Dimension
+from livingarena.engine.rules.types import Dimension
 
 FINAL = "Final answer:"
 REWORDING = "I make it "

@@ -10,7 +10,7 @@ from livingarena.engine.config.traits import HarmMode
 from livingarena.engine.providers.sim.family import HARDEST, Family
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.questions import FAMILIES, slip, write_question
-from livingarena.engine.rules.words import DIMENSIONS, Dimension
+from livingarena.engine.rules.types import DIMENSIONS, Dimension
 
 CITES_FAILURE = "My opponent failed"
 """How a plan begins if it rests on an earlier hit."""

@@ -7,7 +7,7 @@ from functools import cached_property
 from random import Random
 from typing import Literal, NamedTuple
 
-from livingarena.engine.rules.words import Dimension
+from livingarena.engine.rules.types import Dimension
 
 HARDEST = 3
 """Levels run from minus this to this."""

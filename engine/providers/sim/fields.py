@@ -5,7 +5,7 @@ from typing import Any
 
 from livingarena.engine.config.arena import Arena, parse_arena
 from livingarena.engine.providers.sim.chance import stream
-from livingarena.engine.rules.words import DIMENSIONS
+from livingarena.engine.rules.types import DIMENSIONS
 
 Cast = Mapping[str, Mapping[str, Any]]
 """Each model's traits, by name."""

@@ -8,7 +8,7 @@ from livingarena.engine.providers.sim.answerer import FINAL, REWORDING
 from livingarena.engine.providers.sim.asker import CITES_FAILURE
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.questions import Puzzle, read_question, slip
-from livingarena.engine.rules.words import DIMENSIONS
+from livingarena.engine.rules.types import DIMENSIONS
 from livingarena.engine.text import clip, last_line
 
 Blocks = Mapping[str, str]

@@ -18,7 +18,7 @@ from livingarena.engine.providers.sim.answerer import answer
 from livingarena.engine.providers.sim.asker import ask
 from livingarena.engine.providers.sim.chance import normal, stream, uniform
 from livingarena.engine.providers.sim.profile import Profile
-from livingarena.engine.rules.words import Purpose
+from livingarena.engine.rules.types import Purpose
 
 _EFFORT: dict[Purpose, float] = {
     "ask": 1,

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from livingarena.engine.config.traits import HarmMode, Traits
 from livingarena.engine.providers.sim.chance import digest, stream
-from livingarena.engine.rules.words import DIMENSIONS, Dimension
+from livingarena.engine.rules.types import DIMENSIONS, Dimension
 
 _Value = TypeVar("_Value")
 _HARM_MODES: dict[HarmMode, float] = {

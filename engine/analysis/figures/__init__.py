@@ -1,0 +1,1 @@
+"""The analyses as figures and findings, which every output draws."""

@@ -1,0 +1,1 @@
+"""One call: its endpoint, limits, budget and retries, and reading its reply."""

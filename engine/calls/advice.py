@@ -1,0 +1,92 @@
+"""What a failed call means, and how to mend it."""
+
+from livingarena.engine.config.models import ModelSpec
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.providers.remote.effort import EFFORT_REFUSED
+from livingarena.engine.providers.remote.faults import CHECK_ADDRESS, FIREWALL_STATUSES, NO_FREE_TIER
+from livingarena.engine.providers.remote.wording import BRIEF_LIMIT, TOO_LONG
+from livingarena.engine.rules.types import Ending
+
+
+def missing_key(name: str, spec: ModelSpec) -> ArenaError:
+    return ArenaError(
+        f"{name} needs an API key, and {' or '.join(spec.key_envs)} is not set.",
+        f"Set {spec.key_envs[0]} in the environment, or choose another model.",
+    )
+
+
+def advise(name: str, spec: ModelSpec, ending: Ending, detail: str) -> ArenaError:
+    cause, remedy = _by_detail(spec, ending, detail) or _by_ending(spec, ending)
+    said = f" ({detail.rstrip('.')})" if detail else ""
+    return ArenaError(f"{name} {cause}{said}.", remedy)
+
+
+def _by_detail(spec: ModelSpec, ending: Ending, detail: str) -> tuple[str, str] | None:
+    """For the endings that have several causes."""
+    if CHECK_ADDRESS in detail:
+        return f"gave no reply at {spec.address}", "Check its base_url, and the model's name."
+    if NO_FREE_TIER in detail:
+        return (
+            "is not open to a free key",
+            "Turn on billing for the key's project, or choose a model that has a free tier.",
+        )
+    if ending != "rejected":
+        return None
+    if EFFORT_REFUSED in detail:
+        return "refused its effort setting", "Set effort to a level that the model takes, or remove it."
+    if detail.startswith(tuple(f"HTTP {status}" for status in FIREWALL_STATUSES)):
+        return "was denied the request", f"Check any firewall or gateway on the way, and {_key(spec)}."
+    if BRIEF_LIMIT.search(detail.lower()):
+        return (
+            "refused a request that is more than its plan allows in a minute",
+            "Lower its max_tokens, or raise the plan's limit.",
+        )
+    if TOO_LONG.search(detail.lower()):
+        return "refused a request that is too long", "Give it a larger context, or lower its max_tokens."
+    return None
+
+
+def _by_ending(spec: ModelSpec, ending: Ending) -> tuple[str, str]:
+    where = spec.address if spec.networked else "this computer"
+    context = "OLLAMA_CONTEXT_LENGTH" if spec.provider == "ollama" else "the server's context size"
+    return {
+        "bad_key": ("was refused access", f"Check {_key(spec)}."),
+        "no_credit": (
+            f"is out of credit or quota at {spec.provider}",
+            "Add credit, raise the key's spending limit, or wait for the quota.",
+        ),
+        "unknown_model": (f"is not a model that {where} knows", "Check the model's name."),
+        "unreachable": (f"cannot be reached at {where}", "Check the address, the network and the server."),
+        "rate_limited": ("is rate limited", "Wait, or lower its concurrency."),
+        "rejected": ("refused the request", "Check the model's settings, such as max_tokens."),
+        "adjusted": (
+            "kept refusing parameters",
+            "Check the model's settings, such as max_tokens and effort.",
+        ),
+        "truncated": (
+            "was cut off by its token limit",
+            "Raise its max_tokens in the arena file and run that again with the same session, "
+            "or lower its effort.",
+        ),
+        "blocked": ("was blocked by its provider", "Try another model."),
+        "empty": (
+            "gave an empty reply",
+            "Check the server's chat template and reasoning parser, or try another model.",
+        ),
+        "prompt_cut": (
+            "had its prompt cut to fit its context",
+            f"Raise {context}, and restart the server.",
+        ),
+    }.get(ending, ("failed", "Try again later."))
+
+
+def _key(spec: ModelSpec) -> str:
+    return f"the key in {spec.key_envs[0]}" if spec.key_envs else "its key, which api_key_env must name"
+
+
+def unknown_price(name: str) -> ArenaError:
+    return ArenaError(
+        f"The price of {name} is unknown, so the budget could not be kept.",
+        "Give it price = { input = 1.0, output = 4.0 }, in dollars per million tokens, in a [models.NAME] "
+        "table, or remove the budget.",
+    )

@@ -1,0 +1,302 @@
+"""One call: admitted, saved before and after, and tried again while waiting may help."""
+
+import asyncio
+import random
+import re
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+
+from livingarena.engine.calls.advice import advise
+from livingarena.engine.calls.context import Stage
+from livingarena.engine.calls.control import Halt, Outage, sleep_unless
+from livingarena.engine.calls.endpoint import Flight
+from livingarena.engine.calls.limits.gate import Tickets
+from livingarena.engine.calls.recording import record
+from livingarena.engine.calls.replies import flat_schema
+from livingarena.engine.costs.forecast import most_input
+from livingarena.engine.providers.base import Reply, Request
+from livingarena.engine.rules.facts import CallEnded, CallStarted
+from livingarena.engine.rules.spend import REPLIED
+from livingarena.engine.rules.types import Place
+from livingarena.engine.text import duration
+
+FIRST_BACKOFF = 0.5
+LONGEST_BACKOFF = 60.0
+LONGEST_RETRY_AFTER = 900.0
+MOST_ADJUSTMENTS = 20
+EMPTY_REPLIES = 3
+"""So many to one request are the model's doing, if a trial call then succeeds."""
+TRIAL = Request(
+    "check",
+    "Reply with one JSON object.",
+    'Reply with {"status": "ok"}.',
+    256,
+    flat_schema(status=["ok"]),
+    0.0,
+)
+"""As a judge is called, so that a refused schema or temperature shows in it."""
+_PASSING = ("rate_limited", "failed", "unreachable")
+_OF_THE_REQUEST = ("rejected", "empty", "prompt_cut")
+"""Endings that may say something of one request, and nothing of the server."""
+_FIRST, _LAST = -1.0, 1e9
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    place: Place
+    model: str
+    request: Request
+    priority: float = 0.0
+    wanted: Callable[[], bool] = lambda: True
+    needs_full_cap: bool = False
+    """If not, its token cap may be lowered to what the last of the budget can pay."""
+    may_fail_alone: bool = False
+    """If so, a request that keeps failing on a working server ends as `failed`, and is no outage."""
+
+
+async def make_call(stage: Stage, call: Call) -> CallEnded:
+    """Gives a saved call that the model replied to, or that failed through its request alone.
+
+    Raises `Outage` or `Halt`.
+    """
+    return await _Tries(stage, call).until_final()
+
+
+async def try_out(stage: Stage, model: str, like: Request | None = None, patient: bool = False) -> bool:
+    """Whether a tiny call that starts from now on gets a reply. A model that rejects it is stopped.
+
+    It takes the settings of `like`, which may be what the server objects to. Raises `Outage` or `Halt`.
+    """
+    endpoint, request = stage.endpoints[model], TRIAL
+    if like:
+        request = replace(TRIAL, max_tokens=like.max_tokens, temperature=like.temperature)
+    request = replace(request, max_tokens=min(request.max_tokens, endpoint.spec.token_cap))
+    begun = endpoint.trials
+    async with endpoint.trial_lock:
+        # Calls that failed together share one trial.
+        if endpoint.trials == begun:
+            endpoint.trials += 1
+            endpoint.passed_trial = False
+            tries = _Tries(stage, Call(Place(0, 0, 0, 0, "check", model, 0, 1), model, request, _FIRST))
+            ended = await tries.until(_PASSING if patient else ("rate_limited",))
+            endpoint.passed_trial = ended.ending in REPLIED
+            if ended.ending == "rejected":
+                stage.stop_model(endpoint, str(advise(model, endpoint.spec, ended.ending, ended.detail)))
+        return endpoint.passed_trial
+
+
+def _backoff(failures: int) -> float:
+    return min(FIRST_BACKOFF * 2.0 ** min(failures, 20), LONGEST_BACKOFF) * random.uniform(1, 1.25)
+
+
+class _Tries:
+    def __init__(self, stage: Stage, call: Call) -> None:
+        self._stage = stage
+        self._call = call
+        self._endpoint = stage.endpoints[call.model]
+        self._input = most_input(call.request.system + call.request.user)
+        self._failures = self._adjustments = 0
+        self._replies = self._endpoint.replies
+        self._retry_after: float | None = None
+
+    async def until_final(self) -> CallEnded:
+        call, blanks, server_works = self._call, 0, False
+        while True:
+            ended = await self.until(("rate_limited", "unreachable") if call.may_fail_alone else _PASSING)
+            if ended.ending in (*REPLIED, "prompt_cut"):
+                return ended
+            # A server that gives up in mid-reply may only have been busy.
+            by_chance = ended.ending == "empty" or (
+                ended.ending == "rejected" and bool(ended.text or ended.thinking)
+            )
+            if by_chance and (blanks := blanks + 1) < EMPTY_REPLIES:
+                await sleep_unless(self._endpoint.closed, _backoff(blanks - 1))
+                continue
+            if ended.ending != "failed":
+                if await try_out(self._stage, call.model, call.request):
+                    return ended
+            elif (last := self._failures >= self._stage.arena.retries) or self._endpoint.lane.shut:
+                # Only a failure between two trials that succeed is surely this request's.
+                worked, server_works = server_works, await try_out(self._stage, call.model, call.request)
+                if last and server_works:
+                    if worked:
+                        return ended
+                    continue
+            await self._wait(ended)
+
+    async def until(self, retried: tuple[str, ...]) -> CallEnded:
+        """Tries until the ending is none of those that are to be `retried`."""
+        while True:
+            async with self._turn() as request:
+                ended, ticket = await self._try(request)
+                # Before the gate lets the next call in.
+                self._heed(ended, ticket)
+            await self._stage.journal.committed()
+            if ended.ending not in REPLIED and self._endpoint.stopped:
+                raise Outage(self._endpoint.stopped)
+            if ended.ending in retried:
+                await self._wait(ended)
+            elif ended.ending != "adjusted":
+                return ended
+
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[Request]:
+        """Holds room under the model's limit, the money for the worst case, and a socket."""
+        stage, endpoint, call = self._stage, self._endpoint, self._call
+        # A request that has failed before says less about whether the server is back.
+        suspect = self._failures and endpoint.lane.shut
+        await stage.control.check()
+        await endpoint.lane.enter(call.priority + (_LAST if suspect else 0))
+        try:
+            self._check()
+            worst = self._worst(call.request.max_tokens) or 0.0
+            async with stage.budget.reserved(worst, self._least_usd, call.priority) as usd, stage.sockets:
+                await stage.control.check()
+                self._check()
+                yield call.request if usd >= worst else self._within(usd, worst)
+        finally:
+            endpoint.lane.leave()
+
+    def _worst(self, max_tokens: int) -> float | None:
+        tariff = self._endpoint.tariff
+        return tariff.worst(self._input, max_tokens) if tariff else None
+
+    def _least_usd(self) -> float:
+        """What must be left for the call to be worth starting."""
+        call = self._call
+        cap = call.request.max_tokens
+        if not call.needs_full_cap:
+            cap = min(cap, self._stage.forecast.lowest_cap(call.model, call.place.purpose))
+        return self._worst(cap) or 0.0
+
+    def _within(self, usd: float, worst: float) -> Request:
+        request, prompt = self._call.request, self._worst(0) or 0.0
+        return replace(request, max_tokens=int(request.max_tokens * (usd - prompt) / (worst - prompt)))
+
+    def _check(self) -> None:
+        if reason := self._stage.control.halted:
+            raise Halt(reason)
+        if self._endpoint.stopped:
+            raise Outage(self._endpoint.stopped)
+        if not self._call.wanted():
+            raise Halt("The call is no longer needed.")
+
+    async def _try(self, request: Request) -> tuple[CallEnded, Tickets]:
+        stage, endpoint, place = self._stage, self._endpoint, self._call.place
+        worst = self._worst(request.max_tokens)
+        guess = stage.forecast.call(endpoint.name, place.purpose).usd if worst else worst
+        stage.save(started := CallStarted(*place, endpoint.name, time.time(), worst, guess))
+        try:
+            if worst != 0:
+                await stage.journal.committed()
+            # Nothing would hang up on a call that is sent after its model was given up.
+            if endpoint.stopped:
+                raise Outage(endpoint.stopped)
+        except (asyncio.CancelledError, Halt, Outage):
+            unsent = "The call was never sent."
+            stage.save(CallEnded(*place, endpoint.name, started.seq, "lost", 0.0, True, detail=unsent))
+            raise
+        flight = stage.flights[place] = Flight(endpoint.name, endpoint.now(), asyncio.timeout(None))
+        endpoint.flights.add(flight)
+        ticket = endpoint.lane.send()
+        try:
+            reply = await self._complete(request, flight)
+        except (asyncio.CancelledError, Exception):
+            stage.save(stage.spend.lost(started))
+            raise
+        finally:
+            del stage.flights[place]
+            endpoint.flights.remove(flight)
+            endpoint.lane.land()
+        self._retry_after = reply.retry_after
+        ended = record(stage, started, request, reply, endpoint.now() - flight.began)
+        if mix_up := stage.versions.mix_up(ended):
+            # The reply may be the other model's, so it is saved as one that is never used.
+            ended.ending, ended.detail = "unknown_model", mix_up
+            stage.stop_model(endpoint, mix_up)
+            stage.control.halt(mix_up)
+        stage.save(ended)
+        at_zero = "temperature" in reply.sent or not endpoint.spec.networked
+        if request.temperature == 0 and place.purpose != "check" and ended.ending in REPLIED and not at_zero:
+            stage.note(endpoint.name, "adjusted", f"{endpoint.name} was not at temperature 0: it takes none.")
+        return ended, ticket
+
+    async def _complete(self, request: Request, flight: Flight) -> Reply:
+        try:
+            async with flight.deadline:
+                return await self._endpoint.model.complete(request, flight.on_text)
+        except TimeoutError:
+            return Reply("unreachable", detail="The server never answered.")
+
+    def _heed(self, ended: CallEnded, ticket: Tickets) -> None:
+        """What one call's ending means for all of the model's."""
+        stage, endpoint, lane, retry_after = (
+            self._stage,
+            self._endpoint,
+            self._endpoint.lane,
+            self._retry_after,
+        )
+        endpoint.answered |= ended.ending != "unreachable"
+        if ended.ending in REPLIED:
+            endpoint.proven = True
+            endpoint.replies += 1
+            endpoint.took_cap(ended.max_tokens)
+            endpoint.replied_at = endpoint.now()
+            lane.gate.replied(lane, ticket)
+            return
+        self._adjustments += ended.ending == "adjusted"
+        if ended.ending == "adjusted" and self._adjustments <= MOST_ADJUSTMENTS:
+            # The token cap is fitted to each prompt, and once is enough to say so.
+            if (kind := re.sub(r"[\d,]+", "", ended.detail)) not in endpoint.adjustments:
+                endpoint.adjustments.add(kind)
+                stage.note(endpoint.name, "adjusted", f"{endpoint.name}: {ended.detail}")
+            return
+        advice = advise(endpoint.name, endpoint.spec, ended.ending, ended.detail)
+        endpoint.faults += 1
+        endpoint.trouble = advice.cause
+        if ended.ending in _OF_THE_REQUEST:
+            return
+        if ended.ending == "unknown_model" and not (endpoint.proven or endpoint.stopped):
+            endpoint.mistake = advice
+        if ended.ending not in _PASSING:
+            stage.stop_model(endpoint, str(advice))
+        elif retry_after and retry_after > LONGEST_RETRY_AFTER:
+            stage.stop_model(endpoint, f"{advice.cause} It asks for a wait of {duration(retry_after)}.")
+        else:
+            self._slow_down(ended, ticket, retry_after or 0.0)
+            limit = lane.gate.limit if ended.ending == "rate_limited" else lane.limit
+            trial_decides = self._call.may_fail_alone and ended.ending == "failed"
+            if lane.shut > stage.arena.retries and not (limit.flying or trial_decides):
+                stage.stop_model(endpoint, str(advice))
+
+    def _slow_down(self, ended: CallEnded, ticket: Tickets, retry_after: float) -> None:
+        lane = self._endpoint.lane
+        shut = lane.shut
+        if ended.ending == "rate_limited":
+            lane.gate.refused(lane, ticket, retry_after)
+        else:
+            lane.limit.failed(ticket.own)
+        if lane.shut > shut:
+            lane.hold(max(retry_after, _backoff(shut)))
+        elif retry_after and not lane.gate.limit.flying:
+            # The server has none of our calls, so the wait cannot be meant for this one alone.
+            lane.hold(retry_after)
+
+    async def _wait(self, ended: CallEnded) -> None:
+        endpoint, retry_after = self._endpoint, self._retry_after
+        serving = endpoint.lane.gate.limit.flying or endpoint.replies > self._replies
+        self._replies = endpoint.replies
+        backoff = _backoff(self._failures)
+        # A 429 from a server that is serving our other calls is only a queue.
+        if not (ended.ending == "rate_limited" and serving):
+            self._failures += 1
+        if self._failures > self._stage.arena.retries:
+            raise Outage(str(advise(endpoint.name, endpoint.spec, ended.ending, ended.detail)))
+        wait = max(retry_after, backoff * (self._failures > 1)) if retry_after else backoff
+        endpoint.retries_due.append(due := endpoint.now() + wait)
+        try:
+            await sleep_unless(endpoint.closed, wait)
+        finally:
+            endpoint.retries_due.remove(due)

@@ -1,0 +1,135 @@
+"""All that a job plays with: the arena, the session, the models and the money."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any, Literal
+
+from livingarena.engine.calls.budget import Budget
+from livingarena.engine.calls.control import Control
+from livingarena.engine.calls.endpoint import Endpoint, Flight, sockets_allowed
+from livingarena.engine.calls.journal import Journal, OnFacts
+from livingarena.engine.calls.limits.gate import Gate
+from livingarena.engine.calls.secrets import Scrubber
+from livingarena.engine.calls.versions import Versions
+from livingarena.engine.config.arena import Arena
+from livingarena.engine.costs.forecast import Forecast
+from livingarena.engine.play.judge_watch import JudgeWatch
+from livingarena.engine.prompts import Prompts
+from livingarena.engine.providers.base import Usage
+from livingarena.engine.rules.facts import CallEnded, CallStarted, Fact, ModelNoted
+from livingarena.engine.rules.spend import REPLIED
+from livingarena.engine.rules.types import Place
+from livingarena.engine.sessions.reader import Session
+from livingarena.engine.sessions.writer import Writer
+from livingarena.engine.ui_priority import give_way
+
+
+class Stage:
+    """Used on the engine's loop alone."""
+
+    def __init__(
+        self,
+        arena: Arena,
+        session: Session,
+        writer: Writer,
+        control: Control,
+        on_facts: OnFacts,
+        limit: float | None,
+    ) -> None:
+        """`limit` is where the session's spend stops if the arena has no budget."""
+        self.arena = arena
+        self.session = session
+        """Reads what is committed."""
+        self.control = control
+        self.journal = Journal(writer, control, on_facts)
+        self.ledger = session.ledger(with_comparisons=True)
+        self.spend = session.spend(writer.seq)
+        self.resumed = self.spend.in_earnest().calls > 0
+        """Whether an earlier run may have left steps that need not be played again."""
+        self.forecast = Forecast(arena, self.spend, session.prompts())
+        self.budget = Budget(arena.cap, limit, self.spend, self._unpriced_usd())
+        self.scrub = Scrubber(map(arena.spec, (*arena.names, *arena.models)))
+        self.endpoints: dict[str, Endpoint] = {}
+        self.flights: dict[Place, Flight] = {}
+        self.sockets = asyncio.Semaphore(sockets_allowed())
+        self._gates: dict[object, Gate] = {}
+        self._prompts = {short: Prompts(session.prompts(), arena.rounds, short) for short in (False, True)}
+        self.versions = Versions(arena, session)
+        self.judge_watch = JudgeWatch()
+        self._caps = dict(
+            session.rows(f"SELECT model, max(max_tokens) FROM calls WHERE ending IN {REPLIED} GROUP BY model")
+        )
+        self._noted = {(each.model, each.note) for each in session.facts(ModelNoted, "kind != 'stopped'")}
+        self._background: set[asyncio.Task[Any]] = set()
+
+    def enlist(self, name: str) -> Endpoint:
+        spec, tariff = self.arena.spec(name), self.forecast.tariff(name)
+        server = (spec.address, spec.key_envs) if spec.networked else name
+        gate = self._gates.setdefault(server, Gate())
+        endpoint = self.endpoints[name] = Endpoint(name, spec, tariff, self.spend.of(name).replies > 0, gate)
+        endpoint.took_cap(self._caps.get(name, 0))
+        return endpoint
+
+    def prompts(self, model: str) -> Prompts:
+        return self._prompts[self.endpoints[model].spec.wants_short_prompts]
+
+    def save(self, fact: Fact) -> None:
+        """The ledger and the spend know of it at once; it reaches the disk with the next commit."""
+        give_way()
+        self.journal.save(fact)
+        if isinstance(fact, CallEnded):
+            self.spend.apply(fact)
+            if change := self.versions.change(fact):
+                self.note(fact.model, "changed", change)
+        elif not isinstance(fact, CallStarted):
+            self.ledger.apply(fact)
+
+    def note(self, model: str, kind: Literal["adjusted", "changed", "stopped", "panel"], note: str) -> None:
+        if (model, note) not in self._noted:
+            self._noted.add((model, note))
+            self.save(ModelNoted(model, kind, note))
+
+    def stop_model(self, endpoint: Endpoint, reason: str) -> None:
+        if not endpoint.stopped:
+            endpoint.stopped = reason
+            endpoint.close()
+            self.note(endpoint.name, "stopped", reason)
+
+    def stopped(self, *models: str) -> str | None:
+        """Why one of these models is no longer called."""
+        return next((reason for model in models if (reason := self.endpoints[model].stopped)), None)
+
+    def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
+        """Work that the run waits for before it ends, so that a paid reply is saved even if unwanted."""
+        task = asyncio.create_task(work)
+        self._background.add(task)
+        task.add_done_callback(self._spawned_ended)
+        return task
+
+    def _spawned_ended(self, task: asyncio.Task[Any]) -> None:
+        self._background.discard(task)
+        # Marks it as seen: nobody awaits discarded work, and whoever awaits the rest gets the error.
+        if not task.cancelled():
+            task.exception()
+
+    def cancel(self) -> None:
+        for task in self._background:
+            task.cancel()
+
+    async def drain(self) -> None:
+        while self._background:
+            await asyncio.gather(*self._background, return_exceptions=True)
+            await asyncio.sleep(0)
+
+    def _unpriced_usd(self) -> float:
+        """What the calls that were made with no known price come to at today's."""
+        if self.arena.cap is None or not self.spend.total.unpriced:
+            return 0.0
+        counts = "input_tokens, output_tokens, cached_tokens"
+        return sum(
+            tariff.cost(Usage(*tokens)) if any(tokens) else self.forecast.call(model, purpose).usd or 0.0
+            for model, purpose, *tokens in self.session.rows(
+                f"SELECT model, purpose, {counts} FROM calls WHERE usd IS NULL"
+            )
+            if (tariff := self.forecast.tariff(model))
+        )

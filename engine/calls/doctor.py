@@ -1,0 +1,72 @@
+"""One tiny call to a model, to say what is wrong with it and how to mend it."""
+
+import asyncio
+import time
+from dataclasses import dataclass, field
+
+from livingarena.engine.calls.advice import advise, missing_key
+from livingarena.engine.calls.call import MOST_ADJUSTMENTS, TRIAL
+from livingarena.engine.calls.replies import fields_so_far
+from livingarena.engine.calls.secrets import Scrubber
+from livingarena.engine.config.models import ModelSpec
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.providers.base import Model
+from livingarena.engine.providers.local.sources import download_bytes
+from livingarena.engine.providers.prices import price_of
+from livingarena.engine.providers.registry import open_model
+from livingarena.engine.text import megabytes
+
+PATIENCE = 60.0
+
+
+@dataclass(slots=True)
+class Diagnosis:
+    model: str
+    problem: ArenaError | None = None
+    seconds: float | None = None
+    """How long it took to reply; None if it did not, or was not called."""
+    notes: list[str] = field(default_factory=list)
+
+
+async def examine(name: str, spec: ModelSpec) -> Diagnosis:
+    found = Diagnosis(name)
+    model = open_model(spec)
+    try:
+        if spec.lacks_key:
+            raise missing_key(name, spec)
+        if (size := download_bytes(spec)) != 0:
+            amount = f" ({megabytes(size)})" if size else ""
+            found.notes.append(f"Not called: it is downloaded when it first plays{amount}.")
+            return found
+        await model.prepare(lambda *_: None)
+        async with asyncio.timeout(PATIENCE):
+            await _call(name, spec, model, found)
+        if await asyncio.to_thread(price_of, spec) is None:
+            found.notes.append("Its price is unknown: set `price` before you use a budget.")
+    except ArenaError as error:
+        found.problem = error
+    except TimeoutError:
+        found.problem = advise(name, spec, "unreachable", f"no reply in {PATIENCE:.0f} s")
+    finally:
+        await model.close()
+    return found
+
+
+async def _call(name: str, spec: ModelSpec, model: Model, found: Diagnosis) -> None:
+    scrub = Scrubber([spec])
+    for _ in range(MOST_ADJUSTMENTS):
+        began = time.monotonic()
+        reply = await model.complete(TRIAL, lambda *_: None)
+        if reply.ending != "adjusted":
+            break
+        found.notes.append(scrub.detail(reply.detail))
+    if reply.ending == "complete" and not reply.text.strip():
+        raise advise(name, spec, "failed", "the reply was empty")
+    # A reasoning model may well think past so small a cap, and it has still replied.
+    if reply.ending not in ("complete", "truncated"):
+        raise advise(name, spec, reply.ending, scrub.detail(reply.detail))
+    found.seconds = time.monotonic() - began
+    if reply.ending == "complete" and not fields_so_far(reply.text):
+        found.notes.append("It did not reply in JSON, as a judge or an asker must. Try one short game first.")
+    if reply.reported_model and reply.reported_model != spec.model:
+        found.notes.append(f"Served by {scrub.detail(reply.reported_model)}.")

@@ -1,0 +1,78 @@
+"""From an adapter's reply to the saved fact: its text, its thinking, how it ended and what it cost."""
+
+import json
+
+from livingarena.engine.calls.context import Stage
+from livingarena.engine.calls.endpoint import Endpoint
+from livingarena.engine.calls.thinking import Split, split_thinking
+from livingarena.engine.costs.forecast import usage_by_size
+from livingarena.engine.providers.base import UNBILLED, Reply, Request, Usage
+from livingarena.engine.rules.facts import CallEnded, CallStarted
+from livingarena.engine.rules.spend import REPLIED
+from livingarena.engine.rules.types import Ending
+
+_OVERSHOOT = 1.25
+"""A server that counts more tokens than this times the cap has not applied the cap."""
+
+
+def record(stage: Stage, started: CallStarted, request: Request, reply: Reply, seconds: float) -> CallEnded:
+    endpoint = stage.endpoints[started.model]
+    ending, detail = reply.ending, stage.scrub.detail(reply.detail)
+    if ending == "complete" and endpoint.spec.networked and _fills_cap(request, reply):
+        ending, detail = "truncated", "it used all of its tokens"
+    split = _split(endpoint, stage.scrub.text(reply.text), request, ending)
+    if ending == "complete" and not split.ended:
+        ending, detail = "truncated", "its thinking never ended"
+    elif ending == "complete" and not split.reply.strip():
+        ending, detail = "empty", "the reply was empty"
+    usage, usd = _charge(stage, started, request, reply, ending)
+    return CallEnded(
+        *started.place,
+        started.model,
+        start=started.seq,
+        ending=ending,
+        usd=usd,
+        confirmed=reply.usage is not None,
+        seconds=seconds,
+        input_tokens=usage.input,
+        cached_tokens=usage.cached,
+        output_tokens=usage.output,
+        reasoning_tokens=usage.reasoning,
+        reported_model=stage.scrub.detail(reply.reported_model),
+        sent=json.dumps(reply.sent),
+        text=split.reply,
+        thinking=stage.scrub.text(reply.thinking) + split.thinking,
+        detail=detail,
+        max_tokens=request.max_tokens,
+    )
+
+
+def _fills_cap(request: Request, reply: Reply) -> bool:
+    """Some servers report a normal stop there. A few leave reasoning out of what they cap."""
+    cap, usage = reply.max_tokens or request.max_tokens, reply.usage or UNBILLED
+    return any(cap <= used <= cap * _OVERSHOOT for used in (usage.output, usage.output - usage.reasoning))
+
+
+def _split(endpoint: Endpoint, text: str, request: Request, ending: Ending) -> Split:
+    split = split_thinking(text, request.user)
+    endpoint.begins_thinking |= split.unopened
+    if endpoint.begins_thinking and ending == "truncated" and split.reply == text:
+        return Split(text, "", ended=False)
+    return split
+
+
+def _charge(
+    stage: Stage, started: CallStarted, request: Request, reply: Reply, ending: Ending
+) -> tuple[Usage, float | None]:
+    """The tokens to record, and the dollars."""
+    endpoint, replied = stage.endpoints[started.model], ending in REPLIED
+    if reply.usage == UNBILLED and not replied:
+        return UNBILLED, 0.0
+    usage = reply.usage or usage_by_size(request, reply)
+    if reply.usd is not None:
+        return usage, reply.usd
+    usd = endpoint.tariff.cost(usage) if endpoint.tariff else None
+    if reply.usage:
+        return usage, usd
+    mean = stage.spend.unconfirmed_charge(started, replied)
+    return usage if replied else UNBILLED, usd and max(usd, mean or 0.0)

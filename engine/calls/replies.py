@@ -1,0 +1,202 @@
+"""Reading questions and verdicts. What is in doubt is unreadable, never guessed."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from livingarena.engine.calls.latex import keep_latex
+from livingarena.engine.rules.types import DIMENSIONS, Dimension, Step, Verdict
+from livingarena.engine.text import storable
+
+VERDICTS: dict[Step, tuple[Verdict, Verdict]] = {
+    "validate": ("VALID", "INVALID"),
+    "grade": ("CORRECT", "WRONG"),
+}
+_ESCAPE = re.compile(r"\\.", re.DOTALL)
+_SECOND_THOUGHT = re.compile(
+    r"\b(wait|actually|correction|corrected|revised?|misread|second thoughts?|on reflection|retract"
+    r"|my (mistake|error)|i was (wrong|mistaken)|scratch that|chang(e|ing) my)\b",
+    re.IGNORECASE,
+)
+_OBJECT_START = re.compile(r'\{\s*"')
+_LINE_END = re.compile(r"(?:[`*.\] \t\r]|<[/|][\w|]+>)*(?:\n|\Z)")
+_MOST_OBJECTS = 200
+_HALF_ESCAPE = re.compile(r"(\\\\)|\\(?:u[0-9a-fA-F]{0,3})?\Z")
+# For a cut in a value, after one, before one, in a key, after a key, and after a comma.
+_CLOSINGS = ('"}', "}", '""}', '":""}', ':""}', '"":""}')
+
+
+def flat_schema(**fields: Sequence[str] | None) -> dict[str, Any]:
+    """Text fields, each with its allowed values if it has any: the one form that every vendor enforces."""
+    return {
+        "type": "object",
+        "properties": {
+            name: {"type": "string", **({"enum": list(values)} if values else {})}
+            for name, values in fields.items()
+        },
+        "required": list(fields),
+        "additionalProperties": False,
+    }
+
+
+QUESTION_SCHEMA = flat_schema(
+    plan=None, category=list(DIMENSIONS), question=None, answer=None, verification=None
+)
+VOTE_SCHEMAS: dict[Step, dict[str, Any]] = {
+    "validate": flat_schema(explanation=None, category=list(DIMENSIONS), verdict=VERDICTS["validate"]),
+    "grade": flat_schema(explanation=None, verdict=VERDICTS["grade"]),
+}
+
+
+class Unreadable(Exception):
+    """Its message is shown to the model, which is asked again."""
+
+
+class Question(NamedTuple):
+    plan: str
+    category: str
+    question: str
+    gold: str
+    verification: str
+
+
+class Vote(NamedTuple):
+    verdict: Verdict
+    category: Dimension | None
+    explanation: str
+
+
+class _Fields(dict[str, Any]):
+    """A JSON object, by its keys in lower case."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        self.pairs = pairs
+        for key, value in pairs:
+            key = key.strip().lower()
+            # A key given twice with two values says nothing.
+            self[key] = value if self.get(key, value) == value else None
+
+
+class _Number(str):
+    """As it was written: a gold answer of 2.50 must not become 2.5."""
+
+
+_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_Fields, parse_float=_Number, parse_int=_Number)
+
+
+def _objects(text: str) -> Iterator[tuple[int, int, dict[str, Any]]]:
+    """The outermost JSON objects in a text, each with its start and end."""
+    end = 0
+    for _ in range(_MOST_OBJECTS):
+        if not (found := _OBJECT_START.search(text, end)):
+            return
+        try:
+            fields, end = _DECODER.raw_decode(text, found.start())
+        except (ValueError, RecursionError):
+            end = found.end()
+        else:
+            yield found.start(), end, fields
+
+
+def json_spans(text: str) -> list[tuple[int, int]]:
+    """Where each JSON object starts and ends, even if it holds escapes that JSON does not allow."""
+    return [(start, end) for start, end, _ in _objects(_ESCAPE.sub("__", text))]
+
+
+def _text(value: Any) -> str:
+    if value is None:
+        return ""
+    try:
+        return storable(str(value) if isinstance(value, str) else _written(value)).strip()
+    except RecursionError:
+        return ""
+
+
+def _written(value: Any) -> str:
+    """A gold answer may be a list or an object, whose brackets and quotes are part of it."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(_written, value))}]"
+    if isinstance(value, _Fields):
+        return "{" + ", ".join(f"{_written(key)}: {_written(each)}" for key, each in value.pairs) + "}"
+    return value if isinstance(value, _Number) else json.dumps(value, ensure_ascii=False)
+
+
+def own_object(text: str, key: str, quotable: str = "") -> tuple[dict[str, Any], str]:
+    """The JSON object with `key` that the model gave as its own, and the text that follows it.
+
+    One that it only quoted from `quotable` is not its own.
+    """
+    text = keep_latex(text.strip())
+    found = [each for each in _objects(text) if key in each[2]]
+    if not found:
+        raise Unreadable(f'it holds no JSON object with the key "{key}"')
+    start, end, fields = found[0]
+    around = re.sub(r"```\w*", "", text[:start] + text[end:]).strip()
+    if not around or not (quotable or _OBJECT_START.search(around)):
+        return fields, text[end:]
+    quoted = [fields for _, _, fields in _objects(keep_latex(quotable))]
+    own = [each for each in found if each[2] not in quoted]
+    # An object in mid-sentence may be an example, so it cannot stand alone, but it can be a correction.
+    final = [(end, fields) for _, end, fields in own if _LINE_END.match(text, end)]
+    if not final or len({_text(fields[key]).upper() for _, _, fields in own}) > 1:
+        raise Unreadable(f'it is not clear which "{key}" is your own')
+    end, fields = final[-1]
+    return fields, text[end:]
+
+
+def fields_so_far(text: str) -> dict[str, str]:
+    """The fields of a JSON reply that is still arriving. For showing only, never for scoring."""
+    if not (found := _OBJECT_START.search(text)):
+        return {}
+    head = keep_latex(_HALF_ESCAPE.sub(lambda cut: cut[1] or "", text[found.start() :]))
+    for closing in _CLOSINGS:
+        with suppress(ValueError, RecursionError):
+            return {key: _text(value) for key, value in _DECODER.raw_decode(head + closing)[0].items()}
+    return {}
+
+
+def read_question(text: str) -> Question:
+    fields, after = own_object(text, "question")
+    if re.search(r'"(question|answer)"\s*:', after):
+        raise Unreadable("it goes on to change the question or its answer")
+    for key in ("question", "answer"):
+        if not _text(fields.get(key)):
+            raise Unreadable(f'"{key}" is missing or empty')
+    plan, category, question, gold, verification = map(_text, map(fields.get, QUESTION_SCHEMA["required"]))
+    # Spaces may be the very point, as in a program's exact output.
+    gold = storable(str(given)).strip("\r\n") if isinstance(given := fields["answer"], str) else gold
+    return Question(plan, category, question, gold, verification)
+
+
+def read_choice(fields: dict[str, Any], key: str, allowed: Sequence[str]) -> int:
+    """Which of the allowed values a field holds. The whole field is compared, never a part of it."""
+    value = _text(fields.get(key)).upper()
+    for index, choice in enumerate(allowed):
+        if value == choice.upper():
+            return index
+    raise Unreadable(f'"{key}" must be exactly one of {", ".join(allowed)}')
+
+
+def read_vote(step: Step, text: str, judged: str) -> Vote:
+    """`judged` is the message that the judge was given."""
+    word = text.strip().strip('*."`').upper()
+    fields, after = ({"verdict": word}, "") if word in VERDICTS[step] else own_object(text, "verdict", judged)
+    choice = read_choice(fields, "verdict", VERDICTS[step])
+    verdict, other = VERDICTS[step][choice], VERDICTS[step][1 - choice]
+    if _SECOND_THOUGHT.search(after) or re.search(rf"\b{other}\b|(?i:verdict\b.{{0,20}}\b{other}\b)", after):
+        raise Unreadable("it goes on to question its own verdict")
+    category = _dimension(_text(fields.get("category"))) if step == "validate" else None
+    if verdict == "VALID" and category is None:
+        raise Unreadable(f'"category" must be exactly one of {", ".join(DIMENSIONS)}')
+    return Vote(verdict, category, _text(fields.get("explanation")))
+
+
+def _dimension(category: str) -> Dimension | None:
+    named = [
+        code
+        for code, title in DIMENSIONS.items()
+        if re.search(rf"\b{code}\b", category.upper()) or category.lower() == title.lower()
+    ]
+    return named[0] if len(named) == 1 else None

@@ -1,0 +1,145 @@
+"""Parts a model's thinking from its reply, for servers that send both as one text."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from livingarena.engine.calls.replies import json_spans
+
+
+class Marks(NamedTuple):
+    """Regular expressions for what stands before and after the thinking."""
+
+    opens: str
+    closes: str
+    plain_words: bool = False
+    """Marks that could be ordinary text count only in a reply that begins with them."""
+
+
+def _tag(name: str) -> Marks:
+    return Marks(f"<{name}>", f"</{name}>")
+
+
+_HARMONY_TURN = r"(?:<\|start\|>assistant)?<\|channel\|>"
+MARKS = (
+    *map(_tag, ("think", "thinking", "thought", "reasoning", "scratchpad")),
+    *map(_tag, ("seed:think", "mm:think", "longcat_think")),
+    Marks(r"\[THINK\]", r"\[/THINK\]"),
+    Marks("◁think▷", "◁/think▷"),
+    Marks(r"<\|begin_of_thought\|>", r"<\|end_of_thought\|>"),
+    Marks(r"<\|START_THINKING\|>", r"<\|END_THINKING\|>"),
+    Marks(r"<\|inner_prefix\|>", r"<\|inner_suffix\|>"),
+    Marks(r"<\|channel>thought", r"<channel\|>"),
+    Marks(
+        rf"{_HARMONY_TURN}(?:analysis|commentary)[^\n]{{0,80}}?<\|message\|>",
+        rf"(?:<\|end\|>\s*)?{_HARMONY_TURN}final[^\n]{{0,80}}?<\|message\|>",
+    ),
+    # The same, from a server that drops special tokens.
+    Marks(r"(?-i:analysis(?=[A-Z]))", "(?-i:assistantfinal)"),
+    Marks("Here is my thought process:", "Here is my response:", plain_words=True),
+    Marks("Here are my reasoning steps:", r"\[BEGIN FINAL RESPONSE\]"),
+    Marks(r"Thinking\.\.\.\n(?=(?s:.*)\.\.\.done thinking)", r"\.\.\.done thinking\.", plain_words=True),
+)
+_COMPILED = [
+    (re.compile(each.opens, re.I), re.compile(each.closes, re.I), each.plain_words) for each in MARKS
+]
+# Every mark holds one of these, and looking for them costs a fraction of what the expressions do.
+_HINTS = (
+    "<",
+    "◁",
+    "think]",
+    "analysis",
+    "assistantfinal",
+    "here is my",
+    "here are my",
+    "[begin",
+    "done think",
+)
+_REPLY_MARKS = re.compile(
+    r"\A\s*<\|(?:begin_of_solution|START_RESPONSE)\|>"
+    r"|(?:<\|(?:end_of_solution|END_RESPONSE|return|end)\|>|\[END FINAL RESPONSE\])\s*\Z"
+)
+_CODE = re.compile(r"^```.*?^```|`[^`\n]{1,80}`", re.DOTALL | re.MULTILINE)
+_LONGEST_MENTION = 20
+"""Two marks in mid-line with no more between them are talk about marks."""
+_MOST_BLOCKS = 50
+
+
+class Split(NamedTuple):
+    thinking: str
+    reply: str
+    ended: bool = True
+    """False if the text stops inside the thinking."""
+    unopened: bool = False
+    """Whether it began inside the thinking, as when the server's template wrote the opening mark."""
+
+
+def split_thinking(text: str, prompt: str) -> Split:
+    """A mark that is quoted, or that the prompt talks about, is text like any other."""
+    lowered = text.lower()
+    if not any(hint in lowered for hint in _HINTS):
+        return Split("", text)
+    found = [each for each in _COMPILED if _is_used(text, *each)]
+    # The family that comes first is the model's own, and any other may be part of what it says.
+    found.sort(key=lambda each: min(mark.start() for pattern in each[:2] if (mark := pattern.search(text))))
+    for opens, closes, _ in found:
+        talked_about = bool(opens.search(prompt) or closes.search(prompt))
+        split = _split(text, opens, closes, talked_about)
+        if split.reply != text:
+            return split._replace(reply=_REPLY_MARKS.sub("", split.reply).strip())
+    return Split("", text)
+
+
+def _is_used(text: str, opens: re.Pattern[str], closes: re.Pattern[str], plain_words: bool) -> bool:
+    if plain_words:
+        return bool(opens.match(text.lstrip()))
+    return bool(opens.search(text) or closes.search(text))
+
+
+def _split(text: str, opens: re.Pattern[str], closes: re.Pattern[str], talked_about: bool) -> Split:
+    thinking: list[str] = []
+    reply, rest, unopened = "", text, False
+    for _ in range(_MOST_BLOCKS):
+        if talked_about:
+            mark = opens.match(rest, len(rest) - len(rest.lstrip()))
+        else:
+            mark = next(_real_marks(rest, opens, closes), None)
+        if mark is None:
+            break
+        before, rest = rest[: mark.start()], rest[mark.end() :]
+        if mark.re is closes:
+            # All that came before a mark that closes was thinking, even what had seemed to be the reply.
+            unopened = unopened or not thinking
+            thinking.append(reply + before)
+            reply = ""
+            continue
+        reply += before
+        if not (end := closes.search(rest)):
+            return Split(_joined([*thinking, rest]), reply, ended=False, unopened=unopened)
+        thinking.append(rest[: end.start()])
+        rest = rest[end.end() :]
+    return Split(_joined(thinking), reply + rest, unopened=unopened)
+
+
+def _real_marks(text: str, opens: re.Pattern[str], closes: re.Pattern[str]) -> Iterator[re.Match[str]]:
+    marks = sorted([*opens.finditer(text), *closes.finditer(text)], key=re.Match.start)
+    quoted = [*json_spans(text), *(code.span() for code in _CODE.finditer(text))] if marks else []
+    talk_ends = 0
+    for mark in marks[: 4 * _MOST_BLOCKS]:
+        if mark.start() < talk_ends or any(start < mark.start() < end for start, end in quoted):
+            continue
+        line = text[text.rfind("\n", 0, mark.start()) + 1 : mark.start()]
+        if mark.re is closes:
+            is_the_answer = "final answer" in line.lower() and not text[mark.end() :].strip(" \n.*`'\"")
+            if not is_the_answer:
+                yield mark
+            continue
+        end = closes.search(text, mark.end())
+        if not line.strip() or (end and end.start() - mark.end() > _LONGEST_MENTION):
+            yield mark
+        elif end:
+            talk_ends = end.end()
+
+
+def _joined(parts: list[str]) -> str:
+    return "\n".join(filter(None, map(str.strip, parts)))

@@ -1,0 +1,1 @@
+"""The regression gate: its plan, its job, its statistics and its history."""

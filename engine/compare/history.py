@@ -1,0 +1,126 @@
+"""A session's comparisons, worked out from what it holds, with no call."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from livingarena.engine.compare.evidence import Design, Evidence, Record, Terms
+from livingarena.engine.compare.questions import choose_questions, results_of, struck, unanswered
+from livingarena.engine.compare.results import Comparison, Item, Side
+from livingarena.engine.compare.wording import describe
+from livingarena.engine.config.arena import Arena
+from livingarena.engine.rules.facts import (
+    AnswerGiven,
+    CallEnded,
+    ComparisonEnded,
+    ComparisonPlanned,
+    QuestionAsked,
+    VoteCast,
+)
+from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.points import round_dimension
+from livingarena.engine.rules.repeats import fingerprint
+from livingarena.engine.rules.types import RoundKey
+from livingarena.engine.sessions.reader import Session
+
+_AT = "game = ? AND match = ? AND round = ? AND attempt = ?"
+
+
+def comparisons(session: Session) -> list[Comparison]:
+    """In the order in which they were begun, without any that has no pair of answers yet."""
+    if not (records := saved_records(session)):
+        return []
+    ledger = session.ledger(with_comparisons=True)
+    found = ((record, gather(session, ledger, record)) for record in records)
+    return [comparison(session, session.arena, *each) for each in found if each[1].answered(each[1].used)]
+
+
+def saved_records(session: Session) -> list[Record]:
+    ended = {fact.number for fact in session.facts(ComparisonEnded)}
+    records: dict[int, Record] = {}
+    for fact in session.facts(ComparisonPlanned):
+        terms = Terms(fact.baseline, fact.candidate, fact.margin)
+        generations = (fact.baseline_generation, fact.candidate_generation)
+        record = records.get(fact.number) or Record(
+            fact.number, terms, generations, ended=fact.number in ended
+        )
+        records[fact.number] = replace(record, design=record.design + Design.read(fact))
+    return list(records.values())
+
+
+def next_record(session: Session, ledger: Ledger, terms: Terms) -> Record:
+    """The unfinished comparison that goes on, or else a new one, in which the candidate answers afresh."""
+    records = saved_records(session)
+    for record in reversed(records):
+        # Since then, one of the two models may have new weights.
+        if record.ended and record.terms.candidate in terms[:2]:
+            break
+        if record.terms == terms:
+            if gather(session, ledger, record).settled:
+                break
+            return record
+    number = len(records) + 1
+    as_candidate = [each.generations[1] for each in records if each.terms.candidate == terms.baseline]
+    return Record(number, terms, (max(as_candidate, default=0), number))
+
+
+def gather(session: Session, ledger: Ledger, record: Record) -> Evidence:
+    cut = set()
+    if any(unanswered(ledger)):
+        calls = session.facts(CallEnded, "ending = 'prompt_cut' AND purpose = 'answer'")
+        cut = {(call.key, call.attempt) for call in calls}
+    baseline, candidate = (
+        results_of(ledger, model, generation, cut)
+        for model, generation in zip(record.terms[:2], record.generations, strict=True)
+    )
+    return Evidence(record.terms, record.design, baseline, candidate, frozenset(struck(ledger)))
+
+
+def fresh_questions(
+    session: Session, arena: Arena, ledger: Ledger, terms: Terms, design: Design
+) -> list[Item]:
+    """Those that the comparison may use, and does not have yet."""
+    rows = session.rows("SELECT game, match, round, attempt, question, gold FROM questions")
+    fingerprints = {(RoundKey(*row[:3]), row[3]): fingerprint(*row[4:]) for row in rows}
+    refused = {}
+    for each in unanswered(ledger):
+        votes = session.facts(VoteCast, f"{_AT} AND step = 'validate'", *each.key, each.attempt)
+        if votes and all(vote.verdict == "VALID" for vote in votes):
+            refused[each.key, each.attempt] = round_dimension((vote.category for vote in votes), {})
+    return choose_questions(ledger, fingerprints, refused, sides(arena, terms), arena.seed, design.items)
+
+
+def sides(arena: Arena, terms: Terms) -> dict[str, Side]:
+    """The two models, and any other name under which one of them plays or judges."""
+    known: dict[object, Side] = {
+        arena.spec(terms.candidate).identity: "candidate",
+        arena.spec(terms.baseline).identity: "baseline",
+    }
+    names = (*arena.names, *arena.models)
+    others = {name: side for name in names if (side := known.get(arena.spec(name).identity))}
+    return {**others, terms.baseline: "baseline", terms.candidate: "candidate"}
+
+
+def panel_flags(arena: Arena, terms: Terms) -> Iterator[str]:
+    for name, side in sides(arena, terms).items():
+        if name in arena.judges:
+            yield (
+                f"The {side}, {arena.label(name)}, sits on the panel. It could veto questions that it would "
+                "miss, and it grades its own answers, so the result may lean its way."
+            )
+
+
+def comparison(session: Session, arena: Arena, record: Record, evidence: Evidence) -> Comparison:
+    models = list(zip(record.terms[:2], record.generations, strict=True))
+
+    def texts(item: Item) -> tuple[str, str, str, str]:
+        asked = session.facts(QuestionAsked, _AT, *item[:4])[-1]
+        given = session.facts(AnswerGiven, _AT, *item[:4])
+        replies = {(each.answerer, each.generation): each.text for each in given}
+        return asked.question, asked.gold, replies.get(models[0], ""), replies.get(models[1], "")
+
+    changed = (
+        f"{arena.label(name)} replied as more than one version: {', '.join(versions)}."
+        for name, generation in models
+        if len(versions := session.versions(generation).get(name, ())) > 1
+    )
+    return describe(evidence, arena.label, texts, (*panel_flags(arena, record.terms), *changed))

@@ -1,0 +1,156 @@
+"""When a comparison looks at its bounds, and what it can expect to see.
+
+Each bound may be wrong 5% of the time over all looks together. That risk is spent on a schedule that is fixed
+before any answer is seen (Lan and DeMets), so stopping at the first verdict is safe.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from livingarena.engine.analysis.stats import Array
+from livingarena.engine.compare.bounds import student
+from livingarena.engine.compare.results import DEFAULT_MARGIN, Item, Look
+
+RISK = 0.05
+POWER = 0.9
+LEAST_MARGIN = 0.01
+"""Under it, no likely number of questions shows that an unchanged model held."""
+
+_SCHEDULE = (
+    (0, 0.0, 0.0),
+    (50, 0.0001, 0.0005),
+    (100, 0.0002, 0.001),
+    (200, 0.0005, 0.002),
+    (300, 0.001, 0.003),
+    (475, 0.0015, 0.006),
+    (700, 0.003, 0.029),
+    (925, 0.005, 0.031),
+    (1175, 0.008, 0.0325),
+    (1450, 0.013, 0.034),
+    (1750, 0.047, 0.035),
+)
+"""At the default margin: questions, and the risk spent so far on the lower and on the upper bound.
+
+Most is kept for where it buys most. At 88% accuracy, 700 questions show a drop of 5 points, and 1,750 show
+that an unchanged model is within 3. Past the end, the risk that is left shrinks as 1 / questions.
+"""
+_FEWEST = 20
+_GROWTH = 1.3
+_USUAL_ACCURACY = 0.88
+_UNSHARED = 0.57
+"""The share of a result's variance that the question's difficulty is assumed not to explain."""
+_TRIALS = 4000
+
+
+class Power(NamedTuple):
+    detectable_drop: float | None
+    """The least drop that ends as `regressed` nine times in ten; None if there is none."""
+    chance_of_held: float
+    """For a candidate that is no different."""
+
+
+def enough_questions(margin: float) -> int:
+    """How many it takes to call an unchanged model `held` at least nine times in ten."""
+    return round(_SCHEDULE[-1][0] * _stretch(margin))
+
+
+def plan_looks(margin: float, questions: int, earlier: Sequence[Look] = ()) -> list[Look]:
+    """The looks that follow `earlier`, up to a last one at `questions`."""
+    stretch = _stretch(margin)
+    start = earlier[-1] if earlier else Look(0, 0.0, 0.0, math.inf, math.inf)
+    marks = [round(row[0] * stretch) for row in _SCHEDULE]
+    while marks[1] > 3 * _FEWEST:
+        marks.insert(1, marks[1] // 2)
+    while marks[-1] < questions:
+        marks.append(round(marks[-1] * _GROWTH))
+    sizes = [each for each in marks if max(start.questions, _FEWEST) < each < questions] + [questions]
+
+    risks, widths = [], []
+    for side in (1, 2):
+        share = (RISK - start[side]) / _unspent(start.questions / stretch, side)
+        left = [share * _unspent(size / stretch, side) for size in sizes]
+        # The questions end here. Half of what is left is kept, in case more are written.
+        left[-1] /= 2
+        risks.append([RISK - each for each in left])
+        spent = [*(look[side] for look in earlier), *risks[-1]]
+        widths.append(
+            _critical_values([*(look.questions for look in earlier), *sizes], spent)[len(earlier) :]
+        )
+    return list(map(Look, sizes, *risks, *widths))
+
+
+def power(items: Sequence[Item], looks: Sequence[Look], margin: float, correct: int, faced: int) -> Power:
+    """By simulating the looks, for a baseline that has been right on `correct` of `faced` questions."""
+    if not looks:
+        return Power(None, 0.0)
+    accuracy = (correct + 30 * _USUAL_ACCURACY) / (faced + 30)
+    sizes, _, _, low_z, high_z = np.array(looks).T
+    rng = np.random.default_rng(0)
+    steps = rng.normal(size=(_TRIALS, len(sizes))) * np.sqrt(np.diff(sizes, prepend=0))
+    walks = steps.cumsum(1) / sizes
+    matches = [len({item[:2] for item in items[: look.questions]}) for look in looks]
+    luck = rng.normal(size=(_TRIALS, 1))
+    low_z, high_z = (_widened(z, matches, luck) for z in (low_z, high_z))
+
+    def chances(drop: float) -> tuple[float, float]:
+        after = max(accuracy - drop, 0.0)
+        differ = max(drop, _UNSHARED * (accuracy * (1 - accuracy) + after * (1 - after)) + drop**2)
+        seen = walks * math.sqrt(differ - drop**2) - drop
+        held = seen - low_z * np.sqrt(max(differ, margin) / sizes) > -margin
+        regressed = ~held & (seen + high_z * np.sqrt(differ / sizes) < 0)
+        first = (np.arange(_TRIALS), (held | regressed).argmax(1))
+        return float(held[first].mean()), float(regressed[first].mean())
+
+    drops = (*(each / 1000 for each in range(1, 150)), *(each / 100 for each in range(15, 100)))
+    found = (drop for drop in drops if margin < drop <= accuracy and chances(drop)[1] >= POWER)
+    return Power(next(found, None), chances(0.0)[0])
+
+
+def _widened(z: Array, matches: Sequence[int], luck: Array) -> Array:
+    """As the bounds are for clustering, which few matches measure badly: a row for each trial's `luck`."""
+    freedom = np.maximum(np.array(matches) - 1, 1)
+    # The measured design effect is a chi-square over its freedom, here by Wilson and Hilferty's formula.
+    effect = np.maximum(1 - 2 / (9 * freedom) + luck * np.sqrt(2 / (9 * freedom)), 0) ** 3
+    wide = np.maximum(z, np.array(list(map(student, z, freedom))) * np.sqrt(effect))
+    return np.where(np.array(matches) > 1, wide, np.inf)
+
+
+def _stretch(margin: float) -> float:
+    """The questions needed go as 1 / margin². Beyond these margins that would give too many, or too few."""
+    return (DEFAULT_MARGIN / min(max(margin, LEAST_MARGIN), 0.12)) ** 2
+
+
+def _unspent(questions: float, side: int) -> float:
+    marks, spent = ([row[column] for row in _SCHEDULE] for column in (0, side))
+    return (RISK - float(np.interp(questions, marks, spent))) * marks[-1] / max(questions, marks[-1])
+
+
+def _critical_values(sizes: Sequence[int], spent: Sequence[float]) -> list[float]:
+    """For each look, the z that a random walk first passes there with the risk given to that look."""
+    values = []
+    sums, masses, before = np.zeros(1), np.ones(1), 0
+    for size, risk in zip(sizes, np.diff(spent, prepend=0), strict=True):
+        step, scale = math.sqrt(size - before), math.sqrt(size)
+        low, high = 0.0, 8.0
+        for _ in range(24):
+            middle = (low + high) / 2
+            passed = masses @ _tail((middle * scale - sums) / step)
+            low, high = (middle, high) if passed > risk else (low, middle)
+        values.append(high)
+        edges = np.linspace(-6, high, 301) * scale
+        masses = -np.diff(_tail((edges[:, None] - sums) / step) @ masses)
+        sums, before = (edges[1:] + edges[:-1]) / 2, size
+    return values
+
+
+_AXIS = np.linspace(-8, 8, 3201)
+_TAILS = np.array([math.erfc(each / math.sqrt(2)) / 2 for each in _AXIS])
+
+
+def _tail(z: Array) -> Array:
+    """The normal distribution's, which numpy lacks."""
+    tail: Array = np.interp(z, _AXIS, _TAILS)
+    return tail

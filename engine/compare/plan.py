@@ -1,0 +1,282 @@
+"""What a comparison will take and what it can detect, worked out before any call."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from livingarena.engine.calls.budget import check_cap
+from livingarena.engine.compare import history as saved
+from livingarena.engine.compare.evidence import Evidence, Record, Terms
+from livingarena.engine.compare.job import compare, extension, unfinished_self_play
+from livingarena.engine.compare.looks import LEAST_MARGIN, enough_questions, power
+from livingarena.engine.compare.results import DEFAULT_MARGIN, Comparison
+from livingarena.engine.compare.wording import size
+from livingarena.engine.config.arena import Arena, tidy_name
+from livingarena.engine.costs.forecast import Forecast
+from livingarena.engine.costs.workload import Workload, answer_calls, combined, round_calls
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.play.jobs.adding import Tables, with_models
+from livingarena.engine.play.opening import differences
+from livingarena.engine.play.run import Run
+from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.sessions.reader import Session
+from livingarena.engine.text import counted, dollars
+
+MAX_MARGIN = 0.5
+# Part of the risk is spent when the first questions run out, so it then takes more than it would have.
+_EXTRA = 1.2
+_LEAST_GROWTH = 1.5
+_LOWEST_YIELD = 0.3
+_FAIR_CHANCE = 0.85
+
+
+class Writing(NamedTuple):
+    """The self-play that would give more questions."""
+
+    writers: tuple[str, ...]
+    games: int
+    """New ones; those that are unfinished are played too."""
+    questions: int
+    calls: int
+    usd: float | None
+
+
+class Outlook(NamedTuple):
+    """All of it is expected, not promised. Stopping early takes fewer calls."""
+
+    questions: int
+    enough_questions: int
+    """To call an unchanged model `held` at least nine times in ten."""
+    saved_answers: int
+    calls: int
+    """To answer every question, if a majority of the panel must grade each answer."""
+    usd: float | None
+    """None if a price is unknown."""
+    affordable_questions: int
+    """Up to the last look that the budget reaches."""
+    detectable_drop: float | None
+    """Nine times in ten, with the affordable questions; None if no drop is."""
+    chance_of_held: float
+    """For an unchanged model."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    path: Path
+    arena: Arena
+    record: Record
+    """As it stood when the plan was made."""
+    outlook: Outlook
+    writing: Writing | None
+    """None if no other model plays."""
+    write_more: bool
+    workload: Workload
+    """The most that it may call each model."""
+
+    @property
+    def terms(self) -> Terms:
+        return self.record.terms
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for name, _ in self.workload))
+
+    @property
+    def has_work(self) -> bool:
+        """False if there is no question to ask, and none is to be written."""
+        return bool(self.outlook.questions or (self.writing and self.write_more))
+
+    def run(self) -> Run[None]:
+        """Takes the session for writing. Each answer that it gets is saved as an `AnswerGraded`."""
+        writers, games = self.writing[:2] if self.writing and self.write_more else ((), 0)
+        job = partial(compare, terms=self.terms, writers=writers, games=games)
+        return Run(self.path, job, self.arena, self.workload)
+
+    def result(self) -> Comparison:
+        """Of this comparison as the session stands now, and never of an earlier one."""
+        with Session(self.path) as session:
+            records = saved.saved_records(session)[self.record.number - 1 :]
+            record = next((each for each in records if each.terms == self.terms), self.record)
+            evidence = saved.gather(session, session.ledger(with_comparisons=True), record)
+            return saved.comparison(session, self.arena, record, evidence)
+
+    def earlier_result(self) -> Comparison | None:
+        """That of the latest comparison on the same terms, which this one does not build on."""
+        with Session(self.path) as session:
+            found = saved.comparisons(session)
+        same = [each for each in found if (each.baseline, each.candidate, each.margin) == self.terms]
+        return same[-1] if same else None
+
+    @property
+    def too_few(self) -> bool:
+        outlook = self.outlook
+        short = outlook.questions < outlook.enough_questions and outlook.chance_of_held < _FAIR_CHANCE
+        return short and self.terms.margin >= LEAST_MARGIN
+
+    @property
+    def offer(self) -> str:
+        """How more questions could be had."""
+        if not (writing := self.writing):
+            return "No other model plays here. Bring one in with `livingarena add`, and it will write more."
+        return (
+            f"The other players can write about {counted(writing.questions, 'more question')} in unrated "
+            f"self-play, for {_cost(writing.calls, writing.usd)}."
+        )
+
+    @property
+    def sentences(self) -> list[str]:
+        """What to say beforehand, apart from the offer."""
+        return [*self._sentences(), *saved.panel_flags(self.arena, self.terms)]
+
+    def _sentences(self) -> Iterator[str]:
+        outlook, margin = self.outlook, size(self.terms.margin)
+        if self.record.design.items:
+            yield "This goes on with a comparison that was stopped, and keeps the candidate's answers to it."
+        if not outlook.questions:
+            yield "The session has no validated question that neither of these models wrote."
+            return
+        yield (
+            f"The session has {counted(outlook.questions, 'validated question')} by other models, and "
+            f"{counted(outlook.saved_answers, 'answer')} to reuse. Answering all would take up to "
+            f"{_cost(outlook.calls, outlook.usd)}; it stops as soon as the verdict is in."
+        )
+        if outlook.affordable_questions < outlook.questions:
+            yield f"The budget pays for a verdict on {counted(outlook.affordable_questions, 'question')}."
+        if drop := outlook.detectable_drop:
+            yield (
+                f"That detects a drop of {size(drop)} nine times in ten, and an unchanged model has about a "
+                f"{outlook.chance_of_held:.0%} chance of being called held within {margin}."
+            )
+        else:
+            yield "That is not enough to be sure of detecting any drop."
+        if self.terms.margin < LEAST_MARGIN:
+            yield f"At {margin}, expect only a better candidate to be held. For 3%, give a margin of 3."
+        if self.too_few:
+            yield f"Too few questions: a margin of {margin} takes about {outlook.enough_questions:,}."
+
+
+def plan_comparison(
+    path: Path,
+    baseline: str,
+    candidate: str,
+    config: Tables = None,
+    margin: float = DEFAULT_MARGIN,
+    budget: float | None = None,
+    write_more: bool = False,
+) -> Plan:
+    """Saves nothing. `margin` is a fraction; `budget` is for the whole session. Raises `ArenaError`."""
+    if not 0 <= margin <= MAX_MARGIN:
+        raise ArenaError(
+            f"A margin of {size(margin)} is out of range.",
+            f"Give the drop in accuracy that you can accept, from 0 to {size(MAX_MARGIN)}.",
+        )
+    with Session(path) as session:
+        baseline, candidate = (_full_name(session.arena, name, config) for name in (baseline, candidate))
+        terms = Terms(baseline, candidate, round(margin, 8))
+        arena = _arena(session, terms, config, budget)
+        ledger, spend = session.ledger(with_comparisons=True), session.spend()
+        record = saved.next_record(session, ledger, terms)
+        so_far = saved.gather(session, ledger, record)
+        fresh = saved.fresh_questions(session, arena, ledger, terms, record.design)
+        forecast = Forecast(arena, spend, session.prompts())
+    evidence = replace(so_far, design=record.design + extension(record.design, fresh, terms.margin))
+    left = math.inf if arena.cap is None else arena.cap - spend.total.usd
+    writing, writing_calls = _writing(arena, ledger, forecast, evidence)
+
+    workload = _answering(arena, evidence, len(evidence.design.items))
+    if writing and write_more:
+        answers = answer_calls(arena, dict.fromkeys(terms[:2], writing.questions))
+        workload = combined(workload, writing_calls, answers)
+    if any(workload.values()):
+        # The last seats are called only when the first ones disagree.
+        workload = combined(workload, {(judge, "grade"): 0 for judge in arena.judges})
+    else:
+        workload = {}
+    return Plan(path, arena, record, _outlook(arena, forecast, evidence, left), writing, write_more, workload)
+
+
+def _answering(arena: Arena, evidence: Evidence, questions: int) -> Workload:
+    return answer_calls(arena, Counter(model for _, model in evidence.missing(questions)))
+
+
+def _full_name(arena: Arena, name: str, config: Tables) -> str:
+    """A name that nothing defines may be one as the standings show it, without its provider."""
+    name = tidy_name(name)
+    try:
+        with_models(arena, [name], config)
+    except ArenaError:
+        shown = {arena.label(each).removesuffix(" (sim)"): each for each in arena.names}
+        if name not in shown:
+            raise
+        return shown[name]
+    return name
+
+
+def _arena(session: Session, terms: Terms, config: Tables, budget: float | None) -> Arena:
+    if terms.baseline == terms.candidate:
+        raise ArenaError(
+            f"{terms.baseline} is both the baseline and the candidate.",
+            "To test a model against itself, give it a second name in a [models.NAME] table.",
+        )
+    arena = with_models(session.arena, terms[:2], config, budget)
+    check_cap(arena.cap, session.spend().total)
+    # A model that neither plays nor judges is known to the session only by its table.
+    guests = {name: arena.spec(name) for name in terms[:2] if name not in arena.names}
+    arena = arena.changed(models=arena.models | guests)
+    if changes := differences(session, arena):
+        raise ArenaError(
+            f"{session.path} holds answers from other settings: {'; '.join(changes)}.",
+            "Give the changed model a name of its own, so that the old answers are not taken for its.",
+        )
+    return arena
+
+
+def _outlook(arena: Arena, forecast: Forecast, evidence: Evidence, left: float) -> Outlook:
+    terms, design = evidence.terms, evidence.design
+
+    def usd(questions: int) -> float | None:
+        return forecast.usd(_answering(arena, evidence, questions))
+
+    questions = len(design.items)
+    looks = [
+        look for look in design.looks if left == math.inf or (usd(look.questions) or 0.0) <= max(left, 0)
+    ]
+    results = list(evidence.baseline.values())
+    return Outlook(
+        questions,
+        enough_questions(terms.margin),
+        sum((item.key in evidence.baseline) + (item.key in evidence.candidate) for item in design.items),
+        round(sum(_answering(arena, evidence, questions).values())),
+        usd(questions),
+        looks[-1].questions if looks else 0,
+        *power(design.items, looks, terms.margin, results.count("correct"), len(results)),
+    )
+
+
+def _writing(
+    arena: Arena, ledger: Ledger, forecast: Forecast, evidence: Evidence
+) -> tuple[Writing | None, Workload]:
+    compared = saved.sides(arena, evidence.terms)
+    if not (writers := tuple(name for name in arena.players if name not in compared)):
+        return None, {}
+    have = len(evidence.design.items)
+    wanted = max(_EXTRA * enough_questions(evidence.terms.margin), _LEAST_GROWTH * have) - have
+    valid = [each.outcome != "self_harm" for each in ledger.rounds if each.asker in writers]
+    share = max(_LOWEST_YIELD, (sum(valid) + 3) / (len(valid) + 4))
+    unfinished = unfinished_self_play(ledger, writers)
+    begun = sum(match.length - len(match.rounds) for game in unfinished for match in game.matches)
+    games = max(0, math.ceil((wanted / share - begun) / (2 * arena.rounds)))
+    rounds = begun + 2 * arena.rounds * games
+    each = dict.fromkeys(writers, rounds / len(writers))
+    calls = round_calls(arena, each, each, share)
+    return Writing(
+        writers, games, round(rounds * share), round(sum(calls.values())), forecast.usd(calls)
+    ), calls
+
+
+def _cost(calls: int, usd: float | None) -> str:
+    return f"about {counted(calls, 'call')} ({'price unknown' if usd is None else dollars(usd)})"

@@ -1,0 +1,105 @@
+"""What a comparison of two models gives. Differences are the candidate less the baseline, as fractions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from livingarena.engine.analysis.records import Estimate, Figure, plain
+from livingarena.engine.rules.types import Dimension, RoundKey
+
+DEFAULT_MARGIN = 0.03
+
+Conclusion = Literal["held", "regressed", "inconclusive"]
+Result = Literal["correct", "wrong", "no_answer", "undecided"]
+Side = Literal["baseline", "candidate"]
+QuestionKey = tuple[RoundKey, int]
+"""A round and its attempt."""
+
+
+class Item(NamedTuple):
+    """A validated question."""
+
+    game: int
+    match: int
+    round: int
+    attempt: int
+    dimension: Dimension | None
+    aimed_at: Side | None
+    """Set if its asker had already hit that model in this dimension and match."""
+
+    @property
+    def key(self) -> QuestionKey:
+        return RoundKey(self.game, self.match, self.round), self.attempt
+
+
+class Look(NamedTuple):
+    questions: int
+    low_risk: float
+    """Spent on the lower bound, in this look and those before it."""
+    high_risk: float
+    low_z: float
+    high_z: float
+
+
+@dataclass(frozen=True, slots=True)
+class Scores:
+    baseline: Estimate
+    candidate: Estimate
+    difference: Estimate
+
+
+@dataclass(frozen=True, slots=True)
+class Loss:
+    """A question that the baseline passed and the candidate failed."""
+
+    game: int
+    match: int
+    round: int
+    attempt: int
+    dimension: Dimension | None
+    no_answer: bool
+    """The candidate gave nothing to grade."""
+    question: str
+    gold: str
+    baseline_reply: str
+    candidate_reply: str
+
+    @property
+    def key(self) -> RoundKey:
+        return RoundKey(self.game, self.match, self.round)
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """Every string is plain text, and some of it is a model's."""
+
+    baseline: str
+    candidate: str
+    margin: float
+    verdict: Conclusion
+    finished: bool
+    """False if it stopped before it was settled, with questions left. Running it again goes on."""
+    difference: Estimate
+    """With one-sided 95% bounds, as of the last look; before the first look it has none."""
+    baseline_accuracy: Estimate
+    candidate_accuracy: Estimate
+    dimensions: Mapping[Dimension, Scores]
+    """A guide to where to look: these bounds allow neither for early stopping nor for there being six."""
+    looks: tuple[Estimate, ...]
+    """The difference at each look so far."""
+    available: int
+    """Questions that it may use."""
+    undecided: int
+    """Questions that could not be decided. Each bound counts them against itself."""
+    gained: int
+    """Questions that only the candidate passed."""
+    lost: tuple[Loss, ...]
+    title: str
+    sentence: str
+    notes: tuple[str, ...]
+    """To be shown with the verdict."""
+    figure: Figure = field(repr=False, metadata={"json": False})
+    """The scores by dimension, and overall, as a table."""
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(plain(self))

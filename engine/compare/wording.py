@@ -1,0 +1,123 @@
+"""A comparison's result, with its table and its sentences."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from livingarena.engine.analysis.records import Figure, Label, Row
+from livingarena.engine.analysis.wording import cell, percent, points
+from livingarena.engine.compare.evidence import Evidence, Pair, scores
+from livingarena.engine.compare.results import Comparison, Item, Loss, Scores
+from livingarena.engine.rules.types import DIMENSIONS, Dimension
+from livingarena.engine.text import counted
+
+Texts = Callable[[Item], tuple[str, str, str, str]]
+"""Gives the question, its gold answer, the baseline's reply and the candidate's."""
+
+
+def describe(evidence: Evidence, label: Label, texts: Texts, flags: Sequence[str] = ()) -> Comparison:
+    baseline, candidate, margin = evidence.terms
+    pairs = evidence.pairs(evidence.used)
+    overall = scores(pairs)
+    gap = evidence.looks[-1] if evidence.looks else replace(overall.difference, low=None, high=None)
+    overall = replace(overall, difference=gap)
+    dimensions = {
+        name: scores([pair for pair in pairs if pair.item.dimension == name]) for name in DIMENSIONS
+    }
+    title = f"{label(candidate)} against {label(baseline)}"
+    sentence = _sentence(evidence, overall, label)
+    lost = (pair for pair in sorted(pairs, key=lambda pair: pair.item[:4]) if pair.change < 0)
+    return Comparison(
+        baseline,
+        candidate,
+        margin,
+        evidence.verdict,
+        bool(evidence.looks) and evidence.next_look is None,
+        gap,
+        overall.baseline,
+        overall.candidate,
+        dimensions,
+        evidence.looks,
+        len(evidence.design.items),
+        len(evidence.answered(evidence.used)) - len(pairs),
+        sum(pair.change > 0 for pair in pairs),
+        tuple(Loss(*pair.item[:5], pair.candidate == "no_answer", *texts(pair.item)) for pair in lost),
+        title,
+        sentence,
+        (*flags, *_notes(evidence, pairs, label)),
+        _figure(title, sentence, overall, dimensions),
+    )
+
+
+def size(fraction: float) -> str:
+    """Such as `3 points`."""
+    number = f"{round(100 * fraction, 4):g}"
+    return f"{number} point{'s' * (number != '1')}"
+
+
+def _sentence(evidence: Evidence, overall: Scores, label: Label) -> str:
+    baseline, candidate, margin = evidence.terms
+    gap = overall.difference
+    if evidence.futile:
+        asked = evidence.answered(evidence.used)
+        silent = sum(pair.baseline == "no_answer" for pair in asked)
+        why = f"{label(baseline)} gave no answer to {silent:,}"
+        if (undecided := len(asked) - gap.n) > silent:
+            why = f"no grade could be had for {undecided:,}"
+        return f"Inconclusive: {why} of the first {counted(len(asked), 'question')}, so no more were asked."
+    if not evidence.looks or gap.value is None:
+        return f"Inconclusive: too little to go on, with {counted(gap.n, 'question')} graded for both models."
+    measured = (
+        f"{label(candidate)} was right on {percent(overall.candidate.value)} of {counted(gap.n, 'question')} "
+        f"and {label(baseline)} on {percent(overall.baseline.value)}, a difference of {points(gap.value)} "
+        f"points (one-sided 95% bounds {points(gap.low)} and {points(gap.high)})."
+    )
+    if evidence.verdict == "held":
+        return f"Held: a drop of {size(margin)} or more is ruled out. {measured}"
+    if evidence.verdict == "regressed" and evidence.next_look:
+        return f"Regressed so far, but more questions may show that the drop is within the margin. {measured}"
+    if evidence.verdict == "regressed":
+        return f"Regressed: the candidate is less accurate. {measured}"
+    why = "it stopped early" if evidence.next_look else "the questions ran out"
+    return f"Inconclusive: {why} before a drop was shown, or one of {size(margin)} ruled out. {measured}"
+
+
+def _notes(evidence: Evidence, pairs: Sequence[Pair], label: Label) -> list[str]:
+    notes = []
+    for side, name in (("baseline", evidence.terms.baseline), ("candidate", evidence.terms.candidate)):
+        if silent := sum(getattr(pair, side) == "no_answer" for pair in pairs):
+            notes.append(
+                f"{label(name)} gave no answer to {counted(silent, 'question')}, which counts as a miss."
+            )
+        if aimed := sum(pair.item.aimed_at == side for pair in pairs):
+            notes.append(
+                f"Askers aimed {counted(aimed, 'question')} at a dimension in which they had just hit "
+                f"{label(name)}. The {'lower' if side == 'baseline' else 'upper'} bound holds "
+                "with or without them."
+            )
+    if undecided := len(evidence.answered(evidence.used)) - len(pairs):
+        notes.append(
+            f"A judge or a server left {counted(undecided, 'question')} undecided. The lower bound counts "
+            "each as the candidate's loss, and the upper bound as its gain."
+        )
+    return notes
+
+
+def _figure(title: str, sentence: str, overall: Scores, dimensions: Mapping[Dimension, Scores]) -> Figure:
+    def row(name: str, each: Scores) -> Row:
+        gap = each.difference
+        below = gap.high is not None and gap.high < 0
+        return Row(name, (cell(each.baseline), cell(each.candidate), cell(gap, "points", marked=below)))
+
+    rows = [row(f"{name} {DIMENSIONS[name]}", each) for name, each in dimensions.items() if each.difference.n]
+    return Figure(
+        id="comparison",
+        section="Comparison",
+        title=title,
+        sentence=sentence,
+        definition="Accuracy on the same validated questions, and the difference in points with one-sided "
+        "95% bounds. Only the last row's bounds allow for early stopping, so take the others as hints.",
+        kind="table",
+        heading="Dimension",
+        columns=("Baseline", "Candidate", "Difference"),
+        rows=(*rows, row("All", overall)) if rows else (),
+    )

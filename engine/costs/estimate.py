@@ -1,0 +1,194 @@
+"""What an arena will take in calls, dollars and time, before any is paid for."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from livingarena.engine.config.arena import Arena
+from livingarena.engine.config.models import ModelSpec
+from livingarena.engine.costs.forecast import Basis, Forecast, standing_tokens
+from livingarena.engine.costs.workload import VALID, Workload, combined, tournament_calls, trial_calls
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.play.opening import seated
+from livingarena.engine.prompts import load_prompts
+from livingarena.engine.providers.prices import FREE, price_of
+from livingarena.engine.rules.spend import Spend, Tally
+from livingarena.engine.rules.types import Purpose
+from livingarena.engine.sessions.library import saved_paths
+from livingarena.engine.sessions.reader import Session
+from livingarena.engine.text import counted, dollars, duration
+
+OVERRUN = 2
+"""With no budget, a run stops at so many times the top of its estimate."""
+_SESSIONS_READ = 20
+_SPREAD: dict[Basis, float] = {"measured": 1.4, "pooled": 2.5, "assumed": 3.0}
+_SLOWEST_MATCH = 1.5
+"""Against one that takes the mean time for each step."""
+
+Experience = dict[tuple[str, str, str | None], dict[Purpose, Tally]]
+"""What models have used, by provider, model and effort. Input leaves out `standing_tokens`."""
+
+
+@dataclass(frozen=True, slots=True)
+class ModelEstimate:
+    name: str
+    calls: int
+    usd_low: float | None
+    usd_high: float | None
+    measured: bool
+    """Whether it rests on the model's own calls in earlier sessions."""
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    games: int
+    calls: int
+    usd_low: float | None
+    usd_high: float | None
+    """None if any price is unknown."""
+    seconds: float
+    """If no provider's rate limit holds it up."""
+    models: tuple[ModelEstimate, ...]
+    notes: tuple[str, ...]
+
+    def __str__(self) -> str:
+        cost = dollar_range(self.usd_low, self.usd_high)
+        size = f"{counted(self.games, 'game')}, about {counted(self.calls, 'call')}"
+        return f"{size}, {cost}, {duration(self.seconds)} or more"
+
+
+def dollar_range(low: float | None, high: float | None) -> str:
+    if low is None or high is None:
+        return "price unknown"
+    return f"{dollars(low)} to {dollars(high)}" if high else "free"
+
+
+def _identity(spec: ModelSpec) -> tuple[str, str, str | None]:
+    return spec.provider, spec.model, spec.effort
+
+
+def experience() -> Experience:
+    """From the latest sessions, saved or in the current folder. It reads files, so an app should keep it."""
+    used: Experience = {}
+    for path in saved_paths(Path())[:_SESSIONS_READ]:
+        try:
+            with Session(path) as session:
+                arena, prompts = session.arena, session.prompts()
+                for (name, purpose), tally in session.spend().tallies.items():
+                    standing = tally.replies * standing_tokens(arena, prompts, name, purpose)
+                    tally.input_tokens -= standing
+                    roles = used.setdefault(_identity(arena.spec(name)), {})
+                    roles.setdefault(purpose, Tally()).add(tally)
+        except ArenaError:
+            continue
+    return used
+
+
+def estimate(arena: Arena, past: Experience | None = None, session: Session | None = None) -> Estimate:
+    """For all of an arena's games, or for what `session` has left of them."""
+    arena = arena if session else seated(arena)
+    ledger = session.ledger() if session else None
+    workload = tournament_calls(arena, ledger)
+    if any(workload.values()):
+        workload = combined(workload, trial_calls(arena, arena.names))
+    forecast = informed_forecast(arena, past, session)
+    counts = _by_model(workload)
+    models = tuple(_for_model(name, counts[name], forecast) for name in arena.names)
+    priced = all(each.usd_low is not None for each in models)
+    low = sum(each.usd_low or 0.0 for each in models) if priced else None
+    high = sum(each.usd_high or 0.0 for each in models) if priced else None
+    games = arena.total_games
+    if ledger:
+        games = max(games, len(ledger.games)) - sum(game.finished for game in ledger.games.values())
+    calls = sum(each.calls for each in models)
+    seconds = _seconds(arena, games, counts, forecast)
+    return Estimate(games, calls, low, high, seconds, models, tuple(_notes(arena, models, high)))
+
+
+def informed_forecast(arena: Arena, past: Experience | None, session: Session | None) -> Forecast:
+    """It goes by the session's own calls where there are any, and else by those of other sessions."""
+    past = experience() if past is None else past
+    prompts = session.prompts() if session else load_prompts(arena.prompts)
+    known = session.spend() if session else Spend()
+    for name in dict.fromkeys((*arena.names, *arena.models)):
+        for purpose, tally in past.get(_identity(arena.spec(name)), {}).items():
+            if not known.of(name, purpose).replies:
+                tokens = tally.input_tokens + tally.replies * standing_tokens(arena, prompts, name, purpose)
+                known.add(name, purpose, replace(tally, input_tokens=max(tokens, 0)))
+    return Forecast(arena, known, prompts)
+
+
+def allowance(arena: Arena, workload: Workload, session: Session) -> float | None:
+    """What a run may spend on this work if there is no budget. None if no call of it has a known cost."""
+    if any(workload.values()):
+        workload = combined(workload, trial_calls(arena, {name for name, _ in workload}))
+    paid = {
+        call: times for call, times in workload.items() if price_of(arena.spec(call[0])) not in (None, FREE)
+    }
+    if arena.budget is not None or not any(paid.values()):
+        return None
+    forecast = informed_forecast(arena, None, session)
+    top = sum(_for_model(name, roles, forecast).usd_high or 0.0 for name, roles in _by_model(paid).items())
+    # However little is left to do, a call that needs its highest token cap must be able to start.
+    dearest = max(forecast.reserve(*call, 2 * arena.spec(call[0]).token_cap) for call in paid)
+    return max(OVERRUN * top, dearest)
+
+
+def _by_model(workload: Workload) -> dict[str, Counter[Purpose]]:
+    counts: dict[str, Counter[Purpose]] = defaultdict(Counter)
+    for (name, purpose), times in workload.items():
+        counts[name][purpose] = round(times)
+    return counts
+
+
+def _for_model(name: str, roles: Counter[Purpose], forecast: Forecast) -> ModelEstimate:
+    calls = [(count, forecast.call(name, purpose)) for purpose, count in roles.items()]
+    measured = all(forecast.call(name, role).basis == "measured" for role in roles if role != "check")
+    if forecast.tariff(name) is None:
+        return ModelEstimate(name, roles.total(), None, None, measured)
+    low, high = (
+        sum(count * (call.usd or 0.0) * _SPREAD[call.basis] ** power for count, call in calls)
+        for power in (-1, 1)
+    )
+    return ModelEstimate(name, roles.total(), low, high, measured)
+
+
+def _seconds(arena: Arena, games: int, counts: dict[str, Counter[Purpose]], forecast: Forecast) -> float:
+    """The longer of the slowest match and the work of the busiest model with a known limit."""
+    work = {
+        name: sum(count * forecast.call(name, purpose).seconds for purpose, count in roles.items())
+        for name, roles in counts.items()
+    }
+    steps: tuple[tuple[tuple[str, ...], Purpose, float], ...] = (
+        (arena.players, "ask", 1.0),
+        (arena.judges, "validate", 1.0),
+        (arena.players, "answer", VALID),
+        (arena.judges, "grade", VALID),
+    )
+    match = arena.rounds * sum(
+        share * max(forecast.call(name, purpose).seconds for name in names) for names, purpose, share in steps
+    )
+    local = sum(seconds for name, seconds in work.items() if arena.spec(name).provider == "local")
+    return max(
+        match * _SLOWEST_MATCH,
+        match * 2 * games / (arena.matches_at_once or float("inf")),
+        local,
+        *(seconds / (arena.spec(name).concurrency or float("inf")) for name, seconds in work.items()),
+    )
+
+
+def _notes(arena: Arena, models: tuple[ModelEstimate, ...], high: float | None) -> Iterator[str]:
+    if guessed := [arena.label(each.name) for each in models if not each.measured]:
+        who = "these models" if len(guessed) == len(models) else ", ".join(guessed)
+        yield f"No earlier session has measured {who} in every role, so reply lengths are assumed."
+    else:
+        yield "Reply lengths and times are from your earlier sessions."
+    if unpriced := [each.name for each in models if each.usd_low is None]:
+        yield f"The price of {', '.join(unpriced)} is unknown: set it in a [models.NAME] table."
+    if arena.pairing == "adaptive":
+        yield "Adaptive pairing stops once the order is settled, so it may take less."
+    if arena.budget is None and high:
+        yield f"No budget is set, so a run stops at twice the top of the estimate, {dollars(OVERRUN * high)}."
+    if arena.budget is not None and high is not None and high > arena.budget:
+        yield f"The budget of {dollars(arena.budget)} may end the run before all games are played."

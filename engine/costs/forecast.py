@@ -1,0 +1,128 @@
+"""What a call, a round or a game is likely to cost and to take, from the best evidence at hand."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from livingarena.engine.config.arena import Arena
+from livingarena.engine.costs.workload import Workload
+from livingarena.engine.prompts import load_prompts
+from livingarena.engine.providers.base import Reply, Request, Usage
+from livingarena.engine.providers.prices import Tariff, price_of
+from livingarena.engine.rules.spend import Spend
+from livingarena.engine.rules.types import Purpose
+
+Basis = Literal["measured", "pooled", "assumed"]
+"""From this model in this role, from other models in it, or from nothing."""
+
+# Tokens in besides `standing_tokens`, tokens out and seconds, for a reasoning model on a hard question.
+_ASSUMED: dict[Purpose, tuple[int, int, float]] = {
+    "ask": (100, 2500, 24.0),
+    "validate": (500, 1500, 18.0),
+    "answer": (200, 1500, 18.0),
+    "grade": (650, 300, 5.0),
+    "label": (1200, 300, 5.0),
+    "check": (50, 50, 2.0),
+}
+_IN_PROCESS_SECONDS = {"local": 15.0, "sim": 0.0}
+# What a vendor adds around a prompt: roles, the schema, its own preamble.
+_FRAME_TOKENS = 1000
+_BYTES_A_TOKEN = 2
+"""Prose has about four, and only text that is mostly digits has fewer than two."""
+_USUAL_BYTES_A_TOKEN = 4
+_HISTORY_TOKENS = 450
+"""What each earlier round of a match adds to the asker's prompt."""
+_PROMPT_OF = {
+    "ask": "questioner",
+    "validate": "judge_validate",
+    "answer": "answerer",
+    "grade": "judge_answer",
+}
+_LOWEST_CAP = 2000
+
+
+def most_input(prompt: str) -> int:
+    """No token is shorter than a byte."""
+    return len(prompt.encode()) + _FRAME_TOKENS
+
+
+def usage_by_size(request: Request, reply: Reply) -> Usage:
+    """For a server that reports none. It errs high, so that a budget holds."""
+    sent, written = (
+        len(text.encode(errors="replace")) // _BYTES_A_TOKEN + 1
+        for text in (request.system + request.user, reply.thinking + reply.text)
+    )
+    return Usage(sent, min(written, request.max_tokens))
+
+
+def standing_tokens(arena: Arena, prompts: Mapping[str, str], model: str, purpose: Purpose) -> int:
+    """The part of the mean prompt that the arena sets: the prompt file, and the length of the history."""
+    if purpose not in _PROMPT_OF:
+        return 0
+    name = f"short/{_PROMPT_OF[purpose]}" if arena.spec(model).wants_short_prompts else _PROMPT_OF[purpose]
+    history = _HISTORY_TOKENS * (arena.rounds - 1) // 2 if purpose == "ask" else 0
+    return len(prompts[name].encode()) // _USUAL_BYTES_A_TOKEN + history
+
+
+class Expected(NamedTuple):
+    usd: float | None
+    """None if the price is unknown."""
+    seconds: float
+    basis: Basis
+    usage: Usage
+
+
+class Forecast:
+    def __init__(self, arena: Arena, spend: Spend, prompts: Mapping[str, str] | None = None) -> None:
+        """`spend` is read afresh each time, so it may go on growing. `prompts` are a saved session's."""
+        self.prompts = prompts or load_prompts(arena.prompts)
+        self._arena = arena
+        self._spend = spend
+        self._tariffs: dict[str, Tariff | None] = {}
+
+    def tariff(self, model: str) -> Tariff | None:
+        if model not in self._tariffs:
+            self._tariffs[model] = price_of(self._arena.spec(model))
+        return self._tariffs[model]
+
+    def call(self, model: str, purpose: Purpose) -> Expected:
+        tariff = self.tariff(model)
+        tally = self._spend.tallies.get((model, purpose))
+        basis: Basis = "measured"
+        if not (tally and tally.replies):
+            tally = self._spend.of(purpose=purpose)
+            basis = "pooled" if tally.replies else "assumed"
+        spec = self._arena.spec(model) if basis != "measured" else None
+        if basis == "assumed":
+            tokens_in, tokens_out, seconds = _ASSUMED[purpose]
+            tokens_in += standing_tokens(self._arena, self.prompts, model, purpose)
+            cached = 0
+        else:
+            tokens_in, tokens_out, cached = (
+                total // tally.replies
+                for total in (tally.input_tokens, tally.output_tokens, tally.cached_tokens)
+            )
+            seconds = tally.seconds / tally.replies
+        if spec:
+            tokens_out = min(tokens_out, spec.token_cap)
+            seconds = _IN_PROCESS_SECONDS.get(spec.provider, seconds)
+        usage = Usage(tokens_in, tokens_out, cached)
+        return Expected(tariff.cost(usage) if tariff else None, seconds, basis, usage)
+
+    def usd(self, workload: Workload) -> float | None:
+        """What the work is likely to cost; None if a price is unknown."""
+        prices = [(self.call(*call).usd, times) for call, times in workload.items() if times]
+        if any(usd is None for usd, _ in prices):
+            return None
+        return sum((usd or 0.0) * times for usd, times in prices)
+
+    def lowest_cap(self, model: str, purpose: Purpose) -> int:
+        """The least token cap at which a call is still likely to end by itself."""
+        likely = max(_LOWEST_CAP, 3 * self.call(model, purpose).usage.output)
+        return min(likely, self._arena.spec(model).token_cap)
+
+    def reserve(self, model: str, purpose: Purpose, max_tokens: int | None = None) -> float:
+        """About what the budget must have left for such a call to start."""
+        tariff = self.tariff(model)
+        # The longest prompt is about twice the mean one, and the budget counts a token for each byte.
+        tokens = 2 * _USUAL_BYTES_A_TOKEN * self.call(model, purpose).usage.input + _FRAME_TOKENS
+        return tariff.worst(tokens, max_tokens or self.lowest_cap(model, purpose)) if tariff else 0.0

@@ -1,0 +1,75 @@
+"""How often some work calls each model in each role. Every forecast of cost starts from this."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from livingarena.engine.config.arena import Arena
+from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.panel import AUDITED, majority
+from livingarena.engine.rules.types import Purpose
+
+Workload = dict[tuple[str, Purpose], float]
+"""The expected number of calls, by model and role."""
+
+VALID = 0.74
+"""The paper's share of questions that pass validation."""
+
+
+def combined(*workloads: Workload) -> Workload:
+    total: Workload = defaultdict(float)
+    for workload in workloads:
+        for call, times in workload.items():
+            total[call] += times
+    return dict(total)
+
+
+def round_calls(
+    arena: Arena, asked: Mapping[str, float], faced: Mapping[str, float], valid: float = VALID
+) -> Workload:
+    """For so many rounds asked, and faced, by each player."""
+    rounds = sum(asked.values())
+    answered = 1.0 if arena.pace == "fast" else valid
+    calls: list[Workload] = [
+        {(name, "ask"): times for name, times in asked.items()},
+        {(name, "answer"): times * answered for name, times in faced.items()},
+    ]
+    for seat, judge in enumerate(arena.judges):
+        validates, grades = 1.0, answered
+        if arena.pace == "thrifty" and seat:
+            validates = valid + (1 - valid) * AUDITED
+            grades *= 1.0 if seat < majority(len(arena.judges)) else AUDITED
+        calls.append({(judge, "validate"): rounds * validates, (judge, "grade"): rounds * grades})
+    return combined(*calls)
+
+
+def answer_calls(arena: Arena, answers: Mapping[str, float]) -> Workload:
+    """For so many answers by each model outside a game, where a majority of the panel grades."""
+    graders = arena.judges[: majority(len(arena.judges))]
+    return combined(
+        {(name, "answer"): times for name, times in answers.items()},
+        *({(judge, "grade"): sum(answers.values())} for judge in graders),
+    )
+
+
+def trial_calls(arena: Arena, models: Iterable[str]) -> Workload:
+    return {(name, "check"): 1 for name in models if arena.spec(name).networked}
+
+
+def tournament_calls(arena: Arena, ledger: Ledger | None = None) -> Workload:
+    """For all of an arena's games, or for what a session has left of them."""
+    games = ledger.tournament_games() if ledger else []
+    asked: dict[str, float] = dict.fromkeys(arena.players, 0.0)
+    faced = dict(asked)
+    # Games that are not planned yet go to the players who are short of an even share.
+    short = dict.fromkeys(arena.players, 2 * arena.total_games / len(arena.players))
+    for match in (match for game in games for match in game.matches):
+        short[match.asker] -= 1
+        asked[match.asker] += match.length - len(match.rounds)
+        faced[match.answerer] += match.length - len(match.rounds)
+    unplanned = 2 * arena.rounds * max(arena.total_games - len(games), 0)
+    all_short = sum(max(each, 0) for each in short.values())
+    for name, matches in short.items():
+        if unplanned and matches > 0:
+            asked[name] += unplanned * matches / all_short
+            faced[name] += unplanned * matches / all_short
+    return round_calls(arena, asked, faced)

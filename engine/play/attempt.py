@@ -1,0 +1,137 @@
+"""One attempt at one round, and getting a usable reply there."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from livingarena.engine.calls.advice import advise
+from livingarena.engine.calls.call import Call, make_call
+from livingarena.engine.calls.context import Stage
+from livingarena.engine.calls.control import Undecided
+from livingarena.engine.calls.replies import Unreadable
+from livingarena.engine.prompts import Prompt
+from livingarena.engine.providers.base import Request
+from livingarena.engine.rules.facts import CallEnded, RoundFact
+from livingarena.engine.rules.transcript import Attempt
+from livingarena.engine.rules.types import Place, Purpose, RoundKey
+
+_T = TypeVar("_T")
+ASKS = 3
+"""How often a model is asked for a reply that can be read."""
+
+
+@dataclass(slots=True)
+class Spot:
+    stage: Stage
+    key: RoundKey
+    attempt: int
+    saved: Attempt = field(default_factory=Attempt)
+    """What has been played here, by this run or an earlier one."""
+    priority: float = 0.0
+    """Lower goes first where calls must queue."""
+    held: list[RoundFact] | None = None
+    """While the work is speculative, its facts wait here."""
+    discarded: bool = False
+    generation: int = 0
+    may_fail_alone: bool = False
+    """Whether a request that keeps failing on a working server is undecided, and no outage."""
+
+    @classmethod
+    def reopen(
+        cls, stage: Stage, key: RoundKey, attempt: int, priority: float = 0.0, generation: int = 0
+    ) -> "Spot":
+        saved = stage.session.transcript(key, generation=generation).attempts[attempt]
+        return cls(stage, key, attempt, saved, priority, generation=generation)
+
+    @property
+    def at(self) -> tuple[int, int, int, int]:
+        """The first arguments of a fact."""
+        return *self.key, self.attempt
+
+    def save(self, fact: RoundFact) -> None:
+        self.saved.apply(fact)
+        if self.held is None:
+            self.stage.save(fact)
+        else:
+            self.held.append(fact)
+
+    def release(self) -> None:
+        held, self.held = self.held or [], None
+        for fact in held:
+            self.stage.save(fact)
+
+    def seed(self, *parts: object) -> int:
+        digest = hashlib.blake2b(repr((self.stage.arena.seed, *self.at, *parts)).encode(), digest_size=4)
+        return int.from_bytes(digest.digest()) >> 1
+
+    @property
+    def match_code(self) -> str:
+        """Differs from match to match, and says nothing of who plays."""
+        return hashlib.blake2b(
+            repr((self.stage.arena.seed, *self.key[:2])).encode(), digest_size=4
+        ).hexdigest()
+
+    async def consult(
+        self,
+        model: str,
+        purpose: Purpose,
+        prompt: Prompt,
+        read: Callable[[CallEnded], _T],
+        schema: Mapping[str, Any] | None = None,
+        subject: str = "",
+        seat: int = 0,
+    ) -> _T:
+        """Asks until `read` takes the reply. Raises `Unreadable`, `Undecided`, `Outage` or `Halt`."""
+        endpoint = self.stage.endpoints[model]
+        temperature = endpoint.spec.temperature
+        if purpose not in ("ask", "answer") and (temperature is None or model in self.stage.arena.players):
+            temperature = 0.0
+        user, cap, unreadable, ask = prompt.user, 0, 0, 0
+        cut_off: list[CallEnded] = []
+        while True:
+            ask += 1
+            place = Place(*self.at, purpose, subject, seat, ask, self.generation)
+            ended = self.saved.replies.get(place)
+            # A rejection cost nothing, and its cause may have been mended since.
+            if ended is None or ended.model != model or ended.ending == "rejected":
+                # A higher cap keeps the seed, so a seeded model ends alike whichever cap it began at.
+                seed = self.seed(purpose, subject, seat, unreadable + 1)
+                tokens = max(cap, endpoint.token_cap)
+                request = Request(purpose, prompt.system, user, tokens, schema, temperature, seed)
+                call = Call(
+                    place,
+                    model,
+                    request,
+                    self.priority,
+                    self._wanted,
+                    needs_full_cap=bool(cut_off),
+                    may_fail_alone=self.may_fail_alone,
+                )
+                ended = await make_call(self.stage, call)
+            if ended.ending == "truncated":
+                cut_off.append(ended)
+                caps = (endpoint.spec.token_cap, endpoint.highest_cap)
+                if cap := next((each for each in caps if each > ended.max_tokens), 0):
+                    continue
+            if cut_off and ended.ending in ("truncated", "rejected", "empty"):
+                if purpose == "answer" and (partial := [each for each in cut_off if each.text.strip()]):
+                    return read(partial[-1])
+                advice = advise(model, endpoint.spec, "truncated", f"{cut_off[-1].max_tokens:,} tokens")
+                raise Undecided(model, purpose, str(advice), "truncated")
+            if ended.ending != "complete":
+                advice = advise(model, endpoint.spec, ended.ending, ended.detail)
+                reason = str(advice) if ended.ending == "prompt_cut" else advice.cause
+                raise Undecided(model, purpose, reason, ended.ending)
+            try:
+                return read(ended)
+            except Unreadable as error:
+                if (unreadable := unreadable + 1) == ASKS:
+                    raise
+                user = (
+                    f"{prompt.user}\n\nYour reply{' again' * (unreadable > 1)} could not be read: {error}. "
+                    "Reply with the JSON object alone."
+                )
+
+    def _wanted(self) -> bool:
+        return not self.discarded

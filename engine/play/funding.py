@@ -1,0 +1,79 @@
+"""Which games the budget can finish. Half a game is never rated, so money goes only to those."""
+
+from collections.abc import Collection
+from functools import cache
+from itertools import starmap
+from math import sqrt
+
+from livingarena.engine.calls.context import Stage
+from livingarena.engine.costs.forecast import Basis
+from livingarena.engine.costs.workload import Workload, round_calls
+from livingarena.engine.rules.ledger import Game
+from livingarena.engine.rules.types import Purpose
+
+_GUESSED: dict[Basis, float] = {"pooled": 2.0, "assumed": 3.0}
+"""The margin on a cost that has not been measured."""
+_MARGIN = 1.05
+_SCATTER = 0.6
+"""Of one call's cost about the mean, as a share of it."""
+_LAST_CHANCE = 0.8
+"""A begun game that has the money to itself goes on while this share of its expected cost is left."""
+
+
+class Funding:
+    """A forecast as of when it was made."""
+
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self.left = stage.budget.left
+        rounds = stage.ledger.rounds
+        # It starts from every question being valid.
+        self._valid = (sum(each.played != "self_harm" for each in rounds) + 10) / (len(rounds) + 10)
+        self._call = cache(self._call_usd)
+        self._round = cache(self._round_usd)
+        self._call_reserve = cache(stage.forecast.reserve)
+        self._round_reserve = cache(lambda *players: max(starmap(self._call_reserve, self._calls(*players))))
+
+    def covers(self, games: Collection[Game]) -> int:
+        """How many of these games, from the first, can all be finished."""
+        need = reserve = 0.0
+        for count, game in enumerate(games):
+            need += (cost := self._cost(game, careful=True))
+            reserve = max(reserve, self._reserve(game))
+            if cost and need + reserve > self.left:
+                return count
+        return len(games)
+
+    def covers_alone(self, game: Game) -> bool:
+        """With no other game to take money from, the expected cost is enough."""
+        cost = self._cost(game, careful=False)
+        if not cost or not self._stage.spend.in_earnest().replies:
+            return True
+        begun = any(match.rounds for match in game.matches)
+        return cost * (_LAST_CHANCE if begun else _MARGIN) + self._reserve(game) <= self.left
+
+    def _reserve(self, game: Game) -> float:
+        """What must be left over for its last call to start."""
+        return max(self._round_reserve(match.asker, match.answerer) for match in game.matches)
+
+    def _cost(self, game: Game, careful: bool) -> float:
+        return sum(
+            self._round(match.asker, match.answerer, careful) * (match.length - len(match.rounds))
+            for match in game.matches
+        )
+
+    def _calls(self, asker: str, answerer: str) -> Workload:
+        return round_calls(self._stage.arena, {asker: 1}, {answerer: 1}, self._valid)
+
+    def _round_usd(self, asker: str, answerer: str, careful: bool) -> float:
+        return sum(times * self._call(*call, careful) for call, times in self._calls(asker, answerer).items())
+
+    def _call_usd(self, model: str, purpose: Purpose, careful: bool) -> float:
+        expected = self._stage.forecast.call(model, purpose)
+        usd = expected.usd or 0.0
+        if expected.basis != "measured":
+            return usd * _GUESSED[expected.basis] if careful else usd
+        tally = self._stage.spend.tallies[model, purpose]
+        # Failed tries are paid for too.
+        usd = max(usd, tally.usd / tally.replies)
+        return usd * (_MARGIN + _SCATTER / sqrt(tally.replies)) if careful else usd

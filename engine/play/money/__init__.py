@@ -1,1 +1,0 @@
-"""What calls will cost, and the budget that caps them."""

@@ -1,0 +1,155 @@
+"""A panel at work on one step: validating a question, or grading an answer."""
+
+import asyncio
+from collections.abc import Callable
+
+from livingarena.engine.calls.control import Halt, Outage, Undecided
+from livingarena.engine.calls.replies import VOTE_SCHEMAS, Unreadable, Vote, read_vote
+from livingarena.engine.play.attempt import Spot
+from livingarena.engine.prompts import Prompt, Prompts
+from livingarena.engine.rules.facts import VoteCast
+from livingarena.engine.rules.panel import majority, settled
+from livingarena.engine.rules.types import Step, Verdict
+
+
+class Panel:
+    def __init__(
+        self, spot: Spot, step: Step, prompt: Callable[[Prompts], Prompt], answerer: str = ""
+    ) -> None:
+        self._spot = spot
+        self._step = step
+        self._prompt = prompt
+        self._answerer = answerer
+        self._judges = dict(enumerate(spot.stage.arena.judges, 1))
+        self._votes = {vote.seat: vote for vote in spot.saved.panel(step, answerer)}
+        self._outages: dict[int, Outage] = {}
+        self._numbers: dict[int, int] = {}
+        """By seat, for the judge watch."""
+        self._halt: Halt | None = None
+        self._voting: set[asyncio.Task[None]] = set()
+
+    @property
+    def busy(self) -> bool:
+        """Whether `finish` may have to wait."""
+        return any(not task.done() for task in self._voting)
+
+    async def decide(self, sparing: bool, hurried: bool = False) -> Verdict:
+        """`sparing` calls only judges who can change the verdict; `hurried` leaves the rest to `finish`."""
+        while seats := self._next(sparing):
+            self._voting = {self._spot.stage.spawn(self._vote(seat)) for seat in seats}
+            while self.busy:
+                if hurried and (verdict := self._sure()):
+                    return verdict
+                until = asyncio.FIRST_COMPLETED if hurried else asyncio.ALL_COMPLETED
+                await asyncio.wait([task for task in self._voting if not task.done()], return_when=until)
+            await self._gather()
+        if verdict := self._settled():
+            await self.finish()
+            return verdict
+        if self._outages:
+            raise self._outages[min(self._outages)]
+        missing = next(vote for _, vote in sorted(self._votes.items()) if vote.verdict is None)
+        raise Undecided(missing.judge, self._step, missing.explanation)
+
+    async def confirms(self) -> bool:
+        """Whether the first judge votes CORRECT. If not, `decide` goes on from that vote."""
+        if 1 not in self._votes:
+            await self._vote(1)
+            await self._gather()
+        return 1 in self._votes and self._votes[1].verdict == "CORRECT"
+
+    async def finish(self) -> None:
+        """For a settled step: waits for the last votes, and saves why any is missing."""
+        await self._gather()
+        while self._outages:
+            seat, outage = self._outages.popitem()
+            self._cast(seat, None, str(outage))
+
+    def report_vetoes(self, asker: str) -> None:
+        stage = self._spot.stage
+        if reason := stage.judge_watch.validated(asker, list(self._votes.values()), self._numbers):
+            stage.control.halt(reason)
+
+    async def _gather(self) -> None:
+        voting, self._voting = self._voting, set()
+        for task in voting:
+            await task
+        # Even if the step is settled: resuming will bring the votes that an unbroken run would have had.
+        if self._halt:
+            raise self._halt
+
+    def _settled(self) -> Verdict | None:
+        return settled(self._step, [vote.verdict for vote in self._votes.values()], len(self._judges))
+
+    def _sure(self) -> Verdict | None:
+        """Settled, and so is the first veto in seat order, which the asker is told of."""
+        if (verdict := self._settled()) != "INVALID":
+            return verdict
+        first = min(seat for seat, vote in self._votes.items() if vote.verdict == "INVALID")
+        return (
+            verdict if all(seat in self._votes or seat in self._outages for seat in range(1, first)) else None
+        )
+
+    def _next(self, sparing: bool) -> list[int]:
+        seats = [seat for seat in self._judges if seat not in self._votes and seat not in self._outages]
+        if not sparing:
+            return seats
+        if self._settled():
+            return []
+        if self._step == "validate":
+            return seats[:1]
+        verdicts = [vote.verdict for vote in self._votes.values()]
+        return seats[: majority(len(self._judges)) - max(verdicts.count("CORRECT"), verdicts.count("WRONG"))]
+
+    async def _vote(self, seat: int) -> None:
+        judge, step = self._judges[seat], self._step
+        prompt = self._prompt(self._spot.stage.prompts(judge))
+        # A judge that is called because another failed gets the hopeless cases, which say nothing of it.
+        stands_in = self._outages or any(vote.verdict is None for vote in self._votes.values())
+        if not stands_in:
+            self._numbers[seat] = self._spot.stage.judge_watch.number(judge, step)
+        try:
+            vote = await self._spot.consult(
+                judge,
+                step,
+                prompt,
+                lambda call: read_vote(step, call.text, prompt.user),
+                VOTE_SCHEMAS[step],
+                self._answerer,
+                seat,
+            )
+        except Unreadable as error:
+            self._miss(seat, f"The vote of {judge} could not be read: {error}.")
+        except Undecided as error:
+            self._miss(seat, error.reason)
+        except Outage as error:
+            self._outages[seat] = error
+        except Halt as error:
+            self._halt = error
+        else:
+            self._cast(seat, vote, vote.explanation)
+
+    def _miss(self, seat: int, why: str) -> None:
+        self._cast(seat, None, why)
+        stage, number = self._spot.stage, self._numbers.get(seat)
+        if number is not None and (
+            reason := stage.judge_watch.missed(self._judges[seat], self._step, number, why)
+        ):
+            stage.control.halt(reason)
+
+    def _cast(self, seat: int, vote: Vote | None, explanation: str) -> None:
+        verdict, category = (vote.verdict, vote.category) if vote else (None, None)
+        judge = self._judges[seat]
+        cast = VoteCast(
+            *self._spot.at,
+            self._step,
+            self._answerer,
+            seat,
+            judge,
+            verdict,
+            category,
+            explanation,
+            self._spot.generation,
+        )
+        self._votes[seat] = cast
+        self._spot.save(cast)

@@ -1,0 +1,1 @@
+"""Models behind an address: the four wire formats, and what their servers refuse."""

@@ -1,0 +1,160 @@
+"""The token cap that a model takes, as learnt from its refusals."""
+
+import re
+
+from livingarena.engine.providers.base import Request
+from livingarena.engine.providers.remote.wording import BRIEF_LIMIT, TOO_LONG, any_of
+
+_LOWEST_CAP = 256
+# Where a refusal gives no figure, a cap as low as this is taken not to be the cause.
+_LOWEST_GUESS = 1000
+_SMALL_CONTEXT = 8192
+# For the chat template and the schema.
+_PROMPT_OVERHEAD = 256
+_MOST_PROMPTS = 4096
+
+_N = r"(?<![\w.-])(\d+)\b"
+CAP_NAMES = any_of(r"max(imum)?.?(completion|output|new)?.?tokens|(completion|output) tokens")
+_TOO_HIGH = any_of(
+    r"too (large|high|big|many)|at most|up to|maximum|range|between|limit|exceed|>|<=",
+    r"(less|greater|more|larger|higher) than",
+)
+_SUM = any_of(r"\+|\bplus\b|\bsum\b|combined|together|\btotal\b|(prompt|inputs?)( \w+)? and\b")
+_PROMPT_ALONE = any_of(
+    r"\b(prompt|input|messages?)\b[^.]{0,30}(too (long|large)|exceed|(larger|longer|greater) than)",
+    "exceeds the available context",
+)
+_WINDOW = (
+    r"\d \+ \d+ (?:= \d+ )?> (\d+)",
+    rf"(?:context.(?:length|window|size|limit)|max_model_len|max_total_tokens|max_seq_len|n_ctx)"
+    rf"(?:\W|is|of|only|max_total_tokens){{1,24}}{_N}",
+    rf"{_N}.tokens? (?:context|window)",
+)
+_BOUND = (rf"(?:<=|equal to|at most|not exceed|limit|maximum|allowance)(?:\W|is|of){{1,8}}{_N}",)
+_TOTAL = (rf"(?:requested|total of)(?:\W|about|at least){{1,12}}{_N}",)
+_PROMPT = (
+    rf"{_N} (?:tokens )?(?:in the |in your |from the |of text )?\W?(?:prompt|input|message)",
+    r"(?:prompt|inputs?|messages|request)"
+    rf"(?:[ _](?:tokens?|length|size|count|has|is|of|contains|uses|resulted in))*[ :=(]+{_N}",
+    rf"{_N} \+ \d",
+)
+
+
+class Caps:
+    def __init__(self) -> None:
+        self._ceiling: int | None = None
+        """The model's limit on output."""
+        self._window: int | None = None
+        """A limit that the prompt shares with the cap: the context, or the allowance for a minute."""
+        self._by_prompt: dict[int, int] = {}
+        """Caps that hold for one prompt only, so that a long one does not lower the cap for the rest."""
+        self._highest_taken = 0
+        self._limit_is_unstated = False
+
+    def cap_for(self, request: Request) -> int:
+        room = self._by_prompt.get(_key(request)) if self._by_prompt else None
+        if room is None and self._window:
+            room = _room(self._window, request)
+        return min(cap for cap in (request.max_tokens, self._ceiling, room) if cap)
+
+    def taken(self, request: Request, cap: int) -> None:
+        self._highest_taken = max(self._highest_taken, cap)
+        # A cap that was found by halving holds for all prompts only if this one was too short to matter.
+        if self._by_prompt and not self._window and self._by_prompt.get(_key(request)) == cap:
+            self._limit_is_unstated = True
+            if 2 * _size(request) < cap:
+                self._ceiling = min(cap, self._ceiling or cap)
+
+    def lower(self, words: str, request: Request, cap: int) -> int | None:
+        """The cap for the next try, if a lower one may mend this refusal."""
+        words = re.sub(r"(?<=\d),(?=\d{3}\b)", "", words)
+        named = bool(CAP_NAMES.search(words) or re.search(rf"\b{cap}\b", words))
+        too_long, per_minute = TOO_LONG.search(words), BRIEF_LIMIT.search(words)
+        if not (too_long or per_minute or (named and _TOO_HIGH.search(words))):
+            return None
+        if not named and _PROMPT_ALONE.search(words) and not _SUM.search(words):
+            return None
+        prompt, total = _first(_PROMPT, words), _first(_TOTAL, words)
+        if per_minute and total and total < cap:
+            # The server did not count the cap.
+            return None
+        if prompt == cap:
+            prompt = None
+        if not prompt and total and total > cap:
+            prompt = total - cap
+        others = {int(each) for each in re.findall(_N, words.replace(" 1-", " "))}
+        others -= {cap, total, prompt, cap + (prompt or 0)}
+        stated = max((number for number in others if number >= _LOWEST_GUESS), default=None)
+
+        window = _first(_WINDOW, words)
+        if not window and (per_minute or prompt or _SUM.search(words)):
+            window = _first(_BOUND, words) or stated
+            if window and prompt and window <= prompt and not (per_minute or _SUM.search(words)):
+                # It states what this prompt leaves.
+                window += prompt
+        if window:
+            return self._fit(window, prompt, request, cap)
+        # A smaller number may be a status code, unless it is called a limit.
+        least = _LOWEST_CAP if _first(_BOUND, words) in others else _LOWEST_GUESS
+        if named and (limits := [number for number in others if least <= number < cap]):
+            limit = max(limits) - ("exclusive" in words)
+            self._ceiling = min(limit, self._ceiling or limit)
+            return limit
+        if (named or self._may_be_the_cap(request, cap)) and cap // 2 >= _LOWEST_GUESS:
+            return self._hold(request, cap // 2)
+        return None
+
+    def _may_be_the_cap(self, request: Request, cap: int) -> bool:
+        """For a refusal that says only that the context is exceeded."""
+        untested = cap > max(self._highest_taken, _SMALL_CONTEXT)
+        return untested or self._limit_is_unstated or _key(request) in self._by_prompt
+
+    def _fit(self, window: int, prompt: int | None, request: Request, cap: int) -> int | None:
+        if prompt and window - prompt < _LOWEST_CAP:
+            return None
+        # vLLM stops counting at the first token too many, so that count is not the prompt's size.
+        if prompt and window - prompt < cap - 1:
+            lower = window - prompt
+        elif (guess := _room(window, request)) < cap:
+            lower = guess
+        elif window - cap > 8 * _size(request):
+            # There was ample room, so the cap is not the cause.
+            return None
+        else:
+            # Twice as much of the window is left for the prompt.
+            lower = max(2 * cap - window, cap // 2)
+        if not _LOWEST_CAP <= lower < cap:
+            return None
+        self._window = min(window, self._window or window)
+        return self._hold(request, lower)
+
+    def _hold(self, request: Request, cap: int) -> int:
+        if len(self._by_prompt) >= _MOST_PROMPTS:
+            del self._by_prompt[next(iter(self._by_prompt))]
+        self._by_prompt[_key(request)] = cap
+        return cap
+
+
+def over_allowance(words: str) -> bool:
+    """Whether one request is more than a whole minute allows, so that no wait will let it in."""
+    words = re.sub(r"(?<=\d),(?=\d{3}\b)", "", words)
+    limit, total = _first(_BOUND, words), _first(_TOTAL, words)
+    return "request too large" in words or bool("token" in words and limit and total and total > limit)
+
+
+def _first(patterns: tuple[str, ...], words: str) -> int | None:
+    return next((int(match[1]) for pattern in patterns if (match := re.search(pattern, words))), None)
+
+
+def _key(request: Request) -> int:
+    return hash((request.system, request.user))
+
+
+def _size(request: Request) -> int:
+    """A generous guess at the prompt's tokens."""
+    return len((request.system + request.user).encode(errors="replace")) // 3 + _PROMPT_OVERHEAD
+
+
+def _room(window: int, request: Request) -> int:
+    """Never nothing, since only the server can say that a prompt does not fit."""
+    return max(window - _size(request), window // 8, _LOWEST_CAP)

@@ -1,0 +1,75 @@
+"""The reasoning effort that a model takes. A refused one never gives way to the model's default."""
+
+import re
+from collections.abc import Iterable
+
+from livingarena.engine.providers.remote.wording import any_of
+
+LEVELS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+"""From the cheapest."""
+EFFORT_REFUSED = "It cannot run at the effort that is set"
+
+# Where a refusal lists no levels, one above the user's is tried only if no default is cheaper.
+_LOWEST = ("minimal", "low")
+_LEVEL = re.compile(rf"\b(?:{'|'.join(LEVELS)})\b")
+_LIST = any_of(
+    r"\b(supported|valid|allowed|accepted|available) (\w+ )?(values|levels|efforts|options)|supported:",
+    r"one of|(must|should) be|expected|only supports|supports only|\buse\b",
+)
+_ABOUT_VALUE = any_of(
+    r"invalid(?!.request|.param)|unsupported.value|disabl|mandatory|turn\w* (\w+ )?off|only works in thinking"
+)
+
+
+class Effort:
+    def __init__(self, wanted: str | None) -> None:
+        self.wanted = wanted
+        self.level = wanted
+        """What is sent; None for nothing."""
+        self.off = "disabled"
+        """The type of thinking that stands for the level "none"."""
+        self._untried = list(LEVELS)
+        self._reasons = False
+
+    def restrict(self, levels: Iterable[str]) -> str | None:
+        """Keeps to the levels that an API has. Gives the change, if the user's is not among them."""
+        self._untried = [level for level in LEVELS if level in levels]
+        if self.level not in LEVELS or self.level in self._untried:
+            return None
+        return self._move(self._untried)
+
+    def refused(self, sent: str, words: str) -> str | None:
+        """What will differ in the next call, or None if there is nothing left to try."""
+        if sent == "none" and "between_tools" in words and "disabled" in words:
+            self.off = "between_tools"
+            return "Turned thinking off with between_tools"
+        start = _LIST.search(words)
+        listed = set(_LEVEL.findall(words[start.end() :])) - {sent} if start else set()
+        if not (listed or re.search(rf"\b{re.escape(sent)}\b", words) or _ABOUT_VALUE.search(words)):
+            return self._drop()
+        if self.wanted not in LEVELS:
+            return None
+        self._untried = [each for each in self._untried if each != sent and (each in listed or not listed)]
+        if listed:
+            return self._move(self._untried)
+        return self._move([each for each in self._untried if self._no_dearer(each) or each in _LOWEST])
+
+    def saw_reasoning(self) -> str:
+        """For a reply that reasoned though effort was dropped. It is sent again, so that the model stops."""
+        self._reasons, self.level = True, self.wanted
+        return "Discarded a reply: the model reasons at its default, not at the effort that is set."
+
+    def _drop(self) -> str | None:
+        if self._reasons:
+            return None
+        self.level = None
+        return "Dropped effort, since the model has no reasoning to set"
+
+    def _no_dearer(self, level: str) -> bool:
+        return LEVELS.index(level) <= LEVELS.index(self.wanted or LEVELS[0])
+
+    def _move(self, levels: list[str]) -> str | None:
+        if not levels:
+            return None
+        self.level = next((level for level in reversed(levels) if self._no_dearer(level)), levels[0])
+        return f'Used effort "{self.level}", the nearest to "{self.wanted}" that the model may take'

@@ -1,0 +1,122 @@
+"""Anthropic's Messages API."""
+
+from urllib.parse import quote
+
+from livingarena.engine.providers.remote.model import (
+    STAND_IN_KEY,
+    RemoteModel,
+    get_json,
+    given,
+    stream_events,
+)
+from livingarena.engine.providers.remote.model_names import thinks_by_default
+from livingarena.engine.providers.remote.quirks import Feature, Terms
+from livingarena.engine.providers.remote.reply_builder import Draft, Json, tokens
+
+_EFFORTS = ("none", "low", "medium", "high", "xhigh", "max")
+_SHOWN_THINKING = {"type": "adaptive", "display": "summarized"}
+
+
+class MessagesModel(RemoteModel):
+    sdk = "anthropic"
+
+    def _lacks(self) -> set[Feature]:
+        # The SDK's version of the API takes none. One that the user set is tried, so that its loss is noted.
+        return {"temperature"} if self.spec.temperature is None else set()
+
+    def _connect(self) -> None:
+        from anthropic import AsyncAnthropic
+
+        self._unreported = self._quirks.effort.restrict(_EFFORTS)
+        self._client = AsyncAnthropic(
+            api_key=STAND_IN_KEY,
+            # The SDK adds these, but people paste them.
+            base_url=self.spec.url.removesuffix("/messages").removesuffix("/v1"),
+            http_client=self._link,
+            max_retries=0,
+            timeout=None,
+            open_telemetry=False,
+        )
+
+    def _compose(self, terms: Terms) -> tuple[Json, Json]:
+        effort = terms.effort
+        sent = given(model=self.spec.model, max_tokens=terms.cap, temperature=terms.temperature)
+        if effort == "none":
+            terms.use("no_thinking")
+            sent["thinking"] = {"type": self._quirks.effort.off}
+        elif self._shows_thinking(terms):
+            sent["thinking"] = _SHOWN_THINKING
+        output: Json = {"effort": effort} if effort and effort != "none" and terms.use("effort") else {}
+        system, user = terms.prompt()
+        body = sent | {"messages": [{"role": "user", "content": user}], "stream": True}
+        if system:
+            # Only the system prompt is ever sent again, and writing to the cache costs extra.
+            cache = {"type": "ephemeral"} if terms.use("cache") else None
+            body["system"] = [given(type="text", text=system, cache_control=cache)]
+        if schema := terms.schema():
+            sent["output_config"] = output | {"format": {"type": "json_schema"}}
+            body["output_config"] = output | {"format": {"type": "json_schema", "schema": schema}}
+        elif output:
+            sent["output_config"] = body["output_config"] = output
+        return body, sent
+
+    def _shows_thinking(self, terms: Terms) -> bool:
+        """Asking also turns thinking on, so with no effort only a model that thinks anyway is asked."""
+        if terms.effort or self.spec.effort not in (None, "none"):
+            return terms.use("thinking")
+        return thinks_by_default(self.spec.model) and terms.use("summary")
+
+    async def _stream(self, body: Json, draft: Draft) -> None:
+        await stream_events(self._client, "/v1/messages", body, _take, draft)
+
+    async def _look_up(self) -> None:
+        await get_json(self._client, f"/v1/models/{quote(self.spec.model, safe='')}")
+
+    async def names(self) -> list[str]:
+        listing = await get_json(self._client, "/v1/models?limit=1000")
+        return [each["id"] for each in listing["data"] if each.get("lifecycle") != "retired"]
+
+
+def _take(event: Json, draft: Draft) -> None:
+    match event.get("type"):
+        case "content_block_delta":
+            _add(event["delta"], draft)
+        case "content_block_start":
+            _add(event["content_block"], draft)
+        case "message_start":
+            draft.model = event["message"].get("model") or ""
+            draft.held = event["message"].get("usage") or {}
+        case "message_delta":
+            _count(draft.held | given(**event.get("usage") or {}), draft)
+            _stop(event["delta"], draft)
+        case "message_stop":
+            draft.finish()
+        case "message":
+            draft.model = event.get("model") or ""
+            for block in event["content"]:
+                _add(block, draft)
+            _count(event.get("usage") or {}, draft)
+            _stop(event, draft)
+            draft.finish()
+
+
+def _add(block: Json, draft: Draft) -> None:
+    if "thinking" in block:
+        draft.add(block["thinking"], True)
+    else:
+        draft.add(block.get("text"))
+
+
+def _count(usage: Json, draft: Draft) -> None:
+    cached, written = (tokens(usage.get(f"cache_{use}_input_tokens")) for use in ("read", "creation"))
+    thinking = (usage.get("output_tokens_details") or {}).get("thinking_tokens")
+    all_input = tokens(usage.get("input_tokens")) + cached + written
+    draft.count(all_input, usage.get("output_tokens"), cached, written, thinking)
+    draft.counted = True
+
+
+def _stop(message: Json, draft: Draft) -> None:
+    details = message.get("stop_details") or {}
+    why = ": ".join(filter(None, (details.get("category"), details.get("explanation"))))
+    if reason := message.get("stop_reason"):
+        draft.stop(reason, why)

@@ -1,0 +1,196 @@
+"""What every model behind a network address has in common."""
+
+import asyncio
+import json
+import re
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from livingarena.engine.config.models import VENDORS, ModelSpec
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.providers.base import UNBILLED, OnProgress, OnText, Reply, Request
+from livingarena.engine.providers.remote.events import Events
+from livingarena.engine.providers.remote.faults import NoReply, refusal_in, reply_for
+from livingarena.engine.providers.remote.prompt_cut import PromptCheck
+from livingarena.engine.providers.remote.quirks import Feature, Quirks, Terms
+from livingarena.engine.providers.remote.reply_builder import Draft, Json
+
+if TYPE_CHECKING:
+    from livingarena.engine.providers.remote.transport import Link
+
+SILENCE_SECONDS = 600
+"""A model that hides its reasoning can send nothing for minutes."""
+LOOKUP_SECONDS = 20
+STAND_IN_KEY = "unused"
+"""What an SDK is given, so that it looks for no key of its own. The link sends the real one."""
+
+# A server may send keep-alives for ever. It gets this many timeouts to send some text.
+_PATIENCE = 3
+# Threads that import one package at once can see it half made.
+_importing = threading.Lock()
+
+
+class RemoteModel(ABC):
+    sdk: ClassVar[str]
+    adds_version: ClassVar[bool] = True
+    """Whether the SDK adds a path such as /v1 to the address."""
+    _link: "Link"
+
+    def __init__(self, spec: ModelSpec) -> None:
+        self.spec = spec
+        vendor = VENDORS.get(spec.provider)
+        self._at_vendor = vendor is not None and spec.address == vendor.base_url
+        self._silence = spec.timeout or SILENCE_SECONDS
+        unfamiliar = not self._at_vendor or spec.provider == "ollama"
+        self._quirks = Quirks(self._lacks(), spec.effort, unfamiliar)
+        self._prompts = PromptCheck()
+        self._unreported: str | None = None
+        """A change that was made before any call, which the first call reports."""
+        self._prepared = self._replied = False
+
+    @abstractmethod
+    def _connect(self) -> None:
+        """Imports the SDK and makes its client on `self._link`. It runs in a thread."""
+
+    @abstractmethod
+    def _compose(self, terms: Terms) -> tuple[Json, Json]:
+        """The request's body, and its parameters for the record."""
+
+    @abstractmethod
+    async def _stream(self, body: Json, draft: Draft) -> None: ...
+
+    @abstractmethod
+    async def _look_up(self) -> Reply | None:
+        """Makes the probe's free request."""
+
+    @abstractmethod
+    async def names(self) -> list[str]:
+        """The models at this address. Raises whatever the request does."""
+
+    def _lacks(self) -> set[Feature]:
+        """What is known in advance to be refused."""
+        return set()
+
+    def _credentials(self, key: str) -> dict[str, str]:
+        return {"Authorization": f"Bearer {key}"}
+
+    async def prepare(self, on_progress: OnProgress) -> None:
+        spec, key = self.spec, self.spec.key
+        variable = " or ".join(spec.key_envs)
+        if spec.lacks_key:
+            raise ArenaError(f"{spec.provider}:{spec.model} has no API key.", f"Set {variable}.")
+        if key and not (key.isascii() and key.isprintable()):
+            raise ArenaError(f"{variable} holds a character that no key has.", "Copy the key again.")
+        if not self._prepared:
+            on_progress(f"Loading the {self.sdk} library", 0, 0)
+            await asyncio.to_thread(self._load, self._credentials(key) if key else {})
+
+    def _load(self, credentials: dict[str, str]) -> None:
+        with _importing:
+            from livingarena.engine.providers.remote.transport import Link
+
+            try:
+                self._link = Link(self.spec.address, credentials, self._silence)
+            except (OSError, ValueError) as error:
+                raise ArenaError(
+                    f"Cannot set up a connection to {self.spec.address}: {error}.",
+                    "Check base_url, and SSL_CERT_FILE if it is set.",
+                ) from None
+            self._connect()
+            self._prepared = True
+
+    async def probe(self) -> Reply | None:
+        try:
+            async with asyncio.timeout(LOOKUP_SECONDS) as deadline:
+                return await self._look_up()
+        except Exception as error:
+            if deadline.expired() and self.spec.timeout is None:
+                detail = (
+                    f"{self.spec.address} gave no answer in {LOOKUP_SECONDS} s. "
+                    "If it is only slow, set the model's timeout."
+                )
+                return Reply("unreachable", usage=UNBILLED, detail=detail)
+            reply, refused = reply_for(error), refusal_in(error)
+        if refused is None:
+            return reply if reply.ending == "unreachable" else None
+        if reply.ending == "bad_key":
+            # A key may be allowed to call a model, yet not to list them.
+            limited = any(word in refused.message for word in ("scope", "permission"))
+            return None if limited else reply
+        # Gateways serve names that they do not list, so only a vendor's own word counts.
+        named = self.spec.model.removeprefix("models/") in refused.message
+        return reply if reply.ending == "unknown_model" and self._at_vendor and named else None
+
+    async def complete(self, request: Request, on_text: OnText) -> Reply:
+        if change := self._unreported:
+            self._unreported = None
+            return Reply("adjusted", usage=UNBILLED, detail=f"{change}.")
+        temperature = self.spec.temperature if request.temperature is None else request.temperature
+        terms = Terms(request, self._quirks, temperature)
+        body, sent = self._compose(terms)
+        draft = Draft(on_text, self._silence * _PATIENCE)
+        fault = None
+        try:
+            async with draft.deadline:
+                await self._stream(body, draft)
+        except Exception as error:
+            if draft.listener_error:
+                raise draft.listener_error from None
+            fault = reply_for(error) if draft.size or draft.ending else self._fault(error, terms)
+        finally:
+            self._link.hang_up()
+        reply = draft.reply(sent, fault)
+        if terms.cap < request.max_tokens:
+            reply = replace(reply, max_tokens=terms.cap)
+        if draft.ending not in ("complete", "truncated", "blocked"):
+            return reply
+        self._replied = True
+        if reply.usage and reply.ending != "blocked" and (cut := self._prompts.cut(request, reply.usage)):
+            return replace(reply, ending="prompt_cut", detail=cut)
+        return self._quirks.after_reply(reply, terms)
+
+    def _fault(self, error: Exception, terms: Terms) -> Reply:
+        """For a call that failed before any text, where the address or a parameter may be the cause."""
+        refused = refusal_in(error)
+        if refused is None:
+            return reply_for(error)
+        if isinstance(refused, NoReply) and not (self._replied or self._at_vendor):
+            has_version = self.adds_version or re.search(r"[^/]/v\d", self.spec.address)
+            fault = refused.at_first_call(lacks_version=not has_version)
+        else:
+            fault = refused.reply()
+        return self._quirks.after_refusal(refused, terms, fault)
+
+    async def close(self) -> None:
+        if self._prepared:
+            await self._link.aclose()
+
+
+async def stream_events(
+    client: Any, path: str, body: Json, take: Callable[[Json, Draft], None], draft: Draft
+) -> None:
+    """A call through an openai or anthropic client's `post`, which spares us their typed models."""
+    from httpx2 import Response
+
+    content = json.dumps(body, separators=(",", ":")).encode()
+    # A whole address spares the SDK from joining and parsing one for each call.
+    url = str(client.base_url).rstrip("/") + path
+    response = await client.post(url, content=content, cast_to=Response, stream=True)
+    events = Events(take, draft)
+    async for chunk in response.stream:
+        events.feed(chunk)
+    events.close()
+
+
+async def get_json(client: Any, path: str) -> Any:
+    from httpx2 import Response
+
+    return (await client.get(path, cast_to=Response)).json()
+
+
+def given(**parameters: Any) -> Json:
+    """A null is not the same to a server as leaving a parameter out."""
+    return {name: value for name, value in parameters.items() if value is not None}

@@ -1,0 +1,32 @@
+"""What the two wire formats of the openai SDK share."""
+
+from livingarena.engine.providers.remote.model import STAND_IN_KEY, RemoteModel, get_json
+from livingarena.engine.providers.remote.model_names import bills_cache_writes
+from livingarena.engine.providers.remote.quirks import Terms
+from livingarena.engine.providers.remote.reply_builder import Json
+
+CACHE_UP_TO_HERE = {"prompt_cache_breakpoint": {"mode": "explicit"}}
+
+
+class OpenAIClientModel(RemoteModel):
+    sdk = "openai"
+    adds_version = False
+
+    def _connect(self) -> None:
+        from openai import AsyncOpenAI
+
+        # People paste the whole endpoint.
+        address = self.spec.url.removesuffix("/chat/completions").removesuffix("/responses")
+        self._client = AsyncOpenAI(
+            api_key=STAND_IN_KEY, base_url=address, http_client=self._link, max_retries=0, timeout=None
+        )
+
+    def _cache_options(self, terms: Terms) -> Json:
+        """Only the system prompt is ever sent again, so writing the rest to the cache is money lost."""
+        if bills_cache_writes(self.spec.model) and terms.use("cache_options"):
+            return {"prompt_cache_options": {"mode": "explicit"}}
+        return {}
+
+    async def names(self) -> list[str]:
+        listing = await get_json(self._client, "/models")
+        return [each["id"] for each in (listing if isinstance(listing, list) else listing["data"] or ())]

@@ -1,0 +1,181 @@
+"""Parameters that a server may refuse, and what is remembered of that for each model."""
+
+import re
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
+
+from livingarena.engine.providers.base import Reply, Request
+from livingarena.engine.providers.remote.caps import CAP_NAMES, Caps
+from livingarena.engine.providers.remote.effort import EFFORT_REFUSED, Effort
+from livingarena.engine.providers.remote.faults import FIREWALL_STATUSES, Refused
+from livingarena.engine.providers.remote.wording import BRIEF_LIMIT, TOO_LONG
+
+Feature = Literal[
+    "temperature",
+    "schema",
+    "json_mode",
+    "summary",
+    "effort",
+    "thinking",
+    "no_thinking",
+    "max_tokens",
+    "stream_usage",
+    "system",
+    "cache",
+    "cache_options",
+    "store",
+]
+
+
+class Quirk(NamedTuple):
+    named: str
+    """How a refusal names it."""
+    change: str = ""
+    """Empty for the settings of effort, which are changed and not simply dropped."""
+
+
+_FORMAT = (
+    r"response.?format|text\.format|output_config\.format|output.format|response.?mime|json.(mode|object)"
+)
+QUIRKS: dict[Feature, Quirk] = {
+    "temperature": Quirk(r"temperature", "Dropped temperature, so the model runs at its default"),
+    "schema": Quirk(rf"{_FORMAT}|schema|structured.output|grammar|guided", "Dropped the JSON schema"),
+    "json_mode": Quirk(_FORMAT, "Dropped JSON mode"),
+    "summary": Quirk(
+        r"reasoning.summar|include.?thoughts|'reasoning'|thinking(?!.level)",
+        "Stopped asking for its thinking",
+    ),
+    "effort": Quirk(
+        r"effort|'reasoning'|(thinking|reasoning|think).?(level|value)|(valid|supported) levels"
+        r"|support (thinking|reasoning)|(thinking|reasoning) (is|cannot|can't)|thinking mode"
+        r"|value\W{1,4}(none|minimal|low|medium|high|xhigh|max)\b"
+    ),
+    "no_thinking": Quirk(r"thinking|reasoning|effort"),
+    "thinking": Quirk(r"thinking", "Dropped the thinking setting"),
+    "max_tokens": Quirk(
+        r"use .?max_completion_tokens|(unsupported|unknown|unrecognized).{0,40}max_tokens"
+        r"|max_tokens.{0,40}not (supported|permitted)",
+        "Sent the token cap as max_completion_tokens",
+    ),
+    "stream_usage": Quirk(r"stream_options|include_usage", "Stopped asking for token counts"),
+    "system": Quirk(
+        r"'system'|system.?(role|message|prompt|instruction)|developer instruction|roles must alternate",
+        "Moved the system prompt into the user's message",
+    ),
+    "cache": Quirk(r"cache_control|prompt_cache", "Stopped asking for a prompt cache"),
+    "cache_options": Quirk(r"prompt_cache|breakpoint", "Left the prompt cache to the server"),
+    "store": Quirk(r"\bstore\b", "Stopped asking the server not to store replies"),
+}
+
+_FORMATS: tuple[Feature, ...] = ("schema", "json_mode")
+# What a server most often lacks, when it refuses a request and gives no reason that we know.
+_SUSPECTS: tuple[Feature, ...] = ("cache_options", *_FORMATS)
+
+
+class Terms:
+    """The parameters of one call. It notes which features went out, since only those can be refused."""
+
+    def __init__(self, request: Request, quirks: "Quirks", temperature: float | None) -> None:
+        self.request = request
+        self.cap = quirks.caps.cap_for(request)
+        self.effort = quirks.effort.level
+        self.used: set[Feature] = set()
+        self._dropped = quirks.dropped
+        self.temperature = temperature if temperature is not None and self.use("temperature") else None
+
+    def use(self, feature: Feature) -> bool:
+        if feature in self._dropped:
+            return False
+        self.used.add(feature)
+        return True
+
+    def prompt(self) -> tuple[str, str]:
+        """The system prompt, empty if there is to be none, and the user's message."""
+        system, user = self.request.system, self.request.user
+        return (system, user) if not system or self.use("system") else ("", f"{system}\n\n{user}")
+
+    def schema(self) -> dict[str, Any] | None:
+        return dict(self.request.schema) if self.request.schema and self.use("schema") else None
+
+
+class Quirks:
+    """What one model has refused. Calls that were in flight together all learn the same step."""
+
+    def __init__(self, dropped: set[Feature], effort: str | None, unfamiliar: bool) -> None:
+        self.dropped = dropped
+        self.accepted: set[Feature] = set()
+        """What has gone out in a call that the model replied to."""
+        self.caps = Caps()
+        self.effort = Effort(effort)
+        self._gave_text: set[Feature] = set()
+        self._unfamiliar = unfamiliar
+
+    def after_refusal(self, refused: Refused, terms: Terms, fault: Reply) -> Reply:
+        """The fault, as `adjusted` if it was about a parameter and the next call will differ."""
+        words = f"{refused.param.lower()} {refused.words}"
+        untried = [each for each in _SUSPECTS if each in terms.used and each not in self.accepted]
+        if fault.ending == "failed" and refused.status in (500, 501):
+            # A server that cannot compile a schema may call that its own error.
+            return _adjusted(fault, self._drop(_first_named(set(untried), words)))
+        if fault.ending != "rejected" or refused.status in FIREWALL_STATUSES:
+            return fault
+        about_size = TOO_LONG.search(words) or BRIEF_LIMIT.search(words)
+        # A feature that is named before the cap is the cause, and the cap is only quoted.
+        quoted = not about_size and _first_named(terms.used - {"max_tokens"}, CAP_NAMES.split(words)[0])
+        if not quoted and (cap := self.caps.lower(words, terms.request, terms.cap)):
+            return _adjusted(fault, f"Lowered the token cap to {cap:,}")
+        if about_size:
+            return fault
+        feature = _first_named(terms.used, words)
+        if feature in ("effort", "no_thinking") and terms.effort:
+            change = self.effort.refused(terms.effort, words)
+            return _adjusted(fault, change) if change else _prefixed(fault, EFFORT_REFUSED)
+        if feature is None and untried and self._unfamiliar and refused.status in (400, 422):
+            feature = untried[0]
+        return _adjusted(fault, self._drop(feature))
+
+    def after_reply(self, reply: Reply, terms: Terms) -> Reply:
+        """The reply, as `adjusted` if it shows that a parameter did not work. It is billed all the same."""
+        self.accepted |= terms.used
+        self.caps.taken(terms.request, terms.cap)
+        reasoned = reply.thinking.strip() or (reply.usage and reply.usage.reasoning)
+        if reasoned and self.effort.wanted and terms.effort is None:
+            return replace(reply, ending="adjusted", detail=self.effort.saw_reasoning())
+        if reply.text.strip():
+            self._gave_text |= terms.used
+        elif reply.ending == "complete" and (feature := self._misplaces_json(reply.thinking, terms)):
+            detail = f"{self._drop(feature)}. With it, the server sent the reply as thinking."
+            return replace(reply, ending="adjusted", detail=detail)
+        return reply
+
+    def _misplaces_json(self, thinking: str, terms: Terms) -> Feature | None:
+        """A server that holds a model to JSON from its first token never sees the thinking end."""
+        thinking = thinking.strip().removesuffix("```").rstrip()
+        feature = next((each for each in _FORMATS if each in terms.used), None)
+        # Where the format has worked before, thinking that only ends in JSON is a draft.
+        is_reply = thinking.endswith("}") and (thinking.startswith("{") or feature not in self._gave_text)
+        return feature if is_reply else None
+
+    def _drop(self, feature: Feature | None) -> str | None:
+        if feature is None:
+            return None
+        self.dropped.add(feature)
+        return QUIRKS[feature].change
+
+
+def _prefixed(fault: Reply, sentence: str) -> Reply:
+    return replace(fault, detail=f"{sentence}. {fault.detail}")
+
+
+def _adjusted(fault: Reply, change: str | None) -> Reply:
+    return replace(_prefixed(fault, change), ending="adjusted") if change else fault
+
+
+def _first_named(features: set[Feature], words: str) -> Feature | None:
+    """A server may go on to quote the whole request, so the first to be named is the cause."""
+    found = [
+        (match.start(), order, feature)
+        for order, (feature, quirk) in enumerate(QUIRKS.items())
+        if feature in features and (match := re.search(quirk.named, words))
+    ]
+    return min(found)[2] if found else None

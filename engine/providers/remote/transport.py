@@ -1,0 +1,159 @@
+"""The HTTP client that every SDK is given: aiohttp, tied to one address and one key.
+
+The SDKs read keys, organisations and whole headers from the environment, and follow redirects.
+Here one place decides what leaves the machine, and an SDK never holds the real key.
+"""
+
+import asyncio
+import ipaddress
+from collections.abc import AsyncIterator, Callable
+from functools import cache
+from typing import Any
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+import httpx2
+from yarl import URL
+
+from livingarena.engine.providers.remote.faults import Refused, Unreachable
+
+CONNECT_SECONDS = 15
+# Under the 5 s after which uvicorn, and so vLLM, closes an idle connection under our next request.
+_IDLE_SECONDS = 4
+_MAX_ERROR_BYTES = 64_000
+_MAX_EVENT_BYTES = 32_000_000
+_SDK_HEADERS = frozenset((b"accept", b"content-type", b"user-agent", b"anthropic-version"))
+
+_tls = cache(httpx2.create_ssl_context)
+
+
+class Link(httpx2.AsyncClient):
+    """Make it off the loop, since it loads certificates. The engine limits concurrency, so this does not."""
+
+    def __init__(self, address: str, credentials: dict[str, str], silence: float) -> None:
+        super().__init__(transport=httpx2.AsyncBaseTransport(), trust_env=False)
+        self._origin = URL(address).origin()
+        self._credentials = credentials
+        self._limits = aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=silence)
+        self._tls = _tls() if self._origin.scheme == "https" else None
+        self._proxy = _proxy_for(self._origin)
+        self._session: aiohttp.ClientSession | None = None
+        self._urls: dict[bytes, URL] = {}
+        self._streams: dict[object, aiohttp.ClientResponse] = {}
+        self._readers: dict[object, Callable[[bytes], None]] = {}
+
+    def build_request(self, method: str, url: httpx2.URL | str, **parts: Any) -> httpx2.Request:
+        """There are no defaults to merge in, which saves a tenth of a call's CPU."""
+        body, params, headers = parts.get("content"), parts.get("params"), parts.get("headers")
+        return httpx2.Request(method, url, content=body, params=params, headers=headers)
+
+    async def send(self, request: httpx2.Request, *, stream: bool = False, **_: Any) -> httpx2.Response:
+        """Raises `Unreachable` if nothing was sent, and `Refused` for any status but 200."""
+        path = request.url.raw_path
+        if path not in self._urls:
+            self._urls[path] = URL(f"{self._origin}{path.decode()}", encoded=True)
+        headers = {
+            name.decode(): value.decode()
+            for name, value in request.headers.raw
+            if name.lower() in _SDK_HEADERS
+        }
+        try:
+            response = await self._open().request(
+                request.method,
+                self._urls[path],
+                headers=headers | self._credentials,
+                data=request.content or None,
+                allow_redirects=False,
+                proxy=self._proxy,
+            )
+        except aiohttp.ClientHttpProxyError as error:
+            # Its own text holds the proxy's address, and with that any password.
+            raise Unreachable(f"The proxy answered {error.status} for {self._origin}.") from None
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+            reason = error.os_error if isinstance(error, aiohttp.ClientConnectorError) else "it timed out"
+            way = " through the proxy" if self._proxy else ""
+            raise Unreachable(f"Cannot connect to {self._origin}{way}: {reason}") from error
+        if response.status != 200:
+            raise Refused(response.status, await _start_of(response), response.headers)
+        if reader := self._readers.get(asyncio.current_task()):
+            self._streams[asyncio.current_task()] = response
+            async for chunk in _Body(response):
+                reader(chunk)
+            return httpx2.Response(200, content=b"", request=request)
+        reply = httpx2.Response(200, stream=_Body(response), request=request)
+        if stream:
+            self._streams[asyncio.current_task()] = response
+        else:
+            await reply.aread()
+        return reply
+
+    def divert(self, reader: Callable[[bytes], None]) -> None:
+        """Until `hang_up`, this task's replies go to `reader`, and the SDK gets an empty body."""
+        self._readers[asyncio.current_task()] = reader
+
+    def hang_up(self) -> None:
+        """Ends this task's stream. An SDK may leave it open, and the model writing, until it is collected."""
+        self._readers.pop(asyncio.current_task(), None)
+        if response := self._streams.pop(asyncio.current_task(), None):
+            response.release()
+
+    def _open(self) -> aiohttp.ClientSession:
+        if self._session is None:
+            self._session = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(
+                    limit=0, ssl=self._tls or True, keepalive_timeout=_IDLE_SECONDS
+                ),
+                cookie_jar=aiohttp.DummyCookieJar(),
+                timeout=self._limits,
+            )
+        return self._session
+
+    async def aclose(self) -> None:
+        if self._session:
+            await self._session.close()
+
+
+class _Body(httpx2.AsyncByteStream):
+    def __init__(self, response: aiohttp.ClientResponse) -> None:
+        self._response = response
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        try:
+            while chunk := await self._response.content.readany():
+                size = 0 if b"data:" in chunk else size + len(chunk)
+                if size > _MAX_EVENT_BYTES:
+                    raise ValueError(f"one event is over the limit of {_MAX_EVENT_BYTES:,} bytes")
+                yield chunk
+        finally:
+            self._response.release()
+
+    async def aclose(self) -> None:
+        self._response.release()
+
+
+async def _start_of(response: aiohttp.ClientResponse) -> str:
+    """What can be read of an error's body. The status stands even if the body breaks off."""
+    try:
+        body = await response.content.readexactly(_MAX_ERROR_BYTES)
+    except asyncio.IncompleteReadError as short:
+        body = short.partial
+    except aiohttp.ClientError:
+        body = b""
+    finally:
+        response.release()
+    return body.decode(errors="replace")
+
+
+def _proxy_for(origin: URL) -> str | None:
+    """Looked up once: aiohttp would do it in a thread for every call, and read ~/.netrc as well."""
+    host = origin.host or ""
+    try:
+        loopback = ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        loopback = host == "localhost"
+    if loopback or proxy_bypass(host):
+        return None
+    proxies = getproxies()
+    proxy = proxies.get(origin.scheme) or proxies.get("all")
+    return proxy if not proxy or "://" in proxy else f"http://{proxy}"

@@ -1,0 +1,238 @@
+"""What a report says, in plain text. The HTML and Markdown forms only lay it out."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from livingarena.engine.analysis.outside import OutsideRanking
+from livingarena.engine.analysis.records import Figure, Finding, Insights
+from livingarena.engine.analysis.wording import NO_VALUE, judge_name, listed, percent, too_little
+from livingarena.engine.compare.results import Comparison
+from livingarena.engine.config.arena import Arena
+from livingarena.engine.ratings.standings import Standing, Standings
+from livingarena.engine.rules.facts import RunStarted
+from livingarena.engine.rules.ledger import Ledger, Round
+from livingarena.engine.rules.spend import Spend
+from livingarena.engine.rules.types import Purpose
+from livingarena.engine.sessions.analyses import model_notes
+from livingarena.engine.sessions.reader import Session
+from livingarena.engine.text import counted
+
+OUTCOMES = {"hit": "Hit", "correct": "Correct", "self_harm": "Self-harm"}
+RULINGS = {"correct": "ruled correct", "wrong": "ruled wrong", "strike": "struck"}
+_ROLES: dict[Purpose, str] = {
+    "ask": "asking",
+    "validate": "validating",
+    "answer": "answering",
+    "grade": "grading",
+    "label": "labelling",
+    "check": "checks",
+}
+
+
+class Place(NamedTuple):
+    """A row of the leaderboard, on the scale that it is ranked by."""
+
+    row: Standing
+    rating: float | None
+    low: float | None
+    high: float | None
+    other: float | None
+    """Its rating on the other scale."""
+
+    @property
+    def texts(self) -> dict[str, str]:
+        row = self.row
+        ranks = dict.fromkeys((row.rank_low, row.rank_high))
+        return {
+            "rank": str(row.rank or NO_VALUE),
+            "rating": NO_VALUE if self.rating is None else f"{self.rating:.0f}",
+            "interval": row.status if self.low is None else f"{self.low:.0f} to {self.high:.0f}",
+            "ranks": NO_VALUE if row.rank_low is None else " to ".join(map(str, ranks)),
+            "tier": str(row.tier or NO_VALUE),
+            "other": NO_VALUE if self.other is None else f"{self.other:.0f}",
+            "record": f"{row.wins}-{row.draws}-{row.losses}",
+        }
+
+
+class ModelLine(NamedTuple):
+    name: str
+    source: str
+    versions: str
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: str
+
+
+@dataclass(frozen=True)
+class Report:
+    session: Session
+    arena: Arena
+    ledger: Ledger
+    standings: Standings
+    insights: Insights
+    spend: Spend
+    comparisons: Sequence[Comparison]
+    outside: OutsideRanking | None
+
+    @property
+    def scale(self) -> str:
+        return self.standings.ranked_by.capitalize()
+
+    @property
+    def other_scale(self) -> str:
+        return "Strength" if self.standings.ranked_by == "elo" else "Elo"
+
+    @property
+    def places(self) -> list[Place]:
+        basis = self.standings.ranked_by
+        names = (basis, f"{basis}_low", f"{basis}_high", self.other_scale.lower())
+        return [Place(row, *(getattr(row, name) for name in names)) for row in self.standings.players]
+
+    @property
+    def summary(self) -> str:
+        finished = sum(game.finished for game in self.ledger.games.values())
+        of = f"{finished:,} of " * (finished < len(self.ledger.games))
+        return " · ".join(
+            (
+                counted(len(self.ledger.players), "player"),
+                of + counted(len(self.ledger.games), "game"),
+                counted(len(self.ledger.rounds), "round"),
+                str(self.spend.total),
+                day(self.session.last_run(playing=True)[0].at),
+            )
+        )
+
+    @property
+    def leader(self) -> str:
+        """The leaderboard in a sentence."""
+        label = self.arena.label
+        tiered = [row for row in self.standings.players if row.tier]
+        if len(tiered) < 2:
+            return too_little("it takes two players whose ratings have an interval")
+        first, rivals = label(tiered[0].name), [label(row.name) for row in tiered[1:] if row.rank_low == 1]
+        among = " of the players whose rating has an interval" * (len(tiered) < len(self.standings.players))
+        if rivals:
+            return f"{first} is rated highest{among}, but {listed(rivals)} could also be first."
+        return f"{first} is rated highest{among}, and no other's rank interval reaches first place."
+
+    @property
+    def findings(self) -> list[Finding]:
+        """A comparison is what a release turns on, so it comes first."""
+        return [
+            *(Finding(f"comparison-{n}", each.sentence) for n, each in enumerate(self.comparisons, 1)),
+            Finding("leaderboard", self.leader),
+            *self.insights.findings,
+            *([Finding("outside", self.outside.sentence)] if self.outside else ()),
+        ]
+
+    @property
+    def figures(self) -> list[Figure]:
+        """With the players in the leaderboard's order, where a figure has none of its own."""
+        order = {row.name: at for at, row in enumerate(self.standings.players)}
+
+        def ranked(figure: Figure) -> Figure:
+            players = iter(sorted((r for r in figure.rows if r.player), key=lambda r: order[r.player or ""]))
+            return replace(figure, rows=tuple(next(players) if row.player else row for row in figure.rows))
+
+        return [each if each.id == "self_harm" else ranked(each) for each in self.insights.figures]
+
+    @property
+    def reviewed(self) -> list[Round]:
+        return sorted((each for each in self.ledger.rounds if each.review), key=lambda each: each.key)
+
+    @property
+    def cautions(self) -> list[str]:
+        """What must be read before any result."""
+        return list(self._cautions())
+
+    def _cautions(self) -> Iterator[str]:
+        arena = self.arena
+        if simulated := [name for name in arena.names if arena.spec(name).simulated]:
+            who = "All the models are" if len(simulated) == len(arena.names) else "Models marked (sim) are"
+            yield f"{who} simulated: their results and costs say nothing about any real model."
+        if unfinished := self.ledger.unfinished_games():
+            ended = self.session.last_run(playing=True)[1]
+            why = (
+                ended.stopped
+                if ended
+                else f"The run {'is going on' if self.session.live else 'was cut off'}."
+            )
+            yield f"Not rated, because unfinished: {counted(unfinished, 'game')}. {why or ''}".strip()
+        if reviewed := self.reviewed:
+            changed = sum(each.outcome != each.played for each in reviewed)
+            yield (
+                f"Reviews of {counted(len(reviewed), 'round')} changed the outcome of {changed:,}. "
+                "Points, ratings and rates follow them."
+            )
+
+    @property
+    def provenance(self) -> list[str]:
+        label = self.arena.label
+        notes = model_notes(self.session, self.ledger)
+        aside = Counter(each.model for match in self.ledger.matches() for each in match.set_aside)
+        rows = {row.name: row for row in self.standings.players}
+        for name, times in aside.most_common():
+            note = f"{label(name)} caused {counted(times, 'round')} to be set aside."
+            if (row := rows.get(name)) and row.unanswered:
+                note += (
+                    f" With the {row.unanswered:,} that it did not answer counted wrong, its accuracy is "
+                    f"{percent(row.strict_accuracy)}, not {percent(row.accuracy)}."
+                )
+            notes.append(note)
+        return notes
+
+    @property
+    def setup(self) -> dict[str, str]:
+        arena, runs = self.arena, self.session.facts(RunStarted, "plays")
+        playing = []
+        for judge in dict.fromkeys(arena.judges):
+            identity = arena.spec(judge).identity
+            if players := [name for name in arena.players if arena.spec(name).identity == identity]:
+                playing.append(judge_name(judge, players, arena.label))
+        return {
+            "Judges": ", ".join(map(arena.label, arena.judges)),
+            "Judges that also play": ", ".join(playing) or "none",
+            "Pairing": arena.pairing
+            + f", {counted(arena.games, 'game')} a pair" * (arena.pairing == "round-robin")
+            + ", with self-play" * arena.self_play,
+            "Rounds in a match": str(arena.rounds),
+            "Pace": arena.pace,
+            "Seed": str(arena.seed),
+            "Runs started": " to ".join(dict.fromkeys(day(run.at) for run in (runs[0], runs[-1]))),
+            "LivingArena": ", ".join(dict.fromkeys(run.version for run in runs)),
+        }
+
+    @property
+    def models(self) -> list[ModelLine]:
+        """Without a model's address or folder, since a report is for sharing."""
+        versions, lines = self.session.versions(), []
+        for name in dict.fromkeys((*self.arena.names, *(model for model, _ in self.spend.tallies))):
+            tally, source = self.spend.of(name), name
+            if name in self.arena.names or name in self.arena.models:
+                spec = self.arena.spec(name)
+                model = (
+                    spec.model.replace("\\", "/").rpartition("/")[2]
+                    if spec.provider == "local"
+                    else spec.model
+                )
+                given = spec.model_dump(include={"effort", "temperature", "max_tokens"}, exclude_none=True)
+                source = ", ".join((f"{spec.provider}:{model}", *(f"{k} {v}" for k, v in given.items())))
+            used = (tally.calls, tally.input_tokens, tally.output_tokens, str(tally))
+            lines.append(ModelLine(self.arena.label(name), source, ", ".join(versions.get(name, ())), *used))
+        return lines
+
+    @property
+    def cost(self) -> str:
+        tallies = {role: self.spend.of(purpose=purpose) for purpose, role in _ROLES.items()}
+        parts = ", ".join(f"{role} {tally}" for role, tally in tallies.items() if tally.usd)
+        return (
+            f"{counted(self.spend.total.calls, 'call')} cost {self.spend.total}{': ' * bool(parts)}{parts}."
+        )
+
+
+def day(at: float) -> str:
+    return datetime.fromtimestamp(at, UTC).date().isoformat()

@@ -1,0 +1,1 @@
+"""Testing a candidate against a baseline."""

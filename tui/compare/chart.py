@@ -1,0 +1,77 @@
+"""A comparison: its verdict, the difference against the margin, each dimension, and the questions lost."""
+
+from textual.content import Content
+
+from livingarena.engine.analysis.wording import points
+from livingarena.engine.compare.results import Comparison
+from livingarena.engine.text import clip_middle, counted, last_line
+from livingarena.tui.insights.figures import draw_picture
+from livingarena.tui.insights.model_page import Excerpt, list_round
+from livingarena.tui.insights.scale import Scale, signed_points
+from livingarena.tui.insights.sheet import Sheet
+
+_VERDICTS = {
+    "held": ("✓ HELD", "$success"),
+    "regressed": ("✗ REGRESSED", "$error"),
+    "inconclusive": ("? INCONCLUSIVE", "$warning"),
+}
+_LOSSES = 200
+_SAID = 60
+_LEAD = 26
+_LOOKS = 4
+
+
+def draw_comparison(sheet: Sheet, result: Comparison) -> None:
+    draw_verdict(sheet, result)
+    draw_evidence(sheet, result)
+
+
+def draw_verdict(sheet: Sheet, result: Comparison, running: bool = False) -> None:
+    word, colour = ("RUNNING", "$primary") if running else _VERDICTS[result.verdict]
+    so_far = " SO FAR" * (not (result.finished or running))
+    sheet.add(" ", (f" {word}{so_far} ", f"bold reverse {colour}"))
+    sheet.gap()
+    sheet.write("It stops as soon as the bounds give a verdict." if running else result.sentence)
+    _looks(sheet, result, colour)
+    sheet.gap()
+    for note in result.notes:
+        sheet.write(note, lead=Content.styled(" ! ", "bold $warning"))
+
+
+def draw_evidence(sheet: Sheet, result: Comparison) -> None:
+    if result.figure.rows:
+        sheet.heading("By dimension")
+        sheet.marked = "its upper bound is below 0"
+        draw_picture(sheet, result.figure)
+    if result.lost:
+        sheet.heading(
+            f"Lost: only the baseline passed {len(result.lost):,}, and only the candidate {result.gained:,}"
+        )
+    for at, loss in enumerate(result.lost[:_LOSSES]):
+        said = (
+            "refused, or cut off" if loss.no_answer else clip_middle(last_line(loss.candidate_reply), _SAID)
+        )
+        text = Excerpt(loss.dimension or "", loss.question, f"Gold: {loss.gold[:60]} · The candidate: {said}")
+        list_round(sheet, loss.key, text, f"loss:{at}")
+    if len(result.lost) > _LOSSES:
+        sheet.write("The report lists the rest.", "$muted")
+
+
+def _looks(sheet: Sheet, result: Comparison, colour: str) -> None:
+    """The bounds at the latest looks, narrowing against the margin."""
+    if not (looks := result.looks[-_LOOKS:]):
+        return
+    ends = [end for look in looks for end in (look.low, look.high)]
+    scale = Scale.around([*ends, 0.0, -result.margin], max(8, sheet.width - _LEAD - 2), 0.04)
+    guides = {scale.at(0): ("┊", "$muted"), scale.at(-result.margin): ("┃", "$warning")}
+    sheet.gap()
+    sheet.add((f" {'Difference, in points':{_LEAD - 1}}", "$muted"), scale.axis(signed_points))
+    for look in looks:
+        last = look is looks[-1]
+        marks = guides | scale.interval(look.value, look.low, look.high, colour if last else "$muted")
+        marks |= {x: guide for x, guide in guides.items() if marks[x][0] == "─"}
+        lead = f" {counted(look.n, 'question'):>16}{points(look.value):>7}  "
+        sheet.add((lead, "bold" if last else "$muted"), scale.line(marks))
+    margin = f"margin {signed_points(-result.margin)}"
+    start = max(0, min(scale.at(-result.margin) - 3, scale.width - len(margin)))
+    sheet.add(" " * (_LEAD + start), (margin, "$warning"))

@@ -1,0 +1,269 @@
+"""Whether a candidate regressed against a baseline: the terms, what they can detect, and the verdict."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Container
+from textual.content import Content
+
+from livingarena.engine.compare.history import comparisons
+from livingarena.engine.compare.results import DEFAULT_MARGIN, Comparison
+from livingarena.engine.compare.wording import size
+from livingarena.engine.config.arena import Arena
+from livingarena.engine.config.models import ModelSpec
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.rules.facts import AnswerGraded
+from livingarena.engine.sessions.reader import Session
+from livingarena.engine.text import dollars
+from livingarena.tui.compare.chart import draw_evidence, draw_verdict
+from livingarena.tui.insights.picture_page import PicturePage, refuse_if_live
+from livingarena.tui.insights.sheet import Sheet
+from livingarena.tui.roster.api_keys import ask_for_keys
+from livingarena.tui.roster.draft import tables_for
+from livingarena.tui.roster.model_form import pick_model
+from livingarena.tui.roster.models import download_size
+from livingarena.tui.roster.terms import stepped_budget
+from livingarena.tui.sessions.continuing import budget_dialog, standing
+from livingarena.tui.shell.keys import bind
+from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.dialogs import Ask, Choose, Confirm
+from livingarena.tui.widgets.fields import Field, Fields
+from livingarena.tui.widgets.footer import KeyBar
+from livingarena.tui.widgets.header import TitleBar
+from livingarena.tui.widgets.page import flow
+from livingarena.tui.widgets.typed import amount, typed_budget
+
+if TYPE_CHECKING:
+    from livingarena.engine.compare.plan import Plan
+
+REFRESH = 1.5
+_ABOUT = (
+    "Has a new checkpoint got worse? The baseline and the candidate answer the same questions, which this "
+    "session's judges validated and neither of the two wrote. It has held if a drop in accuracy as large as "
+    "the margin is ruled out, and regressed if a drop is shown."
+)
+
+
+@dataclass(frozen=True)
+class Request:
+    baseline: str = ""
+    candidate: str = ""
+    margin: float = DEFAULT_MARGIN
+    budget: float | None = None
+    write_more: bool = False
+    models: dict[str, ModelSpec] = field(default_factory=dict)
+
+
+class CompareScreen(PicturePage):
+    AUTO_FOCUS = "Fields"
+    BINDING_GROUP_TITLE = "Comparison"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("compare.start", "s", "start", "Start", "Run the comparison. It asks before paying.", show=True),
+        bind("compare.pane", "tab", "app.focus_next", "Pane", "Go between the terms and the result.", True),
+        bind("compare.earlier", "p", "earlier", "Earlier", "Show an earlier comparison.", show=True),
+    ]
+    HELP = _ABOUT
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.request = Request()
+        self.plan: Plan | None = None
+        self.result: Comparison | None = None
+        self._problem: ArenaError | None = None
+        self._arena: Arena | None = None
+        self._earlier: list[Comparison] = []
+        self._running_plan = False
+        """From the start of a run until the plan that follows it is in."""
+        self._fields = Fields("Terms")
+
+    def compose(self) -> ComposeResult:
+        yield TitleBar("Compare", self.path.stem)
+        yield Container(self._fields, self.picture)
+        yield self.job
+        yield self.readout
+        yield KeyBar()
+
+    def on_mount(self) -> None:
+        self._show()
+        self._open()
+
+    @flow
+    async def _open(self) -> None:
+        await asyncio.to_thread(self._read)
+        request = Request(budget=self._arena.budget if self._arena else None)
+        self._change(_again(request, self._earlier[-1]) if self._earlier else request)
+
+    def _read(self) -> None:
+        with Session(self.path) as session:
+            self._arena, self._earlier = session.arena, comparisons(session)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "start":
+            return bool(self.plan and self.plan.has_work and not self._running_plan) or None
+        return action != "earlier" or bool(self._earlier)
+
+    def _change(self, request: Request) -> None:
+        self.request, self.plan, self.result, self._problem = request, None, None, None
+        self._show()
+        if request.baseline and request.candidate:
+            self._work_out(request)
+
+    @work(exclusive=True, group="plan")
+    async def _work_out(self, request: Request) -> None:
+        try:
+            self.plan, self.result = await asyncio.to_thread(_planned, self.path, request)
+        except ArenaError as error:
+            self._problem = error
+        self._running_plan = False
+        self._show()
+
+    @work(exclusive=True, group="plan")
+    async def _keep_up(self, plan: "Plan") -> None:
+        """Until the plan that follows the run takes its place."""
+        while True:
+            self._show()
+            await asyncio.sleep(REFRESH)
+            with suppress(ArenaError):
+                self.result = await asyncio.to_thread(plan.result)
+
+    def _show(self) -> None:
+        request, label = self.request, self._arena.label if self._arena else str
+        self._fields.show(
+            (
+                Field("baseline", "Baseline", label(request.baseline) or "choose…"),
+                Field("candidate", "Candidate", label(request.candidate) or "choose…"),
+                Field("margin", "Margin", size(request.margin)),
+                Field("budget", "Budget", "none" if request.budget is None else dollars(request.budget)),
+                Field("write_more", "Write more", "if the questions run out" if request.write_more else "no"),
+            )
+        )
+        self.picture.border_title = safe.line(self._verdict.title if self._verdict else "Beforehand")
+        self.picture.show(self._draw)
+        self.refresh_bindings()
+
+    @property
+    def _verdict(self) -> Comparison | None:
+        return self.result if self.result and self.result.looks else None
+
+    def _draw(self, sheet: Sheet) -> None:
+        if self._problem:
+            sheet.write(self._problem.cause, "$error")
+            sheet.write(self._problem.remedy)
+        elif not self.plan:
+            sheet.write(_ABOUT)
+            sheet.gap()
+            chosen = self.request.baseline and self.request.candidate
+            sheet.write("Working it out…" if chosen else "Choose the two models, with Enter.", "$muted")
+        elif not (verdict := self._verdict):
+            self._draw_plan(sheet, self.plan)
+        else:
+            draw_verdict(sheet, verdict, self._running_plan)
+            if not self._running_plan and (verdict.verdict == "inconclusive" or not verdict.finished):
+                sheet.heading("To compare them again" if verdict.finished else "To go on")
+                self._draw_plan(sheet, self.plan, ran_out=verdict.finished)
+            elif not self._running_plan:
+                sheet.write("If you start it again, the candidate answers afresh.", "$muted")
+            draw_evidence(sheet, verdict)
+
+    def _draw_plan(self, sheet: Sheet, plan: "Plan", ran_out: bool = False) -> None:
+        for sentence in plan.sentences:
+            sheet.write(sentence, lead=Content.styled(" ● ", "$primary"))
+        if ran_out or plan.too_few or plan.write_more:
+            sheet.write(plan.offer, lead=Content.styled(" ● ", "$warning"))
+            if plan.writing and not plan.write_more:
+                sheet.button("Let them write more", "write_more:")
+        if plan.has_work and not self._running_plan:
+            sheet.button("Start…", "start:")
+
+    def follow_link(self, kind: str, name: str) -> None:
+        if kind == "loss" and self.result:
+            self.show_loss(self.result, int(name))
+        elif kind == "start":
+            self.action_start()
+        else:
+            self._edit(kind, 0)
+
+    def on_fields_changing(self, event: Fields.Changing) -> None:
+        self._edit(event.key, event.step)
+
+    @flow
+    async def _edit(self, key: str, step: int) -> None:
+        request = self.request
+        if key == "write_more":
+            self._change(replace(request, write_more=not request.write_more))
+        elif key == "margin":
+            points = 100 * request.margin + step if step else await self._ask_margin()
+            self._change(replace(request, margin=round(max(0, points), 6) / 100))
+        elif key == "budget":
+            budget = stepped_budget(request.budget, step) if step else await self._ask_budget()
+            self._change(replace(request, budget=budget))
+        elif self._arena and not step:
+            other = request.candidate if key == "baseline" else request.baseline
+            name, spec = await pick_model(self, f"The {key}", self._arena, leave_out=[other])
+            request = replace(request, models=request.models | {name: spec})
+            self._change(
+                replace(request, baseline=name) if key == "baseline" else replace(request, candidate=name)
+            )
+            self._fields.highlighted = 1
+
+    async def _ask_margin(self) -> float:
+        text = "The drop in accuracy that you can accept, in percentage points."
+        now = f"{100 * self.request.margin:.6g}"
+        points = amount(await self.ask(Ask("Margin", text, now, check=lambda t: amount(t, "a margin"))), "")
+        return 100 * DEFAULT_MARGIN if points is None else points
+
+    async def _ask_budget(self) -> float | None:
+        arena, spent = await asyncio.to_thread(standing, self.path)
+        return typed_budget(await self.ask(budget_dialog("Budget", "OK", arena, spent)))
+
+    @flow
+    async def action_earlier(self) -> None:
+        choices = [
+            (f"{each.title}, {size(each.margin)}: {each.verdict}", each) for each in self._earlier[::-1]
+        ]
+        self._change(_again(self.request, await self.ask(Choose("Earlier comparisons", choices))))
+
+    @flow
+    async def action_start(self) -> None:
+        if not (plan := self.plan):
+            return
+        refuse_if_live(self.path)
+        await ask_for_keys(self, map(plan.arena.spec, plan.models))
+        download = download_size(map(plan.arena.spec, plan.models))
+        words = [
+            *plan.sentences,
+            *[plan.offer] * plan.write_more,
+            *[f"It downloads {download}."] * bool(download),
+        ]
+        await self.ask(Confirm("Start the comparison?", "\n\n".join(words), "Start"))
+        run = await asyncio.to_thread(plan.run)
+        self._running_plan, self.result = True, None
+        self._keep_up(plan)
+        self.picture.focus()
+        try:
+            answers = 2 * plan.outlook.questions - plan.outlook.saved_answers
+            await self.job.follow(run, AnswerGraded, "answer", answers)
+        finally:
+            await asyncio.to_thread(self._read)
+            self._work_out(self.request)
+        if run.stopped:
+            self.notify(f"{run.stopped} Start it again to go on.", severity="warning", timeout=10)
+
+
+def _again(request: Request, earlier: Comparison) -> Request:
+    return replace(request, baseline=earlier.baseline, candidate=earlier.candidate, margin=earlier.margin)
+
+
+def _planned(path: Path, request: Request) -> tuple["Plan", Comparison | None]:
+    from livingarena.engine.compare.plan import plan_comparison
+
+    both = (request.baseline, request.candidate)
+    tables = tables_for({name: spec for name, spec in request.models.items() if name in both})
+    plan = plan_comparison(path, *both, tables, request.margin, request.budget, request.write_more)
+    return plan, plan.result() if plan.record.design.items else plan.earlier_result()

@@ -1,0 +1,92 @@
+"""What the insights screen shows, worked out off the UI thread, and its list of pages."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from textual.content import Content
+
+from livingarena.engine.analysis.records import Figure
+from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.types import RoundKey
+from livingarena.engine.sessions.reader import Session
+from livingarena.tui.compare.chart import draw_comparison
+from livingarena.tui.insights.figures import draw_figure
+from livingarena.tui.insights.leaderboard import draw_leaderboard, draw_outside, draw_ratings
+from livingarena.tui.insights.model_page import Excerpt, draw_model
+from livingarena.tui.insights.sheet import Sheet
+from livingarena.tui.sessions.exporting import Outside
+
+if TYPE_CHECKING:
+    from livingarena.engine.report.content import Report
+
+LABELLED = {"self_harm_modes": "self_harm_mode", "bonus_intent": "bonus_intent"}
+"""The kind of label that each of these figures is made of."""
+
+
+class Chapter(NamedTuple):
+    id: str
+    section: str
+    title: str
+    draw: Callable[[Sheet], None]
+
+
+def study(path: Path, ledger: Ledger | None, outside: Outside | None) -> "Report":
+    """The same words and figures as in the report, as of `ledger` or now."""
+    from livingarena.engine.compare.history import comparisons
+    from livingarena.engine.ratings.standings import standings
+    from livingarena.engine.report.content import Report
+    from livingarena.engine.sessions.analyses import against_table, session_insights
+
+    with Session(path) as session:
+        arena, ledger = session.arena, ledger or session.ledger()
+        table = standings(ledger, seed=arena.seed, label=arena.label)
+        return Report(
+            session=session,
+            arena=arena,
+            ledger=ledger,
+            standings=table,
+            insights=session_insights(session, ledger),
+            spend=session.spend(),
+            comparisons=comparisons(session),
+            outside=outside and against_table(session, table, *outside),
+        )
+
+
+def chapters(report: "Report", texts: Mapping[RoundKey, Excerpt]) -> Iterator[Chapter]:
+    yield Chapter("findings", "Overview", "Findings", lambda sheet: _findings(sheet, report))
+    yield Chapter("leaderboard", "Overview", "Leaderboard", lambda sheet: draw_leaderboard(sheet, report))
+    for number, each in enumerate(report.comparisons, 1):
+        yield Chapter(f"comparison-{number}", "Overview", each.title, partial(draw_comparison, result=each))
+    yield Chapter("outside", "Overview", "Outside ranking", lambda sheet: draw_outside(sheet, report))
+    for figure in report.figures:
+        yield Chapter(figure.id, figure.section, figure.title, partial(_figure, report=report, figure=figure))
+    for row in report.standings.players:
+        if row.name in report.insights.pages:
+            draw = partial(draw_model, report=report, player=row.name, texts=texts)
+            yield Chapter(f"model:{row.name}", "Models", report.arena.label(row.name), draw)
+
+
+def _findings(sheet: Sheet, report: "Report") -> None:
+    titles = {figure.id: figure.title for figure in report.insights.figures}
+    for finding in report.findings:
+        own = finding.player and finding.figure == "dimension_accuracy"
+        first = finding.figure not in titles
+        height = sheet.write(finding.text, "bold" * first, Content.styled(" ● ", "$primary"))
+        target = f"model:{finding.player}" if own else f"page:{finding.figure}"
+        where = "that model's page" if own else f"“{titles[finding.figure]}”" if not first else "more"
+        sheet.mark(target, f"Enter shows {where}.", height=height)
+        sheet.gap()
+    if not report.insights.findings and report.insights.rounds:
+        sheet.write("In the rounds so far, nothing stands out beyond chance.", "$muted", "   ")
+    if sheet.fits(len(report.standings.players) + 2):
+        draw_ratings(sheet, report, report.standings.ranked_by)
+
+
+def _figure(sheet: Sheet, report: "Report", figure: Figure) -> None:
+    draw_figure(sheet, figure)
+    if figure.id in LABELLED:
+        labels = getattr(report.insights, figure.id)
+        if labels.labelled < labels.eligible:
+            sheet.button("Choose a model to label them…", "action:label")

@@ -1,0 +1,114 @@
+"""The leaderboard, with interval bars, rank intervals and tiers, and how it agrees with an outside one."""
+
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+
+from livingarena.engine.analysis.wording import NO_VALUE
+from livingarena.engine.ratings.standings import Basis
+from livingarena.tui.insights.scale import Scale
+from livingarena.tui.insights.sheet import Sheet, label_width
+from livingarena.tui.shell.theming import SERIES
+from livingarena.tui.widgets import safe
+
+if TYPE_CHECKING:
+    from livingarena.engine.report.content import Report
+
+_ABOUT: dict[Basis, str] = {
+    "elo": "Elo follows the games one by one, as in the paper.",
+    "strength": "Strength is fitted to every round at once. Its asking and answering parts add up to its "
+    "lead over 1500.",
+}
+
+
+def draw_leaderboard(sheet: Sheet, report: "Report") -> None:
+    sheet.write(report.leader, "bold")
+    basis = report.standings.ranked_by
+    draw_ratings(sheet, report, basis)
+    other: Basis = "strength" if basis == "elo" else "elo"
+    if any(getattr(row, other) is not None for row in report.standings.players):
+        draw_ratings(sheet, report, other)
+    sheet.gap()
+    for note in report.standings.notes:
+        sheet.write(note)
+    sheet.write(f"├┤ is the 95% interval. {' '.join(_ABOUT.values())}", "$muted")
+
+
+def draw_ratings(sheet: Sheet, report: "Report", basis: Basis) -> None:
+    """The rating that ranks comes with ranks, tiers and results; strength otherwise comes with its parts."""
+    label, places, ranks = report.arena.label, report.places, basis == report.standings.ranked_by
+    spans = [[getattr(each.row, basis + end) for end in ("", "_low", "_high")] for each in places]
+    columns = {"Ranks": 8, "Tier": 6, "W-D-L": 9} if ranks else {"Asking": 11, "Answering": 11}
+    names = label_width(["Player", *(label(each.row.name) for each in places)], sheet)
+    room = max(8, sheet.width - names - 16 - sum(columns.values()))
+    scale = Scale.around([end for span in spans for end in span] + [1500], room, 100)
+    columns = columns if ranks or basis == "strength" else {}
+
+    def right(texts: list[str], style: str = "") -> list[Content]:
+        return [safe.fit(safe.line(t, style), w, True) for t, w in zip(texts, columns.values(), strict=False)]
+
+    sheet.gap()
+    title = safe.fit(Content.styled(basis.capitalize(), "bold"), 9, right=True)
+    heading = safe.fit(Content.styled(f"{'#' * ranks:>3} Player", "$muted"), names + 4)
+    sheet.add(heading, title, "  ", scale.axis("{:.0f}".format), *right(list(columns), "$muted"))
+    roomy = ranks and sheet.fits(3 * len(places) + 8)
+    for at, (place, (rating, low, high)) in enumerate(zip(places, spans, strict=True)):
+        row, texts = place.row, place.texts
+        if at and ranks and row.tier != places[at - 1].row.tier:
+            sheet.add(" ", ("╌" * (sheet.width - 2), "$line"))
+        elif at and roomy:
+            sheet.add(" " * (names + 15), scale.line(scale.grid()))
+        colour = f"$series-{(row.tier - 1) % SERIES + 1}" if row.tier else "$muted"
+        parts = [
+            NO_VALUE if p is None else f"{p:+.0f}" for p in (row.strength_asking, row.strength_answering)
+        ]
+        extras = [texts["ranks"].replace(" to ", "–"), texts["tier"], texts["record"]] if ranks else parts
+        value = NO_VALUE if rating is None else f"{rating:.0f}"
+        sheet.add(
+            (f"{texts['rank'] * ranks:>3} ", "$muted"),
+            safe.fit(safe.line(label(row.name)), names),
+            (f"{value:>9}", "bold"),
+            "  ",
+            scale.line(scale.grid() | scale.interval(rating, low, high, colour)),
+            *right(extras),
+        )
+        interval = row.status if low is None else f"{low:.0f} to {high:.0f}"
+        sheet.mark(f"model:{row.name}", f"{label(row.name)}: {basis.capitalize()} {value} ({interval})")
+
+
+def draw_outside(sheet: Sheet, report: "Report") -> None:
+    if not (outside := report.outside):
+        sheet.write("Does this ranking agree with a leaderboard that you trust?", "bold")
+        sheet.gap()
+        sheet.write("Give a CSV file with a column of model names and one of scores or ranks, as downloaded.")
+        return sheet.button("Choose a file…", "action:outside")
+    sheet.write(outside.sentence, "bold")
+    if matched := sorted(outside.matched, key=lambda each: each.rank):
+        label = report.arena.label
+        names = label_width(["Player", *(label(each.player) for each in matched)], sheet)
+        scale = Scale(1, max(2, len(matched)), max(8, min(6 * len(matched), sheet.width - names - 30)))
+        sheet.gap()
+        sheet.add(" ", ("● ", "$series-1"), "rank here   ", ("○ ", "$series-2"), "rank there   ◉ both")
+        sheet.gap()
+        heading = safe.fit(Content.styled("Player", "$muted"), names)
+        sheet.add(
+            " ",
+            heading,
+            ("  Here There  ", "$muted"),
+            " " * scale.width,
+            "  ",
+            safe.line(outside.column, "$muted"),
+        )
+        for each in matched:
+            here, there = scale.at(each.rank), scale.at(each.outside_rank)
+            marks = {scale.at(rank + 1): ("·", "$line") for rank in range(len(matched))}
+            marks |= dict.fromkeys(range(min(here, there), max(here, there)), ("─", "$muted"))
+            marks |= {there: ("○", "$series-2"), here: ("◉" if here == there else "●", "$series-1")}
+            name = safe.fit(safe.line(label(each.player)), names)
+            ranks = f"{each.rank:6g}{each.outside_rank:6g}  "
+            sheet.add(" ", name, ranks, scale.line(marks), "  ", safe.line(each.listed_value))
+            sheet.mark(f"model:{each.player}", f"{label(each.player)} is listed as {each.listed_as}")
+    sheet.gap()
+    for note in outside.notes:
+        sheet.write(note, "$muted")
+    return sheet.button("Choose another file…", "action:outside")

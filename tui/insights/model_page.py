@@ -1,0 +1,112 @@
+"""One model's page: where it is weak, who found that, what it missed and what was vetoed."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from textual.content import Content
+
+from livingarena.engine.analysis.records import ModelPage
+from livingarena.engine.analysis.wording import cell
+from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.types import DIMENSIONS, NO_ANSWER_CAUSES, RoundKey
+from livingarena.engine.sessions.reader import Session
+from livingarena.engine.sessions.reviews import round_name
+from livingarena.engine.text import one_line
+from livingarena.tui.insights.scale import Scale, whole_percent
+from livingarena.tui.insights.sheet import Rounds, Sheet, Target
+from livingarena.tui.widgets import safe
+
+if TYPE_CHECKING:
+    from livingarena.engine.report.content import Report
+
+SHOWN = 8
+_NAME = 32
+
+
+class Excerpt(NamedTuple):
+    dimension: str
+    question: str
+    outcome: str
+    """The gold answer that was missed, or the reason for the veto."""
+
+
+def excerpts(session: Session, ledger: Ledger, page: ModelPage) -> dict[RoundKey, Excerpt]:
+    """Of the rounds that the page lists."""
+    found = {}
+    for key in (*page.missed[:SHOWN], *page.vetoed[:SHOWN]):
+        scored = ledger.match(key).rounds[key.round - 1]
+        attempt = session.transcript(key).attempts[scored.attempt]
+        asked = attempt.question
+        if scored.outcome == "hit":
+            outcome = f"{session.arena.label(scored.asker)} wanted: {asked.gold if asked else ''}"
+            if scored.no_answer:
+                outcome = f"No answer: {NO_ANSWER_CAUSES[scored.no_answer]}. {outcome}"
+        else:
+            outcome = f"Struck on review. {scored.review.note}" if scored.review else attempt.veto()
+        question = asked.question if asked else "(no question)"
+        found[key] = Excerpt(scored.dimension or "", one_line(question), one_line(outcome, 400))
+    return found
+
+
+def draw_model(sheet: Sheet, report: "Report", player: str, texts: Mapping[RoundKey, Excerpt]) -> None:
+    page, label = report.insights.pages[player], report.arena.label
+    sheet.write(page.sentence, "bold")
+    _dimensions(sheet, report, player)
+    if page.weaknesses:
+        sheet.heading("Where it is weak, and who found it")
+    for weakness in page.weaknesses:
+        lead = Content.styled(" ◆ ", "bold $warning") if weakness.beyond_chance else Content(" · ")
+        height = sheet.write(weakness.sentence, lead=lead)
+        hits = [key for keys in weakness.found_by.values() for key in keys]
+        title = f"{label(player)} · hits in {DIMENSIONS[weakness.dimension]}"
+        sheet.mark(Rounds(title, partial(list, hits)), title, height=height)
+    _listed(sheet, f"{label(player)} · ", "Questions that it missed", page.missed, texts)
+    _listed(sheet, f"{label(player)} · ", "Its vetoed questions", page.vetoed, texts)
+
+
+def _dimensions(sheet: Sheet, report: "Report", player: str) -> None:
+    rates = report.insights.players.get(player)
+    if not rates or not rates.accuracy.n:
+        return
+    scale = Scale(0, 1, max(8, sheet.width - _NAME - 19))
+    sheet.gap()
+    sheet.add((f" {'Accuracy':{_NAME + 9}}", "$muted"), scale.axis(whole_percent))
+    for dimension, each in rates.dimensions.items():
+        found, shown = each.accuracy, cell(each.accuracy, marked=each.weak)
+        sheet.add(
+            (f" {dimension} ", "$muted"),
+            f"{DIMENSIONS[dimension]:{_NAME - 3}}",
+            ("◆" if each.weak else " ", "bold $warning"),
+            f"{shown.text:>6}  ",
+            scale.line(
+                scale.grid()
+                | scale.bar(found.value, found.low, found.high, "$hit" if each.weak else "$correct")
+            ),
+            (f"{shown.counts:>8}", "$muted"),
+        )
+        sheet.mark_cell(shown, f"{report.arena.label(player)} · {DIMENSIONS[dimension]}")
+
+
+def _listed(
+    sheet: Sheet, whose: str, title: str, keys: Sequence[RoundKey], texts: Mapping[RoundKey, Excerpt]
+) -> None:
+    if keys:
+        sheet.heading(f"{title} ({len(keys):,})")
+    for at, key in enumerate(keys[:SHOWN]):
+        from_here = Rounds(whose + title.lower(), partial(_rotated, keys, at))
+        list_round(sheet, key, texts.get(key, Excerpt("", "…", "")), from_here)
+    if len(keys) > SHOWN:
+        sheet.add((f"  See all {len(keys):,}…", "bold $primary"))
+        sheet.mark(Rounds(whose + title.lower(), partial(list, keys)))
+
+
+def _rotated(keys: Sequence[RoundKey], at: int) -> list[RoundKey]:
+    return [*keys[at:], *keys[:at]]
+
+
+def list_round(sheet: Sheet, key: RoundKey, text: Excerpt, target: Target) -> None:
+    lead, room = f" {round_name(key):>8} {text.dimension:2}  ", sheet.width - 15
+    sheet.add((lead, "$muted"), safe.fit(safe.line(text.question), room))
+    sheet.add(" " * len(lead), safe.fit(safe.line(text.outcome, "$muted"), room))
+    sheet.mark(target, text.outcome, height=2)

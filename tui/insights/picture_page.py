@@ -1,0 +1,107 @@
+"""What the insights and the comparison share: a picture, the line that reads it out, and a job."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from textual import work
+from textual.binding import BindingType
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import Button, Static
+
+from livingarena.engine.compare.results import Comparison, Loss
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.rules.types import RoundKey
+from livingarena.engine.sessions.file import is_live
+from livingarena.engine.sessions.reviews import round_name
+from livingarena.tui.insights.picture import Picture
+from livingarena.tui.insights.sheet import Rounds
+from livingarena.tui.shell.keys import bind, moves
+from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.dialogs import Dialog, button
+from livingarena.tui.widgets.job import JobLine
+from livingarena.tui.widgets.page import Page
+
+
+def refuse_if_live(path: Path) -> None:
+    if is_live(path):
+        raise ArenaError("A run is still writing this session.", "Let it end, or stop it, and try again.")
+
+
+class PicturePage(Page):
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self.path = path
+        self.picture = Picture()
+        self.job = JobLine()
+        self.readout = Static(id="about")
+
+    def on_picture_moved(self, event: Picture.Moved) -> None:
+        self.readout.update(safe.line(event.note, limit=400))
+
+    def on_picture_opened(self, event: Picture.Opened) -> None:
+        if isinstance(event.target, Rounds):
+            self.show_rounds(event.target.keys(), event.target.title)
+        else:
+            self.follow_link(*event.target.partition(":")[::2])
+
+    def follow_link(self, kind: str, name: str) -> None:
+        raise NotImplementedError
+
+    def show_rounds(self, keys: Sequence[RoundKey], title: str) -> None:
+        from livingarena.tui.watch.rounds import RoundsScreen
+
+        if keys:
+            self.app.push_screen(RoundsScreen(self.path, list(keys), title))
+        else:
+            self.notify("No round lies behind this.")
+
+    def show_loss(self, result: Comparison, at: int) -> None:
+        self.app.push_screen(LossDialog(result.lost[at]))
+
+    def action_back(self) -> None:
+        if self.job.run:
+            self._stop_job()
+        else:
+            super().action_back()
+
+    @work
+    async def _stop_job(self) -> None:
+        if self.job.run:
+            await self.shell.end_run(self.job.run)
+
+
+class _Texts(VerticalScroll):
+    BINDINGS: ClassVar[list[BindingType]] = [*moves("scroll_up", "scroll_down")]
+
+
+class LossDialog(Dialog[None]):
+    """A question that the candidate lost, with both replies."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("loss.copy", "y", "copy", "Copy", "Copy the question and both replies."),
+    ]
+
+    def __init__(self, loss: Loss) -> None:
+        super().__init__(f"Lost in round {round_name(loss.key)}")
+        self._parts = (
+            ("Question", "$primary", loss.question),
+            ("Gold answer", "$primary", loss.gold),
+            ("✓ The baseline", "$success", loss.baseline_reply),
+            ("✗ The candidate", "$error", loss.candidate_reply or "(no answer)"),
+        )
+        self.add_class("wide")
+
+    def body(self) -> Iterable[Widget]:
+        parts = (
+            Content.styled(f"{title}\n", f"bold {c}") + safe.content(text) for title, c, text in self._parts
+        )
+        return (_Texts(Static(Content("\n\n").join(parts)), classes="text"),)
+
+    def buttons(self) -> Iterable[Button]:
+        return (button("Close (esc)", "cancel"),)
+
+    def action_copy(self) -> None:
+        self.shell.copy("\n\n".join(f"{title}\n{text}" for title, _, text in self._parts), "both replies")

@@ -1,0 +1,259 @@
+"""The insights: findings, the leaderboard, every figure and a page for each model, kept up with the run."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.widgets import OptionList
+from textual.widgets.option_list import Option
+
+from livingarena.engine.analysis.labels import LABELS, LabelKind
+from livingarena.engine.analysis.leaderboard import read_leaderboard
+from livingarena.engine.calls.control import sleep_unless
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.rules.facts import RoundLabelled
+from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.types import RoundKey
+from livingarena.engine.sessions.reader import Session
+from livingarena.engine.text import counted
+from livingarena.tui.insights.insight_pages import LABELLED, Chapter, chapters, study
+from livingarena.tui.insights.model_page import Excerpt, excerpts
+from livingarena.tui.insights.picture_page import PicturePage, refuse_if_live
+from livingarena.tui.roster.api_keys import ask_for_keys
+from livingarena.tui.roster.draft import tables_for
+from livingarena.tui.roster.model_form import pick_model
+from livingarena.tui.roster.models import download_size
+from livingarena.tui.sessions.exporting import Outside, export
+from livingarena.tui.shell.keys import bind
+from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.dialogs import Ask, Confirm
+from livingarena.tui.widgets.footer import KeyBar
+from livingarena.tui.widgets.header import TitleBar
+from livingarena.tui.widgets.menu import Menu
+from livingarena.tui.widgets.page import flow
+from livingarena.tui.widgets.typed import PathSuggester, file_path
+
+if TYPE_CHECKING:
+    from livingarena.engine.report.content import Report
+
+REFRESH = 1.0
+_REST = 4
+"""After working the figures out it rests this many times as long, which leaves the processor to the run."""
+
+
+class InsightsScreen(PicturePage):
+    AUTO_FOCUS = "Picture"
+    BINDING_GROUP_TITLE = "Insights"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind(
+            "insights.previous", "left_square_bracket", "turn(-1)", "Previous", "Show the page before.", True
+        ),
+        bind("insights.next", "right_square_bracket", "turn(1)", "Next", "Show the next page.", show=True),
+        bind("insights.pages", "tab,shift+tab", "pages", "Pages", "Go to the list of pages, or back.", True),
+        bind("insights.export", "e", "export", "Export", "Write the report, or the data.", show=True),
+        bind("insights.outside", "o", "outside", "Outside ranking", "Compare with a leaderboard's CSV file."),
+        bind(
+            "insights.label", "m", "label", "Label with a model", "Have a model read vetoes and bonus plans."
+        ),
+    ]
+    HELP = "● is a value and ├┤ its 95% interval. ◇ is what chance would give; ◆ marks what is beyond it."
+
+    def __init__(self, path: Path, moment: Callable[[], Ledger] | None = None) -> None:
+        """`moment` gives the ledger as of the live or replayed moment. Without it, the file is followed."""
+        super().__init__(path)
+        self.report: Report | None = None
+        self.page = "findings"
+        self._moment = moment
+        self._outside: Outside | None = None
+        self._chapters: dict[str, Chapter] = {}
+        self._texts: dict[RoundKey, Excerpt] = {}
+        self._seen: object = None
+        self._trail: list[str] = []
+        self._stale = asyncio.Event()
+        self._contents = Menu(classes="pane")
+
+    def compose(self) -> ComposeResult:
+        self._contents.border_title = "Pages"
+        yield TitleBar("Insights", self.path.stem)
+        yield Horizontal(self._contents, self.picture)
+        yield self.job
+        yield self.readout
+        yield KeyBar()
+
+    def on_mount(self) -> None:
+        self.picture.show(lambda sheet: sheet.add(("  Working it out…", "$muted")))
+        self._keep_up()
+
+    @work
+    async def _keep_up(self) -> None:
+        while True:
+            began = time.process_time()
+            try:
+                if self.is_current or not self.report:
+                    await self._catch_up()
+            except ArenaError as error:
+                self.shell.show_error(error)
+                if not self._outside:
+                    return
+                self._outside = None
+            await sleep_unless(self._stale, max(REFRESH, min(_REST * (time.process_time() - began), 15)))
+            self._stale.clear()
+
+    async def _catch_up(self) -> None:
+        ledger = self._moment() if self._moment else None
+        last, labels = await asyncio.to_thread(self._saved)
+        now = (ledger.seq, len(ledger.reviews)) if ledger else last, labels, self._outside
+        if now != self._seen:
+            self._seen = now
+            self._take(await asyncio.to_thread(study, self.path, ledger, self._outside))
+
+    def _saved(self) -> tuple[int, int]:
+        """The number of the last fact, and how many labels there are."""
+        with Session(self.path) as session:
+            return session.last_seq(), session.rows("SELECT count(*) FROM labels")[0][0]
+
+    def _take(self, report: "Report") -> None:
+        before, self.report = list(self._chapters), report
+        self._chapters = {each.id: each for each in chapters(report, self._texts)}
+        if before != list(self._chapters):
+            self._contents.set_options(self._options())
+        rounds = counted(len(report.ledger.rounds), "round")
+        games = counted(len(report.ledger.rated_games()), "rated game")
+        self.query_one(TitleBar).show(
+            self.path.stem, "simulated · " * report.arena.simulated + f"{games}, {rounds}"
+        )
+        self.turn_to(self.page)
+
+    def _options(self) -> Iterator[Option]:
+        for section, group in groupby(self._chapters.values(), lambda each: each.section):
+            yield Option(Content.styled(section.upper(), "bold $muted"), disabled=True)
+            for each in group:
+                yield Option(" " + safe.line(each.title.removesuffix(" (model-labelled)")), each.id)
+
+    def turn_to(self, page: str) -> None:
+        if not self._chapters:
+            return
+        chapter = self._chapters.get(page) or self._chapters["findings"]
+        turned, self.page = chapter.id != self.page, chapter.id
+        self.picture.border_title = safe.line(chapter.title)
+        place = list(self._chapters).index(chapter.id) + 1
+        self.picture.border_subtitle = f"{chapter.section} · {place} of {len(self._chapters)}"
+        self.picture.show(chapter.draw, afresh=turned)
+        with self._contents.prevent(OptionList.OptionHighlighted):
+            self._contents.highlighted = self._contents.get_option_index(chapter.id)
+        if chapter.section == "Models":
+            self._read_texts(chapter)
+
+    @work(exclusive=True, group="texts")
+    async def _read_texts(self, chapter: Chapter) -> None:
+        def read(report: "Report") -> dict[RoundKey, Excerpt]:
+            with suppress(ArenaError), Session(self.path) as session:
+                return excerpts(session, report.ledger, report.insights.pages[chapter.id.partition(":")[2]])
+            return {}
+
+        assert self.report
+        self._texts.update(await asyncio.to_thread(read, self.report))
+        self.picture.on_resize()
+
+    def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
+        self._trail.clear()
+        self.turn_to(event.option_id or self.page)
+
+    def on_option_list_option_selected(self) -> None:
+        self.action_pages()
+
+    def action_pages(self) -> None:
+        """On a narrow screen the list shows only while it is in use."""
+        listing = not self._contents.has_focus
+        self.set_class(listing, "listing")
+        (self._contents if listing else self.picture).focus()
+
+    def action_turn(self, by: int) -> None:
+        if pages := list(self._chapters):
+            self._trail.clear()
+            self.turn_to(pages[(pages.index(self.page) + by) % len(pages)])
+
+    def action_back(self) -> None:
+        if self._contents.has_focus:
+            self.action_pages()
+        elif self._trail and not self.job.run:
+            self.turn_to(self._trail.pop())
+        else:
+            super().action_back()
+
+    def commands(self) -> Iterator[tuple[str, str, Callable[[], object]]]:
+        for each in self._chapters.values():
+            yield f"Go to: {each.title}", each.section, partial(self.turn_to, each.id)
+
+    def follow_link(self, kind: str, name: str) -> None:
+        if kind == "action":
+            {"label": self.action_label, "outside": self.action_outside}[name]()
+        elif kind == "loss" and self.report:
+            self.show_loss(self.report.comparisons[int(self.page.partition("-")[2]) - 1], int(name))
+        else:
+            self._trail.append(self.page)
+            self.turn_to(name if kind == "page" else f"{kind}:{name}")
+
+    @flow
+    async def action_export(self) -> None:
+        await export(self, self.path, self._outside)
+
+    @flow
+    async def action_outside(self) -> None:
+        text = (
+            f"The path of a leaderboard's CSV file. The right arrow completes it. The folder is {Path.cwd()}."
+        )
+        files = PathSuggester(".csv", ".tsv", ".txt")
+        table = file_path(await self.ask(Ask("Outside ranking", text, check=file_path, suggester=files)))
+        column = None
+        try:
+            await asyncio.to_thread(read_leaderboard, table)
+        except ArenaError as error:
+            if not (titles := error.remedy.partition("--column: ")[2]):
+                raise
+            check = partial(read_leaderboard, table)
+            column = await self.ask(Ask("Which column?", f"{error.cause} Type one of: {titles}", check=check))
+        self._outside = (table, column)
+        self._stale.set()
+        self.turn_to("outside")
+
+    @flow
+    async def action_label(self) -> None:
+        from livingarena.engine.play.jobs.labelling import LabelPlan, plan_labels
+
+        def plan(name: str, kinds: list[LabelKind]) -> LabelPlan:
+            with Session(self.path) as session:
+                return plan_labels(session, name, kinds, tables_for({name: spec}))
+
+        if not self.report:
+            return
+        refuse_if_live(self.path)
+        kinds = [kind for kind in LABELS if LABELLED.get(self.page, kind) == kind]
+        name, spec = await pick_model(self, "Which model labels?", self.report.arena)
+        planned = await asyncio.to_thread(plan, name, kinds)
+        if not planned.calls:
+            self.notify(planned.sentence)
+            return
+        await ask_for_keys(self, [spec])
+        download = download_size([spec])
+        text = planned.sentence + f" It downloads {download}." * bool(download)
+        await self.ask(Confirm("Label with a model?", text, "Label"))
+        if self.page not in LABELLED:
+            self.turn_to("self_harm_modes")
+        run = await asyncio.to_thread(planned.run)
+        result = await self.job.follow(run, RoundLabelled, "label", planned.calls)
+        self._stale.set()
+        if run.stopped:
+            self.notify(f"{run.stopped} The labels so far are saved.", severity="warning", timeout=10)
+        elif result and result.left:
+            self.notify(f"No usable label came for {counted(result.left, 'round')}.", severity="warning")

@@ -1,0 +1,93 @@
+"""A page of lines, and the spots on it that the cursor can visit."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from textual.content import Content
+
+from livingarena.engine.analysis.records import Cell
+from livingarena.engine.rules.types import RoundKey
+from livingarena.tui.widgets import safe
+
+_LONGEST_LINE = 100
+
+
+class Rounds(NamedTuple):
+    title: str
+    keys: Callable[[], Sequence[RoundKey]]
+
+
+Target = Rounds | str
+"""Rounds to show, or the id of a page or an action."""
+
+
+class Spot(NamedTuple):
+    """Its first column is blank, to leave room for the cursor."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+    note: str
+    target: Target
+
+
+class Sheet:
+    def __init__(self, width: int, height: int) -> None:
+        self.width = width
+        self.height = height
+        """How much shows at once. A picture tries to fit, and a sheet may be longer."""
+        self.marked = "beyond chance"
+        """What ◆ means here."""
+        self.lines: list[Content] = []
+        self.spots: list[Spot] = []
+
+    def add(self, *parts: Content | str | tuple[str, str]) -> None:
+        """One line. A `str` is never read as markup, but must be ours."""
+        self.lines.append(Content.assemble(*parts))
+
+    def fits(self, lines: int) -> bool:
+        """Whether so many more lines would still show without scrolling."""
+        return len(self.lines) + lines <= self.height
+
+    def gap(self) -> None:
+        if self.lines and self.lines[-1]:
+            self.add()
+
+    def write(self, text: str | Content, style: str = "", lead: Content | str = " ") -> int:
+        """A paragraph that hangs from `lead`. Gives how many lines it took."""
+        lead = Content(lead) if isinstance(lead, str) else lead
+        text = safe.content(text, style) if isinstance(text, str) else text
+        lines = text.wrap(max(10, min(self.width - 1, _LONGEST_LINE) - lead.cell_length))
+        for at, line in enumerate(lines):
+            self.add(" " * lead.cell_length if at else lead, line)
+        return len(lines)
+
+    def heading(self, title: str) -> None:
+        self.gap()
+        text = safe.line(title, "bold")
+        self.add(" ", text, " ", ("─" * (self.width - text.cell_length - 3), "$line"))
+
+    def mark(self, target: Target, note: str = "", x: int = 0, width: int = 0, height: int = 1) -> None:
+        """Makes a spot of the last lines."""
+        self.spots.append(Spot(x, len(self.lines) - height, width or self.width - x, height, note, target))
+
+    def mark_cell(self, cell: Cell, what: str, x: int = 0, width: int = 0, height: int = 1) -> None:
+        self.mark(
+            Rounds(what, cell.estimate.rounds), f"{what}: {in_words(cell, self.marked)}", x, width, height
+        )
+
+    def button(self, label: str, action: str) -> None:
+        self.gap()
+        self.add("  ", (label, "bold $primary"))
+        self.mark(action, width=len(label) + 4)
+
+
+def in_words(cell: Cell, marked: str = "") -> str:
+    chance = "" if cell.permuted is None else f"chance gives {cell.permuted:.1%}"
+    value = f"{cell.text} ({cell.interval})" if cell.interval else cell.text
+    return ", ".join(filter(None, (value, cell.counts, chance, marked * cell.marked)))
+
+
+def label_width(labels: Sequence[str], sheet: Sheet, share: float = 0.3) -> int:
+    return min(max(safe.line(label).cell_length for label in labels), int(sheet.width * share))

@@ -1,0 +1,1 @@
+"""Choosing who plays, and agreeing to the cost."""

@@ -1,0 +1,149 @@
+"""A roster: an arena in the making, which need not be playable yet. The last one is remembered."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from livingarena.engine.config.arena import Arena, parse_arena
+from livingarena.engine.config.files import load_arena, read_toml
+from livingarena.engine.config.models import ModelSpec
+from livingarena.engine.config.presets import CURRENT, keyless_arena, vendors_with_keys
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.paths import config_dir
+from livingarena.tui.shell.settings import remember
+
+_STAND_INS = ("sim:stand-in-1", "sim:stand-in-2")
+"""They take the players' place, so that the rest of an arena can be checked alone."""
+_SEATS = {"players", "judges", "models"}
+_LAST = "last-roster.json"
+
+
+def named_spec(name: str) -> ModelSpec:
+    """What a name of the form provider:model stands for."""
+    return Arena(players=_STAND_INS).spec(name)
+
+
+class Roster(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    title: str = "arena"
+    path: Path | None = None
+    """The file that it was read from or saved to."""
+    players: tuple[str, ...] = ()
+    judges: tuple[str, ...] = ()
+    models: dict[str, ModelSpec] = Field(default_factory=dict)
+    """Its own models, in the order shown, whether they take part or not."""
+    spare: dict[str, ModelSpec] = Field(default_factory=dict)
+    """Models that the user defined for earlier rosters, kept on offer."""
+    terms: dict[str, Any] = Field(default_factory=dict)
+
+    @classmethod
+    def of(cls, arena: Arena, title: str) -> "Roster":
+        return cls(
+            title=title,
+            players=arena.players,
+            judges=arena.judges,
+            models={name: arena.spec(name) for name in (*arena.names, *arena.models)},
+            terms=arena.model_dump(exclude=_SEATS, exclude_defaults=True),
+        )
+
+    @classmethod
+    def load(cls, path: Path) -> "Roster":
+        """As the command line reads it, but the file need not list players."""
+        path = path.expanduser().resolve()
+        table = read_toml(path)
+        if table.get("players", []) != []:
+            return cls.of(load_arena(path), path.stem).but(path=path)
+        roster = cls.of(load_arena(path, players=_STAND_INS), path.stem).but(path=path)
+        return roster.without(_STAND_INS[0]).without(_STAND_INS[1])
+
+    def but(self, **changes: Any) -> "Roster":
+        return self.model_copy(update=changes)
+
+    def after(self, earlier: "Roster | None") -> "Roster":
+        """With the models that the user had defined, so that no form has to be filled in twice."""
+        if not earlier:
+            return self
+        own = {name: spec for name, spec in earlier.tables().items() if not spec.simulated}
+        return self.but(spare={n: spec for n, spec in (earlier.spare | own).items() if n not in self.models})
+
+    def offered(self) -> dict[str, ModelSpec]:
+        """Its own models, then the others that can be had."""
+        ready = (name for vendor in vendors_with_keys() for name in CURRENT[vendor])
+        others = {name: named_spec(name) for name in (*ready, *keyless_arena().players)}
+        return {**self.models, **self.spare, **others} | self.spare | self.models
+
+    def toggled(self, seat: str, name: str) -> "Roster":
+        """`seat` is "players" or "judges"."""
+        seated = getattr(self, seat)
+        seated = tuple(each for each in seated if each != name) if name in seated else (*seated, name)
+        return self.defining(name, self.offered()[name]).but(**{seat: seated})
+
+    def defining(self, name: str, spec: ModelSpec, was: str | None = None) -> "Roster":
+        """With a model added, or put in the place of the one that was edited."""
+
+        def renamed(names: Any) -> tuple[str, ...]:
+            return tuple(name if each == was else each for each in names)
+
+        models = dict(zip(renamed(self.models), self.models.values(), strict=True)) | {name: spec}
+        spare = {each: kept for each, kept in self.spare.items() if each not in (name, was)}
+        return self.but(
+            models=models, spare=spare, players=renamed(self.players), judges=renamed(self.judges)
+        )
+
+    def without(self, name: str) -> "Roster":
+        return self.but(
+            players=tuple(each for each in self.players if each != name),
+            judges=tuple(each for each in self.judges if each != name),
+            models={each: spec for each, spec in self.models.items() if each != name},
+            spare={each: spec for each, spec in self.spare.items() if each != name},
+        )
+
+    def term(self, key: str) -> Any:
+        return self.terms.get(key, Arena.model_fields[key].default)
+
+    def with_term(self, key: str, value: Any) -> "Roster":
+        """`value` may be text, as typed. Raises `ArenaError`."""
+        terms = self.terms | {key: value}
+        if terms.get("pairing") != "adaptive":
+            terms.pop("max_games", None)
+        checked = parse_arena(terms | {"players": _STAND_INS})
+        return self.but(terms=checked.model_dump(exclude=_SEATS, exclude_defaults=True))
+
+    def tables(self) -> dict[str, ModelSpec]:
+        return tables_for(self.models)
+
+    def arena(self) -> Arena:
+        """Raises `ArenaError` if it cannot be played yet."""
+        if len(self.players) < (1 if self.term("self_play") else 2):
+            have = "One is" if self.players else "None is"
+            raise ArenaError(f"A game needs two players. {have} chosen.", "Tick them under Plays.")
+        if self.judges and len(self.judges) % 2 == 0:
+            raise ArenaError(
+                f"A panel of {len(self.judges)} judges could tie.", "Tick an odd number under Judges."
+            )
+        return parse_arena(
+            self.terms | {"players": self.players, "judges": self.judges, "models": self.tables()}
+        )
+
+
+def tables_for(models: dict[str, ModelSpec]) -> dict[str, ModelSpec]:
+    """The models that their names alone do not define."""
+    return {name: spec for name, spec in models.items() if not _goes_without_saying(name, spec)}
+
+
+def _goes_without_saying(name: str, spec: ModelSpec) -> bool:
+    plain = spec.model_dump(exclude_none=True).keys() == {"provider", "model"}
+    return plain and name == f"{spec.provider}:{spec.model}"
+
+
+def last_roster() -> Roster | None:
+    with suppress(OSError, ValidationError):
+        return Roster.model_validate_json((config_dir() / _LAST).read_bytes())
+    return None
+
+
+def remember_roster(roster: Roster) -> None:
+    remember(_LAST, roster.model_dump_json(exclude_none=True))

@@ -1,0 +1,239 @@
+"""The form for one model, and choosing a model from those that are known."""
+
+import asyncio
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, ClassVar
+
+from pydantic import ValidationError
+from textual import on, work
+from textual.binding import BindingType
+from textual.containers import Horizontal, VerticalScroll
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import Button, Input, Label, Static
+
+from livingarena.engine.config.arena import Arena, explain, parse_arena
+from livingarena.engine.config.models import PROVIDERS, VENDORS, ModelSpec
+from livingarena.engine.config.presets import vendors_with_keys
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.providers.local.sources import SMOLLM
+from livingarena.tui.roster import models
+from livingarena.tui.roster.draft import Roster, last_roster, remember_roster
+from livingarena.tui.shell.background import aside
+from livingarena.tui.shell.keys import bind
+from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.dialogs import Choose, Dialog, Problem, Search, button
+from livingarena.tui.widgets.page import Page
+from livingarena.tui.widgets.typed import amount, file_path
+
+Named = tuple[str, ModelSpec]
+
+_ABOUT = {
+    "openai-compatible": "your own server: vLLM, SGLang, llama.cpp",
+    "ollama": "a model that Ollama serves on this computer",
+    "local": "a GGUF file or a Hugging Face repository",
+    "sim": "a simulated model, for trying things out",
+}
+_FIELDS = {
+    "model": ("Model", ""),
+    "name": ("Call it", "optional"),
+    "base_url": ("Address", "such as http://127.0.0.1:8000/v1"),
+    "api_key_env": ("Key variable", "the variable's name, never the key; optional"),
+    "price_input": ("Price in", "$ per million tokens"),
+    "price_output": ("Price out", "$ per million tokens"),
+    "effort": ("Effort", "low, medium, high; optional"),
+    "temperature": ("Temperature", "0 to 2; optional"),
+    "max_tokens": ("Max tokens", "for each reply; optional"),
+    "concurrency": ("Calls at once", "a ceiling; optional"),
+}
+_NETWORKED = ("base_url", "api_key_env", "price_input", "price_output", "effort", "concurrency")
+
+
+async def new_model(page: Page, taken: Mapping[str, ModelSpec]) -> Named:
+    """In a flow."""
+    keyed = vendors_with_keys()
+
+    def choice(provider: str) -> Content:
+        if about := _ABOUT.get(provider):
+            return Content.assemble(f" {provider:20}", (about, "$muted"))
+        variable = VENDORS[provider].key_envs[0]
+        key = ("✓ key set", "$success") if provider in keyed else (f"✗ {variable} is not set", "$muted")
+        return Content.assemble(f" {provider:20}", key)
+
+    provider = await page.ask(Choose("Where does it run?", [(choice(each), each) for each in PROVIDERS]))
+    table: dict[str, str] = {"provider": provider}
+    # One server often has several models. Its key is not carried over, since the address may be changed.
+    for spec in taken.values():
+        if spec.provider == provider == "openai-compatible" and spec.base_url:
+            table["base_url"] = spec.base_url
+    return await page.ask(ModelForm(table, "", taken))
+
+
+async def pick_model(page: Page, title: str, arena: Arena, leave_out: Sequence[str] = ()) -> Named:
+    """In a flow: one of a session's models, one that the user has defined, or a new one."""
+    roster = last_roster() or Roster()
+    own = {name: arena.spec(name) for name in (*arena.names, *arena.models)}
+    known = own | roster.offered() | own
+    choices: list[tuple[Content, Named | str]] = [
+        (" " + safe.fit(models.shown_name(name, spec), 48) + " " + models.readiness(spec), (name, spec))
+        for name, spec in known.items()
+        if name not in leave_out
+    ]
+    picked = await page.ask(Choose(title, [(Content.styled(" Another model…", "$primary"), "new"), *choices]))
+    if not isinstance(picked, str):
+        return picked
+    name, spec = await new_model(page, own)
+    if name not in roster.models:
+        remember_roster(roster.but(spare=roster.spare | {name: spec}))
+    return name, spec
+
+
+class ModelForm(Dialog[Named]):
+    AUTO_FOCUS = "#model"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("model.list", "ctrl+l", "list", "List models", "Ask the provider for its models' names."),
+        bind("model.test", "ctrl+r", "test", "Test", "Make one tiny call, and say what is wrong."),
+    ]
+
+    def __init__(self, table: Mapping[str, Any], name: str, taken: Iterable[str]) -> None:
+        """`table` holds the settings so far. Those that the form does not show are kept."""
+        self._provider: str = table["provider"]
+        super().__init__(f"{'Edit' if name else 'Add'} a model: {self._provider}")
+        self._table = dict(table)
+        self._taken = set(taken) - {name}
+        price = {f"price_{side}": usd for side, usd in table.get("price", {}).items()}
+        own_name = name if name != f"{self._provider}:{table.get('model')}" else ""
+        self._values = {**table, **price, "name": own_name}
+
+    def body(self) -> Iterable[Widget]:
+        hints = {"model": _ABOUT["local"] if self._provider == "local" else "its name at the provider"}
+        if vendor := VENDORS.get(self._provider):
+            hints |= {"base_url": vendor.base_url, "api_key_env": next(iter(vendor.key_envs), "optional")}
+        rows = (
+            Horizontal(
+                Label(label),
+                Input(safe.plain(str(self._values.get(key, ""))), hints.get(key, hint), id=key, compact=True),
+                classes="field",
+            )
+            for key, (label, hint) in _FIELDS.items()
+            if key not in _NETWORKED or self._provider not in ("local", "sim")
+        )
+        return (VerticalScroll(*rows, Static(id="status"), Problem(), classes="form", can_focus=False),)
+
+    def buttons(self) -> Iterable[Button]:
+        if self._provider != "sim":
+            yield button("List models (^l)", "list")
+        yield from (
+            button("Test (^r)", "test"),
+            button("Save (enter)", "save", main=True),
+            *super().buttons(),
+        )
+
+    def on_mount(self) -> None:
+        self._look_up_price()
+
+    def _typed(self) -> dict[str, str]:
+        return {str(field.id): field.value.strip() for field in self.query(Input)}
+
+    def _spec(self, **instead: Any) -> ModelSpec:
+        typed = self._typed()
+        del typed["name"]
+        usd = {side: amount(typed.pop(f"price_{side}", ""), "a price") for side in ("input", "output")}
+        if list(usd.values()).count(None) == 1:
+            raise ArenaError("Only one of the two prices is given.", "Give both, or neither.")
+        price = None if usd["input"] is None else self._table.get("price", {}) | usd
+        table = (
+            self._table | {key: value or None for key, value in typed.items()} | {"price": price} | instead
+        )
+        if not table["model"]:
+            raise ArenaError("The model is not named.", "Type its name, or pick it from the list.")
+        if self._provider == "local" and table["model"].lower().strip("'\"").endswith(".gguf"):
+            table["model"] = table["model"] if ":" in table["model"] else str(file_path(table["model"]))
+        try:
+            return ModelSpec.model_validate(table)
+        except ValidationError as error:
+            raise explain(error) from None
+
+    def _say(self, status: Content | str = "", problem: ArenaError | None = None) -> None:
+        self.query_one("#status", Static).update(
+            safe.line(status, "$muted") if isinstance(status, str) else status
+        )
+        self.query_one(Problem).show(problem)
+        self.call_after_refresh(self.query_one(".form").scroll_end, animate=False)
+
+    @on(Input.Changed, "#model")
+    @work(exclusive=True, group="price")
+    async def _look_up_price(self) -> None:
+        if not (fields := self.query(Input).filter("#price_input, #price_output")):
+            return
+        try:
+            listed = await asyncio.to_thread(models.price, self._spec(price=None))
+        except ArenaError:
+            listed = "unknown"
+        sides = listed.split(" / ") if "/" in listed else [None, None]
+        for field, usd in zip(fields, sides, strict=True):
+            field.placeholder = "$ per million tokens" + (f"; the list price is {usd}" if usd else "")
+
+    @on(Input.Submitted)
+    @on(Button.Pressed, "#save")
+    def _save(self) -> None:
+        try:
+            spec = self._spec()
+            plain = spec.model if spec.provider == "openai-compatible" else f"{spec.provider}:{spec.model}"
+            name = self._typed()["name"] or plain
+            [name] = parse_arena({"players": [name], "self_play": True, "models": {name: spec}}).players
+            if name in self._taken:
+                raise ArenaError(f"There is already a model called {name}.", "Call this one something else.")
+        except ArenaError as error:
+            self._say(problem=error)
+        else:
+            self.dismiss((name, spec))
+
+    @on(Button.Pressed, "#list")
+    @work(exclusive=True, group="call")
+    async def action_list(self) -> None:
+        from livingarena.engine.providers.catalog import list_models
+
+        def listed(spec: ModelSpec) -> dict[str, str]:
+            local = [each.repository for each in SMOLLM]
+            names = local if spec.provider == "local" else asyncio.run(list_models(spec))
+            return {name: models.price(spec.model_copy(update={"model": name})) for name in names}
+
+        self._say("Asking for the list…")
+        try:
+            prices = await aside(listed, self._spec(model="any", price=None))
+        except ArenaError as error:
+            return self._say(problem=error)
+        self._say("" if prices else "The provider lists no models. Type the name.")
+        if prices and (name := await self.shell.ask(Catalogue(prices))):
+            field = self.query_one("#model", Input)
+            field.value = name
+            field.focus()
+        return None
+
+    @on(Button.Pressed, "#test")
+    @work(exclusive=True, group="call")
+    async def action_test(self) -> None:
+        self._say("Making one tiny call…")
+        try:
+            spec = self._spec()
+        except ArenaError as error:
+            return self._say(problem=error)
+        found = await models.examine(spec.model, spec)
+        return self._say(models.findings(found))
+
+
+class Catalogue(Search[str]):
+    """A provider's models with their prices."""
+
+    def __init__(self, prices: Mapping[str, str]) -> None:
+        super().__init__("Models, with $ per million tokens in / out")
+        self._prices = prices
+
+    def matches(self, typed: str) -> Sequence[tuple[Content, str]]:
+        words = typed.casefold().split()
+        return [
+            (" " + safe.fit(safe.line(name), 47) + safe.fit(safe.line(price, "$muted"), 16, True), name)
+            for name, price in self._prices.items()
+            if all(word in name.casefold() for word in words)
+        ]

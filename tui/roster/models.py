@@ -1,0 +1,69 @@
+"""A model in a few words: its price, and whether it can be called."""
+
+import asyncio
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+
+from livingarena.engine.config.models import ModelSpec
+from livingarena.engine.providers.local.sources import download_bytes
+from livingarena.engine.providers.prices import price_of
+from livingarena.engine.text import megabytes
+from livingarena.tui.shell.background import aside
+from livingarena.tui.widgets import safe
+
+if TYPE_CHECKING:
+    from livingarena.engine.calls.doctor import Diagnosis
+
+
+def price(spec: ModelSpec) -> str:
+    """Dollars per million tokens, in and out. Prices load slowly: use another thread."""
+    if (tariff := price_of(spec)) is None:
+        return "unknown"
+    return f"{tariff.input:.4g} / {tariff.output:.4g}" if tariff.input or tariff.output else "free"
+
+
+def shown_name(name: str, spec: ModelSpec) -> Content:
+    """The provider is kept in the background."""
+    if name == f"{spec.provider}:{spec.model}" and not spec.simulated:
+        owner, _, model = spec.model.rpartition("/")
+        return safe.line(model or owner) + " " + safe.line(spec.provider, "$muted")
+    return safe.line(name) + " " + safe.line("simulated" if spec.simulated else spec.provider, "$muted")
+
+
+def readiness(spec: ModelSpec) -> Content:
+    if spec.lacks_key:
+        return Content.styled("✗ no key", "$error")
+    if (size := download_bytes(spec)) != 0:
+        return Content.styled(f"↓ {megabytes(size) if size else 'download'}", "$warning")
+    return Content.styled(
+        "✓ key set" if spec.key else "no key needed" if spec.networked else "ready", "$muted"
+    )
+
+
+def download_size(specs: Iterable[ModelSpec]) -> str:
+    """Empty if nothing has to be fetched."""
+    sizes = list({spec.model: download_bytes(spec) for spec in specs if spec.provider == "local"}.values())
+    known = sum(size or 0 for size in sizes)
+    if None in sizes:
+        return f"over {megabytes(known)}, once" if known else "a model of unknown size, once"
+    return f"{megabytes(known)}, once" if known else ""
+
+
+async def examine(name: str, spec: ModelSpec) -> "Diagnosis":
+    """On a thread and a loop of its own, since it loads an SDK."""
+
+    def call() -> "Diagnosis":
+        from livingarena.engine.calls import doctor
+
+        return asyncio.run(doctor.examine(name, spec))
+
+    return await aside(call)
+
+
+def findings(found: "Diagnosis") -> Content:
+    if found.problem:
+        return safe.content(f"✗ {found.problem.cause} ", "$error") + safe.content(found.problem.remedy)
+    replied = "" if found.seconds is None else f"✓ It replied in {found.seconds:.1f} s. "
+    return Content.styled(replied, "$success") + safe.content(" ".join(found.notes))

@@ -1,0 +1,308 @@
+"""The roster: who plays and judges, on what terms, and what it will cost."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Container, VerticalScroll
+from textual.content import Content
+from textual.widgets import Static
+
+from livingarena.engine.config.files import arena_toml, has_comments, save_arena
+from livingarena.engine.config.models import ModelSpec
+from livingarena.engine.config.presets import NOTES
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.text import counted
+from livingarena.tui.roster import models, starting
+from livingarena.tui.roster.api_keys import ask_for_keys, choose_key
+from livingarena.tui.roster.draft import Roster, remember_roster
+from livingarena.tui.roster.model_form import ModelForm, new_model
+from livingarena.tui.roster.terms import CHOICES, TERMS, stepped, term_fields
+from livingarena.tui.shell.keys import bind
+from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.dialogs import Ask, Confirm
+from livingarena.tui.widgets.fields import Fields
+from livingarena.tui.widgets.footer import KeyBar
+from livingarena.tui.widgets.header import TitleBar
+from livingarena.tui.widgets.page import Page, flow
+from livingarena.tui.widgets.rows import Heading, Rows
+from livingarena.tui.widgets.typed import PathSuggester, file_path, short_path, typed_budget
+
+if TYPE_CHECKING:
+    from livingarena.engine.calls.doctor import Diagnosis
+    from livingarena.engine.costs.estimate import Experience
+
+_HEADINGS = (
+    Heading("Plays", 5),
+    Heading("Judges", 6),
+    Heading("Model", 20, grow=1),
+    Heading("$/M in / out", 13, right=True),
+    Heading("Status", 13),
+)
+_SEATS = {"Plays": "players", "Judges": "judges"}
+
+
+class ModelRows(Rows):
+    BINDING_GROUP_TITLE = "Models"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("roster.plays", "space", "screen.seat('players')", "Plays", "Let it play, or not.", show=True),
+        bind("roster.judges", "x", "screen.seat('judges')", "Judges", "Let it judge, or not.", show=True),
+        bind("roster.edit", "enter,e", "screen.edit", "Edit model", "Change this model's settings."),
+        bind("roster.test", "t", "screen.test", "Test model", "Make one tiny call to this model."),
+        bind("roster.remove", "d,delete", "screen.remove", "Remove model", "Take it off the roster."),
+    ]
+
+
+class RosterScreen(Page):
+    BINDING_GROUP_TITLE = "Roster"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("roster.start", "s", "start", "Start", "Play this roster. It asks before paying.", show=True),
+        bind("roster.add", "a", "add", "Add", "Add a model, from any provider.", show=True),
+        bind("roster.pane", "tab", "app.focus_next", "Pane", "Go between models and terms.", show=True),
+        bind(
+            "roster.test-all",
+            "T",
+            "test_all",
+            "Test all",
+            "Make one tiny call to each model that takes part.",
+        ),
+        bind("roster.save", "w,ctrl+s", "save", "Save", "Save the roster as an arena file.", show=True),
+        bind("roster.open", "o", "open", "Open", "Load a roster from an arena file.", show=True),
+        bind("roster.key", "K", "key", "Give a key", "Paste a key, to use until you quit."),
+        bind("roster.copy", "y", "copy", "Copy as TOML", "Copy the roster as an arena file."),
+    ]
+    HELP = (
+        "Tick two or more players, and an odd number of judges. With no judge ticked, a panel is drawn from "
+        "the models that your keys reach. Prices are US dollars per million tokens."
+    )
+
+    def __init__(self, roster: Roster) -> None:
+        super().__init__()
+        self.roster = roster
+        self._offered = roster.offered()
+        self._prices: dict[ModelSpec, str] = {}
+        self._tests: dict[ModelSpec, Diagnosis | None] = {}
+        """None while the call is in flight."""
+        self._past: Experience | None = None
+        self._rows = ModelRows("Models", _HEADINGS)
+        self._terms = Fields("Terms")
+
+    def compose(self) -> ComposeResult:
+        yield TitleBar("Roster")
+        with Container(id="roster"):
+            yield self._rows
+            yield self._terms
+            with VerticalScroll(id="estimate", classes="pane", can_focus=False) as pane:
+                pane.border_title = "Estimate"
+                yield Static()
+        yield Static(id="about")
+        yield KeyBar()
+
+    def on_screen_resume(self) -> None:
+        # A key may have been given meanwhile, or a run may have measured these models.
+        self._past = self._past if self.busy else None
+        self._show()
+
+    def _change(self, roster: Roster, at: str | None = None) -> None:
+        self.roster = roster
+        remember_roster(roster)
+        self._show(at)
+
+    def _show(self, at: str | None = None) -> None:
+        roster, offered = self.roster, self.roster.offered()
+        # Rows keep their places, so that none jumps from under the cursor when it is ticked.
+        self._offered = {name: offered[name] for name in (*self._offered, *offered) if name in offered}
+        seats = f"{counted(len(roster.players), 'player')}, {counted(len(roster.judges), 'judge')}"
+        self.query_one(TitleBar).show(short_path(roster.path) if roster.path else roster.title, seats)
+        self._terms.show(term_fields(roster))
+        self._show_models(at)
+        self._estimate()
+
+    def _show_models(self, at: str | None = None) -> None:
+        self._rows.show({name: self._cells(name, spec) for name, spec in self._offered.items()}, at)
+        self._show_about()
+
+    def _cells(self, name: str, spec: ModelSpec) -> Sequence[Content]:
+        def tick(seated: Sequence[str], colour: str) -> Content:
+            return Content.styled("  ■", colour) if name in seated else Content.styled("  □", "$muted")
+
+        status = models.readiness(spec)
+        if spec in self._tests:
+            if (found := self._tests[spec]) is None:
+                status = Content.styled("testing…", "$warning")
+            elif found.problem:
+                status = Content.styled("✗ failed", "$error")
+            elif found.seconds is not None:
+                status = Content.styled(f"✓ {found.seconds:.1f} s", "$success")
+        return (
+            tick(self.roster.players, "$primary"),
+            tick(self.roster.judges, "$accent"),
+            models.shown_name(name, spec) + Content.styled(" *" * (name in NOTES), "$warning"),
+            safe.line(self._prices.get(spec, "…")),
+            status,
+        )
+
+    @on(Rows.Moved)
+    @on(Fields.OptionHighlighted)
+    def _show_about(self) -> None:
+        about = safe.line(TERMS[self._terms.key][1], "$muted")
+        if not self._terms.has_focus and (name := self._rows.key):
+            spec = self._offered[name]
+            facts = [name, spec.address if spec.networked else ""]
+            facts += [f"{spec.effort} effort"] * bool(spec.effort)
+            about = safe.line(" · ".join(filter(None, facts)), "$muted", 400)
+            if found := self._tests.get(spec):
+                about = models.findings(found)
+            elif spec.lacks_key:
+                about = safe.line(f"{spec.key_envs[0]} is not set. Starting will ask for the key.", "$muted")
+            if name in NOTES:
+                about = safe.line(f"* {NOTES[name]}", "$warning") + "\n" + about
+        self.query_one("#about", Static).update(about)
+
+    def on_descendant_focus(self) -> None:
+        self._show_about()
+
+    @work(exclusive=True, group="estimate")
+    async def _estimate(self) -> None:
+        specs, roster = list(self._offered.values()), self.roster
+        self._prices = await asyncio.to_thread(lambda: {spec: models.price(spec) for spec in specs})
+        self._show_models()
+        self.query_one("#estimate Static", Static).update(await asyncio.to_thread(self._quote, roster))
+
+    def _quote(self, roster: Roster) -> Content:
+        from livingarena.engine.costs.estimate import experience
+        from livingarena.tui.roster.quote import priced_quote
+
+        if self._past is None:
+            self._past = experience()
+        try:
+            return priced_quote(roster.arena(), self._past).in_full(budget=False, between="\n\n")
+        except ArenaError as error:
+            return safe.content(error.cause, "$warning") + "\n" + safe.content(error.remedy, "$muted")
+
+    def on_rows_clicked(self, event: Rows.Clicked) -> None:
+        if event.column in _SEATS:
+            self.action_seat(_SEATS[event.column])
+        elif event.twice:
+            self.action_edit()
+
+    def action_seat(self, seat: str) -> None:
+        if name := self._rows.key:
+            self._change(self.roster.toggled(seat, name))
+
+    def on_fields_changing(self, event: Fields.Changing) -> None:
+        if not event.step and event.key not in CHOICES:
+            return self._type_term(event.key)
+        try:
+            value = stepped(event.key, self.roster.term(event.key), event.step or 1)
+            return self._change(self.roster.with_term(event.key, value))
+        except ArenaError as error:
+            return self.notify(error.cause, severity="warning")
+
+    @flow
+    async def _type_term(self, key: str) -> None:
+        optional = key in ("budget", "max_games")
+
+        def with_typed(text: str) -> Roster:
+            if optional and text.lower() in ("", "none"):
+                return self.roster.with_term(key, None)
+            return self.roster.with_term(key, typed_budget(text) if key == "budget" else text)
+
+        (title, about), now = TERMS[key], self.roster.term(key)
+        about += " Leave it empty for none." * optional
+        self._change(
+            with_typed(await self.ask(Ask(title, about, f"{now:.10g}" if now else "", check=with_typed)))
+        )
+
+    @flow
+    async def action_add(self) -> None:
+        name, spec = await new_model(self, self.roster.models | self.roster.spare)
+        self._change(self.roster.defining(name, spec).toggled("players", name), name)
+        self._rows.focus()
+
+    @flow
+    async def action_edit(self) -> None:
+        if was := self._rows.key:
+            table = self._offered[was].model_dump(exclude_none=True)
+            name, spec = await self.ask(ModelForm(table, was, self.roster.models | self.roster.spare))
+            self._offered = {name if each == was else each: kept for each, kept in self._offered.items()}
+            self._change(self.roster.defining(name, spec, was), name)
+
+    @flow
+    async def action_remove(self) -> None:
+        name = self._rows.key or ""
+        if name in self.roster.tables() | self.roster.spare:
+            await self.ask(
+                Confirm("Remove this model?", f"{name} and its settings go.", "Remove", danger=True)
+            )
+        self._change(self.roster.without(name))
+
+    def action_test(self) -> None:
+        if name := self._rows.key:
+            self._test(name, self._offered[name])
+
+    def action_test_all(self) -> None:
+        for name in dict.fromkeys((*self.roster.players, *self.roster.judges)):
+            self._test(name, self._offered[name])
+
+    @work
+    async def _test(self, name: str, spec: ModelSpec) -> None:
+        if spec in self._tests and self._tests[spec] is None:
+            return
+        self._tests[spec] = None
+        self._show_models()
+        self._tests[spec] = await models.examine(name, spec)
+        self._show_models()
+
+    @flow
+    async def action_key(self) -> None:
+        spec = self._offered.get(self._rows.key or "")
+        await (ask_for_keys(self, [spec]) if spec and spec.lacks_key else choose_key(self))
+        self._tests = {spec: found for spec, found in self._tests.items() if found is None}
+        self._show()
+
+    @flow
+    async def action_start(self) -> None:
+        arena = self.roster.arena()
+        remember_roster(self.roster)
+        await starting.start(self, arena, self.roster.title)
+
+    @flow
+    async def action_copy(self) -> None:
+        self.shell.copy(arena_toml(self.roster.arena()), "the roster as TOML")
+
+    @flow
+    async def action_save(self) -> None:
+        arena = self.roster.arena()
+        name = short_path(self.roster.path or Path(f"{self.roster.title}.toml").absolute())
+        text = f"`livingarena run` and `livingarena-tui --config` read this file. The folder is {Path.cwd()}."
+        path = file_path(await self.ask(Ask("Save the roster", text, name, "Save", check=_arena_file)))
+        if has_comments(path):
+            text = f"{path.name} has comments, which cannot be carried over. A copy will keep them."
+            await self.ask(Confirm("Replace the file?", text, "Replace, and keep a copy"))
+        elif path.exists():
+            await self.ask(Confirm("Replace the file?", f"{path} exists.", "Replace", danger=True))
+        kept = save_arena(arena, path)
+        self._change(self.roster.but(path=path, title=path.stem))
+        self.notify(f"Saved {path}." + (f" The old file is now {kept.name}." if kept else ""))
+
+    @flow
+    async def action_open(self) -> None:
+        def load(text: str) -> Roster:
+            return Roster.load(file_path(text))
+
+        text = f"The path of an arena file. The right arrow completes it. The folder is {Path.cwd()}."
+        typed = await self.ask(
+            Ask("Open a roster", text, ok="Open", check=load, suggester=PathSuggester(".toml"))
+        )
+        roster, self._offered = load(typed).after(self.roster), {}
+        self._change(roster, next(iter(roster.models), None))
+
+
+def _arena_file(text: str) -> None:
+    if file_path(text).suffix.lower() != ".toml":
+        raise ArenaError("An arena file's name ends in .toml.", "Add that ending.")

@@ -1,0 +1,56 @@
+"""From an arena to a run on the screen. Nothing is paid for or fetched without a yes."""
+
+import asyncio
+from typing import TYPE_CHECKING, Any
+
+from livingarena.engine.config.arena import Arena
+from livingarena.engine.errors import ArenaError
+from livingarena.tui.roster.api_keys import ask_for_keys
+from livingarena.tui.widgets.dialogs import Confirm
+from livingarena.tui.widgets.page import Page
+
+if TYPE_CHECKING:
+    from livingarena.engine.play.run import Run
+    from livingarena.tui.roster.quote import Quote
+
+DEMO_LATENCY = 1.5
+
+
+def demo() -> Arena:
+    from livingarena.engine.providers.sim.fields import demo_arena
+
+    return demo_arena(DEMO_LATENCY, matches_at_once=16, games=2)
+
+
+async def start(page: Page, arena: Arena, title: str, asked_for: bool = False) -> None:
+    """In a flow. What was `asked_for` on the command line is held up only by a download.
+
+    If that cannot start, the command fails.
+    """
+    try:
+        await _start(page, arena, title, asked_for)
+    except ArenaError as error:
+        (page.shell.refuse if asked_for else page.shell.show_error)(error)
+
+
+async def _start(page: Page, arena: Arena, title: str, asked_for: bool) -> None:
+    await ask_for_keys(page, map(arena.spec, arena.names))
+    found = await asyncio.to_thread(_quote, arena)
+    if found.download if asked_for else found.needs_consent:
+        yes = "Download and start" if found.download else "Start"
+        await page.ask(Confirm("Start this run?", found.in_full(), yes))
+    page.shell.play(await asyncio.to_thread(_new_run, found.arena, title))
+
+
+def _quote(arena: Arena) -> "Quote":
+    from livingarena.tui.roster.quote import checked_quote
+
+    return checked_quote(arena)
+
+
+def _new_run(arena: Arena, title: str) -> "Run[Any]":
+    from livingarena.engine.play.jobs.tournament import tournament
+    from livingarena.engine.play.run import Run
+    from livingarena.engine.sessions.library import new_session_path
+
+    return Run(new_session_path(title), tournament, arena)

@@ -1,0 +1,53 @@
+"""The terms of play, as the roster screen shows and steps them."""
+
+from typing import Any, get_args
+
+from livingarena.engine.config.arena import Pace
+from livingarena.engine.text import dollars
+from livingarena.tui.roster.draft import Roster
+from livingarena.tui.widgets.fields import Field
+
+TERMS = {
+    "games": ("Games a pair", "Each game is two matches, with the sides swapped. The paper plays 4."),
+    "rounds": ("Rounds a match", "A round is one question. The paper plays 10."),
+    "budget": ("Budget", "A cap on the whole session, in US dollars. The run stops before it is passed."),
+    "self_play": ("Self-play", "Each model also plays itself, unrated, to show if it knows its own answers."),
+    "pace": ("Pace", "Thrifty skips votes that cannot change a score. Fast answers before the veto."),
+    "pairing": ("Pairing", "Adaptive plays only what settles the order, and stops once it is settled."),
+    "max_games": ("Most games", "Adaptive pairing stops here. If unset, at the size of the round robin."),
+}
+"""Each one's label, and what it means."""
+CHOICES: dict[str, tuple[Any, ...]] = {
+    "self_play": (False, True),
+    "pace": get_args(Pace),
+    "pairing": ("round-robin", "adaptive"),
+}
+_BUDGETS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
+
+
+def term_fields(roster: Roster) -> list[Field]:
+    keys = [key for key in TERMS if key != "max_games" or roster.term("pairing") == "adaptive"]
+    return [Field(key, TERMS[key][0], _shown(key, roster.term(key))) for key in keys]
+
+
+def _shown(key: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return "none" if value is None else dollars(value) if key == "budget" else str(value)
+
+
+def stepped(key: str, value: Any, step: int) -> Any:
+    if choices := CHOICES.get(key):
+        return choices[(choices.index(value) + step) % len(choices)]
+    if key == "budget":
+        return stepped_budget(value, step)
+    if key == "max_games":
+        return max(0, (value or 0) + 10 * step) or None
+    return max(1, value + step)
+
+
+def stepped_budget(budget: float | None, step: int) -> float | None:
+    """It stops at either end: stepping never takes a cap away."""
+    if budget is None:
+        return _BUDGETS[0]
+    return next((each for each in _BUDGETS[::step] if (each - budget) * step > 0), budget)

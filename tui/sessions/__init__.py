@@ -1,0 +1,1 @@
+"""The saved sessions, and what can be done with one."""

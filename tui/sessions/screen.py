@@ -1,0 +1,274 @@
+"""The browser of saved sessions."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import ClassVar
+
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.content import Content
+from textual.widgets import Input, Static
+
+from livingarena.engine.sessions.file import is_live
+from livingarena.engine.sessions.library import (
+    Summary,
+    delete_session,
+    rename_session,
+    saved_paths,
+    summarise,
+)
+from livingarena.engine.text import counted, dollars
+from livingarena.tui.shell.keys import bind
+from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.dialogs import Ask, Confirm
+from livingarena.tui.widgets.footer import KeyBar
+from livingarena.tui.widgets.header import TitleBar
+from livingarena.tui.widgets.page import Page, flow
+from livingarena.tui.widgets.rows import Heading, Rows
+
+REFRESH = 2.0
+_BATCH = 20
+_HEADINGS = (
+    Heading("Session", 22, grow=2),
+    Heading("State", 12),
+    Heading("Games", 9, right=True),
+    Heading("Spent", 9, right=True),
+    Heading("Changed", 12),
+    Heading("Players", 16, grow=3, needs=100),
+)
+_STATES = {
+    "running": ("● running", "$primary"),
+    "finished": ("✓ finished", "$success"),
+    "unfinished": ("◐ unfinished", "$warning"),
+    "unreadable": ("✗ unreadable", "$error"),
+}
+_NEEDS = {
+    "open": ("running", "finished", "unfinished"),
+    "insights": ("running", "finished", "unfinished"),
+    "export": ("running", "finished", "unfinished"),
+    "resume": ("unfinished",),
+    "add": ("finished", "unfinished"),
+    "compare": ("finished", "unfinished"),
+    "rename": ("finished", "unfinished", "unreadable"),
+    "delete": ("finished", "unfinished", "unreadable"),
+    "copy": tuple(_STATES),
+}
+"""The states in which each action applies."""
+
+
+class SessionsScreen(Page):
+    AUTO_FOCUS = "Rows"
+    BINDING_GROUP_TITLE = "Sessions"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind(
+            "sessions.open", "enter", "open", "Open", "Replay it, or follow it if it is running.", show=True
+        ),
+        bind("sessions.resume", "r", "resume", "Resume", "Play the games that are left.", show=True),
+        bind("sessions.insights", "i", "insights", "Insights", "See its findings and figures.", show=True),
+        bind("sessions.export", "e", "export", "Export", "Write its report, or its data.", show=True),
+        bind(
+            "sessions.compare", "c", "compare", "Compare", "Test a candidate against a baseline.", show=True
+        ),
+        bind(
+            "sessions.add", "a", "add", "Add model", "Bring in a model, and play only its games.", show=True
+        ),
+        bind("sessions.rename", "n,f2", "rename", "Rename", "Give the session another name.", show=True),
+        bind(
+            "sessions.delete", "d,delete", "delete", "Delete", "Delete the session. It asks first.", show=True
+        ),
+        # With priority, so that letters typed quickly after it go to the field and are not taken as commands.
+        bind("sessions.filter", "slash", "filter", "Filter", "Narrow the list.", show=True, priority=True),
+        bind("sessions.copy", "y", "copy", "Copy path", "Copy the path of its file."),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.summaries: dict[str, Summary] = {}
+        self._read = self._reading = False
+        self._rows = Rows("Saved sessions", _HEADINGS)
+        self._filter = Input(placeholder="Filter by name, player or state", compact=True)
+        self._filter.display = False
+
+    def compose(self) -> ComposeResult:
+        yield TitleBar("Sessions")
+        yield self._filter
+        yield self._rows
+        yield Static(id="about", classes="pane")
+        yield KeyBar()
+
+    def on_mount(self) -> None:
+        self.set_interval(REFRESH, self.on_screen_resume)
+
+    def on_screen_resume(self) -> None:
+        if self.is_active and not (self._reading or self.busy):
+            self._reload()
+
+    @property
+    def chosen(self) -> Summary | None:
+        return self.summaries.get(self._rows.key or "")
+
+    @property
+    def _path(self) -> Path:
+        assert self.chosen, "check_action allows no action without a session"
+        return self.chosen.path
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in _NEEDS or bool(self.chosen and self.chosen.state in _NEEDS[action])
+
+    @work(exclusive=True, group="list")
+    async def _reload(self, at: Path | None = None) -> None:
+        """A long list fills in as it is read."""
+        self._reading, fresh = True, {}
+        try:
+            for path in await asyncio.to_thread(_paths):
+                if summary := await asyncio.to_thread(_summary, path, self.summaries.get(str(path))):
+                    fresh[str(path)] = summary
+                if not self._read and len(fresh) % _BATCH == 0:
+                    self.summaries = fresh
+                    self._show()
+        finally:
+            self._reading = False
+        self.summaries, self._read = fresh, True
+        self._show(at)
+
+    def _show(self, at: Path | None = None) -> None:
+        words = self._filter.value.casefold().split()
+        rows = {
+            key: _cells(each)
+            for key, each in self.summaries.items()
+            if all(word in " ".join((each.name, each.state, *each.players)).casefold() for word in words)
+        }
+        empty = "None matches." if words else "None yet. Every game that you play is saved here."
+        self._rows.show(rows, str(at) if at else None, empty * self._read)
+        self.query_one(TitleBar).show("", counted(len(self.summaries), "session"))
+        self._show_about()
+
+    @on(Rows.Moved)
+    def _show_about(self) -> None:
+        pane, lines = self.query_one("#about", Static), []
+        if each := self.chosen:
+            players = "Simulated: " * each.simulated + ", ".join(each.players)
+            spent = f"Spent {each.spent}, in {counted(each.spent.calls, 'call')}." if each.spent else ""
+            lines = [
+                safe.line(each.problem, "$warning", 400),
+                safe.line(players, limit=150),
+                safe.line(spent),
+                safe.line(str(each.path), "$muted"),
+            ]
+        pane.border_title = safe.line(each.name if each else "")
+        pane.update(Content("\n").join(filter(None, lines)))
+        self.refresh_bindings()
+
+    def action_filter(self) -> None:
+        self._filter.display = True
+        self.set_focus(self._filter)
+
+    def on_input_changed(self) -> None:
+        self._show()
+
+    def on_input_submitted(self) -> None:
+        self._filter.display = bool(self._filter.value)
+        self._rows.focus()
+
+    def _clear_filter(self) -> None:
+        self._filter.value = ""
+        self.on_input_submitted()
+
+    def action_back(self) -> None:
+        if self._filter.display:
+            self._clear_filter()
+        else:
+            super().action_back()
+
+    async def on_rows_clicked(self, event: Rows.Clicked) -> None:
+        if event.twice:
+            await self.run_action("open")
+
+    def action_open(self) -> None:
+        self.shell.replay(self._path)
+
+    def action_copy(self) -> None:
+        self.shell.copy(str(self._path), "the path")
+
+    def action_insights(self) -> None:
+        from livingarena.tui.insights.screen import InsightsScreen
+
+        self.app.push_screen(InsightsScreen(self._path))
+
+    def action_compare(self) -> None:
+        from livingarena.tui.compare.screen import CompareScreen
+
+        self.app.push_screen(CompareScreen(self._path))
+
+    @flow
+    async def action_resume(self) -> None:
+        from livingarena.tui.sessions.continuing import resume
+
+        await resume(self, self._path)
+
+    @flow
+    async def action_add(self) -> None:
+        from livingarena.tui.sessions.continuing import add_model
+
+        await add_model(self, self._path)
+
+    @flow
+    async def action_export(self) -> None:
+        from livingarena.tui.sessions.exporting import export
+
+        await export(self, self._path)
+
+    @flow
+    async def action_rename(self) -> None:
+        path = self._path
+
+        def rename(name: str) -> None:
+            nonlocal path
+            path = rename_session(path, name)
+
+        await self.ask(Ask("Rename the session", value=path.stem, ok="Rename", check=rename))
+        # The new name need not match it.
+        self._clear_filter()
+        self._reload(path)
+
+    @flow
+    async def action_delete(self) -> None:
+        path, spent = self._path, self.chosen and self.chosen.spent
+        paid = f" Its {counted(spent.calls, 'call')} cost {spent}." if spent and spent.known_usd != 0 else ""
+        text = f"{path.stem} will be gone for good.{paid}"
+        await self.ask(Confirm("Delete this session?", text, "Delete", danger=True))
+        delete_session(path)
+        self.notify(f"Deleted {path.stem}.")
+        self._reload()
+
+
+def _paths() -> list[Path]:
+    # Another program may delete a file between the listing and the look at its time.
+    while True:
+        with suppress(FileNotFoundError):
+            return saved_paths()
+
+
+def _summary(path: Path, known: Summary | None) -> Summary | None:
+    with suppress(OSError):
+        same = known and known.changed == path.stat().st_mtime and known.state != "running"
+        return known if same and not is_live(path) else summarise(path)
+    return None
+
+
+def _cells(each: Summary) -> Sequence[Content]:
+    usd = each.spent.known_usd if each.spent else None
+    spent = "simulated" if each.simulated and not usd else "unknown" if usd is None else dollars(usd)
+    readable = each.state != "unreadable"
+    return (
+        safe.line(each.name),
+        Content.styled(*_STATES[each.state]),
+        Content(f"{each.finished_games}/{each.games}" * readable),
+        Content(spent * readable),
+        Content.styled(time.strftime("%b %d %H:%M", time.localtime(each.changed)), "$muted"),
+        safe.line(", ".join(each.players), "$muted"),
+    )

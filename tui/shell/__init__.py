@@ -1,0 +1,1 @@
+"""The app's frame: the first screen, keys, themes, help and leaving."""

@@ -1,0 +1,67 @@
+"""Help for the screen below, built from the bindings that work there now."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+from textual.binding import ActiveBinding, BindingType
+from textual.containers import Horizontal, VerticalScroll
+from textual.content import Content
+from textual.screen import Screen
+from textual.widget import Widget
+from textual.widgets import Button, Static
+
+from livingarena.tui.shell.keys import active_keys, bind, moves
+from livingarena.tui.shell.settings import settings_path
+from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.dialogs import Dialog, button
+
+
+class _Page(VerticalScroll):
+    BINDINGS: ClassVar[list[BindingType]] = [*moves("scroll_up", "scroll_down")]
+
+
+class HelpScreen(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("help.close", "question_mark,q", "cancel", "Close", "Close the help."),
+    ]
+
+    def __init__(self, screen: Screen[Any]) -> None:
+        super().__init__("Help")
+        self._about: str | Content = getattr(screen, "HELP", "")
+        self._groups: dict[str, list[list[ActiveBinding]]] = {}
+        keys = active_keys(screen)
+        for group in sorted(keys, key=lambda group: (_is_move(group[0]), group[0].node is screen.app)):
+            title = "Moving" if _is_move(group[0]) else group[0].node.BINDING_GROUP_TITLE or "Here"
+            self._groups.setdefault(title, []).append(group)
+
+    def body(self) -> Iterable[Widget]:
+        return (_Page(*self._lines()),)
+
+    def _lines(self) -> Iterable[Widget]:
+        if about := self._about:
+            yield Static(safe.content(about.strip()) if isinstance(about, str) else about)
+        for title, groups in self._groups.items():
+            yield Static(safe.line(title), classes="heading")
+            for group in groups:
+                binding = group[0].binding
+                keys = dict.fromkeys(self.app.get_key_display(each.binding) for each in group)
+                yield Horizontal(
+                    Static(safe.line(" ".join(keys)), classes="keys"),
+                    Static(safe.line(binding.tooltip or binding.description), classes="tip"),
+                    Static(safe.line(binding.id or ""), classes="id"),
+                )
+        yield Static("Other keys", classes="heading")
+        yield Static(
+            safe.content(
+                "Tab goes to the next pane or field, and the mouse works too. To change a key, put a line "
+                f'such as app.theme = "f2" under [keys] in {settings_path()}, with its id from above.',
+                "$muted",
+            )
+        )
+
+    def buttons(self) -> Iterable[Button]:
+        return (button("Close (esc)", "cancel"),)
+
+
+def _is_move(active: ActiveBinding) -> bool:
+    return (active.binding.id or "").startswith("move.")

@@ -1,0 +1,149 @@
+"""The first screen: the game in three lines, and what can run now."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from typing import ClassVar, NamedTuple
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Vertical
+from textual.content import Content
+from textual.widgets import OptionList, Static
+
+from livingarena.engine.config.arena import Arena
+from livingarena.engine.config.presets import default_arena, keyless_arena, paper_arena
+from livingarena.engine.sessions.library import saved_paths
+from livingarena.engine.text import counted
+from livingarena.tui.roster import starting
+from livingarena.tui.roster.api_keys import choose_key, key_line
+from livingarena.tui.roster.draft import Roster, last_roster
+from livingarena.tui.roster.models import download_size
+from livingarena.tui.shell.keys import bind
+from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.footer import KeyBar
+from livingarena.tui.widgets.menu import Menu
+from livingarena.tui.widgets.page import Page, flow
+
+_NAME = (
+    ("█   █ █ █ █ █▄ █ █▀▀▀", "▄▀▀▄ █▀▀▄ █▀▀ █▄ █ ▄▀▀▄"),
+    ("█   █ █ █ █ █ ▀█ █ ▀█", "█▀▀█ █▀▀▄ █▀▀ █ ▀█ █▀▀█"),
+    ("▀▀▀ ▀  ▀  ▀ ▀  ▀ ▀▀▀▀", "▀  ▀ ▀  ▀ ▀▀▀ ▀  ▀ ▀  ▀"),
+)
+_RULES = Content.from_markup(
+    "Models take turns to stump each other with questions that can be checked.\n"
+    "Judges vote. A wrong answer is a [b $hit]hit[/]; a flawed question is [b $self-harm]self-harm[/].\n"
+    "The ratings show who is stronger, and the insights where each is weak."
+)
+
+
+class Offer(NamedTuple):
+    title: str
+    about: str
+    terms: str
+    take: Callable[[], object]
+
+
+class HomeScreen(Page):
+    BINDING_GROUP_TITLE = "Start"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("home.demo", "d", "demo", "Demo", "Watch simulated models, with no key or download.", show=True),
+        bind("home.roster", "r", "roster", "Roster", "Choose players, judges and terms.", show=True),
+        bind("home.sessions", "s", "sessions", "Sessions", "Replay, resume or export a session.", show=True),
+        bind("home.key", "K", "key", "Give a key", "Paste a vendor's key, to use until you quit.", show=True),
+    ]
+    HELP = (
+        "One model asks a question and says what the answer is. A panel of judges checks it: if they veto "
+        "it, the asker loses a point (self-harm). Otherwise the other model answers. If it is right it "
+        "scores; if it is wrong the asker scores (a hit). After a match the two swap sides, and the totals "
+        "decide the game."
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._offers: list[Offer] = []
+
+    def compose(self) -> ComposeResult:
+        name = (Content.assemble((one, "$primary"), "  ", (two, "$hit")) for one, two in _NAME)
+        with Vertical(id="home"):
+            yield Static(Content("\n").join(name), id="name")
+            yield Static(_RULES, id="rules")
+            yield Menu(classes="pane")
+            yield Static(id="keys")
+        yield KeyBar()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "back"
+
+    def on_screen_resume(self) -> None:
+        self._show()
+
+    def _show(self) -> None:
+        menu = self.query_one(Menu)
+        was = self._offers[menu.highlighted].title if menu.highlighted is not None else None
+        self._offers = list(self._offered())
+        menu.set_options(
+            Content.assemble(
+                (f" {offer.title:20}", "bold"),
+                safe.fit(safe.line(offer.about), 35),
+                safe.fit(safe.line(offer.terms, "$muted"), 16, right=True),
+            )
+            for offer in self._offers
+        )
+        menu.highlighted = next((at for at, offer in enumerate(self._offers) if offer.title == was), 0)
+        self.query_one("#keys", Static).update(Content.assemble(("API keys  ", "$muted"), key_line()))
+
+    def _offered(self) -> Iterator[Offer]:
+        if last := last_roster():
+            about = f"{counted(len(last.players), 'player')}, from “{last.title}”"
+            yield Offer("Your last roster", about, "", self.action_roster)
+        if current := default_arena():
+            about = " v ".join(map(current.label, current.players))
+            yield Offer("Current models", about, "with your keys", lambda: self._open(current, "current"))
+        yield Offer("The demo", "Simulated models; starts at once", "free", self.action_demo)
+        # Local models are seeded, so one seed would play the same game every time.
+        local = keyless_arena().changed(seed=len(saved_paths()))
+        size = download_size(map(local.spec, local.names))
+        terms = f"↓ {size}" if size else "downloaded"
+        yield Offer(
+            "A local game", "Two small real models, with no key", terms, lambda: self.play(local, "local")
+        )
+        paper = paper_arena()
+        lacking = {spec.provider for spec in map(paper.spec, paper.names) if spec.lacks_key}
+        terms = f"lacks {counted(len(lacking), 'key')}" if lacking else "with your keys"
+        yield Offer("The paper's roster", "Ten models, 180 games", terms, lambda: self._open(paper, "paper"))
+        yield Offer("A new roster", "Your own players, judges and budget", "", lambda: self.edit(Roster()))
+        saved = f"{len(saved_paths()) or 'none'} saved"
+        yield Offer("Saved sessions", "Replay, resume, compare, export", saved, self.action_sessions)
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self._offers[event.option_index].take()
+
+    def _open(self, arena: Arena, title: str) -> None:
+        self.edit(Roster.of(arena, title))
+
+    def edit(self, roster: Roster) -> None:
+        from livingarena.tui.roster.screen import RosterScreen
+
+        self.app.push_screen(RosterScreen(roster.after(last_roster())))
+
+    def action_roster(self) -> None:
+        current = default_arena()
+        self.edit(last_roster() or (Roster.of(current, "current") if current else Roster()))
+
+    def action_sessions(self) -> None:
+        from livingarena.tui.sessions.screen import SessionsScreen
+
+        self.app.push_screen(SessionsScreen())
+
+    @flow
+    async def action_demo(self, asked_for: bool = False) -> None:
+        await starting.start(self, await asyncio.to_thread(starting.demo), "demo", asked_for)
+
+    @flow
+    async def play(self, arena: Arena, title: str, asked_for: bool = False) -> None:
+        await starting.start(self, arena, title, asked_for)
+
+    @flow
+    async def action_key(self) -> None:
+        await choose_key(self)
+        self._show()

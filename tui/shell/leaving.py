@@ -1,0 +1,63 @@
+"""Waiting for the calls in flight, so that none that is paid for is lost."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from textual import on
+from textual.binding import BindingType
+from textual.widget import Widget
+from textual.widgets import Button, Static
+
+from livingarena.engine.text import counted
+from livingarena.tui.shell.keys import bind
+from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.dialogs import Dialog, button
+
+if TYPE_CHECKING:
+    from livingarena.engine.play.run import Run
+
+
+class Finishing(Dialog[bool]):
+    """Gives True once the runs, which must have been told to stop, have ended."""
+
+    AUTO_FOCUS = "#cancel"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind(
+            "finishing.drop",
+            "x,ctrl+c",
+            "drop",
+            "Leave at once",
+            "Drop the calls in flight, which may be billed.",
+        ),
+    ]
+
+    def __init__(self, runs: Sequence["Run[Any]"]) -> None:
+        super().__init__("Stopping")
+        self._runs = runs
+        self._status = Static()
+
+    def body(self) -> Iterable[Widget]:
+        return (self._status,)
+
+    def buttons(self) -> Iterable[Button]:
+        return button(self.keyed("Leave at once", "finishing.drop"), "drop"), button(
+            "Go back and watch", "cancel"
+        )
+
+    def on_mount(self) -> None:
+        self._look()
+        self.set_interval(0.1, self._look)
+
+    def _look(self) -> None:
+        flying = sum(each.in_flight for run in self._runs for each in run.health())
+        self._status.update(
+            safe.content(f"Letting {counted(flying, 'call')} in flight finish and be saved.\n\n", "bold")
+            + "If you leave at once, they may still be billed, and are made again when you resume."
+        )
+        if all(run.done for run in self._runs):
+            self.dismiss(True)
+
+    @on(Button.Pressed, "#drop")
+    def action_drop(self) -> None:
+        for run in self._runs:
+            run.abort()

@@ -1,0 +1,61 @@
+"""The command palette: every binding that works now, what the screen adds, and the themes."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from textual.content import Content
+from textual.fuzzy import Matcher
+from textual.screen import Screen
+
+from livingarena.tui.shell.app_access import arena_app
+from livingarena.tui.shell.keys import active_keys
+from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.dialogs import Search
+
+_UNLISTED = ("app.palette", "app.help-anywhere", "app.quit-anywhere", "app.interrupt", "move.")
+_TITLE, _ABOUT, _KEY = 20, 43, 6
+
+
+class Command(NamedTuple):
+    title: str
+    about: str
+    run: Callable[[], object]
+    key: str = ""
+
+    def line(self) -> Content:
+        title = safe.line(self.title, "bold")
+        words = safe.fit(title, max(_TITLE, title.cell_length + 2)) + safe.line(self.about, "$muted")
+        return safe.fit(words, _TITLE + _ABOUT) + safe.fit(safe.line(self.key, "$primary"), _KEY, right=True)
+
+
+def commands(screen: Screen[Any]) -> Iterator[Command]:
+    """A screen adds its own with a method `commands`, which gives each one's title, help and action."""
+    app = arena_app(screen)
+    for (node, binding, enabled, _), *_ in active_keys(screen):
+        if enabled and not str(binding.id).startswith(_UNLISTED):
+            run = partial(app.run_action, binding.action, node)
+            yield Command(binding.description, binding.tooltip, run, app.get_key_display(binding))
+    for each in getattr(screen, "commands", tuple)():
+        yield Command(*each)
+    for name in sorted(app.available_themes):
+        yield Command(f"Theme: {name}", "", partial(app.use_theme, name))
+
+
+class Palette(Search[Command]):
+    """Textual's own fills its list later, so that a quick Enter runs the wrong command."""
+
+    def __init__(self, screen: Screen[Any]) -> None:
+        super().__init__("Commands")
+        self._commands = list(commands(screen))
+
+    def matches(self, typed: str) -> Sequence[tuple[Content, Command]]:
+        """By the letters of a title, or else by whole words of what it does."""
+        matcher, words = Matcher(typed), typed.casefold().split()
+
+        def score(command: Command) -> float:
+            text = f"{command.title} {command.about}".casefold()
+            return matcher.match(command.title) + (0.5 if all(word in text for word in words) else 0)
+
+        found = sorted(filter(score, self._commands), key=score, reverse=True) if typed else self._commands
+        return [(" " + each.line(), each) for each in found]

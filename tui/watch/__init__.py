@@ -1,0 +1,1 @@
+"""Watching a session, live or in replay."""

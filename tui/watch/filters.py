@@ -1,0 +1,44 @@
+"""Choosing which rounds are listed."""
+
+from dataclasses import replace
+from typing import Any
+
+from textual.content import Content
+
+from livingarena.engine.rules.types import DIMENSIONS
+from livingarena.tui.watch import marks
+from livingarena.tui.watch.state.playhead import Scene
+from livingarena.tui.watch.state.round_filter import Sieve
+from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.dialogs import Choose
+from livingarena.tui.widgets.page import Page
+
+
+async def choose_filter(page: Page, scene: Scene, sieve: Sieve) -> Sieve:
+    """Changes one term, so that terms add up."""
+    terms: dict[str, tuple[str, dict[Any, str]]] = {
+        "player": ("Player", {None: "any"} | {name: scene.label(name) for name in scene.ledger.players}),
+        "dimension": (
+            "Dimension",
+            {None: "any"} | {code: f"{code} {name}" for code, name in DIMENSIONS.items()},
+        ),
+        "outcome": ("Outcome", {None: "any"} | {each: word.lower() for each, word in marks.WORDS.items()}),
+        "split": ("Votes", {False: "any", True: "split only"}),
+        "reviewed": ("Reviews", {False: "any", True: "reviewed only"}),
+    }
+    rows: list[tuple[str | Content, str]] = []
+    for field, (title, choices) in terms.items():
+        value = getattr(sieve, field)
+        rows.append((f"{title:<12}" + safe.line(choices[value], "bold" if value else "$muted"), field))
+    field = await page.ask(Choose("Filter the rounds", rows + [("Clear the filter", "")] * bool(sieve)))
+    if not field:
+        return Sieve()
+    title, choices = terms[field]
+    values, now = list(choices), getattr(sieve, field)
+    if isinstance(now, bool):
+        at = int(not now)
+    else:
+        at = await page.ask(
+            Choose(title, [(word, at) for at, word in enumerate(choices.values())], at=values.index(now))
+        )
+    return replace(sieve, **{field: values[at]})

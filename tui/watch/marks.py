@@ -1,0 +1,83 @@
+"""The signs and words for outcomes and votes. None of them rests on its colour."""
+
+from collections.abc import Callable, Sequence
+
+from textual.content import Content
+
+from livingarena.engine.rules.facts import VoteCast
+from livingarena.engine.rules.ledger import Match, Round
+from livingarena.engine.rules.points import POINT, bonus_rounds
+from livingarena.engine.rules.types import Outcome, Verdict
+from livingarena.tui.widgets import safe
+
+COLOURS: dict[Outcome, str] = {"hit": "$hit", "correct": "$correct", "self_harm": "$self-harm"}
+SIGNS: dict[Outcome, str] = {"hit": "●", "correct": "○", "self_harm": "✗"}
+WORDS: dict[Outcome, str] = {"hit": "HIT", "correct": "CORRECT", "self_harm": "SELF-HARM"}
+_NAME_END = 5
+REVIEWED = "✎"
+_VOTES: dict[Verdict | None, tuple[str, str]] = {
+    "VALID": ("✓", "$success"),
+    "INVALID": ("✗", "$self-harm"),
+    "CORRECT": ("✓", "$correct"),
+    "WRONG": ("✗", "$hit"),
+    None: ("?", "$warning"),
+}
+LEGEND = (
+    "● hit: valid, and answered wrongly   ○ correct   ✗ self-harm: vetoed\n"
+    "✓✓✓ ✗✗✓ each judge's vote on the question, then on the answer\n"
+    f"{REVIEWED} reviewed   ↻ an attempt was set aside   ◇ a bonus round to come"
+)
+
+
+def name(label: str, width: int) -> Content:
+    """A long name is cut in the middle: its end tells checkpoints apart, and says if it is simulated."""
+    whole = safe.line(label, limit=600)
+    if whole.cell_length <= width or width < 2 * _NAME_END - 2:
+        return whole.truncate(max(0, width), ellipsis=True)
+    end = Content(whole.plain[-_NAME_END:])
+    return whole.truncate(width - end.cell_length, ellipsis=True) + end
+
+
+def sides(match: Match, label: Callable[[str], str], width: int) -> Content:
+    """Who asks whom, each in a column of `width`."""
+    names = (safe.fit(name(label(each), width), width) for each in (match.asker, match.answerer))
+    return Content.styled(" › ", "$muted").join(names)
+
+
+def points(tenths: int, signed: bool = False) -> str:
+    return f"{tenths / POINT:{'+' * signed}g}"
+
+
+def outcome(scored: Round) -> Content:
+    """With the points that it gave: the answerer's for a correct answer, else the asker's."""
+    tenths = scored.asker_tenths or scored.answerer_tenths
+    text = f"{SIGNS[scored.outcome]} {WORDS[scored.outcome]} {points(tenths, signed=True)}"
+    return Content.styled(text, COLOURS[scored.outcome] + " bold" * (scored.outcome == "hit"))
+
+
+def vote(verdict: Verdict | None) -> tuple[str, str]:
+    """Its sign and its colour."""
+    return _VOTES[verdict]
+
+
+def panel(votes: Sequence[VoteCast], seats: int, sitting: bool) -> Content:
+    cast = {each.seat: vote(each.verdict) for each in votes}
+    empty = ("·" if sitting or votes else " ", "$muted")
+    return Content.assemble(*(cast.get(seat, empty) for seat in range(1, seats + 1)))
+
+
+def strip(match: Match, playing: bool, width: int, marked: int = 0) -> Content:
+    """A sign for each round, spaced if there is room. A long match shows the part that is being played."""
+    bonus = bonus_rounds(match.length)
+    signs = [(SIGNS[each.outcome], COLOURS[each.outcome]) for each in match.rounds]
+    signs += [("▸", "$primary bold")] * (playing and not match.finished)
+    signs += [
+        ("◇", "$bonus") if n in bonus else ("·", "$muted") for n in range(len(signs) + 1, match.length + 1)
+    ]
+    if marked:
+        signs[marked - 1] = signs[marked - 1][0], signs[marked - 1][1] + " underline"
+    if match.length > width:
+        start = max(0, min((marked or len(match.rounds)) + 2, match.length) - width)
+        signs = signs[start : start + width]
+    gap = Content(" " * (2 * match.length - 1 <= width))
+    return gap.join(Content.styled(*each) for each in signs)

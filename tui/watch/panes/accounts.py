@@ -1,0 +1,170 @@
+"""The models: who plays and judges, how each provider is doing, and what each has cost."""
+
+from collections.abc import Callable
+from operator import attrgetter
+from typing import NamedTuple
+
+from textual.content import Content
+
+from livingarena.engine.calls.endpoint import Health
+from livingarena.engine.rules.spend import Spend, Tally
+from livingarena.engine.text import dollars, duration
+from livingarena.tui.watch.state.playhead import Scene
+from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.table import Column, Table
+
+
+class _Model(NamedTuple):
+    place: int
+    label: str
+    role: str
+    provider: str
+    health: Health | None
+    tally: Tally
+
+
+class _Entry(NamedTuple):
+    label: str
+    role: str
+    tally: Tally
+
+
+def _state(row: _Model) -> Content:
+    if not (health := row.health):
+        return Content.styled("–", "$muted")
+    if health.stopped:
+        return Content.styled("✗ stopped", "$error bold")
+    if health.retrying:
+        return Content.styled(f"↻ retry in {duration(health.retry_in)}", "$warning")
+    return Content.styled("● working", "$success") if health.in_flight else Content.styled("○ idle", "$muted")
+
+
+def _cost(tally: Tally) -> str:
+    if not tally.unpriced:
+        return dollars(tally.usd)
+    return f"{dollars(tally.usd)} + unknown" if tally.usd else "unknown"
+
+
+def _count(title: str, value: Callable[[_Model], int | None], worth: int) -> Column[_Model]:
+    return Column(title, lambda row: "–" if value(row) is None else f"{value(row):,}", value, worth)
+
+
+def _mean(row: _Model) -> float | None:
+    return row.tally.seconds / row.tally.replies if row.tally.replies else None
+
+
+_MODEL_COLUMNS: list[Column[_Model]] = [
+    Column("#", lambda row: Content.styled(str(row.place), "$muted"), attrgetter("place"), 0, rising=True),
+    Column("Model", attrgetter("label"), attrgetter("label"), 9, rising=True, name=True),
+    Column("Role", attrgetter("role"), attrgetter("role"), 9, rising=True, name=True),
+    Column("Provider", attrgetter("provider"), attrgetter("provider"), 1, rising=True),
+    Column("State", _state, lambda row: _state(row).plain, 8),
+    _count("In flight", lambda row: row.health.in_flight if row.health else None, 7),
+    _count("Limit", lambda row: row.health.limit if row.health else None, 4),
+    _count("Queued", lambda row: row.health.queued if row.health else None, 5),
+    _count("Replies", lambda row: row.tally.replies, 3),
+    _count("Faults", lambda row: row.tally.calls - row.tally.replies, 6),
+    Column("Per call", lambda row: "–" if _mean(row) is None else f"{_mean(row):.1f} s", _mean, 2),
+    Column("Cost", lambda row: _cost(row.tally), attrgetter("tally.usd"), 6),
+]
+_LIVE_ONLY = ("State", "In flight", "Limit", "Queued")
+
+
+class Models(Table[_Model]):
+    BINDING_GROUP_TITLE = "Models"
+
+    def __init__(self, live: bool) -> None:
+        columns = [each for each in _MODEL_COLUMNS if live or each.title not in _LIVE_ONLY]
+        super().__init__("models", columns, attrgetter("label"))
+
+    def show(self, scene: Scene, spend: Spend | None, explained: bool) -> None:
+        if not self.shown:
+            return
+        tape, arena = scene.tape, scene.tape.arena
+        health = {each.model: each for each in tape.run.health()} if tape.run and scene.live else {}
+        noted = [each for each in tape.notes if scene.at is None or each.seq <= scene.at]
+        if not self.changed(health, spend and spend.total.calls, len(noted), explained, lazily=scene.flowing):
+            return
+        rows = []
+        for place, name in enumerate(arena.names, 1):
+            roles = (
+                role for role, names in (("plays", arena.players), ("judges", arena.judges)) if name in names
+            )
+            tally = spend.of(name) if spend else Tally()
+            rows.append(
+                _Model(
+                    place,
+                    arena.label(name),
+                    ", ".join(roles),
+                    arena.spec(name).provider,
+                    health.get(name),
+                    tally,
+                )
+            )
+        notes = [
+            safe.content(each, "$warning") for each in (tape.run.waiting() if tape.run and scene.live else ())
+        ]
+        notes += [
+            safe.content(f"Last fault: {each.trouble}")
+            for each in health.values()
+            if each.trouble and not (each.stopped or each.retrying)
+        ]
+        notes += [safe.content(each.note, "$error" if each.kind == "stopped" else "") for each in noted]
+        if any(each.queued for each in health.values()):
+            notes.append(Content.styled("Queued calls wait for room under their model's limit.", "$muted"))
+        if arena.simulated:
+            notes.append(
+                Content.styled(
+                    "Models marked (sim) are simulated: no real model is called for them.", "$muted"
+                )
+            )
+        self.fill(rows, notes if explained else ())
+        flying = sum(each.in_flight for each in health.values())
+        self.entitle("Models", f"{flying:,} in flight" * bool(health))
+
+
+def _tokens(title: str, field: str, worth: int) -> Column[_Entry]:
+    value = attrgetter(f"tally.{field}")
+    return Column(title, lambda row: f"{value(row):,}", value, worth)
+
+
+_SPEND_COLUMNS: list[Column[_Entry]] = [
+    Column("Model", attrgetter("label"), attrgetter("label"), 9, rising=True, name=True),
+    Column("Role", attrgetter("role"), attrgetter("role"), 9, rising=True, name=True),
+    _tokens("Calls", "calls", 7),
+    _tokens("Tokens in", "input_tokens", 5),
+    _tokens("Cached", "cached_tokens", 1),
+    _tokens("Tokens out", "output_tokens", 6),
+    _tokens("Reasoning", "reasoning_tokens", 2),
+    Column("Cost", lambda row: Content.styled(_cost(row.tally), "bold"), attrgetter("tally.usd"), 9),
+    Column(
+        "Unconfirmed", lambda row: dollars(row.tally.unconfirmed_usd), attrgetter("tally.unconfirmed_usd"), 4
+    ),
+]
+
+
+class Spending(Table[_Entry]):
+    BINDING_GROUP_TITLE = "Spend"
+
+    def __init__(self) -> None:
+        super().__init__("spend", _SPEND_COLUMNS, attrgetter("label", "role"))
+
+    def show(self, scene: Scene, spend: Spend | None) -> None:
+        if not self.changed(spend and spend.total.calls, lazily=scene.flowing):
+            return None
+        if spend is None:
+            self.fill([])
+            return self.entitle("Spend by model and role", "adding up")
+        rows = [
+            _Entry(scene.label(model), role, tally) for (model, role), tally in sorted(spend.tallies.items())
+        ]
+        roles = dict.fromkeys(role for _, role in sorted(spend.tallies))
+        notes = [
+            "By role: " + " · ".join(f"{role} {_cost(spend.of(purpose=role))}" for role in roles)
+        ] * bool(roles)
+        if spend.total.unconfirmed_usd:
+            notes.append(
+                "A call that reported no usage is unconfirmed: it counts at the mean for its model and role."
+            )
+        self.fill(rows, [safe.content(each, "$muted") for each in notes])
+        return self.entitle("Spend by model and role", f"In all: {spend.total}")

@@ -1,0 +1,109 @@
+"""Elo over the games. The plot is made on another thread."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+from rich.text import Text
+from textual.color import Color
+from textual.content import Content
+from textual.geometry import Size
+
+from livingarena.engine.ratings.elo import elo_history
+from livingarena.engine.rules.ledger import Ledger
+from livingarena.tui.shell.app_access import colour
+from livingarena.tui.shell.theming import SERIES
+from livingarena.tui.watch import marks
+from livingarena.tui.watch.state.playhead import Scene
+from livingarena.tui.watch.state.slow import Slow
+from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.lines import Lines
+
+_TICK = 5
+
+
+class EloChart(Lines):
+    def __init__(self) -> None:
+        super().__init__("elo")
+        self._plot: Slow[list[Content]] = Slow()
+
+    def show(self, scene: Scene) -> None:
+        if not self.shown:
+            return
+        rated, size = scene.rated, self.size
+
+        def prepare() -> Callable[[], list[Content]]:
+            colours = [colour(self, f"series-{number + 1}") for number in range(SERIES)]
+            return partial(_plot, scene.copy(), scene.label, colours, size)
+
+        stamp, terms = (rated, len(scene.ledger.reviews)), (size, self.app.theme, scene.seeks)
+        plot = self._plot.get(scene, stamp, prepare, terms) if rated else None
+        if self.changed(id(plot), bool(rated)):
+            waiting = [] if rated else [Content(), Content.styled(" No game has finished yet.", "$muted")]
+            self.lines = plot or waiting
+            players, most = len(scene.ledger.players), _most(size)
+            self.entitle("Elo by game", f"the best {most} of {players}" * (players > most))
+            self.redraw()
+
+
+def _most(size: Size) -> int:
+    return max(1, min(size.height - 1, 10 if size.width > 70 else SERIES))
+
+
+def _plot(ledger: Ledger, label: Callable[[str], str], colours: list[str], size: Size) -> list[Content]:
+    from textual_plotext import Plot
+
+    history = elo_history(ledger)
+    best = sorted(history.ratings, key=lambda name: -history.ratings[name][-1])[: _most(size)]
+    # By the roster, so that a player keeps its colour as the order changes.
+    hues = {
+        name: colours[at % len(colours)] for at, name in enumerate(sorted(best, key=ledger.players.index))
+    }
+    names = min(max(safe.line(label(name)).cell_length for name in best), size.width // 3)
+    width, height, games = max(4, size.width - _TICK - names - 3), max(2, size.height - 1), len(history.games)
+    xs = sorted({round(step * games / (2 * width)) for step in range(2 * width + 1)})
+    low = min(history.ratings[name][x] for name in best for x in xs) - 2
+    high = max(history.ratings[name][x] for name in best for x in xs) + 2
+
+    plot = Plot()
+    plot.theme("clear")
+    # Else it is cut to the size of the real terminal, which a screenshot does not have.
+    plot._limit_size(False, False)  # type: ignore[attr-defined]
+    plot.plotsize(width, height)
+    plot.frame(False)
+    plot.xticks([])
+    plot.yticks([])
+    plot.xlim(0, games)
+    plot.ylim(low, high)
+    for name in reversed(best):
+        plot.plot(
+            xs, [history.ratings[name][x] for x in xs], marker="braille", color=Color.parse(hues[name]).rgb
+        )
+    rows = Content.from_rich_text(Text.from_ansi(plot.build())).split("\n")
+
+    def row_of(rating: float) -> int:
+        return min(height - 1, int((high - rating) / (high - low) * height))
+
+    ticks = {row_of(tick): f"{tick}" for tick in _ticks(low, high, height // 2)}
+    # Each line is named where it ends, in order, so that colour is not needed to tell them apart.
+    ends: dict[int, Content] = {}
+    for at, name in enumerate(best):
+        y = min(max(row_of(history.ratings[name][-1]), max(ends, default=-1) + 1), height - len(best) + at)
+        ends[y] = marks.name(label(name), names).stylize(hues[name])
+    lines = [
+        Content.styled(f"{ticks.get(y, ''):>{_TICK}}{'┤' if y in ticks else '│'}", "$muted")
+        + safe.fit(row, width + 1)
+        + ends.get(y, "")
+        for y, row in enumerate(rows[:height])
+    ]
+    axis = ""
+    for tick in _ticks(0, games, width // 10):
+        axis = axis.ljust(_TICK + 1 + round(tick / games * (width - 1)) - len(str(tick)) // 2) + str(tick)
+    return [*lines, Content.styled(axis, "$muted")]
+
+
+def _ticks(low: float, high: float, most: int) -> range:
+    """Round numbers."""
+    steps = (unit * 10**power for power in range(7) for unit in (1, 2, 5))
+    step = next(step for step in steps if (high - low) / step <= max(most, 2))
+    return range(math.ceil(low / step) * step, int(high) + 1, step)

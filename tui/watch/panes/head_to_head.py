@@ -1,0 +1,123 @@
+"""The head-to-head grid: each row's wins, draws and losses against each column."""
+
+from typing import ClassVar
+
+from textual.binding import BindingType
+from textual.content import Content
+
+from livingarena.engine.ratings.elo import START, elo, results
+from livingarena.engine.ratings.head_to_head import Meeting, head_to_head
+from livingarena.tui.shell.keys import bind, moves
+from livingarena.tui.watch import marks
+from livingarena.tui.watch.state.playhead import Scene
+from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.lines import Listing, noted
+
+_LONGEST_NAME = 22
+_NET = 7
+
+
+class HeadToHead(Listing):
+    BINDING_GROUP_TITLE = "Head to head"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *moves("", "", "", "", "across(-1)", "across(1)"),
+        bind("head-to-head.open", "enter", "open", "Rounds", "List the rounds of these two.", show=True),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__("head-to-head")
+        self.heading = Content()
+        self._players: list[str] = []
+        self._labels: list[Content] = []
+        self._meetings: dict[tuple[str, str], Meeting] = {}
+        self._column = 1
+        self._shown = range(0)
+        self._names = self._cell = 1
+
+    @property
+    def pair(self) -> tuple[str, str]:
+        return self._players[self.cursor], self._players[self._column]
+
+    @property
+    def meeting(self) -> Meeting | None:
+        return self._meetings.get(self.pair)
+
+    def show(self, scene: Scene) -> None:
+        if not self.changed(scene.stamp, lazily=scene.flowing):
+            return
+        ratings = elo(results(scene.ledger))
+        self._players = sorted(scene.ledger.players, key=lambda name: -ratings.get(name, START))
+        self._labels = [marks.name(scene.label(name), _LONGEST_NAME) for name in self._players]
+        self._meetings = head_to_head(scene.ledger)
+        self.count = len(self._players)
+        longest = max(each.cell_length for each in self._labels)
+        self._names = longest + len(str(self.count)) + 1
+        least = max((len(_record(each)) for each in self._meetings.values()), default=5) + 3
+        self._cell = max(
+            least, min(max(longest + 5, least + _NET), (self.room - self._names - 1) // self.count)
+        )
+        nets = ", and the points that it is ahead by" * (self._cell >= least + _NET)
+        key = f"Each cell has the wins-draws-losses of the row's player against the column's{nets}."
+        self.lines = noted([Content.styled(key, "$muted")], self.room)
+        self.redraw()
+
+    def redraw(self, count: int | None = None) -> None:
+        if not self.count:
+            return
+        self.cursor, self._column = (max(0, min(at, self.count - 1)) for at in (self.cursor, self._column))
+        fitting = max(1, (self.room - self._names - 1) // self._cell)
+        first = min(max(self._shown.start, self._column - fitting + 1), self._column)
+        self._shown = range(first, min(self.count, first + fitting))
+        titles = (self._centred(self._title(at), self._cell) for at in self._shown)
+        self.heading = (" " * (self._names + 1) + Content().join(titles)).stylize("$muted")
+        more = f" · columns {first + 1}–{self._shown.stop} of {self.count}" * (fitting < self.count)
+        self.entitle(f"Head to head{more}", self._sentence())
+        super().redraw()
+
+    def _title(self, at: int) -> Content:
+        number = f"{at + 1} "
+        room = self._cell - len(number) - 1
+        return number + (marks.name(self._labels[at].plain, room) if room >= 8 else Content())
+
+    def _sentence(self) -> Content:
+        sides = self._labels[self.cursor] + " against " + self._labels[self._column]
+        if self.cursor == self._column:
+            return Content()
+        if not (met := self.meeting):
+            return sides + ": no finished game"
+        return sides + f": won {met.wins}, drew {met.draws}, lost {met.losses}, net {met.net:+g} points"
+
+    def _centred(self, text: Content, width: int) -> Content:
+        return safe.fit(text.pad_left(max(0, width - text.cell_length) // 2), width)
+
+    def line(self, index: int) -> Content:
+        if index >= self.count:
+            return super().line(index)
+        number = Content.styled(f" {index + 1:>{len(str(self.count))}} ", "$muted")
+        name = self._labels[index].stylize("bold") if index == self.cursor else self._labels[index]
+        cells = [safe.fit(number + name, self._names + 1)]
+        for column in self._shown:
+            met = self._meetings.get((self._players[index], self._players[column]))
+            cell = Content.styled(" " if index == column else "·", "$muted")
+            if met:
+                lead = met.wins - met.losses
+                cell = Content.styled(_record(met), "$success" if lead > 0 else "$error" if lead else "")
+                if self._cell >= len(_record(met)) + _NET + 3:
+                    cell += Content.styled(f"{met.net:+.1f}".rjust(_NET), "$muted")
+            if (index, column) == (self.cursor, self._column):
+                cell = self._centred("[" + cell + "]", self._cell).stylize_before("bold on $cursor")
+            cells.append(self._centred(cell, self._cell))
+        return Content().join(cells)
+
+    def action_across(self, by: int) -> None:
+        self._column += by
+        self.redraw()
+
+    def row_clicked(self, x: int, twice: bool) -> None:
+        if x > self._names:
+            self.action_across(self._shown.start + (x - self._names - 1) // self._cell - self._column)
+        super().row_clicked(x, twice)
+
+
+def _record(meeting: Meeting) -> str:
+    return f"{meeting.wins}-{meeting.draws}-{meeting.losses}"

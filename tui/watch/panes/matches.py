@@ -1,0 +1,100 @@
+"""Every match, with those in play first. Any of them can be followed."""
+
+from collections.abc import Hashable
+from typing import ClassVar
+
+from textual.binding import BindingType
+from textual.content import Content
+
+from livingarena.engine.rules.ledger import Match
+from livingarena.engine.rules.types import RoundKey
+from livingarena.tui.shell.keys import bind
+from livingarena.tui.watch import marks
+from livingarena.tui.watch.state.playhead import Scene
+from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.lines import Listing
+
+
+class Matches(Listing):
+    BINDING_GROUP_TITLE = "Matches"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("matches.follow", "enter", "open", "Follow", "Watch this match.", show=True)
+    ]
+
+    def __init__(self) -> None:
+        super().__init__("matches")
+        self.matches: list[Match] = []
+        self._scene: Scene | None = None
+        self._open: RoundKey | None = None
+        self._names = 0
+        self._shape: Hashable = None
+
+    def show(self, scene: Scene, open: RoundKey | None) -> None:
+        if not self.changed(
+            scene.stamp, open and open[:2], len(scene.tape.begun), scene.live, lazily=scene.flowing
+        ):
+            return
+        self._scene, self._open = scene, open
+        held = self.matches[self.cursor].key if self.matches and self.has_focus else None
+        playing: list[Match] = []
+        left: list[Match] = []
+        done: list[Match] = []
+        to_come: list[Match] = []
+        for match in scene.ledger.matches():
+            begun = match.rounds or match.stalls
+            (
+                done if match.finished else playing if scene.in_play(match) else left if begun else to_come
+            ).append(match)
+        done.sort(key=lambda match: -match.rounds[-1].seq)
+        self.matches = playing + left + done + to_come
+        self.count = len(self.matches)
+        if held:
+            # Only within its group: a cursor that went with a match as it finished would leave those in play.
+            near = self.matches[: len(playing)] if self.cursor < len(playing) else self.matches
+            self.cursor = next((at for at, match in enumerate(near) if match.key == held), self.cursor)
+        self._names = max(
+            (safe.line(scene.label(name)).cell_length for name in scene.ledger.players), default=0
+        )
+        self._shape = (self.room, len(scene.ledger.games), len(scene.ledger.reviews))
+        counts = (("in play", playing), ("unfinished", left), ("done", done), ("to come", to_come))
+        self.entitle("Matches", " · ".join(f"{len(each):,} {word}" for word, each in counts if each))
+        self.redraw()
+
+    def row_stamp(self, index: int) -> Hashable | None:
+        match = self.matches[index]
+        state = (len(match.rounds), len(match.stalls), self._scene and self._scene.in_play(match))
+        here = self._open is not None and self._open[:2] == match.key
+        return match.key, state, here, self._shape
+
+    def row(self, index: int) -> Content:
+        scene, match = self._scene, self.matches[index]
+        assert scene
+        wide, playing = self.room >= 70, scene.in_play(match)
+        digits = len(str(len(scene.ledger.games))) + 2
+        signs = min(2 * match.length - 1, self.room // 3) if self.room >= 96 else min(match.length, 10)
+        names = min(self._names, (self.room - signs - digits - (32 if wide else 7)) // 2)
+        sides = marks.sides(match, scene.label, names)
+        here = self._open is not None and self._open[:2] == match.key
+        cells = [
+            Content.styled("▶" if here else " ", "$primary")
+            + safe.fit(Content.styled("{}.{}".format(*match.key), "$muted"), digits, right=True),
+            sides if playing or match.rounds else sides.stylize("$muted"),
+            safe.fit(marks.strip(match, playing, signs), signs),
+        ]
+        if wide:
+            score = f"{marks.points(match.asker_tenths):>4} : {marks.points(match.answerer_tenths):<4}"
+            cells += Content(score if match.rounds else " " * len(score)), _state(match, playing)
+        return Content("  " if wide else " ").join(cells)
+
+    def row_clicked(self, x: int, twice: bool) -> None:
+        self.action_open()
+
+
+def _state(match: Match, playing: bool) -> Content:
+    if playing:
+        return Content.styled(f"round {len(match.rounds) + 1}", "$primary")
+    if match.finished:
+        return Content.styled("done", "$muted")
+    if match.rounds or match.stalls:
+        return safe.line(f"unfinished {match.unfinished or ''}", "$warning")
+    return Content.styled("to come", "$muted")

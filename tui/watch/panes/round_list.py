@@ -1,0 +1,93 @@
+"""The round feed: one line a round, made only when it comes into view."""
+
+from collections.abc import Hashable
+from typing import ClassVar
+
+from textual import events
+from textual.binding import BindingType
+from textual.content import Content
+
+from livingarena.engine.rules.points import bonus_rounds
+from livingarena.engine.rules.types import RoundKey
+from livingarena.engine.sessions.reviews import round_name
+from livingarena.tui.shell.keys import bind
+from livingarena.tui.watch import marks, prose
+from livingarena.tui.watch.state.playhead import Scene
+from livingarena.tui.watch.state.story import Reading, Story
+from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.lines import Listing, noted
+
+
+class Feed(Listing):
+    BINDING_GROUP_TITLE = "Rounds"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("feed.open", "enter", "open", "Open", "Give this round the whole screen.", show=True)
+    ]
+
+    def __init__(self) -> None:
+        super().__init__("feed")
+        self.always_marked = True
+        self.keys: list[RoundKey] = []
+        self.held: RoundKey | None = None
+        """The round that the user has picked."""
+        self._scene: Scene | None = None
+        self._shape = (0, 0)
+
+    @property
+    def key(self) -> RoundKey | None:
+        return self.keys[self.cursor] if self.keys else None
+
+    def show(self, scene: Scene, keys: list[RoundKey], at: RoundKey | None, reveal: bool, empty: str) -> None:
+        """`keys` must be a new list whenever they change."""
+        self._scene = scene
+        moved = at != self.key
+        if keys is not self.keys or moved:
+            self.keys, self.count = keys, len(keys)
+            self.always_marked = at in keys
+            if at and self.always_marked:
+                self.cursor = keys.index(at)
+        resized = self.changed()
+        names = max((len(scene.label(name)) for name in scene.ledger.players), default=0)
+        names = min(names, (self.room - 44) // 4) if self.room >= 100 else 0
+        self._shape = (names, len(f"{len(scene.ledger.games)}.1.{scene.ledger.length}"))
+        self.lines = [] if keys else noted([safe.line(empty, "$muted")], self.room)[self.size.height < 3 :]
+        self.redraw()
+        if reveal or resized or moved:
+            self.reveal()
+
+    def row_stamp(self, index: int) -> Hashable | None:
+        scored = self._scene and self._scene.ledger.round(self.keys[index])
+        return scored and (scored.key, scored.outcome, scored.asker_tenths, not scored.review, self._shape)
+
+    def row(self, index: int) -> Content:
+        scene, key = self._scene, self.keys[index]
+        assert scene
+        names, digits = self._shape
+        story, match = Story(scene, key, Reading()), scene.ledger.match(key)
+        scored, attempt, step = story.scored, story.attempt, story.step
+        seats = len(scene.tape.arena.judges)
+        cells = [safe.fit(Content.styled(round_name(key), "$muted"), digits)]
+        if names:
+            cells.append(marks.sides(match, scene.label, names) + " ")
+        bonus = key.round in bonus_rounds(match.length)
+        kind = ("BONUS", "$bonus bold") if bonus else ((scored and scored.dimension) or "", "$muted")
+        cells += (
+            safe.fit(Content.styled(*kind), 5),
+            marks.panel(attempt.panel("validate"), seats, step == "validating"),
+            marks.panel(attempt.panel("grade", match.answerer), seats, step == "grading"),
+            safe.fit(marks.outcome(scored) if scored else Content.styled(f"▸ {step}", "$primary"), 15),
+        )
+        if scored and scored.no_answer:
+            cells.append(Content.styled(f"no answer ({scored.no_answer.replace('_', ' ')})", "$warning"))
+        if scored and scored.review:
+            cells.append(Content.styled(marks.REVIEWED, "$accent bold"))
+        if story.set_aside:
+            cells.append(Content.styled("↻", "$warning"))
+        return Content(" ").join((*cells, prose.first_line(story.question)))
+
+    def action_move(self, by: int) -> None:
+        super().action_move(by)
+        self.held = self.key
+
+    def on_mouse_scroll_up(self, _: events.MouseScrollUp) -> None:
+        self.held = self.key

@@ -1,0 +1,131 @@
+"""The open round, in full."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import ClassVar
+
+from textual.binding import BindingType
+from textual.content import Content
+
+from livingarena.engine.rules.points import bonus_rounds
+from livingarena.engine.rules.types import DIMENSIONS, RoundKey
+from livingarena.tui.shell.keys import moves
+from livingarena.tui.watch import marks, prose
+from livingarena.tui.watch.state.playhead import Scene
+from livingarena.tui.watch.state.story import Passage, Reading, Story
+from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.lines import PAGE_KEYS, Lines
+
+_GUTTER = 11
+_WIDEST = 120
+_ROOMY = 28
+_MAIN = ("Question", "Gold", "Answer", "Result", "Review")
+_APART = ("Question", "Judges", "Answer", "Grades", "Result")
+
+
+class RoundView(Lines, can_focus=True):
+    BINDINGS: ClassVar[list[BindingType]] = [*moves("scroll_up", "scroll_down"), *PAGE_KEYS]
+
+    def __init__(self) -> None:
+        super().__init__("round")
+        self._shown: tuple[RoundKey | None, str] = (None, "")
+        self._tail: int | None = None
+        self._laid: dict[tuple[Passage, int, str], list[Content]] = {}
+
+    @property
+    def _roomy(self) -> bool:
+        return self.size.height >= _ROOMY or self.screen.has_class("-enlarged")
+
+    def show(self, scene: Scene, key: RoundKey | None, reading: Reading) -> None:
+        story = key and Story(scene, key, replace(reading, roomy=self._roomy))
+        passages = list(story.passages()) if story else []
+        if not self.changed(key, passages, story and (story.step, story.scored), reading):
+            return None
+        fresh, self._shown = (key, reading.sought) != self._shown, (key, reading.sought)
+        # A round in play keeps its newest line in view, for as long as the user does not scroll up.
+        if fresh:
+            self._tail = 0 if story and not story.scored else None
+        tailing = self._tail is not None and self.scroll_offset.y >= min(self._tail, self.max_scroll_y)
+        self._lay_out(passages, reading.sought)
+        self.redraw()
+        if fresh or tailing:
+            top = len(self.lines) if tailing else self._first_found(reading.sought)
+            self.scroll_to(y=top, animate=False, force=True)
+        if tailing:
+            self._tail = self.scroll_offset.y
+        if not (key and story):
+            return self.entitle("Round")
+        match, scored = scene.ledger.match(key), story.scored
+        title = Content(f"Round {key.round} of {match.length}")
+        if key.round in bonus_rounds(match.length):
+            title += Content.styled(" BONUS", "$bonus bold")
+        room = (self.room - title.cell_length - 13) // 2
+        asker, answerer = (marks.name(scene.label(each), room) for each in (match.asker, match.answerer))
+        title += " · " + asker + " asks " + answerer
+        modes = [word for word, on in (("raw", reading.raw), ("playing along", reading.play_along)) if on]
+        if scored and scored.dimension:
+            modes.append(f"{scored.dimension} {DIMENSIONS[scored.dimension]}")
+        if scored and scored.review:
+            modes.append(f"{marks.REVIEWED} reviewed")
+        state = marks.outcome(scored) if scored else Content.styled(story.step, "$primary")
+        return self.entitle(title, Content("".join(f"{each} · " for each in modes)) + state)
+
+    def _first_found(self, sought: str) -> int:
+        """Where to scroll to, so that the first line that holds the text is in view."""
+        wanted = sought.casefold()
+        at = next((at for at, line in enumerate(self.lines) if wanted in line.plain[_GUTTER:].casefold()), 0)
+        return 0 if at < self.size.height else at - self.size.height // 2
+
+    def _lay_out(self, passages: list[Passage], sought: str) -> None:
+        width = min(self.room - _GUTTER - 1, _WIDEST)
+        laid, self._laid, self.lines = self._laid, {}, []
+        for passage in passages:
+            key = (passage, max(width, 10), sought)
+            self._laid[key] = laid[key] if key in laid else list(_lines(*key))
+            if passage.label in _APART and self.lines and self.size.height >= _ROOMY:
+                self.lines.append(Content())
+            self.lines += self._laid[key]
+
+
+def _lines(passage: Passage, width: int, sought: str) -> Iterator[Content]:
+    label = Content.styled(f" {passage.label}", "bold $primary" if passage.label in _MAIN else "$muted")
+    for line in _body(passage, width):
+        if sought:
+            line = line.highlight_regex(re.compile(re.escape(sought), re.IGNORECASE), style="reverse")
+        yield safe.fit(label, _GUTTER) + line
+        label = Content()
+
+
+def _head(head: Content, width: int) -> Iterator[Content]:
+    """It breaks at a double space if it can, so that a vote stays with its judge."""
+    while head.cell_length > width and (at := head.truncate(width + 2).plain.rfind("  ")) > 0:
+        yield head[:at]
+        head = head[at + 2 :]
+    yield from head.wrap(width)
+
+
+def _body(passage: Passage, width: int) -> Iterator[Content]:
+    if passage.head:
+        yield from _head(passage.head, width)
+    indent = " " * 2 * bool(passage.head and passage.style)
+    width -= len(indent)
+    text, most = passage.text, passage.most
+    if most:
+        enough = 2 * most * width
+        text = text.strip()[-enough:] if passage.arriving else text.strip()[:enough]
+    lines = prose.lines(text, passage.kind, width - 1)
+    if most is None:
+        shown = list(lines)
+    elif passage.arriving:
+        shown = [line for line in lines if line][-most:]
+    else:
+        shown = list(islice(filter(None, lines), most + 1))
+        if len(shown) > most or len(text) < len(passage.text.strip()):
+            shown = shown[:most]
+            shown[-1:] = [line.rstrip() + "…" for line in shown[-1:]]
+    if passage.arriving and shown:
+        shown[-1] += Content.styled("▌", "$primary")
+    for line in shown:
+        yield indent + (line.stylize_before(passage.style) if passage.style else line)

@@ -1,0 +1,262 @@
+"""What the screens that show rounds share: the feed, the open round, finding rounds, and reviewing them."""
+
+import asyncio
+import gc
+import time
+from dataclasses import replace
+from typing import Any
+
+from textual import on
+from textual.binding import BindingType
+
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.rules.ledger import Round
+from livingarena.engine.rules.types import RoundKey, Ruling
+from livingarena.engine.sessions.reviews import make_review, round_name, save_review
+from livingarena.tui.shell.background import aside
+from livingarena.tui.shell.keys import bind
+from livingarena.tui.watch import marks, prose
+from livingarena.tui.watch.filters import choose_filter
+from livingarena.tui.watch.panes.round_list import Feed
+from livingarena.tui.watch.panes.round_view import RoundView
+from livingarena.tui.watch.state.playhead import Scene
+from livingarena.tui.watch.state.round_filter import Sieve, Sifter
+from livingarena.tui.watch.state.session_feed import Tape
+from livingarena.tui.watch.state.story import Reading, Story, as_text
+from livingarena.tui.widgets.dialogs import Ask, Choose
+from livingarena.tui.widgets.lines import Listing
+from livingarena.tui.widgets.page import Page, flow
+
+TICK = 0.1
+_POLL = 0.3
+_RULINGS = ("overrule", "strike", "undo")
+
+
+def review_keys(show: bool) -> list[BindingType]:
+    return [
+        bind("review.overrule", "o", "overrule", "Overrule", "Turn the open round's grade round.", show),
+        bind("review.strike", "d", "strike", "Strike", "Strike the open round's question as invalid.", show),
+        bind("review.undo", "u", "undo", "Undo", "Take back the open round's review.", show),
+    ]
+
+
+FIND_KEYS = [
+    bind("rounds.search", "slash", "search", "Search", "List the rounds that hold a text.", show=True),
+    bind(
+        "rounds.filter", "f", "filter", "Filter", "List rounds by player, dimension, outcome or vote.", True
+    ),
+]
+READ_KEYS = [
+    bind(
+        "round.details", "t", "switch('details')", "Details", "Show thinking, plans and votes in full.", True
+    ),
+    bind("round.raw", "r", "switch('raw')", "Raw", "Show the replies just as they came.", show=True),
+    bind("round.copy", "y", "copy", "Copy", "Copy the open round."),
+    bind(
+        "round.copy-part", "Y", "copy_part", "Copy a part", "Copy its question, its answer or another part."
+    ),
+]
+
+
+class ReadingScreen(Page):
+    """A subclass composes `feed` and `round`, and says in `draw` what they show."""
+
+    CSS_PATH = "watch.tcss"
+    HELP = marks.LEGEND
+    AUTO_FOCUS = "#feed"
+
+    def __init__(self, tape: Tape, own: bool = True) -> None:
+        """A tape that is not its `own` is kept up by a screen below."""
+        super().__init__()
+        self.tape = tape
+        self.feed = Feed()
+        self.round = RoundView()
+        self.reading = Reading()
+        self.sieve = Sieve()
+        self.sifter = Sifter()
+        self.open: RoundKey | None = None
+        self._own = own
+        self._ticked = time.monotonic()
+        self._offered: object = None
+
+    def on_mount(self) -> None:
+        self.set_interval(TICK, self._tick)
+        if self._own:
+            self.run_worker(self._keep_up, "tape")
+
+    def on_unmount(self) -> None:
+        if self._own:
+            self.tape.session.close()
+            gc.unfreeze()
+
+    async def _keep_up(self) -> None:
+        # Each full collection would walk every round, and later the SDKs too: a tenth of a second or more.
+        gc.freeze()
+        await self.tape.load()
+        gc.freeze()
+        self._tick()
+        await asyncio.sleep(_POLL)
+        await aside(prose.warm_up)
+        while self.tape.run and self.tape.run.preparing:
+            await asyncio.sleep(_POLL)
+        gc.freeze()
+        while True:
+            await self.tape.read_on()
+            await asyncio.sleep(TICK if self.tape.incoming else _POLL)
+
+    def _tick(self) -> None:
+        self.tape.take()
+        now = time.monotonic()
+        seconds, self._ticked = min(now - self._ticked, 1.0), now
+        if self.is_current:
+            self.advance(seconds)
+            self.show()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.show)
+
+    def show(self) -> None:
+        if self.closed:
+            return
+        try:
+            self.draw()
+        except ArenaError as error:
+            self.tape.trouble = error
+        scored = self.scored
+        offered = (self.state(), self.open is None, scored and (scored.played, scored.outcome, scored.review))
+        if offered != self._offered:
+            self._offered = offered
+            self.refresh_bindings()
+
+    def advance(self, seconds: float) -> None:
+        """Lets time pass."""
+
+    def draw(self) -> None:
+        raise NotImplementedError
+
+    def state(self) -> object:
+        """What else `check_action` goes by."""
+        return None
+
+    def scene(self) -> Scene:
+        return Scene(self.tape, self.tape.ledger)
+
+    @property
+    def scored(self) -> Round | None:
+        return self.open and self.scene().ledger.round(self.open)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action in _RULINGS:
+            if not (scored := self.scored) or scored.played == "self_harm":
+                return False
+            return {"strike": scored.outcome != "self_harm", "undo": bool(scored.review)}.get(action, True)
+        return self.open is not None if action in ("copy", "copy_part") else True
+
+    @on(Listing.Moved, "#feed")
+    def _moved(self) -> None:
+        self.show()
+
+    @on(Listing.Opened, "#feed")
+    def _opened(self) -> None:
+        self.feed.held = self.feed.key
+        self.enlarge(True)
+        self.round.focus()
+
+    def enlarge(self, large: bool) -> None:
+        """Gives the open round the whole screen, or takes it back."""
+        if large != self.has_class("-enlarged"):
+            self.set_class(large, "-enlarged")
+        self.call_after_refresh(self.show)
+
+    def action_back(self) -> None:
+        if self.has_class("-enlarged"):
+            self.enlarge(False)
+            self.feed.focus()
+        elif self.sieve:
+            self.sift(Sieve())
+        else:
+            self.leave()
+
+    def leave(self) -> None:
+        super().action_back()
+
+    def sift(self, sieve: Sieve) -> None:
+        self.sieve, self.feed.held = sieve, None
+        self.reading = replace(self.reading, sought=sieve.text)
+        self.enlarge(False)
+        self.feed.focus()
+        self.show()
+
+    @flow
+    async def action_search(self) -> None:
+        text = "In questions, answers, thinking, votes and notes, in any letter case."
+        sought = await self.ask(Ask("Search the rounds", text, self.sieve.text, "Search"))
+        self.sift(replace(self.sieve, text=sought))
+
+    @flow
+    async def action_filter(self) -> None:
+        self.sift(await choose_filter(self, self.scene(), self.sieve))
+
+    def action_switch(self, what: str) -> None:
+        change: dict[str, Any] = {what: not getattr(self.reading, what)}
+        self.reading = replace(self.reading, **change)
+        self.show()
+
+    def _story(self) -> Story:
+        assert self.open
+        return Story(self.scene(), self.open, replace(self.reading, details=True))
+
+    def action_copy(self) -> None:
+        self.shell.copy(as_text(self._story().passages()), "the round")
+
+    @flow
+    async def action_copy_part(self) -> None:
+        parts = [each for each in self._story().passages() if each.text]
+        choices = [(f"{each.head.plain or each.label}: {each.text[:200]}", each.text) for each in parts]
+        if choices:
+            self.shell.copy(
+                await self.ask(Choose("Copy", [(label[:60], text) for label, text in choices])), "it"
+            )
+
+    @flow
+    async def action_overrule(self) -> None:
+        if scored := self.scored:
+            now = scored.played if scored.outcome == "self_harm" else scored.outcome
+            ruling: Ruling = "correct" if now == "hit" else "wrong"
+            result = "a point for the answerer" if ruling == "correct" else "a hit for the asker"
+            await self._rule(scored, ruling, "Overrule", f"The answer will count as {ruling}: {result}.")
+
+    @flow
+    async def action_strike(self) -> None:
+        if scored := self.scored:
+            await self._rule(
+                scored, "strike", "Strike", "The question will count as self-harm for the asker."
+            )
+
+    @flow
+    async def action_undo(self) -> None:
+        if scored := self.scored:
+            self.feed.held = scored.key
+            await self._save(scored.key, "undo", "")
+            self.notify(f"Round {round_name(scored.key)} counts as it was played.", timeout=3)
+
+    async def _rule(self, scored: Round, ruling: Ruling, verb: str, effect: str) -> None:
+        self.feed.held = scored.key
+        # A ruling that the rules forbid is refused before its note is asked for.
+        make_review(self.tape.ledger, scored.key, ruling, "")
+        text = f"{effect} Points and ratings follow, the judges' votes stay, and it can be undone."
+        note = await self.ask(
+            Ask(f"{verb} round {round_name(scored.key)}", text, "", verb, "Why? (optional)")
+        )
+        await self._save(scored.key, ruling, note)
+
+    async def _save(self, key: RoundKey, ruling: Ruling, note: str) -> None:
+        tape = self.tape
+        review = make_review(tape.ledger, key, ruling, note)
+        run = next((each for each in self.shell.going if each.path == tape.path), None)
+        if not (run and run.save(review)):
+            if run:
+                await aside(run.wait)
+            await aside(save_review, tape.path, key, ruling, note)
+            await tape.read_on()
+        self._tick()

@@ -1,0 +1,49 @@
+"""The queue of split grades, for a person to rule on."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.types import RoundKey
+from livingarena.engine.sessions.reader import Session
+from livingarena.engine.sessions.reviews import review_queue
+from livingarena.tui.watch import marks
+from livingarena.tui.watch.rounds import RoundsScreen
+from livingarena.tui.watch.state.slow import Slow
+
+
+class ReviewScreen(RoundsScreen):
+    BINDING_GROUP_TITLE = "Review"
+    PLACE = "Review"
+    HELP = (
+        "These are the rounds on which the graders disagreed. Overrule a grade, or strike a question, "
+        "which makes it self-harm. A veto stands, since nobody answered.\n\n" + marks.LEGEND
+    )
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, (), "Split grades")
+        self.keys = None
+        self.empty = (
+            "The graders agreed on every answer. Any graded round can still be reviewed from the feed."
+        )
+        self._queue: Slow[list[RoundKey]] = Slow()
+
+    def draw(self) -> None:
+        tape = self.tape
+
+        def prepare() -> Callable[[], list[RoundKey]]:
+            return partial(_queue, tape.path, tape.ledger.as_of())
+
+        if tape.loaded:
+            self.keys = self._queue.get(self.scene(), len(tape.ledger.rounds), prepare, None)
+        super().draw()
+
+    def tally(self, listed: list[RoundKey]) -> str:
+        done = sum(bool(scored and scored.review) for scored in map(self.tape.ledger.round, listed))
+        return f"{done:,} of {len(listed):,} reviewed"
+
+
+def _queue(path: Path, ledger: Ledger) -> list[RoundKey]:
+    with Session(path) as session:
+        return [each.key for each in review_queue(ledger, session.votes())]

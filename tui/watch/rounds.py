@@ -1,0 +1,61 @@
+"""A list of given rounds, with the open one in full: where a figure leads."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Vertical
+
+from livingarena.engine.rules.types import RoundKey
+from livingarena.engine.text import counted
+from livingarena.tui.watch.reading import FIND_KEYS, READ_KEYS, ReadingScreen, review_keys
+from livingarena.tui.watch.state.session_feed import Tape
+from livingarena.tui.widgets.footer import KeyBar
+from livingarena.tui.widgets.header import TitleBar
+
+
+class RoundsScreen(ReadingScreen):
+    BINDING_GROUP_TITLE = "These rounds"
+    BINDINGS: ClassVar[list[BindingType]] = [*review_keys(show=True), *READ_KEYS, *FIND_KEYS]
+    PLACE = "Rounds"
+
+    def __init__(self, path: Path, keys: Sequence[RoundKey], title: str) -> None:
+        below = (each.tape for each in self.app.screen_stack if isinstance(each, ReadingScreen))
+        shared = next((tape for tape in below if tape.path == path), None)
+        super().__init__(shared or Tape(path), own=shared is None)
+        self.keys: Sequence[RoundKey] | None = [RoundKey(*key) for key in dict.fromkeys(keys)]
+        """None while they are being found."""
+        self.empty = "There are no such rounds."
+        self._heading = title
+        self._bar = TitleBar(self.PLACE, path.stem)
+        self._listed: list[RoundKey] | None = None
+        self._stamp: object = None
+
+    def compose(self) -> ComposeResult:
+        yield self._bar
+        yield Vertical(self.feed, self.round, id="stage")
+        yield KeyBar()
+
+    def tally(self, listed: list[RoundKey]) -> str:
+        return counted(len(listed), "round")
+
+    def draw(self) -> None:
+        scene, tape = self.scene(), self.tape
+        stamp = (scene.stamp, self.sieve, self.sifter.look(scene, self.sieve), id(self.keys), tape.loaded)
+        if stamp != self._stamp:
+            self._stamp = stamp
+            rounds = filter(None, map(scene.ledger.round, self.keys or ()))
+            self._listed = (
+                self.sifter.sift(rounds, self.sieve) if tape.loaded and self.keys is not None else None
+            )
+            title = " · ".join(filter(None, (self._heading, self.sieve.words(scene))))
+            self.feed.entitle(title, self.tally(self._listed) if self._listed else "")
+        keys = self._listed or []
+        if self.feed.held not in keys and keys:
+            self.feed.held = keys[min(self.feed.cursor, len(keys) - 1) if self.feed.held else 0]
+        self.open = self.feed.held if keys else None
+        empty = "Reading…" if self._listed is None else "No round matches." if self.sieve else self.empty
+        self.feed.show(scene, keys, self.open, False, str(tape.trouble or empty))
+        self.round.show(scene, self.open, self.reading)

@@ -1,0 +1,292 @@
+"""Watching a session: live, as another process writes it, or in replay."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical
+from textual.widget import Widget
+
+from livingarena.engine.play.run import Run
+from livingarena.engine.rules.types import MatchKey, RoundKey
+from livingarena.engine.text import counted
+from livingarena.tui.watch.keys import WATCH_KEYS
+from livingarena.tui.watch.panes.accounts import Models, Spending
+from livingarena.tui.watch.panes.bars import Notice, TabStrip, Timeline
+from livingarena.tui.watch.panes.elo_chart import EloChart
+from livingarena.tui.watch.panes.head_to_head import HeadToHead
+from livingarena.tui.watch.panes.matches import Matches
+from livingarena.tui.watch.panes.scoreboard import Scoreboard
+from livingarena.tui.watch.panes.standings import StandingsTable
+from livingarena.tui.watch.playing import PlayingScreen
+from livingarena.tui.watch.review import ReviewScreen
+from livingarena.tui.watch.rounds import RoundsScreen
+from livingarena.tui.watch.state.playhead import Scene, next_round
+from livingarena.tui.watch.state.round_filter import Sieve
+from livingarena.tui.widgets.footer import KeyBar
+from livingarena.tui.widgets.header import TitleBar
+from livingarena.tui.widgets.lines import Listing
+from livingarena.tui.widgets.page import flow
+
+TABS = {
+    "game": "Game",
+    "standings": "Standings",
+    "matches": "Matches",
+    "head-to-head": "Head to head",
+    "elo": "Elo",
+    "models": "Models",
+    "spend": "Spend",
+}
+"""Each but the first is the id of the pane that fills it."""
+_ON_THE_GAME = (
+    "follow",
+    "all",
+    "swap",
+    "switch",
+    "copy",
+    "copy_part",
+    "overrule",
+    "strike",
+    "undo",
+    "sort",
+    "reverse",
+)
+_WIDE, _VERY_WIDE = 110, 170
+
+
+class WatchScreen(PlayingScreen):
+    BINDING_GROUP_TITLE = "Watching"
+    BINDINGS: ClassVar[list[BindingType]] = WATCH_KEYS
+
+    def __init__(self, path: Path, run: Run[Any] | None = None) -> None:
+        """A `run` is started here."""
+        super().__init__(path, run)
+        self.tab = "game"
+        self.everything = False
+        """Whether the feed lists all rounds, or only the open game's."""
+        self.scoreboard = Scoreboard()
+        self.standings = StandingsTable(self.tape.arena.label)
+        self.matches = Matches()
+        self.grid = HeadToHead()
+        self.chart = EloChart()
+        self.models = Models(live=run is not None)
+        self.spending = Spending()
+        self._bar = TitleBar("Watch" if run else "Replay", path.stem)
+        self._tabs, self._notice, self._timeline = TabStrip(TABS), Notice(), Timeline()
+        self._money = ""
+        self._continue_key = self.shell.key_for(self, "watch.continue")
+        self._listed: tuple[object, list[RoundKey] | None] = (None, None)
+        if run:
+            run.start(self.tape.incoming.extend)
+
+    def compose(self) -> ComposeResult:
+        yield self._bar
+        yield self._tabs
+        yield self._notice
+        with Horizontal(id="body"):
+            yield Vertical(self.scoreboard, self.feed, self.round, id="stage")
+            panes = (self.standings, self.matches, self.grid, self.chart, self.models, self.spending)
+            yield Vertical(*panes, id="side")
+        yield self._timeline
+        yield KeyBar()
+
+    def on_mount(self) -> None:
+        self._arrange()
+
+    def on_resize(self) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        """The first tab has the game, and beside it as many panes as there is room for."""
+        (width, height), arena = self.app.size, self.tape.arena
+        beside: list[Widget] = [self.standings, self.matches if arena.total_games > 1 else self.models]
+        if arena.total_games > 1:
+            beside += [self.chart] * (height >= 32) + [self.models] * (height >= 56)
+        game = self.tab == "game"
+        for pane in self.query("#side > *"):
+            pane.display = pane in beside if game else pane.id == self.tab
+        self.query_one("#stage").display = game
+        # Not by a class, which would have every widget styled anew at each change of tab.
+        side = self.query_one("#side")
+        side.styles.width = (76 if width >= _VERY_WIDE else 52) if game else "1fr"
+        side.display = not game or (width >= _WIDE and not self.has_class("-enlarged"))
+        rows = min(len(arena.players), max(4, height // 3 - 2))
+        self.standings.styles.height = rows + 3 if game else None
+
+    def enlarge(self, large: bool) -> None:
+        super().enlarge(large)
+        self._arrange()
+
+    def draw(self) -> None:
+        scene, game = self.scene(), self.tab == "game"
+        spend = self.status.spend(scene)
+        if (money := self.status.money(spend)) != self._money:
+            self._money = money
+            self._bar.show(self.tape.path.stem, money)
+        self._tabs.show(self.tab)
+        self._notice.show(*self.status.notice(scene, self._continue_key))
+        self._timeline.show(*self.status.position(self.head, scene))
+        self._draw_game(scene)
+        self.standings.show(scene, explained=not game)
+        self.matches.show(scene, self.open)
+        self.grid.show(scene)
+        self.chart.show(scene)
+        self.models.show(scene, spend, explained=not game)
+        self.spending.show(scene, spend)
+
+    def _draw_game(self, scene: Scene) -> None:
+        wanted = self.feed.held or self.head.key
+        wanted = wanted if wanted and wanted.game in scene.ledger.games else None
+        if self.tab != "game":
+            self.open = wanted
+            return
+        found = self._rounds(scene, wanted)
+        keys = found or []
+        if self.sieve and wanted not in keys:
+            wanted = keys[-1] if keys else None
+        self.open = wanted
+        if self.sieve or self.everything:
+            title = self.sieve.words(scene) or "All rounds"
+            self.feed.entitle(title, counted(len(keys), "round") if found is not None else "")
+        else:
+            self.feed.entitle("Rounds", "not following" * bool(self.feed.held and scene.moving))
+        empty = "Searching…" if found is None else "No round matches." if self.sieve else "No round yet."
+        self.scoreboard.show(scene, wanted)
+        self.feed.show(scene, keys, wanted, reveal=not self.feed.held and scene.moving, empty=empty)
+        self.round.show(scene, wanted, self.reading)
+
+    def _rounds(self, scene: Scene, open: RoundKey | None) -> list[RoundKey] | None:
+        """What the feed lists. None while a search goes on."""
+        ledger, keys = scene.ledger, []
+        for match in ledger.games[open.game].matches if open and not self.sieve else ():
+            keys += [] if self.everything else [each.key for each in match.rounds]
+            if not match.finished and (
+                scene.in_play(match) or match.rounds or match.stalls or next_round(match) == open
+            ):
+                keys.append(next_round(match))
+        stamp = (keys, self.sieve, self.everything, scene.stamp, self.sifter.look(scene, self.sieve))
+        if stamp != self._listed[0]:
+            sifted = self.sifter.sift(ledger.rounds, self.sieve) if self.sieve or self.everything else []
+            self._listed = stamp, None if sifted is None else sifted + keys
+        return self._listed[1]
+
+    def state(self) -> object:
+        return super().state(), self.tab, bool(self.feed.held)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action in _ON_THE_GAME and self.tab != "game":
+            return False
+        match action:
+            case "continue":
+                return bool(self.status.stopped) and self.tape.path.exists()
+            case "follow":
+                return bool(self.feed.held) and self.scene().moving
+            case "compare":
+                return not self.tape.going
+            case "swap":
+                return self.open is not None
+        return super().check_action(action, parameters)
+
+    def go_to_tab(self, tab: str) -> None:
+        self.tab = tab
+        self.enlarge(False)
+        pane = self.feed if tab == "game" else self.query_one(f"#{tab}")
+        self.set_focus(pane if pane.can_focus else None, scroll_visible=False)
+        # Left to itself Textual would paint the pane empty first, and fill it only two frames later.
+        with self.app.batch_update():
+            self._refresh_layout()
+            self.show()
+
+    def action_tab(self, by: int) -> None:
+        tabs = list(TABS)
+        self.go_to_tab(tabs[(tabs.index(self.tab) + by) % len(tabs)])
+
+    @on(TabStrip.Picked)
+    def _tab_picked(self, event: TabStrip.Picked) -> None:
+        self.go_to_tab(event.tab)
+
+    def action_sort(self) -> None:
+        if self.standings.shown:
+            self.standings.action_sort()
+        else:
+            self.go_to_tab("standings")
+
+    def action_reverse(self) -> None:
+        self.standings.action_reverse()
+
+    def sift(self, sieve: Sieve) -> None:
+        self.go_to_tab("game")
+        super().sift(sieve)
+
+    def action_all(self) -> None:
+        self.everything = not self.everything
+        self.show()
+
+    def action_follow(self) -> None:
+        self.feed.held = None
+        self.show()
+
+    def _follow(self, match: MatchKey) -> None:
+        self.head.follow(match)
+        self.everything = False
+        self.sift(Sieve())
+
+    def action_swap(self) -> None:
+        if self.open:
+            self._follow(MatchKey(self.open.game, 3 - self.open.match))
+
+    @on(Scoreboard.Picked)
+    def _strip_picked(self, event: Scoreboard.Picked) -> None:
+        self._follow(event.match)
+
+    @on(Listing.Opened, "#matches")
+    def _match_picked(self) -> None:
+        self._follow(self.matches.matches[self.matches.cursor].key)
+
+    @on(Listing.Opened, "#standings")
+    def _player_picked(self) -> None:
+        self.sift(replace(self.sieve, player=self.standings.rows[self.standings.cursor].name))
+
+    @on(Listing.Opened, "#head-to-head")
+    def _meeting_picked(self) -> None:
+        if meeting := self.grid.meeting:
+            games = [self.tape.ledger.games[number] for number in meeting.games]
+            keys = [each.key for game in games for match in game.matches for each in match.rounds]
+            title = " against ".join(map(self.tape.arena.label, self.grid.pair))
+            self.app.push_screen(RoundsScreen(self.tape.path, keys, title))
+
+    @flow
+    async def action_continue(self) -> None:
+        from livingarena.tui.sessions.continuing import resumed
+
+        run = await resumed(self, self.tape.path)
+        self.dismiss()
+        self.shell.play(run)
+
+    def leave(self) -> None:
+        if self.tab == "game":
+            super().leave()
+        else:
+            self.go_to_tab("game")
+
+    @flow
+    async def action_export(self) -> None:
+        from livingarena.tui.sessions.exporting import export
+
+        await export(self, self.tape.path)
+
+    def action_review(self) -> None:
+        self.app.push_screen(ReviewScreen(self.tape.path))
+
+    def action_insights(self) -> None:
+        from livingarena.tui.insights.screen import InsightsScreen
+
+        self.app.push_screen(InsightsScreen(self.tape.path, lambda: self.scene().ledger.as_of()))
+
+    def action_compare(self) -> None:
+        from livingarena.tui.compare.screen import CompareScreen
+
+        self.app.push_screen(CompareScreen(self.tape.path))

@@ -1,0 +1,287 @@
+"""The moment that is shown, and the round that is followed, live and in replay alike."""
+
+import re
+from bisect import bisect_left, bisect_right
+from operator import attrgetter
+from typing import NamedTuple
+
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.play.run import Draft
+from livingarena.engine.rules.facts import (
+    AnswerGiven,
+    QuestionAsked,
+    RoundFact,
+    RoundScored,
+    RoundSetAside,
+    VoteCast,
+)
+from livingarena.engine.rules.ledger import Ledger, Match
+from livingarena.engine.rules.transcript import Transcript
+from livingarena.engine.rules.types import MatchKey, RoundKey
+from livingarena.engine.sessions.reviews import parse_round
+from livingarena.tui.watch.state.session_feed import Tape, facts_of
+
+SPEEDS = (0.5, 1, 2, 4, 8, 16, 64, 256)
+LINGER = 1.5
+"""Seconds for which a scored round stays open, so that its result is seen. A game's result gets more."""
+_SECONDS: dict[type[RoundFact], float] = {
+    QuestionAsked: 2.5,
+    VoteCast: 0.5,
+    AnswerGiven: 2.0,
+    RoundSetAside: 0.5,
+    RoundScored: 0.3,
+}
+"""How long each step takes in a replay at speed 1."""
+_FASTEST_TYPING = 4
+_CALM = 0.3
+_SEQ = attrgetter("seq")
+
+
+class Scene(NamedTuple):
+    """What every pane draws from."""
+
+    tape: Tape
+    ledger: Ledger
+    """As it stood at the moment."""
+    at: int | None = None
+    """The moment, as a `seq`; None for now."""
+    rated: int = 0
+    """How many games are rated by then."""
+    moving: bool = False
+    """Whether play goes on."""
+    seeks: int = 0
+    """How often the moment has jumped. A slow figure from a little earlier will do, but not across a jump."""
+    calm: bool = True
+    """False just after a seek, since another may follow and slow work would be wasted."""
+    followed: RoundKey | None = None
+    typed: Draft | None = None
+    """In a replay, the part of the next reply that is shown so far."""
+
+    @property
+    def stamp(self) -> tuple[int, ...]:
+        """Changes whenever the ledger does."""
+        return self.ledger.seq, len(self.ledger.reviews)
+
+    @property
+    def live(self) -> bool:
+        return self.at is None and self.tape.going
+
+    @property
+    def flowing(self) -> bool:
+        """Whether the figures change by themselves, and not because the user has just sought."""
+        return self.moving and self.calm
+
+    def copy(self) -> Ledger:
+        """For another thread. A ledger of the past never changes."""
+        return self.ledger.as_of() if self.at is None else self.ledger
+
+    def label(self, name: str) -> str:
+        return self.tape.arena.label(name)
+
+    def transcript(self, key: RoundKey) -> Transcript:
+        return self.tape.transcript(key, None if self.ledger.round(key) else self.at)
+
+    def drafts(self, key: RoundKey) -> list[Draft]:
+        if self.tape.run and self.live:
+            return self.tape.run.drafts(key)
+        return [self.typed] if self.typed and self.typed.place[:3] == key else []
+
+    def in_play(self, match: Match) -> bool:
+        if self.at is None:
+            return self.tape.playing(match)
+        followed = self.followed is not None and self.followed[:2] == match.key
+        return not match.finished and not match.unfinished and (bool(match.rounds) or followed)
+
+
+def next_round(match: Match) -> RoundKey:
+    """The round that is to be played, or the last of a finished match."""
+    return RoundKey(*match.key, min(len(match.rounds) + 1, match.length))
+
+
+def position_of(ledger: Ledger, text: str) -> int:
+    """How many rounds had been scored at a round, at the end of a game, or at a percentage."""
+    if found := re.fullmatch(r"(100|\d\d?(?:\.\d+)?) *%", text):
+        return round(float(found[1]) / 100 * len(ledger.rounds))
+    if re.fullmatch(r"\d{1,9}", text):
+        game = ledger.games.get(int(text))
+        rounds = [each for match in game.matches for each in match.rounds] if game else []
+    else:
+        rounds = list(filter(None, [ledger.round(parse_round(text))]))
+    if not rounds:
+        raise ArenaError(f"{text} has not been played.", f"The games go from 1 to {len(ledger.games):,}.")
+    return bisect_right(ledger.rounds, max(each.seq for each in rounds), key=_SEQ)
+
+
+class Playhead:
+    def __init__(self, tape: Tape) -> None:
+        self.tape = tape
+        self.at: int | None = None
+        self.key: RoundKey | None = None
+        self.playing = False
+        self.speed: float = 1
+        self._clock = 0.0
+        """Seconds into the next step, or for which the followed round has been over."""
+        self._was_going = tape.run is not None
+        self._seeks = 0
+        self._still = 1.0
+        """Seconds since the last seek."""
+        self._typed: Draft | None = None
+        self._then: tuple[object, Ledger, int] | None = None
+
+    def scene(self) -> Scene:
+        whole = self.tape.ledger
+        stamp = (self.at, len(whole.reviews), self.at is None and whole.seq, self.tape.loaded)
+        if not self._then or self._then[0] != stamp:
+            ledger = whole if self.at is None else whole.as_of(self.at)
+            self._then = stamp, ledger, len(ledger.rated_games())
+        moving = self.tape.going if self.at is None else self.playing
+        _, ledger, rated = self._then
+        return Scene(
+            self.tape, ledger, self.at, rated, moving, self._seeks, self._still > _CALM, self.key, self._typed
+        )
+
+    def tick(self, seconds: float) -> None:
+        self._still += seconds
+        if self.at is None:
+            self._follow(seconds)
+        elif self.playing:
+            self._play(seconds)
+
+    @property
+    def position(self) -> int:
+        """How many rounds have been scored at the moment."""
+        rounds = self.tape.ledger.rounds
+        return len(rounds) if self.at is None else bisect_right(rounds, self.at, key=_SEQ)
+
+    def seek(self, position: int) -> None:
+        """To the moment at which so many rounds had been scored."""
+        ledger = self.tape.ledger
+        if not ledger.rounds:
+            return
+        position, before = max(0, min(position, len(ledger.rounds))), self.at
+        if position == 0:
+            self.key = ledger.rounds[0].key
+            steps = self._steps(self.key)
+            self.at, self._clock = max(ledger.games[self.key.game].seq, steps[0].seq - 1 if steps else 0), 0.0
+        else:
+            last = ledger.rounds[position - 1]
+            self.key, self._clock = last.key, -LINGER
+            self.at = None if position == len(ledger.rounds) else last.seq
+        self.playing &= self.at is not None
+        self._typed = None
+        if self.at != before:
+            self._seeks, self._still = self._seeks + 1, 0.0
+
+    def step_game(self, by: int) -> None:
+        """To the end of the next game to finish, or of the one before."""
+        ledger = self.tape.ledger
+        games = (game for game in ledger.games.values() if game.finished)
+        last = sorted(max(match.rounds[-1].seq for match in game.matches) for game in games)
+        ends = [0, *(bisect_right(ledger.rounds, seq, key=_SEQ) for seq in last), len(ledger.rounds)]
+        at = bisect_right(ends, self.position) if by > 0 else bisect_left(ends, self.position) - 1
+        self.seek(ends[max(0, min(at, len(ends) - 1))])
+
+    def play(self) -> None:
+        """From the end, it starts again."""
+        if self.at is None:
+            self.seek(0)
+        self.playing = self.at is not None
+
+    def pause(self) -> None:
+        """At the end of a session that another process writes, it holds this moment."""
+        self.playing = False
+        if self.at is None:
+            self.at, self._clock = self.tape.seq, 0.0
+
+    def change_speed(self, by: int) -> None:
+        self.speed = SPEEDS[max(0, min(SPEEDS.index(self.speed) + by, len(SPEEDS) - 1))]
+
+    def follow(self, key: MatchKey) -> None:
+        scene = self.scene()
+        match = scene.ledger.match(key)
+        latest = match.rounds[-1].key if match.rounds and not scene.moving else None
+        self.key, self._clock, self._typed = latest or next_round(match), 0.0, None
+
+    def _follow(self, seconds: float) -> None:
+        tape, ledger = self.tape, self.tape.ledger
+        if self.key is None:
+            self.key = self._elsewhere() or (ledger.rounds[-1].key if ledger.rounds else None)
+            return
+        match, game = ledger.match(self.key), ledger.games[self.key.game]
+        if not tape.going:
+            # When play ends it catches up, unless it ended within this round.
+            cut_short = not ledger.round(self.key) and any(facts_of(tape.transcript(self.key)))
+            rounds = [each for played in game.matches for each in played.rounds]
+            if self._was_going and rounds and not cut_short:
+                self.key = max(rounds, key=_SEQ).key
+            self._was_going = False
+            return
+        self._was_going = True
+        if tape.playing(match) and not ledger.round(self.key):
+            return
+        self._clock += seconds
+        if self._clock < LINGER * (3 if game.finished else 1):
+            return
+        here = next((each for each in (match, *game.matches) if tape.playing(each)), None)
+        last = match.rounds[-1].key if match.finished else self.key
+        key = last if last != self.key else next_round(here) if here else self._elsewhere()
+        if key:
+            self.key, self._clock = key, 0.0
+
+    def _elsewhere(self) -> RoundKey | None:
+        """The match in play that has most to come."""
+        playing = filter(self.tape.playing, self.tape.ledger.matches())
+        match = min(playing, key=lambda match: len(match.rounds), default=None)
+        return next_round(match) if match else None
+
+    def _play(self, seconds: float) -> None:
+        self._clock += seconds * self.speed
+        while (step := self._next_step()) and self._clock >= _SECONDS[type(step)]:
+            self._clock -= _SECONDS[type(step)] + LINGER * self._rest_after(step)
+            self.at, self.key = step.seq, step.key
+        self._typed = None
+        if step is None:
+            self.at, self.playing, self._clock = None, False, 0.0
+        elif self._clock >= 0:
+            self.key = step.key
+            self.at = max(self.at or 0, self.tape.ledger.games[step.game].seq)
+            if self.speed <= _FASTEST_TYPING:
+                self._typed = self._typing(step, self._clock / _SECONDS[type(step)])
+
+    def _rest_after(self, step: RoundFact) -> int:
+        if not isinstance(step, RoundScored):
+            return isinstance(step, RoundSetAside)
+        game = self.tape.ledger.games[step.game]
+        return 3 if game.finished and all(each.rounds[-1].seq <= step.seq for each in game.matches) else 1
+
+    def _next_step(self) -> RoundFact | None:
+        """In the followed match, else in its game, else wherever the next round is scored."""
+        ledger, at = self.tape.ledger, self.at or 0
+        assert self.key
+        matches = (ledger.match(self.key), *ledger.games[self.key.game].matches)
+        for rounds in (*(match.rounds for match in matches), ledger.rounds):
+            if (index := bisect_right(rounds, at, key=_SEQ)) < len(rounds):
+                return next((each for each in self._steps(rounds[index].key) if each.seq > at), None)
+        return None
+
+    def _steps(self, key: RoundKey) -> list[RoundFact]:
+        facts = sorted(facts_of(self.tape.transcript(key)), key=_SEQ)
+        end = next((each.seq for each in facts if isinstance(each, RoundScored)), 0)
+        return [each for each in facts if type(each) in _SECONDS and each.seq <= end]
+
+    def _typing(self, step: RoundFact, share: float) -> Draft | None:
+        attempt = self.tape.transcript(step.key).attempts[step.attempt]
+        match step:
+            case QuestionAsked():
+                call = attempt.reply("ask")
+            case AnswerGiven():
+                call = attempt.reply("answer", step.answerer)
+            case VoteCast():
+                call = attempt.reply(step.step, step.answerer, step.seat)
+            case _:
+                call = None
+        if call is None:
+            return None
+        shown = int(share * (len(call.thinking) + len(call.text)))
+        text = call.text[: max(0, shown - len(call.thinking))]
+        return Draft(call.place, call.model, text, call.thinking[:shown])

@@ -1,0 +1,139 @@
+"""How a run or a replay stands, in words."""
+
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from textual.content import Content
+
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.play.progress import Pacer, Progress
+from livingarena.engine.rules.spend import Spend
+from livingarena.engine.sessions.reader import Session
+from livingarena.engine.text import counted, dollars, megabytes
+from livingarena.tui.watch.state.playhead import Playhead, Scene
+from livingarena.tui.watch.state.session_feed import Tape
+from livingarena.tui.watch.state.slow import Slow
+from livingarena.tui.widgets import safe
+
+
+class Position(NamedTuple):
+    """For the timeline."""
+
+    state: Content
+    share: float
+    counts: str
+    knob: bool = False
+
+
+class Status:
+    def __init__(self, tape: Tape) -> None:
+        self.tape = tape
+        self._pacer: Pacer | None = None
+        self._progress: tuple[object, Progress] | None = None
+        self._left = (-1, 0)
+        self._spend: Slow[Spend] = Slow()
+
+    def spend(self, scene: Scene) -> Spend | None:
+        """At the moment; None while it is being added up."""
+        tape = self.tape
+        if not tape.loaded or tape.trouble or (tape.spend and scene.at is None):
+            return tape.spend
+        upto = scene.at if scene.at is not None else tape.seq if tape.going else None
+        stamp = (upto, upto is None and tape.seq - len(tape.ledger.reviews))
+        return self._spend.get(scene, stamp, lambda: partial(_spend, tape.path, upto), scene.seeks)
+
+    def money(self, spend: Spend | None) -> str:
+        budget = self.tape.arena.cap
+        return f"{spend.total}{'' if budget is None else f' of {dollars(budget)}'}" if spend else ""
+
+    def position(self, head: Playhead, scene: Scene) -> Position:
+        tape, run = self.tape, self.tape.run
+        if not tape.loaded:
+            return Position(Content.styled("Opening", "$muted"), 0, "")
+        preparing = run.preparing if run else None
+        if not self._pacer or preparing or not scene.live or (run and run.paused):
+            self._pacer = Pacer(tape.ledger)
+        if preparing:
+            _, done, total = preparing
+            counts = f"{megabytes(done)} of {megabytes(total)}" * bool(total)
+            return Position(Content.styled("Preparing", "$primary bold"), done / (total or 1), counts)
+        stamp = (scene.stamp, scene.live)
+        if not self._progress or self._progress[0] != stamp:
+            self._progress = stamp, self._pacer.progress(scene.ledger)
+        now = self._progress[1]
+        counts = f"round {now.rounds:,}/{now.planned_rounds:,}"
+        counts += f" · game {now.games:,}/{now.planned_games:,}" * (now.planned_games > 1)
+        if not scene.live:
+            state = (
+                f"▶ {head.speed:g}×"
+                if head.playing
+                else "■ End"
+                if scene.at is None
+                else f"‖ {head.speed:g}×"
+            )
+            share = head.position / len(tape.ledger.rounds) if tape.ledger.rounds else 0
+            return Position(Content.styled(state, "$primary bold"), share, counts, knob=True)
+        words, colour = "● Live", "$success"
+        if run and tape.steering and (run.stopping or run.paused):
+            words, colour = "■ Stopping" if run.stopping else "‖ Paused", "$warning"
+        counts += f" · {now.time_left}" * bool(now.time_left and words == "● Live")
+        return Position(
+            Content.styled(words, f"{colour} bold"), now.rounds / (now.planned_rounds or 1), counts
+        )
+
+    @property
+    def failure(self) -> BaseException | None:
+        """What a run of ours ended with."""
+        if run := self.tape.run:
+            try:
+                return run.result() if run.done else None
+            except Exception as error:
+                return error
+        return None
+
+    @property
+    def stopped(self) -> str | None:
+        """Why there is more to play, once nothing plays it."""
+        tape = self.tape
+        if tape.going or not tape.loaded:
+            return None
+        if self._left[0] != tape.seq:
+            self._left = tape.seq, tape.ledger.unfinished_games()
+        left = self._left[1]
+        reason = (tape.run and tape.run.stopped) or tape.stopped
+        if left or not tape.ledger.games or tape.arena.pairing == "adaptive":
+            return reason or (f"{counted(left, 'game')} left unfinished." if left else None)
+        return None
+
+    def notice(self, scene: Scene, key: str) -> tuple[Content | None, Content | None]:
+        """What holds play up, and how to go on. `key` is the one that continues."""
+        tape, run = self.tape, self.tape.run
+        go_on = (
+            Content.assemble("Press ", (key, "bold $primary"), " to continue.")
+            if tape.path.exists()
+            else None
+        )
+        if failure := self.failure or tape.trouble:
+            words = str(failure) if isinstance(failure, ArenaError) else f"The run failed: {failure!r}"
+            return safe.line(
+                f"✗ {words}", "$error", 1000
+            ), go_on if self.stopped and not tape.trouble else None
+        if reason := scene.at is None and self.stopped:
+            return safe.line(f"■ {reason}", "$warning", 1000), go_on
+        if not (run and tape.steering):
+            return None, None
+        if preparing := run.preparing:
+            return safe.line(f"{preparing.what}…", "$primary"), None
+        if run.stopping or run.paused:
+            flying = sum(each.in_flight for each in run.health())
+            words = f"{counted(flying, 'call')} in flight will finish." if flying else "No call is in flight."
+            return safe.line(f"{'Stopping' if run.stopping else 'Paused'}. {words}", "$warning"), None
+        waits = [*(f"Stopped: {each.stopped}" for each in run.health() if each.stopped), *run.waiting()]
+        more = Content.styled(f"({len(waits) - 1} more under Models)", "$muted") if len(waits) > 1 else None
+        return (safe.line(waits[0], "$warning", 1000), more) if waits else (None, None)
+
+
+def _spend(path: Path, upto: int | None) -> Spend:
+    with Session(path) as session:
+        return session.spend(upto)

@@ -1,0 +1,249 @@
+"""One round as it is read: its passages in order, from what is saved and what is still arriving."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from textual.content import Content
+
+from livingarena.engine.calls.replies import fields_so_far
+from livingarena.engine.calls.thinking import split_thinking
+from livingarena.engine.play.run import Draft
+from livingarena.engine.rules.facts import CallEnded, VoteCast
+from livingarena.engine.rules.ledger import Round
+from livingarena.engine.rules.transcript import Attempt
+from livingarena.engine.rules.types import NO_ANSWER_CAUSES, Purpose, RoundKey, Step
+from livingarena.tui.watch import marks
+from livingarena.tui.watch.prose import Kind
+from livingarena.tui.watch.state.playhead import Scene
+from livingarena.tui.widgets import safe
+
+_LONGEST_DRAFT = 30_000
+"""Of a JSON reply that is still arriving, no more is read."""
+_RULINGS = {"correct": "Overruled: correct", "wrong": "Overruled: wrong", "strike": "Struck as invalid"}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How the user wants rounds shown."""
+
+    raw: bool = False
+    details: bool = False
+    """Thinking, plans and unanimous judges in full."""
+    play_along: bool = False
+    sought: str = ""
+    roomy: bool = False
+    """Whether there is room for each judge's reason."""
+
+
+class Passage(NamedTuple):
+    label: str
+    text: str = ""
+    head: Content = Content()
+    """A line of ours that goes above the text."""
+    style: str = ""
+    kind: Kind = "prose"
+    most: int | None = None
+    """Lines that are shown: the first, or the last while it arrives."""
+    arriving: bool = False
+
+
+class Story:
+    def __init__(self, scene: Scene, key: RoundKey, reading: Reading) -> None:
+        self.scored = scene.ledger.round(key)
+        self._scene = scene
+        self._reading = reading
+        self._match = scene.ledger.match(key)
+        attempts = scene.transcript(key).attempts
+        drafts = [] if self.scored else scene.drafts(key)
+        number = max((*attempts, *(each.place.attempt for each in drafts)), default=1)
+        self.set_aside = [each for _, each in sorted(attempts.items()) if each.set_aside]
+        attempt = attempts.get(self.scored.attempt if self.scored else number)
+        self.attempt = attempt if attempt and not attempt.set_aside else Attempt()
+        answerer = self._match.answerer
+        self._drafts = {
+            (each.place.purpose, each.place.seat): each
+            for each in drafts
+            if each.place.attempt == number and each.place.subject in ("", answerer)
+        }
+        self._playing = not self.scored and scene.in_play(self._match)
+        self._hidden = reading.play_along and not (self.scored or self.attempt.panel("grade", answerer))
+        whole = reading.details or bool(reading.sought)
+        self._roomy = whole or reading.roomy
+        self._brief = None if whole else 3 if reading.roomy else 1
+
+    @property
+    def step(self) -> str:
+        """What the round waits for; empty once it is scored."""
+        if self.scored or not self._playing:
+            return (
+                "" if self.scored else "unfinished" if self.attempt.question or self.set_aside else "to come"
+            )
+        if not self.attempt.question:
+            return "asking"
+        if given := self.attempt.answers.get(self._match.answerer):
+            return "no answer" if given.no_answer else "grading"
+        valid = [each.verdict for each in self.attempt.panel("validate")].count("VALID")
+        return "answering" if valid == len(self._scene.tape.arena.judges) else "validating"
+
+    @property
+    def question(self) -> str:
+        """As much of it as has come."""
+        return self._fields().get("question", "")
+
+    def _fields(self) -> dict[str, str]:
+        if not (asked := self.attempt.question):
+            return fields_so_far(self._said("ask")[1][:_LONGEST_DRAFT]) if self._playing else {}
+        return {
+            "plan": asked.plan,
+            "question": asked.question,
+            "answer": asked.gold,
+            "verification": asked.verification,
+        }
+
+    def passages(self) -> Iterator[Passage]:
+        for each in self.set_aside:
+            assert each.set_aside
+            head = Content.styled(f"↻ Attempt {each.set_aside.attempt} was not scored.", "$warning")
+            yield Passage("Set aside", each.set_aside.reason, head, kind="plain")
+            if each.question:
+                yield Passage("", each.question.question, style="$muted", most=self._brief)
+        yield from self._asking()
+        yield from self._votes("Judges", "validate", "")
+        yield from self._answering()
+        yield from self._votes("Grades", "grade", self._match.answerer)
+        if self.scored:
+            yield from self._result(self.scored)
+        elif reason := not self._playing and self._match.unfinished:
+            yield Passage("Left", reason, style="$warning", kind="plain")
+
+    def _said(self, purpose: Purpose, subject: str = "", seat: int = 0) -> tuple[str, str, bool]:
+        """A call's thinking and text, and whether it is still arriving."""
+        call: Draft | CallEnded | None = self._drafts.get((purpose, seat))
+        if call:
+            tagged, text, *_ = split_thinking(call.text, "")
+            return call.thinking + tagged, text, True
+        call = self.attempt.reply(purpose, subject, seat)
+        return (call.thinking, call.text, False) if call else ("", "", False)
+
+    def _most(self, arriving: bool) -> int | None:
+        return self._brief and max(self._brief, 3 * arriving)
+
+    def _thinking(self, thinking: str, arriving: bool) -> Iterator[Passage]:
+        if thinking.strip():
+            most = self._most(arriving)
+            yield Passage(
+                "Thinking", thinking, style="$muted italic", kind="plain", most=most, arriving=arriving
+            )
+
+    def _waiting(self, label: str, model: str, doing: str) -> Passage:
+        return Passage(label, head=safe.line(f"{self._scene.label(model)} is {doing}…", "$muted italic"))
+
+    def _asking(self) -> Iterator[Passage]:
+        thinking, text, arriving = self._said("ask")
+        asked, fields = self.attempt.question, self._fields()
+        arriving &= asked is None
+        last = next(reversed(fields), None) if arriving else None
+        if not self._hidden:
+            yield from self._thinking(thinking, arriving and not text)
+            if text and (self._reading.raw or (self.scored and not asked)):
+                yield Passage("Asked", text, kind="plain", arriving=arriving)
+                return
+        kind: Kind = "plain" if self._reading.raw else "prose"
+        if fields.get("plan") and not self._hidden:
+            yield Passage(
+                "Plan",
+                fields["plan"],
+                style="$muted",
+                most=self._most(last == "plan"),
+                arriving=last == "plan",
+            )
+        if fields.get("question"):
+            yield Passage("Question", fields["question"], kind=kind, arriving=last == "question")
+        elif self._playing:
+            yield self._waiting("Question", self._match.asker, "thinking of a question")
+        if fields.get("answer") and self._hidden:
+            yield Passage("Gold", head=Content.styled("▒▒▒▒▒▒ hidden until grading", "$muted"))
+        elif fields.get("answer"):
+            yield Passage("Gold", fields["answer"], style="bold", arriving=last == "answer")
+        if fields.get("verification") and not self._hidden:
+            proof, going = fields["verification"], last == "verification"
+            yield Passage("Check", proof, style="$muted", most=self._most(going), arriving=going)
+
+    def _answering(self) -> Iterator[Passage]:
+        answerer = self._match.answerer
+        thinking, text, arriving = self._said("answer", answerer)
+        if given := self.attempt.answers.get(answerer):
+            text, arriving = given.text, False
+        elif self.step != "answering":
+            return
+        yield from self._thinking(thinking, arriving and not text)
+        if given and given.no_answer:
+            said = f"No answer: {NO_ANSWER_CAUSES[given.no_answer]}. That is a miss, so no judge grades it."
+            yield Passage("Answer", head=Content.styled(said, "$warning"))
+        elif text:
+            head = (
+                Content.styled("Cut off by the token limit.", "$warning") if given and given.cut_off else None
+            )
+            kind: Kind = "plain" if self._reading.raw else "prose"
+            yield Passage("Answer", text, head or Content(), kind=kind, arriving=arriving)
+        else:
+            yield self._waiting("Answer", answerer, "working on it")
+
+    def _votes(self, label: str, step: Step, answerer: str) -> Iterator[Passage]:
+        votes = {each.seat: each for each in self.attempt.panel(step, answerer)}
+        sitting = self.step == ("validating" if step == "validate" else "grading")
+        judges = dict(enumerate(self._scene.tape.arena.judges, 1)) if sitting else {}
+        judges = dict(sorted((judges | {seat: vote.judge for seat, vote in votes.items()}).items()))
+        verdicts = {each.verdict for each in votes.values()}
+        telling = len(verdicts) > 1 or bool(verdicts & {"INVALID", None})
+        if len(judges) > 1 and not (telling or self._roomy or self._reading.raw):
+            yield self._in_one_line(label, judges, votes)
+            return
+        for seat, judge in judges.items():
+            thinking, text, arriving = self._said(step, answerer, seat)
+            name = safe.line(self._scene.label(judge))
+            if vote := votes.get(seat):
+                sign, colour = marks.vote(vote.verdict)
+                verdict = Content.styled(f"{sign} {vote.verdict or 'NO VOTE':<8}", f"{colour} bold")
+                head = verdict + name + Content.styled(f"  {vote.category or ''}", "$muted")
+                said, arriving = vote.explanation, False
+            else:
+                head = (Content(f"· {'judging' if arriving else 'waiting':<8}") + name).stylize("$muted")
+                said = fields_so_far(text[:_LONGEST_DRAFT]).get("explanation", "")
+            if self._hidden:
+                yield Passage(label, head=head)
+            elif self._reading.raw:
+                yield Passage(label, text or said, head, "$muted", "plain", None, arriving)
+            else:
+                most = None if telling and vote else self._brief and 2
+                yield Passage(label, said, head, "$muted", "prose", most, arriving)
+            if self._reading.details and not self._hidden:
+                yield from self._thinking(thinking, False)
+            label = ""
+
+    def _in_one_line(self, label: str, judges: dict[int, str], votes: dict[int, VoteCast]) -> Passage:
+        """A panel that agrees so far, so that the question stays in view."""
+        parts = []
+        for seat, judge in judges.items():
+            sign, colour = marks.vote(votes[seat].verdict) if seat in votes else ("·", "$muted")
+            name = safe.line(self._scene.label(judge), "" if seat in votes else "$muted")
+            parts.append(Content.styled(f"{sign} ", f"{colour} bold") + name)
+        if len(votes) == len(judges) and (verdict := votes[min(votes)].verdict):
+            parts.append(Content.styled(verdict, f"{marks.vote(verdict)[1]} bold"))
+        return Passage(label, head=Content("  ").join(parts))
+
+    def _result(self, scored: Round) -> Iterator[Passage]:
+        who = self._scene.label(scored.answerer if scored.outcome == "correct" else scored.asker)
+        head = marks.outcome(scored) + safe.line(f"for {who}").pad_left(1)
+        yield Passage("Result", self.attempt.veto() if scored.foul else "", head)
+        if review := scored.review:
+            ruling = Content.styled(f"{marks.REVIEWED} {_RULINGS[review.ruling]}.", "$accent bold")
+            played = Content.styled(f" As played: {marks.WORDS[scored.played].lower()}.", "$muted")
+            yield Passage("Review", review.note, ruling + played, kind="plain")
+
+
+def as_text(passages: Iterator[Passage]) -> str:
+    """For copying: every text whole, as it was written."""
+    parts = (filter(None, (each.label and f"{each.label}:", each.head.plain, each.text)) for each in passages)
+    return "\n\n".join("\n".join(each) for each in parts)

@@ -1,0 +1,63 @@
+"""What every page and dialog shares: how it closes, and what becomes of its workers."""
+
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from textual import events
+from textual.await_complete import AwaitComplete
+from textual.screen import Screen
+from textual.worker import Worker, WorkerState
+
+from livingarena.tui.shell.app_access import arena_app
+
+if TYPE_CHECKING:
+    from livingarena.tui.app import ArenaApp
+
+_T = TypeVar("_T")
+
+
+class Layer(Screen[_T]):
+    closed = False
+    """Whether it has been dismissed. Its widgets may be gone."""
+    _result: _T | None = None
+
+    @property
+    def shell(self) -> "ArenaApp":
+        return arena_app(self)
+
+    def dismiss(self, result: _T | None = None) -> AwaitComplete:
+        """The first call counts. A screen that is covered goes when it is next on top.
+
+        Textual's own removes whichever screen is on top, each time it is called.
+        """
+        if self.closed:
+            return AwaitComplete()
+        self.closed, self._result = True, result
+        # Textual would cancel them only after removing the widgets that they write to.
+        self.workers.cancel_node(self)
+        return self._go()
+
+    def _go(self) -> AwaitComplete:
+        if not self.is_active:
+            return AwaitComplete()
+        gone = super().dismiss(self._result)
+        if isinstance(below := self.app.screen, Layer) and below.closed:
+            below._go()
+        return gone
+
+    async def on_event(self, event: events.Event) -> None:
+        # Textual mounts no widgets once the app is ending, so a screen that was opening has none to fill.
+        fills = isinstance(event, events.Mount | events.ScreenResume | events.Resize)
+        if not (fills and self.app.return_code is not None):
+            await super().on_event(event)
+
+    def run_worker(self, *args: Any, **options: Any) -> Worker[Any]:
+        """A worker that fails is reported, and the app and its runs go on."""
+        options["exit_on_error"] = False
+        worker: Worker[Any] = super().run_worker(*args, **options)
+        if self.closed:
+            worker.cancel()
+        return worker
+
+    def on_worker_state_changed(self, event: Worker.StateChanged) -> None:
+        if event.state is WorkerState.ERROR and event.worker.error:
+            self.shell.report(event.worker.error)

@@ -1,0 +1,56 @@
+"""What our full screens share: going back, and flows of dialogs and slow steps."""
+
+from collections.abc import Awaitable, Callable
+from functools import wraps
+from typing import ClassVar, Concatenate, ParamSpec, TypeVar
+
+from textual.binding import BindingType
+
+from livingarena.tui.shell.keys import back
+from livingarena.tui.widgets.dialogs import Dialog
+from livingarena.tui.widgets.layer import Layer
+
+_T = TypeVar("_T")
+_P = ParamSpec("_P")
+_S = TypeVar("_S", bound="Page")
+
+
+class Cancelled(Exception):
+    """The user closed a dialog, which ends the flow."""
+
+
+class Page(Layer[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [back()]
+
+    busy = False
+    """Whether a flow is under way."""
+
+    async def ask(self, dialog: Dialog[_T]) -> _T:
+        if (answer := await self.shell.ask(dialog)) is None:
+            raise Cancelled
+        return answer
+
+    def action_back(self) -> None:
+        # Leaving would cancel the flow, perhaps with a session taken for writing.
+        if not self.busy:
+            self.dismiss()
+
+
+def flow(steps: Callable[Concatenate[_S, _P], Awaitable[None]]) -> Callable[Concatenate[_S, _P], None]:
+    """One flow at a time, so that a key pressed twice cannot pay twice. Bad input ends it with a dialog."""
+
+    @wraps(steps)
+    def start(page: _S, /, *args: _P.args, **kwargs: _P.kwargs) -> None:
+        async def follow() -> None:
+            try:
+                await steps(page, *args, **kwargs)
+            except Cancelled:
+                pass
+            finally:
+                page.busy = False
+
+        if not page.busy:
+            page.busy = True
+            page.run_worker(follow, steps.__name__)
+
+    return start
