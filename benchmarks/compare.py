@@ -36,7 +36,7 @@ import numpy as np
 
 from benchmarks.truth import profile
 from livingarena.engine.analysis.stats import wilson
-from livingarena.engine.compare.evidence import Design, Evidence, Terms
+from livingarena.engine.compare.evidence import ComparisonTerms, Design, PairedResults
 from livingarena.engine.compare.history import fresh_questions
 from livingarena.engine.compare.job import extension
 from livingarena.engine.compare.plan import plan_comparison
@@ -126,7 +126,7 @@ def run_comparison(source, arena, baseline, traits):
 
 
 def draw_comparisons(source, arena, baseline, traits):
-    terms = Terms(baseline, "candidate", DEFAULT_MARGIN)
+    terms = ComparisonTerms(baseline, "candidate", DEFAULT_MARGIN)
     table = {"provider": "sim", "model": "candidate"}
     with Session(source) as session:
         ledger, known = session.ledger(), arena.changed(models=arena.models | {"candidate": table})
@@ -141,7 +141,7 @@ def draw_comparisons(source, arena, baseline, traits):
     rng = stream(arena.seed, baseline, traits.skill)
     for _ in range(DRAWS):
         drawn = [["correct" if rng.random() < chance else "wrong" for chance in each] for each in chances]
-        evidence = Evidence(terms, design, *(dict(zip(keys, each, strict=True)) for each in drawn))
+        evidence = PairedResults(terms, design, *(dict(zip(keys, each, strict=True)) for each in drawn))
         paid = drawn[0][saved : evidence.used] + drawn[1][: evidence.used]
         wordings = [rng.random() for each in paid if each == "correct"]
         for verbatim in VERBATIM:

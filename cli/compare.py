@@ -13,7 +13,7 @@ from livingarena.engine.sessions.reviews import round_name
 from livingarena.engine.text import counted, last_line, one_line
 
 if TYPE_CHECKING:
-    from livingarena.engine.compare.plan import Plan
+    from livingarena.engine.compare.plan import ComparisonPlan
 
 EXIT_CODES = {"held": 0, "regressed": 4, "inconclusive": 5}
 _LOSSES_SHOWN = 10
@@ -74,13 +74,13 @@ def compare(
     raise typer.Exit(EXIT_CODES[result.verdict])
 
 
-def _offer(plan: "Plan") -> str:
+def _offer(plan: "ComparisonPlan") -> str:
     if not plan.writing:
         return plan.offer
     return f"{plan.offer} {'They will' if plan.write_more else 'With --write-more they will'}, if need be."
 
 
-def _play(plan: "Plan") -> str | None:
+def _play(plan: "ComparisonPlan") -> str | None:
     """Gives why it stopped early, if it did."""
     from livingarena.cli.watch import watch
 

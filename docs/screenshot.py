@@ -20,7 +20,7 @@ def is_telling(watch: WatchScreen) -> bool:
         scored
         and scored.outcome == "hit"
         and scored.key.round >= 4
-        and not watch.tape.ledger.match(scored.key).finished
+        and not watch.session_feed.ledger.match(scored.key).finished
         and not watch.round.max_scroll_y
         and all(row.elo_low for row in rows)
         and watch.chart.lines

@@ -134,7 +134,7 @@ def load_arena(arena: ArenaLike) -> Arena:
     return parse_arena(dict(arena)) if isinstance(arena, Mapping) else files.load_arena(arena)
 
 
-def estimate(arena: ArenaLike) -> estimating.Estimate:
+def estimate(arena: ArenaLike) -> estimating.CostEstimate:
     """Calls, dollars and seconds, before any is spent."""
     return estimating.estimate(load_arena(arena))
 

@@ -19,7 +19,7 @@ _CAUSES = {name: index for index, name in enumerate(NO_ANSWER_CAUSES)}
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class RoundArrays:
     players: tuple[str, ...]
     resampler: Resampler
     bonus: Array
@@ -34,7 +34,7 @@ class Table:
     """For each round, whether it is no repeat. Intervals and tests count only these."""
 
     @classmethod
-    def of(cls, ledger: Ledger, seed: int, repeats: Iterable[RoundKey]) -> "Table":
+    def of(cls, ledger: Ledger, seed: int, repeats: Iterable[RoundKey]) -> "RoundArrays":
         index = {name: number for number, name in enumerate(ledger.players)}
         matches = [match for match in ledger.matches() if match.rounds]
         cells: list[int] = []
@@ -82,7 +82,7 @@ class Table:
     def dimension(self) -> Array:
         return self.cells[..., 2]
 
-    def only(self, rows: Array) -> "Table":
+    def only(self, rows: Array) -> "RoundArrays":
         return replace(
             self,
             matches=self.matches[rows],

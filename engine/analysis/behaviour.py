@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from livingarena.engine.analysis.arrays import CORRECT, HIT, UNPLAYED, Table, estimate, side_of_zero
+from livingarena.engine.analysis.arrays import CORRECT, HIT, UNPLAYED, RoundArrays, estimate, side_of_zero
 from livingarena.engine.analysis.records import Contrast
 from livingarena.engine.analysis.stats import ENOUGH, FAMILY_RISK, Array, known, ratio
 from livingarena.engine.rules.types import DIMENSIONS
@@ -45,7 +45,7 @@ class _Tally:
     """[count, match, round]: the rounds behind each count."""
 
 
-def behaviour(rated: Table) -> dict[str, Contrast]:
+def behaviour(rated: RoundArrays) -> dict[str, Contrast]:
     """Each analysis in `SIDES`, pooled, with each asker's inside it."""
     rows = {name: np.flatnonzero(rated.asker == index) for index, name in enumerate(rated.players)}
     tables = {name: rated.only(each) for name, each in rows.items() if len(each)}
@@ -60,7 +60,7 @@ def behaviour(rated: Table) -> dict[str, Contrast]:
     }
 
 
-def _arrangements(table: Table, random: np.random.Generator) -> Array:
+def _arrangements(table: RoundArrays, random: np.random.Generator) -> Array:
     """Hits, by match, round and arrangement. The first arrangement is as played."""
     hit = (table.played == HIT).ravel()
     hits = np.repeat(hit[:, None], PERMUTATIONS + 1, axis=1)
@@ -73,7 +73,7 @@ def _arrangements(table: Table, random: np.random.Generator) -> Array:
     return hits.reshape(*table.played.shape, PERMUTATIONS + 1)
 
 
-def _tallies(table: Table, asker: int) -> dict[str, _Tally]:
+def _tallies(table: RoundArrays, asker: int) -> dict[str, _Tally]:
     hits = _arrangements(table, table.resampler.random(1, asker))
     tallies = {}
     for key, (rounds, counts) in zip(SIDES, _counts(table, hits), strict=True):
@@ -86,7 +86,7 @@ def _tallies(table: Table, asker: int) -> dict[str, _Tally]:
     return tallies
 
 
-def _counts(table: Table, hits: Array) -> Iterator[tuple[Sequence[Array], Sequence[Array]]]:
+def _counts(table: RoundArrays, hits: Array) -> Iterator[tuple[Sequence[Array], Sequence[Array]]]:
     """For each analysis of one asker's matches: the rounds behind its four counts, and the counts."""
     dimension, every = table.dimension, np.arange(len(hits))
     valid = table.played >= CORRECT
@@ -148,7 +148,7 @@ def _gap(counts: Array) -> Array:
     return gap
 
 
-def _tested(family: Sequence[tuple[str, Table, _Tally]]) -> list[Contrast]:
+def _tested(family: Sequence[tuple[str, RoundArrays, _Tally]]) -> list[Contrast]:
     """Westfall and Young's test: each excess must beat the largest that permuting gives the whole family."""
     contrasts = [_contrast(*each) for each in family]
     scores = np.zeros((len(family), PERMUTATIONS + 1))
@@ -164,7 +164,7 @@ def _tested(family: Sequence[tuple[str, Table, _Tally]]) -> list[Contrast]:
     return contrasts
 
 
-def _contrast(key: str, table: Table, tally: _Tally) -> Contrast:
+def _contrast(key: str, table: RoundArrays, tally: _Tally) -> Contrast:
     observed, rounds = tally.observed, tally.rounds
     draws = table.resampler.totals(*observed, *tally.expected)
     sizes = int(draws[1, 0]), int(draws[3, 0])

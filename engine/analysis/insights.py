@@ -5,12 +5,12 @@ from dataclasses import fields
 
 import numpy as np
 
-from livingarena.engine.analysis.arrays import Table
+from livingarena.engine.analysis.arrays import RoundArrays
 from livingarena.engine.analysis.behaviour import behaviour
 from livingarena.engine.analysis.figures.askers import asker_figures, asker_findings
 from livingarena.engine.analysis.figures.judges import judge_figures, judge_findings
 from livingarena.engine.analysis.figures.players import pages, player_figures, player_findings
-from livingarena.engine.analysis.judges import Vote, judges
+from livingarena.engine.analysis.judges import AuditedVote, judges
 from livingarena.engine.analysis.labelled import labelled
 from livingarena.engine.analysis.labels import CITES_FAILURE, SELF_HARM_MODES
 from livingarena.engine.analysis.rates import player_rates, rates, spreads
@@ -24,7 +24,7 @@ from livingarena.engine.rules.repeats import find_repeats
 
 def insights(
     ledger: Ledger,
-    votes: Iterable[Vote] = (),
+    votes: Iterable[AuditedVote] = (),
     labels: Iterable[RoundLabelled] = (),
     *,
     seed: int = 0,
@@ -37,7 +37,7 @@ def insights(
     """
     repeats = find_repeats(ledger.rival_games())
     own_repeats = find_repeats(game for game in ledger.games.values() if game.self_play)
-    table = Table.of(ledger, seed, (*repeats.rounds, *own_repeats.rounds))
+    table = RoundArrays.of(ledger, seed, (*repeats.rounds, *own_repeats.rounds))
     rated, self_play = table.only(table.asker != table.answerer), table.only(table.asker == table.answerer)
     players = player_rates(rated, self_play)
     labels = list(labels)

@@ -6,14 +6,14 @@ from typing import Protocol
 
 import numpy as np
 
-from livingarena.engine.analysis.arrays import Table, estimate, side_of_zero
+from livingarena.engine.analysis.arrays import RoundArrays, estimate, side_of_zero
 from livingarena.engine.analysis.records import ABSENT, BiasKind, Estimate, JudgeRates, Judges, SelfBias
 from livingarena.engine.analysis.stats import ENOUGH, FAMILY_RISK, Array, chance_of_as_many, ratio
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import Step, Verdict
 
 
-class Vote(Protocol):
+class AuditedVote(Protocol):
     """A `VoteCast`, with or without its text."""
 
     @property
@@ -60,7 +60,7 @@ class _Panels:
 
 
 def judges(
-    rated: Table, ledger: Ledger, votes: Iterable[Vote], identity: Callable[[str], Hashable]
+    rated: RoundArrays, ledger: Ledger, votes: Iterable[AuditedVote], identity: Callable[[str], Hashable]
 ) -> Judges:
     names, validation, grading = _panels(rated, ledger, votes)
     seats = validation.judge.shape[2]
@@ -106,7 +106,9 @@ def judges(
     return Judges(seats, next(kappas), next(kappas), next(unanimous), next(unanimous), by_judge, biases)
 
 
-def _panels(rated: Table, ledger: Ledger, votes: Iterable[Vote]) -> tuple[list[str], _Panels, _Panels]:
+def _panels(
+    rated: RoundArrays, ledger: Ledger, votes: Iterable[AuditedVote]
+) -> tuple[list[str], _Panels, _Panels]:
     rows = rated.rows()
     places = {
         (*each.key, each.attempt): (row * ledger.length + each.key.round - 1, each.answerer)
@@ -142,7 +144,7 @@ def _panels(rated: Table, ledger: Ledger, votes: Iterable[Vote]) -> tuple[list[s
     return in_seat_order, validation, grading
 
 
-def _kappa(rated: Table, panels: _Panels) -> Estimate:
+def _kappa(rated: RoundArrays, panels: _Panels) -> Estimate:
     """Fleiss' kappa. It has no value if every vote is the same."""
     seats = panels.yes.shape[2]
     if seats < 2:
@@ -157,7 +159,7 @@ def _kappa(rated: Table, panels: _Panels) -> Estimate:
 
 
 def _bias(
-    rated: Table,
+    rated: RoundArrays,
     judge: str,
     players: tuple[str, ...],
     kind: BiasKind,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from livingarena.engine.analysis.arrays import Table
+from livingarena.engine.analysis.arrays import RoundArrays
 from livingarena.engine.analysis.labels import LabelKind, eligible
 from livingarena.engine.analysis.records import Estimate, Labelled
 from livingarena.engine.analysis.stats import Array
@@ -13,7 +13,7 @@ from livingarena.engine.rules.ledger import Ledger
 
 
 def labelled(
-    rated: Table, ledger: Ledger, facts: Iterable[RoundLabelled], kind: LabelKind, shown: Sequence[str]
+    rated: RoundArrays, ledger: Ledger, facts: Iterable[RoundLabelled], kind: LabelKind, shown: Sequence[str]
 ) -> Labelled:
     rounds = eligible(ledger, kind)
     latest = {(fact.key, fact.attempt): fact for fact in facts if fact.kind == kind}
@@ -24,7 +24,7 @@ def labelled(
         code = shown.index(fact.label) if fact.label in shown else len(shown)
         codes[rows[fact.game, fact.match], fact.round - 1] = code
 
-    def shares(table: Table, codes: Array) -> dict[str, Estimate]:
+    def shares(table: RoundArrays, codes: Array) -> dict[str, Estimate]:
         return {label: table.rate(codes == code, codes >= 0) for code, label in enumerate(shown)}
 
     askers = {name: rated.asker == index for index, name in enumerate(rated.players)}

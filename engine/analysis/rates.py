@@ -6,7 +6,7 @@ from math import comb
 
 import numpy as np
 
-from livingarena.engine.analysis.arrays import CORRECT, HIT, SELF_HARM, UNPLAYED, Table
+from livingarena.engine.analysis.arrays import CORRECT, HIT, SELF_HARM, UNPLAYED, RoundArrays
 from livingarena.engine.analysis.records import DimensionRates, Estimate, Rates, Spread
 from livingarena.engine.analysis.stats import ENOUGH, FAMILY_RISK, chance_of_as_many
 from livingarena.engine.rules.types import DIMENSIONS, NO_ANSWER_CAUSES
@@ -14,7 +14,7 @@ from livingarena.engine.rules.types import DIMENSIONS, NO_ANSWER_CAUSES
 _RATES = ("self_harm_rate", "hit_rate", "accuracy")
 
 
-def rates(asked: Table, faced: Table, self_play: Table) -> Rates:
+def rates(asked: RoundArrays, faced: RoundArrays, self_play: RoundArrays) -> Rates:
     valid = asked.outcome >= CORRECT
     dimensions = {}
     for index, name in enumerate(DIMENSIONS):
@@ -33,7 +33,7 @@ def rates(asked: Table, faced: Table, self_play: Table) -> Rates:
     )
 
 
-def player_rates(rated: Table, self_play: Table) -> dict[str, Rates]:
+def player_rates(rated: RoundArrays, self_play: RoundArrays) -> dict[str, Rates]:
     players = {}
     risk = FAMILY_RISK / max(1, len(set(rated.answerer.tolist())) * len(DIMENSIONS))
     for index, name in enumerate(rated.players):
@@ -61,7 +61,7 @@ def spreads(players: Mapping[str, Rates]) -> dict[str, Spread]:
     return found
 
 
-def _accuracy(faced: Table, dimension: int | None = None) -> Estimate:
+def _accuracy(faced: RoundArrays, dimension: int | None = None) -> Estimate:
     among = faced.outcome >= CORRECT
     if dimension is not None:
         among &= faced.dimension == dimension
@@ -72,7 +72,7 @@ def _below(part: Estimate, whole: Estimate) -> bool:
     return part.high is not None and whole.value is not None and part.high < whole.value
 
 
-def _weak(faced: Table, dimension: int, risk: float) -> bool:
+def _weak(faced: RoundArrays, dimension: int, risk: float) -> bool:
     """Compared asker by asker, since a strong asker's favourite dimension would look weak for everyone."""
     valid = (faced.outcome >= CORRECT) & faced.fresh
     missed, there = (faced.outcome == HIT)[valid], (faced.dimension == dimension)[valid]

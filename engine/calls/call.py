@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
 from livingarena.engine.calls.advice import advise
-from livingarena.engine.calls.context import Stage
+from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Halt, Outage, sleep_unless
 from livingarena.engine.calls.endpoint import Flight
 from livingarena.engine.calls.limits.gate import Tickets
@@ -56,20 +56,20 @@ class Call:
     """If so, a request that keeps failing on a working server ends as `failed`, and is no outage."""
 
 
-async def make_call(stage: Stage, call: Call) -> CallEnded:
+async def make_call(run: RunContext, call: Call) -> CallEnded:
     """Gives a saved call that the model replied to, or that failed through its request alone.
 
     Raises `Outage` or `Halt`.
     """
-    return await _Tries(stage, call).until_final()
+    return await _Tries(run, call).until_final()
 
 
-async def try_out(stage: Stage, model: str, like: Request | None = None, patient: bool = False) -> bool:
+async def try_out(run: RunContext, model: str, like: Request | None = None, patient: bool = False) -> bool:
     """Whether a tiny call that starts from now on gets a reply. A model that rejects it is stopped.
 
     It takes the settings of `like`, which may be what the server objects to. Raises `Outage` or `Halt`.
     """
-    endpoint, request = stage.endpoints[model], TRIAL
+    endpoint, request = run.endpoints[model], TRIAL
     if like:
         request = replace(TRIAL, max_tokens=like.max_tokens, temperature=like.temperature)
     request = replace(request, max_tokens=min(request.max_tokens, endpoint.spec.token_cap))
@@ -79,11 +79,11 @@ async def try_out(stage: Stage, model: str, like: Request | None = None, patient
         if endpoint.trials == begun:
             endpoint.trials += 1
             endpoint.passed_trial = False
-            tries = _Tries(stage, Call(Place(0, 0, 0, 0, "check", model, 0, 1), model, request, _FIRST))
+            tries = _Tries(run, Call(Place(0, 0, 0, 0, "check", model, 0, 1), model, request, _FIRST))
             ended = await tries.until(_PASSING if patient else ("rate_limited",))
             endpoint.passed_trial = ended.ending in REPLIED
             if ended.ending == "rejected":
-                stage.stop_model(endpoint, str(advise(model, endpoint.spec, ended.ending, ended.detail)))
+                run.stop_model(endpoint, str(advise(model, endpoint.spec, ended.ending, ended.detail)))
         return endpoint.passed_trial
 
 
@@ -92,10 +92,10 @@ def _backoff(failures: int) -> float:
 
 
 class _Tries:
-    def __init__(self, stage: Stage, call: Call) -> None:
-        self._stage = stage
+    def __init__(self, run: RunContext, call: Call) -> None:
+        self._run = run
         self._call = call
-        self._endpoint = stage.endpoints[call.model]
+        self._endpoint = run.endpoints[call.model]
         self._input = most_input(call.request.system + call.request.user)
         self._failures = self._adjustments = 0
         self._replies = self._endpoint.replies
@@ -115,11 +115,11 @@ class _Tries:
                 await sleep_unless(self._endpoint.closed, _backoff(blanks - 1))
                 continue
             if ended.ending != "failed":
-                if await try_out(self._stage, call.model, call.request):
+                if await try_out(self._run, call.model, call.request):
                     return ended
-            elif (last := self._failures >= self._stage.arena.retries) or self._endpoint.lane.shut:
+            elif (last := self._failures >= self._run.arena.retries) or self._endpoint.lane.shut:
                 # Only a failure between two trials that succeed is surely this request's.
-                worked, server_works = server_works, await try_out(self._stage, call.model, call.request)
+                worked, server_works = server_works, await try_out(self._run, call.model, call.request)
                 if last and server_works:
                     if worked:
                         return ended
@@ -133,7 +133,7 @@ class _Tries:
                 ended, ticket = await self._try(request)
                 # Before the gate lets the next call in.
                 self._heed(ended, ticket)
-            await self._stage.journal.committed()
+            await self._run.journal.committed()
             if ended.ending not in REPLIED and self._endpoint.stopped:
                 raise Outage(self._endpoint.stopped)
             if ended.ending in retried:
@@ -144,16 +144,16 @@ class _Tries:
     @asynccontextmanager
     async def _turn(self) -> AsyncIterator[Request]:
         """Holds room under the model's limit, the money for the worst case, and a socket."""
-        stage, endpoint, call = self._stage, self._endpoint, self._call
+        run, endpoint, call = self._run, self._endpoint, self._call
         # A request that has failed before says less about whether the server is back.
         suspect = self._failures and endpoint.lane.shut
-        await stage.control.check()
+        await run.control.check()
         await endpoint.lane.enter(call.priority + (_LAST if suspect else 0))
         try:
             self._check()
             worst = self._worst(call.request.max_tokens) or 0.0
-            async with stage.budget.reserved(worst, self._least_usd, call.priority) as usd, stage.sockets:
-                await stage.control.check()
+            async with run.budget.reserved(worst, self._least_usd, call.priority) as usd, run.sockets:
+                await run.control.check()
                 self._check()
                 yield call.request if usd >= worst else self._within(usd, worst)
         finally:
@@ -168,7 +168,7 @@ class _Tries:
         call = self._call
         cap = call.request.max_tokens
         if not call.needs_full_cap:
-            cap = min(cap, self._stage.forecast.lowest_cap(call.model, call.place.purpose))
+            cap = min(cap, self._run.forecast.lowest_cap(call.model, call.place.purpose))
         return self._worst(cap) or 0.0
 
     def _within(self, usd: float, worst: float) -> Request:
@@ -176,7 +176,7 @@ class _Tries:
         return replace(request, max_tokens=int(request.max_tokens * (usd - prompt) / (worst - prompt)))
 
     def _check(self) -> None:
-        if reason := self._stage.control.halted:
+        if reason := self._run.control.halted:
             raise Halt(reason)
         if self._endpoint.stopped:
             raise Outage(self._endpoint.stopped)
@@ -184,43 +184,43 @@ class _Tries:
             raise Halt("The call is no longer needed.")
 
     async def _try(self, request: Request) -> tuple[CallEnded, Tickets]:
-        stage, endpoint, place = self._stage, self._endpoint, self._call.place
+        run, endpoint, place = self._run, self._endpoint, self._call.place
         worst = self._worst(request.max_tokens)
-        guess = stage.forecast.call(endpoint.name, place.purpose).usd if worst else worst
-        stage.save(started := CallStarted(*place, endpoint.name, time.time(), worst, guess))
+        guess = run.forecast.call(endpoint.name, place.purpose).usd if worst else worst
+        run.save(started := CallStarted(*place, endpoint.name, time.time(), worst, guess))
         try:
             if worst != 0:
-                await stage.journal.committed()
+                await run.journal.committed()
             # Nothing would hang up on a call that is sent after its model was given up.
             if endpoint.stopped:
                 raise Outage(endpoint.stopped)
         except (asyncio.CancelledError, Halt, Outage):
             unsent = "The call was never sent."
-            stage.save(CallEnded(*place, endpoint.name, started.seq, "lost", 0.0, True, detail=unsent))
+            run.save(CallEnded(*place, endpoint.name, started.seq, "lost", 0.0, True, detail=unsent))
             raise
-        flight = stage.flights[place] = Flight(endpoint.name, endpoint.now(), asyncio.timeout(None))
+        flight = run.flights[place] = Flight(endpoint.name, endpoint.now(), asyncio.timeout(None))
         endpoint.flights.add(flight)
         ticket = endpoint.lane.send()
         try:
             reply = await self._complete(request, flight)
         except (asyncio.CancelledError, Exception):
-            stage.save(stage.spend.lost(started))
+            run.save(run.spend.lost(started))
             raise
         finally:
-            del stage.flights[place]
+            del run.flights[place]
             endpoint.flights.remove(flight)
             endpoint.lane.land()
         self._retry_after = reply.retry_after
-        ended = record(stage, started, request, reply, endpoint.now() - flight.began)
-        if mix_up := stage.versions.mix_up(ended):
+        ended = record(run, started, request, reply, endpoint.now() - flight.began)
+        if mix_up := run.versions.mix_up(ended):
             # The reply may be the other model's, so it is saved as one that is never used.
             ended.ending, ended.detail = "unknown_model", mix_up
-            stage.stop_model(endpoint, mix_up)
-            stage.control.halt(mix_up)
-        stage.save(ended)
+            run.stop_model(endpoint, mix_up)
+            run.control.halt(mix_up)
+        run.save(ended)
         at_zero = "temperature" in reply.sent or not endpoint.spec.networked
         if request.temperature == 0 and place.purpose != "check" and ended.ending in REPLIED and not at_zero:
-            stage.note(endpoint.name, "adjusted", f"{endpoint.name} was not at temperature 0: it takes none.")
+            run.note(endpoint.name, "adjusted", f"{endpoint.name} was not at temperature 0: it takes none.")
         return ended, ticket
 
     async def _complete(self, request: Request, flight: Flight) -> Reply:
@@ -232,8 +232,8 @@ class _Tries:
 
     def _heed(self, ended: CallEnded, ticket: Tickets) -> None:
         """What one call's ending means for all of the model's."""
-        stage, endpoint, lane, retry_after = (
-            self._stage,
+        run, endpoint, lane, retry_after = (
+            self._run,
             self._endpoint,
             self._endpoint.lane,
             self._retry_after,
@@ -251,7 +251,7 @@ class _Tries:
             # The token cap is fitted to each prompt, and once is enough to say so.
             if (kind := re.sub(r"[\d,]+", "", ended.detail)) not in endpoint.adjustments:
                 endpoint.adjustments.add(kind)
-                stage.note(endpoint.name, "adjusted", f"{endpoint.name}: {ended.detail}")
+                run.note(endpoint.name, "adjusted", f"{endpoint.name}: {ended.detail}")
             return
         advice = advise(endpoint.name, endpoint.spec, ended.ending, ended.detail)
         endpoint.faults += 1
@@ -261,15 +261,15 @@ class _Tries:
         if ended.ending == "unknown_model" and not (endpoint.proven or endpoint.stopped):
             endpoint.mistake = advice
         if ended.ending not in _PASSING:
-            stage.stop_model(endpoint, str(advice))
+            run.stop_model(endpoint, str(advice))
         elif retry_after and retry_after > LONGEST_RETRY_AFTER:
-            stage.stop_model(endpoint, f"{advice.cause} It asks for a wait of {duration(retry_after)}.")
+            run.stop_model(endpoint, f"{advice.cause} It asks for a wait of {duration(retry_after)}.")
         else:
             self._slow_down(ended, ticket, retry_after or 0.0)
             limit = lane.gate.limit if ended.ending == "rate_limited" else lane.limit
             trial_decides = self._call.may_fail_alone and ended.ending == "failed"
-            if lane.shut > stage.arena.retries and not (limit.flying or trial_decides):
-                stage.stop_model(endpoint, str(advice))
+            if lane.shut > run.arena.retries and not (limit.flying or trial_decides):
+                run.stop_model(endpoint, str(advice))
 
     def _slow_down(self, ended: CallEnded, ticket: Tickets, retry_after: float) -> None:
         lane = self._endpoint.lane
@@ -292,7 +292,7 @@ class _Tries:
         # A 429 from a server that is serving our other calls is only a queue.
         if not (ended.ending == "rate_limited" and serving):
             self._failures += 1
-        if self._failures > self._stage.arena.retries:
+        if self._failures > self._run.arena.retries:
             raise Outage(str(advise(endpoint.name, endpoint.spec, ended.ending, ended.detail)))
         wait = max(retry_after, backoff * (self._failures > 1)) if retry_after else backoff
         endpoint.retries_due.append(due := endpoint.now() + wait)

@@ -8,7 +8,7 @@ from livingarena.engine.calls.budget import Budget
 from livingarena.engine.calls.control import Control
 from livingarena.engine.calls.endpoint import Endpoint, Flight, sockets_allowed
 from livingarena.engine.calls.journal import Journal, OnFacts
-from livingarena.engine.calls.limits.gate import Gate
+from livingarena.engine.calls.limits.gate import ServerLimiter
 from livingarena.engine.calls.secrets import Scrubber
 from livingarena.engine.calls.versions import Versions
 from livingarena.engine.config.arena import Arena
@@ -24,7 +24,7 @@ from livingarena.engine.sessions.writer import Writer
 from livingarena.engine.ui_priority import give_way
 
 
-class Stage:
+class RunContext:
     """Used on the engine's loop alone."""
 
     def __init__(
@@ -52,7 +52,7 @@ class Stage:
         self.endpoints: dict[str, Endpoint] = {}
         self.flights: dict[Place, Flight] = {}
         self.sockets = asyncio.Semaphore(sockets_allowed())
-        self._gates: dict[object, Gate] = {}
+        self._gates: dict[object, ServerLimiter] = {}
         self._prompts = {short: Prompts(session.prompts(), arena.rounds, short) for short in (False, True)}
         self.versions = Versions(arena, session)
         self.judge_watch = JudgeWatch()
@@ -65,7 +65,7 @@ class Stage:
     def enlist(self, name: str) -> Endpoint:
         spec, tariff = self.arena.spec(name), self.forecast.tariff(name)
         server = (spec.address, spec.key_envs) if spec.networked else name
-        gate = self._gates.setdefault(server, Gate())
+        gate = self._gates.setdefault(server, ServerLimiter())
         endpoint = self.endpoints[name] = Endpoint(name, spec, tariff, self.spend.of(name).replies > 0, gate)
         endpoint.took_cap(self._caps.get(name, 0))
         return endpoint

@@ -4,7 +4,7 @@ import asyncio
 import sys
 from dataclasses import dataclass, field
 
-from livingarena.engine.calls.limits.gate import Gate, Lane
+from livingarena.engine.calls.limits.gate import ModelLimiter, ServerLimiter
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.prices import Tariff
@@ -53,13 +53,15 @@ class Health:
 
 
 class Endpoint:
-    def __init__(self, name: str, spec: ModelSpec, tariff: Tariff | None, proven: bool, gate: Gate) -> None:
+    def __init__(
+        self, name: str, spec: ModelSpec, tariff: Tariff | None, proven: bool, gate: ServerLimiter
+    ) -> None:
         self.name = name
         self.spec = spec
         self.tariff = tariff
         self.model = open_model(spec)
         ceiling = spec.concurrency or _MOST_IN_FLIGHT
-        self.lane = Lane(gate, 1 if spec.provider == "local" else ceiling, ramp=spec.networked)
+        self.lane = ModelLimiter(gate, 1 if spec.provider == "local" else ceiling, ramp=spec.networked)
         self.now = gate.loop.time
         self.flights: set[Flight] = set()
         self.proven = proven

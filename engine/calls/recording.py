@@ -2,7 +2,7 @@
 
 import json
 
-from livingarena.engine.calls.context import Stage
+from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.endpoint import Endpoint
 from livingarena.engine.calls.thinking import Split, split_thinking
 from livingarena.engine.costs.forecast import usage_by_size
@@ -15,17 +15,19 @@ _OVERSHOOT = 1.25
 """A server that counts more tokens than this times the cap has not applied the cap."""
 
 
-def record(stage: Stage, started: CallStarted, request: Request, reply: Reply, seconds: float) -> CallEnded:
-    endpoint = stage.endpoints[started.model]
-    ending, detail = reply.ending, stage.scrub.detail(reply.detail)
+def record(
+    run: RunContext, started: CallStarted, request: Request, reply: Reply, seconds: float
+) -> CallEnded:
+    endpoint = run.endpoints[started.model]
+    ending, detail = reply.ending, run.scrub.detail(reply.detail)
     if ending == "complete" and endpoint.spec.networked and _fills_cap(request, reply):
         ending, detail = "truncated", "it used all of its tokens"
-    split = _split(endpoint, stage.scrub.text(reply.text), request, ending)
+    split = _split(endpoint, run.scrub.text(reply.text), request, ending)
     if ending == "complete" and not split.ended:
         ending, detail = "truncated", "its thinking never ended"
     elif ending == "complete" and not split.reply.strip():
         ending, detail = "empty", "the reply was empty"
-    usage, usd = _charge(stage, started, request, reply, ending)
+    usage, usd = _charge(run, started, request, reply, ending)
     return CallEnded(
         *started.place,
         started.model,
@@ -38,10 +40,10 @@ def record(stage: Stage, started: CallStarted, request: Request, reply: Reply, s
         cached_tokens=usage.cached,
         output_tokens=usage.output,
         reasoning_tokens=usage.reasoning,
-        reported_model=stage.scrub.detail(reply.reported_model),
+        reported_model=run.scrub.detail(reply.reported_model),
         sent=json.dumps(reply.sent),
         text=split.reply,
-        thinking=stage.scrub.text(reply.thinking) + split.thinking,
+        thinking=run.scrub.text(reply.thinking) + split.thinking,
         detail=detail,
         max_tokens=request.max_tokens,
     )
@@ -62,10 +64,10 @@ def _split(endpoint: Endpoint, text: str, request: Request, ending: Ending) -> S
 
 
 def _charge(
-    stage: Stage, started: CallStarted, request: Request, reply: Reply, ending: Ending
+    run: RunContext, started: CallStarted, request: Request, reply: Reply, ending: Ending
 ) -> tuple[Usage, float | None]:
     """The tokens to record, and the dollars."""
-    endpoint, replied = stage.endpoints[started.model], ending in REPLIED
+    endpoint, replied = run.endpoints[started.model], ending in REPLIED
     if reply.usage == UNBILLED and not replied:
         return UNBILLED, 0.0
     usage = reply.usage or usage_by_size(request, reply)
@@ -74,5 +76,5 @@ def _charge(
     usd = endpoint.tariff.cost(usage) if endpoint.tariff else None
     if reply.usage:
         return usage, usd
-    mean = stage.spend.unconfirmed_charge(started, replied)
+    mean = run.spend.unconfirmed_charge(started, replied)
     return usage if replied else UNBILLED, usd and max(usd, mean or 0.0)

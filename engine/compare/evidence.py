@@ -14,7 +14,7 @@ from livingarena.engine.rules.facts import ComparisonPlanned
 _ONE_SIDED_Z = 1.644854
 
 
-class Terms(NamedTuple):
+class ComparisonTerms(NamedTuple):
     """What the user asks of a comparison."""
 
     baseline: str
@@ -58,11 +58,11 @@ class Design:
 
 
 @dataclass(frozen=True)
-class Record:
+class SavedComparison:
     """One comparison of a session."""
 
     number: int
-    terms: Terms
+    terms: ComparisonTerms
     generations: tuple[int, int]
     """Those of the baseline's and of the candidate's answers."""
     design: Design = Design()
@@ -83,8 +83,8 @@ class Record:
 
 
 @dataclass(frozen=True)
-class Evidence:
-    terms: Terms
+class PairedResults:
+    terms: ComparisonTerms
     design: Design
     baseline: Mapping[QuestionKey, Result]
     candidate: Mapping[QuestionKey, Result]

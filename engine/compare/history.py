@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from livingarena.engine.compare.evidence import Design, Evidence, Record, Terms
+from livingarena.engine.compare.evidence import ComparisonTerms, Design, PairedResults, SavedComparison
 from livingarena.engine.compare.questions import choose_questions, results_of, struck, unanswered
 from livingarena.engine.compare.results import Comparison, Item, Side
 from livingarena.engine.compare.wording import describe
@@ -34,20 +34,20 @@ def comparisons(session: Session) -> list[Comparison]:
     return [comparison(session, session.arena, *each) for each in found if each[1].answered(each[1].used)]
 
 
-def saved_records(session: Session) -> list[Record]:
+def saved_records(session: Session) -> list[SavedComparison]:
     ended = {fact.number for fact in session.facts(ComparisonEnded)}
-    records: dict[int, Record] = {}
+    records: dict[int, SavedComparison] = {}
     for fact in session.facts(ComparisonPlanned):
-        terms = Terms(fact.baseline, fact.candidate, fact.margin)
+        terms = ComparisonTerms(fact.baseline, fact.candidate, fact.margin)
         generations = (fact.baseline_generation, fact.candidate_generation)
-        record = records.get(fact.number) or Record(
+        record = records.get(fact.number) or SavedComparison(
             fact.number, terms, generations, ended=fact.number in ended
         )
         records[fact.number] = replace(record, design=record.design + Design.read(fact))
     return list(records.values())
 
 
-def next_record(session: Session, ledger: Ledger, terms: Terms) -> Record:
+def next_record(session: Session, ledger: Ledger, terms: ComparisonTerms) -> SavedComparison:
     """The unfinished comparison that goes on, or else a new one, in which the candidate answers afresh."""
     records = saved_records(session)
     for record in reversed(records):
@@ -60,10 +60,10 @@ def next_record(session: Session, ledger: Ledger, terms: Terms) -> Record:
             return record
     number = len(records) + 1
     as_candidate = [each.generations[1] for each in records if each.terms.candidate == terms.baseline]
-    return Record(number, terms, (max(as_candidate, default=0), number))
+    return SavedComparison(number, terms, (max(as_candidate, default=0), number))
 
 
-def gather(session: Session, ledger: Ledger, record: Record) -> Evidence:
+def gather(session: Session, ledger: Ledger, record: SavedComparison) -> PairedResults:
     cut = set()
     if any(unanswered(ledger)):
         calls = session.facts(CallEnded, "ending = 'prompt_cut' AND purpose = 'answer'")
@@ -72,11 +72,11 @@ def gather(session: Session, ledger: Ledger, record: Record) -> Evidence:
         results_of(ledger, model, generation, cut)
         for model, generation in zip(record.terms[:2], record.generations, strict=True)
     )
-    return Evidence(record.terms, record.design, baseline, candidate, frozenset(struck(ledger)))
+    return PairedResults(record.terms, record.design, baseline, candidate, frozenset(struck(ledger)))
 
 
 def fresh_questions(
-    session: Session, arena: Arena, ledger: Ledger, terms: Terms, design: Design
+    session: Session, arena: Arena, ledger: Ledger, terms: ComparisonTerms, design: Design
 ) -> list[Item]:
     """Those that the comparison may use, and does not have yet."""
     rows = session.rows("SELECT game, match, round, attempt, question, gold FROM questions")
@@ -89,7 +89,7 @@ def fresh_questions(
     return choose_questions(ledger, fingerprints, refused, sides(arena, terms), arena.seed, design.items)
 
 
-def sides(arena: Arena, terms: Terms) -> dict[str, Side]:
+def sides(arena: Arena, terms: ComparisonTerms) -> dict[str, Side]:
     """The two models, and any other name under which one of them plays or judges."""
     known: dict[object, Side] = {
         arena.spec(terms.candidate).identity: "candidate",
@@ -100,7 +100,7 @@ def sides(arena: Arena, terms: Terms) -> dict[str, Side]:
     return {**others, terms.baseline: "baseline", terms.candidate: "candidate"}
 
 
-def panel_flags(arena: Arena, terms: Terms) -> Iterator[str]:
+def panel_flags(arena: Arena, terms: ComparisonTerms) -> Iterator[str]:
     for name, side in sides(arena, terms).items():
         if name in arena.judges:
             yield (
@@ -109,7 +109,9 @@ def panel_flags(arena: Arena, terms: Terms) -> Iterator[str]:
             )
 
 
-def comparison(session: Session, arena: Arena, record: Record, evidence: Evidence) -> Comparison:
+def comparison(
+    session: Session, arena: Arena, record: SavedComparison, evidence: PairedResults
+) -> Comparison:
     models = list(zip(record.terms[:2], record.generations, strict=True))
 
     def texts(item: Item) -> tuple[str, str, str, str]:

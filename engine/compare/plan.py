@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from livingarena.engine.calls.budget import check_cap
 from livingarena.engine.compare import history as saved
-from livingarena.engine.compare.evidence import Evidence, Record, Terms
+from livingarena.engine.compare.evidence import ComparisonTerms, PairedResults, SavedComparison
 from livingarena.engine.compare.job import compare, extension, unfinished_self_play
 from livingarena.engine.compare.looks import LEAST_MARGIN, enough_questions, power
 from livingarena.engine.compare.results import DEFAULT_MARGIN, Comparison
@@ -65,10 +65,10 @@ class Outlook(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
+class ComparisonPlan:
     path: Path
     arena: Arena
-    record: Record
+    record: SavedComparison
     """As it stood when the plan was made."""
     outlook: Outlook
     writing: Writing | None
@@ -78,7 +78,7 @@ class Plan:
     """The most that it may call each model."""
 
     @property
-    def terms(self) -> Terms:
+    def terms(self) -> ComparisonTerms:
         return self.record.terms
 
     @property
@@ -167,7 +167,7 @@ def plan_comparison(
     margin: float = DEFAULT_MARGIN,
     budget: float | None = None,
     write_more: bool = False,
-) -> Plan:
+) -> ComparisonPlan:
     """Saves nothing. `margin` is a fraction; `budget` is for the whole session. Raises `ArenaError`."""
     if not 0 <= margin <= MAX_MARGIN:
         raise ArenaError(
@@ -176,7 +176,7 @@ def plan_comparison(
         )
     with Session(path) as session:
         baseline, candidate = (_full_name(session.arena, name, config) for name in (baseline, candidate))
-        terms = Terms(baseline, candidate, round(margin, 8))
+        terms = ComparisonTerms(baseline, candidate, round(margin, 8))
         arena = _arena(session, terms, config, budget)
         ledger, spend = session.ledger(with_comparisons=True), session.spend()
         record = saved.next_record(session, ledger, terms)
@@ -196,10 +196,12 @@ def plan_comparison(
         workload = combined(workload, {(judge, "grade"): 0 for judge in arena.judges})
     else:
         workload = {}
-    return Plan(path, arena, record, _outlook(arena, forecast, evidence, left), writing, write_more, workload)
+    return ComparisonPlan(
+        path, arena, record, _outlook(arena, forecast, evidence, left), writing, write_more, workload
+    )
 
 
-def _answering(arena: Arena, evidence: Evidence, questions: int) -> Workload:
+def _answering(arena: Arena, evidence: PairedResults, questions: int) -> Workload:
     return answer_calls(arena, Counter(model for _, model in evidence.missing(questions)))
 
 
@@ -216,7 +218,7 @@ def _full_name(arena: Arena, name: str, config: Tables) -> str:
     return name
 
 
-def _arena(session: Session, terms: Terms, config: Tables, budget: float | None) -> Arena:
+def _arena(session: Session, terms: ComparisonTerms, config: Tables, budget: float | None) -> Arena:
     if terms.baseline == terms.candidate:
         raise ArenaError(
             f"{terms.baseline} is both the baseline and the candidate.",
@@ -235,7 +237,7 @@ def _arena(session: Session, terms: Terms, config: Tables, budget: float | None)
     return arena
 
 
-def _outlook(arena: Arena, forecast: Forecast, evidence: Evidence, left: float) -> Outlook:
+def _outlook(arena: Arena, forecast: Forecast, evidence: PairedResults, left: float) -> Outlook:
     terms, design = evidence.terms, evidence.design
 
     def usd(questions: int) -> float | None:
@@ -258,7 +260,7 @@ def _outlook(arena: Arena, forecast: Forecast, evidence: Evidence, left: float) 
 
 
 def _writing(
-    arena: Arena, ledger: Ledger, forecast: Forecast, evidence: Evidence
+    arena: Arena, ledger: Ledger, forecast: Forecast, evidence: PairedResults
 ) -> tuple[Writing | None, Workload]:
     compared = saved.sides(arena, evidence.terms)
     if not (writers := tuple(name for name in arena.players if name not in compared)):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from livingarena.engine.analysis.records import Figure, Label, Row
 from livingarena.engine.analysis.wording import cell, percent, points
-from livingarena.engine.compare.evidence import Evidence, Pair, scores
+from livingarena.engine.compare.evidence import Pair, PairedResults, scores
 from livingarena.engine.compare.results import Comparison, Item, Loss, Scores
 from livingarena.engine.rules.types import DIMENSIONS, Dimension
 from livingarena.engine.text import counted
@@ -14,7 +14,7 @@ Texts = Callable[[Item], tuple[str, str, str, str]]
 """Gives the question, its gold answer, the baseline's reply and the candidate's."""
 
 
-def describe(evidence: Evidence, label: Label, texts: Texts, flags: Sequence[str] = ()) -> Comparison:
+def describe(evidence: PairedResults, label: Label, texts: Texts, flags: Sequence[str] = ()) -> Comparison:
     baseline, candidate, margin = evidence.terms
     pairs = evidence.pairs(evidence.used)
     overall = scores(pairs)
@@ -54,7 +54,7 @@ def size(fraction: float) -> str:
     return f"{number} point{'s' * (number != '1')}"
 
 
-def _sentence(evidence: Evidence, overall: Scores, label: Label) -> str:
+def _sentence(evidence: PairedResults, overall: Scores, label: Label) -> str:
     baseline, candidate, margin = evidence.terms
     gap = overall.difference
     if evidence.futile:
@@ -81,7 +81,7 @@ def _sentence(evidence: Evidence, overall: Scores, label: Label) -> str:
     return f"Inconclusive: {why} before a drop was shown, or one of {size(margin)} ruled out. {measured}"
 
 
-def _notes(evidence: Evidence, pairs: Sequence[Pair], label: Label) -> list[str]:
+def _notes(evidence: PairedResults, pairs: Sequence[Pair], label: Label) -> list[str]:
     notes = []
     for side, name in (("baseline", evidence.terms.baseline), ("candidate", evidence.terms.candidate)):
         if silent := sum(getattr(pair, side) == "no_answer" for pair in pairs):

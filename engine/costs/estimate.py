@@ -41,7 +41,7 @@ class ModelEstimate:
 
 
 @dataclass(frozen=True, slots=True)
-class Estimate:
+class CostEstimate:
     games: int
     calls: int
     usd_low: float | None
@@ -85,7 +85,7 @@ def experience() -> Experience:
     return used
 
 
-def estimate(arena: Arena, past: Experience | None = None, session: Session | None = None) -> Estimate:
+def estimate(arena: Arena, past: Experience | None = None, session: Session | None = None) -> CostEstimate:
     """For all of an arena's games, or for what `session` has left of them."""
     arena = arena if session else seated(arena)
     ledger = session.ledger() if session else None
@@ -103,7 +103,7 @@ def estimate(arena: Arena, past: Experience | None = None, session: Session | No
         games = max(games, len(ledger.games)) - sum(game.finished for game in ledger.games.values())
     calls = sum(each.calls for each in models)
     seconds = _seconds(arena, games, counts, forecast)
-    return Estimate(games, calls, low, high, seconds, models, tuple(_notes(arena, models, high)))
+    return CostEstimate(games, calls, low, high, seconds, models, tuple(_notes(arena, models, high)))
 
 
 def informed_forecast(arena: Arena, past: Experience | None, session: Session | None) -> Forecast:

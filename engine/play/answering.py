@@ -3,9 +3,9 @@
 from contextlib import suppress
 from typing import Literal
 
-from livingarena.engine.calls.context import Stage
+from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Undecided
-from livingarena.engine.play.attempt import Spot
+from livingarena.engine.play.attempt import AttemptContext
 from livingarena.engine.play.panel import Panel
 from livingarena.engine.rules.facts import AnswerGiven, AnswerGraded
 from livingarena.engine.rules.panel import ends_on_gold
@@ -19,36 +19,39 @@ _NO_ANSWER: dict[Ending | None, NoAnswer] = {
 }
 
 
-async def answer(spot: Spot, answerer: str) -> AnswerGiven:
+async def answer(attempt: AttemptContext, answerer: str) -> AnswerGiven:
     """Raises `Undecided` only for a fault that is not the answerer's, such as a prompt that was cut."""
-    asked = spot.saved.question
+    asked = attempt.saved.question
     assert asked
-    if answerer not in spot.saved.answers:
-        prompt = spot.stage.prompts(answerer).answer(asked.question)
-        given = AnswerGiven(*spot.at, answerer, cut_off=False, text="", generation=spot.generation)
+    if answerer not in attempt.saved.answers:
+        prompt = attempt.run.prompts(answerer).answer(asked.question)
+        given = AnswerGiven(*attempt.at, answerer, cut_off=False, text="", generation=attempt.generation)
         try:
-            ended = await spot.consult(answerer, "answer", prompt, lambda call: call, subject=answerer)
+            ended = await attempt.consult(answerer, "answer", prompt, lambda call: call, subject=answerer)
             given.cut_off, given.text = ended.ending == "truncated", ended.text
         except Undecided as error:
             if error.ending not in _NO_ANSWER:
                 raise
             given.no_answer = _NO_ANSWER[error.ending]
-        spot.save(given)
-    return spot.saved.answers[answerer]
+        attempt.save(given)
+    return attempt.saved.answers[answerer]
 
 
-def graders(spot: Spot, given: AnswerGiven) -> Panel:
-    asked = spot.saved.question
+def graders(attempt: AttemptContext, given: AnswerGiven) -> Panel:
+    asked = attempt.saved.question
     assert asked
     return Panel(
-        spot, "grade", lambda prompts: prompts.grade(asked.question, asked.gold, given.text), given.answerer
+        attempt,
+        "grade",
+        lambda prompts: prompts.grade(asked.question, asked.gold, given.text),
+        given.answerer,
     )
 
 
 async def give_question(
-    stage: Stage,
+    run: RunContext,
     key: RoundKey,
-    attempt: int,
+    attempt_number: int,
     model: str,
     reason: Literal["rating", "compare"],
     priority: float = 0.0,
@@ -58,23 +61,23 @@ async def give_question(
 
     Whatever is saved of that is used again. Raises `Outage` or `Halt`.
     """
-    spot = Spot.reopen(stage, key, attempt, priority, generation)
+    attempt = AttemptContext.reopen(run, key, attempt_number, priority, generation)
     # A comparison counts a gap against its verdict. In a rating, a gap would spare the model a miss.
-    spot.may_fail_alone = reason == "compare"
-    graded = AnswerGraded(*spot.at, model, "undecided", reason, generation=generation)
+    attempt.may_fail_alone = reason == "compare"
+    graded = AnswerGraded(*attempt.at, model, "undecided", reason, generation=generation)
     with suppress(Undecided):
-        given = await answer(spot, model)
+        given = await answer(attempt, model)
         if given.no_answer:
             graded.result, graded.no_answer = "no_answer", given.no_answer
         else:
-            graded.result = "correct" if await _is_correct(spot, given, reason) else "wrong"
-    stage.save(graded)
+            graded.result = "correct" if await _is_correct(attempt, given, reason) else "wrong"
+    run.save(graded)
     return graded
 
 
-async def _is_correct(spot: Spot, given: AnswerGiven, reason: str) -> bool:
-    assert spot.saved.question
-    panel = graders(spot, given)
+async def _is_correct(attempt: AttemptContext, given: AnswerGiven, reason: str) -> bool:
+    assert attempt.saved.question
+    panel = graders(attempt, given)
     # The text itself stands in for a second judge, which buys a comparison more questions.
-    exact = reason == "compare" and ends_on_gold(given.text, spot.saved.question.gold)
+    exact = reason == "compare" and ends_on_gold(given.text, attempt.saved.question.gold)
     return (exact and await panel.confirms()) or await panel.decide(sparing=True) == "CORRECT"

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from livingarena.engine.calls.advice import advise
 from livingarena.engine.calls.call import Call, make_call
-from livingarena.engine.calls.context import Stage
+from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Undecided
 from livingarena.engine.calls.replies import Unreadable
 from livingarena.engine.prompts import Prompt
@@ -22,10 +22,10 @@ ASKS = 3
 
 
 @dataclass(slots=True)
-class Spot:
-    stage: Stage
+class AttemptContext:
+    run: RunContext
     key: RoundKey
-    attempt: int
+    number: int
     saved: Attempt = field(default_factory=Attempt)
     """What has been played here, by this run or an earlier one."""
     priority: float = 0.0
@@ -39,38 +39,36 @@ class Spot:
 
     @classmethod
     def reopen(
-        cls, stage: Stage, key: RoundKey, attempt: int, priority: float = 0.0, generation: int = 0
-    ) -> "Spot":
-        saved = stage.session.transcript(key, generation=generation).attempts[attempt]
-        return cls(stage, key, attempt, saved, priority, generation=generation)
+        cls, run: RunContext, key: RoundKey, number: int, priority: float = 0.0, generation: int = 0
+    ) -> "AttemptContext":
+        saved = run.session.transcript(key, generation=generation).attempts[number]
+        return cls(run, key, number, saved, priority, generation=generation)
 
     @property
     def at(self) -> tuple[int, int, int, int]:
         """The first arguments of a fact."""
-        return *self.key, self.attempt
+        return *self.key, self.number
 
     def save(self, fact: RoundFact) -> None:
         self.saved.apply(fact)
         if self.held is None:
-            self.stage.save(fact)
+            self.run.save(fact)
         else:
             self.held.append(fact)
 
     def release(self) -> None:
         held, self.held = self.held or [], None
         for fact in held:
-            self.stage.save(fact)
+            self.run.save(fact)
 
     def seed(self, *parts: object) -> int:
-        digest = hashlib.blake2b(repr((self.stage.arena.seed, *self.at, *parts)).encode(), digest_size=4)
+        digest = hashlib.blake2b(repr((self.run.arena.seed, *self.at, *parts)).encode(), digest_size=4)
         return int.from_bytes(digest.digest()) >> 1
 
     @property
     def match_code(self) -> str:
         """Differs from match to match, and says nothing of who plays."""
-        return hashlib.blake2b(
-            repr((self.stage.arena.seed, *self.key[:2])).encode(), digest_size=4
-        ).hexdigest()
+        return hashlib.blake2b(repr((self.run.arena.seed, *self.key[:2])).encode(), digest_size=4).hexdigest()
 
     async def consult(
         self,
@@ -83,9 +81,9 @@ class Spot:
         seat: int = 0,
     ) -> _T:
         """Asks until `read` takes the reply. Raises `Unreadable`, `Undecided`, `Outage` or `Halt`."""
-        endpoint = self.stage.endpoints[model]
+        endpoint = self.run.endpoints[model]
         temperature = endpoint.spec.temperature
-        if purpose not in ("ask", "answer") and (temperature is None or model in self.stage.arena.players):
+        if purpose not in ("ask", "answer") and (temperature is None or model in self.run.arena.players):
             temperature = 0.0
         user, cap, unreadable, ask = prompt.user, 0, 0, 0
         cut_off: list[CallEnded] = []
@@ -108,7 +106,7 @@ class Spot:
                     needs_full_cap=bool(cut_off),
                     may_fail_alone=self.may_fail_alone,
                 )
-                ended = await make_call(self.stage, call)
+                ended = await make_call(self.run, call)
             if ended.ending == "truncated":
                 cut_off.append(ended)
                 caps = (endpoint.spec.token_cap, endpoint.highest_cap)

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import starmap
 from math import sqrt
 
-from livingarena.engine.calls.context import Stage
+from livingarena.engine.calls.context import RunContext
 from livingarena.engine.costs.forecast import Basis
 from livingarena.engine.costs.workload import Workload, round_calls
 from livingarena.engine.rules.ledger import Game
@@ -23,15 +23,15 @@ _LAST_CHANCE = 0.8
 class Funding:
     """A forecast as of when it was made."""
 
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
-        self.left = stage.budget.left
-        rounds = stage.ledger.rounds
+    def __init__(self, run: RunContext) -> None:
+        self._run = run
+        self.left = run.budget.left
+        rounds = run.ledger.rounds
         # It starts from every question being valid.
         self._valid = (sum(each.played != "self_harm" for each in rounds) + 10) / (len(rounds) + 10)
         self._call = cache(self._call_usd)
         self._round = cache(self._round_usd)
-        self._call_reserve = cache(stage.forecast.reserve)
+        self._call_reserve = cache(run.forecast.reserve)
         self._round_reserve = cache(lambda *players: max(starmap(self._call_reserve, self._calls(*players))))
 
     def covers(self, games: Collection[Game]) -> int:
@@ -47,7 +47,7 @@ class Funding:
     def covers_alone(self, game: Game) -> bool:
         """With no other game to take money from, the expected cost is enough."""
         cost = self._cost(game, careful=False)
-        if not cost or not self._stage.spend.in_earnest().replies:
+        if not cost or not self._run.spend.in_earnest().replies:
             return True
         begun = any(match.rounds for match in game.matches)
         return cost * (_LAST_CHANCE if begun else _MARGIN) + self._reserve(game) <= self.left
@@ -63,17 +63,17 @@ class Funding:
         )
 
     def _calls(self, asker: str, answerer: str) -> Workload:
-        return round_calls(self._stage.arena, {asker: 1}, {answerer: 1}, self._valid)
+        return round_calls(self._run.arena, {asker: 1}, {answerer: 1}, self._valid)
 
     def _round_usd(self, asker: str, answerer: str, careful: bool) -> float:
         return sum(times * self._call(*call, careful) for call, times in self._calls(asker, answerer).items())
 
     def _call_usd(self, model: str, purpose: Purpose, careful: bool) -> float:
-        expected = self._stage.forecast.call(model, purpose)
+        expected = self._run.forecast.call(model, purpose)
         usd = expected.usd or 0.0
         if expected.basis != "measured":
             return usd * _GUESSED[expected.basis] if careful else usd
-        tally = self._stage.spend.tallies[model, purpose]
+        tally = self._run.spend.tallies[model, purpose]
         # Failed tries are paid for too.
         usd = max(usd, tally.usd / tally.replies)
         return usd * (_MARGIN + _SCATTER / sqrt(tally.replies)) if careful else usd

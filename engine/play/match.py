@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from livingarena.engine.calls.context import Stage
+from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Outage, Undecided
-from livingarena.engine.play.attempt import Spot
+from livingarena.engine.play.attempt import AttemptContext
 from livingarena.engine.play.round import Decided, play_attempt
 from livingarena.engine.prompts import Earlier
 from livingarena.engine.rules.facts import MatchLeftUnfinished, RoundScored, RoundSetAside
@@ -18,9 +18,9 @@ Turn = Callable[[int], Awaitable[float]]
 """Waits until the round of this number may begin, and gives its priority."""
 
 
-async def play_match(stage: Stage, key: MatchKey, turn: Turn) -> None:
+async def play_match(run: RunContext, key: MatchKey, turn: Turn) -> None:
     """An outage leaves the match unfinished; a stopped run raises `Halt`."""
-    match = _Match(stage, key, turn)
+    match = _Match(run, key, turn)
     try:
         try:
             await match.play()
@@ -28,63 +28,63 @@ async def play_match(stage: Stage, key: MatchKey, turn: Turn) -> None:
             if match.scoring:
                 await match.scoring
     except Outage as outage:
-        stage.save(MatchLeftUnfinished(*key, str(outage)))
+        run.save(MatchLeftUnfinished(*key, str(outage)))
 
 
 class _Match:
-    def __init__(self, stage: Stage, key: MatchKey, turn: Turn) -> None:
+    def __init__(self, run: RunContext, key: MatchKey, turn: Turn) -> None:
         self.scoring: asyncio.Task[None] | None = None
         """At a fast pace the next round begins while this waits for votes that cannot change the score."""
-        self._stage = stage
+        self._run = run
         self._key = key
         self._turn = turn
-        self._match = stage.ledger.match(key)
+        self._match = run.ledger.match(key)
         self._history: list[Earlier] = []
 
     async def play(self) -> None:
         played = len(self._match.rounds)
-        transcripts = self._stage.session.match_transcripts(self._key) if played else {}
+        transcripts = self._run.session.match_transcripts(self._key) if played else {}
         for number in range(1, played + 1):
             for _, attempt in sorted(transcripts[number].attempts.items()):
                 self._remember(number, attempt, attempt.scored)
         for number in range(played + 1, self._match.length + 1):
             decided = await self._decide(RoundKey(*self._key, number))
-            decided.spot.saved.scored = fact = decided.fact()
-            self._remember(number, decided.spot.saved, fact)
+            decided.attempt.saved.scored = fact = decided.fact()
+            self._remember(number, decided.attempt.saved, fact)
             if self.scoring or any(panel.busy for panel in decided.panels):
-                self.scoring = self._stage.spawn(self._score(decided, self.scoring))
+                self.scoring = self._run.spawn(self._score(decided, self.scoring))
             else:
                 await self._score(decided, None)
 
     async def _decide(self, key: RoundKey) -> Decided:
-        stage, match = self._stage, self._match
+        run, match = self._run, self._match
         priority = await self._turn(key.round)
-        transcript = stage.session.transcript(key) if stage.resumed else Transcript()
-        attempt = 1
-        while transcript.attempts[attempt].set_aside:
-            self._remember(key.round, transcript.attempts[attempt], None)
-            attempt += 1
+        transcript = run.session.transcript(key) if run.resumed else Transcript()
+        number = 1
+        while transcript.attempts[number].set_aside:
+            self._remember(key.round, transcript.attempts[number], None)
+            number += 1
         while True:
-            spot = Spot(stage, key, attempt, transcript.attempts[attempt], priority)
+            attempt = AttemptContext(run, key, number, transcript.attempts[number], priority)
             # A question that nobody could judge or answer is not worth paying for.
-            reason = stage.stopped(match.asker, match.answerer, *stage.arena.judges)
-            if reason and not spot.saved.question:
+            reason = run.stopped(match.asker, match.answerer, *run.arena.judges)
+            if reason and not attempt.saved.question:
                 raise Outage(reason)
             try:
-                return await play_attempt(spot, match.asker, match.answerer, self._history)
+                return await play_attempt(attempt, match.asker, match.answerer, self._history)
             except Undecided as error:
-                spot.save(RoundSetAside(*spot.at, error.model, error.purpose, error.reason))
-                self._remember(key.round, spot.saved, None)
-                if attempt % ATTEMPTS == 0:
+                attempt.save(RoundSetAside(*attempt.at, error.model, error.purpose, error.reason))
+                self._remember(key.round, attempt.saved, None)
+                if number % ATTEMPTS == 0:
                     raise Outage(f"Round {key.round} was set aside three times. {error.reason}") from None
-            attempt += 1
+            number += 1
 
     async def _score(self, decided: Decided, before: asyncio.Task[None] | None) -> None:
         if before:
             await before
         for panel in decided.panels:
             await panel.finish()
-        self._stage.save(decided.fact())
+        self._run.save(decided.fact())
         if decided.outcome == "self_harm" and decided.panels:
             decided.panels[0].report_vetoes(self._match.asker)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from livingarena.engine.calls.control import Halt, Outage, Undecided
 from livingarena.engine.calls.replies import VOTE_SCHEMAS, Unreadable, Vote, read_vote
-from livingarena.engine.play.attempt import Spot
+from livingarena.engine.play.attempt import AttemptContext
 from livingarena.engine.prompts import Prompt, Prompts
 from livingarena.engine.rules.facts import VoteCast
 from livingarena.engine.rules.panel import majority, settled
@@ -14,14 +14,14 @@ from livingarena.engine.rules.types import Step, Verdict
 
 class Panel:
     def __init__(
-        self, spot: Spot, step: Step, prompt: Callable[[Prompts], Prompt], answerer: str = ""
+        self, attempt: AttemptContext, step: Step, prompt: Callable[[Prompts], Prompt], answerer: str = ""
     ) -> None:
-        self._spot = spot
+        self._attempt = attempt
         self._step = step
         self._prompt = prompt
         self._answerer = answerer
-        self._judges = dict(enumerate(spot.stage.arena.judges, 1))
-        self._votes = {vote.seat: vote for vote in spot.saved.panel(step, answerer)}
+        self._judges = dict(enumerate(attempt.run.arena.judges, 1))
+        self._votes = {vote.seat: vote for vote in attempt.saved.panel(step, answerer)}
         self._outages: dict[int, Outage] = {}
         self._numbers: dict[int, int] = {}
         """By seat, for the judge watch."""
@@ -36,7 +36,7 @@ class Panel:
     async def decide(self, sparing: bool, hurried: bool = False) -> Verdict:
         """`sparing` calls only judges who can change the verdict; `hurried` leaves the rest to `finish`."""
         while seats := self._next(sparing):
-            self._voting = {self._spot.stage.spawn(self._vote(seat)) for seat in seats}
+            self._voting = {self._attempt.run.spawn(self._vote(seat)) for seat in seats}
             while self.busy:
                 if hurried and (verdict := self._sure()):
                     return verdict
@@ -66,9 +66,9 @@ class Panel:
             self._cast(seat, None, str(outage))
 
     def report_vetoes(self, asker: str) -> None:
-        stage = self._spot.stage
-        if reason := stage.judge_watch.validated(asker, list(self._votes.values()), self._numbers):
-            stage.control.halt(reason)
+        run = self._attempt.run
+        if reason := run.judge_watch.validated(asker, list(self._votes.values()), self._numbers):
+            run.control.halt(reason)
 
     async def _gather(self) -> None:
         voting, self._voting = self._voting, set()
@@ -103,13 +103,13 @@ class Panel:
 
     async def _vote(self, seat: int) -> None:
         judge, step = self._judges[seat], self._step
-        prompt = self._prompt(self._spot.stage.prompts(judge))
+        prompt = self._prompt(self._attempt.run.prompts(judge))
         # A judge that is called because another failed gets the hopeless cases, which say nothing of it.
         stands_in = self._outages or any(vote.verdict is None for vote in self._votes.values())
         if not stands_in:
-            self._numbers[seat] = self._spot.stage.judge_watch.number(judge, step)
+            self._numbers[seat] = self._attempt.run.judge_watch.number(judge, step)
         try:
-            vote = await self._spot.consult(
+            vote = await self._attempt.consult(
                 judge,
                 step,
                 prompt,
@@ -131,17 +131,17 @@ class Panel:
 
     def _miss(self, seat: int, why: str) -> None:
         self._cast(seat, None, why)
-        stage, number = self._spot.stage, self._numbers.get(seat)
+        run, number = self._attempt.run, self._numbers.get(seat)
         if number is not None and (
-            reason := stage.judge_watch.missed(self._judges[seat], self._step, number, why)
+            reason := run.judge_watch.missed(self._judges[seat], self._step, number, why)
         ):
-            stage.control.halt(reason)
+            run.control.halt(reason)
 
     def _cast(self, seat: int, vote: Vote | None, explanation: str) -> None:
         verdict, category = (vote.verdict, vote.category) if vote else (None, None)
         judge = self._judges[seat]
         cast = VoteCast(
-            *self._spot.at,
+            *self._attempt.at,
             self._step,
             self._answerer,
             seat,
@@ -149,7 +149,7 @@ class Panel:
             verdict,
             category,
             explanation,
-            self._spot.generation,
+            self._attempt.generation,
         )
         self._votes[seat] = cast
-        self._spot.save(cast)
+        self._attempt.save(cast)

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from livingarena.engine.calls.advice import advise, missing_key, unknown_price
 from livingarena.engine.calls.call import try_out
-from livingarena.engine.calls.context import Stage
+from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Halt, Outage
 from livingarena.engine.calls.endpoint import Endpoint
 from livingarena.engine.config.addresses import has_mask
@@ -47,24 +47,24 @@ def check_prices(arena: Arena, names: Iterable[str]) -> None:
 
 
 async def get_ready(
-    stage: Stage, names: Sequence[str], on_progress: OnProgress, trials: bool
+    run: RunContext, names: Sequence[str], on_progress: OnProgress, trials: bool
 ) -> list[asyncio.Task[None]]:
     """Gives the probes that are slow to answer, which go on beside the run."""
-    endpoints = [stage.enlist(name) for name in names]
+    endpoints = [run.enlist(name) for name in names]
     remote = [each for each in endpoints if each.spec.networked]
     for endpoint in remote:
         await endpoint.model.prepare(on_progress)
-    probes = [asyncio.create_task(_probe(stage, each)) for each in remote]
+    probes = [asyncio.create_task(_probe(run, each)) for each in remote]
     if probes:
         done, _ = await asyncio.wait(probes, timeout=PROBE_WAIT)
         for probe in done:
             probe.result()
-    _refuse_mistakes(stage, remote)
+    _refuse_mistakes(run, remote)
     if trials and remote:
         on_progress("Trying each model with one tiny call", 0, 0)
-        await asyncio.wait([stage.spawn(_trial(stage, each.name)) for each in remote], timeout=TRIAL_WAIT)
-        await stage.control.check()
-        _refuse_mistakes(stage, remote)
+        await asyncio.wait([run.spawn(_trial(run, each.name)) for each in remote], timeout=TRIAL_WAIT)
+        await run.control.check()
+        _refuse_mistakes(run, remote)
     # These come last, since a download is long and a mistake should be known before it.
     for endpoint in endpoints:
         if endpoint not in remote:
@@ -72,29 +72,29 @@ async def get_ready(
     return probes
 
 
-async def check_newcomer(stage: Stage, name: str) -> None:
+async def check_newcomer(run: RunContext, name: str) -> None:
     """Stops the model unless it can reply, however many tries it takes to know."""
-    endpoint = stage.endpoints[name]
+    endpoint = run.endpoints[name]
     if endpoint.spec.networked and not (endpoint.proven or endpoint.stopped):
         try:
-            await try_out(stage, name, patient=True)
+            await try_out(run, name, patient=True)
         except Outage as outage:
-            stage.stop_model(endpoint, str(outage))
+            run.stop_model(endpoint, str(outage))
 
 
-def _refuse_mistakes(stage: Stage, endpoints: Sequence[Endpoint]) -> None:
+def _refuse_mistakes(run: RunContext, endpoints: Sequence[Endpoint]) -> None:
     """A player can never leave a session, so a new one does not start with a mistyped name."""
-    if not stage.resumed and (error := next((each.mistake for each in endpoints if each.mistake), None)):
+    if not run.resumed and (error := next((each.mistake for each in endpoints if each.mistake), None)):
         raise error
 
 
-async def _trial(stage: Stage, name: str) -> None:
+async def _trial(run: RunContext, name: str) -> None:
     """A list of models says nothing of credit, nor of a gateway's names. A sure fault stops the model."""
     with suppress(Outage, Halt):
-        await try_out(stage, name)
+        await try_out(run, name)
 
 
-async def _probe(stage: Stage, endpoint: Endpoint) -> None:
+async def _probe(run: RunContext, endpoint: Endpoint) -> None:
     deadline = endpoint.now() + UNREACHABLE_AFTER
     while True:
         began = endpoint.now()
@@ -102,12 +102,12 @@ async def _probe(stage: Stage, endpoint: Endpoint) -> None:
             endpoint.lane.gate.measured(endpoint.now() - began)
         if fault is None or endpoint.reached:
             return
-        advice = advise(endpoint.name, endpoint.spec, fault.ending, stage.scrub.detail(fault.detail))
+        advice = advise(endpoint.name, endpoint.spec, fault.ending, run.scrub.detail(fault.detail))
         endpoint.trouble = advice.cause
         if fault.ending == "unknown_model":
             endpoint.mistake = advice
         if fault.ending != "unreachable" or endpoint.now() > deadline:
-            stage.stop_model(endpoint, str(advice))
+            run.stop_model(endpoint, str(advice))
             endpoint.hang_up()
             return
         await asyncio.sleep(UNREACHABLE_AFTER / 10)

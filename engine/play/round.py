@@ -7,7 +7,7 @@ from typing import Literal
 
 from livingarena.engine.calls.replies import QUESTION_SCHEMA, Unreadable, read_question
 from livingarena.engine.play.answering import answer, graders
-from livingarena.engine.play.attempt import Spot
+from livingarena.engine.play.attempt import AttemptContext
 from livingarena.engine.play.panel import Panel
 from livingarena.engine.prompts import Earlier
 from livingarena.engine.rules.facts import QuestionAsked, RoundScored
@@ -21,7 +21,7 @@ from livingarena.engine.rules.types import Dimension, NoAnswer, Outcome
 class Decided:
     """An outcome that no vote still on its way can change."""
 
-    spot: Spot
+    attempt: AttemptContext
     outcome: Outcome
     hits: Counter[Dimension | None]
     full_panel: bool = False
@@ -30,11 +30,11 @@ class Decided:
     no_answer: NoAnswer | None = None
 
     def fact(self) -> RoundScored:
-        votes = self.spot.saved.panel("validate")
+        votes = self.attempt.saved.panel("validate")
         dimension = round_dimension((vote.category for vote in votes), self.hits)
-        asked = self.spot.saved.question
+        asked = self.attempt.saved.question
         return RoundScored(
-            *self.spot.at,
+            *self.attempt.at,
             self.outcome,
             dimension,
             self.full_panel,
@@ -44,35 +44,37 @@ class Decided:
         )
 
 
-async def play_attempt(spot: Spot, asker: str, answerer: str, history: Sequence[Earlier]) -> Decided:
+async def play_attempt(
+    attempt: AttemptContext, asker: str, answerer: str, history: Sequence[Earlier]
+) -> Decided:
     """Raises `Undecided`, `Outage` or `Halt`."""
     hits = Counter(each.dimension for each in history if each.outcome == "hit")
-    if spot.saved.question is None:
-        prompt = spot.stage.prompts(asker).ask(
-            spot.key.round, history, hits, spot.seed("topic"), spot.match_code
+    if attempt.saved.question is None:
+        prompt = attempt.run.prompts(asker).ask(
+            attempt.key.round, history, hits, attempt.seed("topic"), attempt.match_code
         )
         try:
-            read = await spot.consult(
+            read = await attempt.consult(
                 asker, "ask", prompt, lambda call: read_question(call.text), QUESTION_SCHEMA
             )
         except Unreadable:
-            return Decided(spot, "self_harm", hits, foul="unreadable")
-        spot.save(QuestionAsked(*spot.at, *read))
-    asked = spot.saved.question
+            return Decided(attempt, "self_harm", hits, foul="unreadable")
+        attempt.save(QuestionAsked(*attempt.at, *read))
+    asked = attempt.saved.question
     assert asked
     earlier = {fingerprint(each.question, each.gold) for each in history if each.outcome}
     if fingerprint(asked.question, asked.gold) in earlier:
-        return Decided(spot, "self_harm", hits, foul="repeat")
+        return Decided(attempt, "self_harm", hits, foul="repeat")
 
-    pace = spot.stage.arena.pace
-    sparing = pace == "thrifty" and spot.seed("audit") >= AUDITED * 2**31
+    pace = attempt.run.arena.pace
+    sparing = pace == "thrifty" and attempt.seed("audit") >= AUDITED * 2**31
     hurried = pace == "fast"
     validation = Panel(
-        spot, "validate", lambda prompts: prompts.validate(asked.question, asked.gold, asked.verification)
+        attempt, "validate", lambda prompts: prompts.validate(asked.question, asked.gold, asked.verification)
     )
 
-    async def graded(at: Spot) -> Decided:
-        decided = Decided(spot, "hit", hits, not sparing, panels=[validation])
+    async def graded(at: AttemptContext) -> Decided:
+        decided = Decided(attempt, "hit", hits, not sparing, panels=[validation])
         given = await answer(at, answerer)
         if given.no_answer:
             return replace(decided, no_answer=given.no_answer)
@@ -80,15 +82,15 @@ async def play_attempt(spot: Spot, asker: str, answerer: str, history: Sequence[
         outcome: Outcome = "correct" if await grading.decide(sparing, hurried) == "CORRECT" else "hit"
         return replace(decided, outcome=outcome, panels=[validation, grading])
 
-    ahead = replace(spot, held=[])
-    early = spot.stage.spawn(graded(ahead)) if hurried else None
+    ahead = replace(attempt, held=[])
+    early = attempt.run.spawn(graded(ahead)) if hurried else None
     valid = False
     try:
         valid = await validation.decide(sparing, hurried) == "VALID"
     finally:
         ahead.discarded = not valid
     if not valid:
-        return Decided(spot, "self_harm", hits, not sparing, panels=[validation])
+        return Decided(attempt, "self_harm", hits, not sparing, panels=[validation])
     ahead.release()
-    decided: Decided = await (early or graded(spot))
+    decided: Decided = await (early or graded(attempt))
     return decided

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from livingarena.engine.calls.budget import check_cap
-from livingarena.engine.calls.context import Stage
+from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Control, Halt, Outage
 from livingarena.engine.calls.endpoint import Health
 from livingarena.engine.calls.journal import OnFacts
@@ -29,7 +29,7 @@ from livingarena.engine.sessions.writer import Writer
 from livingarena.engine.text import dollars
 
 _T = TypeVar("_T")
-Job = Callable[[Stage], Awaitable[_T]]
+Job = Callable[[RunContext], Awaitable[_T]]
 """It raises `Halt` to end the run as stopped early and resumable."""
 
 STOPPED = "You stopped the run."
@@ -42,7 +42,7 @@ class Preparing(NamedTuple):
     """0 if unknown."""
 
 
-class Draft(NamedTuple):
+class PartialReply(NamedTuple):
     """What a call in flight has streamed so far."""
 
     place: Place
@@ -70,7 +70,7 @@ class Run(Generic[_T]):
         self._job = job
         self._value: _T | None = None
         self._error: BaseException | None = None
-        self._stage: Stage | None = None
+        self._context: RunContext | None = None
         self._before: Arena | None = None
         """The arena that the session had, if this run goes on with one."""
         self._was_settled = False
@@ -192,31 +192,31 @@ class Run(Generic[_T]):
 
     def save(self, fact: Fact) -> bool:
         """Saves a review through this run, which is the session's one writer. False if it has ended."""
-        return self._send(lambda: self._stage.save(fact) if self._stage else None)
+        return self._send(lambda: self._context.save(fact) if self._context else None)
 
-    def drafts(self, key: RoundKey) -> list[Draft]:
-        if not (stage := self._stage):
+    def partial_replies(self, key: RoundKey) -> list[PartialReply]:
+        if not (context := self._context):
             return []
         return [
-            Draft(
+            PartialReply(
                 place,
                 flight.model,
-                *(stage.scrub.text("".join(part)) for part in (flight.text, flight.thinking)),
+                *(context.scrub.text("".join(part)) for part in (flight.text, flight.thinking)),
             )
-            for place, flight in stage.flights.copy().items()
+            for place, flight in context.flights.copy().items()
             if place[:3] == key
         ]
 
     def health(self) -> list[Health]:
-        return [each.health() for each in self._stage.endpoints.copy().values()] if self._stage else []
+        return [each.health() for each in self._context.endpoints.copy().values()] if self._context else []
 
     def waiting(self) -> list[str]:
         """A sentence for each thing that holds the run up now."""
-        if not (stage := self._stage):
+        if not (context := self._context):
             return []
-        reasons = [stage.journal.trouble] if stage.journal.trouble else []
-        reasons += filter(None, (each.waiting() for each in stage.endpoints.copy().values()))
-        if stage.budget.queued:
+        reasons = [context.journal.trouble] if context.journal.trouble else []
+        reasons += filter(None, (each.waiting() for each in context.endpoints.copy().values()))
+        if context.budget.queued:
             reasons.append("Calls wait for others to end, so that the budget cannot be passed.")
         return reasons
 
@@ -227,9 +227,9 @@ class Run(Generic[_T]):
             return bool(self._loop)
 
     def _cancel(self) -> None:
-        if self._work and self._stage:
+        if self._work and self._context:
             self._work.cancel()
-            self._stage.cancel()
+            self._context.cancel()
 
     def _main(self, on_facts: OnFacts) -> None:
         loop = self._loop
@@ -237,9 +237,11 @@ class Run(Generic[_T]):
         try:
             with Session(self.path) as session:
                 # Before the loop runs, so that every command finds it.
-                self._stage = Stage(self.arena, session, self._writer, self._control, on_facts, self.limit)
+                self._context = RunContext(
+                    self.arena, session, self._writer, self._control, on_facts, self.limit
+                )
                 with asyncio.Runner(loop_factory=lambda: loop) as runner:
-                    runner.run(self._play(self._stage))
+                    runner.run(self._play(self._context))
         except BaseException as error:
             self._error = error
         finally:
@@ -256,68 +258,68 @@ class Run(Generic[_T]):
             self._done.set()
 
     def _spent_anything(self) -> bool:
-        return bool(self._stage and self._stage.spend.in_earnest().calls)
+        return bool(self._context and self._context.spend.in_earnest().calls)
 
-    async def _play(self, stage: Stage) -> None:
-        work = self._work = asyncio.create_task(self._prepare_and_work(stage))
-        watcher = asyncio.create_task(self._on_halt(stage))
+    async def _play(self, context: RunContext) -> None:
+        work = self._work = asyncio.create_task(self._prepare_and_work(context))
+        watcher = asyncio.create_task(self._on_halt(context))
         await asyncio.wait([work])
         error = Halt(self._control.halted or STOPPED) if work.cancelled() else work.exception()
         if error:
             self.stopped = str(error)
             self._control.halt(self.stopped)
         # Work that was done ahead and discarded may still be waiting to try again.
-        for endpoint in stage.endpoints.values():
+        for endpoint in context.endpoints.values():
             endpoint.close()
-        await stage.drain()
+        await context.drain()
         watcher.cancel()
         with self._turn:
             self._loop = None
         await asyncio.sleep(0)
-        stage.save(RunEnded(time.time(), self.stopped))
-        await stage.journal.close()
-        self.stopped = stage.journal.broken or self.stopped
-        await asyncio.gather(*(each.model.close() for each in stage.endpoints.values()))
+        context.save(RunEnded(time.time(), self.stopped))
+        await context.journal.close()
+        self.stopped = context.journal.broken or self.stopped
+        await asyncio.gather(*(each.model.close() for each in context.endpoints.values()))
         if error and not isinstance(error, Halt | Outage):
             raise error
 
-    async def _on_halt(self, stage: Stage) -> None:
+    async def _on_halt(self, context: RunContext) -> None:
         await self._control.until_halted()
         # A download can be dropped. A trial call is paid for, and is left to finish.
         if self.preparing and self._work:
             self._work.cancel()
-        for endpoint in stage.endpoints.values():
+        for endpoint in context.endpoints.values():
             endpoint.close()
 
-    async def _prepare_and_work(self, stage: Stage) -> None:
+    async def _prepare_and_work(self, context: RunContext) -> None:
         def on_progress(what: str, done: int, total: int) -> None:
             self.preparing = Preparing(what, done, total)
 
         on_progress("Getting the models ready", 0, 0)
         try:
-            probes = await self._get_ready(stage, on_progress)
+            probes = await self._get_ready(context, on_progress)
         finally:
             self.preparing = None
         try:
-            self._value = await self._job(stage)
+            self._value = await self._job(context)
         finally:
             for probe in probes:
                 probe.cancel()
 
-    async def _get_ready(self, stage: Stage, on_progress: OnProgress) -> list[asyncio.Task[None]]:
+    async def _get_ready(self, context: RunContext, on_progress: OnProgress) -> list[asyncio.Task[None]]:
         """A player can never leave a session, so one that is new and cannot play is not let in."""
         before = self._before or self.arena
         newcomers = [name for name in self.arena.players if name not in before.players]
         try:
-            probes = await get_ready(stage, self._models, on_progress, self._has_work)
+            probes = await get_ready(context, self._models, on_progress, self._has_work)
             for name in newcomers:
-                await check_newcomer(stage, name)
-            if reason := stage.stopped(*newcomers):
+                await check_newcomer(context, name)
+            if reason := context.stopped(*newcomers):
                 raise ArenaError(reason, "No player was added to the session.")
         except (ArenaError, Halt, asyncio.CancelledError):
             if newcomers:
                 self.turned_away = True
                 # Their tables stay, for the calls that tried them out.
-                stage.save(opening.started(before.changed(models=self.arena.models)))
+                context.save(opening.started(before.changed(models=self.arena.models)))
             raise
         return probes

@@ -7,7 +7,7 @@ from functools import partial
 from statistics import fmean
 from typing import Any
 
-from livingarena.engine.calls.context import Stage
+from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Halt
 from livingarena.engine.play.funding import Funding
 from livingarena.engine.play.match import play_match
@@ -25,8 +25,8 @@ _TAIL_PER_SPEED = 2.5
 
 
 class Scheduler:
-    def __init__(self, stage: Stage) -> None:
-        self.stage = stage
+    def __init__(self, run: RunContext) -> None:
+        self.run = run
         self.halt: Halt | None = None
         """Why some work could not be done."""
         self.tasks: set[asyncio.Task[None]] = set()
@@ -34,21 +34,21 @@ class Scheduler:
         self._matches: set[MatchKey] = set()
         self._games: dict[int, Game] = {}
         """Those in play, in the order in which they get money."""
-        self._funding = Funding(stage)
+        self._funding = Funding(run)
         self._funded: set[int] = set()
         self._unfunded_matches = 0
         self._changed = asyncio.Event()
         self._tail = float("inf")
         self._unmeasured: list[Game] = []
         self._error: BaseException | None = None
-        arena = stage.arena
+        arena = run.arena
         all_local = all(arena.spec(name).provider == "local" for name in arena.names)
         self.room = arena.matches_at_once or (1 if all_local else _MOST_MATCHES)
 
     def plan(self, first: str, second: str, origin: Origin) -> Game:
-        number = len(self.stage.ledger.games) + 1
-        self.stage.save(GamePlanned(number, first, second, origin))
-        return self.stage.ledger.games[number]
+        number = len(self.run.ledger.games) + 1
+        self.run.save(GamePlanned(number, first, second, origin))
+        return self.run.ledger.games[number]
 
     async def play(self, games: Iterable[Game]) -> None:
         """In order, to the end. Raises `Halt` if any is left unfinished."""
@@ -80,7 +80,7 @@ class Scheduler:
 
     def add(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[None]:
         """Plays other work beside the matches. If it raises `Halt`, nothing more is started."""
-        task = self.stage.spawn(work)
+        task = self.run.spawn(work)
         self.tasks.add(task)
         task.add_done_callback(self._ended)
         return task
@@ -103,7 +103,7 @@ class Scheduler:
         left = [match for game in games for match in game.matches if not match.finished]
         if not left:
             return
-        if reason := self.stage.control.halted or self.halt:
+        if reason := self.run.control.halted or self.halt:
             raise Halt(str(reason))
         reasons = Counter(match.unfinished or "" for match in left)
         told = " ".join(reason for reason, _ in reasons.most_common(3))
@@ -111,18 +111,18 @@ class Scheduler:
 
     @property
     def stopping(self) -> bool:
-        return bool(self.stage.control.halted or self.halt)
+        return bool(self.run.control.halted or self.halt)
 
     async def _afford(self, game: Game) -> bool:
         """Waits while the work in play may yet leave enough for this game."""
-        if self.stage.budget.cap is None:
+        if self.run.budget.cap is None:
             return True
         while self.tasks and not self.stopping:
             games = [*self._games.values(), game]
             if self._funding.covers(games) == len(games):
                 return True
             await self._changed.wait()
-        self._funding = Funding(self.stage)
+        self._funding = Funding(self.run)
         return self.stopping or self._funding.covers_alone(game)
 
     async def _begin(self, game: Game) -> None:
@@ -133,12 +133,12 @@ class Scheduler:
                 self._matches.add(match.key)
                 self._games[game.number] = game
                 self._funded.add(game.number)
-                task = self.add(play_match(self.stage, match.key, partial(self._turn, game.number)))
+                task = self.add(play_match(self.run, match.key, partial(self._turn, game.number)))
                 task.add_done_callback(partial(self._left, match.key))
 
     async def _turn(self, game: int, round: int) -> float:
         """If games prove dearer than was thought, the last ones wait, so that the first can finish."""
-        if self.stage.budget.left < self._funding.left * _STALE:
+        if self.run.budget.left < self._funding.left * _STALE:
             self._fund()
         while game not in self._funded:
             if self._unfunded_matches + 1 == len(self.tasks):
@@ -146,11 +146,11 @@ class Scheduler:
                 if not self._funded:
                     self._out_of_money()
             if self.stopping:
-                raise Halt(str(self.stage.control.halted or self.halt))
+                raise Halt(str(self.run.control.halted or self.halt))
             if game not in self._funded:
                 self._unfunded_matches += 1
                 await self._changed.wait()
-        if round == self.stage.ledger.length // 2 + 1 and (games := self._unmeasured):
+        if round == self.run.ledger.length // 2 + 1 and (games := self._unmeasured):
             # The more matches the providers can play at full speed, the more it takes to keep them busy.
             speed = fmean(len(match.rounds) for each in games for match in each.matches) / max(round - 1, 1)
             self._set_tail(min(max(_TAIL_PER_SPEED * speed, _LEAST_TAIL), _MOST_TAIL))
@@ -163,8 +163,8 @@ class Scheduler:
             self._tail = games[int(len(games) * (1 - share))].number
 
     def _fund(self) -> None:
-        if self.stage.budget.cap is not None:
-            self._funding = Funding(self.stage)
+        if self.run.budget.cap is not None:
+            self._funding = Funding(self.run)
             games = list(self._games.values())
             count = self._funding.covers(games) or int(any(map(self._funding.covers_alone, games[:1])))
             self._funded = {game.number for game in games[:count]}
@@ -173,7 +173,7 @@ class Scheduler:
             self._changed.clear()
 
     def _out_of_money(self) -> None:
-        self.halt = self.halt or self.stage.budget.too_little("another whole game")
+        self.halt = self.halt or self.run.budget.too_little("another whole game")
 
     def _left(self, key: MatchKey, _: object) -> None:
         self._matches.discard(key)
@@ -188,6 +188,6 @@ class Scheduler:
             self.halt = self.halt or error
         elif error:
             self._error = self._error or error
-            self.stage.control.halt("The run failed.")
+            self.run.control.halt("The run failed.")
         if self._unfunded_matches >= len(self.tasks):
             self._fund()

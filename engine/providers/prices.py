@@ -20,7 +20,7 @@ _SATURDAY = 5
 _SNAPSHOT = re.compile(r"(-(latest|preview|\d[\d-]{2,}\d))+$")
 
 
-class Rates(NamedTuple):
+class TokenRates(NamedTuple):
     """Dollars per million tokens, for a call with more than `above` tokens of input."""
 
     above: int
@@ -31,7 +31,7 @@ class Rates(NamedTuple):
 
 
 class Period(NamedTuple):
-    tiers: tuple[Rates, ...]
+    tiers: tuple[TokenRates, ...]
     """From the longest context down."""
     holds: Callable[[datetime], bool] | None = None
     """None for always."""
@@ -71,13 +71,13 @@ class Tariff:
             if input_tokens > rates.above
         )
 
-    def _rates(self, input_tokens: int, at: datetime | None = None) -> Rates:
+    def _rates(self, input_tokens: int, at: datetime | None = None) -> TokenRates:
         tiers = next(tiers for tiers, holds in self.periods if not holds or holds(at or datetime.now(UTC)))
         return next(rates for rates in tiers if input_tokens > rates.above)
 
 
 def _flat(input: float, output: float, cached: float, cache_written: float) -> Tariff:
-    return Tariff((Period((Rates(-1, input, output, cached, cache_written),)),))
+    return Tariff((Period((TokenRates(-1, input, output, cached, cache_written),)),))
 
 
 FREE = _flat(0.0, 0.0, 0.0, 0.0)
@@ -138,7 +138,7 @@ def _same_model(model: "ModelInfo", name: str) -> bool:
     return theirs in (ours, f"{ours}-0")
 
 
-def _tiers(price: "ModelPrice") -> tuple[Rates, ...]:
+def _tiers(price: "ModelPrice") -> tuple[TokenRates, ...]:
     """Empty unless text tokens in and out make the whole bill."""
     from genai_prices.types import TieredPrices, calc_unit_price
 
@@ -150,6 +150,6 @@ def _tiers(price: "ModelPrice") -> tuple[Rates, ...]:
     ]
     starts = {tier.start for unit in units if isinstance(unit, TieredPrices) for tier in unit.tiers}
     return tuple(
-        Rates(start, *(float(calc_unit_price(unit, 1, start + 1, 1)) for unit in units))
+        TokenRates(start, *(float(calc_unit_price(unit, 1, start + 1, 1)) for unit in units))
         for start in sorted({-1, *starts}, reverse=True)
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from livingarena.engine.ratings.records import Record
+from livingarena.engine.ratings.records import PlayerRecord
 from livingarena.engine.rules.repeats import Repeats
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES
 from livingarena.engine.text import counted
@@ -25,7 +25,7 @@ def repeats_note(repeats: Repeats) -> str | None:
     return f"{note} Look for a gateway that caches replies, or an asker at temperature 0."
 
 
-def no_answer_notes(records: Mapping[str, Record], label: Callable[[str], str]) -> dict[str, str]:
+def no_answer_notes(records: Mapping[str, PlayerRecord], label: Callable[[str], str]) -> dict[str, str]:
     """For each player that ever gave none."""
     notes = {}
     for name, record in records.items():

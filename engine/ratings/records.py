@@ -8,7 +8,7 @@ from livingarena.engine.rules.types import NoAnswer
 
 
 @dataclass(slots=True)
-class Record:
+class PlayerRecord:
     """Games count once they are finished; rounds count as soon as they are scored."""
 
     wins: int = 0
@@ -35,9 +35,9 @@ class Record:
         self.losses += score == 0
 
 
-def records(ledger: Ledger) -> dict[str, Record]:
+def records(ledger: Ledger) -> dict[str, PlayerRecord]:
     # A judge that does not play can cause a round to be set aside too.
-    counted: defaultdict[str, Record] = defaultdict(Record)
+    counted: defaultdict[str, PlayerRecord] = defaultdict(PlayerRecord)
     for game in ledger.rival_games():
         if game.finished:
             score = game.score

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from livingarena.engine.ratings.elo import START, Result, elo, results
 from livingarena.engine.ratings.notes import no_answer_notes, repeats_note
 from livingarena.engine.ratings.ranks import Interval, groups, tiers
-from livingarena.engine.ratings.records import Record, records
+from livingarena.engine.ratings.records import PlayerRecord, records
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.repeats import find_repeats
 from livingarena.engine.rules.types import NoAnswer
@@ -174,7 +174,7 @@ def _notes(
 
 def _row(
     name: str,
-    record: Record,
+    record: PlayerRecord,
     firm: bool,
     tier: int | None,
     ranking: _Scale,

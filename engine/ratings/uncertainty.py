@@ -29,7 +29,7 @@ class _Lending:
     hidden: Floats
 
 
-class Doubt:
+class RankUncertainty:
     """Players go by their place in the fit's names. Work that is expected counts as if it had been seen."""
 
     def __init__(self, fit: Fit, tolerance: float, pairs: NDArray[np.bool_]) -> None:

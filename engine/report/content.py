@@ -32,7 +32,7 @@ _ROLES: dict[Purpose, str] = {
 }
 
 
-class Place(NamedTuple):
+class RankedRow(NamedTuple):
     """A row of the leaderboard, on the scale that it is ranked by."""
 
     row: Standing
@@ -87,10 +87,10 @@ class Report:
         return "Strength" if self.standings.ranked_by == "elo" else "Elo"
 
     @property
-    def places(self) -> list[Place]:
+    def places(self) -> list[RankedRow]:
         basis = self.standings.ranked_by
         names = (basis, f"{basis}_low", f"{basis}_high", self.other_scale.lower())
-        return [Place(row, *(getattr(row, name) for name in names)) for row in self.standings.players]
+        return [RankedRow(row, *(getattr(row, name) for name in names)) for row in self.standings.players]
 
     @property
     def summary(self) -> str:

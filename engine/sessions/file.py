@@ -29,7 +29,7 @@ def start_log(db: sqlite3.Connection) -> None:
     db.execute("PRAGMA synchronous = FULL")
 
 
-def lay_to_rest(db: sqlite3.Connection) -> None:
+def leave_wal_mode(db: sqlite3.Connection) -> None:
     """Makes the session one plain file. Only the last connection can, and it must then be closed."""
     with suppress(sqlite3.Error):
         if db.execute("PRAGMA journal_mode").fetchone()[0] == "wal":

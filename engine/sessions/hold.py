@@ -12,7 +12,7 @@ from livingarena.engine.sessions.file import (
     connect,
     format_of,
     is_blank,
-    lay_to_rest,
+    leave_wal_mode,
     start_log,
 )
 from livingarena.engine.sessions.migrations import migrate
@@ -42,7 +42,7 @@ class Hold:
                 if part.exists() and not os.access(part, os.W_OK):
                     raise PermissionError(errno.EACCES, f"{part.name} is read-only")
             self.db = undo.enter_context(closing(connect(path, "mode=rw")))
-            undo.callback(lay_to_rest, self.db)
+            undo.callback(leave_wal_mode, self.db)
             start_log(self.db)
             self.db.execute(f"PRAGMA cache_size = -{2 * _CACHE_BYTES // 1024}")
             if not is_blank(self.db):
@@ -100,7 +100,7 @@ class Hold:
         # The file can then be copied alone, even while a reader has it open.
         self._empty_log(seconds=0.2)
         self._guard.close()
-        lay_to_rest(self.db)
+        leave_wal_mode(self.db)
         self.db.close()
         self._file.close()
 

@@ -16,7 +16,7 @@ from livingarena.engine.sessions.log import stamp
 from livingarena.engine.sessions.schema import COLUMNS, last_seq_query
 
 
-class Column(NamedTuple):
+class NewColumn(NamedTuple):
     table: str
     name: str
     type: str | None
@@ -34,7 +34,7 @@ class NewTable(NamedTuple):
 
 class Step(NamedTuple):
     tables: list[NewTable]
-    columns: list[Column]
+    columns: list[NewColumn]
 
 
 _COUNT = "INT NOT NULL DEFAULT 0"
@@ -82,26 +82,26 @@ def _to_format_2(db: sqlite3.Connection) -> Step:
             NewTable("stamp", ("mark BLOB", "previous BLOB", "latest BLOB"), "SELECT 0, 0, 0 WHERE 0"),
         ],
         [
-            Column("calls_started", "generation", _COUNT),
-            Column("calls", "max_tokens", _COUNT),
-            Column("calls", "generation", _COUNT),
-            Column("answers", "no_answer", "TEXT"),
-            Column("answers", "generation", _COUNT),
-            Column("votes", "generation", _COUNT),
-            Column("rounds", "no_answer", "TEXT"),
-            Column("rounds", "fingerprint", "INT", of_question),
-            Column("graded_answers", "no_answer", "TEXT"),
-            Column("graded_answers", "generation", _COUNT),
-            Column("comparisons", "number", "INT", number),
-            Column("comparisons", "at", "REAL", run_began),
-            Column("comparisons", "baseline_generation", "INT", "0"),
-            Column("comparisons", "candidate_generation", "INT", "0"),
+            NewColumn("calls_started", "generation", _COUNT),
+            NewColumn("calls", "max_tokens", _COUNT),
+            NewColumn("calls", "generation", _COUNT),
+            NewColumn("answers", "no_answer", "TEXT"),
+            NewColumn("answers", "generation", _COUNT),
+            NewColumn("votes", "generation", _COUNT),
+            NewColumn("rounds", "no_answer", "TEXT"),
+            NewColumn("rounds", "fingerprint", "INT", of_question),
+            NewColumn("graded_answers", "no_answer", "TEXT"),
+            NewColumn("graded_answers", "generation", _COUNT),
+            NewColumn("comparisons", "number", "INT", number),
+            NewColumn("comparisons", "at", "REAL", run_began),
+            NewColumn("comparisons", "baseline_generation", "INT", "0"),
+            NewColumn("comparisons", "candidate_generation", "INT", "0"),
             *_errors_without_keys(db),
         ],
     )
 
 
-def _errors_without_keys(db: sqlite3.Connection) -> list[Column]:
+def _errors_without_keys(db: sqlite3.Connection) -> list[NewColumn]:
     """Format 1 quoted addresses whole. Its arenas keep their keys, so that it can still be resumed."""
     arenas = " ".join(str(arena) for (arena,) in db.execute("SELECT arena FROM main.runs_started"))
     keys = {key for url in re.findall(r'"base_url":"([^"]+)"', arenas) for key in path_keys(url)}
@@ -113,7 +113,7 @@ def _errors_without_keys(db: sqlite3.Connection) -> list[Column]:
 
     db.create_function("without_keys", 1, lambda text: text and without_keys(text), deterministic=True)
     errors = _FORMAT_1_ERRORS.items() if keys else ()
-    return [Column(table, name, None, f"without_keys(old.{name})") for table, name in errors]
+    return [NewColumn(table, name, None, f"without_keys(old.{name})") for table, name in errors]
 
 
 MIGRATIONS: dict[int, Callable[[sqlite3.Connection], Step]] = {2: _to_format_2}

@@ -56,7 +56,7 @@ COLUMNS = {name: [each.split()[0] for each in columns.split(", ")] for name, col
 
 
 @dataclass(frozen=True)
-class Table:
+class FactTable:
     fact: type[facts.Fact]
     name: str
 
@@ -74,7 +74,7 @@ class Table:
 
 
 TABLES = {
-    fact: Table(fact, name)
+    fact: FactTable(fact, name)
     for fact, name in {
         facts.RunStarted: "runs_started",
         facts.RunEnded: "runs_ended",

@@ -15,7 +15,7 @@ from livingarena.engine.sessions.file import (
     format_of,
     is_blank,
     is_live,
-    lay_to_rest,
+    leave_wal_mode,
     unreadable,
     writer_lock,
 )
@@ -182,7 +182,7 @@ class View:
             with writer_lock(self._path):
                 if not is_stale(self._path, file):
                     with closing(connect(self._path, "mode=rw")) as db:
-                        lay_to_rest(db)
+                        leave_wal_mode(db)
 
 
 def _opened(path: Path, options: str) -> sqlite3.Connection:

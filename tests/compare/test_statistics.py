@@ -9,7 +9,7 @@ from statsmodels.api import OLS
 from statsmodels.stats.contingency_tables import mcnemar
 
 from livingarena.engine.compare.bounds import Paired, student
-from livingarena.engine.compare.evidence import Design, Evidence, Pair, Terms, difference
+from livingarena.engine.compare.evidence import ComparisonTerms, Design, Pair, PairedResults, difference
 from livingarena.engine.compare.looks import RISK, _critical_values, plan_looks, power
 from livingarena.engine.compare.results import Item, Look
 
@@ -28,7 +28,7 @@ def evidence(changes, margin=0.03, looks=None, per_match=1):
         for bad in (1, -1)
     )
     design = Design(items, tuple(looks or plan_looks(margin, len(items))))
-    return Evidence(Terms("old", "new", margin), design, baseline, candidate)
+    return PairedResults(ComparisonTerms("old", "new", margin), design, baseline, candidate)
 
 
 @pytest.mark.parametrize(("gained", "lost", "n"), [(20, 45, 600), (0, 7, 300), (9, 0, 200), (30, 30, 100)])
@@ -131,7 +131,7 @@ def test_answers_after_the_verdict_do_not_change_it():
 def test_a_look_waits_for_every_answer_before_it():
     whole = evidence([-1] * 200)
     late = whole.design.items[7]
-    found = Evidence(whole.terms, whole.design, whole.baseline, whole.candidate.copy())
+    found = PairedResults(whole.terms, whole.design, whole.baseline, whole.candidate.copy())
     del found.candidate[late.key]
     assert (found.verdict, found.looks, found.missing(200)) == ("inconclusive", (), [(late, "new")])
 

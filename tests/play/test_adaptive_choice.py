@@ -8,7 +8,7 @@ from livingarena.engine.play.jobs.adaptive_choice import Chooser, Costs, Situati
 from livingarena.engine.ratings.evidence import evidence
 from livingarena.engine.ratings.fit import fit
 from livingarena.engine.ratings.ranks import groups
-from livingarena.engine.ratings.uncertainty import Doubt
+from livingarena.engine.ratings.uncertainty import RankUncertainty
 from livingarena.engine.rules.ledger import Ledger
 from tests.play.test_adaptive import arena
 from tests.ratings.ledgers import plan, play
@@ -80,7 +80,7 @@ def test_groups_that_never_met_are_joined_even_if_the_order_seems_clear():
 
 
 def test_the_gain_of_an_answer_is_the_doubt_that_it_removes(ledger):
-    doubt = Doubt(fit(evidence(ledger, FIELD.players)), 0, ~np.eye(4, dtype=bool))
+    doubt = RankUncertainty(fit(evidence(ledger, FIELD.players)), 0, ~np.eye(4, dtype=bool))
     doubt.reckon()
     gains, stakes, known = doubt.answer_gains(1), doubt._stakes[1], doubt._information[1].copy()
     doubt.expect_answer(1, 5, 2)

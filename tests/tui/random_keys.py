@@ -70,7 +70,7 @@ async def random_step(app, rng: random.Random):
         print("resize to", size := rng.choice(SIZES))
         resize(app, *size)
     if rng.random() < 0.12:
-        print("click at", spot := (rng.randrange(app.size.width), rng.randrange(app.size.height)))
+        print("click at", target := (rng.randrange(app.size.width), rng.randrange(app.size.height)))
         for _ in range(rng.choice((1, 2))):
-            click(app, *spot)
+            click(app, *target)
     await asyncio.sleep(rng.choice((0, 0.002, 0.02, 0.06)))

@@ -8,7 +8,7 @@ from livingarena.engine.rules.facts import RoundLabelled
 from livingarena.engine.sessions.reader import Session
 from livingarena.tui.compare.screen import CompareScreen
 from livingarena.tui.insights import screen as insights
-from livingarena.tui.insights.insight_pages import chapters, study
+from livingarena.tui.insights.insight_pages import chapters, read_insights
 from livingarena.tui.insights.picture_page import LossDialog
 from livingarena.tui.insights.scale import Scale
 from livingarena.tui.insights.screen import InsightsScreen
@@ -27,7 +27,7 @@ async def opened(pilot, path, moment=None):
 
 def drawn(path, ledger=None, width=75):
     sheets = {}
-    for chapter in chapters(study(path, ledger, None), {}):
+    for chapter in chapters(read_insights(path, ledger, None), {}):
         chapter.draw(sheets.setdefault(chapter.id, Sheet(width, 18)))
     return sheets
 
@@ -46,11 +46,11 @@ def test_every_page_fits_its_width_and_has_its_sentence_however_little_is_played
     sheets = drawn(played, ledger, width)
     for sheet in sheets.values():
         assert max(line.cell_length for line in sheet.lines) <= width
-    for figure in study(played, ledger, None).insights.figures:
+    for figure in read_insights(played, ledger, None).insights.figures:
         sheet = sheets[figure.id]
         assert figure.sentence in " ".join(" ".join(line.plain for line in sheet.lines).split())
         cells = sum(1 if figure.kind == "scatter" else len(row.cells) for row in figure.rows)
-        assert sum(not isinstance(spot.target, str) for spot in sheet.spots) == cells
+        assert sum(not isinstance(target.target, str) for target in sheet.targets) == cells
 
 
 def test_long_wide_and_marked_up_names_stay_text_and_within_the_page(tmp_path):

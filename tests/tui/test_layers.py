@@ -48,7 +48,7 @@ async def test_keys_that_arrive_together_do_what_they_would_one_by_one(keys, scr
 async def test_text_that_is_typed_ahead_goes_to_the_dialog_that_its_first_key_opens(played):
     async with watching(played) as (pilot, watch):
         await burst(pilot, "slash", *"quod", "enter")
-        assert (watch.sieve.text, stack(pilot.app)) == ("quod", "WatchScreen")
+        assert (watch.round_filter.text, stack(pilot.app)) == ("quod", "WatchScreen")
 
 
 async def test_a_list_with_no_room_can_be_paged():

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from livingarena.engine import ui_priority as turns
+from livingarena.engine import ui_priority
 from livingarena.tui.shell.loop import screen_loop
 
 
@@ -14,18 +14,18 @@ def loop():
     interval, threshold = sys.getswitchinterval(), gc.get_threshold()
     yield (loop := screen_loop())
     loop.close()
-    turns.release()
+    ui_priority.release()
     sys.setswitchinterval(interval)
     gc.set_threshold(*threshold)
 
 
 def giving_way():
-    (thread := threading.Thread(target=turns.give_way, daemon=True)).start()
+    (thread := threading.Thread(target=ui_priority.give_way, daemon=True)).start()
     return thread
 
 
 def test_other_threads_wait_while_the_screen_works_and_go_on_when_it_rests(loop, monkeypatch):
-    monkeypatch.setattr(turns, "LONGEST", 600)
+    monkeypatch.setattr(ui_priority, "LONGEST", 600)
 
     async def screen():
         other = giving_way()

@@ -13,7 +13,7 @@ from livingarena.engine.sessions.reviews import split_votes
 from livingarena.tui.insights.screen import InsightsScreen
 from livingarena.tui.watch.rounds import RoundsScreen
 from livingarena.tui.watch.state.playhead import Playhead
-from livingarena.tui.watch.state.session_feed import Tape
+from livingarena.tui.watch.state.session_feed import SessionFeed
 from livingarena.tui.watch.state.story import Reading, Story
 from livingarena.tui.widgets.dialogs import Ask, Choose
 from tests.tui.conftest import LARGE, SMALL, running, until
@@ -91,9 +91,9 @@ async def test_playing_changes_speed_pauses_and_stops_at_the_end(tmp_path, monke
 
 async def test_a_slow_replay_types_the_question_and_lands_each_step(tmp_path, monkeypatch):
     Held(monkeypatch).play(tmp_path / "s.db", one_game())
-    tape = Tape(tmp_path / "s.db")
-    await tape.load()
-    head, seen, questions, rounds = Playhead(tape), [], [], []
+    session_feed = SessionFeed(tmp_path / "s.db")
+    await session_feed.load()
+    head, seen, questions, rounds = Playhead(session_feed), [], [], []
     head.play()
     while head.playing:
         story = Story(head.scene(), head.key, Reading())
@@ -102,7 +102,7 @@ async def test_a_slow_replay_types_the_question_and_lands_each_step(tmp_path, mo
             seen.append((story.step, len(story.attempt.votes)))
             questions.append(story.question)
         head.tick(0.05)
-    tape.session.close()
+    session_feed.session.close()
     assert list(dict.fromkeys(seen)) == [
         ("asking", 0),
         *(("validating", votes) for votes in (0, 1, 2)),
@@ -111,7 +111,7 @@ async def test_a_slow_replay_types_the_question_and_lands_each_step(tmp_path, mo
         ("", 6),
     ]
     assert len(set(questions)) > 3 and all(questions[-1].startswith(each) for each in questions)
-    assert list(dict.fromkeys(rounds)) == [each.key for each in tape.ledger.rounds]
+    assert list(dict.fromkeys(rounds)) == [each.key for each in session_feed.ledger.rounds]
 
 
 async def test_the_table_sorts_by_every_column_by_key_and_by_click(played):
@@ -126,7 +126,7 @@ async def test_the_table_sorts_by_every_column_by_key_and_by_click(played):
             assert column.title + "▼▲"[column.rising] in text(pilot)
         offset = (table.heading.plain.index("Player") + 2, 1)
         await pilot.click(table, offset=offset)
-        assert [row.name for row in table.rows] == sorted(watch.tape.arena.players)
+        assert [row.name for row in table.rows] == sorted(watch.session_feed.arena.players)
         await keys(pilot, "S")
         assert table.rows[0].name == "parrot"
 
@@ -139,7 +139,7 @@ async def test_filters_and_search_add_up(played):
     async def lists(wanted):
         expected = [each.key for each in whole.rounds if wanted(each)]
         assert expected
-        await until(pilot, lambda: watch.feed.keys == expected)
+        await until(pilot, lambda: watch.round_list.keys == expected)
 
     async with watching(played) as (pilot, watch):
         await keys(pilot, "a")
@@ -167,7 +167,9 @@ async def test_a_cell_of_the_grid_leads_to_its_rounds(played):
         await keys(pilot, "enter")
         rounds = await screen(pilot, RoundsScreen)
         await sees(pilot, "20 rounds")
-        assert rounds.feed.keys == [r.key for r in ledger_of(played).rounds if {r.asker, r.answerer} == pair]
+        assert rounds.round_list.keys == [
+            r.key for r in ledger_of(played).rounds if {r.asker, r.answerer} == pair
+        ]
 
 
 async def test_given_rounds_open_raw_and_copied(played):
@@ -201,7 +203,9 @@ async def test_a_session_that_another_run_writes_is_followed(tmp_path, monkeypat
             await sees(pilot, "That did not work")
             await keys(pilot, "escape", "space")
             script.hold = lambda *_: False
-            await until(pilot, lambda: len(watch.tape.ledger.rounds) == 10 and not watch.tape.going)
+            await until(
+                pilot, lambda: len(watch.session_feed.ledger.rounds) == 10 and not watch.session_feed.going
+            )
             assert "round 2/10" in text(pilot)
             await keys(pilot, "dollar_sign")
             await sees(pilot, "alpha-player (sim) wins")
@@ -223,8 +227,11 @@ async def test_how_the_screens_look(played, snapshot, size):
     async def looks(name, words):
         await sees(pilot, words)
         # A scrollbar that has just appeared narrows the feed's lines one frame later.
-        feed = watch.query_one("#feed")
-        await until(pilot, lambda: not feed.shown or feed.room == feed.scrollable_content_region.width)
+        round_list = watch.query_one("#feed")
+        await until(
+            pilot,
+            lambda: not round_list.shown or round_list.room == round_list.scrollable_content_region.width,
+        )
         await keys(pilot)
         assert "\n".join(line.rstrip() for line in text(pilot).splitlines()) == snapshot(name=name)
 

@@ -20,11 +20,11 @@ async def rule(pilot, key, note=""):
 async def test_a_split_grade_is_overruled_struck_and_undone(tmp_path, monkeypatch):
     Held(monkeypatch).play(tmp_path / "s.db", one_game())
     async with watching(tmp_path / "s.db") as (pilot, watch):
-        game = watch.tape.ledger.games[1]
+        game = watch.session_feed.ledger.games[1]
         await keys(pilot, "v")
         queue = await screen(pilot, ReviewScreen)
         await sees(pilot, "0 of 1 reviewed")
-        assert queue.feed.keys == [(1, 1, 3)] and "the lone dissent" in text(pilot)
+        assert queue.round_list.keys == [(1, 1, 3)] and "the lone dissent" in text(pilot)
         assert "Undo" not in text(pilot)
 
         await rule(pilot, "o", "the second judge is [/right]")
@@ -50,7 +50,7 @@ async def test_decay_and_ratings_follow_a_review_at_once(tmp_path, monkeypatch):
         assert "A draw" in text(pilot) and "HIT +0.5" in text(pilot)
         await rule(pilot, "d")
         await sees(pilot, "beta-player (sim) wins Elo -16.0 : +16.0")
-        assert watch.tape.ledger.round(RoundKey(1, 1, 3)).asker_tenths == 10
+        assert watch.session_feed.ledger.round(RoundKey(1, 1, 3)).asker_tenths == 10
         assert "HIT +0.5" not in text(pilot)
         assert [row.elo for row in watch.standings.rows] == [1516, 1484]
 

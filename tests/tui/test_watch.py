@@ -87,7 +87,7 @@ async def test_a_set_aside_attempt_is_shown_with_its_reason(tmp_path, monkeypatc
     script.hold = at("grade")
     async with watching(tmp_path / "s.db", one_game()) as (pilot, watch):
         await sees(pilot, "Set aside ↻ Attempt 1 was not scored.")
-        await sees(pilot, watch.tape.ledger.match(watch.open).set_aside[0].reason)
+        await sees(pilot, watch.session_feed.ledger.match(watch.open).set_aside[0].reason)
 
 
 async def test_pause_stop_and_continue_lose_nothing(tmp_path, monkeypatch):
@@ -126,7 +126,7 @@ async def test_a_spent_budget_can_be_raised_from_the_screen(tmp_path, monkeypatc
         await screen(pilot, Ask)
         await fill(pilot, "50")
         await sees(pilot, "round 30/30")
-        with Session(watch.tape.path) as session:
+        with Session(watch.session_feed.path) as session:
             spent = session.spend().total.usd
         await sees(pilot, f"${spent:.2f} of $50.00")
 
@@ -146,7 +146,7 @@ async def test_leaving_in_mid_run_asks_first(tmp_path, monkeypatch):
         await until(pilot, lambda: watch.run.stopping)
         script.hold = at("nothing")
         await until(pilot, lambda: not any(isinstance(each, WatchScreen) for each in pilot.app.screen_stack))
-        with Session(watch.tape.path) as session:
+        with Session(watch.session_feed.path) as session:
             assert session.transcript(RoundKey(1, 1, 1)).latest.question
 
 
@@ -211,7 +211,7 @@ async def test_a_review_in_mid_run_is_saved_through_the_run(tmp_path, monkeypatc
         await fill(pilot, "it was right")
         await sees(pilot, "D2 1.0")
         assert not watch.run.done
-        with Session(watch.tape.path) as session:
+        with Session(watch.session_feed.path) as session:
             assert session.ledger().round(RoundKey(1, 1, 1)).review.note == "it was right"
 
 

@@ -69,7 +69,9 @@ async def watching(path, config=None, size=LARGE):
         else:
             pilot.app.replay(path)
         watch = await screen(pilot, WatchScreen)
-        await until(pilot, lambda: watch.tape.loaded and (config or watch.open or watch.tape.trouble))
+        await until(
+            pilot, lambda: watch.session_feed.loaded and (config or watch.open or watch.session_feed.trouble)
+        )
         yield pilot, watch
 
 

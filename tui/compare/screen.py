@@ -40,7 +40,7 @@ from livingarena.tui.widgets.page import flow
 from livingarena.tui.widgets.typed import amount, typed_budget
 
 if TYPE_CHECKING:
-    from livingarena.engine.compare.plan import Plan
+    from livingarena.engine.compare.plan import ComparisonPlan
 
 REFRESH = 1.5
 _ABOUT = (
@@ -51,7 +51,7 @@ _ABOUT = (
 
 
 @dataclass(frozen=True)
-class Request:
+class CompareForm:
     baseline: str = ""
     candidate: str = ""
     margin: float = DEFAULT_MARGIN
@@ -72,8 +72,8 @@ class CompareScreen(PicturePage):
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self.request = Request()
-        self.plan: Plan | None = None
+        self.request = CompareForm()
+        self.plan: ComparisonPlan | None = None
         self.result: Comparison | None = None
         self._problem: ArenaError | None = None
         self._arena: Arena | None = None
@@ -96,7 +96,7 @@ class CompareScreen(PicturePage):
     @flow
     async def _open(self) -> None:
         await asyncio.to_thread(self._read)
-        request = Request(budget=self._arena.budget if self._arena else None)
+        request = CompareForm(budget=self._arena.budget if self._arena else None)
         self._change(_again(request, self._earlier[-1]) if self._earlier else request)
 
     def _read(self) -> None:
@@ -108,14 +108,14 @@ class CompareScreen(PicturePage):
             return bool(self.plan and self.plan.has_work and not self._running_plan) or None
         return action != "earlier" or bool(self._earlier)
 
-    def _change(self, request: Request) -> None:
+    def _change(self, request: CompareForm) -> None:
         self.request, self.plan, self.result, self._problem = request, None, None, None
         self._show()
         if request.baseline and request.candidate:
             self._work_out(request)
 
     @work(exclusive=True, group="plan")
-    async def _work_out(self, request: Request) -> None:
+    async def _work_out(self, request: CompareForm) -> None:
         try:
             self.plan, self.result = await asyncio.to_thread(_planned, self.path, request)
         except ArenaError as error:
@@ -124,7 +124,7 @@ class CompareScreen(PicturePage):
         self._show()
 
     @work(exclusive=True, group="plan")
-    async def _keep_up(self, plan: "Plan") -> None:
+    async def _keep_up(self, plan: "ComparisonPlan") -> None:
         """Until the plan that follows the run takes its place."""
         while True:
             self._show()
@@ -171,7 +171,7 @@ class CompareScreen(PicturePage):
                 sheet.write("If you start it again, the candidate answers afresh.", "$muted")
             draw_evidence(sheet, verdict)
 
-    def _draw_plan(self, sheet: Sheet, plan: "Plan", ran_out: bool = False) -> None:
+    def _draw_plan(self, sheet: Sheet, plan: "ComparisonPlan", ran_out: bool = False) -> None:
         for sentence in plan.sentences:
             sheet.write(sentence, lead=Content.styled(" ● ", "$primary"))
         if ran_out or plan.too_few or plan.write_more:
@@ -256,11 +256,11 @@ class CompareScreen(PicturePage):
             self.notify(f"{run.stopped} Start it again to go on.", severity="warning", timeout=10)
 
 
-def _again(request: Request, earlier: Comparison) -> Request:
+def _again(request: CompareForm, earlier: Comparison) -> CompareForm:
     return replace(request, baseline=earlier.baseline, candidate=earlier.candidate, margin=earlier.margin)
 
 
-def _planned(path: Path, request: Request) -> tuple["Plan", Comparison | None]:
+def _planned(path: Path, request: CompareForm) -> tuple["ComparisonPlan", Comparison | None]:
     from livingarena.engine.compare.plan import plan_comparison
 
     both = (request.baseline, request.candidate)

@@ -32,7 +32,7 @@ class Chapter(NamedTuple):
     draw: Callable[[Sheet], None]
 
 
-def study(path: Path, ledger: Ledger | None, outside: Outside | None) -> "Report":
+def read_insights(path: Path, ledger: Ledger | None, outside: Outside | None) -> "Report":
     """The same words and figures as in the report, as of `ledger` or now."""
     from livingarena.engine.compare.history import comparisons
     from livingarena.engine.ratings.standings import standings

@@ -4,7 +4,7 @@ from textual.content import Content
 
 from livingarena.engine.analysis.records import Figure
 from livingarena.tui.insights.scale import Scale, whole_percent
-from livingarena.tui.insights.sheet import Rounds, Sheet, Spot, in_words
+from livingarena.tui.insights.sheet import CursorTarget, Rounds, Sheet, in_words
 from livingarena.tui.shell.theming import SERIES
 from livingarena.tui.widgets import safe
 
@@ -31,7 +31,7 @@ def draw_scatter(sheet: Sheet, figure: Figure) -> None:
             unnamed.append(row.label)
         both = " · ".join(f"{c} {in_words(cell)}" for c, cell in zip(figure.columns, row.cells, strict=True))
         rounds = Rounds(f"{row.label} · {figure.columns[0]}", row.cells[0].estimate.rounds)
-        sheet.spots.append(Spot(_MARGIN + x - 1, top + y, 3, 1, f"{row.label}: {both}", rounds))
+        sheet.targets.append(CursorTarget(_MARGIN + x - 1, top + y, 3, 1, f"{row.label}: {both}", rounds))
     ticks = {height - 1 - up.at(tick): tick for tick in up.ticks(3)}
     columns = {across.at(tick) for tick in across.ticks()}
     for y, placed in enumerate(pieces):

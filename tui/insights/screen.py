@@ -26,7 +26,7 @@ from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted
-from livingarena.tui.insights.insight_pages import LABELLED, Chapter, chapters, study
+from livingarena.tui.insights.insight_pages import LABELLED, Chapter, chapters, read_insights
 from livingarena.tui.insights.model_page import Excerpt, excerpts
 from livingarena.tui.insights.picture_page import PicturePage, refuse_if_live
 from livingarena.tui.roster.api_keys import ask_for_keys
@@ -115,7 +115,7 @@ class InsightsScreen(PicturePage):
         now = (ledger.seq, len(ledger.reviews)) if ledger else last, labels, self._outside
         if now != self._seen:
             self._seen = now
-            self._take(await asyncio.to_thread(study, self.path, ledger, self._outside))
+            self._take(await asyncio.to_thread(read_insights, self.path, ledger, self._outside))
 
     def _saved(self) -> tuple[int, int]:
         """The number of the last fact, and how many labels there are."""

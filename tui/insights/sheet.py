@@ -21,7 +21,7 @@ Target = Rounds | str
 """Rounds to show, or the id of a page or an action."""
 
 
-class Spot(NamedTuple):
+class CursorTarget(NamedTuple):
     """Its first column is blank, to leave room for the cursor."""
 
     x: int
@@ -40,7 +40,7 @@ class Sheet:
         self.marked = "beyond chance"
         """What ◆ means here."""
         self.lines: list[Content] = []
-        self.spots: list[Spot] = []
+        self.targets: list[CursorTarget] = []
 
     def add(self, *parts: Content | str | tuple[str, str]) -> None:
         """One line. A `str` is never read as markup, but must be ours."""
@@ -70,7 +70,9 @@ class Sheet:
 
     def mark(self, target: Target, note: str = "", x: int = 0, width: int = 0, height: int = 1) -> None:
         """Makes a spot of the last lines."""
-        self.spots.append(Spot(x, len(self.lines) - height, width or self.width - x, height, note, target))
+        self.targets.append(
+            CursorTarget(x, len(self.lines) - height, width or self.width - x, height, note, target)
+        )
 
     def mark_cell(self, cell: Cell, what: str, x: int = 0, width: int = 0, height: int = 1) -> None:
         self.mark(

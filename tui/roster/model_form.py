@@ -19,7 +19,7 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.local.sources import SMOLLM
 from livingarena.tui.roster import models
 from livingarena.tui.roster.draft import Roster, last_roster, remember_roster
-from livingarena.tui.shell.background import aside
+from livingarena.tui.shell.background import in_background
 from livingarena.tui.shell.keys import bind
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.dialogs import Choose, Dialog, Problem, Search, button
@@ -201,7 +201,7 @@ class ModelForm(Dialog[Named]):
 
         self._say("Asking for the list…")
         try:
-            prices = await aside(listed, self._spec(model="any", price=None))
+            prices = await in_background(listed, self._spec(model="any", price=None))
         except ArenaError as error:
             return self._say(problem=error)
         self._say("" if prices else "The provider lists no models. Type the name.")

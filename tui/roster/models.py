@@ -10,7 +10,7 @@ from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.providers.local.sources import download_bytes
 from livingarena.engine.providers.prices import price_of
 from livingarena.engine.text import megabytes
-from livingarena.tui.shell.background import aside
+from livingarena.tui.shell.background import in_background
 from livingarena.tui.widgets import safe
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ async def examine(name: str, spec: ModelSpec) -> "Diagnosis":
 
         return asyncio.run(doctor.examine(name, spec))
 
-    return await aside(call)
+    return await in_background(call)
 
 
 def findings(found: "Diagnosis") -> Content:

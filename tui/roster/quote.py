@@ -8,7 +8,7 @@ from textual.content import Content
 from livingarena.engine.calls.advice import unknown_price
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.config.presets import NOTES
-from livingarena.engine.costs.estimate import OVERRUN, Estimate, Experience, dollar_range, estimate
+from livingarena.engine.costs.estimate import OVERRUN, CostEstimate, Experience, dollar_range, estimate
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.opening import seated
 from livingarena.engine.play.readiness import check_models
@@ -23,7 +23,7 @@ _IN_A_FILE, _IN_THE_APP = "in a [models.NAME] table", "by editing the model"
 class Quote(NamedTuple):
     arena: Arena
     """With its judges drawn."""
-    estimate: Estimate
+    estimate: CostEstimate
     download: str
     """Empty if nothing has to be fetched."""
 

@@ -10,7 +10,7 @@ _T = TypeVar("_T")
 _A = TypeVarTuple("_A")
 
 
-async def aside(work: Callable[[*_A], _T], *args: *_A) -> _T:
+async def in_background(work: Callable[[*_A], _T], *args: *_A) -> _T:
     result: Future[_T] = Future()
     result.set_running_or_notify_cancel()
 

@@ -5,17 +5,17 @@ import gc
 import selectors
 import sys
 
-from livingarena.engine import ui_priority as turns
+from livingarena.engine import ui_priority
 
 
 class _Selector(selectors.DefaultSelector):
     def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
         if timeout != 0:
-            turns.release()
+            ui_priority.release()
         try:
             return super().select(timeout)
         finally:
-            turns.claim()
+            ui_priority.claim()
 
 
 def screen_loop() -> asyncio.AbstractEventLoop:

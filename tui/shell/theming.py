@@ -31,7 +31,7 @@ def _colour(text: str) -> str:
 Colour = Annotated[str, AfterValidator(_colour)]
 
 
-class Palette(Settings):
+class ThemeColours(Settings):
     model_config = ConfigDict(alias_generator=lambda name: name.replace("_", "-"), populate_by_name=True)
 
     dark: bool
@@ -86,7 +86,7 @@ def load_themes() -> tuple[dict[str, Theme], list[ArenaError]]:
     """Every sound theme by name, and what is wrong with the others."""
     with resources.as_file(resources.files("livingarena.themes") / "dark.toml") as default:
         ours = {path.stem: read_toml(path) for path in sorted(default.parent.glob("*.toml"))}
-    themes = {name: Palette.model_validate(table).theme(name) for name, table in ours.items()}
+    themes = {name: ThemeColours.model_validate(table).theme(name) for name, table in ours.items()}
     problems = []
     for path in sorted(user_themes_dir().glob("[!.]*.toml")):
         try:
@@ -96,10 +96,10 @@ def load_themes() -> tuple[dict[str, Theme], list[ArenaError]]:
     return themes, problems
 
 
-def _user_palette(path: Path, ours: dict[str, dict[str, Any]]) -> Palette:
+def _user_palette(path: Path, ours: dict[str, dict[str, Any]]) -> ThemeColours:
     """What the file leaves out comes from our dark theme, or from the light one if it says `dark = false`."""
     table = {key.replace("_", "-"): value for key, value in read_toml(path).items()}
     try:
-        return Palette.model_validate(ours["light" if table.get("dark") is False else "dark"] | table)
+        return ThemeColours.model_validate(ours["light" if table.get("dark") is False else "dark"] | table)
     except ValidationError as error:
         raise explain(error, path, ours["dark"]) from None

@@ -8,13 +8,13 @@ from textual.content import Content
 from livingarena.engine.rules.types import DIMENSIONS
 from livingarena.tui.watch import marks
 from livingarena.tui.watch.state.playhead import Scene
-from livingarena.tui.watch.state.round_filter import Sieve
+from livingarena.tui.watch.state.round_filter import RoundFilter
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.dialogs import Choose
 from livingarena.tui.widgets.page import Page
 
 
-async def choose_filter(page: Page, scene: Scene, sieve: Sieve) -> Sieve:
+async def choose_filter(page: Page, scene: Scene, round_filter: RoundFilter) -> RoundFilter:
     """Changes one term, so that terms add up."""
     terms: dict[str, tuple[str, dict[Any, str]]] = {
         "player": ("Player", {None: "any"} | {name: scene.label(name) for name in scene.ledger.players}),
@@ -28,17 +28,19 @@ async def choose_filter(page: Page, scene: Scene, sieve: Sieve) -> Sieve:
     }
     rows: list[tuple[str | Content, str]] = []
     for field, (title, choices) in terms.items():
-        value = getattr(sieve, field)
+        value = getattr(round_filter, field)
         rows.append((f"{title:<12}" + safe.line(choices[value], "bold" if value else "$muted"), field))
-    field = await page.ask(Choose("Filter the rounds", rows + [("Clear the filter", "")] * bool(sieve)))
+    field = await page.ask(
+        Choose("Filter the rounds", rows + [("Clear the filter", "")] * bool(round_filter))
+    )
     if not field:
-        return Sieve()
+        return RoundFilter()
     title, choices = terms[field]
-    values, now = list(choices), getattr(sieve, field)
+    values, now = list(choices), getattr(round_filter, field)
     if isinstance(now, bool):
         at = int(not now)
     else:
         at = await page.ask(
             Choose(title, [(word, at) for at, word in enumerate(choices.values())], at=values.index(now))
         )
-    return replace(sieve, **{field: values[at]})
+    return replace(round_filter, **{field: values[at]})

@@ -10,7 +10,7 @@ from livingarena.engine.play.run import Run
 from livingarena.tui.watch.panes.bars import Timeline
 from livingarena.tui.watch.reading import ReadingScreen
 from livingarena.tui.watch.state.playhead import Playhead, Scene, position_of
-from livingarena.tui.watch.state.session_feed import Tape
+from livingarena.tui.watch.state.session_feed import SessionFeed
 from livingarena.tui.watch.state.status import Status
 from livingarena.tui.widgets.dialogs import Ask
 from livingarena.tui.widgets.page import flow
@@ -20,38 +20,44 @@ _SEEKING = ("step", "step_game", "speed", "seek", "skip", "go_to")
 
 class PlayingScreen(ReadingScreen):
     def __init__(self, path: Path, run: Run[Any] | None) -> None:
-        super().__init__(Tape(path, run))
+        super().__init__(SessionFeed(path, run))
         self.run = run
-        self.head = Playhead(self.tape)
-        self.status = Status(self.tape)
+        self.head = Playhead(self.session_feed)
+        self.status = Status(self.session_feed)
         self._was_steering = run is not None
 
     def scene(self) -> Scene:
         return self.head.scene()
 
     def advance(self, seconds: float) -> None:
-        if self.tape.loaded:
+        if self.session_feed.loaded:
             self.head.tick(seconds)
-        if self._was_steering and not self.tape.going:
+        if self._was_steering and not self.session_feed.going:
             self._was_steering = False
             if isinstance(failure := self.status.failure, ArenaError):
                 self.shell.show_error(failure, "The run could not go on")
             elif not (failure or self.status.stopped):
-                self.notify(f"All is played, and saved as {self.tape.path.stem}.", timeout=4)
+                self.notify(f"All is played, and saved as {self.session_feed.path.stem}.", timeout=4)
 
     @property
     def _paused(self) -> bool:
         """Whether the key that plays has anything to do."""
-        if self.run and self.tape.steering:
+        if self.run and self.session_feed.steering:
             return self.run.paused
-        return not self.scene().moving and bool(self.tape.ledger.rounds)
+        return not self.scene().moving and bool(self.session_feed.ledger.rounds)
 
     @property
     def _stopping(self) -> bool:
-        return bool(self.run and self.tape.steering and self.run.stopping)
+        return bool(self.run and self.session_feed.steering and self.run.stopping)
 
     def state(self) -> object:
-        return self.tape.steering, self._stopping, self._paused, self.scene().moving, self.status.stopped
+        return (
+            self.session_feed.steering,
+            self._stopping,
+            self._paused,
+            self.scene().moving,
+            self.status.stopped,
+        )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         match action:
@@ -60,24 +66,24 @@ class PlayingScreen(ReadingScreen):
             case "play":
                 return self._paused
             case "stop":
-                return self.tape.steering
+                return self.session_feed.steering
             case _ if action in _SEEKING:
-                return not self.tape.steering and bool(self.tape.ledger.rounds)
+                return not self.session_feed.steering and bool(self.session_feed.ledger.rounds)
         return super().check_action(action, parameters)
 
     def action_pause(self) -> None:
-        if self.run and self.tape.steering:
+        if self.run and self.session_feed.steering:
             self.run.pause()
         else:
             self.head.pause()
         self.show()
 
     def action_play(self) -> None:
-        if self.run and self.tape.steering:
+        if self.run and self.session_feed.steering:
             self.run.proceed()
         else:
             self.head.play()
-            self.feed.held = None
+            self.round_list.held = None
         self.show()
 
     def action_speed(self, by: int) -> None:
@@ -85,7 +91,7 @@ class PlayingScreen(ReadingScreen):
         self.show()
 
     def _sought(self) -> None:
-        self.feed.held = None
+        self.round_list.held = None
         self.show()
 
     def action_step(self, by: int) -> None:
@@ -98,11 +104,11 @@ class PlayingScreen(ReadingScreen):
         self._sought()
 
     def action_seek(self, share: float) -> None:
-        self.head.seek(round(share * len(self.tape.ledger.rounds)))
+        self.head.seek(round(share * len(self.session_feed.ledger.rounds)))
         self._sought()
 
     def action_skip(self, share: float) -> None:
-        rounds = max(1, round(abs(share) * len(self.tape.ledger.rounds)))
+        rounds = max(1, round(abs(share) * len(self.session_feed.ledger.rounds)))
         self.head.seek(self.head.position + (rounds if share > 0 else -rounds))
         self._sought()
 
@@ -114,7 +120,7 @@ class PlayingScreen(ReadingScreen):
     @flow
     async def action_go_to(self) -> None:
         def place(text: str) -> int:
-            return position_of(self.tape.ledger, text)
+            return position_of(self.session_feed.ledger, text)
 
         text = "A round such as 12.1.7 (game, match, round), a game such as 12, or a share such as 50%."
         self.head.seek(place(await self.ask(Ask("Go to", text, ok="Go", check=place))))
@@ -126,7 +132,7 @@ class PlayingScreen(ReadingScreen):
             await self.shell.end_run(self.run)
 
     def leave(self) -> None:
-        if self.tape.steering:
+        if self.session_feed.steering:
             self._stop_and_leave()
         else:
             super().leave()

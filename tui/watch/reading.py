@@ -13,15 +13,15 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.rules.ledger import Round
 from livingarena.engine.rules.types import RoundKey, Ruling
 from livingarena.engine.sessions.reviews import make_review, round_name, save_review
-from livingarena.tui.shell.background import aside
+from livingarena.tui.shell.background import in_background
 from livingarena.tui.shell.keys import bind
 from livingarena.tui.watch import marks, prose
 from livingarena.tui.watch.filters import choose_filter
-from livingarena.tui.watch.panes.round_list import Feed
+from livingarena.tui.watch.panes.round_list import RoundList
 from livingarena.tui.watch.panes.round_view import RoundView
 from livingarena.tui.watch.state.playhead import Scene
-from livingarena.tui.watch.state.round_filter import Sieve, Sifter
-from livingarena.tui.watch.state.session_feed import Tape
+from livingarena.tui.watch.state.round_filter import RoundFilter, RoundFinder
+from livingarena.tui.watch.state.session_feed import SessionFeed
 from livingarena.tui.watch.state.story import Reading, Story, as_text
 from livingarena.tui.widgets.dialogs import Ask, Choose
 from livingarena.tui.widgets.lines import Listing
@@ -59,21 +59,21 @@ READ_KEYS = [
 
 
 class ReadingScreen(Page):
-    """A subclass composes `feed` and `round`, and says in `draw` what they show."""
+    """A subclass composes `round_list` and `round`, and says in `draw` what they show."""
 
     CSS_PATH = "watch.tcss"
     HELP = marks.LEGEND
     AUTO_FOCUS = "#feed"
 
-    def __init__(self, tape: Tape, own: bool = True) -> None:
+    def __init__(self, session_feed: SessionFeed, own: bool = True) -> None:
         """A tape that is not its `own` is kept up by a screen below."""
         super().__init__()
-        self.tape = tape
-        self.feed = Feed()
+        self.session_feed = session_feed
+        self.round_list = RoundList()
         self.round = RoundView()
         self.reading = Reading()
-        self.sieve = Sieve()
-        self.sifter = Sifter()
+        self.round_filter = RoundFilter()
+        self.finder = RoundFinder()
         self.open: RoundKey | None = None
         self._own = own
         self._ticked = time.monotonic()
@@ -86,26 +86,26 @@ class ReadingScreen(Page):
 
     def on_unmount(self) -> None:
         if self._own:
-            self.tape.session.close()
+            self.session_feed.session.close()
             gc.unfreeze()
 
     async def _keep_up(self) -> None:
         # Each full collection would walk every round, and later the SDKs too: a tenth of a second or more.
         gc.freeze()
-        await self.tape.load()
+        await self.session_feed.load()
         gc.freeze()
         self._tick()
         await asyncio.sleep(_POLL)
-        await aside(prose.warm_up)
-        while self.tape.run and self.tape.run.preparing:
+        await in_background(prose.warm_up)
+        while self.session_feed.run and self.session_feed.run.preparing:
             await asyncio.sleep(_POLL)
         gc.freeze()
         while True:
-            await self.tape.read_on()
-            await asyncio.sleep(TICK if self.tape.incoming else _POLL)
+            await self.session_feed.read_on()
+            await asyncio.sleep(TICK if self.session_feed.incoming else _POLL)
 
     def _tick(self) -> None:
-        self.tape.take()
+        self.session_feed.take()
         now = time.monotonic()
         seconds, self._ticked = min(now - self._ticked, 1.0), now
         if self.is_current:
@@ -121,7 +121,7 @@ class ReadingScreen(Page):
         try:
             self.draw()
         except ArenaError as error:
-            self.tape.trouble = error
+            self.session_feed.trouble = error
         scored = self.scored
         offered = (self.state(), self.open is None, scored and (scored.played, scored.outcome, scored.review))
         if offered != self._offered:
@@ -139,7 +139,7 @@ class ReadingScreen(Page):
         return None
 
     def scene(self) -> Scene:
-        return Scene(self.tape, self.tape.ledger)
+        return Scene(self.session_feed, self.session_feed.ledger)
 
     @property
     def scored(self) -> Round | None:
@@ -158,7 +158,7 @@ class ReadingScreen(Page):
 
     @on(Listing.Opened, "#feed")
     def _opened(self) -> None:
-        self.feed.held = self.feed.key
+        self.round_list.held = self.round_list.key
         self.enlarge(True)
         self.round.focus()
 
@@ -171,31 +171,31 @@ class ReadingScreen(Page):
     def action_back(self) -> None:
         if self.has_class("-enlarged"):
             self.enlarge(False)
-            self.feed.focus()
-        elif self.sieve:
-            self.sift(Sieve())
+            self.round_list.focus()
+        elif self.round_filter:
+            self.sift(RoundFilter())
         else:
             self.leave()
 
     def leave(self) -> None:
         super().action_back()
 
-    def sift(self, sieve: Sieve) -> None:
-        self.sieve, self.feed.held = sieve, None
-        self.reading = replace(self.reading, sought=sieve.text)
+    def sift(self, round_filter: RoundFilter) -> None:
+        self.round_filter, self.round_list.held = round_filter, None
+        self.reading = replace(self.reading, sought=round_filter.text)
         self.enlarge(False)
-        self.feed.focus()
+        self.round_list.focus()
         self.show()
 
     @flow
     async def action_search(self) -> None:
         text = "In questions, answers, thinking, votes and notes, in any letter case."
-        sought = await self.ask(Ask("Search the rounds", text, self.sieve.text, "Search"))
-        self.sift(replace(self.sieve, text=sought))
+        sought = await self.ask(Ask("Search the rounds", text, self.round_filter.text, "Search"))
+        self.sift(replace(self.round_filter, text=sought))
 
     @flow
     async def action_filter(self) -> None:
-        self.sift(await choose_filter(self, self.scene(), self.sieve))
+        self.sift(await choose_filter(self, self.scene(), self.round_filter))
 
     def action_switch(self, what: str) -> None:
         change: dict[str, Any] = {what: not getattr(self.reading, what)}
@@ -236,14 +236,14 @@ class ReadingScreen(Page):
     @flow
     async def action_undo(self) -> None:
         if scored := self.scored:
-            self.feed.held = scored.key
+            self.round_list.held = scored.key
             await self._save(scored.key, "undo", "")
             self.notify(f"Round {round_name(scored.key)} counts as it was played.", timeout=3)
 
     async def _rule(self, scored: Round, ruling: Ruling, verb: str, effect: str) -> None:
-        self.feed.held = scored.key
+        self.round_list.held = scored.key
         # A ruling that the rules forbid is refused before its note is asked for.
-        make_review(self.tape.ledger, scored.key, ruling, "")
+        make_review(self.session_feed.ledger, scored.key, ruling, "")
         text = f"{effect} Points and ratings follow, the judges' votes stay, and it can be undone."
         note = await self.ask(
             Ask(f"{verb} round {round_name(scored.key)}", text, "", verb, "Why? (optional)")
@@ -251,12 +251,12 @@ class ReadingScreen(Page):
         await self._save(scored.key, ruling, note)
 
     async def _save(self, key: RoundKey, ruling: Ruling, note: str) -> None:
-        tape = self.tape
-        review = make_review(tape.ledger, key, ruling, note)
-        run = next((each for each in self.shell.going if each.path == tape.path), None)
+        session_feed = self.session_feed
+        review = make_review(session_feed.ledger, key, ruling, note)
+        run = next((each for each in self.shell.going if each.path == session_feed.path), None)
         if not (run and run.save(review)):
             if run:
-                await aside(run.wait)
-            await aside(save_review, tape.path, key, ruling, note)
-            await tape.read_on()
+                await in_background(run.wait)
+            await in_background(save_review, session_feed.path, key, ruling, note)
+            await session_feed.read_on()
         self._tick()

@@ -30,17 +30,17 @@ class ReviewScreen(RoundsScreen):
         self._queue: Slow[list[RoundKey]] = Slow()
 
     def draw(self) -> None:
-        tape = self.tape
+        session_feed = self.session_feed
 
         def prepare() -> Callable[[], list[RoundKey]]:
-            return partial(_queue, tape.path, tape.ledger.as_of())
+            return partial(_queue, session_feed.path, session_feed.ledger.as_of())
 
-        if tape.loaded:
-            self.keys = self._queue.get(self.scene(), len(tape.ledger.rounds), prepare, None)
+        if session_feed.loaded:
+            self.keys = self._queue.get(self.scene(), len(session_feed.ledger.rounds), prepare, None)
         super().draw()
 
     def tally(self, listed: list[RoundKey]) -> str:
-        done = sum(bool(scored and scored.review) for scored in map(self.tape.ledger.round, listed))
+        done = sum(bool(scored and scored.review) for scored in map(self.session_feed.ledger.round, listed))
         return f"{done:,} of {len(listed):,} reviewed"
 
 

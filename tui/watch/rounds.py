@@ -11,7 +11,7 @@ from textual.containers import Vertical
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.text import counted
 from livingarena.tui.watch.reading import FIND_KEYS, READ_KEYS, ReadingScreen, review_keys
-from livingarena.tui.watch.state.session_feed import Tape
+from livingarena.tui.watch.state.session_feed import SessionFeed
 from livingarena.tui.widgets.footer import KeyBar
 from livingarena.tui.widgets.header import TitleBar
 
@@ -22,9 +22,9 @@ class RoundsScreen(ReadingScreen):
     PLACE = "Rounds"
 
     def __init__(self, path: Path, keys: Sequence[RoundKey], title: str) -> None:
-        below = (each.tape for each in self.app.screen_stack if isinstance(each, ReadingScreen))
-        shared = next((tape for tape in below if tape.path == path), None)
-        super().__init__(shared or Tape(path), own=shared is None)
+        below = (each.session_feed for each in self.app.screen_stack if isinstance(each, ReadingScreen))
+        shared = next((session_feed for session_feed in below if session_feed.path == path), None)
+        super().__init__(shared or SessionFeed(path), own=shared is None)
         self.keys: Sequence[RoundKey] | None = [RoundKey(*key) for key in dict.fromkeys(keys)]
         """None while they are being found."""
         self.empty = "There are no such rounds."
@@ -35,27 +35,39 @@ class RoundsScreen(ReadingScreen):
 
     def compose(self) -> ComposeResult:
         yield self._bar
-        yield Vertical(self.feed, self.round, id="stage")
+        yield Vertical(self.round_list, self.round, id="stage")
         yield KeyBar()
 
     def tally(self, listed: list[RoundKey]) -> str:
         return counted(len(listed), "round")
 
     def draw(self) -> None:
-        scene, tape = self.scene(), self.tape
-        stamp = (scene.stamp, self.sieve, self.sifter.look(scene, self.sieve), id(self.keys), tape.loaded)
+        scene, session_feed = self.scene(), self.session_feed
+        stamp = (
+            scene.stamp,
+            self.round_filter,
+            self.finder.look(scene, self.round_filter),
+            id(self.keys),
+            session_feed.loaded,
+        )
         if stamp != self._stamp:
             self._stamp = stamp
             rounds = filter(None, map(scene.ledger.round, self.keys or ()))
             self._listed = (
-                self.sifter.sift(rounds, self.sieve) if tape.loaded and self.keys is not None else None
+                self.finder.sift(rounds, self.round_filter)
+                if session_feed.loaded and self.keys is not None
+                else None
             )
-            title = " · ".join(filter(None, (self._heading, self.sieve.words(scene))))
-            self.feed.entitle(title, self.tally(self._listed) if self._listed else "")
+            title = " · ".join(filter(None, (self._heading, self.round_filter.words(scene))))
+            self.round_list.entitle(title, self.tally(self._listed) if self._listed else "")
         keys = self._listed or []
-        if self.feed.held not in keys and keys:
-            self.feed.held = keys[min(self.feed.cursor, len(keys) - 1) if self.feed.held else 0]
-        self.open = self.feed.held if keys else None
-        empty = "Reading…" if self._listed is None else "No round matches." if self.sieve else self.empty
-        self.feed.show(scene, keys, self.open, False, str(tape.trouble or empty))
+        if self.round_list.held not in keys and keys:
+            self.round_list.held = keys[
+                min(self.round_list.cursor, len(keys) - 1) if self.round_list.held else 0
+            ]
+        self.open = self.round_list.held if keys else None
+        empty = (
+            "Reading…" if self._listed is None else "No round matches." if self.round_filter else self.empty
+        )
+        self.round_list.show(scene, keys, self.open, False, str(session_feed.trouble or empty))
         self.round.show(scene, self.open, self.reading)

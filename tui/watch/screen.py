@@ -25,7 +25,7 @@ from livingarena.tui.watch.playing import PlayingScreen
 from livingarena.tui.watch.review import ReviewScreen
 from livingarena.tui.watch.rounds import RoundsScreen
 from livingarena.tui.watch.state.playhead import Scene, next_round
-from livingarena.tui.watch.state.round_filter import Sieve
+from livingarena.tui.watch.state.round_filter import RoundFilter
 from livingarena.tui.widgets.footer import KeyBar
 from livingarena.tui.widgets.header import TitleBar
 from livingarena.tui.widgets.lines import Listing
@@ -68,7 +68,7 @@ class WatchScreen(PlayingScreen):
         self.everything = False
         """Whether the feed lists all rounds, or only the open game's."""
         self.scoreboard = Scoreboard()
-        self.standings = StandingsTable(self.tape.arena.label)
+        self.standings = StandingsTable(self.session_feed.arena.label)
         self.matches = Matches()
         self.grid = HeadToHead()
         self.chart = EloChart()
@@ -80,14 +80,14 @@ class WatchScreen(PlayingScreen):
         self._continue_key = self.shell.key_for(self, "watch.continue")
         self._listed: tuple[object, list[RoundKey] | None] = (None, None)
         if run:
-            run.start(self.tape.incoming.extend)
+            run.start(self.session_feed.incoming.extend)
 
     def compose(self) -> ComposeResult:
         yield self._bar
         yield self._tabs
         yield self._notice
         with Horizontal(id="body"):
-            yield Vertical(self.scoreboard, self.feed, self.round, id="stage")
+            yield Vertical(self.scoreboard, self.round_list, self.round, id="stage")
             panes = (self.standings, self.matches, self.grid, self.chart, self.models, self.spending)
             yield Vertical(*panes, id="side")
         yield self._timeline
@@ -101,7 +101,7 @@ class WatchScreen(PlayingScreen):
 
     def _arrange(self) -> None:
         """The first tab has the game, and beside it as many panes as there is room for."""
-        (width, height), arena = self.app.size, self.tape.arena
+        (width, height), arena = self.app.size, self.session_feed.arena
         beside: list[Widget] = [self.standings, self.matches if arena.total_games > 1 else self.models]
         if arena.total_games > 1:
             beside += [self.chart] * (height >= 32) + [self.models] * (height >= 56)
@@ -125,7 +125,7 @@ class WatchScreen(PlayingScreen):
         spend = self.status.spend(scene)
         if (money := self.status.money(spend)) != self._money:
             self._money = money
-            self._bar.show(self.tape.path.stem, money)
+            self._bar.show(self.session_feed.path.stem, money)
         self._tabs.show(self.tab)
         self._notice.show(*self.status.notice(scene, self._continue_key))
         self._timeline.show(*self.status.position(self.head, scene))
@@ -138,54 +138,68 @@ class WatchScreen(PlayingScreen):
         self.spending.show(scene, spend)
 
     def _draw_game(self, scene: Scene) -> None:
-        wanted = self.feed.held or self.head.key
+        wanted = self.round_list.held or self.head.key
         wanted = wanted if wanted and wanted.game in scene.ledger.games else None
         if self.tab != "game":
             self.open = wanted
             return
         found = self._rounds(scene, wanted)
         keys = found or []
-        if self.sieve and wanted not in keys:
+        if self.round_filter and wanted not in keys:
             wanted = keys[-1] if keys else None
         self.open = wanted
-        if self.sieve or self.everything:
-            title = self.sieve.words(scene) or "All rounds"
-            self.feed.entitle(title, counted(len(keys), "round") if found is not None else "")
+        if self.round_filter or self.everything:
+            title = self.round_filter.words(scene) or "All rounds"
+            self.round_list.entitle(title, counted(len(keys), "round") if found is not None else "")
         else:
-            self.feed.entitle("Rounds", "not following" * bool(self.feed.held and scene.moving))
-        empty = "Searching…" if found is None else "No round matches." if self.sieve else "No round yet."
+            self.round_list.entitle("Rounds", "not following" * bool(self.round_list.held and scene.moving))
+        empty = (
+            "Searching…" if found is None else "No round matches." if self.round_filter else "No round yet."
+        )
         self.scoreboard.show(scene, wanted)
-        self.feed.show(scene, keys, wanted, reveal=not self.feed.held and scene.moving, empty=empty)
+        self.round_list.show(
+            scene, keys, wanted, reveal=not self.round_list.held and scene.moving, empty=empty
+        )
         self.round.show(scene, wanted, self.reading)
 
     def _rounds(self, scene: Scene, open: RoundKey | None) -> list[RoundKey] | None:
         """What the feed lists. None while a search goes on."""
         ledger, keys = scene.ledger, []
-        for match in ledger.games[open.game].matches if open and not self.sieve else ():
+        for match in ledger.games[open.game].matches if open and not self.round_filter else ():
             keys += [] if self.everything else [each.key for each in match.rounds]
             if not match.finished and (
                 scene.in_play(match) or match.rounds or match.stalls or next_round(match) == open
             ):
                 keys.append(next_round(match))
-        stamp = (keys, self.sieve, self.everything, scene.stamp, self.sifter.look(scene, self.sieve))
+        stamp = (
+            keys,
+            self.round_filter,
+            self.everything,
+            scene.stamp,
+            self.finder.look(scene, self.round_filter),
+        )
         if stamp != self._listed[0]:
-            sifted = self.sifter.sift(ledger.rounds, self.sieve) if self.sieve or self.everything else []
+            sifted = (
+                self.finder.sift(ledger.rounds, self.round_filter)
+                if self.round_filter or self.everything
+                else []
+            )
             self._listed = stamp, None if sifted is None else sifted + keys
         return self._listed[1]
 
     def state(self) -> object:
-        return super().state(), self.tab, bool(self.feed.held)
+        return super().state(), self.tab, bool(self.round_list.held)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in _ON_THE_GAME and self.tab != "game":
             return False
         match action:
             case "continue":
-                return bool(self.status.stopped) and self.tape.path.exists()
+                return bool(self.status.stopped) and self.session_feed.path.exists()
             case "follow":
-                return bool(self.feed.held) and self.scene().moving
+                return bool(self.round_list.held) and self.scene().moving
             case "compare":
-                return not self.tape.going
+                return not self.session_feed.going
             case "swap":
                 return self.open is not None
         return super().check_action(action, parameters)
@@ -193,7 +207,7 @@ class WatchScreen(PlayingScreen):
     def go_to_tab(self, tab: str) -> None:
         self.tab = tab
         self.enlarge(False)
-        pane = self.feed if tab == "game" else self.query_one(f"#{tab}")
+        pane = self.round_list if tab == "game" else self.query_one(f"#{tab}")
         self.set_focus(pane if pane.can_focus else None, scroll_visible=False)
         # Left to itself Textual would paint the pane empty first, and fill it only two frames later.
         with self.app.batch_update():
@@ -217,22 +231,22 @@ class WatchScreen(PlayingScreen):
     def action_reverse(self) -> None:
         self.standings.action_reverse()
 
-    def sift(self, sieve: Sieve) -> None:
+    def sift(self, round_filter: RoundFilter) -> None:
         self.go_to_tab("game")
-        super().sift(sieve)
+        super().sift(round_filter)
 
     def action_all(self) -> None:
         self.everything = not self.everything
         self.show()
 
     def action_follow(self) -> None:
-        self.feed.held = None
+        self.round_list.held = None
         self.show()
 
     def _follow(self, match: MatchKey) -> None:
         self.head.follow(match)
         self.everything = False
-        self.sift(Sieve())
+        self.sift(RoundFilter())
 
     def action_swap(self) -> None:
         if self.open:
@@ -248,21 +262,21 @@ class WatchScreen(PlayingScreen):
 
     @on(Listing.Opened, "#standings")
     def _player_picked(self) -> None:
-        self.sift(replace(self.sieve, player=self.standings.rows[self.standings.cursor].name))
+        self.sift(replace(self.round_filter, player=self.standings.rows[self.standings.cursor].name))
 
     @on(Listing.Opened, "#head-to-head")
     def _meeting_picked(self) -> None:
         if meeting := self.grid.meeting:
-            games = [self.tape.ledger.games[number] for number in meeting.games]
+            games = [self.session_feed.ledger.games[number] for number in meeting.games]
             keys = [each.key for game in games for match in game.matches for each in match.rounds]
-            title = " against ".join(map(self.tape.arena.label, self.grid.pair))
-            self.app.push_screen(RoundsScreen(self.tape.path, keys, title))
+            title = " against ".join(map(self.session_feed.arena.label, self.grid.pair))
+            self.app.push_screen(RoundsScreen(self.session_feed.path, keys, title))
 
     @flow
     async def action_continue(self) -> None:
         from livingarena.tui.sessions.continuing import resumed
 
-        run = await resumed(self, self.tape.path)
+        run = await resumed(self, self.session_feed.path)
         self.dismiss()
         self.shell.play(run)
 
@@ -276,17 +290,17 @@ class WatchScreen(PlayingScreen):
     async def action_export(self) -> None:
         from livingarena.tui.sessions.exporting import export
 
-        await export(self, self.tape.path)
+        await export(self, self.session_feed.path)
 
     def action_review(self) -> None:
-        self.app.push_screen(ReviewScreen(self.tape.path))
+        self.app.push_screen(ReviewScreen(self.session_feed.path))
 
     def action_insights(self) -> None:
         from livingarena.tui.insights.screen import InsightsScreen
 
-        self.app.push_screen(InsightsScreen(self.tape.path, lambda: self.scene().ledger.as_of()))
+        self.app.push_screen(InsightsScreen(self.session_feed.path, lambda: self.scene().ledger.as_of()))
 
     def action_compare(self) -> None:
         from livingarena.tui.compare.screen import CompareScreen
 
-        self.app.push_screen(CompareScreen(self.tape.path))
+        self.app.push_screen(CompareScreen(self.session_feed.path))

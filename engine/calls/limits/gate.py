@@ -20,13 +20,13 @@ class Tickets(NamedTuple):
     shared: Ticket
 
 
-class Gate:
+class ServerLimiter:
     """For one address and key. Where calls must queue, the lowest priority goes first."""
 
     def __init__(self) -> None:
         self.limit = Limit(_NO_LIMIT, _NO_LIMIT)
         self.sharing = Sharing()
-        self.lanes: list[Lane] = []
+        self.lanes: list[ModelLimiter] = []
         self.loop = asyncio.get_running_loop()
         self.order = count()
         self._step = _SHORTEST_STEP
@@ -54,13 +54,13 @@ class Gate:
                 self._alarm.cancel()
             self._alarm = self.loop.call_at(due, self.admit)
 
-    def replied(self, lane: "Lane", ticket: Tickets) -> None:
+    def replied(self, lane: "ModelLimiter", ticket: Tickets) -> None:
         lane.limit.replied(ticket.own)
         self.limit.replied(ticket.shared)
         if self.sharing.replied(ticket.shared.number):
             self._forget()
 
-    def refused(self, lane: "Lane", ticket: Tickets, retry_after: float) -> None:
+    def refused(self, lane: "ModelLimiter", ticket: Tickets, retry_after: float) -> None:
         now = lane.refused_at = self.loop.time()
         if self.sharing.refused(lane, ticket.shared.number, ticket.own.level <= lane.limit.proven):
             self._forget()
@@ -91,10 +91,10 @@ class Gate:
         self.admit()
 
 
-class Lane:
+class ModelLimiter:
     """A call enters, is sent, lands, and leaves. In between it may wait for money or for the disk."""
 
-    def __init__(self, gate: Gate, ceiling: int, ramp: bool) -> None:
+    def __init__(self, gate: ServerLimiter, ceiling: int, ramp: bool) -> None:
         self.gate = gate
         self.limit = Limit(ceiling, _FIRST_LIMIT if ramp else ceiling)
         self.queue: list[tuple[float, int, asyncio.Future[None]]] = []

@@ -29,18 +29,18 @@ _STEPS: tuple[Purpose, ...] = ("validate", "grade")
 class Adaptive:
     def __init__(self, scheduler: Scheduler, only: str | None = None) -> None:
         self._scheduler = scheduler
-        self._stage = stage = scheduler.stage
+        self._run = run = scheduler.run
         self._only = only
-        self._chooser = Chooser(stage.arena, only)
-        self._since = stage.ledger.seq
+        self._chooser = Chooser(run.arena, only)
+        self._since = run.ledger.seq
         self._games: list[Game] = []
         """Those that this run has set out to play."""
         self._lent: set[Loan] = set()
         self._failed: dict[Loan, Outage] = {}
         self._failures: Counter[str] = Counter()
-        size = len(stage.arena.players)
+        size = len(run.arena.players)
         self._games_at_once = (scheduler.room + 1) // 2
-        if not stage.arena.matches_at_once:
+        if not run.arena.matches_at_once:
             self._games_at_once = min(self._games_at_once, max(size, _FEWEST_AT_ONCE))
         self._loans_at_once = _LOANS_A_PLAYER * size
 
@@ -48,13 +48,13 @@ class Adaptive:
         """Begins with what is planned. Raises `Halt` unless the order is settled or `max_games` met."""
         scheduler = self._scheduler
         games = [game for game in planned if not game.finished]
-        if all(game.self_play for game in self._stage.ledger.games.values()):
+        if all(game.self_play for game in self._run.ledger.games.values()):
             games = self._plan(self._chooser.opening()) + games
         await self._start(games, self._begun_loans())
         while not scheduler.stopping:
             now = self._situation()
             # The questions that it lends are read back from the file.
-            await self._stage.journal.committed()
+            await self._run.journal.committed()
             choice = await asyncio.to_thread(self._chooser.choose, now)
             if scheduler.stopping or not (choice.games or choice.loans or now.playing or now.lent):
                 break
@@ -66,7 +66,7 @@ class Adaptive:
     def _situation(self) -> Situation:
         playing = [(game.first, game.second) for game in self._playing()]
         return Situation(
-            self._stage.ledger.as_of(),
+            self._run.ledger.as_of(),
             self._costs(),
             max(self._games_at_once - len(playing), 0),
             max(self._loans_at_once - len(self._lent), 0),
@@ -90,14 +90,14 @@ class Adaptive:
             if not await scheduler.start(game):
                 break
         if loans and not (allowed or games or scheduler.tasks):
-            scheduler.halt = scheduler.halt or self._stage.budget.too_little("another answer")
+            scheduler.halt = scheduler.halt or self._run.budget.too_little("another answer")
         return len(allowed)
 
     async def _lend(self, loan: Loan) -> None:
-        scored = self._stage.ledger.round(loan.key)
+        scored = self._run.ledger.round(loan.key)
         assert scored
         try:
-            await give_question(self._stage, loan.key, scored.attempt, loan.answerer, "rating")
+            await give_question(self._run, loan.key, scored.attempt, loan.answerer, "rating")
             self._failed.pop(loan, None)
         except Outage as outage:
             self._failed[loan] = outage
@@ -118,38 +118,38 @@ class Adaptive:
         return any(match.stalls and match.stalls[-1].seq > self._since for match in game.matches)
 
     def _absent(self) -> set[str]:
-        stage = self._stage
+        run = self._run
         failures = self._failures.copy()
         failures.update(
             name for game in self._games if self._stalled(game) for name in {game.first, game.second}
         )
         return {
             name
-            for name in stage.arena.players
-            if failures[name] >= _FAILURES or stage.stopped(name, *stage.arena.judges)
+            for name in run.arena.players
+            if failures[name] >= _FAILURES or run.stopped(name, *run.arena.judges)
         }
 
     def _begun_loans(self) -> list[Loan]:
         """Those that an earlier run asked for and did not get graded."""
-        stage, ledger = self._stage, self._stage.ledger
+        run, ledger = self._run, self._run.ledger
         graded = {(answer.key, answer.answerer) for answer in ledger.answers if answer.reason == "rating"}
         return list(
             dict.fromkeys(
                 Loan(call.key, call.subject)
-                for call in stage.session.answers_begun_in_play()
+                for call in run.session.answers_begun_in_play()
                 if (scored := ledger.round(call.key))
                 and scored.attempt == call.attempt
-                and call.subject in stage.arena.players
+                and call.subject in run.arena.players
                 and call.subject != scored.answerer
                 and (call.key, call.subject) not in graded
             )
         )
 
     def _prices(self) -> dict[tuple[str, Purpose], float | None]:
-        arena = self._stage.arena
+        arena = self._run.arena
         calls = [(name, role) for name in arena.players for role in _ROLES]
         calls += [(name, step) for name in arena.judges for step in _STEPS]
-        return {call: self._stage.forecast.call(*call).usd for call in calls}
+        return {call: self._run.forecast.call(*call).usd for call in calls}
 
     def _costs(self) -> Costs:
         """By price if all prices are known, else by calls."""
@@ -161,7 +161,7 @@ class Adaptive:
         return self._summed({call: usd / mean + _CALL for call, usd in known.items()})
 
     def _summed(self, each: dict[tuple[str, Purpose], float]) -> Costs:
-        arena = self._stage.arena
+        arena = self._run.arena
 
         def total(workload: Workload) -> float:
             return sum(times * each[call] for call, times in workload.items())
@@ -173,11 +173,11 @@ class Adaptive:
 
     def _affordable(self, loans: list[Loan]) -> list[Loan]:
         """As many as leave the money that the games need to finish, since half a game tells nothing."""
-        stage = self._stage
-        if stage.budget.cap is None:
+        run = self._run
+        if run.budget.cap is None:
             return loans
         usd = self._summed({call: price or 0.0 for call, price in self._prices().items()})
-        funding, games = Funding(stage), self._playing()
+        funding, games = Funding(run), self._playing()
         funding.left -= sum(usd.loan[loan.answerer] for loan in self._lent)
         for count, loan in enumerate(loans):
             funding.left -= (price := usd.loan[loan.answerer])
@@ -186,9 +186,9 @@ class Adaptive:
         return loans
 
     def _check(self) -> None:
-        stage, scheduler = self._stage, self._scheduler
+        run, scheduler = self._run, self._scheduler
         scheduler.check(self._games)
-        if reason := stage.control.halted or scheduler.halt or stage.stopped(*stage.arena.names):
+        if reason := run.control.halted or scheduler.halt or run.stopped(*run.arena.names):
             raise Halt(str(reason))
         # Leaving those out would let an outage on hard questions pass for skill.
         if self._failed:

@@ -15,7 +15,7 @@ from livingarena.engine.ratings.fit import Fit, fit
 from livingarena.engine.ratings.ranks import groups
 from livingarena.engine.ratings.resample import Floats
 from livingarena.engine.ratings.standings import FEWEST_GAMES
-from livingarena.engine.ratings.uncertainty import Doubt
+from livingarena.engine.ratings.uncertainty import RankUncertainty
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import RoundKey
 
@@ -103,7 +103,7 @@ class _Plan:
             np.tile(row & present, (len(keys), 1)) for row, keys in zip(self._open, self._keys, strict=True)
         ]
         self._open &= present[:, None] & present
-        self._doubt = Doubt(found, arena.tolerance, self._open)
+        self._uncertainty = RankUncertainty(found, arena.tolerance, self._open)
         self._game_costs, self._loan_costs = (np.array([each[name] for name in names]) for each in now.costs)
 
         self._loans_a_game = 2 * arena.rounds * LOANS_A_ROUND
@@ -139,14 +139,14 @@ class _Plan:
 
     def extend(self) -> bool:
         """Adds some work. False if none is wanted, or if the best must wait for room."""
-        self._doubt.reckon()
+        self._uncertainty.reckon()
         required = self._required_games()
-        if self._doubt.settled and not required.any():
+        if self._uncertainty.settled and not required.any():
             return False
-        games = self._doubt.game_gains() * _SUPPLY / (self._game_costs[:, None] + self._game_costs)
+        games = self._uncertainty.game_gains() * _SUPPLY / (self._game_costs[:, None] + self._game_costs)
         games *= (required if required.any() else self._open) * (self._left >= self._loans_a_game)
         spare = self._left - math.ceil(self._short.clip(0).sum() / 2) * self._loans_a_game
-        loans = [] if spare <= 0 or self._doubt.settled else self._best_loans(games.max())
+        loans = [] if spare <= 0 or self._uncertainty.settled else self._best_loans(games.max())
         if not loans:
             return self._add_games(games)
         loans = loans[: min(spare, self._now.loan_room - len(self.choice.loans))]
@@ -169,7 +169,7 @@ class _Plan:
         found: list[tuple[float, int, int, int]] = []
         size = len(self._names)
         for asker, lendable in enumerate(self._lendable):
-            gains = self._doubt.answer_gains(asker) * lendable / self._loan_costs
+            gains = self._uncertainty.answer_gains(asker) * lendable / self._loan_costs
             best, answerers = gains.max(axis=1), gains.argmax(axis=1)
             found += [(best[at], asker, at, answerers[at]) for at in np.argsort(-best)[:8] if best[at] > bar]
         return [each[1:] for each in sorted(found, reverse=True)[:size]]
@@ -188,13 +188,13 @@ class _Plan:
         return len(self.choice.games) > before
 
     def _expect_game(self, first: int, second: int) -> None:
-        self._doubt.expect_match(first, second)
-        self._doubt.expect_match(second, first)
+        self._uncertainty.expect_match(first, second)
+        self._uncertainty.expect_match(second, first)
         self._short[[first, second]] -= 1
         self._met.append((self._names[first], self._names[second]))
 
     def _expect_loan(self, asker: int, question: int, answerer: int) -> None:
-        self._doubt.expect_answer(asker, question, answerer)
+        self._uncertainty.expect_answer(asker, question, answerer)
         # This answer will show whether the question is worth lending again.
         self._lendable[asker][question] = False
         self._left -= 1

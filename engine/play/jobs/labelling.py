@@ -11,12 +11,12 @@ from typing import NamedTuple
 from livingarena.engine.analysis.labels import LABELLED, LABELS, LabelKind, eligible
 from livingarena.engine.analysis.wording import listed
 from livingarena.engine.calls.budget import check_cap
-from livingarena.engine.calls.context import Stage
+from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Halt, Outage, Undecided
 from livingarena.engine.calls.replies import Unreadable, flat_schema, own_object, read_choice
 from livingarena.engine.config.arena import Arena, tidy_name
 from livingarena.engine.costs.forecast import Forecast
-from livingarena.engine.play.attempt import Spot
+from livingarena.engine.play.attempt import AttemptContext
 from livingarena.engine.play.jobs.adding import Tables, with_models
 from livingarena.engine.play.run import Run
 from livingarena.engine.prompts import Prompt, block
@@ -31,7 +31,7 @@ MAX_BLOCK = 8000
 _PROMPTS: dict[LabelKind, str] = {"self_harm_mode": "label_self_harm.md", "bonus_intent": "label_intent.md"}
 
 
-class Labelled(NamedTuple):
+class LabellingResult(NamedTuple):
     done: int
     left: int
     """The model refused these, or its replies could not be read. Another model can be given them."""
@@ -50,26 +50,26 @@ class LabelPlan:
     """None if the model's price is unknown."""
     sentence: str
 
-    def run(self) -> Run[Labelled]:
+    def run(self) -> Run[LabellingResult]:
         """Not yet started. It saves a `RoundLabelled` for each of `calls`."""
         with Session(self.path) as session:
             changed = self.arena if self.arena != session.arena else None
         return Run(self.path, self._job, changed, {(self.model, "label"): self.calls})
 
-    async def _job(self, stage: Stage) -> Labelled:
-        waiting = _unlabelled(stage.session, stage.session.ledger(), self.kinds)[::-1]
+    async def _job(self, run: RunContext) -> LabellingResult:
+        waiting = _unlabelled(run.session, run.session.ledger(), self.kinds)[::-1]
         results: list[bool] = []
 
         async def work() -> None:
             try:
                 while waiting:
-                    results.append(await _label(stage, self.model, *waiting.pop()))
+                    results.append(await _label(run, self.model, *waiting.pop()))
             except (Halt, Outage):
                 waiting.clear()
                 raise
 
-        await asyncio.gather(*(stage.spawn(work()) for _ in range(AT_ONCE)))
-        return Labelled(sum(results), results.count(False))
+        await asyncio.gather(*(run.spawn(work()) for _ in range(AT_ONCE)))
+        return LabellingResult(sum(results), results.count(False))
 
 
 def plan_labels(
@@ -113,20 +113,20 @@ def _unlabelled(
     )
 
 
-async def _label(stage: Stage, model: str, kind: LabelKind, scored: Round) -> bool:
-    spot = Spot.reopen(stage, scored.key, scored.attempt)
-    prompt, labels = _prompt(kind, spot.saved), LABELS[kind]
+async def _label(run: RunContext, model: str, kind: LabelKind, scored: Round) -> bool:
+    attempt = AttemptContext.reopen(run, scored.key, scored.attempt)
+    prompt, labels = _prompt(kind, attempt.saved), LABELS[kind]
 
     def read(call: CallEnded) -> str:
         return labels[read_choice(own_object(call.text, "label", prompt.user)[0], "label", labels)]
 
     try:
-        label = await spot.consult(
+        label = await attempt.consult(
             model, "label", prompt, read, flat_schema(explanation=None, label=labels), kind
         )
     except (Unreadable, Undecided):
         return False
-    spot.save(RoundLabelled(*spot.at, kind, model, label))
+    attempt.save(RoundLabelled(*attempt.at, kind, model, label))
     return True
 
 

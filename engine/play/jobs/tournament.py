@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import combinations
 from pathlib import Path
 
-from livingarena.engine.calls.context import Stage
+from livingarena.engine.calls.context import RunContext
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.play.run import Run
 from livingarena.engine.play.scheduler import Scheduler
@@ -15,13 +15,13 @@ from livingarena.engine.rules.types import Origin
 from livingarena.engine.sessions.reader import Session
 
 
-async def tournament(stage: Stage, only: str | None = None) -> None:
+async def tournament(run: RunContext, only: str | None = None) -> None:
     """Plays every unfinished game, or those of `only` one player."""
-    scheduler = Scheduler(stage)
-    for planned in list(missing_games(stage.arena, stage.ledger)):
+    scheduler = Scheduler(run)
+    for planned in list(missing_games(run.arena, run.ledger)):
         scheduler.plan(*planned)
-    games = [game for game in stage.ledger.tournament_games() if only in (None, game.first, game.second)]
-    if stage.arena.pairing == "adaptive":
+    games = [game for game in run.ledger.tournament_games() if only in (None, game.first, game.second)]
+    if run.arena.pairing == "adaptive":
         from livingarena.engine.play.jobs.adaptive import Adaptive
 
         await Adaptive(scheduler, only).play(games)

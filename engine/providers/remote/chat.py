@@ -7,8 +7,8 @@ from livingarena.engine.providers.base import UNBILLED, Reply
 from livingarena.engine.providers.remote.faults import Refused
 from livingarena.engine.providers.remote.model import get_json, given, stream_events
 from livingarena.engine.providers.remote.openai_client import CACHE_UP_TO_HERE, OpenAIClientModel
-from livingarena.engine.providers.remote.quirks import Feature, Terms
-from livingarena.engine.providers.remote.reply_builder import Draft, Json, tokens
+from livingarena.engine.providers.remote.quirks import CallParameters, Feature
+from livingarena.engine.providers.remote.reply_builder import Json, ReplyBuilder, tokens
 from livingarena.engine.providers.remote.wording import ending_of
 
 _LACKS: dict[str, set[Feature]] = {"deepseek": {"schema"}}
@@ -19,34 +19,36 @@ class ChatModel(OpenAIClientModel):
     def _lacks(self) -> set[Feature]:
         return set(_LACKS.get(self.spec.provider, ()))
 
-    def _compose(self, terms: Terms) -> tuple[Json, Json]:
-        effort = terms.effort
-        sent = given(model=self.spec.model, temperature=terms.temperature)
-        sent["max_tokens" if terms.use("max_tokens") else "max_completion_tokens"] = terms.cap
+    def _compose(self, parameters: CallParameters) -> tuple[Json, Json]:
+        effort = parameters.effort
+        sent = given(model=self.spec.model, temperature=parameters.temperature)
+        sent["max_tokens" if parameters.use("max_tokens") else "max_completion_tokens"] = parameters.cap
         if effort == "none" and self.spec.provider == "deepseek":
-            terms.use("no_thinking")
+            parameters.use("no_thinking")
             sent["thinking"] = {"type": "disabled"}
-        elif effort and terms.use("effort"):
+        elif effort and parameters.use("effort"):
             sent["reasoning_effort"] = effort
-        system, user = terms.prompt()
-        sent |= (cache := self._cache_options(terms))
+        system, user = parameters.prompt()
+        sent |= (cache := self._cache_options(parameters))
         content = [{"type": "text", "text": system} | CACHE_UP_TO_HERE] if cache else system
         messages = [{"role": "system", "content": content}] if system else []
         body = sent | {"messages": [*messages, {"role": "user", "content": user}], "stream": True}
-        if terms.use("stream_usage"):
+        if parameters.use("stream_usage"):
             body["stream_options"] = {"include_usage": True}
-        if schema := terms.schema():
+        if schema := parameters.schema():
             sent["response_format"] = {"type": "json_schema"}
-            form = {"name": terms.request.purpose, "schema": schema, "strict": True}
+            form = {"name": parameters.request.purpose, "schema": schema, "strict": True}
             body["response_format"] = {"type": "json_schema", "json_schema": form}
-        elif terms.request.schema and terms.use("json_mode"):
+        elif parameters.request.schema and parameters.use("json_mode"):
             sent["response_format"] = body["response_format"] = {"type": "json_object"}
         return body, sent
 
-    async def _stream(self, body: Json, draft: Draft) -> None:
+    async def _stream(self, body: Json, builder: ReplyBuilder) -> None:
         # Another gateway's `cost` may be in any unit.
         priced = self.spec.provider == "openrouter" or urlsplit(self.spec.address).hostname == "openrouter.ai"
-        await stream_events(self._client, "/chat/completions", body, _take_priced if priced else _take, draft)
+        await stream_events(
+            self._client, "/chat/completions", body, _take_priced if priced else _take, builder
+        )
 
     async def _look_up(self) -> Reply | None:
         if self.spec.provider == "openrouter":
@@ -63,33 +65,33 @@ class ChatModel(OpenAIClientModel):
         return None
 
 
-def _take(event: Json, draft: Draft) -> None:
-    draft.model = event.get("model") or draft.model
+def _take(event: Json, builder: ReplyBuilder) -> None:
+    builder.model = event.get("model") or builder.model
     choices = event.get("choices")
     choice = choices[0] if choices else {}
     error = choice.get("error") or event.get("error")
     if usage := event.get("usage"):
-        _count(usage, draft)
-    draft.counted = draft.counted or bool(error) or bool(usage and not choices)
+        _count(usage, builder)
+    builder.counted = builder.counted or bool(error) or bool(usage and not choices)
     if delta := choice.get("delta") or choice.get("message"):
         if thinking := delta.get("reasoning_content") or delta.get("reasoning"):
-            draft.add(thinking, True)
-        _add(delta.get("content"), draft)
+            builder.add(thinking, True)
+        _add(delta.get("content"), builder)
         if refusal := delta.get("refusal"):
-            draft.refusal = (draft.refusal + refusal)[:1000]
+            builder.refusal = (builder.refusal + refusal)[:1000]
     if choice.get("error"):
         raise Refused(200, choice)
     reason = str(choice.get("finish_reason") or "")
     if not error and reason.lower() not in _NO_REASON:
         # OpenRouter turns a reason that it does not know into "stop" or "error", and gives both.
         native = str(choice.get("native_finish_reason"))
-        draft.stop(native if ending_of(native) in ("blocked", "truncated") else reason)
+        builder.stop(native if ending_of(native) in ("blocked", "truncated") else reason)
 
 
-def _take_priced(event: Json, draft: Draft) -> None:
+def _take_priced(event: Json, builder: ReplyBuilder) -> None:
     if usage := event.get("usage"):
-        draft.usd = _cost(usage)
-    _take(event, draft)
+        builder.usd = _cost(usage)
+    _take(event, builder)
 
 
 def _cost(usage: Json) -> float | None:
@@ -101,19 +103,19 @@ def _cost(usage: Json) -> float | None:
     return float(sum(amounts)) if len(amounts) == len(parts) else None
 
 
-def _add(content: str | list[Json] | None, draft: Draft, thinking: bool = False) -> None:
+def _add(content: str | list[Json] | None, builder: ReplyBuilder, thinking: bool = False) -> None:
     """Mistral's reasoning models send typed parts, and a thinking part holds parts of its own."""
     if not isinstance(content, list):
-        draft.add(content, thinking)
+        builder.add(content, thinking)
         return
     for part in content:
-        _add(part.get("thinking"), draft, True)
-        draft.add(part.get("text"), thinking)
+        _add(part.get("thinking"), builder, True)
+        builder.add(part.get("text"), thinking)
 
 
-def _count(usage: Json, draft: Draft) -> None:
+def _count(usage: Json, builder: ReplyBuilder) -> None:
     prompt, details = tokens(usage.get("prompt_tokens")), usage.get("prompt_tokens_details") or {}
-    draft.count(
+    builder.count(
         prompt,
         # A few servers leave reasoning out of the completion, though not out of the total.
         max(tokens(usage.get("completion_tokens")), tokens(usage.get("total_tokens")) - prompt),

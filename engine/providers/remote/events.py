@@ -4,16 +4,16 @@ import json
 from collections.abc import Callable
 
 from livingarena.engine.providers.remote.faults import NoReply, Refused
-from livingarena.engine.providers.remote.reply_builder import Draft, Json
+from livingarena.engine.providers.remote.reply_builder import Json, ReplyBuilder
 
 _MAX_STRAY_BYTES = 64_000
 _IGNORED_FIELDS = (b":", b"id:", b"retry:")
 
 
 class Events:
-    def __init__(self, take: Callable[[Json, Draft], None], draft: Draft) -> None:
+    def __init__(self, take: Callable[[Json, ReplyBuilder], None], builder: ReplyBuilder) -> None:
         self._take = take
-        self._draft = draft
+        self._builder = builder
         self._partial: list[bytes] = []
         self._data: list[bytes] = []
         self._is_error = False
@@ -64,11 +64,11 @@ class Events:
         elif text != "[DONE]":
             raise Refused(200, text)
         elif not self._stray.strip():
-            self._draft.finish()
+            self._builder.finish()
 
     def _take_event(self, event: Json) -> None:
         # The adapter goes first, since an error may come with the usage that it cost.
-        self._take(event, self._draft)
+        self._take(event, self._builder)
         if event.get("error") or "error" in (event.get("type"), event.get("object")):
             raise Refused(200, event)
 
@@ -80,12 +80,12 @@ class Events:
             for event in body if isinstance(body, list) else [body]:
                 self._take_event(event)
         except Refused:
-            if self._draft.size or self._draft.model:
+            if self._builder.size or self._builder.model:
                 raise
             raise NoReply(text) from None
-        if self._draft.size:
-            self._draft.finish()
-        elif not self._draft.ending:
+        if self._builder.size:
+            self._builder.finish()
+        elif not self._builder.ending:
             raise NoReply(text)
 
 

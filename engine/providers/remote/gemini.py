@@ -4,8 +4,8 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.remote.effort import LEVELS
 from livingarena.engine.providers.remote.events import Events
 from livingarena.engine.providers.remote.model import STAND_IN_KEY, RemoteModel, given
-from livingarena.engine.providers.remote.quirks import Terms
-from livingarena.engine.providers.remote.reply_builder import Draft, Json, tokens
+from livingarena.engine.providers.remote.quirks import CallParameters
+from livingarena.engine.providers.remote.reply_builder import Json, ReplyBuilder, tokens
 
 # The `-latest` aliases are missing from v1.
 _API_VERSION = "v1beta"
@@ -35,25 +35,27 @@ class GeminiModel(RemoteModel):
             http_options=types.HttpOptions(
                 base_url=self.spec.url.removesuffix(f"/{_API_VERSION}").removesuffix("/v1"),
                 api_version=_API_VERSION,
-                httpx_async_client=self._link,
+                httpx_async_client=self._transport,
                 # Never used, but the SDK would load certificates for one of its own.
                 httpx_client=httpx2.Client(transport=httpx2.BaseTransport()),
             ),
         )
 
-    def _compose(self, terms: Terms) -> tuple[Json, Json]:
+    def _compose(self, parameters: CallParameters) -> tuple[Json, Json]:
         thinking = given(
-            include_thoughts=terms.use("summary") or None,
-            thinking_level=terms.effort.upper() if terms.effort and terms.use("effort") else None,
+            include_thoughts=parameters.use("summary") or None,
+            thinking_level=parameters.effort.upper()
+            if parameters.effort and parameters.use("effort")
+            else None,
         )
-        system, user = terms.prompt()
-        schema = terms.schema()
+        system, user = parameters.prompt()
+        schema = parameters.schema()
         sent = given(
-            max_output_tokens=terms.cap,
-            temperature=terms.temperature,
+            max_output_tokens=parameters.cap,
+            temperature=parameters.temperature,
             thinking_config=thinking or None,
             response_mime_type="application/json" if schema else None,
-            store=False if terms.use("store") else None,
+            store=False if parameters.use("store") else None,
         )
         config = sent | given(
             system_instruction=system or None,
@@ -66,10 +68,10 @@ class GeminiModel(RemoteModel):
             "model": self.spec.model
         } | sent
 
-    async def _stream(self, body: Json, draft: Draft) -> None:
+    async def _stream(self, body: Json, builder: ReplyBuilder) -> None:
         # The SDK only writes the request, since its reader fails on keep-alives and on gateways' errors.
-        events = Events(_take, draft)
-        self._link.divert(events.feed)
+        events = Events(_take, builder)
+        self._transport.divert(events.feed)
         async for _ in await self._client.aio.models.generate_content_stream(**body):
             pass
         events.close()
@@ -85,18 +87,20 @@ class GeminiModel(RemoteModel):
         ]
 
 
-def _take(chunk: Json, draft: Draft) -> None:
-    draft.model = chunk.get("modelVersion") or draft.model
+def _take(chunk: Json, builder: ReplyBuilder) -> None:
+    builder.model = chunk.get("modelVersion") or builder.model
     if usage := chunk.get("usageMetadata"):
         thoughts = tokens(usage.get("thoughtsTokenCount"))
         output = tokens(usage.get("candidatesTokenCount")) + thoughts
-        draft.count(usage.get("promptTokenCount"), output, usage.get("cachedContentTokenCount"), 0, thoughts)
+        builder.count(
+            usage.get("promptTokenCount"), output, usage.get("cachedContentTokenCount"), 0, thoughts
+        )
     if candidates := chunk.get("candidates"):
         candidate = candidates[0]
         for part in (candidate.get("content") or {}).get("parts") or ():
-            draft.add(part.get("text"), bool(part.get("thought")))
+            builder.add(part.get("text"), bool(part.get("thought")))
         if (reason := candidate.get("finishReason")) and reason != "FINISH_REASON_UNSPECIFIED":
-            draft.stop(reason, candidate.get("finishMessage") or "")
+            builder.stop(reason, candidate.get("finishMessage") or "")
     elif (feedback := chunk.get("promptFeedback")) and feedback.get("blockReason"):
         why = f"{feedback['blockReason']}. {feedback.get('blockReasonMessage') or ''}"
-        draft.end("blocked", f"The prompt was blocked: {why}".strip())
+        builder.end("blocked", f"The prompt was blocked: {why}".strip())

@@ -10,8 +10,8 @@ from livingarena.engine.providers.remote.model import (
     stream_events,
 )
 from livingarena.engine.providers.remote.model_names import thinks_by_default
-from livingarena.engine.providers.remote.quirks import Feature, Terms
-from livingarena.engine.providers.remote.reply_builder import Draft, Json, tokens
+from livingarena.engine.providers.remote.quirks import CallParameters, Feature
+from livingarena.engine.providers.remote.reply_builder import Json, ReplyBuilder, tokens
 
 _EFFORTS = ("none", "low", "medium", "high", "xhigh", "max")
 _SHOWN_THINKING = {"type": "adaptive", "display": "summarized"}
@@ -32,42 +32,42 @@ class MessagesModel(RemoteModel):
             api_key=STAND_IN_KEY,
             # The SDK adds these, but people paste them.
             base_url=self.spec.url.removesuffix("/messages").removesuffix("/v1"),
-            http_client=self._link,
+            http_client=self._transport,
             max_retries=0,
             timeout=None,
             open_telemetry=False,
         )
 
-    def _compose(self, terms: Terms) -> tuple[Json, Json]:
-        effort = terms.effort
-        sent = given(model=self.spec.model, max_tokens=terms.cap, temperature=terms.temperature)
+    def _compose(self, parameters: CallParameters) -> tuple[Json, Json]:
+        effort = parameters.effort
+        sent = given(model=self.spec.model, max_tokens=parameters.cap, temperature=parameters.temperature)
         if effort == "none":
-            terms.use("no_thinking")
+            parameters.use("no_thinking")
             sent["thinking"] = {"type": self._quirks.effort.off}
-        elif self._shows_thinking(terms):
+        elif self._shows_thinking(parameters):
             sent["thinking"] = _SHOWN_THINKING
-        output: Json = {"effort": effort} if effort and effort != "none" and terms.use("effort") else {}
-        system, user = terms.prompt()
+        output: Json = {"effort": effort} if effort and effort != "none" and parameters.use("effort") else {}
+        system, user = parameters.prompt()
         body = sent | {"messages": [{"role": "user", "content": user}], "stream": True}
         if system:
             # Only the system prompt is ever sent again, and writing to the cache costs extra.
-            cache = {"type": "ephemeral"} if terms.use("cache") else None
+            cache = {"type": "ephemeral"} if parameters.use("cache") else None
             body["system"] = [given(type="text", text=system, cache_control=cache)]
-        if schema := terms.schema():
+        if schema := parameters.schema():
             sent["output_config"] = output | {"format": {"type": "json_schema"}}
             body["output_config"] = output | {"format": {"type": "json_schema", "schema": schema}}
         elif output:
             sent["output_config"] = body["output_config"] = output
         return body, sent
 
-    def _shows_thinking(self, terms: Terms) -> bool:
+    def _shows_thinking(self, parameters: CallParameters) -> bool:
         """Asking also turns thinking on, so with no effort only a model that thinks anyway is asked."""
-        if terms.effort or self.spec.effort not in (None, "none"):
-            return terms.use("thinking")
-        return thinks_by_default(self.spec.model) and terms.use("summary")
+        if parameters.effort or self.spec.effort not in (None, "none"):
+            return parameters.use("thinking")
+        return thinks_by_default(self.spec.model) and parameters.use("summary")
 
-    async def _stream(self, body: Json, draft: Draft) -> None:
-        await stream_events(self._client, "/v1/messages", body, _take, draft)
+    async def _stream(self, body: Json, builder: ReplyBuilder) -> None:
+        await stream_events(self._client, "/v1/messages", body, _take, builder)
 
     async def _look_up(self) -> None:
         await get_json(self._client, f"/v1/models/{quote(self.spec.model, safe='')}")
@@ -77,46 +77,46 @@ class MessagesModel(RemoteModel):
         return [each["id"] for each in listing["data"] if each.get("lifecycle") != "retired"]
 
 
-def _take(event: Json, draft: Draft) -> None:
+def _take(event: Json, builder: ReplyBuilder) -> None:
     match event.get("type"):
         case "content_block_delta":
-            _add(event["delta"], draft)
+            _add(event["delta"], builder)
         case "content_block_start":
-            _add(event["content_block"], draft)
+            _add(event["content_block"], builder)
         case "message_start":
-            draft.model = event["message"].get("model") or ""
-            draft.held = event["message"].get("usage") or {}
+            builder.model = event["message"].get("model") or ""
+            builder.held = event["message"].get("usage") or {}
         case "message_delta":
-            _count(draft.held | given(**event.get("usage") or {}), draft)
-            _stop(event["delta"], draft)
+            _count(builder.held | given(**event.get("usage") or {}), builder)
+            _stop(event["delta"], builder)
         case "message_stop":
-            draft.finish()
+            builder.finish()
         case "message":
-            draft.model = event.get("model") or ""
+            builder.model = event.get("model") or ""
             for block in event["content"]:
-                _add(block, draft)
-            _count(event.get("usage") or {}, draft)
-            _stop(event, draft)
-            draft.finish()
+                _add(block, builder)
+            _count(event.get("usage") or {}, builder)
+            _stop(event, builder)
+            builder.finish()
 
 
-def _add(block: Json, draft: Draft) -> None:
+def _add(block: Json, builder: ReplyBuilder) -> None:
     if "thinking" in block:
-        draft.add(block["thinking"], True)
+        builder.add(block["thinking"], True)
     else:
-        draft.add(block.get("text"))
+        builder.add(block.get("text"))
 
 
-def _count(usage: Json, draft: Draft) -> None:
+def _count(usage: Json, builder: ReplyBuilder) -> None:
     cached, written = (tokens(usage.get(f"cache_{use}_input_tokens")) for use in ("read", "creation"))
     thinking = (usage.get("output_tokens_details") or {}).get("thinking_tokens")
     all_input = tokens(usage.get("input_tokens")) + cached + written
-    draft.count(all_input, usage.get("output_tokens"), cached, written, thinking)
-    draft.counted = True
+    builder.count(all_input, usage.get("output_tokens"), cached, written, thinking)
+    builder.counted = True
 
 
-def _stop(message: Json, draft: Draft) -> None:
+def _stop(message: Json, builder: ReplyBuilder) -> None:
     details = message.get("stop_details") or {}
     why = ": ".join(filter(None, (details.get("category"), details.get("explanation"))))
     if reason := message.get("stop_reason"):
-        draft.stop(reason, why)
+        builder.stop(reason, why)

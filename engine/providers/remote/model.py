@@ -15,11 +15,11 @@ from livingarena.engine.providers.base import UNBILLED, OnProgress, OnText, Repl
 from livingarena.engine.providers.remote.events import Events
 from livingarena.engine.providers.remote.faults import NoReply, refusal_in, reply_for
 from livingarena.engine.providers.remote.prompt_cut import PromptCheck
-from livingarena.engine.providers.remote.quirks import Feature, Quirks, Terms
-from livingarena.engine.providers.remote.reply_builder import Draft, Json
+from livingarena.engine.providers.remote.quirks import CallParameters, Feature, Quirks
+from livingarena.engine.providers.remote.reply_builder import Json, ReplyBuilder
 
 if TYPE_CHECKING:
-    from livingarena.engine.providers.remote.transport import Link
+    from livingarena.engine.providers.remote.transport import Transport
 
 SILENCE_SECONDS = 600
 """A model that hides its reasoning can send nothing for minutes."""
@@ -37,7 +37,7 @@ class RemoteModel(ABC):
     sdk: ClassVar[str]
     adds_version: ClassVar[bool] = True
     """Whether the SDK adds a path such as /v1 to the address."""
-    _link: "Link"
+    _transport: "Transport"
 
     def __init__(self, spec: ModelSpec) -> None:
         self.spec = spec
@@ -53,14 +53,14 @@ class RemoteModel(ABC):
 
     @abstractmethod
     def _connect(self) -> None:
-        """Imports the SDK and makes its client on `self._link`. It runs in a thread."""
+        """Imports the SDK and makes its client on `self._transport`. It runs in a thread."""
 
     @abstractmethod
-    def _compose(self, terms: Terms) -> tuple[Json, Json]:
+    def _compose(self, parameters: CallParameters) -> tuple[Json, Json]:
         """The request's body, and its parameters for the record."""
 
     @abstractmethod
-    async def _stream(self, body: Json, draft: Draft) -> None: ...
+    async def _stream(self, body: Json, builder: ReplyBuilder) -> None: ...
 
     @abstractmethod
     async def _look_up(self) -> Reply | None:
@@ -90,10 +90,10 @@ class RemoteModel(ABC):
 
     def _load(self, credentials: dict[str, str]) -> None:
         with _importing:
-            from livingarena.engine.providers.remote.transport import Link
+            from livingarena.engine.providers.remote.transport import Transport
 
             try:
-                self._link = Link(self.spec.address, credentials, self._silence)
+                self._transport = Transport(self.spec.address, credentials, self._silence)
             except (OSError, ValueError) as error:
                 raise ArenaError(
                     f"Cannot set up a connection to {self.spec.address}: {error}.",
@@ -129,30 +129,30 @@ class RemoteModel(ABC):
             self._unreported = None
             return Reply("adjusted", usage=UNBILLED, detail=f"{change}.")
         temperature = self.spec.temperature if request.temperature is None else request.temperature
-        terms = Terms(request, self._quirks, temperature)
-        body, sent = self._compose(terms)
-        draft = Draft(on_text, self._silence * _PATIENCE)
+        parameters = CallParameters(request, self._quirks, temperature)
+        body, sent = self._compose(parameters)
+        builder = ReplyBuilder(on_text, self._silence * _PATIENCE)
         fault = None
         try:
-            async with draft.deadline:
-                await self._stream(body, draft)
+            async with builder.deadline:
+                await self._stream(body, builder)
         except Exception as error:
-            if draft.listener_error:
-                raise draft.listener_error from None
-            fault = reply_for(error) if draft.size or draft.ending else self._fault(error, terms)
+            if builder.listener_error:
+                raise builder.listener_error from None
+            fault = reply_for(error) if builder.size or builder.ending else self._fault(error, parameters)
         finally:
-            self._link.hang_up()
-        reply = draft.reply(sent, fault)
-        if terms.cap < request.max_tokens:
-            reply = replace(reply, max_tokens=terms.cap)
-        if draft.ending not in ("complete", "truncated", "blocked"):
+            self._transport.hang_up()
+        reply = builder.reply(sent, fault)
+        if parameters.cap < request.max_tokens:
+            reply = replace(reply, max_tokens=parameters.cap)
+        if builder.ending not in ("complete", "truncated", "blocked"):
             return reply
         self._replied = True
         if reply.usage and reply.ending != "blocked" and (cut := self._prompts.cut(request, reply.usage)):
             return replace(reply, ending="prompt_cut", detail=cut)
-        return self._quirks.after_reply(reply, terms)
+        return self._quirks.after_reply(reply, parameters)
 
-    def _fault(self, error: Exception, terms: Terms) -> Reply:
+    def _fault(self, error: Exception, parameters: CallParameters) -> Reply:
         """For a call that failed before any text, where the address or a parameter may be the cause."""
         refused = refusal_in(error)
         if refused is None:
@@ -162,15 +162,15 @@ class RemoteModel(ABC):
             fault = refused.at_first_call(lacks_version=not has_version)
         else:
             fault = refused.reply()
-        return self._quirks.after_refusal(refused, terms, fault)
+        return self._quirks.after_refusal(refused, parameters, fault)
 
     async def close(self) -> None:
         if self._prepared:
-            await self._link.aclose()
+            await self._transport.aclose()
 
 
 async def stream_events(
-    client: Any, path: str, body: Json, take: Callable[[Json, Draft], None], draft: Draft
+    client: Any, path: str, body: Json, take: Callable[[Json, ReplyBuilder], None], builder: ReplyBuilder
 ) -> None:
     """A call through an openai or anthropic client's `post`, which spares us their typed models."""
     from httpx2 import Response
@@ -179,7 +179,7 @@ async def stream_events(
     # A whole address spares the SDK from joining and parsing one for each call.
     url = str(client.base_url).rstrip("/") + path
     response = await client.post(url, content=content, cast_to=Response, stream=True)
-    events = Events(take, draft)
+    events = Events(take, builder)
     async for chunk in response.stream:
         events.feed(chunk)
     events.close()

@@ -2,7 +2,7 @@
 
 from livingarena.engine.providers.remote.model import STAND_IN_KEY, RemoteModel, get_json
 from livingarena.engine.providers.remote.model_names import bills_cache_writes
-from livingarena.engine.providers.remote.quirks import Terms
+from livingarena.engine.providers.remote.quirks import CallParameters
 from livingarena.engine.providers.remote.reply_builder import Json
 
 CACHE_UP_TO_HERE = {"prompt_cache_breakpoint": {"mode": "explicit"}}
@@ -18,12 +18,12 @@ class OpenAIClientModel(RemoteModel):
         # People paste the whole endpoint.
         address = self.spec.url.removesuffix("/chat/completions").removesuffix("/responses")
         self._client = AsyncOpenAI(
-            api_key=STAND_IN_KEY, base_url=address, http_client=self._link, max_retries=0, timeout=None
+            api_key=STAND_IN_KEY, base_url=address, http_client=self._transport, max_retries=0, timeout=None
         )
 
-    def _cache_options(self, terms: Terms) -> Json:
+    def _cache_options(self, parameters: CallParameters) -> Json:
         """Only the system prompt is ever sent again, so writing the rest to the cache is money lost."""
-        if bills_cache_writes(self.spec.model) and terms.use("cache_options"):
+        if bills_cache_writes(self.spec.model) and parameters.use("cache_options"):
             return {"prompt_cache_options": {"mode": "explicit"}}
         return {}
 

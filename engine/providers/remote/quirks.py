@@ -72,7 +72,7 @@ _FORMATS: tuple[Feature, ...] = ("schema", "json_mode")
 _SUSPECTS: tuple[Feature, ...] = ("cache_options", *_FORMATS)
 
 
-class Terms:
+class CallParameters:
     """The parameters of one call. It notes which features went out, since only those can be refused."""
 
     def __init__(self, request: Request, quirks: "Quirks", temperature: float | None) -> None:
@@ -110,10 +110,10 @@ class Quirks:
         self._gave_text: set[Feature] = set()
         self._unfamiliar = unfamiliar
 
-    def after_refusal(self, refused: Refused, terms: Terms, fault: Reply) -> Reply:
+    def after_refusal(self, refused: Refused, parameters: CallParameters, fault: Reply) -> Reply:
         """The fault, as `adjusted` if it was about a parameter and the next call will differ."""
         words = f"{refused.param.lower()} {refused.words}"
-        untried = [each for each in _SUSPECTS if each in terms.used and each not in self.accepted]
+        untried = [each for each in _SUSPECTS if each in parameters.used and each not in self.accepted]
         if fault.ending == "failed" and refused.status in (500, 501):
             # A server that cannot compile a schema may call that its own error.
             return _adjusted(fault, self._drop(_first_named(set(untried), words)))
@@ -121,37 +121,37 @@ class Quirks:
             return fault
         about_size = TOO_LONG.search(words) or BRIEF_LIMIT.search(words)
         # A feature that is named before the cap is the cause, and the cap is only quoted.
-        quoted = not about_size and _first_named(terms.used - {"max_tokens"}, CAP_NAMES.split(words)[0])
-        if not quoted and (cap := self.caps.lower(words, terms.request, terms.cap)):
+        quoted = not about_size and _first_named(parameters.used - {"max_tokens"}, CAP_NAMES.split(words)[0])
+        if not quoted and (cap := self.caps.lower(words, parameters.request, parameters.cap)):
             return _adjusted(fault, f"Lowered the token cap to {cap:,}")
         if about_size:
             return fault
-        feature = _first_named(terms.used, words)
-        if feature in ("effort", "no_thinking") and terms.effort:
-            change = self.effort.refused(terms.effort, words)
+        feature = _first_named(parameters.used, words)
+        if feature in ("effort", "no_thinking") and parameters.effort:
+            change = self.effort.refused(parameters.effort, words)
             return _adjusted(fault, change) if change else _prefixed(fault, EFFORT_REFUSED)
         if feature is None and untried and self._unfamiliar and refused.status in (400, 422):
             feature = untried[0]
         return _adjusted(fault, self._drop(feature))
 
-    def after_reply(self, reply: Reply, terms: Terms) -> Reply:
+    def after_reply(self, reply: Reply, parameters: CallParameters) -> Reply:
         """The reply, as `adjusted` if it shows that a parameter did not work. It is billed all the same."""
-        self.accepted |= terms.used
-        self.caps.taken(terms.request, terms.cap)
+        self.accepted |= parameters.used
+        self.caps.taken(parameters.request, parameters.cap)
         reasoned = reply.thinking.strip() or (reply.usage and reply.usage.reasoning)
-        if reasoned and self.effort.wanted and terms.effort is None:
+        if reasoned and self.effort.wanted and parameters.effort is None:
             return replace(reply, ending="adjusted", detail=self.effort.saw_reasoning())
         if reply.text.strip():
-            self._gave_text |= terms.used
-        elif reply.ending == "complete" and (feature := self._misplaces_json(reply.thinking, terms)):
+            self._gave_text |= parameters.used
+        elif reply.ending == "complete" and (feature := self._misplaces_json(reply.thinking, parameters)):
             detail = f"{self._drop(feature)}. With it, the server sent the reply as thinking."
             return replace(reply, ending="adjusted", detail=detail)
         return reply
 
-    def _misplaces_json(self, thinking: str, terms: Terms) -> Feature | None:
+    def _misplaces_json(self, thinking: str, parameters: CallParameters) -> Feature | None:
         """A server that holds a model to JSON from its first token never sees the thinking end."""
         thinking = thinking.strip().removesuffix("```").rstrip()
-        feature = next((each for each in _FORMATS if each in terms.used), None)
+        feature = next((each for each in _FORMATS if each in parameters.used), None)
         # Where the format has worked before, thinking that only ends in JSON is a draft.
         is_reply = thinking.endswith("}") and (thinking.startswith("{") or feature not in self._gave_text)
         return feature if is_reply else None

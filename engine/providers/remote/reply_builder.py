@@ -14,7 +14,7 @@ Json = dict[str, Any]
 _CLOSING_SECONDS = 10
 
 
-class Draft:
+class ReplyBuilder:
     def __init__(self, on_text: OnText, patience: float) -> None:
         self.deadline = asyncio.timeout(patience)
         """It moves on as text arrives, so that keep-alives alone cannot hold a call open."""

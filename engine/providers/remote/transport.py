@@ -27,7 +27,7 @@ _SDK_HEADERS = frozenset((b"accept", b"content-type", b"user-agent", b"anthropic
 _tls = cache(httpx2.create_ssl_context)
 
 
-class Link(httpx2.AsyncClient):
+class Transport(httpx2.AsyncClient):
     """Make it off the loop, since it loads certificates. The engine limits concurrency, so this does not."""
 
     def __init__(self, address: str, credentials: dict[str, str], silence: float) -> None:

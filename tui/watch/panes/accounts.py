@@ -80,9 +80,13 @@ class Models(Table[_Model]):
     def show(self, scene: Scene, spend: Spend | None, explained: bool) -> None:
         if not self.shown:
             return
-        tape, arena = scene.tape, scene.tape.arena
-        health = {each.model: each for each in tape.run.health()} if tape.run and scene.live else {}
-        noted = [each for each in tape.notes if scene.at is None or each.seq <= scene.at]
+        session_feed, arena = scene.session_feed, scene.session_feed.arena
+        health = (
+            {each.model: each for each in session_feed.run.health()}
+            if session_feed.run and scene.live
+            else {}
+        )
+        noted = [each for each in session_feed.notes if scene.at is None or each.seq <= scene.at]
         if not self.changed(health, spend and spend.total.calls, len(noted), explained, lazily=scene.flowing):
             return
         rows = []
@@ -102,7 +106,8 @@ class Models(Table[_Model]):
                 )
             )
         notes = [
-            safe.content(each, "$warning") for each in (tape.run.waiting() if tape.run and scene.live else ())
+            safe.content(each, "$warning")
+            for each in (session_feed.run.waiting() if session_feed.run and scene.live else ())
         ]
         notes += [
             safe.content(f"Last fault: {each.trouble}")

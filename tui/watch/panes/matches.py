@@ -31,7 +31,7 @@ class Matches(Listing):
 
     def show(self, scene: Scene, open: RoundKey | None) -> None:
         if not self.changed(
-            scene.stamp, open and open[:2], len(scene.tape.begun), scene.live, lazily=scene.flowing
+            scene.stamp, open and open[:2], len(scene.session_feed.begun), scene.live, lazily=scene.flowing
         ):
             return
         self._scene, self._open = scene, open

@@ -18,7 +18,7 @@ from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.lines import Listing, noted
 
 
-class Feed(Listing):
+class RoundList(Listing):
     BINDING_GROUP_TITLE = "Rounds"
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("feed.open", "enter", "open", "Open", "Give this round the whole screen.", show=True)
@@ -65,7 +65,7 @@ class Feed(Listing):
         names, digits = self._shape
         story, match = Story(scene, key, Reading()), scene.ledger.match(key)
         scored, attempt, step = story.scored, story.attempt, story.step
-        seats = len(scene.tape.arena.judges)
+        seats = len(scene.session_feed.arena.judges)
         cells = [safe.fit(Content.styled(round_name(key), "$muted"), digits)]
         if names:
             cells.append(marks.sides(match, scene.label, names) + " ")

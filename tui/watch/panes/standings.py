@@ -79,7 +79,7 @@ class StandingsTable(Table[Standing]):
         self._full: Slow[tuple[int, Standings]] = Slow()
 
     def show(self, scene: Scene, explained: bool) -> None:
-        ledger, arena = scene.ledger, scene.tape.arena
+        ledger, arena = scene.ledger, scene.session_feed.arena
         if not self.shown:
             return
         rated = scene.rated

@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.play.run import Draft
+from livingarena.engine.play.run import PartialReply
 from livingarena.engine.rules.facts import (
     AnswerGiven,
     QuestionAsked,
@@ -19,7 +19,7 @@ from livingarena.engine.rules.ledger import Ledger, Match
 from livingarena.engine.rules.transcript import Transcript
 from livingarena.engine.rules.types import MatchKey, RoundKey
 from livingarena.engine.sessions.reviews import parse_round
-from livingarena.tui.watch.state.session_feed import Tape, facts_of
+from livingarena.tui.watch.state.session_feed import SessionFeed, facts_of
 
 SPEEDS = (0.5, 1, 2, 4, 8, 16, 64, 256)
 LINGER = 1.5
@@ -40,7 +40,7 @@ _SEQ = attrgetter("seq")
 class Scene(NamedTuple):
     """What every pane draws from."""
 
-    tape: Tape
+    session_feed: SessionFeed
     ledger: Ledger
     """As it stood at the moment."""
     at: int | None = None
@@ -54,7 +54,7 @@ class Scene(NamedTuple):
     calm: bool = True
     """False just after a seek, since another may follow and slow work would be wasted."""
     followed: RoundKey | None = None
-    typed: Draft | None = None
+    typed: PartialReply | None = None
     """In a replay, the part of the next reply that is shown so far."""
 
     @property
@@ -64,7 +64,7 @@ class Scene(NamedTuple):
 
     @property
     def live(self) -> bool:
-        return self.at is None and self.tape.going
+        return self.at is None and self.session_feed.going
 
     @property
     def flowing(self) -> bool:
@@ -76,19 +76,19 @@ class Scene(NamedTuple):
         return self.ledger.as_of() if self.at is None else self.ledger
 
     def label(self, name: str) -> str:
-        return self.tape.arena.label(name)
+        return self.session_feed.arena.label(name)
 
     def transcript(self, key: RoundKey) -> Transcript:
-        return self.tape.transcript(key, None if self.ledger.round(key) else self.at)
+        return self.session_feed.transcript(key, None if self.ledger.round(key) else self.at)
 
-    def drafts(self, key: RoundKey) -> list[Draft]:
-        if self.tape.run and self.live:
-            return self.tape.run.drafts(key)
+    def partial_replies(self, key: RoundKey) -> list[PartialReply]:
+        if self.session_feed.run and self.live:
+            return self.session_feed.run.partial_replies(key)
         return [self.typed] if self.typed and self.typed.place[:3] == key else []
 
     def in_play(self, match: Match) -> bool:
         if self.at is None:
-            return self.tape.playing(match)
+            return self.session_feed.playing(match)
         followed = self.followed is not None and self.followed[:2] == match.key
         return not match.finished and not match.unfinished and (bool(match.rounds) or followed)
 
@@ -113,31 +113,39 @@ def position_of(ledger: Ledger, text: str) -> int:
 
 
 class Playhead:
-    def __init__(self, tape: Tape) -> None:
-        self.tape = tape
+    def __init__(self, session_feed: SessionFeed) -> None:
+        self.session_feed = session_feed
         self.at: int | None = None
         self.key: RoundKey | None = None
         self.playing = False
         self.speed: float = 1
         self._clock = 0.0
         """Seconds into the next step, or for which the followed round has been over."""
-        self._was_going = tape.run is not None
+        self._was_going = session_feed.run is not None
         self._seeks = 0
         self._still = 1.0
         """Seconds since the last seek."""
-        self._typed: Draft | None = None
+        self._typed: PartialReply | None = None
         self._then: tuple[object, Ledger, int] | None = None
 
     def scene(self) -> Scene:
-        whole = self.tape.ledger
-        stamp = (self.at, len(whole.reviews), self.at is None and whole.seq, self.tape.loaded)
+        whole = self.session_feed.ledger
+        stamp = (self.at, len(whole.reviews), self.at is None and whole.seq, self.session_feed.loaded)
         if not self._then or self._then[0] != stamp:
             ledger = whole if self.at is None else whole.as_of(self.at)
             self._then = stamp, ledger, len(ledger.rated_games())
-        moving = self.tape.going if self.at is None else self.playing
+        moving = self.session_feed.going if self.at is None else self.playing
         _, ledger, rated = self._then
         return Scene(
-            self.tape, ledger, self.at, rated, moving, self._seeks, self._still > _CALM, self.key, self._typed
+            self.session_feed,
+            ledger,
+            self.at,
+            rated,
+            moving,
+            self._seeks,
+            self._still > _CALM,
+            self.key,
+            self._typed,
         )
 
     def tick(self, seconds: float) -> None:
@@ -150,12 +158,12 @@ class Playhead:
     @property
     def position(self) -> int:
         """How many rounds have been scored at the moment."""
-        rounds = self.tape.ledger.rounds
+        rounds = self.session_feed.ledger.rounds
         return len(rounds) if self.at is None else bisect_right(rounds, self.at, key=_SEQ)
 
     def seek(self, position: int) -> None:
         """To the moment at which so many rounds had been scored."""
-        ledger = self.tape.ledger
+        ledger = self.session_feed.ledger
         if not ledger.rounds:
             return
         position, before = max(0, min(position, len(ledger.rounds))), self.at
@@ -174,7 +182,7 @@ class Playhead:
 
     def step_game(self, by: int) -> None:
         """To the end of the next game to finish, or of the one before."""
-        ledger = self.tape.ledger
+        ledger = self.session_feed.ledger
         games = (game for game in ledger.games.values() if game.finished)
         last = sorted(max(match.rounds[-1].seq for match in game.matches) for game in games)
         ends = [0, *(bisect_right(ledger.rounds, seq, key=_SEQ) for seq in last), len(ledger.rounds)]
@@ -191,7 +199,7 @@ class Playhead:
         """At the end of a session that another process writes, it holds this moment."""
         self.playing = False
         if self.at is None:
-            self.at, self._clock = self.tape.seq, 0.0
+            self.at, self._clock = self.session_feed.seq, 0.0
 
     def change_speed(self, by: int) -> None:
         self.speed = SPEEDS[max(0, min(SPEEDS.index(self.speed) + by, len(SPEEDS) - 1))]
@@ -203,26 +211,26 @@ class Playhead:
         self.key, self._clock, self._typed = latest or next_round(match), 0.0, None
 
     def _follow(self, seconds: float) -> None:
-        tape, ledger = self.tape, self.tape.ledger
+        session_feed, ledger = self.session_feed, self.session_feed.ledger
         if self.key is None:
             self.key = self._elsewhere() or (ledger.rounds[-1].key if ledger.rounds else None)
             return
         match, game = ledger.match(self.key), ledger.games[self.key.game]
-        if not tape.going:
+        if not session_feed.going:
             # When play ends it catches up, unless it ended within this round.
-            cut_short = not ledger.round(self.key) and any(facts_of(tape.transcript(self.key)))
+            cut_short = not ledger.round(self.key) and any(facts_of(session_feed.transcript(self.key)))
             rounds = [each for played in game.matches for each in played.rounds]
             if self._was_going and rounds and not cut_short:
                 self.key = max(rounds, key=_SEQ).key
             self._was_going = False
             return
         self._was_going = True
-        if tape.playing(match) and not ledger.round(self.key):
+        if session_feed.playing(match) and not ledger.round(self.key):
             return
         self._clock += seconds
         if self._clock < LINGER * (3 if game.finished else 1):
             return
-        here = next((each for each in (match, *game.matches) if tape.playing(each)), None)
+        here = next((each for each in (match, *game.matches) if session_feed.playing(each)), None)
         last = match.rounds[-1].key if match.finished else self.key
         key = last if last != self.key else next_round(here) if here else self._elsewhere()
         if key:
@@ -230,7 +238,7 @@ class Playhead:
 
     def _elsewhere(self) -> RoundKey | None:
         """The match in play that has most to come."""
-        playing = filter(self.tape.playing, self.tape.ledger.matches())
+        playing = filter(self.session_feed.playing, self.session_feed.ledger.matches())
         match = min(playing, key=lambda match: len(match.rounds), default=None)
         return next_round(match) if match else None
 
@@ -244,19 +252,19 @@ class Playhead:
             self.at, self.playing, self._clock = None, False, 0.0
         elif self._clock >= 0:
             self.key = step.key
-            self.at = max(self.at or 0, self.tape.ledger.games[step.game].seq)
+            self.at = max(self.at or 0, self.session_feed.ledger.games[step.game].seq)
             if self.speed <= _FASTEST_TYPING:
                 self._typed = self._typing(step, self._clock / _SECONDS[type(step)])
 
     def _rest_after(self, step: RoundFact) -> int:
         if not isinstance(step, RoundScored):
             return isinstance(step, RoundSetAside)
-        game = self.tape.ledger.games[step.game]
+        game = self.session_feed.ledger.games[step.game]
         return 3 if game.finished and all(each.rounds[-1].seq <= step.seq for each in game.matches) else 1
 
     def _next_step(self) -> RoundFact | None:
         """In the followed match, else in its game, else wherever the next round is scored."""
-        ledger, at = self.tape.ledger, self.at or 0
+        ledger, at = self.session_feed.ledger, self.at or 0
         assert self.key
         matches = (ledger.match(self.key), *ledger.games[self.key.game].matches)
         for rounds in (*(match.rounds for match in matches), ledger.rounds):
@@ -265,12 +273,12 @@ class Playhead:
         return None
 
     def _steps(self, key: RoundKey) -> list[RoundFact]:
-        facts = sorted(facts_of(self.tape.transcript(key)), key=_SEQ)
+        facts = sorted(facts_of(self.session_feed.transcript(key)), key=_SEQ)
         end = next((each.seq for each in facts if isinstance(each, RoundScored)), 0)
         return [each for each in facts if type(each) in _SECONDS and each.seq <= end]
 
-    def _typing(self, step: RoundFact, share: float) -> Draft | None:
-        attempt = self.tape.transcript(step.key).attempts[step.attempt]
+    def _typing(self, step: RoundFact, share: float) -> PartialReply | None:
+        attempt = self.session_feed.transcript(step.key).attempts[step.attempt]
         match step:
             case QuestionAsked():
                 call = attempt.reply("ask")
@@ -284,4 +292,4 @@ class Playhead:
             return None
         shown = int(share * (len(call.thinking) + len(call.text)))
         text = call.text[: max(0, shown - len(call.thinking))]
-        return Draft(call.place, call.model, text, call.thinking[:shown])
+        return PartialReply(call.place, call.model, text, call.thinking[:shown])

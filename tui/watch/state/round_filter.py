@@ -15,7 +15,7 @@ from livingarena.tui.watch.state.slow import Slow
 
 
 @dataclass(frozen=True)
-class Sieve:
+class RoundFilter:
     player: str | None = None
     dimension: Dimension | None = None
     outcome: Outcome | None = None
@@ -24,7 +24,7 @@ class Sieve:
     text: str = ""
 
     def __bool__(self) -> bool:
-        return self != Sieve()
+        return self != RoundFilter()
 
     def words(self, scene: Scene) -> str:
         parts = (
@@ -47,28 +47,31 @@ class Sieve:
         )
 
 
-class Sifter:
+class RoundFinder:
     """Reads the session for a sieve on another thread, and again as the session grows."""
 
     def __init__(self) -> None:
         self._reading: Slow[set[RoundKey]] = Slow()
         self._found: set[RoundKey] | None = None
 
-    def look(self, scene: Scene, sieve: Sieve) -> object:
+    def look(self, scene: Scene, round_filter: RoundFilter) -> object:
         """Gives a stamp that changes when more has been found. Call it before `sift`."""
-        if not (sieve.text or sieve.split):
+        if not (round_filter.text or round_filter.split):
             return None
-        tape, terms = scene.tape, (sieve.text, sieve.split)
-        stamp = (len(tape.ledger.rounds), len(tape.ledger.reviews) * bool(sieve.text))
+        session_feed, terms = scene.session_feed, (round_filter.text, round_filter.split)
+        stamp = (len(session_feed.ledger.rounds), len(session_feed.ledger.reviews) * bool(round_filter.text))
         self._found = self._reading.get(
-            scene, stamp, lambda: partial(_find, tape.path, tape.ledger.as_of(), *terms), terms
+            scene,
+            stamp,
+            lambda: partial(_find, session_feed.path, session_feed.ledger.as_of(), *terms),
+            terms,
         )
         return self._found is not None and self._reading.stamp
 
-    def sift(self, rounds: Iterable[Round], sieve: Sieve) -> list[RoundKey] | None:
+    def sift(self, rounds: Iterable[Round], round_filter: RoundFilter) -> list[RoundKey] | None:
         """None while the session is still being read."""
-        keys = [each.key for each in (filter(sieve.passes, rounds) if sieve else rounds)]
-        if not (sieve.text or sieve.split):
+        keys = [each.key for each in (filter(round_filter.passes, rounds) if round_filter else rounds)]
+        if not (round_filter.text or round_filter.split):
             return keys
         return None if self._found is None else [key for key in keys if key in self._found]
 

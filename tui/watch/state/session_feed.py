@@ -20,7 +20,7 @@ from livingarena.engine.rules.spend import Spend
 from livingarena.engine.rules.transcript import Transcript
 from livingarena.engine.rules.types import MatchKey, RoundKey
 from livingarena.engine.sessions.reader import Session
-from livingarena.tui.shell.background import aside
+from livingarena.tui.shell.background import in_background
 
 if TYPE_CHECKING:
     from livingarena.engine.play.run import Run
@@ -31,7 +31,7 @@ _AT_ONCE = 5000
 """Facts that are folded in between two drawings."""
 
 
-class Tape:
+class SessionFeed:
     def __init__(self, path: Path, run: "Run[Any] | None" = None) -> None:
         """Cheap: the rounds come with `load`. A run must be started afterwards, and feed `incoming`."""
         self.path = path
@@ -80,7 +80,7 @@ class Tape:
                 return session.ledger(self.seq), spend, notes, stopped, live
 
         try:
-            self.ledger, self.spend, self.notes, self.stopped, self._written = await aside(read)
+            self.ledger, self.spend, self.notes, self.stopped, self._written = await in_background(read)
         except ArenaError as error:
             self.trouble = error
         if self._written:
@@ -101,7 +101,7 @@ class Tape:
                 return live, session.events(after, upto)
 
         try:
-            live, facts = await aside(read)
+            live, facts = await in_background(read)
         except ArenaError as error:
             self.trouble, live, facts = error, False, []
         if self._read == after:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from livingarena.engine.ui_priority import give_way
-from livingarena.tui.shell.background import aside
+from livingarena.tui.shell.background import in_background
 from livingarena.tui.watch.state.playhead import Scene
 
 _T = TypeVar("_T")
@@ -40,9 +40,9 @@ class Slow(Generic[_T]):
             (self._made, work), self._work, self._value = self._work, None, None
             self._value = work.result()
         will_do = self._made is not None and self._made[0] == terms
-        resting = will_do and (scene.moving or scene.tape.going) and time.monotonic() < self._rested
+        resting = will_do and (scene.moving or scene.session_feed.going) and time.monotonic() < self._rested
         if self._made != (terms, stamp) and scene.calm and not (self._work or resting):
-            self._work = (terms, stamp), asyncio.create_task(aside(self._timed, prepare()))
+            self._work = (terms, stamp), asyncio.create_task(in_background(self._timed, prepare()))
         return self._value if will_do else None
 
     def _timed(self, work: Callable[[], _T]) -> _T:

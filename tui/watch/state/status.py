@@ -12,7 +12,7 @@ from livingarena.engine.rules.spend import Spend
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted, dollars, megabytes
 from livingarena.tui.watch.state.playhead import Playhead, Scene
-from livingarena.tui.watch.state.session_feed import Tape
+from livingarena.tui.watch.state.session_feed import SessionFeed
 from livingarena.tui.watch.state.slow import Slow
 from livingarena.tui.widgets import safe
 
@@ -27,8 +27,8 @@ class Position(NamedTuple):
 
 
 class Status:
-    def __init__(self, tape: Tape) -> None:
-        self.tape = tape
+    def __init__(self, session_feed: SessionFeed) -> None:
+        self.session_feed = session_feed
         self._pacer: Pacer | None = None
         self._progress: tuple[object, Progress] | None = None
         self._left = (-1, 0)
@@ -36,24 +36,24 @@ class Status:
 
     def spend(self, scene: Scene) -> Spend | None:
         """At the moment; None while it is being added up."""
-        tape = self.tape
-        if not tape.loaded or tape.trouble or (tape.spend and scene.at is None):
-            return tape.spend
-        upto = scene.at if scene.at is not None else tape.seq if tape.going else None
-        stamp = (upto, upto is None and tape.seq - len(tape.ledger.reviews))
-        return self._spend.get(scene, stamp, lambda: partial(_spend, tape.path, upto), scene.seeks)
+        session_feed = self.session_feed
+        if not session_feed.loaded or session_feed.trouble or (session_feed.spend and scene.at is None):
+            return session_feed.spend
+        upto = scene.at if scene.at is not None else session_feed.seq if session_feed.going else None
+        stamp = (upto, upto is None and session_feed.seq - len(session_feed.ledger.reviews))
+        return self._spend.get(scene, stamp, lambda: partial(_spend, session_feed.path, upto), scene.seeks)
 
     def money(self, spend: Spend | None) -> str:
-        budget = self.tape.arena.cap
+        budget = self.session_feed.arena.cap
         return f"{spend.total}{'' if budget is None else f' of {dollars(budget)}'}" if spend else ""
 
     def position(self, head: Playhead, scene: Scene) -> Position:
-        tape, run = self.tape, self.tape.run
-        if not tape.loaded:
+        session_feed, run = self.session_feed, self.session_feed.run
+        if not session_feed.loaded:
             return Position(Content.styled("Opening", "$muted"), 0, "")
         preparing = run.preparing if run else None
         if not self._pacer or preparing or not scene.live or (run and run.paused):
-            self._pacer = Pacer(tape.ledger)
+            self._pacer = Pacer(session_feed.ledger)
         if preparing:
             _, done, total = preparing
             counts = f"{megabytes(done)} of {megabytes(total)}" * bool(total)
@@ -72,10 +72,10 @@ class Status:
                 if scene.at is None
                 else f"‖ {head.speed:g}×"
             )
-            share = head.position / len(tape.ledger.rounds) if tape.ledger.rounds else 0
+            share = head.position / len(session_feed.ledger.rounds) if session_feed.ledger.rounds else 0
             return Position(Content.styled(state, "$primary bold"), share, counts, knob=True)
         words, colour = "● Live", "$success"
-        if run and tape.steering and (run.stopping or run.paused):
+        if run and session_feed.steering and (run.stopping or run.paused):
             words, colour = "■ Stopping" if run.stopping else "‖ Paused", "$warning"
         counts += f" · {now.time_left}" * bool(now.time_left and words == "● Live")
         return Position(
@@ -85,7 +85,7 @@ class Status:
     @property
     def failure(self) -> BaseException | None:
         """What a run of ours ended with."""
-        if run := self.tape.run:
+        if run := self.session_feed.run:
             try:
                 return run.result() if run.done else None
             except Exception as error:
@@ -95,33 +95,33 @@ class Status:
     @property
     def stopped(self) -> str | None:
         """Why there is more to play, once nothing plays it."""
-        tape = self.tape
-        if tape.going or not tape.loaded:
+        session_feed = self.session_feed
+        if session_feed.going or not session_feed.loaded:
             return None
-        if self._left[0] != tape.seq:
-            self._left = tape.seq, tape.ledger.unfinished_games()
+        if self._left[0] != session_feed.seq:
+            self._left = session_feed.seq, session_feed.ledger.unfinished_games()
         left = self._left[1]
-        reason = (tape.run and tape.run.stopped) or tape.stopped
-        if left or not tape.ledger.games or tape.arena.pairing == "adaptive":
+        reason = (session_feed.run and session_feed.run.stopped) or session_feed.stopped
+        if left or not session_feed.ledger.games or session_feed.arena.pairing == "adaptive":
             return reason or (f"{counted(left, 'game')} left unfinished." if left else None)
         return None
 
     def notice(self, scene: Scene, key: str) -> tuple[Content | None, Content | None]:
         """What holds play up, and how to go on. `key` is the one that continues."""
-        tape, run = self.tape, self.tape.run
+        session_feed, run = self.session_feed, self.session_feed.run
         go_on = (
             Content.assemble("Press ", (key, "bold $primary"), " to continue.")
-            if tape.path.exists()
+            if session_feed.path.exists()
             else None
         )
-        if failure := self.failure or tape.trouble:
+        if failure := self.failure or session_feed.trouble:
             words = str(failure) if isinstance(failure, ArenaError) else f"The run failed: {failure!r}"
             return safe.line(
                 f"✗ {words}", "$error", 1000
-            ), go_on if self.stopped and not tape.trouble else None
+            ), go_on if self.stopped and not session_feed.trouble else None
         if reason := scene.at is None and self.stopped:
             return safe.line(f"■ {reason}", "$warning", 1000), go_on
-        if not (run and tape.steering):
+        if not (run and session_feed.steering):
             return None, None
         if preparing := run.preparing:
             return safe.line(f"{preparing.what}…", "$primary"), None

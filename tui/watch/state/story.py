@@ -8,7 +8,7 @@ from textual.content import Content
 
 from livingarena.engine.calls.replies import fields_so_far
 from livingarena.engine.calls.thinking import split_thinking
-from livingarena.engine.play.run import Draft
+from livingarena.engine.play.run import PartialReply
 from livingarena.engine.rules.facts import CallEnded, VoteCast
 from livingarena.engine.rules.ledger import Round
 from livingarena.engine.rules.transcript import Attempt
@@ -55,15 +55,15 @@ class Story:
         self._reading = reading
         self._match = scene.ledger.match(key)
         attempts = scene.transcript(key).attempts
-        drafts = [] if self.scored else scene.drafts(key)
-        number = max((*attempts, *(each.place.attempt for each in drafts)), default=1)
+        partial_replies = [] if self.scored else scene.partial_replies(key)
+        number = max((*attempts, *(each.place.attempt for each in partial_replies)), default=1)
         self.set_aside = [each for _, each in sorted(attempts.items()) if each.set_aside]
         attempt = attempts.get(self.scored.attempt if self.scored else number)
         self.attempt = attempt if attempt and not attempt.set_aside else Attempt()
         answerer = self._match.answerer
-        self._drafts = {
+        self._partial_replies = {
             (each.place.purpose, each.place.seat): each
-            for each in drafts
+            for each in partial_replies
             if each.place.attempt == number and each.place.subject in ("", answerer)
         }
         self._playing = not self.scored and scene.in_play(self._match)
@@ -84,7 +84,7 @@ class Story:
         if given := self.attempt.answers.get(self._match.answerer):
             return "no answer" if given.no_answer else "grading"
         valid = [each.verdict for each in self.attempt.panel("validate")].count("VALID")
-        return "answering" if valid == len(self._scene.tape.arena.judges) else "validating"
+        return "answering" if valid == len(self._scene.session_feed.arena.judges) else "validating"
 
     @property
     def question(self) -> str:
@@ -119,7 +119,7 @@ class Story:
 
     def _said(self, purpose: Purpose, subject: str = "", seat: int = 0) -> tuple[str, str, bool]:
         """A call's thinking and text, and whether it is still arriving."""
-        call: Draft | CallEnded | None = self._drafts.get((purpose, seat))
+        call: PartialReply | CallEnded | None = self._partial_replies.get((purpose, seat))
         if call:
             tagged, text, *_ = split_thinking(call.text, "")
             return call.thinking + tagged, text, True
@@ -193,7 +193,7 @@ class Story:
     def _votes(self, label: str, step: Step, answerer: str) -> Iterator[Passage]:
         votes = {each.seat: each for each in self.attempt.panel(step, answerer)}
         sitting = self.step == ("validating" if step == "validate" else "grading")
-        judges = dict(enumerate(self._scene.tape.arena.judges, 1)) if sitting else {}
+        judges = dict(enumerate(self._scene.session_feed.arena.judges, 1)) if sitting else {}
         judges = dict(sorted((judges | {seat: vote.judge for seat, vote in votes.items()}).items()))
         verdicts = {each.verdict for each in votes.values()}
         telling = len(verdicts) > 1 or bool(verdicts & {"INVALID", None})
