@@ -152,8 +152,8 @@ def seeks(path, rounds, times):
 
 
 def respond(seen):
-    from livingarena.engine.providers.sim.model import purpose_of, reply_text
-    from tests.servers import Say
+    from harness.servers import Say
+    from harness.simulated import purpose_of, reply_text
 
     text = reply_text(
         seen.model, None, purpose_of(seen.system, seen.user), seen.user, next(_seeds), seen.schema
@@ -170,7 +170,7 @@ def write_load(path, url, players):
 
 
 def keys_under_load(players, laps):
-    from tests.servers import in_subprocess
+    from harness.servers import in_subprocess
 
     taken, flying, rng = [], [], random.Random(0)
     with in_subprocess("benchmarks.app:respond") as server, tempfile.TemporaryDirectory() as folder:

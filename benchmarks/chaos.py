@@ -11,61 +11,23 @@ none may go beyond the clean run's but for calls that were in flight at a kill. 
 """
 
 import argparse
-import asyncio
 import os
-import random
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
-from dataclasses import asdict
 from pathlib import Path
 
 import tomli_w
 
-from benchmarks.measures import calls_made_again, played, rows
-from benchmarks.virtual import JUDGES, Bucket, Cap
-from livingarena.engine.providers.sim.model import purpose_of, reply_text
-from livingarena.engine.ratings.standings import standings
-from livingarena.engine.sessions.reader import Session
-from tests.servers import Fault, MockVendor, Say
+from harness.chaos import COMMAND, Vendor
+from harness.measures import calls_made_again, played, ratings, rows
+from harness.servers import MockVendor
+from harness.virtual import JUDGES, Bucket, Cap
 
 PROVIDERS = ("openai", "anthropic", "google")
 MOST_MEGABYTES = 400
-COMMAND = [sys.executable, "-c", "from livingarena.cli.main import main; main()"]
-FAULTS = (
-    Fault(500),
-    Fault(502),
-    Fault("overloaded"),
-    Fault("rate_limit"),
-    Fault("rate_limit", retry_after=1),
-    Say(""),
-    *(Say('{"verdict": "WRONG"}', end=end) for end in ("cut", "unfinished", "error", "garbled", "stall")),
-)
-
-
-class Vendor:
-    def __init__(self, seed, failing=0.0, throttles=None):
-        self.random = random.Random(seed)
-        self.failing = failing
-        self.throttles = throttles or {}
-        self.served = Counter()
-        self.failed = 0
-
-    async def __call__(self, seen):
-        if self.random.random() < self.failing:
-            self.failed += 1
-            return self.random.choice(FAULTS)
-        if throttle := self.throttles.get(seen.model):
-            if not throttle.enter(time.monotonic(), 0):
-                return Fault("rate_limit", retry_after=throttle.retry_after)
-            try:
-                await asyncio.sleep(self.random.uniform(0.01, 0.1))
-            finally:
-                throttle.leave()
-        self.served[hash((seen.model, seen.system, seen.user))] += 1
-        return reply_text(seen.model, None, purpose_of(seen.system, seen.user), seen.user)
 
 
 def run(config, session, kill_when=lambda: False):
@@ -78,11 +40,6 @@ def run(config, session, kill_when=lambda: False):
         time.sleep(0.005)
     process.returncode = os.waitstatus_to_exitcode(ended[1])
     return process.returncode, ended[2].ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-
-
-def ratings(path):
-    with Session(path) as session:
-        return [asdict(row) for row in standings(session.ledger()).players]
 
 
 def chaos(folder, players, games, kills, pace, seed):

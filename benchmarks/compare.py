@@ -34,7 +34,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.truth import profile
+from harness.paper_like import paper_like_arena
+from harness.truth import profile
 from livingarena.engine.analysis.stats import wilson
 from livingarena.engine.compare.evidence import ComparisonTerms, Design, PairedResults
 from livingarena.engine.compare.history import fresh_questions
@@ -47,7 +48,6 @@ from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.providers.sim.answerer import chance_of_correct
 from livingarena.engine.providers.sim.chance import stream
-from livingarena.engine.providers.sim.fields import paper_like_arena
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.questions import read_question
 from livingarena.engine.rules.facts import QuestionAsked

@@ -1,6 +1,6 @@
 """How often the 95% intervals hold the true rating, on simulated fields, and how long the standings take.
 
-The truth is the Bradley-Terry rating under very many games (`benchmarks.truth`). Each field has round robins
+The truth is the Bradley-Terry rating under very many games (`harness.truth`). Each field has round robins
 of 45 and 180 games, sampled from the players' traits without the engine, and `standings` rates them. Errors
 are standard errors over fields. `benchmarks.efficiency` gives the coverage of adaptive sessions.
 
@@ -12,8 +12,8 @@ import time
 
 import numpy as np
 
-from benchmarks.fields import FIELDS, field_count, misordered, sampled_ledger, with_error
-from benchmarks.truth import true_ratings
+from harness.fields import FIELDS, field_count, misordered, sampled_ledger, with_error
+from harness.truth import true_ratings
 from livingarena.engine.ratings.standings import standings
 
 

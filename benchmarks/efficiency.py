@@ -1,7 +1,7 @@
 """What an adaptive run with default settings costs when it stops by itself, and how well it ranks.
 
-The error is the share of pairs of players in the wrong order, against `benchmarks.truth`. All players are
-simulated, in ten-player fields from `benchmarks.fields`.
+The error is the share of pairs of players in the wrong order, against `harness.truth`. All players are
+simulated, in ten-player fields from `harness.fields`.
 
 Adaptive pairing plays each field through the engine, and is ranked by strength. The goal is the paper's
 accuracy from a quarter of its calls, so the run is also ranked as it stood by then.
@@ -22,8 +22,8 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.coverage import covered
-from benchmarks.fields import BREAKING, FIELDS, field_count, misordered
-from benchmarks.truth import sample_rounds, true_ratings
+from harness.fields import BREAKING, FIELDS, field_count, misordered
+from harness.truth import sample_rounds, true_ratings
 from livingarena.engine.compare.bounds import student
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run

@@ -1,6 +1,6 @@
 """Whether a budget buys whole games, and what it costs in time.
 
-The real engine plays six simulated players on a clock that skips waits (`benchmarks.virtual`). Each seed
+The real engine plays six simulated players on a clock that skips waits (`harness.virtual`). Each seed
 draws every model's price, from $1 to $30 a million output tokens, and its wordiness, from a third to six
 times the simulated one, which the engine does not know in advance. The budget is a share of what the whole
 tournament costs with none. Shares and times are means over the seeds.
@@ -15,8 +15,8 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.measures import rows
-from benchmarks.virtual import World, field
+from harness.measures import rows
+from harness.virtual import World, field
 
 SHARES = (0.1, 0.3, 0.7, 1.2, 2.0)
 FINISHED = "SELECT game FROM rounds WHERE round = 10 GROUP BY game HAVING count(*) = 2"

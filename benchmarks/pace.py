@@ -1,7 +1,7 @@
 """What each pace saves: `fast` in time for a match, `thrifty` in calls.
 
 The real engine plays the same simulated field, with rates like the paper's, at each pace, on a clock that
-skips waits (`benchmarks.virtual`). Calls take assumed, log-normal times, with medians of 20, 15, 15 and 4 s
+skips waits (`harness.virtual`). Calls take assumed, log-normal times, with medians of 20, 15, 15 and 4 s
 to ask, validate, answer and grade, and no server has a limit. It fails unless all paces score alike.
 
     python -m benchmarks.pace [--quick]
@@ -12,9 +12,9 @@ import tempfile
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.measures import played, rows
-from benchmarks.virtual import World
-from livingarena.engine.providers.sim.fields import paper_like_arena
+from harness.measures import played, rows
+from harness.paper_like import paper_like_arena
+from harness.virtual import World
 
 
 def main():

@@ -31,7 +31,7 @@ from statistics import median
 
 import tomli_w
 
-from tests.servers import MockVendor, Say
+from harness.servers import MockVendor, Say
 
 ROOT = Path(__file__).parents[1]
 _WHY = "Multiplying out and then checking the remainder on division by nine gives the same value."

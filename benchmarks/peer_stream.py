@@ -11,10 +11,10 @@ import time
 from contextlib import AsyncExitStack
 from functools import partial
 
+from harness.servers import WIRES, Say, in_subprocess
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.providers.base import Request
 from livingarena.engine.providers.registry import open_model
-from tests.servers import WIRES, Say, in_subprocess
 
 SYSTEM, USER = "Answer well. " * 200, "What is 7 x 13? " * 25
 REPLIES = {"short": Say("It is 91. " * 20), "long": Say("nine " * 200, chunks=200, pause=0.002)}

@@ -5,9 +5,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from harness.paper_like import paper_like_arena
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
-from livingarena.engine.providers.sim.fields import paper_like_arena
 from livingarena.engine.sessions.library import summarise
 
 FOLDER = Path(os.environ.get("LIVINGARENA_SAMPLES") or Path(tempfile.gettempdir()) / "livingarena-samples")

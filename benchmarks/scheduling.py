@@ -1,6 +1,6 @@
 """How near the engine comes to the shortest possible time, against servers with limits that it is not told.
 
-The real engine plays simulated models on a clock that skips waits (`benchmarks.virtual`): calls take about
+The real engine plays simulated models on a clock that skips waits (`harness.virtual`): calls take about
 20, 15, 15 and 4 s to ask, validate, answer and grade, and a refusal 0.2 s. The bound is the longer of the
 slowest match and the busiest limit's work. "First" is when the first game was rated, as a share of the run.
 With --http, `livingarena run` plays through the OpenAI SDK against a loopback server, in real time, with
@@ -20,21 +20,13 @@ from pathlib import Path
 
 import tomli_w
 
-from benchmarks.chaos import COMMAND
-from benchmarks.measures import rejected_share, slowest_match
-from benchmarks.virtual import JUDGES, Bucket, Cap, Flaky, Minute, Throttle, World, field, latency
-from livingarena.engine.providers.sim.model import purpose_of, reply_text
-from tests.servers import Fault, MockVendor
+from harness.chaos import COMMAND
+from harness.measures import bound, rejected_share
+from harness.servers import Fault, MockVendor
+from harness.simulated import purpose_of, reply_text
+from harness.virtual import JUDGES, Bucket, Cap, Flaky, Minute, Throttle, World, each, field, latency, shared
 
 HTTP_SPEED = 40
-
-
-def each(make):
-    return lambda names: {name: make(name) for name in names}
-
-
-def shared(make):
-    return lambda names: dict.fromkeys(names, make())
 
 
 CASES = {
@@ -65,10 +57,6 @@ HTTP_CASES = {
     "bucket 15/s, Retry-After": each(lambda _: Bucket(15, 15, retry_after=1)),
     "ulimit -n 256": shared(lambda: Cap(256)),
 }
-
-
-def bound(path, throttles):
-    return max(slowest_match(path), *(throttle.shortest() for throttle in throttles.values()))
 
 
 def virtual(case, path, quick):

@@ -60,8 +60,9 @@ def doctor(
 
     from livingarena.engine.calls.doctor import Diagnosis, examine
     from livingarena.engine.config.files import load_arena
-    from livingarena.engine.config.models import VENDORS, ModelSpec
+    from livingarena.engine.config.models import ModelSpec
     from livingarena.engine.config.presets import CURRENT, NOTES, vendors_with_keys
+    from livingarena.engine.config.providers import PROVIDERS
     from livingarena.engine.play.opening import seated
 
     if arena:
@@ -70,7 +71,7 @@ def doctor(
     else:
         keyed = vendors_with_keys()
         for vendor in CURRENT:
-            show(f"{vendor}: {VENDORS[vendor].key_envs[0]} is {'set' if vendor in keyed else 'not set'}")
+            show(f"{vendor}: {PROVIDERS[vendor].key_envs[0]} is {'set' if vendor in keyed else 'not set'}")
         if not keyed:
             show("With no key, local models and the demo can still play: start `livingarena-tui`.")
         names = {CURRENT[vendor][-1]: vendor for vendor in keyed}

@@ -3,7 +3,6 @@
 import json
 from collections import defaultdict
 
-from livingarena.engine.calls import endpoint
 from livingarena.engine.config.arena import parse_arena
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
@@ -33,14 +32,16 @@ def vote(verdict, category="D1", explanation="because"):
 class Script:
     """A question's text says what becomes of it: "D2 hit", "D1 correct" or "D3 veto"."""
 
-    def __init__(self, monkeypatch, **questions):
+    def __init__(self, **questions):
         self.questions = defaultdict(list, {f"{name}-player": steps for name, steps in questions.items()})
         self.seen = []
         self.override = lambda model, request: None
-        monkeypatch.setattr(endpoint, "open_model", lambda spec: _Model(self, spec.model))
+
+    def open_model(self, spec):
+        return _Model(self, spec.model)
 
     def play(self, path, config):
-        run = Run(path, tournament, config).start()
+        run = Run(path, tournament, config).supply(self.open_model).start()
         run.result()
         with Session(path) as session:
             return run, session.ledger()

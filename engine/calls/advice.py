@@ -48,7 +48,7 @@ def _by_detail(spec: ModelSpec, ending: Ending, detail: str) -> tuple[str, str] 
 
 def _by_ending(spec: ModelSpec, ending: Ending) -> tuple[str, str]:
     where = spec.address if spec.networked else "this computer"
-    context = "OLLAMA_CONTEXT_LENGTH" if spec.provider == "ollama" else "the server's context size"
+    context = spec.kind.context_setting
     return {
         "bad_key": ("was refused access", f"Check {_key(spec)}."),
         "no_credit": (

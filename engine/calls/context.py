@@ -16,6 +16,7 @@ from livingarena.engine.costs.forecast import Forecast
 from livingarena.engine.play.judge_watch import JudgeWatch
 from livingarena.engine.prompts import Prompts
 from livingarena.engine.providers.base import Usage
+from livingarena.engine.providers.registry import OpenModel
 from livingarena.engine.rules.facts import CallEnded, CallStarted, Fact, ModelNoted
 from livingarena.engine.rules.spend import REPLIED
 from livingarena.engine.rules.types import Place
@@ -62,11 +63,13 @@ class RunContext:
         self._noted = {(each.model, each.note) for each in session.facts(ModelNoted, "kind != 'stopped'")}
         self._background: set[asyncio.Task[Any]] = set()
 
-    def enlist(self, name: str) -> Endpoint:
+    def enlist(self, name: str, open_model: OpenModel) -> Endpoint:
         spec, tariff = self.arena.spec(name), self.forecast.tariff(name)
         server = (spec.address, spec.key_envs) if spec.networked else name
         gate = self._gates.setdefault(server, ServerLimiter())
-        endpoint = self.endpoints[name] = Endpoint(name, spec, tariff, self.spend.of(name).replies > 0, gate)
+        endpoint = self.endpoints[name] = Endpoint(
+            name, spec, open_model(spec), tariff, self.spend.of(name).replies > 0, gate
+        )
         endpoint.took_cap(self._caps.get(name, 0))
         return endpoint
 

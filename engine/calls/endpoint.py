@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from livingarena.engine.calls.limits.gate import ModelLimiter, ServerLimiter
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.providers.base import Model
 from livingarena.engine.providers.prices import Tariff
-from livingarena.engine.providers.registry import open_model
 from livingarena.engine.text import counted, duration
 from livingarena.engine.ui_priority import give_way
 
@@ -54,14 +54,20 @@ class Health:
 
 class Endpoint:
     def __init__(
-        self, name: str, spec: ModelSpec, tariff: Tariff | None, proven: bool, gate: ServerLimiter
+        self,
+        name: str,
+        spec: ModelSpec,
+        model: Model,
+        tariff: Tariff | None,
+        proven: bool,
+        gate: ServerLimiter,
     ) -> None:
         self.name = name
         self.spec = spec
         self.tariff = tariff
-        self.model = open_model(spec)
+        self.model = model
         ceiling = spec.concurrency or _MOST_IN_FLIGHT
-        self.lane = ModelLimiter(gate, 1 if spec.provider == "local" else ceiling, ramp=spec.networked)
+        self.lane = ModelLimiter(gate, 1 if spec.local else ceiling, ramp=spec.networked)
         self.now = gate.loop.time
         self.flights: set[Flight] = set()
         self.proven = proven

@@ -4,14 +4,13 @@ import difflib
 import math
 import unicodedata
 from collections import Counter
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from livingarena.engine.config.models import (
-    PROVIDERS,
     Amount,
     Count,
     Folded,
@@ -20,6 +19,7 @@ from livingarena.engine.config.models import (
     Price,
     Settings,
 )
+from livingarena.engine.config.providers import PROVIDERS
 from livingarena.engine.config.traits import Traits
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.text import one_line, printable
@@ -115,14 +115,6 @@ class Arena(Settings):
         """The budget, if it sets a limit."""
         return None if self.budget == math.inf else self.budget
 
-    def plays(self, name: str) -> bool:
-        """Whether this model is one of the players, under any name."""
-        return self.spec(name).identity in self._player_identities
-
-    @cached_property
-    def _player_identities(self) -> set[tuple[str, str]]:
-        return {self.spec(name).identity for name in self.players}
-
     @property
     def rated_games(self) -> int:
         """With adaptive pairing, the most that will be played."""
@@ -141,12 +133,13 @@ class Arena(Settings):
         if name in self.models:
             return self.models[name]
         provider, _, model = name.partition(":")
-        if model and provider in PROVIDERS and provider != "openai-compatible":
-            return ModelSpec.model_validate({"provider": provider, "model": model})
-        if provider == "openai-compatible":
+        kind = PROVIDERS.get(provider)
+        if kind and kind.runs == "remote" and not kind.base_url:
             raise ArenaError(
                 f"{name} has no address.", "Define it in a [models.NAME] table, with its base_url."
             )
+        if kind and model:
+            return _plain_spec(provider, model)
         if model:
             raise ArenaError(
                 f'Unknown provider "{one_line(provider)}" in "{one_line(name)}".',
@@ -177,6 +170,11 @@ class Arena(Settings):
     def changed(self, **changes: Any) -> "Arena":
         """A checked copy with other settings."""
         return parse_arena(self.model_dump() | changes)
+
+
+@lru_cache(4096)
+def _plain_spec(provider: str, model: str) -> ModelSpec:
+    return ModelSpec(provider=provider, model=model)
 
 
 def guess(word: str, choices: Any) -> str:

@@ -40,7 +40,7 @@ def load_arena(path: str | Path, **changes: Any) -> Arena:
     models = {
         name: spec.model_copy(update={"model": beside(spec.model)})
         for name in (*arena.names, *arena.models)
-        if (spec := arena.spec(name)).provider == "local" and spec.model.lower().endswith(".gguf")
+        if (spec := arena.spec(name)).local and spec.model.lower().endswith(".gguf")
     }
     prompts = {name: beside(file) for name, file in arena.prompts.items()}
     return arena.changed(prompts=prompts, models=arena.models | models)

@@ -1,41 +1,18 @@
-"""One model's settings, and what each provider needs."""
+"""One model's settings."""
 
 import os
 import re
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from livingarena.engine.config.addresses import masked, path_keys, unmasked
+from livingarena.engine.config.providers import PROVIDERS, Provider
 from livingarena.engine.config.traits import Traits
 
-Provider = Literal[
-    "openai", "anthropic", "google", "openai-compatible", "deepseek", "openrouter", "ollama", "local", "sim"
-]
-PROVIDERS: tuple[Provider, ...] = get_args(Provider)
-DEFAULT_MAX_TOKENS = 32_000
-LOCAL_MAX_TOKENS = 400
 _LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 _API_PATH = re.compile(r"(/v1(beta)?)?(/chat/completions|/responses|/messages)?$")
-
-
-@dataclass(frozen=True)
-class Vendor:
-    base_url: str
-    key_envs: tuple[str, ...] = ()
-    """The variables that may hold its key; the first that is set counts."""
-
-
-VENDORS: dict[str, Vendor] = {
-    "openai": Vendor("https://api.openai.com/v1", ("OPENAI_API_KEY",)),
-    "anthropic": Vendor("https://api.anthropic.com", ("ANTHROPIC_API_KEY",)),
-    "google": Vendor("https://generativelanguage.googleapis.com", ("GOOGLE_API_KEY", "GEMINI_API_KEY")),
-    "deepseek": Vendor("https://api.deepseek.com", ("DEEPSEEK_API_KEY",)),
-    "openrouter": Vendor("https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",)),
-    "ollama": Vendor("http://127.0.0.1:11434/v1"),
-}
 
 
 def _fold(value: Any) -> Any:
@@ -72,7 +49,7 @@ class Price(Settings):
 
 
 class ModelSpec(Settings):
-    provider: Annotated[Provider, Folded]
+    provider: Annotated[str, Folded]
     model: str = Field(min_length=1, max_length=500)
     base_url: str | None = Field(None, repr=False)
     api_key_env: str | None = None
@@ -85,6 +62,13 @@ class ModelSpec(Settings):
     """Seconds of silence after which a call counts as stalled."""
     short_prompts: bool | None = None
     traits: Traits | None = None
+
+    @field_validator("provider")
+    @classmethod
+    def _known_provider(cls, name: str) -> str:
+        if name not in PROVIDERS:
+            raise ValueError(f"should be one of {', '.join(PROVIDERS)}")
+        return name
 
     @field_validator("base_url")
     @classmethod
@@ -108,8 +92,8 @@ class ModelSpec(Settings):
 
     @model_validator(mode="after")
     def _fits_provider(self) -> "ModelSpec":
-        if self.provider == "openai-compatible" and not self.base_url:
-            raise ValueError("needs a base_url, since its provider is openai-compatible")
+        if self.networked and not (self.base_url or self.kind.base_url):
+            raise ValueError(f"needs a base_url, since its provider is {self.provider}")
         if self.base_url and not self.networked:
             raise ValueError(f"takes no base_url, since a {self.provider} model runs on this machine")
         if self.traits and not self.simulated:
@@ -117,22 +101,36 @@ class ModelSpec(Settings):
         return self
 
     @property
+    def kind(self) -> Provider:
+        """What its provider can do."""
+        return PROVIDERS[self.provider]
+
+    @property
     def simulated(self) -> bool:
-        return self.provider == "sim"
+        return self.kind.runs == "simulated"
+
+    @property
+    def local(self) -> bool:
+        return self.kind.runs == "local"
+
+    @property
+    def at_vendor(self) -> bool:
+        """Whether its calls go to its provider's own address."""
+        return self.networked and self.base_url in (None, self.kind.base_url)
 
     @property
     def networked(self) -> bool:
-        return self.provider not in ("local", "sim")
+        return self.kind.runs == "remote"
 
     @property
     def url(self) -> str:
         """Where a networked model's calls go. It may hold a key, so only `address` is shown or saved."""
-        return unmasked(self.base_url, self.key) if self.base_url else VENDORS[self.provider].base_url
+        return unmasked(self.base_url, self.key) if self.base_url else self.kind.base_url or ""
 
     @property
     def address(self) -> str:
         """Its `url`, with any key in the path masked."""
-        return masked(self.base_url, self.key) if self.base_url else VENDORS[self.provider].base_url
+        return masked(self.base_url, self.key) if self.base_url else self.kind.base_url or ""
 
     @property
     def server(self) -> str:
@@ -150,12 +148,16 @@ class ModelSpec(Settings):
         return self.server, self.model.removeprefix("models/").removesuffix(":latest")
 
     @property
+    def family(self) -> str:
+        """The model's id alone, which is the same whether it is reached directly or through a router."""
+        return self.identity[1].rpartition("/")[2].lower().replace(".", "-")
+
+    @property
     def key_envs(self) -> tuple[str, ...]:
         """Where its key may be. A vendor's key goes to another address only if `api_key_env` names it."""
         if self.api_key_env:
             return (self.api_key_env,)
-        vendor = VENDORS.get(self.provider)
-        return vendor.key_envs if vendor and self.base_url in (None, vendor.base_url) else ()
+        return self.kind.key_envs if self.at_vendor else ()
 
     @property
     def key(self) -> str | None:
@@ -173,8 +175,8 @@ class ModelSpec(Settings):
 
     @property
     def token_cap(self) -> int:
-        return self.max_tokens or (LOCAL_MAX_TOKENS if self.provider == "local" else DEFAULT_MAX_TOKENS)
+        return self.max_tokens or self.kind.max_tokens
 
     @property
     def wants_short_prompts(self) -> bool:
-        return self.provider == "local" if self.short_prompts is None else self.short_prompts
+        return self.kind.short_prompts if self.short_prompts is None else self.short_prompts

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from livingarena.engine.config.arena import Arena
-from livingarena.engine.config.models import VENDORS, ModelSpec
+from livingarena.engine.config.models import ModelSpec
+from livingarena.engine.config.providers import PROVIDERS
 from livingarena.engine.errors import ArenaError
 
 PANEL = 3
@@ -94,7 +95,7 @@ def default_judges(players: Sequence[str], arena: Arena) -> tuple[str, ...]:
         return (LOCAL_JUDGE,)
     keyed = vendors_with_keys()
     why = "every current model that your keys reach is playing" if keyed else "no vendor's key is set"
-    unset = ", ".join(VENDORS[vendor].key_envs[0] for vendor in CURRENT if vendor not in keyed)
+    unset = ", ".join(PROVIDERS[vendor].key_envs[0] for vendor in CURRENT if vendor not in keyed)
     raise ArenaError(
         f"No judges are listed, and there is no default panel, since {why}.",
         'Tick judges in the roster, or list them in the arena file, as in judges = ["provider:model"]'
@@ -103,11 +104,11 @@ def default_judges(players: Sequence[str], arena: Arena) -> tuple[str, ...]:
 
 
 def _free_models(players: Sequence[str], arena: Arena) -> list[str]:
-    taken = {_identity(arena.spec(name).model) for name in players}
+    taken = {arena.spec(name).family for name in players}
     free = []
     for name in _across([CURRENT[vendor] for vendor in vendors_with_keys()]):
-        if (identity := _identity(name.partition(":")[2])) not in taken:
-            taken.add(identity)
+        if (family := arena.spec(name).family) not in taken:
+            taken.add(family)
             free.append(name)
     return free
 
@@ -119,8 +120,3 @@ def _panel(free: Sequence[str]) -> tuple[str, ...]:
 def _across(lists: Sequence[Sequence[str]]) -> list[str]:
     """The first of each list, then the second of each, and so on."""
     return [name for row in zip_longest(*lists) for name in row if name]
-
-
-def _identity(model: str) -> str:
-    """The same for a model whether it is reached directly or through a router."""
-    return model.rpartition("/")[2].lower().replace(".", "-")

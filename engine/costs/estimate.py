@@ -26,8 +26,8 @@ _SPREAD: dict[Basis, float] = {"measured": 1.4, "pooled": 2.5, "assumed": 3.0}
 _SLOWEST_MATCH = 1.5
 """Against one that takes the mean time for each step."""
 
-Experience = dict[tuple[str, str, str | None], dict[Purpose, Tally]]
-"""What models have used, by provider, model and effort. Input leaves out `standing_tokens`."""
+Experience = dict[tuple[str, str | None], dict[Purpose, Tally]]
+"""What models have used, by model and effort. Input leaves out `standing_tokens`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,8 +64,8 @@ def dollar_range(low: float | None, high: float | None) -> str:
     return f"{dollars(low)} to {dollars(high)}" if high else "free"
 
 
-def _identity(spec: ModelSpec) -> tuple[str, str, str | None]:
-    return spec.provider, spec.model, spec.effort
+def _kind_of(spec: ModelSpec) -> tuple[str, str | None]:
+    return f"{spec.kind.runs} {spec.family}", spec.effort
 
 
 def experience() -> Experience:
@@ -78,7 +78,7 @@ def experience() -> Experience:
                 for (name, purpose), tally in session.spend().tallies.items():
                     standing = tally.replies * standing_tokens(arena, prompts, name, purpose)
                     tally.input_tokens -= standing
-                    roles = used.setdefault(_identity(arena.spec(name)), {})
+                    roles = used.setdefault(_kind_of(arena.spec(name)), {})
                     roles.setdefault(purpose, Tally()).add(tally)
         except ArenaError:
             continue
@@ -112,7 +112,7 @@ def informed_forecast(arena: Arena, past: Experience | None, session: Session | 
     prompts = session.prompts() if session else load_prompts(arena.prompts)
     known = session.spend() if session else Spend()
     for name in dict.fromkeys((*arena.names, *arena.models)):
-        for purpose, tally in past.get(_identity(arena.spec(name)), {}).items():
+        for purpose, tally in past.get(_kind_of(arena.spec(name)), {}).items():
             if not known.of(name, purpose).replies:
                 tokens = tally.input_tokens + tally.replies * standing_tokens(arena, prompts, name, purpose)
                 known.add(name, purpose, replace(tally, input_tokens=max(tokens, 0)))
@@ -169,7 +169,7 @@ def _seconds(arena: Arena, games: int, counts: dict[str, Counter[Purpose]], fore
     match = arena.rounds * sum(
         share * max(forecast.call(name, purpose).seconds for name in names) for names, purpose, share in steps
     )
-    local = sum(seconds for name, seconds in work.items() if arena.spec(name).provider == "local")
+    local = sum(seconds for name, seconds in work.items() if arena.spec(name).local)
     return max(
         match * _SLOWEST_MATCH,
         match * 2 * games / (arena.matches_at_once or float("inf")),

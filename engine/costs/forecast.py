@@ -23,7 +23,6 @@ _ASSUMED: dict[Purpose, tuple[int, int, float]] = {
     "label": (1200, 300, 5.0),
     "check": (50, 50, 2.0),
 }
-_IN_PROCESS_SECONDS = {"local": 15.0, "sim": 0.0}
 # What a vendor adds around a prompt: roles, the schema, its own preamble.
 _FRAME_TOKENS = 1000
 _BYTES_A_TOKEN = 2
@@ -104,7 +103,7 @@ class Forecast:
             seconds = tally.seconds / tally.replies
         if spec:
             tokens_out = min(tokens_out, spec.token_cap)
-            seconds = _IN_PROCESS_SECONDS.get(spec.provider, seconds)
+            seconds = seconds if spec.kind.assumed_seconds is None else spec.kind.assumed_seconds
         usage = Usage(tokens_in, tokens_out, cached)
         return Expected(tariff.cost(usage) if tariff else None, seconds, basis, usage)
 

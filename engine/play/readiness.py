@@ -35,7 +35,7 @@ def check_models(arena: Arena, names: Sequence[str]) -> None:
                 f"Give the arena file that has it in [models.{name}]: go on with `livingarena run ARENA.toml "
                 "--session SESSION`, or give `--config ARENA.toml` to add, compare or label.",
             )
-        if spec.provider == "local":
+        if spec.local:
             checked_source(spec.model)
     check_prices(arena, names)
 
@@ -46,11 +46,9 @@ def check_prices(arena: Arena, names: Iterable[str]) -> None:
             raise unknown_price(name)
 
 
-async def get_ready(
-    run: RunContext, names: Sequence[str], on_progress: OnProgress, trials: bool
-) -> list[asyncio.Task[None]]:
+async def get_ready(run: RunContext, on_progress: OnProgress, trials: bool) -> list[asyncio.Task[None]]:
     """Gives the probes that are slow to answer, which go on beside the run."""
-    endpoints = [run.enlist(name) for name in names]
+    endpoints = list(run.endpoints.values())
     remote = [each for each in endpoints if each.spec.networked]
     for endpoint in remote:
         await endpoint.model.prepare(on_progress)

@@ -21,6 +21,7 @@ from livingarena.engine.play import opening
 from livingarena.engine.play.readiness import check_models, check_newcomer, check_prices, get_ready
 from livingarena.engine.prompts import load_prompts
 from livingarena.engine.providers.base import OnProgress
+from livingarena.engine.providers.registry import OpenModel, open_model
 from livingarena.engine.rules.facts import Fact, RunEnded
 from livingarena.engine.rules.types import Place, RoundKey
 from livingarena.engine.sessions.library import delete_session
@@ -68,6 +69,7 @@ class Run(Generic[_T]):
         self.turned_away = False
         """Once done: whether it ended before its new players had joined, so that resuming leaves them out."""
         self._job = job
+        self._open_model: OpenModel = open_model
         self._value: _T | None = None
         self._error: BaseException | None = None
         self._context: RunContext | None = None
@@ -144,6 +146,11 @@ class Run(Generic[_T]):
             f"No budget is set, so this run stops after {dollars(self.allowance)}, twice the top of its "
             "estimate, and can then be resumed. A budget of inf lifts that."
         )
+
+    def supply(self, open_model: OpenModel) -> "Run[_T]":
+        """Has the run get its models from this function, and not from their providers."""
+        self._open_model = open_model
+        return self
 
     def start(self, on_facts: OnFacts = lambda _: None) -> "Run[_T]":
         """All that `on_facts` gets comes after what the session holds now."""
@@ -308,10 +315,12 @@ class Run(Generic[_T]):
 
     async def _get_ready(self, context: RunContext, on_progress: OnProgress) -> list[asyncio.Task[None]]:
         """A player can never leave a session, so one that is new and cannot play is not let in."""
+        for name in self._models:
+            context.enlist(name, self._open_model)
         before = self._before or self.arena
         newcomers = [name for name in self.arena.players if name not in before.players]
         try:
-            probes = await get_ready(context, self._models, on_progress, self._has_work)
+            probes = await get_ready(context, on_progress, self._has_work)
             for name in newcomers:
                 await check_newcomer(context, name)
             if reason := context.stopped(*newcomers):

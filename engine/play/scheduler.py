@@ -42,7 +42,7 @@ class Scheduler:
         self._unmeasured: list[Game] = []
         self._error: BaseException | None = None
         arena = run.arena
-        all_local = all(arena.spec(name).provider == "local" for name in arena.names)
+        all_local = all(arena.spec(name).local for name in arena.names)
         self.room = arena.matches_at_once or (1 if all_local else _MOST_MATCHES)
 
     def plan(self, first: str, second: str, origin: Origin) -> Game:

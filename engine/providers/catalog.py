@@ -38,6 +38,4 @@ async def list_models(spec: ModelSpec) -> list[str]:
     finally:
         await model.close()
     # A self-hosted model may be called anything.
-    return sorted(
-        name for name in names if spec.provider == "openai-compatible" or not _NOT_FOR_TEXT.search(name)
-    )
+    return sorted(name for name in names if spec.kind.base_url is None or not _NOT_FOR_TEXT.search(name))

@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from livingarena.engine.config.models import VENDORS, ModelSpec
+from livingarena.engine.config.models import ModelSpec
+from livingarena.engine.config.providers import PROVIDERS
 from livingarena.engine.providers.base import Usage
 from livingarena.engine.providers.remote.model_names import bills_cache_writes
 
@@ -88,18 +89,16 @@ def price_of(spec: ModelSpec) -> Tariff | None:
     if price := spec.price:
         cached = price.input if price.cached_input is None else price.cached_input
         premium = (
-            _CACHE_WRITE_PREMIUM if spec.provider == "anthropic" or bills_cache_writes(spec.model) else 1
+            _CACHE_WRITE_PREMIUM if spec.kind.bills_cache_writes or bills_cache_writes(spec.model) else 1
         )
         return _flat(price.input, price.output, cached, price.input * premium)
-    name = spec.model.lower()
-    if not spec.networked or (spec.provider == "openrouter" and name.endswith(":free")):
+    name, kind = spec.model.lower(), spec.kind
+    if name.endswith(kind.free_suffixes):
         return FREE
-    if spec.provider == "ollama":
-        at_home = spec.address == VENDORS["ollama"].base_url
-        return FREE if at_home and not name.endswith((":cloud", "-cloud")) else None
-    if spec.provider == "openai-compatible":
-        return None
-    return _list_price(spec.provider, name.removeprefix("models/"))
+    if kind.prices == "listed":
+        return _list_price(spec.provider, name.removeprefix("models/"))
+    at_home = spec.at_vendor or not spec.networked
+    return FREE if kind.prices == "free" and at_home and not name.endswith(kind.cloud_suffixes) else None
 
 
 @cache
@@ -120,8 +119,8 @@ def _list_price(provider: str, name: str) -> Tariff | None:
         # A price that has started hides every earlier one for good.
         if when is None or each is prices[0] or (isinstance(when, StartDateConstraint) and when.active(now)):
             return Tariff((*periods, Period(tiers)))
-        # The list has DeepSeek's peak hours, but not that they hold only from Monday to Friday.
-        is_peak = provider == "deepseek" and not isinstance(when, StartDateConstraint)
+        # The list has the peak hours, but not the days on which they hold.
+        is_peak = PROVIDERS[provider].peaks_on_weekdays_only and not isinstance(when, StartDateConstraint)
         periods.append(Period(tiers, _on_weekdays(when.active) if is_peak else when.active))
     return None
 

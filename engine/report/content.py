@@ -214,11 +214,7 @@ class Report:
             tally, source = self.spend.of(name), name
             if name in self.arena.names or name in self.arena.models:
                 spec = self.arena.spec(name)
-                model = (
-                    spec.model.replace("\\", "/").rpartition("/")[2]
-                    if spec.provider == "local"
-                    else spec.model
-                )
+                model = spec.model.replace("\\", "/").rpartition("/")[2] if spec.local else spec.model
                 given = spec.model_dump(include={"effort", "temperature", "max_tokens"}, exclude_none=True)
                 source = ", ".join((f"{spec.provider}:{model}", *(f"{k} {v}" for k, v in given.items())))
             used = (tally.calls, tally.input_tokens, tally.output_tokens, str(tally))

@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from benchmarks.insights import Field, tournament
+from harness.drawn import Field, tournament
 from livingarena.engine.analysis.behaviour import SIDES
 from livingarena.engine.analysis.insights import insights
 from livingarena.engine.rules.types import DIMENSIONS

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
-from benchmarks.insights import Field, tournament
+from harness.drawn import Field, tournament
 from livingarena.engine.analysis.insights import insights
 from tests.analysis.ledgers import counts, ledger_of, panel
 

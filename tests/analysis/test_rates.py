@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
-from benchmarks.insights import Field, tournament
+from harness.drawn import Field, tournament
 from livingarena.engine.analysis.insights import insights
 from livingarena.engine.analysis.stats import chance_of_as_many, wilson
 from livingarena.engine.ratings.standings import standings

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from harness.servers import Fault, MockVendor
 from livingarena.engine.config.files import arena_toml, load_arena
 from livingarena.engine.config.presets import paper_arena
 from livingarena.engine.paths import sessions_dir
 from tests.scripted import JUDGES, Script, arena, vote
-from tests.servers import Fault, MockVendor
 
 SIMS = 'players = ["sim:a", "sim:b", "sim:c"]\ngames = 3\nrounds = 5\n'
 STANDING = "name elo elo_low elo_high rank_low rank_high tier wins draws losses"
@@ -87,7 +87,6 @@ def test_a_budget_with_an_unknown_price_is_refused_before_any_call(command):
 
 
 def test_a_run_that_the_budget_stops_exits_with_3_and_resumes(command, monkeypatch):
-    Script(monkeypatch)
     config = arena(price={"input": 1, "output": 1}, games=4, rounds=2, budget=0.1)
     ran = command("run", write(arena_toml(config)), "--session", "my run.db")
     assert ran.code == 3 and "livingarena resume 'my run.db'" in ran.err and "unfinished" in ran.out
@@ -95,16 +94,17 @@ def test_a_run_that_the_budget_stops_exits_with_3_and_resumes(command, monkeypat
     assert command("resume", "my run.db", "--budget", "-1").code == 2
     assert command("resume", "my run.db", "--budget", "1").code == 0
     spent = json.loads(command("spend", "my run.db", "--json").out)
-    assert spent["spent_usd"] == pytest.approx(4 * 2 * 2 * 8 * 1100 / 1e6)
-    assert sum(row["calls"] for row in spent["rows"] if row["role"] == "grade") == 4 * 2 * 2 * 3
+    tokens = sum(row["input_tokens"] + row["output_tokens"] for row in spent["rows"])
+    assert 0.1 < spent["spent_usd"] == pytest.approx(tokens / 1e6)
+    assert sum(row["calls"] for row in spent["rows"] if row["role"] == "ask") == 4 * 2 * 2
 
 
 def test_a_split_grade_is_queued_overruled_and_restored(command, monkeypatch):
-    script = Script(monkeypatch, alpha=["D1 hit"])
+    script = Script(alpha=["D1 hit"])
     script.override = lambda model, request: (
         vote("CORRECT") if (model, request.purpose) == (JUDGES[0], "grade") else None
     )
-    command("run", write(arena_toml(arena(rounds=1))), "--session", "s.db")
+    script.play(Path("s.db"), arena(rounds=1))
 
     def results():
         return [

@@ -3,12 +3,12 @@ from functools import partial
 
 import pytest
 
+from harness.servers import Fault, MockVendor
 from livingarena.engine.compare.history import comparisons
 from livingarena.engine.providers.base import Reply
 from livingarena.engine.sessions.reader import Session
 from tests.compare.arenas import PERFECT, STEADY, write_config
 from tests.report import sessions
-from tests.servers import Fault, MockVendor
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from itertools import count
 import pytest
 
 import livingarena
+from harness.simulated import reply_text
 from livingarena.engine.compare.history import comparisons, saved_records
 from livingarena.engine.compare.plan import plan_comparison
 from livingarena.engine.compare.results import Item
@@ -195,7 +196,7 @@ def test_a_question_that_was_asked_twice_is_used_once(tmp_path, monkeypatch):
     def parrot(name, request, reply):
         if request.purpose != "ask":
             return reply
-        return replace(reply, text=sim.reply_text(name, None, "ask", "", request.seed % 12))
+        return replace(reply, text=reply_text(name, None, "ask", "", request.seed % 12))
 
     intercept(monkeypatch, parrot)
     path = play(tmp_path / "twice.db", games=1)

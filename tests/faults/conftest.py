@@ -1,10 +1,10 @@
 import pytest
 
+from harness.servers import WIRES, MockVendor
 from livingarena.engine.calls import call as calls
 from livingarena.engine.calls import journal
 from livingarena.engine.play import readiness
 from tests.faults.table import Table
-from tests.servers import WIRES, MockVendor
 
 
 @pytest.fixture(scope="module")

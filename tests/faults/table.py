@@ -4,10 +4,10 @@ import json
 import time
 from itertools import count
 
+from harness.simulated import purpose_of
 from livingarena.engine.config.arena import parse_arena
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
-from livingarena.engine.providers.sim.model import purpose_of
 from livingarena.engine.sessions.reader import Session
 from tests.scripted import question, vote
 

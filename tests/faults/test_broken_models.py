@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.measures import rows
-from benchmarks.virtual import World, field
+from harness.measures import rows
+from harness.servers import Fault
+from harness.virtual import World, field
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.judge_watch import JudgeWatch
 from livingarena.engine.rules.facts import CallEnded
 from tests.faults.table import JUDGES
 from tests.scripted import vote
-from tests.servers import Fault
 
 
 def test_every_model_gets_one_trial_call_first_and_a_finished_session_none(table):

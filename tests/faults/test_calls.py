@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from harness.servers import Fault, Say
 from livingarena.engine.calls import endpoint
 from livingarena.engine.calls.journal import Journal
 from livingarena.engine.play import readiness
@@ -13,7 +14,6 @@ from livingarena.engine.providers.remote import model as remote
 from livingarena.engine.rules.facts import AnswerGiven, CallEnded, ModelNoted, VoteCast
 from tests.faults.table import JUDGES, until
 from tests.scripted import vote
-from tests.servers import Fault, Say
 
 THREE = ("a", "b", "c")
 

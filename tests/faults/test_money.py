@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.measures import rows
-from benchmarks.virtual import Throttle, World, field
+from harness.measures import rows
+from harness.virtual import Throttle, World, field
 from livingarena.engine.costs.estimate import estimate
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.paths import sessions_dir

@@ -2,11 +2,11 @@
 
 import pytest
 
+from harness.servers import Fault, Say
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.base import Usage
 from livingarena.engine.rules.facts import AnswerGiven, CallEnded
 from tests.faults.table import JUDGES
-from tests.servers import Fault, Say
 
 SILENCES = {
     "cut_off": Say("", "Hmm", "truncated"),

@@ -2,8 +2,8 @@ from collections import defaultdict
 
 import pytest
 
-from benchmarks.measures import played, rows
-from benchmarks.virtual import World, field
+from harness.measures import played, rows
+from harness.virtual import World, field
 from livingarena.engine.sessions.reader import Session
 from tests.faults.test_resume import PACES
 from tests.faults.worlds import trouble

@@ -11,9 +11,10 @@ from contextlib import closing, contextmanager
 import pytest
 import tomli_w
 
-from benchmarks.chaos import COMMAND, Vendor, ratings
-from benchmarks.measures import calls_made_again, played, rows
-from benchmarks.virtual import JUDGES, World, field
+from harness.chaos import COMMAND, Vendor
+from harness.measures import calls_made_again, played, ratings, rows
+from harness.servers import MockVendor, Say
+from harness.virtual import JUDGES, World, field
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
@@ -21,7 +22,6 @@ from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.writer import Writer
 from tests.faults.table import until
 from tests.faults.worlds import PRICE, interrupt, trouble
-from tests.servers import MockVendor, Say
 
 PACES = ("standard", "fast", "thrifty")
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")

@@ -4,9 +4,8 @@ import random
 
 import pytest
 
-from benchmarks.measures import rejected_share, rows
-from benchmarks.scheduling import bound, each, shared
-from benchmarks.virtual import JUDGES, Bucket, Cap, Flaky, Minute, Throttle, World, field
+from harness.measures import bound, rejected_share, rows
+from harness.virtual import JUDGES, Bucket, Cap, Flaky, Minute, Throttle, World, each, field, shared
 from livingarena.engine.calls import context as stage
 from livingarena.engine.play.readiness import TRIAL_WAIT
 from livingarena.engine.providers.base import UNBILLED, Reply

@@ -6,13 +6,13 @@ import subprocess
 
 import pytest
 
-from benchmarks.chaos import COMMAND
+from harness.chaos import COMMAND
+from harness.servers import Fault, Say
 from livingarena.engine.prompts import read_blocks
 from livingarena.engine.rules.facts import AnswerGiven, QuestionAsked, VoteCast
 from tests.faults.table import JUDGES
 from tests.report.sessions import command
 from tests.scripted import question, vote
-from tests.servers import Fault, Say
 
 KEY = "dummy-key-for-test-0042"
 

@@ -1,9 +1,9 @@
-"""Trouble for the simulated servers of `benchmarks.virtual`."""
+"""Trouble for the simulated servers of `harness.virtual`."""
 
 import random
 from dataclasses import replace
 
-from livingarena.engine.config.models import DEFAULT_MAX_TOKENS
+from livingarena.engine.config.providers import DEFAULT_MAX_TOKENS
 from livingarena.engine.providers.base import UNBILLED, Reply
 
 PRICE = {"price": {"input": 2, "output": 10}}

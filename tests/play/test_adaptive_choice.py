@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from benchmarks.fields import sampled_ledger
+from harness.fields import sampled_ledger
 from livingarena.engine.play.jobs.adaptive_choice import Chooser, Costs, Situation
 from livingarena.engine.ratings.evidence import evidence
 from livingarena.engine.ratings.fit import fit

@@ -1,11 +1,11 @@
 import pytest
 
+from harness.paper_like import paper_like_arena
 from livingarena.engine.config.presets import paper_arena
 from livingarena.engine.costs.estimate import estimate
 from livingarena.engine.paths import sessions_dir
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
-from livingarena.engine.providers.sim.fields import paper_like_arena
 from livingarena.engine.sessions.reader import Session
 from tests.scripted import Script, arena
 
@@ -28,7 +28,7 @@ def test_the_calls_foreseen_are_near_those_made(tmp_path, pace):
 def test_earlier_sessions_narrow_the_range_around_the_real_cost(monkeypatch):
     config = arena(price={"input": 10, "output": 50})
     blind = estimate(config)
-    Script(monkeypatch, alpha=["D1 veto"] * 5).play(sessions_dir() / "earlier.db", config)
+    Script(alpha=["D1 veto"] * 5).play(sessions_dir() / "earlier.db", config)
     with Session(sessions_dir() / "earlier.db") as session:
         real = session.spend().total.usd
     informed = estimate(config)
@@ -40,7 +40,7 @@ def test_earlier_sessions_narrow_the_range_around_the_real_cost(monkeypatch):
 def test_a_session_in_the_current_folder_counts_as_earlier(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     config = arena(price={"input": 10, "output": 50})
-    Script(monkeypatch).play(tmp_path / "friday.db", config)
+    Script().play(tmp_path / "friday.db", config)
     (tmp_path / "other.db").write_text("no session")
     assert "from your earlier sessions" in estimate(config).notes[0]
 

@@ -17,7 +17,7 @@ BEFORE = {"rounds": 2, "games": 2}
 
 @pytest.fixture
 def played(monkeypatch, tmp_path):
-    script = Script(monkeypatch)
+    script = Script()
     script.play(tmp_path / "s.db", arena(**BEFORE))
     script.seen.clear()
     return script, tmp_path / "s.db"
@@ -48,7 +48,7 @@ def test_a_change_that_could_affect_results_is_refused_by_name(played, config, n
 
 def test_an_edited_prompt_file_is_refused_but_does_not_hinder_the_session(monkeypatch, tmp_path):
     (own := tmp_path / "answerer.md").write_text("One. $question")
-    script, config = Script(monkeypatch), arena(rounds=1, prompts={"answerer": str(own)})
+    script, config = Script(), arena(rounds=1, prompts={"answerer": str(own)})
     script.play(tmp_path / "s.db", config)
     own.write_text("Two. $question")
     with pytest.raises(ArenaError, match="answerer prompt"):
@@ -84,7 +84,7 @@ def test_add_plays_only_the_new_models_games_under_the_same_judges(played):
 
 
 def test_a_session_with_no_reply_yet_takes_a_mended_config(monkeypatch, tmp_path):
-    script = Script(monkeypatch)
+    script = Script()
     script.override = lambda *_: Reply("unknown_model", usage=UNBILLED)
     assert script.play(tmp_path / "s.db", arena(players=("typo", "typo2"), rounds=1))[0].stopped
     script.override = lambda *_: None
@@ -135,7 +135,7 @@ def test_a_name_that_only_a_call_shows_to_be_wrong_adds_no_player_and_pays_no_op
 
 
 def test_a_budget_under_what_was_spent_is_refused_for_a_newcomer_and_not_saved(monkeypatch, tmp_path):
-    Script(monkeypatch).play(path := tmp_path / "s.db", arena(rounds=1, price={"input": 10, "output": 50}))
+    Script().play(path := tmp_path / "s.db", arena(rounds=1, price={"input": 10, "output": 50}))
     before = path.read_bytes()
     with pytest.raises(ArenaError, match="covers the whole session"):
         add_player(path, "sim:new", budget=0.01)
@@ -149,7 +149,7 @@ def test_a_budget_set_on_resuming_outlasts_a_file_that_never_had_one(played):
 
 
 def test_a_budget_taken_out_of_the_file_is_lifted(monkeypatch, tmp_path):
-    script = Script(monkeypatch)
+    script = Script()
     script.play(tmp_path / "s.db", arena(rounds=1, budget=7))
     assert script.play(tmp_path / "s.db", arena(rounds=1))[0].arena.budget is None
 

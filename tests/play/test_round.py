@@ -19,7 +19,7 @@ def outcomes(ledger):
 
 def test_a_game_is_scored_by_the_rules(monkeypatch, path):
     plan = ["D2 hit"] * 4 + ["D3 veto", "D4 correct", "D5 hit", "D2 hit", "D2 hit", "D6 veto"]
-    run, ledger = Script(monkeypatch, alpha=plan).play(path, arena())
+    run, ledger = Script(alpha=plan).play(path, arena())
     assert run.stopped is None
     assert [each.asker_tenths for each in ledger.match(FIRST).rounds] == [
         10,
@@ -39,7 +39,7 @@ def test_a_game_is_scored_by_the_rules(monkeypatch, path):
 
 @pytest.mark.parametrize("short", [False, True])
 def test_each_role_sees_only_what_it_may(monkeypatch, path, short):
-    script = Script(monkeypatch, alpha=["D1 hit", "D2 veto"])
+    script = Script(alpha=["D1 hit", "D2 veto"])
     config = arena(rounds=4)
     models = {name: spec.model_copy(update={"short_prompts": short}) for name, spec in config.models.items()}
     script.play(path, config.changed(models=models))
@@ -60,7 +60,7 @@ def test_each_role_sees_only_what_it_may(monkeypatch, path, short):
 
 
 def test_the_asker_is_told_its_history_and_what_hits_are_worth(monkeypatch, path):
-    script = Script(monkeypatch, alpha=["D2 hit", "D2 hit", "D3 veto"])
+    script = Script(alpha=["D2 hit", "D2 hit", "D3 veto"])
     script.override = lambda model, request: (
         vote("VALID", "D3")
         if model == JUDGES[0] and request.purpose == "validate" and "veto" in request.user
@@ -76,7 +76,7 @@ def test_the_asker_is_told_its_history_and_what_hits_are_worth(monkeypatch, path
 
 
 def test_one_veto_rejects_and_a_majority_grades(monkeypatch, path):
-    script = Script(monkeypatch, alpha=["D1 lone", "D1 correct", "D1 hit"])
+    script = Script(alpha=["D1 lone", "D1 correct", "D1 hit"])
 
     def dissent(model, request):
         if model == JUDGES[2] and request.purpose == "validate" and "lone" in request.user:
@@ -90,7 +90,7 @@ def test_one_veto_rejects_and_a_majority_grades(monkeypatch, path):
 
 
 def test_a_repeated_question_is_self_harm_with_no_judge_called(monkeypatch, path):
-    script = Script(monkeypatch)
+    script = Script()
     texts = iter(["D1 hit  What is it?", "d1 HIT what is\nit?"])
     script.override = lambda model, request: (
         question(next(texts)) if (model, request.purpose) == (PLAYERS[0], "ask") else None
@@ -102,7 +102,7 @@ def test_a_repeated_question_is_self_harm_with_no_judge_called(monkeypatch, path
 
 
 def test_the_dimension_is_the_judges_and_never_the_askers(monkeypatch, path):
-    script = Script(monkeypatch)
+    script = Script()
     script.override = lambda _, request: (
         question("D4 hit", category="D2") if request.purpose == "ask" else None
     )
@@ -110,14 +110,14 @@ def test_the_dimension_is_the_judges_and_never_the_askers(monkeypatch, path):
 
 
 def test_judges_run_at_temperature_zero_and_players_at_their_default(monkeypatch, path):
-    script = Script(monkeypatch)
+    script = Script()
     script.play(path, arena(rounds=1))
     temperatures = {(request.purpose, request.temperature) for _, request in script.seen}
     assert temperatures == {("ask", None), ("answer", None), ("validate", 0), ("grade", 0)}
 
 
 def test_self_play_is_played_but_never_rated(monkeypatch, path):
-    _, ledger = Script(monkeypatch).play(path, arena(rounds=1, self_play=True))
+    _, ledger = Script().play(path, arena(rounds=1, self_play=True))
     assert [game.self_play for game in ledger.games.values()] == [False, True, True]
     assert all(game.finished for game in ledger.games.values())
     assert len(ledger.rated_games()) == 1
@@ -125,9 +125,7 @@ def test_self_play_is_played_but_never_rated(monkeypatch, path):
 
 def test_each_repetition_is_a_seeded_shuffle_of_all_pairs(monkeypatch, tmp_path):
     def schedule(seed, name):
-        _, ledger = Script(monkeypatch).play(
-            tmp_path / name, arena(players=list("abcde"), rounds=1, games=2, seed=seed)
-        )
+        _, ledger = Script().play(tmp_path / name, arena(players=list("abcde"), rounds=1, games=2, seed=seed))
         return [frozenset((game.first, game.second)) for game in ledger.games.values()]
 
     pairs = schedule(1, "one.db")
@@ -137,7 +135,7 @@ def test_each_repetition_is_a_seeded_shuffle_of_all_pairs(monkeypatch, tmp_path)
 
 
 def test_a_model_that_changes_in_mid_run_is_flagged(monkeypatch, path):
-    script = Script(monkeypatch)
+    script = Script()
     versions = iter(["v1", "v1", "v2"])
     script.override = lambda model, request: (
         Reply("complete", "it", usage=Usage(1, 1), reported_model=next(versions), sent={"top_k": 3})
@@ -168,13 +166,13 @@ def test_a_repeat_has_the_same_letters_digits_and_gold_answer(monkeypatch, tmp_p
             return question("D1 correct: what is 2 + 2?", "4") if first else question(again, gold)
         return None
 
-    script = Script(monkeypatch)
+    script = Script()
     script.override = ask
     ledger = script.play(tmp_path / "session.db", arena(rounds=2))[1]
     assert [each.outcome for each in next(ledger.matches()).rounds] == ["correct", outcome]
 
 
 def test_no_two_matches_begin_with_the_same_prompt(monkeypatch, tmp_path):
-    script = Script(monkeypatch)
+    script = Script()
     script.play(tmp_path / "session.db", arena(games=8, rounds=1))
     assert len({each.user for each in script.requests("ask")}) == 16

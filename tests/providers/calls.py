@@ -3,11 +3,11 @@
 import json
 from contextlib import asynccontextmanager
 
+from harness.servers import MockVendor, Raw
 from livingarena.engine.calls.replies import VOTE_SCHEMAS
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.providers.base import Request
 from livingarena.engine.providers.registry import open_model
-from tests.servers import MockVendor, Raw
 
 KEY = "dummy-key-for-test-0042"
 SCHEMA = VOTE_SCHEMAS["grade"]

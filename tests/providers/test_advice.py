@@ -4,11 +4,11 @@ from typing import get_args
 
 import pytest
 
+from harness.servers import Fault, Raw
 from livingarena.engine.calls.advice import advise
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.rules.types import Ending
 from tests.providers.calls import served, settle
-from tests.servers import Fault, Raw
 
 SPEC = ModelSpec(provider="ollama", model="m")
 

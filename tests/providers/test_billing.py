@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from harness.servers import Fault
 from tests.providers.calls import GRADING, call, chat, reply_to, served, settle, stream
-from tests.servers import Fault
 
 UPSTREAM = {"cost_details": {"upstream_inference_cost": 0.5}}
 

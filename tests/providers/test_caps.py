@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
+from harness.servers import WIRES, Fault
 from tests.providers.calls import GRADING, call, served, settle
-from tests.servers import WIRES, Fault
 
 SHORT = replace(GRADING, max_tokens=32_000)
 RETRY = replace(GRADING, max_tokens=64_000)

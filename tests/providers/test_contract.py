@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import pytest
 
+from harness.servers import WIRES, Fault, MockVendor, Raw, Say
 from livingarena.engine.providers.base import UNBILLED, Usage
 from livingarena.engine.providers.remote import reply_builder as draft
 from tests.providers.calls import GRADING, PLAIN, SCHEMA, call, opened, reply_to, served
-from tests.servers import WIRES, Fault, MockVendor, Raw, Say
 
 pytestmark = pytest.mark.parametrize("provider", WIRES)
 

@@ -5,10 +5,10 @@ import re
 
 import pytest
 
+from harness.servers import WIRES, Fault, Say
 from livingarena.engine.providers.base import Usage
 from livingarena.engine.providers.remote.effort import EFFORT_REFUSED
 from tests.providers.calls import GRADING, call, served, settle
-from tests.servers import WIRES, Fault, Say
 
 
 def effort_in(seen):

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from harness.servers import WIRES, Fault, MockVendor, Raw, Say
 from livingarena.engine.providers.base import UNBILLED, Usage
 from livingarena.engine.providers.remote.wording import ending_of
 from tests.providers.calls import GRADING, call, chat, opened, reply_to, served, settle, stream
-from tests.servers import WIRES, Fault, MockVendor, Raw, Say
 
 REASONS = {
     "complete": "stop STOP eos eos_token end_turn stop_sequence completed normal tool_calls tool_use",

@@ -2,13 +2,14 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
-from livingarena.engine.config.models import VENDORS, Vendor
+from harness.servers import WIRES, MockVendor, Raw
+from livingarena.engine.config.providers import PROVIDERS
 from livingarena.engine.errors import ArenaError
 from tests.providers.calls import KEY, call, opened, served
-from tests.servers import WIRES, MockVendor, Raw
 
 NETWORKED = [*WIRES, "deepseek", "openrouter", "ollama"]
 
@@ -18,7 +19,7 @@ async def elsewhere(monkeypatch):
     """An environment full of secrets, whose every address is this server."""
     async with MockVendor(lambda _: "stolen") as other:
         secrets = "OPENAI_ADMIN_KEY OPENAI_ORG_ID OPENAI_PROJECT_ID ANTHROPIC_AUTH_TOKEN GOOGLE_CLOUD_PROJECT"
-        for name in (*secrets.split(), *(name for vendor in VENDORS.values() for name in vendor.key_envs)):
+        for name in (*secrets.split(), *(name for vendor in PROVIDERS.values() for name in vendor.key_envs)):
             monkeypatch.setenv(name, "secret")
         for vendor in ("OPENAI", "ANTHROPIC"):
             monkeypatch.setenv(f"{vendor}_CUSTOM_HEADERS", "Authorization: Bearer secret\nX-Team: secret")
@@ -45,8 +46,10 @@ async def test_another_address_gets_only_the_key_that_is_named(elsewhere, provid
 @pytest.mark.parametrize("provider", ["openai", "anthropic", "google", "deepseek", "openrouter"])
 async def test_a_vendor_gets_its_own_key(elsewhere, monkeypatch, provider):
     async with MockVendor(lambda _: "91", key=KEY) as vendor:
-        names = VENDORS[provider].key_envs
-        monkeypatch.setitem(VENDORS, provider, Vendor(vendor.settings(provider)["base_url"], names))
+        names = PROVIDERS[provider].key_envs
+        monkeypatch.setitem(
+            PROVIDERS, provider, replace(PROVIDERS[provider], base_url=vendor.settings(provider)["base_url"])
+        )
         monkeypatch.setenv(names[0], KEY)
         async with opened({"provider": provider, "model": "mock"}) as model:
             assert (await call(model)).text == "91"

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from harness.servers import WIRES
 from tests.providers.calls import GRADING, call, opened
-from tests.servers import WIRES
 
 _PREFIXES = {"anthropic": "/anthropic", "google": "/gemini"}
 

@@ -1,15 +1,17 @@
 """The free requests: the probe before a run, and the list of models."""
 
 import socket
+from dataclasses import replace
 
 import pytest
 
-from livingarena.engine.config.models import VENDORS, ModelSpec, Vendor
+from harness.servers import WIRES, Fault, MockVendor, Raw
+from livingarena.engine.config.models import ModelSpec
+from livingarena.engine.config.providers import PROVIDERS
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.catalog import list_models
 from livingarena.engine.providers.remote import model as remote
 from tests.providers.calls import KEY, call, opened
-from tests.servers import WIRES, Fault, MockVendor, Raw
 
 
 async def probed(provider, monkeypatch=None, model="mock", **server):
@@ -17,7 +19,9 @@ async def probed(provider, monkeypatch=None, model="mock", **server):
     async with MockVendor(str, **server) as vendor:
         settings = vendor.settings(provider, model)
         if monkeypatch:
-            monkeypatch.setitem(VENDORS, provider, Vendor(settings["base_url"]))
+            monkeypatch.setitem(
+                PROVIDERS, provider, replace(PROVIDERS[provider], base_url=settings["base_url"], key_envs=())
+            )
         async with opened(settings) as opened_model:
             reply = await opened_model.probe()
     assert (vendor.calls, len(vendor.lookups)) == (0, 1)

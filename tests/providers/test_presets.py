@@ -5,13 +5,13 @@ import pytest
 
 from livingarena.engine.config import presets
 from livingarena.engine.config.arena import Arena
-from livingarena.engine.config.models import VENDORS
+from livingarena.engine.config.providers import PROVIDERS
 from livingarena.engine.errors import ArenaError
 
 
 def with_keys(monkeypatch, *vendors):
     for vendor in vendors:
-        monkeypatch.setenv(VENDORS[vendor].key_envs[-1], "dummy")
+        monkeypatch.setenv(PROVIDERS[vendor].key_envs[-1], "dummy")
 
 
 def judges_for(*players):

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
+from harness.servers import WIRES, Say
 from livingarena.engine.providers.base import Usage
 from livingarena.engine.providers.remote.prompt_cut import PromptCheck
 from tests.providers.calls import PLAIN, reply_to
-from tests.servers import WIRES, Say
 
 # About 9,000 tokens each.
 PROSE = "".join(f"Line {number} adds one more term to it. " for number in range(900))

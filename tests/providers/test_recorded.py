@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from harness.servers import Raw
 from livingarena.engine.providers.base import UNBILLED, Usage
 from tests.data import public_data
 from tests.providers.calls import GRADING, PLAIN, call, reply_to, served
-from tests.servers import Raw
 
 
 def recorded(name, folder="http"):

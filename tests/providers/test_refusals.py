@@ -6,9 +6,9 @@ from email.utils import formatdate
 
 import pytest
 
+from harness.servers import Fault, Raw
 from livingarena.engine.providers.remote.faults import Refused
 from tests.providers.calls import GRADING, PLAIN, call, served
-from tests.servers import Fault, Raw
 
 
 @pytest.mark.parametrize(

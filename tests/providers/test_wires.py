@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ConfigDict, TypeAdapter
 
+from harness.servers import Raw
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.base import Usage
 from livingarena.engine.providers.remote.events import Events
 from tests.providers.calls import GRADING, call, chat, reply_to, served, stream
-from tests.servers import Raw
 
 
 async def body_for(provider, **settings):

@@ -7,8 +7,8 @@ import evalica
 import numpy as np
 import pytest
 
-from benchmarks.fields import FIELDS, sampled_ledger
-from benchmarks.truth import true_ratings
+from harness.fields import FIELDS, sampled_ledger
+from harness.truth import true_ratings
 from livingarena.engine.ratings.evidence import evidence
 from livingarena.engine.ratings.fit import Posterior, fit
 from livingarena.engine.ratings.likelihood import DIFFICULTIES, VALID, Curve, design, slopes

@@ -3,13 +3,13 @@ import json
 import pytest
 import tomli_w
 
+from harness.servers import Fault, MockVendor, Say
 from livingarena.engine.prompts import read_blocks
 from livingarena.engine.providers.base import Usage
 from livingarena.engine.providers.sim.fields import sim_arena
 from livingarena.engine.rules.facts import RoundLabelled
 from livingarena.engine.sessions.reader import Session
 from tests.report.sessions import command, written
-from tests.servers import Fault, MockVendor, Say
 
 AMBIGUITY = Say('{"explanation": "Two readings.", "label": "ambiguity"}', usage=Usage(1010, 99))
 

@@ -4,6 +4,7 @@ import pytest
 from aiohttp import web
 
 import livingarena
+from harness.servers import WIRES, MockVendor
 from livingarena.engine.config.addresses import masked
 from livingarena.engine.config.files import save_arena
 from livingarena.engine.errors import ArenaError
@@ -13,7 +14,6 @@ from livingarena.engine.play.run import Run
 from livingarena.engine.rules.facts import CallEnded
 from livingarena.engine.sessions.reader import Session
 from tests.faults.table import Table
-from tests.servers import WIRES, MockVendor
 
 KEY, RENEWED = "sk-abc123def456ghi789", "sk-renewed987654321"
 

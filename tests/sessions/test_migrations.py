@@ -79,7 +79,7 @@ def test_migrating_changes_no_fact_and_gives_the_tables_of_a_new_session(path, m
     assert sql(path, "PRAGMA user_version") == [(FORMAT,)]
     assert every_fact(path) == before
     assert all(each.fingerprint for each in before[RoundScored])
-    Script(monkeypatch).play(tmp_path / "new.db", arena(rounds=1))
+    Script().play(tmp_path / "new.db", arena(rounds=1))
     assert layout(path) == layout(tmp_path / "new.db")
 
 

@@ -24,7 +24,7 @@ MANY = 50
 
 @pytest.fixture
 def script(monkeypatch):
-    return Script(monkeypatch)
+    return Script()
 
 
 @pytest.fixture

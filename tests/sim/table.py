@@ -3,11 +3,11 @@
 from collections import Counter
 from functools import cache
 
+from harness.simulated import reply_text
 from livingarena.engine.calls.replies import read_question, read_vote
 from livingarena.engine.config.traits import Traits
 from livingarena.engine.prompts import Earlier, Prompts, load_prompts
 from livingarena.engine.providers.sim.answerer import FINAL, REWORDING
-from livingarena.engine.providers.sim.model import reply_text
 
 FLAWLESS = {"false_veto": 0, "missed_flaw": 0, "misgrade": 0, "misfile": 0}
 

@@ -5,12 +5,12 @@ from collections import Counter
 
 import pytest
 
+from harness.simulated import purpose_of, reply_text
 from livingarena.engine.calls.replies import Question
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.prompts import Prompts, load_prompts
 from livingarena.engine.providers.base import Request
 from livingarena.engine.providers.registry import open_model
-from livingarena.engine.providers.sim.model import purpose_of, reply_text
 from tests.sim.table import FLAWLESS, Sim
 
 

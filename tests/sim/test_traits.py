@@ -7,9 +7,10 @@ from statistics import correlation, fmean
 import numpy as np
 import pytest
 
-from benchmarks.truth import sample_matches, true_ratings
+from harness.paper_like import paper_like_arena
+from harness.truth import sample_matches, true_ratings
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.providers.sim.fields import demo_arena, paper_like_arena, sim_arena
+from livingarena.engine.providers.sim.fields import demo_arena, sim_arena
 from livingarena.engine.providers.sim.judge import self_harm_mode
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.questions import read_question

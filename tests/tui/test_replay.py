@@ -78,7 +78,7 @@ async def test_seeking_shows_the_table_as_it_stood(played):
 
 
 async def test_playing_changes_speed_pauses_and_stops_at_the_end(tmp_path, monkeypatch):
-    Held(monkeypatch).play(tmp_path / "s.db", one_game())
+    Held().play(tmp_path / "s.db", one_game())
     async with watching(tmp_path / "s.db") as (pilot, watch):
         await keys(pilot, "minus", "space")
         assert "▶ 0.5×" in text(pilot) and watch.open == (1, 1, 1)
@@ -90,7 +90,7 @@ async def test_playing_changes_speed_pauses_and_stops_at_the_end(tmp_path, monke
 
 
 async def test_a_slow_replay_types_the_question_and_lands_each_step(tmp_path, monkeypatch):
-    Held(monkeypatch).play(tmp_path / "s.db", one_game())
+    Held().play(tmp_path / "s.db", one_game())
     session_feed = SessionFeed(tmp_path / "s.db")
     await session_feed.load()
     head, seen, questions, rounds = Playhead(session_feed), [], [], []
@@ -190,9 +190,9 @@ async def test_given_rounds_open_raw_and_copied(played):
 
 
 async def test_a_session_that_another_run_writes_is_followed(tmp_path, monkeypatch):
-    script = Held(monkeypatch)
+    script = Held()
     script.hold = lambda _, request: "This is round 3 " in request.user
-    run = Run(tmp_path / "s.db", tournament, one_game()).start()
+    run = Run(tmp_path / "s.db", tournament, one_game()).supply(script.open_model).start()
     try:
         async with watching(run.path) as (pilot, watch):
             await sees(pilot, "● Live")

@@ -18,7 +18,7 @@ async def rule(pilot, key, note=""):
 
 
 async def test_a_split_grade_is_overruled_struck_and_undone(tmp_path, monkeypatch):
-    Held(monkeypatch).play(tmp_path / "s.db", one_game())
+    Held().play(tmp_path / "s.db", one_game())
     async with watching(tmp_path / "s.db") as (pilot, watch):
         game = watch.session_feed.ledger.games[1]
         await keys(pilot, "v")
@@ -44,7 +44,7 @@ async def test_a_split_grade_is_overruled_struck_and_undone(tmp_path, monkeypatc
 
 async def test_decay_and_ratings_follow_a_review_at_once(tmp_path, monkeypatch):
     same = ["D2 hit", "D2 hit", "D2 hit", "D1 correct", "D1 correct"]
-    Held(monkeypatch, alpha=same, beta=same).play(tmp_path / "s.db", one_game())
+    Held(alpha=same, beta=same).play(tmp_path / "s.db", one_game())
     async with watching(tmp_path / "s.db") as (pilot, watch):
         await keys(pilot, "g")
         assert "A draw" in text(pilot) and "HIT +0.5" in text(pilot)
@@ -56,7 +56,7 @@ async def test_decay_and_ratings_follow_a_review_at_once(tmp_path, monkeypatch):
 
 
 async def test_a_veto_cannot_be_reviewed(tmp_path, monkeypatch):
-    Held(monkeypatch).play(tmp_path / "s.db", one_game())
+    Held().play(tmp_path / "s.db", one_game())
     async with watching(tmp_path / "s.db") as (pilot, watch):
         await keys(pilot, "g", "j", "j", "j", "o", "d")
         assert watch.scored.played == "self_harm" and pilot.app.screen is watch

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.servers import Fault, MockVendor
 from livingarena.engine.config.arena import parse_arena
 from livingarena.engine.config.files import load_arena
 from livingarena.engine.config.models import ModelSpec
@@ -12,7 +13,6 @@ from livingarena.tui.roster.draft import Roster, last_roster, remember_roster
 from livingarena.tui.roster.model_form import Catalogue, ModelForm
 from livingarena.tui.roster.screen import RosterScreen
 from livingarena.tui.widgets.dialogs import Ask, Choose, Confirm, ErrorDialog
-from tests.servers import Fault, MockVendor
 from tests.tui.conftest import SMALL, screen_text, until
 from tests.tui.driving import at_home, fill, pick, screen, sees
 

@@ -25,9 +25,9 @@ def in_round(number, asker="alpha-player"):
 
 
 async def test_a_round_arrives_step_by_step(tmp_path, monkeypatch):
-    script = Held(monkeypatch)
+    script = Held()
     script.hold, script.thinking = at("ask"), "let me ponder"
-    async with watching(tmp_path / "s.db", one_game()) as (pilot, _):
+    async with watching(tmp_path / "s.db", one_game(), script) as (pilot, _):
         await sees(pilot, "Question D2 hit")
         assert "let me ponder" in text(pilot) and '"question"' not in text(pilot)
         assert "Gold" not in text(pilot)
@@ -46,9 +46,9 @@ async def test_a_round_arrives_step_by_step(tmp_path, monkeypatch):
 
 
 async def test_the_scoreboard_shows_decay_bonus_swap_and_result(tmp_path, monkeypatch):
-    script = Held(monkeypatch)
+    script = Held()
     script.hold = in_round(3)
-    async with watching(tmp_path / "s.db", one_game(), SMALL) as (pilot, watch):
+    async with watching(tmp_path / "s.db", one_game(), script, SMALL) as (pilot, watch):
         await sees(pilot, "A hit is worth D1 1.0 D2 0.5 D3 1.0")
         assert "● ● ▸ · ◇" in text(pilot)
         script.hold = in_round(5)
@@ -64,10 +64,10 @@ async def test_the_scoreboard_shows_decay_bonus_swap_and_result(tmp_path, monkey
 
 
 async def test_playing_along_hides_all_that_gives_the_answer_away(tmp_path, monkeypatch):
-    script = Held(monkeypatch)
+    script = Held()
     script.hold = at("answer")
     secrets = ("gold-secret", "plan-secret", "proof-secret", "reason of seat")
-    async with watching(tmp_path / "s.db", one_game()) as (pilot, _):
+    async with watching(tmp_path / "s.db", one_game(), script) as (pilot, _):
         await sees(pilot, "answering")
         await keys(pilot, "t")
         assert all(each in text(pilot) for each in secrets)
@@ -81,19 +81,19 @@ async def test_playing_along_hides_all_that_gives_the_answer_away(tmp_path, monk
 
 
 async def test_a_set_aside_attempt_is_shown_with_its_reason(tmp_path, monkeypatch):
-    script = Held(monkeypatch)
+    script = Held()
     refusals = [Reply("blocked", detail="policy")]
     script.override = lambda _, request: request.purpose == "ask" and refusals and refusals.pop()
     script.hold = at("grade")
-    async with watching(tmp_path / "s.db", one_game()) as (pilot, watch):
+    async with watching(tmp_path / "s.db", one_game(), script) as (pilot, watch):
         await sees(pilot, "Set aside ↻ Attempt 1 was not scored.")
         await sees(pilot, watch.session_feed.ledger.match(watch.open).set_aside[0].reason)
 
 
 async def test_pause_stop_and_continue_lose_nothing(tmp_path, monkeypatch):
-    script = Held(monkeypatch)
+    script = Held()
     script.hold = in_round(2)
-    async with watching(tmp_path / "s.db", one_game()) as (pilot, watch):
+    async with watching(tmp_path / "s.db", one_game(), script) as (pilot, watch):
         await until(pilot, lambda: len(script.requests("ask")) == 2)
         await keys(pilot, "space")
         await sees(pilot, "Paused. 1 call in flight will finish.")
@@ -117,9 +117,9 @@ async def test_pause_stop_and_continue_lose_nothing(tmp_path, monkeypatch):
 
 
 async def test_a_spent_budget_can_be_raised_from_the_screen(tmp_path, monkeypatch):
-    Held(monkeypatch)
+    script = Held()
     config = one_game(price=PRICE, games=3, budget=3.5)
-    async with watching(tmp_path / "s.db", config) as (pilot, watch):
+    async with watching(tmp_path / "s.db", config, script) as (pilot, watch):
         await sees(pilot, "Press c to continue.")
         assert "budget" in watch.status.stopped and "of $3.50" in text(pilot)
         await keys(pilot, "c")
@@ -132,9 +132,9 @@ async def test_a_spent_budget_can_be_raised_from_the_screen(tmp_path, monkeypatc
 
 
 async def test_leaving_in_mid_run_asks_first(tmp_path, monkeypatch):
-    script = Held(monkeypatch)
+    script = Held()
     script.hold = at("ask")
-    async with watching(tmp_path / "s.db", one_game()) as (pilot, watch):
+    async with watching(tmp_path / "s.db", one_game(), script) as (pilot, watch):
         await sees(pilot, "asking")
         await keys(pilot, "escape")
         await screen(pilot, Confirm)
@@ -151,7 +151,7 @@ async def test_leaving_in_mid_run_asks_first(tmp_path, monkeypatch):
 
 
 async def test_a_download_shows_its_progress_and_its_failure(tmp_path, monkeypatch):
-    script, failing = Held(monkeypatch), []
+    script, failing = Held(), []
 
     async def download(on_progress):
         while not failing:
@@ -160,7 +160,7 @@ async def test_a_download_shows_its_progress_and_its_failure(tmp_path, monkeypat
         raise ArenaError("The disk is full.", "Free some space.")
 
     script.on_prepare = download
-    async with watching(tmp_path / "s.db", one_game()) as (pilot, _):
+    async with watching(tmp_path / "s.db", one_game(), script) as (pilot, _):
         await sees(pilot, "Downloading SmolLM3-3B")
         await sees(pilot, "1.5 GB of 6.0 GB")
         failing.append(True)
@@ -170,10 +170,10 @@ async def test_a_download_shows_its_progress_and_its_failure(tmp_path, monkeypat
 
 
 async def test_every_wait_has_its_reason_on_screen(tmp_path, monkeypatch):
-    script = Held(monkeypatch)
+    script = Held()
     limited = Reply("rate_limited", detail="slow down [/please]", retry_after=40)
     script.override = lambda model, _: model == "judge-two" and limited
-    async with watching(tmp_path / "s.db", one_game()) as (pilot, watch):
+    async with watching(tmp_path / "s.db", one_game(), script) as (pilot, watch):
         await sees(pilot, "[/please]")
         await keys(pilot, "left_square_bracket", "left_square_bracket")
         await sees(pilot, "↻ retry in")
@@ -181,9 +181,9 @@ async def test_every_wait_has_its_reason_on_screen(tmp_path, monkeypatch):
 
 
 async def test_any_match_can_be_followed_and_scrolling_stops_following(tmp_path, monkeypatch):
-    script = Held(monkeypatch)
+    script = Held()
     script.hold = lambda _, request: "This is round 3 " in request.user
-    async with watching(tmp_path / "s.db", one_game(games=3, matches_at_once=6)) as (pilot, watch):
+    async with watching(tmp_path / "s.db", one_game(games=3, matches_at_once=6), script) as (pilot, watch):
         await sees(pilot, "round 12/30")
         await keys(pilot, "right_square_bracket", "right_square_bracket")
         await sees(pilot, "6 in play")
@@ -202,9 +202,9 @@ async def test_any_match_can_be_followed_and_scrolling_stops_following(tmp_path,
 
 
 async def test_a_review_in_mid_run_is_saved_through_the_run(tmp_path, monkeypatch):
-    script = Held(monkeypatch)
+    script = Held()
     script.hold = in_round(3)
-    async with watching(tmp_path / "s.db", one_game()) as (pilot, watch):
+    async with watching(tmp_path / "s.db", one_game(), script) as (pilot, watch):
         await sees(pilot, "D2 0.5")
         await keys(pilot, "g", "o")
         await screen(pilot, Ask)
@@ -218,10 +218,10 @@ async def test_a_review_in_mid_run_is_saved_through_the_run(tmp_path, monkeypatc
 async def test_model_text_and_names_stay_text(tmp_path, monkeypatch):
     nasty = "split on [/] then xs[i] + ys[b] [@click=app.quit]\x1b]52;c;eA==\x07 in [a, b) [/"
     names = ("[b]a[/]", "模型" * 30 + "[/x")
-    script = Held(monkeypatch)
+    script = Held()
     replies = {"ask": question(f"D1 {nasty}", nasty), "answer": "x" * 1_000_000 + " the very end"}
     script.override = lambda _, request: replies.get(request.purpose)
-    async with watching(tmp_path / "s.db", one_game(players=names, rounds=1)) as (pilot, watch):
+    async with watching(tmp_path / "s.db", one_game(players=names, rounds=1), script) as (pilot, watch):
         await sees(pilot, "■ End")
         await keys(pilot, "g", "enter")
         await sees(

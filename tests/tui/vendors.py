@@ -4,9 +4,9 @@ import asyncio
 import threading
 from contextlib import contextmanager
 
+from harness.servers import MockVendor
+from harness.simulated import purpose_of, reply_text
 from livingarena.engine.config.arena import parse_arena
-from livingarena.engine.providers.sim.model import purpose_of, reply_text
-from tests.servers import MockVendor
 
 
 @contextmanager

@@ -3,10 +3,10 @@
 import asyncio
 from contextlib import asynccontextmanager
 
-from livingarena.engine.calls import endpoint
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.providers.base import Reply, Usage
+from livingarena.engine.providers.registry import open_model
 from livingarena.tui.watch.screen import WatchScreen
 from tests.scripted import Script, arena, vote
 from tests.tui.conftest import LARGE, running, screen_text, until
@@ -23,12 +23,14 @@ def one_game(**settings):
 class Held(Script):
     """A scripted game in which the calls that `hold` picks stream half their text and then wait."""
 
-    def __init__(self, monkeypatch, **questions):
-        super().__init__(monkeypatch, **questions or {"alpha": ALPHA})
+    def __init__(self, **questions):
+        super().__init__(**questions or {"alpha": ALPHA})
         self.hold = lambda model, request: False
         self.thinking = ""
         self.on_prepare = None
-        monkeypatch.setattr(endpoint, "open_model", lambda spec: _Model(self, spec.model))
+
+    def open_model(self, spec):
+        return _Model(self, spec.model)
 
     def reply(self, model, request):
         if request.purpose == "grade" and "split" in request.user and model == "judge-two":
@@ -61,11 +63,11 @@ class _Model:
 
 
 @asynccontextmanager
-async def watching(path, config=None, size=LARGE):
+async def watching(path, config=None, script=None, size=LARGE):
     """Plays `config` live, or else replays the session. Gives the pilot and the screen."""
     async with running(size=size) as pilot:
         if config:
-            pilot.app.play(Run(path, tournament, config))
+            pilot.app.play(Run(path, tournament, config).supply(script.open_model if script else open_model))
         else:
             pilot.app.replay(path)
         watch = await screen(pilot, WatchScreen)

@@ -13,8 +13,9 @@ from textual.widget import Widget
 from textual.widgets import Button, Input, Label, Static
 
 from livingarena.engine.config.arena import Arena, explain, parse_arena
-from livingarena.engine.config.models import PROVIDERS, VENDORS, ModelSpec
+from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.config.presets import vendors_with_keys
+from livingarena.engine.config.providers import PROVIDERS
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.local.sources import SMOLLM
 from livingarena.tui.roster import models
@@ -28,12 +29,6 @@ from livingarena.tui.widgets.typed import amount, file_path
 
 Named = tuple[str, ModelSpec]
 
-_ABOUT = {
-    "openai-compatible": "your own server: vLLM, SGLang, llama.cpp",
-    "ollama": "a model that Ollama serves on this computer",
-    "local": "a GGUF file or a Hugging Face repository",
-    "sim": "a simulated model, for trying things out",
-}
 _FIELDS = {
     "model": ("Model", ""),
     "name": ("Call it", "optional"),
@@ -54,9 +49,9 @@ async def new_model(page: Page, taken: Mapping[str, ModelSpec]) -> Named:
     keyed = vendors_with_keys()
 
     def choice(provider: str) -> Content:
-        if about := _ABOUT.get(provider):
+        if about := PROVIDERS[provider].about:
             return Content.assemble(f" {provider:20}", (about, "$muted"))
-        variable = VENDORS[provider].key_envs[0]
+        variable = PROVIDERS[provider].key_envs[0]
         key = ("✓ key set", "$success") if provider in keyed else (f"✗ {variable} is not set", "$muted")
         return Content.assemble(f" {provider:20}", key)
 
@@ -64,7 +59,7 @@ async def new_model(page: Page, taken: Mapping[str, ModelSpec]) -> Named:
     table: dict[str, str] = {"provider": provider}
     # One server often has several models. Its key is not carried over, since the address may be changed.
     for spec in taken.values():
-        if spec.provider == provider == "openai-compatible" and spec.base_url:
+        if spec.provider == provider and spec.base_url and not spec.kind.base_url:
             table["base_url"] = spec.base_url
     return await page.ask(ModelForm(table, "", taken))
 
@@ -106,9 +101,10 @@ class ModelForm(Dialog[Named]):
         self._values = {**table, **price, "name": own_name}
 
     def body(self) -> Iterable[Widget]:
-        hints = {"model": _ABOUT["local"] if self._provider == "local" else "its name at the provider"}
-        if vendor := VENDORS.get(self._provider):
-            hints |= {"base_url": vendor.base_url, "api_key_env": next(iter(vendor.key_envs), "optional")}
+        kind = PROVIDERS[self._provider]
+        hints = {"model": kind.about if kind.runs == "local" else "its name at the provider"}
+        if kind.base_url:
+            hints |= {"base_url": kind.base_url, "api_key_env": next(iter(kind.key_envs), "optional")}
         rows = (
             Horizontal(
                 Label(label),
@@ -116,12 +112,12 @@ class ModelForm(Dialog[Named]):
                 classes="field",
             )
             for key, (label, hint) in _FIELDS.items()
-            if key not in _NETWORKED or self._provider not in ("local", "sim")
+            if key not in _NETWORKED or kind.runs == "remote"
         )
         return (VerticalScroll(*rows, Static(id="status"), Problem(), classes="form", can_focus=False),)
 
     def buttons(self) -> Iterable[Button]:
-        if self._provider != "sim":
+        if PROVIDERS[self._provider].runs != "simulated":
             yield button("List models (^l)", "list")
         yield from (
             button("Test (^r)", "test"),
@@ -147,7 +143,9 @@ class ModelForm(Dialog[Named]):
         )
         if not table["model"]:
             raise ArenaError("The model is not named.", "Type its name, or pick it from the list.")
-        if self._provider == "local" and table["model"].lower().strip("'\"").endswith(".gguf"):
+        if PROVIDERS[self._provider].runs == "local" and table["model"].lower().strip("'\"").endswith(
+            ".gguf"
+        ):
             table["model"] = table["model"] if ":" in table["model"] else str(file_path(table["model"]))
         try:
             return ModelSpec.model_validate(table)
@@ -179,7 +177,9 @@ class ModelForm(Dialog[Named]):
     def _save(self) -> None:
         try:
             spec = self._spec()
-            plain = spec.model if spec.provider == "openai-compatible" else f"{spec.provider}:{spec.model}"
+            plain = (
+                spec.model if spec.networked and not spec.kind.base_url else f"{spec.provider}:{spec.model}"
+            )
             name = self._typed()["name"] or plain
             [name] = parse_arena({"players": [name], "self_play": True, "models": {name: spec}}).players
             if name in self._taken:
@@ -196,7 +196,7 @@ class ModelForm(Dialog[Named]):
 
         def listed(spec: ModelSpec) -> dict[str, str]:
             local = [each.repository for each in SMOLLM]
-            names = local if spec.provider == "local" else asyncio.run(list_models(spec))
+            names = local if spec.local else asyncio.run(list_models(spec))
             return {name: models.price(spec.model_copy(update={"model": name})) for name in names}
 
         self._say("Asking for the list…")

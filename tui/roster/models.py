@@ -44,7 +44,7 @@ def readiness(spec: ModelSpec) -> Content:
 
 def download_size(specs: Iterable[ModelSpec]) -> str:
     """Empty if nothing has to be fetched."""
-    sizes = list({spec.model: download_bytes(spec) for spec in specs if spec.provider == "local"}.values())
+    sizes = list({spec.model: download_bytes(spec) for spec in specs if spec.local}.values())
     known = sum(size or 0 for size in sizes)
     if None in sizes:
         return f"over {megabytes(known)}, once" if known else "a model of unknown size, once"

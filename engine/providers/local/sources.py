@@ -93,7 +93,7 @@ def checked_source(model: str) -> Path | Repository:
 
 def download_bytes(spec: ModelSpec) -> int | None:
     """How much is still to fetch: 0 if nothing, None if only the hub can tell."""
-    if spec.provider != "local":
+    if not spec.local:
         return 0
     try:
         source = source_of(spec.model)

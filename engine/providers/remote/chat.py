@@ -1,8 +1,8 @@
 """Chat Completions, as DeepSeek, OpenRouter, Ollama, vLLM and most other servers speak it."""
 
 import math
-from urllib.parse import urlsplit
 
+from livingarena.engine.config.providers import PROVIDERS
 from livingarena.engine.providers.base import UNBILLED, Reply
 from livingarena.engine.providers.remote.faults import Refused
 from livingarena.engine.providers.remote.model import get_json, given, stream_events
@@ -11,19 +11,19 @@ from livingarena.engine.providers.remote.quirks import CallParameters, Feature
 from livingarena.engine.providers.remote.reply_builder import Json, ReplyBuilder, tokens
 from livingarena.engine.providers.remote.wording import ending_of
 
-_LACKS: dict[str, set[Feature]] = {"deepseek": {"schema"}}
+_REPORTING_COST = {each.base_url for each in PROVIDERS.values() if each.reports_cost}
 _NO_REASON = ("", "null", "none")
 
 
 class ChatModel(OpenAIClientModel):
     def _lacks(self) -> set[Feature]:
-        return set(_LACKS.get(self.spec.provider, ()))
+        return set() if self.spec.kind.takes_schema else {"schema"}
 
     def _compose(self, parameters: CallParameters) -> tuple[Json, Json]:
         effort = parameters.effort
         sent = given(model=self.spec.model, temperature=parameters.temperature)
         sent["max_tokens" if parameters.use("max_tokens") else "max_completion_tokens"] = parameters.cap
-        if effort == "none" and self.spec.provider == "deepseek":
+        if effort == "none" and self.spec.kind.has_thinking_switch:
             parameters.use("no_thinking")
             sent["thinking"] = {"type": "disabled"}
         elif effort and parameters.use("effort"):
@@ -45,22 +45,23 @@ class ChatModel(OpenAIClientModel):
 
     async def _stream(self, body: Json, builder: ReplyBuilder) -> None:
         # Another gateway's `cost` may be in any unit.
-        priced = self.spec.provider == "openrouter" or urlsplit(self.spec.address).hostname == "openrouter.ai"
+        priced = self.spec.kind.reports_cost or self.spec.address in _REPORTING_COST
         await stream_events(
             self._client, "/chat/completions", body, _take_priced if priced else _take, builder
         )
 
     async def _look_up(self) -> Reply | None:
-        if self.spec.provider == "openrouter":
-            # Its list of models is public, and so says nothing of the key.
-            await get_json(self._client, "/key")
+        spec, kind = self.spec, self.spec.kind
+        if kind.key_check:
+            await get_json(self._client, kind.key_check)
             return None
-        names = {name.lower() for name in await self.names()}
-        name = self.spec.model.lower()
-        # Ollama serves just what it lists, but for its cloud models and names that hold a registry.
-        listed = name in names or f"{name}:latest" in names or name.endswith("cloud") or "/" in name
-        if self.spec.provider == "ollama" and self._at_vendor and not listed:
-            detail = f"Ollama has no model {self.spec.model}. Fetch it with: ollama pull {self.spec.model}"
+        names, name = {name.lower() for name in await self.names()}, spec.model.lower()
+        # Cloud models, and names that hold a registry, are served without being listed.
+        listed = (
+            name in names or f"{name}:latest" in names or name.endswith(kind.cloud_suffixes) or "/" in name
+        )
+        if kind.pull_command and spec.at_vendor and not listed:
+            detail = f"It has no model {spec.model}. Fetch it with: {kind.pull_command} {spec.model}"
             return Reply("unknown_model", usage=UNBILLED, detail=detail)
         return None
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from livingarena.engine.config.models import VENDORS, ModelSpec
+from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.base import UNBILLED, OnProgress, OnText, Reply, Request
 from livingarena.engine.providers.remote.events import Events
@@ -41,10 +41,8 @@ class RemoteModel(ABC):
 
     def __init__(self, spec: ModelSpec) -> None:
         self.spec = spec
-        vendor = VENDORS.get(spec.provider)
-        self._at_vendor = vendor is not None and spec.address == vendor.base_url
         self._silence = spec.timeout or SILENCE_SECONDS
-        unfamiliar = not self._at_vendor or spec.provider == "ollama"
+        unfamiliar = not spec.at_vendor or spec.kind.self_hosted
         self._quirks = Quirks(self._lacks(), spec.effort, unfamiliar)
         self._prompts = PromptCheck()
         self._unreported: str | None = None
@@ -122,7 +120,7 @@ class RemoteModel(ABC):
             return None if limited else reply
         # Gateways serve names that they do not list, so only a vendor's own word counts.
         named = self.spec.model.removeprefix("models/") in refused.message
-        return reply if reply.ending == "unknown_model" and self._at_vendor and named else None
+        return reply if reply.ending == "unknown_model" and self.spec.at_vendor and named else None
 
     async def complete(self, request: Request, on_text: OnText) -> Reply:
         if change := self._unreported:
@@ -157,7 +155,7 @@ class RemoteModel(ABC):
         refused = refusal_in(error)
         if refused is None:
             return reply_for(error)
-        if isinstance(refused, NoReply) and not (self._replied or self._at_vendor):
+        if isinstance(refused, NoReply) and not (self._replied or self.spec.at_vendor):
             has_version = self.adds_version or re.search(r"[^/]/v\d", self.spec.address)
             fault = refused.at_first_call(lacks_version=not has_version)
         else:

@@ -10,7 +10,6 @@ from random import Random
 from typing import Any
 
 from livingarena.engine.config.models import ModelSpec
-from livingarena.engine.config.traits import Traits
 from livingarena.engine.prompts import read_blocks
 from livingarena.engine.providers.base import OnProgress, OnText, Reply, Request, Usage
 from livingarena.engine.providers.sim import judge
@@ -68,7 +67,7 @@ class SimModel:
     def _reply(self, request: Request, reasoning: int) -> Reply:
         profile = self._profile
         read = (len(request.system) + len(request.user)) // _CHARS_PER_TOKEN + 1
-        text, thinking = _respond(profile, request.purpose, request.user, request.seed, request.schema)
+        text, thinking = respond(profile, request.purpose, request.user, request.seed, request.schema)
         written = len(text) // _CHARS_PER_TOKEN + 1
         # A reply that fills its cap counts as cut off, so a complete one leaves a token unused.
         room = request.max_tokens - 1 - written
@@ -94,32 +93,7 @@ class SimModel:
         return reply
 
 
-def reply_text(
-    name: str,
-    traits: Traits | None,
-    purpose: Purpose,
-    user: str,
-    seed: int = 0,
-    schema: Mapping[str, Any] | None = None,
-) -> str:
-    """What the model writes when it completes its reply. Only labels and checks go by the schema."""
-    return _respond(Profile(name, traits), purpose, user, seed, schema)[0]
-
-
-def purpose_of(system: str, user: str) -> Purpose:
-    """Tells the purpose from the packaged prompts, for a server that has only the messages."""
-    if '"verification"' in system and '"plan"' in system:
-        return "ask"
-    if "INVALID" in system:
-        return "validate"
-    if "WRONG" in system:
-        return "grade"
-    if "Final answer" in system:
-        return "answer"
-    return "label" if read_blocks(user) else "check"
-
-
-def _respond(
+def respond(
     profile: Profile, purpose: Purpose, user: str, seed: int, schema: Mapping[str, Any] | None
 ) -> tuple[str, str]:
     """The text and the thinking."""

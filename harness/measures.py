@@ -1,5 +1,8 @@
 """What the engine's benchmarks read from a session."""
 
+from dataclasses import asdict
+
+from livingarena.engine.ratings.standings import standings
 from livingarena.engine.rules.spend import REPLIED
 from livingarena.engine.sessions.reader import Session
 
@@ -48,3 +51,12 @@ def played(path):
             for each, attempt in session.scored_rounds(ledger)
         ]
         return rounds, session.rows("SELECT game, match, round, attempt FROM set_aside ORDER BY 1, 2, 3, 4")
+
+
+def ratings(path):
+    with Session(path) as session:
+        return [asdict(row) for row in standings(session.ledger()).players]
+
+
+def bound(path, throttles):
+    return max(slowest_match(path), *(throttle.shortest() for throttle in throttles.values()))

@@ -1,7 +1,7 @@
 """The true ratings of a simulated field: Bradley-Terry under very many standard games, with mean 1500.
 
 Matches are sampled in bulk from the models' traits and the judges' error rates, with no text. It leaves out
-refusals, runaways, self-bias and misfiled dimensions. `python -m benchmarks.truth` prints the demo's.
+refusals, runaways, self-bias and misfiled dimensions. `python -m harness.truth` prints the demo's.
 """
 
 import itertools

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from aiohttp import web
 
-from tests.servers.errors import error_of
-from tests.servers.script import Fault, Raw, Say
-from tests.servers.wires import events_of, read_request, whole_chat
+from harness.servers.errors import error_of
+from harness.servers.script import Fault, Raw, Say
+from harness.servers.wires import events_of, read_request, whole_chat
 
 WIRES = {"openai": "responses", "anthropic": "messages", "google": "gemini", "openai-compatible": "chat"}
 """A provider for each wire format."""
@@ -160,7 +160,7 @@ def in_subprocess(respond):
 
     Yields an `Address`. The server ends when this process does.
     """
-    command = [sys.executable, "-m", "tests.servers", respond]
+    command = [sys.executable, "-m", "harness.servers", respond]
     root = Path(__file__).parents[2]
     with subprocess.Popen(command, cwd=root, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         address = Address()

@@ -1,9 +1,9 @@
-"""python -m tests.servers MODULE:FUNCTION [PORT] prints its address, and serves until its input closes."""
+"""python -m harness.servers MODULE:FUNCTION [PORT] prints its address, and serves until its input closes."""
 
 import pkgutil
 import sys
 
-from tests.servers import MockVendor
+from harness.servers import MockVendor
 
 respond, *port = sys.argv[1:]
 with MockVendor(pkgutil.resolve_name(respond), port=int(*port), record=False) as vendor:

@@ -2,9 +2,9 @@
 
 import json
 
+from harness.servers.errors import error_of
+from harness.servers.script import Fault, Seen
 from livingarena.engine.providers.base import Usage
-from tests.servers.errors import error_of
-from tests.servers.script import Fault, Seen
 
 _REFUSAL = "I can't help with that."
 

@@ -7,9 +7,10 @@ import itertools
 
 import numpy as np
 
-from benchmarks.truth import sample_rounds
+from harness.paper_like import paper_like_arena
+from harness.truth import sample_rounds
 from livingarena.engine.providers.sim.chance import stream
-from livingarena.engine.providers.sim.fields import paper_like_arena, sim_arena
+from livingarena.engine.providers.sim.fields import sim_arena
 from livingarena.engine.rules.facts import GamePlanned, RoundScored
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import DIMENSIONS

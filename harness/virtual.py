@@ -7,7 +7,6 @@ import selectors
 from contextlib import contextmanager
 from unittest.mock import patch
 
-from livingarena.engine.calls import endpoint
 from livingarena.engine.config.arena import parse_arena
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
@@ -151,7 +150,7 @@ class World:
                     self.finished[fact.game, fact.match] = self.now
 
         with self._installed():
-            self.run = Run(path, tournament, arena)
+            self.run = Run(path, tournament, arena).supply(lambda spec: _Model(self, spec))
             self.run.start(on_facts).result()
         return self.run
 
@@ -165,7 +164,6 @@ class World:
 
         with (
             patch.object(asyncio, "new_event_loop", lambda: _Loop(self)),
-            patch.object(endpoint, "open_model", lambda spec: _Model(self, spec)),
             patch.object(Writer, "commit", unsynced),
         ):
             yield
@@ -228,3 +226,11 @@ class _Loop(asyncio.SelectorEventLoop):
         done = self.create_future()
         done.set_result(function(*arguments))
         return done
+
+
+def each(make):
+    return lambda names: {name: make(name) for name in names}
+
+
+def shared(make):
+    return lambda names: dict.fromkeys(names, make())
