@@ -132,7 +132,7 @@ def draw_comparisons(source, arena, baseline, traits):
         ledger, known = session.ledger(), arena.changed(models=arena.models | {"candidate": table})
         design = extension(Design(), fresh_questions(session, known, ledger, terms, Design()), terms.margin)
         texts = {(each.key, each.attempt): each.question for each in session.facts(QuestionAsked)}
-    keys = [item.key for item in design.items]
+    keys = [item.id for item in design.items]
     saved = sum(ledger.match(key).answerer == baseline for key, _ in keys)  # These come first.
     chances = [
         [chance_of_correct(model, read_question(texts[key])) for key in keys]

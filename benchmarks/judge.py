@@ -30,7 +30,7 @@ from typing import NamedTuple
 
 from scipy.stats import binomtest
 
-from livingarena.engine.calls.replies import VOTE_SCHEMAS, Unreadable, read_vote
+from livingarena.engine.calls.replies import Unreadable, read_vote, vote_schema
 from livingarena.engine.calls.thinking import split_thinking
 from livingarena.engine.config.files import load_arena
 from livingarena.engine.config.presets import LOCAL_JUDGE, keyless_arena
@@ -38,6 +38,7 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.prompts import Prompts, load_prompts
 from livingarena.engine.providers.base import Request
 from livingarena.engine.providers.registry import open_model
+from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.text import one_line, read_text
 
 SETS = {"trivia": "evouna_tq_sample.jsonl", "maths": "gsm8k_solutions_sample.jsonl"}
@@ -86,7 +87,7 @@ def sample(folder, half, per_class, seed):
 async def vote(model, spec, prompts, item):
     """The verdict, or None, and the reason."""
     system, user = prompts.grade(item.question, item.gold, item.reply)
-    request = Request("grade", system, user, spec.token_cap, VOTE_SCHEMAS["grade"], temperature=0)
+    request = Request("grade", system, user, spec.token_cap, vote_schema("grade", PAPER), temperature=0)
     for _ in range(4):
         reply = await model.complete(request, lambda *_: None)
         if reply.ending == "truncated" and request.max_tokens == spec.token_cap:

@@ -7,6 +7,7 @@ import typer
 from livingarena.cli.options import AsJson, Budget, Config, SessionName
 from livingarena.cli.output import STOPPED_EARLY, show, show_json, show_table, tell
 from livingarena.engine.compare.results import DEFAULT_MARGIN, Comparison
+from livingarena.engine.rules.types import Stop
 from livingarena.engine.sessions.library import find_session
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import round_name
@@ -60,7 +61,7 @@ def compare(
     result = plan.result()
     if as_json:
         simulated = any(plan.arena.spec(name).simulated for name in (*plan.terms[:2], *plan.arena.names))
-        show_json({**result.to_json(), "simulated": simulated, "stopped": stopped})
+        show_json({**result.to_json(), "simulated": simulated, "stopped": stopped and stopped.reason})
     else:
         _show(result)
     if stopped:
@@ -80,7 +81,7 @@ def _offer(plan: "ComparisonPlan") -> str:
     return f"{plan.offer} {'They will' if plan.write_more else 'With --write-more they will'}, if need be."
 
 
-def _play(plan: "ComparisonPlan") -> str | None:
+def _play(plan: "ComparisonPlan") -> Stop | None:
     """Gives why it stopped early, if it did."""
     from livingarena.cli.watch import watch
 

@@ -40,19 +40,17 @@ def label(
     with open_session(session) as opened:
         plan = plan_labels(opened, model, kinds, config, budget)
     show(plan.sentence)
-    stopped = None
+    stopped = False
     if plan.calls:
         if not (yes or (sys.stdin.isatty() and typer.confirm("Go ahead?", err=True))):
             return tell("Nothing was called. Add --yes to go ahead.")
         run = plan.run()
         result = watch(run, lambda: f"labelling {counted(plan.calls, 'round')}")
-        if stopped := run.stopped:
-            tell_stopped(stopped)
+        if run.stopped:
+            tell_stopped(run.stopped)
         elif result and result.left:
-            stopped = (
-                f"It gave no usable label for {counted(result.left, 'round')}. Try another model on those."
-            )
-            tell(stopped)
+            tell(f"It gave no usable label for {counted(result.left, 'round')}. Try another model on those.")
+        stopped = bool(run.stopped or (result and result.left))
     with open_session(plan.path) as opened:
         found = session_insights(opened)
     for kind in kinds:

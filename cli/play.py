@@ -2,6 +2,7 @@
 
 import shlex
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -69,7 +70,7 @@ def _finish(run: "Run[None]") -> None:
     tell(f"Session: {run.path}" + " (simulated players)" * run.arena.simulated)
     watch(run)
     if run.stopped and run.turned_away:
-        tell_stopped(f"{run.stopped} No player was added to the session.")
+        tell_stopped(replace(run.stopped, reason=f"{run.stopped} No player was added to the session."))
     elif run.stopped:
         tell_stopped(run.stopped, f"livingarena resume {shlex.quote(str(run.path))}")
     # What stopped the run, such as a full disk, may hinder reading too, and has been told.

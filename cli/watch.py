@@ -1,6 +1,5 @@
 """Watching a run: a progress bar on a terminal, plain lines elsewhere, and Ctrl-C."""
 
-import re
 import signal
 import sys
 import time
@@ -10,11 +9,11 @@ from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from livingarena.cli.output import tell, unheard
-from livingarena.engine.calls.budget import RAISE
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.progress import Pacer
 from livingarena.engine.play.run import Run
 from livingarena.engine.rules.facts import Fact, MatchLeftUnfinished, ModelNoted, RoundScored, RoundSetAside
+from livingarena.engine.rules.types import Stop
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import round_name
 from livingarena.engine.text import counted, dollars, megabytes, one_line
@@ -45,13 +44,13 @@ def watch(run: Run[_T], status: Callable[[], str] | None = None) -> _T | None:
     return run.result()
 
 
-def tell_stopped(reason: str, command: str = "") -> None:
+def tell_stopped(stop: Stop, command: str = "") -> None:
     """Says why a run stopped early, and how to go on."""
-    if command:
-        way = f"Go on with: {command}" + " --budget USD" * (RAISE in reason)
+    if stop.cause == "budget":
+        way = f"Go on with: {command} --budget USD" if command else "To go on, run it with a higher --budget."
     else:
-        way = f"To go on, run the same command again{', with a higher --budget' * (RAISE in reason)}."
-    tell(f"Stopped early: {reason}\n{way}")
+        way = f"Go on with: {command}" if command else "To go on, run the same command again."
+    tell(f"Stopped early: {stop}\n{way}")
 
 
 class _Watcher:
@@ -62,7 +61,7 @@ class _Watcher:
         with Session(run.path) as session:
             self._ledger, self._spend = session.ledger(), session.spend()
         self._pacer = Pacer(self._ledger)
-        self._waits_told: dict[str, float] = {}
+        self._waits_told: dict[object, float] = {}
         self._stop_told = False
         self._told: set[str] = set()
 
@@ -73,11 +72,11 @@ class _Watcher:
         if run.stopping and not self._stop_told and (flying := sum(each.in_flight for each in run.health())):
             self._stop_told = True
             tell(f"Letting {counted(flying, 'call')} in flight finish. Press Ctrl-C again to leave at once.")
-        for reason in run.waiting():
-            kind = re.sub(r"\(.*\)|\d+ \w+", "", reason)
+        for wait in run.waiting():
+            kind = wait.kind, wait.model
             if time.monotonic() >= self._waits_told.get(kind, float("-inf")) + _SAME_WAIT_EVERY:
                 self._waits_told[kind] = time.monotonic()
-                tell(f"Waiting: {reason}")
+                tell(f"Waiting: {wait.text}")
         if preparing := run.preparing:
             self._pacer = Pacer(self._ledger)
             what, done, total = preparing

@@ -15,7 +15,9 @@ from typing import Any, NamedTuple
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.paths import config_dir
 from livingarena.engine.rules.points import POINT, bonus_rounds, hit_worth
-from livingarena.engine.rules.types import DIMENSIONS, Dimension, Outcome
+from livingarena.engine.rules.types import Dimension, Outcome
+from livingarena.engine.subjects.paper import PAPER
+from livingarena.engine.subjects.subject import Subject
 from livingarena.engine.subjects.topics import topic
 from livingarena.engine.text import clip, clip_middle, read_text
 
@@ -107,7 +109,10 @@ def load_prompts(overrides: Mapping[Any, str]) -> dict[str, str]:
 class Prompts:
     """A session's prompts, in their full or their short form."""
 
-    def __init__(self, texts: Mapping[str, str], rounds: int, short: bool = False) -> None:
+    def __init__(
+        self, texts: Mapping[str, str], rounds: int, short: bool = False, subject: Subject = PAPER
+    ) -> None:
+        self._subject = subject
         self._rounds = rounds
         self._bonus = bonus_rounds(rounds)
         self._short = short
@@ -130,7 +135,7 @@ class Prompts:
         With `match` in it, a caching gateway or a greedy model does not play the same match twice.
         """
         bonus = number in self._bonus
-        worths = {each: hit_worth(hits.get(each, 0), bonus) / POINT for each in DIMENSIONS}
+        worths = {each: hit_worth(hits.get(each, 0), bonus) / POINT for each in self._subject.names}
         # A small model reads slowly, so it is told only of the dimensions that have decayed.
         told = [f"{each} {worth:.1f}" for each, worth in worths.items() if worth < 1 or not self._short]
         status = f"Match {match}. " if self._short else _OWN_MATCH.format(match)

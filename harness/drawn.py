@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from livingarena.engine.rules.facts import Fact, GamePlanned, RoundScored, VoteCast
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.panel import settled
-from livingarena.engine.rules.types import DIMENSIONS, Dimension, Outcome, Step, Verdict
+from livingarena.engine.rules.types import Dimension, Outcome, Step, Verdict
+from livingarena.engine.subjects.paper import PAPER
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,8 @@ def tournament(field: Field, seed: int) -> tuple[Ledger, list[VoteCast]]:
     names = [f"p{number}" for number in range(field.players)]
     judges = dict(zip([*names, "spare"], (0.01, 0.03, 0.08), strict=False))
     skill = {name: 2 + draw.gauss(0, field.variety) for name in names}
-    weak = {name: {each: draw.gauss(0, field.variety) for each in DIMENSIONS} for name in names}
-    habits = {name: [draw.uniform(0.3, 3) for _ in DIMENSIONS] for name in names}
+    weak = {name: {each: draw.gauss(0, field.variety) for each in PAPER.names} for name in names}
+    habits = {name: [draw.uniform(0.3, 3) for _ in PAPER.names] for name in names}
     flaws = {name: 0.25 + field.variety * draw.uniform(-0.15, 0.15) for name in names}
     ledger, votes = Ledger(10, names), []
 
@@ -50,7 +51,7 @@ def tournament(field: Field, seed: int) -> tuple[Ledger, list[VoteCast]]:
             dimension: Dimension = "D1"
             for number in range(1, 11):
                 if outcome != "hit" or draw.random() >= field.staying:
-                    [dimension] = draw.choices(list(DIMENSIONS), habits[asker])
+                    [dimension] = draw.choices(list(PAPER.names), habits[asker])
                 place, outcome = (game, match, number, 1), "self_harm"
                 if panel(place, "validate", "", draw.random() > flaws[asker]):
                     right = draw.random() < 1 / (1 + math.exp(weak[answerer][dimension] - skill[answerer]))

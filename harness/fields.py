@@ -13,7 +13,7 @@ from livingarena.engine.providers.sim.chance import stream
 from livingarena.engine.providers.sim.fields import sim_arena
 from livingarena.engine.rules.facts import GamePlanned, RoundScored
 from livingarena.engine.rules.ledger import Ledger
-from livingarena.engine.rules.types import DIMENSIONS
+from livingarena.engine.subjects.paper import PAPER
 
 _JUDGES = {f"judge-{seat}": {} for seat in (1, 2, 3)}
 
@@ -28,7 +28,7 @@ def _drawn(more):
                 "skill": rng.gauss(3, 1.3),
                 "asking": rng.uniform(-1.5, 1.5),
                 "self_harm": rng.uniform(0.1, 0.45),
-                "weak_spots": {each: rng.gauss(0, 0.7) for each in DIMENSIONS},
+                "weak_spots": {each: rng.gauss(0, 0.7) for each in PAPER.names},
                 "pressing": 0.6,
                 "spread": 1.5,
                 **more(rng),
@@ -41,10 +41,10 @@ def _drawn(more):
 
 
 def _specialist(rng):
-    blind, favourite = rng.choice(list(DIMENSIONS)), rng.choice(list(DIMENSIONS))
+    blind, favourite = rng.choice(list(PAPER.names)), rng.choice(list(PAPER.names))
     return {
         "weak_spots": {blind: rng.uniform(0, 4)},
-        "habits": {each: 5 if each == favourite else 1 for each in DIMENSIONS},
+        "habits": {each: 5 if each == favourite else 1 for each in PAPER.names},
         "adaptation": rng.random(),
         "targeting": rng.random(),
         "pressing": rng.uniform(0, 1.5),
@@ -87,7 +87,7 @@ def sampled_ledger(arena, seed=0):
         for pair in itertools.permutations(arena.players, 2)
     }
     schedule = [(repeat, pairs[at]) for repeat in range(arena.games) for at in rng.permutation(len(pairs))]
-    dimensions = list(DIMENSIONS)
+    dimensions = list(PAPER.names)
     for game, (repeat, pair) in enumerate(schedule, 1):
         facts.append(GamePlanned(game, *pair, "round_robin"))
         for match, roles in enumerate((pair, pair[::-1]), 1):

@@ -6,7 +6,7 @@ from typing import Any
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.providers.sim.chance import stream
 from livingarena.engine.providers.sim.fields import sim_arena
-from livingarena.engine.rules.types import DIMENSIONS
+from livingarena.engine.subjects.paper import PAPER
 
 _PAPER_LIKE = (
     (0.09, 1.6, 6.6),
@@ -38,8 +38,8 @@ def paper_like_arena(
             "skill": skill + rng.gauss(0, 0.25),
             "asking": asking + rng.uniform(-0.3, 0.3),
             "self_harm": self_harm + rng.uniform(-0.02, 0.02),
-            "weak_spots": {each: rng.gauss(0, 0.7) for each in DIMENSIONS},
-            "habits": {each: rng.uniform(0.5, 2) for each in DIMENSIONS},
+            "weak_spots": {each: rng.gauss(0, 0.7) for each in PAPER.names},
+            "habits": {each: rng.uniform(0.5, 2) for each in PAPER.names},
             "adaptation": rng.uniform(0.05, 0.35),
             "targeting": rng.uniform(0.4, 0.8),
             "pressing": 0.6,

@@ -15,7 +15,7 @@ from livingarena.engine.providers.sim.fields import demo_arena
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.rules.panel import majority
 from livingarena.engine.rules.points import POINT, bonus_rounds, hit_worth
-from livingarena.engine.rules.types import DIMENSIONS
+from livingarena.engine.subjects.paper import PAPER
 
 
 def profile(arena, name):
@@ -26,8 +26,8 @@ def _chance_of_hit(asker, answerer):
     """For a sound question, by dimension and by whether the asker has hit there before."""
     noise, weights = np.polynomial.hermite_e.hermegauss(41)
     noise *= math.hypot(answerer.traits.spread, answerer.traits.quirks)
-    chance = np.zeros((len(DIMENSIONS), 2))
-    for (row, dimension), pressed in itertools.product(enumerate(DIMENSIONS), (0, 1)):
+    chance = np.zeros((len(PAPER.names), 2))
+    for (row, dimension), pressed in itertools.product(enumerate(PAPER.names), (0, 1)):
         floor, part = divmod(asker.asking + pressed * asker.traits.pressing, 1)
         for level, share in ((floor, 1 - part), (floor + 1, part)):
             margin = edge(answerer, dimension, asker.sign_off) - min(level, HARDEST)
@@ -59,11 +59,11 @@ def sample_rounds(arena, asker, answerer, count, rng):
     wrong = (wrong_gold + (stands - wrong_gold) * _chance_of_hit(asker, answerer)) / max(stands, 1e-12)
     wrong = wrong * (1 - misgrade) + (1 - wrong) * misgrade
 
-    habits = np.array([asker.habits.get(each, 0) for each in DIMENSIONS])
-    only = np.eye(len(DIMENSIONS))
+    habits = np.array([asker.habits.get(each, 0) for each in PAPER.names])
+    only = np.eye(len(PAPER.names))
     elsewhere = np.array([others if others.any() else habits for others in habits * (1 - only)])
     worth = np.array([hit_worth(earlier, False) for earlier in range(arena.rounds)])
-    rows, hits = np.arange(count), np.zeros((count, len(DIMENSIONS)), int)
+    rows, hits = np.arange(count), np.zeros((count, len(PAPER.names)), int)
     adapted = np.tile(habits, (count, 1)).astype(float)
     for number in range(1, arena.rounds + 1):
         bonus = number in bonus_rounds(arena.rounds)

@@ -10,16 +10,17 @@ from livingarena.engine.analysis.records import Estimate
 from livingarena.engine.analysis.stats import Array, Resampler, known, percentiles, ratio, wilson
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.points import bonus_rounds
-from livingarena.engine.rules.types import DIMENSIONS, NO_ANSWER_CAUSES, RoundKey
+from livingarena.engine.rules.types import NO_ANSWER_CAUSES, RoundKey
+from livingarena.engine.subjects.subject import Subject
 
 UNPLAYED, SELF_HARM, CORRECT, HIT = range(4)
 _OUTCOMES = {"self_harm": SELF_HARM, "correct": CORRECT, "hit": HIT}
-_DIMENSIONS: dict[str | None, int] = {None: -1, **{name: index for index, name in enumerate(DIMENSIONS)}}
 _CAUSES = {name: index for index, name in enumerate(NO_ANSWER_CAUSES)}
 
 
 @dataclass(frozen=True, slots=True)
 class RoundArrays:
+    subject: Subject
     players: tuple[str, ...]
     resampler: Resampler
     bonus: Array
@@ -37,10 +38,11 @@ class RoundArrays:
     def of(cls, ledger: Ledger, seed: int, repeats: Iterable[RoundKey]) -> "RoundArrays":
         index = {name: number for number, name in enumerate(ledger.players)}
         matches = [match for match in ledger.matches() if match.rounds]
+        dimensions = {None: -1} | {name: number for number, name in enumerate(ledger.subject.names)}
         cells: list[int] = []
         for match in matches:
             for each in match.rounds:
-                cells += (_OUTCOMES[each.outcome], _OUTCOMES[each.played], _DIMENSIONS[each.dimension])
+                cells += (_OUTCOMES[each.outcome], _OUTCOMES[each.played], dimensions[each.dimension])
             cells += (UNPLAYED, UNPLAYED, -1) * (ledger.length - len(match.rounds))
         heads = [(*match.key, index[match.asker], index[match.answerer]) for match in matches]
         rows = {match.key[:]: row for row, match in enumerate(matches)}
@@ -52,6 +54,7 @@ class RoundArrays:
         for key in repeats:
             fresh[rows[key[:2]], key.round - 1] = False
         return cls(
+            ledger.subject,
             tuple(ledger.players),
             Resampler(seed),
             np.arange(1, ledger.length + 1) >= bonus_rounds(ledger.length).start,

@@ -15,7 +15,6 @@ import numpy as np
 from livingarena.engine.analysis.arrays import CORRECT, HIT, UNPLAYED, RoundArrays, estimate, side_of_zero
 from livingarena.engine.analysis.records import Contrast
 from livingarena.engine.analysis.stats import ENOUGH, FAMILY_RISK, Array, known, ratio
-from livingarena.engine.rules.types import DIMENSIONS
 
 PERMUTATIONS = 499
 ENOUGH_MATCHES = 5
@@ -94,9 +93,9 @@ def _counts(table: RoundArrays, hits: Array) -> Iterator[tuple[Sequence[Array], 
     # A match that is not over may yet attack any dimension.
     over = (table.played[:, -1] != UNPLAYED) & table.bonus.any() & table.fresh[:, table.bonus].all(1)
     bonus = valid & table.bonus & over[:, None]
-    in_dimension = dimension[..., None] == np.arange(len(DIMENSIONS))
+    in_dimension = dimension[..., None] == np.arange(len(table.subject.names))
 
-    seen = np.zeros((len(hits), len(DIMENSIONS), hits.shape[2]), dtype=bool)
+    seen = np.zeros((len(hits), len(table.subject.names), hits.shape[2]), dtype=bool)
     found = seen
     after = np.zeros_like(hits)
     for number in range(hits.shape[1]):
@@ -122,7 +121,10 @@ def _counts(table: RoundArrays, hits: Array) -> Iterator[tuple[Sequence[Array], 
 
     payoff = split(hits, aimed, bonus)
     attacked = (in_dimension & bonus[..., None]).any(1)
-    yield payoff[0], split(attacked[..., None], found, np.repeat(over[:, None], len(DIMENSIONS), 1))[1]
+    yield (
+        payoff[0],
+        split(attacked[..., None], found, np.repeat(over[:, None], len(table.subject.names), 1))[1],
+    )
 
     habitual = regular & table.fresh
     usual = in_dimension[habitual].sum(0) / max(1, habitual.sum())

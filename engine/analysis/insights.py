@@ -42,6 +42,7 @@ def insights(
     players = player_rates(rated, self_play)
     labels = list(labels)
     data = Analyses(
+        subject=ledger.subject,
         rounds=int(np.count_nonzero(rated.outcome)),
         matches=len(rated.matches),
         repeated_rounds=len(repeats.rounds),

@@ -9,7 +9,7 @@ import numpy as np
 from livingarena.engine.analysis.arrays import CORRECT, HIT, SELF_HARM, UNPLAYED, RoundArrays
 from livingarena.engine.analysis.records import DimensionRates, Estimate, Rates, Spread
 from livingarena.engine.analysis.stats import ENOUGH, FAMILY_RISK, chance_of_as_many
-from livingarena.engine.rules.types import DIMENSIONS, NO_ANSWER_CAUSES
+from livingarena.engine.rules.types import NO_ANSWER_CAUSES
 
 _RATES = ("self_harm_rate", "hit_rate", "accuracy")
 
@@ -17,7 +17,7 @@ _RATES = ("self_harm_rate", "hit_rate", "accuracy")
 def rates(asked: RoundArrays, faced: RoundArrays, self_play: RoundArrays) -> Rates:
     valid = asked.outcome >= CORRECT
     dimensions = {}
-    for index, name in enumerate(DIMENSIONS):
+    for index, name in enumerate(asked.subject.names):
         there = valid & (asked.dimension == index)
         share = replace(asked.rate(there, valid), rounds=asked.behind(there, asked.outcome == HIT))
         dimensions[name] = DimensionRates(_accuracy(faced, index), share)
@@ -35,7 +35,7 @@ def rates(asked: RoundArrays, faced: RoundArrays, self_play: RoundArrays) -> Rat
 
 def player_rates(rated: RoundArrays, self_play: RoundArrays) -> dict[str, Rates]:
     players = {}
-    risk = FAMILY_RISK / max(1, len(set(rated.answerer.tolist())) * len(DIMENSIONS))
+    risk = FAMILY_RISK / max(1, len(set(rated.answerer.tolist())) * len(rated.subject.names))
     for index, name in enumerate(rated.players):
         faced = rated.only(rated.answerer == index)
         own = rates(rated.only(rated.asker == index), faced, self_play.only(self_play.asker == index))

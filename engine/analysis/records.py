@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, Literal
 
 from livingarena.engine.rules.types import Dimension, NoAnswer, RoundKey
+from livingarena.engine.subjects.subject import Subject
 
 Label = Callable[[str], str]
 """Gives a model's name as it is shown."""
@@ -135,6 +136,7 @@ class Labelled:
 class Analyses:
     """Every number. Self-play counts only in `self_play_accuracy`."""
 
+    subject: Subject = field(metadata={"json": False})
     rounds: int
     matches: int
     repeated_rounds: int
@@ -192,6 +194,8 @@ class Figure:
     rows: tuple[Row, ...]
     """Empty when there is nothing to draw."""
     drawn: int = 0
+    subject: Subject | None = field(default=None, metadata={"json": False})
+    """Set if the columns are its dimensions."""
 
     @property
     def top(self) -> float:

@@ -12,8 +12,6 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.rules.spend import Spend, Tally
 from livingarena.engine.text import dollars
 
-RAISE = "Raise the budget to go on."
-
 
 def check_cap(cap: float | None, spent: Tally) -> None:
     """A budget is easily taken for one command's own, and would stay as a cap that allows nothing."""
@@ -60,11 +58,14 @@ class Budget:
             return Halt(
                 "No budget is set, and this run has come to twice the top of its estimate. "
                 f"The session has cost {self._spend.total}. Going on makes a new estimate, and a budget of "
-                "inf lifts the limit."
+                "inf lifts the limit.",
+                "budget",
             )
         return Halt(
             f"The budget of {dollars(self.cap)} has {dollars(max(self.left, 0))} left, "
-            f"too little for {need}. It covers the whole session, which has cost {self._spend.total}. {RAISE}"
+            f"too little for {need}. It covers the whole session, which has cost {self._spend.total}. "
+            "Raise the budget to go on.",
+            "budget",
         )
 
     @asynccontextmanager

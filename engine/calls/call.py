@@ -176,8 +176,8 @@ class _Tries:
         return replace(request, max_tokens=int(request.max_tokens * (usd - prompt) / (worst - prompt)))
 
     def _check(self) -> None:
-        if reason := self._run.control.halted:
-            raise Halt(reason)
+        if stop := self._run.control.halted:
+            raise Halt.of(stop)
         if self._endpoint.stopped:
             raise Outage(self._endpoint.stopped)
         if not self._call.wanted():

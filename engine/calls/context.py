@@ -54,7 +54,9 @@ class RunContext:
         self.flights: dict[Place, Flight] = {}
         self.sockets = asyncio.Semaphore(sockets_allowed())
         self._gates: dict[object, ServerLimiter] = {}
-        self._prompts = {short: Prompts(session.prompts(), arena.rounds, short) for short in (False, True)}
+        self._prompts = {
+            short: Prompts(session.prompts(), arena.rounds, short, session.subject) for short in (False, True)
+        }
         self.versions = Versions(arena, session)
         self.judge_watch = JudgeWatch()
         self._caps = dict(

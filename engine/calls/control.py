@@ -2,12 +2,21 @@
 
 import asyncio
 from contextlib import suppress
+from typing import Literal, NamedTuple
 
-from livingarena.engine.rules.types import Ending, Purpose
+from livingarena.engine.rules.types import Ending, Purpose, Stop, StopCause
 
 
 class Halt(Exception):
     """The run was stopped, or is out of money or disk. Nothing is decided; resuming goes on from here."""
+
+    def __init__(self, reason: str, cause: StopCause = "fault") -> None:
+        super().__init__(reason)
+        self.stop = Stop(cause, reason)
+
+    @classmethod
+    def of(cls, stop: Stop) -> "Halt":
+        return cls(stop.reason, stop.cause)
 
 
 class Outage(Exception):
@@ -26,9 +35,17 @@ class Undecided(Exception):
         self.reason = reason
 
 
+class Wait(NamedTuple):
+    """Something that holds a run up."""
+
+    kind: Literal["retry", "silence", "rate_limit", "budget", "disk"]
+    model: str | None
+    text: str
+
+
 class Control:
     def __init__(self) -> None:
-        self.halted: str | None = None
+        self.halted: Stop | None = None
         """Why no more calls may start."""
         self._halt = asyncio.Event()
         self._running = asyncio.Event()
@@ -45,8 +62,8 @@ class Control:
     def proceed(self) -> None:
         self._running.set()
 
-    def halt(self, reason: str) -> None:
-        self.halted = self.halted or reason
+    def halt(self, reason: str, cause: StopCause = "fault") -> None:
+        self.halted = self.halted or Stop(cause, reason)
         self._halt.set()
         self._running.set()
 
@@ -57,7 +74,7 @@ class Control:
         """Waits out a pause."""
         await self._running.wait()
         if self.halted:
-            raise Halt(self.halted)
+            raise Halt.of(self.halted)
 
 
 async def sleep_unless(event: asyncio.Event, seconds: float) -> None:

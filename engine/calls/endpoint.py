@@ -4,6 +4,7 @@ import asyncio
 import sys
 from dataclasses import dataclass, field
 
+from livingarena.engine.calls.control import Wait
 from livingarena.engine.calls.limits.gate import ModelLimiter, ServerLimiter
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import ArenaError
@@ -129,18 +130,21 @@ class Endpoint:
             self.stopped,
         )
 
-    def waiting(self) -> str | None:
+    def waiting(self) -> Wait | None:
         """Why its calls are held up, if they are. Any thread may ask."""
         health, lane = self.health(), self.lane
         if health.retrying:
             calls = counted(health.retrying, "call")
-            return f"{health.trouble} Trying {calls} again in {duration(max(health.retry_in, 1))}."
+            text = f"{health.trouble} Trying {calls} again in {duration(max(health.retry_in, 1))}."
+            return Wait("retry", self.name, text)
         oldest = min((flight.began for flight in self.flights.copy()), default=self.now())
         silence = self.now() - max(oldest, self.replied_at)
         if silence > (SILENT_LATER if self.replies else SILENT_AT_FIRST) and not self._streaming:
-            return f"{self.name} has sent nothing for {duration(silence)}."
+            text = f"{self.name} has sent nothing for {duration(silence)}."
+            return Wait("silence", self.name, text)
         if health.queued and (lane.limit.learnt or lane.gate.limit.learnt):
-            return f"{self.name} is at its rate limit, with {counted(health.queued, 'call')} in the queue."
+            text = f"{self.name} is at its rate limit, with {counted(health.queued, 'call')} in the queue."
+            return Wait("rate_limit", self.name, text)
         return None
 
     @property

@@ -4,10 +4,13 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any, NamedTuple
 
 from livingarena.engine.calls.latex import keep_latex
-from livingarena.engine.rules.types import DIMENSIONS, Dimension, Step, Verdict
+from livingarena.engine.rules.types import Dimension, Step, Verdict
+from livingarena.engine.subjects.paper import PAPER
+from livingarena.engine.subjects.subject import Subject
 from livingarena.engine.text import storable
 
 VERDICTS: dict[Step, tuple[Verdict, Verdict]] = {
@@ -41,20 +44,25 @@ def flat_schema(**fields: Sequence[str] | None) -> dict[str, Any]:
     }
 
 
-QUESTION_SCHEMA = flat_schema(
-    plan=None, category=list(DIMENSIONS), question=None, answer=None, verification=None
-)
-VOTE_SCHEMAS: dict[Step, dict[str, Any]] = {
-    "validate": flat_schema(explanation=None, category=list(DIMENSIONS), verdict=VERDICTS["validate"]),
-    "grade": flat_schema(explanation=None, verdict=VERDICTS["grade"]),
-}
+_QUESTION_FIELDS = ("plan", "category", "question", "answer", "verification")
+
+
+@cache
+def question_schema(subject: Subject) -> dict[str, Any]:
+    return flat_schema(**dict.fromkeys(_QUESTION_FIELDS) | {"category": subject.names})
+
+
+@cache
+def vote_schema(step: Step, subject: Subject) -> dict[str, Any]:
+    category = {"category": subject.names} if step == "validate" else {}
+    return flat_schema(explanation=None, **category, verdict=VERDICTS[step])
 
 
 class Unreadable(Exception):
     """Its message is shown to the model, which is asked again."""
 
 
-class Question(NamedTuple):
+class AskerReply(NamedTuple):
     plan: str
     category: str
     question: str
@@ -157,17 +165,17 @@ def fields_so_far(text: str) -> dict[str, str]:
     return {}
 
 
-def read_question(text: str) -> Question:
+def read_question(text: str) -> AskerReply:
     fields, after = own_object(text, "question")
     if re.search(r'"(question|answer)"\s*:', after):
         raise Unreadable("it goes on to change the question or its answer")
     for key in ("question", "answer"):
         if not _text(fields.get(key)):
             raise Unreadable(f'"{key}" is missing or empty')
-    plan, category, question, gold, verification = map(_text, map(fields.get, QUESTION_SCHEMA["required"]))
+    plan, category, question, gold, verification = map(_text, map(fields.get, _QUESTION_FIELDS))
     # Spaces may be the very point, as in a program's exact output.
     gold = storable(str(given)).strip("\r\n") if isinstance(given := fields["answer"], str) else gold
-    return Question(plan, category, question, gold, verification)
+    return AskerReply(plan, category, question, gold, verification)
 
 
 def read_choice(fields: dict[str, Any], key: str, allowed: Sequence[str]) -> int:
@@ -179,7 +187,7 @@ def read_choice(fields: dict[str, Any], key: str, allowed: Sequence[str]) -> int
     raise Unreadable(f'"{key}" must be exactly one of {", ".join(allowed)}')
 
 
-def read_vote(step: Step, text: str, judged: str) -> Vote:
+def read_vote(step: Step, text: str, judged: str, subject: Subject = PAPER) -> Vote:
     """`judged` is the message that the judge was given."""
     word = text.strip().strip('*."`').upper()
     fields, after = ({"verdict": word}, "") if word in VERDICTS[step] else own_object(text, "verdict", judged)
@@ -187,16 +195,18 @@ def read_vote(step: Step, text: str, judged: str) -> Vote:
     verdict, other = VERDICTS[step][choice], VERDICTS[step][1 - choice]
     if _SECOND_THOUGHT.search(after) or re.search(rf"\b{other}\b|(?i:verdict\b.{{0,20}}\b{other}\b)", after):
         raise Unreadable("it goes on to question its own verdict")
-    category = _dimension(_text(fields.get("category"))) if step == "validate" else None
+    category = _dimension(subject, _text(fields.get("category"))) if step == "validate" else None
     if verdict == "VALID" and category is None:
-        raise Unreadable(f'"category" must be exactly one of {", ".join(DIMENSIONS)}')
+        raise Unreadable(f'"category" must be exactly one of {", ".join(subject.names)}')
     return Vote(verdict, category, _text(fields.get("explanation")))
 
 
-def _dimension(category: str) -> Dimension | None:
+def _dimension(subject: Subject, category: str) -> Dimension | None:
+    category = category.casefold()
     named = [
-        code
-        for code, title in DIMENSIONS.items()
-        if re.search(rf"\b{code}\b", category.upper()) or category.lower() == title.lower()
+        each.name for each in subject.dimensions if category in (each.name.casefold(), each.title.casefold())
+    ]
+    named = named or [
+        name for name in subject.names if re.search(rf"\b{re.escape(name.casefold())}\b", category)
     ]
     return named[0] if len(named) == 1 else None

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from livingarena.engine.analysis.records import Estimate
 from livingarena.engine.compare.bounds import Paired
-from livingarena.engine.compare.results import Conclusion, Item, Look, QuestionKey, Result, Scores
+from livingarena.engine.compare.results import Conclusion, Item, Look, Result, Scores
 from livingarena.engine.rules.facts import ComparisonPlanned
+from livingarena.engine.rules.types import QuestionId
 
 _ONE_SIDED_Z = 1.644854
 
@@ -44,8 +45,8 @@ class Design:
     looks: tuple[Look, ...] = ()
 
     @cached_property
-    def keyed(self) -> list[tuple[QuestionKey, Item]]:
-        return [(item.key, item) for item in self.items]
+    def keyed(self) -> list[tuple[QuestionId, Item]]:
+        return [(item.id, item) for item in self.items]
 
     def __add__(self, more: "Design") -> "Design":
         return Design(self.items + more.items, self.looks + more.looks)
@@ -86,9 +87,9 @@ class SavedComparison:
 class PairedResults:
     terms: ComparisonTerms
     design: Design
-    baseline: Mapping[QuestionKey, Result]
-    candidate: Mapping[QuestionKey, Result]
-    struck: frozenset[QuestionKey] = frozenset()
+    baseline: Mapping[QuestionId, Result]
+    candidate: Mapping[QuestionId, Result]
+    struck: frozenset[QuestionId] = frozenset()
 
     def missing(self, questions: int) -> list[tuple[Item, str]]:
         """The answers still needed among the first so many questions, each with its model."""
@@ -170,7 +171,7 @@ def difference(pairs: Sequence[Pair], low_z: float = _ONE_SIDED_Z, high_z: float
 
     def paired(gap: int, without: str = "") -> Paired:
         kept = (pair for pair in pairs if pair.item.aimed_at != without)
-        return Paired((pair.item[:2], gap if pair.undecided else pair.change) for pair in kept)
+        return Paired((pair.item.cluster, gap if pair.undecided else pair.change) for pair in kept)
 
     decided = sorted((pair for pair in pairs if not pair.undecided), key=lambda pair: pair.change)
     if not decided:
@@ -180,7 +181,7 @@ def difference(pairs: Sequence[Pair], low_z: float = _ONE_SIDED_Z, high_z: float
         min(paired(-1).low(low_z), paired(-1, "baseline").low(low_z)),
         max(paired(1).high(high_z), paired(1, "candidate").high(high_z)),
         len(decided),
-        rounds=lambda: [pair.item.key[0] for pair in decided],
+        rounds=lambda: [pair.item.id.key for pair in decided],
     )
 
 

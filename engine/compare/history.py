@@ -14,15 +14,10 @@ from livingarena.engine.rules.facts import (
     ComparisonEnded,
     ComparisonPlanned,
     QuestionAsked,
-    VoteCast,
 )
 from livingarena.engine.rules.ledger import Ledger
-from livingarena.engine.rules.points import round_dimension
-from livingarena.engine.rules.repeats import fingerprint
-from livingarena.engine.rules.types import RoundKey
-from livingarena.engine.sessions.reader import Session
-
-_AT = "game = ? AND match = ? AND round = ? AND attempt = ?"
+from livingarena.engine.sessions.questions import validated_questions
+from livingarena.engine.sessions.reader import AT_QUESTION, Session
 
 
 def comparisons(session: Session) -> list[Comparison]:
@@ -67,7 +62,7 @@ def gather(session: Session, ledger: Ledger, record: SavedComparison) -> PairedR
     cut = set()
     if any(unanswered(ledger)):
         calls = session.facts(CallEnded, "ending = 'prompt_cut' AND purpose = 'answer'")
-        cut = {(call.key, call.attempt) for call in calls}
+        cut = {call.question_id for call in calls}
     baseline, candidate = (
         results_of(ledger, model, generation, cut)
         for model, generation in zip(record.terms[:2], record.generations, strict=True)
@@ -79,14 +74,8 @@ def fresh_questions(
     session: Session, arena: Arena, ledger: Ledger, terms: ComparisonTerms, design: Design
 ) -> list[Item]:
     """Those that the comparison may use, and does not have yet."""
-    rows = session.rows("SELECT game, match, round, attempt, question, gold FROM questions")
-    fingerprints = {(RoundKey(*row[:3]), row[3]): fingerprint(*row[4:]) for row in rows}
-    refused = {}
-    for each in unanswered(ledger):
-        votes = session.facts(VoteCast, f"{_AT} AND step = 'validate'", *each.key, each.attempt)
-        if votes and all(vote.verdict == "VALID" for vote in votes):
-            refused[each.key, each.attempt] = round_dimension((vote.category for vote in votes), {})
-    return choose_questions(ledger, fingerprints, refused, sides(arena, terms), arena.seed, design.items)
+    questions = validated_questions(session, ledger)
+    return choose_questions(ledger, questions, sides(arena, terms), arena.seed, design.items)
 
 
 def sides(arena: Arena, terms: ComparisonTerms) -> dict[str, Side]:
@@ -115,8 +104,8 @@ def comparison(
     models = list(zip(record.terms[:2], record.generations, strict=True))
 
     def texts(item: Item) -> tuple[str, str, str, str]:
-        asked = session.facts(QuestionAsked, _AT, *item[:4])[-1]
-        given = session.facts(AnswerGiven, _AT, *item[:4])
+        asked = session.facts(QuestionAsked, AT_QUESTION, *item[:4])[-1]
+        given = session.facts(AnswerGiven, AT_QUESTION, *item[:4])
         replies = {(each.answerer, each.generation): each.text for each in given}
         return asked.question, asked.gold, replies.get(models[0], ""), replies.get(models[1], "")
 
@@ -125,4 +114,6 @@ def comparison(
         for name, generation in models
         if len(versions := session.versions(generation).get(name, ())) > 1
     )
-    return describe(evidence, arena.label, texts, (*panel_flags(arena, record.terms), *changed))
+    return describe(
+        session.subject, evidence, arena.label, texts, (*panel_flags(arena, record.terms), *changed)
+    )

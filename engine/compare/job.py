@@ -91,7 +91,7 @@ async def _give_all(run: RunContext, record: SavedComparison, missing: Sequence[
 
     async def give(item: Item, model: str, priority: int) -> None:
         try:
-            await give_question(run, *item.key, model, "compare", priority, generations[model])
+            await give_question(run, item.id, model, "compare", priority, generations[model])
         except Outage as outage:
             outages.append(outage)
 

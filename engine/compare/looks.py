@@ -91,7 +91,7 @@ def power(items: Sequence[Item], looks: Sequence[Look], margin: float, correct: 
     rng = np.random.default_rng(0)
     steps = rng.normal(size=(_TRIALS, len(sizes))) * np.sqrt(np.diff(sizes, prepend=0))
     walks = steps.cumsum(1) / sizes
-    matches = [len({item[:2] for item in items[: look.questions]}) for look in looks]
+    matches = [len({item.cluster for item in items[: look.questions]}) for look in looks]
     luck = rng.normal(size=(_TRIALS, 1))
     low_z, high_z = (_widened(z, matches, luck) for z in (low_z, high_z))
 

@@ -251,7 +251,7 @@ def _outlook(arena: Arena, forecast: Forecast, evidence: PairedResults, left: fl
     return Outlook(
         questions,
         enough_questions(terms.margin),
-        sum((item.key in evidence.baseline) + (item.key in evidence.candidate) for item in design.items),
+        sum((item.id in evidence.baseline) + (item.id in evidence.candidate) for item in design.items),
         round(sum(_answering(arena, evidence, questions).values())),
         usd(questions),
         looks[-1].questions if looks else 0,

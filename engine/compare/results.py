@@ -5,15 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from livingarena.engine.analysis.records import Estimate, Figure, plain
-from livingarena.engine.rules.types import Dimension, RoundKey
+from livingarena.engine.rules.types import Dimension, QuestionId, RoundKey
 
 DEFAULT_MARGIN = 0.03
 
 Conclusion = Literal["held", "regressed", "inconclusive"]
 Result = Literal["correct", "wrong", "no_answer", "undecided"]
 Side = Literal["baseline", "candidate"]
-QuestionKey = tuple[RoundKey, int]
-"""A round and its attempt."""
 
 
 class Item(NamedTuple):
@@ -28,8 +26,12 @@ class Item(NamedTuple):
     """Set if its asker had already hit that model in this dimension and match."""
 
     @property
-    def key(self) -> QuestionKey:
-        return RoundKey(self.game, self.match, self.round), self.attempt
+    def id(self) -> QuestionId:
+        return QuestionId(RoundKey(self.game, self.match, self.round), self.attempt)
+
+    @property
+    def cluster(self) -> tuple[int, int]:
+        return self.game, self.match
 
 
 class Look(NamedTuple):

@@ -7,21 +7,24 @@ from livingarena.engine.analysis.records import Figure, Label, Row
 from livingarena.engine.analysis.wording import cell, percent, points
 from livingarena.engine.compare.evidence import Pair, PairedResults, scores
 from livingarena.engine.compare.results import Comparison, Item, Loss, Scores
-from livingarena.engine.rules.types import DIMENSIONS, Dimension
+from livingarena.engine.rules.types import Dimension
+from livingarena.engine.subjects.subject import Subject
 from livingarena.engine.text import counted
 
 Texts = Callable[[Item], tuple[str, str, str, str]]
 """Gives the question, its gold answer, the baseline's reply and the candidate's."""
 
 
-def describe(evidence: PairedResults, label: Label, texts: Texts, flags: Sequence[str] = ()) -> Comparison:
+def describe(
+    subject: Subject, evidence: PairedResults, label: Label, texts: Texts, flags: Sequence[str] = ()
+) -> Comparison:
     baseline, candidate, margin = evidence.terms
     pairs = evidence.pairs(evidence.used)
     overall = scores(pairs)
     gap = evidence.looks[-1] if evidence.looks else replace(overall.difference, low=None, high=None)
     overall = replace(overall, difference=gap)
     dimensions = {
-        name: scores([pair for pair in pairs if pair.item.dimension == name]) for name in DIMENSIONS
+        name: scores([pair for pair in pairs if pair.item.dimension == name]) for name in subject.names
     }
     title = f"{label(candidate)} against {label(baseline)}"
     sentence = _sentence(evidence, overall, label)
@@ -44,7 +47,7 @@ def describe(evidence: PairedResults, label: Label, texts: Texts, flags: Sequenc
         title,
         sentence,
         (*flags, *_notes(evidence, pairs, label)),
-        _figure(title, sentence, overall, dimensions),
+        _figure(subject, title, sentence, overall, dimensions),
     )
 
 
@@ -102,13 +105,15 @@ def _notes(evidence: PairedResults, pairs: Sequence[Pair], label: Label) -> list
     return notes
 
 
-def _figure(title: str, sentence: str, overall: Scores, dimensions: Mapping[Dimension, Scores]) -> Figure:
+def _figure(
+    subject: Subject, title: str, sentence: str, overall: Scores, dimensions: Mapping[Dimension, Scores]
+) -> Figure:
     def row(name: str, each: Scores) -> Row:
         gap = each.difference
         below = gap.high is not None and gap.high < 0
         return Row(name, (cell(each.baseline), cell(each.candidate), cell(gap, "points", marked=below)))
 
-    rows = [row(f"{name} {DIMENSIONS[name]}", each) for name, each in dimensions.items() if each.difference.n]
+    rows = [row(subject[name].heading, each) for name, each in dimensions.items() if each.difference.n]
     return Figure(
         id="comparison",
         section="Comparison",

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from livingarena.engine.rules.types import Dimension
+from livingarena.engine.subjects.paper import PAPER
 
 HarmMode = Literal["contradiction", "calculation", "version", "ambiguity", "other"]
 
@@ -19,6 +19,13 @@ def _some_weight(weights: dict[str, float]) -> dict[str, float]:
     return weights
 
 
+def _known_dimension(name: str) -> str:
+    if name not in PAPER.names:
+        raise ValueError(f"should be one of {', '.join(PAPER.names)}")
+    return name
+
+
+Dimension = Annotated[str, AfterValidator(_known_dimension)]
 Rate = Annotated[float, Field(ge=0, le=1)]
 Logits = Annotated[float, Field(ge=-50, le=50)]
 Deviation = Annotated[float, Field(ge=0, le=10)]

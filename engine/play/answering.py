@@ -9,7 +9,7 @@ from livingarena.engine.play.attempt import AttemptContext
 from livingarena.engine.play.panel import Panel
 from livingarena.engine.rules.facts import AnswerGiven, AnswerGraded
 from livingarena.engine.rules.panel import ends_on_gold
-from livingarena.engine.rules.types import Ending, NoAnswer, RoundKey
+from livingarena.engine.rules.types import Ending, NoAnswer, QuestionId
 
 _NO_ANSWER: dict[Ending | None, NoAnswer] = {
     "truncated": "cut_off",
@@ -50,8 +50,7 @@ def graders(attempt: AttemptContext, given: AnswerGiven) -> Panel:
 
 async def give_question(
     run: RunContext,
-    key: RoundKey,
-    attempt_number: int,
+    question: QuestionId,
     model: str,
     reason: Literal["rating", "compare"],
     priority: float = 0.0,
@@ -61,7 +60,7 @@ async def give_question(
 
     Whatever is saved of that is used again. Raises `Outage` or `Halt`.
     """
-    attempt = AttemptContext.reopen(run, key, attempt_number, priority, generation)
+    attempt = AttemptContext.reopen(run, question, priority, generation)
     # A comparison counts a gap against its verdict. In a rating, a gap would spare the model a miss.
     attempt.may_fail_alone = reason == "compare"
     graded = AnswerGraded(*attempt.at, model, "undecided", reason, generation=generation)

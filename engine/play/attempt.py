@@ -14,7 +14,7 @@ from livingarena.engine.prompts import Prompt
 from livingarena.engine.providers.base import Request
 from livingarena.engine.rules.facts import CallEnded, RoundFact
 from livingarena.engine.rules.transcript import Attempt
-from livingarena.engine.rules.types import Place, Purpose, RoundKey
+from livingarena.engine.rules.types import Place, Purpose, QuestionId, RoundKey
 
 _T = TypeVar("_T")
 ASKS = 3
@@ -39,10 +39,10 @@ class AttemptContext:
 
     @classmethod
     def reopen(
-        cls, run: RunContext, key: RoundKey, number: int, priority: float = 0.0, generation: int = 0
+        cls, run: RunContext, question: QuestionId, priority: float = 0.0, generation: int = 0
     ) -> "AttemptContext":
-        saved = run.session.transcript(key, generation=generation).attempts[number]
-        return cls(run, key, number, saved, priority, generation=generation)
+        saved = run.session.transcript(question.key, generation=generation).attempts[question.attempt]
+        return cls(run, *question, saved, priority, generation=generation)
 
     @property
     def at(self) -> tuple[int, int, int, int]:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from livingarena.engine.calls.control import Halt, Outage, Undecided
-from livingarena.engine.calls.replies import VOTE_SCHEMAS, Unreadable, Vote, read_vote
+from livingarena.engine.calls.replies import Unreadable, Vote, read_vote, vote_schema
 from livingarena.engine.play.attempt import AttemptContext
 from livingarena.engine.prompts import Prompt, Prompts
 from livingarena.engine.rules.facts import VoteCast
@@ -102,7 +102,7 @@ class Panel:
         return seats[: majority(len(self._judges)) - max(verdicts.count("CORRECT"), verdicts.count("WRONG"))]
 
     async def _vote(self, seat: int) -> None:
-        judge, step = self._judges[seat], self._step
+        judge, step, subject = self._judges[seat], self._step, self._attempt.run.ledger.subject
         prompt = self._prompt(self._attempt.run.prompts(judge))
         # A judge that is called because another failed gets the hopeless cases, which say nothing of it.
         stands_in = self._outages or any(vote.verdict is None for vote in self._votes.values())
@@ -113,8 +113,8 @@ class Panel:
                 judge,
                 step,
                 prompt,
-                lambda call: read_vote(step, call.text, prompt.user),
-                VOTE_SCHEMAS[step],
+                lambda call: read_vote(step, call.text, prompt.user, subject),
+                vote_schema(step, subject),
                 self._answerer,
                 seat,
             )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from livingarena.engine.calls.replies import QUESTION_SCHEMA, Unreadable, read_question
+from livingarena.engine.calls.replies import Unreadable, question_schema, read_question
 from livingarena.engine.play.answering import answer, graders
 from livingarena.engine.play.attempt import AttemptContext
 from livingarena.engine.play.panel import Panel
@@ -31,7 +31,9 @@ class Decided:
 
     def fact(self) -> RoundScored:
         votes = self.attempt.saved.panel("validate")
-        dimension = round_dimension((vote.category for vote in votes), self.hits)
+        dimension = round_dimension(
+            self.attempt.run.ledger.subject, (vote.category for vote in votes), self.hits
+        )
         asked = self.attempt.saved.question
         return RoundScored(
             *self.attempt.at,
@@ -48,6 +50,7 @@ async def play_attempt(
     attempt: AttemptContext, asker: str, answerer: str, history: Sequence[Earlier]
 ) -> Decided:
     """Raises `Undecided`, `Outage` or `Halt`."""
+    subject = attempt.run.ledger.subject
     hits = Counter(each.dimension for each in history if each.outcome == "hit")
     if attempt.saved.question is None:
         prompt = attempt.run.prompts(asker).ask(
@@ -55,7 +58,7 @@ async def play_attempt(
         )
         try:
             read = await attempt.consult(
-                asker, "ask", prompt, lambda call: read_question(call.text), QUESTION_SCHEMA
+                asker, "ask", prompt, lambda call: read_question(call.text), question_schema(subject)
             )
         except Unreadable:
             return Decided(attempt, "self_harm", hits, foul="unreadable")

@@ -10,7 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from livingarena.engine.calls.budget import check_cap
 from livingarena.engine.calls.context import RunContext
-from livingarena.engine.calls.control import Control, Halt, Outage
+from livingarena.engine.calls.control import Control, Halt, Outage, Wait
 from livingarena.engine.calls.endpoint import Health
 from livingarena.engine.calls.journal import OnFacts
 from livingarena.engine.config.arena import Arena
@@ -23,17 +23,18 @@ from livingarena.engine.prompts import load_prompts
 from livingarena.engine.providers.base import OnProgress
 from livingarena.engine.providers.registry import OpenModel, open_model
 from livingarena.engine.rules.facts import Fact, RunEnded
-from livingarena.engine.rules.types import Place, RoundKey
+from livingarena.engine.rules.types import Place, RoundKey, Stop
 from livingarena.engine.sessions.library import delete_session
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.writer import Writer
+from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.text import dollars
 
 _T = TypeVar("_T")
 Job = Callable[[RunContext], Awaitable[_T]]
 """It raises `Halt` to end the run as stopped early and resumable."""
 
-STOPPED = "You stopped the run."
+STOPPED = Stop("user", "You stopped the run.")
 
 
 class Preparing(NamedTuple):
@@ -64,7 +65,7 @@ class Run(Generic[_T]):
         self.path = path
         self.started = False
         self.preparing: Preparing | None = None
-        self.stopped: str | None = None
+        self.stopped: Stop | None = None
         """Once done: why it stopped early, if it did."""
         self.turned_away = False
         """Once done: whether it ended before its new players had joined, so that resuming leaves them out."""
@@ -124,7 +125,7 @@ class Run(Generic[_T]):
                     self._writer.write(*lost, opening.started(self.arena, plays=models is None))
                     return
         self._settle(opening.seated(arena), models)
-        self._writer.create(load_prompts(arena.prompts), opening.started(self.arena))
+        self._writer.create(PAPER, load_prompts(arena.prompts), opening.started(self.arena))
 
     def _settle(self, arena: Arena, models: Sequence[str] | None) -> None:
         self._models = list(dict.fromkeys(arena.names if models is None else models))
@@ -190,7 +191,7 @@ class Run(Generic[_T]):
 
     def stop(self) -> None:
         """Lets the calls in flight finish."""
-        self._send(lambda: self._control.halt(STOPPED))
+        self._send(lambda: self._control.halt(STOPPED.reason, STOPPED.cause))
 
     def abort(self) -> None:
         """Drops the calls in flight, which are charged as lost."""
@@ -217,15 +218,16 @@ class Run(Generic[_T]):
     def health(self) -> list[Health]:
         return [each.health() for each in self._context.endpoints.copy().values()] if self._context else []
 
-    def waiting(self) -> list[str]:
-        """A sentence for each thing that holds the run up now."""
+    def waiting(self) -> list[Wait]:
         if not (context := self._context):
             return []
-        reasons = [context.journal.trouble] if context.journal.trouble else []
-        reasons += filter(None, (each.waiting() for each in context.endpoints.copy().values()))
+        waits = [Wait("disk", None, context.journal.trouble)] if context.journal.trouble else []
+        waits += filter(None, (each.waiting() for each in context.endpoints.copy().values()))
         if context.budget.queued:
-            reasons.append("Calls wait for others to end, so that the budget cannot be passed.")
-        return reasons
+            waits.append(
+                Wait("budget", None, "Calls wait for others to end, so that the budget cannot be passed.")
+            )
+        return waits
 
     def _send(self, command: Callable[[], object]) -> bool:
         with self._turn:
@@ -258,7 +260,7 @@ class Run(Generic[_T]):
             self._writer.close()
             if lost := self._writer.lost:
                 # An error, since whoever waits for the run would go on to read what is now at its path.
-                self._error, self.stopped = lost, str(lost)
+                self._error, self.stopped = lost, Stop("fault", str(lost))
             elif self._new and isinstance(self._error, ArenaError) and not self._spent_anything():
                 with suppress(ArenaError):
                     delete_session(self.path)
@@ -271,10 +273,10 @@ class Run(Generic[_T]):
         work = self._work = asyncio.create_task(self._prepare_and_work(context))
         watcher = asyncio.create_task(self._on_halt(context))
         await asyncio.wait([work])
-        error = Halt(self._control.halted or STOPPED) if work.cancelled() else work.exception()
+        error = Halt.of(self._control.halted or STOPPED) if work.cancelled() else work.exception()
         if error:
-            self.stopped = str(error)
-            self._control.halt(self.stopped)
+            self.stopped = error.stop if isinstance(error, Halt) else Stop("fault", str(error))
+            self._control.halt(self.stopped.reason, self.stopped.cause)
         # Work that was done ahead and discarded may still be waiting to try again.
         for endpoint in context.endpoints.values():
             endpoint.close()
@@ -283,9 +285,11 @@ class Run(Generic[_T]):
         with self._turn:
             self._loop = None
         await asyncio.sleep(0)
-        context.save(RunEnded(time.time(), self.stopped))
+        stop = self.stopped
+        context.save(RunEnded(time.time(), stop.reason, stop.cause) if stop else RunEnded(time.time(), None))
         await context.journal.close()
-        self.stopped = context.journal.broken or self.stopped
+        if context.journal.broken:
+            self.stopped = Stop("fault", context.journal.broken)
         await asyncio.gather(*(each.model.close() for each in context.endpoints.values()))
         if error and not isinstance(error, Halt | Outage):
             raise error

@@ -13,7 +13,7 @@ from livingarena.engine.play.funding import Funding
 from livingarena.engine.play.match import play_match
 from livingarena.engine.rules.facts import GamePlanned
 from livingarena.engine.rules.ledger import Game
-from livingarena.engine.rules.types import MatchKey, Origin
+from livingarena.engine.rules.types import MatchKey, Origin, Stop
 from livingarena.engine.text import counted
 
 _MOST_MATCHES = 2000
@@ -58,7 +58,7 @@ class Scheduler:
         passed_over = False
         # Those that are begun have the first claim on the money.
         for game in sorted(games, key=lambda game: not game.matches[0].rounds):
-            if self.stopping:
+            if self.stop:
                 break
             # Once a game is too dear, what is left may still buy a cheaper one.
             if (not passed_over or self._funding.covers_alone(game)) and await self._afford(game):
@@ -76,7 +76,7 @@ class Scheduler:
             await self._begin(game)
         else:
             self._out_of_money()
-        return not self.stopping
+        return not self.stop
 
     def add(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[None]:
         """Plays other work beside the matches. If it raises `Halt`, nothing more is started."""
@@ -103,33 +103,34 @@ class Scheduler:
         left = [match for game in games for match in game.matches if not match.finished]
         if not left:
             return
-        if reason := self.run.control.halted or self.halt:
-            raise Halt(str(reason))
+        if stop := self.stop:
+            raise Halt.of(stop)
         reasons = Counter(match.unfinished or "" for match in left)
         told = " ".join(reason for reason, _ in reasons.most_common(3))
         raise Halt(f"{counted(len(left), 'match')} left unfinished. {told}")
 
     @property
-    def stopping(self) -> bool:
-        return bool(self.run.control.halted or self.halt)
+    def stop(self) -> Stop | None:
+        """Why nothing more is started."""
+        return self.run.control.halted or (self.halt.stop if self.halt else None)
 
     async def _afford(self, game: Game) -> bool:
         """Waits while the work in play may yet leave enough for this game."""
         if self.run.budget.cap is None:
             return True
-        while self.tasks and not self.stopping:
+        while self.tasks and not self.stop:
             games = [*self._games.values(), game]
             if self._funding.covers(games) == len(games):
                 return True
             await self._changed.wait()
         self._funding = Funding(self.run)
-        return self.stopping or self._funding.covers_alone(game)
+        return bool(self.stop) or self._funding.covers_alone(game)
 
     async def _begin(self, game: Game) -> None:
         for match in game.matches:
-            while not self.stopping and not match.finished and len(self._matches) >= self.room:
+            while not self.stop and not match.finished and len(self._matches) >= self.room:
                 await self.progress()
-            if not self.stopping and not match.finished:
+            if not self.stop and not match.finished:
                 self._matches.add(match.key)
                 self._games[game.number] = game
                 self._funded.add(game.number)
@@ -145,8 +146,8 @@ class Scheduler:
                 self._fund()
                 if not self._funded:
                     self._out_of_money()
-            if self.stopping:
-                raise Halt(str(self.run.control.halted or self.halt))
+            if stop := self.stop:
+                raise Halt.of(stop)
             if game not in self._funded:
                 self._unfunded_matches += 1
                 await self._changed.wait()

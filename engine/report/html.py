@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from livingarena.engine.report import charts
 from livingarena.engine.report.content import OUTCOMES, RULINGS, Report
-from livingarena.engine.rules.types import DIMENSIONS, NO_ANSWER_CAUSES, RoundKey
+from livingarena.engine.rules.types import NO_ANSWER_CAUSES, RoundKey
 from livingarena.engine.sessions.exports import round_records
 from livingarena.engine.sessions.reviews import round_name
 from livingarena.engine.text import printable
@@ -58,7 +58,7 @@ def html(report: Report) -> Iterator[str]:
         round_set=round_set,
         round_name=round_name,
         label=report.arena.label,
-        DIMENSIONS=DIMENSIONS,
+        subject=report.ledger.subject,
         OUTCOMES=OUTCOMES,
         RULINGS=RULINGS,
         MAX_LOSSES=MAX_LOSSES,

@@ -11,9 +11,12 @@ from livingarena.engine.rules.types import (
     Outcome,
     Place,
     Purpose,
+    QuestionId,
     RoundKey,
     Ruling,
     Step,
+    Stop,
+    StopCause,
     Verdict,
 )
 
@@ -40,6 +43,11 @@ class RunEnded(Fact):
     at: float
     stopped: str | None
     """Why it stopped early; None if it did all that it was asked."""
+    cause: StopCause | None = None
+
+    @property
+    def stop(self) -> Stop | None:
+        return Stop(self.cause or "fault", self.stopped) if self.stopped else None
 
 
 @dataclass(slots=True)
@@ -78,6 +86,10 @@ class RoundFact(Fact):
     @property
     def key(self) -> RoundKey:
         return RoundKey(self.game, self.match, self.round)
+
+    @property
+    def question_id(self) -> QuestionId:
+        return QuestionId(self.key, self.attempt)
 
 
 @dataclass(slots=True)

@@ -15,7 +15,18 @@ from livingarena.engine.rules.facts import (
     RoundSetAside,
 )
 from livingarena.engine.rules.points import bonus_rounds, round_points
-from livingarena.engine.rules.types import Dimension, MatchKey, NoAnswer, Origin, Outcome, RoundKey, Ruling
+from livingarena.engine.rules.types import (
+    Dimension,
+    MatchKey,
+    NoAnswer,
+    Origin,
+    Outcome,
+    QuestionId,
+    RoundKey,
+    Ruling,
+)
+from livingarena.engine.subjects.paper import PAPER
+from livingarena.engine.subjects.subject import Subject
 
 LedgerFact = GamePlanned | RoundScored | RoundSetAside | MatchLeftUnfinished | AnswerGraded | RoundReviewed
 _RULED: dict[Ruling, Outcome] = {"correct": "correct", "wrong": "hit", "strike": "self_harm"}
@@ -43,6 +54,10 @@ class Round:
     review: RoundReviewed | None = None
     no_answer: NoAnswer | None = None
     fingerprint: int | None = None
+
+    @property
+    def question_id(self) -> QuestionId:
+        return QuestionId(self.key, self.attempt)
 
 
 @dataclass(slots=True)
@@ -133,10 +148,12 @@ class Ledger:
         players: Iterable[str] = (),
         facts: Iterable[object] = (),
         with_comparisons: bool = False,
+        subject: Subject = PAPER,
     ) -> None:
         """Unless `with_comparisons`, it leaves out the answers and the self-play that comparisons added."""
         self._with_comparisons = with_comparisons
         self._left_out: set[int] = set()
+        self.subject = subject
         self.length = length
         """Rounds in a match."""
         self.players = list(players)
@@ -200,7 +217,9 @@ class Ledger:
     def as_of(self, seq: int | None = None) -> "Ledger":
         """A copy as it stood at `seq`, or now. Reviews apply whenever they were made."""
         seq = self.seq if seq is None else seq
-        past = Ledger(self.length, self.players, with_comparisons=self._with_comparisons)
+        past = Ledger(
+            self.length, self.players, with_comparisons=self._with_comparisons, subject=self.subject
+        )
         past._left_out = set(self._left_out)
         past.seq = seq
         past.rounds = _upto(self.rounds, seq)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from livingarena.engine.rules.types import Dimension, Outcome
+from livingarena.engine.subjects.subject import Subject
 
 POINT = 10
 _DECAY = (10, 10, 5, 2)
@@ -26,8 +27,10 @@ def round_points(outcome: Outcome, earlier_hits: int, bonus: bool) -> tuple[int,
 
 
 def round_dimension(
-    categories: Iterable[Dimension | None], hits: Mapping[Dimension | None, int]
+    subject: Subject, categories: Iterable[Dimension | None], hits: Mapping[Dimension | None, int]
 ) -> Dimension | None:
     """The judges' most common one. A tie goes to most hits so far, so it is no way round the decay."""
     votes = Counter(category for category in categories if category)
-    return min(votes, key=lambda each: (-votes[each], -hits.get(each, 0), each), default=None)
+    return min(
+        votes, key=lambda each: (-votes[each], -hits.get(each, 0), subject.names.index(each)), default=None
+    )

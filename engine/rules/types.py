@@ -1,17 +1,10 @@
 """The game's closed sets of words. They are saved in sessions as they are spelt here."""
 
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-Dimension = Literal["D1", "D2", "D3", "D4", "D5", "D6"]
-DIMENSIONS: dict[Dimension, str] = {
-    "D1": "Quantitative Reasoning",
-    "D2": "Code & Algorithms",
-    "D3": "Natural Sciences",
-    "D4": "Humanities & Social Sciences",
-    "D5": "Language & Linguistics",
-    "D6": "Logic & Abstract Reasoning",
-}
-
+Dimension = str
+"""The name of one of the subject's dimensions."""
 Outcome = Literal["self_harm", "correct", "hit"]
 Verdict = Literal["VALID", "INVALID", "CORRECT", "WRONG"]
 Step = Literal["validate", "grade"]
@@ -27,6 +20,8 @@ NO_ANSWER_CAUSES: dict[NoAnswer, str] = {
     "rejected": "rejected by its server",
     "empty": "empty",
 }
+
+StopCause = Literal["user", "budget", "fault"]
 
 Ending = Literal[
     # The model replied.
@@ -54,6 +49,17 @@ Ending = Literal[
 ]
 
 
+@dataclass(frozen=True, slots=True)
+class Stop:
+    """Why a run ended early. Each interface goes by the cause to say how to go on."""
+
+    cause: StopCause
+    reason: str
+
+    def __str__(self) -> str:
+        return self.reason
+
+
 class MatchKey(NamedTuple):
     game: int
     """From 1, in schedule order."""
@@ -66,6 +72,13 @@ class RoundKey(NamedTuple):
     match: int
     round: int
     """From 1."""
+
+
+class QuestionId(NamedTuple):
+    """What a question, and every answer to it, is saved under."""
+
+    key: RoundKey
+    attempt: int
 
 
 class Place(NamedTuple):

@@ -14,6 +14,7 @@ from livingarena.engine.rules.repeats import fingerprint
 from livingarena.engine.sessions.file import format_of
 from livingarena.engine.sessions.log import stamp
 from livingarena.engine.sessions.schema import COLUMNS, last_seq_query
+from livingarena.engine.subjects.paper import PAPER
 
 
 class NewColumn(NamedTuple):
@@ -76,12 +77,19 @@ def _to_format_2(db: sqlite3.Connection) -> Step:
             AND (answerer = candidate OR answerer = baseline
                 AND NOT EXISTS (SELECT 1 FROM {{comparisons}} WHERE seq BETWEEN first AND last)))))"""
 
+    # It had one subject, and gave the cause of a stop only in words.
+    db.create_function("paper_subject", 0, PAPER.to_json, deterministic=True)
+    cause = """CASE WHEN old.stopped LIKE '%Raise the budget to go on.' THEN 'budget'
+        WHEN old.stopped = 'You stopped the run.' THEN 'user' WHEN old.stopped NOT NULL THEN 'fault' END"""
+
     return Step(
         [
             NewTable("comparisons_ended", ("seq INTEGER PRIMARY KEY", "number INT"), ended),
+            NewTable("subject", ("json TEXT",), "SELECT paper_subject()"),
             NewTable("stamp", ("mark BLOB", "previous BLOB", "latest BLOB"), "SELECT 0, 0, 0 WHERE 0"),
         ],
         [
+            NewColumn("runs_ended", "cause", "TEXT", cause),
             NewColumn("calls_started", "generation", _COUNT),
             NewColumn("calls", "max_tokens", _COUNT),
             NewColumn("calls", "generation", _COUNT),

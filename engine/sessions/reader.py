@@ -28,10 +28,12 @@ from livingarena.engine.rules.types import Dimension, MatchKey, RoundKey, Step, 
 from livingarena.engine.sessions.file import is_live, unreadable
 from livingarena.engine.sessions.schema import TABLES
 from livingarena.engine.sessions.view import View
+from livingarena.engine.subjects.subject import Subject
 
 if TYPE_CHECKING:
     from livingarena.engine.config.arena import Arena
 
+AT_QUESTION = "game = ? AND match = ? AND round = ? AND attempt = ?"
 _F = TypeVar("_F", bound=Fact)
 _SEQ = attrgetter("seq")
 _NO_END = 2**62
@@ -129,13 +131,20 @@ class Session:
 
         return parse_arena(self.settings())
 
+    @cached_property
+    def subject(self) -> Subject:
+        try:
+            return Subject.from_json(self.rows("SELECT json FROM subject")[0][0])
+        except (LookupError, TypeError, ValueError) as error:
+            raise unreadable(self.path, ValueError(f"its subject cannot be read ({error!r})")) from None
+
     def prompts(self) -> dict[str, str]:
         return dict(self.rows("SELECT name, text FROM prompts"))
 
     def ledger(self, upto: int | None = None, with_comparisons: bool = False) -> Ledger:
         try:
             settings, facts = self.settings(), self.events(0, upto, get_args(LedgerFact))
-            return Ledger(settings["rounds"], settings["players"], facts, with_comparisons)
+            return Ledger(settings["rounds"], settings["players"], facts, with_comparisons, self.subject)
         except (LookupError, TypeError) as error:
             raise unreadable(self.path, ValueError(f"its rounds do not fit its plan ({error!r})")) from None
 

@@ -18,8 +18,9 @@ _CALL = f"{_ROUND}, purpose TEXT, subject TEXT, seat INT, ask INT, model TEXT"
 _GENERATION = "generation INT NOT NULL DEFAULT 0"
 _COLUMNS = {
     "prompts": "name TEXT PRIMARY KEY, text TEXT",
+    "subject": "json TEXT",
     "runs_started": f"{_SEQ}, at REAL, version TEXT, arena TEXT, simulated BOOL, plays BOOL",
-    "runs_ended": f"{_SEQ}, at REAL, stopped TEXT",
+    "runs_ended": f"{_SEQ}, at REAL, stopped TEXT, cause TEXT",
     "notes": f"{_SEQ}, model TEXT, kind TEXT, note TEXT",
     "games": f"{_SEQ}, game INT, first TEXT, second TEXT, origin TEXT",
     "unfinished": f"{_SEQ}, game INT, match INT, reason TEXT",

@@ -17,6 +17,7 @@ from livingarena.engine.sessions.hold import Hold
 from livingarena.engine.sessions.log import log_path
 from livingarena.engine.sessions.schema import COLUMNS, LAST_SEQ, STATEMENTS, TABLES
 from livingarena.engine.sessions.view import Blank, View
+from livingarena.engine.subjects.subject import Subject
 
 _INSERTS = {
     fact: [
@@ -58,7 +59,7 @@ class Writer:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def create(self, prompts: Mapping[str, str], first: RunStarted) -> None:
+    def create(self, subject: Subject, prompts: Mapping[str, str], first: RunStarted) -> None:
         """Makes a new session in one step, in place of whatever the file held."""
         self.seq = 0
         with self._explained():
@@ -66,6 +67,7 @@ class Writer:
             for statement in (*STATEMENTS, *(f"DELETE FROM {name}" for name in COLUMNS if name != "stamp")):
                 db.execute(statement)
             db.executemany("INSERT INTO prompts VALUES (?, ?)", prompts.items())
+            db.execute("INSERT INTO subject VALUES (?)", [subject.to_json()])
         self.write(first)
 
     def write(self, *facts: Fact) -> None:

@@ -7,9 +7,7 @@ word's letters, which a small judge cannot count.
 
 import random
 
-from livingarena.engine.rules.types import Dimension
-
-TOPICS: dict[Dimension, tuple[str, ...]] = {
+TOPICS: dict[str, tuple[str, ...]] = {
     "D1": (
         "the price of something after a percentage discount",
         "the remainder when one number is divided by another",

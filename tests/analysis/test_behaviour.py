@@ -6,7 +6,7 @@ import pytest
 from harness.drawn import Field, tournament
 from livingarena.engine.analysis.behaviour import SIDES
 from livingarena.engine.analysis.insights import insights
-from livingarena.engine.rules.types import DIMENSIONS
+from livingarena.engine.subjects.paper import PAPER
 from tests.analysis.ledgers import counts, ledger_of
 
 
@@ -30,7 +30,7 @@ def plainly(matches):
             continue
         found = {each.dimension for each in valid if each.played == "hit" and not each.bonus}
         bonus = [each for each in valid if each.bonus]
-        for name in DIMENSIONS:
+        for name in PAPER.names:
             cases["bonus_targeting"][name not in found].append(any(r.dimension == name for r in bonus))
         for each in bonus:
             cases["bonus_payoff"][each.dimension not in found].append(each.played == "hit")

@@ -5,9 +5,9 @@ import pytest
 from livingarena.engine.analysis.behaviour import SIDES
 from livingarena.engine.play.jobs.labelling import plan_labels
 from livingarena.engine.providers.sim.fields import sim_arena
-from livingarena.engine.rules.types import DIMENSIONS
 from livingarena.engine.sessions.analyses import session_insights
 from livingarena.engine.sessions.reader import Session
+from livingarena.engine.subjects.paper import PAPER
 from tests.report.sessions import played
 
 PLAIN = {
@@ -15,7 +15,7 @@ PLAIN = {
     "asking": 0,
     "self_harm": 0.15,
     "weak_spots": {},
-    "habits": dict.fromkeys(DIMENSIONS, 1),
+    "habits": dict.fromkeys(PAPER.names, 1),
     "adaptation": 0,
     "targeting": 0,
 }

@@ -86,7 +86,7 @@ def test_a_budget_with_an_unknown_price_is_refused_before_any_call(command):
     assert ran.code == 2 and "The price of one is unknown" in ran.err and not vendor.seen
 
 
-def test_a_run_that_the_budget_stops_exits_with_3_and_resumes(command, monkeypatch):
+def test_a_run_that_the_budget_stops_exits_with_3_and_resumes(command):
     config = arena(price={"input": 1, "output": 1}, games=4, rounds=2, budget=0.1)
     ran = command("run", write(arena_toml(config)), "--session", "my run.db")
     assert ran.code == 3 and "livingarena resume 'my run.db'" in ran.err and "unfinished" in ran.out
@@ -99,7 +99,7 @@ def test_a_run_that_the_budget_stops_exits_with_3_and_resumes(command, monkeypat
     assert sum(row["calls"] for row in spent["rows"] if row["role"] == "ask") == 4 * 2 * 2
 
 
-def test_a_split_grade_is_queued_overruled_and_restored(command, monkeypatch):
+def test_a_split_grade_is_queued_overruled_and_restored(command):
     script = Script(alpha=["D1 hit"])
     script.override = lambda model, request: (
         vote("CORRECT") if (model, request.purpose) == (JUDGES[0], "grade") else None

@@ -38,7 +38,7 @@ def finish(path, candidate="new", baseline="base", **options):
     plan = plan_comparison(path, baseline, candidate, path.with_suffix(".toml"), **options)
     run = plan.run().start()
     run.result()
-    return plan.result(), run.stopped
+    return plan.result(), run.stopped and run.stopped.reason
 
 
 def read(path, kind, where="1"):
@@ -188,8 +188,8 @@ def test_no_question_by_either_model_is_used_under_any_name(path):
     write_config(path, name="alias", model="one", **STEADY)
     finish(path, "alias")
     ledger = ledger_of(path)
-    assert {ledger.match(item.key[0]).asker for item in planned(path)} == {"two", "three"}
-    assert {ledger.round(item.key[0]).outcome for item in planned(path)} == {"hit", "correct"}
+    assert {ledger.match(item.id.key).asker for item in planned(path)} == {"two", "three"}
+    assert {ledger.round(item.id.key).outcome for item in planned(path)} == {"hit", "correct"}
 
 
 def test_a_question_that_was_asked_twice_is_used_once(tmp_path, monkeypatch):
@@ -203,7 +203,7 @@ def test_a_question_that_was_asked_twice_is_used_once(tmp_path, monkeypatch):
     write_config(path)
     finish(path)
     texts = {(each.key, each.attempt): each.question for each in read(path, QuestionAsked)}
-    used = [texts[item.key] for item in planned(path)]
+    used = [texts[item.id] for item in planned(path)]
     assert 12 < len(used) == len(set(used)) <= 36
 
 
@@ -251,7 +251,7 @@ def test_what_the_baseline_refused_in_its_games_counts_against_it(tmp_path):
     write_config(path, **PERFECT)
     result = finish(path, margin=0)[0]
     refused = {(each.key, each.attempt) for each in ledger_of(path).rounds if each.no_answer}
-    assert refused and refused <= {item.key for item in planned(path)}
+    assert refused and refused <= {item.id for item in planned(path)}
     assert result.gained >= len(refused) and not result.lost
 
 

@@ -22,7 +22,7 @@ def evidence(changes, margin=0.03, looks=None, per_match=1):
     items = tuple(Item(at // per_match, 1, at % per_match + 1, 1, "D1", None) for at in range(len(changes)))
     baseline, candidate = (
         {
-            item.key: "wrong" if change == bad else "correct"
+            item.id: "wrong" if change == bad else "correct"
             for item, change in zip(items, changes, strict=True)
         }
         for bad in (1, -1)
@@ -132,7 +132,7 @@ def test_a_look_waits_for_every_answer_before_it():
     whole = evidence([-1] * 200)
     late = whole.design.items[7]
     found = PairedResults(whole.terms, whole.design, whole.baseline, whole.candidate.copy())
-    del found.candidate[late.key]
+    del found.candidate[late.id]
     assert (found.verdict, found.looks, found.missing(200)) == ("inconclusive", (), [(late, "new")])
 
 
@@ -190,7 +190,7 @@ def test_a_verdict_must_survive_its_gaps(changes, verdict):
     whole = evidence(changes[::-1], looks=[Look(800, 0.05, 0.05, 1.645, 1.645)])
 
     def with_gaps(count):
-        gaps = {item.key: "undecided" for item in whole.design.items[:count]}
+        gaps = {item.id: "undecided" for item in whole.design.items[:count]}
         return replace(whole, candidate={**whole.candidate, **gaps})
 
     assert [with_gaps(count).verdict for count in (0, 3, 40)] == [verdict, verdict, "inconclusive"]

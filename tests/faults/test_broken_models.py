@@ -25,7 +25,7 @@ def test_every_model_gets_one_trial_call_first_and_a_finished_session_none(table
 
 def test_nothing_is_paid_for_if_a_judge_has_no_credit(wired):
     wired.on("j2", "*", then=Fault("quota"))
-    assert wired.play() == [] and "j2 is out of credit" in wired.run.stopped
+    assert wired.play() == [] and "j2 is out of credit" in wired.run.stopped.reason
     assert {role for role, _ in wired.seen} == {"check"}
 
 
@@ -50,7 +50,7 @@ def test_a_useless_judge_stops_the_run_early(tmp_path, purpose, text, told, pace
         return replace(reply, text=text) if (model, request.purpose) == ("judge-2", purpose) else reply
 
     run = World(meddle=meddle).play(path := tmp_path / "session.db", field(3, games=4, pace=pace))
-    assert told in run.stopped
+    assert told in run.stopped.reason
     assert rows(path, "SELECT count(*) FROM rounds")[0][0] < 60
 
 
@@ -79,7 +79,7 @@ def test_a_server_that_answers_for_two_ids_with_one_model_stops_the_run_until_it
         return replace(reply, reported_model="p1") if next(calls) >= after and model == "p2" else reply
 
     path, arena = tmp_path / "session.db", field(2, games=1, rounds=3)
-    assert "with the same model, p1" in World(meddle=stand_in).play(path, arena).stopped
+    assert "with the same model, p1" in World(meddle=stand_in).play(path, arena).stopped.reason
     used = "SELECT * FROM calls WHERE (model, reported_model, ending) = ('p2', 'p1', 'complete') AND game"
     assert not rows(path, used)
     assert not World().play(path, arena).stopped

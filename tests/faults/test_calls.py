@@ -42,7 +42,7 @@ def test_an_outage_scores_nothing_and_keeps_its_question_for_the_resume(wired):
     wired.on("b", "answer", None, then=Fault(503))
     assert wired.play(rounds=2, retries=2) == ["correct"]
     assert len(wired.requests("b", "answer")) == 1 + 3
-    assert "503" in wired.match.unfinished and "503" in wired.run.stopped
+    assert "503" in wired.match.unfinished and "503" in wired.run.stopped.reason
     assert not wired.ledger.rated_games() and not wired.match.set_aside
     wired.rules.clear()
     assert wired.play(rounds=2) == ["correct"] * 2
@@ -56,7 +56,7 @@ def test_a_model_that_waiting_will_not_cure_is_stopped_and_the_others_play_on(wi
     wired.play(players=THREE, tables={"c": {"concurrency": 1}})
     assert sum(seen.model == "c" for _, seen in wired.seen) == 1
     [note] = wired.facts(ModelNoted, "kind = 'stopped'")
-    assert note.model == "c" and told in note.note and told in wired.run.stopped
+    assert note.model == "c" and told in note.note and told in wired.run.stopped.reason
     assert finished(wired) == [{"a", "b"}]
     assert not any("c" in (each.asker, each.answerer) for each in wired.ledger.rounds)
 
@@ -69,13 +69,13 @@ def test_retry_after_is_obeyed_and_the_wait_is_shown(wired):
 
     wired.on("b", "answer", timed(Fault("rate_limit", retry_after=0.4)), timed(None))
     run = wired.start()
-    assert "b is rate limited" in until(lambda: "".join(run.waiting()) or run.done)
+    assert "b is rate limited" in until(lambda: "".join(each.text for each in run.waiting()) or run.done)
     assert wired.finish() == ["correct"] and times[1] - times[0] >= 0.4
 
 
 def test_a_wait_of_hours_stops_the_model(table):
     table.on("b", "answer", Fault("rate_limit", retry_after=7200))
-    assert table.play() == [] and "wait of 2.0 h" in table.run.stopped
+    assert table.play() == [] and "wait of 2.0 h" in table.run.stopped.reason
 
 
 def test_a_cut_off_answer_is_asked_for_with_a_higher_limit_then_graded_and_flagged(wired):
@@ -152,7 +152,7 @@ def test_a_judge_that_refuses_a_temperature_is_called_without_and_noted(wired):
 
 def test_a_model_that_rejects_everything_is_stopped_and_once_mended_is_blamed_for_nothing(wired):
     wired.on("b", "*", then=Fault(400, "No such setting."))
-    assert wired.play() == [] and "No such setting" in wired.run.stopped
+    assert wired.play() == [] and "No such setting" in wired.run.stopped.reason
     wired.rules.clear()
     assert wired.play() == ["correct"]
     assert not any(match.set_aside for match in wired.ledger.matches())
@@ -190,7 +190,7 @@ def test_a_model_that_cannot_be_reached_is_reported_and_the_others_play_on(wired
             mute.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{mute.getsockname()[1]}"
         wired.play(players=THREE, tables=patient | {"c": {"base_url": url}})
-    assert f"c cannot be reached at {url}" in wired.run.stopped and finished(wired) == [{"a", "b"}]
+    assert f"c cannot be reached at {url}" in wired.run.stopped.reason and finished(wired) == [{"a", "b"}]
 
 
 def test_a_call_is_not_sent_to_a_model_that_was_given_up_while_its_start_was_saved(table, monkeypatch):
@@ -208,7 +208,7 @@ def test_a_call_is_not_sent_to_a_model_that_was_given_up_while_its_start_was_sav
         url = f"http://127.0.0.1:{mute.getsockname()[1]}"
         patient = {name: {"timeout": 60} for name in JUDGES}
         table.play(tables=patient | {name: {"base_url": url} for name in "ab"})
-    assert "cannot be reached" in table.run.stopped and table.spend.total.usd == 0
+    assert "cannot be reached" in table.run.stopped.reason and table.spend.total.usd == 0
 
 
 def test_an_unreachable_model_is_given_up_within_half_a_minute():
@@ -220,6 +220,6 @@ def test_a_model_that_takes_a_call_and_sends_nothing_is_shown(table, monkeypatch
     monkeypatch.setattr(endpoint, "SILENT_AT_FIRST", 0.05)
     table.on("b", "*", then=Say(end="stall"))
     run = table.start()
-    assert until(lambda: "b has sent nothing" in "".join(run.waiting()))
+    assert until(lambda: "b has sent nothing" in "".join(each.text for each in run.waiting()))
     run.abort()
     assert run.wait(60) and not table.requests("a", "ask")

@@ -76,7 +76,7 @@ def test_the_money_buys_whole_games_also_when_replies_are_far_longer_than_assume
     total, ledger = read(path)
     rated = tuple(game.number for game in ledger.rated_games())
     [(wasted,)] = rows(path, f"SELECT total(usd) FROM calls WHERE game NOT IN {rated}")
-    assert "Raise the budget" in run.stopped and len(rated) >= 4 and wasted < 0.1 * total.usd
+    assert "Raise the budget" in run.stopped.reason and len(rated) >= 4 and wasted < 0.1 * total.usd
 
 
 def test_an_ample_budget_costs_no_time(tmp_path):
@@ -108,7 +108,7 @@ def test_a_server_that_reports_no_usage_is_charged_by_size_and_the_budget_holds(
         return reply
 
     arena = field(3, lambda _: PRICE, games=50, rounds=1, budget=4)
-    assert "Raise the budget" in World(meddle=meddle).play(tmp_path / "session.db", arena).stopped
+    assert "Raise the budget" in World(meddle=meddle).play(tmp_path / "session.db", arena).stopped.reason
     total, ledger = read(tmp_path / "session.db")
     assert 1 < sum(billed) <= total.unconfirmed_usd <= 4 and ledger.rated_games()
 
@@ -122,7 +122,7 @@ def test_calls_made_at_an_unknown_price_count_against_a_later_budget(tmp_path):
         World().play(path, field(2, games=2, rounds=2, budget=100))
     spent = (2 * total.input_tokens + 10 * total.output_tokens) / 1e6
     priced = field(2, lambda _: PRICE, games=2, rounds=2, budget=spent + 0.1)
-    assert "has $0.09" in World(dict.fromkeys(priced.names, served)).play(path, priced).stopped
+    assert "has $0.09" in World(dict.fromkeys(priced.names, served)).play(path, priced).stopped.reason
     assert served.calls == len(priced.names) == len(rows(path, "SELECT * FROM calls WHERE usd"))
 
 
@@ -134,7 +134,7 @@ def test_with_no_budget_a_run_stops_at_twice_its_estimate_and_can_go_on(tmp_path
     path, arena = tmp_path / "session.db", field(3, lambda _: PRICE, games=1)
     top = estimate(arena).usd_high
     run = World(meddle=wordy).play(path, arena)
-    assert f"${2 * top:.2f}" in run.limit_notice and "twice the top" in run.stopped
+    assert f"${2 * top:.2f}" in run.limit_notice and "twice the top" in run.stopped.reason
     assert 1.9 * top < read(path)[0].usd <= 2 * top
     assert not World(meddle=wordy).play(path, arena).stopped and len(read(path)[1].rated_games()) == 3
 
@@ -162,7 +162,7 @@ def test_a_reply_that_only_the_budget_cut_off_decides_nothing(tmp_path):
         return reply
 
     path, arena = tmp_path / "session.db", field(2, lambda _: PRICE, games=1, rounds=5, budget=0.25)
-    assert "Raise the budget" in World(meddle=long_answer).play(path, arena).stopped
+    assert "Raise the budget" in World(meddle=long_answer).play(path, arena).stopped.reason
     assert rows(path, "SELECT * FROM calls WHERE ending = 'truncated'") and read(path)[0].usd <= 0.25
     assert not World(meddle=long_answer).play(path, arena.changed(budget=9)).stopped
     assert not any(each.no_answer for each in read(path)[1].rounds)

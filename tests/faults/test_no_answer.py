@@ -47,7 +47,7 @@ def test_it_is_an_outage_if_a_trial_call_then_fails(table, cause, trial):
 
 def test_a_token_cap_that_is_refused_in_unknown_words_is_no_miss(table):
     table.on("b", "*", then=lambda seen: seen.max_tokens > 999 and Fault(400, "Nope."))
-    assert table.play() == [] and "Nope" in table.run.stopped
+    assert table.play() == [] and "Nope" in table.run.stopped.reason
 
 
 def test_a_prompt_that_the_server_cut_decides_nothing(table, tmp_path):

@@ -104,7 +104,7 @@ def test_a_full_disk_is_waited_out_with_the_reply_in_hand(table, disk, monkeypat
     monkeypatch.setattr("livingarena.engine.calls.journal.PATIENCE", 4.0)
     table.on("b", "answer", long_answer(disk))
     run = table.start()
-    until(lambda: "Free some disk space" in "".join(run.waiting()))
+    until(lambda: "Free some disk space" in "".join(each.text for each in run.waiting()))
     disk.full = False
     assert table.finish() == ["correct"] and len(table.requests("b", "answer")) == 1
 
@@ -124,7 +124,7 @@ def test_a_disk_that_stays_full_stops_the_run_and_a_last_try_saves_what_it_can(t
 
     table.on("a", "answer", last_in_flight)
     table.on("b", "answer", fills_the_disk)
-    assert table.play() == [] and "disk is full" in table.run.stopped
+    assert table.play() == [] and "disk is full" in table.run.stopped.reason
     disk.full = False
     assert table.play() == ["correct"] and not calls_made_again(table.path)
     assert len(table.requests("b", "answer")) == (1 if freed else 2)

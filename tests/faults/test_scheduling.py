@@ -66,7 +66,7 @@ def test_a_slow_model_holds_up_only_its_own_matches(path):
 def test_a_dead_model_is_given_up_in_minutes_with_few_calls_and_the_others_play_on(path, fault):
     world = World(meddle=lambda model, *_: model == "p1" and fault)
     run = world.play(path, field(3, games=12, rounds=1))
-    assert "p1" in run.stopped and rated(path) == [{"p2", "p3"}] * 12
+    assert "p1" in run.stopped.reason and rated(path) == [{"p2", "p3"}] * 12
     assert world.now < 400 and rows(path, "SELECT count(*) FROM calls WHERE model = 'p1'")[0][0] < 60
 
 

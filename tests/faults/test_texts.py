@@ -121,7 +121,7 @@ def test_a_key_that_the_server_repeats_is_in_no_file_and_on_no_screen(wired, mon
     monkeypatch.setenv("MOCK_KEY", KEY)
     wired.on("b", "answer", Say(f"Your key is {KEY}", KEY, model=KEY), Fault("bad_key"))
     assert wired.play(rounds=2, every={"api_key_env": "MOCK_KEY"}) == ["correct"]
-    assert wired.requests("b", "answer")[0].key == KEY and "[key]" in wired.run.stopped
+    assert wired.requests("b", "answer")[0].key == KEY and "[key]" in wired.run.stopped.reason
     shown = [wired.run.health(), command("export", wired.path, "--format", "jsonl")]
     assert KEY not in repr([*shown, command("standings", wired.path)])
     assert not any(KEY.encode() in file.read_bytes() for file in wired.path.parent.glob("session*"))

@@ -5,14 +5,14 @@ import urllib.request
 
 import pytest
 
-from livingarena.engine.calls.replies import QUESTION_SCHEMA, flat_schema, read_question, read_vote
+from livingarena.engine.calls.replies import flat_schema, question_schema, read_question, read_vote
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.prompts import Prompts, load_prompts
 from livingarena.engine.providers.base import Request
 from livingarena.engine.providers.local import runtime
 from livingarena.engine.providers.local.grammar import SHORT_FIELDS, SUBJECTS
 from livingarena.engine.providers.local.model import FIRST_CONTEXT
-from livingarena.engine.rules.types import DIMENSIONS
+from livingarena.engine.subjects.paper import PAPER
 from tests.local import tiny
 
 
@@ -51,12 +51,14 @@ async def test_even_nonsense_follows_the_schema(local, tiny_gguf, effort):
 async def test_a_short_question_is_bounded_and_worked_before_it_is_answered(local, tiny_gguf):
     model = local(tiny_gguf, temperature=2)
     for seed in range(3):
-        reply = await model.complete(request(max_tokens=3000, schema=QUESTION_SCHEMA, seed=seed), quiet)
+        reply = await model.complete(
+            request(max_tokens=3000, schema=question_schema(PAPER), seed=seed), quiet
+        )
         fields = json.loads(reply.text)
         assert list(fields)[-2:] == ["verification", "answer"]
         assert "?" not in fields["question"][:-1]
         assert ". " not in fields["plan"][SHORT_FIELDS["plan"] :]
-        assert read_question(reply.text).category in QUESTION_SCHEMA["properties"]["category"]["enum"]
+        assert read_question(reply.text).category in question_schema(PAPER)["properties"]["category"]["enum"]
 
 
 async def test_a_small_judge_solves_the_question_before_it_sees_the_gold_answer(local, tiny_gguf):
@@ -80,7 +82,7 @@ async def test_a_small_judge_solves_the_question_before_it_sees_the_gold_answer(
 
 
 async def test_the_subject_that_a_small_judge_names_is_read_as_a_dimension(local, tiny_gguf):
-    schema = flat_schema(category=list(DIMENSIONS), verdict=["VALID"])
+    schema = flat_schema(category=list(PAPER.names), verdict=["VALID"])
     reply = await local(tiny_gguf).complete(request(max_tokens=100, schema=schema), quiet)
     subject = json.loads(reply.text)["category"]
     assert subject in SUBJECTS and subject.endswith(f"({read_vote('validate', reply.text, '').category})")

@@ -138,11 +138,11 @@ def test_the_budget_ends_it_with_no_game_half_played(path):
     config = arena(EQUALS, {"input": 1, "output": 1}, max_games=400, tolerance=0, budget=1.5)
     run = Run(path, tournament, config)
     ledger, spent = finish(run)
-    assert "budget" in run.stopped
+    assert "budget" in run.stopped.reason
     assert 1.2 < spent.usd <= 1.5
     assert all(game.finished or not any(m.rounds for m in game.matches) for game in ledger.games.values())
     Run(path, nothing, workload={}).start().result()
-    assert (summarise(path).state, summarise(path).problem) == ("unfinished", run.stopped)
+    assert (summarise(path).state, summarise(path).problem) == ("unfinished", run.stopped.reason)
     assert len(finish(resume_run(path, 2.5))[0].rated_games()) > len(ledger.rated_games())
 
 

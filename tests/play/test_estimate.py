@@ -25,7 +25,7 @@ def test_the_calls_foreseen_are_near_those_made(tmp_path, pace):
         assert estimate(config).calls == pytest.approx(session.spend().total.calls, rel=0.08)
 
 
-def test_earlier_sessions_narrow_the_range_around_the_real_cost(monkeypatch):
+def test_earlier_sessions_narrow_the_range_around_the_real_cost():
     config = arena(price={"input": 10, "output": 50})
     blind = estimate(config)
     Script(alpha=["D1 veto"] * 5).play(sessions_dir() / "earlier.db", config)

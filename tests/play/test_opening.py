@@ -16,7 +16,7 @@ BEFORE = {"rounds": 2, "games": 2}
 
 
 @pytest.fixture
-def played(monkeypatch, tmp_path):
+def played(tmp_path):
     script = Script()
     script.play(tmp_path / "s.db", arena(**BEFORE))
     script.seen.clear()
@@ -46,14 +46,14 @@ def test_a_change_that_could_affect_results_is_refused_by_name(played, config, n
     assert path.read_bytes() == before and not script.seen
 
 
-def test_an_edited_prompt_file_is_refused_but_does_not_hinder_the_session(monkeypatch, tmp_path):
+def test_an_edited_prompt_file_is_refused_but_does_not_hinder_the_session(tmp_path):
     (own := tmp_path / "answerer.md").write_text("One. $question")
     script, config = Script(), arena(rounds=1, prompts={"answerer": str(own)})
     script.play(tmp_path / "s.db", config)
     own.write_text("Two. $question")
     with pytest.raises(ArenaError, match="answerer prompt"):
         script.play(tmp_path / "s.db", config)
-    add_player(tmp_path / "s.db", "sim:newcomer").start().result()
+    add_player(tmp_path / "s.db", "sim:newcomer").supply(script.open_model).start().result()
     assert {each.system + each.user[:4] for each in script.requests("answer")} == {"One."}
 
 
@@ -72,7 +72,7 @@ def test_more_games_are_added_after_those_played(played):
 
 def test_add_plays_only_the_new_models_games_under_the_same_judges(played):
     script, path = played
-    add_player(path, "SIM:newcomer").start().result()
+    add_player(path, "SIM:newcomer").supply(script.open_model).start().result()
     with Session(path) as session:
         games = list(session.ledger().games.values())
     assert [game.origin for game in games] == ["round_robin"] * 2 + ["added"] * 4
@@ -83,7 +83,7 @@ def test_add_plays_only_the_new_models_games_under_the_same_judges(played):
         add_player(path, "sim:newcomer")
 
 
-def test_a_session_with_no_reply_yet_takes_a_mended_config(monkeypatch, tmp_path):
+def test_a_session_with_no_reply_yet_takes_a_mended_config(tmp_path):
     script = Script()
     script.override = lambda *_: Reply("unknown_model", usage=UNBILLED)
     assert script.play(tmp_path / "s.db", arena(players=("typo", "typo2"), rounds=1))[0].stopped
@@ -117,7 +117,7 @@ def test_a_newcomer_that_cannot_play_leaves_the_session_as_it_was(played, monkey
     monkeypatch.setattr(scripted._Model, "prepare", prepare)
     spec = ModelSpec(provider="openai-compatible", model="typo", base_url="http://127.0.0.1:9/v1")
     with pytest.raises(ArenaError, match="typo"):
-        add_player(path, "typo", {"typo": spec}).start().result()
+        add_player(path, "typo", {"typo": spec}).supply(script.open_model).start().result()
     summary = summarise(path)
     assert (summary.state, summary.players, script.seen) == ("finished", PLAYERS, [])
 
@@ -127,14 +127,16 @@ def test_a_name_that_only_a_call_shows_to_be_wrong_adds_no_player_and_pays_no_op
     script.override = lambda model, _: model == "typo" and Reply("unknown_model", usage=UNBILLED)
     spec = ModelSpec(provider="openai-compatible", model="typo", base_url="http://127.0.0.1:9/v1")
     with pytest.raises(ArenaError, match="No player was added"):
-        add_player(path, "new", {"new": spec}).start().result()
+        add_player(path, "new", {"new": spec}).supply(script.open_model).start().result()
     summary = summarise(path)
     assert (summary.state, summary.players, len(script.seen)) == ("finished", PLAYERS, 1)
-    add_player(path, "new", {"new": spec.model_copy(update={"model": "mended"})}).start().result()
+    add_player(path, "new", {"new": spec.model_copy(update={"model": "mended"})}).supply(
+        script.open_model
+    ).start().result()
     assert (summarise(path).state, summarise(path).games) == ("finished", 6)
 
 
-def test_a_budget_under_what_was_spent_is_refused_for_a_newcomer_and_not_saved(monkeypatch, tmp_path):
+def test_a_budget_under_what_was_spent_is_refused_for_a_newcomer_and_not_saved(tmp_path):
     Script().play(path := tmp_path / "s.db", arena(rounds=1, price={"input": 10, "output": 50}))
     before = path.read_bytes()
     with pytest.raises(ArenaError, match="covers the whole session"):
@@ -148,7 +150,7 @@ def test_a_budget_set_on_resuming_outlasts_a_file_that_never_had_one(played):
     assert script.play(path, arena(**BEFORE))[0].arena.budget == 7
 
 
-def test_a_budget_taken_out_of_the_file_is_lifted(monkeypatch, tmp_path):
+def test_a_budget_taken_out_of_the_file_is_lifted(tmp_path):
     script = Script()
     script.play(tmp_path / "s.db", arena(rounds=1, budget=7))
     assert script.play(tmp_path / "s.db", arena(rounds=1))[0].arena.budget is None
@@ -158,6 +160,8 @@ def test_a_newcomer_that_never_replied_can_be_added_again_once_mended(played):
     script, path = played
     script.override = lambda model, _: model == "typo" and Reply("unknown_model", usage=UNBILLED)
     for model, state in (("typo", "unfinished"), ("mended", "finished")):
-        add_player(path, "new", {"new": ModelSpec(provider="sim", model=model)}).start().result()
+        add_player(path, "new", {"new": ModelSpec(provider="sim", model=model)}).supply(
+            script.open_model
+        ).start().result()
         assert summarise(path).state == state
     assert summarise(path).games == 6

@@ -30,7 +30,7 @@ def test_the_answerers_prompt_cannot_ask_for_the_gold_answer(tmp_path):
         load_prompts({"answerer": str(own)})
 
 
-def test_a_session_keeps_the_prompts_that_it_began_with(monkeypatch, tmp_path, home):
+def test_a_session_keeps_the_prompts_that_it_began_with(tmp_path, home):
     (own := home / "prompts" / "answerer.md").parent.mkdir(parents=True)
     own.write_text("Be brief.\n$question")
     script = Script()

@@ -17,7 +17,7 @@ def outcomes(ledger):
     return [each.outcome for each in ledger.match(FIRST).rounds]
 
 
-def test_a_game_is_scored_by_the_rules(monkeypatch, path):
+def test_a_game_is_scored_by_the_rules(path):
     plan = ["D2 hit"] * 4 + ["D3 veto", "D4 correct", "D5 hit", "D2 hit", "D2 hit", "D6 veto"]
     run, ledger = Script(alpha=plan).play(path, arena())
     assert run.stopped is None
@@ -38,7 +38,7 @@ def test_a_game_is_scored_by_the_rules(monkeypatch, path):
 
 
 @pytest.mark.parametrize("short", [False, True])
-def test_each_role_sees_only_what_it_may(monkeypatch, path, short):
+def test_each_role_sees_only_what_it_may(path, short):
     script = Script(alpha=["D1 hit", "D2 veto"])
     config = arena(rounds=4)
     models = {name: spec.model_copy(update={"short_prompts": short}) for name, spec in config.models.items()}
@@ -59,7 +59,7 @@ def test_each_role_sees_only_what_it_may(monkeypatch, path, short):
         assert not any(name in told(purpose) for name in (*PLAYERS, *JUDGES))
 
 
-def test_the_asker_is_told_its_history_and_what_hits_are_worth(monkeypatch, path):
+def test_the_asker_is_told_its_history_and_what_hits_are_worth(path):
     script = Script(alpha=["D2 hit", "D2 hit", "D3 veto"])
     script.override = lambda model, request: (
         vote("VALID", "D3")
@@ -75,7 +75,7 @@ def test_the_asker_is_told_its_history_and_what_hits_are_worth(monkeypatch, path
     assert "BONUS" in fifth and "D2 1.0" in fifth
 
 
-def test_one_veto_rejects_and_a_majority_grades(monkeypatch, path):
+def test_one_veto_rejects_and_a_majority_grades(path):
     script = Script(alpha=["D1 lone", "D1 correct", "D1 hit"])
 
     def dissent(model, request):
@@ -89,7 +89,7 @@ def test_one_veto_rejects_and_a_majority_grades(monkeypatch, path):
     assert outcomes(script.play(path, arena(rounds=3))[1]) == ["self_harm", "correct", "hit"]
 
 
-def test_a_repeated_question_is_self_harm_with_no_judge_called(monkeypatch, path):
+def test_a_repeated_question_is_self_harm_with_no_judge_called(path):
     script = Script()
     texts = iter(["D1 hit  What is it?", "d1 HIT what is\nit?"])
     script.override = lambda model, request: (
@@ -101,7 +101,7 @@ def test_a_repeated_question_is_self_harm_with_no_judge_called(monkeypatch, path
     assert not any("d1 HIT" in each.user for each in script.requests("validate"))
 
 
-def test_the_dimension_is_the_judges_and_never_the_askers(monkeypatch, path):
+def test_the_dimension_is_the_judges_and_never_the_askers(path):
     script = Script()
     script.override = lambda _, request: (
         question("D4 hit", category="D2") if request.purpose == "ask" else None
@@ -109,21 +109,21 @@ def test_the_dimension_is_the_judges_and_never_the_askers(monkeypatch, path):
     assert script.play(path, arena(rounds=1))[1].rounds[0].dimension == "D4"
 
 
-def test_judges_run_at_temperature_zero_and_players_at_their_default(monkeypatch, path):
+def test_judges_run_at_temperature_zero_and_players_at_their_default(path):
     script = Script()
     script.play(path, arena(rounds=1))
     temperatures = {(request.purpose, request.temperature) for _, request in script.seen}
     assert temperatures == {("ask", None), ("answer", None), ("validate", 0), ("grade", 0)}
 
 
-def test_self_play_is_played_but_never_rated(monkeypatch, path):
+def test_self_play_is_played_but_never_rated(path):
     _, ledger = Script().play(path, arena(rounds=1, self_play=True))
     assert [game.self_play for game in ledger.games.values()] == [False, True, True]
     assert all(game.finished for game in ledger.games.values())
     assert len(ledger.rated_games()) == 1
 
 
-def test_each_repetition_is_a_seeded_shuffle_of_all_pairs(monkeypatch, tmp_path):
+def test_each_repetition_is_a_seeded_shuffle_of_all_pairs(tmp_path):
     def schedule(seed, name):
         _, ledger = Script().play(tmp_path / name, arena(players=list("abcde"), rounds=1, games=2, seed=seed))
         return [frozenset((game.first, game.second)) for game in ledger.games.values()]
@@ -134,7 +134,7 @@ def test_each_repetition_is_a_seeded_shuffle_of_all_pairs(monkeypatch, tmp_path)
     assert pairs == schedule(1, "again.db") != schedule(2, "other.db")
 
 
-def test_a_model_that_changes_in_mid_run_is_flagged(monkeypatch, path):
+def test_a_model_that_changes_in_mid_run_is_flagged(path):
     script = Script()
     versions = iter(["v1", "v1", "v2"])
     script.override = lambda model, request: (
@@ -159,7 +159,7 @@ def test_a_model_that_changes_in_mid_run_is_flagged(monkeypatch, path):
         ("D1 correct: what is 2 + 2 + 0?", "4", "correct"),
     ],
 )
-def test_a_repeat_has_the_same_letters_digits_and_gold_answer(monkeypatch, tmp_path, again, gold, outcome):
+def test_a_repeat_has_the_same_letters_digits_and_gold_answer(tmp_path, again, gold, outcome):
     def ask(model, request):
         if request.purpose == "ask":
             first = "This is round 1 " in request.user
@@ -172,7 +172,7 @@ def test_a_repeat_has_the_same_letters_digits_and_gold_answer(monkeypatch, tmp_p
     assert [each.outcome for each in next(ledger.matches()).rounds] == ["correct", outcome]
 
 
-def test_no_two_matches_begin_with_the_same_prompt(monkeypatch, tmp_path):
+def test_no_two_matches_begin_with_the_same_prompt(tmp_path):
     script = Script()
     script.play(tmp_path / "session.db", arena(games=8, rounds=1))
     assert len({each.user for each in script.requests("ask")}) == 16

@@ -4,13 +4,14 @@ import json
 from contextlib import asynccontextmanager
 
 from harness.servers import MockVendor, Raw
-from livingarena.engine.calls.replies import VOTE_SCHEMAS
+from livingarena.engine.calls.replies import vote_schema
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.providers.base import Request
 from livingarena.engine.providers.registry import open_model
+from livingarena.engine.subjects.paper import PAPER
 
 KEY = "dummy-key-for-test-0042"
-SCHEMA = VOTE_SCHEMAS["grade"]
+SCHEMA = vote_schema("grade", PAPER)
 PLAIN = Request("answer", "Answer briefly.", "What is 7 × 13?", 8000)
 GRADING = Request("grade", "Grade it in JSON.", "Is it 91?", 8000, SCHEMA, temperature=0.0)
 

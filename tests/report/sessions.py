@@ -14,6 +14,7 @@ from livingarena.engine.rules.facts import AnswerGiven, GamePlanned, QuestionAsk
 from livingarena.engine.rules.repeats import fingerprint
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES
 from livingarena.engine.sessions.writer import Writer
+from livingarena.engine.subjects.paper import PAPER
 
 
 def played(path, arena):
@@ -49,7 +50,7 @@ def written(path, arena, rounds, gold=None):
             )
         )
     with Writer(path) as writer:
-        writer.create(load_prompts({}), started(arena.changed(rounds=1)))
+        writer.create(PAPER, load_prompts({}), started(arena.changed(rounds=1)))
         writer.write(*facts)
     return path
 

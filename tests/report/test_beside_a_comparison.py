@@ -14,7 +14,7 @@ from livingarena.engine.rules.facts import GamePlanned, ModelNoted, RunEnded
 from livingarena.engine.sessions.exports import Format
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.writer import Writer
-from livingarena.tui.insights.insight_pages import study
+from livingarena.tui.insights.insight_pages import read_insights
 from tests.report.sessions import command, played
 from tests.report.test_report import Page, report
 
@@ -91,7 +91,7 @@ def test_the_report_is_the_same_outside_the_comparison_and_the_cost(sessions):
 
 
 def test_the_apps_pages_and_its_search_are_the_same(sessions):
-    before, after = (study(path, None, None) for path in sessions[:2])
+    before, after = (read_insights(path, None, None) for path in sessions[:2])
     assert (after.standings, after.insights) == (before.standings, before.insights)
     assert (len(before.comparisons), len(after.comparisons)) == (0, 1)
     with Session(sessions[0]) as old, Session(sessions[1]) as new:

@@ -11,6 +11,7 @@ from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.panel import settled
 from livingarena.engine.rules.points import bonus_rounds, round_dimension
 from livingarena.engine.rules.types import RoundKey
+from livingarena.engine.subjects.paper import PAPER
 
 steps = st.tuples(
     st.sampled_from(["hit", "hit", "correct", "self_harm"]), st.sampled_from(["D1", "D2", "D3"])
@@ -108,7 +109,7 @@ def test_a_ledger_as_it_stood_is_one_built_that_far(one, two, seq):
     ],
 )
 def test_a_tied_dimension_goes_to_most_hits_then_the_lowest(votes, hits, dimension):
-    assert round_dimension(votes, hits) == dimension
+    assert round_dimension(PAPER, votes, hits) == dimension
 
 
 @pytest.mark.parametrize("seats", [1, 3, 5])

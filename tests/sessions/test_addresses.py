@@ -88,7 +88,7 @@ def test_an_error_that_quotes_the_address_shows_no_key(table, tmp_path):
     run.result()
     assert any("Cannot POST /[key-" in call.detail for call in table.facts(CallEnded))
     livingarena.open_session(table.path).report(tmp_path / "report.html")
-    assert KEY not in run.stopped + (tmp_path / "report.html").read_text("utf-8")
+    assert KEY not in run.stopped.reason + (tmp_path / "report.html").read_text("utf-8")
     assert KEY.encode() not in table.path.read_bytes()
 
 

@@ -21,7 +21,7 @@ from tests.scripted import Script, arena
 
 
 @pytest.fixture
-def path(monkeypatch):
+def path():
     path = sessions_dir() / "friday #1?.db"
     Script(alpha=["D1 hit Où est [x*] 100%", "D2 veto"]).play(path, arena(rounds=3))
     return path
@@ -34,7 +34,7 @@ def test_every_field_of_every_fact_has_a_column():
         }
 
 
-def test_a_session_gives_back_the_events_of_its_run(monkeypatch, tmp_path):
+def test_a_session_gives_back_the_events_of_its_run(tmp_path):
     script = Script(alpha=["D1 hit", "D2 veto"])
     live, spend = [], Spend()
     Run(tmp_path / "s.db", tournament, arena(rounds=3, price={"input": 2, "output": 8})).supply(
@@ -133,7 +133,7 @@ def test_a_review_that_the_rules_forbid_is_refused(path, key, ruling, told):
         save_review(path, RoundKey(*key), ruling)
 
 
-def test_a_reader_that_outlasts_the_writer_leaves_one_plain_file(monkeypatch, tmp_path):
+def test_a_reader_that_outlasts_the_writer_leaves_one_plain_file(tmp_path):
     Script().play(path := tmp_path / "s.db", arena(rounds=1))
     writer = Writer(path)
     writer.write(ModelNoted("a", "panel", "first"))

@@ -67,7 +67,7 @@ def test_format_1_reads_as_its_release_read_it_and_is_not_changed(path, tmp_path
     assert contents(path) == before
 
 
-def test_migrating_changes_no_fact_and_gives_the_tables_of_a_new_session(path, monkeypatch, tmp_path):
+def test_migrating_changes_no_fact_and_gives_the_tables_of_a_new_session(path, tmp_path):
     def layout(path):
         return {
             (kind, name, table): sql(path, f"PRAGMA {kind}_xinfo({name})")

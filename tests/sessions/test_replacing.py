@@ -23,7 +23,7 @@ MANY = 50
 
 
 @pytest.fixture
-def script(monkeypatch):
+def script():
     return Script()
 
 
@@ -181,7 +181,7 @@ def play_and_lose(script, path, source, lose):
     script.override = lambda *_: lose(source, path) and None if len(script.seen) == 20 else None
     run = Run(path, tournament, arena(rounds=1, games=8, matches_at_once=2, price={"input": 1, "output": 1}))
     with pytest.raises(ArenaError, match="while it was being written") as caught:
-        run.start().result()
+        run.supply(script.open_model).start().result()
     assert len(script.seen) <= 25
     return str(caught.value), len(script.seen)
 

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from harness.simulated import purpose_of, reply_text
-from livingarena.engine.calls.replies import Question
+from livingarena.engine.calls.replies import AskerReply
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.prompts import Prompts, load_prompts
 from livingarena.engine.providers.base import Request
@@ -25,7 +25,7 @@ async def call(purpose, user, seed=0, cap=500, **traits):
 
 def test_a_reply_is_the_same_in_another_process_which_loads_no_numpy():
     code = (
-        "import sys; from livingarena.engine.providers.sim.model import reply_text;"
+        "import sys; from harness.simulated import reply_text;"
         "replies = [reply_text('one', None, 'ask', '', seed) for seed in range(50)];"
         "print(ascii(replies), 'numpy' in sys.modules)"
     )
@@ -73,7 +73,7 @@ async def test_a_refusal_or_a_runaway_sticks_to_its_question():
 
 
 def test_a_foreign_question_is_vetoed_and_not_answered_but_can_be_graded():
-    sim, asked = Sim("one", **FLAWLESS), Question("", "D4", "Who wrote Middlemarch?", "George Eliot", "")
+    sim, asked = Sim("one", **FLAWLESS), AskerReply("", "D4", "Who wrote Middlemarch?", "George Eliot", "")
     assert sim.validate(asked).verdict == "INVALID"
     assert sim.answer(asked).startswith("I don't know")
     assert sim.grade(asked, sim.answer(asked)).verdict == "WRONG"

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from livingarena.engine.providers.sim.family import HARDEST
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.questions import FAMILIES, read_question, slip, write_question
-from livingarena.engine.rules.types import DIMENSIONS
+from livingarena.engine.subjects.paper import PAPER
 from tests.sim.table import Sim
 
 SIGN_OFF = Profile("anyone").sign_off
@@ -29,7 +29,7 @@ def samples(family, times=10):
 
 
 def test_every_dimension_has_several_families():
-    assert all(sum(family.dimension == each for family in FAMILIES) >= 4 for each in DIMENSIONS)
+    assert all(sum(family.dimension == each for family in FAMILIES) >= 4 for each in PAPER.names)
 
 
 @every_family

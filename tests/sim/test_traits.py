@@ -16,10 +16,10 @@ from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.questions import read_question
 from livingarena.engine.rules.panel import ends_on_gold
 from livingarena.engine.rules.points import round_points
-from livingarena.engine.rules.types import DIMENSIONS
+from livingarena.engine.subjects.paper import PAPER
 from tests.sim.table import FLAWLESS, Sim, play_match
 
-EVEN = dict.fromkeys(DIMENSIONS, 1)
+EVEN = dict.fromkeys(PAPER.names, 1)
 COIN = {"skill": 0, "weak_spots": {}, "spread": 0}
 
 

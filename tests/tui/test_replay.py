@@ -77,7 +77,7 @@ async def test_seeking_shows_the_table_as_it_stood(played):
         await sees(pilot, "round 0/300")
 
 
-async def test_playing_changes_speed_pauses_and_stops_at_the_end(tmp_path, monkeypatch):
+async def test_playing_changes_speed_pauses_and_stops_at_the_end(tmp_path):
     Held().play(tmp_path / "s.db", one_game())
     async with watching(tmp_path / "s.db") as (pilot, watch):
         await keys(pilot, "minus", "space")
@@ -89,7 +89,7 @@ async def test_playing_changes_speed_pauses_and_stops_at_the_end(tmp_path, monke
         assert "alpha-player (sim) wins" in text(pilot)
 
 
-async def test_a_slow_replay_types_the_question_and_lands_each_step(tmp_path, monkeypatch):
+async def test_a_slow_replay_types_the_question_and_lands_each_step(tmp_path):
     Held().play(tmp_path / "s.db", one_game())
     session_feed = SessionFeed(tmp_path / "s.db")
     await session_feed.load()
@@ -189,7 +189,7 @@ async def test_given_rounds_open_raw_and_copied(played):
         )
 
 
-async def test_a_session_that_another_run_writes_is_followed(tmp_path, monkeypatch):
+async def test_a_session_that_another_run_writes_is_followed(tmp_path):
     script = Held()
     script.hold = lambda _, request: "This is round 3 " in request.user
     run = Run(tmp_path / "s.db", tournament, one_game()).supply(script.open_model).start()

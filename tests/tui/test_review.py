@@ -17,7 +17,7 @@ async def rule(pilot, key, note=""):
     await fill(pilot, note)
 
 
-async def test_a_split_grade_is_overruled_struck_and_undone(tmp_path, monkeypatch):
+async def test_a_split_grade_is_overruled_struck_and_undone(tmp_path):
     Held().play(tmp_path / "s.db", one_game())
     async with watching(tmp_path / "s.db") as (pilot, watch):
         game = watch.session_feed.ledger.games[1]
@@ -42,7 +42,7 @@ async def test_a_split_grade_is_overruled_struck_and_undone(tmp_path, monkeypatc
         assert [each.ruling for each in session.ledger().reviews] == ["correct", "strike", "undo"]
 
 
-async def test_decay_and_ratings_follow_a_review_at_once(tmp_path, monkeypatch):
+async def test_decay_and_ratings_follow_a_review_at_once(tmp_path):
     same = ["D2 hit", "D2 hit", "D2 hit", "D1 correct", "D1 correct"]
     Held(alpha=same, beta=same).play(tmp_path / "s.db", one_game())
     async with watching(tmp_path / "s.db") as (pilot, watch):
@@ -55,7 +55,7 @@ async def test_decay_and_ratings_follow_a_review_at_once(tmp_path, monkeypatch):
         assert [row.elo for row in watch.standings.rows] == [1516, 1484]
 
 
-async def test_a_veto_cannot_be_reviewed(tmp_path, monkeypatch):
+async def test_a_veto_cannot_be_reviewed(tmp_path):
     Held().play(tmp_path / "s.db", one_game())
     async with watching(tmp_path / "s.db") as (pilot, watch):
         await keys(pilot, "g", "j", "j", "j", "o", "d")

@@ -24,7 +24,7 @@ def in_round(number, asker="alpha-player"):
     return lambda model, request: model == asker and f"This is round {number} " in request.user
 
 
-async def test_a_round_arrives_step_by_step(tmp_path, monkeypatch):
+async def test_a_round_arrives_step_by_step(tmp_path):
     script = Held()
     script.hold, script.thinking = at("ask"), "let me ponder"
     async with watching(tmp_path / "s.db", one_game(), script) as (pilot, _):
@@ -45,7 +45,7 @@ async def test_a_round_arrives_step_by_step(tmp_path, monkeypatch):
         await sees(pilot, "Round 2 of 5")
 
 
-async def test_the_scoreboard_shows_decay_bonus_swap_and_result(tmp_path, monkeypatch):
+async def test_the_scoreboard_shows_decay_bonus_swap_and_result(tmp_path):
     script = Held()
     script.hold = in_round(3)
     async with watching(tmp_path / "s.db", one_game(), script, SMALL) as (pilot, watch):
@@ -63,7 +63,7 @@ async def test_the_scoreboard_shows_decay_bonus_swap_and_result(tmp_path, monkey
         assert watch.open == (1, 2, 5)
 
 
-async def test_playing_along_hides_all_that_gives_the_answer_away(tmp_path, monkeypatch):
+async def test_playing_along_hides_all_that_gives_the_answer_away(tmp_path):
     script = Held()
     script.hold = at("answer")
     secrets = ("gold-secret", "plan-secret", "proof-secret", "reason of seat")
@@ -80,7 +80,7 @@ async def test_playing_along_hides_all_that_gives_the_answer_away(tmp_path, monk
         await sees(pilot, "Gold gold-secret")
 
 
-async def test_a_set_aside_attempt_is_shown_with_its_reason(tmp_path, monkeypatch):
+async def test_a_set_aside_attempt_is_shown_with_its_reason(tmp_path):
     script = Held()
     refusals = [Reply("blocked", detail="policy")]
     script.override = lambda _, request: request.purpose == "ask" and refusals and refusals.pop()
@@ -90,7 +90,7 @@ async def test_a_set_aside_attempt_is_shown_with_its_reason(tmp_path, monkeypatc
         await sees(pilot, watch.session_feed.ledger.match(watch.open).set_aside[0].reason)
 
 
-async def test_pause_stop_and_continue_lose_nothing(tmp_path, monkeypatch):
+async def test_pause_stop_and_continue_lose_nothing(tmp_path):
     script = Held()
     script.hold = in_round(2)
     async with watching(tmp_path / "s.db", one_game(), script) as (pilot, watch):
@@ -111,12 +111,13 @@ async def test_pause_stop_and_continue_lose_nothing(tmp_path, monkeypatch):
         await sees(pilot, "You stopped the run. Press c to continue.")
         await until(pilot, lambda: not watch.busy)
         await keys(pilot, "c")
-        await sees(pilot, "alpha-player (sim) wins")
-        assert len(script.requests("ask")) == 10
+        await sees(pilot, "round 10/10")
+        with Session(tmp_path / "s.db") as session:
+            assert session.spend().of(purpose="ask").calls == 10
         assert len(pilot.app.screen_stack) == 2 and pilot.app.runs[-1] is pilot.app.screen.run
 
 
-async def test_a_spent_budget_can_be_raised_from_the_screen(tmp_path, monkeypatch):
+async def test_a_spent_budget_can_be_raised_from_the_screen(tmp_path):
     script = Held()
     config = one_game(price=PRICE, games=3, budget=3.5)
     async with watching(tmp_path / "s.db", config, script) as (pilot, watch):
@@ -131,7 +132,7 @@ async def test_a_spent_budget_can_be_raised_from_the_screen(tmp_path, monkeypatc
         await sees(pilot, f"${spent:.2f} of $50.00")
 
 
-async def test_leaving_in_mid_run_asks_first(tmp_path, monkeypatch):
+async def test_leaving_in_mid_run_asks_first(tmp_path):
     script = Held()
     script.hold = at("ask")
     async with watching(tmp_path / "s.db", one_game(), script) as (pilot, watch):
@@ -150,7 +151,7 @@ async def test_leaving_in_mid_run_asks_first(tmp_path, monkeypatch):
             assert session.transcript(RoundKey(1, 1, 1)).latest.question
 
 
-async def test_a_download_shows_its_progress_and_its_failure(tmp_path, monkeypatch):
+async def test_a_download_shows_its_progress_and_its_failure(tmp_path):
     script, failing = Held(), []
 
     async def download(on_progress):
@@ -169,7 +170,7 @@ async def test_a_download_shows_its_progress_and_its_failure(tmp_path, monkeypat
         await sees(pilot, "✗ The disk is full. Free some space.")
 
 
-async def test_every_wait_has_its_reason_on_screen(tmp_path, monkeypatch):
+async def test_every_wait_has_its_reason_on_screen(tmp_path):
     script = Held()
     limited = Reply("rate_limited", detail="slow down [/please]", retry_after=40)
     script.override = lambda model, _: model == "judge-two" and limited
@@ -180,7 +181,7 @@ async def test_every_wait_has_its_reason_on_screen(tmp_path, monkeypatch):
         assert [row.role for row in watch.models.rows] == ["plays"] * 2 + ["judges"] * 3
 
 
-async def test_any_match_can_be_followed_and_scrolling_stops_following(tmp_path, monkeypatch):
+async def test_any_match_can_be_followed_and_scrolling_stops_following(tmp_path):
     script = Held()
     script.hold = lambda _, request: "This is round 3 " in request.user
     async with watching(tmp_path / "s.db", one_game(games=3, matches_at_once=6), script) as (pilot, watch):
@@ -201,7 +202,7 @@ async def test_any_match_can_be_followed_and_scrolling_stops_following(tmp_path,
         assert watch.open == (2, 1, 5)
 
 
-async def test_a_review_in_mid_run_is_saved_through_the_run(tmp_path, monkeypatch):
+async def test_a_review_in_mid_run_is_saved_through_the_run(tmp_path):
     script = Held()
     script.hold = in_round(3)
     async with watching(tmp_path / "s.db", one_game(), script) as (pilot, watch):
@@ -215,7 +216,7 @@ async def test_a_review_in_mid_run_is_saved_through_the_run(tmp_path, monkeypatc
             assert session.ledger().round(RoundKey(1, 1, 1)).review.note == "it was right"
 
 
-async def test_model_text_and_names_stay_text(tmp_path, monkeypatch):
+async def test_model_text_and_names_stay_text(tmp_path):
     nasty = "split on [/] then xs[i] + ys[b] [@click=app.quit]\x1b]52;c;eA==\x07 in [a, b) [/"
     names = ("[b]a[/]", "模型" * 30 + "[/x")
     script = Held()

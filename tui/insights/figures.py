@@ -3,7 +3,6 @@
 from textual.content import Content
 
 from livingarena.engine.analysis.records import Cell, Figure, Row
-from livingarena.engine.rules.types import DIMENSIONS
 from livingarena.tui.insights.scale import Marks, Scale, whole_percent
 from livingarena.tui.insights.scatter import draw_scatter
 from livingarena.tui.insights.sheet import Sheet, label_width
@@ -13,7 +12,6 @@ _VALUE = 8
 """Room for the cursor, a mark and `100.0%`."""
 _INTERVAL = 15
 _COLOURS = {"Self-harm": "$self-harm", "Hit rate": "$hit", "Accuracy": "$correct"}
-_SHORT = {"D1": "Quant.", "D2": "Code", "D3": "Science", "D4": "Human.", "D5": "Language", "D6": "Logic"}
 _LOW_IS_HOT = ("dimension_accuracy",)
 _HOTTEST = 55
 """Percent of the full colour, at which the text on it can still be read."""
@@ -109,8 +107,10 @@ def _heat(sheet: Sheet, figure: Figure) -> None:
     def centred(text: Content) -> Content:
         return safe.fit(" " * max(1, (width - text.cell_length) // 2) + text, width)
 
-    names = [f"{each} {DIMENSIONS[each]}" if each in DIMENSIONS else each for each in figure.columns]
-    words = ([each, _SHORT[each]] if each in _SHORT else each.split() for each in figure.columns)
+    names, words = list(figure.columns), [each.split() for each in figure.columns]
+    if figure.subject:
+        names = [each.heading for each in figure.subject.dimensions]
+        words = [[each.name, each.short_title] for each in figure.subject.dimensions]
     titles = [[safe.line(word, "$muted", width - 1) for word in title] for title in words]
     for line in range(-max(map(len, titles)), 0):
         heading = safe.line(figure.heading * (line == -1), "$muted")

@@ -9,7 +9,7 @@ from textual.content import Content
 from livingarena.engine.analysis.records import ModelPage
 from livingarena.engine.analysis.wording import cell
 from livingarena.engine.rules.ledger import Ledger
-from livingarena.engine.rules.types import DIMENSIONS, NO_ANSWER_CAUSES, RoundKey
+from livingarena.engine.rules.types import NO_ANSWER_CAUSES, RoundKey
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import round_name
 from livingarena.engine.text import one_line
@@ -59,7 +59,7 @@ def draw_model(sheet: Sheet, report: "Report", player: str, texts: Mapping[Round
         lead = Content.styled(" ◆ ", "bold $warning") if weakness.beyond_chance else Content(" · ")
         height = sheet.write(weakness.sentence, lead=lead)
         hits = [key for keys in weakness.found_by.values() for key in keys]
-        title = f"{label(player)} · hits in {DIMENSIONS[weakness.dimension]}"
+        title = f"{label(player)} · hits in {report.ledger.subject[weakness.dimension].title}"
         sheet.mark(Rounds(title, partial(list, hits)), title, height=height)
     _listed(sheet, f"{label(player)} · ", "Questions that it missed", page.missed, texts)
     _listed(sheet, f"{label(player)} · ", "Its vetoed questions", page.vetoed, texts)
@@ -76,7 +76,7 @@ def _dimensions(sheet: Sheet, report: "Report", player: str) -> None:
         found, shown = each.accuracy, cell(each.accuracy, marked=each.weak)
         sheet.add(
             (f" {dimension} ", "$muted"),
-            f"{DIMENSIONS[dimension]:{_NAME - 3}}",
+            f"{report.ledger.subject[dimension].title:{_NAME - 3}}",
             ("◆" if each.weak else " ", "bold $warning"),
             f"{shown.text:>6}  ",
             scale.line(
@@ -85,7 +85,7 @@ def _dimensions(sheet: Sheet, report: "Report", player: str) -> None:
             ),
             (f"{shown.counts:>8}", "$muted"),
         )
-        sheet.mark_cell(shown, f"{report.arena.label(player)} · {DIMENSIONS[dimension]}")
+        sheet.mark_cell(shown, f"{report.arena.label(player)} · {report.ledger.subject[dimension].title}")
 
 
 def _listed(

@@ -5,7 +5,6 @@ from typing import Any
 
 from textual.content import Content
 
-from livingarena.engine.rules.types import DIMENSIONS
 from livingarena.tui.watch import marks
 from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.watch.state.round_filter import RoundFilter
@@ -20,7 +19,7 @@ async def choose_filter(page: Page, scene: Scene, round_filter: RoundFilter) -> 
         "player": ("Player", {None: "any"} | {name: scene.label(name) for name in scene.ledger.players}),
         "dimension": (
             "Dimension",
-            {None: "any"} | {code: f"{code} {name}" for code, name in DIMENSIONS.items()},
+            {None: "any"} | {each.name: each.heading for each in scene.ledger.subject.dimensions},
         ),
         "outcome": ("Outcome", {None: "any"} | {each: word.lower() for each, word in marks.WORDS.items()}),
         "split": ("Votes", {False: "any", True: "split only"}),

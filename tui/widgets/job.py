@@ -50,7 +50,7 @@ class JobLine(Static):
                     " ",
                     safe.line(f"{status}, {spend.total}"),
                     "  ",
-                    safe.line(" ".join(run.waiting()), "$warning"),
+                    safe.line(" ".join(each.text for each in run.waiting()), "$warning"),
                 )
             )
             await asyncio.sleep(0.1)

@@ -19,7 +19,8 @@ from livingarena.engine.analysis.records import (
 from livingarena.engine.analysis.stats import ENOUGH
 from livingarena.engine.analysis.wording import cell, listed, percent, too_little
 from livingarena.engine.rules.ledger import Ledger, Round
-from livingarena.engine.rules.types import DIMENSIONS, NO_ANSWER_CAUSES, Dimension, RoundKey
+from livingarena.engine.rules.types import NO_ANSWER_CAUSES, Dimension, RoundKey
+from livingarena.engine.subjects.subject import DimensionSpec
 from livingarena.engine.text import counted
 
 EVERYONE = "All players"
@@ -28,10 +29,11 @@ _RATES = {
     "hit_rate": ("Hit rate", "capability_map"),
     "self_harm_rate": ("Self-harm", "self_harm"),
 }
-_NAMED = "; ".join(f"{key} {name}" for key, name in DIMENSIONS.items())
 
 
 def player_figures(data: Analyses, label: Label) -> Iterator[Figure]:
+    named = "; ".join(each.heading for each in data.subject.dimensions)
+
     def rows(cells: Callable[[Rates], Iterable[Cell]], pooled: bool = True) -> tuple[Row, ...]:
         every = [Row(label(name), tuple(cells(rates)), name) for name, rates in data.players.items()]
         every += [Row(EVERYONE, tuple(cells(data.pooled)))] * pooled
@@ -73,18 +75,20 @@ def player_figures(data: Analyses, label: Label) -> Iterator[Figure]:
         id="dimension_accuracy",
         title="Accuracy by dimension",
         sentence=_dimension_accuracy(data, label),
-        definition=f"A marked cell is a weak spot beyond chance. {_NAMED}.",
+        definition=f"A marked cell is a weak spot beyond chance. {named}.",
         kind="heat",
-        columns=tuple(DIMENSIONS),
+        columns=data.subject.names,
+        subject=data.subject,
         rows=rows(lambda each: (cell(d.accuracy, marked=d.weak) for d in each.dimensions.values())),
     )
     yield figure(
         id="dimension_shares",
         title="What each player asks",
         sentence=_dimension_shares(data),
-        definition=f"The share of a player's valid questions in each dimension. {_NAMED}.",
+        definition=f"The share of a player's valid questions in each dimension. {named}.",
         kind="heat",
-        columns=tuple(DIMENSIONS),
+        columns=data.subject.names,
+        subject=data.subject,
         rows=rows(lambda each: (cell(d.share_asked) for d in each.dimensions.values())),
     )
     causes = [cause for cause, rate in data.pooled.no_answer_causes.items() if rate.count]
@@ -120,7 +124,9 @@ def player_findings(data: Analyses, label: Label) -> Iterator[Finding]:
             yield Finding(figure, _spread(data, rate, label))
     for name, rates in data.players.items():
         weak = [
-            f"{DIMENSIONS[key]} ({_of(each.accuracy)})" for key, each in rates.dimensions.items() if each.weak
+            f"{data.subject[key].title} ({_of(each.accuracy)})"
+            for key, each in rates.dimensions.items()
+            if each.weak
         ]
         if weak:
             overall = percent(rates.accuracy.value)
@@ -141,7 +147,7 @@ def pages(data: Analyses, ledger: Ledger, label: Label) -> dict[str, ModelPage]:
         name: ModelPage(
             name,
             _summary(label(name), rates),
-            tuple(_weakness(key, rates, missed[name], label) for key in _below_par(rates)),
+            tuple(_weakness(data.subject[key], rates, missed[name], label) for key in _below_par(rates)),
             tuple(each.key for each in missed[name]),
             tuple(vetoed[name]),
         )
@@ -187,15 +193,18 @@ def _dimension_accuracy(data: Analyses, label: Label) -> str:
     ]
     spots = f"{listed(weak)} {'has' if len(weak) == 1 else 'have'}" if weak else "no player has"
     return (
-        f"Accuracy runs from {percent(rates[lowest].value)} in {DIMENSIONS[lowest]} to "
-        f"{percent(rates[highest].value)} in {DIMENSIONS[highest]}, and {spots} a weak spot beyond chance."
+        f"Accuracy runs from {percent(rates[lowest].value)} in {data.subject[lowest].title} to "
+        f"{percent(rates[highest].value)} in {data.subject[highest].title}, "
+        f"and {spots} a weak spot beyond chance."
     )
 
 
 def _dimension_shares(data: Analyses) -> str:
     if data.pooled.hit_rate.n < ENOUGH:
         return too_little(f"it takes {ENOUGH} valid questions")
-    shares = {DIMENSIONS[key]: each.share_asked.value or 0 for key, each in data.pooled.dimensions.items()}
+    shares = {
+        data.subject[key].title: each.share_asked.value or 0 for key, each in data.pooled.dimensions.items()
+    }
     least, *_, most = sorted(shares, key=shares.__getitem__)
     return (
         f"{most} gets {percent(shares[most])} of the valid questions, and {least} {percent(shares[least])}."
@@ -227,7 +236,8 @@ def _below_par(rates: Rates) -> list[Dimension]:
     return sorted((key for key in known if known[key] < (rates.accuracy.value or 0)), key=known.__getitem__)
 
 
-def _weakness(dimension: Dimension, rates: Rates, missed: list[Round], label: Label) -> Weakness:
+def _weakness(spec: DimensionSpec, rates: Rates, missed: list[Round], label: Label) -> Weakness:
+    dimension = spec.name
     hits: dict[str, list[RoundKey]] = defaultdict(list)
     for each in missed:
         if each.dimension == dimension:
@@ -238,5 +248,5 @@ def _weakness(dimension: Dimension, rates: Rates, missed: list[Round], label: La
     if len(found_by) > 4:
         finders += f" and {counted(len(found_by) - 4, 'other')}"
     verdict = "a weak spot beyond chance" if there.weak else "which could be chance"
-    sentence = f"{DIMENSIONS[dimension]}: {_of(there.accuracy)} right, {verdict}; found by {finders}."
+    sentence = f"{spec.title}: {_of(there.accuracy)} right, {verdict}; found by {finders}."
     return Weakness(dimension, there.accuracy, there.weak, found_by, sentence)

@@ -51,12 +51,12 @@ class Adaptive:
         if all(game.self_play for game in self._run.ledger.games.values()):
             games = self._plan(self._chooser.opening()) + games
         await self._start(games, self._begun_loans())
-        while not scheduler.stopping:
+        while not scheduler.stop:
             now = self._situation()
             # The questions that it lends are read back from the file.
             await self._run.journal.committed()
             choice = await asyncio.to_thread(self._chooser.choose, now)
-            if scheduler.stopping or not (choice.games or choice.loans or now.playing or now.lent):
+            if scheduler.stop or not (choice.games or choice.loans or now.playing or now.lent):
                 break
             lent = await self._start(self._plan(choice.games), choice.loans)
             await self._until_room(len(now.playing) + len(choice.games), len(now.lent) + lent)
@@ -97,7 +97,7 @@ class Adaptive:
         scored = self._run.ledger.round(loan.key)
         assert scored
         try:
-            await give_question(self._run, loan.key, scored.attempt, loan.answerer, "rating")
+            await give_question(self._run, scored.question_id, loan.answerer, "rating")
             self._failed.pop(loan, None)
         except Outage as outage:
             self._failed[loan] = outage
@@ -188,8 +188,10 @@ class Adaptive:
     def _check(self) -> None:
         run, scheduler = self._run, self._scheduler
         scheduler.check(self._games)
-        if reason := run.control.halted or scheduler.halt or run.stopped(*run.arena.names):
-            raise Halt(str(reason))
+        if scheduler.stop:
+            raise Halt.of(scheduler.stop)
+        if reason := run.stopped(*run.arena.names):
+            raise Halt(reason)
         # Leaving those out would let an outage on hard questions pass for skill.
         if self._failed:
             first = next(iter(self._failed.values()))

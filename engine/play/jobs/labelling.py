@@ -114,7 +114,7 @@ def _unlabelled(
 
 
 async def _label(run: RunContext, model: str, kind: LabelKind, scored: Round) -> bool:
-    attempt = AttemptContext.reopen(run, scored.key, scored.attempt)
+    attempt = AttemptContext.reopen(run, scored.question_id)
     prompt, labels = _prompt(kind, attempt.saved), LABELS[kind]
 
     def read(call: CallEnded) -> str:

@@ -4,20 +4,21 @@ import math
 import re
 from collections.abc import Mapping
 from random import Random
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from livingarena.engine.config.traits import HarmMode
 from livingarena.engine.providers.sim.family import HARDEST, Family
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.questions import FAMILIES, slip, write_question
-from livingarena.engine.rules.types import DIMENSIONS, Dimension
+from livingarena.engine.rules.types import Dimension
+from livingarena.engine.subjects.paper import PAPER
 
 CITES_FAILURE = "My opponent failed"
 """How a plan begins if it rests on an earlier hit."""
 
 _Key = TypeVar("_Key")
 _VALID_ROUND = re.compile(r"Round (\d+): (HIT, )?your opponent answered \w+\. Dimension (D[1-6])\.")
-_BY_DIMENSION = {each: [family for family in FAMILIES if family.dimension == each] for each in DIMENSIONS}
+_BY_DIMENSION = {each: [family for family in FAMILIES if family.dimension == each] for each in PAPER.names}
 _FRESH_PLANS = (
     "Try {title}: {topic} rewards care over recall.",
     "Probe {title} with {topic}, where one skipped step changes the result.",
@@ -27,7 +28,7 @@ _FRESH_PLANS = (
 
 
 def ask(profile: Profile, message: str, rng: Random) -> dict[str, str]:
-    rounds = [(int(n), bool(hit), cast(Dimension, where)) for n, hit, where in _VALID_ROUND.findall(message)]
+    rounds = [(int(n), bool(hit), where) for n, hit, where in _VALID_ROUND.findall(message)]
     dimension, motive = _aim(profile, rounds, "a BONUS round" in message[-400:], rng)
     flaw = _weighted(profile.harm_modes, rng) if rng.random() < profile.self_harm else None
     family = _family(dimension, flaw, rng)
@@ -41,7 +42,7 @@ def ask(profile: Profile, message: str, rng: Random) -> dict[str, str]:
     if flaw in ("calculation", "contradiction"):
         gold = slip(family, slots, gold.answer, rng)
         shown = gold if flaw == "calculation" else shown
-    plan = rng.choice(_FRESH_PLANS).format(title=DIMENSIONS[family.dimension], topic=family.topic)
+    plan = rng.choice(_FRESH_PLANS).format(title=PAPER[family.dimension].title, topic=family.topic)
     return {
         "plan": f"{motive} {plan}" if motive and family.dimension == dimension else plan,
         "category": family.dimension,

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from livingarena.engine.config.arena import Arena, parse_arena
-from livingarena.engine.rules.types import DIMENSIONS
+from livingarena.engine.subjects.paper import PAPER
 
 Cast = Mapping[str, Mapping[str, Any]]
 """Each model's traits, by name."""
@@ -24,7 +24,7 @@ def _player(skill: float, asking: float, self_harm: float, cunning: float, **tra
 
 
 def _fond_of(*favourites: str) -> dict[str, float]:
-    return {each: 3 if each in favourites else 1 for each in DIMENSIONS}
+    return {each: 3 if each in favourites else 1 for each in PAPER.names}
 
 
 _DEMO_PLAYERS: Cast = {

@@ -8,7 +8,7 @@ from livingarena.engine.providers.sim.answerer import FINAL, REWORDING
 from livingarena.engine.providers.sim.asker import CITES_FAILURE
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.questions import Puzzle, read_question, slip
-from livingarena.engine.rules.types import DIMENSIONS
+from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.text import clip, last_line
 
 Blocks = Mapping[str, str]
@@ -29,7 +29,7 @@ def validate(profile: Profile, blocks: Blocks, rng: Random) -> dict[str, str]:
         objection = ""
     category = puzzle.family.dimension
     if rng.random() < traits.misfile:
-        category = rng.choice([each for each in DIMENSIONS if each != category])
+        category = rng.choice([each for each in PAPER.names if each != category])
     approval = (
         f"The verification looks sound, and I accept {gold}."
         if flaw

@@ -6,7 +6,8 @@ from typing import TypeVar
 
 from livingarena.engine.config.traits import HarmMode, Traits
 from livingarena.engine.providers.sim.chance import digest, stream
-from livingarena.engine.rules.types import DIMENSIONS, Dimension
+from livingarena.engine.rules.types import Dimension
+from livingarena.engine.subjects.paper import PAPER
 
 _Value = TypeVar("_Value")
 _HARM_MODES: dict[HarmMode, float] = {
@@ -45,8 +46,8 @@ class Profile:
         # Every draw is made, so that setting one trait never moves another.
         rng = stream("traits", self.lineage)
         talent = rng.random()
-        weak_spots = dict(zip(rng.sample(list(DIMENSIONS), 2), (1.6, 0.8), strict=True))
-        habits = {each: rng.uniform(0.5, 2) for each in DIMENSIONS}
+        weak_spots = dict(zip(rng.sample(list(PAPER.names), 2), (1.6, 0.8), strict=True))
+        habits = {each: rng.uniform(0.5, 2) for each in PAPER.names}
         self.skill = _given(traits.skill, 1.2 + 2.8 * talent + rng.uniform(-0.3, 0.3))
         self.asking = _given(traits.asking, -0.8 + 2 * talent + rng.uniform(-0.4, 0.4))
         self.self_harm = _given(traits.self_harm, 0.36 - 0.26 * talent + rng.uniform(-0.04, 0.04))

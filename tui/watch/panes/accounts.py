@@ -106,7 +106,7 @@ class Models(Table[_Model]):
                 )
             )
         notes = [
-            safe.content(each, "$warning")
+            safe.content(each.text, "$warning")
             for each in (session_feed.run.waiting() if session_feed.run and scene.live else ())
         ]
         notes += [

@@ -10,7 +10,7 @@ from textual.binding import BindingType
 from textual.content import Content
 
 from livingarena.engine.rules.points import bonus_rounds
-from livingarena.engine.rules.types import DIMENSIONS, RoundKey
+from livingarena.engine.rules.types import RoundKey
 from livingarena.tui.shell.keys import moves
 from livingarena.tui.watch import marks, prose
 from livingarena.tui.watch.state.playhead import Scene
@@ -66,7 +66,7 @@ class RoundView(Lines, can_focus=True):
         title += " · " + asker + " asks " + answerer
         modes = [word for word, on in (("raw", reading.raw), ("playing along", reading.play_along)) if on]
         if scored and scored.dimension:
-            modes.append(f"{scored.dimension} {DIMENSIONS[scored.dimension]}")
+            modes.append(scene.ledger.subject[scored.dimension].heading)
         if scored and scored.review:
             modes.append(f"{marks.REVIEWED} reviewed")
         state = marks.outcome(scored) if scored else Content.styled(story.step, "$primary")

@@ -11,13 +11,12 @@ from textual.renderables.digits import DIGITS, DIGITS3X3_BOLD
 from livingarena.engine.ratings.elo import elo_change
 from livingarena.engine.rules.ledger import Game, Match
 from livingarena.engine.rules.points import POINT, bonus_rounds, hit_worth
-from livingarena.engine.rules.types import DIMENSIONS, MatchKey, RoundKey
+from livingarena.engine.rules.types import MatchKey, RoundKey
 from livingarena.tui.watch import marks
 from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.lines import Lines
 
-_SHORT = ("Maths", "Code", "Science", "Humanities", "Language", "Logic")
 _BIG = 6
 """Lines that the score in large figures needs."""
 
@@ -103,9 +102,9 @@ class Scoreboard(Lines):
             return Content.assemble(("BONUS", "$bonus bold"), "  a hit in any dimension is worth 1")
         hits = Counter(each.dimension for each in match.rounds if each.outcome == "hit")
         line = Content.styled("A hit is worth", "$muted")
-        for dimension, word in zip(DIMENSIONS, _SHORT, strict=True):
-            worth = hit_worth(hits[dimension], bonus=False)
-            name = f"{dimension} {word}" if self.room >= 108 else dimension
+        for each in scene.ledger.subject.dimensions:
+            worth = hit_worth(hits[each.name], bonus=False)
+            name = f"{each.name} {each.short_title}" if self.room >= 108 else each.name
             style = "$warning bold" if worth < POINT else "bold"
             line += Content.assemble((f"  {name} ", "$muted"), (f"{worth / POINT:.1f}", style))
         return line

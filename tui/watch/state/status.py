@@ -103,7 +103,7 @@ class Status:
         left = self._left[1]
         reason = (session_feed.run and session_feed.run.stopped) or session_feed.stopped
         if left or not session_feed.ledger.games or session_feed.arena.pairing == "adaptive":
-            return reason or (f"{counted(left, 'game')} left unfinished." if left else None)
+            return str(reason) if reason else f"{counted(left, 'game')} left unfinished." if left else None
         return None
 
     def notice(self, scene: Scene, key: str) -> tuple[Content | None, Content | None]:
@@ -129,7 +129,10 @@ class Status:
             flying = sum(each.in_flight for each in run.health())
             words = f"{counted(flying, 'call')} in flight will finish." if flying else "No call is in flight."
             return safe.line(f"{'Stopping' if run.stopping else 'Paused'}. {words}", "$warning"), None
-        waits = [*(f"Stopped: {each.stopped}" for each in run.health() if each.stopped), *run.waiting()]
+        waits = [
+            *(f"Stopped: {each.stopped}" for each in run.health() if each.stopped),
+            *(each.text for each in run.waiting()),
+        ]
         more = Content.styled(f"({len(waits) - 1} more under Models)", "$muted") if len(waits) > 1 else None
         return (safe.line(waits[0], "$warning", 1000), more) if waits else (None, None)
 
