@@ -45,7 +45,7 @@ class RunContext:
         self.journal = Journal(writer, control, on_facts)
         self.ledger = session.ledger(with_comparisons=True)
         self.spend = session.spend(writer.seq)
-        self.resumed = self.spend.in_earnest().calls > 0
+        self.resumed = self.spend.without_trial_calls().calls > 0
         """Whether an earlier run may have left steps that need not be played again."""
         self.forecast = Forecast(arena, self.spend, session.prompts())
         self.budget = Budget(arena.cap, limit, self.spend, self._unpriced_usd())

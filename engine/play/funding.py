@@ -47,7 +47,7 @@ class Funding:
     def covers_alone(self, game: Game) -> bool:
         """With no other game to take money from, the expected cost is enough."""
         cost = self._cost(game, careful=False)
-        if not cost or not self._run.spend.in_earnest().replies:
+        if not cost or not self._run.spend.without_trial_calls().replies:
             return True
         begun = any(match.rounds for match in game.matches)
         return cost * (_LAST_CHANCE if begun else _MARGIN) + self._reserve(game) <= self.left

@@ -108,7 +108,7 @@ def differences(session: Session, wanted: Arena) -> list[str]:
 
 def is_unplayed(session: Session) -> bool:
     """Whether nothing would be lost by starting it afresh, as after a mistyped model name."""
-    total = session.spend().in_earnest()
+    total = session.spend().without_trial_calls()
     return not (
         total.replies
         or total.usd

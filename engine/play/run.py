@@ -267,7 +267,7 @@ class Run(Generic[_T]):
             self._done.set()
 
     def _spent_anything(self) -> bool:
-        return bool(self._context and self._context.spend.in_earnest().calls)
+        return bool(self._context and self._context.spend.without_trial_calls().calls)
 
     async def _play(self, context: RunContext) -> None:
         work = self._work = asyncio.create_task(self._prepare_and_work(context))

@@ -84,7 +84,7 @@ class Spend:
                 total.add(tally)
         return total
 
-    def in_earnest(self, model: str | None = None) -> Tally:
+    def without_trial_calls(self, model: str | None = None) -> Tally:
         """The sum without trial calls."""
         total = Tally()
         for (name, role), tally in self.tallies.items():

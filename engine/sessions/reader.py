@@ -26,8 +26,8 @@ from livingarena.engine.rules.spend import REPLIED, Spend, Tally
 from livingarena.engine.rules.transcript import Attempt, Transcript
 from livingarena.engine.rules.types import Dimension, MatchKey, RoundKey, Step, Verdict
 from livingarena.engine.sessions.file import is_live, unreadable
+from livingarena.engine.sessions.read_connection import ReadConnection
 from livingarena.engine.sessions.schema import TABLES
-from livingarena.engine.sessions.view import View
 from livingarena.engine.subjects.subject import Subject
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ class Session:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.name = path.stem
-        self._view = View(path)
+        self._connection = ReadConnection(path)
 
     def __enter__(self) -> "Session":
         return self
@@ -83,10 +83,10 @@ class Session:
         self.close()
 
     def close(self) -> None:
-        self._view.close()
+        self._connection.close()
 
     def rows(self, query: str, *values: object) -> list[Any]:
-        return self._view.rows(query, *values)
+        return self._connection.rows(query, *values)
 
     def facts(self, kind: type[_F], where: str = "1", *values: object) -> list[_F]:
         """In the order in which they were saved. `where` is SQL, with a ? for each value."""
@@ -96,7 +96,7 @@ class Session:
 
     def last_seq(self) -> int:
         """Facts are committed in order, so all that is read up to this number fits together."""
-        return self._view.last_seq()
+        return self._connection.last_seq()
 
     def events(self, after: int, upto: int | None = None, kinds: Iterable[type[Fact]] = TABLES) -> list[Fact]:
         """The facts that follow `after`, as a run gave them."""

@@ -13,10 +13,10 @@ from livingarena.engine.errors import ArenaError, file_error
 from livingarena.engine.paths import sessions_dir
 from livingarena.engine.rules.facts import Fact, RunStarted
 from livingarena.engine.sessions.file import unreadable, writer_lock
-from livingarena.engine.sessions.hold import Hold
 from livingarena.engine.sessions.log import log_path
+from livingarena.engine.sessions.read_connection import EmptySessionFile, ReadConnection
 from livingarena.engine.sessions.schema import COLUMNS, LAST_SEQ, STATEMENTS, TABLES
-from livingarena.engine.sessions.view import Blank, View
+from livingarena.engine.sessions.write_connection import WriteConnection
 from livingarena.engine.subjects.subject import Subject
 
 _INSERTS = {
@@ -36,7 +36,7 @@ class Writer:
         self.lost: ArenaError | None = None
         """Set once the file is deleted or replaced. Facts then go to a rescued copy, if one could be made."""
         self._real_path = path.resolve()
-        self._hold: Hold | None = None
+        self._connection: WriteConnection | None = None
         with ExitStack() as locks:
             try:
                 # A reader may hold the lock for a moment, to fold in a killed run's log.
@@ -93,21 +93,21 @@ class Writer:
 
     def commit(self) -> None:
         """Waits for the disk, so a loop calls it from another thread."""
-        assert self._hold
-        self._hold.commit()
+        assert self._connection
+        self._connection.commit()
 
     def rollback(self) -> None:
-        if self._hold:
+        if self._connection:
             with suppress(sqlite3.Error):
-                self._hold.db.rollback()
+                self._connection.db.rollback()
 
     def close(self) -> None:
         with self._locks:
             self.rollback()
             self._rescue_if_lost()
-            if self._hold:
-                self._hold.close()
-                self._hold = None
+            if self._connection:
+                self._connection.close()
+                self._connection = None
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -123,22 +123,22 @@ class Writer:
         if not self.path.exists():
             return None
         try:
-            with closing(View(self.path)) as view:
-                [(seq, at)] = view.rows(f"SELECT ({LAST_SEQ}), (SELECT max(at) FROM runs_started)")
-        except Blank:
+            with closing(ReadConnection(self.path)) as connection:
+                [(seq, at)] = connection.rows(f"SELECT ({LAST_SEQ}), (SELECT max(at) FROM runs_started)")
+        except EmptySessionFile:
             return None
         return seq, at
 
     @property
     def _db(self) -> sqlite3.Connection:
         """Its first use makes the file, or migrates it."""
-        if not self._hold:
+        if not self._connection:
             if self.lost:
                 raise self.lost
             if self._look() != self._found:
                 raise ArenaError(f"{self.path} was deleted or replaced just now.", "Try again.")
-            self._hold = Hold(self._real_path)
-        return self._hold.db
+            self._connection = WriteConnection(self._real_path)
+        return self._connection.db
 
     def _begin(self) -> sqlite3.Connection:
         if not self._db.in_transaction:
@@ -147,10 +147,10 @@ class Writer:
         return self._db
 
     def _rescue_if_lost(self) -> None:
-        if not (old := self._hold) or not (loss := old.loss()):
+        if not (old := self._connection) or not (loss := old.loss()):
             return
         cause = f"{self.path} {loss} while it was being written, so the run has stopped."
-        self._hold = None
+        self._connection = None
         rescued = self._rescue(old)
         kept_log = old.abandon()
         if rescued:
@@ -165,7 +165,7 @@ class Writer:
                 remedy += f" Its latest calls are kept in {kept_log}."
         self.lost = ArenaError(cause, remedy)
 
-    def _rescue(self, old: Hold) -> Path | None:
+    def _rescue(self, old: WriteConnection) -> Path | None:
         """Copies the session to a new file, beside the old one if possible, and takes hold of that."""
         for folder in (self._real_path.parent, sessions_dir()):
             with suppress(OSError, sqlite3.Error):
@@ -176,7 +176,7 @@ class Writer:
                 path = _free_path(folder.resolve(), f"{self._real_path.stem}-rescued")
                 self._locks.enter_context(writer_lock(path))
                 if old.copy_to(path):
-                    self._hold, self._real_path = Hold(path), path
+                    self._connection, self._real_path = WriteConnection(path), path
                     return path
                 path.unlink(missing_ok=True)
         return None

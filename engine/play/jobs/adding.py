@@ -48,7 +48,7 @@ def add_player(path: Path, model: str, config: Tables = None, budget: float | No
     """The run that plays a new model's games, under the session's judges and prompts."""
     model = tidy_name(model)
     with Session(path) as session:
-        saved, replies = session.arena, session.spend().in_earnest(model).replies
+        saved, replies = session.arena, session.spend().without_trial_calls(model).replies
     if model not in saved.players:
         arena = joined(saved, model, config, budget)
     elif not replies:

@@ -17,13 +17,13 @@ from livingarena.engine.sessions.file import (
 )
 from livingarena.engine.sessions.migrations import migrate
 from livingarena.engine.sessions.raw import RawFile, identity
-from livingarena.engine.sessions.view import View
+from livingarena.engine.sessions.read_connection import ReadConnection
 
 _CACHE_BYTES = 32 * 2**20
 """A session up to this size is kept whole in SQLite's cache, so that it outlives being overwritten."""
 
 
-class Hold:
+class WriteConnection:
     def __init__(self, path: Path) -> None:
         """Makes the file, or migrates it. Hold the writer's lock."""
         self._path = path
@@ -36,7 +36,7 @@ class Hold:
                 os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o644))
             self._file = undo.enter_context(closing(RawFile.open(path)))
             if log.is_stale(path, self._file):
-                View.disconnect_all(path)
+                ReadConnection.disconnect_all(path)
                 log.set_aside(path)
             for part in (path, log.log_path(path), log.index_path(path)):
                 if part.exists() and not os.access(part, os.W_OK):

@@ -30,15 +30,15 @@ _FILE_ALONE = "mode=ro&immutable=1"
 _PRIVATE = f"mode=ro&vfs={'win32' if os.name == 'nt' else 'unix'}-none"
 _TRIES = 20
 
-_views: "WeakSet[View]" = WeakSet()
+_views: "WeakSet[ReadConnection]" = WeakSet()
 _views_turn = threading.Lock()
 
 
-class Blank(ArenaError):
+class EmptySessionFile(ArenaError):
     """The file holds nothing, so a new session may take its place."""
 
 
-class View:
+class ReadConnection:
     """Any thread may use it."""
 
     def __init__(self, path: Path) -> None:
@@ -137,7 +137,7 @@ class View:
                 self._format = checked_format(db, self._named)
             except ArenaError as error:
                 if is_blank(db):
-                    raise Blank(error.cause, error.remedy) from None
+                    raise EmptySessionFile(error.cause, error.remedy) from None
                 raise
             self._check_same_session(db)
             # Facts that a view derives get their place only with the migration, so no follower waits on them.
