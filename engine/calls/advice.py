@@ -66,7 +66,7 @@ def _by_ending(spec: ModelSpec, ending: Ending) -> tuple[str, str]:
         "truncated": (
             "was cut off by its token limit",
             "Raise its max_tokens in the arena file and run that again with the same session, "
-            "or lower its effort.",
+            "or lower its effort if the server allows no more.",
         ),
         "blocked": ("was blocked by its provider", "Try another model."),
         "empty": (

@@ -69,21 +69,25 @@ async def try_out(run: RunContext, model: str, like: Request | None = None, pati
 
     It takes the settings of `like`, which may be what the server objects to. Raises `Outage` or `Halt`.
     """
-    endpoint, request = run.endpoints[model], TRIAL
-    if like:
-        request = replace(TRIAL, max_tokens=like.max_tokens, temperature=like.temperature)
-    request = replace(request, max_tokens=min(request.max_tokens, endpoint.spec.token_cap))
-    begun = endpoint.trials
+    endpoint = run.endpoints[model]
+    spec, retried = endpoint.spec, _PASSING if patient else ("rate_limited",)
+    cap = min(like.max_tokens, spec.token_cap) if like else spec.token_cap
+    plain = replace(TRIAL, max_tokens=cap, schema=None, temperature=like.temperature if like else None)
+    first = replace(plain, max_tokens=cap if like else min(cap, TRIAL.max_tokens), schema=TRIAL.schema)
+    place, begun = Place(0, 0, 0, 0, "check", model, 0, 1), endpoint.trials
     async with endpoint.trial_lock:
         # Calls that failed together share one trial.
         if endpoint.trials == begun:
             endpoint.trials += 1
             endpoint.passed_trial = False
-            tries = _Tries(run, Call(Place(0, 0, 0, 0, "check", model, 0, 1), model, request, _FIRST))
-            ended = await tries.until(_PASSING if patient else ("rate_limited",))
-            endpoint.passed_trial = ended.ending in REPLIED
-            if ended.ending == "rejected":
-                run.stop_model(endpoint, str(advise(model, endpoint.spec, ended.ending, ended.detail)))
+            # A server may object to the small cap or to the schema, which not every call has.
+            for request in (first, plain):
+                ended = await _Tries(run, Call(place, model, request, _FIRST)).until(retried)
+                if ended.ending != "rejected":
+                    endpoint.passed_trial = ended.ending in REPLIED
+                    break
+            else:
+                run.stop_model(endpoint, str(advise(model, spec, ended.ending, ended.detail)))
         return endpoint.passed_trial
 
 

@@ -18,7 +18,6 @@ from livingarena.engine.prompts import Prompts
 from livingarena.engine.providers.base import Usage
 from livingarena.engine.providers.registry import OpenModel
 from livingarena.engine.rules.facts import CallEnded, CallStarted, Fact, ModelNoted
-from livingarena.engine.rules.spend import REPLIED
 from livingarena.engine.rules.types import Place
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.writer import Writer
@@ -58,10 +57,8 @@ class RunContext:
             short: Prompts(session.prompts(), arena.rounds, short, session.subject) for short in (False, True)
         }
         self.versions = Versions(arena, session)
-        self.judge_watch = JudgeWatch()
-        self._caps = dict(
-            session.rows(f"SELECT model, max(max_tokens) FROM calls WHERE ending IN {REPLIED} GROUP BY model")
-        )
+        self.judge_watch = JudgeWatch(len(arena.judges))
+        self._caps = session.token_caps()
         self._noted = {(each.model, each.note) for each in session.facts(ModelNoted, "kind != 'stopped'")}
         self._background: set[asyncio.Task[Any]] = set()
 

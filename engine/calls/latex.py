@@ -9,13 +9,13 @@ _MATHS = re.compile(
 
 # Commands that begin like a newline, a carriage return or a tab, and whose other letters spell nothing.
 _COMMANDS = re.compile(
-    r"nabla|natural|ncong|n[ew]arrow|newline|newcommand|noindent|nolimits|nonumber|normalsize|not|notin|notag"
+    r"nabla|natural|nicefrac|ncong|n[ew]arrow|newline|newcommand|noindent|nolimits|nonumber|normalsize|not|notin|notag"
     r"|n[gl]eq(?:q|slant)?|ngtr|n(?:prec|succ)eq|nsu[bp]seteqq?|nshort(?:mid|parallel)|n[vV][dD]ash"
     r"|n(?:[lL]eft|[rR]ight|[lL]eftright)arrow|ntriangle(?:left|right)(?:eq)?|neg(?:med|thick|thin)space"
     r"|rangle|rbrace|rbrack|rceil|ref|restriction|rfloor|rgroup|rhd|rho|right[a-z]*|risingdotseq|rm|root"
     r"|rrbracket|rtimes|rule|r[vV]ert"
-    r"|text(?:bf|it|md|rm|sc|sf|sl|tt|up|style|degree|color|normal|backslash|su(?:b|per)script)"
-    r"|tanh|tbinom|tfrac|therefore|theta|thick(?:approx|sim)|thinspace|tilde|times|triangle[a-z]*"
+    r"|text(?:bf|it|md|rm|sc|sf|sl|tt|up|style|degree|color|normal|backslash|mu|celsius|su(?:b|per)script)"
+    r"|toprule|tanh|tbinom|tfrac|therefore|theta|thick(?:approx|sim)|thinspace|tilde|times|triangle[a-z]*"
     r"|twohead(?:left|right)arrow"
 )
 # Commands whose other letters may begin a line or a cell: `\ni = 0`, `\nmid = 3`, `x\to\tx`.
@@ -53,7 +53,10 @@ def keep_latex(raw: str) -> str:
             return in_maths and before == " " and not _NEW_LINE.match(raw, at)
         if after.startswith(("{", "\\frac")) or before in ("^", "_"):
             return True
-        if _NEW_LINE.match(raw, at) or raw[at - 2 : at] in ("\\n", "\\t", "$$", "\\["):
+        if _NEW_LINE.match(raw, at) or raw[at - 2 : at] in ("\\n", "\\t"):
+            return False
+        # Display maths that is set on lines of its own also ends with a newline.
+        if any(start + 2 == at and raw[end - 4 : end - 2] == "\\n" for start, end in maths):
             return False
         if in_maths:
             return True

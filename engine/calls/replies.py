@@ -19,10 +19,20 @@ VERDICTS: dict[Step, tuple[Verdict, Verdict]] = {
 }
 _ESCAPE = re.compile(r"\\.", re.DOTALL)
 _SECOND_THOUGHT = re.compile(
-    r"\b(wait|actually|correction|corrected|revised?|misread|second thoughts?|on reflection|retract"
-    r"|my (mistake|error)|i was (wrong|mistaken)|scratch that|chang(e|ing) my)\b",
+    r"\b(wait|actually|correction|corrected|revised?|update|misread|oops|sorry|hm+|however|retract"
+    r"|on (second|closer|reflection)|my (mistake|error)|i (was wrong|meant)|scratch that"
+    r"|chang(e|ing) my|no[,.:])(?!\w)",
     re.IGNORECASE,
 )
+_SAYS = {
+    verdict: re.compile(rf"\b(?:{words})\b", re.IGNORECASE)
+    for verdict, words in {
+        "VALID": r"(?<!not )valid",
+        "INVALID": r"invalid|not valid",
+        "CORRECT": r"(?<!the )(?<!not )(correct|right)",
+        "WRONG": r"wrong|incorrect|not (correct|right)",
+    }.items()
+}
 _OBJECT_START = re.compile(r'\{\s*"')
 _LINE_END = re.compile(r"(?:[`*.\] \t\r]|<[/|][\w|]+>)*(?:\n|\Z)")
 _MOST_OBJECTS = 200
@@ -193,7 +203,11 @@ def read_vote(step: Step, text: str, judged: str, subject: Subject = PAPER) -> V
     fields, after = ({"verdict": word}, "") if word in VERDICTS[step] else own_object(text, "verdict", judged)
     choice = read_choice(fields, "verdict", VERDICTS[step])
     verdict, other = VERDICTS[step][choice], VERDICTS[step][1 - choice]
-    if _SECOND_THOUGHT.search(after) or re.search(rf"\b{other}\b|(?i:verdict\b.{{0,20}}\b{other}\b)", after):
+    keys = list(fields)
+    later = " ".join(_text(fields[key]) for key in keys[keys.index("verdict") + 1 :])
+    second_verdict = any("verdict" in key and _text(fields[key]).upper() == other for key in keys)
+    takes_back = _SECOND_THOUGHT.search(later) and _SAYS[other].search(later)
+    if second_verdict or takes_back or _SECOND_THOUGHT.search(after) or _SAYS[other].search(after):
         raise Unreadable("it goes on to question its own verdict")
     category = _dimension(subject, _text(fields.get("category"))) if step == "validate" else None
     if verdict == "VALID" and category is None:

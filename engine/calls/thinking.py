@@ -22,9 +22,12 @@ def _tag(name: str) -> Marks:
 
 _HARMONY_TURN = r"(?:<\|start\|>assistant)?<\|channel\|>"
 MARKS = (
-    *map(_tag, ("think", "thinking", "thought", "reasoning", "scratchpad")),
+    *map(_tag, ("think", "thinking", "thought", "thoughts", "reasoning", "reflection")),
+    *map(_tag, ("analysis", "scratchpad")),
     *map(_tag, ("seed:think", "mm:think", "longcat_think")),
     Marks(r"\[THINK\]", r"\[/THINK\]"),
+    Marks(r"<\|think\|>", r"<\|/think\|>|</\|think\|>"),
+    Marks(r'<details type="reasoning"[^>]*>', "</details>", plain_words=True),
     Marks("◁think▷", "◁/think▷"),
     Marks(r"<\|begin_of_thought\|>", r"<\|end_of_thought\|>"),
     Marks(r"<\|START_THINKING\|>", r"<\|END_THINKING\|>"),
@@ -35,7 +38,7 @@ MARKS = (
         rf"(?:<\|end\|>\s*)?{_HARMONY_TURN}final[^\n]{{0,80}}?<\|message\|>",
     ),
     # The same, from a server that drops special tokens.
-    Marks(r"(?-i:analysis(?=[A-Z]))", "(?-i:assistantfinal)"),
+    Marks(r"\A\s*(?-i:analysis(?=[A-Z][a-z']*,? [a-zA-Z]))", "(?-i:assistantfinal)"),
     Marks("Here is my thought process:", "Here is my response:", plain_words=True),
     Marks("Here are my reasoning steps:", r"\[BEGIN FINAL RESPONSE\]"),
     Marks(r"Thinking\.\.\.\n(?=(?s:.*)\.\.\.done thinking)", r"\.\.\.done thinking\.", plain_words=True),
@@ -59,6 +62,7 @@ _REPLY_MARKS = re.compile(
     r"\A\s*<\|(?:begin_of_solution|START_RESPONSE)\|>"
     r"|(?:<\|(?:end_of_solution|END_RESPONSE|return|end)\|>|\[END FINAL RESPONSE\])\s*\Z"
 )
+_WORKING = re.compile(r"\s*<(reasoning|analysis)>", re.IGNORECASE)
 _CODE = re.compile(r"^```.*?^```|`[^`\n]{1,80}`", re.DOTALL | re.MULTILINE)
 _LONGEST_MENTION = 20
 """Two marks in mid-line with no more between them are talk about marks."""
@@ -85,6 +89,9 @@ def split_thinking(text: str, prompt: str) -> Split:
     for opens, closes, _ in found:
         talked_about = bool(opens.search(prompt) or closes.search(prompt))
         split = _split(text, opens, closes, talked_about)
+        # Models also use these tags for a whole reply that shows its working.
+        if _WORKING.match(text) and split.ended and not split.reply.strip() and "final answer" in lowered:
+            break
         if split.reply != text:
             return split._replace(reply=_REPLY_MARKS.sub("", split.reply).strip())
     return Split("", text)

@@ -1,5 +1,6 @@
 """A session's comparisons, worked out from what it holds, with no call."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -18,6 +19,9 @@ from livingarena.engine.rules.facts import (
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.sessions.questions import validated_questions
 from livingarena.engine.sessions.reader import AT_QUESTION, Session
+
+_STRAY_GAPS = 0.005
+"""The share of undecided answers that is too small to be worth paying for all of them again."""
 
 
 def comparisons(session: Session) -> list[Comparison]:
@@ -42,7 +46,7 @@ def saved_records(session: Session) -> list[SavedComparison]:
     return list(records.values())
 
 
-def next_record(session: Session, ledger: Ledger, terms: ComparisonTerms) -> SavedComparison:
+def next_record(session: Session, arena: Arena, ledger: Ledger, terms: ComparisonTerms) -> SavedComparison:
     """The unfinished comparison that goes on, or else a new one, in which the candidate answers afresh."""
     records = saved_records(session)
     for record in reversed(records):
@@ -54,8 +58,23 @@ def next_record(session: Session, ledger: Ledger, terms: ComparisonTerms) -> Sav
                 break
             return record
     number = len(records) + 1
-    as_candidate = [each.generations[1] for each in records if each.terms.candidate == terms.baseline]
-    return SavedComparison(number, terms, (max(as_candidate, default=0), number))
+    generations = (pair for each in records for pair in zip(each.terms[:2], each.generations, strict=True))
+    latest = max((generation for model, generation in generations if model == terms.baseline), default=0)
+    stale = _is_stale(session, arena, ledger, terms.baseline, latest)
+    return SavedComparison(number, terms, (number if stale else latest, number))
+
+
+def _is_stale(session: Session, arena: Arena, ledger: Ledger, model: str, generation: int) -> bool:
+    """Whether a baseline's saved answers show a fault that may have been mended since.
+
+    It then answers all questions again, since a second chance at its misses alone would flatter it.
+    """
+    results = Counter(results_of(ledger, model, generation, ()).values())
+    if results["undecided"] > _STRAY_GAPS * results.total() or 2 * results["no_answer"] > results.total():
+        return True
+    where = "model = ? AND generation = ? AND purpose = 'answer' AND ending = 'truncated'"
+    caps = [call.max_tokens for call in session.facts(CallEnded, where, model, generation)]
+    return bool(results["no_answer"] and caps) and max(caps) < 2 * arena.spec(model).token_cap
 
 
 def gather(session: Session, ledger: Ledger, record: SavedComparison) -> PairedResults:
@@ -115,5 +134,10 @@ def comparison(
         if len(versions := session.versions(generation).get(name, ())) > 1
     )
     return describe(
-        session.subject, evidence, arena.label, texts, (*panel_flags(arena, record.terms), *changed)
+        session.subject,
+        evidence,
+        record.ended,
+        arena.label,
+        texts,
+        (*panel_flags(arena, record.terms), *changed),
     )

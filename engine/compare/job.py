@@ -25,7 +25,7 @@ async def compare(
 ) -> None:
     """If the questions run out, `writers` finish their self-play and play so many more `games` of it."""
     _check_models(run, terms)
-    record = next_record(run.session, run.ledger, terms)
+    record = next_record(run.session, run.arena, run.ledger, terms)
     if not record.design.items:
         record = _plan_more(run, record)
     if not (await _answer(run, record)).settled:

@@ -179,7 +179,7 @@ def plan_comparison(
         terms = ComparisonTerms(baseline, candidate, round(margin, 8))
         arena = _arena(session, terms, config, budget)
         ledger, spend = session.ledger(with_comparisons=True), session.spend()
-        record = saved.next_record(session, ledger, terms)
+        record = saved.next_record(session, arena, ledger, terms)
         so_far = saved.gather(session, ledger, record)
         fresh = saved.fresh_questions(session, arena, ledger, terms, record.design)
         forecast = Forecast(arena, spend, session.prompts())

@@ -13,10 +13,16 @@ from livingarena.engine.text import counted
 
 Texts = Callable[[Item], tuple[str, str, str, str]]
 """Gives the question, its gold answer, the baseline's reply and the candidate's."""
+_MEND = "Check its token limit, its context and the judges, then compare again."
 
 
 def describe(
-    subject: Subject, evidence: PairedResults, label: Label, texts: Texts, flags: Sequence[str] = ()
+    subject: Subject,
+    evidence: PairedResults,
+    ended: bool,
+    label: Label,
+    texts: Texts,
+    flags: Sequence[str] = (),
 ) -> Comparison:
     baseline, candidate, margin = evidence.terms
     pairs = evidence.pairs(evidence.used)
@@ -27,27 +33,28 @@ def describe(
         name: scores([pair for pair in pairs if pair.item.dimension == name]) for name in subject.names
     }
     title = f"{label(candidate)} against {label(baseline)}"
-    sentence = _sentence(evidence, overall, label)
+    finished = bool(evidence.looks) and (ended or evidence.settled)
+    sentence = _sentence(evidence, finished, overall, label)
     lost = (pair for pair in sorted(pairs, key=lambda pair: pair.item[:4]) if pair.change < 0)
     return Comparison(
-        baseline,
-        candidate,
-        margin,
-        evidence.verdict,
-        bool(evidence.looks) and evidence.next_look is None,
-        gap,
-        overall.baseline,
-        overall.candidate,
-        dimensions,
-        evidence.looks,
-        len(evidence.design.items),
-        len(evidence.answered(evidence.used)) - len(pairs),
-        sum(pair.change > 0 for pair in pairs),
-        tuple(Loss(*pair.item[:5], pair.candidate == "no_answer", *texts(pair.item)) for pair in lost),
-        title,
-        sentence,
-        (*flags, *_notes(evidence, pairs, label)),
-        _figure(subject, title, sentence, overall, dimensions),
+        baseline=baseline,
+        candidate=candidate,
+        margin=margin,
+        verdict=evidence.verdict,
+        finished=finished,
+        difference=gap,
+        baseline_accuracy=overall.baseline,
+        candidate_accuracy=overall.candidate,
+        dimensions=dimensions,
+        looks=evidence.looks,
+        available=len(evidence.design.items),
+        undecided=len(evidence.answered(evidence.used)) - len(pairs),
+        gained=sum(pair.change > 0 for pair in pairs),
+        lost=tuple(Loss(*pair.item[:5], pair.candidate == "no_answer", *texts(pair.item)) for pair in lost),
+        title=title,
+        sentence=sentence,
+        notes=(*flags, *_notes(evidence, pairs, label)),
+        figure=_figure(subject, title, sentence, overall, dimensions),
     )
 
 
@@ -57,7 +64,7 @@ def size(fraction: float) -> str:
     return f"{number} point{'s' * (number != '1')}"
 
 
-def _sentence(evidence: PairedResults, overall: Scores, label: Label) -> str:
+def _sentence(evidence: PairedResults, finished: bool, overall: Scores, label: Label) -> str:
     baseline, candidate, margin = evidence.terms
     gap = overall.difference
     if evidence.futile:
@@ -66,7 +73,7 @@ def _sentence(evidence: PairedResults, overall: Scores, label: Label) -> str:
         why = f"{label(baseline)} gave no answer to {silent:,}"
         if (undecided := len(asked) - gap.n) > silent:
             why = f"no grade could be had for {undecided:,}"
-        return f"Inconclusive: {why} of the first {counted(len(asked), 'question')}, so no more were asked."
+        return f"Inconclusive: {why} of the first {counted(len(asked), 'question')}. {_MEND}"
     if not evidence.looks or gap.value is None:
         return f"Inconclusive: too little to go on, with {counted(gap.n, 'question')} graded for both models."
     measured = (
@@ -76,11 +83,11 @@ def _sentence(evidence: PairedResults, overall: Scores, label: Label) -> str:
     )
     if evidence.verdict == "held":
         return f"Held: a drop of {size(margin)} or more is ruled out. {measured}"
-    if evidence.verdict == "regressed" and evidence.next_look:
+    if evidence.verdict == "regressed" and not finished:
         return f"Regressed so far, but more questions may show that the drop is within the margin. {measured}"
     if evidence.verdict == "regressed":
         return f"Regressed: the candidate is less accurate. {measured}"
-    why = "it stopped early" if evidence.next_look else "the questions ran out"
+    why = "the questions ran out" if finished else "it stopped early"
     return f"Inconclusive: {why} before a drop was shown, or one of {size(margin)} ruled out. {measured}"
 
 

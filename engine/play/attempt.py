@@ -115,7 +115,9 @@ class AttemptContext:
             if cut_off and ended.ending in ("truncated", "rejected", "empty"):
                 if purpose == "answer" and (partial := [each for each in cut_off if each.text.strip()]):
                     return read(partial[-1])
-                advice = advise(model, endpoint.spec, "truncated", f"{cut_off[-1].max_tokens:,} tokens")
+                advice = advise(
+                    model, endpoint.spec, "truncated", f"after {cut_off[-1].output_tokens:,} tokens"
+                )
                 raise Undecided(model, purpose, str(advice), "truncated")
             if ended.ending != "complete":
                 advice = advise(model, endpoint.spec, ended.ending, ended.detail)

@@ -12,7 +12,6 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.prompts import load_prompts
 from livingarena.engine.providers.prices import price_of
 from livingarena.engine.rules.facts import CallEnded, RunStarted
-from livingarena.engine.rules.spend import REPLIED
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import one_line
 
@@ -83,9 +82,7 @@ def differences(session: Session, wanted: Arena) -> list[str]:
     if wanted.judges and sorted(wanted.judges) != sorted(saved.judges):
         changes.append(was("judges", saved.judges, wanted.judges))
     # A model that has never replied may be mended, as after a wrong address.
-    for (name,) in session.rows(
-        f"SELECT DISTINCT model FROM calls WHERE ending IN {REPLIED} AND purpose != 'check'"
-    ):
+    for name, used in session.token_caps().items():
         if name in wanted.names or name in wanted.models:
             before, after = (arena.spec(name).model_dump(exclude=_FREE_IN_MODEL) for arena in (saved, wanted))
             for table, spec in ((before, saved.spec(name)), (after, wanted.spec(name))):
@@ -95,7 +92,7 @@ def differences(session: Session, wanted: Arena) -> list[str]:
             changes += [
                 was(f"{name}'s {key}", before[key], after[key]) for key in before if before[key] != after[key]
             ]
-            if (old := saved.spec(name).token_cap) > (new := wanted.spec(name).token_cap):
+            if (old := min(saved.spec(name).token_cap, used)) > (new := wanted.spec(name).token_cap):
                 changes.append(was(f"{name}'s max_tokens, which may only be raised,", old, new))
     if wanted.prompts != saved.prompts:
         old_texts, new_texts = session.prompts(), load_prompts(wanted.prompts)

@@ -225,7 +225,7 @@ class Run(Generic[_T]):
         waits += filter(None, (each.waiting() for each in context.endpoints.copy().values()))
         if context.budget.queued:
             waits.append(
-                Wait("budget", None, "Calls wait for others to end, so that the budget cannot be passed.")
+                Wait("budget", None, "Calls wait for others to end, so that the limit on spending holds.")
             )
         return waits
 

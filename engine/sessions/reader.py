@@ -198,6 +198,14 @@ class Session:
         )
         return self.facts(CallStarted, f"purpose = 'answer' AND ({plays})")
 
+    def token_caps(self) -> dict[str, int]:
+        """For each model that has replied to more than a trial call, the highest cap that it was given."""
+        replies = f"calls WHERE ending IN {REPLIED} AND purpose != 'check'"
+        return dict(self.rows(f"SELECT model, max(max_tokens) FROM {replies} GROUP BY model"))
+
+    def count(self, kind: type[Fact], after: int = 0) -> int:
+        return int(self.rows(f"SELECT count(*) FROM {TABLES[kind].name} WHERE seq > ?", after)[0][0])
+
     def versions(self, generation: int | None = None) -> dict[str, list[str]]:
         """The versions that each model's replies reported, in all or in one generation of its own."""
         versions = defaultdict(list)

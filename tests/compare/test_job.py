@@ -394,3 +394,17 @@ def test_a_question_that_a_working_server_rejects_is_a_miss(path, monkeypatch):
     intercept(monkeypatch, picky)
     result, _ = finish(path)
     assert result.verdict == "regressed" and all(each.no_answer for each in result.lost)
+
+
+@pytest.mark.parametrize("fault", [{"ending": "blocked"}, {"ending": "failed"}])
+def test_a_baseline_that_was_broken_answers_afresh_once_it_is_mended(path, monkeypatch, fault):
+    def broken(name, request, reply):
+        hopeless = (name, request.purpose) == ("new", "answer") and len(request.user) % 4
+        return replace(reply, **fault) if hopeless else reply
+
+    write_config(path, **PERFECT)
+    with monkeypatch.context() as patch:
+        intercept(patch, broken)
+        assert finish(path, "one", baseline="new")[0].verdict == "inconclusive"
+    result = finish(path, "one", baseline="new")[0]
+    assert (result.baseline_accuracy.value, result.undecided) == (1, 0)

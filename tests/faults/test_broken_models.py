@@ -65,7 +65,7 @@ def test_vetoes_that_one_asker_has_earned_stop_nothing(tmp_path):
 
 
 def test_failures_that_only_come_back_together_stop_nothing():
-    watch = JudgeWatch()
+    watch = JudgeWatch(3)
     numbers = [watch.number("j", "grade") for _ in range(300)]
     assert not any(watch.missed("j", "grade", number, "") for number in numbers[::3])
     assert any(watch.missed("j", "grade", number, "") for number in numbers[100:115] if number % 3)
@@ -98,3 +98,26 @@ def test_sound_judges_stop_nothing_though_vetoed_rounds_all_end_first(tmp_path, 
 
     world = World(meddle=strict, slowness=dict.fromkeys(("p1", "p2", "p3"), 50))
     assert not world.play(tmp_path / "session.db", field(3, games=30, rounds=1, pace=pace)).stopped
+
+
+@pytest.mark.parametrize("pace", ["standard", "thrifty"])
+def test_judges_who_agree_that_most_questions_are_invalid_stop_nothing(tmp_path, pace):
+    def agreed(model, request, reply):
+        if request.purpose != "validate":
+            return reply
+        return replace(reply, text=vote("INVALID" if len(request.user) % 8 else "VALID"))
+
+    assert not World(meddle=agreed).play(tmp_path / "session.db", field(3, games=3, pace=pace)).stopped
+
+
+def test_a_sole_judge_that_vetoes_everything_stops_the_run(tmp_path):
+    def vetoing(model, request, reply):
+        return replace(reply, text=vote("INVALID")) if request.purpose == "validate" else reply
+
+    run = World(meddle=vetoing).play(tmp_path / "session.db", field(3, games=3, judges=["judge-1"]))
+    assert "judge-1 vetoed 38 of 40" in run.stopped.reason
+
+
+def test_a_server_that_objects_only_to_the_small_trial_call_plays(table):
+    table.on("b", "*", then=lambda seen: seen.max_tokens < 1024 and Fault(400, "Below the thinking budget."))
+    assert table.play() == ["correct"] and not table.run.stopped

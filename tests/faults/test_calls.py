@@ -90,7 +90,7 @@ def test_a_question_that_is_all_reasoning_is_set_aside_with_the_limit_to_raise(w
     wired.on("a", "ask", reply, reply)
     assert wired.play() == ["correct"]
     [aside] = wired.match.set_aside
-    assert aside.model == "a" and "max_tokens" in aside.reason and "64,000" in aside.reason
+    assert aside.model == "a" and "max_tokens" in aside.reason and "cut off" in aside.reason
 
 
 def test_reasoning_with_no_opening_tag_that_is_cut_off_is_not_graded(table):

@@ -47,6 +47,10 @@ def test_a_judges_own_verdict_is_read(step, text, verdict):
         ("grade", '{"verdict": "WRONG"}\nHm, so it is CORRECT after all.'),
         ("grade", '{"verdict": "WRONG"}\nFinal verdict: correct'),
         ("grade", '{"verdict": "WRONG"}\nWait, the two are equal.'),
+        ("grade", '{"verdict": "CORRECT", "a": 1}\nThat is not so: 87 is incorrect.'),
+        ("grade", '{"verdict": "WRONG"}\nLooking again, the reply is right.'),
+        ("grade", '{"verdict": "CORRECT", "final_verdict": "WRONG"}'),
+        ("grade", '{"verdict": "CORRECT", "explanation": "87 is 91. Wait, it is not, so this is wrong."}'),
         ("validate", '{"category": "D1", "verdict": "VALID"}\n{"category": "D1", "verdict": "INVALID'),
     ],
 )
@@ -74,6 +78,7 @@ def test_a_doubtful_verdict_is_no_vote(step, text):
         ),
         (r"Is $a\nparallel b$ or \(p\nvdash q\)?", r"Is $a\nparallel b$ or \(p\nvdash q\)?"),
         (r"As x\to 0, is 2\tan x = A^\top \text{ m}?", r"As x\to 0, is 2\tan x = A^\top \text{ m}?"),
+        (r"$$\tan x$$ \[\nu = 3\] $$\neg p$$", r"$$\tan x$$ \[\nu = 3\] $$\neg p$$"),
         (r"x = \ud83d", "x = \ufffd"),
     ],
 )

@@ -8,6 +8,8 @@ FORMS = [
     ("\n<THINKING>", "</THINKING>\n"),
     ("<reasoning>", "</reasoning>"),
     ("<seed:think>", "</seed:think>"),
+    ("<|think|>", "<|/think|>"),
+    ('<details type="reasoning" done="true">', "</details>"),
     ("[THINK]", "[/THINK]"),
     ("◁think▷", "◁/think▷"),
     ("<|begin_of_thought|>", "<|end_of_thought|>\n<|begin_of_solution|>"),
@@ -67,6 +69,8 @@ def test_thinking_after_a_greeting_is_thinking():
         ("The tag </think> has 8 characters.", "How long is </think>?"),
         ("I see. Here is my response: 4", ""),
         ("analysis shows that 3 < 4", ""),
+        ("analysisCount = 3\nanalysisTotal is 4", ""),
+        ("<reasoning>2 + 2 is 4. Final answer: 4</reasoning>", ""),
     ],
 )
 def test_talk_about_marks_is_no_thinking(text, prompt):
