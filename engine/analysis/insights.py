@@ -10,7 +10,7 @@ from livingarena.engine.analysis.behaviour import behaviour
 from livingarena.engine.analysis.figures.askers import asker_figures, asker_findings
 from livingarena.engine.analysis.figures.judges import judge_figures, judge_findings
 from livingarena.engine.analysis.figures.players import pages, player_figures, player_findings
-from livingarena.engine.analysis.judges import AuditedVote, judges
+from livingarena.engine.analysis.judges import judges
 from livingarena.engine.analysis.labelled import labelled
 from livingarena.engine.analysis.labels import CITES_FAILURE, SELF_HARM_MODES
 from livingarena.engine.analysis.rates import player_rates, rates, spreads
@@ -19,12 +19,13 @@ from livingarena.engine.ratings.notes import no_answer_notes, repeats_note
 from livingarena.engine.ratings.records import records
 from livingarena.engine.rules.facts import RoundLabelled
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.panel import Ballot
 from livingarena.engine.rules.repeats import find_repeats
 
 
 def insights(
     ledger: Ledger,
-    votes: Iterable[AuditedVote] = (),
+    votes: Iterable[Ballot] = (),
     labels: Iterable[RoundLabelled] = (),
     *,
     seed: int = 0,

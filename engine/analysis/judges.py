@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 import numpy as np
 
@@ -10,30 +9,7 @@ from livingarena.engine.analysis.arrays import RoundArrays, estimate, side_of_ze
 from livingarena.engine.analysis.records import ABSENT, BiasKind, Estimate, JudgeRates, Judges, SelfBias
 from livingarena.engine.analysis.stats import ENOUGH, FAMILY_RISK, Array, chance_of_as_many, ratio
 from livingarena.engine.rules.ledger import Ledger
-from livingarena.engine.rules.types import Step, Verdict
-
-
-class AuditedVote(Protocol):
-    """A `VoteCast`, with or without its text."""
-
-    @property
-    def game(self) -> int: ...
-    @property
-    def match(self) -> int: ...
-    @property
-    def round(self) -> int: ...
-    @property
-    def attempt(self) -> int: ...
-    @property
-    def step(self) -> Step: ...
-    @property
-    def answerer(self) -> str: ...
-    @property
-    def seat(self) -> int: ...
-    @property
-    def judge(self) -> str: ...
-    @property
-    def verdict(self) -> Verdict | None: ...
+from livingarena.engine.rules.panel import Ballot
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +36,7 @@ class _Panels:
 
 
 def judges(
-    rated: RoundArrays, ledger: Ledger, votes: Iterable[AuditedVote], identity: Callable[[str], Hashable]
+    rated: RoundArrays, ledger: Ledger, votes: Iterable[Ballot], identity: Callable[[str], Hashable]
 ) -> Judges:
     names, validation, grading = _panels(rated, ledger, votes)
     seats = validation.judge.shape[2]
@@ -107,7 +83,7 @@ def judges(
 
 
 def _panels(
-    rated: RoundArrays, ledger: Ledger, votes: Iterable[AuditedVote]
+    rated: RoundArrays, ledger: Ledger, votes: Iterable[Ballot]
 ) -> tuple[list[str], _Panels, _Panels]:
     rows = rated.rows()
     places = {

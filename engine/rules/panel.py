@@ -1,12 +1,29 @@
 """What a panel's votes decide. A step is settled once the missing votes cannot change it."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from livingarena.engine.rules.types import Step, Verdict
+from livingarena.engine.rules.types import Dimension, Step, Verdict
 from livingarena.engine.text import last_line
 
 AUDITED = 0.1
 """The share of rounds that get a full panel at a thrifty pace, so that the judge audit stays unbiased."""
+
+
+class Ballot(NamedTuple):
+    """A vote without its text."""
+
+    seq: int
+    game: int
+    match: int
+    round: int
+    attempt: int
+    step: Step
+    answerer: str
+    seat: int
+    judge: str
+    verdict: Verdict | None
+    category: Dimension | None
 
 
 def majority(seats: int) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from livingarena.engine.rules.facts import (
     AnswerGiven,
@@ -22,9 +22,10 @@ from livingarena.engine.rules.facts import (
     VoteCast,
 )
 from livingarena.engine.rules.ledger import Ledger, LedgerFact, Round
+from livingarena.engine.rules.panel import Ballot
 from livingarena.engine.rules.spend import REPLIED, Spend, Tally
 from livingarena.engine.rules.transcript import Attempt, Transcript
-from livingarena.engine.rules.types import Dimension, MatchKey, RoundKey, Step, Verdict
+from livingarena.engine.rules.types import MatchKey, RoundKey
 from livingarena.engine.sessions.file import is_live, unreadable
 from livingarena.engine.sessions.read_connection import ReadConnection
 from livingarena.engine.sessions.schema import TABLES
@@ -50,22 +51,6 @@ _SEARCHED = {
     "reviews": (("note",), "1"),
 }
 """Each source's texts, and which of its rows are part of the round as it is shown."""
-
-
-class Ballot(NamedTuple):
-    """A vote without its text."""
-
-    seq: int
-    game: int
-    match: int
-    round: int
-    attempt: int
-    step: Step
-    answerer: str
-    seat: int
-    judge: str
-    verdict: Verdict | None
-    category: Dimension | None
 
 
 class Session:

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import get_args
 
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.rules.facts import RoundReviewed, VoteCast
+from livingarena.engine.rules.facts import RoundReviewed
 from livingarena.engine.rules.ledger import Ledger, Round
+from livingarena.engine.rules.panel import Ballot
 from livingarena.engine.rules.types import RoundKey, Ruling
-from livingarena.engine.sessions.reader import Ballot, Session
+from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.writer import Writer
 from livingarena.engine.text import one_line, storable
 
@@ -30,7 +31,7 @@ def parse_round(name: str) -> RoundKey:
     return RoundKey(*map(int, name.split(".")))
 
 
-def split_votes(ledger: Ledger, votes: Iterable[Ballot | VoteCast]) -> list[Round]:
+def split_votes(ledger: Ledger, votes: Iterable[Ballot]) -> list[Round]:
     """The rounds on which the judges disagreed, in schedule order. Only split grades can be reviewed."""
     verdicts = defaultdict(set)
     for vote in votes:
@@ -45,7 +46,7 @@ def split_votes(ledger: Ledger, votes: Iterable[Ballot | VoteCast]) -> list[Roun
     ]
 
 
-def review_queue(ledger: Ledger, votes: Iterable[Ballot | VoteCast]) -> list[Round]:
+def review_queue(ledger: Ledger, votes: Iterable[Ballot]) -> list[Round]:
     """The rounds with a split grade, whether or not they have been reviewed."""
     return [each for each in split_votes(ledger, votes) if each.played != "self_harm"]
 
