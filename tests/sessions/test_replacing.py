@@ -12,7 +12,7 @@ from livingarena.engine.paths import sessions_dir
 from livingarena.engine.play.jobs.tournament import resume_run, tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.rules.facts import CallEnded, ModelNoted
-from livingarena.engine.sessions import hold, library
+from livingarena.engine.sessions import library, write_connection
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.writer import Writer
 from tests.scripted import Script, arena
@@ -207,7 +207,7 @@ def test_a_run_that_loses_its_file_stops_and_keeps_what_it_paid_for(script, tmp_
 def test_a_session_too_large_to_rescue_leaves_its_log_and_the_new_file_alone(script, tmp_path, monkeypatch):
     path, source = tmp_path / "s.db", tmp_path / "source.db"
     script.play(source, arena(rounds=1))
-    monkeypatch.setattr(hold, "_CACHE_BYTES", 10_000)
+    monkeypatch.setattr(write_connection, "_CACHE_BYTES", 10_000)
     told, _ = play_and_lose(script, path, source, copy_over)
     assert "could not be rescued" in told and "s.db-wal.stale-1" in told
     assert contents(path) == [source.read_bytes()] and not list(tmp_path.glob("*rescued*"))
