@@ -27,7 +27,7 @@ from harness.truth import sample_rounds, true_ratings
 from livingarena.engine.compare.bounds import student
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
-from livingarena.engine.ratings.elo import Result, elo, results
+from livingarena.engine.ratings.elo import GameResult, elo, results
 from livingarena.engine.ratings.standings import standings
 from livingarena.engine.ratings.strength import strengths
 from livingarena.engine.sessions.reader import Session
@@ -71,7 +71,11 @@ def sampled_paper(arena, truth):
                 steps += count + valid.sum()
     scores = ((np.sign(nets) + 1) / 2).T.reshape(TOURNAMENTS, arena.games, -1).tolist()
     tables = (
-        elo(Result(*pairs[at], repetition[at]) for repetition in each for at in rng.permutation(len(pairs)))
+        elo(
+            GameResult(*pairs[at], repetition[at])
+            for repetition in each
+            for at in rng.permutation(len(pairs))
+        )
         for each in scores
     )
     # Each question, and each answer to a valid one, goes to the whole panel.

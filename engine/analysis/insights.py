@@ -1,7 +1,7 @@
 """Every analysis of a session, computed once for the app, the command line and the report."""
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import fields
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from livingarena.engine.analysis.judges import judges
 from livingarena.engine.analysis.labelled import labelled
 from livingarena.engine.analysis.labels import CITES_FAILURE, SELF_HARM_MODES
 from livingarena.engine.analysis.rates import player_rates, rates, spreads
-from livingarena.engine.analysis.records import Analyses, Finding, Insights, Label
+from livingarena.engine.analysis.records import Finding, Insights, Label
 from livingarena.engine.ratings.notes import no_answer_notes, repeats_note
 from livingarena.engine.ratings.records import records
 from livingarena.engine.rules.facts import RoundLabelled
@@ -34,7 +34,7 @@ def insights(
 ) -> Insights:
     """Votes and labels of rounds that the ledger does not hold are ignored, so a replay can pass them all.
 
-    `identity` is equal for the names of one model.
+    `identity` gives the same value for all names of one model.
     """
     repeats = find_repeats(ledger.rival_games())
     own_repeats = find_repeats(game for game in ledger.games.values() if game.self_play)
@@ -42,7 +42,7 @@ def insights(
     rated, self_play = table.only(table.asker != table.answerer), table.only(table.asker == table.answerer)
     players = player_rates(rated, self_play)
     labels = list(labels)
-    data = Analyses(
+    data = Insights(
         subject=ledger.subject,
         rounds=int(np.count_nonzero(rated.outcome)),
         matches=len(rated.matches),
@@ -53,11 +53,14 @@ def insights(
         bonus_intent=labelled(rated, ledger, labels, "bonus_intent", [CITES_FAILURE]),
         self_harm_modes=labelled(rated, ledger, labels, "self_harm_mode", list(SELF_HARM_MODES)),
         judges=judges(rated, ledger, votes, identity),
+        findings=(),
+        figures=(),
+        pages={},
         **behaviour(rated),
     )
     repeated, no_answers = repeats_note(repeats), no_answer_notes(records(ledger), label)
-    return Insights(
-        **{each.name: getattr(data, each.name) for each in fields(data)},
+    return replace(
+        data,
         # Repeats and doubts about the judges bear on everything else, so they come first.
         findings=(
             *([Finding("fingerprints", repeated)] if repeated else ()),

@@ -1,15 +1,18 @@
 """The judge audit. It reads only panels chosen in advance to be full, since stopping early biases them."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import get_args
 
 import numpy as np
 
 from livingarena.engine.analysis.arrays import RoundArrays, estimate, side_of_zero
-from livingarena.engine.analysis.records import ABSENT, BiasKind, Estimate, JudgeRates, Judges, SelfBias
+from livingarena.engine.analysis.records import BiasKind, Estimate, JudgeRates, Judges, SelfBias
 from livingarena.engine.analysis.stats import ENOUGH, FAMILY_RISK, Array, chance_of_as_many, ratio
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.panel import Ballot
+
+_Votes = tuple[Array, Array, Array]
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,17 +20,17 @@ class _Panels:
     """One step's votes, by match, round and seat. A repeat, or a panel that lacks a vote, is left out."""
 
     judge: Array
-    """An index, or -1."""
+    """An index into the judges' names, or -1."""
     yes: Array
     full: Array
-    """By match and round."""
+    """By match and round: whether every seat voted."""
 
     @property
     def split(self) -> Array:
         return np.asarray(self.yes.any(2) & ~self.yes.all(2))
 
-    def votes(self, judge: int, twins: Sequence[int] = ()) -> tuple[Array, Array, Array]:
-        """Where a judge sat, its vote, and the mean of the other judges' but its twins' (NaN with none)."""
+    def votes(self, judge: int, twins: Sequence[int] = ()) -> _Votes:
+        """Where a judge sat, its vote, and the mean vote of the others, leaving out `twins` (NaN if none)."""
         own = self.judge == judge
         others = ~own & self.full[..., None]
         for twin in twins:
@@ -43,43 +46,35 @@ def judges(
     by_judge = {}
     tests: list[tuple[SelfBias, float]] = []
     for index, name in enumerate(names):
-        validating, grading_votes = validation.votes(index), grading.votes(index)
-        sat, valid, others = validating
-        graded, correct, _ = grading_votes
+        sat, valid, others = validation.votes(index)
+        graded, correct, _ = grading.votes(index)
         outvoted = correct != (2 * grading.yes.sum(2) > seats)
         by_judge[name] = JudgeRates(
             rated.rate(~valid, sat),
             rated.rate(~valid & (others == 1), sat & (seats > 1)),
             rated.rate(outvoted, graded & (seats > 1)),
         )
-        own = [at for at, player in enumerate(rated.players) if identity(player) == identity(name)]
-        if own and seats > 1:
+        players = tuple(player for player in rated.players if identity(player) == identity(name))
+        if players and seats > 1:
             # The same model in another seat would share its bias, and so hide it.
-            if twins := [
-                at for at, each in enumerate(names) if each != name and identity(each) == identity(name)
-            ]:
-                validating, grading_votes = validation.votes(index, twins), grading.votes(index, twins)
-            players = tuple(rated.players[at] for at in own)
-            asks, answers = (np.isin(role, own) for role in (rated.asker, rated.answerer))
-            # A judge that spares its own questions would seem harsh on all others, those put to it included.
-            apart = ~(asks | answers)
-            neutral = apart if apart.any() else ~apart
-            tests += [
-                _bias(rated, name, players, "grading", answers, neutral, *grading_votes),
-                _bias(rated, name, players, "validating_as_asker", asks, neutral, *validating),
-                _bias(rated, name, players, "validating_as_answerer", answers, neutral, *validating),
-            ]
+            twins = [at for at, each in enumerate(names) if identity(each) == identity(name)]
+            own_votes = validation.votes(index, twins), grading.votes(index, twins)
+            tests += _self_biases(rated, name, players, *own_votes)
     biases = tuple(
         replace(bias, effect="above" if side_of_zero(bias.bias) > 0 else "below")
         if chance < FAMILY_RISK / (2 * len(tests))
         else bias
         for bias, chance in tests
     )
-    kappas = (_kappa(rated, each) for each in (validation, grading))
-    unanimous = (
-        rated.rate(~each.split, each.full & (seats > 1), each.split) for each in (validation, grading)
+    return Judges(
+        seats=seats,
+        validation_kappa=_kappa(rated, validation),
+        grading_kappa=_kappa(rated, grading),
+        validation_unanimous=rated.rate(~validation.split, validation.full & (seats > 1), validation.split),
+        grading_unanimous=rated.rate(~grading.split, grading.full & (seats > 1), grading.split),
+        by_judge=by_judge,
+        self_bias=biases,
     )
-    return Judges(seats, next(kappas), next(kappas), next(unanimous), next(unanimous), by_judge, biases)
 
 
 def _panels(
@@ -100,13 +95,9 @@ def _panels(
         place = places.get((vote.game, vote.match, vote.round, vote.attempt))
         if place and vote.verdict and (vote.step == "validate" or vote.answerer == place[1]):
             judge = names.setdefault(vote.judge, len(names))
-            flat += (
-                vote.step == "grade",
-                place[0],
-                vote.seat - 1,
-                judge,
-                vote.verdict in ("VALID", "CORRECT"),
-            )
+            approves = vote.verdict in ("VALID", "CORRECT")
+            flat += (vote.step == "grade", place[0], vote.seat - 1, judge, approves)
+    # One numpy assignment puts every vote in a grid of (judge or verdict, step, round, seat).
     step, cell, seat, *cast = np.array(flat, dtype=int).reshape(-1, 5).T
     grid = np.full((2, 2, rated.outcome.size, seats), -1, dtype=np.int16)
     grid[:, step, cell, seat] = cast
@@ -124,44 +115,43 @@ def _kappa(rated: RoundArrays, panels: _Panels) -> Estimate:
     """Fleiss' kappa. It has no value if every vote is the same."""
     seats = panels.yes.shape[2]
     if seats < 2:
-        return ABSENT
+        return Estimate(None, None, None, 0)
     yes = panels.yes.sum(2)
-    items, votes, opposed = rated.resampler.totals(
-        panels.full.sum(1), yes.sum(1), (yes * (seats - yes)).sum(1)
-    )
+    by_match = panels.full.sum(1), yes.sum(1), (yes * (seats - yes)).sum(1)
+    items, votes, opposed = rated.resampler.totals(*by_match)
     share = ratio(votes, items * seats)
     kappa = 1 - ratio(opposed, items * seats * (seats - 1) * share * (1 - share))
-    return estimate(kappa, int(items[0]), rated.behind(panels.full, panels.split))
+    return estimate(kappa, int(items[0]), rated.lazy_keys(panels.full, panels.split))
 
 
-def _bias(
-    rated: RoundArrays,
-    judge: str,
-    players: tuple[str, ...],
-    kind: BiasKind,
-    plays: Array,
-    neutral: Array,
-    sat: Array,
-    vote: Array,
-    others: Array,
-) -> tuple[SelfBias, float]:
-    """The figure, and the chance of one so large from a fair judge, going by the `neutral` matches."""
-    sat = sat & ~np.isnan(others)
-    own, rest = sat & plays[:, None], sat & ~plays[:, None]
-    lean = np.where(sat, vote - others, 0)
-    totals = rated.resampler.totals(
-        *((each * side).sum(1) for side in (own, rest) for each in (lean, vote, 1))
-    )
-    gaps = ratio(totals[:2], totals[2]) - ratio(totals[3:5], totals[5])
-    sizes = int(totals[2, 0]), int(totals[5, 0])
-    enough = min(sizes) >= ENOUGH
-    behind = rated.behind(own, lean != 0)
-    bias, naive = (estimate(gap if enough else gap[:1], sizes[0], behind) for gap in gaps)
-    result = SelfBias(judge, players, kind, bias, naive, enough)
-    if not (side := side_of_zero(bias)):
-        return result, 1.0
-    # A judge that is merely noisy leans down where the others say yes and up where they say no, and a
-    # good one breaks their ties towards the truth. Either looks like bias if its model is strong or weak,
-    # so the test compares items on which the others all said the same.
-    clear = sat & (others % 1 == 0) & (plays | neutral)[:, None]
-    return result, chance_of_as_many(vote[clear] == (side > 0), own[clear], others[clear].astype(int))
+def _self_biases(
+    rated: RoundArrays, judge: str, players: tuple[str, ...], validating: _Votes, grading: _Votes
+) -> Iterator[tuple[SelfBias, float]]:
+    """Each kind of self-bias, with the chance that a fair judge would show one so large."""
+    indices = [rated.players.index(name) for name in players]
+    asks, answers = np.isin(rated.asker, indices), np.isin(rated.answerer, indices)
+    # A judge that spares its own questions would seem harsh on all others, those put to it included.
+    # So the test compares with matches in which its model takes no part, if there are any.
+    apart = ~(asks | answers)
+    neutral = apart if apart.any() else ~apart
+    for kind in get_args(BiasKind):
+        plays = asks if kind == "validating_as_asker" else answers
+        sat, vote, others = grading if kind == "grading" else validating
+        sat = sat & ~np.isnan(others)
+        own, rest = sat & plays[:, None], sat & ~plays[:, None]
+        lean = np.where(sat, vote - others, 0)
+        counts = ((each * side).sum(1) for side in (own, rest) for each in (lean, vote, 1))
+        totals = rated.resampler.totals(*counts)
+        gaps = ratio(totals[:2], totals[2]) - ratio(totals[3:5], totals[5])
+        sizes = int(totals[2, 0]), int(totals[5, 0])
+        enough = min(sizes) >= ENOUGH
+        keys = rated.lazy_keys(own, lean != 0)
+        bias, naive = (estimate(gap if enough else gap[:1], sizes[0], keys) for gap in gaps)
+        chance = 1.0
+        if side := side_of_zero(bias):
+            # A judge that is merely noisy leans down where the others say yes and up where they say no,
+            # and a good one breaks their ties towards the truth. Either looks like bias if its model is
+            # strong or weak, so the test compares items on which the others all said the same.
+            clear = sat & (others % 1 == 0) & (plays | neutral)[:, None]
+            chance = chance_of_as_many(vote[clear] == (side > 0), own[clear], others[clear].astype(int))
+        yield SelfBias(judge, players, kind, bias=bias, naive_gap=naive, enough=enough), chance

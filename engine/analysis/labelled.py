@@ -27,15 +27,9 @@ def labelled(
     def shares(table: RoundArrays, codes: Array) -> dict[str, Estimate]:
         return {label: table.rate(codes == code, codes >= 0) for code, label in enumerate(shown)}
 
-    askers = {name: rated.asker == index for index, name in enumerate(rated.players)}
-    return Labelled(
-        tuple(dict.fromkeys(fact.model for fact in found)),
-        len(found),
-        len(rounds),
-        shares(rated, codes),
-        {
-            name: shares(rated.only(own), codes[own])
-            for name, own in askers.items()
-            if (codes[own] >= 0).any()
-        },
-    )
+    by_asker = {}
+    for index, name in enumerate(rated.players):
+        if (codes[own := rated.asker == index] >= 0).any():
+            by_asker[name] = shares(rated.only(own), codes[own])
+    models = tuple(dict.fromkeys(fact.model for fact in found))
+    return Labelled(models, len(found), len(rounds), shares(rated, codes), by_asker)

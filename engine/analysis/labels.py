@@ -22,7 +22,7 @@ LABELLED: dict[LabelKind, str] = {"self_harm_mode": "vetoed question", "bonus_in
 
 
 def eligible(ledger: Ledger, kind: LabelKind) -> list[Round]:
-    """A foul has no judge's reason to read, and an unreadable reply has no plan."""
+    """The rounds to label. A foul has no judge's reason to read, and an unreadable reply has no plan."""
     rounds = (each for each in ledger.rounds if each.asker != each.answerer)
     if kind == "self_harm_mode":
         return [each for each in rounds if each.played == "self_harm" and not each.foul]

@@ -9,7 +9,7 @@ import numpy as np
 
 from livingarena.engine.analysis.leaderboard import Entry, Leaderboard, words
 from livingarena.engine.analysis.records import Estimate, Label
-from livingarena.engine.analysis.stats import Array, known, ratio
+from livingarena.engine.analysis.stats import Array, nan_to_none, ratio
 from livingarena.engine.analysis.wording import index, listed, too_little
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.ratings.standings import Standings
@@ -46,15 +46,15 @@ class OutsideRanking:
 
 
 def outside_ranking(
-    standings: Standings, table: Leaderboard, models: Mapping[str, str] | None = None, label: Label = str
+    standings: Standings, table: Leaderboard, models: Mapping[str, str], label: Label = str
 ) -> OutsideRanking:
     """`models` gives a player's model id, which a table is likelier to use than the user's name for it."""
     ratings = {row.name: getattr(row, standings.ranked_by) for row in standings.players}
-    found = _match(list(ratings), table, models or {}, label)
+    found = _match(list(ratings), table, models, label)
     pairs = {name: each for name, each in found.items() if ratings[name] is not None}
     ours = ranks(np.array([ratings[name] for name in pairs]))
     theirs = ranks(np.array([each.score for each in pairs.values()]))
-    rho, tau = (known(each(ours, theirs)) if len(pairs) > 2 else None for each in (spearman, kendall))
+    rho, tau = (nan_to_none(each(ours, theirs)) if len(pairs) > 2 else None for each in (spearman, kendall))
     chance = None
     if rho is not None:
         shuffled = np.random.default_rng(0).permuted(np.tile(theirs, (_SHUFFLES, 1)), axis=1)
@@ -66,32 +66,31 @@ def outside_ranking(
     direction = "lower" if table.lower_is_better else "higher"
     notes = [f'The table is ranked by "{table.column}", where {direction} is better.']
     if players:
-        hints = [label(name) + _nearest((models or {}).get(name, name), rows) for name in players]
+        hints = [label(name) + _rename_hint(models.get(name, name), rows) for name in players]
         notes.append(f"Players with no ranked row of their own in the table: {listed(hints, len(hints))}.")
     if unrated := [label(name) for name in found if name not in pairs]:
         notes.append(f"Not rated yet: {listed(unrated, len(unrated))}.")
     if rows:
         notes.append(f"Rows that were not matched: {listed(rows, 20)}.")
     return OutsideRanking(
-        table.column,
-        table.lower_is_better,
-        Estimate(rho, None, None, len(pairs)),
-        Estimate(tau, None, None, len(pairs)),
-        chance,
-        tuple(
+        column=table.column,
+        lower_is_better=table.lower_is_better,
+        spearman_rho=Estimate(rho, None, None, len(pairs)),
+        kendall_tau=Estimate(tau, None, None, len(pairs)),
+        p_value=chance,
+        matched=tuple(
             Matched(name, one_line(each.name), each.written, float(our), float(their))
             for (name, each), our, their in zip(pairs.items(), ours, theirs, strict=True)
         ),
-        players,
-        rows,
-        _sentence(rho, tau, chance, len(pairs)),
-        tuple(notes),
+        unmatched_players=players,
+        unmatched_rows=rows,
+        sentence=_sentence(rho, tau, chance, len(pairs)),
+        notes=tuple(notes),
     )
 
 
 def ranks(scores: Array) -> Array:
-    ranked: Array = (scores > scores[:, None]).sum(1) + ((scores == scores[:, None]).sum(1) + 1) / 2
-    return ranked
+    return np.asarray((scores > scores[:, None]).sum(1) + ((scores == scores[:, None]).sum(1) + 1) / 2)
 
 
 def spearman(first: Array, second: Array) -> float:
@@ -116,7 +115,7 @@ def _bare(name: str) -> tuple[str, ...]:
 def _match(
     players: list[str], table: Leaderboard, models: Mapping[str, str], label: Label
 ) -> dict[str, Entry]:
-    """By the closest spelling first. Nothing is guessed: `gpt-5.5-high` is not `gpt-5.5`."""
+    """Each player's row, by its name, label or model id. Nothing is guessed: `gpt-5-high` is not `gpt-5`."""
     ids = {name: models.get(name) or name.partition(":")[2] for name in players}
     found: dict[str, Entry] = {}
     for fold, spellings in (
@@ -144,12 +143,10 @@ def _match(
     return {name: found[name] for name in players if name in found}
 
 
-def _nearest(name: str, rows: tuple[str, ...]) -> str:
+def _rename_hint(name: str, rows: tuple[str, ...]) -> str:
     folded = {row.lower(): row for row in rows}
     close = difflib.get_close_matches(name.lower(), folded, n=1, cutoff=0.7)
-    if name.lower() in folded:
-        return ""
-    return f' (if it is "{folded[close[0]]}", rename that row)' if close else ""
+    return f' (if it is "{folded[close[0]]}", rename that row)' if close and close[0] != name.lower() else ""
 
 
 def _sentence(rho: float | None, tau: float | None, chance: float | None, matched: int) -> str:

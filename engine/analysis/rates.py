@@ -19,17 +19,20 @@ def rates(asked: RoundArrays, faced: RoundArrays, self_play: RoundArrays) -> Rat
     dimensions = {}
     for index, name in enumerate(asked.subject.names):
         there = valid & (asked.dimension == index)
-        share = replace(asked.rate(there, valid), rounds=asked.behind(there, asked.outcome == HIT))
+        share = replace(asked.rate(there, valid), rounds=asked.lazy_keys(there, asked.outcome == HIT))
         dimensions[name] = DimensionRates(_accuracy(faced, index), share)
-    put = faced.outcome >= CORRECT
+    valid_faced = faced.outcome >= CORRECT
+    causes = {
+        cause: faced.rate(faced.no_answer == at, valid_faced) for at, cause in enumerate(NO_ANSWER_CAUSES)
+    }
     return Rates(
-        asked.rate(asked.outcome == SELF_HARM, asked.outcome != UNPLAYED),
-        asked.rate(asked.outcome == HIT, valid),
-        _accuracy(faced),
-        _accuracy(self_play),
-        faced.rate(faced.no_answer >= 0, put),
-        {cause: faced.rate(faced.no_answer == index, put) for index, cause in enumerate(NO_ANSWER_CAUSES)},
-        dimensions,
+        self_harm_rate=asked.rate(asked.outcome == SELF_HARM, asked.outcome != UNPLAYED),
+        hit_rate=asked.rate(asked.outcome == HIT, valid),
+        accuracy=_accuracy(faced),
+        self_play_accuracy=_accuracy(self_play),
+        no_answer_rate=faced.rate(faced.no_answer >= 0, valid_faced),
+        no_answer_causes=causes,
+        dimensions=dimensions,
     )
 
 
@@ -40,7 +43,9 @@ def player_rates(rated: RoundArrays, self_play: RoundArrays) -> dict[str, Rates]
         faced = rated.only(rated.answerer == index)
         own = rates(rated.only(rated.asker == index), faced, self_play.only(self_play.asker == index))
         dimensions = {
-            dimension: replace(each, weak=_below(each.accuracy, own.accuracy) and _weak(faced, number, risk))
+            dimension: replace(
+                each, weak=_below(each.accuracy, own.accuracy) and _is_weak(faced, number, risk)
+            )
             for number, (dimension, each) in enumerate(own.dimensions.items())
         }
         players[name] = replace(own, dimensions=dimensions)
@@ -55,9 +60,9 @@ def spreads(players: Mapping[str, Rates]) -> dict[str, Spread]:
         order = sorted((each.value or 0, name) for name, each in known.items() if each.n >= ENOUGH)
         if len(order) > 1:
             lowest, highest = order[0][1], order[-1][1]
-            # The two ends were picked from every pair, and either could have been on top.
+            # Bonferroni: the two ends were picked from all pairs of players, in either order.
             risk = FAMILY_RISK / (2 * comb(len(order), 2) * len(_RATES))
-            found[rate] = Spread(lowest, highest, _apart(known[lowest], known[highest], risk))
+            found[rate] = Spread(lowest, highest, _differ_significantly(known[lowest], known[highest], risk))
     return found
 
 
@@ -72,14 +77,14 @@ def _below(part: Estimate, whole: Estimate) -> bool:
     return part.high is not None and whole.value is not None and part.high < whole.value
 
 
-def _weak(faced: RoundArrays, dimension: int, risk: float) -> bool:
-    """Compared asker by asker, since a strong asker's favourite dimension would look weak for everyone."""
+def _is_weak(faced: RoundArrays, dimension: int, risk: float) -> bool:
+    """Stratified by asker, or a strong asker's favourite dimension would look weak for everyone."""
     valid = (faced.outcome >= CORRECT) & faced.fresh
     missed, there = (faced.outcome == HIT)[valid], (faced.dimension == dimension)[valid]
-    return chance_of_as_many(missed, there, faced.each_round(faced.asker)[valid]) < risk
+    return chance_of_as_many(missed, there, faced.asker[np.nonzero(valid)[0]]) < risk
 
 
-def _apart(lower: Estimate, higher: Estimate, risk: float) -> bool:
+def _differ_significantly(lower: Estimate, higher: Estimate, risk: float) -> bool:
     if lower.high is None or higher.low is None or lower.high >= higher.low:
         return False
     counts = [each.without_repeats or (each.count or 0, each.n) for each in (lower, higher)]

@@ -1,4 +1,4 @@
-"""What the analyses give. It does not import numpy, so a screen can name these types at no cost."""
+"""What the analyses give. It does not import numpy, so a screen can import these types quickly."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
@@ -28,12 +28,9 @@ class Estimate:
     rounds: Callable[[], list[RoundKey]] = field(
         default=list, compare=False, repr=False, metadata=_NOT_IN_JSON
     )
-    """Lists the rounds behind it, the telling ones (vetoes, hits, split votes) first."""
+    """Lists the rounds behind it, with vetoes, hits or split votes first."""
     without_repeats: tuple[int, int] | None = field(default=None, repr=False, metadata=_NOT_IN_JSON)
     """For a rate with repeats among its `n`: the count and the `n` that its interval rests on."""
-
-
-ABSENT = Estimate(None, None, None, 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +38,7 @@ class DimensionRates:
     accuracy: Estimate
     share_asked: Estimate
     weak: bool = False
-    """Missed more than the player's other dimensions, from the same askers, beyond chance."""
+    """Whether the player misses significantly more here than elsewhere, against the same askers."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +50,7 @@ class Rates:
     accuracy: Estimate
     self_play_accuracy: Estimate
     no_answer_rate: Estimate
-    """Of the valid questions faced."""
+    """As a share of the valid questions faced."""
     no_answer_causes: Mapping[NoAnswer, Estimate]
     dimensions: Mapping[Dimension, DimensionRates]
 
@@ -82,7 +79,7 @@ class Contrast:
     """The gap, less the permuted gap."""
     enough: bool
     effect: Direction | None = None
-    """Set only if the excess is beyond chance, with all the other tests allowed for."""
+    """Set only if the excess is beyond chance, after correcting for multiple tests."""
     by_asker: Mapping[str, "Contrast"] = field(default_factory=dict)
 
 
@@ -95,7 +92,7 @@ class SelfBias:
     """The names under which its model plays."""
     kind: BiasKind
     bias: Estimate
-    """Its vote less the other judges' mean: on its model's items, less on the rest."""
+    """How far it votes above the other judges' mean on its model's items, minus the same on the rest."""
     naive_gap: Estimate
     enough: bool
     effect: Direction | None = None
@@ -133,28 +130,6 @@ class Labelled:
 
 
 @dataclass(frozen=True, slots=True)
-class Analyses:
-    """Every number. Self-play counts only in `self_play_accuracy`."""
-
-    subject: Subject = field(metadata={"json": False})
-    rounds: int
-    matches: int
-    repeated_rounds: int
-    pooled: Rates
-    players: Mapping[str, Rates]
-    spreads: Mapping[str, Spread]
-    """By the name of the rate."""
-    exploit_after_hit: Contrast
-    sustained_probing: Contrast
-    bonus_targeting: Contrast
-    bonus_against_habit: Contrast
-    bonus_payoff: Contrast
-    bonus_intent: Labelled
-    self_harm_modes: Labelled
-    judges: Judges
-
-
-@dataclass(frozen=True, slots=True)
 class Cell:
     text: str
     """Such as `20.1%`, or a dash with no data."""
@@ -178,7 +153,7 @@ class Row:
 
 @dataclass(frozen=True, slots=True)
 class Figure:
-    """A table of worded cells. `kind` says how to picture it; every kind also reads well as a table."""
+    """A table of formatted cells. `kind` says how to picture it; every kind also reads well as a table."""
 
     id: str
     section: str
@@ -189,12 +164,12 @@ class Figure:
     kind: Literal["table", "bars", "scatter", "heat"]
     """`bars` draws the first `drawn` columns; `scatter` takes x from column 1 and y from column 2."""
     heading: str
-    """Of the rows' labels."""
+    """The heading of the column of row labels."""
     columns: tuple[str, ...]
     rows: tuple[Row, ...]
     """Empty when there is nothing to draw."""
     drawn: int = 0
-    subject: Subject | None = field(default=None, metadata={"json": False})
+    subject: Subject | None = field(default=None, metadata=_NOT_IN_JSON)
     """Set if the columns are its dimensions."""
 
     @property
@@ -234,9 +209,25 @@ class ModelPage:
 
 
 @dataclass(frozen=True, slots=True)
-class Insights(Analyses):
-    """The numbers, and the words and figures made from them. Every string is plain text."""
+class Insights:
+    """Every number, then the plain text and figures made from them. Self-play counts only where named."""
 
+    subject: Subject = field(metadata=_NOT_IN_JSON)
+    rounds: int
+    matches: int
+    repeated_rounds: int
+    pooled: Rates
+    players: Mapping[str, Rates]
+    spreads: Mapping[str, Spread]
+    """By the name of the rate."""
+    exploit_after_hit: Contrast
+    sustained_probing: Contrast
+    bonus_targeting: Contrast
+    bonus_against_habit: Contrast
+    bonus_payoff: Contrast
+    bonus_intent: Labelled
+    self_harm_modes: Labelled
+    judges: Judges
     findings: tuple[Finding, ...]
     figures: tuple[Figure, ...] = field(repr=False, metadata=_NOT_IN_JSON)
     pages: Mapping[str, ModelPage] = field(repr=False, metadata=_NOT_IN_JSON)

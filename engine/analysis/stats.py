@@ -13,12 +13,12 @@ RESAMPLES = 1000
 FAMILY_RISK = 0.01
 """The chance of any false claim in one family of tests. There are five families, so 5% in all."""
 ENOUGH = 10
-"""The fewest cases on each side of a comparison from which anything is said."""
+"""No claim is made from fewer cases than this on each side of a comparison."""
 _Z = 1.959964
 
 
 class Resampler:
-    """Seeded resamples of whole matches. Groups of one size share their draws."""
+    """Seeded resamples of whole matches. Sets with the same number of matches share their draws."""
 
     def __init__(self, seed: int) -> None:
         self._seed = seed % 2**64
@@ -28,19 +28,17 @@ class Resampler:
         return np.random.default_rng([self._seed, *place])
 
     def totals(self, *counts: Array) -> Array:
-        """For each count by match, a row: its total, then its total in each resample."""
+        """A row for each array of counts by match: its total as observed, then in each resample."""
         size = len(counts[0])
         if size not in self._weights:
             random = self.random(0, size)
             weights = np.ones((RESAMPLES + 1, size))
-            for start in range(1, RESAMPLES + 1, 100):
+            # A hundred resamples are counted at once, each in its own range of bins.
+            for block in weights[1:].reshape(RESAMPLES // 100, 100 * size):
                 drawn = random.integers(max(size, 1), size=(100, size)) + size * np.arange(100)[:, None]
-                weights[start : start + 100] = np.bincount(drawn.ravel(), minlength=100 * size).reshape(
-                    100, size
-                )
+                block[:] = np.bincount(drawn.ravel(), minlength=100 * size)
             self._weights[size] = weights
-        totals: Array = np.array(counts, dtype=float) @ self._weights[size].T
-        return totals
+        return np.asarray(np.array(counts, dtype=float) @ self._weights[size].T)
 
 
 def ratio(top: Array, bottom: Array) -> Array:
@@ -49,7 +47,7 @@ def ratio(top: Array, bottom: Array) -> Array:
     return result
 
 
-def known(value: float) -> float | None:
+def nan_to_none(value: float) -> float | None:
     return None if math.isnan(value) else float(value)
 
 
@@ -70,7 +68,7 @@ def wilson(count: int, n: int) -> tuple[float, float]:
 
 
 def chance_of_as_many(yes: Array, inside: Array, strata: Array) -> float:
-    """The exact chance of this many `yes` among the `inside` items, or more, if only the stratum matters."""
+    """Fisher's exact test within strata: the chance of at least this many `yes` among the `inside` items."""
     total, marked, drawn = (np.bincount(strata, each).astype(int) for each in (None, yes, inside))
     log_factorial = np.concatenate([[0], np.log(np.arange(1, total.max(initial=0) + 1)).cumsum()])
     wanted = int((yes & inside).sum())

@@ -26,7 +26,7 @@ def cell(figure: Estimate, unit: Unit = "rate", permuted: float | None = None, m
     write = {"rate": percent, "points": points, "index": index}[unit]
     interval = "" if figure.low is None else f"{write(figure.low)} to {write(figure.high)}".replace("%", "")
     counts = f"n={figure.n:,}" if figure.count is None else f"{figure.count:,}/{figure.n:,}"
-    return Cell(write(figure.value), interval, counts if figure.n else "", figure, permuted, marked)
+    return Cell(write(figure.value), interval, counts if figure.n else "", figure, permuted, marked=marked)
 
 
 def in_points(figure: Estimate) -> str:
@@ -41,7 +41,7 @@ def listed(names: Sequence[str], most: int = 4) -> str:
 
 
 def judge_name(judge: str, players: Sequence[str], label: Label) -> str:
-    """With the names under which its model plays, unless that is just its own."""
+    """Its label, with the names under which its model plays if they differ from its own."""
     if list(players) == [judge]:
         return label(judge)
     return f"{label(judge)} (playing as {listed([label(name) for name in players])})"

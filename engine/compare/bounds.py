@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 
 
 class Paired:
-    """From each question's match, and the candidate's result less the baseline's: 1, 0 or -1."""
+    """Takes, for each question, its match and the candidate's result minus the baseline's: 1, 0 or -1."""
 
     def __init__(self, changes: Iterable[tuple[Hashable, int]]) -> None:
         self.gained = self.lost = 0
@@ -25,13 +25,13 @@ class Paired:
 
     @property
     def design_effect(self) -> float:
-        """How many times the variance grows because a match's questions go together."""
+        """How many times the variance grows because a match's questions are correlated."""
         mean, matches = self.value or 0.0, len(self._sizes)
-        apart = (self.gained + self.lost - self.n * mean**2) * self.n / max(self.n - 1, 1)
-        if matches < 2 or apart < 1e-9:
+        independent = (self.gained + self.lost - self.n * mean**2) * self.n / max(self.n - 1, 1)
+        if matches < 2 or independent < 1e-9:
             return 1.0
-        together = sum((self._sums[match] - size * mean) ** 2 for match, size in self._sizes.items())
-        return together * matches / (matches - 1) / apart
+        clustered = sum((self._sums[match] - size * mean) ** 2 for match, size in self._sizes.items())
+        return clustered * matches / (matches - 1) / independent
 
     def low(self, z: float) -> float:
         return self._bound(z, -1.0)
@@ -55,7 +55,7 @@ class Paired:
         return outside
 
     def _variance(self, difference: float) -> float:
-        """Of one question's change, at the likeliest rates that have this difference."""
+        """The variance of one question's change, at the likeliest rates that have this difference."""
         n, lost = self.n, self.lost
         linear = (2 * n - self.gained + lost) * difference - self.gained - lost
         root = math.sqrt(max(0.0, linear**2 + 8 * n * lost * difference * (1 - difference)))

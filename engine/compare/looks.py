@@ -1,4 +1,4 @@
-"""When a comparison looks at its bounds, and what it can expect to see.
+"""When a comparison checks its bounds (a "look"), and its statistical power.
 
 Each bound may be wrong 5% of the time over all looks together. That risk is spent on a schedule that is fixed
 before any answer is seen (Lan and DeMets), so stopping at the first verdict is safe.
@@ -17,7 +17,7 @@ from livingarena.engine.compare.results import DEFAULT_MARGIN, Item, Look
 RISK = 0.05
 POWER = 0.9
 LEAST_MARGIN = 0.01
-"""Under it, no likely number of questions shows that an unchanged model held."""
+"""With a smaller margin, no practical number of questions shows that an unchanged model held."""
 
 _SCHEDULE = (
     (0, 0.0, 0.0),
@@ -34,8 +34,8 @@ _SCHEDULE = (
 )
 """At the default margin: questions, and the risk spent so far on the lower and on the upper bound.
 
-Most is kept for where it buys most. At 88% accuracy, 700 questions show a drop of 5 points, and 1,750 show
-that an unchanged model is within 3. Past the end, the risk that is left shrinks as 1 / questions.
+Most risk is spent where a verdict is likeliest. At 88% accuracy, 700 questions show a drop of 5 points, and
+1,750 show that an unchanged model is within 3. Past the end, the risk that is left shrinks as 1 / questions.
 """
 _FEWEST = 20
 _GROWTH = 1.3
@@ -49,7 +49,7 @@ class Power(NamedTuple):
     detectable_drop: float | None
     """The least drop that ends as `regressed` nine times in ten; None if there is none."""
     chance_of_held: float
-    """For a candidate that is no different."""
+    """For a candidate that is as good as the baseline."""
 
 
 def enough_questions(margin: float) -> int:
@@ -68,6 +68,7 @@ def plan_looks(margin: float, questions: int, earlier: Sequence[Look] = ()) -> l
         marks.append(round(marks[-1] * _GROWTH))
     sizes = [each for each in marks if max(start.questions, _FEWEST) < each < questions] + [questions]
 
+    all_sizes = [*(look.questions for look in earlier), *sizes]
     risks, widths = [], []
     for side in (1, 2):
         share = (RISK - start[side]) / _unspent(start.questions / stretch, side)
@@ -76,9 +77,7 @@ def plan_looks(margin: float, questions: int, earlier: Sequence[Look] = ()) -> l
         left[-1] /= 2
         risks.append([RISK - each for each in left])
         spent = [*(look[side] for look in earlier), *risks[-1]]
-        widths.append(
-            _critical_values([*(look.questions for look in earlier), *sizes], spent)[len(earlier) :]
-        )
+        widths.append(_critical_values(all_sizes, spent)[len(earlier) :])
     return list(map(Look, sizes, *risks, *widths))
 
 
@@ -92,8 +91,8 @@ def power(items: Sequence[Item], looks: Sequence[Look], margin: float, correct: 
     steps = rng.normal(size=(_TRIALS, len(sizes))) * np.sqrt(np.diff(sizes, prepend=0))
     walks = steps.cumsum(1) / sizes
     matches = [len({item.cluster for item in items[: look.questions]}) for look in looks]
-    luck = rng.normal(size=(_TRIALS, 1))
-    low_z, high_z = (_widened(z, matches, luck) for z in (low_z, high_z))
+    noise = rng.normal(size=(_TRIALS, 1))
+    low_z, high_z = (_widened(z, matches, noise) for z in (low_z, high_z))
 
     def chances(drop: float) -> tuple[float, float]:
         after = max(accuracy - drop, 0.0)
@@ -109,11 +108,11 @@ def power(items: Sequence[Item], looks: Sequence[Look], margin: float, correct: 
     return Power(next(found, None), chances(0.0)[0])
 
 
-def _widened(z: Array, matches: Sequence[int], luck: Array) -> Array:
-    """As the bounds are for clustering, which few matches measure badly: a row for each trial's `luck`."""
+def _widened(z: Array, matches: Sequence[int], noise: Array) -> Array:
+    """`z` widened for clustering, with a row for each trial. `noise` is the error in the design effect."""
     freedom = np.maximum(np.array(matches) - 1, 1)
     # The measured design effect is a chi-square over its freedom, here by Wilson and Hilferty's formula.
-    effect = np.maximum(1 - 2 / (9 * freedom) + luck * np.sqrt(2 / (9 * freedom)), 0) ** 3
+    effect = np.maximum(1 - 2 / (9 * freedom) + noise * np.sqrt(2 / (9 * freedom)), 0) ** 3
     wide = np.maximum(z, np.array(list(map(student, z, freedom))) * np.sqrt(effect))
     return np.where(np.array(matches) > 1, wide, np.inf)
 
@@ -151,6 +150,5 @@ _TAILS = np.array([math.erfc(each / math.sqrt(2)) / 2 for each in _AXIS])
 
 
 def _tail(z: Array) -> Array:
-    """The normal distribution's, which numpy lacks."""
-    tail: Array = np.interp(z, _AXIS, _TAILS)
-    return tail
+    """The upper tail of the normal distribution, which numpy lacks."""
+    return np.asarray(np.interp(z, _AXIS, _TAILS))

@@ -41,7 +41,7 @@ def unmasked(url: str, key: str | None) -> str:
 
 
 def same_but_for_keys(first: str, second: str) -> bool:
-    """Whether two masked addresses differ in nothing else, as after a key was renewed."""
+    """Whether two masked addresses differ only in their keys, as after a key was renewed."""
     ours, theirs = first.split("/"), second.split("/")
     return len(ours) == len(theirs) and all(
         one == other or has_mask(one) or has_mask(other) for one, other in zip(ours, theirs, strict=True)

@@ -12,9 +12,9 @@ from pydantic_core import ErrorDetails
 
 from livingarena.engine.config.models import (
     Amount,
+    AmountOrInf,
+    AnyCase,
     Count,
-    Folded,
-    Limit,
     ModelSpec,
     Price,
     Settings,
@@ -61,13 +61,13 @@ class Arena(Settings):
     rounds: Count = Field(10, ge=1, le=MAX_ROUNDS)
     seed: Count = 0
     self_play: bool = False
-    budget: Limit | None = None
+    budget: AmountOrInf | None = None
     """With none, each run stops at twice the top of its estimate. `inf` lifts that too."""
-    pace: Annotated[Pace, Folded] = "standard"
-    pairing: Annotated[Literal["round-robin", "adaptive"], Folded] = "round-robin"
+    pace: Annotated[Pace, AnyCase] = "standard"
+    pairing: Annotated[Literal["round-robin", "adaptive"], AnyCase] = "round-robin"
     max_games: Count | None = Field(None, ge=1, le=MAX_GAMES)
     tolerance: Amount = 100.0
-    """Adaptive pairing leaves players that are within so many rating points in either order."""
+    """Adaptive pairing does not try to order players that are within this many rating points."""
     matches_at_once: Count | None = Field(None, ge=1)
     retries: Count = Field(7, ge=0, le=1000)
     prompts: dict[PromptName, str] = Field(default_factory=dict)
@@ -123,7 +123,7 @@ class Arena(Settings):
 
     @property
     def total_games(self) -> int:
-        return self.rated_games + self.self_play * self.games * len(self.players)
+        return self.rated_games + (self.games * len(self.players) if self.self_play else 0)
 
     @property
     def simulated(self) -> bool:
@@ -162,10 +162,8 @@ class Arena(Settings):
             name: name if name in self.models else self.spec(name).model.rpartition("/")[2] for name in names
         }
         times = Counter(short.values())
-        return {
-            name: (text if text and times[text] == 1 else name) + " (sim)" * self.spec(name).simulated
-            for name, text in short.items()
-        }
+        clear = {name: text if text and times[text] == 1 else name for name, text in short.items()}
+        return {name: f"{text} (sim)" if self.spec(name).simulated else text for name, text in clear.items()}
 
     def changed(self, **changes: Any) -> "Arena":
         """A checked copy with other settings."""
@@ -192,12 +190,10 @@ def parse_arena(settings: dict[str, Any]) -> Arena:
 
 
 def explain(error: ValidationError) -> ArenaError:
-    # A misspelt key also makes its twin missing, and the misspelling is the cause.
+    # A misspelt key also makes the right key missing, and the misspelling is the cause.
     fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-    where = one_line(
-        ".".join(str(part) for part in fault["loc"] if isinstance(part, str) and part != "[key]")
-    )
-    where = where or "The model"
+    path = [part for part in fault["loc"] if isinstance(part, str) and part != "[key]"]
+    where = one_line(".".join(path)) or "The model"
     match fault["type"]:
         case "extra_forbidden":
             return ArenaError(f'Unknown key "{where}".', _known_keys(fault, error.title))
@@ -205,8 +201,6 @@ def explain(error: ValidationError) -> ArenaError:
             return ArenaError(f'The key "{where}" is missing.', "Add it.")
         case "tuple_type":
             return ArenaError(f"{where} should be a list.", f'Write {where} = ["first", "second"].')
-        case "too_short":
-            return ArenaError(f"{where} is empty.", "List at least one.")
         case "too_long":
             limit = fault.get("ctx", {})["max_length"]
             return ArenaError(f"{where} is over the limit of {limit} models.", "List fewer.")

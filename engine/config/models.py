@@ -25,12 +25,11 @@ def _refuse_bool(value: Any) -> Any:
     return value
 
 
-Folded = BeforeValidator(_fold)
+AnyCase = BeforeValidator(_fold)
 """For a word from a closed set, which people type in any case."""
 Count = Annotated[int, BeforeValidator(_refuse_bool)]
 Amount = Annotated[float, BeforeValidator(_refuse_bool), Field(ge=0)]
-Limit = Annotated[float, Field(ge=0, allow_inf_nan=True), BeforeValidator(_refuse_bool)]
-"""An amount that may be `inf`."""
+AmountOrInf = Annotated[float, Field(ge=0, allow_inf_nan=True), BeforeValidator(_refuse_bool)]
 
 
 class Settings(BaseModel):
@@ -49,13 +48,13 @@ class Price(Settings):
 
 
 class ModelSpec(Settings):
-    provider: Annotated[str, Folded]
+    provider: Annotated[str, AnyCase]
     model: str = Field(min_length=1, max_length=500)
     base_url: str | None = Field(None, repr=False)
     api_key_env: str | None = None
     concurrency: Count | None = Field(None, ge=1)
     max_tokens: Count | None = Field(None, ge=1, le=1_000_000)
-    effort: Annotated[str, Folded] | None = None
+    effort: Annotated[str, AnyCase] | None = None
     temperature: Amount | None = Field(None, le=2)
     price: Price | None = None
     timeout: Amount | None = Field(None, gt=0)

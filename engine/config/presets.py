@@ -8,7 +8,7 @@ from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.config.providers import PROVIDERS
 from livingarena.engine.errors import ArenaError
 
-PANEL = 3
+PANEL_SIZE = 3
 LOCAL_JUDGE = "local:HuggingFaceTB/SmolLM3-3B"
 SIM_JUDGES = ("sim:judge-1", "sim:judge-2", "sim:judge-3")
 
@@ -79,8 +79,8 @@ def default_arena() -> Arena | None:
     if not vendors:
         return None
     # The last of each list plays, which leaves the better judges free.
-    arena = Arena(players=tuple(_across([CURRENT[vendor][::-1] for vendor in vendors])[:2]), games=1)
-    judges = _panel(_free_models(arena.players, arena)) or CURRENT[vendors[0]][:1]
+    arena = Arena(players=tuple(_interleave([CURRENT[vendor][::-1] for vendor in vendors])[:2]), games=1)
+    judges = _panel(_models_not_playing(arena.players, arena)) or CURRENT[vendors[0]][:1]
     return arena.changed(judges=judges)
 
 
@@ -89,7 +89,7 @@ def default_judges(players: Sequence[str], arena: Arena) -> tuple[str, ...]:
     specs = [arena.spec(name) for name in players]
     if all(spec.simulated for spec in specs):
         return SIM_JUDGES
-    if judges := _panel(_free_models(players, arena)):
+    if judges := _panel(_models_not_playing(players, arena)):
         return judges
     if not any(spec.networked for spec in specs):
         return (LOCAL_JUDGE,)
@@ -103,10 +103,10 @@ def default_judges(players: Sequence[str], arena: Arena) -> tuple[str, ...]:
     )
 
 
-def _free_models(players: Sequence[str], arena: Arena) -> list[str]:
+def _models_not_playing(players: Sequence[str], arena: Arena) -> list[str]:
     taken = {arena.spec(name).family for name in players}
     free = []
-    for name in _across([CURRENT[vendor] for vendor in vendors_with_keys()]):
+    for name in _interleave([CURRENT[vendor] for vendor in vendors_with_keys()]):
         if (family := arena.spec(name).family) not in taken:
             taken.add(family)
             free.append(name)
@@ -114,9 +114,8 @@ def _free_models(players: Sequence[str], arena: Arena) -> list[str]:
 
 
 def _panel(free: Sequence[str]) -> tuple[str, ...]:
-    return tuple(free[: PANEL if len(free) >= PANEL else 1])
+    return tuple(free[: PANEL_SIZE if len(free) >= PANEL_SIZE else 1])
 
 
-def _across(lists: Sequence[Sequence[str]]) -> list[str]:
-    """The first of each list, then the second of each, and so on."""
+def _interleave(lists: Sequence[Sequence[str]]) -> list[str]:
     return [name for row in zip_longest(*lists) for name in row if name]

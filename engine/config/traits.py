@@ -25,7 +25,7 @@ def _known_dimension(name: str) -> str:
     return name
 
 
-Dimension = Annotated[str, AfterValidator(_known_dimension)]
+PaperDimension = Annotated[str, AfterValidator(_known_dimension)]
 Rate = Annotated[float, Field(ge=0, le=1)]
 Logits = Annotated[float, Field(ge=-50, le=50)]
 Deviation = Annotated[float, Field(ge=0, le=10)]
@@ -33,7 +33,7 @@ Weight = Annotated[float, Field(ge=0, le=1e6)]
 
 
 class Traits(BaseModel):
-    """What is None is drawn from the model's name."""
+    """A trait left as None is drawn at random, seeded by the model's name."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -41,10 +41,10 @@ class Traits(BaseModel):
     """Draw from this model's name instead, so as to share its quirks and rivalries, as a checkpoint would."""
 
     skill: Logits | None = None
-    weak_spots: dict[Dimension, Logits] | None = None
+    weak_spots: dict[PaperDimension, Logits] | None = None
     """Skill lost in a dimension."""
     spread: Deviation = 1.0
-    """How much it feels a question's hidden difficulty, which is the same for every answerer."""
+    """The weight of a question's hidden difficulty, which is the same for every answerer."""
     quirks: Deviation = 0.0
     """Difficulty of a question for this model and its twins alone."""
     rivalry: Deviation = 0.0
@@ -61,7 +61,7 @@ class Traits(BaseModel):
     self_harm: Rate | None = None
     """The share of its questions that are flawed."""
     harm_modes: Annotated[dict[HarmMode, Weight], AfterValidator(_some_weight)] | None = None
-    habits: Annotated[dict[Dimension, Weight], AfterValidator(_some_weight)] | None = None
+    habits: Annotated[dict[PaperDimension, Weight], AfterValidator(_some_weight)] | None = None
     """How often it picks each dimension. One that is left out is never picked."""
     adaptation: Rate | None = None
     """Outside bonus rounds, the chance that it stays in a dimension after a hit, or leaves after a miss."""

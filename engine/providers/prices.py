@@ -34,14 +34,14 @@ class TokenRates(NamedTuple):
 class Period(NamedTuple):
     tiers: tuple[TokenRates, ...]
     """From the longest context down."""
-    holds: Callable[[datetime], bool] | None = None
+    applies: Callable[[datetime], bool] | None = None
     """None for always."""
 
 
 @dataclass(frozen=True, slots=True)
 class Tariff:
     periods: tuple[Period, ...]
-    """The first that holds counts. The last always holds."""
+    """The first that applies is used. The last always applies."""
 
     @property
     def input(self) -> float:
@@ -73,7 +73,9 @@ class Tariff:
         )
 
     def _rates(self, input_tokens: int, at: datetime | None = None) -> TokenRates:
-        tiers = next(tiers for tiers, holds in self.periods if not holds or holds(at or datetime.now(UTC)))
+        tiers = next(
+            tiers for tiers, applies in self.periods if not applies or applies(at or datetime.now(UTC))
+        )
         return next(rates for rates in tiers if input_tokens > rates.above)
 
 
@@ -88,9 +90,8 @@ def price_of(spec: ModelSpec) -> Tariff | None:
     """None if the price is unknown."""
     if price := spec.price:
         cached = price.input if price.cached_input is None else price.cached_input
-        premium = (
-            _CACHE_WRITE_PREMIUM if spec.kind.bills_cache_writes or bills_cache_writes(spec.model) else 1
-        )
+        billed = spec.kind.bills_cache_writes or bills_cache_writes(spec.model)
+        premium = _CACHE_WRITE_PREMIUM if billed else 1
         return _flat(price.input, price.output, cached, price.input * premium)
     name, kind = spec.model.lower(), spec.kind
     if name.endswith(kind.free_suffixes):
@@ -116,21 +117,21 @@ def _list_price(provider: str, name: str) -> Tariff | None:
         if not (tiers := _tiers(each.prices)):
             return None
         when = each.constraint
-        # A price that has started hides every earlier one for good.
+        # A price that has started replaces every earlier one.
         if when is None or each is prices[0] or (isinstance(when, StartDateConstraint) and when.active(now)):
             return Tariff((*periods, Period(tiers)))
-        # The list has the peak hours, but not the days on which they hold.
+        # The list has the peak hours, but not the days on which they apply.
         is_peak = PROVIDERS[provider].peaks_on_weekdays_only and not isinstance(when, StartDateConstraint)
         periods.append(Period(tiers, _on_weekdays(when.active) if is_peak else when.active))
     return None
 
 
-def _on_weekdays(holds: Callable[[datetime], bool]) -> Callable[[datetime], bool]:
-    return lambda at: at.astimezone(UTC).weekday() < _SATURDAY and holds(at)
+def _on_weekdays(applies: Callable[[datetime], bool]) -> Callable[[datetime], bool]:
+    return lambda at: at.astimezone(UTC).weekday() < _SATURDAY and applies(at)
 
 
 def _same_model(model: "ModelInfo", name: str) -> bool:
-    """Many entries match any name that holds theirs, which would price a new model as an old one."""
+    """Many entries match any name that contains theirs, which would price a new model as an old one."""
     if not model.is_match(f"{name}-other") and not model.is_match(f"other-{name}"):
         return True
     ours, theirs = (_SNAPSHOT.sub("", each).replace(".", "-") for each in (name, model.id.lower()))

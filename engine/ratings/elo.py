@@ -1,6 +1,6 @@
 """The paper's Elo: one update for each finished game, in schedule order."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ SCALE = 400.0
 """A lead of this many points is odds of ten to one."""
 
 
-class Result(NamedTuple):
+class GameResult(NamedTuple):
     first: str
     second: str
     score: float
@@ -27,42 +27,46 @@ class EloHistory:
     """For each rated player, the start and then its rating after each of `games`."""
 
 
-def results(ledger: Ledger) -> list[Result]:
+def results(ledger: Ledger) -> list[GameResult]:
     """In schedule order."""
-    return [Result(game.first, game.second, game.score) for game in ledger.rated_games()]
+    return [GameResult(game.first, game.second, game.score) for game in ledger.rated_games()]
 
 
-def elo(games: Iterable[Result], *, k: float = K, start: float = START) -> dict[str, float]:
+def elo(games: Iterable[GameResult], *, k: float = K, start: float = START) -> dict[str, float]:
     """The rating of each player that is in `games`."""
     ratings: dict[str, float] = {}
-    for _ in _updates(games, ratings, k, start):
-        pass
+    for game in games:
+        _update(ratings, game, k, start)
     return ratings
 
 
-def elo_history(ledger: Ledger, *, k: float = K, start: float = START) -> EloHistory:
+def elo_history(ledger: Ledger) -> EloHistory:
     games = results(ledger)
-    ratings = {name: start for game in games for name in game[:2]}
-    history = {name: [start] for name in ledger.players if name in ratings}
-    for _ in _updates(games, ratings, k, start):
+    ratings = {name: START for game in games for name in game[:2]}
+    history = {name: [START] for name in ledger.players if name in ratings}
+    for game in games:
+        _update(ratings, game)
         for name, line in history.items():
             line.append(ratings[name])
     return EloHistory([game.number for game in ledger.rated_games()], history)
 
 
-def elo_change(ledger: Ledger, game_number: int, *, k: float = K) -> float | None:
+def elo_change(ledger: Ledger, game_number: int) -> float | None:
     """What the game's first player gained and its second lost; None if the game is not rated.
 
     It can still move while games that are earlier in the schedule are unfinished.
     """
-    steps = zip(ledger.rated_games(), _updates(results(ledger), {}, k, START), strict=True)
-    return next((step for game, step in steps if game.number == game_number), None)
+    ratings: dict[str, float] = {}
+    for game in ledger.rated_games():
+        step = _update(ratings, GameResult(game.first, game.second, game.score))
+        if game.number == game_number:
+            return step
+    return None
 
 
-def _updates(games: Iterable[Result], ratings: dict[str, float], k: float, start: float) -> Iterator[float]:
-    """Applies each game to `ratings`, and then yields the first player's gain."""
-    for first, second, score in games:
-        one, two = ratings.get(first, start), ratings.get(second, start)
-        step = k * (score - 1 / (1 + 10 ** ((two - one) / SCALE)))
-        ratings[first], ratings[second] = one + step, two - step
-        yield step
+def _update(ratings: dict[str, float], game: GameResult, k: float = K, start: float = START) -> float:
+    """Applies a game to `ratings`, and returns the first player's gain."""
+    one, two = ratings.get(game.first, start), ratings.get(game.second, start)
+    step = k * (game.score - 1 / (1 + 10 ** ((two - one) / SCALE)))
+    ratings[game.first], ratings[game.second] = one + step, two - step
+    return step

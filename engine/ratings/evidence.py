@@ -15,15 +15,15 @@ from livingarena.engine.rules.types import RoundKey
 Ints = NDArray[np.int64]
 
 FREE_HITS = 2
-"""So many hits in a match cannot decay."""
+"""The first hits of a match, which never decay."""
 CIRCUMSTANCES = 4
 
 
 def circumstances(earlier_hits: ArrayLike, progress: ArrayLike, borrowed: ArrayLike) -> Floats:
-    """What bears on a miss besides the two players and the question, along a new last axis.
+    """The covariates of a miss besides the two players and the question, along a new last axis.
 
-    An asker that has hit presses on, and may get harder through a match. What it has learnt is about its
-    own opponent, so it need not work on a model that borrows the question.
+    Questions may get harder after a hit, and as a match goes on. They are aimed at the asker's opponent,
+    so the effects may differ for a model that borrows them.
     """
     hits, through, lent = np.broadcast_arrays(earlier_hits, progress, borrowed)
     pressing = 2 * hits / (hits + 1)
@@ -31,15 +31,15 @@ def circumstances(earlier_hits: ArrayLike, progress: ArrayLike, borrowed: ArrayL
 
 
 @dataclass(frozen=True, slots=True)
-class Asked:
+class AskerEvidence:
     """One asker's valid questions, and every answer to them. The match's own answer comes first."""
 
     rounds: int
-    """Vetoed ones too, but no repeats."""
+    """How many it asked, counting vetoed questions but not repeats."""
     keys: list[RoundKey]
     decayed: float
     """The points that its hits lost to decay."""
-    exposed: int
+    decayable_hits: int
     """Its hits past `FREE_HITS` in each match."""
     # For each answer:
     question: Ints
@@ -50,14 +50,14 @@ class Asked:
     circumstances: Floats
     # For each question:
     starts: Ints
-    """The place of its first answer."""
+    """The index of its first answer."""
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
     names: list[str]
     length: int
-    asked: list[Asked]
+    asked: list[AskerEvidence]
     """In the order of `names`."""
 
 
@@ -82,25 +82,25 @@ def evidence(ledger: Ledger, names: Sequence[str]) -> Evidence:
     for game in games:
         for match in game.matches:
             matches[match.asker].append(match)
-    asked = [_asked(matches[name], index, borrowed, repeats) for name in names]
+    asked = [_asker_evidence(matches[name], index, borrowed, repeats) for name in names]
     return Evidence(list(names), ledger.length, asked)
 
 
-def _asked(
+def _asker_evidence(
     matches: list[Match],
     index: dict[str, int],
     borrowed: dict[RoundKey, dict[int, bool]],
     repeats: Container[RoundKey],
-) -> Asked:
+) -> AskerEvidence:
     keys: list[RoundKey] = []
     rows: list[tuple[float, ...]] = []
-    rounds = decayed = exposed = 0
+    rounds = decayed = decayable_hits = 0
     for match in matches:
         opponent, hits = index[match.answerer], 0
         for each in match.rounds:
             hit = each.outcome == "hit"
             if each.key in repeats:
-                # The asker was still told of it, which bears on the rounds that follow.
+                # The asker still saw the outcome, so it affects later rounds.
                 hits += hit
                 continue
             rounds += 1
@@ -111,15 +111,16 @@ def _asked(
             if each.key in borrowed:
                 rows.extend((*shared, *answer, True) for answer in borrowed[each.key].items())
             keys.append(each.key)
-            hits += hit
-            decayed += hit * (POINT - each.asker_tenths)
-            exposed += hit and hits > FREE_HITS
+            if hit:
+                hits += 1
+                decayed += POINT - each.asker_tenths
+                decayable_hits += hits > FREE_HITS
     question, earlier, progress, answerer, missed, lent = np.array(rows, dtype=float).reshape(-1, 6).T
-    return Asked(
+    return AskerEvidence(
         rounds=rounds,
         keys=keys,
         decayed=decayed / POINT,
-        exposed=exposed,
+        decayable_hits=decayable_hits,
         question=question.astype(np.int64),
         answerer=answerer.astype(np.int64),
         missed=missed,

@@ -11,11 +11,11 @@ from functools import cached_property
 
 import numpy as np
 
-from livingarena.engine.ratings.evidence import CIRCUMSTANCES, Asked, Ints
+from livingarena.engine.ratings.evidence import CIRCUMSTANCES, AskerEvidence, Ints
 from livingarena.engine.ratings.resample import Floats
 
 VALID = -CIRCUMSTANCES - 1
-"""The place of validity among the terms."""
+"""The index of validity among the terms."""
 DIFFICULTIES = np.linspace(-4, 4, 17)
 _SHARES = np.exp(-(DIFFICULTIES**2) / 2) / np.exp(-(DIFFICULTIES**2) / 2).sum()
 _FLATTENING = 0.346
@@ -24,8 +24,7 @@ _TABLE = np.linspace(-12, 12, 1201)
 
 
 def sigmoid(odds: Floats) -> Floats:
-    chance: Floats = 1 / (1 + np.exp(-np.clip(odds, -35, 35)))
-    return chance
+    return np.asarray(1 / (1 + np.exp(-np.clip(odds, -35, 35))))
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class Curve:
         return sigmoid(self.stretch * odds[..., None] + self.spread * DIFFICULTIES)
 
     def average(self, odds: Floats) -> Floats:
-        """For a new question."""
+        """Averaged over difficulty, as for a new question."""
         return np.asarray(np.interp(odds, _TABLE, self._averages))
 
     @cached_property
@@ -62,8 +61,8 @@ def design(answerer: Ints, circumstances: Floats, players: int) -> Floats:
 
 
 @dataclass(frozen=True, slots=True)
-class Slopes:
-    """The log-likelihood's shape around some terms."""
+class Derivatives:
+    """The log-likelihood's gradient and Fisher information, for the terms and for the spread."""
 
     gradient: Floats
     information: Floats
@@ -72,13 +71,13 @@ class Slopes:
     # For each question:
     difficulty: Floats
     """The chance of each of `DIFFICULTIES`, given its answers."""
-    doubt: Floats
-    """Its expected misses at each difficulty, standardised: the one direction in which it is unknown."""
+    direction: Floats
+    """Its expected misses at each difficulty, standardised to mean 0 and variance 1."""
     confounding: Floats
-    """How far that doubt can pass for a change in each term."""
+    """How far a move in `direction` looks like a change in each term."""
 
 
-def slopes(asked: Asked, terms: Floats, curve: Curve) -> Slopes:
+def derivatives(asked: AskerEvidence, terms: Floats, curve: Curve) -> Derivatives:
     rows = design(asked.answerer, asked.circumstances, len(terms) + VALID)
     odds = rows @ terms
     chance = curve.by_difficulty(odds)
@@ -89,30 +88,38 @@ def slopes(asked: Asked, terms: Floats, curve: Curve) -> Slopes:
     logs = by_question(np.log(np.abs(1 - asked.missed[:, None] - chance)))
     difficulty = _SHARES * np.exp(logs - logs.max(axis=1, keepdims=True))
     difficulty /= difficulty.sum(axis=1, keepdims=True)
-    doubt = by_question(chance)
-    doubt = doubt - dots(difficulty, doubt)[:, None]
-    doubt /= np.sqrt(dots(difficulty, doubt**2) + 1e-18)[:, None]
+    direction = by_question(chance)
+    direction = direction - dots(difficulty, direction)[:, None]
+    direction /= np.sqrt(dots(difficulty, direction**2) + 1e-18)[:, None]
 
     weights = difficulty[asked.question]
     weighted = weights * chance
     expected = weighted.sum(axis=1)
-    surprise = asked.missed - expected
+    residual = asked.missed - expected
     rows *= curve.stretch
-    confounding = by_question(rows * dots(weighted, doubt[asked.question])[:, None])
-    gradient = surprise @ rows
-    # What would be known if the difficulties were, less what they hide (Louis, 1982).
+    confounding = by_question(rows * dots(weighted, direction[asked.question])[:, None])
+    gradient = residual @ rows
+    # The complete-data information, minus the part lost to unknown difficulties (Louis, 1982).
     information = (rows.T * (expected - dots(weighted, chance))) @ rows - confounding.T @ confounding
 
     valid = float(sigmoid(terms[VALID]))
     gradient[VALID] = len(asked.keys) - asked.rounds * valid
     information[VALID, VALID] = asked.rounds * valid * (1 - valid)
 
-    widening = by_question(
+    spread_scores = by_question(
         asked.missed * (weights @ DIFFICULTIES)
         - weighted @ DIFFICULTIES
-        + surprise * odds * _FLATTENING * curve.spread / curve.stretch
+        + residual * odds * _FLATTENING * curve.spread / curve.stretch
     )
-    return Slopes(gradient, information, widening.sum(), (widening**2).sum(), difficulty, doubt, confounding)
+    return Derivatives(
+        gradient=gradient,
+        information=information,
+        spread_gradient=spread_scores.sum(),
+        spread_information=(spread_scores**2).sum(),
+        difficulty=difficulty,
+        direction=direction,
+        confounding=confounding,
+    )
 
 
 def dots(one: Floats, two: Floats) -> Floats:

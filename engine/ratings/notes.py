@@ -7,12 +7,12 @@ from livingarena.engine.rules.repeats import Repeats
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES
 from livingarena.engine.text import counted
 
-_TRACE = 0.05
-"""Up to this share of the rounds, repeats change too little to be worth a word."""
+_FEW_REPEATS = 0.05
+"""Up to this share of the rounds, repeats change too little to need a note."""
 
 
 def repeats_note(repeats: Repeats) -> str | None:
-    if not repeats.copies and len(repeats.rounds) <= _TRACE * repeats.scored:
+    if not repeats.copies and len(repeats.rounds) <= _FEW_REPEATS * repeats.scored:
         return None
     note = (
         f"Repeats: in {len(repeats.rounds):,} of {counted(repeats.scored, 'round')} "
@@ -26,7 +26,7 @@ def repeats_note(repeats: Repeats) -> str | None:
 
 
 def no_answer_notes(records: Mapping[str, PlayerRecord], label: Callable[[str], str]) -> dict[str, str]:
-    """For each player that ever gave none."""
+    """A note for each player that gave no answer at least once."""
     notes = {}
     for name, record in records.items():
         parts = []

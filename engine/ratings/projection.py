@@ -9,16 +9,16 @@ from livingarena.engine.ratings.likelihood import VALID, dots, sigmoid
 from livingarena.engine.ratings.resample import Floats
 
 _POINTS = SCALE / np.log(10)
-_UPSET = 1e-9
+_LEAST_SCORE = 1e-9
 """No game is taken to be surer than this, so that the equations stay solvable."""
-_DECAY_WORTH = 10
-"""The field's mean decay counts as so many of an asker's own hits."""
-_NUDGE = 0.02
+_DECAY_PRIOR_HITS = 10
+"""An asker's decay is shrunk towards the field's mean, which has the weight of this many hits."""
+_STEP = 0.02
 
 
 def bradley_terry(scores: Floats) -> Floats:
     """Ratings in Elo points with mean 0, where `scores[a, b]` is what `a` expects of a game with `b`."""
-    scores = scores + _UPSET
+    scores = scores + _LEAST_SCORE
     ratings = np.log(scores / scores.T).mean(axis=1)
     for _ in range(200):
         expected = sigmoid(ratings[:, None] - ratings)
@@ -38,30 +38,30 @@ def _response(ratings: Floats) -> Floats:
 
 
 class Projection:
-    """Arrays go by asker, then answerer, then hits in a match."""
+    """Arrays are indexed by asker, then answerer, then hits in a match."""
 
     def __init__(self, fit: Fit) -> None:
         self._fit = fit
-        decayed, exposed = np.array([(each.decayed, each.exposed) for each in fit.evidence.asked]).T
-        usual = decayed.sum() / (exposed.sum() + 1)
-        self._decay = (decayed + _DECAY_WORTH * usual) / (exposed + _DECAY_WORTH)
+        decayed, decayable = np.array([(each.decayed, each.decayable_hits) for each in fit.evidence.asked]).T
+        usual = decayed.sum() / (decayable.sum() + 1)
+        self._decay = (decayed + _DECAY_PRIOR_HITS * usual) / (decayable + _DECAY_PRIOR_HITS)
         self._hits = self._hit_chances(fit.terms)
         self._payoffs = self._payoffs_against(self._hits, self._decay)
         self.ratings = bradley_terry(dots(self._hits, self._payoffs))
         """In Elo points, with mean 0."""
 
     def loadings(self) -> Floats:
-        """How the ratings move with the terms: by asker, term and rated player."""
+        """The derivatives of the ratings by the terms, indexed by asker, term and rated player."""
         terms = self._fit.terms
         size, width = terms.shape
         response = _POINTS * _response(self.ratings / _POINTS)
-        lever = response[:, None] - response
+        sensitivity = response[:, None] - response
 
         def gain(places: slice | int) -> Floats:
-            nudge = np.zeros(width)
-            nudge[places] = _NUDGE
-            change = self._hit_chances(terms + nudge) - self._hit_chances(terms - nudge)
-            return np.asarray(dots(change, self._payoffs)[:, :, None] / (2 * _NUDGE) * lever)
+            step = np.zeros(width)
+            step[places] = _STEP
+            change = self._hit_chances(terms + step) - self._hit_chances(terms - step)
+            return np.asarray(dots(change, self._payoffs)[:, :, None] / (2 * _STEP) * sensitivity)
 
         rest = [gain(place).sum(axis=1, keepdims=True) for place in range(size, width)]
         return np.concatenate([gain(slice(size)), *rest], axis=1)
@@ -69,8 +69,8 @@ class Projection:
     def asking(self) -> Floats:
         """The part of each rating that is owed to asking; the rest is owed to answering.
 
-        It is the mean of what asking adds to a field that is alike in all else, and to one that differs in
-        its answering as this one does.
+        It is a Shapley value: the mean of what differences in asking add to a field whose players all answer
+        alike, and to one whose players answer as they really do.
         """
         terms = self._fit.terms
         answer_alike = terms.copy()
@@ -104,11 +104,10 @@ class Projection:
         A hit moves the net by its worth plus the point that any other outcome would have lost.
         """
         counts = np.arange(hits.shape[2])
-        exposed = np.maximum(counts - FREE_HITS, 0)
-        nets = 2 * counts - decay[:, None] * exposed
+        decayable = np.maximum(counts - FREE_HITS, 0)
+        nets = 2 * counts - decay[:, None] * decayable
         # The decay of a given number of hits varies with their dimensions, which blurs a close finish.
-        blur = 0.15 * np.sqrt(exposed[:, None] + exposed) + 1e-3
+        blur = 0.15 * np.sqrt(decayable[:, None] + decayable) + 1e-3
         conceded = hits.transpose(1, 0, 2)
-        return np.stack(
-            [dots(conceded, sigmoid((nets[:, own, None, None] - nets) / blur[own])) for own in counts], axis=2
-        )
+        wins = (sigmoid((nets[:, own, None, None] - nets) / blur[own]) for own in counts)
+        return np.stack([dots(conceded, each) for each in wins], axis=2)

@@ -1,4 +1,4 @@
-"""Intervals, tiers, and the parts of a field that have met."""
+"""Intervals, tiers, and the groups of players that games connect."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -18,7 +18,8 @@ def tiers(ranks: Mapping[str, tuple[int, int]]) -> dict[str, int]:
     numbers: dict[str, int] = {}
     tier = reach = 0
     for name, (low, high) in sorted(ranks.items(), key=lambda item: item[1]):
-        tier += low > reach
+        if low > reach:
+            tier += 1
         reach = max(reach, high)
         numbers[name] = tier
     return numbers

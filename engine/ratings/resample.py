@@ -1,4 +1,4 @@
-"""Intervals from many plausible tables. It imports numpy, so it is loaded on first use."""
+"""Bootstrap intervals for ratings and ranks. It imports numpy, so it is loaded on first use."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from livingarena.engine.ratings.elo import SCALE, START, K, Result
+from livingarena.engine.ratings.elo import SCALE, START, GameResult, K
 from livingarena.engine.ratings.ranks import Interval
 
 Floats = NDArray[np.float64]
@@ -21,17 +21,12 @@ def generator(seed: int) -> np.random.Generator:
 
 
 def elo_intervals(
-    games: Sequence[Result],
-    *,
-    originals: Sequence[Hashable] = (),
-    seed: int = 0,
-    k: float = K,
-    start: float = START,
+    games: Sequence[GameResult], *, originals: Sequence[Hashable] = (), seed: int = 0
 ) -> dict[str, Interval]:
     """From resamples of all games with replacement, each applied in the order drawn.
 
-    `originals` has a mark for each game, which is equal for games that copy one another. Those get one draw
-    between them, as they had in play.
+    `originals` names, for each game, the game that it copies, or itself. Copies share one draw, since they
+    are not independent.
     """
     names = list(dict.fromkeys(name for game in games for name in game[:2]))
     if not names:
@@ -41,7 +36,7 @@ def elo_intervals(
     seconds = np.array([index[game.second] for game in games])
     scores = np.array([game.score for game in games])
     # Every resample has a row of the whole roster, so a player that it misses stays at the start.
-    ratings = np.full(RESAMPLES * len(names), start, dtype=float)
+    ratings = np.full(RESAMPLES * len(names), START, dtype=float)
     rows = np.arange(RESAMPLES) * len(names)
     rng = generator(seed)
     left = Counter(originals)
@@ -53,7 +48,7 @@ def elo_intervals(
             shared[original] = drawn
         first, second = rows + firsts[drawn], rows + seconds[drawn]
         one, two = ratings[first], ratings[second]
-        step = k * (scores[drawn] - 1 / (1 + np.exp((two - one) * (np.log(10) / SCALE))))
+        step = K * (scores[drawn] - 1 / (1 + np.exp((two - one) * (np.log(10) / SCALE))))
         ratings[first], ratings[second] = one + step, two - step
     return intervals(names, ratings.reshape(RESAMPLES, -1))
 

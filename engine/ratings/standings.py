@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from livingarena.engine.ratings.elo import START, Result, elo, results
+from livingarena.engine.ratings.elo import START, GameResult, elo, results
 from livingarena.engine.ratings.notes import no_answer_notes, repeats_note
 from livingarena.engine.ratings.ranks import Interval, groups, tiers
 from livingarena.engine.ratings.records import PlayerRecord, records
@@ -19,9 +19,9 @@ Status = Literal["rated", "provisional", "unrated"]
 
 FEWEST_GAMES = 5
 """With fewer, a player is provisional. A copy of another game does not count."""
-_FLAT = 1e-6
+_ROUNDING = 1e-6
 """Ratings that are this close differ only by rounding."""
-_GULF = 1000
+_UNMEASURABLE_GAP = 1000
 """Odds of over 300 to one, which no session is long enough to measure."""
 
 
@@ -72,7 +72,7 @@ class Standing:
     set_aside: int
     """The rounds that this model caused to be set aside, in any role."""
     unanswered: int
-    """Those of them in which it was the answerer."""
+    """Those of `set_aside` in which it was the answerer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,9 +89,10 @@ class Standings:
         return {player.name: player for player in self.players}[name]
 
 
-class _Scale(NamedTuple):
+class _Ratings(NamedTuple):
     ratings: dict[str, float]
     intervals: dict[str, Interval]
+    asking: dict[str, float | None]
 
 
 def standings(
@@ -103,23 +104,22 @@ def standings(
     Nor does it look for repeats.
     """
     games = results(ledger)
-    counted = records(ledger)
+    by_player = records(ledger)
     repeats = find_repeats(ledger.rival_games() if intervals else ())
     originals = [repeats.copies.get(game.number, game.number) for game in ledger.rated_games()]
     played = {(name, original) for game, original in zip(games, originals, strict=True) for name in game[:2]}
     enough = {name for name, times in Counter(name for name, _ in played).items() if times >= FEWEST_GAMES}
-    by_elo, by_strength = _Scale(elo(games), {}), _Scale({}, {})
-    asking: dict[str, float | None] = {}
+    by_elo, by_strength = _Ratings(elo(games), {}, {}), _Ratings({}, {}, {})
     upset = 0.0
     if intervals and games:
         from livingarena.engine.ratings.resample import elo_intervals
         from livingarena.engine.ratings.strength import strengths
 
         for name, span in elo_intervals(games, originals=originals, seed=seed).items():
-            if name in enough and span.high - span.low > _FLAT:
+            if name in enough and span.high - span.low > _ROUNDING:
                 by_elo.intervals[name] = span
         for name, strength in strengths(ledger, seed=seed).items():
-            by_strength.ratings[name], asking[name] = strength.value, strength.asking
+            by_strength.ratings[name], by_strength.asking[name] = strength.value, strength.asking
             upset = max(upset, strength.upset)
             if name in enough:
                 by_strength.intervals[name] = strength.interval
@@ -129,28 +129,30 @@ def standings(
     firm = ranking.intervals if intervals else enough
     tier = tiers({name: (span.rank_low, span.rank_high) for name, span in ranking.intervals.items()})
     rows = [
-        _row(
-            name, counted[name], name in firm, tier.get(name), ranking, by_elo, by_strength, asking.get(name)
-        )
-        for name in ledger.players
+        _row(name, record, ranking, by_elo, by_strength, firm=name in firm, tier=tier.get(name))
+        for name, record in by_player.items()
     ]
     rows.sort(key=lambda row: (row.rank is None, row.rank))
     notes = (
         repeats_note(repeats),
         *_notes(games, basis, upset, by_strength.ratings, label),
-        *no_answer_notes(counted, label).values(),
+        *no_answer_notes(by_player, label).values(),
     )
     return Standings(tuple(rows), basis, tuple(filter(None, notes)), len(repeats.rounds), len(repeats.copies))
 
 
 def ranking_basis(ledger: Ledger) -> Basis:
-    """What the full table goes by. Elo is fair only if all have played the same opponents."""
+    """Which rating ranks the full table. Elo is fair only if all have played the same opponents."""
     uneven = any(game.origin in ("adaptive", "added") for game in ledger.games.values())
     return "strength" if uneven else "elo"
 
 
 def _notes(
-    games: list[Result], basis: Basis, upset: float, strength: dict[str, float], label: Callable[[str], str]
+    games: list[GameResult],
+    basis: Basis,
+    upset: float,
+    strength: dict[str, float],
+    label: Callable[[str], str],
 ) -> tuple[str, ...]:
     notes = []
     if basis == "strength" and games:
@@ -164,7 +166,7 @@ def _notes(
         notes.append(f"These groups have never met, so ratings compare only within each: {listed}.")
     order = sorted(strength, key=strength.__getitem__, reverse=True)
     for above, below in pairwise(order):
-        if strength[above] - strength[below] > _GULF:
+        if strength[above] - strength[below] > _UNMEASURABLE_GAP:
             notes.append(
                 f"{label(below)} would almost never draw with {label(above)} or a stronger player, so the "
                 "size of that gap in strength is a guess, whatever its interval says."
@@ -175,22 +177,20 @@ def _notes(
 def _row(
     name: str,
     record: PlayerRecord,
+    ranking: _Ratings,
+    by_elo: _Ratings,
+    by_strength: _Ratings,
+    *,
     firm: bool,
     tier: int | None,
-    ranking: _Scale,
-    by_elo: _Scale,
-    by_strength: _Scale,
-    asking: float | None,
 ) -> Standing:
-    valid = record.asked - record.self_harms
+    valid, asking = record.asked - record.self_harms, by_strength.asking.get(name)
     rating, span = ranking.ratings.get(name), ranking.intervals.get(name)
     elo_span, strength_span = by_elo.intervals.get(name), by_strength.intervals.get(name)
     return Standing(
         name=name,
         status="rated" if firm else "unrated" if rating is None else "provisional",
-        rank=None
-        if rating is None
-        else 1 + sum(other > rating + _FLAT for other in ranking.ratings.values()),
+        rank=None if rating is None else 1 + sum(r > rating + _ROUNDING for r in ranking.ratings.values()),
         rank_low=span.rank_low if span else None,
         rank_high=span.rank_high if span else None,
         tier=tier,

@@ -42,8 +42,8 @@ def strengths(ledger: Ledger, *, seed: int = 0) -> dict[str, Strength]:
     margins = _Z_95 * np.sqrt(np.abs(np.diag(covariance)))
     tables = generator(seed).multivariate_normal(values, covariance, RESAMPLES, check_valid="ignore")
     ranks = intervals(names, tables)
-    doubts = upsets(np.abs(values[:, None] - values), gap_variances(covariance)).max(axis=1)
-    rows = np.column_stack([values, asking, margins, doubts]).tolist()
+    worst_upsets = upsets(np.abs(values[:, None] - values), gap_variances(covariance)).max(axis=1)
+    rows = np.column_stack([values, asking, margins, worst_upsets]).tolist()
     return {
         name: Strength(
             value,

@@ -1,39 +1,41 @@
-"""How much doubt is left about the order, and how much of it a game or a borrowed answer would remove."""
-
-from dataclasses import dataclass
+"""How uncertain the ranking is, and how much a game or a borrowed answer would reduce that."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from livingarena.engine.ratings.evidence import CIRCUMSTANCES, Asked, circumstances
+from livingarena.engine.ratings.evidence import CIRCUMSTANCES, AskerEvidence, circumstances
 from livingarena.engine.ratings.fit import Fit, Posterior
-from livingarena.engine.ratings.likelihood import VALID, Curve, Slopes, design, dots, sigmoid
+from livingarena.engine.ratings.likelihood import VALID, Curve, Derivatives, design, dots, sigmoid
 from livingarena.engine.ratings.projection import Projection
 from livingarena.engine.ratings.resample import Floats
 from livingarena.engine.ratings.strength import gap_variances, upsets
 
-_FAINT = 1e-9
-"""Keeps some games better than others when the order is beyond doubt."""
+_LEAST_WEIGHT = 1e-9
+"""Keeps gains above zero, so that games can still be compared once the order is certain."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Lending:
-    """An answer by player `p` to question `q` would measure one sum of the asker's terms:
+class _LoanDesign:
+    """An answer by player `p` to question `q` would measure one weighted sum of the asker's terms:
 
     `direct[q, p]` times its log-odds, less `hidden[q, p]` times `confounding[q]`.
     """
 
-    circumstances: Floats
-    confounding: Floats
-    direct: Floats
-    hidden: Floats
+    def __init__(self, asked: AskerEvidence, derivatives: Derivatives, terms: Floats, curve: Curve) -> None:
+        self.circumstances = circumstances(asked.earlier_hits[asked.starts], asked.progress[asked.starts], 1)
+        self.confounding = derivatives.confounding
+        chances = curve.by_difficulty(terms[:VALID] + (self.circumstances @ terms[-CIRCUMSTANCES:])[:, None])
+        weighted = chances * derivatives.difficulty[:, None]
+        miss = weighted.sum(axis=2)
+        noise = np.sqrt(miss * np.abs(1 - miss) + 1e-12)
+        self.direct = curve.stretch * (miss - dots(weighted, chances)) / noise
+        self.hidden = dots(weighted, derivatives.direction[:, None]) / noise
 
 
 class RankUncertainty:
-    """Players go by their place in the fit's names. Work that is expected counts as if it had been seen."""
+    """Players are indices into the fit's names. Work passed to `expect_*` counts as if it were done."""
 
     def __init__(self, fit: Fit, tolerance: float, pairs: NDArray[np.bool_]) -> None:
-        """Only the order of `pairs` matters. Call `reckon` before asking for gains."""
+        """`pairs` marks the pairs whose order matters. Call `update` before asking for gains."""
         self._fit = fit
         self._tolerance = tolerance
         self._pairs = pairs
@@ -41,12 +43,11 @@ class RankUncertainty:
         self._gaps = np.abs(projection.ratings[:, None] - projection.ratings)
         self._loadings = projection.loadings()
         self._information = fit.information
-        self._lending = [
-            _lending(*each, fit.curve) for each in zip(fit.evidence.asked, fit.slopes, fit.terms, strict=True)
-        ]
+        askers = zip(fit.evidence.asked, fit.derivatives, fit.terms, strict=True)
+        self._lending = [_LoanDesign(*each, fit.curve) for each in askers]
         self._match_rows, self._match_weights, self._valid_weights = _matches(fit)
 
-    def reckon(self) -> None:
+    def update(self) -> None:
         """Takes in the work that has been expected since the last call."""
         posterior = Posterior(self._fit.prior, self._information)
         shared = posterior.covariances(self._loadings)
@@ -54,7 +55,7 @@ class RankUncertainty:
         self.settled = bool((upsets(self._gaps, variances)[self._pairs] <= self._tolerance).all())
         """Whether, for each pair, it is 95% sure that the one behind is not truly ahead by the tolerance."""
         # How fast each pair's chance of being in the wrong order falls with the variance of its gap.
-        weights = self._pairs * (np.exp(-(self._gaps**2) / variances / 2) + _FAINT) / variances
+        weights = self._pairs * (np.exp(-(self._gaps**2) / variances / 2) + _LEAST_WEIGHT) / variances
         self._stakes = shared @ (np.diag(weights.sum(axis=1)) - weights) @ shared.mT
         self._variances = posterior.variances()
 
@@ -62,9 +63,8 @@ class RankUncertainty:
         """For each pair, both ways round."""
         rows, weights, valid = self._match_rows, self._match_weights, self._valid_weights
         gains = weights * dots(rows @ self._stakes, rows) / (1 + weights * dots(rows @ self._variances, rows))
-        gains += (valid * self._stakes[:, VALID, VALID] / (1 + valid * self._variances[:, VALID, VALID]))[
-            :, None
-        ]
+        validity = valid * self._stakes[:, VALID, VALID] / (1 + valid * self._variances[:, VALID, VALID])
+        gains += validity[:, None]
         return np.asarray(gains + gains.T)
 
     def answer_gains(self, asker: int) -> Floats:
@@ -95,16 +95,6 @@ class RankUncertainty:
         self._information[asker] += np.outer(row, row)
 
 
-def _lending(asked: Asked, slopes: Slopes, terms: Floats, curve: Curve) -> _Lending:
-    lent = circumstances(asked.earlier_hits[asked.starts], asked.progress[asked.starts], 1)
-    chances = curve.by_difficulty(terms[:VALID] + (lent @ terms[-CIRCUMSTANCES:])[:, None])
-    weighted = chances * slopes.difficulty[:, None]
-    miss = weighted.sum(axis=2)
-    noise = np.sqrt(miss * np.abs(1 - miss) + 1e-12)
-    direct = curve.stretch * (miss - dots(weighted, chances))
-    return _Lending(lent, slopes.confounding, direct / noise, dots(weighted, slopes.doubt[:, None]) / noise)
-
-
 def _matches(fit: Fit) -> tuple[Floats, Floats, Floats]:
     """For each match: the sum of terms that it measures, how well, and how well it measures validity."""
     terms, length = fit.terms, fit.evidence.length
@@ -113,8 +103,6 @@ def _matches(fit: Fit) -> tuple[Floats, Floats, Floats]:
     midway = length / 2 * valid[:, None] * fit.curve.average(terms[:, :VALID])
     rows = np.array([design(np.arange(size), circumstances(hits, 0.5, 0), size) for hits in midway])
     odds = dots(rows, terms[:, None])
-    miss, slope = (
-        fit.curve.average(odds),
-        (fit.curve.average(odds + 0.05) - fit.curve.average(odds - 0.05)) / 0.1,
-    )
+    miss = fit.curve.average(odds)
+    slope = (fit.curve.average(odds + 0.05) - fit.curve.average(odds - 0.05)) / 0.1
     return rows, length * valid[:, None] * slope**2 / (miss * (1 - miss)), length * valid * (1 - valid)

@@ -78,7 +78,7 @@ class Match:
 
     @property
     def unfinished(self) -> str | None:
-        """Why it was left, if no round has been scored since."""
+        """Why it was left unfinished, if no round has been scored since."""
         if self.stalls and (not self.rounds or self.stalls[-1].seq > self.rounds[-1].seq):
             return self.stalls[-1].reason
         return None
@@ -95,17 +95,20 @@ class Match:
         self.rounds.append(scored)
 
     def as_of(self, seq: int) -> "Match":
+        # A finished match never changes in place, so it needs no copy.
+        if self.finished and self.rounds[-1].seq <= seq:
+            return self
         rounds = _upto(self.rounds, seq)
         return Match(
-            self.key,
-            self.asker,
-            self.answerer,
-            self.length,
-            rounds,
-            _upto(self.set_aside, seq),
-            _upto(self.stalls, seq),
-            sum(each.asker_tenths for each in rounds),
-            sum(each.answerer_tenths for each in rounds),
+            key=self.key,
+            asker=self.asker,
+            answerer=self.answerer,
+            length=self.length,
+            rounds=rounds,
+            set_aside=_upto(self.set_aside, seq),
+            stalls=_upto(self.stalls, seq),
+            asker_tenths=sum(each.asker_tenths for each in rounds),
+            answerer_tenths=sum(each.answerer_tenths for each in rounds),
         )
 
 
@@ -196,7 +199,7 @@ class Ledger:
         return [game for game in self.games.values() if game.finished and not game.self_play]
 
     def apply(self, event: object) -> None:
-        """Takes any event, and ignores those that do not bear on the score."""
+        """Takes any event, and ignores those that do not affect the score."""
         if not isinstance(event, LedgerFact) or self._leaves_out(event):
             return
         match event:
@@ -227,12 +230,8 @@ class Ledger:
         past.reviews = list(self.reviews)
         for number, game in self.games.items():
             if game.seq <= seq:
-                # A finished match never changes in place, so both ledgers can hold it.
-                one, two = (
-                    match if match.finished and match.rounds[-1].seq <= seq else match.as_of(seq)
-                    for match in game.matches
-                )
-                past.games[number] = Game(game.seq, number, game.first, game.second, game.origin, (one, two))
+                both = game.matches[0].as_of(seq), game.matches[1].as_of(seq)
+                past.games[number] = Game(game.seq, number, game.first, game.second, game.origin, both)
         return past
 
     def _leaves_out(self, fact: LedgerFact) -> bool:
@@ -255,17 +254,17 @@ class Ledger:
     def _score(self, fact: RoundScored) -> None:
         match = self.games[fact.game].matches[fact.match - 1]
         scored = Round(
-            fact.seq,
-            fact.key,
-            fact.attempt,
-            match.asker,
-            match.answerer,
-            fact.outcome,
-            fact.dimension,
-            fact.round in self._bonus,
-            bool(fact.full_panel),
-            fact.foul,
-            fact.outcome,
+            seq=fact.seq,
+            key=fact.key,
+            attempt=fact.attempt,
+            asker=match.asker,
+            answerer=match.answerer,
+            played=fact.outcome,
+            dimension=fact.dimension,
+            bonus=fact.round in self._bonus,
+            full_panel=bool(fact.full_panel),
+            foul=fact.foul,
+            outcome=fact.outcome,
             no_answer=fact.no_answer,
             fingerprint=fact.fingerprint,
         )
@@ -277,7 +276,8 @@ class Ledger:
         if self.round(review.key) is None:
             return
         old = self.match(review.key)
-        new = Match(old.key, old.asker, old.answerer, old.length, [], list(old.set_aside), list(old.stalls))
+        new = Match(old.key, old.asker, old.answerer, old.length)
+        new.set_aside, new.stalls = list(old.set_aside), list(old.stalls)
         for each in old.rounds:
             ruling = (None if review.ruling == "undo" else review) if each.key == review.key else each.review
             copy = replace(each, review=ruling, outcome=_RULED[ruling.ruling] if ruling else each.played)

@@ -15,7 +15,7 @@ def bonus_rounds(rounds: int) -> range:
 
 
 def hit_worth(earlier_hits: int, bonus: bool) -> int:
-    """What a hit earns, after so many in the same dimension and match."""
+    """What a hit earns, after `earlier_hits` in the same dimension and match."""
     return POINT if bonus else _DECAY[min(earlier_hits, len(_DECAY) - 1)]
 
 
@@ -29,7 +29,7 @@ def round_points(outcome: Outcome, earlier_hits: int, bonus: bool) -> tuple[int,
 def round_dimension(
     subject: Subject, categories: Iterable[Dimension | None], hits: Mapping[Dimension | None, int]
 ) -> Dimension | None:
-    """The judges' most common one. A tie goes to most hits so far, so it is no way round the decay."""
+    """The judges' most common one. A tie goes to the one with most hits, so a split cannot avoid decay."""
     votes = Counter(category for category in categories if category)
     return min(
         votes, key=lambda each: (-votes[each], -hits.get(each, 0), subject.names.index(each)), default=None

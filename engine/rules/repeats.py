@@ -24,7 +24,7 @@ def fingerprint(question: str, gold: str) -> int:
 
 @dataclass(frozen=True, slots=True)
 class Repeats:
-    """What some games hold more than once."""
+    """The repeated rounds and copied games among some games."""
 
     scored: int
     """How many rounds they have in all."""
@@ -35,7 +35,7 @@ class Repeats:
 
 
 def find_repeats(games: Iterable[Game]) -> Repeats:
-    """Among `games`, which come in schedule order. It reads what was played, so no review moves it."""
+    """`games` must be in schedule order. It reads what was played, so reviews do not change the result."""
     faced: dict[tuple[str, int], RoundKey] = {}
     vetoed: dict[tuple[str, int], RoundKey] = {}
     rounds: dict[RoundKey, RoundKey] = {}
@@ -64,7 +64,7 @@ def find_repeats(games: Iterable[Game]) -> Repeats:
 
 
 def first_borrowed(games: Iterable[Game], answers: Iterable[AnswerGraded]) -> Iterator[AnswerGraded]:
-    """The borrowed answers to the valid questions of `games` that are no repeats, in schedule order.
+    """The borrowed answers to the valid questions of `games`, without repeats, in schedule order.
 
     An answer in a game goes before any borrowed one, so that lending never changes which rounds count.
     """

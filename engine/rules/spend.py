@@ -1,6 +1,6 @@
 """Tokens and dollars, by model and role."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, fields
 from typing import get_args
 
@@ -10,7 +10,7 @@ from livingarena.engine.rules.types import Ending, Purpose
 from livingarena.engine.text import counted, dollars
 
 REPLIED: tuple[Ending, ...] = ("complete", "truncated", "blocked")
-_ROLES = (None, *get_args(Purpose))
+_ROLES = get_args(Purpose)
 
 
 @dataclass(slots=True)
@@ -39,18 +39,15 @@ class Tally:
 
     @property
     def known_usd(self) -> float | None:
-        """None if any price is unknown, since that is never $0."""
+        """None if any price is unknown, so that an unknown cost is never shown as $0."""
         return None if self.unpriced else self.usd
 
     def __str__(self) -> str:
         if self.unpriced:
-            return (
-                f"{dollars(self.usd)} + " * bool(self.usd)
-                + f"{counted(self.unpriced, 'call')} of unknown price"
-            )
-        return dollars(self.usd) + f" ({dollars(self.unconfirmed_usd)} unconfirmed)" * bool(
-            self.unconfirmed_usd
-        )
+            unknown = f"{counted(self.unpriced, 'call')} of unknown price"
+            return f"{dollars(self.usd)} + {unknown}" if self.usd else unknown
+        note = f" ({dollars(self.unconfirmed_usd)} unconfirmed)" if self.unconfirmed_usd else ""
+        return dollars(self.usd) + note
 
 
 _COLUMNS = tuple(field.name for field in fields(Tally))
@@ -64,9 +61,7 @@ class Spend:
             self.add(*each)
 
     def add(self, model: str, purpose: Purpose, tally: Tally) -> None:
-        if (own := self.tallies.get((model, purpose))) is None:
-            own = self.tallies[model, purpose] = Tally()
-        own.add(tally)
+        self.tallies.setdefault((model, purpose), Tally()).add(tally)
         self.total.add(tally)
 
     def apply(self, event: object) -> None:
@@ -76,26 +71,24 @@ class Spend:
 
     def of(self, model: str | None = None, purpose: Purpose | None = None) -> Tally:
         """The sum for a model, a role or both."""
-        if purpose not in _ROLES:
-            raise ArenaError(f'There is no role "{purpose}".', f"Name one of {', '.join(get_args(Purpose))}.")
-        total = Tally()
-        for (name, role), tally in self.tallies.items():
-            if model in (None, name) and purpose in (None, role):
-                total.add(tally)
-        return total
+        if purpose is not None and purpose not in _ROLES:
+            raise ArenaError(f'There is no role "{purpose}".', f"Name one of {', '.join(_ROLES)}.")
+        return self._sum(model, [purpose] if purpose else _ROLES)
 
     def without_trial_calls(self, model: str | None = None) -> Tally:
-        """The sum without trial calls."""
+        return self._sum(model, [role for role in _ROLES if role != "check"])
+
+    def _sum(self, model: str | None, roles: Container[Purpose]) -> Tally:
         total = Tally()
         for (name, role), tally in self.tallies.items():
-            if model in (None, name) and role != "check":
+            if model in (None, name) and role in roles:
                 total.add(tally)
         return total
 
     def unconfirmed_charge(self, call: CallStarted, replied: bool = False) -> float | None:
         """For a call that reported no usage: the mean for its model and role, within its worst case.
 
-        With no mean it is a guess, unless the model `replied`, since the reply's size says more.
+        With no mean yet it is the call's guess, or 0 if the model `replied`, since a reply can be measured.
         """
         if call.worst_usd is None or call.guess_usd is None:
             return None
@@ -121,16 +114,16 @@ def tally_of(call: CallEnded) -> Tally:
     measured = replied and bool(call.confirmed)
     usd = call.usd or 0.0
     return Tally(
-        1,
-        replied,
-        call.input_tokens,
-        call.cached_tokens,
-        call.output_tokens,
-        call.reasoning_tokens,
-        call.seconds * replied,
-        usd,
-        usd * (not call.confirmed),
-        measured,
-        usd * measured,
-        call.usd is None,
+        calls=1,
+        replies=replied,
+        input_tokens=call.input_tokens,
+        cached_tokens=call.cached_tokens,
+        output_tokens=call.output_tokens,
+        reasoning_tokens=call.reasoning_tokens,
+        seconds=call.seconds if replied else 0.0,
+        usd=usd,
+        unconfirmed_usd=0.0 if call.confirmed else usd,
+        measured=measured,
+        measured_usd=usd if measured else 0.0,
+        unpriced=call.usd is None,
     )

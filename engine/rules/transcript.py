@@ -1,4 +1,4 @@
-"""A round with its texts, folded from facts. Play, the live view, replay and exports all read this."""
+"""A round with its texts, built from its facts. Play, the live view, replay and exports all read this."""
 
 from collections import defaultdict
 from collections.abc import Iterable

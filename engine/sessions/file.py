@@ -22,7 +22,7 @@ def connect(path: Path, options: str) -> sqlite3.Connection:
 
 def start_log(db: sqlite3.Connection) -> None:
     if db.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
-        # The change is one write. Made this way it leaves no rollback journal, which could go stale too.
+        # Switching by way of MEMORY leaves no rollback journal on disk, which could go stale like a log.
         db.execute("PRAGMA journal_mode = MEMORY")
         if db.execute("PRAGMA journal_mode = WAL").fetchone()[0] != "wal":
             db.execute("PRAGMA journal_mode = DELETE")
@@ -103,7 +103,7 @@ def writer_lock(path: Path, seconds: float = 0) -> Iterator[None]:
 
 def is_live(path: Path) -> bool:
     """Whether a run is writing it now."""
-    # A writer keeps this log open, which spares the lock for sessions at rest.
+    # A writer always has a log, so a session without one needs no test of its lock.
     if not log_path(path.resolve()).exists() or not lock_path(path).exists():
         return False
     try:
@@ -112,7 +112,7 @@ def is_live(path: Path) -> bool:
                 return False
         import fcntl
 
-        # This way it needs no right to write, and two readers do not take each other for a run.
+        # A shared lock needs no write access, and two readers cannot mistake each other for a run.
         with lock_path(path).open("rb") as lock:
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
         return False

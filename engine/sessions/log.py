@@ -40,7 +40,7 @@ def index_path(path: Path) -> Path:
 
 
 def stamp(db: sqlite3.Connection) -> bytes:
-    """Call it once in each transaction. Gives the new stamp."""
+    """Call it once in each transaction. Returns the new stamp."""
     new = os.urandom(_STAMP_SIZE)
     if not db.execute("UPDATE stamp SET previous = latest, latest = ?", [new]).rowcount:
         db.execute("INSERT INTO stamp VALUES (?, ?, ?)", [_MARK, _NO_STAMP, new])
@@ -48,7 +48,7 @@ def stamp(db: sqlite3.Connection) -> bytes:
 
 
 def stamp_in_file(file: RawFile, page: int, page_size: int) -> bytes:
-    """That of the last commit which has left the log."""
+    """The stamp of the last commit that was moved from the log into the file."""
     stamps = _stamps(file.read((page - 1) * page_size, page_size))
     return stamps[1] if stamps else _NO_STAMP
 
@@ -72,7 +72,7 @@ def is_stale(path: Path, file: RawFile) -> bool:
 
 
 def set_aside(path: Path) -> Path | None:
-    """Renames the log, since it may hold paid calls. Gives its new path, if it held anything."""
+    """Renames the log, since it may hold paid calls. Returns its new path, if it held anything."""
     log, kept = log_path(path), None
     index_path(path).unlink(missing_ok=True)
     if log.exists() and log.stat().st_size:
@@ -94,7 +94,7 @@ def _chain(log: BinaryIO) -> Iterator[bytes]:
 
 
 def _fits(log: BinaryIO, file: RawFile) -> bool:
-    """Format 1 has no stamp. But a session never shrinks, and each page it has gained is in its log."""
+    """The check for format 1, which has no stamp: a session never shrinks, and new pages are in its log."""
     logged, pages, page_size = set(), 0, 0
     for frame in _frames(log):
         logged.add(frame.number)
@@ -107,7 +107,7 @@ def _fits(log: BinaryIO, file: RawFile) -> bool:
 
 
 def _stamps(page: bytes) -> tuple[bytes, ...]:
-    """The previous and the latest, if this is their page."""
+    """The previous and the latest stamp, or nothing if this page holds none."""
     _, found, rest = page.partition(_MARK)
     return (rest[:_STAMP_SIZE], rest[_STAMP_SIZE : 2 * _STAMP_SIZE]) if found else ()
 
@@ -117,8 +117,10 @@ def _frames(log: BinaryIO) -> Iterator[_Frame]:
     if len(header := log.read(_HEADER.size)) < _HEADER.size:
         return
     page_size, salt = _HEADER.unpack(header)
+    if not 512 <= page_size <= 65536:
+        return
     size = _FRAME.size + page_size
-    for offset in count(_HEADER.size, size) if 512 <= page_size <= 65536 else ():
+    for offset in count(_HEADER.size, size):
         log.seek(offset)
         if len(frame := log.read(size)) < size:
             return

@@ -10,7 +10,7 @@ from pathlib import Path
 
 Identity = tuple[int, int]
 
-_turn = threading.Lock()
+_lock = threading.Lock()
 _open: dict[Identity, "RawFile"] = {}
 
 
@@ -32,21 +32,21 @@ class RawFile:
 
     @staticmethod
     def open(path: Path) -> "RawFile":
-        with _turn:
+        with _lock:
             file = _open.get(identity(path) or (0, 0)) or RawFile(path)
             file = _open.setdefault(file.identity, file)
             file._users += 1
             return file
 
     def close(self) -> None:
-        with _turn:
+        with _lock:
             self._users -= 1
             if not self._users:
                 del _open[self.identity]
                 self._file.close()
 
     def read(self, offset: int, size: int) -> bytes:
-        with _turn:
+        with _lock:
             self._file.seek(offset)
             return self._file.read(size)
 
@@ -56,5 +56,5 @@ class RawFile:
 
     @property
     def uses_log(self) -> bool:
-        """Whether its header says WAL mode. That of a session at rest does not."""
+        """Whether its header says WAL mode. That of a closed session does not."""
         return self.read(18, 1) == b"\x02"

@@ -30,8 +30,8 @@ _FILE_ALONE = "mode=ro&immutable=1"
 _PRIVATE = f"mode=ro&vfs={'win32' if os.name == 'nt' else 'unix'}-none"
 _TRIES = 20
 
-_views: "WeakSet[ReadConnection]" = WeakSet()
-_views_turn = threading.Lock()
+_connections: "WeakSet[ReadConnection]" = WeakSet()
+_connections_lock = threading.Lock()
 
 
 class EmptySessionFile(ArenaError):
@@ -42,11 +42,11 @@ class ReadConnection:
     """Any thread may use it."""
 
     def __init__(self, path: Path) -> None:
-        self._named = path
+        self._shown = path
         self._path = path.resolve()
         self._log = log_path(self._path)
-        self._turn = threading.Lock()
-        self._held = ExitStack()
+        self._lock = threading.Lock()
+        self._resources = ExitStack()
         self._db: sqlite3.Connection | None = None
         self._closed = False
         self._format = FORMAT
@@ -56,13 +56,13 @@ class ReadConnection:
         self._seen: tuple[object, ...] = ()
         self._last_run: tuple[int, float] | None = None
         self.rows("SELECT 1")
-        with _views_turn:
-            _views.add(self)
+        with _connections_lock:
+            _connections.add(self)
 
     def rows(self, query: str, *values: object) -> list[Any]:
-        with self._turn:
+        with self._lock:
             if self._closed:
-                raise unreadable(self._named, ValueError("it has been closed"))
+                raise unreadable(self._shown, ValueError("it has been closed"))
             for _ in range(_TRIES):
                 try:
                     if self._db is None or self._is_outdated():
@@ -71,43 +71,42 @@ class ReadConnection:
                     rows = self._db.execute(query, values).fetchall()
                     if (self._shared and self._format == FORMAT) or not self._is_outdated():
                         return rows
-                except (sqlite3.Error, OSError, ArenaError) as error:
+                except ArenaError:
                     if not self._is_outdated():
-                        raise (
-                            error if isinstance(error, ArenaError) else unreadable(self._named, error)
-                        ) from None
-            raise ArenaError(
-                f"{self._named} keeps changing.", "Wait until it has been copied, and try again."
-            )
+                        raise
+                except (sqlite3.Error, OSError) as error:
+                    if not self._is_outdated():
+                        raise unreadable(self._shown, error) from None
+        raise ArenaError(f"{self._shown} keeps changing.", "Wait until it has been copied, and try again.")
 
     def last_seq(self) -> int:
         return int(self.rows(self._last_seq)[0][0])
 
     def close(self) -> None:
-        """The last one out folds the log into the file, unless that is of an older format."""
-        # So that the format is that of the file which is there now.
+        """The last connection to close moves the log into the file, unless the file has an older format."""
+        # Reconnect if the file was replaced, so that `_format` is up to date.
         with suppress(ArenaError):
             self.rows("SELECT 1")
-        with self._turn:
-            fold = self._db is not None and self._format == FORMAT
+        with self._lock:
+            checkpoint = self._db is not None and self._format == FORMAT
             self._closed = True
             self._disconnect()
-            if fold:
+            if checkpoint:
                 with suppress(sqlite3.Error, OSError):
-                    self._fold_log()
+                    self._checkpoint()
 
     @staticmethod
     def disconnect_all(path: Path) -> None:
-        """Has this process let go of a file's log. Each view connects again when it is next used."""
-        with _views_turn:
-            views = [view for view in _views if view._path == path]
-        for view in views:
-            with view._turn:
-                view._disconnect()
+        """Closes this process's readers of a file, to release its log. Each reconnects on its next use."""
+        with _connections_lock:
+            connections = [each for each in _connections if each._path == path]
+        for each in connections:
+            with each._lock:
+                each._disconnect()
 
     def _disconnect(self) -> None:
         self._db = None
-        self._held.close()
+        self._resources.close()
 
     def _is_outdated(self) -> bool:
         now = self._state()
@@ -121,7 +120,7 @@ class ReadConnection:
         return False
 
     def _state(self) -> tuple[object, ...]:
-        """The file as it stands, which log is beside it, and that log as it stands."""
+        """The file's status, its log's inode, and its log's status."""
         file, log = _status(self._path), _status(self._log)
         # Merely opening the log can change its ctime.
         return file, log and log[0], log and log[:-1]
@@ -129,18 +128,18 @@ class ReadConnection:
     def _connect(self) -> None:
         self._disconnect()
         self._seen = self._state()
-        with ExitStack() as held:
-            file = held.enter_context(closing(RawFile.open(self._path)))
-            db = held.enter_context(closing(self._open(file)))
+        with ExitStack() as resources:
+            file = resources.enter_context(closing(RawFile.open(self._path)))
+            db = resources.enter_context(closing(self._open(file)))
             db.execute("BEGIN")
             try:
-                self._format = checked_format(db, self._named)
+                self._format = checked_format(db, self._shown)
             except ArenaError as error:
                 if is_blank(db):
                     raise EmptySessionFile(error.cause, error.remedy) from None
                 raise
             self._check_same_session(db)
-            # Facts that a view derives get their place only with the migration, so no follower waits on them.
+            # Facts that an SQL view derives from an old format have no final `seq`, so they are left out.
             stored = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
             old = self._format < FORMAT
             names = (table.name for table in TABLES.values() if table.name in stored or not old)
@@ -149,7 +148,7 @@ class ReadConnection:
                 lay_views(db, self._format)
             db.execute("COMMIT")
             db.execute("PRAGMA query_only = ON")
-            self._db, self._held = db, held.pop_all()
+            self._db, self._resources = db, resources.pop_all()
 
     def _open(self, file: RawFile) -> sqlite3.Connection:
         self._shared = False
@@ -162,7 +161,7 @@ class ReadConnection:
                 raise
             if not self._log.exists() or not self._log.stat().st_size:
                 return _opened(self._path, _FILE_ALONE)
-            # Where it could, a connection with no locks would delete a log that a writer has just begun.
+            # In a writable folder, a connection with no locks could delete a writer's new log.
             if os.access(self._path.parent, os.W_OK):
                 raise
             return _opened(self._path, _PRIVATE)
@@ -172,10 +171,10 @@ class ReadConnection:
     def _check_same_session(self, db: sqlite3.Connection) -> None:
         runs = db.execute("SELECT seq, at FROM runs_started ORDER BY seq").fetchall()
         if self._last_run and self._last_run not in runs:
-            raise ArenaError(f"{self._named} was replaced while it was open.", "Open it again.")
+            raise ArenaError(f"{self._shown} was replaced while it was open.", "Open it again.")
         self._last_run = runs[-1] if runs else None
 
-    def _fold_log(self) -> None:
+    def _checkpoint(self) -> None:
         with closing(RawFile.open(self._path)) as file:
             if not file.uses_log or not os.access(self._path, os.W_OK) or is_live(self._path):
                 return

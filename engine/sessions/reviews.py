@@ -78,7 +78,7 @@ def make_review(ledger: Ledger, key: RoundKey, ruling: Ruling, note: str = "") -
 
 
 def save_review(path: Path, key: RoundKey, ruling: Ruling, note: str = "") -> RoundReviewed:
-    """For a session at rest. While a run writes it, the review goes through `Run.save`."""
+    """For a session that no run is writing. Otherwise the review goes through `Run.save`."""
     with Session(path) as session, Writer(path) as writer:
         review = make_review(session.ledger(with_comparisons=True), key, ruling, note)
         writer.write(review)

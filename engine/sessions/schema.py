@@ -68,9 +68,9 @@ class FactTable:
 
     @cached_property
     def select(self) -> str:
-        """Gives the fact's arguments in order, then its `seq`."""
+        """A query for the fact's arguments in order, then its `seq`."""
         names = [field.name for field in fields(self.fact) if not field.kw_only]
-        source = " JOIN ".join(self.parts) + " USING (seq)" * (len(self.parts) > 1)
+        source = " JOIN ".join(self.parts) + " USING (seq)" if len(self.parts) > 1 else self.name
         return f"SELECT {', '.join(names)}, seq FROM {source}"
 
 

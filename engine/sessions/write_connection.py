@@ -20,15 +20,15 @@ from livingarena.engine.sessions.raw import RawFile, identity
 from livingarena.engine.sessions.read_connection import ReadConnection
 
 _CACHE_BYTES = 32 * 2**20
-"""A session up to this size is kept whole in SQLite's cache, so that it outlives being overwritten."""
+"""A session up to this size is kept whole in SQLite's cache, so that it can be rescued if overwritten."""
 
 
 class WriteConnection:
     def __init__(self, path: Path) -> None:
-        """Makes the file, or migrates it. Hold the writer's lock."""
+        """Makes the file, or migrates it. The caller must hold the writer's lock."""
         self._path = path
         self._stamps: list[bytes] = []
-        """The one in the file, and those of the commits since."""
+        """The stamp in the file, then those of later commits."""
         self._stamp_page = 0
         self._overwritten = False
         with ExitStack() as undo:
@@ -49,7 +49,7 @@ class WriteConnection:
                 migrate(self.db)
             self._page_size: int = self.db.execute("PRAGMA page_size").fetchone()[0]
             self._log = identity(log.log_path(path))
-            # While this one is open, closing the other does not fold the log into the file.
+            # While this one is open, closing the other does not checkpoint the log.
             self._guard = undo.enter_context(closing(connect(path, "mode=ro")))
             format_of(self._guard)
             undo.pop_all()
@@ -63,7 +63,7 @@ class WriteConnection:
     def _claim_file(self) -> None:
         """Moves the first stamp into the file, so that no earlier copy of it matches this run's log."""
         [(self._stamp_page,)] = self.db.execute("SELECT rootpage FROM sqlite_master WHERE name = 'stamp'")
-        self._empty_log(seconds=2)
+        self._checkpoint(seconds=2)
         self._stamps.insert(0, self._stamp_in_file())
         if self._fits_in_cache():
             # Reading every page puts it in the cache.
@@ -88,7 +88,7 @@ class WriteConnection:
         return None if log_file == self._log else "lost its -wal file"
 
     def copy_to(self, path: Path) -> bool:
-        """Whether all that was committed could be written there."""
+        """Copies all that was committed to `path`, and returns whether that worked."""
         with suppress(sqlite3.Error), closing(connect(path, "mode=rwc")) as copy:
             if not self._overwritten or self._fits_in_cache():
                 copy.execute("PRAGMA journal_mode = MEMORY")
@@ -98,14 +98,14 @@ class WriteConnection:
 
     def close(self) -> None:
         # The file can then be copied alone, even while a reader has it open.
-        self._empty_log(seconds=0.2)
+        self._checkpoint(seconds=0.2)
         self._guard.close()
         leave_wal_mode(self.db)
         self.db.close()
         self._file.close()
 
     def abandon(self) -> Path | None:
-        """Closes it without touching what is now at its path. Gives where its log was set aside."""
+        """Closes it without touching what is now at its path. Returns where its log was moved."""
         self.db.close()
         self._guard.close()
         self._file.close()
@@ -120,8 +120,8 @@ class WriteConnection:
     def _fits_in_cache(self) -> bool:
         return bool(self.db.execute("PRAGMA page_count").fetchone()[0] * self._page_size <= _CACHE_BYTES)
 
-    def _empty_log(self, seconds: float) -> None:
-        """It waits so long for readers, and then leaves the log as it is."""
+    def _checkpoint(self, seconds: float) -> None:
+        """Moves the log into the file. If readers still block that after `seconds`, it gives up."""
         self.db.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
         with suppress(sqlite3.Error):
             self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from livingarena.engine.ratings.elo import Result, elo, elo_change, elo_history
+from livingarena.engine.ratings.elo import GameResult, elo, elo_change, elo_history
 from livingarena.engine.ratings.resample import RESAMPLES, elo_intervals, generator
 from livingarena.engine.rules.ledger import Ledger
 from tests.data import public_data
@@ -16,7 +16,9 @@ SCORES = {"left": 1.0, "tie": 0.5, "right": 0.0}
 WINNERS = {1.0: evalica.Winner.X, 0.5: evalica.Winner.Draw, 0.0: evalica.Winner.Y}
 any_games = st.lists(
     st.builds(
-        lambda names, score: Result(*names[:2], score), st.permutations("abcde"), st.sampled_from([*WINNERS])
+        lambda names, score: GameResult(*names[:2], score),
+        st.permutations("abcde"),
+        st.sampled_from([*WINNERS]),
     ),
     min_size=1,
     max_size=40,
@@ -30,7 +32,7 @@ def rows(name):
 
 @pytest.mark.parametrize("name", ["food", "llmfao"])
 def test_reproduces_the_published_tables(name):
-    games = [Result(row["left"], row["right"], SCORES[row["winner"]]) for row in rows(f"{name}.csv")]
+    games = [GameResult(row["left"], row["right"], SCORES[row["winner"]]) for row in rows(f"{name}.csv")]
     golden = {r["item"]: float(r["score"]) for r in rows(f"{name}-golden.csv") if r["algorithm"] == "elo"}
     assert elo(games, k=4, start=1000) == pytest.approx(golden, abs=1e-9)
 
@@ -46,11 +48,13 @@ def test_agrees_with_evalica(games, k, start):
 def test_points_are_conserved_and_seats_do_not_matter(games):
     ratings = elo(games)
     assert sum(ratings.values()) == pytest.approx(1500 * len(ratings))
-    assert elo(Result(second, first, 1 - score) for first, second, score in games) == pytest.approx(ratings)
+    assert elo(GameResult(second, first, 1 - score) for first, second, score in games) == pytest.approx(
+        ratings
+    )
 
 
 def test_order_matters_to_elo():
-    win, loss = Result("a", "b", 1), Result("a", "b", 0)
+    win, loss = GameResult("a", "b", 1), GameResult("a", "b", 0)
     assert elo([win, loss])["a"] == pytest.approx(1498.53, abs=0.005)
     assert elo([loss, win])["a"] == pytest.approx(1501.47, abs=0.005)
 
@@ -76,7 +80,12 @@ def test_self_play_and_unfinished_games_change_nothing():
 
 
 def test_intervals_are_those_of_resamples_rated_one_by_one():
-    games = [Result("a", "b", 1), Result("b", "c", 0.5), Result("c", "a", 0), Result("b", "a", 1)] * 3
+    games = [
+        GameResult("a", "b", 1),
+        GameResult("b", "c", 0.5),
+        GameResult("c", "a", 0),
+        GameResult("b", "a", 1),
+    ] * 3
     rng = generator(7)
     drawn = np.array([rng.integers(len(games), size=RESAMPLES) for _ in games]).T
     tables = [elo(games[at] for at in resample) for resample in drawn]

@@ -11,7 +11,7 @@ from harness.fields import FIELDS, sampled_ledger
 from harness.truth import true_ratings
 from livingarena.engine.ratings.evidence import evidence
 from livingarena.engine.ratings.fit import Posterior, fit
-from livingarena.engine.ratings.likelihood import DIFFICULTIES, VALID, Curve, design, slopes
+from livingarena.engine.ratings.likelihood import DIFFICULTIES, VALID, Curve, derivatives, design
 from livingarena.engine.ratings.projection import Projection, bradley_terry
 from livingarena.engine.ratings.standings import standings
 from livingarena.engine.ratings.strength import strengths
@@ -239,13 +239,13 @@ def test_slopes_agree_with_the_likelihood_written_plainly(fitted):
             total += math.log(chances.sum())
         return total
 
-    found, nudges = slopes(asked, terms, curve), np.eye(len(terms)) * 1e-5
+    found, nudges = derivatives(asked, terms, curve), np.eye(len(terms)) * 1e-5
     assert found.gradient == pytest.approx(
         [(plain(terms + e) - plain(terms - e)) / 2e-5 for e in nudges], abs=1e-5
     )
     widening = (plain(terms, Curve(1.20001)) - plain(terms, Curve(1.19999))) / 2e-5
     assert found.spread_gradient == pytest.approx(widening, abs=1e-5)
-    bends = [(found.gradient - slopes(asked, terms + e, curve).gradient) / 1e-5 for e in nudges]
+    bends = [(found.gradient - derivatives(asked, terms + e, curve).gradient) / 1e-5 for e in nudges]
     assert found.information == pytest.approx(np.array(bends), abs=0.3)
 
 

@@ -11,7 +11,7 @@ from harness.paper_like import paper_like_arena
 from harness.truth import sample_matches, true_ratings
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.sim.fields import demo_arena, sim_arena
-from livingarena.engine.providers.sim.judge import self_harm_mode
+from livingarena.engine.providers.sim.judge import label
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.questions import read_question
 from livingarena.engine.rules.panel import ends_on_gold
@@ -81,7 +81,8 @@ def test_a_flaw_is_found_and_named_from_the_text(mode):
     judge, asked = Sim("judge", **FLAWLESS), questions(self_harm=0.3, harm_modes={mode: 1})
     vetoed = [each for each in asked if judge.validate(each).verdict == "INVALID"]
     assert len(vetoed) / len(asked) == pytest.approx(0.3, abs=0.06)
-    assert {self_harm_mode(each._asdict())[0] for each in vetoed} == {mode}
+    shown = [{name: text for name, text in each._asdict().items() if name != "plan"} for each in vetoed]
+    assert {label(blocks)[0] for blocks in shown} == {mode}
 
 
 def test_judges_err_at_their_rates():

@@ -1,6 +1,7 @@
 """The figures and findings about whether to trust the judges."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from livingarena.engine.analysis.records import Estimate, Figure, Finding, Judges, Label, Row, SelfBias
 from livingarena.engine.analysis.stats import ENOUGH
@@ -27,51 +28,47 @@ _NO_PANELS = too_little(f"it takes {ENOUGH} rounds on which every judge voted")
 
 
 def judge_figures(judges: Judges, label: Label) -> Iterator[Figure]:
+    figure = partial(Figure, section="Judges", heading="Judge")
     steps = (
         Row("Validation", (cell(judges.validation_kappa, "index"), cell(judges.validation_unanimous))),
         Row("Grading", (cell(judges.grading_kappa, "index"), cell(judges.grading_unanimous))),
     )
-    yield Figure(
-        "judge_agreement",
-        "Judges",
-        "Judge agreement",
-        _ONE_JUDGE if judges.seats == 1 else _agreement(judges),
-        "Fleiss' kappa is 1 if the judges always agree and 0 if they agree only by chance. It counts the "
-        "panels that were chosen in advance to be full.",
-        "table",
-        "Step",
-        ("Kappa", "Unanimous"),
-        tuple(row for row in steps if row.cells[0].estimate.n),
+    yield figure(
+        id="judge_agreement",
+        title="Judge agreement",
+        sentence=_ONE_JUDGE if judges.seats == 1 else _agreement(judges),
+        definition="Fleiss' kappa is 1 if the judges always agree and 0 if they agree only by chance. It "
+        "counts the panels that were chosen in advance to be full.",
+        kind="table",
+        heading="Step",
+        columns=("Kappa", "Unanimous"),
+        rows=tuple(row for row in steps if row.cells[0].estimate.n),
     )
-    yield Figure(
-        "judge_votes",
-        "Judges",
-        "How each judge votes",
-        _strictness(judges, label),
-        "The share of questions that a judge vetoed, of questions that it alone vetoed, and of grades on "
-        "which it was outvoted.",
-        "bars",
-        "Judge",
-        ("Vetoes", "Lone vetoes", "Outvoted"),
-        tuple(
+    yield figure(
+        id="judge_votes",
+        title="How each judge votes",
+        sentence=_strictness(judges, label),
+        definition="The share of questions that a judge vetoed, of questions that it alone vetoed, and of "
+        "grades on which it was outvoted.",
+        kind="bars",
+        columns=("Vetoes", "Lone vetoes", "Outvoted"),
+        rows=tuple(
             Row(label(name), (cell(each.vetoes), cell(each.lone_vetoes), cell(each.outvoted)))
             for name, each in judges.by_judge.items()
             if each.vetoes.n
         ),
         drawn=2,
     )
-    yield Figure(
-        "judge_self_bias",
-        "Judges",
-        "Judge self-bias",
-        _ONE_JUDGE if judges.seats == 1 else _self_bias(judges, label),
-        "A judge's vote less the other judges' mean on the same item: where its own model plays, less "
-        "elsewhere, in points. Above 0 means more VALID or CORRECT. The naive gap leaves the other judges "
-        "out, so it mostly shows how good the model is.",
-        "table",
-        "Judge",
-        ("Self-bias", "Naive gap"),
-        tuple(
+    yield figure(
+        id="judge_self_bias",
+        title="Judge self-bias",
+        sentence=_ONE_JUDGE if judges.seats == 1 else _self_bias(judges, label),
+        definition="A judge's vote less the other judges' mean on the same item: where its own model plays, "
+        "less elsewhere, in points. Above 0 means more VALID or CORRECT. The naive gap leaves the other "
+        "judges out, so it mostly shows how good the model is.",
+        kind="table",
+        columns=("Self-bias", "Naive gap"),
+        rows=tuple(
             Row(
                 f"{judge_name(each.judge, each.players, label)} {_KINDS[each.kind][0]}",
                 (cell(each.bias, "points", marked=each.effect is not None), cell(each.naive_gap, "points")),
@@ -99,24 +96,22 @@ def _kappas(judges: Judges) -> dict[str, Estimate]:
 
 
 def _agreement(judges: Judges) -> str:
-    parts = [
-        f"unmeasured on {step} (every vote was the same)"
-        if kappa.value is None
-        else f"{next((band for least, band in _BANDS if kappa.value > least), 'no better than chance')} "
-        f"on {step} (kappa {index(kappa.value)})"
-        for step, kappa in _kappas(judges).items()
-    ]
+    parts = []
+    for step, kappa in _kappas(judges).items():
+        if kappa.value is None:
+            parts.append(f"unmeasured on {step} (every vote was the same)")
+        else:
+            band = next((band for least, band in _BANDS if kappa.value > least), "no better than chance")
+            parts.append(f"{band} on {step} (kappa {index(kappa.value)})")
     return f"Agreement is {listed(parts)}." if parts else _NO_PANELS
 
 
 def _strictness(judges: Judges, label: Label) -> str:
-    vetoes = sorted(
-        (e.vetoes.value or 0, name) for name, e in judges.by_judge.items() if e.vetoes.n >= ENOUGH
-    )
+    vetoes = [(e.vetoes.value or 0, name) for name, e in judges.by_judge.items() if e.vetoes.n >= ENOUGH]
     if not vetoes:
         return _NO_PANELS
-    (low, mildest), (high, strictest) = vetoes[0], vetoes[-1]
-    other = f" and {label(mildest)} {percent(low)}" * (mildest != strictest)
+    (low, mildest), (high, strictest) = min(vetoes), max(vetoes)
+    other = f" and {label(mildest)} {percent(low)}" if mildest != strictest else ""
     return f"{label(strictest)} vetoes {percent(high)} of questions{other}."
 
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from livingarena.engine.analysis.records import (
-    Analyses,
     Cell,
     Estimate,
     Figure,
     Finding,
+    Insights,
     Label,
     ModelPage,
     Rates,
@@ -31,12 +31,12 @@ _RATES = {
 }
 
 
-def player_figures(data: Analyses, label: Label) -> Iterator[Figure]:
+def player_figures(data: Insights, label: Label) -> Iterator[Figure]:
     named = "; ".join(each.heading for each in data.subject.dimensions)
 
-    def rows(cells: Callable[[Rates], Iterable[Cell]], pooled: bool = True) -> tuple[Row, ...]:
+    def rows(cells: Callable[[Rates], Iterable[Cell]]) -> tuple[Row, ...]:
         every = [Row(label(name), tuple(cells(rates)), name) for name, rates in data.players.items()]
-        every += [Row(EVERYONE, tuple(cells(data.pooled)))] * pooled
+        every.append(Row(EVERYONE, tuple(cells(data.pooled))))
         return tuple(row for row in every if any(each.estimate.n for each in row.cells))
 
     figure = partial(Figure, section="Players", heading="Player")
@@ -50,7 +50,7 @@ def player_figures(data: Analyses, label: Label) -> Iterator[Figure]:
         columns=("Self-harm", "Hit rate", "Accuracy"),
         rows=rows(lambda each: map(cell, (each.self_harm_rate, each.hit_rate, each.accuracy))),
     )
-    placed = rows(lambda each: map(cell, (each.hit_rate, each.accuracy)), pooled=False)
+    placed = rows(lambda each: map(cell, (each.hit_rate, each.accuracy)))
     yield figure(
         id="capability_map",
         title="Capability map",
@@ -58,7 +58,7 @@ def player_figures(data: Analyses, label: Label) -> Iterator[Figure]:
         definition="Asking and answering are separate skills: right stumps more, higher answers better.",
         kind="scatter",
         columns=("Hit rate", "Accuracy"),
-        rows=tuple(row for row in placed if all(each.estimate.n for each in row.cells)),
+        rows=tuple(row for row in placed if row.player and all(each.estimate.n for each in row.cells)),
     )
     harms = rows(lambda each: [cell(each.self_harm_rate)])
     yield figure(
@@ -71,30 +71,23 @@ def player_figures(data: Analyses, label: Label) -> Iterator[Figure]:
         rows=tuple(sorted(harms, key=lambda row: (not row.player, row.cells[0].estimate.value))),
         drawn=1,
     )
-    yield figure(
+    by_dimension = partial(figure, kind="heat", columns=data.subject.names, subject=data.subject)
+    yield by_dimension(
         id="dimension_accuracy",
         title="Accuracy by dimension",
         sentence=_dimension_accuracy(data, label),
         definition=f"A marked cell is a weak spot beyond chance. {named}.",
-        kind="heat",
-        columns=data.subject.names,
-        subject=data.subject,
         rows=rows(lambda each: (cell(d.accuracy, marked=d.weak) for d in each.dimensions.values())),
     )
-    yield figure(
+    yield by_dimension(
         id="dimension_shares",
         title="What each player asks",
         sentence=_dimension_shares(data),
         definition=f"The share of a player's valid questions in each dimension. {named}.",
-        kind="heat",
-        columns=data.subject.names,
-        subject=data.subject,
         rows=rows(lambda each: (cell(d.share_asked) for d in each.dimensions.values())),
     )
     causes = [cause for cause, rate in data.pooled.no_answer_causes.items() if rate.count]
-    unanswered = rows(
-        lambda each: map(cell, (each.no_answer_rate, *map(each.no_answer_causes.__getitem__, causes)))
-    )
+    unanswered = rows(lambda e: map(cell, [e.no_answer_rate, *(e.no_answer_causes[c] for c in causes)]))
     yield figure(
         id="no_answer",
         title="No answer",
@@ -118,13 +111,13 @@ def player_figures(data: Analyses, label: Label) -> Iterator[Figure]:
     )
 
 
-def player_findings(data: Analyses, label: Label) -> Iterator[Finding]:
+def player_findings(data: Insights, label: Label) -> Iterator[Finding]:
     for rate, (_, figure) in _RATES.items():
         if rate in data.spreads and data.spreads[rate].beyond_chance:
             yield Finding(figure, _spread(data, rate, label))
     for name, rates in data.players.items():
         weak = [
-            f"{data.subject[key].title} ({_of(each.accuracy)})"
+            f"{data.subject[key].title} ({_percent_of(each.accuracy)})"
             for key, each in rates.dimensions.items()
             if each.weak
         ]
@@ -134,11 +127,11 @@ def player_findings(data: Analyses, label: Label) -> Iterator[Finding]:
             yield Finding("dimension_accuracy", text, name)
 
 
-def pages(data: Analyses, ledger: Ledger, label: Label) -> dict[str, ModelPage]:
+def pages(data: Insights, ledger: Ledger, label: Label) -> dict[str, ModelPage]:
     missed: dict[str, list[Round]] = defaultdict(list)
     vetoed: dict[str, list[RoundKey]] = defaultdict(list)
-    for match in ledger.matches():
-        for each in match.rounds if match.asker != match.answerer else ():
+    for match in (match for game in ledger.rival_games() for match in game.matches):
+        for each in match.rounds:
             if each.outcome == "hit":
                 missed[each.answerer].append(each)
             elif each.outcome == "self_harm":
@@ -147,7 +140,7 @@ def pages(data: Analyses, ledger: Ledger, label: Label) -> dict[str, ModelPage]:
         name: ModelPage(
             name,
             _summary(label(name), rates),
-            tuple(_weakness(data.subject[key], rates, missed[name], label) for key in _below_par(rates)),
+            tuple(_weakness(data.subject[key], rates, missed[name], label) for key in _below_average(rates)),
             tuple(each.key for each in missed[name]),
             tuple(vetoed[name]),
         )
@@ -155,11 +148,11 @@ def pages(data: Analyses, ledger: Ledger, label: Label) -> dict[str, ModelPage]:
     }
 
 
-def _of(rate: Estimate) -> str:
+def _percent_of(rate: Estimate) -> str:
     return f"{percent(rate.value)} of {rate.n:,}"
 
 
-def _spread(data: Analyses, rate: str, label: Label) -> str:
+def _spread(data: Insights, rate: str, label: Label) -> str:
     if not (spread := data.spreads.get(rate)):
         return too_little(f"it takes two players with {ENOUGH} questions each")
     low, high = (percent(getattr(data.players[name], rate).value) for name in (spread.lowest, spread.highest))
@@ -169,7 +162,7 @@ def _spread(data: Analyses, rate: str, label: Label) -> str:
     return f"{_RATES[rate][0]} runs {ends}{'' if spread.beyond_chance else ', a gap that could be chance'}."
 
 
-def _no_answer(data: Analyses) -> str:
+def _no_answer(data: Insights) -> str:
     rate = data.pooled.no_answer_rate
     if not rate.n:
         return too_little("there is no valid question yet")
@@ -183,14 +176,12 @@ def _no_answer(data: Analyses) -> str:
     return f"{rate.count:,} of {counted(rate.n, 'valid question')} got no answer: {listed(causes, 6)}."
 
 
-def _dimension_accuracy(data: Analyses, label: Label) -> str:
+def _dimension_accuracy(data: Insights, label: Label) -> str:
     rates = {key: each.accuracy for key, each in data.pooled.dimensions.items() if each.accuracy.n >= ENOUGH}
     if len(rates) < 2:
         return too_little(f"it takes two dimensions with {ENOUGH} valid questions each")
     lowest, *_, highest = sorted(rates, key=lambda key: rates[key].value or 0)
-    weak = [
-        label(name) for name, each in data.players.items() if any(d.weak for d in each.dimensions.values())
-    ]
+    weak = [label(name) for name, e in data.players.items() if any(d.weak for d in e.dimensions.values())]
     spots = f"{listed(weak)} {'has' if len(weak) == 1 else 'have'}" if weak else "no player has"
     return (
         f"Accuracy runs from {percent(rates[lowest].value)} in {data.subject[lowest].title} to "
@@ -199,15 +190,14 @@ def _dimension_accuracy(data: Analyses, label: Label) -> str:
     )
 
 
-def _dimension_shares(data: Analyses) -> str:
+def _dimension_shares(data: Insights) -> str:
     if data.pooled.hit_rate.n < ENOUGH:
         return too_little(f"it takes {ENOUGH} valid questions")
-    shares = {
-        data.subject[key].title: each.share_asked.value or 0 for key, each in data.pooled.dimensions.items()
-    }
+    shares = {key: each.share_asked.value or 0 for key, each in data.pooled.dimensions.items()}
     least, *_, most = sorted(shares, key=shares.__getitem__)
     return (
-        f"{most} gets {percent(shares[most])} of the valid questions, and {least} {percent(shares[least])}."
+        f"{data.subject[most].title} gets {percent(shares[most])} of the valid questions, "
+        f"and {data.subject[least].title} {percent(shares[least])}."
     )
 
 
@@ -227,26 +217,25 @@ def _summary(name: str, rates: Rates) -> str:
         (rates.hit_rate, "stumped opponents with {} of its own"),
         (rates.self_harm_rate, "had {} questions vetoed"),
     )
-    said = [text.format(_of(rate)) for rate, text in parts if rate.n]
+    said = [text.format(_percent_of(rate)) for rate, text in parts if rate.n]
     return f"{name} {listed(said)}." if said else f"{name} has not played another model yet."
 
 
-def _below_par(rates: Rates) -> list[Dimension]:
+def _below_average(rates: Rates) -> list[Dimension]:
     known = {key: d.accuracy.value for key, d in rates.dimensions.items() if d.accuracy.value is not None}
     return sorted((key for key in known if known[key] < (rates.accuracy.value or 0)), key=known.__getitem__)
 
 
 def _weakness(spec: DimensionSpec, rates: Rates, missed: list[Round], label: Label) -> Weakness:
-    dimension = spec.name
     hits: dict[str, list[RoundKey]] = defaultdict(list)
     for each in missed:
-        if each.dimension == dimension:
+        if each.dimension == spec.name:
             hits[each.asker].append(each.key)
     found_by = {name: tuple(keys) for name, keys in sorted(hits.items(), key=lambda item: -len(item[1]))}
-    there = rates.dimensions[dimension]
+    there = rates.dimensions[spec.name]
     finders = ", ".join(f"{label(name)} ×{len(keys)}" for name, keys in list(found_by.items())[:4])
     if len(found_by) > 4:
         finders += f" and {counted(len(found_by) - 4, 'other')}"
     verdict = "a weak spot beyond chance" if there.weak else "which could be chance"
-    sentence = f"{spec.title}: {_of(there.accuracy)} right, {verdict}; found by {finders}."
-    return Weakness(dimension, there.accuracy, there.weak, found_by, sentence)
+    sentence = f"{spec.title}: {_percent_of(there.accuracy)} right, {verdict}; found by {finders}."
+    return Weakness(spec.name, there.accuracy, there.weak, found_by, sentence)

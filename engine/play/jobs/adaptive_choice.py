@@ -1,4 +1,4 @@
-"""Chooses the games and the borrowed answers that remove the most doubt about the order for their cost."""
+"""Chooses the games and the borrowed answers that most reduce the uncertainty of the ranking per cost."""
 
 import math
 import random
@@ -19,11 +19,11 @@ from livingarena.engine.ratings.uncertainty import RankUncertainty
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import RoundKey
 
-LOANS_A_ROUND = 2
-"""So many borrowed answers use up as much of `max_games` as one round does."""
-_SUPPLY = 1.4
+LOANS_PER_ROUND = 2
+"""This many borrowed answers use up as much of `max_games` as one round does."""
+_GAME_BONUS = 1.4
 """A game is worth more than its rounds, since it also brings new questions to lend."""
-_ROUGHLY = 0.02
+_COARSE = 0.02
 
 
 class Loan(NamedTuple):
@@ -34,7 +34,7 @@ class Loan(NamedTuple):
 
 
 class Costs(NamedTuple):
-    """For each player, in any one unit."""
+    """What each player costs, all in the same unit."""
 
     game: Mapping[str, float]
     """Its half of a game."""
@@ -80,7 +80,7 @@ class Chooser:
     def choose(self, now: Situation) -> Choice:
         seen = evidence(now.ledger, self._names)
         # Whether to end depends on the ledger alone, so that a finished session is still finished if resumed.
-        self._fit = fit(seen, start=self._fit, precision=_ROUGHLY) if now.playing or now.lent else fit(seen)
+        self._fit = fit(seen, start=self._fit, precision=_COARSE) if now.playing or now.lent else fit(seen)
         plan = _Plan(self._arena, self._fit, now, self._only)
         while plan.extend():
             pass
@@ -98,38 +98,39 @@ class _Plan:
         self._index = {name: place for place, name in enumerate(names)}
         present = np.array([name not in now.absent for name in names])
         concerned = np.array([only in (None, name) for name in names])
-        self._open = (concerned[:, None] | concerned) & ~np.eye(len(names), dtype=bool)
+        self._allowed = (concerned[:, None] | concerned) & ~np.eye(len(names), dtype=bool)
         self._lendable = [
-            np.tile(row & present, (len(keys), 1)) for row, keys in zip(self._open, self._keys, strict=True)
+            np.tile(row & present, (len(keys), 1))
+            for row, keys in zip(self._allowed, self._keys, strict=True)
         ]
-        self._open &= present[:, None] & present
-        self._uncertainty = RankUncertainty(found, arena.tolerance, self._open)
+        self._allowed &= present[:, None] & present
+        self._uncertainty = RankUncertainty(found, arena.tolerance, self._allowed)
         self._game_costs, self._loan_costs = (np.array([each[name] for name in names]) for each in now.costs)
 
-        self._loans_a_game = 2 * arena.rounds * LOANS_A_ROUND
+        self._loans_per_game = 2 * arena.rounds * LOANS_PER_ROUND
         planned = sum(not game.self_play for game in now.ledger.games.values())
         given = sum(answer.reason == "rating" for answer in now.ledger.answers)
-        self._left = (arena.rated_games - planned) * self._loans_a_game - given
+        self._left = (arena.rated_games - planned) * self._loans_per_game - given
         """What remains of `max_games`, in loans."""
         self._met = [(game.first, game.second) for game in now.ledger.rated_games()]
-        self._short = FEWEST_GAMES * (present & concerned)
+        self._games_short = FEWEST_GAMES * (present & concerned)
         """The games that each player lacks, without which it would be provisional."""
-        np.subtract.at(self._short, [self._index[name] for pair in self._met for name in pair], 1)
+        np.subtract.at(self._games_short, [self._index[name] for pair in self._met for name in pair], 1)
         self._take_in_flight()
 
     def _take_in_flight(self) -> None:
         now, index = self._now, self._index
         places = {key: (asker, at) for asker, keys in enumerate(self._keys) for at, key in enumerate(keys)}
         # A model has nothing more to show on a question that it has faced, in whichever round.
-        marks = {each.key: each.fingerprint or each.key for each in now.ledger.rounds}
+        questions = {each.key: each.fingerprint or each.key for each in now.ledger.rounds}
         faced = defaultdict(list)
         answered = [(each.key, each.answerer) for each in now.ledger.rounds]
         answered += [(each.key, each.answerer) for each in now.ledger.answers if each.reason == "rating"]
         for key, name in answered:
             if key in places and name in index:
-                faced[marks[key]].append(index[name])
+                faced[questions[key]].append(index[name])
         for key, (asker, question) in places.items():
-            for answerer in faced[marks[key]]:
+            for answerer in faced[questions[key]]:
                 self._lendable[asker][question, answerer] = False
         for first, second in now.playing:
             self._expect_game(index[first], index[second])
@@ -139,13 +140,15 @@ class _Plan:
 
     def extend(self) -> bool:
         """Adds some work. False if none is wanted, or if the best must wait for room."""
-        self._uncertainty.reckon()
+        self._uncertainty.update()
         required = self._required_games()
         if self._uncertainty.settled and not required.any():
             return False
-        games = self._uncertainty.game_gains() * _SUPPLY / (self._game_costs[:, None] + self._game_costs)
-        games *= (required if required.any() else self._open) * (self._left >= self._loans_a_game)
-        spare = self._left - math.ceil(self._short.clip(0).sum() / 2) * self._loans_a_game
+        games = self._uncertainty.game_gains() * _GAME_BONUS / (self._game_costs[:, None] + self._game_costs)
+        games *= required if required.any() else self._allowed
+        if self._left < self._loans_per_game:
+            games[:] = 0
+        spare = self._left - math.ceil(self._games_short.clip(0).sum() / 2) * self._loans_per_game
         loans = [] if spare <= 0 or self._uncertainty.settled else self._best_loans(games.max())
         if not loans:
             return self._add_games(games)
@@ -156,41 +159,42 @@ class _Plan:
         return bool(loans)
 
     def _required_games(self) -> Floats:
-        """Weights for the pairs whose game is needed for a whole table, however clear the order may be."""
-        short = (self._short > 0).astype(float)
+        """Weights for the games needed so that no player is provisional or unconnected to the rest."""
+        short = (self._games_short > 0).astype(float)
         if short.any():
-            return np.asarray(self._open * (short[:, None] + short) ** 2)
+            return np.asarray(self._allowed * (short[:, None] + short) ** 2)
         group = {name: number for number, names in enumerate(groups(self._met)) for name in names}
         numbers = np.array([group.get(name, -1) for name in self._names])
-        return np.asarray(self._open * (numbers[:, None] != numbers), dtype=float)
+        return np.asarray(self._allowed * (numbers[:, None] != numbers), dtype=float)
 
-    def _best_loans(self, bar: float) -> list[tuple[int, int, int]]:
+    def _best_loans(self, best_game: float) -> list[tuple[int, int, int]]:
         """A few that beat the best game, each as asker, question and answerer."""
         found: list[tuple[float, int, int, int]] = []
-        size = len(self._names)
         for asker, lendable in enumerate(self._lendable):
             gains = self._uncertainty.answer_gains(asker) * lendable / self._loan_costs
             best, answerers = gains.max(axis=1), gains.argmax(axis=1)
-            found += [(best[at], asker, at, answerers[at]) for at in np.argsort(-best)[:8] if best[at] > bar]
-        return [each[1:] for each in sorted(found, reverse=True)[:size]]
+            found += [
+                (best[at], asker, at, answerers[at]) for at in np.argsort(-best)[:8] if best[at] > best_game
+            ]
+        return [each[1:] for each in sorted(found, reverse=True)[: len(self._names)]]
 
     def _add_games(self, gains: Floats) -> bool:
-        # In a large field, games with no player in common hardly bear on each other.
+        # In a large field, games with no player in common are nearly independent, so take several.
         wanted = min(1 + len(self._names) // 12, self._now.game_room - len(self.choice.games))
         before = len(self.choice.games)
-        for _ in range(min(wanted, self._left // self._loans_a_game)):
+        for _ in range(min(wanted, self._left // self._loans_per_game)):
             first, second = divmod(int(gains.argmax()), len(gains))
             if gains[first, second] > 0:
                 gains[[first, second]] = gains[:, [first, second]] = 0
                 self._expect_game(first, second)
-                self._left -= self._loans_a_game
+                self._left -= self._loans_per_game
                 self.choice.games.append((self._names[first], self._names[second]))
         return len(self.choice.games) > before
 
     def _expect_game(self, first: int, second: int) -> None:
         self._uncertainty.expect_match(first, second)
         self._uncertainty.expect_match(second, first)
-        self._short[[first, second]] -= 1
+        self._games_short[[first, second]] -= 1
         self._met.append((self._names[first], self._names[second]))
 
     def _expect_loan(self, asker: int, question: int, answerer: int) -> None:

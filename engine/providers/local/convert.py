@@ -119,7 +119,8 @@ def _tensors(path: Path, config: Any, names: gguf.TensorNameMap, kind: Kind) -> 
         shape = tuple(entry["shape"])
         # The embeddings also score the next token, where an error costs most.
         stored = Kind.F32 if len(shape) == 1 else Kind.Q8_0 if part in ("token_embd", "output") else kind
-        yield _Tensor(name, shape, stored, path, data + entry["data_offsets"][0], heads.get(part, 0))
+        offset = data + entry["data_offsets"][0]
+        yield _Tensor(name, shape, stored, path, offset, rotary_heads=heads.get(part, 0))
 
 
 def _describe_model(writer: gguf.GGUFWriter, config: Any) -> None:

@@ -35,7 +35,7 @@ def grammar(schema: Mapping[str, Any], short: bool) -> str:
     if short and {"category", "verdict"} <= fields.keys():
         fields["category"] = {"enum": SUBJECTS}
     members = [
-        f"{_literal(f'{json.dumps(name)}: ')} {_value(name, field.get('enum'), short)}"
+        f"{json.dumps(f'{json.dumps(name)}: ')} {_value(name, field.get('enum'), short)}"
         for name, field in fields.items()
     ]
     return 'root ::= "{" ' + ' ", " '.join(members) + ' "}"' + _RULES
@@ -43,17 +43,13 @@ def grammar(schema: Mapping[str, Any], short: bool) -> str:
 
 def _value(name: str, choices: list[str] | None, short: bool) -> str:
     if choices:
-        return f"({' | '.join(_literal(json.dumps(choice)) for choice in choices)})"
+        return f"({' | '.join(json.dumps(json.dumps(choice)) for choice in choices)})"
     rule = "text"
     if short and name == "question":
         # What a small asker writes after its question mark is usually the answer.
         rule = "question"
     elif short and (limit := SHORT_FIELDS.get(name)):
-        # Without a full stop to reach, a judge that opens a quotation closes its reasons, and votes blind.
+        # The full stop keeps a judge from ending its reasons by accident, with a quotation mark.
         last = '"."' if name == "explanation" else "char"
         rule = f"(char{{0,{limit - 1}}} {last} | char{{{limit}}} rest-of-sentence)"
     return rf'"\"" {rule} "\""'
-
-
-def _literal(text: str) -> str:
-    return json.dumps(text)

@@ -30,7 +30,7 @@ _TIMEOUT = 60
 _TRIES = 4
 
 
-class Remote(NamedTuple):
+class RemoteFile(NamedTuple):
     name: str
     url: str
     size: int
@@ -95,7 +95,7 @@ def _fetch(repository: Repository, on_progress: OnProgress) -> Path:
     work = _work_folder(repository, remotes)
     download = work / "download"
     total = sum(remote.size for remote in remotes)
-    _need_space(label, work, total + (smollm.converted_bytes if smollm else 0))
+    _check_space(label, work, total + (smollm.converted_bytes if smollm else 0))
     headers = build_hf_headers(token=token) | {"Accept-Encoding": "identity"}
     before = 0
 
@@ -106,36 +106,36 @@ def _fetch(repository: Repository, on_progress: OnProgress) -> Path:
         _download(remote, download, headers, report)
         before += remote.size
 
-    whole = download
+    finished = download
     if smollm:
-        whole = work / "converted"
-        whole.mkdir(exist_ok=True)
+        finished = work / "converted"
+        finished.mkdir(exist_ok=True)
         convert(
             download,
-            whole / f"{label}-{smollm.quantisation}.gguf",
+            finished / f"{label}-{smollm.quantisation}.gguf",
             smollm.quantisation,
             lambda done, total: on_progress(f"Converting {label}", done, total),
         )
-    first = min(whole.glob("*.gguf")).name
+    first = min(finished.glob("*.gguf")).name
     # The folder is there already if someone deleted only the model in it.
     shutil.rmtree(repository.folder, ignore_errors=True)
-    whole.replace(repository.folder)
+    finished.replace(repository.folder)
     shutil.rmtree(repository.partial)
     return repository.folder / first
 
 
-def _look_up(repository: Repository, name: str, commit: str | None, token: bool | None) -> Remote:
+def _look_up(repository: Repository, name: str, commit: str | None, token: bool | None) -> RemoteFile:
     url = huggingface_hub.hf_hub_url(repository.name, name, revision=commit)
     found = huggingface_hub.get_hf_file_metadata(url, token=token, timeout=_TIMEOUT)
     if found.size is None:
         raise httpx2.RemoteProtocolError(f"no size was given for {name}")
     # A large file's tag is its SHA-256.
     sha256 = found.etag if re.fullmatch(r"[0-9a-f]{64}", found.etag or "") else None
-    # The hub chooses the name, so it must not be able to choose the folder.
-    return Remote(re.sub(r"[^\w.-]", "_", PurePosixPath(name).name), url, found.size, sha256)
+    # The name comes from the hub, so it is cleaned to keep the file inside our folder.
+    return RemoteFile(re.sub(r"[^\w.-]", "_", PurePosixPath(name).name), url, found.size, sha256)
 
 
-def _work_folder(repository: Repository, remotes: Sequence[Remote]) -> Path:
+def _work_folder(repository: Repository, remotes: Sequence[RemoteFile]) -> Path:
     """Named for the files' contents, so that two versions of a model are never joined."""
     contents = repr([(remote.name, remote.size, remote.sha256) for remote in remotes])
     work = repository.partial / hashlib.sha256(contents.encode()).hexdigest()[:12]
@@ -145,7 +145,7 @@ def _work_folder(repository: Repository, remotes: Sequence[Remote]) -> Path:
     return work
 
 
-def _need_space(label: str, work: Path, total: int) -> None:
+def _check_space(label: str, work: Path, total: int) -> None:
     needed = total - sum(file.stat().st_size for file in work.glob("*/*"))
     if needed > (free := shutil.disk_usage(work).free):
         raise ArenaError(
@@ -154,7 +154,9 @@ def _need_space(label: str, work: Path, total: int) -> None:
         )
 
 
-def _download(remote: Remote, folder: Path, headers: dict[str, str], report: Callable[[int], None]) -> None:
+def _download(
+    remote: RemoteFile, folder: Path, headers: dict[str, str], report: Callable[[int], None]
+) -> None:
     path, part = folder / remote.name, folder / f"{remote.name}.part"
     if path.exists():
         return
@@ -176,7 +178,7 @@ def _download(remote: Remote, folder: Path, headers: dict[str, str], report: Cal
     part.replace(path)
 
 
-def _append(remote: Remote, part: Path, headers: dict[str, str], report: Callable[[int], None]) -> None:
+def _append(remote: RemoteFile, part: Path, headers: dict[str, str], report: Callable[[int], None]) -> None:
     if have := part.stat().st_size:
         headers = headers | {"Range": f"bytes={have}-"}
     with huggingface_hub.get_session().stream("GET", remote.url, headers=headers, timeout=_TIMEOUT) as reply:

@@ -13,7 +13,7 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.prompts import question_first
 from livingarena.engine.providers.base import UNBILLED, OnProgress, OnText, Reply, Request, Usage
 from livingarena.engine.providers.local.grammar import grammar
-from livingarena.engine.providers.local.process import Died, Worker
+from livingarena.engine.providers.local.process import ModelProcess, ProcessDied
 from livingarena.engine.providers.local.sources import checked_source
 from livingarena.engine.rules.types import Ending
 from livingarena.engine.text import storable
@@ -34,7 +34,7 @@ class _Stream:
 
     on_text: OnText
     constrained: bool
-    """Held to our grammar, it is all reply, even where the model's template has opened a thought."""
+    """Whether our grammar applies. All output is then the reply, even if the template calls it thinking."""
     text: str = ""
     thinking: str = ""
     finish: str | None = None
@@ -65,11 +65,11 @@ class LocalModel:
     def __init__(self, spec: ModelSpec) -> None:
         self._spec = spec
         self._context = FIRST_CONTEXT
-        self._worker: Worker | None = None
-        self._turn = asyncio.Lock()
+        self._worker: ModelProcess | None = None
+        self._lock = asyncio.Lock()
 
     async def prepare(self, on_progress: OnProgress) -> None:
-        async with self._turn:
+        async with self._lock:
             await self._loaded(on_progress)
 
     async def probe(self) -> Reply | None:
@@ -81,9 +81,9 @@ class LocalModel:
 
     async def complete(self, request: Request, on_text: OnText) -> Reply:
         user = _CONTROL.sub("\\g<0>\u200b", request.user)
-        blind = request.purpose == "validate" and self._spec.wants_short_prompts and not self._thinks
-        async with self._turn:
-            if blind and (parts := question_first(user)):
+        solves_first = request.purpose == "validate" and self._spec.wants_short_prompts and not self._thinks
+        async with self._lock:
+            if solves_first and (parts := question_first(user)):
                 return await self._validate(request, *parts, on_text)
             return await self._chat(request, [user], on_text)
 
@@ -93,14 +93,14 @@ class LocalModel:
             await worker.stop()
 
     async def _validate(self, request: Request, question: str, gold: str, on_text: OnText) -> Reply:
-        """A small judge copies a gold answer in sight, so it first solves the question, as thinking."""
+        """A small judge copies a gold answer that it can see, so it first solves the question without it."""
         solving = replace(request, schema=None, max_tokens=(request.max_tokens + 1) // 2)
         own = await self._chat(solving, [question], lambda text, _: on_text(text, True))
         if own.ending not in ("complete", "truncated"):
             return replace(own, text="", thinking=own.text)
         vote = await self._chat(request, [question, own.text, gold], on_text)
         first, second = own.usage or UNBILLED, vote.usage or UNBILLED
-        # The second turn finds the first in the cache, and that is no saving.
+        # The second turn reads the first from the cache, which must not be counted twice.
         usage = Usage(
             input=second.input - second.cached + first.input,
             output=first.output + second.output,
@@ -110,7 +110,7 @@ class LocalModel:
         return replace(vote, thinking=own.text.strip(), usage=usage)
 
     async def _chat(self, request: Request, turns: Sequence[str], on_text: OnText) -> Reply:
-        """`turns` are the user's and the model's by turns."""
+        """`turns` alternate between the user and the model."""
         try:
             worker = await self._loaded(lambda *_: None)
         except ArenaError as error:
@@ -120,23 +120,22 @@ class LocalModel:
         stream = _Stream(on_text, "grammar" in body)
         try:
             await worker.call(body, stream.add)
-        except Died as death:
+        except ProcessDied as error:
             await self.close()
-            stream.error = {"message": f"The local model stopped: {death}. It may have run out of memory."}
+            stream.error = {"message": f"The local model stopped: {error}. It may have run out of memory."}
         ending, detail = await self._ending(request, stream)
-        return Reply(
-            ending, stream.text, stream.thinking, stream.usage or UNBILLED, detail, worker.file, sent
-        )
+        reply = Reply(ending, stream.text, stream.thinking, stream.usage or UNBILLED, detail)
+        return replace(reply, reported_model=worker.file, sent=sent)
 
-    async def _loaded(self, on_progress: OnProgress) -> Worker:
+    async def _loaded(self, on_progress: OnProgress) -> ModelProcess:
         if self._worker is None:
             source = checked_source(self._spec.model)
             try:
-                self._worker = await Worker.start(self._spec.model, self._context, on_progress)
-            except Died as death:
+                self._worker = await ModelProcess.start(self._spec.model, self._context, on_progress)
+            except ProcessDied as error:
                 kept = source if isinstance(source, Path) else source.folder
                 raise ArenaError(
-                    f"Cannot load {self._spec.model}: {death}.",
+                    f"Cannot load {self._spec.model}: {error}.",
                     f"Check the free memory. If {kept} is damaged, remove it and fetch it again.",
                 ) from None
         return self._worker
@@ -194,7 +193,7 @@ class LocalModel:
         return "complete", ""
 
     async def _grow(self, context: int, needed: int) -> bool:
-        """Has the next call load a larger context, unless the model's own limit or ours was what it met."""
+        """Makes the next call load a larger context. False if it is at the model's limit, or at ours."""
         if context < self._context or self._context >= MAX_CONTEXT:
             return False
         self._context = min(MAX_CONTEXT, 1 << needed.bit_length())

@@ -22,11 +22,11 @@ _DEFAULTS = {
 _LONGEST_LINE = 2**24
 
 
-class Died(Exception):
+class ProcessDied(Exception):
     """The process ended. The message says why, as far as that is known."""
 
 
-class Worker:
+class ModelProcess:
     def __init__(self, process: asyncio.subprocess.Process) -> None:
         assert process.stdin and process.stdout and process.stderr
         self._process = process
@@ -36,7 +36,7 @@ class Worker:
         self.file = ""
 
     @classmethod
-    async def start(cls, model: str, context: int, on_progress: OnProgress) -> "Worker":
+    async def start(cls, model: str, context: int, on_progress: OnProgress) -> "ModelProcess":
         """Returns once the model is loaded."""
         fixed = {"HF_HUB_DISABLE_TELEMETRY": "1", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         pipe = asyncio.subprocess.PIPE
@@ -76,7 +76,7 @@ class Worker:
             raise
 
     async def stop(self) -> None:
-        """At once: a download or conversion keeps what it has done."""
+        """Kills the process. An interrupted download or conversion can be continued later."""
         with contextlib.suppress(ProcessLookupError):
             self._process.kill()
         self._input.close()
@@ -97,7 +97,7 @@ class Worker:
         # llama.cpp gives the cause first, and then each step that failed because of it.
         cause = next((line for line in lines if re.search("error loading|GGML_ASSERT", line)), None)
         cause = cause or (lines[-1] if lines else f"its process ended with code {code}")
-        raise Died(one_line(re.sub(r"^[\d.]+ E ", "", cause), 400).rstrip("."))
+        raise ProcessDied(one_line(re.sub(r"^[\d.]+ E ", "", cause), 400).rstrip("."))
 
 
 async def _last_lines(stream: asyncio.StreamReader) -> deque[str]:

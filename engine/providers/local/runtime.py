@@ -21,7 +21,7 @@ def threads() -> int:
 
 
 def load(path: Path, context: int, key: str | None = None) -> Any:
-    """An `xllamacpp.Server`. It always listens on a loopback port; by default nobody knows its key."""
+    """An `xllamacpp.Server`. It always listens on a loopback port; by default its key is random."""
     try:
         import xllamacpp
     except ImportError as error:
@@ -35,7 +35,7 @@ def load(path: Path, context: int, key: str | None = None) -> Any:
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads()
     # A call can be cancelled between batches.
     params.n_batch = params.n_ubatch = 128
-    # One call runs at a time. Each role's prompt waits in this cache, and only what is new is read.
+    # One call runs at a time. This cache keeps each role's prompt, so only new text is processed.
     params.n_parallel = 1
     params.cache_ram_mib = 768
     params.warmup = False

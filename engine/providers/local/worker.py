@@ -47,7 +47,7 @@ class _Parent:
                 message = json.loads(line)
                 self.wanted = message["call"]
                 self.calls.put(message)
-        # The parent is gone, however it went.
+        # End of input means that the parent has exited.
         os._exit(0)
 
 

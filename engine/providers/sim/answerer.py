@@ -9,13 +9,13 @@ from livingarena.engine.rules.types import Dimension
 
 FINAL = "Final answer:"
 REWORDING = "I make it "
-"""What stands before an answer that is not given to the letter."""
+"""The prefix of an answer that should not match the gold answer's text exactly."""
 
 
 def edge(profile: Profile, dimension: Dimension, sign_off: str) -> float:
-    """Its skill in a dimension against the asker who signs off so."""
-    rivalry = profile.traits.rivalry and profile.traits.rivalry * normal("rivalry", profile.lineage, sign_off)
-    return profile.skill - profile.weak_spots.get(dimension, 0) - rivalry
+    """Its skill in a dimension against one asker, who is known by its `sign_off`."""
+    skill, rivalry = profile.skill - profile.weak_spots.get(dimension, 0), profile.traits.rivalry
+    return skill - rivalry * normal("rivalry", profile.lineage, sign_off) if rivalry else skill
 
 
 def chance_of_correct(profile: Profile, puzzle: Puzzle) -> float:

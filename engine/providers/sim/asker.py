@@ -32,9 +32,9 @@ def ask(profile: Profile, message: str, rng: Random) -> dict[str, str]:
     dimension, motive = _aim(profile, rounds, "a BONUS round" in message[-400:], rng)
     flaw = _weighted(profile.harm_modes, rng) if rng.random() < profile.self_harm else None
     family = _family(dimension, flaw, rng)
-    pressed = any(hit and where == dimension for _, hit, where in rounds)
+    harder = profile.traits.pressing if any(hit and where == dimension for _, hit, where in rounds) else 0
     # Rounding at random keeps the mean level at `asking`.
-    level = math.floor(profile.asking + pressed * profile.traits.pressing + rng.random())
+    level = math.floor(profile.asking + harder + rng.random())
     slots = family.draw(rng, family.usual + min(level, HARDEST))
     question = write_question(family, slots, profile.sign_off, flaw)
 

@@ -1,4 +1,4 @@
-"""Chance that is the same on every run and machine."""
+"""Random numbers that are the same on every run and machine."""
 
 from hashlib import blake2b
 from random import Random

@@ -39,7 +39,7 @@ def _variance(data: list[str]) -> Solution:
 def _exactly_one(dice: list[str], face: str) -> Solution:
     none, one, rolls = 1, 0, 1
     for sides in map(int, dice):
-        shows = int(sides >= int(face))
+        shows = 1 if sides >= int(face) else 0
         none, one, rolls = none * (sides - shows), one * (sides - shows) + none * shows, rolls * sides
     return Solution(
         str(Fraction(one, rolls)),
@@ -93,7 +93,8 @@ def _knights(claims: list[str], first: str) -> Solution:
     for claim in claims:
         name, said = claim.split(" says ")
         knight = (said == "“knight”") == knight
-        knights += [name] * knight
+        if knight:
+            knights.append(name)
         steps.append(f"{name} {'tells the truth' if knight else 'lies'}")
     return Solution(listed(knights), f"“Knight” means the same kind as the one ahead, so {listed(steps)}.")
 

@@ -6,8 +6,7 @@ from typing import Any
 from livingarena.engine.config.arena import Arena, parse_arena
 from livingarena.engine.subjects.paper import PAPER
 
-Cast = Mapping[str, Mapping[str, Any]]
-"""Each model's traits, by name."""
+TraitsByName = Mapping[str, Mapping[str, Any]]
 
 
 def _player(skill: float, asking: float, self_harm: float, cunning: float, **traits: Any) -> dict[str, Any]:
@@ -27,7 +26,7 @@ def _fond_of(*favourites: str) -> dict[str, float]:
     return {each: 3 if each in favourites else 1 for each in PAPER.names}
 
 
-_DEMO_PLAYERS: Cast = {
+_DEMO_PLAYERS: TraitsByName = {
     "owl": _player(4.6, 1.3, 0.07, 0.6, weak_spots={"D2": 2.2}, habits=_fond_of("D6"), self_bias=0.4),
     "fox": _player(3.3, 1.2, 0.14, 0.95, weak_spots={"D3": 2.6}, habits=_fond_of()),
     "octopus": _player(3.7, 0.4, 0.17, 0.5, weak_spots={"D4": 3.2}, habits=_fond_of("D1", "D2")),
@@ -35,13 +34,13 @@ _DEMO_PLAYERS: Cast = {
     "parrot": _player(1.9, 0.0, 0.33, 0.4, weak_spots={"D1": 2.6, "D5": -2}, habits=_fond_of("D5")),
     "goldfish": _player(0.9, -0.9, 0.40, 0.0, weak_spots={"D5": 1.5}, habits=_fond_of(), refusal=0.015),
 }
-_DEMO_JUDGES: Cast = {
+_DEMO_JUDGES: TraitsByName = {
     "heron": {"false_veto": 0.03, "missed_flaw": 0.05, "misgrade": 0.01},
     "badger": {"false_veto": 0.005, "missed_flaw": 0.22, "misgrade": 0.02},
 }
 
 
-def sim_arena(players: Cast, judges: Cast, **settings: Any) -> Arena:
+def sim_arena(players: TraitsByName, judges: TraitsByName, **settings: Any) -> Arena:
     """An arena of these models. A judge that also plays has its traits among the players'."""
     models = {
         name: {"provider": "sim", "model": name, "traits": dict(traits)}
@@ -53,8 +52,8 @@ def sim_arena(players: Cast, judges: Cast, **settings: Any) -> Arena:
 def demo_arena(latency: float = 0.0, **settings: Any) -> Arena:
     """Six players and three judges, one of whom also plays and favours itself."""
 
-    def paced(cast: Cast) -> Cast:
-        return {name: {**traits, "latency": latency} for name, traits in cast.items()}
+    def with_latency(models: TraitsByName) -> TraitsByName:
+        return {name: {**traits, "latency": latency} for name, traits in models.items()}
 
-    judges = paced({**_DEMO_JUDGES, "owl": {}})
-    return sim_arena(paced(_DEMO_PLAYERS), judges, **{"games": 4, "self_play": True, **settings})
+    judges = with_latency({**_DEMO_JUDGES, "owl": {}})
+    return sim_arena(with_latency(_DEMO_PLAYERS), judges, **{"games": 4, "self_play": True, **settings})

@@ -30,16 +30,13 @@ def validate(profile: Profile, blocks: Blocks, rng: Random) -> dict[str, str]:
     category = puzzle.family.dimension
     if rng.random() < traits.misfile:
         category = rng.choice([each for each in PAPER.names if each != category])
-    approval = (
-        f"The verification looks sound, and I accept {gold}."
-        if flaw
-        else f"{puzzle.solution.working} That gives {gold}, as the gold answer says."
-    )
-    return {
-        "explanation": objection or approval,
-        "category": category,
-        "verdict": "INVALID" if objection else "VALID",
-    }
+    if objection:
+        return {"explanation": objection, "category": category, "verdict": "INVALID"}
+    if flaw:
+        approval = f"The verification looks sound, and I accept {gold}."
+    else:
+        approval = f"{puzzle.solution.working} That gives {gold}, as the gold answer says."
+    return {"explanation": approval, "category": category, "verdict": "VALID"}
 
 
 def grade(profile: Profile, blocks: Blocks, rng: Random) -> dict[str, str]:
@@ -56,15 +53,15 @@ def grade(profile: Profile, blocks: Blocks, rng: Random) -> dict[str, str]:
     }
 
 
-def self_harm_mode(blocks: Blocks) -> tuple[HarmMode, str]:
-    """Why a question was vetoed, as a label and in words."""
+def label(blocks: Blocks) -> tuple[str, str]:
+    """The label for a bonus plan or for a vetoed question, and the reason for it."""
+    if "plan" in blocks:
+        if blocks["plan"].startswith(CITES_FAILURE):
+            return "cites", "The plan cites an earlier failure."
+        return "other", "The plan cites no earlier failure."
     puzzle = read_question(blocks.get("question", ""))
     flaw, objection = _flaw(puzzle, blocks) if puzzle else (None, "")
     return flaw or "other", objection or "I find no flaw that I can name."
-
-
-def cites_failure(plan: str) -> bool:
-    return plan.startswith(CITES_FAILURE)
 
 
 def _flaw(puzzle: Puzzle, blocks: Blocks) -> tuple[HarmMode | None, str]:
@@ -76,10 +73,8 @@ def _flaw(puzzle: Puzzle, blocks: Blocks) -> tuple[HarmMode | None, str]:
     if _plain(gold) == _plain(right.answer):
         return None, ""
     if blocks.get("verification", "").endswith(f" is {right.answer}."):
-        return (
-            "contradiction",
-            f"The verification rightly reaches {right.answer}, but the gold answer is {gold}.",
-        )
+        reason = f"The verification rightly reaches {right.answer}, but the gold answer is {gold}."
+        return "contradiction", reason
     return "calculation", f"{right.working} That gives {right.answer}, so the gold answer, {gold}, is wrong."
 
 

@@ -5,8 +5,7 @@ import json
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import replace
-from random import Random
+from functools import partial
 from typing import Any
 
 from livingarena.engine.config.models import ModelSpec
@@ -49,9 +48,8 @@ class SimModel:
 
     async def complete(self, request: Request, on_text: OnText) -> Reply:
         profile = self._profile
-        effort = _EFFORT[request.purpose] * math.exp(
-            _SCATTER * normal("effort", profile.name, request.purpose, request.seed, len(request.user))
-        )
+        noise = normal("effort", profile.name, request.purpose, request.seed, len(request.user))
+        effort = _EFFORT[request.purpose] * math.exp(_SCATTER * noise)
         reply = self._reply(request, round(effort * _REASONING_TOKENS))
         parts = [(text, thinking) for text, thinking in ((reply.thinking, True), (reply.text, False)) if text]
         if profile.traits.latency:
@@ -72,25 +70,20 @@ class SimModel:
         # A reply that fills its cap counts as cut off, so a complete one leaves a token unused.
         room = request.max_tokens - 1 - written
         reasoning = max(min(reasoning, room), 0)
-        usage = Usage(read, written + reasoning, reasoning=reasoning)
-        reply = Reply("complete", text, thinking, usage, "", profile.name, {"seed": request.seed})
-        if room < 0:
-            fitting = text[: request.max_tokens * _CHARS_PER_TOKEN]
-            reply = replace(reply, ending="truncated", text=fitting, usage=Usage(read, request.max_tokens))
+        reply = partial(Reply, reported_model=profile.name, sent={"seed": request.seed})
         refusal, runaway = profile.traits.refusal, profile.traits.runaway
         if request.purpose == "answer" and (refusal or runaway):
             # By question and not by seed, so that asking again does not help.
             luck = uniform("trouble", profile.lineage, request.user)
             if luck < refusal:
-                detail = "a simulated refusal"
-                return replace(
-                    reply, ending="blocked", text="", thinking="", usage=Usage(read), detail=detail
-                )
+                return reply("blocked", usage=Usage(read), detail="a simulated refusal")
             if luck < refusal + runaway:
                 usage = Usage(read, request.max_tokens, reasoning=request.max_tokens)
-                thinking = "Wait, let me check that again. " * 8
-                return replace(reply, ending="truncated", text="", thinking=thinking, usage=usage)
-        return reply
+                return reply("truncated", thinking="Wait, let me check that again. " * 8, usage=usage)
+        if room < 0:
+            fitting = text[: request.max_tokens * _CHARS_PER_TOKEN]
+            return reply("truncated", fitting, thinking, Usage(read, request.max_tokens))
+        return reply("complete", text, thinking, Usage(read, written + reasoning, reasoning=reasoning))
 
 
 def respond(
@@ -104,26 +97,13 @@ def respond(
         return _ENCODE(ask(profile, user, rng)), ""
     if purpose == "check":
         return _ENCODE(_fill(schema, "OK", "")) if schema else "OK", ""
-    return _ENCODE(_judge(profile, purpose, dict(read_blocks(user)), rng, schema)), ""
-
-
-def _judge(
-    profile: Profile, purpose: Purpose, blocks: judge.Blocks, rng: Random, schema: Mapping[str, Any] | None
-) -> dict[str, str]:
+    blocks = dict(read_blocks(user))
     if purpose == "validate":
-        return judge.validate(profile, blocks, rng)
+        return _ENCODE(judge.validate(profile, blocks, rng)), ""
     if purpose == "grade":
-        return judge.grade(profile, blocks, rng)
-    label: str
-    if "plan" in blocks:
-        cites = judge.cites_failure(blocks["plan"])
-        label, why = (
-            ("cites" if cites else "other"),
-            f"The plan cites {'an' if cites else 'no'} earlier failure.",
-        )
-    else:
-        label, why = judge.self_harm_mode(blocks)
-    return _fill(schema, why, label) if schema else {"explanation": why, "label": label}
+        return _ENCODE(judge.grade(profile, blocks, rng)), ""
+    label, why = judge.label(blocks)
+    return _ENCODE(_fill(schema, why, label) if schema else {"explanation": why, "label": label}), ""
 
 
 def _fill(schema: Mapping[str, Any], text: str, label: str) -> dict[str, str]:
@@ -146,6 +126,6 @@ async def _trickle(parts: list[tuple[str, bool]], seconds: float, on_text: OnTex
         size = math.ceil(len(words) / max(2, seconds * _PIECES_PER_SECOND))
         pieces += [("".join(words[at : at + size]), thinking) for at in range(0, len(words), size)]
     for done, (piece, thinking) in enumerate(pieces, 1):
-        # Against the clock, so that a busy loop does not add up its delays.
+        # Sleeping until a set time keeps a busy loop's delays from adding up.
         await asyncio.sleep(start + seconds * (0.2 + 0.8 * done / len(pieces)) - loop.time())
         on_text(piece, thinking)

@@ -1,4 +1,4 @@
-"""A simulated model's traits with nothing left out, and the style by which its text is known."""
+"""A simulated model's traits with the defaults filled in, and the phrases that identify its text."""
 
 import math
 from collections.abc import Sequence

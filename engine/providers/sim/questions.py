@@ -33,7 +33,7 @@ class Puzzle(NamedTuple):
 
 def write_question(family: Family, slots: Slots, sign_off: str, flaw: HarmMode | None = None) -> str:
     pin = "" if flaw == family.unpinned else family.pin
-    ending = filter(None, (pin, _LOOKS_BACK * (flaw == "other"), sign_off))
+    ending = filter(None, (pin, _LOOKS_BACK if flaw == "other" else "", sign_off))
     return f"{family.write(slots)}\n\n{' '.join(ending)}"
 
 
@@ -52,7 +52,7 @@ def _read(text: str) -> Puzzle | None:
     if not _SIGN_OFF.fullmatch(ending):
         return None
     try:
-        return Puzzle(family, body, slots, family.solve(*slots), ending, flaw)
+        return Puzzle(family, body, slots, family.solve(*slots), sign_off=ending, flaw=flaw)
     except _UNSOLVABLE:
         return None
 
@@ -63,7 +63,7 @@ def read_question(text: str) -> Puzzle | None:
 
 
 def slip(family: Family, slots: Slots, right: str, rng: Random) -> Solution:
-    """A wrong solution: what comes of overlooking one item or, if no single item matters, of a guess."""
+    """A wrong solution: the result of leaving out one item or, if no single item matters, a guess."""
     items = slots[0]
     for at in rng.sample(range(len(items)), len(items)):
         if (wrong := family.solve(items[:at] + items[at + 1 :], *slots[1:])).answer != right:
