@@ -13,6 +13,23 @@ if TYPE_CHECKING:
     from livingarena.engine.ratings.standings import Standing, Standings
     from livingarena.engine.rules.ledger import Ledger
 
+_COLUMNS = {
+    "rank": "#",
+    "player": "Player",
+    "elo": "Elo",
+    "elo_interval": "95%",
+    "strength": "Strength",
+    "strength_interval": "95%",
+    "ranks": "Ranks",
+    "tier": "Tier",
+    "record": "W-D-L",
+    "self_harm_rate": "Self-harm",
+    "hit_rate": "Hits",
+    "accuracy": "Accuracy",
+    "no_answers": "No answer",
+    "set_aside": "Set aside",
+}
+
 
 def standings(session: SessionName, as_json: AsJson = False) -> None:
     """Show the ratings."""
@@ -50,23 +67,12 @@ def spend(session: SessionName, as_json: AsJson = False) -> None:
         ]
         return show_json({"spent_usd": spent.total.known_usd, "rows": rows, "versions": versions})
     named = [(label(model), purpose, tally) for (model, purpose), tally in spent.tallies.items()]
-    show_table(
-        ("Model", "Role", "Calls", "Tokens in", "cached", "Tokens out", "reasoning", "Cost"),
-        (
-            (
-                model,
-                role,
-                *(
-                    f"{n:,}"
-                    for n in (t.calls, t.input_tokens, t.cached_tokens, t.output_tokens, t.reasoning_tokens)
-                ),
-                str(t),
-            )
-            for model, role, t in (*named, ("All", "", spent.total))
-        ),
-        left=(0, 1),
-        naming=2,
-    )
+    lines = []
+    for model, role, tally in (*named, ("All", "", spent.total)):
+        tokens = (tally.input_tokens, tally.cached_tokens, tally.output_tokens, tally.reasoning_tokens)
+        lines.append((model, role, *(f"{n:,}" for n in (tally.calls, *tokens)), str(tally)))
+    headings = ("Model", "Role", "Calls", "Tokens in", "cached", "Tokens out", "reasoning", "Cost")
+    show_table(headings, lines, left=(0, 1), naming=2)
     show()
     for model, seen in versions.items():
         show(f"{label(model)} replied as {', then '.join(seen)}")
@@ -76,28 +82,8 @@ def spend(session: SessionName, as_json: AsJson = False) -> None:
 def show_standings(session: Session) -> None:
     ledger, table, notes = _read(session)
     label = session.arena.label
-    headings = (
-        "#",
-        "Player",
-        "Elo",
-        "95%",
-        "Strength",
-        "95%",
-        "Ranks",
-        "Tier",
-        "W-D-L",
-        "Self-harm",
-        "Hits",
-        "Accuracy",
-        "No answer",
-        "Set aside",
-    )
-    show_table(
-        headings,
-        ((str(row.rank or "-"), label(row.name), *_cells(row)) for row in table.players),
-        left=(1,),
-        naming=2,
-    )
+    rows = (_cells(row, label(row.name)) for row in table.players)
+    show_table(tuple(_COLUMNS.values()), rows, left=(1,), naming=2)
     rated = counted(len(ledger.rated_games()), "rated game")
     show(f"\n{rated}, ranked by {table.ranked_by.replace('elo', 'Elo')}. Spent: {session.spend().total}.")
     for note in notes:
@@ -119,30 +105,12 @@ def _read(session: Session) -> tuple["Ledger", "Standings", list[str]]:
     return ledger, table, notes
 
 
-def _cells(row: "Standing") -> tuple[str, ...]:
-    def number(value: float | None) -> str:
-        return "-" if value is None else f"{value:.0f}"
+def _cells(row: "Standing", label: str) -> list[str]:
+    from livingarena.engine.ratings.cells import standing_cells
 
-    def span(low: float | None, high: float | None) -> str:
-        return "-" if low is None else f"{low:.0f}-{high:.0f}"
-
-    def rate(value: float | None) -> str:
-        return "-" if value is None else f"{value:.1%}"
-
-    aside = str(row.set_aside)
+    cells = standing_cells(row, unknown="-", to="-") | {"player": label}
+    if row.status != "rated":
+        cells["elo_interval"] = row.status
     if row.unanswered:
-        aside += f" (accuracy {rate(row.strict_accuracy)} with those wrong)"
-    return (
-        number(row.elo),
-        span(row.elo_low, row.elo_high) if row.status == "rated" else row.status,
-        number(row.strength),
-        span(row.strength_low, row.strength_high),
-        span(row.rank_low, row.rank_high),
-        number(row.tier),
-        f"{row.wins}-{row.draws}-{row.losses}",
-        rate(row.self_harm_rate),
-        rate(row.hit_rate),
-        rate(row.accuracy),
-        str(row.no_answers),
-        aside,
-    )
+        cells["set_aside"] += f" (accuracy {cells['strict_accuracy']} with those wrong)"
+    return [cells[key] for key in _COLUMNS]

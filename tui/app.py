@@ -2,14 +2,18 @@
 
 import asyncio
 import traceback
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from rich.console import Console, ConsoleOptions, RenderableType
+from rich.segment import Segment
+from rich.text import Text
+from rich.traceback import Traceback
 from textual import events, work
 from textual.app import App
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
 from textual.theme import BUILTIN_THEMES
@@ -39,12 +43,12 @@ Opening = Callable[["ArenaApp"], Awaitable[object]]
 
 class ArenaApp(App[None]):
     TITLE = "LivingArena"
-    CSS_PATH = ["app.tcss", "screens.tcss"]  # noqa: RUF012
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
+    CSS_PATH = ["app.tcss", "screens.tcss"]
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]
     ENABLE_COMMAND_PALETTE = False
     BINDING_GROUP_TITLE = "Everywhere"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind("app.help", "question_mark", "help", "Help", "Show the keys that work here.", show=True),
         bind(
             "app.help-anywhere",
@@ -64,6 +68,7 @@ class ArenaApp(App[None]):
 
     def __init__(self, opening: Opening | None = None) -> None:
         super().__init__()
+        _hide_locals(self.console)
         self.runs: list[Run[Any]] = []
         """Every run that the app has made. Those still going are let finish when it ends."""
         self.refusal: ArenaError | None = None
@@ -221,6 +226,17 @@ class ArenaApp(App[None]):
         self.theme = name
         remember_theme(name)
 
-    def _fatal_error(self) -> None:
-        # Textual's own report prints every local variable, and one of them may hold a key.
-        self.panic(safe.rich_text(traceback.format_exc()))
+
+def _hide_locals(console: Console) -> None:
+    """Textual's crash report lists every local variable, and one of them may hold a key.
+
+    It has no setting for that, so its console is made to render a plain traceback instead.
+    """
+    render = console.render
+
+    def render_safely(renderable: RenderableType, options: ConsoleOptions | None = None) -> Iterable[Segment]:
+        if isinstance(renderable, Traceback):
+            renderable = Text(safe.plain(traceback.format_exc()))
+        return render(renderable, options)
+
+    console.render = render_safely  # type: ignore[method-assign]

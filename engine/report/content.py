@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from livingarena.engine.analysis.outside import OutsideRanking
 from livingarena.engine.analysis.records import Figure, Finding, Insights
-from livingarena.engine.analysis.wording import NO_VALUE, judge_name, listed, percent, too_little
+from livingarena.engine.analysis.wording import judge_name, listed, percent, too_little
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.config.arena import Arena
+from livingarena.engine.ratings.cells import standing_cells
 from livingarena.engine.ratings.standings import Standing, Standings
 from livingarena.engine.rules.facts import RunStarted
 from livingarena.engine.rules.ledger import Ledger, Round
@@ -39,22 +40,8 @@ class RankedRow(NamedTuple):
     rating: float | None
     low: float | None
     high: float | None
-    other: float | None
-    """Its rating on the other scale."""
-
-    @property
-    def texts(self) -> dict[str, str]:
-        row = self.row
-        ranks = dict.fromkeys((row.rank_low, row.rank_high))
-        return {
-            "rank": str(row.rank or NO_VALUE),
-            "rating": NO_VALUE if self.rating is None else f"{self.rating:.0f}",
-            "interval": row.status if self.low is None else f"{self.low:.0f} to {self.high:.0f}",
-            "ranks": NO_VALUE if row.rank_low is None else " to ".join(map(str, ranks)),
-            "tier": str(row.tier or NO_VALUE),
-            "other": NO_VALUE if self.other is None else f"{self.other:.0f}",
-            "record": f"{row.wins}-{row.draws}-{row.losses}",
-        }
+    texts: dict[str, str]
+    """Its `standing_cells`, with "rating" and "interval" on that scale, and "other" on the other."""
 
 
 class ModelLine(NamedTuple):
@@ -88,9 +75,14 @@ class Report:
 
     @property
     def places(self) -> list[RankedRow]:
-        basis = self.standings.ranked_by
-        names = (basis, f"{basis}_low", f"{basis}_high", self.other_scale.lower())
-        return [RankedRow(row, *(getattr(row, name) for name in names)) for row in self.standings.players]
+        basis, places = self.standings.ranked_by, []
+        for row in self.standings.players:
+            rating, low, high = (getattr(row, basis + end) for end in ("", "_low", "_high"))
+            texts = standing_cells(row, to=" to ")
+            texts["rating"], texts["other"] = texts[basis], texts[self.other_scale.lower()]
+            texts["interval"] = row.status if low is None else texts[f"{basis}_interval"]
+            places.append(RankedRow(row, rating, low, high, texts))
+        return places
 
     @property
     def summary(self) -> str:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from livingarena.engine.analysis.records import Figure
-from livingarena.engine.analysis.wording import percent
 from livingarena.engine.report.content import Report
 from livingarena.engine.text import one_line
 
 MAX_FINDINGS = 15
+_RATES = ("self_harm_rate", "hit_rate", "accuracy")
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$]")
 # Backslashes do not stop GitHub from making links, mentions and emoji of these; a word joiner does.
 _LINKED = re.compile(r"[@#](?=\w)|:(?=//|[\w+-]+:)|(?<=www)\.|\bGH-(?=\d)", re.IGNORECASE)
@@ -37,11 +37,8 @@ def _blocks(report: Report) -> Iterator[str]:
         yield _figure(comparison.figure)
         yield _bullets(comparison.notes)
     yield "### Leaderboard"
-    rows = []
-    for place in report.places:
-        row, (rank, rating, *rest) = place.row, place.texts.values()
-        rates = map(percent, (row.self_harm_rate, row.hit_rate, row.accuracy))
-        rows.append((report.arena.label(row.name), rank, rating, *rest, *rates))
+    keys = ("rank", "rating", "interval", "ranks_short", "tier", "other", "record", *_RATES)
+    rows = [(report.arena.label(each.row.name), *(each.texts[key] for key in keys)) for each in report.places]
     titles = ("95% interval", "Rank interval", "Tier", report.other_scale, "W-D-L")
     yield _table(("Player", "Rank", report.scale, *titles, "Self-harm", "Hit rate", "Accuracy"), rows)
     judges = f"Judges: {report.setup['Judges']}. {report.insights.figure('judge_agreement').sentence}"
@@ -56,7 +53,7 @@ def _bullets(items: Iterable[str]) -> str:
 
 def _figure(figure: Figure) -> str:
     rows = [
-        (row.label, *(each.text + f" ({each.interval})" * bool(each.interval) for each in row.cells))
+        (row.label, *(f"{each.text} ({each.interval})" if each.interval else each.text for each in row.cells))
         for row in figure.rows
     ]
     return _table((figure.heading, *figure.columns), rows) if rows else ""

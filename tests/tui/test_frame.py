@@ -1,4 +1,5 @@
 import asyncio
+import inspect
 from itertools import product
 
 import pytest
@@ -205,3 +206,10 @@ async def test_quitting_in_mid_run_asks_and_waits_for_the_call_unless_told_not_t
             await until(pilot, lambda: pilot.app.return_code == 0)
     with Session(run.path) as session:
         assert [call.ending for call in session.facts(CallEnded, "purpose != 'check'")] == [ending]
+
+
+def test_no_screen_or_widget_overrides_a_private_name_of_textual():
+    for ours in bound_classes():
+        theirs = (base for base in ours.__mro__ if base.__module__.startswith("textual."))
+        taken = {name for base in theirs for name, value in vars(base).items() if inspect.isfunction(value)}
+        assert not [name for name in taken & vars(ours).keys() if name[0] == "_" and name[1] != "_"], ours

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from livingarena.tui.watch import marks, prose
+from livingarena.tui.watch import prose
 from livingarena.tui.widgets import safe
 
 
@@ -79,8 +79,8 @@ def test_any_text_fits_its_width_and_holds_no_escape(text):
 
 
 def test_a_long_name_keeps_its_end():
-    assert marks.name("checkpoint-of-friday-0042 (sim)", 16).plain == "checkpoint…(sim)"
-    assert marks.name("模型" * 20 + "-0042", 16).cell_length <= 16
+    assert safe.name("checkpoint-of-friday-0042 (sim)", 16).plain == "checkpoint…(sim)"
+    assert safe.name("模型" * 20 + "-0042", 16).cell_length <= 16
 
 
 def test_a_long_reply_keeps_its_end_in_a_round_and_in_a_dialog():

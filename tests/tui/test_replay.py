@@ -121,9 +121,9 @@ async def test_the_table_sorts_by_every_column_by_key_and_by_click(played):
         await until(pilot, lambda: table.rows and table.rows[0].strength)
         for column in table.columns[1:]:
             await keys(pilot, "s")
-            values = [value for row in table.rows if (value := column.value(row)) is not None]
-            assert values == sorted(values, reverse=not column.rising)
-            assert column.title + "▼▲"[column.rising] in text(pilot)
+            values = [value for row in table.rows if (value := column.sort_key(row)) is not None]
+            assert values == sorted(values, reverse=not column.ascending)
+            assert column.title + "▼▲"[column.ascending] in text(pilot)
         offset = (table.heading.plain.index("Player") + 2, 1)
         await pilot.click(table, offset=offset)
         assert [row.name for row in table.rows] == sorted(watch.session_feed.arena.players)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from livingarena.engine.analysis.wording import NO_VALUE
+from livingarena.engine.ratings.cells import standing_cells
 from livingarena.engine.ratings.standings import Basis
 from livingarena.tui.insights.scale import Scale
 from livingarena.tui.insights.sheet import Sheet, label_width
@@ -45,11 +45,14 @@ def draw_ratings(sheet: Sheet, report: "Report", basis: Basis) -> None:
     columns = columns if ranks or basis == "strength" else {}
 
     def right(texts: list[str], style: str = "") -> list[Content]:
-        return [safe.fit(safe.line(t, style), w, True) for t, w in zip(texts, columns.values(), strict=False)]
+        return [
+            safe.fit(safe.line(t, style), w, right=True)
+            for t, w in zip(texts, columns.values(), strict=False)
+        ]
 
     sheet.gap()
     title = safe.fit(Content.styled(basis.capitalize(), "bold"), 9, right=True)
-    heading = safe.fit(Content.styled(f"{'#' * ranks:>3} Player", "$muted"), names + 4)
+    heading = safe.fit(Content.styled(f"{'#' if ranks else '':>3} Player", "$muted"), names + 4)
     sheet.add(heading, title, "  ", scale.axis("{:.0f}".format), *right(list(columns), "$muted"))
     roomy = ranks and sheet.fits(3 * len(places) + 8)
     for at, (place, (rating, low, high)) in enumerate(zip(places, spans, strict=True)):
@@ -59,21 +62,20 @@ def draw_ratings(sheet: Sheet, report: "Report", basis: Basis) -> None:
         elif at and roomy:
             sheet.add(" " * (names + 15), scale.line(scale.grid()))
         colour = f"$series-{(row.tier - 1) % SERIES + 1}" if row.tier else "$muted"
-        parts = [
-            NO_VALUE if p is None else f"{p:+.0f}" for p in (row.strength_asking, row.strength_answering)
-        ]
-        extras = [texts["ranks"].replace(" to ", "–"), texts["tier"], texts["record"]] if ranks else parts
-        value = NO_VALUE if rating is None else f"{rating:.0f}"
+        cells = standing_cells(row)
+        extras = ("ranks_short", "tier", "record") if ranks else ("asking", "answering")
         sheet.add(
-            (f"{texts['rank'] * ranks:>3} ", "$muted"),
+            (f"{cells['rank'] if ranks else '':>3} ", "$muted"),
             safe.fit(safe.line(label(row.name)), names),
-            (f"{value:>9}", "bold"),
+            (f"{cells[basis]:>9}", "bold"),
             "  ",
             scale.line(scale.grid() | scale.interval(rating, low, high, colour)),
-            *right(extras),
+            *right([cells[key] for key in extras]),
         )
-        interval = row.status if low is None else f"{low:.0f} to {high:.0f}"
-        sheet.mark(f"model:{row.name}", f"{label(row.name)}: {basis.capitalize()} {value} ({interval})")
+        interval = row.status if low is None else texts[f"{basis}_interval"]
+        sheet.mark(
+            f"model:{row.name}", f"{label(row.name)}: {basis.capitalize()} {cells[basis]} ({interval})"
+        )
 
 
 def draw_outside(sheet: Sheet, report: "Report") -> None:

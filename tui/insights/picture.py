@@ -2,10 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar
 
 from textual import events
-from textual.binding import BindingType
 from textual.content import Content
 from textual.geometry import Region, Size
 from textual.message import Message
@@ -26,7 +24,7 @@ _REACH = 6
 class Picture(ScrollView, can_focus=True):
     ALLOW_SELECT = False
     BINDING_GROUP_TITLE = "Figure"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind("picture.open", "enter", "open", "Open", "Open the rounds or the page behind this.", show=True),
         bind("picture.copy", "y", "copy", "Copy", "Copy this page as text."),
         *moves("vertical(-1)", "vertical(1)", "end(0)", "end(-1)", "sideways(-1)", "sideways(1)"),

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import ClassVar
 
 from textual import work
-from textual.binding import BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widget import Widget
@@ -74,13 +72,13 @@ class PicturePage(Page):
 
 
 class _Texts(VerticalScroll):
-    BINDINGS: ClassVar[list[BindingType]] = [*moves("scroll_up", "scroll_down")]
+    BINDINGS = [*moves("scroll_up", "scroll_down")]
 
 
 class LossDialog(Dialog[None]):
     """A question that the candidate lost, with both replies."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind("loss.copy", "y", "copy", "Copy", "Copy the question and both replies."),
     ]
 

@@ -2,11 +2,10 @@
 
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 from pydantic import ValidationError
 from textual import on, work
-from textual.binding import BindingType
 from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.widget import Widget
@@ -85,7 +84,7 @@ async def pick_model(page: Page, title: str, arena: Arena, leave_out: Sequence[s
 
 class ModelForm(Dialog[Named]):
     AUTO_FOCUS = "#model"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind("model.list", "ctrl+l", "list", "List models", "Ask the provider for its models' names."),
         bind("model.test", "ctrl+r", "test", "Test", "Make one tiny call, and say what is wrong."),
     ]

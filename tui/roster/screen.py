@@ -1,13 +1,11 @@
 """The roster: who plays and judges, on what terms, and what it will cost."""
 
 import asyncio
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from textual import on, work
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Container, VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
@@ -29,26 +27,21 @@ from livingarena.tui.widgets.fields import Fields
 from livingarena.tui.widgets.footer import KeyBar
 from livingarena.tui.widgets.header import TitleBar
 from livingarena.tui.widgets.page import Page, flow
-from livingarena.tui.widgets.rows import Heading, Rows
+from livingarena.tui.widgets.table import Column, Table
 from livingarena.tui.widgets.typed import PathSuggester, file_path, short_path, typed_budget
 
 if TYPE_CHECKING:
     from livingarena.engine.calls.doctor import Diagnosis
     from livingarena.engine.costs.estimate import Experience
 
-_HEADINGS = (
-    Heading("Plays", 5),
-    Heading("Judges", 6),
-    Heading("Model", 20, grow=1),
-    Heading("$/M in / out", 13, right=True),
-    Heading("Status", 13),
-)
 _SEATS = {"Plays": "players", "Judges": "judges"}
 
 
-class ModelRows(Rows):
+class ModelRows(Table[str]):
+    """Each row is a model's name."""
+
     BINDING_GROUP_TITLE = "Models"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind("roster.plays", "space", "screen.seat('players')", "Plays", "Let it play, or not.", show=True),
         bind("roster.judges", "x", "screen.seat('judges')", "Judges", "Let it judge, or not.", show=True),
         bind("roster.edit", "enter,e", "screen.edit", "Edit model", "Change this model's settings."),
@@ -56,10 +49,16 @@ class ModelRows(Rows):
         bind("roster.remove", "d,delete", "screen.remove", "Remove model", "Take it off the roster."),
     ]
 
+    def row_clicked(self, x: int, twice: bool) -> None:
+        if (column := self.column_at(x)) and column.title in _SEATS:
+            self.call_next(self.run_action, f"screen.seat('{_SEATS[column.title]}')")
+        elif twice:
+            self.call_next(self.run_action, "screen.edit")
+
 
 class RosterScreen(Page):
     BINDING_GROUP_TITLE = "Roster"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind("roster.start", "s", "start", "Start", "Play this roster. It asks before paying.", show=True),
         bind("roster.add", "a", "add", "Add", "Add a model, from any provider.", show=True),
         bind("roster.pane", "tab", "app.focus_next", "Pane", "Go between models and terms.", show=True),
@@ -88,13 +87,22 @@ class RosterScreen(Page):
         self._tests: dict[ModelSpec, Diagnosis | None] = {}
         """None while the call is in flight."""
         self._past: Experience | None = None
-        self._rows = ModelRows("Models", _HEADINGS)
+        columns: list[Column[str]] = [
+            Column("Plays", lambda name: _tick(name in self.roster.players, "$primary"), left=True, width=5),
+            Column("Judges", lambda name: _tick(name in self.roster.judges, "$accent"), left=True, width=6),
+            Column("Model", self._name_cell, left=True, width=12, grow=1),
+            Column("$/M in / out", lambda name: self._prices.get(self._offered[name], "…"), width=13),
+            Column("Status", self._status_cell, left=True, width=13),
+        ]
+        self._table = ModelRows("roster-models", columns, identity=str)
+        self._table.border_title = "Models"
+        self._table.always_marked = True
         self._terms = Fields("Terms")
 
     def compose(self) -> ComposeResult:
         yield TitleBar("Roster")
         with Container(id="roster"):
-            yield self._rows
+            yield self._table
             yield self._terms
             with VerticalScroll(id="estimate", classes="pane", can_focus=False) as pane:
                 pane.border_title = "Estimate"
@@ -123,34 +131,28 @@ class RosterScreen(Page):
         self._estimate()
 
     def _show_models(self, at: str | None = None) -> None:
-        self._rows.show({name: self._cells(name, spec) for name, spec in self._offered.items()}, at)
+        self._table.fill(list(self._offered), select=at)
         self._show_about()
 
-    def _cells(self, name: str, spec: ModelSpec) -> Sequence[Content]:
-        def tick(seated: Sequence[str], colour: str) -> Content:
-            return Content.styled("  ■", colour) if name in seated else Content.styled("  □", "$muted")
+    def _name_cell(self, name: str) -> Content:
+        shown = models.shown_name(name, self._offered[name])
+        return shown + Content.styled(" *", "$warning") if name in NOTES else shown
 
-        status = models.readiness(spec)
-        if spec in self._tests:
+    def _status_cell(self, name: str) -> Content:
+        if (spec := self._offered[name]) in self._tests:
             if (found := self._tests[spec]) is None:
-                status = Content.styled("testing…", "$warning")
-            elif found.problem:
-                status = Content.styled("✗ failed", "$error")
-            elif found.seconds is not None:
-                status = Content.styled(f"✓ {found.seconds:.1f} s", "$success")
-        return (
-            tick(self.roster.players, "$primary"),
-            tick(self.roster.judges, "$accent"),
-            models.shown_name(name, spec) + Content.styled(" *" * (name in NOTES), "$warning"),
-            safe.line(self._prices.get(spec, "…")),
-            status,
-        )
+                return Content.styled("testing…", "$warning")
+            if found.problem:
+                return Content.styled("✗ failed", "$error")
+            if found.seconds is not None:
+                return Content.styled(f"✓ {found.seconds:.1f} s", "$success")
+        return models.readiness(spec)
 
-    @on(Rows.Moved)
+    @on(Table.Moved)
     @on(Fields.OptionHighlighted)
     def _show_about(self) -> None:
         about = safe.line(TERMS[self._terms.key][1], "$muted")
-        if not self._terms.has_focus and (name := self._rows.key):
+        if not self._terms.has_focus and (name := self._table.selected):
             spec = self._offered[name]
             facts = [name, spec.address if spec.networked else ""]
             facts += [f"{spec.effort} effort"] * bool(spec.effort)
@@ -184,14 +186,8 @@ class RosterScreen(Page):
         except ArenaError as error:
             return safe.content(error.cause, "$warning") + "\n" + safe.content(error.remedy, "$muted")
 
-    def on_rows_clicked(self, event: Rows.Clicked) -> None:
-        if event.column in _SEATS:
-            self.action_seat(_SEATS[event.column])
-        elif event.twice:
-            self.action_edit()
-
     def action_seat(self, seat: str) -> None:
-        if name := self._rows.key:
+        if name := self._table.selected:
             self._change(self.roster.toggled(seat, name))
 
     def on_fields_changing(self, event: Fields.Changing) -> None:
@@ -222,11 +218,11 @@ class RosterScreen(Page):
     async def action_add(self) -> None:
         name, spec = await new_model(self, self.roster.models | self.roster.spare)
         self._change(self.roster.defining(name, spec).toggled("players", name), name)
-        self._rows.focus()
+        self._table.focus()
 
     @flow
     async def action_edit(self) -> None:
-        if was := self._rows.key:
+        if was := self._table.selected:
             table = self._offered[was].model_dump(exclude_none=True)
             name, spec = await self.ask(ModelForm(table, was, self.roster.models | self.roster.spare))
             self._offered = {name if each == was else each: kept for each, kept in self._offered.items()}
@@ -234,7 +230,7 @@ class RosterScreen(Page):
 
     @flow
     async def action_remove(self) -> None:
-        name = self._rows.key or ""
+        name = self._table.selected or ""
         if name in self.roster.tables() | self.roster.spare:
             await self.ask(
                 Confirm("Remove this model?", f"{name} and its settings go.", "Remove", danger=True)
@@ -242,7 +238,7 @@ class RosterScreen(Page):
         self._change(self.roster.without(name))
 
     def action_test(self) -> None:
-        if name := self._rows.key:
+        if name := self._table.selected:
             self._test(name, self._offered[name])
 
     def action_test_all(self) -> None:
@@ -260,7 +256,7 @@ class RosterScreen(Page):
 
     @flow
     async def action_key(self) -> None:
-        spec = self._offered.get(self._rows.key or "")
+        spec = self._offered.get(self._table.selected or "")
         await (ask_for_keys(self, [spec]) if spec and spec.lacks_key else choose_key(self))
         self._tests = {spec: found for spec, found in self._tests.items() if found is None}
         self._show()
@@ -301,6 +297,10 @@ class RosterScreen(Page):
         )
         roster, self._offered = load(typed).after(self.roster), {}
         self._change(roster, next(iter(roster.models), None))
+
+
+def _tick(ticked: bool, colour: str) -> Content:
+    return Content.styled("  ■", colour) if ticked else Content.styled("  □", "$muted")
 
 
 def _arena_file(text: str) -> None:

@@ -2,14 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
-from typing import ClassVar
 
 from textual import on, work
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.content import Content
 from textual.widgets import Input, Static
 
@@ -28,18 +26,10 @@ from livingarena.tui.widgets.dialogs import Ask, Confirm
 from livingarena.tui.widgets.footer import KeyBar
 from livingarena.tui.widgets.header import TitleBar
 from livingarena.tui.widgets.page import Page, flow
-from livingarena.tui.widgets.rows import Heading, Rows
+from livingarena.tui.widgets.table import Column, Table
 
 REFRESH = 2.0
 _BATCH = 20
-_HEADINGS = (
-    Heading("Session", 22, grow=2),
-    Heading("State", 12),
-    Heading("Games", 9, right=True),
-    Heading("Spent", 9, right=True),
-    Heading("Changed", 12),
-    Heading("Players", 16, grow=3, needs=100),
-)
 _STATES = {
     "running": ("● running", "$primary"),
     "finished": ("✓ finished", "$success"),
@@ -61,9 +51,9 @@ _NEEDS = {
 
 
 class SessionsScreen(Page):
-    AUTO_FOCUS = "Rows"
+    AUTO_FOCUS = "Table"
     BINDING_GROUP_TITLE = "Sessions"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind(
             "sessions.open", "enter", "open", "Open", "Replay it, or follow it if it is running.", show=True
         ),
@@ -89,14 +79,16 @@ class SessionsScreen(Page):
         super().__init__()
         self.summaries: dict[str, Summary] = {}
         self._read = self._reading = False
-        self._rows = Rows("Saved sessions", _HEADINGS)
+        self._table = Table("sessions", _COLUMNS, attrgetter("path"))
+        self._table.border_title = "Saved sessions"
+        self._table.always_marked = True
         self._filter = Input(placeholder="Filter by name, player or state", compact=True)
         self._filter.display = False
 
     def compose(self) -> ComposeResult:
         yield TitleBar("Sessions")
         yield self._filter
-        yield self._rows
+        yield self._table
         yield Static(id="about", classes="pane")
         yield KeyBar()
 
@@ -109,7 +101,7 @@ class SessionsScreen(Page):
 
     @property
     def chosen(self) -> Summary | None:
-        return self.summaries.get(self._rows.key or "")
+        return self._table.selected
 
     @property
     def _path(self) -> Path:
@@ -137,17 +129,17 @@ class SessionsScreen(Page):
 
     def _show(self, at: Path | None = None) -> None:
         words = self._filter.value.casefold().split()
-        rows = {
-            key: _cells(each)
-            for key, each in self.summaries.items()
+        rows = [
+            each
+            for each in self.summaries.values()
             if all(word in " ".join((each.name, each.state, *each.players)).casefold() for word in words)
-        }
+        ]
         empty = "None matches." if words else "None yet. Every game that you play is saved here."
-        self._rows.show(rows, str(at) if at else None, empty * self._read)
+        self._table.fill(rows, [Content(empty)] if self._read and not rows else (), select=at)
         self.query_one(TitleBar).show("", counted(len(self.summaries), "session"))
         self._show_about()
 
-    @on(Rows.Moved)
+    @on(Table.Moved)
     def _show_about(self) -> None:
         pane, lines = self.query_one("#about", Static), []
         if each := self.chosen:
@@ -172,7 +164,7 @@ class SessionsScreen(Page):
 
     def on_input_submitted(self) -> None:
         self._filter.display = bool(self._filter.value)
-        self._rows.focus()
+        self._table.focus()
 
     def _clear_filter(self) -> None:
         self._filter.value = ""
@@ -184,9 +176,9 @@ class SessionsScreen(Page):
         else:
             super().action_back()
 
-    async def on_rows_clicked(self, event: Rows.Clicked) -> None:
-        if event.twice:
-            await self.run_action("open")
+    @on(Table.Opened)
+    async def _double_clicked(self) -> None:
+        await self.run_action("open")
 
     def action_open(self) -> None:
         self.shell.replay(self._path)
@@ -260,15 +252,28 @@ def _summary(path: Path, known: Summary | None) -> Summary | None:
     return None
 
 
-def _cells(each: Summary) -> Sequence[Content]:
+def _games(each: Summary) -> str:
+    return "" if each.state == "unreadable" else f"{each.finished_games}/{each.games}"
+
+
+def _spent(each: Summary) -> str:
+    if each.state == "unreadable":
+        return ""
     usd = each.spent.known_usd if each.spent else None
-    spent = "simulated" if each.simulated and not usd else "unknown" if usd is None else dollars(usd)
-    readable = each.state != "unreadable"
-    return (
-        safe.line(each.name),
-        Content.styled(*_STATES[each.state]),
-        Content(f"{each.finished_games}/{each.games}" * readable),
-        Content(spent * readable),
-        Content.styled(time.strftime("%b %d %H:%M", time.localtime(each.changed)), "$muted"),
-        safe.line(", ".join(each.players), "$muted"),
-    )
+    if each.simulated and not usd:
+        return "simulated"
+    return "unknown" if usd is None else dollars(usd)
+
+
+def _changed(each: Summary) -> Content:
+    return Content.styled(time.strftime("%b %d %H:%M", time.localtime(each.changed)), "$muted")
+
+
+_COLUMNS: list[Column[Summary]] = [
+    Column("Session", attrgetter("name"), left=True, width=22, grow=2),
+    Column("State", lambda each: Content.styled(*_STATES[each.state]), left=True, width=12),
+    Column("Games", _games, width=9),
+    Column("Spent", _spent, width=9),
+    Column("Changed", _changed, left=True, width=12),
+    Column("Players", lambda each: safe.line(", ".join(each.players), "$muted"), left=True, width=16, grow=3),
+]

@@ -10,8 +10,3 @@ if TYPE_CHECKING:
 
 def arena_app(node: DOMNode) -> "ArenaApp":
     return cast("ArenaApp", node.app)
-
-
-def colour(node: DOMNode, name: str) -> str:
-    """A theme variable as "#rrggbb", for Rich styles and plots, which cannot name one."""
-    return node.app.theme_variables[name]

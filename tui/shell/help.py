@@ -1,9 +1,9 @@
 """Help for the screen below, built from the bindings that work there now."""
 
 from collections.abc import Iterable
-from typing import Any, ClassVar
+from typing import Any
 
-from textual.binding import ActiveBinding, BindingType
+from textual.binding import ActiveBinding
 from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.screen import Screen
@@ -17,11 +17,11 @@ from livingarena.tui.widgets.dialogs import Dialog, button
 
 
 class _Page(VerticalScroll):
-    BINDINGS: ClassVar[list[BindingType]] = [*moves("scroll_up", "scroll_down")]
+    BINDINGS = [*moves("scroll_up", "scroll_down")]
 
 
 class HelpScreen(Dialog[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind("help.close", "question_mark,q", "cancel", "Close", "Close the help."),
     ]
 

@@ -2,10 +2,9 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import OptionList, Static
@@ -45,7 +44,7 @@ class Offer(NamedTuple):
 
 class HomeScreen(Page):
     BINDING_GROUP_TITLE = "Start"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind("home.demo", "d", "demo", "Demo", "Watch simulated models, with no key or download.", show=True),
         bind("home.roster", "r", "roster", "Roster", "Choose players, judges and terms.", show=True),
         bind("home.sessions", "s", "sessions", "Sessions", "Replay, resume or export a session.", show=True),

@@ -1,10 +1,9 @@
 """Waiting for the calls in flight, so that none that is paid for is lost."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 from textual import on
-from textual.binding import BindingType
 from textual.widget import Widget
 from textual.widgets import Button, Static
 
@@ -21,7 +20,7 @@ class Finishing(Dialog[bool]):
     """Gives True once the runs, which must have been told to stop, have ended."""
 
     AUTO_FOCUS = "#cancel"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind(
             "finishing.drop",
             "x,ctrl+c",

@@ -13,7 +13,6 @@ from livingarena.tui.widgets import safe
 COLOURS: dict[Outcome, str] = {"hit": "$hit", "correct": "$correct", "self_harm": "$self-harm"}
 SIGNS: dict[Outcome, str] = {"hit": "●", "correct": "○", "self_harm": "✗"}
 WORDS: dict[Outcome, str] = {"hit": "HIT", "correct": "CORRECT", "self_harm": "SELF-HARM"}
-_NAME_END = 5
 REVIEWED = "✎"
 _VOTES: dict[Verdict | None, tuple[str, str]] = {
     "VALID": ("✓", "$success"),
@@ -29,18 +28,9 @@ LEGEND = (
 )
 
 
-def name(label: str, width: int) -> Content:
-    """A long name is cut in the middle: its end tells checkpoints apart, and says if it is simulated."""
-    whole = safe.line(label, limit=600)
-    if whole.cell_length <= width or width < 2 * _NAME_END - 2:
-        return whole.truncate(max(0, width), ellipsis=True)
-    end = Content(whole.plain[-_NAME_END:])
-    return whole.truncate(width - end.cell_length, ellipsis=True) + end
-
-
 def sides(match: Match, label: Callable[[str], str], width: int) -> Content:
     """Who asks whom, each in a column of `width`."""
-    names = (safe.fit(name(label(each), width), width) for each in (match.asker, match.answerer))
+    names = (safe.fit(safe.name(label(each), width), width) for each in (match.asker, match.answerer))
     return Content.styled(" › ", "$muted").join(names)
 
 

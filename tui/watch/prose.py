@@ -21,7 +21,7 @@ _DISPLAY = re.compile(r"^ *(\$\$|\\\[) *\n(.{1,2000}?)\n *(\$\$|\\\]) *$", re.DO
 
 
 class _Colours(HighlightTheme):
-    STYLES = {  # noqa: RUF012
+    STYLES = {
         Token.Comment: "$muted italic",
         Token.Keyword: "$accent",
         Token.Operator.Word: "$accent",

@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Vertical
 
 from livingarena.engine.rules.types import RoundKey
@@ -18,7 +16,7 @@ from livingarena.tui.widgets.header import TitleBar
 
 class RoundsScreen(ReadingScreen):
     BINDING_GROUP_TITLE = "These rounds"
-    BINDINGS: ClassVar[list[BindingType]] = [*review_keys(show=True), *READ_KEYS, *FIND_KEYS]
+    BINDINGS = [*review_keys(show=True), *READ_KEYS, *FIND_KEYS]
     PLACE = "Rounds"
 
     def __init__(self, path: Path, keys: Sequence[RoundKey], title: str) -> None:

@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
-from textual import on
+from textual import events, on
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 
@@ -59,7 +58,7 @@ _WIDE, _VERY_WIDE = 110, 170
 
 class WatchScreen(PlayingScreen):
     BINDING_GROUP_TITLE = "Watching"
-    BINDINGS: ClassVar[list[BindingType]] = WATCH_KEYS
+    BINDINGS = WATCH_KEYS
 
     def __init__(self, path: Path, run: Run[Any] | None = None) -> None:
         """A `run` is started here."""
@@ -94,12 +93,12 @@ class WatchScreen(PlayingScreen):
         yield KeyBar()
 
     def on_mount(self) -> None:
-        self._arrange()
+        self._place_panes()
 
     def on_resize(self) -> None:
-        self._arrange()
+        self._place_panes()
 
-    def _arrange(self) -> None:
+    def _place_panes(self) -> None:
         """The first tab has the game, and beside it as many panes as there is room for."""
         (width, height), arena = self.app.size, self.session_feed.arena
         beside: list[Widget] = [self.standings, self.matches if arena.total_games > 1 else self.models]
@@ -118,7 +117,7 @@ class WatchScreen(PlayingScreen):
 
     def enlarge(self, large: bool) -> None:
         super().enlarge(large)
-        self._arrange()
+        self._place_panes()
 
     def draw(self) -> None:
         scene, game = self.scene(), self.tab == "game"
@@ -209,9 +208,12 @@ class WatchScreen(PlayingScreen):
         self.enlarge(False)
         pane = self.round_list if tab == "game" else self.query_one(f"#{tab}")
         self.set_focus(pane if pane.can_focus else None, scroll_visible=False)
-        # Left to itself Textual would paint the pane empty first, and fill it only two frames later.
+        self.call_later(self._lay_out_and_show)
+
+    async def _lay_out_and_show(self) -> None:
+        """A resize makes Textual lay out at once. Otherwise it paints the new pane empty for two frames."""
         with self.app.batch_update():
-            self._refresh_layout()
+            await self.on_event(events.Resize(self.app.size, self.app.size))
             self.show()
 
     def action_tab(self, by: int) -> None:

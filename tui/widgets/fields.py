@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
-from textual.binding import BindingType
 from textual.content import Content
 from textual.message import Message
 from textual.widgets import OptionList
@@ -22,7 +21,7 @@ class Field(NamedTuple):
 
 class Fields(Menu):
     BINDING_GROUP_TITLE = "Settings"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind("field.edit", "enter,space", "select", "Change", "Change this setting.", show=True),
         bind("field.less", "left,h,minus", "step(-1)", "Less", "Step this setting down.", show=True),
         bind("field.more", "right,l,plus", "step(1)", "More", "Step this setting up.", show=True),

@@ -1,12 +1,10 @@
 """Panes that draw only the lines in view, and send the terminal only those that changed."""
 
 import time
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 from textual import events
-from textual.binding import BindingType
 from textual.cache import LRUCache
 from textual.content import Content
 from textual.geometry import Region, Size
@@ -123,7 +121,7 @@ class _FromListing(Message):
 class Listing(Lines, can_focus=True):
     """Rows with a cursor. `lines` go below them."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [*moves("move(-1)", "move(1)", "top", "bottom"), *PAGE_KEYS]
+    BINDINGS = [*moves("move(-1)", "move(1)", "top", "bottom"), *PAGE_KEYS]
 
     class Moved(_FromListing):
         """The user moved the cursor."""
@@ -219,6 +217,6 @@ class Listing(Lines, can_focus=True):
             self.action_open()
 
 
-def noted(notes: list[Content], width: int) -> list[Content]:
+def footnotes(notes: Sequence[Content], width: int) -> list[Content]:
     """Sentences to go below a table."""
     return [" " + line for note in notes for line in (Content(), *note.wrap(max(10, width - 2)))]

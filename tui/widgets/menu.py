@@ -1,15 +1,12 @@
 """A list of choices that moves with the same keys as every other list."""
 
-from typing import ClassVar
-
-from textual.binding import BindingType
 from textual.widgets import OptionList
 
 from livingarena.tui.shell.keys import moves
 
 
 class Menu(OptionList):
-    BINDINGS: ClassVar[list[BindingType]] = [*moves(top="first", bottom="last")]
+    BINDINGS = [*moves(top="first", bottom="last")]
 
     def action_page_up(self) -> None:
         # Textual fails to page through a list that has no room on the screen.

@@ -2,9 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from functools import wraps
-from typing import ClassVar, Concatenate, ParamSpec, TypeVar
-
-from textual.binding import BindingType
+from typing import Concatenate, ParamSpec, TypeVar
 
 from livingarena.tui.shell.keys import back
 from livingarena.tui.widgets.dialogs import Dialog
@@ -20,7 +18,7 @@ class Cancelled(Exception):
 
 
 class Page(Layer[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [back()]
+    BINDINGS = [back()]
 
     busy = False
     """Whether a flow is under way."""

@@ -1,10 +1,10 @@
 """The one way from text that we did not write to the screen. A `str` given to a widget is read as markup."""
 
-from rich.style import Style
-from rich.text import Text
 from textual.content import Content
 
 from livingarena.engine.text import MAX_SHOWN, one_line, printable
+
+_NAME_END = 5
 
 
 def plain(text: str, limit: int = MAX_SHOWN) -> str:
@@ -21,8 +21,13 @@ def line(text: str, style: str = "", limit: int = 200) -> Content:
     return content(one_line(text, limit), style)
 
 
-def rich_text(text: str, style: str | Style = "", limit: int = MAX_SHOWN) -> Text:
-    return Text(plain(text, limit), style, end="")
+def name(label: str, width: int) -> Content:
+    """A long name is cut in the middle: its end tells checkpoints apart, and says if it is simulated."""
+    whole = line(label, limit=600)
+    if whole.cell_length <= width or width < 2 * _NAME_END - 2:
+        return whole.truncate(max(0, width), ellipsis=True)
+    end = Content(whole.plain[-_NAME_END:])
+    return whole.truncate(width - end.cell_length, ellipsis=True) + end
 
 
 def fit(text: Content, width: int, right: bool = False) -> Content:

@@ -1,16 +1,14 @@
-"""A table that sorts by any column, and leaves out the least of them when there is little room."""
+"""A table of one line a row. It sorts by a column, and drops columns when there is little room."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, TypeVar
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Generic, TypeVar
 
-from textual.binding import BindingType
 from textual.content import Content
 
 from livingarena.tui.shell.keys import bind
-from livingarena.tui.watch import marks
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.lines import Listing, noted
+from livingarena.tui.widgets.lines import Listing, footnotes
 
 _R = TypeVar("_R")
 _GAP = 2
@@ -26,105 +24,138 @@ class Column(Generic[_R]):
     title: str
     cell: Callable[[_R], str | Content]
     """A string is shown as plain text."""
-    value: Callable[[_R], Any]
-    """What it sorts by. None goes last either way."""
-    worth: int = 0
-    """The columns that are worth least give way first."""
-    rising: bool = False
-    """Whether it is first sorted from the lowest up."""
-    name: bool = False
-    """A name is on the left, and is cut short if need be."""
+    sort_key: Callable[[_R], Any] | None = None
+    """A row whose key is None goes last either way."""
+    _: KW_ONLY
+    ascending: bool = False
+    """Which way it is sorted at first."""
+    priority: int = 0
+    """The lowest are dropped first."""
+    left: bool = False
+    width: int = 0
+    """Without one, it is as wide as its cells. On the left those are names, and are cut short if need be."""
+    grow: int = 0
+    """Its share of the room that is left over."""
+
+    @property
+    def holds_names(self) -> bool:
+        return self.left and not self.width
 
 
 class Table(Listing, Generic[_R]):
-    BINDINGS: ClassVar[list[BindingType]] = [*SORT_KEYS]
+    """If its columns have sort keys, bind `SORT_KEYS`. Otherwise the rows stay in the order given."""
 
     def __init__(self, id: str, columns: Sequence[Column[_R]], identity: Callable[[_R], object]) -> None:
         super().__init__(id)
         self.columns = columns
         self.sorted_by = columns[0]
-        self.rising = columns[0].rising
+        self.ascending = columns[0].ascending
         self.rows: list[_R] = []
+        self.heading = Content()
         self._identity = identity
         self._given: Sequence[_R] = ()
-        self._notes: list[Content] = []
+        self._notes: Sequence[Content] = ()
         self._cells: list[dict[str, Content]] = []
         self._widths: dict[Column[_R], int] = {}
         self._gap = _GAP
-        self._arranged = 0
-        self.heading = Content()
+        self._version = 0
 
-    def fill(self, rows: Sequence[_R], notes: Sequence[Content] = ()) -> None:
-        """In the order that settles ties. The cursor stays with its row."""
-        self._given, self._notes = rows, list(notes)
-        self._arrange()
+    @property
+    def selected(self) -> _R | None:
+        return self.rows[self.cursor] if self.rows else None
 
-    def _arrange(self) -> None:
-        held = self._identity(self.rows[self.cursor]) if self.cursor and self.has_focus else None
-        value = self.sorted_by.value
-        known = sorted(
-            (row for row in self._given if value(row) is not None), key=value, reverse=not self.rising
-        )
-        self.rows = known + [row for row in self._given if value(row) is None]
+    def fill(self, rows: Sequence[_R], notes: Sequence[Content] = (), select: object = None) -> None:
+        """In the order that settles ties. The cursor goes to the row whose identity is `select`."""
+        self._given, self._notes, before = rows, notes, self.cursor
+        self._rebuild(select)
+        if self.always_marked and self.cursor != before:
+            self.call_after_refresh(self.action_move, 0)
+
+    def on_resize(self) -> None:
+        if self.room != self.scrollable_content_region.width:
+            self._rebuild()
+
+    def _rebuild(self, select: object = None) -> None:
+        # A cursor that the user has placed stays with its row. Any other stays at the top.
+        if not (self.always_marked or self.has_focus):
+            self.cursor = 0
+        elif select is None and self.rows and (self.always_marked or self.cursor):
+            select = self._identity(self.rows[self.cursor])
+        self.rows = list(self._given)
+        if key := self.sorted_by.sort_key:
+            known = (row for row in self._given if key(row) is not None)
+            self.rows = sorted(known, key=key, reverse=not self.ascending)
+            self.rows += [row for row in self._given if key(row) is None]
         self.count = len(self.rows)
-        self._arranged += 1
-        self.cursor = next((at for at, row in enumerate(self.rows) if self._identity(row) == held), 0)
+        self._version += 1
+        places = (at for at, row in enumerate(self.rows) if self._identity(row) == select)
+        self.cursor = next(places, self.cursor)
         self._cells = [{each.title: _content(each.cell(row)) for each in self.columns} for row in self.rows]
         titles = {each.title: self._title(each) for each in self.columns}
-        self._fit(
-            {
-                each: max(row[each.title].cell_length for row in (titles, *self._cells))
-                for each in self.columns
-            }
-        )
+        self.measure()
+        self._fit_columns([titles, *self._cells])
         self.heading = " " + self._joined(titles)
-        self.lines = noted(self._notes, self.room)
+        self.lines = footnotes(self._notes, self.room)
         self.redraw()
 
     def _title(self, column: Column[_R]) -> Content:
-        if column is not self.sorted_by:
-            return Content.styled(column.title, "$muted")
-        return Content.styled(column.title + "▲▼"[not self.rising], "$primary bold")
+        if column is self.sorted_by and column.sort_key:
+            return Content.styled(column.title + ("▲" if self.ascending else "▼"), "$primary bold")
+        return Content.styled(column.title, "$muted")
 
-    def _fit(self, wanted: dict[Column[_R], int]) -> None:
-        least = {each: min(width, _SHORTEST_NAME) if each.name else width for each, width in wanted.items()}
-        self._gap = _GAP if sum(least.values()) + _GAP * len(least) <= self.room or self.room > 90 else 1
+    def _fit_columns(self, rows: Sequence[dict[str, Content]]) -> None:
+        wanted = {
+            each: each.width or max(row[each.title].cell_length for row in rows) for each in self.columns
+        }
+        least = {each: min(n, _SHORTEST_NAME) if each.holds_names else n for each, n in wanted.items()}
+        growing = any(each.grow for each in self.columns)
+        roomy = growing or self.room > 90 or sum(least.values()) + _GAP * len(least) <= self.room
+        self._gap = _GAP if roomy else 1
         spare, kept = self.room - 2 + self._gap, {}
-        for each in sorted(
-            self.columns, key=lambda each: (not each.name, each is not self.sorted_by, -each.worth)
-        ):
+        for each in sorted(least, key=lambda c: (not c.holds_names, c is not self.sorted_by, -c.priority)):
             if least[each] + self._gap <= spare:
                 kept[each] = least[each]
                 spare -= least[each] + self._gap
+        # What is spare goes to names that were cut, then to columns that grow, or else to the gaps.
         for each in kept:
             more = min(spare, wanted[each] - kept[each])
             kept[each] += more
             spare -= more
-        wider, odd = divmod(spare, max(1, len(kept) - 1))
-        self._gap = min(self._gap + wider, 3)
-        if self._gap == 1:
-            for each in [each for each in self.columns[1:] if each in kept and not each.name][:odd]:
-                kept[each] += 1
+        if shares := sum(each.grow for each in kept):
+            kept = {each: width + spare * each.grow // shares for each, width in kept.items()}
+        else:
+            wider, odd = divmod(spare, max(1, len(kept) - 1))
+            self._gap = min(self._gap + wider, 3)
+            if self._gap == 1:
+                for each in [each for each in self.columns[1:] if each in kept and not each.left][:odd]:
+                    kept[each] += 1
         self._widths = {each: kept[each] for each in self.columns if each in kept}
 
     def _joined(self, cells: dict[str, Content]) -> Content:
         fitted = []
         for column, width in self._widths.items():
             cell = cells[column.title]
-            cut = column.name and cell.cell_length > width
-            fitted.append(safe.fit(marks.name(cell.plain, width) if cut else cell, width, not column.name))
+            if column.holds_names and cell.cell_length > width:
+                cell = safe.name(cell.plain, width)
+            fitted.append(safe.fit(cell, width, right=not column.left))
         return Content(" " * self._gap).join(fitted)
 
     def row_stamp(self, index: int) -> Hashable | None:
-        return index, self._arranged
+        return index, self._version
 
     def row(self, index: int) -> Content:
         return self._joined(self._cells[index])
 
+    def column_at(self, x: int) -> Column[_R] | None:
+        for column, width in self._widths.items():
+            if (x := x - width - self._gap) < 0:
+                return column
+        return None
+
     def sort(self, column: Column[_R]) -> None:
-        self.rising = not self.rising if column is self.sorted_by else column.rising
+        self.ascending = not self.ascending if column is self.sorted_by else column.ascending
         self.sorted_by = column
-        self._arrange()
+        self._rebuild()
         self.reveal()
 
     def action_sort(self) -> None:
@@ -134,10 +165,8 @@ class Table(Listing, Generic[_R]):
         self.sort(self.sorted_by)
 
     def heading_clicked(self, x: int) -> None:
-        for column, width in self._widths.items():
-            if (x := x - width - self._gap) < 0:
-                return self.sort(column)
-        return None
+        if (column := self.column_at(x)) and column.sort_key:
+            self.sort(column)
 
 
 def _content(cell: str | Content) -> Content:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from textual.content import Content
 
@@ -11,10 +11,13 @@ from livingarena.engine.rules.spend import Spend, Tally
 from livingarena.engine.text import dollars, duration
 from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.table import Column, Table
+from livingarena.tui.widgets.table import SORT_KEYS, Column, Table
+
+_R = TypeVar("_R")
+_unconfirmed = attrgetter("tally.unconfirmed_usd")
 
 
-class _Model(NamedTuple):
+class _ModelRow(NamedTuple):
     place: int
     label: str
     role: str
@@ -23,13 +26,13 @@ class _Model(NamedTuple):
     tally: Tally
 
 
-class _Entry(NamedTuple):
+class _SpendRow(NamedTuple):
     label: str
     role: str
     tally: Tally
 
 
-def _state(row: _Model) -> Content:
+def _state(row: _ModelRow) -> Content:
     if not (health := row.health):
         return Content.styled("–", "$muted")
     if health.stopped:
@@ -45,33 +48,40 @@ def _cost(tally: Tally) -> str:
     return f"{dollars(tally.usd)} + unknown" if tally.usd else "unknown"
 
 
-def _count(title: str, value: Callable[[_Model], int | None], worth: int) -> Column[_Model]:
-    return Column(title, lambda row: "–" if value(row) is None else f"{value(row):,}", value, worth)
+def _count(title: str, value: Callable[[_R], int | None], priority: int) -> Column[_R]:
+    return Column(
+        title, lambda row: "–" if value(row) is None else f"{value(row):,}", value, priority=priority
+    )
 
 
-def _mean(row: _Model) -> float | None:
+def _name(title: str, field: str) -> Column[Any]:
+    return Column(title, attrgetter(field), attrgetter(field), ascending=True, priority=9, left=True)
+
+
+def _mean(row: _ModelRow) -> float | None:
     return row.tally.seconds / row.tally.replies if row.tally.replies else None
 
 
-_MODEL_COLUMNS: list[Column[_Model]] = [
-    Column("#", lambda row: Content.styled(str(row.place), "$muted"), attrgetter("place"), 0, rising=True),
-    Column("Model", attrgetter("label"), attrgetter("label"), 9, rising=True, name=True),
-    Column("Role", attrgetter("role"), attrgetter("role"), 9, rising=True, name=True),
-    Column("Provider", attrgetter("provider"), attrgetter("provider"), 1, rising=True),
-    Column("State", _state, lambda row: _state(row).plain, 8),
-    _count("In flight", lambda row: row.health.in_flight if row.health else None, 7),
-    _count("Limit", lambda row: row.health.limit if row.health else None, 4),
-    _count("Queued", lambda row: row.health.queued if row.health else None, 5),
-    _count("Replies", lambda row: row.tally.replies, 3),
-    _count("Faults", lambda row: row.tally.calls - row.tally.replies, 6),
-    Column("Per call", lambda row: "–" if _mean(row) is None else f"{_mean(row):.1f} s", _mean, 2),
-    Column("Cost", lambda row: _cost(row.tally), attrgetter("tally.usd"), 6),
+_MODEL_COLUMNS: list[Column[_ModelRow]] = [
+    Column("#", lambda row: Content.styled(str(row.place), "$muted"), attrgetter("place"), ascending=True),
+    _name("Model", "label"),
+    _name("Role", "role"),
+    Column("Provider", attrgetter("provider"), attrgetter("provider"), ascending=True, priority=1),
+    Column("State", _state, lambda row: _state(row).plain, priority=8),
+    _count("In flight", lambda row: row.health.in_flight if row.health else None, priority=7),
+    _count("Limit", lambda row: row.health.limit if row.health else None, priority=4),
+    _count("Queued", lambda row: row.health.queued if row.health else None, priority=5),
+    _count("Replies", lambda row: row.tally.replies, priority=3),
+    _count("Faults", lambda row: row.tally.calls - row.tally.replies, priority=6),
+    Column("Per call", lambda row: "–" if _mean(row) is None else f"{_mean(row):.1f} s", _mean, priority=2),
+    Column("Cost", lambda row: _cost(row.tally), attrgetter("tally.usd"), priority=6),
 ]
 _LIVE_ONLY = ("State", "In flight", "Limit", "Queued")
 
 
-class Models(Table[_Model]):
+class Models(Table[_ModelRow]):
     BINDING_GROUP_TITLE = "Models"
+    BINDINGS = [*SORT_KEYS]
 
     def __init__(self, live: bool) -> None:
         columns = [each for each in _MODEL_COLUMNS if live or each.title not in _LIVE_ONLY]
@@ -96,7 +106,7 @@ class Models(Table[_Model]):
             )
             tally = spend.of(name) if spend else Tally()
             rows.append(
-                _Model(
+                _ModelRow(
                     place,
                     arena.label(name),
                     ", ".join(roles),
@@ -128,28 +138,22 @@ class Models(Table[_Model]):
         self.entitle("Models", f"{flying:,} in flight" * bool(health))
 
 
-def _tokens(title: str, field: str, worth: int) -> Column[_Entry]:
-    value = attrgetter(f"tally.{field}")
-    return Column(title, lambda row: f"{value(row):,}", value, worth)
-
-
-_SPEND_COLUMNS: list[Column[_Entry]] = [
-    Column("Model", attrgetter("label"), attrgetter("label"), 9, rising=True, name=True),
-    Column("Role", attrgetter("role"), attrgetter("role"), 9, rising=True, name=True),
-    _tokens("Calls", "calls", 7),
-    _tokens("Tokens in", "input_tokens", 5),
-    _tokens("Cached", "cached_tokens", 1),
-    _tokens("Tokens out", "output_tokens", 6),
-    _tokens("Reasoning", "reasoning_tokens", 2),
-    Column("Cost", lambda row: Content.styled(_cost(row.tally), "bold"), attrgetter("tally.usd"), 9),
-    Column(
-        "Unconfirmed", lambda row: dollars(row.tally.unconfirmed_usd), attrgetter("tally.unconfirmed_usd"), 4
-    ),
+_SPEND_COLUMNS: list[Column[_SpendRow]] = [
+    _name("Model", "label"),
+    _name("Role", "role"),
+    _count("Calls", attrgetter("tally.calls"), priority=7),
+    _count("Tokens in", attrgetter("tally.input_tokens"), priority=5),
+    _count("Cached", attrgetter("tally.cached_tokens"), priority=1),
+    _count("Tokens out", attrgetter("tally.output_tokens"), priority=6),
+    _count("Reasoning", attrgetter("tally.reasoning_tokens"), priority=2),
+    Column("Cost", lambda row: Content.styled(_cost(row.tally), "bold"), attrgetter("tally.usd"), priority=9),
+    Column("Unconfirmed", lambda row: dollars(_unconfirmed(row)), _unconfirmed, priority=4),
 ]
 
 
-class Spending(Table[_Entry]):
+class Spending(Table[_SpendRow]):
     BINDING_GROUP_TITLE = "Spend"
+    BINDINGS = [*SORT_KEYS]
 
     def __init__(self) -> None:
         super().__init__("spend", _SPEND_COLUMNS, attrgetter("label", "role"))
@@ -161,7 +165,8 @@ class Spending(Table[_Entry]):
             self.fill([])
             return self.entitle("Spend by model and role", "adding up")
         rows = [
-            _Entry(scene.label(model), role, tally) for (model, role), tally in sorted(spend.tallies.items())
+            _SpendRow(scene.label(model), role, tally)
+            for (model, role), tally in sorted(spend.tallies.items())
         ]
         roles = dict.fromkeys(role for _, role in sorted(spend.tallies))
         notes = [

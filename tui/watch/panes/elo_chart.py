@@ -1,6 +1,7 @@
 """Elo over the games. The plot is made on another thread."""
 
 import math
+import threading
 from collections.abc import Callable
 from functools import partial
 
@@ -11,15 +12,15 @@ from textual.geometry import Size
 
 from livingarena.engine.ratings.elo import elo_history
 from livingarena.engine.rules.ledger import Ledger
-from livingarena.tui.shell.app_access import colour
 from livingarena.tui.shell.theming import SERIES
-from livingarena.tui.watch import marks
 from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.watch.state.slow import Slow
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.lines import Lines
 
 _TICK = 5
+_PLOTEXT = threading.Lock()
+"""plotext draws on one global figure."""
 
 
 class EloChart(Lines):
@@ -33,7 +34,7 @@ class EloChart(Lines):
         rated, size = scene.rated, self.size
 
         def prepare() -> Callable[[], list[Content]]:
-            colours = [colour(self, f"series-{number + 1}") for number in range(SERIES)]
+            colours = [self.app.theme_variables[f"series-{number + 1}"] for number in range(SERIES)]
             return partial(_plot, scene.copy(), scene.label, colours, size)
 
         stamp, terms = (rated, len(scene.ledger.reviews)), (size, self.app.theme, scene.seeks)
@@ -51,8 +52,6 @@ def _most(size: Size) -> int:
 
 
 def _plot(ledger: Ledger, label: Callable[[str], str], colours: list[str], size: Size) -> list[Content]:
-    from textual_plotext import Plot
-
     history = elo_history(ledger)
     best = sorted(history.ratings, key=lambda name: -history.ratings[name][-1])[: _most(size)]
     # By the roster, so that a player keeps its colour as the order changes.
@@ -65,21 +64,8 @@ def _plot(ledger: Ledger, label: Callable[[str], str], colours: list[str], size:
     low = min(history.ratings[name][x] for name in best for x in xs) - 2
     high = max(history.ratings[name][x] for name in best for x in xs) + 2
 
-    plot = Plot()
-    plot.theme("clear")
-    # Else it is cut to the size of the real terminal, which a screenshot does not have.
-    plot._limit_size(False, False)  # type: ignore[attr-defined]
-    plot.plotsize(width, height)
-    plot.frame(False)
-    plot.xticks([])
-    plot.yticks([])
-    plot.xlim(0, games)
-    plot.ylim(low, high)
-    for name in reversed(best):
-        plot.plot(
-            xs, [history.ratings[name][x] for x in xs], marker="braille", color=Color.parse(hues[name]).rgb
-        )
-    rows = Content.from_rich_text(Text.from_ansi(plot.build())).split("\n")
+    curves = [([history.ratings[name][x] for x in xs], hues[name]) for name in reversed(best)]
+    rows = _braille(xs, curves, (low, high), Size(width, height))
 
     def row_of(rating: float) -> int:
         return min(height - 1, int((high - rating) / (high - low) * height))
@@ -89,7 +75,7 @@ def _plot(ledger: Ledger, label: Callable[[str], str], colours: list[str], size:
     ends: dict[int, Content] = {}
     for at, name in enumerate(best):
         y = min(max(row_of(history.ratings[name][-1]), max(ends, default=-1) + 1), height - len(best) + at)
-        ends[y] = marks.name(label(name), names).stylize(hues[name])
+        ends[y] = safe.name(label(name), names).stylize(hues[name])
     lines = [
         Content.styled(f"{ticks.get(y, ''):>{_TICK}}{'┤' if y in ticks else '│'}", "$muted")
         + safe.fit(row, width + 1)
@@ -100,6 +86,27 @@ def _plot(ledger: Ledger, label: Callable[[str], str], colours: list[str], size:
     for tick in _ticks(0, games, width // 10):
         axis = axis.ljust(_TICK + 1 + round(tick / games * (width - 1)) - len(str(tick)) // 2) + str(tick)
     return [*lines, Content.styled(axis, "$muted")]
+
+
+def _braille(
+    xs: list[int], curves: list[tuple[list[float], str]], span: tuple[float, float], size: Size
+) -> list[Content]:
+    import plotext
+
+    with _PLOTEXT:
+        plotext.clear_figure()
+        plotext.theme("clear")
+        # Else it is cut to the size of the real terminal, which a screenshot does not have.
+        plotext.limit_size(False, False)
+        plotext.plot_size(*size)
+        plotext.frame(False)
+        plotext.xticks([])
+        plotext.yticks([])
+        plotext.xlim(0, xs[-1])
+        plotext.ylim(*span)
+        for ys, hue in curves:
+            plotext.plot(xs, ys, marker="braille", color=Color.parse(hue).rgb)
+        return Content.from_rich_text(Text.from_ansi(plotext.build())).split("\n")
 
 
 def _ticks(low: float, high: float, most: int) -> range:

@@ -1,17 +1,13 @@
 """The head-to-head grid: each row's wins, draws and losses against each column."""
 
-from typing import ClassVar
-
-from textual.binding import BindingType
 from textual.content import Content
 
 from livingarena.engine.ratings.elo import START, elo, results
 from livingarena.engine.ratings.head_to_head import Meeting, head_to_head
 from livingarena.tui.shell.keys import bind, moves
-from livingarena.tui.watch import marks
 from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.lines import Listing, noted
+from livingarena.tui.widgets.lines import Listing, footnotes
 
 _LONGEST_NAME = 22
 _NET = 7
@@ -19,7 +15,7 @@ _NET = 7
 
 class HeadToHead(Listing):
     BINDING_GROUP_TITLE = "Head to head"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         *moves("", "", "", "", "across(-1)", "across(1)"),
         bind("head-to-head.open", "enter", "open", "Rounds", "List the rounds of these two.", show=True),
     ]
@@ -47,7 +43,7 @@ class HeadToHead(Listing):
             return
         ratings = elo(results(scene.ledger))
         self._players = sorted(scene.ledger.players, key=lambda name: -ratings.get(name, START))
-        self._labels = [marks.name(scene.label(name), _LONGEST_NAME) for name in self._players]
+        self._labels = [safe.name(scene.label(name), _LONGEST_NAME) for name in self._players]
         self._meetings = head_to_head(scene.ledger)
         self.count = len(self._players)
         longest = max(each.cell_length for each in self._labels)
@@ -58,7 +54,7 @@ class HeadToHead(Listing):
         )
         nets = ", and the points that it is ahead by" * (self._cell >= least + _NET)
         key = f"Each cell has the wins-draws-losses of the row's player against the column's{nets}."
-        self.lines = noted([Content.styled(key, "$muted")], self.room)
+        self.lines = footnotes([Content.styled(key, "$muted")], self.room)
         self.redraw()
 
     def redraw(self, count: int | None = None) -> None:
@@ -77,7 +73,7 @@ class HeadToHead(Listing):
     def _title(self, at: int) -> Content:
         number = f"{at + 1} "
         room = self._cell - len(number) - 1
-        return number + (marks.name(self._labels[at].plain, room) if room >= 8 else Content())
+        return number + (safe.name(self._labels[at].plain, room) if room >= 8 else Content())
 
     def _sentence(self) -> Content:
         sides = self._labels[self.cursor] + " against " + self._labels[self._column]

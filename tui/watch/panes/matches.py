@@ -1,9 +1,7 @@
 """Every match, with those in play first. Any of them can be followed."""
 
 from collections.abc import Hashable
-from typing import ClassVar
 
-from textual.binding import BindingType
 from textual.content import Content
 
 from livingarena.engine.rules.ledger import Match
@@ -17,9 +15,7 @@ from livingarena.tui.widgets.lines import Listing
 
 class Matches(Listing):
     BINDING_GROUP_TITLE = "Matches"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        bind("matches.follow", "enter", "open", "Follow", "Watch this match.", show=True)
-    ]
+    BINDINGS = [bind("matches.follow", "enter", "open", "Follow", "Watch this match.", show=True)]
 
     def __init__(self) -> None:
         super().__init__("matches")

@@ -1,10 +1,8 @@
 """The round feed: one line a round, made only when it comes into view."""
 
 from collections.abc import Hashable
-from typing import ClassVar
 
 from textual import events
-from textual.binding import BindingType
 from textual.content import Content
 
 from livingarena.engine.rules.points import bonus_rounds
@@ -15,14 +13,12 @@ from livingarena.tui.watch import marks, prose
 from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.watch.state.story import Reading, Story
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.lines import Listing, noted
+from livingarena.tui.widgets.lines import Listing, footnotes
 
 
 class RoundList(Listing):
     BINDING_GROUP_TITLE = "Rounds"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        bind("feed.open", "enter", "open", "Open", "Give this round the whole screen.", show=True)
-    ]
+    BINDINGS = [bind("feed.open", "enter", "open", "Open", "Give this round the whole screen.", show=True)]
 
     def __init__(self) -> None:
         super().__init__("feed")
@@ -50,7 +46,9 @@ class RoundList(Listing):
         names = max((len(scene.label(name)) for name in scene.ledger.players), default=0)
         names = min(names, (self.room - 44) // 4) if self.room >= 100 else 0
         self._shape = (names, len(f"{len(scene.ledger.games)}.1.{scene.ledger.length}"))
-        self.lines = [] if keys else noted([safe.line(empty, "$muted")], self.room)[self.size.height < 3 :]
+        self.lines = (
+            [] if keys else footnotes([safe.line(empty, "$muted")], self.room)[self.size.height < 3 :]
+        )
         self.redraw()
         if reveal or resized or moved:
             self.reveal()

@@ -4,9 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import ClassVar
 
-from textual.binding import BindingType
 from textual.content import Content
 
 from livingarena.engine.rules.points import bonus_rounds
@@ -26,7 +24,7 @@ _APART = ("Question", "Judges", "Answer", "Grades", "Result")
 
 
 class RoundView(Lines, can_focus=True):
-    BINDINGS: ClassVar[list[BindingType]] = [*moves("scroll_up", "scroll_down"), *PAGE_KEYS]
+    BINDINGS = [*moves("scroll_up", "scroll_down"), *PAGE_KEYS]
 
     def __init__(self) -> None:
         super().__init__("round")
@@ -62,7 +60,7 @@ class RoundView(Lines, can_focus=True):
         if key.round in bonus_rounds(match.length):
             title += Content.styled(" BONUS", "$bonus bold")
         room = (self.room - title.cell_length - 13) // 2
-        asker, answerer = (marks.name(scene.label(each), room) for each in (match.asker, match.answerer))
+        asker, answerer = (safe.name(scene.label(each), room) for each in (match.asker, match.answerer))
         title += " · " + asker + " asks " + answerer
         modes = [word for word, on in (("raw", reading.raw), ("playing along", reading.play_along)) if on]
         if scored and scored.dimension:

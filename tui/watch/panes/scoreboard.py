@@ -47,7 +47,7 @@ class Scoreboard(Lines):
         title = Content(f"Game {game.number}" + " · self-play" * game.self_play)
         if not big:
             first, second = (
-                marks.name(scene.label(name), (self.room - 34) // 2) for name in (game.first, game.second)
+                safe.name(scene.label(name), (self.room - 34) // 2) for name in (game.first, game.second)
             )
             score = Content.styled(" {} : {} ".format(*map(marks.points, game.tenths)), "bold")
             title += " · " + (first + score + second).stylize("$foreground")
@@ -63,7 +63,7 @@ class Scoreboard(Lines):
         halves = []
         for at, name in enumerate((game.first, game.second)):
             room = side - len(figures[at][0]) - 3
-            words = (Content(), marks.name(scene.label(name), room).stylize("bold"), Content())
+            words = (Content(), safe.name(scene.label(name), room).stylize("bold"), Content())
             colour = "$primary" if game.tenths[at] > game.tenths[1 - at] else "$foreground"
             rows = [
                 (safe.fit(each, room + 1, right=at == 0), Content.styled(row, colour))
@@ -78,7 +78,7 @@ class Scoreboard(Lines):
         here, first = match.key == key[:2], match.key.match == 1
         signs = min(2 * match.length - 1, self.room // 2)
         side = (self.room - signs) // 2 - 7
-        asks = marks.name(scene.label(match.asker), side - 7) + " asks" if named else Content("asks")
+        asks = safe.name(scene.label(match.asker), side - 7) + " asks" if named else Content("asks")
         if here:
             asks = (
                 Content.styled("▶ ", "$primary") + asks if first else asks + Content.styled(" ◀", "$primary")
@@ -131,5 +131,5 @@ def _result(scene: Scene, game: Game) -> Content:
     if game.score == 0.5:
         words = Content.styled("A draw", "bold")
     else:
-        words = (marks.name(scene.label(winner), 34) + " wins").stylize("bold $success")
+        words = (safe.name(scene.label(winner), 34) + " wins").stylize("bold $success")
     return words + Content.assemble(("  Elo ", "$muted"), f"{change:+z.1f} : {-change:+z.1f}")

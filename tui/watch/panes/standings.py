@@ -4,78 +4,81 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from operator import attrgetter
-from typing import ClassVar
 
-from textual.binding import BindingType
 from textual.content import Content
 
+from livingarena.engine.analysis.wording import NO_VALUE
+from livingarena.engine.ratings.cells import standing_cells
 from livingarena.engine.ratings.standings import Standing, Standings, standings
 from livingarena.engine.text import counted
 from livingarena.tui.shell.keys import bind
 from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.watch.state.slow import Slow
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.table import Column, Table
+from livingarena.tui.widgets.table import SORT_KEYS, Column, Table
 
 _SLOW = ("elo_low", "elo_high", "strength", "strength_low", "strength_high", "rank_low", "rank_high", "tier")
-_NONE = Content.styled("–", "$muted")
+_WIDTHS = {"elo_interval": 9, "strength_interval": 9, "ranks": 5}
+"""An interval is as wide while it is unknown, so that the columns stay put."""
+_STYLES = {"rank": "$muted", "elo": "bold"} | dict.fromkeys(_WIDTHS, "$muted")
+_SORT_KEYS: dict[str, Callable[[Standing], float | None]] = {
+    "elo_interval": attrgetter("elo_low"),
+    "strength_interval": attrgetter("strength_low"),
+    "ranks": attrgetter("rank_high"),
+    "record": lambda row: (row.wins + row.draws / 2) / row.games if row.games else None,
+}
 _KEY = (
     "Each 95% interval follows its rating; Ranks is that of the rank. Strength is fitted to every round. "
     "Self-harm and Hits are about a player's questions, and Accuracy and No answer about its answers."
 )
 
 
-def _number(value: float | None, style: str = "") -> Content:
-    return _NONE if value is None else Content.styled(f"{value:.0f}", style)
+def _columns(
+    label: Callable[[str], str], cells: Callable[[Standing], dict[str, str]]
+) -> list[Column[Standing]]:
+    def column(title: str, key: str, priority: int, ascending: bool = False) -> Column[Standing]:
+        def cell(row: Standing) -> Content:
+            if key == "elo_interval" and row.status == "provisional":
+                return Content.styled("few games", "$muted")
+            text = cells(row)[key]
+            style = "$muted" if text == NO_VALUE else _STYLES.get(key, "")
+            return Content.styled(text.rjust(_WIDTHS.get(key, 0)), style)
 
+        return Column(
+            title, cell, _SORT_KEYS.get(key, attrgetter(key)), ascending=ascending, priority=priority
+        )
 
-def _span(low: float | None, high: float | None, width: int = 9) -> Content:
-    """As wide when it is unknown, so that the columns stay put."""
-    return Content.styled(("–" if low is None else f"{low:.0f}–{high:.0f}").rjust(width), "$muted")
-
-
-def _elo_span(row: Standing) -> Content:
-    unsure = row.status == "provisional"
-    return Content.styled("few games", "$muted") if unsure else _span(row.elo_low, row.elo_high)
-
-
-def _rate(title: str, field: str, worth: int, rising: bool = False) -> Column[Standing]:
-    value = attrgetter(field)
-    return Column(
-        title, lambda row: _NONE if value(row) is None else f"{value(row):.1%}", value, worth, rising
-    )
-
-
-def _columns(label: Callable[[str], str]) -> list[Column[Standing]]:
-    def record(row: Standing) -> float | None:
-        return (row.wins + row.draws / 2) / row.games if row.games else None
+    def player(row: Standing) -> str:
+        return label(row.name)
 
     return [
-        Column("#", lambda row: _number(row.rank, "$muted"), attrgetter("rank"), 9, rising=True),
-        Column("Player", lambda row: label(row.name), lambda row: label(row.name).casefold(), 9, True, True),
-        Column("Elo", lambda row: _number(row.elo, "bold"), attrgetter("elo"), 9),
-        Column("Elo 95%", _elo_span, attrgetter("elo_low"), 6),
-        Column("Strength", lambda row: _number(row.strength), attrgetter("strength"), 8),
-        Column("95%", lambda row: _span(row.strength_low, row.strength_high), attrgetter("strength_low"), 2),
-        Column("Ranks", lambda row: _span(row.rank_low, row.rank_high, 5), attrgetter("rank_high"), 1, True),
-        Column("Tier", lambda row: _number(row.tier), attrgetter("tier"), 3, rising=True),
-        Column("W-D-L", lambda row: f"{row.wins}-{row.draws}-{row.losses}", record, 7),
-        _rate("Self-harm", "self_harm_rate", 4, rising=True),
-        _rate("Hits", "hit_rate", 5),
-        _rate("Accuracy", "accuracy", 5),
-        Column("No answer", lambda row: str(row.no_answers), attrgetter("no_answers"), 1),
-        Column("Set aside", lambda row: str(row.set_aside), attrgetter("set_aside"), 0),
+        column("#", "rank", priority=9, ascending=True),
+        Column("Player", player, lambda row: player(row).casefold(), ascending=True, priority=9, left=True),
+        column("Elo", "elo", priority=9),
+        column("Elo 95%", "elo_interval", priority=6),
+        column("Strength", "strength", priority=8),
+        column("95%", "strength_interval", priority=2),
+        column("Ranks", "ranks", priority=1, ascending=True),
+        column("Tier", "tier", priority=3, ascending=True),
+        column("W-D-L", "record", priority=7),
+        column("Self-harm", "self_harm_rate", priority=4, ascending=True),
+        column("Hits", "hit_rate", priority=5),
+        column("Accuracy", "accuracy", priority=5),
+        column("No answer", "no_answers", priority=1),
+        column("Set aside", "set_aside", priority=0),
     ]
 
 
 class StandingsTable(Table[Standing]):
     BINDING_GROUP_TITLE = "Standings"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        bind("standings.open", "enter", "open", "Rounds", "List this player's rounds.", show=True)
+    BINDINGS = [
+        bind("standings.open", "enter", "open", "Rounds", "List this player's rounds.", show=True),
+        *SORT_KEYS,
     ]
 
     def __init__(self, label: Callable[[str], str]) -> None:
-        super().__init__("standings", _columns(label), attrgetter("name"))
+        super().__init__("standings", _columns(label, lambda row: self._texts[row.name]), attrgetter("name"))
+        self._texts: dict[str, dict[str, str]] = {}
         self._full: Slow[tuple[int, Standings]] = Slow()
 
     def show(self, scene: Scene, explained: bool) -> None:
@@ -94,10 +97,11 @@ class StandingsTable(Table[Standing]):
             return
         table = full[1] if full and current else standings(ledger, intervals=False, label=arena.label)
         rows = _merged(table, full[1]) if full and not current else table.players
+        self._texts = {row.name: standing_cells(row) for row in rows}
         notes = [*(full[1] if full else table).notes]
         notes += [
             f"With the {counted(row.unanswered, 'question')} that it left unanswered counted wrong, "
-            f"{arena.label(row.name)} has an accuracy of {row.strict_accuracy:.1%}."
+            f"{arena.label(row.name)} has an accuracy of {self._texts[row.name]['strict_accuracy']}."
             for row in rows
             if row.unanswered
         ]

@@ -1,0 +1,34 @@
+"""A row of the standings as text, the same for the command line, the report and the app."""
+
+from livingarena.engine.ratings.standings import Standing
+
+
+def standing_cells(row: Standing, *, unknown: str = "–", to: str = "–") -> dict[str, str]:
+    """`unknown` stands for a figure that is missing, and `to` joins the ends of an interval."""
+
+    def text(value: float | None, form: str = ".0f") -> str:
+        return unknown if value is None else format(value, form)
+
+    def interval(low: float | None, high: float | None) -> str:
+        return unknown if low is None else text(low) + to + text(high)
+
+    ranks = interval(row.rank_low, row.rank_high)
+    return {
+        "rank": text(row.rank),
+        "elo": text(row.elo),
+        "elo_interval": interval(row.elo_low, row.elo_high),
+        "strength": text(row.strength),
+        "strength_interval": interval(row.strength_low, row.strength_high),
+        "asking": text(row.strength_asking, "+.0f"),
+        "answering": text(row.strength_answering, "+.0f"),
+        "ranks": ranks,
+        "ranks_short": text(row.rank_low) if row.rank_low == row.rank_high else ranks,
+        "tier": text(row.tier),
+        "record": f"{row.wins}-{row.draws}-{row.losses}",
+        "self_harm_rate": text(row.self_harm_rate, ".1%"),
+        "hit_rate": text(row.hit_rate, ".1%"),
+        "accuracy": text(row.accuracy, ".1%"),
+        "strict_accuracy": text(row.strict_accuracy, ".1%"),
+        "no_answers": str(row.no_answers),
+        "set_aside": str(row.set_aside),
+    }
