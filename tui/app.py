@@ -56,10 +56,12 @@ class ArenaApp(App[None]):
             "help",
             "Help",
             "Show help, even from a text field.",
-            True,
+            show=True,
             priority=True,
         ),
-        bind("app.palette", "ctrl+p", "palette", "Commands", "Search every action.", True, True),
+        bind(
+            "app.palette", "ctrl+p", "palette", "Commands", "Search every action.", show=True, priority=True
+        ),
         bind("app.theme", "ctrl+t", "theme", "Theme", "Choose the colours."),
         bind("app.quit", "q", "quit", "Quit", "Leave the app. It asks first if a run is going.", show=True),
         bind("app.quit-anywhere", "ctrl+q", "quit", "Quit", "Leave, even from a text field.", priority=True),
@@ -70,11 +72,11 @@ class ArenaApp(App[None]):
         super().__init__()
         _hide_locals(self.console)
         self.runs: list[Run[Any]] = []
-        """Every run that the app has made. Those still going are let finish when it ends."""
+        """Every run that the app has made. When it ends, it waits for their calls in flight."""
         self.refusal: ArenaError | None = None
         """Why what the command asked for could not start."""
         self.faults: list[str] = []
-        """The traceback of each bug that the app has outlived."""
+        """The traceback of each bug that was shown in a dialog, to print on exit."""
         self.inputs = InputQueue(self, super().on_event)
         self._opening = opening
         self._leaving = False
@@ -141,7 +143,7 @@ class ArenaApp(App[None]):
         timeout: float | None = None,
         markup: bool = False,
     ) -> None:
-        """Never markup, whatever is asked: widgets ask for it by default."""
+        """`markup` is ignored: widgets pass True by default, and a message may hold a model's text."""
         super().notify(
             printable(message, 1000), title=one_line(title), severity=severity, timeout=timeout, markup=False
         )

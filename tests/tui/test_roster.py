@@ -128,7 +128,7 @@ async def test_a_paid_run_shows_its_cost_and_waits_for_a_yes():
 
 async def test_a_budget_with_an_unpriced_model_says_how_to_mend_it_in_the_app():
     table = {"provider": "openai-compatible", "model": "x", "base_url": "http://127.0.0.1:9/v1"}
-    async with editing(roster(budget=5).defining("a", ModelSpec(**table))) as pilot:
+    async with editing(roster(budget=5).with_model("a", ModelSpec(**table))) as pilot:
         await sees(pilot, "The price of a is unknown")
         await pilot.press("s")
         assert "by editing the model" in (await screen(pilot, ErrorDialog)).error.remedy
@@ -179,7 +179,7 @@ async def test_a_model_is_listed_tested_added_edited_and_removed():
 async def test_the_next_model_of_a_server_starts_with_its_address_but_not_its_key():
     address = "http://127.0.0.1:9/v1"
     first = ModelSpec(provider="openai-compatible", model="one", base_url=address, api_key_env="MY_KEY")
-    async with editing(roster().defining("one", first)) as pilot:
+    async with editing(roster().with_model("one", first)) as pilot:
         page = await screen(pilot, RosterScreen)
         await pilot.press("a")
         await screen(pilot, Choose)
@@ -225,8 +225,8 @@ def test_a_file_of_models_alone_opens_with_nobody_ticked():
 
 def test_models_that_the_user_defined_stay_on_offer_in_the_next_roster():
     spec = parse_arena({"players": ["ollama:x", "ollama:y"]}).spec("ollama:x")
-    remember_roster(Roster().defining("mine", spec))
-    later = roster().after(last_roster())
+    remember_roster(Roster().with_model("mine", spec))
+    later = roster().with_spares_of(last_roster())
     assert "mine" in later.offered()
     assert "mine" not in later.arena().models
     assert later.toggled("players", "mine").arena().spec("mine") == spec

@@ -15,10 +15,10 @@ _VERDICTS = {
     "regressed": ("✗ REGRESSED", "$error"),
     "inconclusive": ("? INCONCLUSIVE", "$warning"),
 }
-_LOSSES = 200
-_SAID = 60
-_LEAD = 26
-_LOOKS = 4
+_MAX_LOSSES = 200
+_REPLY_WIDTH = 60
+_LABEL_WIDTH = 26
+_MAX_LOOKS = 4
 
 
 def draw_comparison(sheet: Sheet, result: Comparison) -> None:
@@ -28,7 +28,7 @@ def draw_comparison(sheet: Sheet, result: Comparison) -> None:
 
 def draw_verdict(sheet: Sheet, result: Comparison, running: bool = False) -> None:
     word, colour = ("RUNNING", "$primary") if running else _VERDICTS[result.verdict]
-    so_far = " SO FAR" * (not (result.finished or running))
+    so_far = "" if result.finished or running else " SO FAR"
     sheet.add(" ", (f" {word}{so_far} ", f"bold reverse {colour}"))
     sheet.gap()
     sheet.write("It stops as soon as the bounds give a verdict." if running else result.sentence)
@@ -47,25 +47,24 @@ def draw_evidence(sheet: Sheet, result: Comparison) -> None:
         sheet.heading(
             f"Lost: only the baseline passed {len(result.lost):,}, and only the candidate {result.gained:,}"
         )
-    for at, loss in enumerate(result.lost[:_LOSSES]):
-        said = (
-            "refused, or cut off" if loss.no_answer else clip_middle(last_line(loss.candidate_reply), _SAID)
-        )
+    for at, loss in enumerate(result.lost[:_MAX_LOSSES]):
+        ending = clip_middle(last_line(loss.candidate_reply), _REPLY_WIDTH)
+        said = "refused, or cut off" if loss.no_answer else ending
         text = Excerpt(loss.dimension or "", loss.question, f"Gold: {loss.gold[:60]} · The candidate: {said}")
         list_round(sheet, loss.key, text, f"loss:{at}")
-    if len(result.lost) > _LOSSES:
+    if len(result.lost) > _MAX_LOSSES:
         sheet.write("The report lists the rest.", "$muted")
 
 
 def _looks(sheet: Sheet, result: Comparison, colour: str) -> None:
-    """The bounds at the latest looks, narrowing against the margin."""
-    if not (looks := result.looks[-_LOOKS:]):
+    """The interval at each of the last few looks at the data, beside the margin."""
+    if not (looks := result.looks[-_MAX_LOOKS:]):
         return
     ends = [end for look in looks for end in (look.low, look.high)]
-    scale = Scale.around([*ends, 0.0, -result.margin], max(8, sheet.width - _LEAD - 2), 0.04)
+    scale = Scale.around([*ends, 0.0, -result.margin], max(8, sheet.width - _LABEL_WIDTH - 2), 0.04)
     guides = {scale.at(0): ("┊", "$muted"), scale.at(-result.margin): ("┃", "$warning")}
     sheet.gap()
-    sheet.add((f" {'Difference, in points':{_LEAD - 1}}", "$muted"), scale.axis(signed_points))
+    sheet.add((f" {'Difference, in points':{_LABEL_WIDTH - 1}}", "$muted"), scale.axis(signed_points))
     for look in looks:
         last = look is looks[-1]
         marks = guides | scale.interval(look.value, look.low, look.high, colour if last else "$muted")
@@ -74,4 +73,4 @@ def _looks(sheet: Sheet, result: Comparison, colour: str) -> None:
         sheet.add((lead, "bold" if last else "$muted"), scale.line(marks))
     margin = f"margin {signed_points(-result.margin)}"
     start = max(0, min(scale.at(-result.margin) - 3, scale.width - len(margin)))
-    sheet.add(" " * (_LEAD + start), (margin, "$warning"))
+    sheet.add(" " * (_LABEL_WIDTH + start), (margin, "$warning"))

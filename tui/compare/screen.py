@@ -65,7 +65,9 @@ class CompareScreen(PicturePage):
     BINDING_GROUP_TITLE = "Comparison"
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("compare.start", "s", "start", "Start", "Run the comparison. It asks before paying.", show=True),
-        bind("compare.pane", "tab", "app.focus_next", "Pane", "Go between the terms and the result.", True),
+        bind(
+            "compare.pane", "tab", "app.focus_next", "Pane", "Go between the terms and the result.", show=True
+        ),
         bind("compare.earlier", "p", "earlier", "Earlier", "Show an earlier comparison.", show=True),
     ]
     HELP = _ABOUT

@@ -15,7 +15,7 @@ _COLOURS = {"Self-harm": "$self-harm", "Hit rate": "$hit", "Accuracy": "$correct
 _LOW_IS_HOT = ("dimension_accuracy",)
 _HOTTEST = 55
 """Percent of the full colour, at which the text on it can still be read."""
-_BEYOND = Content.styled("◆", "bold $warning")
+_BEYOND_CHANCE = Content.styled("◆", "bold $warning")
 
 
 def draw_figure(sheet: Sheet, figure: Figure) -> None:
@@ -29,7 +29,7 @@ def draw_picture(sheet: Sheet, figure: Figure) -> None:
         {"bars": _bars, "heat": _heat, "table": _table, "scatter": draw_scatter}[figure.kind](sheet, figure)
         if any(cell.marked for row in figure.rows for cell in row.cells):
             sheet.gap()
-            sheet.add(" ", _BEYOND, (f" {sheet.marked}", "$muted"))
+            sheet.add(" ", _BEYOND_CHANCE, (f" {sheet.marked}", "$muted"))
         sheet.gap()
     sheet.write(figure.definition, "$muted")
 
@@ -40,12 +40,12 @@ def _colour(figure: Figure, column: int) -> str:
 
 def _label(row: Row, width: int) -> Content:
     pooled = row.player is None and row.label.startswith("All")
-    return " " + safe.fit(safe.line(row.label, "bold" * pooled), width) + " "
+    return " " + safe.fit(safe.line(row.label, "bold" if pooled else ""), width) + " "
 
 
 def _value(cell: Cell) -> Content:
-    text = safe.line(cell.text, "bold" * cell.marked)
-    return safe.fit(_BEYOND + text if cell.marked else text, _VALUE, right=True)
+    text = _BEYOND_CHANCE + safe.line(cell.text, "bold") if cell.marked else safe.line(cell.text)
+    return safe.fit(text, _VALUE, right=True)
 
 
 def _bars(sheet: Sheet, figure: Figure) -> None:
@@ -53,7 +53,7 @@ def _bars(sheet: Sheet, figure: Figure) -> None:
     others = figure.columns[figure.drawn :]
     extra = _VALUE + 2
     room = sheet.width - labels - 2 - _VALUE - extra * len(others) - 2
-    numbers = _INTERVAL * (room >= 44)
+    numbers = _INTERVAL if room >= 44 else 0
     scale = Scale(0, figure.top, max(8, room - numbers))
     key = [Content.assemble(("━● ", _colour(figure, at)), figure.columns[at]) for at in range(figure.drawn)]
     key.append(Content.styled("├┤ 95% interval", "$muted"))
@@ -95,14 +95,13 @@ def _bars(sheet: Sheet, figure: Figure) -> None:
 def _heat(sheet: Sheet, figure: Figure) -> None:
     labels = label_width([figure.heading, *(row.label for row in figure.rows)], sheet, 0.26)
     width = min(14, (sheet.width - labels - 3) // len(figure.columns))
-    values = [value for row in figure.rows for c in row.cells if (value := c.estimate.value) is not None] or [
-        0
-    ]
-    low, high, cold = min(values), max(values), figure.id in _LOW_IS_HOT
+    values = [value for row in figure.rows for c in row.cells if (value := c.estimate.value) is not None]
+    low, high = min(values, default=0), max(values, default=0)
 
     def shade(value: float) -> str:
         share = (value - low) / (high - low) if high > low else 0.5
-        return f"on {'$hit' if cold else '$accent'} {4 + round((_HOTTEST - 4) * abs(cold - share))}%"
+        colour, heat = ("$hit", 1 - share) if figure.id in _LOW_IS_HOT else ("$accent", share)
+        return f"on {colour} {4 + round((_HOTTEST - 4) * heat)}%"
 
     def centred(text: Content) -> Content:
         return safe.fit(" " * max(1, (width - text.cell_length) // 2) + text, width)
@@ -113,7 +112,7 @@ def _heat(sheet: Sheet, figure: Figure) -> None:
         words = [[each.name, each.short_title] for each in figure.subject.dimensions]
     titles = [[safe.line(word, "$muted", width - 1) for word in title] for title in words]
     for line in range(-max(map(len, titles)), 0):
-        heading = safe.line(figure.heading * (line == -1), "$muted")
+        heading = safe.line(figure.heading if line == -1 else "", "$muted")
         parts = (centred(title[line] if -line <= len(title) else Content()) for title in titles)
         sheet.add(" ", safe.fit(heading, labels + 1), *parts)
     height = 2 if sheet.fits(2 * len(figure.rows) + 2) else 1
@@ -121,7 +120,7 @@ def _heat(sheet: Sheet, figure: Figure) -> None:
         for line in range(height):
             cells = []
             for cell in row.cells:
-                text = safe.line(cell.text, "bold" * cell.marked) + Content.styled(" ◆" * cell.marked, "bold")
+                text = safe.line(f"{cell.text} ◆", "bold") if cell.marked else safe.line(cell.text)
                 text = centred(safe.line(cell.counts, "$foreground 70%") if line else text)
                 value = cell.estimate.value
                 cells.append(text if value is None else text.stylize_before(shade(value)))
@@ -156,9 +155,8 @@ def _table(sheet: Sheet, figure: Figure) -> None:
             under = (safe.line(cell.interval, "$muted") for cell in row.cells)
             sheet.add(" " * (labels + 2), *(safe.fit("   " + each, width) for each in under))
         for at, cell in enumerate(row.cells):
-            sheet.mark_cell(
-                cell, f"{row.label} · {figure.columns[at]}", labels + 2 + at * width, width, height
-            )
+            what = f"{row.label} · {figure.columns[at]}"
+            sheet.mark_cell(cell, what, labels + 2 + at * width, width, height)
 
 
 def _column_scale(cells: tuple[Cell, ...], width: int) -> Scale:

@@ -35,7 +35,7 @@ def draw_leaderboard(sheet: Sheet, report: "Report") -> None:
 
 
 def draw_ratings(sheet: Sheet, report: "Report", basis: Basis) -> None:
-    """The rating that ranks comes with ranks, tiers and results; strength otherwise comes with its parts."""
+    """The rating that the table is ranked by gets ranks, tiers and results. Else strength gets its parts."""
     label, places, ranks = report.arena.label, report.places, basis == report.standings.ranked_by
     spans = [[getattr(each.row, basis + end) for end in ("", "_low", "_high")] for each in places]
     columns = {"Ranks": 8, "Tier": 6, "W-D-L": 9} if ranks else {"Asking": 11, "Answering": 11}
@@ -93,14 +93,8 @@ def draw_outside(sheet: Sheet, report: "Report") -> None:
         sheet.add(" ", ("● ", "$series-1"), "rank here   ", ("○ ", "$series-2"), "rank there   ◉ both")
         sheet.gap()
         heading = safe.fit(Content.styled("Player", "$muted"), names)
-        sheet.add(
-            " ",
-            heading,
-            ("  Here There  ", "$muted"),
-            " " * scale.width,
-            "  ",
-            safe.line(outside.column, "$muted"),
-        )
+        column = safe.line(outside.column, "$muted")
+        sheet.add(" ", heading, ("  Here There  ", "$muted"), " " * (scale.width + 2), column)
         for each in matched:
             here, there = scale.at(each.rank), scale.at(each.outside_rank)
             marks = {scale.at(rank + 1): ("·", "$line") for rank in range(len(matched))}

@@ -74,15 +74,13 @@ def _dimensions(sheet: Sheet, report: "Report", player: str) -> None:
     sheet.add((f" {'Accuracy':{_NAME + 9}}", "$muted"), scale.axis(whole_percent))
     for dimension, each in rates.dimensions.items():
         found, shown = each.accuracy, cell(each.accuracy, marked=each.weak)
+        bar = scale.bar(found.value, found.low, found.high, "$hit" if each.weak else "$correct")
         sheet.add(
             (f" {dimension} ", "$muted"),
             f"{report.ledger.subject[dimension].title:{_NAME - 3}}",
             ("◆" if each.weak else " ", "bold $warning"),
             f"{shown.text:>6}  ",
-            scale.line(
-                scale.grid()
-                | scale.bar(found.value, found.low, found.high, "$hit" if each.weak else "$correct")
-            ),
+            scale.line(scale.grid() | bar),
             (f"{shown.counts:>8}", "$muted"),
         )
         sheet.mark_cell(shown, f"{report.arena.label(player)} · {report.ledger.subject[dimension].title}")
@@ -94,15 +92,11 @@ def _listed(
     if keys:
         sheet.heading(f"{title} ({len(keys):,})")
     for at, key in enumerate(keys[:SHOWN]):
-        from_here = Rounds(whose + title.lower(), partial(_rotated, keys, at))
+        from_here = Rounds(whose + title.lower(), partial(list, (*keys[at:], *keys[:at])))
         list_round(sheet, key, texts.get(key, Excerpt("", "…", "")), from_here)
     if len(keys) > SHOWN:
         sheet.add((f"  See all {len(keys):,}…", "bold $primary"))
         sheet.mark(Rounds(whose + title.lower(), partial(list, keys)))
-
-
-def _rotated(keys: Sequence[RoundKey], at: int) -> list[RoundKey]:
-    return [*keys[at:], *keys[:at]]
 
 
 def list_round(sheet: Sheet, key: RoundKey, text: Excerpt, target: Target) -> None:

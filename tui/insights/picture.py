@@ -1,4 +1,4 @@
-"""Shows a sheet, and moves a cursor among its spots."""
+"""Shows a sheet, and moves a cursor among its targets."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from livingarena.tui.insights.sheet import CursorTarget, Sheet, Target
 from livingarena.tui.shell.app_access import arena_app
 from livingarena.tui.shell.keys import bind, moves
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.strips import strip_of
+from livingarena.tui.widgets.lines import strip_of
 
 Draw = Callable[[Sheet], None]
 _REACH = 6
@@ -27,7 +27,8 @@ class Picture(ScrollView, can_focus=True):
     BINDINGS = [
         bind("picture.open", "enter", "open", "Open", "Open the rounds or the page behind this.", show=True),
         bind("picture.copy", "y", "copy", "Copy", "Copy this page as text."),
-        *moves("vertical(-1)", "vertical(1)", "end(0)", "end(-1)", "sideways(-1)", "sideways(1)"),
+        *moves(up="vertical(-1)", down="vertical(1)", left="sideways(-1)", right="sideways(1)"),
+        *moves(top="end(0)", bottom="end(-1)"),
     ]
     DEFAULT_CSS = "Picture { overflow-x: hidden; scrollbar-gutter: stable; }"
 
@@ -51,7 +52,7 @@ class Picture(ScrollView, can_focus=True):
         return next(filter(self._in_view, self.sheet.targets[self._at : self._at + 1]), None)
 
     def _in_view(self, target: CursorTarget, reach: int = 0) -> bool:
-        return -target.height - reach < target.y - self.scroll_offset.y < self.size.height + reach
+        return -target.area.height - reach < target.area.y - self.scroll_offset.y < self.size.height + reach
 
     def show(self, draw: Draw, afresh: bool = False) -> None:
         """Unless it starts `afresh`, the cursor and the view stay where they are."""
@@ -72,9 +73,8 @@ class Picture(ScrollView, can_focus=True):
         self._at = at
         if follow:
             target = self.sheet.targets[at]
-            self.scroll_to_region(
-                Region(0, target.y - 1, 1, target.height + 2), animate=False, immediate=True
-            )
+            around = Region(0, target.area.y - 1, 1, target.area.height + 2)
+            self.scroll_to_region(around, animate=False, immediate=True)
         self._announce()
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
@@ -90,15 +90,15 @@ class Picture(ScrollView, can_focus=True):
         return action != "open" or self.target is not None
 
     def action_vertical(self, by: int) -> None:
-        """To the nearest spot that way. Text that lies between or beyond is scrolled through."""
+        """To the nearest target that way. Text that lies between or beyond is scrolled through."""
         here = self.target
         if not here:
             self.scroll_relative(y=2 * by, animate=False, immediate=True)
-        x, y = here[:2] if here else (0, self.scroll_offset.y + (-1 if by > 0 else self.size.height))
+        x, y = here.area.offset if here else (0, self.scroll_offset.y + (-1 if by > 0 else self.size.height))
         ahead = [
-            (abs(target.y - y), abs(target.x - x), at)
+            (abs(target.area.y - y), abs(target.area.x - x), at)
             for at, target in enumerate(self.sheet.targets)
-            if (target.y - y) * by > 0 and self._in_view(target, _REACH)
+            if (target.area.y - y) * by > 0 and self._in_view(target, _REACH)
         ]
         if ahead:
             self._go(min(ahead)[2])
@@ -108,9 +108,9 @@ class Picture(ScrollView, can_focus=True):
     def action_sideways(self, by: int) -> None:
         here = self.target
         ahead = [
-            (abs(target.x - here.x) + 50 * abs(target.y - here.y), at)
+            (abs(target.area.x - here.area.x) + 50 * abs(target.area.y - here.area.y), at)
             for at, target in enumerate(self.sheet.targets)
-            if here and (target.x - here.x) * by > 0
+            if here and (target.area.x - here.area.x) * by > 0
         ]
         if ahead:
             self._go(min(ahead)[1])
@@ -127,27 +127,24 @@ class Picture(ScrollView, can_focus=True):
         arena_app(self).copy("\n".join(line.plain.rstrip() for line in self.sheet.lines), "this page")
 
     def on_click(self, event: events.Click) -> None:
-        """A click on the spot that has the cursor opens it."""
+        """A click on the target that has the cursor opens it."""
         if offset := event.get_content_offset(self):
             for at, target in enumerate(self.sheet.targets):
-                if Region(*target[:4]).contains(offset.x, offset.y + self.scroll_offset.y):
+                if target.area.contains(offset.x, offset.y + self.scroll_offset.y):
                     return self.action_open() if at == self._at else self._go(at)
         return None
 
-    def on_focus(self) -> None:
-        self.refresh()
-
-    def on_blur(self) -> None:
+    def watch_has_focus(self, value: bool) -> None:
+        super().watch_has_focus(value)
         self.refresh()
 
     def render_line(self, y: int) -> Strip:
         y, width = y + self.scroll_offset.y, self.scrollable_content_region.width
         line = self.sheet.lines[y] if y < len(self.sheet.lines) else Content()
-        if not (self.has_focus and (target := self.target) and target.y <= y < target.y + target.height):
+        if not (self.has_focus and (target := self.target) and y in target.area.line_range):
             return strip_of(self, line, width)
         lit = strip_of(self, safe.fit(line, width).stylize("on $cursor"), width)
-        plain, end = strip_of(self, line, width), min(width, target.x + target.width)
+        plain, end = strip_of(self, line, width), min(width, target.area.right)
         mark = strip_of(self, Content.styled("▌", "$primary on $cursor"), 1)
-        return Strip.join(
-            (plain.crop(0, target.x), mark, lit.crop(target.x + 1, end), plain.crop(end, width))
-        )
+        x = target.area.x
+        return Strip.join((plain.crop(0, x), mark, lit.crop(x + 1, end), plain.crop(end, width)))

@@ -1,10 +1,9 @@
-"""What the insights and the comparison share: a picture, the line that reads it out, and a job."""
+"""The base of the insights and comparison screens: a picture, a note on its cursor, and a job."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from textual import work
-from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Button, Static
@@ -16,10 +15,11 @@ from livingarena.engine.sessions.file import is_live
 from livingarena.engine.sessions.reviews import round_name
 from livingarena.tui.insights.picture import Picture
 from livingarena.tui.insights.sheet import Rounds
-from livingarena.tui.shell.keys import bind, moves
+from livingarena.tui.shell.keys import bind
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.dialogs import Dialog, button
 from livingarena.tui.widgets.job import JobLine
+from livingarena.tui.widgets.menu import ScrollBox
 from livingarena.tui.widgets.page import Page
 
 
@@ -43,7 +43,8 @@ class PicturePage(Page):
         if isinstance(event.target, Rounds):
             self.show_rounds(event.target.keys(), event.target.title)
         else:
-            self.follow_link(*event.target.partition(":")[::2])
+            kind, _, name = event.target.partition(":")
+            self.follow_link(kind, name)
 
     def follow_link(self, kind: str, name: str) -> None:
         raise NotImplementedError
@@ -71,16 +72,10 @@ class PicturePage(Page):
             await self.shell.end_run(self.job.run)
 
 
-class _Texts(VerticalScroll):
-    BINDINGS = [*moves("scroll_up", "scroll_down")]
-
-
 class LossDialog(Dialog[None]):
     """A question that the candidate lost, with both replies."""
 
-    BINDINGS = [
-        bind("loss.copy", "y", "copy", "Copy", "Copy the question and both replies."),
-    ]
+    BINDINGS = [bind("loss.copy", "y", "copy", "Copy", "Copy the question and both replies.")]
 
     def __init__(self, loss: Loss) -> None:
         super().__init__(f"Lost in round {round_name(loss.key)}")
@@ -96,7 +91,7 @@ class LossDialog(Dialog[None]):
         parts = (
             Content.styled(f"{title}\n", f"bold {c}") + safe.content(text) for title, c, text in self._parts
         )
-        return (_Texts(Static(Content("\n\n").join(parts)), classes="text"),)
+        return (ScrollBox(Static(Content("\n\n").join(parts)), classes="text"),)
 
     def buttons(self) -> Iterable[Button]:
         return (button("Close (esc)", "cancel"),)

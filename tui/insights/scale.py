@@ -53,10 +53,8 @@ class Scale(NamedTuple):
         marks: Marks = {}
         if low is not None and high is not None:
             start, end = self.at(low), self.at(high)
-            marks = dict.fromkeys(range(start, end), ("─", colour)) | {
-                start: ("├", colour),
-                end: ("┤", colour),
-            }
+            marks = dict.fromkeys(range(start, end), ("─", colour))
+            marks |= {start: ("├", colour), end: ("┤", colour)}
         return marks if value is None else marks | {self.at(value): ("●", colour)}
 
     def bar(self, value: float | None, low: float | None, high: float | None, colour: str) -> Marks:
@@ -65,9 +63,10 @@ class Scale(NamedTuple):
             return {}
         marks = self.interval(value, low, high, colour)
         for x in range(self.at(value)):
-            marks[x] = (
-                ("━", f"{colour} 55%") if x not in marks else ("┿" if marks[x][0] == "├" else "━", colour)
-            )
+            if x in marks:
+                marks[x] = ("┿" if marks[x][0] == "├" else "━", colour)
+            else:
+                marks[x] = ("━", f"{colour} 55%")
         return marks
 
     def line(self, marks: Marks) -> Content:

@@ -1,6 +1,7 @@
 """A scatter plot whose points carry their names."""
 
 from textual.content import Content
+from textual.geometry import Region, Size
 
 from livingarena.engine.analysis.records import Figure
 from livingarena.tui.insights.scale import Scale, whole_percent
@@ -10,6 +11,7 @@ from livingarena.tui.widgets import safe
 
 _MARGIN = 7
 _LONGEST_NAME = 24
+_Point = tuple[int, int]
 
 
 def draw_scatter(sheet: Sheet, figure: Figure) -> None:
@@ -25,13 +27,15 @@ def draw_scatter(sheet: Sheet, figure: Figure) -> None:
         colour = f"$series-{number % SERIES + 1}"
         pieces[y][x] = Content.styled("●" if points.count((x, y)) == 1 else "◉", colour)
         name = safe.line(row.label, colour, _LONGEST_NAME)
-        if place := _room(x, y, name.cell_length, across.width, height, taken):
+        if place := _place_name((x, y), name.cell_length, Size(across.width, height), taken):
             pieces[place[1]][place[0]] = name
         else:
             unnamed.append(row.label)
         both = " · ".join(f"{c} {in_words(cell)}" for c, cell in zip(figure.columns, row.cells, strict=True))
         rounds = Rounds(f"{row.label} · {figure.columns[0]}", row.cells[0].estimate.rounds)
-        sheet.targets.append(CursorTarget(_MARGIN + x - 1, top + y, 3, 1, f"{row.label}: {both}", rounds))
+        sheet.targets.append(
+            CursorTarget(Region(_MARGIN + x - 1, top + y, 3, 1), f"{row.label}: {both}", rounds)
+        )
     ticks = {height - 1 - up.at(tick): tick for tick in up.ticks(3)}
     columns = {across.at(tick) for tick in across.ticks()}
     for y, placed in enumerate(pieces):
@@ -53,10 +57,9 @@ def _shares(values: list[float], width: int) -> Scale:
     return Scale(max(0.0, scale.low), min(1.0, scale.high), width)
 
 
-def _room(
-    x: int, y: int, length: int, width: int, height: int, taken: set[tuple[int, int]]
-) -> tuple[int, int] | None:
+def _place_name(point: _Point, length: int, plot: Size, taken: set[_Point]) -> _Point | None:
     """Where a name goes: beside its point, or else just above or below. The place is then taken."""
+    (x, y), (width, height) = point, plot
     middle = max(0, min(x - length // 2, width - length))
     for start, line in ((x + 2, y), (x - 1 - length, y), (middle, y - 1), (middle, y + 1)):
         cells = {(column, line) for column in range(start, start + length)}

@@ -56,10 +56,22 @@ class InsightsScreen(PicturePage):
     BINDING_GROUP_TITLE = "Insights"
     BINDINGS: ClassVar[list[BindingType]] = [
         bind(
-            "insights.previous", "left_square_bracket", "turn(-1)", "Previous", "Show the page before.", True
+            "insights.previous",
+            "left_square_bracket",
+            "turn(-1)",
+            "Previous",
+            "Show the page before.",
+            show=True,
         ),
         bind("insights.next", "right_square_bracket", "turn(1)", "Next", "Show the next page.", show=True),
-        bind("insights.pages", "tab,shift+tab", "pages", "Pages", "Go to the list of pages, or back.", True),
+        bind(
+            "insights.pages",
+            "tab,shift+tab",
+            "pages",
+            "Pages",
+            "Go to the list of pages, or back.",
+            show=True,
+        ),
         bind("insights.export", "e", "export", "Export", "Write the report, or the data.", show=True),
         bind("insights.outside", "o", "outside", "Outside ranking", "Compare with a leaderboard's CSV file."),
         bind(

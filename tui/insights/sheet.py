@@ -1,9 +1,10 @@
-"""A page of lines, and the spots on it that the cursor can visit."""
+"""A page of lines, and the targets on it that the cursor can visit."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from textual.content import Content
+from textual.geometry import Region
 
 from livingarena.engine.analysis.records import Cell
 from livingarena.engine.rules.types import RoundKey
@@ -24,10 +25,7 @@ Target = Rounds | str
 class CursorTarget(NamedTuple):
     """Its first column is blank, to leave room for the cursor."""
 
-    x: int
-    y: int
-    width: int
-    height: int
+    area: Region
     note: str
     target: Target
 
@@ -55,7 +53,7 @@ class Sheet:
             self.add()
 
     def write(self, text: str | Content, style: str = "", lead: Content | str = " ") -> int:
-        """A paragraph that hangs from `lead`. Gives how many lines it took."""
+        """A paragraph, with `lead` as its bullet. Gives how many lines it took."""
         lead = Content(lead) if isinstance(lead, str) else lead
         text = safe.content(text, style) if isinstance(text, str) else text
         lines = text.wrap(max(10, min(self.width - 1, _LONGEST_LINE) - lead.cell_length))
@@ -69,15 +67,13 @@ class Sheet:
         self.add(" ", text, " ", ("─" * (self.width - text.cell_length - 3), "$line"))
 
     def mark(self, target: Target, note: str = "", x: int = 0, width: int = 0, height: int = 1) -> None:
-        """Makes a spot of the last lines."""
-        self.targets.append(
-            CursorTarget(x, len(self.lines) - height, width or self.width - x, height, note, target)
-        )
+        """Lets the cursor stop on the last `height` lines."""
+        area = Region(x, len(self.lines) - height, width or self.width - x, height)
+        self.targets.append(CursorTarget(area, note, target))
 
     def mark_cell(self, cell: Cell, what: str, x: int = 0, width: int = 0, height: int = 1) -> None:
-        self.mark(
-            Rounds(what, cell.estimate.rounds), f"{what}: {in_words(cell, self.marked)}", x, width, height
-        )
+        note = f"{what}: {in_words(cell, self.marked)}"
+        self.mark(Rounds(what, cell.estimate.rounds), note, x=x, width=width, height=height)
 
     def button(self, label: str, action: str) -> None:
         self.gap()
@@ -88,7 +84,7 @@ class Sheet:
 def in_words(cell: Cell, marked: str = "") -> str:
     chance = "" if cell.permuted is None else f"chance gives {cell.permuted:.1%}"
     value = f"{cell.text} ({cell.interval})" if cell.interval else cell.text
-    return ", ".join(filter(None, (value, cell.counts, chance, marked * cell.marked)))
+    return ", ".join(filter(None, (value, cell.counts, chance, marked if cell.marked else "")))
 
 
 def label_width(labels: Sequence[str], sheet: Sheet, share: float = 0.3) -> int:

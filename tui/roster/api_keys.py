@@ -16,24 +16,16 @@ from livingarena.tui.widgets.page import Page
 
 def key_line() -> Content:
     keyed = vendors_with_keys()
-    return Content("  ").join(
-        Content.styled(f"✓ {vendor}", "$success")
-        if vendor in keyed
-        else Content.styled(f"✗ {vendor}", "$muted")
-        for vendor in CURRENT
-    )
+    marks = ((f"✓ {each}", "$success") if each in keyed else (f"✗ {each}", "$muted") for each in CURRENT)
+    return Content("  ").join(Content.styled(*mark) for mark in marks)
 
 
 async def choose_key(page: Page) -> None:
     """In a flow: asks whose key, and then for the key."""
-    specs = [named_spec(names[0]) for names in CURRENT.values()]
-    choices = [
-        (
-            Content.assemble(f" {spec.provider:13}", (f"{spec.key_envs[0]:22}", "$muted"), readiness(spec)),
-            spec,
-        )
-        for spec in specs
-    ]
+    choices = []
+    for spec in (named_spec(names[0]) for names in CURRENT.values()):
+        line = Content.assemble(f" {spec.provider:13}", (f"{spec.key_envs[0]:22}", "$muted"), readiness(spec))
+        choices.append((line, spec))
     await _ask(page, await page.ask(Choose("Whose key?", choices)))
 
 

@@ -14,7 +14,7 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.paths import config_dir
 from livingarena.tui.shell.settings import remember
 
-_STAND_INS = ("sim:stand-in-1", "sim:stand-in-2")
+_PLACEHOLDERS = ("sim:stand-in-1", "sim:stand-in-2")
 """They take the players' place, so that the rest of an arena can be checked alone."""
 _SEATS = {"players", "judges", "models"}
 _LAST = "last-roster.json"
@@ -22,7 +22,7 @@ _LAST = "last-roster.json"
 
 def named_spec(name: str) -> ModelSpec:
     """What a name of the form provider:model stands for."""
-    return Arena(players=_STAND_INS).spec(name)
+    return Arena(players=_PLACEHOLDERS).spec(name)
 
 
 class Roster(BaseModel):
@@ -55,19 +55,21 @@ class Roster(BaseModel):
         path = path.expanduser().resolve()
         table = read_toml(path)
         if table.get("players", []) != []:
-            return cls.of(load_arena(path), path.stem).but(path=path)
-        roster = cls.of(load_arena(path, players=_STAND_INS), path.stem).but(path=path)
-        return roster.without(_STAND_INS[0]).without(_STAND_INS[1])
+            return cls.of(load_arena(path), path.stem).changed(path=path)
+        roster = cls.of(load_arena(path, players=_PLACEHOLDERS), path.stem).changed(path=path)
+        return roster.without(_PLACEHOLDERS[0]).without(_PLACEHOLDERS[1])
 
-    def but(self, **changes: Any) -> "Roster":
+    def changed(self, **changes: Any) -> "Roster":
         return self.model_copy(update=changes)
 
-    def after(self, earlier: "Roster | None") -> "Roster":
-        """With the models that the user had defined, so that no form has to be filled in twice."""
+    def with_spares_of(self, earlier: "Roster | None") -> "Roster":
+        """It keeps on offer the models defined for an earlier roster, so that no form is filled in twice."""
         if not earlier:
             return self
         own = {name: spec for name, spec in earlier.tables().items() if not spec.simulated}
-        return self.but(spare={n: spec for n, spec in (earlier.spare | own).items() if n not in self.models})
+        return self.changed(
+            spare={n: spec for n, spec in (earlier.spare | own).items() if n not in self.models}
+        )
 
     def offered(self) -> dict[str, ModelSpec]:
         """Its own models, then the others that can be had."""
@@ -79,9 +81,9 @@ class Roster(BaseModel):
         """`seat` is "players" or "judges"."""
         seated = getattr(self, seat)
         seated = tuple(each for each in seated if each != name) if name in seated else (*seated, name)
-        return self.defining(name, self.offered()[name]).but(**{seat: seated})
+        return self.with_model(name, self.offered()[name]).changed(**{seat: seated})
 
-    def defining(self, name: str, spec: ModelSpec, was: str | None = None) -> "Roster":
+    def with_model(self, name: str, spec: ModelSpec, was: str | None = None) -> "Roster":
         """With a model added, or put in the place of the one that was edited."""
 
         def renamed(names: Any) -> tuple[str, ...]:
@@ -89,12 +91,11 @@ class Roster(BaseModel):
 
         models = dict(zip(renamed(self.models), self.models.values(), strict=True)) | {name: spec}
         spare = {each: kept for each, kept in self.spare.items() if each not in (name, was)}
-        return self.but(
-            models=models, spare=spare, players=renamed(self.players), judges=renamed(self.judges)
-        )
+        players, judges = renamed(self.players), renamed(self.judges)
+        return self.changed(models=models, spare=spare, players=players, judges=judges)
 
     def without(self, name: str) -> "Roster":
-        return self.but(
+        return self.changed(
             players=tuple(each for each in self.players if each != name),
             judges=tuple(each for each in self.judges if each != name),
             models={each: spec for each, spec in self.models.items() if each != name},
@@ -109,8 +110,8 @@ class Roster(BaseModel):
         terms = self.terms | {key: value}
         if terms.get("pairing") != "adaptive":
             terms.pop("max_games", None)
-        checked = parse_arena(terms | {"players": _STAND_INS})
-        return self.but(terms=checked.model_dump(exclude=_SEATS, exclude_defaults=True))
+        checked = parse_arena(terms | {"players": _PLACEHOLDERS})
+        return self.changed(terms=checked.model_dump(exclude=_SEATS, exclude_defaults=True))
 
     def tables(self) -> dict[str, ModelSpec]:
         return tables_for(self.models)
@@ -121,20 +122,18 @@ class Roster(BaseModel):
             have = "One is" if self.players else "None is"
             raise ArenaError(f"A game needs two players. {have} chosen.", "Tick them under Plays.")
         if self.judges and len(self.judges) % 2 == 0:
-            raise ArenaError(
-                f"A panel of {len(self.judges)} judges could tie.", "Tick an odd number under Judges."
-            )
-        return parse_arena(
-            self.terms | {"players": self.players, "judges": self.judges, "models": self.tables()}
-        )
+            cause = f"A panel of {len(self.judges)} judges could tie."
+            raise ArenaError(cause, "Tick an odd number under Judges.")
+        seats = {"players": self.players, "judges": self.judges, "models": self.tables()}
+        return parse_arena(self.terms | seats)
 
 
 def tables_for(models: dict[str, ModelSpec]) -> dict[str, ModelSpec]:
-    """The models that their names alone do not define."""
-    return {name: spec for name, spec in models.items() if not _goes_without_saying(name, spec)}
+    """The models that need a [models.NAME] table, since their names alone do not define them."""
+    return {name: spec for name, spec in models.items() if not _defined_by_name(name, spec)}
 
 
-def _goes_without_saying(name: str, spec: ModelSpec) -> bool:
+def _defined_by_name(name: str, spec: ModelSpec) -> bool:
     plain = spec.model_dump(exclude_none=True).keys() == {"provider", "model"}
     return plain and name == f"{spec.provider}:{spec.model}"
 

@@ -44,7 +44,7 @@ _NETWORKED = ("base_url", "api_key_env", "price_input", "price_output", "effort"
 
 
 async def new_model(page: Page, taken: Mapping[str, ModelSpec]) -> Named:
-    """In a flow."""
+    """In a flow: asks for a provider, and then for the model's settings."""
     keyed = vendors_with_keys()
 
     def choice(provider: str) -> Content:
@@ -78,7 +78,7 @@ async def pick_model(page: Page, title: str, arena: Arena, leave_out: Sequence[s
         return picked
     name, spec = await new_model(page, own)
     if name not in roster.models:
-        remember_roster(roster.but(spare=roster.spare | {name: spec}))
+        remember_roster(roster.changed(spare=roster.spare | {name: spec}))
     return name, spec
 
 
@@ -118,11 +118,9 @@ class ModelForm(Dialog[Named]):
     def buttons(self) -> Iterable[Button]:
         if PROVIDERS[self._provider].runs != "simulated":
             yield button("List models (^l)", "list")
-        yield from (
-            button("Test (^r)", "test"),
-            button("Save (enter)", "save", main=True),
-            *super().buttons(),
-        )
+        yield button("Test (^r)", "test")
+        yield button("Save (enter)", "save", main=True)
+        yield from super().buttons()
 
     def on_mount(self) -> None:
         self._look_up_price()
@@ -142,19 +140,17 @@ class ModelForm(Dialog[Named]):
         )
         if not table["model"]:
             raise ArenaError("The model is not named.", "Type its name, or pick it from the list.")
-        if PROVIDERS[self._provider].runs == "local" and table["model"].lower().strip("'\"").endswith(
-            ".gguf"
-        ):
-            table["model"] = table["model"] if ":" in table["model"] else str(file_path(table["model"]))
+        is_file = table["model"].lower().strip("'\"").endswith(".gguf") and ":" not in table["model"]
+        if is_file and PROVIDERS[self._provider].runs == "local":
+            table["model"] = str(file_path(table["model"]))
         try:
             return ModelSpec.model_validate(table)
         except ValidationError as error:
             raise explain(error) from None
 
     def _say(self, status: Content | str = "", problem: ArenaError | None = None) -> None:
-        self.query_one("#status", Static).update(
-            safe.line(status, "$muted") if isinstance(status, str) else status
-        )
+        text = safe.line(status, "$muted") if isinstance(status, str) else status
+        self.query_one("#status", Static).update(text)
         self.query_one(Problem).show(problem)
         self.call_after_refresh(self.query_one(".form").scroll_end, animate=False)
 
@@ -232,7 +228,7 @@ class Catalogue(Search[str]):
     def matches(self, typed: str) -> Sequence[tuple[Content, str]]:
         words = typed.casefold().split()
         return [
-            (" " + safe.fit(safe.line(name), 47) + safe.fit(safe.line(price, "$muted"), 16, True), name)
+            (" " + safe.fit(safe.line(name), 47) + safe.fit(safe.line(price, "$muted"), 16, right=True), name)
             for name, price in self._prices.items()
             if all(word in name.casefold() for word in words)
         ]

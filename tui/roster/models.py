@@ -25,7 +25,7 @@ def price(spec: ModelSpec) -> str:
 
 
 def shown_name(name: str, spec: ModelSpec) -> Content:
-    """The provider is kept in the background."""
+    """The model's name, and then its provider in a muted colour."""
     if name == f"{spec.provider}:{spec.model}" and not spec.simulated:
         owner, _, model = spec.model.rpartition("/")
         return safe.line(model or owner) + " " + safe.line(spec.provider, "$muted")
@@ -37,9 +37,8 @@ def readiness(spec: ModelSpec) -> Content:
         return Content.styled("✗ no key", "$error")
     if (size := download_bytes(spec)) != 0:
         return Content.styled(f"↓ {megabytes(size) if size else 'download'}", "$warning")
-    return Content.styled(
-        "✓ key set" if spec.key else "no key needed" if spec.networked else "ready", "$muted"
-    )
+    keyless = "no key needed" if spec.networked else "ready"
+    return Content.styled("✓ key set" if spec.key else keyless, "$muted")
 
 
 def download_size(specs: Iterable[ModelSpec]) -> str:

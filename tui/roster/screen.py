@@ -154,8 +154,7 @@ class RosterScreen(Page):
         about = safe.line(TERMS[self._terms.key][1], "$muted")
         if not self._terms.has_focus and (name := self._table.selected):
             spec = self._offered[name]
-            facts = [name, spec.address if spec.networked else ""]
-            facts += [f"{spec.effort} effort"] * bool(spec.effort)
+            facts = (name, spec.address if spec.networked else "", spec.effort and f"{spec.effort} effort")
             about = safe.line(" · ".join(filter(None, facts)), "$muted", 400)
             if found := self._tests.get(spec):
                 about = models.findings(found)
@@ -209,15 +208,15 @@ class RosterScreen(Page):
             return self.roster.with_term(key, typed_budget(text) if key == "budget" else text)
 
         (title, about), now = TERMS[key], self.roster.term(key)
-        about += " Leave it empty for none." * optional
-        self._change(
-            with_typed(await self.ask(Ask(title, about, f"{now:.10g}" if now else "", check=with_typed)))
-        )
+        if optional:
+            about += " Leave it empty for none."
+        typed = await self.ask(Ask(title, about, f"{now:.10g}" if now else "", check=with_typed))
+        self._change(with_typed(typed))
 
     @flow
     async def action_add(self) -> None:
         name, spec = await new_model(self, self.roster.models | self.roster.spare)
-        self._change(self.roster.defining(name, spec).toggled("players", name), name)
+        self._change(self.roster.with_model(name, spec).toggled("players", name), name)
         self._table.focus()
 
     @flow
@@ -226,15 +225,14 @@ class RosterScreen(Page):
             table = self._offered[was].model_dump(exclude_none=True)
             name, spec = await self.ask(ModelForm(table, was, self.roster.models | self.roster.spare))
             self._offered = {name if each == was else each: kept for each, kept in self._offered.items()}
-            self._change(self.roster.defining(name, spec, was), name)
+            self._change(self.roster.with_model(name, spec, was), name)
 
     @flow
     async def action_remove(self) -> None:
         name = self._table.selected or ""
         if name in self.roster.tables() | self.roster.spare:
-            await self.ask(
-                Confirm("Remove this model?", f"{name} and its settings go.", "Remove", danger=True)
-            )
+            text = f"{name} and its settings go."
+            await self.ask(Confirm("Remove this model?", text, "Remove", danger=True))
         self._change(self.roster.without(name))
 
     def action_test(self) -> None:
@@ -283,7 +281,7 @@ class RosterScreen(Page):
         elif path.exists():
             await self.ask(Confirm("Replace the file?", f"{path} exists.", "Replace", danger=True))
         kept = save_arena(arena, path)
-        self._change(self.roster.but(path=path, title=path.stem))
+        self._change(self.roster.changed(path=path, title=path.stem))
         self.notify(f"Saved {path}." + (f" The old file is now {kept.name}." if kept else ""))
 
     @flow
@@ -295,7 +293,7 @@ class RosterScreen(Page):
         typed = await self.ask(
             Ask("Open a roster", text, ok="Open", check=load, suggester=PathSuggester(".toml"))
         )
-        roster, self._offered = load(typed).after(self.roster), {}
+        roster, self._offered = load(typed).with_spares_of(self.roster), {}
         self._change(roster, next(iter(roster.models), None))
 
 

@@ -36,7 +36,7 @@ _STATES = {
     "unfinished": ("◐ unfinished", "$warning"),
     "unreadable": ("✗ unreadable", "$error"),
 }
-_NEEDS = {
+_APPLIES_IN = {
     "open": ("running", "finished", "unfinished"),
     "insights": ("running", "finished", "unfinished"),
     "export": ("running", "finished", "unfinished"),
@@ -78,7 +78,7 @@ class SessionsScreen(Page):
     def __init__(self) -> None:
         super().__init__()
         self.summaries: dict[str, Summary] = {}
-        self._read = self._reading = False
+        self._listed_once = self._reading = False
         self._table = Table("sessions", _COLUMNS, attrgetter("path"))
         self._table.border_title = "Saved sessions"
         self._table.always_marked = True
@@ -109,7 +109,7 @@ class SessionsScreen(Page):
         return self.chosen.path
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action not in _NEEDS or bool(self.chosen and self.chosen.state in _NEEDS[action])
+        return action not in _APPLIES_IN or bool(self.chosen and self.chosen.state in _APPLIES_IN[action])
 
     @work(exclusive=True, group="list")
     async def _reload(self, at: Path | None = None) -> None:
@@ -119,12 +119,12 @@ class SessionsScreen(Page):
             for path in await asyncio.to_thread(_paths):
                 if summary := await asyncio.to_thread(_summary, path, self.summaries.get(str(path))):
                     fresh[str(path)] = summary
-                if not self._read and len(fresh) % _BATCH == 0:
+                if not self._listed_once and len(fresh) % _BATCH == 0:
                     self.summaries = fresh
                     self._show()
         finally:
             self._reading = False
-        self.summaries, self._read = fresh, True
+        self.summaries, self._listed_once = fresh, True
         self._show(at)
 
     def _show(self, at: Path | None = None) -> None:
@@ -135,7 +135,7 @@ class SessionsScreen(Page):
             if all(word in " ".join((each.name, each.state, *each.players)).casefold() for word in words)
         ]
         empty = "None matches." if words else "None yet. Every game that you play is saved here."
-        self._table.fill(rows, [Content(empty)] if self._read and not rows else (), select=at)
+        self._table.fill(rows, [Content(empty)] if self._listed_once and not rows else (), select=at)
         self.query_one(TitleBar).show("", counted(len(self.summaries), "session"))
         self._show_about()
 
@@ -143,7 +143,7 @@ class SessionsScreen(Page):
     def _show_about(self) -> None:
         pane, lines = self.query_one("#about", Static), []
         if each := self.chosen:
-            players = "Simulated: " * each.simulated + ", ".join(each.players)
+            players = ("Simulated: " if each.simulated else "") + ", ".join(each.players)
             spent = f"Spent {each.spent}, in {counted(each.spent.calls, 'call')}." if each.spent else ""
             lines = [
                 safe.line(each.problem, "$warning", 400),

@@ -1,4 +1,4 @@
-"""Waiting on the network without holding up the app's exit, as a pool's thread would."""
+"""Like `asyncio.to_thread`, but on a daemon thread, so that slow work never holds up the app's exit."""
 
 import asyncio
 import threading

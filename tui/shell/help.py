@@ -4,30 +4,24 @@ from collections.abc import Iterable
 from typing import Any
 
 from textual.binding import ActiveBinding
-from textual.containers import Horizontal, VerticalScroll
-from textual.content import Content
+from textual.containers import Horizontal
 from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Button, Static
 
-from livingarena.tui.shell.keys import active_keys, bind, moves
+from livingarena.tui.shell.keys import active_keys, bind
 from livingarena.tui.shell.settings import settings_path
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.dialogs import Dialog, button
-
-
-class _Page(VerticalScroll):
-    BINDINGS = [*moves("scroll_up", "scroll_down")]
+from livingarena.tui.widgets.menu import ScrollBox
 
 
 class HelpScreen(Dialog[None]):
-    BINDINGS = [
-        bind("help.close", "question_mark,q", "cancel", "Close", "Close the help."),
-    ]
+    BINDINGS = [bind("help.close", "question_mark,q", "cancel", "Close", "Close the help.")]
 
     def __init__(self, screen: Screen[Any]) -> None:
         super().__init__("Help")
-        self._about: str | Content = getattr(screen, "HELP", "")
+        self._about: str = getattr(screen, "HELP", "")
         self._groups: dict[str, list[list[ActiveBinding]]] = {}
         keys = active_keys(screen)
         for group in sorted(keys, key=lambda group: (_is_move(group[0]), group[0].node is screen.app)):
@@ -35,11 +29,11 @@ class HelpScreen(Dialog[None]):
             self._groups.setdefault(title, []).append(group)
 
     def body(self) -> Iterable[Widget]:
-        return (_Page(*self._lines()),)
+        return (ScrollBox(*self._lines()),)
 
     def _lines(self) -> Iterable[Widget]:
-        if about := self._about:
-            yield Static(safe.content(about.strip()) if isinstance(about, str) else about)
+        if self._about:
+            yield Static(safe.content(self._about.strip()))
         for title, groups in self._groups.items():
             yield Static(safe.line(title), classes="heading")
             for group in groups:

@@ -35,11 +35,11 @@ _RULES = Content.from_markup(
 )
 
 
-class Offer(NamedTuple):
+class MenuEntry(NamedTuple):
     title: str
     about: str
-    terms: str
-    take: Callable[[], object]
+    note: str
+    action: Callable[[], object]
 
 
 class HomeScreen(Page):
@@ -59,7 +59,7 @@ class HomeScreen(Page):
 
     def __init__(self) -> None:
         super().__init__()
-        self._offers: list[Offer] = []
+        self._entries: list[MenuEntry] = []
 
     def compose(self) -> ComposeResult:
         name = (Content.assemble((one, "$primary"), "  ", (two, "$hit")) for one, two in _NAME)
@@ -78,44 +78,48 @@ class HomeScreen(Page):
 
     def _show(self) -> None:
         menu = self.query_one(Menu)
-        was = self._offers[menu.highlighted].title if menu.highlighted is not None else None
-        self._offers = list(self._offered())
+        was = self._entries[menu.highlighted].title if menu.highlighted is not None else None
+        self._entries = list(self._menu_entries())
         menu.set_options(
             Content.assemble(
-                (f" {offer.title:20}", "bold"),
-                safe.fit(safe.line(offer.about), 35),
-                safe.fit(safe.line(offer.terms, "$muted"), 16, right=True),
+                (f" {entry.title:20}", "bold"),
+                safe.fit(safe.line(entry.about), 35),
+                safe.fit(safe.line(entry.note, "$muted"), 16, right=True),
             )
-            for offer in self._offers
+            for entry in self._entries
         )
-        menu.highlighted = next((at for at, offer in enumerate(self._offers) if offer.title == was), 0)
+        menu.highlighted = next((at for at, entry in enumerate(self._entries) if entry.title == was), 0)
         self.query_one("#keys", Static).update(Content.assemble(("API keys  ", "$muted"), key_line()))
 
-    def _offered(self) -> Iterator[Offer]:
+    def _menu_entries(self) -> Iterator[MenuEntry]:
         if last := last_roster():
             about = f"{counted(len(last.players), 'player')}, from “{last.title}”"
-            yield Offer("Your last roster", about, "", self.action_roster)
+            yield MenuEntry("Your last roster", about, "", self.action_roster)
         if current := default_arena():
             about = " v ".join(map(current.label, current.players))
-            yield Offer("Current models", about, "with your keys", lambda: self._open(current, "current"))
-        yield Offer("The demo", "Simulated models; starts at once", "free", self.action_demo)
+            yield MenuEntry("Current models", about, "with your keys", lambda: self._open(current, "current"))
+        yield MenuEntry("The demo", "Simulated models; starts at once", "free", self.action_demo)
         # Local models are seeded, so one seed would play the same game every time.
         local = keyless_arena().changed(seed=len(saved_paths()))
         size = download_size(map(local.spec, local.names))
-        terms = f"↓ {size}" if size else "downloaded"
-        yield Offer(
-            "A local game", "Two small real models, with no key", terms, lambda: self.play(local, "local")
+        note = f"↓ {size}" if size else "downloaded"
+        yield MenuEntry(
+            "A local game", "Two small real models, with no key", note, lambda: self.play(local, "local")
         )
         paper = paper_arena()
         lacking = {spec.provider for spec in map(paper.spec, paper.names) if spec.lacks_key}
-        terms = f"lacks {counted(len(lacking), 'key')}" if lacking else "with your keys"
-        yield Offer("The paper's roster", "Ten models, 180 games", terms, lambda: self._open(paper, "paper"))
-        yield Offer("A new roster", "Your own players, judges and budget", "", lambda: self.edit(Roster()))
+        note = f"lacks {counted(len(lacking), 'key')}" if lacking else "with your keys"
+        yield MenuEntry(
+            "The paper's roster", "Ten models, 180 games", note, lambda: self._open(paper, "paper")
+        )
+        yield MenuEntry(
+            "A new roster", "Your own players, judges and budget", "", lambda: self.edit(Roster())
+        )
         saved = f"{len(saved_paths()) or 'none'} saved"
-        yield Offer("Saved sessions", "Replay, resume, compare, export", saved, self.action_sessions)
+        yield MenuEntry("Saved sessions", "Replay, resume, compare, export", saved, self.action_sessions)
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self._offers[event.option_index].take()
+        self._entries[event.option_index].action()
 
     def _open(self, arena: Arena, title: str) -> None:
         self.edit(Roster.of(arena, title))
@@ -123,7 +127,7 @@ class HomeScreen(Page):
     def edit(self, roster: Roster) -> None:
         from livingarena.tui.roster.screen import RosterScreen
 
-        self.app.push_screen(RosterScreen(roster.after(last_roster())))
+        self.app.push_screen(RosterScreen(roster.with_spares_of(last_roster())))
 
     def action_roster(self) -> None:
         current = default_arena()

@@ -14,8 +14,8 @@ from textual import events
 from textual.app import App
 from textual.worker import Worker
 
-_PATIENCE = 2.0
-"""Seconds after which a screen that never rests gets the next key anyway."""
+_LONGEST_WAIT = 2.0
+"""Seconds after which a screen that is never idle gets the next key anyway."""
 
 
 def is_new_input(event: events.Event) -> bool:
@@ -41,7 +41,7 @@ class InputQueue:
 
     async def _drain(self) -> None:
         while self._waiting:
-            if not self._at_rest():
+            if not self._is_idle():
                 await self._settle()
             if self._app.return_code is not None:
                 break
@@ -51,19 +51,19 @@ class InputQueue:
             if not isinstance(event, events.MouseMove):
                 await self._settle()
 
-    def _at_rest(self) -> bool:
+    def _is_idle(self) -> bool:
         screen = self._app.screen
         nodes = (self._app, *screen.walk_children(with_self=True))
         return screen.is_mounted and not any(node.message_queue_size for node in nodes)
 
     async def _settle(self) -> None:
-        deadline = time.monotonic() + _PATIENCE
-        calm = 0
+        deadline = time.monotonic() + _LONGEST_WAIT
+        idle_turns = 0
         # Twice in a row, since a worker that a key started needs a turn of the loop to open its dialog.
-        while calm < 2 and self._app.return_code is None:
+        while idle_turns < 2 and self._app.return_code is None:
             # The app gets to this only when it has finished adding and removing screens.
             reached = asyncio.Event()
             self._app.call_later(reached.set)
             await reached.wait()
             overdue = time.monotonic() > deadline and self._app.screen.is_mounted
-            calm = calm + 1 if overdue or self._at_rest() else 0
+            idle_turns = idle_turns + 1 if overdue or self._is_idle() else 0

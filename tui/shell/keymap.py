@@ -31,7 +31,7 @@ _SPELLINGS = {
 
 
 def load_keymap() -> tuple[dict[str, str], list[ArenaError]]:
-    """The sound entries, as Textual takes them, and what is wrong with the others."""
+    """The valid entries, as Textual takes them, and what is wrong with the others."""
     try:
         wanted = dict(_flat(load_preferences().keys))
     except ArenaError as error:
@@ -68,7 +68,7 @@ def bound_classes() -> list[type[DOMNode]]:
 
 
 def _tables() -> list[dict[str, list[str]]]:
-    """Sets of keys, by id, that work at the same time: a class's, the app's, and those of its family."""
+    """Sets of keys, by id, that work at the same time: a class's, the app's, and those with one prefix."""
     classes = bound_classes()
     own = [declared(each) for each in classes]
     shared = next(table for each, table in zip(classes, own, strict=True) if issubclass(each, App))

@@ -8,31 +8,16 @@ from textual.screen import Screen
 
 
 def bind(
-    id: str,
-    keys: str,
-    action: str,
-    description: str,
-    tooltip: str,
-    show: bool = False,
-    priority: bool = False,
+    id: str, keys: str, action: str, title: str, tooltip: str, *, show: bool = False, priority: bool = False
 ) -> Binding:
     """`id` is what users remap, as in "roster.add". `show` puts it in the footer."""
-    return Binding(keys, action, description, show, priority=priority, tooltip=tooltip, id=id)
-
-
-def back(action: str = "back") -> Binding:
-    return bind("app.back", "escape", action, "Back", "Go back to the screen before.", show=True)
+    return Binding(keys, action, title, show=show, priority=priority, tooltip=tooltip, id=id)
 
 
 def moves(
-    up: str = "cursor_up",
-    down: str = "cursor_down",
-    top: str = "scroll_home",
-    bottom: str = "scroll_end",
-    left: str = "",
-    right: str = "",
+    *, up: str = "", down: str = "", top: str = "", bottom: str = "", left: str = "", right: str = ""
 ) -> list[Binding]:
-    """The same keys and ids for moving in every list, given its actions."""
+    """The same keys and ids for moving in every list, given the action for each direction that it has."""
     bindings = [
         bind("move.up", "up,k", up, "Up", "Move up."),
         bind("move.down", "down,j", down, "Down", "Move down."),
@@ -42,6 +27,9 @@ def moves(
         bind("move.bottom", "G,end", bottom, "Bottom", "Go to the bottom."),
     ]
     return [binding for binding in bindings if binding.action]
+
+
+SCROLL_KEYS = moves(up="scroll_up", down="scroll_down", top="scroll_home", bottom="scroll_end")
 
 
 def declared(node: type[DOMNode]) -> dict[str, list[str]]:

@@ -39,18 +39,17 @@ class Finishing(Dialog[bool]):
         return (self._status,)
 
     def buttons(self) -> Iterable[Button]:
-        return button(self.keyed("Leave at once", "finishing.drop"), "drop"), button(
-            "Go back and watch", "cancel"
-        )
+        yield button(self.keyed("Leave at once", "finishing.drop"), "drop")
+        yield button("Go back and watch", "cancel")
 
     def on_mount(self) -> None:
-        self._look()
-        self.set_interval(0.1, self._look)
+        self._update()
+        self.set_interval(0.1, self._update)
 
-    def _look(self) -> None:
-        flying = sum(each.in_flight for run in self._runs for each in run.health())
+    def _update(self) -> None:
+        in_flight = sum(each.in_flight for run in self._runs for each in run.health())
         self._status.update(
-            safe.content(f"Letting {counted(flying, 'call')} in flight finish and be saved.\n\n", "bold")
+            safe.content(f"Letting {counted(in_flight, 'call')} in flight finish and be saved.\n\n", "bold")
             + "If you leave at once, they may still be billed, and are made again when you resume."
         )
         if all(run.done for run in self._runs):

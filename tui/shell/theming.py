@@ -83,7 +83,7 @@ def user_themes_dir() -> Path:
 
 
 def load_themes() -> tuple[dict[str, Theme], list[ArenaError]]:
-    """Every sound theme by name, and what is wrong with the others."""
+    """Every valid theme by name, and what is wrong with the others."""
     with resources.as_file(resources.files("livingarena.themes") / "dark.toml") as default:
         ours = {path.stem: read_toml(path) for path in sorted(default.parent.glob("*.toml"))}
     themes = {name: ThemeColours.model_validate(table).theme(name) for name, table in ours.items()}

@@ -14,13 +14,11 @@ from livingarena.tui.widgets.page import Page
 
 
 async def choose_filter(page: Page, scene: Scene, round_filter: RoundFilter) -> RoundFilter:
-    """Changes one term, so that terms add up."""
+    """Asks for one condition to change, and keeps the others."""
+    dimensions = scene.ledger.subject.dimensions
     terms: dict[str, tuple[str, dict[Any, str]]] = {
         "player": ("Player", {None: "any"} | {name: scene.label(name) for name in scene.ledger.players}),
-        "dimension": (
-            "Dimension",
-            {None: "any"} | {each.name: each.heading for each in scene.ledger.subject.dimensions},
-        ),
+        "dimension": ("Dimension", {None: "any"} | {each.name: each.heading for each in dimensions}),
         "outcome": ("Outcome", {None: "any"} | {each: word.lower() for each, word in marks.WORDS.items()}),
         "split": ("Votes", {False: "any", True: "split only"}),
         "reviewed": ("Reviews", {False: "any", True: "reviewed only"}),
@@ -29,17 +27,16 @@ async def choose_filter(page: Page, scene: Scene, round_filter: RoundFilter) -> 
     for field, (title, choices) in terms.items():
         value = getattr(round_filter, field)
         rows.append((f"{title:<12}" + safe.line(choices[value], "bold" if value else "$muted"), field))
-    field = await page.ask(
-        Choose("Filter the rounds", rows + [("Clear the filter", "")] * bool(round_filter))
-    )
+    if round_filter:
+        rows.append(("Clear the filter", ""))
+    field = await page.ask(Choose("Filter the rounds", rows))
     if not field:
         return RoundFilter()
     title, choices = terms[field]
-    values, now = list(choices), getattr(round_filter, field)
-    if isinstance(now, bool):
-        at = int(not now)
+    if isinstance(now := getattr(round_filter, field), bool):
+        value = not now
     else:
-        at = await page.ask(
-            Choose(title, [(word, at) for at, word in enumerate(choices.values())], at=values.index(now))
-        )
-    return replace(round_filter, **{field: values[at]})
+        # By position, since a dialog that gives None counts as cancelled.
+        values, words = list(choices), [(word, at) for at, word in enumerate(choices.values())]
+        value = values[await page.ask(Choose(title, words, at=values.index(now)))]
+    return replace(round_filter, **{field: value})

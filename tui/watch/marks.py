@@ -1,4 +1,4 @@
-"""The signs and words for outcomes and votes. None of them rests on its colour."""
+"""The signs and words for outcomes and votes. None needs its colour to be understood."""
 
 from collections.abc import Callable, Sequence
 
@@ -14,7 +14,7 @@ COLOURS: dict[Outcome, str] = {"hit": "$hit", "correct": "$correct", "self_harm"
 SIGNS: dict[Outcome, str] = {"hit": "●", "correct": "○", "self_harm": "✗"}
 WORDS: dict[Outcome, str] = {"hit": "HIT", "correct": "CORRECT", "self_harm": "SELF-HARM"}
 REVIEWED = "✎"
-_VOTES: dict[Verdict | None, tuple[str, str]] = {
+VOTES: dict[Verdict | None, tuple[str, str]] = {
     "VALID": ("✓", "$success"),
     "INVALID": ("✗", "$self-harm"),
     "CORRECT": ("✓", "$correct"),
@@ -35,24 +35,20 @@ def sides(match: Match, label: Callable[[str], str], width: int) -> Content:
 
 
 def points(tenths: int, signed: bool = False) -> str:
-    return f"{tenths / POINT:{'+' * signed}g}"
+    return f"{tenths / POINT:{'+' if signed else ''}g}"
 
 
 def outcome(scored: Round) -> Content:
     """With the points that it gave: the answerer's for a correct answer, else the asker's."""
     tenths = scored.asker_tenths or scored.answerer_tenths
     text = f"{SIGNS[scored.outcome]} {WORDS[scored.outcome]} {points(tenths, signed=True)}"
-    return Content.styled(text, COLOURS[scored.outcome] + " bold" * (scored.outcome == "hit"))
+    return Content.styled(text, COLOURS[scored.outcome] + (" bold" if scored.outcome == "hit" else ""))
 
 
-def vote(verdict: Verdict | None) -> tuple[str, str]:
-    """Its sign and its colour."""
-    return _VOTES[verdict]
-
-
-def panel(votes: Sequence[VoteCast], seats: int, sitting: bool) -> Content:
-    cast = {each.seat: vote(each.verdict) for each in votes}
-    empty = ("·" if sitting or votes else " ", "$muted")
+def panel(votes: Sequence[VoteCast], seats: int, voting: bool) -> Content:
+    """A sign for each judge."""
+    cast = {each.seat: VOTES[each.verdict] for each in votes}
+    empty = ("·" if voting or votes else " ", "$muted")
     return Content.assemble(*(cast.get(seat, empty) for seat in range(1, seats + 1)))
 
 
@@ -60,7 +56,8 @@ def strip(match: Match, playing: bool, width: int, marked: int = 0) -> Content:
     """A sign for each round, spaced if there is room. A long match shows the part that is being played."""
     bonus = bonus_rounds(match.length)
     signs = [(SIGNS[each.outcome], COLOURS[each.outcome]) for each in match.rounds]
-    signs += [("▸", "$primary bold")] * (playing and not match.finished)
+    if playing and not match.finished:
+        signs.append(("▸", "$primary bold"))
     signs += [
         ("◇", "$bonus") if n in bonus else ("·", "$muted") for n in range(len(signs) + 1, match.length + 1)
     ]
@@ -69,5 +66,5 @@ def strip(match: Match, playing: bool, width: int, marked: int = 0) -> Content:
     if match.length > width:
         start = max(0, min((marked or len(match.rounds)) + 2, match.length) - width)
         signs = signs[start : start + width]
-    gap = Content(" " * (2 * match.length - 1 <= width))
+    gap = Content(" " if 2 * match.length - 1 <= width else "")
     return gap.join(Content.styled(*each) for each in signs)

@@ -12,7 +12,8 @@ MATHS = re.compile(
     re.DOTALL,
 )
 _NO_FORMULA = re.compile(r"[A-Za-z]{3}|^\d.*(?:[^\w)!]$|[ (][A-Za-z]{2})|[-/:,;]$")
-_PATTERN = re.compile(r"(?<!\\)\\[dswb]\b")
+_FACTOR = re.compile(r"[\w(^]|\\(?!right|cdot|times|[a-z]eq?|approx)\w")
+_REGEX_ESCAPE = re.compile(r"(?<!\\)\\[dswb]\b")
 _TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|.", re.DOTALL)
 _SCRIPTS = {
     "^": dict(zip("0123456789+-=()nikxT∘′*", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ⁿⁱᵏˣᵀ°′*", strict=True)),
@@ -39,7 +40,7 @@ def readable(found: re.Match[str]) -> str | None:
     """For a match of `MATHS`: the formula as text, or None if it looks like money or code."""
     source = found[found.lastindex or 0].strip()
     doubtful = found[0][0] == "$" and not re.search(r"[\\^]|_[{\d]", source)
-    if (doubtful and _NO_FORMULA.search(source)) or _PATTERN.search(source):
+    if (doubtful and _NO_FORMULA.search(source)) or _REGEX_ESCAPE.search(source):
         return None
     return " ".join(_sequence(deque(_TOKEN.findall(source)), 0).split())
 
@@ -85,11 +86,7 @@ def _item(tokens: deque[str], depth: int) -> str:
         fraction = f"{_grouped(_argument(tokens, depth))}/{_grouped(_argument(tokens, depth))}"
         # A factor that follows would otherwise read as a part of the denominator.
         following = "".join(list(tokens)[:2]).strip()
-        return (
-            f"({fraction})"
-            if re.match(r"[\w(^]|\\(?!right|cdot|times|[a-z]eq?|approx)\w", following)
-            else fraction
-        )
+        return f"({fraction})" if _FACTOR.match(following) else fraction
     if name == "sqrt" and tokens and tokens[0] != "[":
         return f"√{_grouped(_argument(tokens, depth))}"
     if name == "binom":

@@ -90,30 +90,30 @@ class PlayingScreen(ReadingScreen):
         self.head.change_speed(by)
         self.show()
 
-    def _sought(self) -> None:
+    def _after_seek(self) -> None:
         self.round_list.held = None
         self.show()
 
     def action_step(self, by: int) -> None:
         self.head.playing = False
         self.head.seek(self.head.position + by)
-        self._sought()
+        self._after_seek()
 
     def action_step_game(self, by: int) -> None:
         self.head.step_game(by)
-        self._sought()
+        self._after_seek()
 
     def action_seek(self, share: float) -> None:
         self.head.seek(round(share * len(self.session_feed.ledger.rounds)))
-        self._sought()
+        self._after_seek()
 
     def action_skip(self, share: float) -> None:
         rounds = max(1, round(abs(share) * len(self.session_feed.ledger.rounds)))
         self.head.seek(self.head.position + (rounds if share > 0 else -rounds))
-        self._sought()
+        self._after_seek()
 
-    @on(Timeline.Sought)
-    def _timeline_clicked(self, event: Timeline.Sought) -> None:
+    @on(Timeline.Clicked)
+    def _timeline_clicked(self, event: Timeline.Clicked) -> None:
         if self.check_action("seek", ()):
             self.action_seek(event.share)
 
@@ -124,7 +124,7 @@ class PlayingScreen(ReadingScreen):
 
         text = "A round such as 12.1.7 (game, match, round), a game such as 12, or a share such as 50%."
         self.head.seek(place(await self.ask(Ask("Go to", text, ok="Go", check=place))))
-        self._sought()
+        self._after_seek()
 
     @flow
     async def action_stop(self) -> None:

@@ -29,26 +29,43 @@ from livingarena.tui.widgets.page import Page, flow
 
 TICK = 0.1
 _POLL = 0.3
-_RULINGS = ("overrule", "strike", "undo")
+REVIEW_ACTIONS = ("overrule", "strike", "undo")
 
 
 def review_keys(show: bool) -> list[BindingType]:
     return [
-        bind("review.overrule", "o", "overrule", "Overrule", "Turn the open round's grade round.", show),
-        bind("review.strike", "d", "strike", "Strike", "Strike the open round's question as invalid.", show),
-        bind("review.undo", "u", "undo", "Undo", "Take back the open round's review.", show),
+        bind("review.overrule", "o", "overrule", "Overrule", "Turn the open round's grade round.", show=show),
+        bind(
+            "review.strike",
+            "d",
+            "strike",
+            "Strike",
+            "Strike the open round's question as invalid.",
+            show=show,
+        ),
+        bind("review.undo", "u", "undo", "Undo", "Take back the open round's review.", show=show),
     ]
 
 
 FIND_KEYS = [
     bind("rounds.search", "slash", "search", "Search", "List the rounds that hold a text.", show=True),
     bind(
-        "rounds.filter", "f", "filter", "Filter", "List rounds by player, dimension, outcome or vote.", True
+        "rounds.filter",
+        "f",
+        "filter",
+        "Filter",
+        "List rounds by player, dimension, outcome or vote.",
+        show=True,
     ),
 ]
 READ_KEYS = [
     bind(
-        "round.details", "t", "switch('details')", "Details", "Show thinking, plans and votes in full.", True
+        "round.details",
+        "t",
+        "switch('details')",
+        "Details",
+        "Show thinking, plans and votes in full.",
+        show=True,
     ),
     bind("round.raw", "r", "switch('raw')", "Raw", "Show the replies just as they came.", show=True),
     bind("round.copy", "y", "copy", "Copy", "Copy the open round."),
@@ -66,7 +83,7 @@ class ReadingScreen(Page):
     AUTO_FOCUS = "#feed"
 
     def __init__(self, session_feed: SessionFeed, own: bool = True) -> None:
-        """A tape that is not its `own` is kept up by a screen below."""
+        """A session feed that is not its `own` is read and closed by a screen below."""
         super().__init__()
         self.session_feed = session_feed
         self.round_list = RoundList()
@@ -77,12 +94,12 @@ class ReadingScreen(Page):
         self.open: RoundKey | None = None
         self._own = own
         self._ticked = time.monotonic()
-        self._offered: object = None
+        self._keys_state: object = None
 
     def on_mount(self) -> None:
         self.set_interval(TICK, self._tick)
         if self._own:
-            self.run_worker(self._keep_up, "tape")
+            self.run_worker(self._keep_up, "session feed")
 
     def on_unmount(self) -> None:
         if self._own:
@@ -123,13 +140,17 @@ class ReadingScreen(Page):
         except ArenaError as error:
             self.session_feed.trouble = error
         scored = self.scored
-        offered = (self.state(), self.open is None, scored and (scored.played, scored.outcome, scored.review))
-        if offered != self._offered:
-            self._offered = offered
+        keys_state = (
+            self.state(),
+            self.open is None,
+            scored and (scored.played, scored.outcome, scored.review),
+        )
+        if keys_state != self._keys_state:
+            self._keys_state = keys_state
             self.refresh_bindings()
 
     def advance(self, seconds: float) -> None:
-        """Lets time pass."""
+        """Called at each tick, before drawing."""
 
     def draw(self) -> None:
         raise NotImplementedError
@@ -146,7 +167,7 @@ class ReadingScreen(Page):
         return self.open and self.scene().ledger.round(self.open)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if action in _RULINGS:
+        if action in REVIEW_ACTIONS:
             if not (scored := self.scored) or scored.played == "self_harm":
                 return False
             return {"strike": scored.outcome != "self_harm", "undo": bool(scored.review)}.get(action, True)
@@ -212,11 +233,9 @@ class ReadingScreen(Page):
     @flow
     async def action_copy_part(self) -> None:
         parts = [each for each in self._story().passages() if each.text]
-        choices = [(f"{each.head.plain or each.label}: {each.text[:200]}", each.text) for each in parts]
+        choices = [(f"{each.head.plain or each.label}: {each.text}"[:60], each.text) for each in parts]
         if choices:
-            self.shell.copy(
-                await self.ask(Choose("Copy", [(label[:60], text) for label, text in choices])), "it"
-            )
+            self.shell.copy(await self.ask(Choose("Copy", choices)), "it")
 
     @flow
     async def action_overrule(self) -> None:
@@ -229,9 +248,8 @@ class ReadingScreen(Page):
     @flow
     async def action_strike(self) -> None:
         if scored := self.scored:
-            await self._rule(
-                scored, "strike", "Strike", "The question will count as self-harm for the asker."
-            )
+            effect = "The question will count as self-harm for the asker."
+            await self._rule(scored, "strike", "Strike", effect)
 
     @flow
     async def action_undo(self) -> None:
@@ -245,9 +263,8 @@ class ReadingScreen(Page):
         # A ruling that the rules forbid is refused before its note is asked for.
         make_review(self.session_feed.ledger, scored.key, ruling, "")
         text = f"{effect} Points and ratings follow, the judges' votes stay, and it can be undone."
-        note = await self.ask(
-            Ask(f"{verb} round {round_name(scored.key)}", text, "", verb, "Why? (optional)")
-        )
+        title = f"{verb} round {round_name(scored.key)}"
+        note = await self.ask(Ask(title, text, ok=verb, placeholder="Why? (optional)"))
         await self._save(scored.key, ruling, note)
 
     async def _save(self, key: RoundKey, ruling: Ruling, note: str) -> None:

@@ -16,6 +16,7 @@ from livingarena.tui.watch.state.slow import Slow
 class ReviewScreen(RoundsScreen):
     BINDING_GROUP_TITLE = "Review"
     PLACE = "Review"
+    EMPTY = "The graders agreed on every answer. Any graded round can still be reviewed from the feed."
     HELP = (
         "These are the rounds on which the graders disagreed. Overrule a grade, or strike a question, "
         "which makes it self-harm. A veto stands, since nobody answered.\n\n" + marks.LEGEND
@@ -24,9 +25,7 @@ class ReviewScreen(RoundsScreen):
     def __init__(self, path: Path) -> None:
         super().__init__(path, (), "Split grades")
         self.keys = None
-        self.empty = (
-            "The graders agreed on every answer. Any graded round can still be reviewed from the feed."
-        )
+
         self._queue: Slow[list[RoundKey]] = Slow()
 
     def draw(self) -> None:
@@ -36,7 +35,7 @@ class ReviewScreen(RoundsScreen):
             return partial(_queue, session_feed.path, session_feed.ledger.as_of())
 
         if session_feed.loaded:
-            self.keys = self._queue.get(self.scene(), len(session_feed.ledger.rounds), prepare, None)
+            self.keys = self._queue.get(self.scene(), len(session_feed.ledger.rounds), prepare)
         super().draw()
 
     def tally(self, listed: list[RoundKey]) -> str:

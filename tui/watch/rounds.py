@@ -1,4 +1,4 @@
-"""A list of given rounds, with the open one in full: where a figure leads."""
+"""A list of given rounds, with the open one in full. A figure opens it on the rounds behind a number."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,6 +18,7 @@ class RoundsScreen(ReadingScreen):
     BINDING_GROUP_TITLE = "These rounds"
     BINDINGS = [*review_keys(show=True), *READ_KEYS, *FIND_KEYS]
     PLACE = "Rounds"
+    EMPTY = "There are no such rounds."
 
     def __init__(self, path: Path, keys: Sequence[RoundKey], title: str) -> None:
         below = (each.session_feed for each in self.app.screen_stack if isinstance(each, ReadingScreen))
@@ -25,7 +26,6 @@ class RoundsScreen(ReadingScreen):
         super().__init__(shared or SessionFeed(path), own=shared is None)
         self.keys: Sequence[RoundKey] | None = [RoundKey(*key) for key in dict.fromkeys(keys)]
         """None while they are being found."""
-        self.empty = "There are no such rounds."
         self._heading = title
         self._bar = TitleBar(self.PLACE, path.stem)
         self._listed: list[RoundKey] | None = None
@@ -41,31 +41,22 @@ class RoundsScreen(ReadingScreen):
 
     def draw(self) -> None:
         scene, session_feed = self.scene(), self.session_feed
-        stamp = (
-            scene.stamp,
-            self.round_filter,
-            self.finder.look(scene, self.round_filter),
-            id(self.keys),
-            session_feed.loaded,
-        )
+        found = self.finder.update(scene, self.round_filter)
+        stamp = (scene.stamp, self.round_filter, found, id(self.keys), session_feed.loaded)
         if stamp != self._stamp:
-            self._stamp = stamp
-            rounds = filter(None, map(scene.ledger.round, self.keys or ()))
-            self._listed = (
-                self.finder.sift(rounds, self.round_filter)
-                if session_feed.loaded and self.keys is not None
-                else None
-            )
+            self._stamp, self._listed = stamp, None
+            if session_feed.loaded and self.keys is not None:
+                rounds = filter(None, map(scene.ledger.round, self.keys))
+                self._listed = self.finder.matching(rounds, self.round_filter)
             title = " · ".join(filter(None, (self._heading, self.round_filter.words(scene))))
             self.round_list.entitle(title, self.tally(self._listed) if self._listed else "")
         keys = self._listed or []
         if self.round_list.held not in keys and keys:
-            self.round_list.held = keys[
-                min(self.round_list.cursor, len(keys) - 1) if self.round_list.held else 0
-            ]
+            at = min(self.round_list.cursor, len(keys) - 1) if self.round_list.held else 0
+            self.round_list.held = keys[at]
         self.open = self.round_list.held if keys else None
-        empty = (
-            "Reading…" if self._listed is None else "No round matches." if self.round_filter else self.empty
-        )
-        self.round_list.show(scene, keys, self.open, False, str(session_feed.trouble or empty))
+        empty = "No round matches." if self.round_filter else self.EMPTY
+        if self._listed is None:
+            empty = "Reading…"
+        self.round_list.show(scene, keys, self.open, reveal=False, empty=str(session_feed.trouble or empty))
         self.round.show(scene, self.open, self.reading)

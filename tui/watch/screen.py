@@ -21,6 +21,7 @@ from livingarena.tui.watch.panes.matches import Matches
 from livingarena.tui.watch.panes.scoreboard import Scoreboard
 from livingarena.tui.watch.panes.standings import StandingsTable
 from livingarena.tui.watch.playing import PlayingScreen
+from livingarena.tui.watch.reading import REVIEW_ACTIONS
 from livingarena.tui.watch.review import ReviewScreen
 from livingarena.tui.watch.rounds import RoundsScreen
 from livingarena.tui.watch.state.playhead import Scene, next_round
@@ -40,19 +41,7 @@ TABS = {
     "spend": "Spend",
 }
 """Each but the first is the id of the pane that fills it."""
-_ON_THE_GAME = (
-    "follow",
-    "all",
-    "swap",
-    "switch",
-    "copy",
-    "copy_part",
-    "overrule",
-    "strike",
-    "undo",
-    "sort",
-    "reverse",
-)
+_GAME_TAB_ONLY = ("follow", "all", "swap", "switch", "copy", "copy_part", "sort", "reverse", *REVIEW_ACTIONS)
 _WIDE, _VERY_WIDE = 110, 170
 
 
@@ -103,7 +92,7 @@ class WatchScreen(PlayingScreen):
         (width, height), arena = self.app.size, self.session_feed.arena
         beside: list[Widget] = [self.standings, self.matches if arena.total_games > 1 else self.models]
         if arena.total_games > 1:
-            beside += [self.chart] * (height >= 32) + [self.models] * (height >= 56)
+            beside += [pane for pane, needs in ((self.chart, 32), (self.models, 56)) if height >= needs]
         game = self.tab == "game"
         for pane in self.query("#side > *"):
             pane.display = pane in beside if game else pane.id == self.tab
@@ -151,13 +140,14 @@ class WatchScreen(PlayingScreen):
             title = self.round_filter.words(scene) or "All rounds"
             self.round_list.entitle(title, counted(len(keys), "round") if found is not None else "")
         else:
-            self.round_list.entitle("Rounds", "not following" * bool(self.round_list.held and scene.moving))
-        empty = (
-            "Searching…" if found is None else "No round matches." if self.round_filter else "No round yet."
-        )
+            self.round_list.entitle(
+                "Rounds", "not following" if self.round_list.held and scene.moving else ""
+            )
+        empty = "No round matches." if self.round_filter else "No round yet."
+        following = not self.round_list.held and scene.moving
         self.scoreboard.show(scene, wanted)
         self.round_list.show(
-            scene, keys, wanted, reveal=not self.round_list.held and scene.moving, empty=empty
+            scene, keys, wanted, reveal=following, empty="Searching…" if found is None else empty
         )
         self.round.show(scene, wanted, self.reading)
 
@@ -166,31 +156,22 @@ class WatchScreen(PlayingScreen):
         ledger, keys = scene.ledger, []
         for match in ledger.games[open.game].matches if open and not self.round_filter else ():
             keys += [] if self.everything else [each.key for each in match.rounds]
-            if not match.finished and (
-                scene.in_play(match) or match.rounds or match.stalls or next_round(match) == open
-            ):
+            begun = scene.in_play(match) or match.rounds or match.stalls
+            if not match.finished and (begun or next_round(match) == open):
                 keys.append(next_round(match))
-        stamp = (
-            keys,
-            self.round_filter,
-            self.everything,
-            scene.stamp,
-            self.finder.look(scene, self.round_filter),
-        )
+        found = self.finder.update(scene, self.round_filter)
+        stamp = (keys, self.round_filter, self.everything, scene.stamp, found)
         if stamp != self._listed[0]:
-            sifted = (
-                self.finder.sift(ledger.rounds, self.round_filter)
-                if self.round_filter or self.everything
-                else []
-            )
-            self._listed = stamp, None if sifted is None else sifted + keys
+            rounds = ledger.rounds if self.round_filter or self.everything else ()
+            matching = self.finder.matching(rounds, self.round_filter)
+            self._listed = stamp, None if matching is None else matching + keys
         return self._listed[1]
 
     def state(self) -> object:
         return super().state(), self.tab, bool(self.round_list.held)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if action in _ON_THE_GAME and self.tab != "game":
+        if action in _GAME_TAB_ONLY and self.tab != "game":
             return False
         match action:
             case "continue":

@@ -10,7 +10,7 @@ from livingarena.tui.shell.keys import active_keys
 _GAP = 2
 _ALWAYS = ("app.help", "app.help-anywhere")
 _LAST = ("app.back", "app.palette", "app.quit")
-"""The screen's own keys come before these, and give way to none but the first."""
+"""These go on the right. When room is short, Back is kept before the screen's own keys, the rest after."""
 
 
 class KeyBar(Widget):
@@ -48,7 +48,8 @@ class KeyBar(Widget):
         left = [each for each in own if each in kept]
         right = [each for group in (back, *spare, help) for each in group if each in kept]
         for each in left + right:
-            line += " " * room * (each in right[:1])
+            if each in right[:1]:
+                line += " " * room
             start = line.cell_length
             line += self._word(each)
             self._places.append((range(start, line.cell_length), each))

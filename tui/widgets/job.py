@@ -1,7 +1,7 @@
 """A line that follows a run which plays no tournament: labelling, or a comparison."""
 
 import asyncio
-from collections import deque
+from collections import Counter, deque
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from textual.content import Content
@@ -31,17 +31,18 @@ class JobLine(Static):
     async def follow(self, run: "Run[_T]", step: type[Fact], noun: str, total: int) -> _T | None:
         """Starts the run and gives its result. Each `step` that it saves is one of at most `total`."""
         facts: deque[Fact] = deque()
-        spend, done, rounds = Spend(), 0, 0
+        spend, seen = Spend(), Counter[type[Fact]]()
         arena_app(self).runs.append(run)
         self.run, self.display = run.start(facts.extend), True
         while not run.done:
             while facts:
                 spend.apply(fact := facts.popleft())
-                done, rounds = done + isinstance(fact, step), rounds + isinstance(fact, RoundScored)
-            status = counted(done, noun) + f", {counted(rounds, 'round')} played" * bool(rounds)
+                seen[type(fact)] += 1
+            done, rounds = seen[step], seen[RoundScored]
+            status = counted(done, noun) + (f", {counted(rounds, 'round')} played" if rounds else "")
             share = done / max(total, done, 1)
             if preparing := run.preparing:
-                status = preparing.what + f": {megabytes(preparing.done)}" * bool(preparing.total)
+                status = preparing.what + (f": {megabytes(preparing.done)}" if preparing.total else "")
                 share = preparing.done / max(preparing.total, 1)
             self.update(
                 Content.assemble(

@@ -11,10 +11,11 @@ from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
+from textual.visual import Visual
+from textual.widget import Widget
 
 from livingarena.tui.shell.keys import bind, moves
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.strips import strip_of
 
 _KEPT = 400
 PAGE_KEYS = [
@@ -34,6 +35,8 @@ class Lines(ScrollView, can_focus=False, inherit_bindings=False):
         self.heading: Content | None = None
         """A first line that does not scroll."""
         self.lines: list[Content] = []
+        self.count = 0
+        """How many rows a subclass makes on demand. They go above `lines`."""
         self.room = 0
         """The width of a line, as `measure` last found it."""
         self._stamp: object = None
@@ -55,22 +58,29 @@ class Lines(ScrollView, can_focus=False, inherit_bindings=False):
     def shown(self) -> bool:
         return self.display and self.size.width > 0
 
+    @property
+    def pinned(self) -> int:
+        """How many lines at the top do not scroll."""
+        return 0 if self.heading is None else 1
+
     def measure(self) -> None:
         if (room := self.scrollable_content_region.width) != self.room:
-            # Lines that say the same were cut to the old width.
+            # Even lines whose text is unchanged were cut to the old width.
             self.room = room
             self.refresh()
 
-    def changed(self, *stamp: object, lazily: bool = False) -> bool:
-        """Whether the pane is in view, and it or what it is drawn from differs from the last time.
+    def changed(self, *stamp: object, throttle: bool = False) -> bool:
+        """Whether the pane needs drawing: it is in view, and its size or `stamp` differs from the last call.
 
-        `lazily` is for figures that change all the time: twice a second is as often as they can be read.
+        `stamp` is all that it is drawn from. With `throttle`, a new one counts at most twice a second.
         """
         if not self.shown:
             return False
         self.measure()
         shape, now = (self.size, self.room), time.monotonic()
-        if shape == self._shape_seen and (stamp == self._stamp or (lazily and now < self._changed_at + 0.5)):
+        if shape == self._shape_seen and (
+            stamp == self._stamp or (throttle and now < self._changed_at + 0.5)
+        ):
             return False
         self._shape_seen, self._stamp, self._changed_at = shape, stamp, now
         return True
@@ -84,8 +94,8 @@ class Lines(ScrollView, can_focus=False, inherit_bindings=False):
     def line(self, index: int) -> Content:
         return self.lines[index] if index < len(self.lines) else Content()
 
-    def redraw(self, count: int | None = None) -> None:
-        height = (len(self.lines) if count is None else count) + (self.heading is not None)
+    def redraw(self) -> None:
+        height = self.pinned + self.count + len(self.lines)
         if height != self.virtual_size.height:
             self.virtual_size = Size(0, height)
         before, self._drawn = self._drawn, {}
@@ -97,7 +107,7 @@ class Lines(ScrollView, can_focus=False, inherit_bindings=False):
         if self._drawn_at != self.scroll_offset.y:
             self._drawn_at, self._drawn = self.scroll_offset.y, {}
         if y not in self._drawn:
-            index = y + self._drawn_at - (self.heading is not None)
+            index = y + self._drawn_at - self.pinned
             self._drawn[y] = self.heading if y == 0 and self.heading is not None else self.line(index)
         return self._drawn[y]
 
@@ -121,7 +131,7 @@ class _FromListing(Message):
 class Listing(Lines, can_focus=True):
     """Rows with a cursor. `lines` go below them."""
 
-    BINDINGS = [*moves("move(-1)", "move(1)", "top", "bottom"), *PAGE_KEYS]
+    BINDINGS = [*moves(up="move(-1)", down="move(1)", top="top", bottom="bottom"), *PAGE_KEYS]
 
     class Moved(_FromListing):
         """The user moved the cursor."""
@@ -131,7 +141,6 @@ class Listing(Lines, can_focus=True):
 
     def __init__(self, id: str) -> None:
         super().__init__(id)
-        self.count = 0
         self.cursor = 0
         self.always_marked = False
         """Whether the cursor shows while the focus is elsewhere."""
@@ -141,7 +150,7 @@ class Listing(Lines, can_focus=True):
         raise NotImplementedError
 
     def row_stamp(self, index: int) -> Hashable | None:
-        """All that a row is made from, so that it is made once. None if it is to be made each time."""
+        """The key under which a row is cached: all that it is made from. None if it is not cached."""
         return None
 
     def _row(self, index: int) -> Content:
@@ -159,13 +168,13 @@ class Listing(Lines, can_focus=True):
         line = Content.styled("▌", "$primary" if self.has_focus else "$muted") + self._row(index)[1:]
         return safe.fit(line, self.room).stylize_before("on $cursor" if self.has_focus else "on $surface")
 
-    def redraw(self, count: int | None = None) -> None:
+    def redraw(self) -> None:
         self.cursor = max(0, min(self.cursor, self.count - 1))
-        super().redraw(self.count + len(self.lines))
+        super().redraw()
 
     def reveal(self) -> None:
         """Scrolls the cursor into view."""
-        height = max(1, self.size.height - (self.heading is not None))
+        height = max(1, self.size.height - self.pinned)
         top = min(max(self.scroll_offset.y, self.cursor - height + 1), self.cursor)
         self.scroll_to(y=top, animate=False, force=True)
 
@@ -202,8 +211,8 @@ class Listing(Lines, can_focus=True):
     def on_click(self, event: events.Click) -> None:
         if (offset := event.get_content_offset(self)) is None:
             return
-        index = offset.y + self.scroll_offset.y - (self.heading is not None)
-        if offset.y == 0 and self.heading is not None:
+        index = offset.y + self.scroll_offset.y - self.pinned
+        if offset.y < self.pinned:
             self.heading_clicked(offset.x)
         elif index < self.count:
             self.action_move(index - self.cursor)
@@ -215,6 +224,14 @@ class Listing(Lines, can_focus=True):
     def row_clicked(self, x: int, twice: bool) -> None:
         if twice:
             self.action_open()
+
+
+def strip_of(widget: Widget, line: Content, width: int) -> Strip:
+    """One line in the widget's colours, with its theme variables looked up."""
+    strips = Visual.to_strips(
+        widget, safe.fit(line, width), width, 1, widget.visual_style, apply_selection=False, pad=True
+    )
+    return strips[0] if strips else Strip.blank(width, widget.rich_style)
 
 
 def footnotes(notes: Sequence[Content], width: int) -> list[Content]:

@@ -1,12 +1,17 @@
-"""A list of choices that moves with the same keys as every other list."""
+"""Textual's list of choices and its scrolling box, with the same keys for moving as every other list."""
 
+from textual.containers import VerticalScroll
 from textual.widgets import OptionList
 
-from livingarena.tui.shell.keys import moves
+from livingarena.tui.shell.keys import SCROLL_KEYS, moves
+
+
+class ScrollBox(VerticalScroll):
+    BINDINGS = [*SCROLL_KEYS]
 
 
 class Menu(OptionList):
-    BINDINGS = [*moves(top="first", bottom="last")]
+    BINDINGS = [*moves(up="cursor_up", down="cursor_down", top="first", bottom="last")]
 
     def action_page_up(self) -> None:
         # Textual fails to page through a list that has no room on the screen.

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
-from livingarena.tui.shell.keys import back
+from livingarena.tui.shell.keys import bind
 from livingarena.tui.widgets.dialogs import Dialog
 from livingarena.tui.widgets.layer import Layer
 
@@ -18,7 +18,7 @@ class Cancelled(Exception):
 
 
 class Page(Layer[None]):
-    BINDINGS = [back()]
+    BINDINGS = [bind("app.back", "escape", "back", "Back", "Go back to the screen before.", show=True)]
 
     busy = False
     """Whether a flow is under way."""
@@ -35,7 +35,10 @@ class Page(Layer[None]):
 
 
 def flow(steps: Callable[Concatenate[_S, _P], Awaitable[None]]) -> Callable[Concatenate[_S, _P], None]:
-    """One flow at a time, so that a key pressed twice cannot pay twice. Bad input ends it with a dialog."""
+    """Runs a page's method as a worker that may await dialogs. Cancelling one ends it, and an error is shown.
+
+    A page runs one flow at a time, so that a key pressed twice cannot pay twice.
+    """
 
     @wraps(steps)
     def start(page: _S, /, *args: _P.args, **kwargs: _P.kwargs) -> None:

@@ -7,14 +7,14 @@ from livingarena.engine.text import MAX_SHOWN, one_line, printable
 _NAME_END = 5
 
 
-def plain(text: str, limit: int = MAX_SHOWN) -> str:
-    """For drawing segments by hand. It may hold line breaks, but no tabs."""
-    return printable(text, limit).expandtabs(4)
+def plain(text: str) -> str:
+    """It may hold line breaks, but no tabs."""
+    return printable(text, MAX_SHOWN).expandtabs(4)
 
 
-def content(text: str, style: str = "", limit: int = MAX_SHOWN) -> Content:
+def content(text: str, style: str = "") -> Content:
     """For `Static`, `Label`, `OptionList` and border titles. `style` may name theme variables."""
-    return Content.styled(plain(text, limit), style) if style else Content(plain(text, limit))
+    return Content.styled(plain(text), style) if style else Content(plain(text))
 
 
 def line(text: str, style: str = "", limit: int = 200) -> Content:
@@ -30,7 +30,11 @@ def name(label: str, width: int) -> Content:
     return whole.truncate(width - end.cell_length, ellipsis=True) + end
 
 
-def fit(text: Content, width: int, right: bool = False) -> Content:
+def centred(text: Content, width: int) -> Content:
+    return fit(text.pad_left(max(0, width - text.cell_length) // 2), width)
+
+
+def fit(text: Content, width: int, *, right: bool = False) -> Content:
     """Exactly `width` cells, with wide characters counted as two."""
     width = max(width, 0)
     if text.cell_length > width:

@@ -41,9 +41,8 @@ def file_path(text: str) -> Path:
     try:
         return Path(bare).expanduser().absolute()
     except RuntimeError:
-        raise ArenaError(
-            f'"{one_line(bare, 80)}" is in no known home folder.', "Type its full path."
-        ) from None
+        cause = f'"{one_line(bare, 80)}" is in no known home folder.'
+        raise ArenaError(cause, "Type its full path.") from None
 
 
 def short_path(path: Path) -> str:
@@ -63,5 +62,5 @@ class PathSuggester(Suggester):
         with suppress(OSError, RuntimeError, ValueError):
             for found in sorted(Path(folder).expanduser().glob(glob.escape(stem) + "*")):
                 if found.name.isprintable() and (found.is_dir() or found.suffix.lower() in self._endings):
-                    return value + found.name[len(stem) :] + os.sep * found.is_dir()
+                    return value + found.name[len(stem) :] + (os.sep if found.is_dir() else "")
         return None

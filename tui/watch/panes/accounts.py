@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from textual.content import Content
 
 from livingarena.engine.calls.endpoint import Health
+from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.rules.spend import Spend, Tally
 from livingarena.engine.text import dollars, duration
 from livingarena.tui.watch.state.playhead import Scene
@@ -14,6 +15,8 @@ from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.table import SORT_KEYS, Column, Table
 
 _R = TypeVar("_R")
+_SIMULATED = "Models marked (sim) are simulated: no real model is called for them."
+_UNCONFIRMED = "A call that reported no usage is unconfirmed: it counts at the mean for its model and role."
 _unconfirmed = attrgetter("tally.unconfirmed_usd")
 
 
@@ -21,7 +24,7 @@ class _ModelRow(NamedTuple):
     place: int
     label: str
     role: str
-    provider: str
+    spec: ModelSpec
     health: Health | None
     tally: Tally
 
@@ -66,7 +69,7 @@ _MODEL_COLUMNS: list[Column[_ModelRow]] = [
     Column("#", lambda row: Content.styled(str(row.place), "$muted"), attrgetter("place"), ascending=True),
     _name("Model", "label"),
     _name("Role", "role"),
-    Column("Provider", attrgetter("provider"), attrgetter("provider"), ascending=True, priority=1),
+    Column("Provider", attrgetter("spec.provider"), attrgetter("spec.provider"), ascending=True, priority=1),
     Column("State", _state, lambda row: _state(row).plain, priority=8),
     _count("In flight", lambda row: row.health.in_flight if row.health else None, priority=7),
     _count("Limit", lambda row: row.health.limit if row.health else None, priority=4),
@@ -90,35 +93,19 @@ class Models(Table[_ModelRow]):
     def show(self, scene: Scene, spend: Spend | None, explained: bool) -> None:
         if not self.shown:
             return
-        session_feed, arena = scene.session_feed, scene.session_feed.arena
-        health = (
-            {each.model: each for each in session_feed.run.health()}
-            if session_feed.run and scene.live
-            else {}
-        )
-        noted = [each for each in session_feed.notes if scene.at is None or each.seq <= scene.at]
-        if not self.changed(health, spend and spend.total.calls, len(noted), explained, lazily=scene.flowing):
+        arena, run = scene.arena, scene.session_feed.run if scene.live else None
+        health = {each.model: each for each in run.health()} if run else {}
+        noted = [each for each in scene.session_feed.notes if scene.at is None or each.seq <= scene.at]
+        if not self.changed(
+            health, spend and spend.total.calls, len(noted), explained, throttle=scene.self_updating
+        ):
             return
-        rows = []
+        rows, seats = [], {"plays": arena.players, "judges": arena.judges}
         for place, name in enumerate(arena.names, 1):
-            roles = (
-                role for role, names in (("plays", arena.players), ("judges", arena.judges)) if name in names
-            )
+            role = ", ".join(role for role, names in seats.items() if name in names)
             tally = spend.of(name) if spend else Tally()
-            rows.append(
-                _ModelRow(
-                    place,
-                    arena.label(name),
-                    ", ".join(roles),
-                    arena.spec(name).provider,
-                    health.get(name),
-                    tally,
-                )
-            )
-        notes = [
-            safe.content(each.text, "$warning")
-            for each in (session_feed.run.waiting() if session_feed.run and scene.live else ())
-        ]
+            rows.append(_ModelRow(place, arena.label(name), role, arena.spec(name), health.get(name), tally))
+        notes = [safe.content(each.text, "$warning") for each in run.waiting()] if run else []
         notes += [
             safe.content(f"Last fault: {each.trouble}")
             for each in health.values()
@@ -128,14 +115,10 @@ class Models(Table[_ModelRow]):
         if any(each.queued for each in health.values()):
             notes.append(Content.styled("Queued calls wait for room under their model's limit.", "$muted"))
         if arena.simulated:
-            notes.append(
-                Content.styled(
-                    "Models marked (sim) are simulated: no real model is called for them.", "$muted"
-                )
-            )
+            notes.append(Content.styled(_SIMULATED, "$muted"))
         self.fill(rows, notes if explained else ())
-        flying = sum(each.in_flight for each in health.values())
-        self.entitle("Models", f"{flying:,} in flight" * bool(health))
+        in_flight = sum(each.in_flight for each in health.values())
+        self.entitle("Models", f"{in_flight:,} in flight" if health else "")
 
 
 _SPEND_COLUMNS: list[Column[_SpendRow]] = [
@@ -159,7 +142,7 @@ class Spending(Table[_SpendRow]):
         super().__init__("spend", _SPEND_COLUMNS, attrgetter("label", "role"))
 
     def show(self, scene: Scene, spend: Spend | None) -> None:
-        if not self.changed(spend and spend.total.calls, lazily=scene.flowing):
+        if not self.changed(spend and spend.total.calls, throttle=scene.self_updating):
             return None
         if spend is None:
             self.fill([])
@@ -169,12 +152,9 @@ class Spending(Table[_SpendRow]):
             for (model, role), tally in sorted(spend.tallies.items())
         ]
         roles = dict.fromkeys(role for _, role in sorted(spend.tallies))
-        notes = [
-            "By role: " + " · ".join(f"{role} {_cost(spend.of(purpose=role))}" for role in roles)
-        ] * bool(roles)
+        by_role = " · ".join(f"{role} {_cost(spend.of(purpose=role))}" for role in roles)
+        notes = [f"By role: {by_role}"] if roles else []
         if spend.total.unconfirmed_usd:
-            notes.append(
-                "A call that reported no usage is unconfirmed: it counts at the mean for its model and role."
-            )
+            notes.append(_UNCONFIRMED)
         self.fill(rows, [safe.content(each, "$muted") for each in notes])
         return self.entitle("Spend by model and role", f"In all: {spend.total}")

@@ -63,7 +63,7 @@ class Notice(Lines):
 
 class Timeline(Lines):
     @dataclass
-    class Sought(Message):
+    class Clicked(Message):
         share: float
 
     def __init__(self) -> None:
@@ -76,8 +76,8 @@ class Timeline(Lines):
         left, right = safe.fit(" " + state, 15), safe.line(counts).pad_left(2)
         width = max(2, self.room - left.cell_length - right.cell_length - 1)
         self._bar = range(left.cell_length, left.cell_length + width)
-        done = round(share * (width - knob))
-        bar = Content.assemble(("━" * done + "●" * knob, "$primary"), ("─" * (width - knob - done), "$line"))
+        done = "━" * round(share * (width - 1)) + "●" if knob else "━" * round(share * width)
+        bar = Content.assemble((done, "$primary"), ("─" * (width - len(done)), "$line"))
         self.lines = [left + bar + right]
         self.redraw()
 
@@ -94,4 +94,4 @@ class Timeline(Lines):
         self.release_mouse()
 
     def _seek(self, x: int) -> None:
-        self.post_message(self.Sought(max(0.0, min((x - self._bar.start) / (len(self._bar) - 1), 1.0))))
+        self.post_message(self.Clicked(max(0.0, min((x - self._bar.start) / (len(self._bar) - 1), 1.0))))

@@ -42,18 +42,18 @@ class EloChart(Lines):
         if self.changed(id(plot), bool(rated)):
             waiting = [] if rated else [Content(), Content.styled(" No game has finished yet.", "$muted")]
             self.lines = plot or waiting
-            players, most = len(scene.ledger.players), _most(size)
-            self.entitle("Elo by game", f"the best {most} of {players}" * (players > most))
+            players, most = len(scene.ledger.players), _most_players(size)
+            self.entitle("Elo by game", f"the best {most} of {players}" if players > most else "")
             self.redraw()
 
 
-def _most(size: Size) -> int:
+def _most_players(size: Size) -> int:
     return max(1, min(size.height - 1, 10 if size.width > 70 else SERIES))
 
 
 def _plot(ledger: Ledger, label: Callable[[str], str], colours: list[str], size: Size) -> list[Content]:
     history = elo_history(ledger)
-    best = sorted(history.ratings, key=lambda name: -history.ratings[name][-1])[: _most(size)]
+    best = sorted(history.ratings, key=lambda name: -history.ratings[name][-1])[: _most_players(size)]
     # By the roster, so that a player keeps its colour as the order changes.
     hues = {
         name: colours[at % len(colours)] for at, name in enumerate(sorted(best, key=ledger.players.index))

@@ -11,12 +11,13 @@ from livingarena.tui.widgets.lines import Listing, footnotes
 
 _LONGEST_NAME = 22
 _NET = 7
+"""Columns for the net points in a cell."""
 
 
 class HeadToHead(Listing):
     BINDING_GROUP_TITLE = "Head to head"
     BINDINGS = [
-        *moves("", "", "", "", "across(-1)", "across(1)"),
+        *moves(left="across(-1)", right="across(1)"),
         bind("head-to-head.open", "enter", "open", "Rounds", "List the rounds of these two.", show=True),
     ]
 
@@ -39,7 +40,7 @@ class HeadToHead(Listing):
         return self._meetings.get(self.pair)
 
     def show(self, scene: Scene) -> None:
-        if not self.changed(scene.stamp, lazily=scene.flowing):
+        if not self.changed(scene.stamp, throttle=scene.self_updating):
             return
         ratings = elo(results(scene.ledger))
         self._players = sorted(scene.ledger.players, key=lambda name: -ratings.get(name, START))
@@ -52,21 +53,21 @@ class HeadToHead(Listing):
         self._cell = max(
             least, min(max(longest + 5, least + _NET), (self.room - self._names - 1) // self.count)
         )
-        nets = ", and the points that it is ahead by" * (self._cell >= least + _NET)
+        nets = ", and the points that it is ahead by" if self._cell >= least + _NET else ""
         key = f"Each cell has the wins-draws-losses of the row's player against the column's{nets}."
         self.lines = footnotes([Content.styled(key, "$muted")], self.room)
         self.redraw()
 
-    def redraw(self, count: int | None = None) -> None:
+    def redraw(self) -> None:
         if not self.count:
             return
         self.cursor, self._column = (max(0, min(at, self.count - 1)) for at in (self.cursor, self._column))
         fitting = max(1, (self.room - self._names - 1) // self._cell)
         first = min(max(self._shown.start, self._column - fitting + 1), self._column)
         self._shown = range(first, min(self.count, first + fitting))
-        titles = (self._centred(self._title(at), self._cell) for at in self._shown)
+        titles = (safe.centred(self._title(at), self._cell) for at in self._shown)
         self.heading = (" " * (self._names + 1) + Content().join(titles)).stylize("$muted")
-        more = f" · columns {first + 1}–{self._shown.stop} of {self.count}" * (fitting < self.count)
+        more = f" · columns {first + 1}–{self._shown.stop} of {self.count}" if fitting < self.count else ""
         self.entitle(f"Head to head{more}", self._sentence())
         super().redraw()
 
@@ -83,9 +84,6 @@ class HeadToHead(Listing):
             return sides + ": no finished game"
         return sides + f": won {met.wins}, drew {met.draws}, lost {met.losses}, net {met.net:+g} points"
 
-    def _centred(self, text: Content, width: int) -> Content:
-        return safe.fit(text.pad_left(max(0, width - text.cell_length) // 2), width)
-
     def line(self, index: int) -> Content:
         if index >= self.count:
             return super().line(index)
@@ -101,8 +99,8 @@ class HeadToHead(Listing):
                 if self._cell >= len(_record(met)) + _NET + 3:
                     cell += Content.styled(f"{met.net:+.1f}".rjust(_NET), "$muted")
             if (index, column) == (self.cursor, self._column):
-                cell = self._centred("[" + cell + "]", self._cell).stylize_before("bold on $cursor")
-            cells.append(self._centred(cell, self._cell))
+                cell = safe.centred("[" + cell + "]", self._cell).stylize_before("bold on $cursor")
+            cells.append(safe.centred(cell, self._cell))
         return Content().join(cells)
 
     def action_across(self, by: int) -> None:

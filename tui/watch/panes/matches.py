@@ -26,34 +26,25 @@ class Matches(Listing):
         self._shape: Hashable = None
 
     def show(self, scene: Scene, open: RoundKey | None) -> None:
-        if not self.changed(
-            scene.stamp, open and open[:2], len(scene.session_feed.begun), scene.live, lazily=scene.flowing
-        ):
+        stamp = (scene.stamp, open and open[:2], len(scene.session_feed.begun), scene.live)
+        if not self.changed(stamp, throttle=scene.self_updating):
             return
         self._scene, self._open = scene, open
         held = self.matches[self.cursor].key if self.matches and self.has_focus else None
-        playing: list[Match] = []
-        left: list[Match] = []
-        done: list[Match] = []
-        to_come: list[Match] = []
+        groups: dict[str, list[Match]] = {"in play": [], "unfinished": [], "done": [], "to come": []}
         for match in scene.ledger.matches():
-            begun = match.rounds or match.stalls
-            (
-                done if match.finished else playing if scene.in_play(match) else left if begun else to_come
-            ).append(match)
-        done.sort(key=lambda match: -match.rounds[-1].seq)
-        self.matches = playing + left + done + to_come
+            groups[_group(match, scene.in_play(match))].append(match)
+        groups["done"].sort(key=lambda match: -match.rounds[-1].seq)
+        self.matches = [match for group in groups.values() for match in group]
         self.count = len(self.matches)
         if held:
-            # Only within its group: a cursor that went with a match as it finished would leave those in play.
-            near = self.matches[: len(playing)] if self.cursor < len(playing) else self.matches
+            # The cursor stays with its match, but does not follow one out of play when it finishes.
+            near = groups["in play"] if self.cursor < len(groups["in play"]) else self.matches
             self.cursor = next((at for at, match in enumerate(near) if match.key == held), self.cursor)
-        self._names = max(
-            (safe.line(scene.label(name)).cell_length for name in scene.ledger.players), default=0
-        )
+        labels = map(scene.label, scene.ledger.players)
+        self._names = max((safe.line(each).cell_length for each in labels), default=0)
         self._shape = (self.room, len(scene.ledger.games), len(scene.ledger.reviews))
-        counts = (("in play", playing), ("unfinished", left), ("done", done), ("to come", to_come))
-        self.entitle("Matches", " · ".join(f"{len(each):,} {word}" for word, each in counts if each))
+        self.entitle("Matches", " · ".join(f"{len(each):,} {word}" for word, each in groups.items() if each))
         self.redraw()
 
     def row_stamp(self, index: int) -> Hashable | None:
@@ -86,11 +77,17 @@ class Matches(Listing):
         self.action_open()
 
 
+def _group(match: Match, playing: bool) -> str:
+    if match.finished:
+        return "done"
+    if playing:
+        return "in play"
+    return "unfinished" if match.rounds or match.stalls else "to come"
+
+
 def _state(match: Match, playing: bool) -> Content:
     if playing:
         return Content.styled(f"round {len(match.rounds) + 1}", "$primary")
-    if match.finished:
-        return Content.styled("done", "$muted")
-    if match.rounds or match.stalls:
+    if (group := _group(match, playing)) == "unfinished":
         return safe.line(f"unfinished {match.unfinished or ''}", "$warning")
-    return Content.styled("to come", "$muted")
+    return Content.styled(group, "$muted")

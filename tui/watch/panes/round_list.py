@@ -46,9 +46,9 @@ class RoundList(Listing):
         names = max((len(scene.label(name)) for name in scene.ledger.players), default=0)
         names = min(names, (self.room - 44) // 4) if self.room >= 100 else 0
         self._shape = (names, len(f"{len(scene.ledger.games)}.1.{scene.ledger.length}"))
-        self.lines = (
-            [] if keys else footnotes([safe.line(empty, "$muted")], self.room)[self.size.height < 3 :]
-        )
+        self.lines = [] if keys else footnotes([safe.line(empty, "$muted")], self.room)
+        if self.size.height < 3:
+            del self.lines[:1]
         self.redraw()
         if reveal or resized or moved:
             self.reveal()
@@ -63,7 +63,7 @@ class RoundList(Listing):
         names, digits = self._shape
         story, match = Story(scene, key, Reading()), scene.ledger.match(key)
         scored, attempt, step = story.scored, story.attempt, story.step
-        seats = len(scene.session_feed.arena.judges)
+        seats = len(scene.arena.judges)
         cells = [safe.fit(Content.styled(round_name(key), "$muted"), digits)]
         if names:
             cells.append(marks.sides(match, scene.label, names) + " ")

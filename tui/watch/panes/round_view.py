@@ -9,7 +9,7 @@ from textual.content import Content
 
 from livingarena.engine.rules.points import bonus_rounds
 from livingarena.engine.rules.types import RoundKey
-from livingarena.tui.shell.keys import moves
+from livingarena.tui.shell.keys import SCROLL_KEYS
 from livingarena.tui.watch import marks, prose
 from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.watch.state.story import Passage, Reading, Story
@@ -20,17 +20,18 @@ _GUTTER = 11
 _WIDEST = 120
 _ROOMY = 28
 _MAIN = ("Question", "Gold", "Answer", "Result", "Review")
-_APART = ("Question", "Judges", "Answer", "Grades", "Result")
+_BLANK_LINE_BEFORE = ("Question", "Judges", "Answer", "Grades", "Result")
 
 
 class RoundView(Lines, can_focus=True):
-    BINDINGS = [*moves("scroll_up", "scroll_down"), *PAGE_KEYS]
+    BINDINGS = [*SCROLL_KEYS, *PAGE_KEYS]
 
     def __init__(self) -> None:
         super().__init__("round")
         self._shown: tuple[RoundKey | None, str] = (None, "")
         self._tail: int | None = None
-        self._laid: dict[tuple[Passage, int, str], list[Content]] = {}
+        """Where it last scrolled to by itself, while it keeps the end of a round in view."""
+        self._wrapped: dict[tuple[Passage, int, str], list[Content]] = {}
 
     @property
     def _roomy(self) -> bool:
@@ -78,13 +79,13 @@ class RoundView(Lines, can_focus=True):
 
     def _lay_out(self, passages: list[Passage], sought: str) -> None:
         width = min(self.room - _GUTTER - 1, _WIDEST)
-        laid, self._laid, self.lines = self._laid, {}, []
+        wrapped, self._wrapped, self.lines = self._wrapped, {}, []
         for passage in passages:
             key = (passage, max(width, 10), sought)
-            self._laid[key] = laid[key] if key in laid else list(_lines(*key))
-            if passage.label in _APART and self.lines and self.size.height >= _ROOMY:
+            self._wrapped[key] = wrapped[key] if key in wrapped else list(_lines(*key))
+            if passage.label in _BLANK_LINE_BEFORE and self.lines and self.size.height >= _ROOMY:
                 self.lines.append(Content())
-            self.lines += self._laid[key]
+            self.lines += self._wrapped[key]
 
 
 def _lines(passage: Passage, width: int, sought: str) -> Iterator[Content]:
@@ -107,9 +108,9 @@ def _head(head: Content, width: int) -> Iterator[Content]:
 def _body(passage: Passage, width: int) -> Iterator[Content]:
     if passage.head:
         yield from _head(passage.head, width)
-    indent = " " * 2 * bool(passage.head and passage.style)
+    indent = "  " if passage.head and passage.style else ""
     width -= len(indent)
-    text, most = passage.text, passage.most
+    text, most = passage.text, passage.max_lines
     if most:
         enough = 2 * most * width
         text = text.strip()[-enough:] if passage.arriving else text.strip()[:enough]

@@ -44,7 +44,7 @@ class Scoreboard(Lines):
         strips = [self._strip(scene, each, key, named=not big) for each in game.matches]
         last = _result(scene, game) if game.finished else self._worth(scene, game, match)
         self.lines = [*(self._score(scene, game) if big else ()), *strips, self._centred(last)]
-        title = Content(f"Game {game.number}" + " · self-play" * game.self_play)
+        title = Content(f"Game {game.number}" + (" · self-play" if game.self_play else ""))
         if not big:
             first, second = (
                 safe.name(scene.label(name), (self.room - 34) // 2) for name in (game.first, game.second)
@@ -58,7 +58,7 @@ class Scoreboard(Lines):
         return line.pad_left(max(0, self.room - line.cell_length) // 2)
 
     def _score(self, scene: Scene, game: Game) -> list[Content]:
-        figures = [_figures(marks.points(each)) for each in game.tenths]
+        figures = [_big_digits(marks.points(each)) for each in game.tenths]
         side = (self.room - 3) // 2
         halves = []
         for at, name in enumerate((game.first, game.second)):
@@ -69,7 +69,7 @@ class Scoreboard(Lines):
                 (safe.fit(each, room + 1, right=at == 0), Content.styled(row, colour))
                 for each, row in zip(words, figures[at], strict=True)
             ]
-            halves.append([Content("  ").join(row[:: -1 if at else 1]) for row in rows])
+            halves.append([Content("  ").join(reversed(row) if at else row) for row in rows])
         colon = ("   ", " : ", "   ")
         return [Content.assemble(*each) for each in zip(halves[0], colon, halves[1], strict=True)]
 
@@ -80,15 +80,14 @@ class Scoreboard(Lines):
         side = (self.room - signs) // 2 - 7
         asks = safe.name(scene.label(match.asker), side - 7) + " asks" if named else Content("asks")
         if here:
-            asks = (
-                Content.styled("▶ ", "$primary") + asks if first else asks + Content.styled(" ◀", "$primary")
-            )
+            arrow = Content.styled("▶ " if first else " ◀", "$primary")
+            asks = arrow + asks if first else asks + arrow
         tenths = (match.asker_tenths, match.answerer_tenths)
         left, right = map(marks.points, tenths if first else reversed(tenths))
         style = "" if here else "$muted"
         return Content.assemble(
             (safe.fit(asks if first else Content(), side, right=True) + f"{left:>5}  ").stylize_before(style),
-            safe.fit(marks.strip(match, scene.in_play(match), signs, key.round * here), signs),
+            safe.fit(marks.strip(match, scene.in_play(match), signs, marked=key.round if here else 0), signs),
             (f"  {right:<5}" + (Content() if first else asks)).stylize_before(style),
         )
 
@@ -115,7 +114,7 @@ class Scoreboard(Lines):
             self.post_message(self.Picked(MatchKey(self._game.number, number)))
 
 
-def _figures(number: str) -> list[str]:
+def _big_digits(number: str) -> list[str]:
     rows = ["", "", ""]
     for each in number:
         at = DIGITS.find(each) * 3

@@ -17,7 +17,16 @@ from livingarena.tui.watch.state.slow import Slow
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.table import SORT_KEYS, Column, Table
 
-_SLOW = ("elo_low", "elo_high", "strength", "strength_low", "strength_high", "rank_low", "rank_high", "tier")
+_RESAMPLED = (
+    "elo_low",
+    "elo_high",
+    "strength",
+    "strength_low",
+    "strength_high",
+    "rank_low",
+    "rank_high",
+    "tier",
+)
 _WIDTHS = {"elo_interval": 9, "strength_interval": 9, "ranks": 5}
 """An interval is as wide while it is unknown, so that the columns stay put."""
 _STYLES = {"rank": "$muted", "elo": "bold"} | dict.fromkeys(_WIDTHS, "$muted")
@@ -27,7 +36,7 @@ _SORT_KEYS: dict[str, Callable[[Standing], float | None]] = {
     "ranks": attrgetter("rank_high"),
     "record": lambda row: (row.wins + row.draws / 2) / row.games if row.games else None,
 }
-_KEY = (
+_LEGEND = (
     "Each 95% interval follows its rating; Ranks is that of the rank. Strength is fitted to every round. "
     "Self-harm and Hits are about a player's questions, and Accuracy and No answer about its answers."
 )
@@ -82,7 +91,7 @@ class StandingsTable(Table[Standing]):
         self._full: Slow[tuple[int, Standings]] = Slow()
 
     def show(self, scene: Scene, explained: bool) -> None:
-        ledger, arena = scene.ledger, scene.session_feed.arena
+        ledger, arena = scene.ledger, scene.arena
         if not self.shown:
             return
         rated = scene.rated
@@ -93,7 +102,7 @@ class StandingsTable(Table[Standing]):
 
         full = self._full.get(scene, scene.stamp, prepare, scene.seeks) if rated else None
         current = self._full.stamp == scene.stamp
-        if not self.changed(scene.stamp, full and self._full.stamp, explained, lazily=scene.flowing):
+        if not self.changed(scene.stamp, full and self._full.stamp, explained, throttle=scene.self_updating):
             return
         table = full[1] if full and current else standings(ledger, intervals=False, label=arena.label)
         rows = _merged(table, full[1]) if full and not current else table.players
@@ -108,7 +117,7 @@ class StandingsTable(Table[Standing]):
         touched = map(ledger.round, {each.key for each in ledger.reviews})
         if reviewed := sum(bool(each and each.review) for each in touched):
             notes.append(f"These figures follow the review of {counted(reviewed, 'round')}.")
-        self.fill(rows, [safe.content(each, "$muted") for each in (*notes, _KEY)] if explained else ())
+        self.fill(rows, [safe.content(each, "$muted") for each in (*notes, _LEGEND)] if explained else ())
         status = counted(rated, "rated game")
         if full and full[1].copied_games:
             status += f", {full[1].copied_games:,} copied"
@@ -116,11 +125,13 @@ class StandingsTable(Table[Standing]):
             status += f" · intervals at {full[0]:,}"
         elif rated and not full:
             status += " · working out intervals"
-        self.entitle("Standings" + " by strength" * bool(full and full[1].ranked_by == "strength"), status)
+        by_strength = full and full[1].ranked_by == "strength"
+        self.entitle("Standings by strength" if by_strength else "Standings", status)
 
 
 def _merged(quick: Standings, earlier: Standings) -> list[Standing]:
-    fields = (*_SLOW, "rank") if earlier.ranked_by == "strength" else _SLOW
+    """The current rows, with the intervals and strengths of the last full table."""
+    fields = (*_RESAMPLED, "rank") if earlier.ranked_by == "strength" else _RESAMPLED
     before = {row.name: row for row in earlier.players}
     return [
         replace(row, **{name: getattr(before.get(row.name, row), name) for name in fields})

@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from operator import attrgetter
 from typing import NamedTuple
 
+from livingarena.engine.config.arena import Arena
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.run import PartialReply
 from livingarena.engine.rules.facts import (
@@ -33,12 +34,14 @@ _SECONDS: dict[type[RoundFact], float] = {
 }
 """How long each step takes in a replay at speed 1."""
 _FASTEST_TYPING = 4
-_CALM = 0.3
+"""Up to this speed, a replay shows replies being typed."""
+_SETTLING = 0.3
+"""Seconds after a seek in which no background work starts."""
 _SEQ = attrgetter("seq")
 
 
 class Scene(NamedTuple):
-    """What every pane draws from."""
+    """The session at the moment that is shown. Every pane draws from this."""
 
     session_feed: SessionFeed
     ledger: Ledger
@@ -50,8 +53,8 @@ class Scene(NamedTuple):
     moving: bool = False
     """Whether play goes on."""
     seeks: int = 0
-    """How often the moment has jumped. A slow figure from a little earlier will do, but not across a jump."""
-    calm: bool = True
+    """How many seeks there have been. A background result from before the last one is never shown."""
+    settled: bool = True
     """False just after a seek, since another may follow and slow work would be wasted."""
     followed: RoundKey | None = None
     typed: PartialReply | None = None
@@ -67,16 +70,20 @@ class Scene(NamedTuple):
         return self.at is None and self.session_feed.going
 
     @property
-    def flowing(self) -> bool:
-        """Whether the figures change by themselves, and not because the user has just sought."""
-        return self.moving and self.calm
+    def self_updating(self) -> bool:
+        """Whether the figures change by themselves, and not because of a seek."""
+        return self.moving and self.settled
 
     def copy(self) -> Ledger:
         """For another thread. A ledger of the past never changes."""
         return self.ledger.as_of() if self.at is None else self.ledger
 
+    @property
+    def arena(self) -> Arena:
+        return self.session_feed.arena
+
     def label(self, name: str) -> str:
-        return self.session_feed.arena.label(name)
+        return self.arena.label(name)
 
     def transcript(self, key: RoundKey) -> Transcript:
         return self.session_feed.transcript(key, None if self.ledger.round(key) else self.at)
@@ -123,33 +130,32 @@ class Playhead:
         """Seconds into the next step, or for which the followed round has been over."""
         self._was_going = session_feed.run is not None
         self._seeks = 0
-        self._still = 1.0
-        """Seconds since the last seek."""
+        self._since_seek = 1.0
         self._typed: PartialReply | None = None
-        self._then: tuple[object, Ledger, int] | None = None
+        self._cached: tuple[object, Ledger, int] | None = None
 
     def scene(self) -> Scene:
         whole = self.session_feed.ledger
         stamp = (self.at, len(whole.reviews), self.at is None and whole.seq, self.session_feed.loaded)
-        if not self._then or self._then[0] != stamp:
+        if not self._cached or self._cached[0] != stamp:
             ledger = whole if self.at is None else whole.as_of(self.at)
-            self._then = stamp, ledger, len(ledger.rated_games())
+            self._cached = stamp, ledger, len(ledger.rated_games())
         moving = self.session_feed.going if self.at is None else self.playing
-        _, ledger, rated = self._then
+        _, ledger, rated = self._cached
         return Scene(
             self.session_feed,
             ledger,
-            self.at,
-            rated,
-            moving,
-            self._seeks,
-            self._still > _CALM,
-            self.key,
-            self._typed,
+            at=self.at,
+            rated=rated,
+            moving=moving,
+            seeks=self._seeks,
+            settled=self._since_seek > _SETTLING,
+            followed=self.key,
+            typed=self._typed,
         )
 
     def tick(self, seconds: float) -> None:
-        self._still += seconds
+        self._since_seek += seconds
         if self.at is None:
             self._follow(seconds)
         elif self.playing:
@@ -178,7 +184,7 @@ class Playhead:
         self.playing &= self.at is not None
         self._typed = None
         if self.at != before:
-            self._seeks, self._still = self._seeks + 1, 0.0
+            self._seeks, self._since_seek = self._seeks + 1, 0.0
 
     def step_game(self, by: int) -> None:
         """To the end of the next game to finish, or of the one before."""
@@ -213,11 +219,11 @@ class Playhead:
     def _follow(self, seconds: float) -> None:
         session_feed, ledger = self.session_feed, self.session_feed.ledger
         if self.key is None:
-            self.key = self._elsewhere() or (ledger.rounds[-1].key if ledger.rounds else None)
+            self.key = self._least_advanced() or (ledger.rounds[-1].key if ledger.rounds else None)
             return
         match, game = ledger.match(self.key), ledger.games[self.key.game]
         if not session_feed.going:
-            # When play ends it catches up, unless it ended within this round.
+            # When play ends, go to the game's last scored round, unless the open round was cut short.
             cut_short = not ledger.round(self.key) and any(facts_of(session_feed.transcript(self.key)))
             rounds = [each for played in game.matches for each in played.rounds]
             if self._was_going and rounds and not cut_short:
@@ -232,12 +238,12 @@ class Playhead:
             return
         here = next((each for each in (match, *game.matches) if session_feed.playing(each)), None)
         last = match.rounds[-1].key if match.finished else self.key
-        key = last if last != self.key else next_round(here) if here else self._elsewhere()
+        key = last if last != self.key else next_round(here) if here else self._least_advanced()
         if key:
             self.key, self._clock = key, 0.0
 
-    def _elsewhere(self) -> RoundKey | None:
-        """The match in play that has most to come."""
+    def _least_advanced(self) -> RoundKey | None:
+        """The next round of the match in play that has most rounds left."""
         playing = filter(self.session_feed.playing, self.session_feed.ledger.matches())
         match = min(playing, key=lambda match: len(match.rounds), default=None)
         return next_round(match) if match else None
@@ -245,7 +251,7 @@ class Playhead:
     def _play(self, seconds: float) -> None:
         self._clock += seconds * self.speed
         while (step := self._next_step()) and self._clock >= _SECONDS[type(step)]:
-            self._clock -= _SECONDS[type(step)] + LINGER * self._rest_after(step)
+            self._clock -= _SECONDS[type(step)] + LINGER * self._lingers_after(step)
             self.at, self.key = step.seq, step.key
         self._typed = None
         if step is None:
@@ -256,9 +262,9 @@ class Playhead:
             if self.speed <= _FASTEST_TYPING:
                 self._typed = self._typing(step, self._clock / _SECONDS[type(step)])
 
-    def _rest_after(self, step: RoundFact) -> int:
+    def _lingers_after(self, step: RoundFact) -> int:
         if not isinstance(step, RoundScored):
-            return isinstance(step, RoundSetAside)
+            return 1 if isinstance(step, RoundSetAside) else 0
         game = self.session_feed.ledger.games[step.game]
         return 3 if game.finished and all(each.rounds[-1].seq <= step.seq for each in game.matches) else 1
 

@@ -31,14 +31,14 @@ class RoundFilter:
             self.player and scene.label(self.player),
             self.dimension,
             self.outcome and marks.WORDS[self.outcome].lower(),
-            "split votes" * self.split,
-            "reviewed" * self.reviewed,
+            "split votes" if self.split else "",
+            "reviewed" if self.reviewed else "",
             self.text and f'"{self.text}"',
         )
         return " · ".join(filter(None, parts))
 
     def passes(self, each: Round) -> bool:
-        """All but the split vote and the text, which take reading."""
+        """Checks all but `split` and `text`, which need the session's file."""
         return (
             self.player in (None, each.asker, each.answerer)
             and self.dimension in (None, each.dimension)
@@ -48,28 +48,27 @@ class RoundFilter:
 
 
 class RoundFinder:
-    """Reads the session for a sieve on another thread, and again as the session grows."""
+    """Applies a filter. Votes and texts are searched on another thread, and again as the session grows."""
 
     def __init__(self) -> None:
-        self._reading: Slow[set[RoundKey]] = Slow()
+        self._search: Slow[set[RoundKey]] = Slow()
         self._found: set[RoundKey] | None = None
 
-    def look(self, scene: Scene, round_filter: RoundFilter) -> object:
-        """Gives a stamp that changes when more has been found. Call it before `sift`."""
-        if not (round_filter.text or round_filter.split):
+    def update(self, scene: Scene, round_filter: RoundFilter) -> object:
+        """Gives a stamp that changes when more has been found. Call it before `matching`."""
+        text, split = round_filter.text, round_filter.split
+        if not (text or split):
             return None
-        session_feed, terms = scene.session_feed, (round_filter.text, round_filter.split)
-        stamp = (len(session_feed.ledger.rounds), len(session_feed.ledger.reviews) * bool(round_filter.text))
-        self._found = self._reading.get(
-            scene,
-            stamp,
-            lambda: partial(_find, session_feed.path, session_feed.ledger.as_of(), *terms),
-            terms,
+        path, ledger = scene.session_feed.path, scene.session_feed.ledger
+        # A review's note is searched too.
+        stamp = (len(ledger.rounds), len(ledger.reviews) if text else 0)
+        self._found = self._search.get(
+            scene, stamp, lambda: partial(_find, path, ledger.as_of(), text, split), terms=(text, split)
         )
-        return self._found is not None and self._reading.stamp
+        return self._found is not None and self._search.stamp
 
-    def sift(self, rounds: Iterable[Round], round_filter: RoundFilter) -> list[RoundKey] | None:
-        """None while the session is still being read."""
+    def matching(self, rounds: Iterable[Round], round_filter: RoundFilter) -> list[RoundKey] | None:
+        """None while the session is still being searched."""
         keys = [each.key for each in (filter(round_filter.passes, rounds) if round_filter else rounds)]
         if not (round_filter.text or round_filter.split):
             return keys

@@ -30,7 +30,7 @@ class Slow(Generic[_T]):
         return self._made and self._made[1]
 
     def get(
-        self, scene: Scene, stamp: object, prepare: Callable[[], Callable[[], _T]], terms: object
+        self, scene: Scene, stamp: object, prepare: Callable[[], Callable[[], _T]], terms: object = None
     ) -> _T | None:
         """The result for `stamp`, or meanwhile the last one on the same `terms`.
 
@@ -41,7 +41,7 @@ class Slow(Generic[_T]):
             self._value = work.result()
         will_do = self._made is not None and self._made[0] == terms
         resting = will_do and (scene.moving or scene.session_feed.going) and time.monotonic() < self._rested
-        if self._made != (terms, stamp) and scene.calm and not (self._work or resting):
+        if self._made != (terms, stamp) and scene.settled and not (self._work or resting):
             self._work = (terms, stamp), asyncio.create_task(in_background(self._timed, prepare()))
         return self._value if will_do else None
 

@@ -18,7 +18,7 @@ from livingarena.tui.watch.prose import Kind
 from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.widgets import safe
 
-_LONGEST_DRAFT = 30_000
+_LONGEST_PARTIAL = 30_000
 """Of a JSON reply that is still arriving, no more is read."""
 _RULINGS = {"correct": "Overruled: correct", "wrong": "Overruled: wrong", "strike": "Struck as invalid"}
 
@@ -43,8 +43,8 @@ class Passage(NamedTuple):
     """A line of ours that goes above the text."""
     style: str = ""
     kind: Kind = "prose"
-    most: int | None = None
-    """Lines that are shown: the first, or the last while it arrives."""
+    max_lines: int | None = None
+    """The first so many lines are shown, or the last so many while it arrives."""
     arriving: bool = False
 
 
@@ -67,24 +67,24 @@ class Story:
             if each.place.attempt == number and each.place.subject in ("", answerer)
         }
         self._playing = not self.scored and scene.in_play(self._match)
-        self._hidden = reading.play_along and not (self.scored or self.attempt.panel("grade", answerer))
-        whole = reading.details or bool(reading.sought)
-        self._roomy = whole or reading.roomy
-        self._brief = None if whole else 3 if reading.roomy else 1
+        self._hide_gold = reading.play_along and not (self.scored or self.attempt.panel("grade", answerer))
+        self._whole = reading.details or bool(reading.sought)
+        self._kind: Kind = "plain" if reading.raw else "prose"
+        self._roomy = self._whole or reading.roomy
 
     @property
     def step(self) -> str:
         """What the round waits for; empty once it is scored."""
-        if self.scored or not self._playing:
-            return (
-                "" if self.scored else "unfinished" if self.attempt.question or self.set_aside else "to come"
-            )
+        if self.scored:
+            return ""
+        if not self._playing:
+            return "unfinished" if self.attempt.question or self.set_aside else "to come"
         if not self.attempt.question:
             return "asking"
         if given := self.attempt.answers.get(self._match.answerer):
             return "no answer" if given.no_answer else "grading"
         valid = [each.verdict for each in self.attempt.panel("validate")].count("VALID")
-        return "answering" if valid == len(self._scene.session_feed.arena.judges) else "validating"
+        return "answering" if valid == len(self._scene.arena.judges) else "validating"
 
     @property
     def question(self) -> str:
@@ -93,7 +93,7 @@ class Story:
 
     def _fields(self) -> dict[str, str]:
         if not (asked := self.attempt.question):
-            return fields_so_far(self._said("ask")[1][:_LONGEST_DRAFT]) if self._playing else {}
+            return fields_so_far(self._said("ask")[1][:_LONGEST_PARTIAL]) if self._playing else {}
         return {
             "plan": asked.plan,
             "question": asked.question,
@@ -107,7 +107,7 @@ class Story:
             head = Content.styled(f"↻ Attempt {each.set_aside.attempt} was not scored.", "$warning")
             yield Passage("Set aside", each.set_aside.reason, head, kind="plain")
             if each.question:
-                yield Passage("", each.question.question, style="$muted", most=self._brief)
+                yield self._minor("", each.question.question)
         yield from self._asking()
         yield from self._votes("Judges", "validate", "")
         yield from self._answering()
@@ -126,15 +126,16 @@ class Story:
         call = self.attempt.reply(purpose, subject, seat)
         return (call.thinking, call.text, False) if call else ("", "", False)
 
-    def _most(self, arriving: bool) -> int | None:
-        return self._brief and max(self._brief, 3 * arriving)
+    def _minor(self, label: str, text: str, arriving: bool = False) -> Passage:
+        """Muted, and cut to a few lines unless the user wants details."""
+        lines = 3 if self._roomy or arriving else 1
+        return Passage(
+            label, text, style="$muted", max_lines=None if self._whole else lines, arriving=arriving
+        )
 
     def _thinking(self, thinking: str, arriving: bool) -> Iterator[Passage]:
         if thinking.strip():
-            most = self._most(arriving)
-            yield Passage(
-                "Thinking", thinking, style="$muted italic", kind="plain", most=most, arriving=arriving
-            )
+            yield self._minor("Thinking", thinking, arriving)._replace(style="$muted italic", kind="plain")
 
     def _waiting(self, label: str, model: str, doing: str) -> Passage:
         return Passage(label, head=safe.line(f"{self._scene.label(model)} is {doing}…", "$muted italic"))
@@ -144,31 +145,23 @@ class Story:
         asked, fields = self.attempt.question, self._fields()
         arriving &= asked is None
         last = next(reversed(fields), None) if arriving else None
-        if not self._hidden:
+        if not self._hide_gold:
             yield from self._thinking(thinking, arriving and not text)
             if text and (self._reading.raw or (self.scored and not asked)):
                 yield Passage("Asked", text, kind="plain", arriving=arriving)
                 return
-        kind: Kind = "plain" if self._reading.raw else "prose"
-        if fields.get("plan") and not self._hidden:
-            yield Passage(
-                "Plan",
-                fields["plan"],
-                style="$muted",
-                most=self._most(last == "plan"),
-                arriving=last == "plan",
-            )
+        if fields.get("plan") and not self._hide_gold:
+            yield self._minor("Plan", fields["plan"], arriving=last == "plan")
         if fields.get("question"):
-            yield Passage("Question", fields["question"], kind=kind, arriving=last == "question")
+            yield Passage("Question", fields["question"], kind=self._kind, arriving=last == "question")
         elif self._playing:
             yield self._waiting("Question", self._match.asker, "thinking of a question")
-        if fields.get("answer") and self._hidden:
+        if fields.get("answer") and self._hide_gold:
             yield Passage("Gold", head=Content.styled("▒▒▒▒▒▒ hidden until grading", "$muted"))
         elif fields.get("answer"):
             yield Passage("Gold", fields["answer"], style="bold", arriving=last == "answer")
-        if fields.get("verification") and not self._hidden:
-            proof, going = fields["verification"], last == "verification"
-            yield Passage("Check", proof, style="$muted", most=self._most(going), arriving=going)
+        if fields.get("verification") and not self._hide_gold:
+            yield self._minor("Check", fields["verification"], arriving=last == "verification")
 
     def _answering(self) -> Iterator[Passage]:
         answerer = self._match.answerer
@@ -182,55 +175,54 @@ class Story:
             said = f"No answer: {NO_ANSWER_CAUSES[given.no_answer]}. That is a miss, so no judge grades it."
             yield Passage("Answer", head=Content.styled(said, "$warning"))
         elif text:
-            head = (
-                Content.styled("Cut off by the token limit.", "$warning") if given and given.cut_off else None
+            head = Content.styled(
+                "Cut off by the token limit." if given and given.cut_off else "", "$warning"
             )
-            kind: Kind = "plain" if self._reading.raw else "prose"
-            yield Passage("Answer", text, head or Content(), kind=kind, arriving=arriving)
+            yield Passage("Answer", text, head, kind=self._kind, arriving=arriving)
         else:
             yield self._waiting("Answer", answerer, "working on it")
 
     def _votes(self, label: str, step: Step, answerer: str) -> Iterator[Passage]:
         votes = {each.seat: each for each in self.attempt.panel(step, answerer)}
-        sitting = self.step == ("validating" if step == "validate" else "grading")
-        judges = dict(enumerate(self._scene.session_feed.arena.judges, 1)) if sitting else {}
+        voting = self.step == ("validating" if step == "validate" else "grading")
+        judges = dict(enumerate(self._scene.arena.judges, 1)) if voting else {}
         judges = dict(sorted((judges | {seat: vote.judge for seat, vote in votes.items()}).items()))
         verdicts = {each.verdict for each in votes.values()}
-        telling = len(verdicts) > 1 or bool(verdicts & {"INVALID", None})
-        if len(judges) > 1 and not (telling or self._roomy or self._reading.raw):
+        disputed = len(verdicts) > 1 or bool(verdicts & {"INVALID", None})
+        if len(judges) > 1 and not (disputed or self._roomy or self._reading.raw):
             yield self._in_one_line(label, judges, votes)
             return
         for seat, judge in judges.items():
             thinking, text, arriving = self._said(step, answerer, seat)
             name = safe.line(self._scene.label(judge))
             if vote := votes.get(seat):
-                sign, colour = marks.vote(vote.verdict)
+                sign, colour = marks.VOTES[vote.verdict]
                 verdict = Content.styled(f"{sign} {vote.verdict or 'NO VOTE':<8}", f"{colour} bold")
                 head = verdict + name + Content.styled(f"  {vote.category or ''}", "$muted")
                 said, arriving = vote.explanation, False
             else:
                 head = (Content(f"· {'judging' if arriving else 'waiting':<8}") + name).stylize("$muted")
-                said = fields_so_far(text[:_LONGEST_DRAFT]).get("explanation", "")
-            if self._hidden:
+                said = fields_so_far(text[:_LONGEST_PARTIAL]).get("explanation", "")
+            if self._hide_gold:
                 yield Passage(label, head=head)
             elif self._reading.raw:
-                yield Passage(label, text or said, head, "$muted", "plain", None, arriving)
+                yield Passage(label, text or said, head, style="$muted", kind="plain", arriving=arriving)
             else:
-                most = None if telling and vote else self._brief and 2
-                yield Passage(label, said, head, "$muted", "prose", most, arriving)
-            if self._reading.details and not self._hidden:
+                lines = None if self._whole or (disputed and vote) else 2
+                yield Passage(label, said, head, style="$muted", max_lines=lines, arriving=arriving)
+            if self._reading.details and not self._hide_gold:
                 yield from self._thinking(thinking, False)
             label = ""
 
     def _in_one_line(self, label: str, judges: dict[int, str], votes: dict[int, VoteCast]) -> Passage:
-        """A panel that agrees so far, so that the question stays in view."""
+        """For judges that agree so far. It leaves room for the question to stay in view."""
         parts = []
         for seat, judge in judges.items():
-            sign, colour = marks.vote(votes[seat].verdict) if seat in votes else ("·", "$muted")
+            sign, colour = marks.VOTES[votes[seat].verdict] if seat in votes else ("·", "$muted")
             name = safe.line(self._scene.label(judge), "" if seat in votes else "$muted")
             parts.append(Content.styled(f"{sign} ", f"{colour} bold") + name)
         if len(votes) == len(judges) and (verdict := votes[min(votes)].verdict):
-            parts.append(Content.styled(verdict, f"{marks.vote(verdict)[1]} bold"))
+            parts.append(Content.styled(verdict, f"{marks.VOTES[verdict][1]} bold"))
         return Passage(label, head=Content("  ").join(parts))
 
     def _result(self, scored: Round) -> Iterator[Passage]:
