@@ -40,10 +40,10 @@ from livingarena.engine.analysis.stats import wilson
 from livingarena.engine.compare.evidence import ComparisonTerms, Design, PairedResults
 from livingarena.engine.compare.history import fresh_questions
 from livingarena.engine.compare.job import extension
-from livingarena.engine.compare.plan import plan_comparison
 from livingarena.engine.compare.results import DEFAULT_MARGIN
 from livingarena.engine.config.files import arena_toml
 from livingarena.engine.config.traits import Traits
+from livingarena.engine.operations.jobs import plan_comparison
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.providers.sim.answerer import chance_of_correct

@@ -6,9 +6,9 @@ import tempfile
 from pathlib import Path
 
 from harness.paper_like import paper_like_arena
+from livingarena.engine.operations.status import summarise
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
-from livingarena.engine.sessions.library import summarise
 
 FOLDER = Path(os.environ.get("LIVINGARENA_SAMPLES") or Path(tempfile.gettempdir()) / "livingarena-samples")
 SIZES = {

@@ -7,6 +7,7 @@ import typer
 from livingarena.cli.options import AsJson, Budget, Config, SessionName
 from livingarena.cli.output import STOPPED_EARLY, show, show_json, show_table, tell
 from livingarena.engine.compare.results import DEFAULT_MARGIN, Comparison
+from livingarena.engine.rules.facts import AnswerGraded, RoundScored
 from livingarena.engine.rules.types import Stop
 from livingarena.engine.sessions.library import find_session
 from livingarena.engine.sessions.reader import Session
@@ -44,14 +45,13 @@ def compare(
     3 stopped early (run it again to go on), 2 bad input.
     """
     from livingarena.cli.watch import tell_stopped
-    from livingarena.engine.compare.plan import plan_comparison
+    from livingarena.engine.operations.jobs import plan_comparison
 
     plan = plan_comparison(
         find_session(session), baseline, candidate, config, margin / 100, budget, write_more
     )
-    beforehand = "\n".join(
-        plan.sentences + [_offer(plan)] * (plan.too_few or bool(write_more and plan.writing))
-    )
+    offer = [_offer(plan)] if plan.too_few or (write_more and plan.writing) else []
+    beforehand = "\n".join(plan.sentences + offer)
     if dry_run:
         writing = plan.writing and plan.writing._asdict()
         return show_json({**plan.outlook._asdict(), "writing": writing}) if as_json else show(beforehand)
@@ -90,13 +90,9 @@ def _play(plan: "ComparisonPlan") -> Stop | None:
         start = session.last_seq()
 
         def status() -> str:
-            answers, rounds = (
-                session.rows(f"SELECT count(*) FROM {table} WHERE seq > ?", start)[0][0]
-                for table in ("graded_answers", "rounds")
-            )
-            return f"{counted(answers, 'answer')} graded" + f", {counted(rounds, 'round')} played" * bool(
-                rounds
-            )
+            graded = f"{counted(session.count(AnswerGraded, start), 'answer')} graded"
+            rounds = session.count(RoundScored, start)
+            return f"{graded}, {counted(rounds, 'round')} played" if rounds else graded
 
         watch(run, status)
     return run.stopped

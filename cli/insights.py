@@ -42,6 +42,7 @@ def insights(
 ) -> None:
     """Show why players won, where each is weak, and whether to trust the judges."""
     from livingarena.engine.analysis.records import plain
+    from livingarena.engine.operations.models import find_player
     from livingarena.engine.ratings.standings import standings
     from livingarena.engine.sessions.analyses import against_table, session_insights
 
@@ -52,7 +53,7 @@ def insights(
         arena, ledger = opened.arena, opened.ledger()
         found = session_insights(opened, ledger)
         if model:
-            page = found.pages[_player(opened, model)]
+            page = found.pages[find_player(arena, model)]
             return show_json(plain(page)) if as_json else _show_page(opened, ledger, page)
         outside = None
         if against:
@@ -74,19 +75,6 @@ def insights(
 def check_table(against: Path | None, column: str | None) -> None:
     if column and not against:
         raise ArenaError("--column names a column of a leaderboard.", "Give the table too, with --against.")
-
-
-def _player(session: Session, name: str) -> str:
-    from livingarena.engine.config.arena import guess, tidy_name
-
-    arena = session.arena
-    known = {arena.label(each): each for each in arena.players} | {each: each for each in arena.players}
-    if player := known.get(tidy_name(name)):
-        return player
-    raise ArenaError(
-        f'"{one_line(name)}" is no player of this session.',
-        f"{guess(name, arena.players)}Its players are {', '.join(arena.players)}.",
-    )
 
 
 def _heading(title: str, first: bool = False) -> None:

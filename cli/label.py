@@ -8,7 +8,7 @@ import typer
 from livingarena.cli.options import Budget, Config, SessionName
 from livingarena.cli.output import STOPPED_EARLY, show, tell
 from livingarena.engine.analysis.labels import LabelKind
-from livingarena.engine.sessions.library import open_session
+from livingarena.engine.sessions.library import find_session, open_session
 from livingarena.engine.text import counted
 
 _KINDS: dict[str, LabelKind] = {"self-harm": "self_harm_mode", "intent": "bonus_intent"}
@@ -33,12 +33,11 @@ def label(
 ) -> None:
     """Have a model label why questions were vetoed, and whether bonus plans cite a failure."""
     from livingarena.cli.watch import tell_stopped, watch
-    from livingarena.engine.play.jobs.labelling import plan_labels
+    from livingarena.engine.operations.jobs import plan_labels
     from livingarena.engine.sessions.analyses import session_insights
 
     kinds = [_KINDS[only]] if only else list(_KINDS.values())
-    with open_session(session) as opened:
-        plan = plan_labels(opened, model, kinds, config, budget)
+    plan = plan_labels(find_session(session), model, kinds, config, budget)
     show(plan.sentence)
     stopped = False
     if plan.calls:

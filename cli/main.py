@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from livingarena.cli import compare, export, insights, label, play, prepare, review, sessions, standings
-from livingarena.cli.output import BAD_INPUT, INTERRUPTED, tell
+from livingarena.cli.output import BAD_INPUT, INTERRUPTED, tell_error
 from livingarena.engine import VERSION
 from livingarena.engine.errors import ArenaError
 
@@ -76,12 +76,11 @@ def launch(commands: Callable[[], object]) -> None:
     try:
         commands()
     except ArenaError as error:
-        tell(f"Error: {error.cause}\n{error.remedy}")
+        tell_error(error)
         sys.exit(BAD_INPUT)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
 
 
 def main() -> None:
-    # Typer loads pydantic to read any command's options, which would be over a third of this one's time.
-    launch(sessions.sessions if sys.argv[1:] == ["sessions"] else app)
+    launch(app)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import sys
 import unicodedata
@@ -10,12 +11,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from livingarena.engine.errors import file_error
+from livingarena.engine.errors import ArenaError, file_error
 from livingarena.engine.text import one_line, printable
 
 BAD_INPUT = 2
 STOPPED_EARLY = 3
 INTERRUPTED = 130
+_HOW = {
+    "resume": "To go on with it, use: livingarena resume {}",
+    "replay": "To watch it, use: livingarena-tui replay {}",
+    "list_sessions": "`livingarena sessions` lists them.",
+    "give_arena_file": "Use `livingarena run ARENA.toml --session SESSION`, or --config with other commands.",
+    "choose_column": "Give it with --column.",
+    "set_price": "In its [models.NAME] table, write price = {{ input = 1.0, output = 4.0 }}.",
+}
 
 _lost: set[TextIO] = set()
 
@@ -42,6 +51,11 @@ def tell(text: str) -> None:
         print(printable(text), file=sys.stderr, flush=True)
     except OSError:
         _give_up(sys.stderr)
+
+
+def tell_error(error: ArenaError) -> None:
+    how = _HOW[error.action.kind].format(shlex.join(error.action.subjects)) if error.action else ""
+    tell(f"Error: {error.cause}\n{error.remedy} {how}".rstrip())
 
 
 def unheard() -> bool:

@@ -1,18 +1,16 @@
 """The commands that play: run, resume, add and demo."""
 
-import shlex
-from contextlib import suppress
-from dataclasses import replace
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from livingarena.cli.options import ArenaFile, Budget, Config, SessionName
-from livingarena.cli.output import STOPPED_EARLY, tell
+from livingarena.cli.output import STOPPED_EARLY
 from livingarena.cli.standings import show_standings
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.sessions.library import find_session, open_session, session_path
+from livingarena.engine.sessions.library import find_session, open_session
 
 if TYPE_CHECKING:
     from livingarena.engine.config.arena import Arena
@@ -40,9 +38,9 @@ def demo(session: SessionFile = None) -> None:
 
 def resume(session: SessionName, budget: Budget = None) -> None:
     """Continue a session as it was saved."""
-    from livingarena.engine.play.jobs.tournament import resume_run
+    from livingarena.engine.operations.jobs import plan_resume
 
-    _finish(resume_run(find_session(session), budget))
+    _finish(plan_resume(find_session(session), budget).run())
 
 
 def add(
@@ -52,29 +50,25 @@ def add(
     budget: Budget = None,
 ) -> None:
     """Bring a new model into a session, and play only its games."""
-    from livingarena.engine.play.jobs.adding import add_player
+    from livingarena.engine.operations.jobs import plan_addition
 
-    _finish(add_player(find_session(session), model, config, budget))
+    _finish(plan_addition(find_session(session), model, config, budget).run())
 
 
 def _play(arena: "Arena", session: Path | None, title: str) -> None:
-    from livingarena.engine.play.jobs.tournament import tournament
-    from livingarena.engine.play.run import Run
+    from livingarena.engine.operations.jobs import plan_tournament
 
-    _finish(Run(session_path(session, title), tournament, arena))
+    _finish(plan_tournament(arena, session, title).run())
 
 
 def _finish(run: "Run[None]") -> None:
-    from livingarena.cli.watch import tell_stopped, watch
+    from livingarena.cli.watch import tell_how_to_resume, tell_session, watch
 
-    tell(f"Session: {run.path}" + " (simulated players)" * run.arena.simulated)
+    tell_session(run)
     watch(run)
-    if run.stopped and run.turned_away:
-        tell_stopped(replace(run.stopped, reason=f"{run.stopped} No player was added to the session."))
-    elif run.stopped:
-        tell_stopped(run.stopped, f"livingarena resume {shlex.quote(str(run.path))}")
+    tell_how_to_resume(run)
     # What stopped the run, such as a full disk, may hinder reading too, and has been told.
-    with suppress(*[ArenaError] if run.stopped else []), open_session(run.path) as session:
+    with suppress(ArenaError) if run.stopped else nullcontext(), open_session(run.path) as session:
         show_standings(session)
     if run.stopped:
         raise typer.Exit(STOPPED_EARLY)

@@ -63,7 +63,7 @@ def doctor(
     from livingarena.engine.config.models import ModelSpec
     from livingarena.engine.config.presets import CURRENT, NOTES, vendors_with_keys
     from livingarena.engine.config.providers import PROVIDERS
-    from livingarena.engine.play.opening import seated
+    from livingarena.engine.costs.seating import seated
 
     if arena:
         loaded = seated(load_arena(arena))

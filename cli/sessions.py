@@ -4,8 +4,8 @@ import time
 
 from livingarena.cli.options import AsJson
 from livingarena.cli.output import show, show_json, show_table, tell
+from livingarena.engine.operations.status import list_sessions
 from livingarena.engine.paths import config_dir, models_dir, sessions_dir
-from livingarena.engine.sessions.library import list_sessions
 from livingarena.engine.text import clip
 
 

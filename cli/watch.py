@@ -1,14 +1,17 @@
 """Watching a run: a progress bar on a terminal, plain lines elsewhere, and Ctrl-C."""
 
+import shlex
 import signal
 import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import TypeVar
 
 from livingarena.cli.output import tell, unheard
+from livingarena.engine.config.addresses import has_mask
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.progress import Pacer
 from livingarena.engine.play.run import Run
@@ -42,6 +45,23 @@ def watch(run: Run[_T], status: Callable[[], str] | None = None) -> _T | None:
             run.wait()
         watcher.update(display)
     return run.result()
+
+
+def tell_session(run: Run[_T]) -> None:
+    tell(f"Session: {run.path}{' (simulated players)' if run.arena.simulated else ''}")
+
+
+def tell_how_to_resume(run: Run[_T]) -> None:
+    """For a run that plays. It says nothing unless the run stopped early."""
+    if not (stop := run.stopped):
+        return
+    if run.turned_away:
+        tell_stopped(replace(stop, reason=f"{stop} No player was added to the session."))
+    elif any(has_mask(spec.address) for spec in run.arena.models.values() if spec.base_url):
+        # The session has no copy of the key in that address.
+        tell_stopped(stop)
+    else:
+        tell_stopped(stop, f"livingarena resume {shlex.quote(str(run.path))}")
 
 
 def tell_stopped(stop: Stop, command: str = "") -> None:
@@ -80,7 +100,7 @@ class _Watcher:
         if preparing := run.preparing:
             self._pacer = Pacer(self._ledger)
             what, done, total = preparing
-            display(what + f": {megabytes(done)} of {megabytes(total)}" * bool(total), done, total)
+            display(f"{what}: {megabytes(done)} of {megabytes(total)}" if total else what, done, total)
             return
         spent = str(self._spend.total) + ("" if run.limit is None else f" of {dollars(run.limit)}")
         if self._status:

@@ -1,13 +1,26 @@
 """The errors that are shown to people. Anything else is a bug."""
 
+from typing import Literal, NamedTuple
+
+
+class Action(NamedTuple):
+    """A remedy that is carried out differently in each interface, which adds its own words for how."""
+
+    kind: Literal["resume", "replay", "list_sessions", "give_arena_file", "choose_column", "set_price"]
+    subjects: tuple[str, ...] = ()
+
 
 class ArenaError(Exception):
     """Bad input: what is wrong, and what to do about it. Commands exit with 2."""
 
-    def __init__(self, cause: str, remedy: str) -> None:
+    def __init__(self, cause: str, remedy: str, action: Action | None = None) -> None:
         super().__init__(cause, remedy)
         self.cause = cause
         self.remedy = remedy
+        self.action = action
+
+    def within(self, path: object) -> "ArenaError":
+        return ArenaError(f"{path}: {self.cause}", self.remedy, self.action)
 
     def __str__(self) -> str:
         return f"{self.cause} {self.remedy}"

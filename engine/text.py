@@ -1,7 +1,11 @@
-"""Text that we did not write: reading it from a file, and making it safe to store and to show."""
+"""Text that we did not write: reading and writing its files, and making it safe to store and to show."""
 
+import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from livingarena.engine.errors import ArenaError, file_error
 
@@ -25,6 +29,18 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     if len(text) > limit:
         raise ArenaError(f"{path} is over the limit of {limit:,} characters.", "Is it the right file?")
     return text
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    """A file that takes the place of the old one only once it is whole."""
+    part = path.with_name(f"{path.name}.{os.getpid()}.part")
+    try:
+        with part.open("w", encoding="utf-8", newline="") as out:
+            yield out
+        part.replace(path)
+    finally:
+        part.unlink(missing_ok=True)
 
 
 def storable(text: str) -> str:

@@ -13,16 +13,15 @@ from livingarena.engine.compare.results import DEFAULT_MARGIN, Comparison
 from livingarena.engine.config import files
 from livingarena.engine.config.arena import Arena, parse_arena
 from livingarena.engine.costs import estimate as estimating
-from livingarena.engine.play.jobs.adding import add_player
-from livingarena.engine.play.jobs.labelling import plan_labels
-from livingarena.engine.play.jobs.tournament import resume_run, tournament
+from livingarena.engine.operations import jobs
+from livingarena.engine.operations.status import summarise
 from livingarena.engine.play.run import Run
 from livingarena.engine.ratings.standings import Standings, standings
 from livingarena.engine.rules.spend import Spend
 from livingarena.engine.rules.types import Ruling
 from livingarena.engine.sessions import exports
 from livingarena.engine.sessions.analyses import against_table, session_insights
-from livingarena.engine.sessions.library import find_session, session_path, summarise
+from livingarena.engine.sessions.library import find_session
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import parse_round, save_review
 
@@ -95,16 +94,15 @@ class Results:
         save_review(self.path, parse_round(name), ruling, note)
 
     def resume(self, budget: float | None = None) -> "Results":
-        return _play(resume_run(self.path, budget))
+        return _play(jobs.plan_resume(self.path, budget).run())
 
     def add(self, model: str, config: str | Path | None = None, budget: float | None = None) -> "Results":
         """Plays a new model's games. `config` is a file that defines it."""
-        return _play(add_player(self.path, model, _path(config), budget))
+        return _play(jobs.plan_addition(self.path, model, _path(config), budget).run())
 
     def label(self, model: str, config: str | Path | None = None, budget: float | None = None) -> "Results":
         """Has a model label vetoed questions and bonus plans, for two of the insights."""
-        with Session(self.path) as session:
-            plan = plan_labels(session, model, config=_path(config), budget=budget)
+        plan = jobs.plan_labels(self.path, model, config=_path(config), budget=budget)
         return _play(plan.run()) if plan.calls else self
 
     def compare(
@@ -117,9 +115,7 @@ class Results:
         write_more: bool = False,
     ) -> Comparison:
         """Whether the candidate regressed: `.verdict` and `.difference`. `margin` is in points."""
-        from livingarena.engine.compare.plan import plan_comparison
-
-        plan = plan_comparison(
+        plan = jobs.plan_comparison(
             self.path, baseline, candidate, _path(config), margin / 100, budget, write_more
         )
         if plan.has_work:
@@ -168,7 +164,7 @@ async def run_async(arena: ArenaLike, session: str | Path | None = None) -> Resu
 
 def _tournament(arena: ArenaLike, session: str | Path | None) -> Run[None]:
     title = Path(arena).stem if isinstance(arena, str | Path) else "arena"
-    return Run(session_path(session, title), tournament, load_arena(arena))
+    return jobs.plan_tournament(load_arena(arena), session, title).run()
 
 
 def _start(playing: Run[Any]) -> Run[Any]:

@@ -8,12 +8,14 @@ import typer
 
 from livingarena.cli.main import Version, launch, make_app
 from livingarena.cli.options import no_session
+from livingarena.cli.output import STOPPED_EARLY, tell
 from livingarena.engine.errors import ArenaError
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from livingarena.engine.config.arena import Arena
+    from livingarena.engine.play.run import Run
     from livingarena.tui.app import ArenaApp
     from livingarena.tui.shell.home import HomeScreen
 
@@ -112,7 +114,25 @@ def _open(first: "Callable[[HomeScreen], object]") -> None:
 
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
         raise ArenaError("The app needs a terminal.", "In a script or a pipe, use `livingarena run`.")
-    raise typer.Exit(run_to_the_end(opened_on(first)))
+    app = opened_on(first)
+
+    def latest_runs() -> "list[Run[Any]]":
+        return list({run.path: run for run in app.runs if run.started and run.path.exists()}.values())
+
+    def exit_code() -> int:
+        return STOPPED_EARLY if any(run.stopped for run in latest_runs()) else 0
+
+    run_to_the_end(app, tell, exit_code)
+    if app.refusal and not app.return_code:
+        raise app.refusal
+    if not app.return_code and (started := [run for run in app.runs if run.started]):
+        from livingarena.cli.watch import tell_how_to_resume, tell_session
+
+        for run in latest_runs():
+            tell_session(run)
+            tell_how_to_resume(run)
+        started[-1].result()
+    raise typer.Exit(app.return_code or exit_code())
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from livingarena.engine.errors import ArenaError
+from livingarena.engine.errors import Action, ArenaError
 from livingarena.engine.text import one_line, read_text
 
 MAX_TITLE_ROWS = 30
@@ -63,7 +63,7 @@ def read_leaderboard(path: str | Path, column: str | None = None) -> Leaderboard
         value = _value_column(header, rows, name, column)
         scores = _numbers([(line, row[value]) for line, row in rows])
     except ArenaError as error:
-        raise ArenaError(f"{path}: {error.cause}", error.remedy) from None
+        raise error.within(path) from None
     lower = bool(_LOWER_WORDS & set(words(header[value])) or _ROW_NUMBER.fullmatch(header[value]))
     entries = (
         Entry(line, row[name], -score if score and lower else score, row[value])
@@ -175,7 +175,7 @@ def _value_column(header: Sequence[str], rows: _Rows, name: int, wanted: str | N
         if wanted
         else "Several columns could rank."
     )
-    raise ArenaError(cause, f"Name one with --column: {titles}.")
+    raise ArenaError(cause, f"Name one of {titles}.", Action("choose_column"))
 
 
 def _number(cell: str, point: str) -> float | None:

@@ -1,7 +1,7 @@
 """What a failed call means, and how to mend it."""
 
 from livingarena.engine.config.models import ModelSpec
-from livingarena.engine.errors import ArenaError
+from livingarena.engine.errors import Action, ArenaError
 from livingarena.engine.providers.remote.effort import EFFORT_REFUSED
 from livingarena.engine.providers.remote.faults import CHECK_ADDRESS, FIREWALL_STATUSES, NO_FREE_TIER
 from livingarena.engine.providers.remote.wording import BRIEF_LIMIT, TOO_LONG
@@ -87,6 +87,6 @@ def _key(spec: ModelSpec) -> str:
 def unknown_price(name: str) -> ArenaError:
     return ArenaError(
         f"The price of {name} is unknown, so the budget could not be kept.",
-        "Give it price = { input = 1.0, output = 4.0 }, in dollars per million tokens, in a [models.NAME] "
-        "table, or remove the budget.",
+        "Give it a price, in dollars per million tokens, or remove the budget.",
+        Action("set_price", (name,)),
     )

@@ -8,12 +8,12 @@ from livingarena.engine.calls.budget import Budget
 from livingarena.engine.calls.control import Control
 from livingarena.engine.calls.endpoint import Endpoint, Flight, sockets_allowed
 from livingarena.engine.calls.journal import Journal, OnFacts
+from livingarena.engine.calls.judge_watch import JudgeWatch
 from livingarena.engine.calls.limits.gate import ServerLimiter
 from livingarena.engine.calls.secrets import Scrubber
 from livingarena.engine.calls.versions import Versions
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.costs.forecast import Forecast
-from livingarena.engine.play.judge_watch import JudgeWatch
 from livingarena.engine.prompts import Prompts
 from livingarena.engine.providers.base import Usage
 from livingarena.engine.providers.registry import OpenModel

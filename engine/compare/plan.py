@@ -5,23 +5,20 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
-from livingarena.engine.calls.budget import check_cap
 from livingarena.engine.compare import history as saved
 from livingarena.engine.compare.evidence import ComparisonTerms, PairedResults, SavedComparison
 from livingarena.engine.compare.job import compare, extension, unfinished_self_play
 from livingarena.engine.compare.looks import LEAST_MARGIN, enough_questions, power
-from livingarena.engine.compare.results import DEFAULT_MARGIN, Comparison
+from livingarena.engine.compare.results import Comparison
 from livingarena.engine.compare.wording import size
-from livingarena.engine.config.arena import Arena, tidy_name
+from livingarena.engine.config.arena import Arena
 from livingarena.engine.costs.forecast import Forecast
 from livingarena.engine.costs.workload import Workload, answer_calls, combined, round_calls
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.play.jobs.adding import Tables, with_models
 from livingarena.engine.play.opening import differences
-from livingarena.engine.play.run import Run
+from livingarena.engine.play.plan import Plan, lower
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted, dollars
@@ -64,37 +61,25 @@ class Outlook(NamedTuple):
     """For an unchanged model."""
 
 
-@dataclass(frozen=True)
-class ComparisonPlan:
-    path: Path
-    arena: Arena
+@dataclass(frozen=True, kw_only=True)
+class ComparisonPlan(Plan[None]):
+    """Its run saves each answer that it gets as an `AnswerGraded`."""
+
     record: SavedComparison
     """As it stood when the plan was made."""
     outlook: Outlook
     writing: Writing | None
     """None if no other model plays."""
     write_more: bool
-    workload: Workload
-    """The most that it may call each model."""
 
     @property
     def terms(self) -> ComparisonTerms:
         return self.record.terms
 
     @property
-    def models(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name for name, _ in self.workload))
-
-    @property
     def has_work(self) -> bool:
         """False if there is no question to ask, and none is to be written."""
         return bool(self.outlook.questions or (self.writing and self.write_more))
-
-    def run(self) -> Run[None]:
-        """Takes the session for writing. Each answer that it gets is saved as an `AnswerGraded`."""
-        writers, games = self.writing[:2] if self.writing and self.write_more else ((), 0)
-        job = partial(compare, terms=self.terms, writers=writers, games=games)
-        return Run(self.path, job, self.arena, self.workload)
 
     def result(self) -> Comparison:
         """Of this comparison as the session stands now, and never of an earlier one."""
@@ -121,7 +106,7 @@ class ComparisonPlan:
     def offer(self) -> str:
         """How more questions could be had."""
         if not (writing := self.writing):
-            return "No other model plays here. Bring one in with `livingarena add`, and it will write more."
+            return "No other model plays here. Add one to the session, and it will write more."
         return (
             f"The other players can write about {counted(writing.questions, 'more question')} in unrated "
             f"self-play, for {_cost(writing.calls, writing.usd)}."
@@ -159,32 +144,18 @@ class ComparisonPlan:
             yield f"Too few questions: a margin of {margin} takes about {outlook.enough_questions:,}."
 
 
-def plan_comparison(
-    path: Path,
-    baseline: str,
-    candidate: str,
-    config: Tables = None,
-    margin: float = DEFAULT_MARGIN,
-    budget: float | None = None,
-    write_more: bool = False,
+def comparison_plan(
+    session: Session, arena: Arena, ceiling: float | None, terms: ComparisonTerms, write_more: bool
 ) -> ComparisonPlan:
-    """Saves nothing. `margin` is a fraction; `budget` is for the whole session. Raises `ArenaError`."""
-    if not 0 <= margin <= MAX_MARGIN:
-        raise ArenaError(
-            f"A margin of {size(margin)} is out of range.",
-            f"Give the drop in accuracy that you can accept, from 0 to {size(MAX_MARGIN)}.",
-        )
-    with Session(path) as session:
-        baseline, candidate = (_full_name(session.arena, name, config) for name in (baseline, candidate))
-        terms = ComparisonTerms(baseline, candidate, round(margin, 8))
-        arena = _arena(session, terms, config, budget)
-        ledger, spend = session.ledger(with_comparisons=True), session.spend()
-        record = saved.next_record(session, arena, ledger, terms)
-        so_far = saved.gather(session, ledger, record)
-        fresh = saved.fresh_questions(session, arena, ledger, terms, record.design)
-        forecast = Forecast(arena, spend, session.prompts())
+    _check(session, arena, terms)
+    ledger, spend = session.ledger(with_comparisons=True), session.spend()
+    record = saved.next_record(session, arena, ledger, terms)
+    so_far = saved.gather(session, ledger, record)
+    fresh = saved.fresh_questions(session, arena, ledger, terms, record.design)
+    forecast = Forecast(arena, spend, session.prompts())
     evidence = replace(so_far, design=record.design + extension(record.design, fresh, terms.margin))
-    left = math.inf if arena.cap is None else arena.cap - spend.total.usd
+    cap = lower(arena.cap, ceiling)
+    left = math.inf if cap is None else cap - spend.total.usd
     writing, writing_calls = _writing(arena, ledger, forecast, evidence)
 
     workload = _answering(arena, evidence, len(evidence.design.items))
@@ -196,8 +167,17 @@ def plan_comparison(
         workload = combined(workload, {(judge, "grade"): 0 for judge in arena.judges})
     else:
         workload = {}
+    writers, games = writing[:2] if writing and write_more else ((), 0)
     return ComparisonPlan(
-        path, arena, record, _outlook(arena, forecast, evidence, left), writing, write_more, workload
+        path=session.path,
+        arena=arena,
+        job=partial(compare, terms=terms, writers=writers, games=games),
+        workload=workload,
+        ceiling=ceiling,
+        record=record,
+        outlook=_outlook(arena, forecast, evidence, left),
+        writing=writing,
+        write_more=write_more,
     )
 
 
@@ -205,36 +185,22 @@ def _answering(arena: Arena, evidence: PairedResults, questions: int) -> Workloa
     return answer_calls(arena, Counter(model for _, model in evidence.missing(questions)))
 
 
-def _full_name(arena: Arena, name: str, config: Tables) -> str:
-    """A name that nothing defines may be one as the standings show it, without its provider."""
-    name = tidy_name(name)
-    try:
-        with_models(arena, [name], config)
-    except ArenaError:
-        shown = {arena.label(each).removesuffix(" (sim)"): each for each in arena.names}
-        if name not in shown:
-            raise
-        return shown[name]
-    return name
-
-
-def _arena(session: Session, terms: ComparisonTerms, config: Tables, budget: float | None) -> Arena:
+def _check(session: Session, arena: Arena, terms: ComparisonTerms) -> None:
+    if not 0 <= terms.margin <= MAX_MARGIN:
+        raise ArenaError(
+            f"A margin of {size(terms.margin)} is out of range.",
+            f"Give the drop in accuracy that you can accept, from 0 to {size(MAX_MARGIN)}.",
+        )
     if terms.baseline == terms.candidate:
         raise ArenaError(
             f"{terms.baseline} is both the baseline and the candidate.",
             "To test a model against itself, give it a second name in a [models.NAME] table.",
         )
-    arena = with_models(session.arena, terms[:2], config, budget)
-    check_cap(arena.cap, session.spend().total)
-    # A model that neither plays nor judges is known to the session only by its table.
-    guests = {name: arena.spec(name) for name in terms[:2] if name not in arena.names}
-    arena = arena.changed(models=arena.models | guests)
     if changes := differences(session, arena):
         raise ArenaError(
             f"{session.path} holds answers from other settings: {'; '.join(changes)}.",
             "Give the changed model a name of its own, so that the old answers are not taken for its.",
         )
-    return arena
 
 
 def _outlook(arena: Arena, forecast: Forecast, evidence: PairedResults, left: float) -> Outlook:

@@ -7,7 +7,7 @@ from typing import Any
 
 from livingarena.engine.config.arena import Arena, parse_arena
 from livingarena.engine.errors import ArenaError, file_error
-from livingarena.engine.text import read_text
+from livingarena.engine.text import read_text, replacing
 
 _MOST_DOTS = 10
 
@@ -32,7 +32,7 @@ def load_arena(path: str | Path, **changes: Any) -> Arena:
     try:
         arena = parse_arena(settings)
     except ArenaError as error:
-        raise ArenaError(f"{path}: {error.cause}", error.remedy) from None
+        raise error.within(path) from None
 
     def beside(file: str) -> str:
         return str((path.parent / Path(file).expanduser()).resolve())
@@ -79,14 +79,13 @@ def has_comments(path: Path) -> bool:
 def save_arena(arena: Arena, path: Path) -> Path | None:
     """Writes the file. If the old one had comments it is kept beside it, and its new path returned."""
     kept = None
-    draft = path.with_name(f"{path.name}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(arena_toml(arena), encoding="utf-8")
-        if has_comments(path):
-            copies = (path.with_name(f"{path.name}.{number}.bak") for number in range(1, 10_000))
-            kept = path.rename(next(copy for copy in copies if not copy.exists()))
-        draft.replace(path)
+        with replacing(path) as out:
+            out.write(arena_toml(arena))
+            if has_comments(path):
+                copies = (path.with_name(f"{path.name}.{number}.bak") for number in range(1, 10_000))
+                kept = path.rename(next(copy for copy in copies if not copy.exists()))
     except OSError as error:
         raise file_error("write", path, error) from None
     return kept

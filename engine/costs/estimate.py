@@ -8,9 +8,9 @@ from pathlib import Path
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.costs.forecast import Basis, Forecast, standing_tokens
+from livingarena.engine.costs.seating import seated
 from livingarena.engine.costs.workload import VALID, Workload, combined, tournament_calls, trial_calls
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.play.opening import seated
 from livingarena.engine.prompts import load_prompts
 from livingarena.engine.providers.prices import FREE, price_of
 from livingarena.engine.rules.spend import Spend, Tally
@@ -185,7 +185,7 @@ def _notes(arena: Arena, models: tuple[ModelEstimate, ...], high: float | None) 
     else:
         yield "Reply lengths and times are from your earlier sessions."
     if unpriced := [each.name for each in models if each.usd_low is None]:
-        yield f"The price of {', '.join(unpriced)} is unknown: set it in a [models.NAME] table."
+        yield f"The price of {', '.join(unpriced)} is unknown until you give it a price."
     if arena.pairing == "adaptive":
         yield "Adaptive pairing stops once the order is settled, so it may take less."
     if arena.budget is None and high:

@@ -7,10 +7,8 @@ from typing import Any
 from livingarena.engine import VERSION
 from livingarena.engine.config.addresses import same_but_for_keys
 from livingarena.engine.config.arena import Arena
-from livingarena.engine.config.presets import default_judges
-from livingarena.engine.errors import ArenaError
+from livingarena.engine.errors import Action, ArenaError
 from livingarena.engine.prompts import load_prompts
-from livingarena.engine.providers.prices import price_of
 from livingarena.engine.rules.facts import CallEnded, RunStarted
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import one_line
@@ -19,17 +17,6 @@ _FIXED = ("rounds", "seed", "pairing")
 _MAY_GROW = ("games", "self_play")
 _KEPT = "(kept in the session)"
 _FREE_IN_MODEL = {"concurrency", "timeout", "price", "api_key_env", "max_tokens"}
-
-
-def seated(arena: Arena) -> Arena:
-    """With its panel drawn if none is listed, and in seat order: cheapest first, else as listed."""
-    judges = arena.judges or default_judges(arena.players, arena)
-
-    def cost(judge: str) -> float:
-        tariff = price_of(arena.spec(judge))
-        return tariff.input + tariff.output if tariff else float("inf")
-
-    return arena.changed(judges=sorted(judges, key=cost))
 
 
 def started(arena: Arena, plays: bool = True) -> RunStarted:
@@ -47,8 +34,8 @@ def continued(session: Session, wanted: Arena) -> Arena:
     if changes := differences(session, wanted):
         raise ArenaError(
             f"The config differs from that of {session.path}: {'; '.join(changes)}.",
-            "That could change the results. Undo it, go on as saved with `livingarena resume`, "
-            "or start a new session.",
+            "That could change the results. Undo it, go on as saved, or start a new session.",
+            Action("resume", (str(session.path),)),
         )
     players = dict.fromkeys((*saved.players, *wanted.players))
     # A file that never had a budget has not asked for the lifting of one that was set since.

@@ -11,7 +11,7 @@ from livingarena.engine.calls.control import Halt, Outage
 from livingarena.engine.calls.endpoint import Endpoint
 from livingarena.engine.config.addresses import has_mask
 from livingarena.engine.config.arena import Arena
-from livingarena.engine.errors import ArenaError
+from livingarena.engine.errors import Action, ArenaError
 from livingarena.engine.providers.base import OnProgress
 from livingarena.engine.providers.local.sources import checked_source
 from livingarena.engine.providers.prices import price_of
@@ -32,8 +32,8 @@ def check_models(arena: Arena, names: Sequence[str]) -> None:
         if spec.base_url and has_mask(spec.url):
             raise ArenaError(
                 f"The base_url of {name}, {spec.address}, holds a key, which a session never saves.",
-                f"Give the arena file that has it in [models.{name}]: go on with `livingarena run ARENA.toml "
-                "--session SESSION`, or give `--config ARENA.toml` to add, compare or label.",
+                f"Give the arena file that has it in [models.{name}].",
+                Action("give_arena_file"),
             )
         if spec.local:
             checked_source(spec.model)

@@ -15,6 +15,7 @@ from livingarena.engine.calls.endpoint import Health
 from livingarena.engine.calls.journal import OnFacts
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.costs.estimate import allowance
+from livingarena.engine.costs.seating import seated
 from livingarena.engine.costs.workload import Workload, tournament_calls
 from livingarena.engine.errors import ArenaError, file_error
 from livingarena.engine.play import opening
@@ -54,12 +55,21 @@ class PartialReply(NamedTuple):
 
 
 class Run(Generic[_T]):
+    arena: Arena
+    """The one in force, with the judges in seat order."""
+
     def __init__(
-        self, path: Path, job: Job[_T], arena: Arena | None = None, workload: Workload | None = None
+        self,
+        path: Path,
+        job: Job[_T],
+        arena: Arena | None = None,
+        workload: Workload | None = None,
+        ceiling: float | None = None,
     ) -> None:
         """Takes the session for writing, and makes it if need be. Bad input raises `ArenaError` here.
 
         With no `arena` the session goes on as saved. A job other than play gives its `workload`.
+        A `ceiling` below the usual limit is the budget of this run, and is not saved.
         """
         models = None if workload is None else [name for name, _ in workload]
         self.path = path
@@ -86,7 +96,7 @@ class Run(Generic[_T]):
         if not path.exists():
             assert arena, "a new session needs an arena"
             # Before the file is made, so that bad input leaves nothing behind.
-            self._settle(opening.seated(arena), models)
+            self._settle(seated(arena), models)
             load_prompts(arena.prompts)
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)
@@ -102,6 +112,8 @@ class Run(Generic[_T]):
                 self.allowance = allowance(self.arena, workload, session)
                 """What it may spend, if no budget is set and that is known."""
                 self._spent_before = session.spend(self._writer.seq).total.usd
+            if ceiling is not None and (self.limit is None or ceiling < self.limit):
+                self.arena, self.allowance = self.arena.changed(budget=ceiling), None
             self._has_work = any(workload.values()) and not self._was_settled
             undo.pop_all()
 
@@ -112,9 +124,9 @@ class Run(Generic[_T]):
                 if not (arena and opening.is_unplayed(session) and opening.differences(session, arena)):
                     self._settle(opening.continued(session, arena) if arena else session.arena, models)
                     self._before = session.arena
-                    spend, ended = session.spend(), session.last_run(playing=True)[1]
+                    spend = session.spend()
                     check_cap(self.arena.cap, spend.total)
-                    finished = models is None and ended is not None and ended.stopped is None
+                    finished = models is None and session.last_stop() is None
                     # Adaptive pairing can be done with games to spare.
                     self._was_settled = (
                         finished and self.arena.pairing == "adaptive" and self.arena == self._before
@@ -124,13 +136,12 @@ class Run(Generic[_T]):
                     lost = opening.lost_calls(session, self._writer.seq)
                     self._writer.write(*lost, opening.started(self.arena, plays=models is None))
                     return
-        self._settle(opening.seated(arena), models)
+        self._settle(seated(arena), models)
         self._writer.create(PAPER, load_prompts(arena.prompts), opening.started(self.arena))
 
     def _settle(self, arena: Arena, models: Sequence[str] | None) -> None:
         self._models = list(dict.fromkeys(arena.names if models is None else models))
         self.arena = arena
-        """The arena in force, with the judges in seat order."""
         check_models(arena, self._models)
 
     @property

@@ -4,20 +4,23 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import NamedTuple
 
 from livingarena.engine.analysis.outside import OutsideRanking
 from livingarena.engine.analysis.records import Figure, Finding, Insights
 from livingarena.engine.analysis.wording import judge_name, listed, percent, too_little
+from livingarena.engine.compare.history import comparisons
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.config.arena import Arena
+from livingarena.engine.operations.status import summarise
 from livingarena.engine.ratings.cells import standing_cells
-from livingarena.engine.ratings.standings import Standing, Standings
+from livingarena.engine.ratings.standings import Standing, Standings, standings
 from livingarena.engine.rules.facts import RunStarted
 from livingarena.engine.rules.ledger import Ledger, Round
 from livingarena.engine.rules.spend import Spend
 from livingarena.engine.rules.types import Purpose
-from livingarena.engine.sessions.analyses import model_notes
+from livingarena.engine.sessions.analyses import against_table, model_notes, session_insights
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted
 
@@ -64,6 +67,28 @@ class Report:
     spend: Spend
     comparisons: Sequence[Comparison]
     outside: OutsideRanking | None
+
+    @classmethod
+    def of(
+        cls,
+        session: Session,
+        ledger: Ledger | None = None,
+        against: str | Path | None = None,
+        column: str | None = None,
+    ) -> "Report":
+        """As of `ledger`, or now. `against` is a leaderboard to compare with, ranked by `column`."""
+        arena, ledger = session.arena, ledger or session.ledger()
+        table = standings(ledger, seed=arena.seed, label=arena.label)
+        return cls(
+            session=session,
+            arena=arena,
+            ledger=ledger,
+            standings=table,
+            outside=against_table(session, table, against, column) if against else None,
+            insights=session_insights(session, ledger),
+            spend=session.spend(),
+            comparisons=comparisons(session),
+        )
 
     @property
     def scale(self) -> str:
@@ -147,13 +172,8 @@ class Report:
             who = "All the models are" if len(simulated) == len(arena.names) else "Models marked (sim) are"
             yield f"{who} simulated: their results and costs say nothing about any real model."
         if unfinished := self.ledger.unfinished_games():
-            ended = self.session.last_run(playing=True)[1]
-            why = (
-                ended.stopped
-                if ended
-                else f"The run {'is going on' if self.session.live else 'was cut off'}."
-            )
-            yield f"Not rated, because unfinished: {counted(unfinished, 'game')}. {why or ''}".strip()
+            why = summarise(self.session.path).problem or "The run is going on."
+            yield f"Not rated, because unfinished: {counted(unfinished, 'game')}. {why}"
         if reviewed := self.reviewed:
             changed = sum(each.outcome != each.played for each in reviewed)
             yield (

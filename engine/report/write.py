@@ -2,14 +2,11 @@
 
 from pathlib import Path
 
-from livingarena.engine.compare.history import comparisons
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.ratings.standings import standings
 from livingarena.engine.report.content import Report
 from livingarena.engine.report.html import html
 from livingarena.engine.report.markdown import markdown
-from livingarena.engine.sessions.analyses import against_table, session_insights
-from livingarena.engine.sessions.exports import replacing
+from livingarena.engine.sessions.exports import export_target
 from livingarena.engine.sessions.reader import Session
 
 _FORMS = {".html": html, ".htm": html, ".md": markdown}
@@ -24,11 +21,6 @@ def write_report(
             f"The name {path} does not say which report to write.",
             "End it in .html for the full report, or in .md for the short one.",
         )
-    arena, ledger = session.arena, session.ledger()
-    table = standings(ledger, seed=arena.seed, label=arena.label)
-    outside = against_table(session, table, against, column) if against else None
-    found = session_insights(session, ledger)
-    with replacing(path) as out:
-        out.writelines(
-            form(Report(session, arena, ledger, table, found, session.spend(), comparisons(session), outside))
-        )
+    report = Report.of(session, against=against, column=column)
+    with export_target(path) as out:
+        out.writelines(form(report))

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -18,7 +17,7 @@ from livingarena.engine.rules.transcript import Attempt
 from livingarena.engine.sessions.raw import RawFile
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import round_name
-from livingarena.engine.text import printable
+from livingarena.engine.text import printable, replacing
 
 Format = Literal["jsonl", "csv", "battles", "battles-evalica", "questions"]
 
@@ -174,7 +173,7 @@ def usual_format(path: str | Path) -> Format:
 
 
 def export_file(session: Session, format: Format, path: str | Path) -> int:
-    with replacing(path) as out:
+    with export_target(path) as out:
         if format == "csv":
             # Without it, Excel reads the file in the local code page.
             out.write("\ufeff")
@@ -182,8 +181,8 @@ def export_file(session: Session, format: Format, path: str | Path) -> int:
 
 
 @contextmanager
-def replacing(path: str | Path) -> Iterator[TextIO]:
-    """A file that takes the place of the old one only once it is whole, and never that of a session."""
+def export_target(path: str | Path) -> Iterator[TextIO]:
+    """Where an export or a report is written, which is never over a session."""
     path = Path(path).expanduser()
     try:
         if path.exists() and not path.is_file():
@@ -193,13 +192,8 @@ def replacing(path: str | Path) -> Iterator[TextIO]:
             return
         target = path.resolve()
         _spare_sessions(target)
-        draft = target.with_name(f"{target.name}.{os.getpid()}.part")
-        try:
-            with draft.open("w", encoding="utf-8", newline="") as out:
-                yield out
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(target) as out:
+            yield out
     except OSError as error:
         raise file_error("write", path, error) from None
 

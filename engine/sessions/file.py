@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from livingarena.engine.errors import ArenaError, file_error
+from livingarena.engine.errors import Action, ArenaError, file_error
 from livingarena.engine.sessions.log import log_path
 from livingarena.engine.sessions.raw import identity
 from livingarena.engine.sessions.schema import APPLICATION_ID, FORMAT
@@ -59,7 +59,8 @@ def checked_format(db: sqlite3.Connection, path: Path) -> int:
 def _not_a_session(path: Path) -> ArenaError:
     return ArenaError(
         f"{path} is not a LivingArena session.",
-        "Give a file that `livingarena run` made, or a name that `livingarena sessions` lists.",
+        "Give a file that a run made, or the name of a saved session.",
+        Action("list_sessions"),
     )
 
 

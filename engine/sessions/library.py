@@ -4,14 +4,11 @@ import difflib
 import re
 import time
 from contextlib import closing
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Literal
 
-from livingarena.engine.errors import ArenaError, file_error
+from livingarena.engine.errors import Action, ArenaError, file_error
 from livingarena.engine.paths import sessions_dir
-from livingarena.engine.rules.spend import Tally
 from livingarena.engine.sessions.file import is_live, lock_path
 from livingarena.engine.sessions.log import is_stale, set_aside
 from livingarena.engine.sessions.raw import RawFile
@@ -20,25 +17,6 @@ from livingarena.engine.text import one_line
 
 SUFFIX = ".db"
 _NAME = re.compile(r"\w[\w .+@()-]{0,99}")
-
-
-@dataclass(frozen=True, slots=True)
-class Summary:
-    path: Path
-    changed: float
-    state: Literal["running", "finished", "unfinished", "unreadable"]
-    players: tuple[str, ...] = ()
-    simulated: bool = False
-    games: int = 0
-    finished_games: int = 0
-    spent: Tally | None = None
-    """Its calls and dollars alone."""
-    problem: str = ""
-    """Why it stopped early, or cannot be read."""
-
-    @property
-    def name(self) -> str:
-        return self.path.stem
 
 
 def saved_paths(*more: Path) -> list[Path]:
@@ -66,7 +44,8 @@ def find_session(session: str | Path) -> Path:
     raise ArenaError(
         f'There is no session "{one_line(str(session))}".',
         "".join(f'Did you mean "{name}"? ' for name in close)
-        + "Give a session's file, or a name that `livingarena sessions` lists.",
+        + "Give a session's file, or the name of a saved session.",
+        Action("list_sessions"),
     )
 
 
@@ -85,40 +64,6 @@ def new_session_path(title: str) -> Path:
 def session_path(session: str | Path | None, title: str) -> Path:
     """Where a run goes: the session that was named, whether or not it exists, or else a new one."""
     return (locate(session) or Path(session).expanduser()) if session else new_session_path(title)
-
-
-def summarise(path: Path) -> Summary:
-    changed = path.stat().st_mtime
-    try:
-        with Session(path) as session:
-            started, ended = session.last_run(playing=True)
-            settings = session.settings()
-            [(games, finished)] = session.rows(
-                "SELECT count(*), count(*) FILTER (WHERE 2 = (SELECT count(*) FROM rounds "
-                "WHERE game = games.game AND match IN (1, 2) AND round = ?)) "
-                "FROM games WHERE origin != 'compare'",
-                settings["rounds"],
-            )
-            problem = (ended.stopped or "") if ended else "The run was cut off."
-            done = games == finished > 0 and not (problem and settings["pairing"] == "adaptive")
-            live = session.live
-            return Summary(
-                path,
-                changed,
-                "running" if live else "finished" if done else "unfinished",
-                tuple(settings["players"]),
-                bool(started.simulated),
-                games,
-                finished,
-                session.cost(),
-                "" if live or done else problem,
-            )
-    except ArenaError as error:
-        return Summary(path, changed, "unreadable", problem=str(error))
-
-
-def list_sessions() -> list[Summary]:
-    return [summarise(path) for path in saved_paths()]
 
 
 def rename_session(path: Path, name: str) -> Path:

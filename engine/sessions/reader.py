@@ -13,6 +13,7 @@ from livingarena.engine.rules.facts import (
     CallEnded,
     CallStarted,
     Fact,
+    ModelNoted,
     QuestionAsked,
     RoundFact,
     RoundScored,
@@ -25,7 +26,7 @@ from livingarena.engine.rules.ledger import Ledger, LedgerFact, Round
 from livingarena.engine.rules.panel import Ballot
 from livingarena.engine.rules.spend import REPLIED, Spend, Tally
 from livingarena.engine.rules.transcript import Attempt, Transcript
-from livingarena.engine.rules.types import MatchKey, RoundKey
+from livingarena.engine.rules.types import MatchKey, RoundKey, Stop
 from livingarena.engine.sessions.file import is_live, unreadable
 from livingarena.engine.sessions.read_connection import ReadConnection
 from livingarena.engine.sessions.schema import TABLES
@@ -102,6 +103,14 @@ class Session:
         own = "seq > ?1 AND seq < (SELECT coalesce(min(seq), ?2) FROM runs_started WHERE seq > ?1)"
         return started[0], next(iter(self.facts(RunEnded, own, started[0].seq, _NO_END)), None)
 
+    def last_stop(self) -> Stop | None:
+        """Why the last run that played ended early, if it did. It is taken to be over."""
+        ended = self.last_run(playing=True)[1]
+        return ended.stop if ended else Stop("fault", "The run was cut off.")
+
+    def notes(self, upto: int) -> list[ModelNoted]:
+        return self.facts(ModelNoted, "seq <= ?", upto)
+
     def settings(self) -> dict[str, Any]:
         """The arena in force, unchecked: reading this does not wait for pydantic to load."""
         try:
@@ -132,6 +141,15 @@ class Session:
             return Ledger(settings["rounds"], settings["players"], facts, with_comparisons, self.subject)
         except (LookupError, TypeError) as error:
             raise unreadable(self.path, ValueError(f"its rounds do not fit its plan ({error!r})")) from None
+
+    def game_counts(self) -> tuple[int, int]:
+        """The tournament's games, and how many are finished, without reading their rounds."""
+        finished = (
+            "2 = (SELECT count(*) FROM rounds WHERE game = games.game AND match IN (1, 2) AND round = ?)"
+        )
+        query = f"SELECT count(*), count(*) FILTER (WHERE {finished}) FROM games WHERE origin != 'compare'"
+        [(games, done)] = self.rows(query, self.settings()["rounds"])
+        return games, done
 
     def verify(self) -> None:
         """Reads the whole file, so that nothing paid for is added to a damaged one."""

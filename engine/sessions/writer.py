@@ -1,6 +1,5 @@
 """Writing a session. There is one writer at a time, and rows are only ever added."""
 
-import shlex
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,7 +8,7 @@ from itertools import count
 from operator import attrgetter
 from pathlib import Path
 
-from livingarena.engine.errors import ArenaError, file_error
+from livingarena.engine.errors import Action, ArenaError, file_error
 from livingarena.engine.paths import sessions_dir
 from livingarena.engine.rules.facts import Fact, RunStarted
 from livingarena.engine.sessions.file import unreadable, writer_lock
@@ -44,7 +43,8 @@ class Writer:
             except TimeoutError:
                 raise ArenaError(
                     f"Another run is writing {path}.",
-                    "Stop that run first. To watch it meanwhile, use `livingarena-tui replay`.",
+                    "Stop that run first. It can be watched meanwhile.",
+                    Action("replay", (str(path),)),
                 ) from None
             except OSError as error:
                 raise file_error("write", path, error) from None
@@ -155,15 +155,12 @@ class Writer:
         kept_log = old.abandon()
         if rescued:
             self.path = rescued
-            remedy = (
-                f"All that was paid for is kept in {rescued}. Go on with that file in its place, as in "
-                f"`livingarena resume {shlex.quote(str(rescued))}`, or delete it."
-            )
+            remedy = f"All that was paid for is kept in {rescued}. Go on with that file, or delete it."
         else:
             remedy = "The session could not be rescued, so restore it from a copy."
             if kept_log:
                 remedy += f" Its latest calls are kept in {kept_log}."
-        self.lost = ArenaError(cause, remedy)
+        self.lost = ArenaError(cause, remedy, Action("resume", (str(rescued),)) if rescued else None)
 
     def _rescue(self, old: WriteConnection) -> Path | None:
         """Copies the session to a new file, beside the old one if possible, and takes hold of that."""

@@ -3,7 +3,7 @@
 import pytest
 
 from livingarena.engine.analysis.behaviour import SIDES
-from livingarena.engine.play.jobs.labelling import plan_labels
+from livingarena.engine.operations.jobs import plan_labels
 from livingarena.engine.providers.sim.fields import sim_arena
 from livingarena.engine.sessions.analyses import session_insights
 from livingarena.engine.sessions.reader import Session

@@ -9,11 +9,11 @@ import pytest
 import livingarena
 from harness.simulated import reply_text
 from livingarena.engine.compare.history import comparisons, saved_records
-from livingarena.engine.compare.plan import plan_comparison
 from livingarena.engine.compare.results import Item
 from livingarena.engine.config.arena import parse_arena
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.play.jobs.tournament import resume_run
+from livingarena.engine.operations.jobs import plan_comparison, plan_resume
+from livingarena.engine.operations.status import summarise
 from livingarena.engine.prompts import read_blocks
 from livingarena.engine.providers.base import Reply
 from livingarena.engine.providers.sim import model as sim
@@ -27,7 +27,6 @@ from livingarena.engine.rules.facts import (
     VoteCast,
 )
 from livingarena.engine.rules.panel import ends_on_gold
-from livingarena.engine.sessions.library import summarise
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import save_review
 from tests.compare.arenas import PERFECT, STEADY, play, write_config
@@ -133,7 +132,7 @@ def test_an_interrupted_comparison_gives_adaptive_pairing_nothing(tmp_path):
     run = plan_comparison(path, "base", "one").run()
     run.start(lambda facts: any(isinstance(each, AnswerGiven) for each in facts) and run.stop()).result()
     calls = len(read(path, CallEnded))
-    resume_run(path).start().result()
+    plan_resume(path).run().start().result()
     assert (standings(ledger_of(path)), len(read(path, CallEnded))) == (before, calls)
 
 
@@ -327,7 +326,7 @@ def test_writing_that_is_cut_short_leaves_the_tournament_finished(tmp_path):
     assert not all(game.finished for game in ledger_of(path).games.values())
     assert (summarise(path).state, summarise(path).games) == ("finished", before.games)
     calls = len(read(path, CallEnded))
-    resume_run(path).start().result()
+    plan_resume(path).run().start().result()
     assert len(read(path, CallEnded)) == calls
     answers = read(path, CallEnded, "model = 'new'")
     assert finish(path, margin=0.1, write_more=True)[0].verdict == "held"

@@ -7,8 +7,8 @@ import pytest
 from harness.measures import rows
 from harness.servers import Fault
 from harness.virtual import World, field
+from livingarena.engine.calls.judge_watch import JudgeWatch
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.play.judge_watch import JudgeWatch
 from livingarena.engine.rules.facts import CallEnded
 from tests.faults.table import JUDGES
 from tests.scripted import vote

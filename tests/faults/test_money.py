@@ -11,11 +11,11 @@ from harness.measures import rows
 from harness.virtual import Throttle, World, field
 from livingarena.engine.costs.estimate import estimate
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.operations.jobs import plan_addition, plan_resume
 from livingarena.engine.paths import sessions_dir
-from livingarena.engine.play.jobs.adding import with_models
-from livingarena.engine.play.jobs.tournament import resume_run
 from livingarena.engine.play.run import Run
 from livingarena.engine.providers.base import Usage
+from livingarena.engine.providers.sim.model import SimModel
 from livingarena.engine.sessions.reader import Session
 from tests.faults.test_resume import PACES, snapshot
 from tests.faults.worlds import PRICE, interrupt, trouble
@@ -177,14 +177,32 @@ def test_the_cost_that_a_service_reports_is_the_one_that_counts(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("saved", "in_file", "given", "cap"),
-    [(5, "500", None, 5), (5, "inf", None, 5), (5, "2", None, 2), (None, "7", None, 7), (5, "2", 9, 9)],
+    ("saved", "in_file", "given", "limit", "kept"),
+    [
+        (5, "500", None, 5, 5),
+        (5, "inf", None, 5, 5),
+        (5, "2", None, 2, 5),
+        (5, "2", 9, 9, 9),
+        (None, "0.5", None, 0.5, None),
+    ],
 )
-def test_a_config_file_may_lower_the_cap_and_only_an_explicit_budget_raises_it(
-    tmp_path, saved, in_file, given, cap
+def test_a_config_file_can_only_lower_the_limit_and_only_for_its_job(
+    tmp_path, saved, in_file, given, limit, kept
 ):
+    World().play(path := tmp_path / "session.db", field(2, lambda _: PRICE, games=1, rounds=1, budget=saved))
     (config := tmp_path / "more.toml").write_text(f"budget = {in_file}")
-    assert with_models(field(2, budget=saved), [], config, given).budget == cap
+    run = plan_addition(path, "sim:new", config, given).run()
+    run.supply(SimModel).start().result()
+    with Session(path) as session:
+        assert (run.limit, session.arena.budget) == (limit, kept)
+
+
+def test_a_config_file_does_not_lift_the_limit_of_a_session_with_no_budget(tmp_path):
+    World().play(path := tmp_path / "session.db", field(2, lambda _: PRICE, games=1, rounds=1))
+    (config := tmp_path / "more.toml").write_text("budget = 500")
+    run = plan_addition(path, "sim:new", config).run()
+    run.supply(SimModel).start().result()
+    assert run.limit < 10 and run.limit_notice
 
 
 @pytest.mark.parametrize("budget", [0, 0.001])
@@ -192,7 +210,10 @@ def test_a_cap_that_is_already_spent_is_refused_before_anything_changes(tmp_path
     path, arena = tmp_path / "session.db", field(2, lambda _: PRICE, games=1, rounds=1)
     World().play(path, arena)
     before = path.read_bytes()
-    for go_on in (lambda: resume_run(path, budget), lambda: World().play(path, arena.changed(budget=budget))):
+    for go_on in (
+        lambda: plan_resume(path, budget).run(),
+        lambda: World().play(path, arena.changed(budget=budget)),
+    ):
         with pytest.raises(ArenaError, match="covers the whole session"):
             go_on()
     assert path.read_bytes() == before

@@ -4,8 +4,9 @@ from collections import Counter
 
 import pytest
 
-from livingarena.engine.play.jobs.adding import add_player
-from livingarena.engine.play.jobs.tournament import resume_run, tournament
+from livingarena.engine.operations.jobs import plan_addition, plan_resume
+from livingarena.engine.operations.status import summarise
+from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.providers.base import Reply
 from livingarena.engine.providers.sim.fields import sim_arena
@@ -13,7 +14,6 @@ from livingarena.engine.providers.sim.model import SimModel
 from livingarena.engine.ratings.elo import elo, results
 from livingarena.engine.ratings.standings import standings
 from livingarena.engine.rules.facts import AnswerGiven, CallEnded
-from livingarena.engine.sessions.library import summarise
 from livingarena.engine.sessions.reader import Session
 
 LADDER = {"best": (5, 2), "good": (2.5, 1), "fair": (0, 0), "poor": (-2.5, -1)}
@@ -65,7 +65,7 @@ def test_a_clear_order_is_settled_early_and_stays_settled(path):
     assert [(row.name, row.status) for row in table.players] == [(name, "rated") for name in LADDER]
     assert len(ledger.games) < 30
     assert {game.origin for game in ledger.games.values()} == {"adaptive"}
-    assert finish(resume_run(path))[1].calls == spent.calls
+    assert finish(plan_resume(path).run())[1].calls == spent.calls
 
 
 def test_equals_end_within_the_tolerance(path):
@@ -117,7 +117,7 @@ def test_a_stopped_run_keeps_its_choices_and_repeats_no_call(path):
 
     before, _ = finish(run, stop_at_a_borrowed_answer)
     assert run.stopped
-    after, _ = finish(resumed := resume_run(path))
+    after, _ = finish(resumed := plan_resume(path).run())
     assert resumed.stopped is None
     plan = [(game.first, game.second) for game in after.games.values()]
     assert plan[: len(before.games)] == [(game.first, game.second) for game in before.games.values()]
@@ -143,7 +143,7 @@ def test_the_budget_ends_it_with_no_game_half_played(path):
     assert all(game.finished or not any(m.rounds for m in game.matches) for game in ledger.games.values())
     Run(path, nothing, workload={}).start().result()
     assert (summarise(path).state, summarise(path).problem) == ("unfinished", run.stopped.reason)
-    assert len(finish(resume_run(path, 2.5))[0].rated_games()) > len(ledger.rated_games())
+    assert len(finish(plan_resume(path, 2.5).run())[0].rated_games()) > len(ledger.rated_games())
 
 
 @pytest.mark.parametrize("ending", ["failed", "no_credit"])
@@ -155,7 +155,7 @@ def test_a_player_that_is_down_holds_up_nobody_and_catches_up(path, sabotage, en
     assert Counter(row.status for row in standings(ledger).players) == {"rated": 3, "unrated": 1}
     assert sum(not game.finished for game in ledger.games.values()) <= 6
     sabotage(lambda model, request: None)
-    ledger, _ = finish(resumed := resume_run(path))
+    ledger, _ = finish(resumed := plan_resume(path).run())
     assert resumed.stopped is None
     assert [row.name for row in standings(ledger).players] == list(LADDER)
 
@@ -173,13 +173,13 @@ def test_borrowed_answers_that_fail_end_the_run_and_are_asked_again(path, sabota
     assert finish(run)[0].answers == []
     assert run.stopped
     sabotage(lambda model, request: None)
-    assert finish(resumed := resume_run(path))[0].answers
+    assert finish(resumed := plan_resume(path).run())[0].answers
     assert resumed.stopped is None
 
 
 def test_a_newcomer_gets_games_of_its_own_though_the_limit_was_met(path):
     before, _ = finish(Run(path, tournament, arena(EQUALS, max_games=12, tolerance=0)))
-    after, _ = finish(run := add_player(path, "sim:new"))
+    after, _ = finish(run := plan_addition(path, "sim:new").run())
     added = list(after.games.values())[len(before.games) :]
     assert run.stopped is None
     assert all(game.origin == "added" and "sim:new" in (game.first, game.second) for game in added)

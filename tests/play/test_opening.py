@@ -2,12 +2,11 @@ import pytest
 
 from livingarena.engine.config.arena import parse_arena
 from livingarena.engine.config.models import ModelSpec
+from livingarena.engine.costs.seating import seated
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.play.jobs.adding import add_player
-from livingarena.engine.play.jobs.tournament import resume_run
-from livingarena.engine.play.opening import seated
+from livingarena.engine.operations.jobs import plan_addition, plan_resume
+from livingarena.engine.operations.status import summarise
 from livingarena.engine.providers.base import UNBILLED, Reply
-from livingarena.engine.sessions.library import summarise
 from livingarena.engine.sessions.reader import Session
 from tests import scripted
 from tests.scripted import JUDGES, PLAYERS, Script, arena
@@ -53,7 +52,7 @@ def test_an_edited_prompt_file_is_refused_but_does_not_hinder_the_session(tmp_pa
     own.write_text("Two. $question")
     with pytest.raises(ArenaError, match="answerer prompt"):
         script.play(tmp_path / "s.db", config)
-    add_player(tmp_path / "s.db", "sim:newcomer").supply(script.open_model).start().result()
+    plan_addition(tmp_path / "s.db", "sim:newcomer").run().supply(script.open_model).start().result()
     assert {each.system + each.user[:4] for each in script.requests("answer")} == {"One."}
 
 
@@ -72,7 +71,7 @@ def test_more_games_are_added_after_those_played(played):
 
 def test_add_plays_only_the_new_models_games_under_the_same_judges(played):
     script, path = played
-    add_player(path, "SIM:newcomer").supply(script.open_model).start().result()
+    plan_addition(path, "SIM:newcomer").run().supply(script.open_model).start().result()
     with Session(path) as session:
         games = list(session.ledger().games.values())
     assert [game.origin for game in games] == ["round_robin"] * 2 + ["added"] * 4
@@ -80,7 +79,7 @@ def test_add_plays_only_the_new_models_games_under_the_same_judges(played):
     assert len(script.requests("ask")) == 4 * 2 * 2
     assert {name for name, request in script.seen if request.purpose == "grade"} == set(JUDGES)
     with pytest.raises(ArenaError, match="already plays"):
-        add_player(path, "sim:newcomer")
+        plan_addition(path, "sim:newcomer").run()
 
 
 def test_a_session_with_no_reply_yet_takes_a_mended_config(tmp_path):
@@ -117,7 +116,7 @@ def test_a_newcomer_that_cannot_play_leaves_the_session_as_it_was(played, monkey
     monkeypatch.setattr(scripted._Model, "prepare", prepare)
     spec = ModelSpec(provider="openai-compatible", model="typo", base_url="http://127.0.0.1:9/v1")
     with pytest.raises(ArenaError, match="typo"):
-        add_player(path, "typo", {"typo": spec}).supply(script.open_model).start().result()
+        plan_addition(path, "typo", {"typo": spec}).run().supply(script.open_model).start().result()
     summary = summarise(path)
     assert (summary.state, summary.players, script.seen) == ("finished", PLAYERS, [])
 
@@ -127,10 +126,10 @@ def test_a_name_that_only_a_call_shows_to_be_wrong_adds_no_player_and_pays_no_op
     script.override = lambda model, _: model == "typo" and Reply("unknown_model", usage=UNBILLED)
     spec = ModelSpec(provider="openai-compatible", model="typo", base_url="http://127.0.0.1:9/v1")
     with pytest.raises(ArenaError, match="No player was added"):
-        add_player(path, "new", {"new": spec}).supply(script.open_model).start().result()
+        plan_addition(path, "new", {"new": spec}).run().supply(script.open_model).start().result()
     summary = summarise(path)
     assert (summary.state, summary.players, len(script.seen)) == ("finished", PLAYERS, 1)
-    add_player(path, "new", {"new": spec.model_copy(update={"model": "mended"})}).supply(
+    plan_addition(path, "new", {"new": spec.model_copy(update={"model": "mended"})}).run().supply(
         script.open_model
     ).start().result()
     assert (summarise(path).state, summarise(path).games) == ("finished", 6)
@@ -140,13 +139,13 @@ def test_a_budget_under_what_was_spent_is_refused_for_a_newcomer_and_not_saved(t
     Script().play(path := tmp_path / "s.db", arena(rounds=1, price={"input": 10, "output": 50}))
     before = path.read_bytes()
     with pytest.raises(ArenaError, match="covers the whole session"):
-        add_player(path, "sim:new", budget=0.01)
+        plan_addition(path, "sim:new", budget=0.01).run()
     assert path.read_bytes() == before
 
 
 def test_a_budget_set_on_resuming_outlasts_a_file_that_never_had_one(played):
     script, path = played
-    resume_run(path, 7).start().result()
+    plan_resume(path, 7).run().start().result()
     assert script.play(path, arena(**BEFORE))[0].arena.budget == 7
 
 
@@ -160,7 +159,7 @@ def test_a_newcomer_that_never_replied_can_be_added_again_once_mended(played):
     script, path = played
     script.override = lambda model, _: model == "typo" and Reply("unknown_model", usage=UNBILLED)
     for model, state in (("typo", "unfinished"), ("mended", "finished")):
-        add_player(path, "new", {"new": ModelSpec(provider="sim", model=model)}).supply(
+        plan_addition(path, "new", {"new": ModelSpec(provider="sim", model=model)}).run().supply(
             script.open_model
         ).start().result()
         assert summarise(path).state == state

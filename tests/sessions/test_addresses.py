@@ -8,8 +8,8 @@ from harness.servers import WIRES, MockVendor
 from livingarena.engine.config.addresses import masked
 from livingarena.engine.config.files import save_arena
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.play.jobs.adding import add_player
-from livingarena.engine.play.jobs.tournament import resume_run, tournament
+from livingarena.engine.operations.jobs import plan_addition, plan_resume
+from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.rules.facts import CallEnded
 from livingarena.engine.sessions.reader import Session
@@ -94,12 +94,12 @@ def test_an_error_that_quotes_the_address_shows_no_key(table, tmp_path):
 
 def test_going_on_takes_the_arena_file_even_with_a_renewed_key(table, tmp_path):
     table.play()
-    with pytest.raises(ArenaError, match=r"base_url of a.*livingarena run ARENA\.toml --session"):
-        resume_run(table.path)
+    with pytest.raises(ArenaError, match=r"base_url of a.*Give the arena file"):
+        plan_resume(table.path).run()
     table.server.token = RENEWED
     table.play(games=2)
     save_arena(table.arena(players=("a", "b", "c")), tmp_path / "arena.toml")
-    add_player(table.path, "c", tmp_path / "arena.toml").start().result()
+    plan_addition(table.path, "c", tmp_path / "arena.toml").run().start().result()
     with Session(table.path) as session:
         assert [game.finished for game in session.ledger().games.values()] == [True] * 6
     assert RENEWED.encode() not in table.path.read_bytes()

@@ -6,6 +6,7 @@ from dataclasses import fields
 import pytest
 
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.operations import status
 from livingarena.engine.paths import sessions_dir
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
@@ -92,7 +93,7 @@ def test_a_foreign_newer_or_damaged_file_is_refused_and_left_untouched(path, spo
 def test_while_it_is_written_a_session_can_be_read_but_not_changed(path):
     with Writer(path) as writer, Session(path) as session:
         writer.write(session.last_run()[0])
-        assert library.summarise(path).state == "running"
+        assert status.summarise(path).state == "running"
         for change in (
             lambda: library.delete_session(path),
             lambda: library.rename_session(path, "other"),
@@ -100,12 +101,12 @@ def test_while_it_is_written_a_session_can_be_read_but_not_changed(path):
         ):
             with pytest.raises(ArenaError, match="writing"):
                 change()
-    assert library.summarise(path).state == "finished"
+    assert status.summarise(path).state == "finished"
 
 
 def test_sessions_are_found_renamed_and_deleted_by_name(path):
     (sessions_dir() / "junk.db").write_text("junk" * 100)
-    assert {each.name: each.state for each in library.list_sessions()} == {
+    assert {each.name: each.state for each in status.list_sessions()} == {
         path.stem: "finished",
         "junk": "unreadable",
     }

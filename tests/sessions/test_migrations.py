@@ -9,11 +9,13 @@ import pytest
 
 import livingarena
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.play.jobs.tournament import resume_run, tournament
+from livingarena.engine.operations import status
+from livingarena.engine.operations.jobs import plan_resume
+from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.rules.facts import ComparisonEnded, ComparisonPlanned, ModelNoted, RoundScored
 from livingarena.engine.rules.types import RoundKey
-from livingarena.engine.sessions import library, migrations
+from livingarena.engine.sessions import migrations
 from livingarena.engine.sessions.file import writer_lock
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import save_review
@@ -62,7 +64,7 @@ def test_format_1_reads_as_its_release_read_it_and_is_not_changed(path, tmp_path
     assert elo == {"ant": 1487, "bee": 1515, "cat": 1498}
     assert (results.spend().total.calls, round(results.spend().total.usd, 2)) == (309, 1.77)
     results.report(tmp_path / "report.html")
-    assert library.summarise(path).state == "unfinished"
+    assert status.summarise(path).state == "unfinished"
     assert all(every_fact(path).values())
     assert contents(path) == before
 
@@ -91,7 +93,7 @@ def test_an_interrupted_comparison_is_not_ended_by_the_runs_that_followed_it(pat
 
 def test_format_1_resumes_and_pays_for_no_reply_twice(path):
     before = every_fact(path)[RoundScored]
-    resume_run(path).start().result()
+    plan_resume(path).run().start().result()
     after = every_fact(path)[RoundScored]
     assert after[: len(before)] == before and len(after) > len(before)
     place = "game, match, round, attempt, purpose, subject, seat, ask"
@@ -157,14 +159,15 @@ def test_an_old_session_keeps_its_key_for_resuming_and_shows_it_nowhere(tmp_path
 
 _READ = """
 import pathlib, sys
-from livingarena.engine.sessions import library, reader, writer
+from livingarena.engine.operations import status
+from livingarena.engine.sessions import reader, writer
 path = pathlib.Path(sys.argv[1])
 with reader.Session(path) as session:
-    print(len(session.events(0)), library.summarise(path).state)
+    print(len(session.events(0)), status.summarise(path).state)
 try:
     with writer.Writer(path) as writing:
         writing.write()
-except library.ArenaError as error:
+except status.ArenaError as error:
     print(error)
 """
 

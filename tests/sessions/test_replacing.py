@@ -8,8 +8,10 @@ from pathlib import Path
 import pytest
 
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.operations import status
+from livingarena.engine.operations.jobs import plan_resume
 from livingarena.engine.paths import sessions_dir
-from livingarena.engine.play.jobs.tournament import resume_run, tournament
+from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.rules.facts import CallEnded, ModelNoted
 from livingarena.engine.sessions import library, write_connection
@@ -200,8 +202,8 @@ def test_a_run_that_loses_its_file_stops_and_keeps_what_it_paid_for(script, tmp_
         assert len(session.facts(CallEnded, "ending = 'complete'")) == earlier + requests
     if loss.endswith("over"):
         assert contents(path) == [source.read_bytes()]
-    resume_run(rescued).start().result()
-    assert library.summarise(rescued).finished_games == 8
+    plan_resume(rescued).run().start().result()
+    assert status.summarise(rescued).finished_games == 8
 
 
 def test_a_session_too_large_to_rescue_leaves_its_log_and_the_new_file_alone(script, tmp_path, monkeypatch):

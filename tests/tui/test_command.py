@@ -12,8 +12,9 @@ import pytest
 
 from livingarena.engine import VERSION
 from livingarena.engine.config.files import save_arena
+from livingarena.engine.operations.status import list_sessions
 from livingarena.engine.rules.facts import CallEnded
-from livingarena.engine.sessions.library import list_sessions, saved_paths
+from livingarena.engine.sessions.library import saved_paths
 from livingarena.engine.sessions.reader import Session
 from livingarena.tui.main import main, match_arena
 from tests.tui.vendors import held_vendor

@@ -8,7 +8,8 @@ from harness.servers import Fault, MockVendor
 from livingarena.engine.config.arena import parse_arena
 from livingarena.engine.config.files import load_arena
 from livingarena.engine.config.models import ModelSpec
-from livingarena.engine.sessions.library import list_sessions, saved_paths
+from livingarena.engine.operations.status import list_sessions
+from livingarena.engine.sessions.library import saved_paths
 from livingarena.tui.roster.draft import Roster, last_roster, remember_roster
 from livingarena.tui.roster.model_form import Catalogue, ModelForm
 from livingarena.tui.roster.screen import RosterScreen
@@ -131,7 +132,8 @@ async def test_a_budget_with_an_unpriced_model_says_how_to_mend_it_in_the_app():
     async with editing(roster(budget=5).with_model("a", ModelSpec(**table))) as pilot:
         await sees(pilot, "The price of a is unknown")
         await pilot.press("s")
-        assert "by editing the model" in (await screen(pilot, ErrorDialog)).error.remedy
+        await screen(pilot, ErrorDialog)
+        await sees(pilot, "Edit the model to do so.")
     assert not saved_paths()
 
 

@@ -3,10 +3,11 @@ import shutil
 
 import pytest
 
+from livingarena.engine.operations.status import summarise
 from livingarena.engine.paths import sessions_dir
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
-from livingarena.engine.sessions.library import saved_paths, summarise
+from livingarena.engine.sessions.library import saved_paths
 from livingarena.engine.sessions.reader import Session
 from livingarena.tui.roster.model_form import ModelForm
 from livingarena.tui.sessions.exporting import FORMS

@@ -122,7 +122,7 @@ async def test_a_spent_budget_can_be_raised_from_the_screen(tmp_path):
     config = one_game(price=PRICE, games=3, budget=3.5)
     async with watching(tmp_path / "s.db", config, script) as (pilot, watch):
         await sees(pilot, "Press c to continue.")
-        assert "budget" in watch.status.stopped and "of $3.50" in text(pilot)
+        assert watch.status.stopped.cause == "budget" and "of $3.50" in text(pilot)
         await keys(pilot, "c")
         await screen(pilot, Ask)
         await fill(pilot, "50")

@@ -263,7 +263,7 @@ def _again(request: CompareForm, earlier: Comparison) -> CompareForm:
 
 
 def _planned(path: Path, request: CompareForm) -> tuple["ComparisonPlan", Comparison | None]:
-    from livingarena.engine.compare.plan import plan_comparison
+    from livingarena.engine.operations.jobs import plan_comparison
 
     both = (request.baseline, request.candidate)
     tables = tables_for({name: spec for name, spec in request.models.items() if name in both})

@@ -34,24 +34,10 @@ class Chapter(NamedTuple):
 
 def read_insights(path: Path, ledger: Ledger | None, outside: Outside | None) -> "Report":
     """The same words and figures as in the report, as of `ledger` or now."""
-    from livingarena.engine.compare.history import comparisons
-    from livingarena.engine.ratings.standings import standings
     from livingarena.engine.report.content import Report
-    from livingarena.engine.sessions.analyses import against_table, session_insights
 
     with Session(path) as session:
-        arena, ledger = session.arena, ledger or session.ledger()
-        table = standings(ledger, seed=arena.seed, label=arena.label)
-        return Report(
-            session=session,
-            arena=arena,
-            ledger=ledger,
-            standings=table,
-            insights=session_insights(session, ledger),
-            spend=session.spend(),
-            comparisons=comparisons(session),
-            outside=outside and against_table(session, table, *outside),
-        )
+        return Report.of(session, ledger, *outside or ())
 
 
 def chapters(report: "Report", texts: Mapping[RoundKey, Excerpt]) -> Iterator[Chapter]:

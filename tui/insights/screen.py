@@ -17,7 +17,7 @@ from textual.content import Content
 from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
-from livingarena.engine.analysis.labels import LABELS, LabelKind
+from livingarena.engine.analysis.labels import LABELS
 from livingarena.engine.analysis.leaderboard import read_leaderboard
 from livingarena.engine.calls.control import sleep_unless
 from livingarena.engine.errors import ArenaError
@@ -132,7 +132,7 @@ class InsightsScreen(PicturePage):
     def _saved(self) -> tuple[int, int]:
         """The number of the last fact, and how many labels there are."""
         with Session(self.path) as session:
-            return session.last_seq(), session.rows("SELECT count(*) FROM labels")[0][0]
+            return session.last_seq(), session.count(RoundLabelled)
 
     def _take(self, report: "Report") -> None:
         before, self.report = list(self._chapters), report
@@ -231,28 +231,24 @@ class InsightsScreen(PicturePage):
         try:
             await asyncio.to_thread(read_leaderboard, table)
         except ArenaError as error:
-            if not (titles := error.remedy.partition("--column: ")[2]):
+            if not (error.action and error.action.kind == "choose_column"):
                 raise
             check = partial(read_leaderboard, table)
-            column = await self.ask(Ask("Which column?", f"{error.cause} Type one of: {titles}", check=check))
+            column = await self.ask(Ask("Which column?", str(error), check=check))
         self._outside = (table, column)
         self._stale.set()
         self.turn_to("outside")
 
     @flow
     async def action_label(self) -> None:
-        from livingarena.engine.play.jobs.labelling import LabelPlan, plan_labels
-
-        def plan(name: str, kinds: list[LabelKind]) -> LabelPlan:
-            with Session(self.path) as session:
-                return plan_labels(session, name, kinds, tables_for({name: spec}))
+        from livingarena.engine.operations.jobs import plan_labels
 
         if not self.report:
             return
         refuse_if_live(self.path)
         kinds = [kind for kind in LABELS if LABELLED.get(self.page, kind) == kind]
         name, spec = await pick_model(self, "Which model labels?", self.report.arena)
-        planned = await asyncio.to_thread(plan, name, kinds)
+        planned = await asyncio.to_thread(plan_labels, self.path, name, kinds, tables_for({name: spec}))
         if not planned.calls:
             self.notify(planned.sentence)
             return

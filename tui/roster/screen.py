@@ -22,7 +22,7 @@ from livingarena.tui.roster.model_form import ModelForm, new_model
 from livingarena.tui.roster.terms import CHOICES, TERMS, stepped, term_fields
 from livingarena.tui.shell.keys import bind
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.dialogs import Ask, Confirm
+from livingarena.tui.widgets.dialogs import Ask, Confirm, remedy
 from livingarena.tui.widgets.fields import Fields
 from livingarena.tui.widgets.footer import KeyBar
 from livingarena.tui.widgets.header import TitleBar
@@ -176,14 +176,14 @@ class RosterScreen(Page):
 
     def _quote(self, roster: Roster) -> Content:
         from livingarena.engine.costs.estimate import experience
-        from livingarena.tui.roster.quote import priced_quote
+        from livingarena.tui.roster.quote import quote_for_new
 
         if self._past is None:
             self._past = experience()
         try:
-            return priced_quote(roster.arena(), self._past).in_full(budget=False, between="\n\n")
+            return quote_for_new(roster.arena(), self._past).in_full(budget=False, between="\n\n")
         except ArenaError as error:
-            return safe.content(error.cause, "$warning") + "\n" + safe.content(error.remedy, "$muted")
+            return safe.content(error.cause, "$warning") + "\n" + safe.content(remedy(error), "$muted")
 
     def action_seat(self, seat: str) -> None:
         if name := self._table.selected:

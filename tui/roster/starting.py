@@ -43,14 +43,15 @@ async def _start(page: Page, arena: Arena, title: str, asked_for: bool) -> None:
 
 
 def _quote(arena: Arena) -> "Quote":
-    from livingarena.tui.roster.quote import checked_quote
+    from livingarena.engine.play.readiness import check_models
+    from livingarena.tui.roster.quote import quote_for_new
 
-    return checked_quote(arena)
+    found = quote_for_new(arena)
+    check_models(found.arena, found.arena.names)
+    return found
 
 
 def _new_run(arena: Arena, title: str) -> "Run[Any]":
-    from livingarena.engine.play.jobs.tournament import tournament
-    from livingarena.engine.play.run import Run
-    from livingarena.engine.sessions.library import new_session_path
+    from livingarena.engine.operations.jobs import plan_tournament
 
-    return Run(new_session_path(title), tournament, arena)
+    return plan_tournament(arena, title=title).run()

@@ -1,6 +1,9 @@
 """The flows that play more games in a saved session: resuming it, and bringing in a model."""
 
 import asyncio
+import math
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from textual.content import Content
@@ -8,15 +11,15 @@ from textual.content import Content
 from livingarena.engine.calls.budget import check_cap
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.play.jobs.adding import add_player, joined
-from livingarena.engine.play.jobs.tournament import resume_run
+from livingarena.engine.operations.jobs import plan_addition, plan_resume
+from livingarena.engine.play.plan import Plan
 from livingarena.engine.play.run import Run
 from livingarena.engine.rules.spend import Tally
 from livingarena.engine.sessions.reader import Session
 from livingarena.tui.roster.api_keys import ask_for_keys
 from livingarena.tui.roster.draft import tables_for
 from livingarena.tui.roster.model_form import pick_model
-from livingarena.tui.roster.quote import Quote, quote_for_newcomer, quote_for_the_rest
+from livingarena.tui.roster.quote import Quote, quote
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.dialogs import Ask, Confirm
 from livingarena.tui.widgets.page import Page
@@ -28,21 +31,14 @@ async def resume(page: Page, path: Path) -> None:
 
 
 async def resumed(page: Page, path: Path) -> Run[None]:
-    def read() -> tuple[Quote, Tally]:
-        with Session(path) as session:
-            return quote_for_the_rest(session), session.spend().total
-
-    budget = await _agree(page, "Resume this session?", "Resume", *await asyncio.to_thread(read))
-    return await asyncio.to_thread(resume_run, path, budget)
+    return await _agreed_run(page, "Resume this session?", "Resume", partial(plan_resume, path))
 
 
 async def add_model(page: Page, path: Path) -> None:
-    saved, spent = await asyncio.to_thread(standing, path)
+    saved, _ = await asyncio.to_thread(standing, path)
     name, spec = await pick_model(page, "Which model joins?", saved, leave_out=saved.players)
-    tables = tables_for({name: spec})
-    found = await asyncio.to_thread(quote_for_newcomer, path, joined(saved, name, tables))
-    budget = await _agree(page, f"Add {found.arena.label(name)}?", "Play its games", found, spent)
-    page.shell.play(await asyncio.to_thread(add_player, path, name, tables, budget))
+    plan = partial(plan_addition, path, name, tables_for({name: spec}))
+    page.shell.play(await _agreed_run(page, f"Add {name}?", "Play its games", plan))
 
 
 def standing(path: Path) -> tuple[Arena, Tally]:
@@ -65,12 +61,23 @@ def budget_dialog(title: str, ok: str, arena: Arena, spent: Tally, before: Conte
     return Ask(title, text, now, ok, "twice the top of the estimate", check)
 
 
-async def _agree(page: Page, title: str, ok: str, found: Quote, spent: Tally) -> float | None:
-    """Gives the budget to go on with."""
+async def _agreed_run(
+    page: Page, title: str, ok: str, plan: Callable[[float | None], Plan[None]]
+) -> Run[None]:
+    """`plan` takes the budget, which the user is asked for if there is anything to pay."""
+
+    def read() -> tuple[Quote, Tally]:
+        # With no limit, since the user may be about to raise one that is spent.
+        unlimited = plan(math.inf)
+        saved, spent = standing(unlimited.path)
+        return quote(unlimited.arena.changed(budget=saved.budget), unlimited.estimate()), spent
+
+    found, spent = await asyncio.to_thread(read)
     await ask_for_keys(page, map(found.arena.spec, found.arena.names))
-    if found.estimate.usd_high == 0:
-        if found.download:
-            await page.ask(Confirm(title, found.in_full(), "Download and start"))
-        return None
-    dialog = budget_dialog(title, ok, found.arena, spent, found.figures(budget=False) + "\n\n")
-    return typed_budget(await page.ask(dialog))
+    budget = None
+    if found.estimate.usd_high != 0:
+        figures = found.figures(budget=False) + "\n\n"
+        budget = typed_budget(await page.ask(budget_dialog(title, ok, found.arena, spent, figures)))
+    elif found.download:
+        await page.ask(Confirm(title, found.in_full(), "Download and start"))
+    return await asyncio.to_thread(lambda: plan(budget).run())

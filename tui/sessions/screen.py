@@ -11,14 +11,9 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Input, Static
 
+from livingarena.engine.operations.status import Summary, summarise
 from livingarena.engine.sessions.file import is_live
-from livingarena.engine.sessions.library import (
-    Summary,
-    delete_session,
-    rename_session,
-    saved_paths,
-    summarise,
-)
+from livingarena.engine.sessions.library import delete_session, rename_session, saved_paths
 from livingarena.engine.text import counted, dollars
 from livingarena.tui.shell.keys import bind
 from livingarena.tui.widgets import safe

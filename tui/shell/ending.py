@@ -1,12 +1,11 @@
 """However the app ends, by a key, a signal or a crash, the calls in flight finish and are saved."""
 
 import os
-import shlex
 import signal
 import threading
 import time
+from collections.abc import Callable
 
-from livingarena.cli.output import STOPPED_EARLY, tell
 from livingarena.tui.app import ArenaApp
 from livingarena.tui.shell.loop import screen_loop
 
@@ -14,8 +13,8 @@ _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if
 _GRACE = 3.0
 
 
-def run_to_the_end(app: ArenaApp) -> int:
-    """Gives the exit code. Raises what ended the last run, if an error did."""
+def run_to_the_end(app: ArenaApp, tell: Callable[[str], None], exit_code: Callable[[], int]) -> None:
+    """`exit_code` is for when the terminal is gone, and the process must be ended from here."""
     loop = screen_loop()
     asked = False
 
@@ -27,7 +26,7 @@ def run_to_the_end(app: ArenaApp) -> int:
             (run.abort if asked and not hang_up else run.stop)()
         asked = True
         if hang_up:
-            threading.Thread(target=_leave_unseen, args=[app], daemon=True).start()
+            threading.Thread(target=_leave_unseen, args=[app, exit_code], daemon=True).start()
         if loop.is_running():
             loop.call_soon_threadsafe(app.exit)
 
@@ -39,13 +38,12 @@ def run_to_the_end(app: ArenaApp) -> int:
         app.run(loop=loop)
     finally:
         asked = True
-        _wait(app)
+        _wait(app, tell)
     for fault in dict.fromkeys(app.faults):
         tell(f"The app met a bug and went on:\n{fault}")
-    return app.return_code or _outcome(app)
 
 
-def _wait(app: ArenaApp) -> None:
+def _wait(app: ArenaApp, tell: Callable[[str], None]) -> None:
     for run in app.going:
         run.stop()
     if app.going:
@@ -54,25 +52,9 @@ def _wait(app: ArenaApp) -> None:
         time.sleep(0.05)
 
 
-def _leave_unseen(app: ArenaApp) -> None:
+def _leave_unseen(app: ArenaApp, exit_code: Callable[[], int]) -> None:
     """With the terminal gone, Textual can wait for ever to write to it."""
     while app.going:
         time.sleep(0.05)
     time.sleep(_GRACE)
-    os._exit(STOPPED_EARLY if any(run.stopped for run in app.runs) else 0)
-
-
-def _outcome(app: ArenaApp) -> int:
-    if app.refusal:
-        raise app.refusal
-    runs = [run for run in app.runs if run.started]
-    latest = {run.path: run for run in runs if run.path.exists()}
-    stopped = [run for run in latest.values() if run.stopped]
-    for run in latest.values():
-        tell(f"Session: {run.path}" + " (simulated players)" * run.arena.simulated)
-        if run.stopped:
-            resume = f"livingarena resume {shlex.quote(str(run.path))}"
-            tell(f"Stopped early: {run.stopped}\nGo on from Saved sessions in the app, or with: {resume}")
-    if runs:
-        runs[-1].result()
-    return STOPPED_EARLY if stopped else 0
+    os._exit(exit_code())

@@ -1,6 +1,5 @@
 """The settings file, which only the user writes, and what the app remembers, which only the app writes."""
 
-import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +11,7 @@ from livingarena.engine.config.files import read_toml
 from livingarena.engine.config.models import Settings
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.paths import config_dir
+from livingarena.engine.text import replacing
 
 _THEME = "last-theme"
 
@@ -48,9 +48,8 @@ def remember(file: str, text: str) -> None:
     # A home that cannot be written is no reason to refuse a choice.
     with suppress(OSError):
         config_dir().mkdir(parents=True, exist_ok=True)
-        draft = config_dir() / f"{file}.{os.getpid()}.part"
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(config_dir() / file)
+        with replacing(config_dir() / file) as out:
+            out.write(text)
 
 
 def last_theme() -> str | None:

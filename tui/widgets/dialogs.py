@@ -200,11 +200,19 @@ class Search(Dialog[_T], Generic[_T]):
         self.dismiss(self._values[event.option_index])
 
 
+_HOW = {"resume": "It is under Saved sessions.", "set_price": "Edit the model to do so."}
+
+
+def remedy(error: ArenaError) -> str:
+    """With how it is done in the app, where that needs saying."""
+    return f"{error.remedy} {_HOW.get(error.action.kind, '') if error.action else ''}".rstrip()
+
+
 class ErrorDialog(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [bind("error.copy", "y", "copy", "Copy", "Copy this message.")]
 
     def __init__(self, error: ArenaError, title: str = "That did not work") -> None:
-        super().__init__(title, safe.content(error.cause, "bold") + "\n\n" + safe.content(error.remedy))
+        super().__init__(title, safe.content(error.cause, "bold") + "\n\n" + safe.content(remedy(error)))
         self.error = error
         self.add_class("danger")
 
@@ -224,4 +232,4 @@ class Problem(Static):
         self.error = error
         self.display = error is not None
         if error:
-            self.update(safe.content(f"✗ {error.cause} ", "$error") + safe.content(error.remedy))
+            self.update(safe.content(f"✗ {error.cause} ", "$error") + safe.content(remedy(error)))

@@ -3,22 +3,19 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib import resources
-from pathlib import Path
 from typing import NamedTuple
 
 from livingarena.engine.analysis.labels import LABELLED, LABELS, LabelKind, eligible
 from livingarena.engine.analysis.wording import listed
-from livingarena.engine.calls.budget import check_cap
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Halt, Outage, Undecided
 from livingarena.engine.calls.replies import Unreadable, flat_schema, own_object, read_choice
-from livingarena.engine.config.arena import Arena, tidy_name
+from livingarena.engine.config.arena import Arena
 from livingarena.engine.costs.forecast import Forecast
 from livingarena.engine.play.attempt import AttemptContext
-from livingarena.engine.play.jobs.adding import Tables, with_models
-from livingarena.engine.play.run import Run
+from livingarena.engine.play.plan import Plan, lower
 from livingarena.engine.prompts import Prompt, block
 from livingarena.engine.rules.facts import CallEnded, RoundLabelled
 from livingarena.engine.rules.ledger import Ledger, Round
@@ -37,69 +34,54 @@ class LabellingResult(NamedTuple):
     """The model refused these, or its replies could not be read. Another model can be given them."""
 
 
-@dataclass(frozen=True, slots=True)
-class LabelPlan:
-    """What labelling would take. Making it calls no model."""
-
-    path: Path
-    arena: Arena
-    model: str
-    kinds: tuple[LabelKind, ...]
+@dataclass(frozen=True, kw_only=True)
+class LabelPlan(Plan[LabellingResult]):
     calls: int
-    usd: float | None
-    """None if the model's price is unknown."""
+    """Each saves a `RoundLabelled`."""
     sentence: str
 
-    def run(self) -> Run[LabellingResult]:
-        """Not yet started. It saves a `RoundLabelled` for each of `calls`."""
-        with Session(self.path) as session:
-            changed = self.arena if self.arena != session.arena else None
-        return Run(self.path, self._job, changed, {(self.model, "label"): self.calls})
 
-    async def _job(self, run: RunContext) -> LabellingResult:
-        waiting = _unlabelled(run.session, run.session.ledger(), self.kinds)[::-1]
-        results: list[bool] = []
-
-        async def work() -> None:
-            try:
-                while waiting:
-                    results.append(await _label(run, self.model, *waiting.pop()))
-            except (Halt, Outage):
-                waiting.clear()
-                raise
-
-        await asyncio.gather(*(run.spawn(work()) for _ in range(AT_ONCE)))
-        return LabellingResult(sum(results), results.count(False))
-
-
-def plan_labels(
-    session: Session,
-    model: str,
-    kinds: Sequence[LabelKind] = tuple(LABELS),
-    config: Tables = None,
-    budget: float | None = None,
+def label_plan(
+    session: Session, arena: Arena, ceiling: float | None, model: str, kinds: Sequence[LabelKind]
 ) -> LabelPlan:
-    """`config` may define the model. `budget` replaces the session's, which all its calls share."""
-    model = tidy_name(model)
-    arena = with_models(session.arena, [model], config, budget)
-    if model not in arena.names:
-        # Named in the arena, it is marked if simulated, and its key is kept out of the session.
-        arena = arena.changed(models=arena.models | {model: arena.spec(model)})
     waiting = [kind for kind, _ in _unlabelled(session, session.ledger(), kinds)]
     spend = session.spend()
-    check_cap(arena.cap, spend.total)
     each = Forecast(arena, spend, session.prompts()).call(model, "label")
-    usd = None if each.usd is None else each.usd * len(waiting)
     sentence = "Nothing is left to label."
     if waiting:
         what = listed([counted(waiting.count(kind), LABELLED[kind]) for kind in dict.fromkeys(waiting)])
         basis = "assumed lengths" if each.basis == "assumed" else "this session's labels so far"
-        cost = "at an unknown price" if usd is None else f"for about {dollars(usd)}, going by {basis}"
+        cost = "at an unknown price"
+        if each.usd is not None:
+            cost = f"for about {dollars(each.usd * len(waiting))}, going by {basis}"
         sentence = f"{arena.label(model)} would label {what}, {cost}."
-        if arena.cap is not None:
-            left = max(0, arena.cap - spend.total.usd)
-            sentence += f" The budget has {dollars(left)} left, and labelling stops there."
-    return LabelPlan(session.path, arena, model, tuple(kinds), len(waiting), usd, sentence)
+        if (cap := lower(arena.cap, ceiling)) is not None:
+            sentence += f" The budget has {dollars(cap - spend.total.usd)} left, and labelling stops there."
+    return LabelPlan(
+        path=session.path,
+        arena=arena,
+        job=partial(_label_all, model=model, kinds=kinds),
+        workload={(model, "label"): len(waiting)},
+        ceiling=ceiling,
+        calls=len(waiting),
+        sentence=sentence,
+    )
+
+
+async def _label_all(run: RunContext, model: str, kinds: Sequence[LabelKind]) -> LabellingResult:
+    waiting = _unlabelled(run.session, run.session.ledger(), kinds)[::-1]
+    results: list[bool] = []
+
+    async def work() -> None:
+        try:
+            while waiting:
+                results.append(await _label(run, model, *waiting.pop()))
+        except (Halt, Outage):
+            waiting.clear()
+            raise
+
+    await asyncio.gather(*(run.spawn(work()) for _ in range(AT_ONCE)))
+    return LabellingResult(sum(results), results.count(False))
 
 
 def _unlabelled(

@@ -4,15 +4,12 @@ import random
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations
-from pathlib import Path
 
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.config.arena import Arena
-from livingarena.engine.play.run import Run
 from livingarena.engine.play.scheduler import Scheduler
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import Origin
-from livingarena.engine.sessions.reader import Session
 
 
 async def tournament(run: RunContext, only: str | None = None) -> None:
@@ -27,13 +24,6 @@ async def tournament(run: RunContext, only: str | None = None) -> None:
         await Adaptive(scheduler, only).play(games)
     else:
         await scheduler.play(games)
-
-
-def resume_run(path: Path, budget: float | None = None) -> Run[None]:
-    """The run that goes on with a session as it was saved, under a new budget if one is given."""
-    with Session(path) as session:
-        arena = None if budget is None else session.arena.changed(budget=budget)
-    return Run(path, tournament, arena)
 
 
 def missing_games(arena: Arena, ledger: Ledger) -> Iterator[tuple[str, str, Origin]]:

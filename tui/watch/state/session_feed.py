@@ -18,7 +18,7 @@ from livingarena.engine.rules.facts import (
 from livingarena.engine.rules.ledger import Ledger, Match
 from livingarena.engine.rules.spend import Spend
 from livingarena.engine.rules.transcript import Transcript
-from livingarena.engine.rules.types import MatchKey, RoundKey
+from livingarena.engine.rules.types import MatchKey, RoundKey, Stop
 from livingarena.engine.sessions.reader import Session
 from livingarena.tui.shell.background import in_background
 
@@ -50,7 +50,7 @@ class SessionFeed:
         self.spend: Spend | None = None
         """Kept up only for a run of ours."""
         self.notes: list[ModelNoted] = []
-        self.stopped: str | None = None
+        self.stopped: Stop | None = None
         """Why the last run ended early."""
         self.trouble: ArenaError | None = None
         """Why the file cannot be read."""
@@ -71,12 +71,12 @@ class SessionFeed:
         return self.steering or self._written or bool(self.run and self.incoming)
 
     async def load(self) -> None:
-        def read() -> tuple[Ledger, Spend | None, list[ModelNoted], str | None, bool]:
+        def read() -> tuple[Ledger, Spend | None, list[ModelNoted], Stop | None, bool]:
             with Session(self.path) as session:
-                ended, live = session.last_run(playing=True)[1], not self.run and session.live
-                stopped = ended.stopped if ended else None if live or self.run else "The run was cut off."
+                live = not self.run and session.live
+                stopped = None if live or self.run else session.last_stop()
                 spend = session.spend(self.seq) if self.run else None
-                notes = session.facts(ModelNoted, "seq <= ?", self.seq)
+                notes = session.notes(self.seq)
                 return session.ledger(self.seq), spend, notes, stopped, live
 
         try:
@@ -135,7 +135,7 @@ class SessionFeed:
                 self._plays = fact.plays
                 self.stopped = None if fact.plays else self.stopped
             case RunEnded():
-                self.stopped = fact.stopped if self._plays else self.stopped
+                self.stopped = fact.stop if self._plays else self.stopped
                 self.begun.clear()
 
     def playing(self, match: Match) -> bool:

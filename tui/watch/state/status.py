@@ -7,8 +7,10 @@ from typing import NamedTuple
 from textual.content import Content
 
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.operations.status import why_unfinished
 from livingarena.engine.play.progress import Pacer, Progress
 from livingarena.engine.rules.spend import Spend
+from livingarena.engine.rules.types import Stop
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted, dollars, megabytes
 from livingarena.tui.watch.state.playhead import Playhead, Scene
@@ -93,18 +95,17 @@ class Status:
         return None
 
     @property
-    def stopped(self) -> str | None:
+    def stopped(self) -> Stop | None:
         """Why there is more to play, once nothing plays it."""
         session_feed = self.session_feed
         if session_feed.going or not session_feed.loaded:
             return None
         if self._left[0] != session_feed.seq:
             self._left = session_feed.seq, session_feed.ledger.unfinished_games()
-        left = self._left[1]
-        reason = (session_feed.run and session_feed.run.stopped) or session_feed.stopped
-        if left or not session_feed.ledger.games or session_feed.arena.pairing == "adaptive":
-            return str(reason) if reason else f"{counted(left, 'game')} left unfinished." if left else None
-        return None
+        games, stop = len(session_feed.ledger.games), (session_feed.run and session_feed.run.stopped) or None
+        return why_unfinished(
+            games, games - self._left[1], session_feed.arena.pairing, stop or session_feed.stopped
+        )
 
     def notice(self, scene: Scene, key: str) -> tuple[Content | None, Content | None]:
         """What holds play up, and how to go on. `key` is the one that continues."""

@@ -1,0 +1,103 @@
+"""Planning each job. A plan can be quoted and then run, and bad input raises `ArenaError` before either.
+
+One budget rule holds for all of them. `budget` replaces the session's cap. A config file's budget can only
+lower the limit, and only for that job. A cap that is already spent is refused.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from livingarena.engine.analysis.labels import LABELS, LabelKind
+from livingarena.engine.calls.budget import check_cap
+from livingarena.engine.compare.results import DEFAULT_MARGIN
+from livingarena.engine.config.arena import Arena
+from livingarena.engine.errors import Action, ArenaError
+from livingarena.engine.operations.models import Config, extended, with_guests
+from livingarena.engine.play.jobs.labelling import LabelPlan, label_plan
+from livingarena.engine.play.jobs.tournament import tournament
+from livingarena.engine.play.plan import Plan, lower
+from livingarena.engine.play.readiness import check_prices
+from livingarena.engine.sessions.library import session_path
+from livingarena.engine.sessions.reader import Session
+
+if TYPE_CHECKING:
+    from livingarena.engine.compare.plan import ComparisonPlan
+
+
+def plan_tournament(arena: Arena, session: str | Path | None = None, title: str = "arena") -> Plan[None]:
+    """It goes on with `session` if that exists. With none, a new one is named after `title`."""
+    return Plan(path=session_path(session, title), arena=arena, job=tournament)
+
+
+def plan_resume(path: Path, budget: float | None = None) -> Plan[None]:
+    with Session(path) as session:
+        arena = session.arena if budget is None else session.arena.changed(budget=budget)
+    return Plan(path=path, arena=arena, job=tournament)
+
+
+def plan_addition(path: Path, model: str, config: Config = None, budget: float | None = None) -> Plan[None]:
+    """A new model's games, under the session's judges and prompts."""
+    with Session(path) as session:
+        arena, [model], ceiling = _with_models(session, [model], config, budget)
+        saved, replies = session.arena, session.spend().without_trial_calls(model).replies
+    # One that has never replied may be added again, as after a wrong address.
+    if model in saved.players and replies:
+        raise ArenaError(
+            f"{model} already plays in {path}.",
+            "To finish its games, resume.",
+            Action("resume", (str(path),)),
+        )
+    if model not in saved.players:
+        arena = arena.changed(players=(*saved.players, model))
+        if saved.max_games:
+            # The others may have used them all up, so it brings as many games as each of them could play.
+            share = math.ceil(2 * saved.max_games / len(saved.players))
+            arena = arena.changed(max_games=saved.max_games + share)
+    return Plan(path=path, arena=arena, job=partial(tournament, only=model), ceiling=ceiling)
+
+
+def plan_labels(
+    path: Path,
+    model: str,
+    kinds: Sequence[LabelKind] = tuple(LABELS),
+    config: Config = None,
+    budget: float | None = None,
+) -> LabelPlan:
+    with Session(path) as session:
+        arena, [model], ceiling = _with_models(session, [model], config, budget)
+        return label_plan(session, with_guests(arena, [model]), ceiling, model, kinds)
+
+
+def plan_comparison(
+    path: Path,
+    baseline: str,
+    candidate: str,
+    config: Config = None,
+    margin: float = DEFAULT_MARGIN,
+    budget: float | None = None,
+    write_more: bool = False,
+) -> "ComparisonPlan":
+    """`margin` is a fraction."""
+    from livingarena.engine.compare.evidence import ComparisonTerms
+    from livingarena.engine.compare.plan import comparison_plan
+
+    with Session(path) as session:
+        arena, names, ceiling = _with_models(session, [baseline, candidate], config, budget)
+        terms = ComparisonTerms(names[0], names[1], round(margin, 8))
+        return comparison_plan(session, with_guests(arena, names), ceiling, terms, write_more)
+
+
+def _with_models(
+    session: Session, names: Sequence[str], config: Config, budget: float | None
+) -> tuple[Arena, list[str], float | None]:
+    """The arena, the models' full names, and the ceiling for this job."""
+    arena, full, ceiling = extended(session.arena, names, config)
+    if budget is not None:
+        arena, ceiling = arena.changed(budget=budget), None
+    check_cap(lower(arena.cap, ceiling), session.spend().total)
+    if ceiling is not None:
+        check_prices(arena.changed(budget=ceiling), (*full, *arena.judges))
+    return arena, full, ceiling

@@ -1,0 +1,64 @@
+"""Whether a session is finished, and why not. It loads nothing slow, so that a list of sessions is quick."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.rules.spend import Tally
+from livingarena.engine.rules.types import Stop
+from livingarena.engine.sessions.library import saved_paths
+from livingarena.engine.sessions.reader import Session
+from livingarena.engine.text import counted
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    path: Path
+    changed: float
+    state: Literal["running", "finished", "unfinished", "unreadable"]
+    players: tuple[str, ...] = ()
+    simulated: bool = False
+    games: int = 0
+    finished_games: int = 0
+    spent: Tally | None = None
+    """Its calls and dollars alone."""
+    problem: str = ""
+    """Why it stopped early, or cannot be read."""
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+
+def why_unfinished(games: int, finished: int, pairing: str, stop: Stop | None) -> Stop | None:
+    """None if there is nothing more to play. `stop` is how the last run that played ended."""
+    # Adaptive pairing plans as it goes, so it may be stopped with all of its planned games played.
+    if games == finished > 0 and not (stop and pairing == "adaptive"):
+        return None
+    return stop or Stop("fault", f"{counted(games - finished, 'game')} left unfinished.")
+
+
+def summarise(path: Path) -> Summary:
+    changed = path.stat().st_mtime
+    try:
+        with Session(path) as session:
+            settings, (games, finished), live = session.settings(), session.game_counts(), session.live
+            stop = None if live else why_unfinished(games, finished, settings["pairing"], session.last_stop())
+            return Summary(
+                path,
+                changed,
+                "running" if live else "unfinished" if stop else "finished",
+                players=tuple(settings["players"]),
+                simulated=bool(session.last_run(playing=True)[0].simulated),
+                games=games,
+                finished_games=finished,
+                spent=session.cost(),
+                problem=stop.reason if stop else "",
+            )
+    except ArenaError as error:
+        return Summary(path, changed, "unreadable", problem=str(error))
+
+
+def list_sessions() -> list[Summary]:
+    return [summarise(path) for path in saved_paths()]

@@ -1,0 +1,44 @@
+"""A job that is ready to start. Making one calls no model and saves nothing."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from livingarena.engine.config.arena import Arena
+from livingarena.engine.costs.estimate import CostEstimate, Experience, estimate
+from livingarena.engine.costs.workload import Workload
+from livingarena.engine.play.run import Job, Run
+from livingarena.engine.sessions.reader import Session
+
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan(Generic[_T]):
+    path: Path
+    arena: Arena
+    job: Job[_T]
+    workload: Workload | None = None
+    """The most that it may call each model. None for play, which goes by the arena's games."""
+    ceiling: float | None = None
+    """A cap on the session's spend for this job alone. It counts only if it is the lower one."""
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        calls = self.workload
+        return self.arena.names if calls is None else tuple(dict.fromkeys(name for name, _ in calls))
+
+    def estimate(self, past: Experience | None = None) -> CostEstimate:
+        """For the games that are left to play."""
+        if not self.path.exists():
+            return estimate(self.arena, past)
+        with Session(self.path) as session:
+            return estimate(self.arena, past, session)
+
+    def run(self) -> Run[_T]:
+        """Takes the session for writing. The run is not yet started."""
+        return Run(self.path, self.job, self.arena, self.workload, self.ceiling)
+
+
+def lower(cap: float | None, other: float | None) -> float | None:
+    return min((each for each in (cap, other) if each is not None), default=None)
