@@ -78,7 +78,7 @@ def check_table(against: Path | None, column: str | None) -> None:
 
 
 def _heading(title: str, first: bool = False) -> None:
-    show("\n" * (not first) + f"{title}\n{'─' * len(title)}")
+    show(("" if first else "\n") + f"{title}\n{'─' * len(title)}")
 
 
 def _paragraph(text: str, bullet: str = "") -> None:
@@ -93,7 +93,7 @@ def _show_figure(figure: "Figure") -> None:
     def written(cell: "Cell") -> str:
         interval = f"[{cell.interval}]" if cell.interval and figure.kind != "heat" else ""
         chance = "" if cell.permuted is None else f"chance {cell.permuted:.1%}"
-        return " ".join(filter(None, ("◆" * cell.marked, cell.text, interval, cell.counts, chance)))
+        return " ".join(filter(None, ("◆" if cell.marked else "", cell.text, interval, cell.counts, chance)))
 
     _heading(figure.title)
     _paragraph(figure.sentence)

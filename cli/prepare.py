@@ -85,7 +85,7 @@ def doctor(
 
     found = asyncio.run(examine_all())
     for each in found:
-        name = each.model + " (simulated)" * specs[each.model].simulated
+        name = f"{each.model} (simulated)" if specs[each.model].simulated else each.model
         replied = "" if each.seconds is None else f" replied in {each.seconds:.1f} s."
         show(f"FAULT  {each.problem}" if each.problem else f"{'ok' if replied else '-':5}  {name}{replied}")
         for note in filter(None, (*each.notes, NOTES.get(each.model))):

@@ -33,7 +33,8 @@ def sessions(as_json: AsJson = False) -> None:
                     each.state,
                     f"{each.finished_games}/{each.games}",
                     str(each.spent or "-"),
-                    "(simulated) " * each.simulated + clip(", ".join(each.players), 50) or each.problem,
+                    ("(simulated) " if each.simulated else "") + clip(", ".join(each.players), 50)
+                    or each.problem,
                 )
                 for each in found
             ),

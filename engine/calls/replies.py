@@ -86,7 +86,7 @@ class Vote(NamedTuple):
     explanation: str
 
 
-class _Fields(dict[str, Any]):
+class _JsonObject(dict[str, Any]):
     """A JSON object, by its keys in lower case."""
 
     def __init__(self, pairs: list[tuple[str, Any]]) -> None:
@@ -101,7 +101,9 @@ class _Number(str):
     """As it was written: a gold answer of 2.50 must not become 2.5."""
 
 
-_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_Fields, parse_float=_Number, parse_int=_Number)
+_DECODER = json.JSONDecoder(
+    strict=False, object_pairs_hook=_JsonObject, parse_float=_Number, parse_int=_Number
+)
 
 
 def _objects(text: str) -> Iterator[tuple[int, int, dict[str, Any]]]:
@@ -136,7 +138,7 @@ def _written(value: Any) -> str:
     """A gold answer may be a list or an object, whose brackets and quotes are part of it."""
     if isinstance(value, list):
         return f"[{', '.join(map(_written, value))}]"
-    if isinstance(value, _Fields):
+    if isinstance(value, _JsonObject):
         return "{" + ", ".join(f"{_written(key)}: {_written(each)}" for key, each in value.pairs) + "}"
     return value if isinstance(value, _Number) else json.dumps(value, ensure_ascii=False)
 

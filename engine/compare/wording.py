@@ -61,7 +61,7 @@ def describe(
 def size(fraction: float) -> str:
     """Such as `3 points`."""
     number = f"{round(100 * fraction, 4):g}"
-    return f"{number} point{'s' * (number != '1')}"
+    return "1 point" if number == "1" else f"{number} points"
 
 
 def _sentence(evidence: PairedResults, finished: bool, overall: Scores, label: Label) -> str:

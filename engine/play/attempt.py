@@ -129,7 +129,7 @@ class AttemptContext:
                 if (unreadable := unreadable + 1) == ASKS:
                     raise
                 user = (
-                    f"{prompt.user}\n\nYour reply{' again' * (unreadable > 1)} could not be read: {error}. "
+                    f"{prompt.user}\n\nYour reply{' again' if unreadable > 1 else ''} could not be read: {error}. "
                     "Reply with the JSON object alone."
                 )
 

@@ -20,7 +20,7 @@ Turn = Callable[[int], Awaitable[float]]
 
 async def play_match(run: RunContext, key: MatchKey, turn: Turn) -> None:
     """An outage leaves the match unfinished; a stopped run raises `Halt`."""
-    match = _Match(run, key, turn)
+    match = _MatchInPlay(run, key, turn)
     try:
         try:
             await match.play()
@@ -31,7 +31,7 @@ async def play_match(run: RunContext, key: MatchKey, turn: Turn) -> None:
         run.save(MatchLeftUnfinished(*key, str(outage)))
 
 
-class _Match:
+class _MatchInPlay:
     def __init__(self, run: RunContext, key: MatchKey, turn: Turn) -> None:
         self.scoring: asyncio.Task[None] | None = None
         """At a fast pace the next round begins while this waits for votes that cannot change the score."""

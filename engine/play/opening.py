@@ -2,21 +2,95 @@
 
 import json
 import time
-from typing import Any
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from livingarena.engine import VERSION
+from livingarena.engine.calls.budget import check_cap
 from livingarena.engine.config.addresses import same_but_for_keys
 from livingarena.engine.config.arena import Arena
-from livingarena.engine.errors import Action, ArenaError
+from livingarena.engine.costs.estimate import allowance
+from livingarena.engine.costs.seating import seated
+from livingarena.engine.costs.workload import Workload, tournament_calls
+from livingarena.engine.errors import Action, ArenaError, file_error
+from livingarena.engine.play.readiness import check_models, check_prices
 from livingarena.engine.prompts import load_prompts
-from livingarena.engine.rules.facts import CallEnded, RunStarted
+from livingarena.engine.rules.facts import RunStarted
 from livingarena.engine.sessions.reader import Session
+from livingarena.engine.sessions.writer import Writer
+from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.text import one_line
 
 _FIXED = ("rounds", "seed", "pairing")
 _MAY_GROW = ("games", "self_play")
 _KEPT = "(kept in the session)"
 _FREE_IN_MODEL = {"concurrency", "timeout", "price", "api_key_env", "max_tokens"}
+
+
+class Opened(NamedTuple):
+    writer: Writer
+    is_new: bool
+    before: Arena | None
+    """The arena that the session had, if the run goes on with one."""
+    arena: Arena
+    """The one in force, with the judges in seat order."""
+    models: tuple[str, ...]
+    """Those that the run may call."""
+    has_work: bool
+    limit: float | None
+    """The session's spend at which the run stops."""
+    allowance: float | None
+    """What the run may spend, if that limit comes from its estimate and not from a budget."""
+
+
+def open_for_run(path: Path, wanted: Arena, workload: Workload | None, ceiling: float | None) -> Opened:
+    """Saves the run's start. Bad input raises `ArenaError`, and leaves the file as it was."""
+    if not path.exists():
+        check_models(arena := seated(wanted), called_models(arena, workload))
+        load_prompts(arena.prompts)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise file_error("write", path, error) from None
+    with ExitStack() as undo:
+        writer = undo.enter_context(Writer(path))
+        is_new = writer.blank
+        before, arena, settled = _begin(writer, wanted, workload)
+        with Session(path) as session:
+            calls = tournament_calls(arena, session.ledger()) if workload is None else workload
+            allowed = allowance(arena, calls, session)
+            limit = arena.cap if allowed is None else session.spend(writer.seq).total.usd + allowed
+        undo.pop_all()
+    if ceiling is not None and (limit is None or ceiling < limit):
+        arena, limit, allowed = arena.changed(budget=ceiling), ceiling, None
+    has_work = any(calls.values()) and not settled
+    return Opened(writer, is_new, before, arena, called_models(arena, workload), has_work, limit, allowed)
+
+
+def called_models(arena: Arena, workload: Workload | None) -> tuple[str, ...]:
+    return arena.names if workload is None else tuple(dict.fromkeys(name for name, _ in workload))
+
+
+def _begin(writer: Writer, wanted: Arena, workload: Workload | None) -> tuple[Arena | None, Arena, bool]:
+    """Gives the arena before and now, and whether adaptive pairing has already settled the order."""
+    if not writer.blank:
+        with Session(writer.path) as session:
+            session.verify()
+            if not (_is_unplayed(session) and differences(session, wanted)):
+                arena, spend, plays = continued(session, wanted), session.spend(), workload is None
+                check_models(arena, called_models(arena, workload))
+                check_cap(arena.cap, spend.total)
+                check_prices(arena, (name for (name, _), tally in spend.tallies.items() if tally.unpriced))
+                settled = plays and arena.pairing == "adaptive" and arena == session.arena
+                settled = settled and session.last_stop() is None
+                # The calls that a killed run had in flight get their endings now.
+                lost = map(session.spend(writer.seq).lost, session.open_calls())
+                writer.write(*lost, started(arena, plays))
+                return session.arena, arena, settled
+    check_models(arena := seated(wanted), called_models(arena, workload))
+    writer.create(PAPER, load_prompts(arena.prompts), started(arena))
+    return None, arena, False
 
 
 def started(arena: Arena, plays: bool = True) -> RunStarted:
@@ -90,7 +164,7 @@ def differences(session: Session, wanted: Arena) -> list[str]:
     return changes
 
 
-def is_unplayed(session: Session) -> bool:
+def _is_unplayed(session: Session) -> bool:
     """Whether nothing would be lost by starting it afresh, as after a mistyped model name."""
     total = session.spend().without_trial_calls()
     return not (
@@ -99,12 +173,6 @@ def is_unplayed(session: Session) -> bool:
         or total.unpriced
         or any(call.purpose != "check" for call in session.open_calls())
     )
-
-
-def lost_calls(session: Session, upto: int) -> list[CallEnded]:
-    """The endings of the calls that a killed run had in flight."""
-    calls = session.open_calls()
-    return list(map(session.spend(upto).lost, calls)) if calls else []
 
 
 def _shown(value: Any) -> str:

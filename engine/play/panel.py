@@ -141,15 +141,8 @@ class Panel:
         verdict, category = (vote.verdict, vote.category) if vote else (None, None)
         judge = self._judges[seat]
         cast = VoteCast(
-            *self._attempt.at,
-            self._step,
-            self._answerer,
-            seat,
-            judge,
-            verdict,
-            category,
-            explanation,
-            self._attempt.generation,
+            *self._attempt.at, self._step, self._answerer, seat, judge, verdict, category, explanation
         )
+        cast.generation = self._attempt.generation
         self._votes[seat] = cast
         self._attempt.save(cast)

@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.costs.estimate import CostEstimate, Experience, estimate
 from livingarena.engine.costs.workload import Workload
+from livingarena.engine.play.opening import called_models
 from livingarena.engine.play.run import Job, Run
 from livingarena.engine.sessions.reader import Session
 
@@ -25,8 +26,7 @@ class Plan(Generic[_T]):
 
     @property
     def models(self) -> tuple[str, ...]:
-        calls = self.workload
-        return self.arena.names if calls is None else tuple(dict.fromkeys(name for name, _ in calls))
+        return called_models(self.arena, self.workload)
 
     def estimate(self, past: Experience | None = None) -> CostEstimate:
         """For the games that are left to play."""

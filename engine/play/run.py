@@ -3,32 +3,26 @@
 import asyncio
 import threading
 import time
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
-from livingarena.engine.calls.budget import check_cap
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Control, Halt, Outage, Wait
 from livingarena.engine.calls.endpoint import Health
 from livingarena.engine.calls.journal import OnFacts
 from livingarena.engine.config.arena import Arena
-from livingarena.engine.costs.estimate import allowance
-from livingarena.engine.costs.seating import seated
-from livingarena.engine.costs.workload import Workload, tournament_calls
-from livingarena.engine.errors import ArenaError, file_error
+from livingarena.engine.costs.workload import Workload
+from livingarena.engine.errors import ArenaError
 from livingarena.engine.play import opening
-from livingarena.engine.play.readiness import check_models, check_newcomer, check_prices, get_ready
-from livingarena.engine.prompts import load_prompts
+from livingarena.engine.play.readiness import check_newcomer, get_ready
 from livingarena.engine.providers.base import OnProgress
 from livingarena.engine.providers.registry import OpenModel, open_model
 from livingarena.engine.rules.facts import Fact, RunEnded
 from livingarena.engine.rules.types import Place, RoundKey, Stop
 from livingarena.engine.sessions.library import delete_session
 from livingarena.engine.sessions.reader import Session
-from livingarena.engine.sessions.writer import Writer
-from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.text import dollars
 
 _T = TypeVar("_T")
@@ -55,24 +49,20 @@ class PartialReply(NamedTuple):
 
 
 class Run(Generic[_T]):
-    arena: Arena
-    """The one in force, with the judges in seat order."""
-
     def __init__(
         self,
         path: Path,
         job: Job[_T],
-        arena: Arena | None = None,
+        arena: Arena,
         workload: Workload | None = None,
         ceiling: float | None = None,
     ) -> None:
-        """Takes the session for writing, and makes it if need be. Bad input raises `ArenaError` here.
-
-        With no `arena` the session goes on as saved. A job other than play gives its `workload`.
-        A `ceiling` below the usual limit is the budget of this run, and is not saved.
-        """
-        models = None if workload is None else [name for name, _ in workload]
+        """Takes the session for writing, and makes it if need be. `Plan` describes the arguments."""
+        self._opened = opening.open_for_run(path, arena, workload, ceiling)
+        self._writer = self._opened.writer
         self.path = path
+        self.arena = self._opened.arena
+        self.limit = self._opened.limit
         self.started = False
         self.preparing: Preparing | None = None
         self.stopped: Stop | None = None
@@ -84,78 +74,20 @@ class Run(Generic[_T]):
         self._value: _T | None = None
         self._error: BaseException | None = None
         self._context: RunContext | None = None
-        self._before: Arena | None = None
-        """The arena that the session had, if this run goes on with one."""
-        self._was_settled = False
         self._control = Control()
         self._done = threading.Event()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._work: asyncio.Task[None] | None = None
         # Re-entrant, since a signal handler may send a command in the middle of another.
         self._turn = threading.RLock()
-        if not path.exists():
-            assert arena, "a new session needs an arena"
-            # Before the file is made, so that bad input leaves nothing behind.
-            self._settle(seated(arena), models)
-            load_prompts(arena.prompts)
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                raise file_error("write", path, error) from None
-        with ExitStack() as undo:
-            self._writer = undo.enter_context(Writer(path))
-            self._new = self._writer.blank
-            self._begin(arena, models)
-            with Session(path) as session:
-                if workload is None:
-                    workload = tournament_calls(self.arena, session.ledger())
-                self.allowance = allowance(self.arena, workload, session)
-                """What it may spend, if no budget is set and that is known."""
-                self._spent_before = session.spend(self._writer.seq).total.usd
-            if ceiling is not None and (self.limit is None or ceiling < self.limit):
-                self.arena, self.allowance = self.arena.changed(budget=ceiling), None
-            self._has_work = any(workload.values()) and not self._was_settled
-            undo.pop_all()
-
-    def _begin(self, arena: Arena | None, models: Sequence[str] | None) -> None:
-        if not (self._new and arena):
-            with Session(self.path) as session:
-                session.verify()
-                if not (arena and opening.is_unplayed(session) and opening.differences(session, arena)):
-                    self._settle(opening.continued(session, arena) if arena else session.arena, models)
-                    self._before = session.arena
-                    spend = session.spend()
-                    check_cap(self.arena.cap, spend.total)
-                    finished = models is None and session.last_stop() is None
-                    # Adaptive pairing can be done with games to spare.
-                    self._was_settled = (
-                        finished and self.arena.pairing == "adaptive" and self.arena == self._before
-                    )
-                    tallies = spend.tallies.items()
-                    check_prices(self.arena, (name for (name, _), tally in tallies if tally.unpriced))
-                    lost = opening.lost_calls(session, self._writer.seq)
-                    self._writer.write(*lost, opening.started(self.arena, plays=models is None))
-                    return
-        self._settle(seated(arena), models)
-        self._writer.create(PAPER, load_prompts(arena.prompts), opening.started(self.arena))
-
-    def _settle(self, arena: Arena, models: Sequence[str] | None) -> None:
-        self._models = list(dict.fromkeys(arena.names if models is None else models))
-        self.arena = arena
-        check_models(arena, self._models)
-
-    @property
-    def limit(self) -> float | None:
-        """The session's spend at which this run stops, if there is one."""
-        return self.arena.cap if self.allowance is None else self._spent_before + self.allowance
 
     @property
     def limit_notice(self) -> str:
         """What to say at the start of a run that has no budget; else empty."""
-        if self.allowance is None:
+        if (allowance := self._opened.allowance) is None:
             return ""
         return (
-            f"No budget is set, so this run stops after {dollars(self.allowance)}, twice the top of its "
+            f"No budget is set, so this run stops after {dollars(allowance)}, twice the top of its "
             "estimate, and can then be resumed. A budget of inf lifts that."
         )
 
@@ -272,7 +204,7 @@ class Run(Generic[_T]):
             if lost := self._writer.lost:
                 # An error, since whoever waits for the run would go on to read what is now at its path.
                 self._error, self.stopped = lost, Stop("fault", str(lost))
-            elif self._new and isinstance(self._error, ArenaError) and not self._spent_anything():
+            elif self._opened.is_new and isinstance(self._error, ArenaError) and not self._spent_anything():
                 with suppress(ArenaError):
                     delete_session(self.path)
             self._done.set()
@@ -330,12 +262,12 @@ class Run(Generic[_T]):
 
     async def _get_ready(self, context: RunContext, on_progress: OnProgress) -> list[asyncio.Task[None]]:
         """A player can never leave a session, so one that is new and cannot play is not let in."""
-        for name in self._models:
+        for name in self._opened.models:
             context.enlist(name, self._open_model)
-        before = self._before or self.arena
+        before = self._opened.before or self.arena
         newcomers = [name for name in self.arena.players if name not in before.players]
         try:
-            probes = await get_ready(context, on_progress, self._has_work)
+            probes = await get_ready(context, on_progress, self._opened.has_work)
             for name in newcomers:
                 await check_newcomer(context, name)
             if reason := context.stopped(*newcomers):

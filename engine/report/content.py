@@ -112,7 +112,7 @@ class Report:
     @property
     def summary(self) -> str:
         finished = sum(game.finished for game in self.ledger.games.values())
-        of = f"{finished:,} of " * (finished < len(self.ledger.games))
+        of = f"{finished:,} of " if finished < len(self.ledger.games) else ""
         return " · ".join(
             (
                 counted(len(self.ledger.players), "player"),
@@ -131,7 +131,11 @@ class Report:
         if len(tiered) < 2:
             return too_little("it takes two players whose ratings have an interval")
         first, rivals = label(tiered[0].name), [label(row.name) for row in tiered[1:] if row.rank_low == 1]
-        among = " of the players whose rating has an interval" * (len(tiered) < len(self.standings.players))
+        among = (
+            " of the players whose rating has an interval"
+            if len(tiered) < len(self.standings.players)
+            else ""
+        )
         if rivals:
             return f"{first} is rated highest{among}, but {listed(rivals)} could also be first."
         return f"{first} is rated highest{among}, and no other's rank interval reaches first place."
@@ -209,8 +213,8 @@ class Report:
             "Judges": ", ".join(map(arena.label, arena.judges)),
             "Judges that also play": ", ".join(playing) or "none",
             "Pairing": arena.pairing
-            + f", {counted(arena.games, 'game')} a pair" * (arena.pairing == "round-robin")
-            + ", with self-play" * arena.self_play,
+            + (f", {counted(arena.games, 'game')} a pair" if arena.pairing == "round-robin" else "")
+            + (", with self-play" if arena.self_play else ""),
             "Rounds in a match": str(arena.rounds),
             "Pace": arena.pace,
             "Seed": str(arena.seed),
@@ -237,9 +241,7 @@ class Report:
     def cost(self) -> str:
         tallies = {role: self.spend.of(purpose=purpose) for purpose, role in _ROLES.items()}
         parts = ", ".join(f"{role} {tally}" for role, tally in tallies.items() if tally.usd)
-        return (
-            f"{counted(self.spend.total.calls, 'call')} cost {self.spend.total}{': ' * bool(parts)}{parts}."
-        )
+        return f"{counted(self.spend.total.calls, 'call')} cost {self.spend.total}{': ' if parts else ''}{parts}."
 
 
 def day(at: float) -> str:

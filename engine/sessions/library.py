@@ -57,7 +57,7 @@ def new_session_path(title: str) -> Path:
     """A free place among the saved sessions."""
     stem = re.sub(r"[^\w.-]+", "-", title).strip("-.")[:60] or "arena"
     stem += time.strftime("-%Y%m%d-%H%M%S")
-    paths = (sessions_dir() / f"{stem}{f'-{number}' * (number > 1)}{SUFFIX}" for number in count(1))
+    paths = (sessions_dir() / f"{stem}{f'-{number}' if number > 1 else ''}{SUFFIX}" for number in count(1))
     return next(path for path in paths if not path.exists())
 
 

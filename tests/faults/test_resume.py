@@ -69,7 +69,7 @@ def test_a_second_writer_is_refused_readers_are_welcome_and_no_lock_is_left(tabl
     run = table.start()
     until(lambda: table.requests("b", "answer"))
     with pytest.raises(ArenaError, match="Another run is writing"):
-        Run(table.path, tournament)
+        Run(table.path, tournament, table.arena())
     with Session(table.path) as session:
         assert session.live and session.ledger().games
     run.abort()

@@ -141,7 +141,7 @@ def test_the_budget_ends_it_with_no_game_half_played(path):
     assert "budget" in run.stopped.reason
     assert 1.2 < spent.usd <= 1.5
     assert all(game.finished or not any(m.rounds for m in game.matches) for game in ledger.games.values())
-    Run(path, nothing, workload={}).start().result()
+    Run(path, nothing, config, workload={}).start().result()
     assert (summarise(path).state, summarise(path).problem) == ("unfinished", run.stopped.reason)
     assert len(finish(plan_resume(path, 2.5).run())[0].rated_games()) > len(ledger.rated_games())
 
