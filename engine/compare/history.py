@@ -133,11 +133,5 @@ def comparison(
         for name, generation in models
         if len(versions := session.versions(generation).get(name, ())) > 1
     )
-    return describe(
-        session.subject,
-        evidence,
-        record.ended,
-        arena.label,
-        texts,
-        (*panel_flags(arena, record.terms), *changed),
-    )
+    flags = (*panel_flags(arena, record.terms), *changed)
+    return describe(session.subject, evidence, record.ended, arena.label, texts, flags)

@@ -1,6 +1,6 @@
 """What an arena will take in calls, dollars and time, before any is paid for."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +9,7 @@ from livingarena.engine.config.arena import Arena
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.costs.forecast import Basis, Forecast, standing_tokens
 from livingarena.engine.costs.seating import seated
-from livingarena.engine.costs.workload import VALID, Workload, combined, tournament_calls, trial_calls
+from livingarena.engine.costs.workload import VALID, Workload, tournament_calls, with_trial_calls
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.prompts import load_prompts
 from livingarena.engine.providers.prices import FREE, price_of
@@ -89,12 +89,9 @@ def estimate(arena: Arena, past: Experience | None = None, session: Session | No
     """For all of an arena's games, or for what `session` has left of them."""
     arena = arena if session else seated(arena)
     ledger = session.ledger() if session else None
-    workload = tournament_calls(arena, ledger)
-    if any(workload.values()):
-        workload = combined(workload, trial_calls(arena, arena.names))
+    workload = with_trial_calls(arena, tournament_calls(arena, ledger))
     forecast = informed_forecast(arena, past, session)
-    counts = _by_model(workload)
-    models = tuple(_for_model(name, counts[name], forecast) for name in arena.names)
+    models = tuple(_for_model(name, workload, forecast) for name in arena.names)
     priced = all(each.usd_low is not None for each in models)
     low = sum(each.usd_low or 0.0 for each in models) if priced else None
     high = sum(each.usd_high or 0.0 for each in models) if priced else None
@@ -102,7 +99,7 @@ def estimate(arena: Arena, past: Experience | None = None, session: Session | No
     if ledger:
         games = max(games, len(ledger.games)) - sum(game.finished for game in ledger.games.values())
     calls = sum(each.calls for each in models)
-    seconds = _seconds(arena, games, counts, forecast)
+    seconds = _seconds(arena, games, workload, forecast)
     return CostEstimate(games, calls, low, high, seconds, models, tuple(_notes(arena, models, high)))
 
 
@@ -121,45 +118,34 @@ def informed_forecast(arena: Arena, past: Experience | None, session: Session | 
 
 def allowance(arena: Arena, workload: Workload, session: Session) -> float | None:
     """What a run may spend on this work if there is no budget. None if no call of it has a known cost."""
-    if any(workload.values()):
-        workload = combined(workload, trial_calls(arena, {name for name, _ in workload}))
-    paid = {
-        call: times for call, times in workload.items() if price_of(arena.spec(call[0])) not in (None, FREE)
-    }
-    if arena.budget is not None or not any(paid.values()):
+    paid = {name for name, _ in workload if price_of(arena.spec(name)) not in (None, FREE)}
+    if arena.budget is not None or not (paid and any(workload.values())):
         return None
-    forecast = informed_forecast(arena, None, session)
-    top = sum(_for_model(name, roles, forecast).usd_high or 0.0 for name, roles in _by_model(paid).items())
+    forecast, workload = informed_forecast(arena, None, session), with_trial_calls(arena, workload)
+    top = sum(_for_model(name, workload, forecast).usd_high or 0.0 for name in paid)
     # However little is left to do, a call that needs its highest token cap must be able to start.
-    dearest = max(forecast.reserve(*call, 2 * arena.spec(call[0]).token_cap) for call in paid)
+    dearest = max(forecast.reserve(*call, 2 * arena.spec(call[0]).token_cap) for call in workload)
     return max(OVERRUN * top, dearest)
 
 
-def _by_model(workload: Workload) -> dict[str, Counter[Purpose]]:
-    counts: dict[str, Counter[Purpose]] = defaultdict(Counter)
-    for (name, purpose), times in workload.items():
-        counts[name][purpose] = round(times)
-    return counts
-
-
-def _for_model(name: str, roles: Counter[Purpose], forecast: Forecast) -> ModelEstimate:
+def _for_model(name: str, workload: Workload, forecast: Forecast) -> ModelEstimate:
+    roles = {purpose: round(times) for (model, purpose), times in workload.items() if model == name}
     calls = [(count, forecast.call(name, purpose)) for purpose, count in roles.items()]
     measured = all(forecast.call(name, role).basis == "measured" for role in roles if role != "check")
     if forecast.tariff(name) is None:
-        return ModelEstimate(name, roles.total(), None, None, measured)
+        return ModelEstimate(name, sum(roles.values()), None, None, measured)
     low, high = (
         sum(count * (call.usd or 0.0) * _SPREAD[call.basis] ** power for count, call in calls)
         for power in (-1, 1)
     )
-    return ModelEstimate(name, roles.total(), low, high, measured)
+    return ModelEstimate(name, sum(roles.values()), low, high, measured)
 
 
-def _seconds(arena: Arena, games: int, counts: dict[str, Counter[Purpose]], forecast: Forecast) -> float:
+def _seconds(arena: Arena, games: int, workload: Workload, forecast: Forecast) -> float:
     """The longer of the slowest match and the work of the busiest model with a known limit."""
-    work = {
-        name: sum(count * forecast.call(name, purpose).seconds for purpose, count in roles.items())
-        for name, roles in counts.items()
-    }
+    work: dict[str, float] = defaultdict(float)
+    for (name, purpose), times in workload.items():
+        work[name] += times * forecast.call(name, purpose).seconds
     steps: tuple[tuple[tuple[str, ...], Purpose, float], ...] = (
         (arena.players, "ask", 1.0),
         (arena.judges, "validate", 1.0),

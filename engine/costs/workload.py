@@ -1,7 +1,7 @@
 """How often some work calls each model in each role. Every forecast of cost starts from this."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.rules.ledger import Ledger
@@ -51,8 +51,9 @@ def answer_calls(arena: Arena, answers: Mapping[str, float]) -> Workload:
     )
 
 
-def trial_calls(arena: Arena, models: Iterable[str]) -> Workload:
-    return {(name, "check"): 1 for name in models if arena.spec(name).networked}
+def with_trial_calls(arena: Arena, workload: Workload) -> Workload:
+    trials: Workload = {(name, "check"): 1 for name, _ in workload if arena.spec(name).networked}
+    return workload | trials if any(workload.values()) else workload
 
 
 def tournament_calls(arena: Arena, ledger: Ledger | None = None) -> Workload:

@@ -129,8 +129,8 @@ class AttemptContext:
                 if (unreadable := unreadable + 1) == ASKS:
                     raise
                 user = (
-                    f"{prompt.user}\n\nYour reply{' again' if unreadable > 1 else ''} could not be read: {error}. "
-                    "Reply with the JSON object alone."
+                    f"{prompt.user}\n\nYour reply{' again' if unreadable > 1 else ''} could not be read: "
+                    f"{error}. Reply with the JSON object alone."
                 )
 
     def _wanted(self) -> bool:

@@ -241,7 +241,8 @@ class Report:
     def cost(self) -> str:
         tallies = {role: self.spend.of(purpose=purpose) for purpose, role in _ROLES.items()}
         parts = ", ".join(f"{role} {tally}" for role, tally in tallies.items() if tally.usd)
-        return f"{counted(self.spend.total.calls, 'call')} cost {self.spend.total}{': ' if parts else ''}{parts}."
+        total = f"{counted(self.spend.total.calls, 'call')} cost {self.spend.total}"
+        return f"{total}: {parts}." if parts else f"{total}."
 
 
 def day(at: float) -> str:

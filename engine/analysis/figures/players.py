@@ -194,7 +194,7 @@ def _dimension_shares(data: Insights) -> str:
     if data.pooled.hit_rate.n < ENOUGH:
         return too_little(f"it takes {ENOUGH} valid questions")
     shares = {key: each.share_asked.value or 0 for key, each in data.pooled.dimensions.items()}
-    least, *_, most = sorted(shares, key=shares.__getitem__)
+    least, most = min(shares, key=shares.__getitem__), max(reversed(shares), key=shares.__getitem__)
     return (
         f"{data.subject[most].title} gets {percent(shares[most])} of the valid questions, "
         f"and {data.subject[least].title} {percent(shares[least])}."

@@ -3,16 +3,14 @@
 import asyncio
 from collections import Counter
 from collections.abc import Iterable
-from statistics import fmean
 
 from livingarena.engine.calls.control import Halt, Outage
-from livingarena.engine.costs.workload import Workload, answer_calls, round_calls
+from livingarena.engine.costs.workload import Workload, answer_calls, combined, round_calls
 from livingarena.engine.play.answering import give_question
 from livingarena.engine.play.funding import Funding
 from livingarena.engine.play.jobs.adaptive_choice import Chooser, Costs, Loan, Situation
 from livingarena.engine.play.scheduler import Scheduler
 from livingarena.engine.rules.ledger import Game
-from livingarena.engine.rules.types import Purpose
 from livingarena.engine.text import counted
 
 _FEWEST_AT_ONCE = 4
@@ -22,8 +20,6 @@ _FAILURES = 2
 """After so many in one run a player gets no new work, since its opponents would be paid in vain."""
 _CALL = 0.2
 """What any call is taken to cost beside its price, as a share of the mean price: a free one takes time."""
-_ROLES: tuple[Purpose, ...] = ("ask", "answer")
-_STEPS: tuple[Purpose, ...] = ("validate", "grade")
 
 
 class Adaptive:
@@ -145,42 +141,37 @@ class Adaptive:
             )
         )
 
-    def _prices(self) -> dict[tuple[str, Purpose], float | None]:
-        arena = self._run.arena
-        calls = [(name, role) for name in arena.players for role in _ROLES]
-        calls += [(name, step) for name in arena.judges for step in _STEPS]
-        return {call: self._run.forecast.call(*call).usd for call in calls}
-
     def _costs(self) -> Costs:
         """By price if all prices are known, else by calls."""
-        prices = self._prices()
-        known = {call: usd for call, usd in prices.items() if usd is not None}
-        if len(known) < len(prices) or not any(known.values()):
-            return self._summed(dict.fromkeys(prices, 1.0))
-        mean = fmean(known.values())
-        return self._summed({call: usd / mean + _CALL for call, usd in known.items()})
+        arena, forecast = self._run.arena, self._run.forecast
+        games = {
+            name: round_calls(arena, {name: arena.rounds}, {name: arena.rounds}) for name in arena.players
+        }
+        every = combined(*games.values())
+        mean = (forecast.usd(every) or 0.0) / sum(every.values())
 
-    def _summed(self, each: dict[tuple[str, Purpose], float]) -> Costs:
-        arena = self._run.arena
+        def cost(calls: Workload) -> float:
+            return (
+                (forecast.usd(calls) or 0.0) / mean + _CALL * sum(calls.values())
+                if mean
+                else sum(calls.values())
+            )
 
-        def total(workload: Workload) -> float:
-            return sum(times * each[call] for call, times in workload.items())
-
-        return Costs(
-            {name: arena.rounds * total(round_calls(arena, {name: 1}, {name: 1})) for name in arena.players},
-            {name: total(answer_calls(arena, {name: 1})) for name in arena.players},
-        )
+        loans = {name: cost(answer_calls(arena, {name: 1})) for name in arena.players}
+        return Costs({name: cost(calls) for name, calls in games.items()}, loans)
 
     def _affordable(self, loans: list[Loan]) -> list[Loan]:
         """As many as leave the money that the games need to finish, since half a game tells nothing."""
         run = self._run
         if run.budget.cap is None:
             return loans
-        usd = self._summed({call: price or 0.0 for call, price in self._prices().items()})
+        usd = {
+            name: run.forecast.usd(answer_calls(run.arena, {name: 1})) or 0.0 for name in run.arena.players
+        }
         funding, games = Funding(run), self._playing()
-        funding.left -= sum(usd.loan[loan.answerer] for loan in self._lent)
+        funding.left -= sum(usd[loan.answerer] for loan in self._lent)
         for count, loan in enumerate(loans):
-            funding.left -= (price := usd.loan[loan.answerer])
+            funding.left -= (price := usd[loan.answerer])
             if price and (funding.left < 0 or funding.covers(games) < len(games)):
                 return loans[:count]
         return loans
