@@ -26,9 +26,8 @@ from livingarena.tui.shell.inputs import InputQueue, is_new_input
 from livingarena.tui.shell.keymap import load_keymap
 from livingarena.tui.shell.keys import bind, declared
 from livingarena.tui.shell.leaving import Finishing
-from livingarena.tui.shell.palette import Palette
+from livingarena.tui.shell.palette import Palette, ThemePicker
 from livingarena.tui.shell.settings import last_theme, remember_theme
-from livingarena.tui.shell.theme_picker import ThemePicker
 from livingarena.tui.shell.theming import load_themes
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.dialogs import Confirm, Dialog, ErrorDialog

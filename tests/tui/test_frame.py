@@ -17,8 +17,7 @@ from livingarena.tui.sessions.screen import SessionsScreen
 from livingarena.tui.shell.help import HelpScreen
 from livingarena.tui.shell.keymap import bound_classes, load_keymap
 from livingarena.tui.shell.leaving import Finishing
-from livingarena.tui.shell.palette import Palette, commands
-from livingarena.tui.shell.theme_picker import ThemePicker
+from livingarena.tui.shell.palette import Palette, ThemePicker, commands
 from livingarena.tui.shell.theming import load_themes
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.dialogs import Confirm

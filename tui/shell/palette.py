@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 from textual.content import Content
 from textual.fuzzy import Matcher
 from textual.screen import Screen
+from textual.widgets import OptionList
 
 from livingarena.tui.shell.app_access import arena_app
 from livingarena.tui.shell.keys import active_keys
+from livingarena.tui.shell.theming import user_themes_dir
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.dialogs import Search
+from livingarena.tui.widgets.dialogs import Choose, Search
 
 _UNLISTED = ("app.palette", "app.help-anywhere", "app.quit-anywhere", "app.interrupt", "move.")
 _TITLE, _ABOUT, _KEY = 20, 43, 6
@@ -59,3 +61,15 @@ class Palette(Search[Command]):
 
         found = sorted(filter(score, self._commands), key=score, reverse=True) if typed else self._commands
         return [(" " + each.line(), each) for each in found]
+
+
+class ThemePicker(Choose[str]):
+    """Each theme shows as the cursor passes over it."""
+
+    def __init__(self, names: list[str], current: str) -> None:
+        text = f"Add your own as NAME.toml in {user_themes_dir()}"
+        super().__init__("Theme", [(name, name) for name in names], text, at=names.index(current))
+        self._names = names
+
+    def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
+        self.app.theme = self._names[event.option_index]

@@ -104,7 +104,8 @@ class Models(Table[_ModelRow]):
         for place, name in enumerate(arena.names, 1):
             role = ", ".join(role for role, names in seats.items() if name in names)
             tally = spend.of(name) if spend else Tally()
-            rows.append(_ModelRow(place, arena.label(name), role, arena.spec(name), health.get(name), tally))
+            spec, now = arena.spec(name), health.get(name)
+            rows.append(_ModelRow(place, arena.label(name), role, spec=spec, health=now, tally=tally))
         notes = [safe.content(each.text, "$warning") for each in run.waiting()] if run else []
         notes += [
             safe.content(f"Last fault: {each.trouble}")

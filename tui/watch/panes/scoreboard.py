@@ -36,14 +36,15 @@ class Scoreboard(Lines):
         if not self.changed(scene.stamp, key, playing):
             return None
         if not (game and key):
-            self.lines = [Content(), self._centred(Content.styled("No round has been scored.", "$muted"))]
+            empty = Content.styled("No round has been scored.", "$muted")
+            self.lines = [Content(), safe.centred(empty, self.room)]
             self.entitle("Game")
             return self.redraw()
         match = scene.ledger.match(key)
         big = self.size.height >= _BIG
         strips = [self._strip(scene, each, key, named=not big) for each in game.matches]
         last = _result(scene, game) if game.finished else self._worth(scene, game, match)
-        self.lines = [*(self._score(scene, game) if big else ()), *strips, self._centred(last)]
+        self.lines = [*(self._score(scene, game) if big else ()), *strips, safe.centred(last, self.room)]
         title = Content(f"Game {game.number}" + (" · self-play" if game.self_play else ""))
         if not big:
             first, second = (
@@ -53,9 +54,6 @@ class Scoreboard(Lines):
             title += " · " + (first + score + second).stylize("$foreground")
         self.entitle(title)
         return self.redraw()
-
-    def _centred(self, line: Content) -> Content:
-        return line.pad_left(max(0, self.room - line.cell_length) // 2)
 
     def _score(self, scene: Scene, game: Game) -> list[Content]:
         figures = [_big_digits(marks.points(each)) for each in game.tenths]
