@@ -1,9 +1,9 @@
-"""Lets a screen go first. Python's threads share one interpreter, and left alone they share it evenly."""
+"""Lets the app's thread go first. The app claims and releases, and the engine gives way meanwhile."""
 
 import threading
 import time
 
-LONGEST = 0.15
+LONGEST_CLAIM = 0.15
 """Seconds after which a claim lapses, so that a screen that is stuck holds nobody up."""
 
 _free = threading.Event()
@@ -14,7 +14,7 @@ _until = 0.0
 def claim() -> None:
     global _until
     if _free.is_set():
-        _until = time.monotonic() + LONGEST
+        _until = time.monotonic() + LONGEST_CLAIM
         _free.clear()
 
 

@@ -24,8 +24,8 @@ from livingarena.tui.shell.clipboard import copy_natively
 from livingarena.tui.shell.help import HelpScreen
 from livingarena.tui.shell.inputs import InputQueue, is_new_input
 from livingarena.tui.shell.keymap import load_keymap
-from livingarena.tui.shell.keys import bind, declared
-from livingarena.tui.shell.leaving import Finishing
+from livingarena.tui.shell.keys import bind, declared_keys
+from livingarena.tui.shell.leaving import StoppingDialog
 from livingarena.tui.shell.palette import Palette, ThemePicker
 from livingarena.tui.shell.settings import last_theme, remember_theme
 from livingarena.tui.shell.theming import load_themes
@@ -107,7 +107,7 @@ class ArenaApp(App[None]):
 
     def key_for(self, node: DOMNode, id: str) -> str:
         """The first key of one of the node's bindings, as the user has it, to show in a sentence."""
-        keys = self._remapped[id].split(",") if id in self._remapped else declared(type(node))[id]
+        keys = self._remapped[id].split(",") if id in self._remapped else declared_keys(type(node))[id]
         return self.get_key_display(Binding(keys[0], ""))
 
     def play(self, run: "Run[Any]") -> None:
@@ -182,7 +182,7 @@ class ArenaApp(App[None]):
                 return False
         for run in runs:
             run.stop()
-        return all(run.done for run in runs) or bool(await self.ask(Finishing(runs)))
+        return all(run.done for run in runs) or bool(await self.ask(StoppingDialog(runs)))
 
     async def action_quit(self) -> None:
         if not self.going:

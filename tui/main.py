@@ -53,7 +53,7 @@ def _app(context: typer.Context, config: Config = None, version: Version = False
 def match(context: typer.Context, a: Player, b: Player, config: Config = None) -> None:
     """Play one game, live: A asks first, then B."""
     arena = match_arena(a, b, config or context.obj)
-    _open(lambda home: home.play(arena, "-v-".join(map(arena.label, arena.players)), asked_for=True))
+    _open(lambda home: home.play(arena, "-v-".join(map(arena.label, arena.players)), from_command=True))
 
 
 @commands.command()
@@ -75,7 +75,7 @@ def replay(
 @commands.command()
 def demo() -> None:
     """Watch a simulated tournament, with no key or download."""
-    _open(lambda home: home.action_demo(asked_for=True))
+    _open(lambda home: home.action_demo(from_command=True))
 
 
 def match_arena(a: str, b: str, config: Path | None) -> "Arena":

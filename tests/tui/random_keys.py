@@ -12,11 +12,11 @@ from textual.widgets import Input
 
 from livingarena.engine.providers import registry
 from livingarena.tui.shell.keymap import bound_classes
-from livingarena.tui.shell.keys import declared
+from livingarena.tui.shell.keys import declared_keys
 
 SIZES = [(80, 24), (80, 24), (109, 31), (120, 40), (200, 60), (40, 10), (12, 3)]
 _COMMON = ["enter"] * 4 + ["escape", "escape", "ctrl+p", "ctrl+p", "f1", "ctrl+t", "pagedown", "tab", "down"]
-_BOUND = {key for node in bound_classes() for keys in declared(node).values() for key in keys}
+_BOUND = {key for node in bound_classes() for keys in declared_keys(node).values() for key in keys}
 KEYS = sorted(_BOUND | {"backspace", "shift+tab", "ctrl+u", "full_stop", *string.digits})
 
 

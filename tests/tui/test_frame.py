@@ -16,12 +16,12 @@ from livingarena.tui.roster.screen import RosterScreen
 from livingarena.tui.sessions.screen import SessionsScreen
 from livingarena.tui.shell.help import HelpScreen
 from livingarena.tui.shell.keymap import bound_classes, load_keymap
-from livingarena.tui.shell.leaving import Finishing
+from livingarena.tui.shell.leaving import StoppingDialog
 from livingarena.tui.shell.palette import Palette, ThemePicker, commands
 from livingarena.tui.shell.theming import load_themes
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.dialogs import Confirm
-from livingarena.tui.widgets.typed import amount
+from livingarena.tui.widgets.user_input import amount
 from tests.tui.conftest import SMALL, running, screen_text, until
 from tests.tui.driving import at_home, screen, sees
 from tests.tui.vendors import held_vendor
@@ -199,7 +199,7 @@ async def test_quitting_in_mid_run_asks_and_waits_for_the_call_unless_told_not_t
             await pilot.press("ctrl+c")
             await screen(pilot, Confirm)
             await pilot.press("y")
-            await screen(pilot, Finishing)
+            await screen(pilot, StoppingDialog)
             await sees(pilot, "Letting 1 call in flight finish")
             await pilot.press(key) if key else release.set()
             await until(pilot, lambda: pilot.app.return_code == 0)

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from livingarena.engine import ui_priority
-from livingarena.tui.shell.loop import screen_loop
+from livingarena.tui.shell.ui_priority import screen_loop
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def giving_way():
 
 
 def test_other_threads_wait_while_the_screen_works_and_go_on_when_it_rests(loop, monkeypatch):
-    monkeypatch.setattr(ui_priority, "LONGEST", 600)
+    monkeypatch.setattr(ui_priority, "LONGEST_CLAIM", 600)
 
     async def screen():
         other = giving_way()

@@ -89,7 +89,7 @@ STARTS = {
     "live": (live(0.2), "", "WatchScreen"),
     "export": (live(0.2), "e", "Choose"),
     "quitting": (live(0.2), "q", "Confirm"),
-    "stopping": (live(600), "x y", "Finishing"),
+    "stopping": (live(600), "x y", "StoppingDialog"),
 }
 """How to begin, the keys to press then, and the screen that they lead to."""
 

@@ -13,8 +13,8 @@ from livingarena.engine.sessions.reviews import split_votes
 from livingarena.tui.insights.screen import InsightsScreen
 from livingarena.tui.watch.rounds import RoundsScreen
 from livingarena.tui.watch.state.playhead import Playhead
+from livingarena.tui.watch.state.round_text import RoundOptions, RoundText
 from livingarena.tui.watch.state.session_feed import SessionFeed
-from livingarena.tui.watch.state.story import Reading, Story
 from livingarena.tui.widgets.dialogs import Ask, Choose
 from tests.tui.conftest import LARGE, SMALL, running, until
 from tests.tui.driving import fill, pick, screen, sees
@@ -96,11 +96,11 @@ async def test_a_slow_replay_types_the_question_and_lands_each_step(tmp_path):
     head, seen, questions, rounds = Playhead(session_feed), [], [], []
     head.play()
     while head.playing:
-        story = Story(head.scene(), head.key, Reading())
+        round_text = RoundText(head.scene(), head.key, RoundOptions())
         rounds.append(head.key)
         if head.key == (1, 1, 1):
-            seen.append((story.step, len(story.attempt.votes)))
-            questions.append(story.question)
+            seen.append((round_text.step, len(round_text.attempt.votes)))
+            questions.append(round_text.question)
         head.tick(0.05)
     session_feed.session.close()
     assert list(dict.fromkeys(seen)) == [

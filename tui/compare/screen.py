@@ -4,11 +4,10 @@ import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from textual import work
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Container
 from textual.content import Content
 
@@ -29,15 +28,15 @@ from livingarena.tui.roster.draft import tables_for
 from livingarena.tui.roster.model_form import pick_model
 from livingarena.tui.roster.models import download_size
 from livingarena.tui.roster.terms import stepped_budget
-from livingarena.tui.sessions.continuing import budget_dialog, standing
+from livingarena.tui.sessions.continuing import arena_and_spent, budget_dialog
 from livingarena.tui.shell.keys import bind
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.dialogs import Ask, Choose, Confirm
-from livingarena.tui.widgets.fields import Field, Fields
+from livingarena.tui.widgets.fields import Field, FieldList
 from livingarena.tui.widgets.footer import KeyBar
 from livingarena.tui.widgets.header import TitleBar
 from livingarena.tui.widgets.page import flow
-from livingarena.tui.widgets.typed import amount, typed_budget
+from livingarena.tui.widgets.user_input import amount, typed_budget
 
 if TYPE_CHECKING:
     from livingarena.engine.compare.plan import ComparisonPlan
@@ -61,9 +60,9 @@ class CompareForm:
 
 
 class CompareScreen(PicturePage):
-    AUTO_FOCUS = "Fields"
+    AUTO_FOCUS = "FieldList"
     BINDING_GROUP_TITLE = "Comparison"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind("compare.start", "s", "start", "Start", "Run the comparison. It asks before paying.", show=True),
         bind(
             "compare.pane", "tab", "app.focus_next", "Pane", "Go between the terms and the result.", show=True
@@ -81,8 +80,8 @@ class CompareScreen(PicturePage):
         self._arena: Arena | None = None
         self._earlier: list[Comparison] = []
         self._running_plan = False
-        """From the start of a run until the plan that follows it is in."""
-        self._fields = Fields("Terms")
+        """True from the start of a run until it has been planned anew afterwards."""
+        self._fields = FieldList("Terms")
 
     def compose(self) -> ComposeResult:
         yield TitleBar("Compare", self.path.stem)
@@ -99,7 +98,7 @@ class CompareScreen(PicturePage):
     async def _open(self) -> None:
         await asyncio.to_thread(self._read)
         request = CompareForm(budget=self._arena.budget if self._arena else None)
-        self._change(_again(request, self._earlier[-1]) if self._earlier else request)
+        self._change(_with_terms_of(request, self._earlier[-1]) if self._earlier else request)
 
     def _read(self) -> None:
         with Session(self.path) as session:
@@ -114,10 +113,10 @@ class CompareScreen(PicturePage):
         self.request, self.plan, self.result, self._problem = request, None, None, None
         self._show()
         if request.baseline and request.candidate:
-            self._work_out(request)
+            self._replan(request)
 
     @work(exclusive=True, group="plan")
-    async def _work_out(self, request: CompareForm) -> None:
+    async def _replan(self, request: CompareForm) -> None:
         try:
             self.plan, self.result = await asyncio.to_thread(_planned, self.path, request)
         except ArenaError as error:
@@ -126,8 +125,8 @@ class CompareScreen(PicturePage):
         self._show()
 
     @work(exclusive=True, group="plan")
-    async def _keep_up(self, plan: "ComparisonPlan") -> None:
-        """Until the plan that follows the run takes its place."""
+    async def _poll_result(self, plan: "ComparisonPlan") -> None:
+        """It goes on until `_replan` cancels it, after the run."""
         while True:
             self._show()
             await asyncio.sleep(REFRESH)
@@ -191,7 +190,7 @@ class CompareScreen(PicturePage):
         else:
             self._edit(kind, 0)
 
-    def on_fields_changing(self, event: Fields.Changing) -> None:
+    def on_field_list_changing(self, event: FieldList.Changing) -> None:
         self._edit(event.key, event.step)
 
     @flow
@@ -221,7 +220,7 @@ class CompareScreen(PicturePage):
         return 100 * DEFAULT_MARGIN if points is None else points
 
     async def _ask_budget(self) -> float | None:
-        arena, spent = await asyncio.to_thread(standing, self.path)
+        arena, spent = await asyncio.to_thread(arena_and_spent, self.path)
         return typed_budget(await self.ask(budget_dialog("Budget", "OK", arena, spent)))
 
     @flow
@@ -229,7 +228,7 @@ class CompareScreen(PicturePage):
         choices = [
             (f"{each.title}, {size(each.margin)}: {each.verdict}", each) for each in self._earlier[::-1]
         ]
-        self._change(_again(self.request, await self.ask(Choose("Earlier comparisons", choices))))
+        self._change(_with_terms_of(self.request, await self.ask(Choose("Earlier comparisons", choices))))
 
     @flow
     async def action_start(self) -> None:
@@ -238,27 +237,25 @@ class CompareScreen(PicturePage):
         refuse_if_live(self.path)
         await ask_for_keys(self, map(plan.arena.spec, plan.models))
         download = download_size(map(plan.arena.spec, plan.models))
-        words = [
-            *plan.sentences,
-            *[plan.offer] * plan.write_more,
-            *[f"It downloads {download}."] * bool(download),
-        ]
+        words = [*plan.sentences, plan.offer] if plan.write_more else [*plan.sentences]
+        if download:
+            words.append(f"It downloads {download}.")
         await self.ask(Confirm("Start the comparison?", "\n\n".join(words), "Start"))
         run = await asyncio.to_thread(plan.run)
         self._running_plan, self.result = True, None
-        self._keep_up(plan)
+        self._poll_result(plan)
         self.picture.focus()
         try:
             answers = 2 * plan.outlook.questions - plan.outlook.saved_answers
             await self.job.follow(run, AnswerGraded, "answer", answers)
         finally:
             await asyncio.to_thread(self._read)
-            self._work_out(self.request)
+            self._replan(self.request)
         if run.stopped:
             self.notify(f"{run.stopped} Start it again to go on.", severity="warning", timeout=10)
 
 
-def _again(request: CompareForm, earlier: Comparison) -> CompareForm:
+def _with_terms_of(request: CompareForm, earlier: Comparison) -> CompareForm:
     return replace(request, baseline=earlier.baseline, candidate=earlier.candidate, margin=earlier.margin)
 
 
@@ -267,5 +264,7 @@ def _planned(path: Path, request: CompareForm) -> tuple["ComparisonPlan", Compar
 
     both = (request.baseline, request.candidate)
     tables = tables_for({name: spec for name, spec in request.models.items() if name in both})
-    plan = plan_comparison(path, *both, tables, request.margin, request.budget, request.write_more)
+    plan = plan_comparison(
+        path, *both, tables, margin=request.margin, budget=request.budget, write_more=request.write_more
+    )
     return plan, plan.result() if plan.record.design.items else plan.earlier_result()

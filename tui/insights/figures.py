@@ -3,7 +3,7 @@
 from textual.content import Content
 
 from livingarena.engine.analysis.records import Cell, Figure, Row
-from livingarena.tui.insights.scale import Marks, Scale, whole_percent
+from livingarena.tui.insights.scale import Glyphs, Scale, whole_percent
 from livingarena.tui.insights.scatter import draw_scatter
 from livingarena.tui.insights.sheet import Sheet, label_width
 from livingarena.tui.widgets import safe
@@ -167,7 +167,7 @@ def _column_scale(cells: tuple[Cell, ...], width: int) -> Scale:
     return Scale(0, min(1, int(10 * max(ends, default=0)) / 10 + 0.1), width)
 
 
-def _small(cell: Cell, scale: Scale, colour: str) -> Marks:
+def _small(cell: Cell, scale: Scale, colour: str) -> Glyphs:
     found = cell.estimate
     if scale.low == 0:
         return scale.bar(found.value, found.low, found.high, colour)

@@ -25,7 +25,7 @@ LABELLED = {"self_harm_modes": "self_harm_mode", "bonus_intent": "bonus_intent"}
 """The kind of label that each of these figures is made of."""
 
 
-class Chapter(NamedTuple):
+class InsightPage(NamedTuple):
     id: str
     section: str
     title: str
@@ -40,28 +40,32 @@ def read_insights(path: Path, ledger: Ledger | None, outside: Outside | None) ->
         return Report.of(session, ledger, *outside or ())
 
 
-def chapters(report: "Report", texts: Mapping[RoundKey, Excerpt]) -> Iterator[Chapter]:
-    yield Chapter("findings", "Overview", "Findings", lambda sheet: _findings(sheet, report))
-    yield Chapter("leaderboard", "Overview", "Leaderboard", lambda sheet: draw_leaderboard(sheet, report))
+def insight_pages(report: "Report", texts: Mapping[RoundKey, Excerpt]) -> Iterator[InsightPage]:
+    yield InsightPage("findings", "Overview", "Findings", lambda sheet: _findings(sheet, report))
+    yield InsightPage("leaderboard", "Overview", "Leaderboard", lambda sheet: draw_leaderboard(sheet, report))
     for number, each in enumerate(report.comparisons, 1):
-        yield Chapter(f"comparison-{number}", "Overview", each.title, partial(draw_comparison, result=each))
-    yield Chapter("outside", "Overview", "Outside ranking", lambda sheet: draw_outside(sheet, report))
+        yield InsightPage(
+            f"comparison-{number}", "Overview", each.title, partial(draw_comparison, result=each)
+        )
+    yield InsightPage("outside", "Overview", "Outside ranking", lambda sheet: draw_outside(sheet, report))
     for figure in report.figures:
-        yield Chapter(figure.id, figure.section, figure.title, partial(_figure, report=report, figure=figure))
+        yield InsightPage(
+            figure.id, figure.section, figure.title, partial(_figure, report=report, figure=figure)
+        )
     for row in report.standings.players:
         if row.name in report.insights.pages:
             draw = partial(draw_model, report=report, player=row.name, texts=texts)
-            yield Chapter(f"model:{row.name}", "Models", report.arena.label(row.name), draw)
+            yield InsightPage(f"model:{row.name}", "Models", report.arena.label(row.name), draw)
 
 
 def _findings(sheet: Sheet, report: "Report") -> None:
     titles = {figure.id: figure.title for figure in report.insights.figures}
     for finding in report.findings:
-        own = finding.player and finding.figure == "dimension_accuracy"
-        first = finding.figure not in titles
-        height = sheet.write(finding.text, "bold" * first, Content.styled(" ● ", "$primary"))
-        target = f"model:{finding.player}" if own else f"page:{finding.figure}"
-        where = "that model's page" if own else f"“{titles[finding.figure]}”" if not first else "more"
+        headline = finding.figure not in titles
+        height = sheet.write(finding.text, "bold" if headline else "", Content.styled(" ● ", "$primary"))
+        target, where = f"page:{finding.figure}", "more" if headline else f"“{titles[finding.figure]}”"
+        if finding.player and finding.figure == "dimension_accuracy":
+            target, where = f"model:{finding.player}", "that model's page"
         sheet.mark(target, f"Enter shows {where}.", height=height)
         sheet.gap()
     if not report.insights.findings and report.insights.rounds:

@@ -14,7 +14,7 @@ from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import round_name
 from livingarena.engine.text import one_line
 from livingarena.tui.insights.scale import Scale, whole_percent
-from livingarena.tui.insights.sheet import Rounds, Sheet, Target
+from livingarena.tui.insights.sheet import Link, RoundsLink, Sheet
 from livingarena.tui.widgets import safe
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def draw_model(sheet: Sheet, report: "Report", player: str, texts: Mapping[Round
         height = sheet.write(weakness.sentence, lead=lead)
         hits = [key for keys in weakness.found_by.values() for key in keys]
         title = f"{label(player)} · hits in {report.ledger.subject[weakness.dimension].title}"
-        sheet.mark(Rounds(title, partial(list, hits)), title, height=height)
+        sheet.mark(RoundsLink(title, partial(list, hits)), title, height=height)
     _listed(sheet, f"{label(player)} · ", "Questions that it missed", page.missed, texts)
     _listed(sheet, f"{label(player)} · ", "Its vetoed questions", page.vetoed, texts)
 
@@ -92,14 +92,14 @@ def _listed(
     if keys:
         sheet.heading(f"{title} ({len(keys):,})")
     for at, key in enumerate(keys[:SHOWN]):
-        from_here = Rounds(whose + title.lower(), partial(list, (*keys[at:], *keys[:at])))
+        from_here = RoundsLink(whose + title.lower(), partial(list, (*keys[at:], *keys[:at])))
         list_round(sheet, key, texts.get(key, Excerpt("", "…", "")), from_here)
     if len(keys) > SHOWN:
         sheet.add((f"  See all {len(keys):,}…", "bold $primary"))
-        sheet.mark(Rounds(whose + title.lower(), partial(list, keys)))
+        sheet.mark(RoundsLink(whose + title.lower(), partial(list, keys)))
 
 
-def list_round(sheet: Sheet, key: RoundKey, text: Excerpt, target: Target) -> None:
+def list_round(sheet: Sheet, key: RoundKey, text: Excerpt, target: Link) -> None:
     lead, room = f" {round_name(key):>8} {text.dimension:2}  ", sheet.width - 15
     sheet.add((lead, "$muted"), safe.fit(safe.line(text.question), room))
     sheet.add(" " * len(lead), safe.fit(safe.line(text.outcome, "$muted"), room))

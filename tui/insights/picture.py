@@ -10,9 +10,9 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from livingarena.tui.insights.sheet import CursorTarget, Sheet, Target
+from livingarena.tui.insights.sheet import CursorTarget, Link, Sheet
 from livingarena.tui.shell.app_access import arena_app
-from livingarena.tui.shell.keys import bind, moves
+from livingarena.tui.shell.keys import bind, move_keys
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.lines import strip_of
 
@@ -27,14 +27,14 @@ class Picture(ScrollView, can_focus=True):
     BINDINGS = [
         bind("picture.open", "enter", "open", "Open", "Open the rounds or the page behind this.", show=True),
         bind("picture.copy", "y", "copy", "Copy", "Copy this page as text."),
-        *moves(up="vertical(-1)", down="vertical(1)", left="sideways(-1)", right="sideways(1)"),
-        *moves(top="end(0)", bottom="end(-1)"),
+        *move_keys(up="vertical(-1)", down="vertical(1)", left="sideways(-1)", right="sideways(1)"),
+        *move_keys(top="end(0)", bottom="end(-1)"),
     ]
     DEFAULT_CSS = "Picture { overflow-x: hidden; scrollbar-gutter: stable; }"
 
     @dataclass
     class Opened(Message):
-        target: Target
+        target: Link
 
     @dataclass
     class Moved(Message):

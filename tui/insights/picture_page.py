@@ -14,11 +14,11 @@ from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.file import is_live
 from livingarena.engine.sessions.reviews import round_name
 from livingarena.tui.insights.picture import Picture
-from livingarena.tui.insights.sheet import Rounds
+from livingarena.tui.insights.sheet import RoundsLink
 from livingarena.tui.shell.keys import bind
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.dialogs import Dialog, button
-from livingarena.tui.widgets.job import JobLine
+from livingarena.tui.widgets.job_progress import JobProgress
 from livingarena.tui.widgets.menu import ScrollBox
 from livingarena.tui.widgets.page import Page
 
@@ -33,14 +33,14 @@ class PicturePage(Page):
         super().__init__()
         self.path = path
         self.picture = Picture()
-        self.job = JobLine()
+        self.job = JobProgress()
         self.readout = Static(id="about")
 
     def on_picture_moved(self, event: Picture.Moved) -> None:
         self.readout.update(safe.line(event.note, limit=400))
 
     def on_picture_opened(self, event: Picture.Opened) -> None:
-        if isinstance(event.target, Rounds):
+        if isinstance(event.target, RoundsLink):
             self.show_rounds(event.target.keys(), event.target.title)
         else:
             kind, _, name = event.target.partition(":")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from textual.content import Content
 
 _TICK_ROOM = 7
-Marks = dict[int, tuple[str, str]]
+Glyphs = dict[int, tuple[str, str]]
 """A character and its style, by column."""
 
 
@@ -46,18 +46,18 @@ class Scale(NamedTuple):
                 line = line.ljust(start) + text
         return Content.styled(line.ljust(self.width), "$muted")
 
-    def grid(self) -> Marks:
+    def grid(self) -> Glyphs:
         return {self.at(tick): ("┊", "$line") for tick in self.ticks()}
 
-    def interval(self, value: float | None, low: float | None, high: float | None, colour: str) -> Marks:
-        marks: Marks = {}
+    def interval(self, value: float | None, low: float | None, high: float | None, colour: str) -> Glyphs:
+        marks: Glyphs = {}
         if low is not None and high is not None:
             start, end = self.at(low), self.at(high)
             marks = dict.fromkeys(range(start, end), ("─", colour))
             marks |= {start: ("├", colour), end: ("┤", colour)}
         return marks if value is None else marks | {self.at(value): ("●", colour)}
 
-    def bar(self, value: float | None, low: float | None, high: float | None, colour: str) -> Marks:
+    def bar(self, value: float | None, low: float | None, high: float | None, colour: str) -> Glyphs:
         """Thick from the axis' start to the value, with the interval as whiskers."""
         if value is None:
             return {}
@@ -69,7 +69,7 @@ class Scale(NamedTuple):
                 marks[x] = ("━", f"{colour} 55%")
         return marks
 
-    def line(self, marks: Marks) -> Content:
+    def line(self, marks: Glyphs) -> Content:
         return Content.assemble(*(marks.get(x, " ") for x in range(self.width)))
 
 

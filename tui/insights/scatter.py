@@ -5,7 +5,7 @@ from textual.geometry import Region, Size
 
 from livingarena.engine.analysis.records import Figure
 from livingarena.tui.insights.scale import Scale, whole_percent
-from livingarena.tui.insights.sheet import CursorTarget, Rounds, Sheet, in_words
+from livingarena.tui.insights.sheet import CursorTarget, RoundsLink, Sheet, in_words
 from livingarena.tui.shell.theming import SERIES
 from livingarena.tui.widgets import safe
 
@@ -32,7 +32,7 @@ def draw_scatter(sheet: Sheet, figure: Figure) -> None:
         else:
             unnamed.append(row.label)
         both = " · ".join(f"{c} {in_words(cell)}" for c, cell in zip(figure.columns, row.cells, strict=True))
-        rounds = Rounds(f"{row.label} · {figure.columns[0]}", row.cells[0].estimate.rounds)
+        rounds = RoundsLink(f"{row.label} · {figure.columns[0]}", row.cells[0].estimate.rounds)
         sheet.targets.append(
             CursorTarget(Region(_MARGIN + x - 1, top + y, 3, 1), f"{row.label}: {both}", rounds)
         )

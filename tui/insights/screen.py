@@ -7,11 +7,10 @@ from contextlib import suppress
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from textual import work
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import OptionList
@@ -26,7 +25,7 @@ from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted
-from livingarena.tui.insights.insight_pages import LABELLED, Chapter, chapters, read_insights
+from livingarena.tui.insights.insight_pages import LABELLED, InsightPage, insight_pages, read_insights
 from livingarena.tui.insights.model_page import Excerpt, excerpts
 from livingarena.tui.insights.picture_page import PicturePage, refuse_if_live
 from livingarena.tui.roster.api_keys import ask_for_keys
@@ -41,7 +40,7 @@ from livingarena.tui.widgets.footer import KeyBar
 from livingarena.tui.widgets.header import TitleBar
 from livingarena.tui.widgets.menu import Menu
 from livingarena.tui.widgets.page import flow
-from livingarena.tui.widgets.typed import PathSuggester, file_path
+from livingarena.tui.widgets.user_input import PathSuggester, file_path
 
 if TYPE_CHECKING:
     from livingarena.engine.report.content import Report
@@ -54,7 +53,7 @@ _REST = 4
 class InsightsScreen(PicturePage):
     AUTO_FOCUS = "Picture"
     BINDING_GROUP_TITLE = "Insights"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind(
             "insights.previous",
             "left_square_bracket",
@@ -87,10 +86,10 @@ class InsightsScreen(PicturePage):
         self.page = "findings"
         self._moment = moment
         self._outside: Outside | None = None
-        self._chapters: dict[str, Chapter] = {}
+        self._pages: dict[str, InsightPage] = {}
         self._texts: dict[RoundKey, Excerpt] = {}
         self._seen: object = None
-        self._trail: list[str] = []
+        self._history: list[str] = []
         self._stale = asyncio.Event()
         self._contents = Menu(classes="pane")
 
@@ -127,50 +126,49 @@ class InsightsScreen(PicturePage):
         now = (ledger.seq, len(ledger.reviews)) if ledger else last, labels, self._outside
         if now != self._seen:
             self._seen = now
-            self._take(await asyncio.to_thread(read_insights, self.path, ledger, self._outside))
+            self._show_report(await asyncio.to_thread(read_insights, self.path, ledger, self._outside))
 
     def _saved(self) -> tuple[int, int]:
         """The number of the last fact, and how many labels there are."""
         with Session(self.path) as session:
             return session.last_seq(), session.count(RoundLabelled)
 
-    def _take(self, report: "Report") -> None:
-        before, self.report = list(self._chapters), report
-        self._chapters = {each.id: each for each in chapters(report, self._texts)}
-        if before != list(self._chapters):
+    def _show_report(self, report: "Report") -> None:
+        before, self.report = list(self._pages), report
+        self._pages = {each.id: each for each in insight_pages(report, self._texts)}
+        if before != list(self._pages):
             self._contents.set_options(self._options())
         rounds = counted(len(report.ledger.rounds), "round")
         games = counted(len(report.ledger.rated_games()), "rated game")
-        self.query_one(TitleBar).show(
-            self.path.stem, "simulated · " * report.arena.simulated + f"{games}, {rounds}"
-        )
+        simulated = "simulated · " if report.arena.simulated else ""
+        self.query_one(TitleBar).show(self.path.stem, f"{simulated}{games}, {rounds}")
         self.turn_to(self.page)
 
     def _options(self) -> Iterator[Option]:
-        for section, group in groupby(self._chapters.values(), lambda each: each.section):
+        for section, group in groupby(self._pages.values(), lambda each: each.section):
             yield Option(Content.styled(section.upper(), "bold $muted"), disabled=True)
             for each in group:
                 yield Option(" " + safe.line(each.title.removesuffix(" (model-labelled)")), each.id)
 
     def turn_to(self, page: str) -> None:
-        if not self._chapters:
+        if not self._pages:
             return
-        chapter = self._chapters.get(page) or self._chapters["findings"]
-        turned, self.page = chapter.id != self.page, chapter.id
-        self.picture.border_title = safe.line(chapter.title)
-        place = list(self._chapters).index(chapter.id) + 1
-        self.picture.border_subtitle = f"{chapter.section} · {place} of {len(self._chapters)}"
-        self.picture.show(chapter.draw, afresh=turned)
+        shown = self._pages.get(page) or self._pages["findings"]
+        turned, self.page = shown.id != self.page, shown.id
+        self.picture.border_title = safe.line(shown.title)
+        place = list(self._pages).index(shown.id) + 1
+        self.picture.border_subtitle = f"{shown.section} · {place} of {len(self._pages)}"
+        self.picture.show(shown.draw, afresh=turned)
         with self._contents.prevent(OptionList.OptionHighlighted):
-            self._contents.highlighted = self._contents.get_option_index(chapter.id)
-        if chapter.section == "Models":
-            self._read_texts(chapter)
+            self._contents.highlighted = self._contents.get_option_index(shown.id)
+        if shown.section == "Models":
+            self._read_texts(shown)
 
     @work(exclusive=True, group="texts")
-    async def _read_texts(self, chapter: Chapter) -> None:
+    async def _read_texts(self, shown: InsightPage) -> None:
         def read(report: "Report") -> dict[RoundKey, Excerpt]:
             with suppress(ArenaError), Session(self.path) as session:
-                return excerpts(session, report.ledger, report.insights.pages[chapter.id.partition(":")[2]])
+                return excerpts(session, report.ledger, report.insights.pages[shown.id.partition(":")[2]])
             return {}
 
         assert self.report
@@ -178,7 +176,7 @@ class InsightsScreen(PicturePage):
         self.picture.on_resize()
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
-        self._trail.clear()
+        self._history.clear()
         self.turn_to(event.option_id or self.page)
 
     def on_option_list_option_selected(self) -> None:
@@ -191,20 +189,20 @@ class InsightsScreen(PicturePage):
         (self._contents if listing else self.picture).focus()
 
     def action_turn(self, by: int) -> None:
-        if pages := list(self._chapters):
-            self._trail.clear()
+        if pages := list(self._pages):
+            self._history.clear()
             self.turn_to(pages[(pages.index(self.page) + by) % len(pages)])
 
     def action_back(self) -> None:
         if self._contents.has_focus:
             self.action_pages()
-        elif self._trail and not self.job.run:
-            self.turn_to(self._trail.pop())
+        elif self._history and not self.job.run:
+            self.turn_to(self._history.pop())
         else:
             super().action_back()
 
     def commands(self) -> Iterator[tuple[str, str, Callable[[], object]]]:
-        for each in self._chapters.values():
+        for each in self._pages.values():
             yield f"Go to: {each.title}", each.section, partial(self.turn_to, each.id)
 
     def follow_link(self, kind: str, name: str) -> None:
@@ -213,7 +211,7 @@ class InsightsScreen(PicturePage):
         elif kind == "loss" and self.report:
             self.show_loss(self.report.comparisons[int(self.page.partition("-")[2]) - 1], int(name))
         else:
-            self._trail.append(self.page)
+            self._history.append(self.page)
             self.turn_to(name if kind == "page" else f"{kind}:{name}")
 
     @flow
@@ -254,7 +252,7 @@ class InsightsScreen(PicturePage):
             return
         await ask_for_keys(self, [spec])
         download = download_size([spec])
-        text = planned.sentence + f" It downloads {download}." * bool(download)
+        text = planned.sentence + (f" It downloads {download}." if download else "")
         await self.ask(Confirm("Label with a model?", text, "Label"))
         if self.page not in LABELLED:
             self.turn_to("self_harm_modes")

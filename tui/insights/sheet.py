@@ -13,12 +13,12 @@ from livingarena.tui.widgets import safe
 _LONGEST_LINE = 100
 
 
-class Rounds(NamedTuple):
+class RoundsLink(NamedTuple):
     title: str
     keys: Callable[[], Sequence[RoundKey]]
 
 
-Target = Rounds | str
+Link = RoundsLink | str
 """Rounds to show, or the id of a page or an action."""
 
 
@@ -27,7 +27,7 @@ class CursorTarget(NamedTuple):
 
     area: Region
     note: str
-    target: Target
+    target: Link
 
 
 class Sheet:
@@ -66,14 +66,14 @@ class Sheet:
         text = safe.line(title, "bold")
         self.add(" ", text, " ", ("─" * (self.width - text.cell_length - 3), "$line"))
 
-    def mark(self, target: Target, note: str = "", x: int = 0, width: int = 0, height: int = 1) -> None:
+    def mark(self, target: Link, note: str = "", x: int = 0, width: int = 0, height: int = 1) -> None:
         """Lets the cursor stop on the last `height` lines."""
         area = Region(x, len(self.lines) - height, width or self.width - x, height)
         self.targets.append(CursorTarget(area, note, target))
 
     def mark_cell(self, cell: Cell, what: str, x: int = 0, width: int = 0, height: int = 1) -> None:
         note = f"{what}: {in_words(cell, self.marked)}"
-        self.mark(Rounds(what, cell.estimate.rounds), note, x=x, width=width, height=height)
+        self.mark(RoundsLink(what, cell.estimate.rounds), note, x=x, width=width, height=height)
 
     def button(self, label: str, action: str) -> None:
         self.gap()

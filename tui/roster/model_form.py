@@ -22,9 +22,9 @@ from livingarena.tui.roster.draft import Roster, last_roster, remember_roster
 from livingarena.tui.shell.background import in_background
 from livingarena.tui.shell.keys import bind
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.dialogs import Choose, Dialog, Problem, Search, button
+from livingarena.tui.widgets.dialogs import Choose, Dialog, FormError, Search, button
 from livingarena.tui.widgets.page import Page
-from livingarena.tui.widgets.typed import amount, file_path
+from livingarena.tui.widgets.user_input import amount, file_path
 
 Named = tuple[str, ModelSpec]
 
@@ -113,7 +113,7 @@ class ModelForm(Dialog[Named]):
             for key, (label, hint) in _FIELDS.items()
             if key not in _NETWORKED or kind.runs == "remote"
         )
-        return (VerticalScroll(*rows, Static(id="status"), Problem(), classes="form", can_focus=False),)
+        return (VerticalScroll(*rows, Static(id="status"), FormError(), classes="form", can_focus=False),)
 
     def buttons(self) -> Iterable[Button]:
         if PROVIDERS[self._provider].runs != "simulated":
@@ -151,7 +151,7 @@ class ModelForm(Dialog[Named]):
     def _say(self, status: Content | str = "", problem: ArenaError | None = None) -> None:
         text = safe.line(status, "$muted") if isinstance(status, str) else status
         self.query_one("#status", Static).update(text)
-        self.query_one(Problem).show(problem)
+        self.query_one(FormError).show(problem)
         self.call_after_refresh(self.query_one(".form").scroll_end, animate=False)
 
     @on(Input.Changed, "#model")

@@ -23,12 +23,12 @@ from livingarena.tui.roster.terms import CHOICES, TERMS, stepped, term_fields
 from livingarena.tui.shell.keys import bind
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.dialogs import Ask, Confirm, remedy
-from livingarena.tui.widgets.fields import Fields
+from livingarena.tui.widgets.fields import FieldList
 from livingarena.tui.widgets.footer import KeyBar
 from livingarena.tui.widgets.header import TitleBar
 from livingarena.tui.widgets.page import Page, flow
 from livingarena.tui.widgets.table import Column, Table
-from livingarena.tui.widgets.typed import PathSuggester, file_path, short_path, typed_budget
+from livingarena.tui.widgets.user_input import PathSuggester, file_path, short_path, typed_budget
 
 if TYPE_CHECKING:
     from livingarena.engine.calls.doctor import Diagnosis
@@ -97,7 +97,7 @@ class RosterScreen(Page):
         self._table = ModelRows("roster-models", columns, identity=str)
         self._table.border_title = "Models"
         self._table.always_marked = True
-        self._terms = Fields("Terms")
+        self._terms = FieldList("Terms")
 
     def compose(self) -> ComposeResult:
         yield TitleBar("Roster")
@@ -149,7 +149,7 @@ class RosterScreen(Page):
         return models.readiness(spec)
 
     @on(Table.Moved)
-    @on(Fields.OptionHighlighted)
+    @on(FieldList.OptionHighlighted)
     def _show_about(self) -> None:
         about = safe.line(TERMS[self._terms.key][1], "$muted")
         if not self._terms.has_focus and (name := self._table.selected):
@@ -189,7 +189,7 @@ class RosterScreen(Page):
         if name := self._table.selected:
             self._change(self.roster.toggled(seat, name))
 
-    def on_fields_changing(self, event: Fields.Changing) -> None:
+    def on_field_list_changing(self, event: FieldList.Changing) -> None:
         if not event.step and event.key not in CHOICES:
             return self._type_term(event.key)
         try:

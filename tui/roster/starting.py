@@ -22,21 +22,19 @@ def demo() -> Arena:
     return demo_arena(DEMO_LATENCY, matches_at_once=16, games=2)
 
 
-async def start(page: Page, arena: Arena, title: str, asked_for: bool = False) -> None:
-    """In a flow. What was `asked_for` on the command line is held up only by a download.
-
-    If that cannot start, the command fails.
-    """
+async def start(page: Page, arena: Arena, title: str, from_command: bool = False) -> None:
+    """In a flow. With `from_command` it asks only before a download, and exits on an error."""
     try:
-        await _start(page, arena, title, asked_for)
+        await _start(page, arena, title, from_command)
     except ArenaError as error:
-        (page.shell.refuse if asked_for else page.shell.show_error)(error)
+        report = page.shell.refuse if from_command else page.shell.show_error
+        report(error)
 
 
-async def _start(page: Page, arena: Arena, title: str, asked_for: bool) -> None:
+async def _start(page: Page, arena: Arena, title: str, from_command: bool) -> None:
     await ask_for_keys(page, map(arena.spec, arena.names))
     found = await asyncio.to_thread(_quote, arena)
-    if found.download if asked_for else found.needs_consent:
+    if found.download if from_command else found.needs_consent:
         yes = "Download and start" if found.download else "Start"
         await page.ask(Confirm("Start this run?", found.in_full(), yes))
     page.shell.play(await asyncio.to_thread(_new_run, found.arena, title))

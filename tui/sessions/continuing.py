@@ -23,7 +23,7 @@ from livingarena.tui.roster.quote import Quote, quote
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.dialogs import Ask, Confirm
 from livingarena.tui.widgets.page import Page
-from livingarena.tui.widgets.typed import typed_budget
+from livingarena.tui.widgets.user_input import typed_budget
 
 
 async def resume(page: Page, path: Path) -> None:
@@ -35,13 +35,13 @@ async def resumed(page: Page, path: Path) -> Run[None]:
 
 
 async def add_model(page: Page, path: Path) -> None:
-    saved, _ = await asyncio.to_thread(standing, path)
+    saved, _ = await asyncio.to_thread(arena_and_spent, path)
     name, spec = await pick_model(page, "Which model joins?", saved, leave_out=saved.players)
     plan = partial(plan_addition, path, name, tables_for({name: spec}))
     page.shell.play(await _agreed_run(page, f"Add {name}?", "Play its games", plan))
 
 
-def standing(path: Path) -> tuple[Arena, Tally]:
+def arena_and_spent(path: Path) -> tuple[Arena, Tally]:
     """A session's arena, and what it has spent."""
     with Session(path) as session:
         return session.arena, session.spend().total
@@ -58,7 +58,7 @@ def budget_dialog(title: str, ok: str, arena: Arena, spent: Tally, before: Conte
 
     text = before + safe.content(f"Budget for the whole session, of which {spent} is spent:")
     now = "" if arena.budget is None else f"{arena.budget:.10g}"
-    return Ask(title, text, now, ok, "twice the top of the estimate", check)
+    return Ask(title, text, now, ok=ok, placeholder="twice the top of the estimate", check=check)
 
 
 async def _agreed_run(
@@ -69,7 +69,7 @@ async def _agreed_run(
     def read() -> tuple[Quote, Tally]:
         # With no limit, since the user may be about to raise one that is spent.
         unlimited = plan(math.inf)
-        saved, spent = standing(unlimited.path)
+        saved, spent = arena_and_spent(unlimited.path)
         return quote(unlimited.arena.changed(budget=saved.budget), unlimited.estimate()), spent
 
     found, spent = await asyncio.to_thread(read)

@@ -12,13 +12,13 @@ from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted
 from livingarena.tui.widgets.dialogs import Ask, Choose, Confirm
 from livingarena.tui.widgets.page import Page
-from livingarena.tui.widgets.typed import file_path
+from livingarena.tui.widgets.user_input import file_path
 
 Outside = tuple[Path, str | None]
 """A leaderboard's file, and the column to rank by."""
 
 
-class Form(NamedTuple):
+class ExportForm(NamedTuple):
     title: str
     about: str
     ending: str
@@ -27,13 +27,13 @@ class Form(NamedTuple):
 
 
 FORMS = (
-    Form("Report", "one HTML file to share, which works offline", ".html"),
-    Form("Short report", "Markdown, for a pull request", ".md"),
-    Form("Rounds", "JSON Lines, with every text and vote", ".jsonl", "jsonl"),
-    Form("Spreadsheet", "the rounds as CSV", ".csv", "csv"),
-    Form("Battles", "game results for arena-rank", "-battles.csv", "battles"),
-    Form("Battles", "game results for evalica", "-evalica.csv", "battles-evalica"),
-    Form("Questions", "validated, with gold answers, for Inspect AI", "-questions.jsonl", "questions"),
+    ExportForm("Report", "one HTML file to share, which works offline", ".html"),
+    ExportForm("Short report", "Markdown, for a pull request", ".md"),
+    ExportForm("Rounds", "JSON Lines, with every text and vote", ".jsonl", "jsonl"),
+    ExportForm("Spreadsheet", "the rounds as CSV", ".csv", "csv"),
+    ExportForm("Battles", "game results for arena-rank", "-battles.csv", "battles"),
+    ExportForm("Battles", "game results for evalica", "-evalica.csv", "battles-evalica"),
+    ExportForm("Questions", "validated, with gold answers, for Inspect AI", "-questions.jsonl", "questions"),
 )
 
 
@@ -52,7 +52,7 @@ async def export(page: Page, path: Path, outside: Outside | None = None) -> None
     page.notify(await asyncio.to_thread(_write, path, form, target, outside), timeout=8)
 
 
-def _write(path: Path, form: Form, target: Path, outside: Outside | None) -> str:
+def _write(path: Path, form: ExportForm, target: Path, outside: Outside | None) -> str:
     with Session(path) as session:
         if form.format:
             return f"Wrote {counted(export_file(session, form.format, target), 'record')} to {target}."

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 
 from livingarena.tui.app import ArenaApp
-from livingarena.tui.shell.loop import screen_loop
+from livingarena.tui.shell.ui_priority import screen_loop
 
 _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _GRACE = 3.0
@@ -26,7 +26,7 @@ def run_to_the_end(app: ArenaApp, tell: Callable[[str], None], exit_code: Callab
             (run.abort if asked and not hang_up else run.stop)()
         asked = True
         if hang_up:
-            threading.Thread(target=_leave_unseen, args=[app, exit_code], daemon=True).start()
+            threading.Thread(target=_exit_without_terminal, args=[app, exit_code], daemon=True).start()
         if loop.is_running():
             loop.call_soon_threadsafe(app.exit)
 
@@ -52,7 +52,7 @@ def _wait(app: ArenaApp, tell: Callable[[str], None]) -> None:
         time.sleep(0.05)
 
 
-def _leave_unseen(app: ArenaApp, exit_code: Callable[[], int]) -> None:
+def _exit_without_terminal(app: ArenaApp, exit_code: Callable[[], int]) -> None:
     """With the terminal gone, Textual can wait for ever to write to it."""
     while app.going:
         time.sleep(0.05)

@@ -139,12 +139,12 @@ class HomeScreen(Page):
         self.app.push_screen(SessionsScreen())
 
     @flow
-    async def action_demo(self, asked_for: bool = False) -> None:
-        await starting.start(self, await asyncio.to_thread(starting.demo), "demo", asked_for)
+    async def action_demo(self, from_command: bool = False) -> None:
+        await starting.start(self, await asyncio.to_thread(starting.demo), "demo", from_command)
 
     @flow
-    async def play(self, arena: Arena, title: str, asked_for: bool = False) -> None:
-        await starting.start(self, arena, title, asked_for)
+    async def play(self, arena: Arena, title: str, from_command: bool = False) -> None:
+        await starting.start(self, arena, title, from_command)
 
     @flow
     async def action_key(self) -> None:

@@ -13,7 +13,7 @@ from textual.screen import ModalScreen
 
 from livingarena.engine.config.arena import guess
 from livingarena.engine.errors import ArenaError
-from livingarena.tui.shell.keys import declared
+from livingarena.tui.shell.keys import declared_keys
 from livingarena.tui.shell.settings import load_preferences, settings_path
 
 _MODIFIERS = ("alt", "ctrl", "shift", "super")
@@ -70,7 +70,7 @@ def bound_classes() -> list[type[DOMNode]]:
 def _tables() -> list[dict[str, list[str]]]:
     """Sets of keys, by id, that work at the same time: a class's, the app's, and those with one prefix."""
     classes = bound_classes()
-    own = [declared(each) for each in classes]
+    own = [declared_keys(each) for each in classes]
     shared = next(table for each, table in zip(classes, own, strict=True) if issubclass(each, App))
     # A screen's widgets give their ids the screen's prefix, as in roster.start and roster.plays.
     families: dict[str, dict[str, list[str]]] = defaultdict(dict)

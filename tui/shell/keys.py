@@ -14,7 +14,7 @@ def bind(
     return Binding(keys, action, title, show=show, priority=priority, tooltip=tooltip, id=id)
 
 
-def moves(
+def move_keys(
     *, up: str = "", down: str = "", top: str = "", bottom: str = "", left: str = "", right: str = ""
 ) -> list[Binding]:
     """The same keys and ids for moving in every list, given the action for each direction that it has."""
@@ -29,10 +29,10 @@ def moves(
     return [binding for binding in bindings if binding.action]
 
 
-SCROLL_KEYS = moves(up="scroll_up", down="scroll_down", top="scroll_home", bottom="scroll_end")
+SCROLL_KEYS = move_keys(up="scroll_up", down="scroll_down", top="scroll_home", bottom="scroll_end")
 
 
-def declared(node: type[DOMNode]) -> dict[str, list[str]]:
+def declared_keys(node: type[DOMNode]) -> dict[str, list[str]]:
     """The keys of a class's bindings by id, its own before those that it inherits."""
     table: dict[str, list[str]] = {}
     for binding in (each for base in node.__mro__ for each in vars(base).get("BINDINGS", ())):
@@ -49,5 +49,5 @@ def active_keys(screen: Screen[Any]) -> list[list[ActiveBinding]]:
             groups.setdefault(active.binding.id, []).append(active)
     # Textual moves a key that is inherited or remapped, so the order of declaration is restored.
     nodes = dict.fromkeys(group[0].node for group in groups.values())
-    ids = dict.fromkeys(id for node in nodes for id in declared(type(node)))
+    ids = dict.fromkeys(id for node in nodes for id in declared_keys(type(node)))
     return [groups[id] for id in ids if id in groups]

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from livingarena.engine.play.run import Run
 
 
-class Finishing(Dialog[bool]):
+class StoppingDialog(Dialog[bool]):
     """Gives True once the runs, which must have been told to stop, have ended."""
 
     AUTO_FOCUS = "#cancel"

@@ -1,7 +1,6 @@
 """What the screens that show rounds share: the feed, the open round, finding rounds, and reviewing them."""
 
 import asyncio
-import gc
 import time
 from dataclasses import replace
 from typing import Any
@@ -21,10 +20,10 @@ from livingarena.tui.watch.panes.round_list import RoundList
 from livingarena.tui.watch.panes.round_view import RoundView
 from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.watch.state.round_filter import RoundFilter, RoundFinder
+from livingarena.tui.watch.state.round_text import RoundOptions, RoundText, as_text
 from livingarena.tui.watch.state.session_feed import SessionFeed
-from livingarena.tui.watch.state.story import Reading, Story, as_text
 from livingarena.tui.widgets.dialogs import Ask, Choose
-from livingarena.tui.widgets.lines import Listing
+from livingarena.tui.widgets.lines import ListPane
 from livingarena.tui.widgets.page import Page, flow
 
 TICK = 0.1
@@ -75,7 +74,7 @@ READ_KEYS = [
 ]
 
 
-class ReadingScreen(Page):
+class RoundReaderScreen(Page):
     """A subclass composes `round_list` and `round`, and says in `draw` what they show."""
 
     CSS_PATH = "watch.tcss"
@@ -88,7 +87,7 @@ class ReadingScreen(Page):
         self.session_feed = session_feed
         self.round_list = RoundList()
         self.round = RoundView()
-        self.reading = Reading()
+        self.options = RoundOptions()
         self.round_filter = RoundFilter()
         self.finder = RoundFinder()
         self.open: RoundKey | None = None
@@ -99,30 +98,23 @@ class ReadingScreen(Page):
     def on_mount(self) -> None:
         self.set_interval(TICK, self._tick)
         if self._own:
-            self.run_worker(self._keep_up, "session feed")
+            self.run_worker(self._follow_session, "session feed")
 
     def on_unmount(self) -> None:
         if self._own:
             self.session_feed.session.close()
-            gc.unfreeze()
 
-    async def _keep_up(self) -> None:
-        # Each full collection would walk every round, and later the SDKs too: a tenth of a second or more.
-        gc.freeze()
+    async def _follow_session(self) -> None:
         await self.session_feed.load()
-        gc.freeze()
         self._tick()
         await asyncio.sleep(_POLL)
         await in_background(prose.warm_up)
-        while self.session_feed.run and self.session_feed.run.preparing:
-            await asyncio.sleep(_POLL)
-        gc.freeze()
         while True:
-            await self.session_feed.read_on()
+            await self.session_feed.read_more()
             await asyncio.sleep(TICK if self.session_feed.incoming else _POLL)
 
     def _tick(self) -> None:
-        self.session_feed.take()
+        self.session_feed.apply_incoming()
         now = time.monotonic()
         seconds, self._ticked = min(now - self._ticked, 1.0), now
         if self.is_current:
@@ -173,13 +165,13 @@ class ReadingScreen(Page):
             return {"strike": scored.outcome != "self_harm", "undo": bool(scored.review)}.get(action, True)
         return self.open is not None if action in ("copy", "copy_part") else True
 
-    @on(Listing.Moved, "#feed")
+    @on(ListPane.Moved, "#feed")
     def _moved(self) -> None:
         self.show()
 
-    @on(Listing.Opened, "#feed")
+    @on(ListPane.Opened, "#feed")
     def _opened(self) -> None:
-        self.round_list.held = self.round_list.key
+        self.round_list.picked = self.round_list.key
         self.enlarge(True)
         self.round.focus()
 
@@ -194,16 +186,16 @@ class ReadingScreen(Page):
             self.enlarge(False)
             self.round_list.focus()
         elif self.round_filter:
-            self.sift(RoundFilter())
+            self.set_filter(RoundFilter())
         else:
             self.leave()
 
     def leave(self) -> None:
         super().action_back()
 
-    def sift(self, round_filter: RoundFilter) -> None:
-        self.round_filter, self.round_list.held = round_filter, None
-        self.reading = replace(self.reading, sought=round_filter.text)
+    def set_filter(self, round_filter: RoundFilter) -> None:
+        self.round_filter, self.round_list.picked = round_filter, None
+        self.options = replace(self.options, search_text=round_filter.text)
         self.enlarge(False)
         self.round_list.focus()
         self.show()
@@ -211,28 +203,28 @@ class ReadingScreen(Page):
     @flow
     async def action_search(self) -> None:
         text = "In questions, answers, thinking, votes and notes, in any letter case."
-        sought = await self.ask(Ask("Search the rounds", text, self.round_filter.text, "Search"))
-        self.sift(replace(self.round_filter, text=sought))
+        search_text = await self.ask(Ask("Search the rounds", text, self.round_filter.text, "Search"))
+        self.set_filter(replace(self.round_filter, text=search_text))
 
     @flow
     async def action_filter(self) -> None:
-        self.sift(await choose_filter(self, self.scene(), self.round_filter))
+        self.set_filter(await choose_filter(self, self.scene(), self.round_filter))
 
     def action_switch(self, what: str) -> None:
-        change: dict[str, Any] = {what: not getattr(self.reading, what)}
-        self.reading = replace(self.reading, **change)
+        change: dict[str, Any] = {what: not getattr(self.options, what)}
+        self.options = replace(self.options, **change)
         self.show()
 
-    def _story(self) -> Story:
+    def _round_text(self) -> RoundText:
         assert self.open
-        return Story(self.scene(), self.open, replace(self.reading, details=True))
+        return RoundText(self.scene(), self.open, replace(self.options, details=True))
 
     def action_copy(self) -> None:
-        self.shell.copy(as_text(self._story().passages()), "the round")
+        self.shell.copy(as_text(self._round_text().passages()), "the round")
 
     @flow
     async def action_copy_part(self) -> None:
-        parts = [each for each in self._story().passages() if each.text]
+        parts = [each for each in self._round_text().passages() if each.text]
         choices = [(f"{each.head.plain or each.label}: {each.text}"[:60], each.text) for each in parts]
         if choices:
             self.shell.copy(await self.ask(Choose("Copy", choices)), "it")
@@ -254,12 +246,12 @@ class ReadingScreen(Page):
     @flow
     async def action_undo(self) -> None:
         if scored := self.scored:
-            self.round_list.held = scored.key
+            self.round_list.picked = scored.key
             await self._save(scored.key, "undo", "")
             self.notify(f"Round {round_name(scored.key)} counts as it was played.", timeout=3)
 
     async def _rule(self, scored: Round, ruling: Ruling, verb: str, effect: str) -> None:
-        self.round_list.held = scored.key
+        self.round_list.picked = scored.key
         # A ruling that the rules forbid is refused before its note is asked for.
         make_review(self.session_feed.ledger, scored.key, ruling, "")
         text = f"{effect} Points and ratings follow, the judges' votes stay, and it can be undone."
@@ -275,5 +267,5 @@ class ReadingScreen(Page):
             if run:
                 await in_background(run.wait)
             await in_background(save_review, session_feed.path, key, ruling, note)
-            await session_feed.read_on()
+            await session_feed.read_more()
         self._tick()

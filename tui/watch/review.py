@@ -10,7 +10,7 @@ from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import review_queue
 from livingarena.tui.watch import marks
 from livingarena.tui.watch.rounds import RoundsScreen
-from livingarena.tui.watch.state.slow import Slow
+from livingarena.tui.watch.state.background_result import BackgroundResult
 
 
 class ReviewScreen(RoundsScreen):
@@ -26,7 +26,7 @@ class ReviewScreen(RoundsScreen):
         super().__init__(path, (), "Split grades")
         self.keys = None
 
-        self._queue: Slow[list[RoundKey]] = Slow()
+        self._queue: BackgroundResult[list[RoundKey]] = BackgroundResult()
 
     def draw(self) -> None:
         session_feed = self.session_feed

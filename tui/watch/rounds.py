@@ -8,20 +8,20 @@ from textual.containers import Vertical
 
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.text import counted
-from livingarena.tui.watch.reading import FIND_KEYS, READ_KEYS, ReadingScreen, review_keys
+from livingarena.tui.watch.reading import FIND_KEYS, READ_KEYS, RoundReaderScreen, review_keys
 from livingarena.tui.watch.state.session_feed import SessionFeed
 from livingarena.tui.widgets.footer import KeyBar
 from livingarena.tui.widgets.header import TitleBar
 
 
-class RoundsScreen(ReadingScreen):
+class RoundsScreen(RoundReaderScreen):
     BINDING_GROUP_TITLE = "These rounds"
     BINDINGS = [*review_keys(show=True), *READ_KEYS, *FIND_KEYS]
     PLACE = "Rounds"
     EMPTY = "There are no such rounds."
 
     def __init__(self, path: Path, keys: Sequence[RoundKey], title: str) -> None:
-        below = (each.session_feed for each in self.app.screen_stack if isinstance(each, ReadingScreen))
+        below = (each.session_feed for each in self.app.screen_stack if isinstance(each, RoundReaderScreen))
         shared = next((session_feed for session_feed in below if session_feed.path == path), None)
         super().__init__(shared or SessionFeed(path), own=shared is None)
         self.keys: Sequence[RoundKey] | None = [RoundKey(*key) for key in dict.fromkeys(keys)]
@@ -49,14 +49,14 @@ class RoundsScreen(ReadingScreen):
                 rounds = filter(None, map(scene.ledger.round, self.keys))
                 self._listed = self.finder.matching(rounds, self.round_filter)
             title = " · ".join(filter(None, (self._heading, self.round_filter.words(scene))))
-            self.round_list.entitle(title, self.tally(self._listed) if self._listed else "")
+            self.round_list.set_titles(title, self.tally(self._listed) if self._listed else "")
         keys = self._listed or []
-        if self.round_list.held not in keys and keys:
-            at = min(self.round_list.cursor, len(keys) - 1) if self.round_list.held else 0
-            self.round_list.held = keys[at]
-        self.open = self.round_list.held if keys else None
+        if self.round_list.picked not in keys and keys:
+            at = min(self.round_list.cursor, len(keys) - 1) if self.round_list.picked else 0
+            self.round_list.picked = keys[at]
+        self.open = self.round_list.picked if keys else None
         empty = "No round matches." if self.round_filter else self.EMPTY
         if self._listed is None:
             empty = "Reading…"
         self.round_list.show(scene, keys, self.open, reveal=False, empty=str(session_feed.trouble or empty))
-        self.round.show(scene, self.open, self.reading)
+        self.round.show(scene, self.open, self.options)

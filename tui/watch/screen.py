@@ -13,14 +13,14 @@ from livingarena.engine.play.run import Run
 from livingarena.engine.rules.types import MatchKey, RoundKey
 from livingarena.engine.text import counted
 from livingarena.tui.watch.keys import WATCH_KEYS
-from livingarena.tui.watch.panes.accounts import Models, Spending
+from livingarena.tui.watch.panes.accounts import ModelsTable, SpendTable
 from livingarena.tui.watch.panes.bars import Notice, TabStrip, Timeline
 from livingarena.tui.watch.panes.elo_chart import EloChart
 from livingarena.tui.watch.panes.head_to_head import HeadToHead
 from livingarena.tui.watch.panes.matches import Matches
 from livingarena.tui.watch.panes.scoreboard import Scoreboard
 from livingarena.tui.watch.panes.standings import StandingsTable
-from livingarena.tui.watch.playing import PlayingScreen
+from livingarena.tui.watch.playback import PlaybackScreen
 from livingarena.tui.watch.reading import REVIEW_ACTIONS
 from livingarena.tui.watch.review import ReviewScreen
 from livingarena.tui.watch.rounds import RoundsScreen
@@ -28,7 +28,7 @@ from livingarena.tui.watch.state.playhead import Scene, next_round
 from livingarena.tui.watch.state.round_filter import RoundFilter
 from livingarena.tui.widgets.footer import KeyBar
 from livingarena.tui.widgets.header import TitleBar
-from livingarena.tui.widgets.lines import Listing
+from livingarena.tui.widgets.lines import ListPane
 from livingarena.tui.widgets.page import flow
 
 TABS = {
@@ -45,7 +45,7 @@ _GAME_TAB_ONLY = ("follow", "all", "swap", "switch", "copy", "copy_part", "sort"
 _WIDE, _VERY_WIDE = 110, 170
 
 
-class WatchScreen(PlayingScreen):
+class WatchScreen(PlaybackScreen):
     BINDING_GROUP_TITLE = "Watching"
     BINDINGS = WATCH_KEYS
 
@@ -60,8 +60,8 @@ class WatchScreen(PlayingScreen):
         self.matches = Matches()
         self.grid = HeadToHead()
         self.chart = EloChart()
-        self.models = Models(live=run is not None)
-        self.spending = Spending()
+        self.models = ModelsTable(live=run is not None)
+        self.spending = SpendTable()
         self._bar = TitleBar("Watch" if run else "Replay", path.stem)
         self._tabs, self._notice, self._timeline = TabStrip(TABS), Notice(), Timeline()
         self._money = ""
@@ -126,7 +126,7 @@ class WatchScreen(PlayingScreen):
         self.spending.show(scene, spend)
 
     def _draw_game(self, scene: Scene) -> None:
-        wanted = self.round_list.held or self.head.key
+        wanted = self.round_list.picked or self.head.key
         wanted = wanted if wanted and wanted.game in scene.ledger.games else None
         if self.tab != "game":
             self.open = wanted
@@ -138,18 +138,18 @@ class WatchScreen(PlayingScreen):
         self.open = wanted
         if self.round_filter or self.everything:
             title = self.round_filter.words(scene) or "All rounds"
-            self.round_list.entitle(title, counted(len(keys), "round") if found is not None else "")
+            self.round_list.set_titles(title, counted(len(keys), "round") if found is not None else "")
         else:
-            self.round_list.entitle(
-                "Rounds", "not following" if self.round_list.held and scene.moving else ""
+            self.round_list.set_titles(
+                "Rounds", "not following" if self.round_list.picked and scene.moving else ""
             )
         empty = "No round matches." if self.round_filter else "No round yet."
-        following = not self.round_list.held and scene.moving
+        following = not self.round_list.picked and scene.moving
         self.scoreboard.show(scene, wanted)
         self.round_list.show(
             scene, keys, wanted, reveal=following, empty="Searching…" if found is None else empty
         )
-        self.round.show(scene, wanted, self.reading)
+        self.round.show(scene, wanted, self.options)
 
     def _rounds(self, scene: Scene, open: RoundKey | None) -> list[RoundKey] | None:
         """What the feed lists. None while a search goes on."""
@@ -168,7 +168,7 @@ class WatchScreen(PlayingScreen):
         return self._listed[1]
 
     def state(self) -> object:
-        return super().state(), self.tab, bool(self.round_list.held)
+        return super().state(), self.tab, bool(self.round_list.picked)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in _GAME_TAB_ONLY and self.tab != "game":
@@ -177,7 +177,7 @@ class WatchScreen(PlayingScreen):
             case "continue":
                 return bool(self.status.stopped) and self.session_feed.path.exists()
             case "follow":
-                return bool(self.round_list.held) and self.scene().moving
+                return bool(self.round_list.picked) and self.scene().moving
             case "compare":
                 return not self.session_feed.going
             case "swap":
@@ -214,22 +214,22 @@ class WatchScreen(PlayingScreen):
     def action_reverse(self) -> None:
         self.standings.action_reverse()
 
-    def sift(self, round_filter: RoundFilter) -> None:
+    def set_filter(self, round_filter: RoundFilter) -> None:
         self.go_to_tab("game")
-        super().sift(round_filter)
+        super().set_filter(round_filter)
 
     def action_all(self) -> None:
         self.everything = not self.everything
         self.show()
 
     def action_follow(self) -> None:
-        self.round_list.held = None
+        self.round_list.picked = None
         self.show()
 
     def _follow(self, match: MatchKey) -> None:
         self.head.follow(match)
         self.everything = False
-        self.sift(RoundFilter())
+        self.set_filter(RoundFilter())
 
     def action_swap(self) -> None:
         if self.open:
@@ -239,15 +239,15 @@ class WatchScreen(PlayingScreen):
     def _strip_picked(self, event: Scoreboard.Picked) -> None:
         self._follow(event.match)
 
-    @on(Listing.Opened, "#matches")
+    @on(ListPane.Opened, "#matches")
     def _match_picked(self) -> None:
         self._follow(self.matches.matches[self.matches.cursor].key)
 
-    @on(Listing.Opened, "#standings")
+    @on(ListPane.Opened, "#standings")
     def _player_picked(self) -> None:
-        self.sift(replace(self.round_filter, player=self.standings.rows[self.standings.cursor].name))
+        self.set_filter(replace(self.round_filter, player=self.standings.rows[self.standings.cursor].name))
 
-    @on(Listing.Opened, "#head-to-head")
+    @on(ListPane.Opened, "#head-to-head")
     def _meeting_picked(self) -> None:
         if meeting := self.grid.meeting:
             games = [self.session_feed.ledger.games[number] for number in meeting.games]

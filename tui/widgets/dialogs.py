@@ -1,11 +1,10 @@
 """Small dialogs: confirm, ask for text, choose, and show an error. All their text is shown as plain text."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import ClassVar, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from textual import on
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
@@ -18,16 +17,16 @@ from livingarena.engine.errors import ArenaError, file_error
 from livingarena.engine.text import one_line
 from livingarena.tui.shell.keys import bind
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.layer import Layer
+from livingarena.tui.widgets.base_screen import BaseScreen
 from livingarena.tui.widgets.menu import Menu
 
 _T = TypeVar("_T")
 
 
-class Dialog(ModalScreen[_T | None], Layer[_T | None]):
+class Dialog(ModalScreen[_T | None], BaseScreen[_T | None]):
     """A titled box. It gives None if it is cancelled."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind("dialog.cancel", "escape,ctrl+c", "cancel", "Cancel", "Close this and change nothing."),
         bind("dialog.previous", "left,up", "app.focus_previous", "Previous", "Go to the field before."),
         bind("dialog.next", "right,down", "app.focus_next", "Next", "Go to the next field."),
@@ -75,7 +74,7 @@ def button(label: str, id: str, main: bool = False) -> Button:
 class Confirm(Dialog[bool]):
     """Gives True for yes. With `danger`, Enter alone says no."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind("dialog.yes", "y", "yes", "Yes", "Go ahead."),
         bind("dialog.no", "n", "cancel", "No", "Close this and change nothing."),
     ]
@@ -120,7 +119,7 @@ class Ask(Dialog[str]):
         self._check = check
 
     def body(self) -> Iterable[Widget]:
-        return self._input, Problem()
+        return self._input, FormError()
 
     def buttons(self) -> Iterable[Button]:
         return button(self._ok, "ok", main=True), *super().buttons()
@@ -132,9 +131,9 @@ class Ask(Dialog[str]):
         try:
             self._check(value)
         except ArenaError as error:
-            self.query_one(Problem).show(error)
+            self.query_one(FormError).show(error)
         except OSError as error:
-            self.query_one(Problem).show(file_error("use", one_line(value, 80), error))
+            self.query_one(FormError).show(file_error("use", one_line(value, 80), error))
         else:
             self.dismiss(value)
 
@@ -160,7 +159,7 @@ class Choose(Dialog[_T], Generic[_T]):
 class Search(Dialog[_T], Generic[_T]):
     """Gives the value of the choice that is picked. Typing narrows the list."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         bind("catalogue.up", "up", "move(-1)", "Up", "Move up the list."),
         bind("catalogue.down", "down", "move(1)", "Down", "Move down the list."),
     ]
@@ -209,7 +208,7 @@ def remedy(error: ArenaError) -> str:
 
 
 class ErrorDialog(Dialog[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [bind("error.copy", "y", "copy", "Copy", "Copy this message.")]
+    BINDINGS = [bind("error.copy", "y", "copy", "Copy", "Copy this message.")]
 
     def __init__(self, error: ArenaError, title: str = "That did not work") -> None:
         super().__init__(title, safe.content(error.cause, "bold") + "\n\n" + safe.content(remedy(error)))
@@ -223,7 +222,7 @@ class ErrorDialog(Dialog[None]):
         self.shell.copy(str(self.error), "the message")
 
 
-class Problem(Static):
+class FormError(Static):
     """What is wrong with a form, in its place. It takes no room while nothing is."""
 
     error: ArenaError | None = None

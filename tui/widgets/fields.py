@@ -19,7 +19,7 @@ class Field(NamedTuple):
     value: str
 
 
-class Fields(Menu):
+class FieldList(Menu):
     BINDING_GROUP_TITLE = "Settings"
     BINDINGS = [
         bind("field.edit", "enter,space", "select", "Change", "Change this setting.", show=True),
@@ -27,7 +27,7 @@ class Fields(Menu):
         bind("field.more", "right,l,plus", "step(1)", "More", "Step this setting up.", show=True),
     ]
     DEFAULT_CSS = """
-    Fields {
+    FieldList {
         text-wrap: nowrap;
         text-overflow: ellipsis;
 

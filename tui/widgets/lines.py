@@ -14,7 +14,7 @@ from textual.strip import Strip
 from textual.visual import Visual
 from textual.widget import Widget
 
-from livingarena.tui.shell.keys import bind, moves
+from livingarena.tui.shell.keys import bind, move_keys
 from livingarena.tui.widgets import safe
 
 _KEPT = 400
@@ -24,11 +24,11 @@ PAGE_KEYS = [
 ]
 
 
-class Lines(ScrollView, can_focus=False, inherit_bindings=False):
+class LinePane(ScrollView, can_focus=False, inherit_bindings=False):
     """Give it `lines`, or override `line` to make each when it comes into view."""
 
     ALLOW_SELECT = False
-    DEFAULT_CSS = "Lines { overflow-x: hidden; }"
+    DEFAULT_CSS = "LinePane { overflow-x: hidden; }"
 
     def __init__(self, id: str, classes: str = "pane") -> None:
         super().__init__(id=id, classes=classes)
@@ -85,7 +85,7 @@ class Lines(ScrollView, can_focus=False, inherit_bindings=False):
         self._shape_seen, self._stamp, self._changed_at = shape, stamp, now
         return True
 
-    def entitle(self, title: str | Content, subtitle: str | Content = "") -> None:
+    def set_titles(self, title: str | Content, subtitle: str | Content = "") -> None:
         one, two = (safe.line(each) if isinstance(each, str) else each for each in (title, subtitle))
         if not (self._titles and one.is_same(self._titles[0]) and two.is_same(self._titles[1])):
             self._titles = one, two
@@ -120,23 +120,23 @@ class Lines(ScrollView, can_focus=False, inherit_bindings=False):
 
 
 @dataclass
-class _FromListing(Message):
-    listing: "Listing"
+class _ListMessage(Message):
+    listing: "ListPane"
 
     @property
-    def control(self) -> "Listing":
+    def control(self) -> "ListPane":
         return self.listing
 
 
-class Listing(Lines, can_focus=True):
+class ListPane(LinePane, can_focus=True):
     """Rows with a cursor. `lines` go below them."""
 
-    BINDINGS = [*moves(up="move(-1)", down="move(1)", top="top", bottom="bottom"), *PAGE_KEYS]
+    BINDINGS = [*move_keys(up="move(-1)", down="move(1)", top="top", bottom="bottom"), *PAGE_KEYS]
 
-    class Moved(_FromListing):
+    class Moved(_ListMessage):
         """The user moved the cursor."""
 
-    class Opened(_FromListing):
+    class Opened(_ListMessage):
         pass
 
     def __init__(self, id: str) -> None:

@@ -3,7 +3,7 @@
 from textual.containers import VerticalScroll
 from textual.widgets import OptionList
 
-from livingarena.tui.shell.keys import SCROLL_KEYS, moves
+from livingarena.tui.shell.keys import SCROLL_KEYS, move_keys
 
 
 class ScrollBox(VerticalScroll):
@@ -11,7 +11,7 @@ class ScrollBox(VerticalScroll):
 
 
 class Menu(OptionList):
-    BINDINGS = [*moves(up="cursor_up", down="cursor_down", top="first", bottom="last")]
+    BINDINGS = [*move_keys(up="cursor_up", down="cursor_down", top="first", bottom="last")]
 
     def action_page_up(self) -> None:
         # Textual fails to page through a list that has no room on the screen.

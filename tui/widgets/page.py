@@ -5,8 +5,8 @@ from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
 from livingarena.tui.shell.keys import bind
+from livingarena.tui.widgets.base_screen import BaseScreen
 from livingarena.tui.widgets.dialogs import Dialog
-from livingarena.tui.widgets.layer import Layer
 
 _T = TypeVar("_T")
 _P = ParamSpec("_P")
@@ -17,7 +17,7 @@ class Cancelled(Exception):
     """The user closed a dialog, which ends the flow."""
 
 
-class Page(Layer[None]):
+class Page(BaseScreen[None]):
     BINDINGS = [bind("app.back", "escape", "back", "Back", "Go back to the screen before.", show=True)]
 
     busy = False

@@ -8,7 +8,7 @@ from textual.content import Content
 
 from livingarena.tui.shell.keys import bind
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.lines import Listing, footnotes
+from livingarena.tui.widgets.lines import ListPane, footnotes
 
 _R = TypeVar("_R")
 _GAP = 2
@@ -42,7 +42,7 @@ class Column(Generic[_R]):
         return self.left and not self.width
 
 
-class Table(Listing, Generic[_R]):
+class Table(ListPane, Generic[_R]):
     """If its columns have sort keys, bind `SORT_KEYS`. Otherwise the rows stay in the order given."""
 
     def __init__(self, id: str, columns: Sequence[Column[_R]], identity: Callable[[_R], object]) -> None:

@@ -82,7 +82,7 @@ _MODEL_COLUMNS: list[Column[_ModelRow]] = [
 _LIVE_ONLY = ("State", "In flight", "Limit", "Queued")
 
 
-class Models(Table[_ModelRow]):
+class ModelsTable(Table[_ModelRow]):
     BINDING_GROUP_TITLE = "Models"
     BINDINGS = [*SORT_KEYS]
 
@@ -119,7 +119,7 @@ class Models(Table[_ModelRow]):
             notes.append(Content.styled(_SIMULATED, "$muted"))
         self.fill(rows, notes if explained else ())
         in_flight = sum(each.in_flight for each in health.values())
-        self.entitle("Models", f"{in_flight:,} in flight" if health else "")
+        self.set_titles("Models", f"{in_flight:,} in flight" if health else "")
 
 
 _SPEND_COLUMNS: list[Column[_SpendRow]] = [
@@ -135,7 +135,7 @@ _SPEND_COLUMNS: list[Column[_SpendRow]] = [
 ]
 
 
-class Spending(Table[_SpendRow]):
+class SpendTable(Table[_SpendRow]):
     BINDING_GROUP_TITLE = "Spend"
     BINDINGS = [*SORT_KEYS]
 
@@ -147,7 +147,7 @@ class Spending(Table[_SpendRow]):
             return None
         if spend is None:
             self.fill([])
-            return self.entitle("Spend by model and role", "adding up")
+            return self.set_titles("Spend by model and role", "adding up")
         rows = [
             _SpendRow(scene.label(model), role, tally)
             for (model, role), tally in sorted(spend.tallies.items())
@@ -158,4 +158,4 @@ class Spending(Table[_SpendRow]):
         if spend.total.unconfirmed_usd:
             notes.append(_UNCONFIRMED)
         self.fill(rows, [safe.content(each, "$muted") for each in notes])
-        return self.entitle("Spend by model and role", f"In all: {spend.total}")
+        return self.set_titles("Spend by model and role", f"In all: {spend.total}")

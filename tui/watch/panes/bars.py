@@ -8,12 +8,12 @@ from textual.content import Content
 from textual.message import Message
 
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.lines import Lines
+from livingarena.tui.widgets.lines import LinePane
 
 _LONGEST_NOTICE = 4
 
 
-class TabStrip(Lines):
+class TabStrip(LinePane):
     @dataclass
     class Picked(Message):
         tab: str
@@ -39,7 +39,7 @@ class TabStrip(Lines):
                 return
 
 
-class Notice(Lines):
+class Notice(LinePane):
     """Why the run waits or has stopped. It takes no room while there is nothing to say."""
 
     def __init__(self) -> None:
@@ -61,7 +61,7 @@ class Notice(Lines):
         self.redraw()
 
 
-class Timeline(Lines):
+class Timeline(LinePane):
     @dataclass
     class Clicked(Message):
         share: float

@@ -13,20 +13,20 @@ from textual.geometry import Size
 from livingarena.engine.ratings.elo import elo_history
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.tui.shell.theming import SERIES
+from livingarena.tui.watch.state.background_result import BackgroundResult
 from livingarena.tui.watch.state.playhead import Scene
-from livingarena.tui.watch.state.slow import Slow
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.lines import Lines
+from livingarena.tui.widgets.lines import LinePane
 
 _TICK = 5
 _PLOTEXT = threading.Lock()
 """plotext draws on one global figure."""
 
 
-class EloChart(Lines):
+class EloChart(LinePane):
     def __init__(self) -> None:
         super().__init__("elo")
-        self._plot: Slow[list[Content]] = Slow()
+        self._plot: BackgroundResult[list[Content]] = BackgroundResult()
 
     def show(self, scene: Scene) -> None:
         if not self.shown:
@@ -43,7 +43,7 @@ class EloChart(Lines):
             waiting = [] if rated else [Content(), Content.styled(" No game has finished yet.", "$muted")]
             self.lines = plot or waiting
             players, most = len(scene.ledger.players), _most_players(size)
-            self.entitle("Elo by game", f"the best {most} of {players}" if players > most else "")
+            self.set_titles("Elo by game", f"the best {most} of {players}" if players > most else "")
             self.redraw()
 
 

@@ -4,20 +4,20 @@ from textual.content import Content
 
 from livingarena.engine.ratings.elo import START, elo, results
 from livingarena.engine.ratings.head_to_head import Meeting, head_to_head
-from livingarena.tui.shell.keys import bind, moves
+from livingarena.tui.shell.keys import bind, move_keys
 from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.lines import Listing, footnotes
+from livingarena.tui.widgets.lines import ListPane, footnotes
 
 _LONGEST_NAME = 22
 _NET = 7
 """Columns for the net points in a cell."""
 
 
-class HeadToHead(Listing):
+class HeadToHead(ListPane):
     BINDING_GROUP_TITLE = "Head to head"
     BINDINGS = [
-        *moves(left="across(-1)", right="across(1)"),
+        *move_keys(left="across(-1)", right="across(1)"),
         bind("head-to-head.open", "enter", "open", "Rounds", "List the rounds of these two.", show=True),
     ]
 
@@ -68,7 +68,7 @@ class HeadToHead(Listing):
         titles = (safe.centred(self._title(at), self._cell) for at in self._shown)
         self.heading = (" " * (self._names + 1) + Content().join(titles)).stylize("$muted")
         more = f" · columns {first + 1}–{self._shown.stop} of {self.count}" if fitting < self.count else ""
-        self.entitle(f"Head to head{more}", self._sentence())
+        self.set_titles(f"Head to head{more}", self._sentence())
         super().redraw()
 
     def _title(self, at: int) -> Content:

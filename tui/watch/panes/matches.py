@@ -10,10 +10,10 @@ from livingarena.tui.shell.keys import bind
 from livingarena.tui.watch import marks
 from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.lines import Listing
+from livingarena.tui.widgets.lines import ListPane
 
 
-class Matches(Listing):
+class Matches(ListPane):
     BINDING_GROUP_TITLE = "Matches"
     BINDINGS = [bind("matches.follow", "enter", "open", "Follow", "Watch this match.", show=True)]
 
@@ -30,21 +30,23 @@ class Matches(Listing):
         if not self.changed(stamp, throttle=scene.self_updating):
             return
         self._scene, self._open = scene, open
-        held = self.matches[self.cursor].key if self.matches and self.has_focus else None
+        picked = self.matches[self.cursor].key if self.matches and self.has_focus else None
         groups: dict[str, list[Match]] = {"in play": [], "unfinished": [], "done": [], "to come": []}
         for match in scene.ledger.matches():
             groups[_group(match, scene.in_play(match))].append(match)
         groups["done"].sort(key=lambda match: -match.rounds[-1].seq)
         self.matches = [match for group in groups.values() for match in group]
         self.count = len(self.matches)
-        if held:
+        if picked:
             # The cursor stays with its match, but does not follow one out of play when it finishes.
             near = groups["in play"] if self.cursor < len(groups["in play"]) else self.matches
-            self.cursor = next((at for at, match in enumerate(near) if match.key == held), self.cursor)
+            self.cursor = next((at for at, match in enumerate(near) if match.key == picked), self.cursor)
         labels = map(scene.label, scene.ledger.players)
         self._names = max((safe.line(each).cell_length for each in labels), default=0)
         self._shape = (self.room, len(scene.ledger.games), len(scene.ledger.reviews))
-        self.entitle("Matches", " · ".join(f"{len(each):,} {word}" for word, each in groups.items() if each))
+        self.set_titles(
+            "Matches", " · ".join(f"{len(each):,} {word}" for word, each in groups.items() if each)
+        )
         self.redraw()
 
     def row_stamp(self, index: int) -> Hashable | None:

@@ -11,12 +11,12 @@ from livingarena.engine.sessions.reviews import round_name
 from livingarena.tui.shell.keys import bind
 from livingarena.tui.watch import marks, prose
 from livingarena.tui.watch.state.playhead import Scene
-from livingarena.tui.watch.state.story import Reading, Story
+from livingarena.tui.watch.state.round_text import RoundOptions, RoundText
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.lines import Listing, footnotes
+from livingarena.tui.widgets.lines import ListPane, footnotes
 
 
-class RoundList(Listing):
+class RoundList(ListPane):
     BINDING_GROUP_TITLE = "Rounds"
     BINDINGS = [bind("feed.open", "enter", "open", "Open", "Give this round the whole screen.", show=True)]
 
@@ -24,7 +24,7 @@ class RoundList(Listing):
         super().__init__("feed")
         self.always_marked = True
         self.keys: list[RoundKey] = []
-        self.held: RoundKey | None = None
+        self.picked: RoundKey | None = None
         """The round that the user has picked."""
         self._scene: Scene | None = None
         self._shape = (0, 0)
@@ -61,8 +61,8 @@ class RoundList(Listing):
         scene, key = self._scene, self.keys[index]
         assert scene
         names, digits = self._shape
-        story, match = Story(scene, key, Reading()), scene.ledger.match(key)
-        scored, attempt, step = story.scored, story.attempt, story.step
+        round_text, match = RoundText(scene, key, RoundOptions()), scene.ledger.match(key)
+        scored, attempt, step = round_text.scored, round_text.attempt, round_text.step
         seats = len(scene.arena.judges)
         cells = [safe.fit(Content.styled(round_name(key), "$muted"), digits)]
         if names:
@@ -79,13 +79,13 @@ class RoundList(Listing):
             cells.append(Content.styled(f"no answer ({scored.no_answer.replace('_', ' ')})", "$warning"))
         if scored and scored.review:
             cells.append(Content.styled(marks.REVIEWED, "$accent bold"))
-        if story.set_aside:
+        if round_text.set_aside:
             cells.append(Content.styled("↻", "$warning"))
-        return Content(" ").join((*cells, prose.first_line(story.question)))
+        return Content(" ").join((*cells, prose.first_line(round_text.question)))
 
     def action_move(self, by: int) -> None:
         super().action_move(by)
-        self.held = self.key
+        self.picked = self.key
 
     def on_mouse_scroll_up(self, _: events.MouseScrollUp) -> None:
-        self.held = self.key
+        self.picked = self.key

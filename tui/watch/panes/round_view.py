@@ -12,9 +12,9 @@ from livingarena.engine.rules.types import RoundKey
 from livingarena.tui.shell.keys import SCROLL_KEYS
 from livingarena.tui.watch import marks, prose
 from livingarena.tui.watch.state.playhead import Scene
-from livingarena.tui.watch.state.story import Passage, Reading, Story
+from livingarena.tui.watch.state.round_text import Passage, RoundOptions, RoundText
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.lines import PAGE_KEYS, Lines
+from livingarena.tui.widgets.lines import PAGE_KEYS, LinePane
 
 _GUTTER = 11
 _WIDEST = 120
@@ -23,7 +23,7 @@ _MAIN = ("Question", "Gold", "Answer", "Result", "Review")
 _BLANK_LINE_BEFORE = ("Question", "Judges", "Answer", "Grades", "Result")
 
 
-class RoundView(Lines, can_focus=True):
+class RoundView(LinePane, can_focus=True):
     BINDINGS = [*SCROLL_KEYS, *PAGE_KEYS]
 
     def __init__(self) -> None:
@@ -37,62 +37,62 @@ class RoundView(Lines, can_focus=True):
     def _roomy(self) -> bool:
         return self.size.height >= _ROOMY or self.screen.has_class("-enlarged")
 
-    def show(self, scene: Scene, key: RoundKey | None, reading: Reading) -> None:
-        story = key and Story(scene, key, replace(reading, roomy=self._roomy))
-        passages = list(story.passages()) if story else []
-        if not self.changed(key, passages, story and (story.step, story.scored), reading):
+    def show(self, scene: Scene, key: RoundKey | None, options: RoundOptions) -> None:
+        round_text = key and RoundText(scene, key, replace(options, roomy=self._roomy))
+        passages = list(round_text.passages()) if round_text else []
+        if not self.changed(key, passages, round_text and (round_text.step, round_text.scored), options):
             return None
-        fresh, self._shown = (key, reading.sought) != self._shown, (key, reading.sought)
+        fresh, self._shown = (key, options.search_text) != self._shown, (key, options.search_text)
         # A round in play keeps its newest line in view, for as long as the user does not scroll up.
         if fresh:
-            self._tail = 0 if story and not story.scored else None
+            self._tail = 0 if round_text and not round_text.scored else None
         tailing = self._tail is not None and self.scroll_offset.y >= min(self._tail, self.max_scroll_y)
-        self._lay_out(passages, reading.sought)
+        self._lay_out(passages, options.search_text)
         self.redraw()
         if fresh or tailing:
-            top = len(self.lines) if tailing else self._first_found(reading.sought)
+            top = len(self.lines) if tailing else self._first_found(options.search_text)
             self.scroll_to(y=top, animate=False, force=True)
         if tailing:
             self._tail = self.scroll_offset.y
-        if not (key and story):
-            return self.entitle("Round")
-        match, scored = scene.ledger.match(key), story.scored
+        if not (key and round_text):
+            return self.set_titles("Round")
+        match, scored = scene.ledger.match(key), round_text.scored
         title = Content(f"Round {key.round} of {match.length}")
         if key.round in bonus_rounds(match.length):
             title += Content.styled(" BONUS", "$bonus bold")
         room = (self.room - title.cell_length - 13) // 2
         asker, answerer = (safe.name(scene.label(each), room) for each in (match.asker, match.answerer))
         title += " · " + asker + " asks " + answerer
-        modes = [word for word, on in (("raw", reading.raw), ("playing along", reading.play_along)) if on]
+        modes = [word for word, on in (("raw", options.raw), ("playing along", options.play_along)) if on]
         if scored and scored.dimension:
             modes.append(scene.ledger.subject[scored.dimension].heading)
         if scored and scored.review:
             modes.append(f"{marks.REVIEWED} reviewed")
-        state = marks.outcome(scored) if scored else Content.styled(story.step, "$primary")
-        return self.entitle(title, Content("".join(f"{each} · " for each in modes)) + state)
+        state = marks.outcome(scored) if scored else Content.styled(round_text.step, "$primary")
+        return self.set_titles(title, Content("".join(f"{each} · " for each in modes)) + state)
 
-    def _first_found(self, sought: str) -> int:
+    def _first_found(self, search_text: str) -> int:
         """Where to scroll to, so that the first line that holds the text is in view."""
-        wanted = sought.casefold()
+        wanted = search_text.casefold()
         at = next((at for at, line in enumerate(self.lines) if wanted in line.plain[_GUTTER:].casefold()), 0)
         return 0 if at < self.size.height else at - self.size.height // 2
 
-    def _lay_out(self, passages: list[Passage], sought: str) -> None:
+    def _lay_out(self, passages: list[Passage], search_text: str) -> None:
         width = min(self.room - _GUTTER - 1, _WIDEST)
         wrapped, self._wrapped, self.lines = self._wrapped, {}, []
         for passage in passages:
-            key = (passage, max(width, 10), sought)
+            key = (passage, max(width, 10), search_text)
             self._wrapped[key] = wrapped[key] if key in wrapped else list(_lines(*key))
             if passage.label in _BLANK_LINE_BEFORE and self.lines and self.size.height >= _ROOMY:
                 self.lines.append(Content())
             self.lines += self._wrapped[key]
 
 
-def _lines(passage: Passage, width: int, sought: str) -> Iterator[Content]:
+def _lines(passage: Passage, width: int, search_text: str) -> Iterator[Content]:
     label = Content.styled(f" {passage.label}", "bold $primary" if passage.label in _MAIN else "$muted")
     for line in _body(passage, width):
-        if sought:
-            line = line.highlight_regex(re.compile(re.escape(sought), re.IGNORECASE), style="reverse")
+        if search_text:
+            line = line.highlight_regex(re.compile(re.escape(search_text), re.IGNORECASE), style="reverse")
         yield safe.fit(label, _GUTTER) + line
         label = Content()
 

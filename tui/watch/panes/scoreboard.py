@@ -15,13 +15,13 @@ from livingarena.engine.rules.types import MatchKey, RoundKey
 from livingarena.tui.watch import marks
 from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.lines import Lines
+from livingarena.tui.widgets.lines import LinePane
 
 _BIG = 6
 """Lines that the score in large figures needs."""
 
 
-class Scoreboard(Lines):
+class Scoreboard(LinePane):
     @dataclass
     class Picked(Message):
         match: MatchKey
@@ -38,7 +38,7 @@ class Scoreboard(Lines):
         if not (game and key):
             empty = Content.styled("No round has been scored.", "$muted")
             self.lines = [Content(), safe.centred(empty, self.room)]
-            self.entitle("Game")
+            self.set_titles("Game")
             return self.redraw()
         match = scene.ledger.match(key)
         big = self.size.height >= _BIG
@@ -52,7 +52,7 @@ class Scoreboard(Lines):
             )
             score = Content.styled(" {} : {} ".format(*map(marks.points, game.tenths)), "bold")
             title += " · " + (first + score + second).stylize("$foreground")
-        self.entitle(title)
+        self.set_titles(title)
         return self.redraw()
 
     def _score(self, scene: Scene, game: Game) -> list[Content]:

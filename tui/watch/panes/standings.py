@@ -12,8 +12,8 @@ from livingarena.engine.ratings.cells import standing_cells
 from livingarena.engine.ratings.standings import Standing, Standings, standings
 from livingarena.engine.text import counted
 from livingarena.tui.shell.keys import bind
+from livingarena.tui.watch.state.background_result import BackgroundResult
 from livingarena.tui.watch.state.playhead import Scene
-from livingarena.tui.watch.state.slow import Slow
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.table import SORT_KEYS, Column, Table
 
@@ -88,7 +88,7 @@ class StandingsTable(Table[Standing]):
     def __init__(self, label: Callable[[str], str]) -> None:
         super().__init__("standings", _columns(label, lambda row: self._texts[row.name]), attrgetter("name"))
         self._texts: dict[str, dict[str, str]] = {}
-        self._full: Slow[tuple[int, Standings]] = Slow()
+        self._full: BackgroundResult[tuple[int, Standings]] = BackgroundResult()
 
     def show(self, scene: Scene, explained: bool) -> None:
         ledger, arena = scene.ledger, scene.arena
@@ -126,7 +126,7 @@ class StandingsTable(Table[Standing]):
         elif rated and not full:
             status += " · working out intervals"
         by_strength = full and full[1].ranked_by == "strength"
-        self.entitle("Standings by strength" if by_strength else "Standings", status)
+        self.set_titles("Standings by strength" if by_strength else "Standings", status)
 
 
 def _merged(quick: Standings, earlier: Standings) -> list[Standing]:

@@ -10,8 +10,8 @@ from livingarena.engine.rules.types import Dimension, Outcome, RoundKey
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import split_votes
 from livingarena.tui.watch import marks
+from livingarena.tui.watch.state.background_result import BackgroundResult
 from livingarena.tui.watch.state.playhead import Scene
-from livingarena.tui.watch.state.slow import Slow
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class RoundFinder:
     """Applies a filter. Votes and texts are searched on another thread, and again as the session grows."""
 
     def __init__(self) -> None:
-        self._search: Slow[set[RoundKey]] = Slow()
+        self._search: BackgroundResult[set[RoundKey]] = BackgroundResult()
         self._found: set[RoundKey] | None = None
 
     def update(self, scene: Scene, round_filter: RoundFilter) -> object:

@@ -25,10 +25,10 @@ from livingarena.tui.shell.background import in_background
 if TYPE_CHECKING:
     from livingarena.engine.play.run import Run
 
-_KEPT = 2500
+_CACHED_ROUNDS = 2500
 """Rounds whose texts stay in memory: more than a run has in play, so that watching one reads nothing back."""
-_AT_ONCE = 5000
-"""Facts that are folded in between two drawings."""
+_BATCH = 5000
+"""Facts that are applied between two drawings."""
 
 
 class SessionFeed:
@@ -56,19 +56,19 @@ class SessionFeed:
         """Why the file cannot be read."""
         self.begun: set[MatchKey] = set()
         """The matches for which a call has gone out, and which have not been left since."""
-        self._written = False
+        self._other_writer = False
         self._read = self.seq
         self._texts: OrderedDict[RoundKey, Transcript] = OrderedDict()
 
     @property
-    def steering(self) -> bool:
+    def own_run_going(self) -> bool:
         """Whether a run of ours is going."""
         return self.run is not None and not self.run.done
 
     @property
     def going(self) -> bool:
-        """Whether anything writes the session, or what it wrote is still to be folded in."""
-        return self.steering or self._written or bool(self.run and self.incoming)
+        """Whether anything writes the session, or what it wrote is still to be applied."""
+        return self.own_run_going or self._other_writer or bool(self.run and self.incoming)
 
     async def load(self) -> None:
         def read() -> tuple[Ledger, Spend | None, list[ModelNoted], Stop | None, bool]:
@@ -80,21 +80,21 @@ class SessionFeed:
                 return session.ledger(self.seq), spend, notes, stopped, live
 
         try:
-            self.ledger, self.spend, self.notes, self.stopped, self._written = await in_background(read)
+            self.ledger, self.spend, self.notes, self.stopped, self._other_writer = await in_background(read)
         except ArenaError as error:
             self.trouble = error
-        if self._written:
+        if self._other_writer:
             self.begun = {each.key for each in self.ledger.matches() if each.rounds and not each.unfinished}
         self.loaded = True
 
-    async def read_on(self) -> None:
+    async def read_more(self) -> None:
         """Fetches what others have written: a headless run's facts, or a review."""
-        if self.steering or self.incoming or self.trouble or not self.loaded:
+        if self.own_run_going or self.incoming or self.trouble or not self.loaded:
             return
         after = self._read = max(self._read, self.seq)
 
         def read() -> tuple[bool, list[Fact]]:
-            live, upto = self.session.live, min(self.session.last_seq(), after + _AT_ONCE)
+            live, upto = self.session.live, min(self.session.last_seq(), after + _BATCH)
             if upto == after:
                 return live, []
             with Session(self.path) as session:
@@ -107,11 +107,10 @@ class SessionFeed:
         if self._read == after:
             self._read = facts[-1].seq if facts else after
             self.incoming.extend(facts)
-            self._written = live or len(facts) == _AT_ONCE
+            self._other_writer = live or len(facts) == _BATCH
 
-    def take(self) -> None:
-        """Folds in the facts that have come."""
-        for _ in range(min(len(self.incoming), _AT_ONCE) if self.loaded else 0):
+    def apply_incoming(self) -> None:
+        for _ in range(min(len(self.incoming), _BATCH) if self.loaded else 0):
             self._apply(self.incoming.popleft())
 
     def _apply(self, fact: Fact) -> None:
@@ -155,7 +154,7 @@ class SessionFeed:
 
     def _keep(self, key: RoundKey, transcript: Transcript) -> None:
         self._texts[key] = transcript
-        if len(self._texts) > _KEPT:
+        if len(self._texts) > _CACHED_ROUNDS:
             self._texts.popitem(last=False)
 
 

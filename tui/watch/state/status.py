@@ -13,13 +13,13 @@ from livingarena.engine.rules.spend import Spend
 from livingarena.engine.rules.types import Stop
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted, dollars, megabytes
+from livingarena.tui.watch.state.background_result import BackgroundResult
 from livingarena.tui.watch.state.playhead import Playhead, Scene
 from livingarena.tui.watch.state.session_feed import SessionFeed
-from livingarena.tui.watch.state.slow import Slow
 from livingarena.tui.widgets import safe
 
 
-class Position(NamedTuple):
+class TimelineState(NamedTuple):
     """For the timeline."""
 
     state: Content
@@ -28,20 +28,21 @@ class Position(NamedTuple):
     knob: bool = False
 
 
-class Status:
+class WatchStatus:
     def __init__(self, session_feed: SessionFeed) -> None:
         self.session_feed = session_feed
         self._pacer: Pacer | None = None
         self._progress: tuple[object, Progress] | None = None
-        self._left = (-1, 0)
-        self._spend: Slow[Spend] = Slow()
+        self._unfinished = (-1, 0)
+        """The `seq` at which the unfinished games were counted, and their number."""
+        self._spend: BackgroundResult[Spend] = BackgroundResult()
 
     def spend(self, scene: Scene) -> Spend | None:
         """At the moment; None while it is being added up."""
         session_feed = self.session_feed
         if not session_feed.loaded or session_feed.trouble or (session_feed.spend and scene.at is None):
             return session_feed.spend
-        upto = scene.at if scene.at is not None else session_feed.seq if session_feed.going else None
+        upto = session_feed.seq if scene.at is None and session_feed.going else scene.at
         stamp = (upto, upto is None and session_feed.seq - len(session_feed.ledger.reviews))
         return self._spend.get(scene, stamp, lambda: partial(_spend, session_feed.path, upto), scene.seeks)
 
@@ -49,40 +50,36 @@ class Status:
         budget = self.session_feed.arena.cap
         return f"{spend.total}{'' if budget is None else f' of {dollars(budget)}'}" if spend else ""
 
-    def position(self, head: Playhead, scene: Scene) -> Position:
+    def position(self, head: Playhead, scene: Scene) -> TimelineState:
         session_feed, run = self.session_feed, self.session_feed.run
         if not session_feed.loaded:
-            return Position(Content.styled("Opening", "$muted"), 0, "")
+            return TimelineState(Content.styled("Opening", "$muted"), 0, "")
         preparing = run.preparing if run else None
         if not self._pacer or preparing or not scene.live or (run and run.paused):
             self._pacer = Pacer(session_feed.ledger)
         if preparing:
             _, done, total = preparing
-            counts = f"{megabytes(done)} of {megabytes(total)}" * bool(total)
-            return Position(Content.styled("Preparing", "$primary bold"), done / (total or 1), counts)
+            counts = f"{megabytes(done)} of {megabytes(total)}" if total else ""
+            return TimelineState(Content.styled("Preparing", "$primary bold"), done / (total or 1), counts)
         stamp = (scene.stamp, scene.live)
         if not self._progress or self._progress[0] != stamp:
             self._progress = stamp, self._pacer.progress(scene.ledger)
         now = self._progress[1]
         counts = f"round {now.rounds:,}/{now.planned_rounds:,}"
-        counts += f" · game {now.games:,}/{now.planned_games:,}" * (now.planned_games > 1)
+        if now.planned_games > 1:
+            counts += f" · game {now.games:,}/{now.planned_games:,}"
         if not scene.live:
-            state = (
-                f"▶ {head.speed:g}×"
-                if head.playing
-                else "■ End"
-                if scene.at is None
-                else f"‖ {head.speed:g}×"
-            )
+            sign = "▶" if head.playing else "‖"
+            state = "■ End" if scene.at is None and not head.playing else f"{sign} {head.speed:g}×"
             share = head.position / len(session_feed.ledger.rounds) if session_feed.ledger.rounds else 0
-            return Position(Content.styled(state, "$primary bold"), share, counts, knob=True)
+            return TimelineState(Content.styled(state, "$primary bold"), share, counts, knob=True)
         words, colour = "● Live", "$success"
-        if run and session_feed.steering and (run.stopping or run.paused):
+        if run and session_feed.own_run_going and (run.stopping or run.paused):
             words, colour = "■ Stopping" if run.stopping else "‖ Paused", "$warning"
-        counts += f" · {now.time_left}" * bool(now.time_left and words == "● Live")
-        return Position(
-            Content.styled(words, f"{colour} bold"), now.rounds / (now.planned_rounds or 1), counts
-        )
+        elif now.time_left:
+            counts += f" · {now.time_left}"
+        share = now.rounds / (now.planned_rounds or 1)
+        return TimelineState(Content.styled(words, f"{colour} bold"), share, counts)
 
     @property
     def failure(self) -> BaseException | None:
@@ -100,29 +97,25 @@ class Status:
         session_feed = self.session_feed
         if session_feed.going or not session_feed.loaded:
             return None
-        if self._left[0] != session_feed.seq:
-            self._left = session_feed.seq, session_feed.ledger.unfinished_games()
+        if self._unfinished[0] != session_feed.seq:
+            self._unfinished = session_feed.seq, session_feed.ledger.unfinished_games()
         games, stop = len(session_feed.ledger.games), (session_feed.run and session_feed.run.stopped) or None
         return why_unfinished(
-            games, games - self._left[1], session_feed.arena.pairing, stop or session_feed.stopped
+            games, games - self._unfinished[1], session_feed.arena.pairing, stop or session_feed.stopped
         )
 
     def notice(self, scene: Scene, key: str) -> tuple[Content | None, Content | None]:
         """What holds play up, and how to go on. `key` is the one that continues."""
         session_feed, run = self.session_feed, self.session_feed.run
-        go_on = (
-            Content.assemble("Press ", (key, "bold $primary"), " to continue.")
-            if session_feed.path.exists()
-            else None
-        )
+        go_on = None
+        if self.stopped and session_feed.path.exists():
+            go_on = Content.assemble("Press ", (key, "bold $primary"), " to continue.")
         if failure := self.failure or session_feed.trouble:
             words = str(failure) if isinstance(failure, ArenaError) else f"The run failed: {failure!r}"
-            return safe.line(
-                f"✗ {words}", "$error", 1000
-            ), go_on if self.stopped and not session_feed.trouble else None
+            return safe.line(f"✗ {words}", "$error", 1000), None if session_feed.trouble else go_on
         if reason := scene.at is None and self.stopped:
             return safe.line(f"■ {reason}", "$warning", 1000), go_on
-        if not (run and session_feed.steering):
+        if not (run and session_feed.own_run_going):
             return None, None
         if preparing := run.preparing:
             return safe.line(f"{preparing.what}…", "$primary"), None

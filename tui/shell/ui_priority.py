@@ -1,4 +1,7 @@
-"""The screen's event loop, to which other threads give way whenever it has work."""
+"""All that lets the screen go before other threads. Measure any change with `benchmarks/app.py`.
+
+The event loop claims priority whenever it has work, and the engine then waits in `ui_priority.give_way`.
+"""
 
 import asyncio
 import gc
@@ -8,7 +11,9 @@ import sys
 from livingarena.engine import ui_priority
 
 
-class _Selector(selectors.DefaultSelector):
+class _ClaimingSelector(selectors.DefaultSelector):
+    """The loop calls `select` between its turns, with a timeout of 0 if more work is waiting."""
+
     def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
         if timeout != 0:
             ui_priority.release()
@@ -23,4 +28,4 @@ def screen_loop() -> asyncio.AbstractEventLoop:
     sys.setswitchinterval(0.0005)
     # A collection stops every thread. Small ones keep that short, and a full one comes about once a minute.
     gc.set_threshold(2000, 10, 120)
-    return asyncio.SelectorEventLoop(_Selector())
+    return asyncio.SelectorEventLoop(_ClaimingSelector())

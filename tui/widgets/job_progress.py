@@ -20,9 +20,9 @@ _T = TypeVar("_T")
 _BAR = 16
 
 
-class JobLine(Static):
+class JobProgress(Static):
     DEFAULT_CSS = (
-        "JobLine { display: none; height: 1; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }"
+        "JobProgress { display: none; height: 1; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }"
     )
 
     run: "Run[Any] | None" = None

@@ -24,14 +24,14 @@ _RULINGS = {"correct": "Overruled: correct", "wrong": "Overruled: wrong", "strik
 
 
 @dataclass(frozen=True)
-class Reading:
+class RoundOptions:
     """How the user wants rounds shown."""
 
     raw: bool = False
     details: bool = False
     """Thinking, plans and unanimous judges in full."""
     play_along: bool = False
-    sought: str = ""
+    search_text: str = ""
     roomy: bool = False
     """Whether there is room for each judge's reason."""
 
@@ -48,11 +48,11 @@ class Passage(NamedTuple):
     arriving: bool = False
 
 
-class Story:
-    def __init__(self, scene: Scene, key: RoundKey, reading: Reading) -> None:
+class RoundText:
+    def __init__(self, scene: Scene, key: RoundKey, options: RoundOptions) -> None:
         self.scored = scene.ledger.round(key)
         self._scene = scene
-        self._reading = reading
+        self._options = options
         self._match = scene.ledger.match(key)
         attempts = scene.transcript(key).attempts
         partial_replies = [] if self.scored else scene.partial_replies(key)
@@ -67,10 +67,10 @@ class Story:
             if each.place.attempt == number and each.place.subject in ("", answerer)
         }
         self._playing = not self.scored and scene.in_play(self._match)
-        self._hide_gold = reading.play_along and not (self.scored or self.attempt.panel("grade", answerer))
-        self._whole = reading.details or bool(reading.sought)
-        self._kind: Kind = "plain" if reading.raw else "prose"
-        self._roomy = self._whole or reading.roomy
+        self._hide_gold = options.play_along and not (self.scored or self.attempt.panel("grade", answerer))
+        self._whole = options.details or bool(options.search_text)
+        self._kind: Kind = "plain" if options.raw else "prose"
+        self._roomy = self._whole or options.roomy
 
     @property
     def step(self) -> str:
@@ -147,7 +147,7 @@ class Story:
         last = next(reversed(fields), None) if arriving else None
         if not self._hide_gold:
             yield from self._thinking(thinking, arriving and not text)
-            if text and (self._reading.raw or (self.scored and not asked)):
+            if text and (self._options.raw or (self.scored and not asked)):
                 yield Passage("Asked", text, kind="plain", arriving=arriving)
                 return
         if fields.get("plan") and not self._hide_gold:
@@ -189,7 +189,7 @@ class Story:
         judges = dict(sorted((judges | {seat: vote.judge for seat, vote in votes.items()}).items()))
         verdicts = {each.verdict for each in votes.values()}
         disputed = len(verdicts) > 1 or bool(verdicts & {"INVALID", None})
-        if len(judges) > 1 and not (disputed or self._roomy or self._reading.raw):
+        if len(judges) > 1 and not (disputed or self._roomy or self._options.raw):
             yield self._in_one_line(label, judges, votes)
             return
         for seat, judge in judges.items():
@@ -205,12 +205,12 @@ class Story:
                 said = fields_so_far(text[:_LONGEST_PARTIAL]).get("explanation", "")
             if self._hide_gold:
                 yield Passage(label, head=head)
-            elif self._reading.raw:
+            elif self._options.raw:
                 yield Passage(label, text or said, head, style="$muted", kind="plain", arriving=arriving)
             else:
                 lines = None if self._whole or (disputed and vote) else 2
                 yield Passage(label, said, head, style="$muted", max_lines=lines, arriving=arriving)
-            if self._reading.details and not self._hide_gold:
+            if self._options.details and not self._hide_gold:
                 yield from self._thinking(thinking, False)
             label = ""
 

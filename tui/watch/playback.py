@@ -8,23 +8,23 @@ from textual import on
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.run import Run
 from livingarena.tui.watch.panes.bars import Timeline
-from livingarena.tui.watch.reading import ReadingScreen
+from livingarena.tui.watch.reading import RoundReaderScreen
 from livingarena.tui.watch.state.playhead import Playhead, Scene, position_of
 from livingarena.tui.watch.state.session_feed import SessionFeed
-from livingarena.tui.watch.state.status import Status
+from livingarena.tui.watch.state.status import WatchStatus
 from livingarena.tui.widgets.dialogs import Ask
 from livingarena.tui.widgets.page import flow
 
 _SEEKING = ("step", "step_game", "speed", "seek", "skip", "go_to")
 
 
-class PlayingScreen(ReadingScreen):
+class PlaybackScreen(RoundReaderScreen):
     def __init__(self, path: Path, run: Run[Any] | None) -> None:
         super().__init__(SessionFeed(path, run))
         self.run = run
         self.head = Playhead(self.session_feed)
-        self.status = Status(self.session_feed)
-        self._was_steering = run is not None
+        self.status = WatchStatus(self.session_feed)
+        self._own_run_was_going = run is not None
 
     def scene(self) -> Scene:
         return self.head.scene()
@@ -32,8 +32,8 @@ class PlayingScreen(ReadingScreen):
     def advance(self, seconds: float) -> None:
         if self.session_feed.loaded:
             self.head.tick(seconds)
-        if self._was_steering and not self.session_feed.going:
-            self._was_steering = False
+        if self._own_run_was_going and not self.session_feed.going:
+            self._own_run_was_going = False
             if isinstance(failure := self.status.failure, ArenaError):
                 self.shell.show_error(failure, "The run could not go on")
             elif not (failure or self.status.stopped):
@@ -42,17 +42,17 @@ class PlayingScreen(ReadingScreen):
     @property
     def _paused(self) -> bool:
         """Whether the key that plays has anything to do."""
-        if self.run and self.session_feed.steering:
+        if self.run and self.session_feed.own_run_going:
             return self.run.paused
         return not self.scene().moving and bool(self.session_feed.ledger.rounds)
 
     @property
     def _stopping(self) -> bool:
-        return bool(self.run and self.session_feed.steering and self.run.stopping)
+        return bool(self.run and self.session_feed.own_run_going and self.run.stopping)
 
     def state(self) -> object:
         return (
-            self.session_feed.steering,
+            self.session_feed.own_run_going,
             self._stopping,
             self._paused,
             self.scene().moving,
@@ -66,24 +66,24 @@ class PlayingScreen(ReadingScreen):
             case "play":
                 return self._paused
             case "stop":
-                return self.session_feed.steering
+                return self.session_feed.own_run_going
             case _ if action in _SEEKING:
-                return not self.session_feed.steering and bool(self.session_feed.ledger.rounds)
+                return not self.session_feed.own_run_going and bool(self.session_feed.ledger.rounds)
         return super().check_action(action, parameters)
 
     def action_pause(self) -> None:
-        if self.run and self.session_feed.steering:
+        if self.run and self.session_feed.own_run_going:
             self.run.pause()
         else:
             self.head.pause()
         self.show()
 
     def action_play(self) -> None:
-        if self.run and self.session_feed.steering:
+        if self.run and self.session_feed.own_run_going:
             self.run.proceed()
         else:
             self.head.play()
-            self.round_list.held = None
+            self.round_list.picked = None
         self.show()
 
     def action_speed(self, by: int) -> None:
@@ -91,7 +91,7 @@ class PlayingScreen(ReadingScreen):
         self.show()
 
     def _after_seek(self) -> None:
-        self.round_list.held = None
+        self.round_list.picked = None
         self.show()
 
     def action_step(self, by: int) -> None:
@@ -132,7 +132,7 @@ class PlayingScreen(ReadingScreen):
             await self.shell.end_run(self.run)
 
     def leave(self) -> None:
-        if self.session_feed.steering:
+        if self.session_feed.own_run_going:
             self._stop_and_leave()
         else:
             super().leave()

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 
 
-class Layer(Screen[_T]):
+class BaseScreen(Screen[_T]):
     closed = False
     """Whether it has been dismissed. Its widgets may be gone."""
     _result: _T | None = None
@@ -40,7 +40,7 @@ class Layer(Screen[_T]):
         if not self.is_active:
             return AwaitComplete()
         gone = super().dismiss(self._result)
-        if isinstance(below := self.app.screen, Layer) and below.closed:
+        if isinstance(below := self.app.screen, BaseScreen) and below.closed:
             below._go()
         return gone
 

@@ -13,7 +13,7 @@ _REST = 4
 """While play goes on, the work rests so many times as long as it took, to leave the engine its time."""
 
 
-class Slow(Generic[_T]):
+class BackgroundResult(Generic[_T]):
     """The latest result of some work on another thread, one job at a time. Call `get` at each drawing."""
 
     def __init__(self) -> None:
