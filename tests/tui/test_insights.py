@@ -8,7 +8,7 @@ from livingarena.engine.rules.facts import RoundLabelled
 from livingarena.engine.sessions.reader import Session
 from livingarena.tui.compare.screen import CompareScreen
 from livingarena.tui.insights import screen as insights
-from livingarena.tui.insights.insight_pages import chapters, read_insights
+from livingarena.tui.insights.insight_pages import insight_pages, read_insights
 from livingarena.tui.insights.picture_page import LossDialog
 from livingarena.tui.insights.scale import Scale
 from livingarena.tui.insights.screen import InsightsScreen
@@ -27,8 +27,8 @@ async def opened(pilot, path, moment=None):
 
 def drawn(path, ledger=None, width=75):
     sheets = {}
-    for chapter in chapters(read_insights(path, ledger, None), {}):
-        chapter.draw(sheets.setdefault(chapter.id, Sheet(width, 18)))
+    for page in insight_pages(read_insights(path, ledger, None), {}):
+        page.draw(sheets.setdefault(page.id, Sheet(width, 18)))
     return sheets
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from textual import work
 from textual.content import Content
 from textual.widget import Widget
-from textual.widgets import Button, Static
+from textual.widgets import Static
 
 from livingarena.engine.compare.results import Comparison, Loss
 from livingarena.engine.errors import ArenaError
@@ -17,7 +17,7 @@ from livingarena.tui.insights.picture import Picture
 from livingarena.tui.insights.sheet import RoundsLink
 from livingarena.tui.shell.keys import bind
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.dialogs import Dialog, button
+from livingarena.tui.widgets.dialogs import Dialog
 from livingarena.tui.widgets.job_progress import JobProgress
 from livingarena.tui.widgets.menu import ScrollBox
 from livingarena.tui.widgets.page import Page
@@ -75,6 +75,7 @@ class PicturePage(Page):
 class LossDialog(Dialog[None]):
     """A question that the candidate lost, with both replies."""
 
+    CANCEL = "Close (esc)"
     BINDINGS = [bind("loss.copy", "y", "copy", "Copy", "Copy the question and both replies.")]
 
     def __init__(self, loss: Loss) -> None:
@@ -92,9 +93,6 @@ class LossDialog(Dialog[None]):
             Content.styled(f"{title}\n", f"bold {c}") + safe.content(text) for title, c, text in self._parts
         )
         return (ScrollBox(Static(Content("\n\n").join(parts)), classes="text"),)
-
-    def buttons(self) -> Iterable[Button]:
-        return (button("Close (esc)", "cancel"),)
 
     def action_copy(self) -> None:
         self.shell.copy("\n\n".join(f"{title}\n{text}" for title, _, text in self._parts), "both replies")

@@ -26,11 +26,7 @@ from livingarena.tui.widgets.page import Page
 from livingarena.tui.widgets.user_input import typed_budget
 
 
-async def resume(page: Page, path: Path) -> None:
-    page.shell.play(await resumed(page, path))
-
-
-async def resumed(page: Page, path: Path) -> Run[None]:
+async def resumed_run(page: Page, path: Path) -> Run[None]:
     return await _agreed_run(page, "Resume this session?", "Resume", partial(plan_resume, path))
 
 

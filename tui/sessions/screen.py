@@ -193,9 +193,9 @@ class SessionsScreen(Page):
 
     @flow
     async def action_resume(self) -> None:
-        from livingarena.tui.sessions.continuing import resume
+        from livingarena.tui.sessions.continuing import resumed_run
 
-        await resume(self, self._path)
+        self.shell.play(await resumed_run(self, self._path))
 
     @flow
     async def action_add(self) -> None:

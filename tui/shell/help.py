@@ -7,16 +7,17 @@ from textual.binding import ActiveBinding
 from textual.containers import Horizontal
 from textual.screen import Screen
 from textual.widget import Widget
-from textual.widgets import Button, Static
+from textual.widgets import Static
 
 from livingarena.tui.shell.keys import active_keys, bind
 from livingarena.tui.shell.settings import settings_path
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.dialogs import Dialog, button
+from livingarena.tui.widgets.dialogs import Dialog
 from livingarena.tui.widgets.menu import ScrollBox
 
 
 class HelpScreen(Dialog[None]):
+    CANCEL = "Close (esc)"
     BINDINGS = [bind("help.close", "question_mark,q", "cancel", "Close", "Close the help.")]
 
     def __init__(self, screen: Screen[Any]) -> None:
@@ -52,9 +53,6 @@ class HelpScreen(Dialog[None]):
                 "$muted",
             )
         )
-
-    def buttons(self) -> Iterable[Button]:
-        return (button("Close (esc)", "cancel"),)
 
 
 def _is_move(active: ActiveBinding) -> bool:

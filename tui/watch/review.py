@@ -1,6 +1,5 @@
 """The queue of split grades, for a person to rule on."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -29,13 +28,11 @@ class ReviewScreen(RoundsScreen):
         self._queue: BackgroundResult[list[RoundKey]] = BackgroundResult()
 
     def draw(self) -> None:
-        session_feed = self.session_feed
-
-        def prepare() -> Callable[[], list[RoundKey]]:
-            return partial(_queue, session_feed.path, session_feed.ledger.as_of())
-
-        if session_feed.loaded:
-            self.keys = self._queue.get(self.scene(), len(session_feed.ledger.rounds), prepare)
+        if self.session_feed.loaded:
+            path, ledger = self.session_feed.path, self.session_feed.ledger
+            self.keys = self._queue.get(
+                self.scene(), len(ledger.rounds), lambda: partial(_queue, path, ledger.as_of())
+            )
         super().draw()
 
     def tally(self, listed: list[RoundKey]) -> str:

@@ -257,9 +257,9 @@ class WatchScreen(PlaybackScreen):
 
     @flow
     async def action_continue(self) -> None:
-        from livingarena.tui.sessions.continuing import resumed
+        from livingarena.tui.sessions.continuing import resumed_run
 
-        run = await resumed(self, self.session_feed.path)
+        run = await resumed_run(self, self.session_feed.path)
         self.dismiss()
         self.shell.play(run)
 

@@ -26,6 +26,7 @@ _T = TypeVar("_T")
 class Dialog(ModalScreen[_T | None], BaseScreen[_T | None]):
     """A titled box. It gives None if it is cancelled."""
 
+    CANCEL = "Cancel"
     BINDINGS = [
         bind("dialog.cancel", "escape,ctrl+c", "cancel", "Cancel", "Close this and change nothing."),
         bind("dialog.previous", "left,up", "app.focus_previous", "Previous", "Go to the field before."),
@@ -53,7 +54,7 @@ class Dialog(ModalScreen[_T | None], BaseScreen[_T | None]):
         return ()
 
     def buttons(self) -> Iterable[Button]:
-        return (button("Cancel", "cancel"),)
+        return (button(self.CANCEL, "cancel"),)
 
     def keyed(self, label: str, id: str) -> str:
         return f"{label} ({self.shell.key_for(self, id)})"
@@ -208,15 +209,13 @@ def remedy(error: ArenaError) -> str:
 
 
 class ErrorDialog(Dialog[None]):
+    CANCEL = "OK"
     BINDINGS = [bind("error.copy", "y", "copy", "Copy", "Copy this message.")]
 
     def __init__(self, error: ArenaError, title: str = "That did not work") -> None:
         super().__init__(title, safe.content(error.cause, "bold") + "\n\n" + safe.content(remedy(error)))
         self.error = error
         self.add_class("danger")
-
-    def buttons(self) -> Iterable[Button]:
-        return (button("OK", "cancel"),)
 
     def action_copy(self) -> None:
         self.shell.copy(str(self.error), "the message")

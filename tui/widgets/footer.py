@@ -15,16 +15,6 @@ _LAST = ("app.back", "app.palette", "app.quit")
 
 class KeyBar(Widget):
     ALLOW_SELECT = False
-    DEFAULT_CSS = """
-    KeyBar {
-        dock: bottom;
-        height: 1;
-        padding: 0 1;
-        background: $surface;
-        text-wrap: nowrap;
-        pointer: pointer;
-    }
-    """
 
     def __init__(self) -> None:
         super().__init__()

@@ -7,16 +7,6 @@ from livingarena.tui.widgets import safe
 
 
 class TitleBar(Widget):
-    DEFAULT_CSS = """
-    TitleBar {
-        dock: top;
-        height: 1;
-        padding: 0 1;
-        background: $surface;
-        text-wrap: nowrap;
-    }
-    """
-
     def __init__(self, place: str, subject: str = "") -> None:
         super().__init__()
         self._place = place
