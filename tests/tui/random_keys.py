@@ -1,6 +1,7 @@
 """Random input for the app, and the limits within which it can do no harm."""
 
 import asyncio
+import dataclasses
 import random
 import socket
 import string
@@ -10,7 +11,7 @@ from textual.geometry import Size
 from textual.keys import key_to_character
 from textual.widgets import Input
 
-from livingarena.engine.providers import registry
+from livingarena.engine.config.providers import PROVIDERS
 from livingarena.tui.shell.keymap import bound_classes
 from livingarena.tui.shell.keys import declared_keys
 
@@ -29,8 +30,8 @@ def confine(monkeypatch, folder):
     def without_folders(field, text, start, end, replace=Input.replace):
         replace(field, text.replace("/", "").replace("~", ""), start, end)
 
-    simulated = dict.fromkeys(registry._ADAPTERS, registry._ADAPTERS["sim"])
-    monkeypatch.setattr(registry, "_ADAPTERS", simulated)
+    for name, provider in PROVIDERS.items():
+        monkeypatch.setitem(PROVIDERS, name, dataclasses.replace(provider, adapter=PROVIDERS["sim"].adapter))
     monkeypatch.setattr(socket, "getaddrinfo", refuse)
     monkeypatch.setattr(Input, "replace", without_folders)
     monkeypatch.chdir(folder)
