@@ -10,7 +10,7 @@ from livingarena.engine.sessions.library import SUFFIX
 
 
 def no_session(path: Path | None) -> Path | None:
-    """Otherwise it is refused as text in the wrong encoding, and saving it as UTF-8 would ruin it."""
+    """Refuses a session given as an arena file. The usual advice, to save it as UTF-8, would ruin it."""
     if path and path.suffix == SUFFIX:
         raise ArenaError(
             f"{path} names a session, and an arena file is needed here.",

@@ -42,11 +42,13 @@ def results() -> Iterator[TextIO]:
 
 
 def show(text: str = "") -> None:
+    """Prints a result, to standard output."""
     with results() as out:
         print(printable(text), file=out)
 
 
 def tell(text: str) -> None:
+    """Prints progress or advice, to standard error."""
     try:
         print(printable(text), file=sys.stderr, flush=True)
     except OSError:
@@ -54,7 +56,7 @@ def tell(text: str) -> None:
 
 
 def tell_error(error: ArenaError) -> None:
-    how = _HOW[error.action.kind].format(shlex.join(error.action.subjects)) if error.action else ""
+    how = _HOW[error.action.kind].format(shlex.join(error.action.arguments)) if error.action else ""
     tell(f"Error: {error.cause}\n{error.remedy} {how}".rstrip())
 
 

@@ -7,7 +7,7 @@ class Action(NamedTuple):
     """A remedy that is carried out differently in each interface, which adds its own words for how."""
 
     kind: Literal["resume", "replay", "list_sessions", "give_arena_file", "choose_column", "set_price"]
-    subjects: tuple[str, ...] = ()
+    arguments: tuple[str, ...] = ()
 
 
 class ArenaError(Exception):

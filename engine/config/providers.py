@@ -24,21 +24,20 @@ class Provider:
     max_tokens: int = DEFAULT_MAX_TOKENS
     short_prompts: bool = False
     assumed_seconds: float | None = None
-    """For a call that has not been measured, if it is unlike a vendor's."""
+    """How long a call is taken to last until one is measured. None estimates it from the tokens."""
 
     # What calls cost.
     prices: Literal["listed", "free", "unknown"] = "listed"
     """`free` holds only at its own `base_url`."""
-    free_suffixes: tuple[str, ...] = ()
-    cloud_suffixes: tuple[str, ...] = ()
-    """Of models that it passes on to a paid service."""
+    free_suffixes: tuple[str, ...] = ()  # a model whose name ends so is free
+    cloud_suffixes: tuple[str, ...] = ()  # a model whose name ends so is not free, as it runs in a cloud
     bills_cache_writes: bool = False
-    peaks_on_weekdays_only: bool = False
+    peaks_on_weekdays_only: bool = False  # its peak prices do not hold at weekends
     reports_cost: bool = False
 
     # How it speaks Chat Completions.
     takes_schema: bool = True
-    has_thinking_switch: bool = False
+    has_thinking_switch: bool = False  # thinking is turned off by a `thinking` field, not by an effort
     key_check: str | None = None
     """The path that checks a key, if its list of models is public."""
     pull_command: str | None = None

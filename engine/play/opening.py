@@ -25,7 +25,7 @@ from livingarena.engine.text import one_line
 _FIXED = ("rounds", "seed", "pairing")
 _MAY_GROW = ("games", "self_play")
 _KEPT = "(kept in the session)"
-_FREE_IN_MODEL = {"concurrency", "timeout", "price", "api_key_env", "max_tokens"}
+_MAY_CHANGE_IN_MODEL = {"concurrency", "timeout", "price", "api_key_env", "max_tokens"}
 
 
 class Opened(NamedTuple):
@@ -112,7 +112,7 @@ def continued(session: Session, wanted: Arena) -> Arena:
             Action("resume", (str(session.path),)),
         )
     players = dict.fromkeys((*saved.players, *wanted.players))
-    # A file that never had a budget has not asked for the lifting of one that was set since.
+    # A budget that `resume --budget` set stays in force if the arena file never had one.
     first = session.facts(RunStarted, "seq = (SELECT min(seq) FROM runs_started)")[0]
     kept = wanted.budget is None and "budget" not in json.loads(first.arena)
     return wanted.changed(
@@ -145,7 +145,9 @@ def differences(session: Session, wanted: Arena) -> list[str]:
     # A model that has never replied may be mended, as after a wrong address.
     for name, used in session.token_caps().items():
         if name in wanted.names or name in wanted.models:
-            before, after = (arena.spec(name).model_dump(exclude=_FREE_IN_MODEL) for arena in (saved, wanted))
+            before, after = (
+                arena.spec(name).model_dump(exclude=_MAY_CHANGE_IN_MODEL) for arena in (saved, wanted)
+            )
             for table, spec in ((before, saved.spec(name)), (after, wanted.spec(name))):
                 table["base_url"] = spec.base_url and spec.address
             if same_but_for_keys(before["base_url"] or "", after["base_url"] or ""):

@@ -10,7 +10,7 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.prompts import Prompts, load_prompts
 from livingarena.engine.providers.base import Request
 from livingarena.engine.providers.local import runtime
-from livingarena.engine.providers.local.grammar import SHORT_FIELDS, SUBJECTS
+from livingarena.engine.providers.local.grammar import CATEGORIES, SHORT_FIELDS
 from livingarena.engine.providers.local.model import FIRST_CONTEXT
 from livingarena.engine.subjects.paper import PAPER
 from tests.local import tiny
@@ -85,7 +85,7 @@ async def test_the_subject_that_a_small_judge_names_is_read_as_a_dimension(local
     schema = flat_schema(category=list(PAPER.names), verdict=["VALID"])
     reply = await local(tiny_gguf).complete(request(max_tokens=100, schema=schema), quiet)
     subject = json.loads(reply.text)["category"]
-    assert subject in SUBJECTS and subject.endswith(f"({read_vote('validate', reply.text, '').category})")
+    assert subject in CATEGORIES and subject.endswith(f"({read_vote('validate', reply.text, '').category})")
 
 
 async def test_each_role_keeps_its_prompt_cached(local, tiny_gguf):

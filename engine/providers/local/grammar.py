@@ -19,11 +19,11 @@ rest-of-sentence ::= ([^"\\\x00-\x1f.] | escape | "." [0-9])* "."?
 SHORT_FIELDS = {"plan": 80, "verification": 200, "explanation": 600}
 """With short prompts: after this many characters, a field ends with its sentence."""
 
-SUBJECTS = [
+CATEGORIES = [
     *("maths (D1)", "code (D2)", "science (D3)"),
     *("history (D4)", "geography (D4)", "arts (D4)", "language (D5)", "logic (D6)"),
 ]
-"""A small judge can name a subject, but mixes up the dimensions' codes. A vote is read by the code in it."""
+"""A small judge can name a field of knowledge, but mixes up the dimensions' codes. A vote is read by the code in it."""
 
 
 def grammar(schema: Mapping[str, Any], short: bool) -> str:
@@ -33,7 +33,7 @@ def grammar(schema: Mapping[str, Any], short: bool) -> str:
         # A model that cannot think first does its working here, so the gold answer must come after it.
         fields["answer"] = fields.pop("answer")
     if short and {"category", "verdict"} <= fields.keys():
-        fields["category"] = {"enum": SUBJECTS}
+        fields["category"] = {"enum": CATEGORIES}
     members = [
         f"{json.dumps(f'{json.dumps(name)}: ')} {_value(name, field.get('enum'), short)}"
         for name, field in fields.items()
