@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from rich.console import Console, ConsoleOptions, RenderableType
 from rich.segment import Segment
 from rich.text import Text
-from rich.traceback import Traceback
 from textual import events, work
 from textual.app import App
 from textual.binding import Binding
@@ -236,7 +235,8 @@ def _hide_locals(console: Console) -> None:
     render = console.render
 
     def render_safely(renderable: RenderableType, options: ConsoleOptions | None = None) -> Iterable[Segment]:
-        if isinstance(renderable, Traceback):
+        # By name, since importing the class would hold up the first frame.
+        if type(renderable).__module__ == "rich.traceback":
             renderable = Text(safe.plain(traceback.format_exc()))
         return render(renderable, options)
 
