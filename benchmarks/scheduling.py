@@ -24,7 +24,20 @@ from harness.chaos import COMMAND
 from harness.measures import bound, rejected_share
 from harness.servers import Fault, MockVendor
 from harness.simulated import purpose_of, reply_text
-from harness.virtual import JUDGES, Bucket, Cap, Flaky, Minute, Throttle, World, each, field, latency, shared
+from harness.virtual import (
+    JUDGES,
+    Bucket,
+    Cap,
+    Flaky,
+    Minute,
+    Throttle,
+    Vendor,
+    World,
+    each,
+    field,
+    latency,
+    shared,
+)
 
 HTTP_SPEED = 40
 
@@ -44,6 +57,10 @@ CASES = {
     "90 a minute, Retry-After": each(lambda _: Minute(90, tells=True)),
     "90 a minute, no Retry-After": each(lambda _: Minute(90, tells=False)),
     "shared, 200 a minute": shared(lambda: Minute(200, tells=True)),
+    "60 a minute, no headers": each(lambda _: Vendor(60, named="")),
+    "60 a minute, headers": each(lambda _: Vendor(60)),
+    "tokens a minute, headers": each(lambda _: Vendor(90_000, "anthropic-ratelimit-output-tokens-{}", 1000)),
+    "half used by others, headers": each(lambda _: Vendor(120, others=0.5)),
     "8 at once, Retry-After 10": each(lambda _: Cap(8, retry_after=10)),
     "30 at once, 6 for 10 min": each(lambda _: Cap(30, low=6, start=300, end=900)),
     "10% at random": each(lambda name: Flaky(0.1, name)),
@@ -103,14 +120,14 @@ def main():
     parser.add_argument("--http", action="store_true")
     parser.add_argument("cases", nargs="*", metavar="CASE")
     options = parser.parse_args()
-    print(f"{'Limit':28}{'Time / bound':>13}{'Rejected':>10}{'First':>7}")
+    print(f"{'Limit':30}{'Time / bound':>13}{'Rejected':>10}{'First':>7}")
     for case in options.cases or (HTTP_CASES if options.http else CASES):
         random.seed(0)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "session.db"
             ratio, first = (over_http if options.http else virtual)(case, path, options.quick)
             shown = "" if first is None else f"{first:.0%}"
-            print(f"{case:28}{ratio:13.2f}{rejected_share(path):10.1%}{shown:>7}", flush=True)
+            print(f"{case:30}{ratio:13.2f}{rejected_share(path):10.1%}{shown:>7}", flush=True)
 
 
 if __name__ == "__main__":

@@ -5,12 +5,14 @@ import math
 import random
 import selectors
 from contextlib import contextmanager
+from dataclasses import replace
 from unittest.mock import patch
 
 from livingarena.engine.config.arena import parse_arena
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
-from livingarena.engine.providers.base import UNBILLED, Reply
+from livingarena.engine.providers.base import UNBILLED, Reply, Usage
+from livingarena.engine.providers.remote.rate_headers import allowance_use
 from livingarena.engine.providers.sim.model import SimModel
 from livingarena.engine.rules.facts import RoundScored
 from livingarena.engine.sessions.writer import Writer
@@ -54,6 +56,10 @@ class Throttle:
     def takes(self, now):
         return True
 
+    def headers(self):
+        """Its rate-limit headers, for the call that it has just taken."""
+        return {}
+
     def shortest(self):
         """The least time in which it could have served the calls that it took."""
         return 0.0
@@ -71,7 +77,7 @@ class Cap(Throttle):
 
     def shortest(self):
         lost = (self.end - self.start) * (self.size - (self.low or 0))
-        return (self.work + lost * (self.work > self.size * self.start)) / self.size
+        return (self.work + lost if self.work > self.size * self.start else self.work) / self.size
 
 
 class Bucket(Throttle):
@@ -83,12 +89,27 @@ class Bucket(Throttle):
 
     def takes(self, now):
         self.tokens, self.at = min(self.burst, self.tokens + (now - self.at) * self.rate), now
-        taken = self.tokens >= 1
-        self.tokens -= taken
+        if taken := self.tokens >= 1:
+            self.tokens -= 1
         return taken
 
     def shortest(self):
         return (self.calls - self.burst) / self.rate
+
+
+class Vendor(Bucket):
+    """An allowance for a minute that refills evenly, and is reported in headers if they are `named`.
+
+    It is of requests, or of tokens at `tokens` a call. Other programs use the share `others`.
+    """
+
+    def __init__(self, size, named="x-ratelimit-{}-requests", tokens=1, others=0.0):
+        super().__init__(size / tokens / 60 * (1 - others), size / tokens, retry_after=1)
+        self.size, self.named, self.call_tokens = size, named, tokens
+
+    def headers(self):
+        values = {"limit": self.size, "remaining": int(self.tokens * self.call_tokens)}
+        return {self.named.format(key): str(value) for key, value in values.items() if self.named}
 
 
 class Minute(Throttle):
@@ -163,7 +184,7 @@ class World:
             writer._db.execute("PRAGMA synchronous = OFF")
 
         with (
-            patch.object(asyncio, "new_event_loop", lambda: _Loop(self)),
+            patch.object(asyncio, "new_event_loop", lambda: SkippingLoop(self)),
             patch.object(Writer, "commit", unsynced),
         ):
             yield
@@ -191,8 +212,11 @@ class _Model:
             wait = throttle.retry_after
             await asyncio.sleep(world.round_trip)
             return Reply("rate_limited", usage=UNBILLED, retry_after=wait)
+        headers = throttle.headers()
         try:
             reply = await self.sim.complete(request, lambda *_: None)
+            if headers:
+                reply = replace(reply, allowance=allowance_use(headers, Usage(output=throttle.call_tokens)))
             reply = world.meddle(self.name, request, reply) or reply
             await asyncio.sleep(world.round_trip if reply.usage == UNBILLED else seconds)
             return reply
@@ -214,7 +238,7 @@ class _Selector(selectors.SelectSelector):
         return []
 
 
-class _Loop(asyncio.SelectorEventLoop):
+class SkippingLoop(asyncio.SelectorEventLoop):
     def __init__(self, world):
         super().__init__(_Selector(world))
         self.world = world

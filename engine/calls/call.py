@@ -12,7 +12,7 @@ from livingarena.engine.calls.advice import advise
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Halt, Outage, sleep_unless
 from livingarena.engine.calls.endpoint import Flight
-from livingarena.engine.calls.limits.gate import Tickets
+from livingarena.engine.calls.limits.limiter import Ticket
 from livingarena.engine.calls.recording import record
 from livingarena.engine.calls.replies import flat_schema
 from livingarena.engine.costs.forecast import most_input
@@ -27,7 +27,7 @@ LONGEST_BACKOFF = 60.0
 LONGEST_RETRY_AFTER = 900.0
 MOST_ADJUSTMENTS = 20
 EMPTY_REPLIES = 3
-"""So many to one request are the model's doing, if a trial call then succeeds."""
+"""After this many empty replies to one request the model is blamed, if a trial call then succeeds."""
 TRIAL = Request(
     "check",
     "Reply with one JSON object.",
@@ -36,8 +36,8 @@ TRIAL = Request(
     flat_schema(status=["ok"]),
     0.0,
 )
-"""As a judge is called, so that a refused schema or temperature shows in it."""
-_PASSING = ("rate_limited", "failed", "unreachable")
+"""It is made like a judge's call, so that a refused schema or temperature shows in it."""
+_TEMPORARY = ("rate_limited", "failed", "unreachable")
 _OF_THE_REQUEST = ("rejected", "empty", "prompt_cut")
 """Endings that may say something of one request, and nothing of the server."""
 _FIRST, _LAST = -1.0, 1e9
@@ -70,7 +70,7 @@ async def try_out(run: RunContext, model: str, like: Request | None = None, pati
     It takes the settings of `like`, which may be what the server objects to. Raises `Outage` or `Halt`.
     """
     endpoint = run.endpoints[model]
-    spec, retried = endpoint.spec, _PASSING if patient else ("rate_limited",)
+    spec, retried = endpoint.spec, _TEMPORARY if patient else ("rate_limited",)
     cap = min(like.max_tokens, spec.token_cap) if like else spec.token_cap
     plain = replace(TRIAL, max_tokens=cap, schema=None, temperature=like.temperature if like else None)
     first = replace(plain, max_tokens=cap if like else min(cap, TRIAL.max_tokens), schema=TRIAL.schema)
@@ -108,7 +108,7 @@ class _Tries:
     async def until_final(self) -> CallEnded:
         call, blanks, server_works = self._call, 0, False
         while True:
-            ended = await self.until(("rate_limited", "unreachable") if call.may_fail_alone else _PASSING)
+            ended = await self.until(("rate_limited", "unreachable") if call.may_fail_alone else _TEMPORARY)
             if ended.ending in (*REPLIED, "prompt_cut"):
                 return ended
             # A server that gives up in mid-reply may only have been busy.
@@ -121,7 +121,7 @@ class _Tries:
             if ended.ending != "failed":
                 if await try_out(self._run, call.model, call.request):
                     return ended
-            elif (last := self._failures >= self._run.arena.retries) or self._endpoint.lane.shut:
+            elif (last := self._failures >= self._run.arena.retries) or self._endpoint.limiter.outages:
                 # Only a failure between two trials that succeed is surely this request's.
                 worked, server_works = server_works, await try_out(self._run, call.model, call.request)
                 if last and server_works:
@@ -134,9 +134,7 @@ class _Tries:
         """Tries until the ending is none of those that are to be `retried`."""
         while True:
             async with self._turn() as request:
-                ended, ticket = await self._try(request)
-                # Before the gate lets the next call in.
-                self._heed(ended, ticket)
+                ended = await self._try(request)
             await self._run.journal.committed()
             if ended.ending not in REPLIED and self._endpoint.stopped:
                 raise Outage(self._endpoint.stopped)
@@ -150,9 +148,9 @@ class _Tries:
         """Holds room under the model's limit, the money for the worst case, and a socket."""
         run, endpoint, call = self._run, self._endpoint, self._call
         # A request that has failed before says less about whether the server is back.
-        suspect = self._failures and endpoint.lane.shut
+        suspect = self._failures and endpoint.limiter.outages
         await run.control.check()
-        await endpoint.lane.enter(call.priority + (_LAST if suspect else 0))
+        await endpoint.limiter.enter(call.priority + (_LAST if suspect else 0))
         try:
             self._check()
             worst = self._worst(call.request.max_tokens) or 0.0
@@ -161,7 +159,7 @@ class _Tries:
                 self._check()
                 yield call.request if usd >= worst else self._within(usd, worst)
         finally:
-            endpoint.lane.leave()
+            endpoint.limiter.leave()
 
     def _worst(self, max_tokens: int) -> float | None:
         tariff = self._endpoint.tariff
@@ -187,7 +185,7 @@ class _Tries:
         if not self._call.wanted():
             raise Halt("The call is no longer needed.")
 
-    async def _try(self, request: Request) -> tuple[CallEnded, Tickets]:
+    async def _try(self, request: Request) -> CallEnded:
         run, endpoint, place = self._run, self._endpoint, self._call.place
         worst = self._worst(request.max_tokens)
         guess = run.forecast.call(endpoint.name, place.purpose).usd if worst else worst
@@ -204,7 +202,7 @@ class _Tries:
             raise
         flight = run.flights[place] = Flight(endpoint.name, endpoint.now(), asyncio.timeout(None))
         endpoint.flights.add(flight)
-        ticket = endpoint.lane.send()
+        ticket = endpoint.limiter.send()
         try:
             reply = await self._complete(request, flight)
         except (asyncio.CancelledError, Exception):
@@ -213,7 +211,7 @@ class _Tries:
         finally:
             del run.flights[place]
             endpoint.flights.remove(flight)
-            endpoint.lane.land()
+            endpoint.limiter.land(ticket)
         self._retry_after = reply.retry_after
         ended = record(run, started, request, reply, endpoint.now() - flight.began)
         if mix_up := run.versions.mix_up(ended):
@@ -225,7 +223,8 @@ class _Tries:
         at_zero = "temperature" in reply.sent or not endpoint.spec.networked
         if request.temperature == 0 and place.purpose != "check" and ended.ending in REPLIED and not at_zero:
             run.note(endpoint.name, "adjusted", f"{endpoint.name} was not at temperature 0: it takes none.")
-        return ended, ticket
+        self._apply_ending(ended, reply, ticket)
+        return ended
 
     async def _complete(self, request: Request, flight: Flight) -> Reply:
         try:
@@ -234,24 +233,20 @@ class _Tries:
         except TimeoutError:
             return Reply("unreachable", detail="The server never answered.")
 
-    def _heed(self, ended: CallEnded, ticket: Tickets) -> None:
-        """What one call's ending means for all of the model's."""
-        run, endpoint, lane, retry_after = (
-            self._run,
-            self._endpoint,
-            self._endpoint.lane,
-            self._retry_after,
-        )
+    def _apply_ending(self, ended: CallEnded, reply: Reply, ticket: Ticket) -> None:
+        """Tells the limiter how the call ended, and stops the model if waiting will not help."""
+        run, endpoint, limiter = self._run, self._endpoint, self._endpoint.limiter
+        retry_after = reply.retry_after
         endpoint.answered |= ended.ending != "unreachable"
         if ended.ending in REPLIED:
             endpoint.proven = True
             endpoint.replies += 1
             endpoint.took_cap(ended.max_tokens)
             endpoint.replied_at = endpoint.now()
-            lane.gate.replied(lane, ticket)
+            limiter.replied(ticket, reply.allowance)
             return
-        self._adjustments += ended.ending == "adjusted"
-        if ended.ending == "adjusted" and self._adjustments <= MOST_ADJUSTMENTS:
+        if ended.ending == "adjusted" and self._adjustments < MOST_ADJUSTMENTS:
+            self._adjustments += 1
             # The token cap is fitted to each prompt, and once is enough to say so.
             if (kind := re.sub(r"[\d,]+", "", ended.detail)) not in endpoint.adjustments:
                 endpoint.adjustments.add(kind)
@@ -264,33 +259,33 @@ class _Tries:
             return
         if ended.ending == "unknown_model" and not (endpoint.proven or endpoint.stopped):
             endpoint.mistake = advice
-        if ended.ending not in _PASSING:
+        if ended.ending not in _TEMPORARY:
             run.stop_model(endpoint, str(advice))
         elif retry_after and retry_after > LONGEST_RETRY_AFTER:
             run.stop_model(endpoint, f"{advice.cause} It asks for a wait of {duration(retry_after)}.")
         else:
             self._slow_down(ended, ticket, retry_after or 0.0)
-            limit = lane.gate.limit if ended.ending == "rate_limited" else lane.limit
+            limit = limiter.server.limit if ended.ending == "rate_limited" else limiter.limit
             trial_decides = self._call.may_fail_alone and ended.ending == "failed"
-            if lane.shut > run.arena.retries and not (limit.flying or trial_decides):
+            if limiter.outages > run.arena.retries and not (limit.in_flight or trial_decides):
                 run.stop_model(endpoint, str(advice))
 
-    def _slow_down(self, ended: CallEnded, ticket: Tickets, retry_after: float) -> None:
-        lane = self._endpoint.lane
-        shut = lane.shut
+    def _slow_down(self, ended: CallEnded, ticket: Ticket, retry_after: float) -> None:
+        limiter = self._endpoint.limiter
+        outages = limiter.outages
         if ended.ending == "rate_limited":
-            lane.gate.refused(lane, ticket, retry_after)
+            limiter.refused(ticket, retry_after)
         else:
-            lane.limit.failed(ticket.own)
-        if lane.shut > shut:
-            lane.hold(max(retry_after, _backoff(shut)))
-        elif retry_after and not lane.gate.limit.flying:
+            limiter.failed(ticket)
+        if limiter.outages > outages:
+            limiter.hold(max(retry_after, _backoff(outages)))
+        elif retry_after and not limiter.server.limit.in_flight:
             # The server has none of our calls, so the wait cannot be meant for this one alone.
-            lane.hold(retry_after)
+            limiter.hold(retry_after)
 
     async def _wait(self, ended: CallEnded) -> None:
         endpoint, retry_after = self._endpoint, self._retry_after
-        serving = endpoint.lane.gate.limit.flying or endpoint.replies > self._replies
+        serving = endpoint.limiter.server.limit.in_flight or endpoint.replies > self._replies
         self._replies = endpoint.replies
         backoff = _backoff(self._failures)
         # A 429 from a server that is serving our other calls is only a queue.
@@ -298,7 +293,7 @@ class _Tries:
             self._failures += 1
         if self._failures > self._run.arena.retries:
             raise Outage(str(advise(endpoint.name, endpoint.spec, ended.ending, ended.detail)))
-        wait = max(retry_after, backoff * (self._failures > 1)) if retry_after else backoff
+        wait = retry_after if retry_after and self._failures <= 1 else max(retry_after or 0.0, backoff)
         endpoint.retries_due.append(due := endpoint.now() + wait)
         try:
             await sleep_unless(endpoint.closed, wait)

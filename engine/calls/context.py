@@ -9,7 +9,7 @@ from livingarena.engine.calls.control import Control
 from livingarena.engine.calls.endpoint import Endpoint, Flight, sockets_allowed
 from livingarena.engine.calls.journal import Journal, OnFacts
 from livingarena.engine.calls.judge_watch import JudgeWatch
-from livingarena.engine.calls.limits.gate import ServerLimiter
+from livingarena.engine.calls.limits.limiter import ServerLimiter
 from livingarena.engine.calls.secrets import Scrubber
 from livingarena.engine.calls.versions import Versions
 from livingarena.engine.config.arena import Arena
@@ -52,7 +52,7 @@ class RunContext:
         self.endpoints: dict[str, Endpoint] = {}
         self.flights: dict[Place, Flight] = {}
         self.sockets = asyncio.Semaphore(sockets_allowed())
-        self._gates: dict[object, ServerLimiter] = {}
+        self._servers: dict[object, ServerLimiter] = {}
         self._prompts = {
             short: Prompts(session.prompts(), arena.rounds, short, session.subject) for short in (False, True)
         }
@@ -65,9 +65,9 @@ class RunContext:
     def enlist(self, name: str, open_model: OpenModel) -> Endpoint:
         spec, tariff = self.arena.spec(name), self.forecast.tariff(name)
         server = (spec.address, spec.key_envs) if spec.networked else name
-        gate = self._gates.setdefault(server, ServerLimiter())
+        limiter = self._servers.setdefault(server, ServerLimiter())
         endpoint = self.endpoints[name] = Endpoint(
-            name, spec, open_model(spec), tariff, self.spend.of(name).replies > 0, gate
+            name, spec, open_model(spec), tariff, proven=self.spend.of(name).replies > 0, server=limiter
         )
         endpoint.took_cap(self._caps.get(name, 0))
         return endpoint

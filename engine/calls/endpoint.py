@@ -3,9 +3,10 @@
 import asyncio
 import sys
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 
 from livingarena.engine.calls.control import Wait
-from livingarena.engine.calls.limits.gate import ModelLimiter, ServerLimiter
+from livingarena.engine.calls.limits.limiter import ModelLimiter, ServerLimiter
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.base import Model
@@ -61,15 +62,16 @@ class Endpoint:
         model: Model,
         tariff: Tariff | None,
         proven: bool,
-        gate: ServerLimiter,
+        server: ServerLimiter,
     ) -> None:
         self.name = name
         self.spec = spec
         self.tariff = tariff
         self.model = model
         ceiling = spec.concurrency or _MOST_IN_FLIGHT
-        self.lane = ModelLimiter(gate, 1 if spec.local else ceiling, ramp=spec.networked)
-        self.now = gate.loop.time
+        self.limiter = ModelLimiter(server, 1 if spec.local else ceiling, spec.networked)
+        self.lane = SimpleNamespace(gate=server)  # Only `readiness` still uses these names.
+        self.now = server.loop.time
         self.flights: set[Flight] = set()
         self.proven = proven
         """Whether it has ever replied in this session."""
@@ -105,7 +107,7 @@ class Endpoint:
 
     def close(self) -> None:
         self.closed.set()
-        self.lane.close()
+        self.limiter.close()
 
     def hang_up(self) -> None:
         """Ends its calls in flight, as failed."""
@@ -114,25 +116,25 @@ class Endpoint:
 
     def health(self) -> Health:
         """Any thread may ask."""
-        lane, now = self.lane, self.now()
-        due, queued = list(self.retries_due), len(lane.queue)
-        held = queued if lane.held_until > now else 0
+        limiter, now = self.limiter, self.now()
+        due, queued = list(self.retries_due), len(limiter.queue)
+        held = queued if limiter.held_until > now else 0
         return Health(
-            self.name,
-            len(self.flights),
-            min(lane.limit.allowed, lane.gate.limit.allowed),
-            queued - held,
-            len(due) + held,
-            max(0.0, max(min(due, default=0.0), lane.held_until) - now),
-            self.replies,
-            self.faults,
-            self.trouble,
-            self.stopped,
+            model=self.name,
+            in_flight=len(self.flights),
+            limit=limiter.cap,
+            queued=queued - held,
+            retrying=len(due) + held,
+            retry_in=max(0.0, max(min(due, default=0.0), limiter.held_until) - now),
+            replies=self.replies,
+            faults=self.faults,
+            trouble=self.trouble,
+            stopped=self.stopped,
         )
 
     def waiting(self) -> Wait | None:
         """Why its calls are held up, if they are. Any thread may ask."""
-        health, lane = self.health(), self.lane
+        health = self.health()
         if health.retrying:
             calls = counted(health.retrying, "call")
             text = f"{health.trouble} Trying {calls} again in {duration(max(health.retry_in, 1))}."
@@ -142,7 +144,7 @@ class Endpoint:
         if silence > (SILENT_LATER if self.replies else SILENT_AT_FIRST) and not self._streaming:
             text = f"{self.name} has sent nothing for {duration(silence)}."
             return Wait("silence", self.name, text)
-        if health.queued and (lane.limit.learnt or lane.gate.limit.learnt):
+        if health.queued and self.limiter.limited:
             text = f"{self.name} is at its rate limit, with {counted(health.queued, 'call')} in the queue."
             return Wait("rate_limit", self.name, text)
         return None

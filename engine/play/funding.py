@@ -15,7 +15,7 @@ _GUESSED: dict[Basis, float] = {"pooled": 2.0, "assumed": 3.0}
 """The margin on a cost that has not been measured."""
 _MARGIN = 1.05
 _SCATTER = 0.6
-"""Of one call's cost about the mean, as a share of it."""
+"""The standard deviation of a call's cost, as a share of the mean."""
 _LAST_CHANCE = 0.8
 """A begun game that has the money to itself goes on while this share of its expected cost is left."""
 
@@ -27,7 +27,7 @@ class Funding:
         self._run = run
         self.left = run.budget.left
         rounds = run.ledger.rounds
-        # It starts from every question being valid.
+        # The share of questions that are valid, with ten valid ones added to steady it at the start.
         self._valid = (sum(each.played != "self_harm" for each in rounds) + 10) / (len(rounds) + 10)
         self._call = cache(self._call_usd)
         self._round = cache(self._round_usd)

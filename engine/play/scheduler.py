@@ -4,7 +4,6 @@ import asyncio
 from collections import Counter
 from collections.abc import Coroutine, Iterable
 from functools import partial
-from statistics import fmean
 from typing import Any
 
 from livingarena.engine.calls.context import RunContext
@@ -19,9 +18,6 @@ from livingarena.engine.text import counted
 _MOST_MATCHES = 2000
 _STALE = 0.99
 """The forecast is made again when the money left falls under this share of what it was."""
-_LEAST_TAIL, _MOST_TAIL = 1 / 3, 0.85
-"""The share of the games that keep abreast."""
-_TAIL_PER_SPEED = 2.5
 
 
 class Scheduler:
@@ -38,8 +34,7 @@ class Scheduler:
         self._funded: set[int] = set()
         self._unfunded_matches = 0
         self._changed = asyncio.Event()
-        self._tail = float("inf")
-        self._unmeasured: list[Game] = []
+        self._middle_game = float("inf")
         self._error: BaseException | None = None
         arena = run.arena
         all_local = all(arena.spec(name).local for name in arena.names)
@@ -53,8 +48,8 @@ class Scheduler:
     async def play(self, games: Iterable[Game]) -> None:
         """In order, to the end. Raises `Halt` if any is left unfinished."""
         games = [game for game in games if not game.finished]
-        self._unmeasured = games
-        self._set_tail(_MOST_TAIL)
+        if games:
+            self._middle_game = games[len(games) // 2].number
         passed_over = False
         # Those that are begun have the first claim on the money.
         for game in sorted(games, key=lambda game: not game.matches[0].rounds):
@@ -134,11 +129,11 @@ class Scheduler:
                 self._matches.add(match.key)
                 self._games[game.number] = game
                 self._funded.add(game.number)
-                task = self.add(play_match(self.run, match.key, partial(self._turn, game.number)))
-                task.add_done_callback(partial(self._left, match.key))
+                task = self.add(play_match(self.run, match.key, partial(self._before_round, game.number)))
+                task.add_done_callback(partial(self._match_ended, match.key))
 
-    async def _turn(self, game: int, round: int) -> float:
-        """If games prove dearer than was thought, the last ones wait, so that the first can finish."""
+    async def _before_round(self, game: int, round: int) -> float:
+        """Gives a round's priority. If money runs short, later games wait here for earlier ones."""
         if self.run.budget.left < self._funding.left * _STALE:
             self._fund()
         while game not in self._funded:
@@ -151,23 +146,17 @@ class Scheduler:
             if game not in self._funded:
                 self._unfunded_matches += 1
                 await self._changed.wait()
-        if round == self.run.ledger.length // 2 + 1 and (games := self._unmeasured):
-            # The more matches the providers can play at full speed, the more it takes to keep them busy.
-            speed = fmean(len(match.rounds) for each in games for match in each.matches) / max(round - 1, 1)
-            self._set_tail(min(max(_TAIL_PER_SPEED * speed, _LEAST_TAIL), _MOST_TAIL))
-            self._unmeasured = []
-        # Earlier games go first, so that ratings appear early. The last ones keep abreast, to end together.
-        return game if game < self._tail else self._tail + round
-
-    def _set_tail(self, share: float) -> None:
-        if games := self._unmeasured:
-            self._tail = games[int(len(games) * (1 - share))].number
+        # The first half go in order, so that ratings appear early. In the second half the match that is
+        # furthest behind goes first, so that the servers stay busy to the end.
+        return game if game < self._middle_game else self._middle_game + round
 
     def _fund(self) -> None:
         if self.run.budget.cap is not None:
             self._funding = Funding(self.run)
             games = list(self._games.values())
-            count = self._funding.covers(games) or int(any(map(self._funding.covers_alone, games[:1])))
+            count = self._funding.covers(games)
+            if games and not count and self._funding.covers_alone(games[0]):
+                count = 1
             self._funded = {game.number for game in games[:count]}
             self._unfunded_matches = 0
             self._changed.set()
@@ -176,7 +165,7 @@ class Scheduler:
     def _out_of_money(self) -> None:
         self.halt = self.halt or self.run.budget.too_little("another whole game")
 
-    def _left(self, key: MatchKey, _: object) -> None:
+    def _match_ended(self, key: MatchKey, _: object) -> None:
         self._matches.discard(key)
         if MatchKey(key.game, 3 - key.match) not in self._matches:
             del self._games[key.game]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from livingarena.engine.rules.types import Ending, Purpose
 
@@ -41,6 +41,14 @@ class Usage:
 UNBILLED = Usage()
 
 
+class AllowanceUse(NamedTuple):
+    """Shares of the vendor's tightest allowance for a minute, of requests or of tokens."""
+
+    in_all: float
+    """Used when the call was taken."""
+    by_call: float
+
+
 @dataclass(frozen=True, slots=True)
 class Reply:
     ending: Ending
@@ -58,6 +66,7 @@ class Reply:
     """What the call cost, if the service says so itself."""
     max_tokens: int | None = None
     """The token cap that went out, if the model's own limit made it lower than the request's."""
+    allowance: AllowanceUse | None = None
 
 
 OnText = Callable[[str, bool], None]

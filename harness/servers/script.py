@@ -51,6 +51,8 @@ class Say:
     """Seconds between events. With none, they all go in one packet."""
     model: str | None = None
     """The version to report, if not the name that was asked for."""
+    headers: dict | None = None
+    """Such as those of a rate limit."""
 
 
 @dataclass(frozen=True)

@@ -134,11 +134,11 @@ def _plain(answer, seen):
 
 async def _stream(request, say, seen):
     if seen.wire == "chat" and not seen.body.get("stream"):
-        return web.json_response(whole_chat(say, seen))
+        return web.json_response(whole_chat(say, seen), headers=say.headers)
     events = events_of(say, seen)
     if not say.pause and say.end not in ("cut", "stall", "pings"):
-        return web.Response(body=b"".join(events), content_type="text/event-stream")
-    response = web.StreamResponse(headers={"content-type": "text/event-stream"})
+        return web.Response(body=b"".join(events), content_type="text/event-stream", headers=say.headers)
+    response = web.StreamResponse(headers={"content-type": "text/event-stream"} | (say.headers or {}))
     with suppress(ConnectionError):
         await response.prepare(request)
         for event in events:

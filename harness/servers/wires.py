@@ -83,7 +83,7 @@ def _responses(say, seen, model, usage):
     for kind, pieces in (
         ("reasoning_summary_text", _pieces(say.thinking, 2)),
         ("output_text", _pieces(say.text, say.chunks)),
-        ("refusal", [_REFUSAL] * (say.end == "blocked")),
+        ("refusal", [_REFUSAL] if say.end == "blocked" else []),
     ):
         text += [{"type": f"response.{kind}.delta", "delta": piece} | place for piece in pieces]
     part = {"type": "output_text", "text": say.text, "annotations": []}

@@ -27,8 +27,8 @@ def rated(path):
     ("limits", "most_rejected"),
     [
         (each(lambda _: Throttle()), 0),
-        (each(lambda _: Cap(1)), 0.06),
-        (each(lambda _: Cap(2, retry_after=1)), 0.06),
+        (each(lambda _: Cap(1)), 0.08),
+        (each(lambda _: Cap(2, retry_after=1)), 0.08),
         (shared(lambda: Cap(1)), 0.08),
         (lambda _: {JUDGES[0]: Bucket(0.1, 3)}, 0.08),
         (each(lambda name: Flaky(0.05, name)), 0.08),

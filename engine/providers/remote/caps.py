@@ -97,7 +97,7 @@ class Caps:
         # A smaller number may be a status code, unless it is called a limit.
         least = _LOWEST_CAP if _first(_BOUND, words) in others else _LOWEST_GUESS
         if named and (limits := [number for number in others if least <= number < cap]):
-            limit = max(limits) - ("exclusive" in words)
+            limit = max(limits) - 1 if "exclusive" in words else max(limits)
             self._ceiling = min(limit, self._ceiling or limit)
             return limit
         if (named or self._may_be_the_cap(request, cap)) and cap // 2 >= _LOWEST_GUESS:

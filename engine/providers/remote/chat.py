@@ -46,9 +46,8 @@ class ChatModel(OpenAIClientModel):
     async def _stream(self, body: Json, builder: ReplyBuilder) -> None:
         # Another gateway's `cost` may be in any unit.
         priced = self.spec.kind.reports_cost or self.spec.address in _REPORTING_COST
-        await stream_events(
-            self._client, "/chat/completions", body, _take_priced if priced else _take, builder
-        )
+        take = _take_priced if priced else _take
+        await stream_events(self._client, "/chat/completions", body, take, builder)
 
     async def _look_up(self) -> Reply | None:
         spec, kind = self.spec, self.spec.kind
@@ -117,10 +116,10 @@ def _add(content: str | list[Json] | None, builder: ReplyBuilder, thinking: bool
 def _count(usage: Json, builder: ReplyBuilder) -> None:
     prompt, details = tokens(usage.get("prompt_tokens")), usage.get("prompt_tokens_details") or {}
     builder.count(
-        prompt,
+        input=prompt,
         # A few servers leave reasoning out of the completion, though not out of the total.
-        max(tokens(usage.get("completion_tokens")), tokens(usage.get("total_tokens")) - prompt),
-        details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens"),
-        details.get("cache_write_tokens"),
-        (usage.get("completion_tokens_details") or {}).get("reasoning_tokens"),
+        output=max(tokens(usage.get("completion_tokens")), tokens(usage.get("total_tokens")) - prompt),
+        cached=details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens"),
+        written=details.get("cache_write_tokens"),
+        reasoning=(usage.get("completion_tokens_details") or {}).get("reasoning_tokens"),
     )

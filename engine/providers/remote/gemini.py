@@ -42,12 +42,8 @@ class GeminiModel(RemoteModel):
         )
 
     def _compose(self, parameters: CallParameters) -> tuple[Json, Json]:
-        thinking = given(
-            include_thoughts=parameters.use("summary") or None,
-            thinking_level=parameters.effort.upper()
-            if parameters.effort and parameters.use("effort")
-            else None,
-        )
+        level = parameters.effort.upper() if parameters.effort and parameters.use("effort") else None
+        thinking = given(include_thoughts=parameters.use("summary") or None, thinking_level=level)
         system, user = parameters.prompt()
         schema = parameters.schema()
         sent = given(
@@ -64,9 +60,8 @@ class GeminiModel(RemoteModel):
             automatic_continuation=False,
             automatic_function_calling={"disable": True},
         )
-        return {"model": self.spec.model, "contents": user, "config": config}, {
-            "model": self.spec.model
-        } | sent
+        model = {"model": self.spec.model}
+        return model | {"contents": user, "config": config}, model | sent
 
     async def _stream(self, body: Json, builder: ReplyBuilder) -> None:
         # The SDK only writes the request, since its reader fails on keep-alives and on gateways' errors.
@@ -92,9 +87,8 @@ def _take(chunk: Json, builder: ReplyBuilder) -> None:
     if usage := chunk.get("usageMetadata"):
         thoughts = tokens(usage.get("thoughtsTokenCount"))
         output = tokens(usage.get("candidatesTokenCount")) + thoughts
-        builder.count(
-            usage.get("promptTokenCount"), output, usage.get("cachedContentTokenCount"), 0, thoughts
-        )
+        cached = usage.get("cachedContentTokenCount")
+        builder.count(usage.get("promptTokenCount"), output, cached=cached, reasoning=thoughts)
     if candidates := chunk.get("candidates"):
         candidate = candidates[0]
         for part in (candidate.get("content") or {}).get("parts") or ():

@@ -111,7 +111,7 @@ def _count(usage: Json, builder: ReplyBuilder) -> None:
     cached, written = (tokens(usage.get(f"cache_{use}_input_tokens")) for use in ("read", "creation"))
     thinking = (usage.get("output_tokens_details") or {}).get("thinking_tokens")
     all_input = tokens(usage.get("input_tokens")) + cached + written
-    builder.count(all_input, usage.get("output_tokens"), cached, written, thinking)
+    builder.count(all_input, usage.get("output_tokens"), cached=cached, written=written, reasoning=thinking)
     builder.counted = True
 
 

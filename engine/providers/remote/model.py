@@ -16,6 +16,7 @@ from livingarena.engine.providers.remote.events import Events
 from livingarena.engine.providers.remote.faults import NoReply, refusal_in, reply_for
 from livingarena.engine.providers.remote.prompt_cut import PromptCheck
 from livingarena.engine.providers.remote.quirks import CallParameters, Feature, Quirks
+from livingarena.engine.providers.remote.rate_headers import allowance_use
 from livingarena.engine.providers.remote.reply_builder import Json, ReplyBuilder
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ SILENCE_SECONDS = 600
 """A model that hides its reasoning can send nothing for minutes."""
 LOOKUP_SECONDS = 20
 STAND_IN_KEY = "unused"
-"""What an SDK is given, so that it looks for no key of its own. The link sends the real one."""
+"""What an SDK is given, so that it looks for no key of its own. The transport sends the real one."""
 
 # A server may send keep-alives for ever. It gets this many timeouts to send some text.
 _PATIENCE = 3
@@ -139,13 +140,15 @@ class RemoteModel(ABC):
                 raise builder.listener_error from None
             fault = reply_for(error) if builder.size or builder.ending else self._fault(error, parameters)
         finally:
-            self._transport.hang_up()
+            headers = self._transport.hang_up()
         reply = builder.reply(sent, fault)
         if parameters.cap < request.max_tokens:
             reply = replace(reply, max_tokens=parameters.cap)
         if builder.ending not in ("complete", "truncated", "blocked"):
             return reply
         self._replied = True
+        if use := allowance_use(headers, reply.usage or UNBILLED):
+            reply = replace(reply, allowance=use)
         if reply.usage and reply.ending != "blocked" and (cut := self._prompts.cut(request, reply.usage)):
             return replace(reply, ending="prompt_cut", detail=cut)
         return self._quirks.after_reply(reply, parameters)

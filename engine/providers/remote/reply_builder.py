@@ -99,7 +99,7 @@ class ReplyBuilder:
         elif self.refusal:
             ending, detail = "blocked", f"The model refused: {self.refusal}"
         text, thinking = "".join(self.text), "".join(self.thinking)
-        return Reply(ending, text, thinking, usage, detail, str(self.model), sent, wait, usd)
+        return Reply(ending, text, thinking, usage, detail, str(self.model), sent, retry_after=wait, usd=usd)
 
 
 def tokens(value: Any) -> int:

@@ -36,13 +36,8 @@ class ResponsesModel(OpenAIClientModel):
             body = sent | given(instructions=system or None, input=user, stream=True)
         if schema := parameters.schema():
             sent["text"] = {"format": {"type": "json_schema"}}
-            form = {
-                "type": "json_schema",
-                "name": parameters.request.purpose,
-                "schema": schema,
-                "strict": True,
-            }
-            body["text"] = {"format": form}
+            form = {"name": parameters.request.purpose, "schema": schema, "strict": True}
+            body["text"] = {"format": {"type": "json_schema"} | form}
         return body, sent
 
     async def _stream(self, body: Json, builder: ReplyBuilder) -> None:
@@ -79,11 +74,11 @@ def _finish(response: Json, status: str, builder: ReplyBuilder) -> None:
         builder.counted = True
         details = usage.get("input_tokens_details") or {}
         builder.count(
-            usage.get("input_tokens"),
-            usage.get("output_tokens"),
-            details.get("cached_tokens"),
-            details.get("cache_write_tokens"),
-            (usage.get("output_tokens_details") or {}).get("reasoning_tokens"),
+            input=usage.get("input_tokens"),
+            output=usage.get("output_tokens"),
+            cached=details.get("cached_tokens"),
+            written=details.get("cache_write_tokens"),
+            reasoning=(usage.get("output_tokens_details") or {}).get("reasoning_tokens"),
         )
     if status == "failed":
         raise Refused(200, response.get("error") or "The response failed.")

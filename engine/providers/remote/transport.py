@@ -6,7 +6,7 @@ Here one place decides what leaves the machine, and an SDK never holds the real 
 
 import asyncio
 import ipaddress
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from functools import cache
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
@@ -91,11 +91,12 @@ class Transport(httpx2.AsyncClient):
         """Until `hang_up`, this task's replies go to `reader`, and the SDK gets an empty body."""
         self._readers[asyncio.current_task()] = reader
 
-    def hang_up(self) -> None:
-        """Ends this task's stream. An SDK may leave it open, and the model writing, until it is collected."""
+    def hang_up(self) -> Mapping[str, str]:
+        """Ends this task's stream, which an SDK may leave open and the model writing. Gives its headers."""
         self._readers.pop(asyncio.current_task(), None)
         if response := self._streams.pop(asyncio.current_task(), None):
             response.release()
+        return response.headers if response else {}
 
     def _open(self) -> aiohttp.ClientSession:
         if self._session is None:
