@@ -211,7 +211,7 @@ class _Tries:
         finally:
             del run.flights[place]
             endpoint.flights.remove(flight)
-            endpoint.limiter.land(ticket)
+            endpoint.limiter.land()
         self._retry_after = reply.retry_after
         ended = record(run, started, request, reply, endpoint.now() - flight.began)
         if mix_up := run.versions.mix_up(ended):

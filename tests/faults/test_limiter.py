@@ -20,8 +20,8 @@ def run(work):
         loop.close()
 
 
-async def serve(throttles, calls, ceiling=2000):
-    """Makes so many calls of about 10 s to each throttle's model, all queued at the start."""
+async def serve(throttles, calls, ceiling=2000, length=10):
+    """Makes so many calls of about `length` seconds to each throttle's model, all queued at the start."""
     server, rng = ServerLimiter(), random.Random(0)
     seen = SimpleNamespace(refused=0, most=0, order=[], models=[])
 
@@ -29,13 +29,13 @@ async def serve(throttles, calls, ceiling=2000):
         taken = False
         while not taken:
             await model.enter(priority)
-            ticket, seconds = model.send(), rng.uniform(5, 15)
+            ticket, seconds = model.send(), length * rng.uniform(0.5, 1.5)
             taken = throttle.enter(ticket.sent_at, seconds)
             use = allowance_use(throttle.headers(), Usage())
             seen.most = max(seen.most, throttle.in_flight)
             seen.order.append(priority)
             await asyncio.sleep(seconds if taken else 0.2)
-            model.land(ticket)
+            model.land()
             if taken:
                 throttle.leave()
                 model.replied(ticket, use)
@@ -56,6 +56,10 @@ async def serve(throttles, calls, ceiling=2000):
 
 def test_with_no_limit_a_thousand_calls_are_in_flight_before_the_first_ends():
     assert run(serve([Throttle()], 1000)).most == 1000
+
+
+def test_a_server_that_replies_within_a_round_trip_gets_many_calls_at_once():
+    assert run(serve([Throttle()], 2000, length=0.1)).most > 200
 
 
 def test_the_ceiling_holds_and_the_lowest_priority_goes_first():

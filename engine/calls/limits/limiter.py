@@ -29,7 +29,7 @@ class ServerLimiter:
         self.loop = asyncio.get_running_loop()
         self.order = count()
         self.round_trip = _LONGEST_ROUND_TRIP
-        """How long a refusal takes to come back: no longer than the quickest answer so far."""
+        """About how long a refusal takes to come back."""
         self._timer: asyncio.TimerHandle | None = None
 
     def measured(self, seconds: float) -> None:
@@ -130,10 +130,9 @@ class ModelLimiter:
     def send(self) -> Ticket:
         return Ticket(self.limit.send(), self.server.limit.send(), self.server.loop.time())
 
-    def land(self, ticket: Ticket) -> None:
+    def land(self) -> None:
         self.limit.in_flight -= 1
         self.server.limit.in_flight -= 1
-        self.server.measured(self.server.loop.time() - ticket.sent_at)
 
     def leave(self) -> None:
         self.limit.admitted -= 1
@@ -143,6 +142,8 @@ class ModelLimiter:
     def replied(self, ticket: Ticket, use: AllowanceUse | None) -> None:
         self.limit.replied(ticket.model)
         self.server.limit.replied(ticket.server)
+        # Or the spacing would hold a server that replies very quickly to a few calls at once.
+        self.server.measured((self.server.loop.time() - ticket.sent_at) / 3)
         if use:
             number = ticket.model.number
             self.allowance.read(use, number, ticket.sent_at, calls_since=self.limit.sent - number)
