@@ -8,6 +8,7 @@ _RUN_DENSITY = 0.6
 """The least share of refusals among the calls from the first of a run to its last."""
 _STRAYS_WINDOW = 100
 """About how many of the latest calls are searched for refusals that were in no run."""
+_DEEPEST_CUT = 0.1
 _LONGEST_HOLD = 80
 _CALLS_PER_DOUBLING = 6
 _LONGEST_STAGGER = 5.0
@@ -122,8 +123,10 @@ class Limit:
             self._cap, self._rate = level, inf
         else:
             measured = (taken + 1) / max(now - self._busy_since, _TIMER_SLACK)
-            # A pace that was refused before it had risen was too fast, whatever so few calls measure.
-            self._cap, self._rate = inf, min(measured, 1 / self.gap) if self.gap else measured
+            if self.gap:
+                # The new rate is under the pace that was refused, but not far: the old one may have been low.
+                measured = min(max(measured, _DEEPEST_CUT / self.gap), 1 / self.gap)
+            self._cap, self._rate = inf, measured
         # The fewer calls it rests on, the sooner a higher limit is tried.
         self._hold = min(3 * taken + _CALLS_PER_DOUBLING, _LONGEST_HOLD)
         self._levels = (self._levels[1], level)
