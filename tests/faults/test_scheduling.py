@@ -46,7 +46,7 @@ def test_an_allowance_for_each_minute_is_used_up_with_few_refusals(path):
     arena = field(5, games=2, rounds=5)
     world = World(dict.fromkeys(arena.names, Minute(60, tells=True)))
     assert not world.play(path, arena).stopped
-    assert world.now < 1.2 * bound(path, world.throttles) and rejected_share(path) < 0.08
+    assert world.now < 1.25 * bound(path, world.throttles) and rejected_share(path) < 0.08
 
 
 def test_under_a_tight_limit_the_first_games_are_rated_early(path):

@@ -24,6 +24,8 @@ class Sent(NamedTuple):
 class Limit:
     def __init__(self) -> None:
         self.admitted = self.in_flight = self.sent = 0
+        self.cap, self.gap = inf, 0.0
+        """The calls at once, and the seconds between calls, that are now allowed."""
         self.next_at = 0.0
         """When the next call may be admitted."""
         self.outages = 0
@@ -36,6 +38,7 @@ class Limit:
         self._levels = (0, 0)
         """How many calls the server held at each of the last two runs."""
         self._cap = self._rate = inf
+        """As they were found, before any growth."""
         self._hold = self._taken = 0
         """How many calls the limit is kept for, and how many the server has taken under it."""
         self._busy_since = 0.0
@@ -44,21 +47,16 @@ class Limit:
         """The last call that was admitted before the latest run. Its refusal is no news."""
 
     @property
-    def cap(self) -> float:
-        return self._cap + int(self._growth)
-
-    @property
-    def gap(self) -> float:
-        """Seconds between calls. The pace starts at 95% of the measured rate, and grows in steps of 2%."""
-        return 1 / (self._rate * (0.95 + 0.02 * self._growth))
-
-    @property
     def learnt(self) -> bool:
         return min(self._cap, self._rate) < inf and self._taken < 2 * _LONGEST_HOLD
 
-    @property
-    def _growth(self) -> float:
-        return exp2(min((self._taken - self._hold) / _CALLS_PER_DOUBLING, 30))
+    def _count_taken(self, calls: int) -> None:
+        self._taken += calls
+        if self._hold:
+            growth = exp2(min((self._taken - self._hold) / _CALLS_PER_DOUBLING, 30))
+            self.cap = self._cap + int(growth)
+            # The pace starts at 95% of the measured rate, and grows by 2% at first.
+            self.gap = 1 / (self._rate * (0.95 + 0.02 * growth))
 
     def admit(self, now: float, least_gap: float) -> None:
         # From when it was due, so that a late timer does not slow the pace.
@@ -73,7 +71,7 @@ class Limit:
     def send(self) -> Sent:
         self.in_flight += 1
         self.sent += 1
-        self._taken += 1
+        self._count_taken(1)
         self._strays *= 1 - 1 / _STRAYS_WINDOW
         return Sent(self.sent, self.in_flight)
 
@@ -93,7 +91,7 @@ class Limit:
         if not self.is_news(call):
             return False
         # The next call takes its place at once, which shows whether the refusal was a stray.
-        self._taken -= 1
+        self._count_taken(-1)
         self.next_at = max(self.next_at - self.gap, now)
         if self.is_probe(call):
             self.note_outage()
@@ -130,7 +128,8 @@ class Limit:
         # The fewer calls it rests on, the sooner a higher limit is tried.
         self._hold = min(3 * taken + _CALLS_PER_DOUBLING, _LONGEST_HOLD)
         self._levels = (self._levels[1], level)
-        self._busy_since, self._taken, self.peak, self.outages = now, 0, level, 0
+        self._busy_since, self.peak, self.outages = now, level, 0
+        self._count_taken(-self._taken)
         self._end_run()
 
     def _end_run(self) -> None:

@@ -37,13 +37,11 @@ class ServerLimiter:
 
     def admit(self) -> None:
         now, limit = self.loop.time(), self.limit
-        while waiting := [model for model in self.models if model.queue and model.has_room]:
-            if limit.admitted >= limit.cap:
-                return
-            if (due := max(limit.next_at, min(model.next_at for model in waiting))) > now:
-                self._wake_at(due)
-                return
+        while limit.admitted < limit.cap and (waiting := [m for m in self.models if m.queue and m.has_room]):
             ready = [model for model in waiting if model.next_at <= now]
+            if not ready or limit.next_at > now:
+                self._wake_at(max(limit.next_at, min(model.next_at for model in waiting)))
+                return
             if limit.outages or (limit.run and limit.run[-1].number >= limit.sent - 1):
                 # Trying another model shows whether they share the limit.
                 min(ready, key=lambda model: (model.refused_at, model.queue[0])).admit_next(now)
@@ -90,7 +88,7 @@ class ModelLimiter:
 
     @property
     def has_room(self) -> bool:
-        return self.limit.admitted < min(self._ceiling, self.limit.cap)
+        return self.limit.admitted < self._ceiling and self.limit.admitted < self.limit.cap
 
     @property
     def next_at(self) -> float:
