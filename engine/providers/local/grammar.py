@@ -23,7 +23,7 @@ CATEGORIES = [
     *("maths (D1)", "code (D2)", "science (D3)"),
     *("history (D4)", "geography (D4)", "arts (D4)", "language (D5)", "logic (D6)"),
 ]
-"""A small judge can name a field of knowledge, but mixes up the dimensions' codes. A vote is read by the code in it."""
+"""A small judge can name a field, but mixes up the dimensions' codes. A vote is read by the code in it."""
 
 
 def grammar(schema: Mapping[str, Any], short: bool) -> str:
