@@ -1,8 +1,9 @@
 """Text that we did not write: reading and writing its files, and making it safe to store and to show."""
 
+import difflib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
@@ -77,6 +78,13 @@ def one_line(text: str, limit: int = 200) -> str:
 
 def last_line(reply: str) -> str:
     return reply.strip().rpartition("\n")[2]
+
+
+def guess(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the closest choice, if any is close."""
+    folded = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(word.lower(), folded, n=1)
+    return f'Did you mean "{folded[close[0]]}"? ' if close else ""
 
 
 def counted(number: int, noun: str) -> str:

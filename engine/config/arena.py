@@ -1,6 +1,5 @@
 """An arena: the players, the judges and the terms of play."""
 
-import difflib
 import math
 import unicodedata
 from collections import Counter
@@ -22,7 +21,7 @@ from livingarena.engine.config.models import (
 from livingarena.engine.config.providers import PROVIDERS
 from livingarena.engine.config.traits import Traits
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.text import one_line, printable
+from livingarena.engine.text import guess, one_line, printable
 
 MAX_PLAYERS = 200
 MAX_JUDGES = 15
@@ -173,13 +172,6 @@ class Arena(Settings):
 @lru_cache(4096)
 def _plain_spec(provider: str, model: str) -> ModelSpec:
     return ModelSpec(provider=provider, model=model)
-
-
-def guess(word: str, choices: Any) -> str:
-    """A sentence that offers the closest choice, if any is close."""
-    folded = {str(choice).lower(): choice for choice in choices}
-    close = difflib.get_close_matches(word.lower(), folded, n=1)
-    return f'Did you mean "{folded[close[0]]}"? ' if close else ""
 
 
 def parse_arena(settings: dict[str, Any]) -> Arena:

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from livingarena.engine.config.addresses import has_mask, same_but_for_keys
-from livingarena.engine.config.arena import Arena, guess, tidy_name
+from livingarena.engine.config.arena import Arena, tidy_name
 from livingarena.engine.config.files import load_arena
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.text import one_line
+from livingarena.engine.text import guess, one_line
 
 Config = Path | dict[str, ModelSpec] | None
 """Where further models are defined: in an arena file, or directly."""

@@ -76,11 +76,6 @@ class Transcript:
         for fact in facts:
             self.apply(fact)
 
-    @property
-    def latest(self) -> Attempt:
-        """The attempt that was scored, or is being played."""
-        return self.attempts[max(self.attempts, default=1)]
-
     def apply(self, fact: object) -> None:
         """Takes the facts of this round."""
         if isinstance(fact, AnswerGiven | VoteCast | CallEnded) and fact.generation != self._generation:

@@ -97,10 +97,6 @@ def _write_lines(out: TextIO, records: Iterable[dict[str, Any]]) -> int:
     return sum(bool(out.write(json.dumps(record) + "\n")) for record in records)
 
 
-def _jsonl(session: Session, out: TextIO) -> int:
-    return _write_lines(out, round_records(session))
-
-
 def _csv(session: Session, out: TextIO) -> int:
     def row(record: dict[str, Any]) -> list[object]:
         for step in ("validation", "grading"):
@@ -152,7 +148,7 @@ def _questions(session: Session, out: TextIO) -> int:
 
 
 _WRITERS: dict[Format, Callable[[Session, TextIO], int]] = {
-    "jsonl": _jsonl,
+    "jsonl": lambda session, out: _write_lines(out, round_records(session)),
     "csv": _csv,
     # Both tools read a column called `winner`, each with its own words, so one file cannot serve both.
     "battles": partial(_battles, ("model_a", "model_b")),

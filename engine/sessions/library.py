@@ -1,6 +1,5 @@
 """The saved sessions: finding, listing, naming, renaming and deleting them."""
 
-import difflib
 import re
 import time
 from contextlib import closing
@@ -13,7 +12,7 @@ from livingarena.engine.sessions.file import is_live, lock_path
 from livingarena.engine.sessions.log import is_stale, set_aside
 from livingarena.engine.sessions.raw import RawFile
 from livingarena.engine.sessions.reader import Session
-from livingarena.engine.text import one_line
+from livingarena.engine.text import guess, one_line
 
 SUFFIX = ".db"
 _NAME = re.compile(r"\w[\w .+@()-]{0,99}")
@@ -40,11 +39,9 @@ def find_session(session: str | Path) -> Path:
     if path := locate(session):
         return path
     known = [*(path.stem for path in saved_paths()), *(path.name for path in Path().glob(f"*{SUFFIX}"))]
-    close = difflib.get_close_matches(str(session), known, n=1)
     raise ArenaError(
         f'There is no session "{one_line(str(session))}".',
-        "".join(f'Did you mean "{name}"? ' for name in close)
-        + "Give a session's file, or the name of a saved session.",
+        f"{guess(str(session), known)}Give a session's file, or the name of a saved session.",
         Action("list_sessions"),
     )
 

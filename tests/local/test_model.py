@@ -163,3 +163,9 @@ def test_a_bad_number_of_threads_is_refused(monkeypatch):
     monkeypatch.setenv(runtime.THREADS_VARIABLE, "many")
     with pytest.raises(ArenaError, match="number of threads"):
         runtime.threads()
+
+
+async def test_a_reply_that_ends_with_no_text_is_empty_and_no_fault(local, tiny_gguf, monkeypatch):
+    monkeypatch.setattr("livingarena.engine.providers.local.model.grammar", lambda *_: 'root ::= " "')
+    reply = await local(tiny_gguf).complete(request(schema=flat_schema(verdict=None)), quiet)
+    assert reply.ending == "empty" and reply.usage.input > 0

@@ -146,7 +146,10 @@ def test_a_model_that_changes_in_mid_run_is_flagged(path):
     with Session(path) as session:
         assert session.versions() == {PLAYERS[1]: ["v1", "v2"]}
         [(kind, note)] = session.rows("SELECT kind, note FROM notes")
-        assert session.transcript(RoundKey(1, 1, 1)).latest.reply("answer", PLAYERS[1]).sent == '{"top_k": 3}'
+        assert (
+            session.transcript(RoundKey(1, 1, 1)).attempts[1].reply("answer", PLAYERS[1]).sent
+            == '{"top_k": 3}'
+        )
     assert kind == "changed" and "from v1 to v2" in note
 
 

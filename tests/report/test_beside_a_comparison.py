@@ -109,7 +109,7 @@ def test_a_question_that_was_written_for_it_can_be_read_and_struck(sessions, tmp
             for each in session.ledger(with_comparisons=True).rounds
             if each.key.game > 3 and each.outcome != "self_harm"
         )
-        question = session.transcript(written.key).latest.question.question
+        question = session.transcript(written.key).attempts[1].question.question
     name = ".".join(map(str, written.key))
     assert question in command("review", path, name)[1]
     assert "counts as self_harm" in command("review", path, name, "strike")[1]

@@ -35,7 +35,7 @@ def test_format_1_gives_every_fact_and_text(path):
         assert (session.arena.players, session.arena.judges) == ((LARGE, SMALL), (LARGE,))
         assert len(session.prompts()) == 8
         assert session.versions()[LARGE] == ["SmolLM3-3B-Q4_0.gguf"]
-        attempt = session.transcript(RoundKey(1, 2, 1)).latest
+        attempt = session.transcript(RoundKey(1, 2, 1)).attempts[1]
     assert attempt.question.question == "What is the Roman name of the Greek god of the underworld?"
     assert attempt.question.gold == "Hades"
     assert "Pluto" in attempt.veto() and "Pluto" in attempt.reply("validate", seat=1).thinking

@@ -89,7 +89,7 @@ async def test_a_finding_leads_to_its_figure_and_a_player_to_its_page_and_escape
         player = page.report.standings.players[1].name
         assert page.page == f"model:{player}"
         with Session(played) as session:
-            missed = session.transcript(page.report.insights.pages[player].missed[0]).latest.question
+            missed = session.transcript(page.report.insights.pages[player].missed[0]).attempts[1].question
         await sees(pilot, " ".join(missed.question.split())[:30])
         await pilot.press("y")
         assert "Its vetoed questions" in pilot.app.clipboard

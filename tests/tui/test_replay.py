@@ -175,7 +175,7 @@ async def test_a_cell_of_the_grid_leads_to_its_rounds(played):
 async def test_given_rounds_open_raw_and_copied(played):
     given = [RoundKey(7, 2, 3), RoundKey(2, 1, 9)]
     with Session(played) as session:
-        asked = session.transcript(given[1]).latest.question
+        asked = session.transcript(given[1]).attempts[1].question
     async with running() as pilot:
         pilot.app.push_screen(RoundsScreen(played, given, "Two [/rounds]"))
         await sees(pilot, "Round 3 of 10")

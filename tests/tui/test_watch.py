@@ -148,7 +148,7 @@ async def test_leaving_in_mid_run_asks_first(tmp_path):
         script.hold = at("nothing")
         await until(pilot, lambda: not any(isinstance(each, WatchScreen) for each in pilot.app.screen_stack))
         with Session(watch.session_feed.path) as session:
-            assert session.transcript(RoundKey(1, 1, 1)).latest.question
+            assert session.transcript(RoundKey(1, 1, 1)).attempts[1].question
 
 
 async def test_a_download_shows_its_progress_and_its_failure(tmp_path):

@@ -11,8 +11,8 @@ from textual.dom import DOMNode
 from textual.keys import Keys, key_to_character
 from textual.screen import ModalScreen
 
-from livingarena.engine.config.arena import guess
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.text import guess
 from livingarena.tui.shell.keys import declared_keys
 from livingarena.tui.shell.settings import load_preferences, settings_path
 

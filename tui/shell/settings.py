@@ -6,12 +6,11 @@ from pathlib import Path
 
 from pydantic import Field, ValidationError
 
-from livingarena.engine.config.arena import guess
 from livingarena.engine.config.files import read_toml
 from livingarena.engine.config.models import Settings
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.paths import config_dir
-from livingarena.engine.text import replacing
+from livingarena.engine.text import guess, replacing
 
 _THEME = "last-theme"
 

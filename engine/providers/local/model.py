@@ -188,9 +188,9 @@ class LocalModel:
                 await self._grow(usage.input + usage.output, usage.input + 2 * request.max_tokens)
                 return "truncated", "The reply filled the model's context."
             return "truncated", f"The reply reached the limit of {request.max_tokens:,} tokens."
-        if stream.finish is None or not stream.text.strip():
-            return "failed", "The reply was empty."
-        return "complete", ""
+        if stream.finish is None:
+            return "failed", "The reply broke off."
+        return ("complete", "") if stream.text.strip() else ("empty", "The reply was empty.")
 
     async def _grow(self, context: int, needed: int) -> bool:
         """Makes the next call load a larger context. False if it is at the model's limit, or at ours."""
