@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from livingarena.cli.options import AsJson, Budget, Config, SessionName
+from livingarena.cli.options import AsJson, BudgetOption, ConfigOption, SessionName
 from livingarena.cli.output import STOPPED_EARLY, show, show_json, show_table, tell
 from livingarena.engine.compare.results import DEFAULT_MARGIN, Comparison
 from livingarena.engine.rules.facts import AnswerGraded, RoundScored
@@ -25,11 +25,11 @@ def compare(
     session: SessionName,
     baseline: Annotated[str, typer.Option(metavar="MODEL", help="The model to keep up with.")],
     candidate: Annotated[str, typer.Option(metavar="MODEL", help="provider:model, or a name in --config.")],
-    config: Config = None,
+    config: ConfigOption = None,
     margin: Annotated[
         float, typer.Option(metavar="POINTS", help="The drop in accuracy that you can accept.")
     ] = 100 * DEFAULT_MARGIN,
-    budget: Budget = None,
+    budget: BudgetOption = None,
     write_more: Annotated[
         bool,
         typer.Option("--write-more", help="If the questions run out, have the other players write more."),

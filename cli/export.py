@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from livingarena.cli.insights import Against, Column, check_table
+from livingarena.cli.insights import Against, ColumnOption, check_table
 from livingarena.cli.options import SessionName
 from livingarena.cli.output import results, tell
 from livingarena.engine.sessions import exports
@@ -39,7 +39,7 @@ def report(
         Path, typer.Option("--output", "-o", metavar="FILE", help="FILE.html, or FILE.md for the short form.")
     ],
     against: Against = None,
-    column: Column = None,
+    column: ColumnOption = None,
 ) -> None:
     """Write a report to share: one HTML file that works offline, or Markdown for a pull request."""
     from livingarena.engine.report.write import write_report

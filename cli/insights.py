@@ -26,7 +26,7 @@ Against = Annotated[
     Path | None,
     typer.Option("--against", metavar="TABLE.csv", help="A leaderboard to compare the ranking with."),
 ]
-Column = Annotated[
+ColumnOption = Annotated[
     str | None, typer.Option("--column", metavar="TITLE", help="The column of that table to rank by.")
 ]
 
@@ -35,7 +35,7 @@ def insights(
     session: SessionName,
     as_json: AsJson = False,
     against: Against = None,
-    column: Column = None,
+    column: ColumnOption = None,
     model: Annotated[
         str | None, typer.Option("--model", metavar="NAME", help="Show this player's page instead.")
     ] = None,

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from livingarena.cli.options import Budget, Config, SessionName
+from livingarena.cli.options import BudgetOption, ConfigOption, SessionName
 from livingarena.cli.output import STOPPED_EARLY, show, tell
 from livingarena.engine.analysis.labels import LabelKind
 from livingarena.engine.sessions.library import find_session, open_session
@@ -28,8 +28,8 @@ def label(
         typer.Option(case_sensitive=False, help="One of the two analyses."),
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Go ahead after showing the cost.")] = False,
-    config: Config = None,
-    budget: Budget = None,
+    config: ConfigOption = None,
+    budget: BudgetOption = None,
 ) -> None:
     """Have a model label why questions were vetoed, and whether bonus plans cite a failure."""
     from livingarena.cli.watch import tell_stopped, watch
@@ -44,12 +44,12 @@ def label(
         if not (yes or (sys.stdin.isatty() and typer.confirm("Go ahead?", err=True))):
             return tell("Nothing was called. Add --yes to go ahead.")
         run = plan.run()
-        result = watch(run, lambda: f"labelling {counted(plan.calls, 'round')}")
+        left = watch(run, lambda: f"labelling {counted(plan.calls, 'round')}")
         if run.stopped:
             tell_stopped(run.stopped)
-        elif result and result.left:
-            tell(f"It gave no usable label for {counted(result.left, 'round')}. Try another model on those.")
-        stopped = bool(run.stopped or (result and result.left))
+        elif left:
+            tell(f"It gave no usable label for {counted(left, 'round')}. Try another model on those.")
+        stopped = bool(run.stopped or left)
     with open_session(plan.path) as opened:
         found = session_insights(opened)
     for kind in kinds:

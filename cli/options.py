@@ -24,13 +24,13 @@ ArenaFile = Annotated[
     Path,
     typer.Argument(metavar="ARENA.toml", callback=no_session, help="The players, judges and terms of play."),
 ]
-Config = Annotated[
+ConfigOption = Annotated[
     Path | None,
     typer.Option(
         "--config", metavar="ARENA.toml", callback=no_session, help="A file with [models.NAME] tables."
     ),
 ]
-Budget = Annotated[
+BudgetOption = Annotated[
     float | None,
     typer.Option("--budget", metavar="USD", help="A new cap on the whole session's spend, or inf."),
 ]

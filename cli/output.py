@@ -5,7 +5,6 @@ import os
 import shlex
 import shutil
 import sys
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -84,8 +83,10 @@ def show_table(
 
     If the first `naming` columns say whose a row is, a table too wide for the terminal goes on below itself.
     """
+    from rich.cells import cell_len
+
     lines = [[one_line(cell) for cell in row] for row in (headings, *rows)]
-    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     room = shutil.get_terminal_size().columns if naming and sys.stdout.isatty() else sys.maxsize
     parts = [list(range(naming + 1))]
     for at in range(naming + 1, len(widths)):
@@ -96,13 +97,6 @@ def show_table(
         if part is not parts[0]:
             show()
         for line in lines:
-            gaps = [" " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)]
+            gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
             cells = (line[at] + gaps[at] if at in left else gaps[at] + line[at] for at in part)
             show("  ".join(cells).rstrip())
-
-
-def _width(text: str) -> int:
-    return sum(
-        0 if unicodedata.combining(each) else 2 if unicodedata.east_asian_width(each) in "WF" else 1
-        for each in text
-    )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from livingarena.cli.options import ArenaFile, Budget, Config, SessionName
+from livingarena.cli.options import ArenaFile, BudgetOption, ConfigOption, SessionName
 from livingarena.cli.output import STOPPED_EARLY
 from livingarena.cli.standings import show_standings
 from livingarena.engine.errors import ArenaError
@@ -36,7 +36,7 @@ def demo(session: SessionFile = None) -> None:
     _play(demo_arena(), session, "demo")
 
 
-def resume(session: SessionName, budget: Budget = None) -> None:
+def resume(session: SessionName, budget: BudgetOption = None) -> None:
     """Continue a session as it was saved."""
     from livingarena.engine.operations.jobs import plan_resume
 
@@ -46,8 +46,8 @@ def resume(session: SessionName, budget: Budget = None) -> None:
 def add(
     session: SessionName,
     model: Annotated[str, typer.Argument(metavar="MODEL", help="provider:model, or a name in --config.")],
-    config: Config = None,
-    budget: Budget = None,
+    config: ConfigOption = None,
+    budget: BudgetOption = None,
 ) -> None:
     """Bring a new model into a session, and play only its games."""
     from livingarena.engine.operations.jobs import plan_addition

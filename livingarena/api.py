@@ -98,11 +98,11 @@ class Results:
 
     def add(self, model: str, config: str | Path | None = None, budget: float | None = None) -> "Results":
         """Plays a new model's games. `config` is a file that defines it."""
-        return _play(jobs.plan_addition(self.path, model, _path(config), budget).run())
+        return _play(jobs.plan_addition(self.path, model, config, budget).run())
 
     def label(self, model: str, config: str | Path | None = None, budget: float | None = None) -> "Results":
         """Has a model label vetoed questions and bonus plans, for two of the insights."""
-        plan = jobs.plan_labels(self.path, model, config=_path(config), budget=budget)
+        plan = jobs.plan_labels(self.path, model, config=config, budget=budget)
         return _play(plan.run()) if plan.calls else self
 
     def compare(
@@ -115,9 +115,7 @@ class Results:
         write_more: bool = False,
     ) -> Comparison:
         """Whether the candidate regressed: `.verdict` and `.difference`. `margin` is in points."""
-        plan = jobs.plan_comparison(
-            self.path, baseline, candidate, _path(config), margin / 100, budget, write_more
-        )
+        plan = jobs.plan_comparison(self.path, baseline, candidate, config, margin / 100, budget, write_more)
         if plan.has_work:
             _play(plan.run())
         return plan.result()
@@ -195,7 +193,3 @@ def _results(playing: Run[Any]) -> Results:
     if playing.stopped:
         warnings.warn(f"{playing.path} stopped early: {playing.stopped}", RuntimeWarning, stacklevel=4)
     return Results(playing.path.absolute())
-
-
-def _path(path: str | Path | None) -> Path | None:
-    return None if path is None else Path(path)

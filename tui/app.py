@@ -1,12 +1,14 @@
 """The app: its themes and keys, the way to each screen, and leaving without losing a call."""
 
 import asyncio
+import os
 import traceback
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import pyperclip
 from rich.console import Console, ConsoleOptions, RenderableType
 from rich.segment import Segment
 from rich.text import Text
@@ -19,14 +21,13 @@ from textual.theme import BUILTIN_THEMES
 
 from livingarena.engine.errors import ArenaError, file_error
 from livingarena.engine.text import one_line, printable, storable
-from livingarena.tui.shell.clipboard import copy_natively
 from livingarena.tui.shell.help import HelpScreen
 from livingarena.tui.shell.inputs import InputQueue, is_new_input
 from livingarena.tui.shell.keymap import load_keymap
 from livingarena.tui.shell.keys import bind, declared_keys
 from livingarena.tui.shell.leaving import StoppingDialog
 from livingarena.tui.shell.palette import Palette, ThemePicker
-from livingarena.tui.shell.settings import last_theme, remember_theme
+from livingarena.tui.shell.settings import LAST_THEME, last_theme, remember
 from livingarena.tui.shell.theming import load_themes
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.dialogs import Confirm, Dialog, ErrorDialog
@@ -128,8 +129,9 @@ class ArenaApp(App[None]):
         """It is copied whole, less any control codes, which a paste into a terminal would obey."""
         text = printable(storable(text), len(text) + 1)
         self.copy_to_clipboard(text)
-        if not self.is_headless:
-            self.run_worker(partial(copy_natively, text), "copy", thread=True)
+        # For terminals that ignore OSC 52. Over SSH, this machine's clipboard is not the user's.
+        if not (self.is_headless or "SSH_CONNECTION" in os.environ):
+            self.run_worker(partial(pyperclip.copy, text), "copy", thread=True, exit_on_error=False)
         self.notify(f"Copied {what}.", timeout=2)
 
     def notify(
@@ -224,7 +226,7 @@ class ArenaApp(App[None]):
 
     def use_theme(self, name: str) -> None:
         self.theme = name
-        remember_theme(name)
+        remember(LAST_THEME, name)
 
 
 def _hide_locals(console: Console) -> None:

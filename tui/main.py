@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from livingarena.tui.shell.home import HomeScreen
 
 Player = Annotated[str, typer.Argument(help="provider:model, or a name in --config.", show_default=False)]
-Config = Annotated[
+ConfigOption = Annotated[
     Path | None,
     typer.Option(
         "--config", metavar="ARENA.toml", callback=no_session, help="The models, judges and terms of play."
@@ -38,7 +38,7 @@ commands = make_app("Watch language models try to stump each other. With no comm
 
 
 @commands.callback(invoke_without_command=True)
-def _app(context: typer.Context, config: Config = None, version: Version = False) -> None:
+def _app(context: typer.Context, config: ConfigOption = None, version: Version = False) -> None:
     context.obj = config
     if context.invoked_subcommand is None:
         from livingarena.tui.roster.draft import Roster
@@ -50,7 +50,7 @@ def _app(context: typer.Context, config: Config = None, version: Version = False
 
 
 @commands.command()
-def match(context: typer.Context, a: Player, b: Player, config: Config = None) -> None:
+def match(context: typer.Context, a: Player, b: Player, config: ConfigOption = None) -> None:
     """Play one game, live: A asks first, then B."""
     arena = match_arena(a, b, config or context.obj)
     _open(lambda home: home.play(arena, "-v-".join(map(arena.label, arena.players)), from_command=True))

@@ -253,7 +253,6 @@ class _Tries:
                 run.note(endpoint.name, "adjusted", f"{endpoint.name}: {ended.detail}")
             return
         advice = advise(endpoint.name, endpoint.spec, ended.ending, ended.detail)
-        endpoint.faults += 1
         endpoint.trouble = advice.cause
         if ended.ending in _OF_THE_REQUEST:
             return

@@ -3,7 +3,6 @@
 import asyncio
 import sys
 from dataclasses import dataclass, field
-from types import SimpleNamespace
 
 from livingarena.engine.calls.control import Wait
 from livingarena.engine.calls.limits.limiter import ModelLimiter, ServerLimiter
@@ -46,8 +45,6 @@ class Health:
     """Calls that wait to be tried again."""
     retry_in: float
     """Seconds until the next of those."""
-    replies: int
-    faults: int
     trouble: str
     """The latest fault."""
     stopped: str | None
@@ -70,7 +67,6 @@ class Endpoint:
         self.model = model
         ceiling = spec.concurrency or _MOST_IN_FLIGHT
         self.limiter = ModelLimiter(server, 1 if spec.local else ceiling, spec.networked)
-        self.lane = SimpleNamespace(gate=server)  # Only `readiness` still uses these names.
         self.now = server.loop.time
         self.flights: set[Flight] = set()
         self.proven = proven
@@ -88,7 +84,6 @@ class Endpoint:
         self.trials = 0
         self.passed_trial = False
         self.trial_lock = asyncio.Lock()
-        self.faults = 0
         self.trouble = ""
         self.stopped: str | None = None
         self.mistake: ArenaError | None = None
@@ -126,8 +121,6 @@ class Endpoint:
             queued=queued - held,
             retrying=len(due) + held,
             retry_in=max(0.0, max(min(due, default=0.0), limiter.held_until) - now),
-            replies=self.replies,
-            faults=self.faults,
             trouble=self.trouble,
             stopped=self.stopped,
         )

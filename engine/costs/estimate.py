@@ -7,7 +7,7 @@ from pathlib import Path
 
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.config.models import ModelSpec
-from livingarena.engine.costs.forecast import Basis, Forecast, standing_tokens
+from livingarena.engine.costs.forecast import CostBasis, Forecast, standing_tokens
 from livingarena.engine.costs.seating import seated
 from livingarena.engine.costs.workload import VALID, Workload, tournament_calls, with_trial_calls
 from livingarena.engine.errors import ArenaError
@@ -22,7 +22,7 @@ from livingarena.engine.text import counted, dollars, duration
 OVERRUN = 2
 """With no budget, a run stops at so many times the top of its estimate."""
 _SESSIONS_READ = 20
-_SPREAD: dict[Basis, float] = {"measured": 1.4, "pooled": 2.5, "assumed": 3.0}
+_SPREAD: dict[CostBasis, float] = {"measured": 1.4, "pooled": 2.5, "assumed": 3.0}
 _SLOWEST_MATCH = 1.5
 """Against one that takes the mean time for each step."""
 

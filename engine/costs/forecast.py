@@ -11,7 +11,7 @@ from livingarena.engine.providers.prices import Tariff, price_of
 from livingarena.engine.rules.spend import Spend
 from livingarena.engine.rules.types import Purpose
 
-Basis = Literal["measured", "pooled", "assumed"]
+CostBasis = Literal["measured", "pooled", "assumed"]
 """From this model in this role, from other models in it, or from nothing."""
 
 # Tokens in besides `standing_tokens`, tokens out and seconds, for a reasoning model on a hard question.
@@ -66,7 +66,7 @@ class Expected(NamedTuple):
     usd: float | None
     """None if the price is unknown."""
     seconds: float
-    basis: Basis
+    basis: CostBasis
     usage: Usage
 
 
@@ -86,7 +86,7 @@ class Forecast:
     def call(self, model: str, purpose: Purpose) -> Expected:
         tariff = self.tariff(model)
         tally = self._spend.tallies.get((model, purpose))
-        basis: Basis = "measured"
+        basis: CostBasis = "measured"
         if not (tally and tally.replies):
             tally = self._spend.of(purpose=purpose)
             basis = "pooled" if tally.replies else "assumed"

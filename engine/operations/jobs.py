@@ -11,15 +11,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from livingarena.engine.analysis.labels import LABELS, LabelKind
-from livingarena.engine.calls.budget import check_cap
 from livingarena.engine.compare.results import DEFAULT_MARGIN
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.errors import Action, ArenaError
-from livingarena.engine.operations.models import Config, extended, with_guests
+from livingarena.engine.operations.models import ModelSource, with_guests, with_models
 from livingarena.engine.play.jobs.labelling import LabelPlan, label_plan
 from livingarena.engine.play.jobs.tournament import tournament
-from livingarena.engine.play.plan import Plan, lower
-from livingarena.engine.play.readiness import check_prices
+from livingarena.engine.play.plan import Plan
 from livingarena.engine.sessions.library import session_path
 from livingarena.engine.sessions.reader import Session
 
@@ -38,10 +36,12 @@ def plan_resume(path: Path, budget: float | None = None) -> Plan[None]:
     return Plan(path=path, arena=arena, job=tournament)
 
 
-def plan_addition(path: Path, model: str, config: Config = None, budget: float | None = None) -> Plan[None]:
+def plan_addition(
+    path: Path, model: str, config: ModelSource = None, budget: float | None = None
+) -> Plan[None]:
     """A new model's games, under the session's judges and prompts."""
     with Session(path) as session:
-        arena, [model], ceiling = _with_models(session, [model], config, budget)
+        arena, [model], ceiling = with_models(session, [model], config, budget)
         saved, replies = session.arena, session.spend().without_trial_calls(model).replies
     # One that has never replied may be added again, as after a wrong address.
     if model in saved.players and replies:
@@ -63,11 +63,11 @@ def plan_labels(
     path: Path,
     model: str,
     kinds: Sequence[LabelKind] = tuple(LABELS),
-    config: Config = None,
+    config: ModelSource = None,
     budget: float | None = None,
 ) -> LabelPlan:
     with Session(path) as session:
-        arena, [model], ceiling = _with_models(session, [model], config, budget)
+        arena, [model], ceiling = with_models(session, [model], config, budget)
         return label_plan(session, with_guests(arena, [model]), ceiling, model, kinds)
 
 
@@ -75,7 +75,7 @@ def plan_comparison(
     path: Path,
     baseline: str,
     candidate: str,
-    config: Config = None,
+    config: ModelSource = None,
     margin: float = DEFAULT_MARGIN,
     budget: float | None = None,
     write_more: bool = False,
@@ -85,19 +85,6 @@ def plan_comparison(
     from livingarena.engine.compare.plan import comparison_plan
 
     with Session(path) as session:
-        arena, names, ceiling = _with_models(session, [baseline, candidate], config, budget)
+        arena, names, ceiling = with_models(session, [baseline, candidate], config, budget)
         terms = ComparisonTerms(names[0], names[1], round(margin, 8))
         return comparison_plan(session, with_guests(arena, names), ceiling, terms, write_more)
-
-
-def _with_models(
-    session: Session, names: Sequence[str], config: Config, budget: float | None
-) -> tuple[Arena, list[str], float | None]:
-    """The arena, the models' full names, and the ceiling for this job."""
-    arena, full, ceiling = extended(session.arena, names, config)
-    if budget is not None:
-        arena, ceiling = arena.changed(budget=budget), None
-    check_cap(lower(arena.cap, ceiling), session.spend().total)
-    if ceiling is not None:
-        check_prices(arena.changed(budget=ceiling), (*full, *arena.judges))
-    return arena, full, ceiling

@@ -2,26 +2,20 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
+from livingarena.engine.calls.budget import check_cap
 from livingarena.engine.config.addresses import has_mask, same_but_for_keys
 from livingarena.engine.config.arena import Arena, tidy_name
 from livingarena.engine.config.files import load_arena
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.play.plan import lower
+from livingarena.engine.play.readiness import check_prices
+from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import guess, one_line
 
-Config = Path | dict[str, ModelSpec] | None
+ModelSource = str | Path | dict[str, ModelSpec] | None
 """Where further models are defined: in an arena file, or directly."""
-
-
-class Extended(NamedTuple):
-    arena: Arena
-    """A session's, which can now also call the named models."""
-    names: list[str]
-    """Those models, by their full names."""
-    file_cap: float | None
-    """The budget in the config file, if it has one."""
 
 
 def full_name(arena: Arena, name: str) -> str:
@@ -40,20 +34,28 @@ def find_player(arena: Arena, name: str) -> str:
     )
 
 
-def extended(saved: Arena, names: Sequence[str], config: Config) -> Extended:
-    models, file_cap = saved.models, None
+def with_models(
+    session: Session, names: Sequence[str], config: ModelSource, budget: float | None
+) -> tuple[Arena, list[str], float | None]:
+    """The session's arena, able to call the named models; their full names; and this job's ceiling."""
+    models, ceiling = session.arena.models, None
     if isinstance(config, dict):
         models = models | config
     elif config:
         file = load_arena(config, players=["sim:anyone"], judges=[], self_play=True)
         models = {name: _with_key(spec, file.models.get(name)) for name, spec in models.items()}
         models |= {name: file.models[name] for name in map(tidy_name, names) if name in file.models}
-        file_cap = file.cap
-    arena = saved.changed(models=models)
+        ceiling = file.cap
+    arena = session.arena.changed(models=models)
     full = [full_name(arena, name) for name in names]
     for name in full:
         arena.spec(name)
-    return Extended(arena, full, file_cap)
+    if budget is not None:
+        arena, ceiling = arena.changed(budget=budget), None
+    check_cap(lower(arena.cap, ceiling), session.spend().total)
+    if ceiling is not None:
+        check_prices(arena.changed(budget=ceiling), (*full, *arena.judges))
+    return arena, full, ceiling
 
 
 def with_guests(arena: Arena, names: Sequence[str]) -> Arena:

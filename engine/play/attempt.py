@@ -102,7 +102,7 @@ class AttemptContext:
                     model,
                     request,
                     self.priority,
-                    self._wanted,
+                    lambda: not self.discarded,
                     needs_full_cap=bool(cut_off),
                     may_fail_alone=self.may_fail_alone,
                 )
@@ -132,6 +132,3 @@ class AttemptContext:
                     f"{prompt.user}\n\nYour reply{' again' if unreadable > 1 else ''} could not be read: "
                     f"{error}. Reply with the JSON object alone."
                 )
-
-    def _wanted(self) -> bool:
-        return not self.discarded

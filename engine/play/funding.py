@@ -6,12 +6,12 @@ from itertools import starmap
 from math import sqrt
 
 from livingarena.engine.calls.context import RunContext
-from livingarena.engine.costs.forecast import Basis
+from livingarena.engine.costs.forecast import CostBasis
 from livingarena.engine.costs.workload import Workload, round_calls
 from livingarena.engine.rules.ledger import Game
 from livingarena.engine.rules.types import Purpose
 
-_GUESSED: dict[Basis, float] = {"pooled": 2.0, "assumed": 3.0}
+_GUESSED: dict[CostBasis, float] = {"pooled": 2.0, "assumed": 3.0}
 """The margin on a cost that has not been measured."""
 _MARGIN = 1.05
 _SCATTER = 0.6

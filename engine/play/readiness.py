@@ -97,7 +97,7 @@ async def _probe(run: RunContext, endpoint: Endpoint) -> None:
     while True:
         began = endpoint.now()
         if (fault := await endpoint.model.probe()) is None:
-            endpoint.lane.gate.measured(endpoint.now() - began)
+            endpoint.limiter.server.measured(endpoint.now() - began)
         if fault is None or endpoint.reached:
             return
         advice = advise(endpoint.name, endpoint.spec, fault.ending, run.scrub.detail(fault.detail))

@@ -33,7 +33,7 @@ class NewTable(NamedTuple):
     """A query, with each table in braces."""
 
 
-class Step(NamedTuple):
+class Migration(NamedTuple):
     tables: list[NewTable]
     columns: list[NewColumn]
 
@@ -53,7 +53,7 @@ _FORMAT_1_ERRORS = {
 }
 
 
-def _to_format_2(db: sqlite3.Connection) -> Step:
+def _to_format_2(db: sqlite3.Connection) -> Migration:
     db.create_function("fingerprint", 2, fingerprint, deterministic=True)
     of_question = """(SELECT fingerprint(question, gold) FROM {questions}
         WHERE game = old.game AND match = old.match AND round = old.round AND attempt = old.attempt)"""
@@ -82,7 +82,7 @@ def _to_format_2(db: sqlite3.Connection) -> Step:
     cause = """CASE WHEN old.stopped LIKE '%Raise the budget to go on.' THEN 'budget'
         WHEN old.stopped = 'You stopped the run.' THEN 'user' WHEN old.stopped NOT NULL THEN 'fault' END"""
 
-    return Step(
+    return Migration(
         [
             NewTable("comparisons_ended", ("seq INTEGER PRIMARY KEY", "number INT"), ended),
             NewTable("subject", ("json TEXT",), "SELECT paper_subject()"),
@@ -124,7 +124,7 @@ def _errors_without_keys(db: sqlite3.Connection) -> list[NewColumn]:
     return [NewColumn(table, name, None, f"without_keys(old.{name})") for table, name in errors]
 
 
-MIGRATIONS: dict[int, Callable[[sqlite3.Connection], Step]] = {2: _to_format_2}
+MIGRATIONS: dict[int, Callable[[sqlite3.Connection], Migration]] = {2: _to_format_2}
 """By the format that each leads to."""
 
 
@@ -139,7 +139,7 @@ def migrate(db: sqlite3.Connection) -> None:
                 stamp(db)
 
 
-def _change_tables(db: sqlite3.Connection, step: Step) -> None:
+def _change_tables(db: sqlite3.Connection, step: Migration) -> None:
     sources = {name: name for name in COLUMNS}
     for new in step.tables:
         db.execute(f"CREATE TABLE {new.name} ({', '.join(new.columns)})")
@@ -165,7 +165,7 @@ def lay_views(db: sqlite3.Connection, found: int) -> None:
             db.execute(f"CREATE TEMP VIEW {name} AS SELECT * FROM {source}")
 
 
-def _views(db: sqlite3.Connection, step: Step, sources: dict[str, str]) -> dict[str, str]:
+def _views(db: sqlite3.Connection, step: Migration, sources: dict[str, str]) -> dict[str, str]:
     views = {
         new.name: f"({', '.join(column.split()[0] for column in new.columns)}) AS {new.rows}"
         for new in step.tables

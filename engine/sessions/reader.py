@@ -13,7 +13,6 @@ from livingarena.engine.rules.facts import (
     CallEnded,
     CallStarted,
     Fact,
-    ModelNoted,
     QuestionAsked,
     RoundFact,
     RoundScored,
@@ -107,9 +106,6 @@ class Session:
         """Why the last run that played ended early, if it did. It is taken to be over."""
         ended = self.last_run(playing=True)[1]
         return ended.stop if ended else Stop("fault", "The run was cut off.")
-
-    def notes(self, upto: int) -> list[ModelNoted]:
-        return self.facts(ModelNoted, "seq <= ?", upto)
 
     def settings(self) -> dict[str, Any]:
         """The arena in force, unchecked: reading this does not wait for pydantic to load."""

@@ -171,7 +171,7 @@ def test_a_model_that_begins_to_reject_everything_is_stopped(table):
 
 def test_one_rejection_does_not_stop_a_model_whose_first_reply_is_on_its_way(table):
     async def after_the_rejection(seen):
-        while not any(each.faults for each in table.run.health()):
+        while not any(each.trouble for each in table.run.health()):
             await asyncio.sleep(0.005)
         return vote("VALID")
 

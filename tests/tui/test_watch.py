@@ -114,7 +114,7 @@ async def test_pause_stop_and_continue_lose_nothing(tmp_path):
         await sees(pilot, "round 10/10")
         with Session(tmp_path / "s.db") as session:
             assert session.spend().of(purpose="ask").calls == 10
-        assert len(pilot.app.screen_stack) == 2 and pilot.app.runs[-1] is pilot.app.screen.run
+        assert len(pilot.app.screen_stack) == 2 and pilot.app.runs[-1] is pilot.app.screen.session_feed.run
 
 
 async def test_a_spent_budget_can_be_raised_from_the_screen(tmp_path):

@@ -21,7 +21,7 @@ from livingarena.engine.rules.facts import AnswerGraded
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import dollars
 from livingarena.tui.compare.chart import draw_evidence, draw_verdict
-from livingarena.tui.insights.picture_page import PicturePage, refuse_if_live
+from livingarena.tui.insights.picture_page import LossDialog, PicturePage, refuse_if_live
 from livingarena.tui.insights.sheet import Sheet
 from livingarena.tui.roster.api_keys import ask_for_keys
 from livingarena.tui.roster.draft import tables_for
@@ -184,7 +184,7 @@ class CompareScreen(PicturePage):
 
     def follow_link(self, kind: str, name: str) -> None:
         if kind == "loss" and self.result:
-            self.show_loss(self.result, int(name))
+            self.app.push_screen(LossDialog(self.result.lost[int(name)]))
         elif kind == "start":
             self.action_start()
         else:

@@ -11,9 +11,9 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from livingarena.tui.insights.sheet import CursorTarget, Link, Sheet
-from livingarena.tui.shell.app_access import arena_app
 from livingarena.tui.shell.keys import bind, move_keys
 from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.base_screen import arena_app
 from livingarena.tui.widgets.lines import strip_of
 
 Draw = Callable[[Sheet], None]

@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
-from livingarena.engine.compare.results import Comparison, Loss
+from livingarena.engine.compare.results import Loss
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.file import is_live
@@ -56,9 +56,6 @@ class PicturePage(Page):
             self.app.push_screen(RoundsScreen(self.path, list(keys), title))
         else:
             self.notify("No round lies behind this.")
-
-    def show_loss(self, result: Comparison, at: int) -> None:
-        self.app.push_screen(LossDialog(result.lost[at]))
 
     def action_back(self) -> None:
         if self.job.run:

@@ -27,7 +27,7 @@ from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted
 from livingarena.tui.insights.insight_pages import LABELLED, InsightPage, insight_pages, read_insights
 from livingarena.tui.insights.model_page import Excerpt, excerpts
-from livingarena.tui.insights.picture_page import PicturePage, refuse_if_live
+from livingarena.tui.insights.picture_page import LossDialog, PicturePage, refuse_if_live
 from livingarena.tui.roster.api_keys import ask_for_keys
 from livingarena.tui.roster.draft import tables_for
 from livingarena.tui.roster.model_form import pick_model
@@ -209,7 +209,8 @@ class InsightsScreen(PicturePage):
         if kind == "action":
             {"label": self.action_label, "outside": self.action_outside}[name]()
         elif kind == "loss" and self.report:
-            self.show_loss(self.report.comparisons[int(self.page.partition("-")[2]) - 1], int(name))
+            comparison = self.report.comparisons[int(self.page.partition("-")[2]) - 1]
+            self.app.push_screen(LossDialog(comparison.lost[int(name)]))
         else:
             self._history.append(self.page)
             self.turn_to(name if kind == "page" else f"{kind}:{name}")
@@ -257,9 +258,9 @@ class InsightsScreen(PicturePage):
         if self.page not in LABELLED:
             self.turn_to("self_harm_modes")
         run = await asyncio.to_thread(planned.run)
-        result = await self.job.follow(run, RoundLabelled, "label", planned.calls)
+        left = await self.job.follow(run, RoundLabelled, "label", planned.calls)
         self._stale.set()
         if run.stopped:
             self.notify(f"{run.stopped} The labels so far are saved.", severity="warning", timeout=10)
-        elif result and result.left:
-            self.notify(f"No usable label came for {counted(result.left, 'round')}.", severity="warning")
+        elif left:
+            self.notify(f"No usable label came for {counted(left, 'round')}.", severity="warning")

@@ -9,10 +9,10 @@ from textual.fuzzy import Matcher
 from textual.screen import Screen
 from textual.widgets import OptionList
 
-from livingarena.tui.shell.app_access import arena_app
 from livingarena.tui.shell.keys import active_keys
 from livingarena.tui.shell.theming import user_themes_dir
 from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.base_screen import arena_app
 from livingarena.tui.widgets.dialogs import Choose, Search
 
 _UNLISTED = ("app.palette", "app.help-anywhere", "app.quit-anywhere", "app.interrupt", "move.")

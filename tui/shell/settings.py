@@ -12,7 +12,7 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.paths import config_dir
 from livingarena.engine.text import guess, replacing
 
-_THEME = "last-theme"
+LAST_THEME = "last-theme"
 
 
 def settings_path() -> Path:
@@ -53,9 +53,5 @@ def remember(file: str, text: str) -> None:
 
 def last_theme() -> str | None:
     with suppress(OSError, UnicodeError):
-        return (config_dir() / _THEME).read_text(encoding="utf-8").strip()
+        return (config_dir() / LAST_THEME).read_text(encoding="utf-8").strip()
     return None
-
-
-def remember_theme(name: str) -> None:
-    remember(_THEME, name)

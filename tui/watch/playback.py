@@ -21,7 +21,6 @@ _SEEKING = ("step", "step_game", "speed", "seek", "skip", "go_to")
 class PlaybackScreen(RoundReaderScreen):
     def __init__(self, path: Path, run: Run[Any] | None) -> None:
         super().__init__(SessionFeed(path, run))
-        self.run = run
         self.head = Playhead(self.session_feed)
         self.status = WatchStatus(self.session_feed)
         self._own_run_was_going = run is not None
@@ -42,45 +41,37 @@ class PlaybackScreen(RoundReaderScreen):
     @property
     def _paused(self) -> bool:
         """Whether the key that plays has anything to do."""
-        if self.run and self.session_feed.own_run_going:
-            return self.run.paused
+        if run := self.session_feed.own_run:
+            return run.paused
         return not self.scene().moving and bool(self.session_feed.ledger.rounds)
 
-    @property
-    def _stopping(self) -> bool:
-        return bool(self.run and self.session_feed.own_run_going and self.run.stopping)
-
     def state(self) -> object:
-        return (
-            self.session_feed.own_run_going,
-            self._stopping,
-            self._paused,
-            self.scene().moving,
-            self.status.stopped,
-        )
+        run = self.session_feed.own_run
+        return run and run.stopping, self._paused, self.scene().moving, self.status.stopped
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        run = self.session_feed.own_run
         match action:
             case "pause":
-                return self.scene().moving and not self._paused and not self._stopping
+                return self.scene().moving and not self._paused and not (run and run.stopping)
             case "play":
                 return self._paused
             case "stop":
-                return self.session_feed.own_run_going
+                return run is not None
             case _ if action in _SEEKING:
-                return not self.session_feed.own_run_going and bool(self.session_feed.ledger.rounds)
+                return not run and bool(self.session_feed.ledger.rounds)
         return super().check_action(action, parameters)
 
     def action_pause(self) -> None:
-        if self.run and self.session_feed.own_run_going:
-            self.run.pause()
+        if run := self.session_feed.own_run:
+            run.pause()
         else:
             self.head.pause()
         self.show()
 
     def action_play(self) -> None:
-        if self.run and self.session_feed.own_run_going:
-            self.run.proceed()
+        if run := self.session_feed.own_run:
+            run.proceed()
         else:
             self.head.play()
             self.round_list.picked = None
@@ -128,16 +119,16 @@ class PlaybackScreen(RoundReaderScreen):
 
     @flow
     async def action_stop(self) -> None:
-        if self.run:
-            await self.shell.end_run(self.run)
+        if run := self.session_feed.own_run:
+            await self.shell.end_run(run)
 
     def leave(self) -> None:
-        if self.session_feed.own_run_going:
-            self._stop_and_leave()
+        if run := self.session_feed.own_run:
+            self._stop_and_leave(run)
         else:
             super().leave()
 
     @flow
-    async def _stop_and_leave(self) -> None:
-        if self.run and await self.shell.end_run(self.run):
+    async def _stop_and_leave(self, run: Run[Any]) -> None:
+        if await self.shell.end_run(run):
             self.dismiss()

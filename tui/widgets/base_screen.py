@@ -1,18 +1,21 @@
 """What every page and dialog shares: how it closes, and what becomes of its workers."""
 
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from textual import events
 from textual.await_complete import AwaitComplete
+from textual.dom import DOMNode
 from textual.screen import Screen
 from textual.worker import Worker, WorkerState
-
-from livingarena.tui.shell.app_access import arena_app
 
 if TYPE_CHECKING:
     from livingarena.tui.app import ArenaApp
 
 _T = TypeVar("_T")
+
+
+def arena_app(node: DOMNode) -> "ArenaApp":
+    return cast("ArenaApp", node.app)
 
 
 class BaseScreen(Screen[_T]):

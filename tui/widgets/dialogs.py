@@ -157,7 +157,7 @@ class Choose(Dialog[_T], Generic[_T]):
         self.dismiss(self._values[event.option_index])
 
 
-class Search(Dialog[_T], Generic[_T]):
+class Search(Choose[_T]):
     """Gives the value of the choice that is picked. Typing narrows the list."""
 
     BINDINGS = [
@@ -166,10 +166,8 @@ class Search(Dialog[_T], Generic[_T]):
     ]
 
     def __init__(self, title: str) -> None:
-        super().__init__(title)
-        self._values: list[_T] = []
+        super().__init__(title, ())
         self._input = Input(placeholder="Type to narrow the list", compact=True)
-        self._menu = Menu()
         self._menu.can_focus = False
 
     def matches(self, typed: str) -> Sequence[tuple[Content, _T]]:
@@ -195,9 +193,6 @@ class Search(Dialog[_T], Generic[_T]):
 
     def on_input_submitted(self) -> None:
         self._menu.action_select()
-
-    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(self._values[event.option_index])
 
 
 _HOW = {"resume": "It is under Saved sessions.", "set_price": "Edit the model to do so."}

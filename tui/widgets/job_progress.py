@@ -10,8 +10,8 @@ from textual.widgets import Static
 from livingarena.engine.rules.facts import Fact, RoundScored
 from livingarena.engine.rules.spend import Spend
 from livingarena.engine.text import counted, megabytes
-from livingarena.tui.shell.app_access import arena_app
 from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.base_screen import arena_app
 
 if TYPE_CHECKING:
     from livingarena.engine.play.run import Run

@@ -81,13 +81,13 @@ class Chooser:
         seen = evidence(now.ledger, self._names)
         # Whether to end depends on the ledger alone, so that a finished session is still finished if resumed.
         self._fit = fit(seen, start=self._fit, precision=_COARSE) if now.playing or now.lent else fit(seen)
-        plan = _Plan(self._arena, self._fit, now, self._only)
+        plan = _ChoiceBuilder(self._arena, self._fit, now, self._only)
         while plan.extend():
             pass
         return plan.choice
 
 
-class _Plan:
+class _ChoiceBuilder:
     """Builds one choice greedily. What it has chosen counts as seen, so that it does not repeat itself."""
 
     def __init__(self, arena: Arena, found: Fit, now: Situation, only: str | None) -> None:

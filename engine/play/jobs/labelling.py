@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib import resources
-from typing import NamedTuple
 
 from livingarena.engine.analysis.labels import LABELLED, LABELS, LabelKind, eligible
 from livingarena.engine.analysis.wording import listed
@@ -28,14 +27,10 @@ MAX_BLOCK = 8000
 _PROMPTS: dict[LabelKind, str] = {"self_harm_mode": "label_self_harm.md", "bonus_intent": "label_intent.md"}
 
 
-class LabellingResult(NamedTuple):
-    done: int
-    left: int
-    """The model refused these, or its replies could not be read. Another model can be given them."""
-
-
 @dataclass(frozen=True, kw_only=True)
-class LabelPlan(Plan[LabellingResult]):
+class LabelPlan(Plan[int]):
+    """Its run gives the number of rounds that got no usable label, which another model can be given."""
+
     calls: int
     """Each saves a `RoundLabelled`."""
     sentence: str
@@ -68,7 +63,7 @@ def label_plan(
     )
 
 
-async def _label_all(run: RunContext, model: str, kinds: Sequence[LabelKind]) -> LabellingResult:
+async def _label_all(run: RunContext, model: str, kinds: Sequence[LabelKind]) -> int:
     waiting = _unlabelled(run.session, run.session.ledger(), kinds)[::-1]
     results: list[bool] = []
 
@@ -81,7 +76,7 @@ async def _label_all(run: RunContext, model: str, kinds: Sequence[LabelKind]) ->
             raise
 
     await asyncio.gather(*(run.spawn(work()) for _ in range(AT_ONCE)))
-    return LabellingResult(sum(results), results.count(False))
+    return results.count(False)
 
 
 def _unlabelled(

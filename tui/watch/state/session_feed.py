@@ -61,14 +61,14 @@ class SessionFeed:
         self._texts: OrderedDict[RoundKey, Transcript] = OrderedDict()
 
     @property
-    def own_run_going(self) -> bool:
-        """Whether a run of ours is going."""
-        return self.run is not None and not self.run.done
+    def own_run(self) -> "Run[Any] | None":
+        """A run of ours, while it is going."""
+        return self.run if self.run and not self.run.done else None
 
     @property
     def going(self) -> bool:
         """Whether anything writes the session, or what it wrote is still to be applied."""
-        return self.own_run_going or self._other_writer or bool(self.run and self.incoming)
+        return bool(self.own_run or self._other_writer or (self.run and self.incoming))
 
     async def load(self) -> None:
         def read() -> tuple[Ledger, Spend | None, list[ModelNoted], Stop | None, bool]:
@@ -76,7 +76,7 @@ class SessionFeed:
                 live = not self.run and session.live
                 stopped = None if live or self.run else session.last_stop()
                 spend = session.spend(self.seq) if self.run else None
-                notes = session.notes(self.seq)
+                notes = session.facts(ModelNoted, "seq <= ?", self.seq)
                 return session.ledger(self.seq), spend, notes, stopped, live
 
         try:
@@ -89,7 +89,7 @@ class SessionFeed:
 
     async def read_more(self) -> None:
         """Fetches what others have written: a headless run's facts, or a review."""
-        if self.own_run_going or self.incoming or self.trouble or not self.loaded:
+        if self.own_run or self.incoming or self.trouble or not self.loaded:
             return
         after = self._read = max(self._read, self.seq)
 

@@ -74,7 +74,7 @@ class WatchStatus:
             share = head.position / len(session_feed.ledger.rounds) if session_feed.ledger.rounds else 0
             return TimelineState(Content.styled(state, "$primary bold"), share, counts, knob=True)
         words, colour = "● Live", "$success"
-        if run and session_feed.own_run_going and (run.stopping or run.paused):
+        if run and not run.done and (run.stopping or run.paused):
             words, colour = "■ Stopping" if run.stopping else "‖ Paused", "$warning"
         elif now.time_left:
             counts += f" · {now.time_left}"
@@ -115,7 +115,7 @@ class WatchStatus:
             return safe.line(f"✗ {words}", "$error", 1000), None if session_feed.trouble else go_on
         if reason := scene.at is None and self.stopped:
             return safe.line(f"■ {reason}", "$warning", 1000), go_on
-        if not (run and session_feed.own_run_going):
+        if not run or run.done:
             return None, None
         if preparing := run.preparing:
             return safe.line(f"{preparing.what}…", "$primary"), None
