@@ -59,8 +59,8 @@ def doctor(
     import asyncio
 
     from livingarena.engine.calls.doctor import Diagnosis, examine
+    from livingarena.engine.config.arena import named_spec
     from livingarena.engine.config.files import load_arena
-    from livingarena.engine.config.models import ModelSpec
     from livingarena.engine.config.presets import CURRENT, NOTES, vendors_with_keys
     from livingarena.engine.config.providers import PROVIDERS
     from livingarena.engine.costs.seating import seated
@@ -74,11 +74,7 @@ def doctor(
             show(f"{vendor}: {PROVIDERS[vendor].key_envs[0]} is {'set' if vendor in keyed else 'not set'}")
         if not keyed:
             show("With no key, local models and the demo can still play: start `livingarena-tui`.")
-        names = {CURRENT[vendor][-1]: vendor for vendor in keyed}
-        specs = {
-            name: ModelSpec.model_validate({"provider": vendor, "model": name.partition(":")[2]})
-            for name, vendor in names.items()
-        }
+        specs = {name: named_spec(name) for name in (CURRENT[vendor][-1] for vendor in keyed)}
 
     async def examine_all() -> list[Diagnosis]:
         return await asyncio.gather(*(examine(name, spec) for name, spec in specs.items()))

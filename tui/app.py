@@ -48,23 +48,21 @@ class ArenaApp(App[None]):
     ENABLE_COMMAND_PALETTE = False
     BINDING_GROUP_TITLE = "Everywhere"
     BINDINGS = [
-        bind("app.help", "question_mark", "help", "Help", "Show the keys that work here.", show=True),
+        bind("app.help", "question_mark", "Help", "Show the keys that work here.", show=True),
         bind(
             "app.help-anywhere",
             "f1",
-            "help",
             "Help",
             "Show help, even from a text field.",
+            "help",
             show=True,
             priority=True,
         ),
-        bind(
-            "app.palette", "ctrl+p", "palette", "Commands", "Search every action.", show=True, priority=True
-        ),
-        bind("app.theme", "ctrl+t", "theme", "Theme", "Choose the colours."),
-        bind("app.quit", "q", "quit", "Quit", "Leave the app. It asks first if a run is going.", show=True),
-        bind("app.quit-anywhere", "ctrl+q", "quit", "Quit", "Leave, even from a text field.", priority=True),
-        bind("app.interrupt", "ctrl+c", "quit", "Quit", "Copy the selected text, or leave if there is none."),
+        bind("app.palette", "ctrl+p", "Commands", "Search every action.", show=True, priority=True),
+        bind("app.theme", "ctrl+t", "Theme", "Choose the colours."),
+        bind("app.quit", "q", "Quit", "Leave the app. It asks first if a run is going.", show=True),
+        bind("app.quit-anywhere", "ctrl+q", "Quit", "Leave, even from a text field.", "quit", priority=True),
+        bind("app.interrupt", "ctrl+c", "Quit", "Copy the selected text, or leave if there is none.", "quit"),
     ]
 
     def __init__(self, opening: Opening | None = None) -> None:

@@ -138,7 +138,7 @@ class Arena(Settings):
                 f"{name} has no address.", "Define it in a [models.NAME] table, with its base_url."
             )
         if kind and model:
-            return _plain_spec(provider, model)
+            return named_spec(name)
         if model:
             raise ArenaError(
                 f'Unknown provider "{one_line(provider)}" in "{one_line(name)}".',
@@ -170,7 +170,9 @@ class Arena(Settings):
 
 
 @lru_cache(4096)
-def _plain_spec(provider: str, model: str) -> ModelSpec:
+def named_spec(name: str) -> ModelSpec:
+    """What a name of the form provider:model stands for."""
+    provider, _, model = name.partition(":")
     return ModelSpec(provider=provider, model=model)
 
 

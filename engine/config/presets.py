@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from livingarena.engine.config.arena import Arena
-from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.config.providers import PROVIDERS
 from livingarena.engine.errors import ArenaError
 
@@ -70,7 +69,7 @@ def keyless_arena() -> Arena:
 
 
 def vendors_with_keys() -> list[str]:
-    return [name for name in CURRENT if ModelSpec.model_validate({"provider": name, "model": "any"}).key]
+    return [name for name in CURRENT if named_spec(f"{name}:any").key]
 
 
 def default_arena() -> Arena | None:

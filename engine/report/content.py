@@ -166,11 +166,8 @@ class Report:
         return sorted((each for each in self.ledger.rounds if each.review), key=lambda each: each.key)
 
     @property
-    def cautions(self) -> list[str]:
+    def cautions(self) -> Iterator[str]:
         """What must be read before any result."""
-        return list(self._cautions())
-
-    def _cautions(self) -> Iterator[str]:
         arena = self.arena
         if simulated := [name for name in arena.names if arena.spec(name).simulated]:
             who = "All the models are" if len(simulated) == len(arena.names) else "Models marked (sim) are"

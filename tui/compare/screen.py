@@ -63,11 +63,11 @@ class CompareScreen(PicturePage):
     AUTO_FOCUS = "FieldList"
     BINDING_GROUP_TITLE = "Comparison"
     BINDINGS = [
-        bind("compare.start", "s", "start", "Start", "Run the comparison. It asks before paying.", show=True),
+        bind("compare.start", "s", "Start", "Run the comparison. It asks before paying.", show=True),
         bind(
-            "compare.pane", "tab", "app.focus_next", "Pane", "Go between the terms and the result.", show=True
+            "compare.pane", "tab", "Pane", "Go between the terms and the result.", "app.focus_next", show=True
         ),
-        bind("compare.earlier", "p", "earlier", "Earlier", "Show an earlier comparison.", show=True),
+        bind("compare.earlier", "p", "Earlier", "Show an earlier comparison.", show=True),
     ]
     HELP = _ABOUT
 

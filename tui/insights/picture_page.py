@@ -73,7 +73,7 @@ class LossDialog(Dialog[None]):
     """A question that the candidate lost, with both replies."""
 
     CANCEL = "Close (esc)"
-    BINDINGS = [bind("loss.copy", "y", "copy", "Copy", "Copy the question and both replies.")]
+    BINDINGS = [bind("loss.copy", "y", "Copy", "Copy the question and both replies.")]
 
     def __init__(self, loss: Loss) -> None:
         super().__init__(f"Lost in round {round_name(loss.key)}")

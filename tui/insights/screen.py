@@ -57,25 +57,16 @@ class InsightsScreen(PicturePage):
         bind(
             "insights.previous",
             "left_square_bracket",
-            "turn(-1)",
             "Previous",
             "Show the page before.",
+            "turn(-1)",
             show=True,
         ),
-        bind("insights.next", "right_square_bracket", "turn(1)", "Next", "Show the next page.", show=True),
-        bind(
-            "insights.pages",
-            "tab,shift+tab",
-            "pages",
-            "Pages",
-            "Go to the list of pages, or back.",
-            show=True,
-        ),
-        bind("insights.export", "e", "export", "Export", "Write the report, or the data.", show=True),
-        bind("insights.outside", "o", "outside", "Outside ranking", "Compare with a leaderboard's CSV file."),
-        bind(
-            "insights.label", "m", "label", "Label with a model", "Have a model read vetoes and bonus plans."
-        ),
+        bind("insights.next", "right_square_bracket", "Next", "Show the next page.", "turn(1)", show=True),
+        bind("insights.pages", "tab,shift+tab", "Pages", "Go to the list of pages, or back.", show=True),
+        bind("insights.export", "e", "Export", "Write the report, or the data.", show=True),
+        bind("insights.outside", "o", "Outside ranking", "Compare with a leaderboard's CSV file."),
+        bind("insights.label", "m", "Label with a model", "Have a model read vetoes and bonus plans."),
     ]
     HELP = "● is a value and ├┤ its 95% interval. ◇ is what chance would give; ◆ marks what is beyond it."
 

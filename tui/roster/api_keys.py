@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from textual.content import Content
 
+from livingarena.engine.config.arena import named_spec
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.config.presets import CURRENT, vendors_with_keys
 from livingarena.engine.errors import ArenaError
-from livingarena.tui.roster.draft import named_spec
 from livingarena.tui.roster.models import readiness
 from livingarena.tui.widgets.dialogs import Ask, Choose
 from livingarena.tui.widgets.page import Page

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from livingarena.engine.config.arena import Arena, parse_arena
+from livingarena.engine.config.arena import Arena, named_spec, parse_arena
 from livingarena.engine.config.files import load_arena, read_toml
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.config.presets import CURRENT, keyless_arena, vendors_with_keys
@@ -18,11 +18,6 @@ _PLACEHOLDERS = ("sim:stand-in-1", "sim:stand-in-2")
 """They take the players' place, so that the rest of an arena can be checked alone."""
 _SEATS = {"players", "judges", "models"}
 _LAST = "last-roster.json"
-
-
-def named_spec(name: str) -> ModelSpec:
-    """What a name of the form provider:model stands for."""
-    return Arena(players=_PLACEHOLDERS).spec(name)
 
 
 class Roster(BaseModel):

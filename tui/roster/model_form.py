@@ -85,8 +85,8 @@ async def pick_model(page: Page, title: str, arena: Arena, leave_out: Sequence[s
 class ModelForm(Dialog[Named]):
     AUTO_FOCUS = "#model"
     BINDINGS = [
-        bind("model.list", "ctrl+l", "list", "List models", "Ask the provider for its models' names."),
-        bind("model.test", "ctrl+r", "test", "Test", "Make one tiny call, and say what is wrong."),
+        bind("model.list", "ctrl+l", "List models", "Ask the provider for its models' names."),
+        bind("model.test", "ctrl+r", "Test", "Make one tiny call, and say what is wrong."),
     ]
 
     def __init__(self, table: Mapping[str, Any], name: str, taken: Iterable[str]) -> None:

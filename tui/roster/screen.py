@@ -42,11 +42,11 @@ class ModelRows(Table[str]):
 
     BINDING_GROUP_TITLE = "Models"
     BINDINGS = [
-        bind("roster.plays", "space", "screen.seat('players')", "Plays", "Let it play, or not.", show=True),
-        bind("roster.judges", "x", "screen.seat('judges')", "Judges", "Let it judge, or not.", show=True),
-        bind("roster.edit", "enter,e", "screen.edit", "Edit model", "Change this model's settings."),
-        bind("roster.test", "t", "screen.test", "Test model", "Make one tiny call to this model."),
-        bind("roster.remove", "d,delete", "screen.remove", "Remove model", "Take it off the roster."),
+        bind("roster.plays", "space", "Plays", "Let it play, or not.", "screen.seat('players')", show=True),
+        bind("roster.judges", "x", "Judges", "Let it judge, or not.", "screen.seat('judges')", show=True),
+        bind("roster.edit", "enter,e", "Edit model", "Change this model's settings.", "screen.edit"),
+        bind("roster.test", "t", "Test model", "Make one tiny call to this model.", "screen.test"),
+        bind("roster.remove", "d,delete", "Remove model", "Take it off the roster.", "screen.remove"),
     ]
 
     def row_clicked(self, x: int, twice: bool) -> None:
@@ -59,20 +59,14 @@ class ModelRows(Table[str]):
 class RosterScreen(Page):
     BINDING_GROUP_TITLE = "Roster"
     BINDINGS = [
-        bind("roster.start", "s", "start", "Start", "Play this roster. It asks before paying.", show=True),
-        bind("roster.add", "a", "add", "Add", "Add a model, from any provider.", show=True),
-        bind("roster.pane", "tab", "app.focus_next", "Pane", "Go between models and terms.", show=True),
-        bind(
-            "roster.test-all",
-            "T",
-            "test_all",
-            "Test all",
-            "Make one tiny call to each model that takes part.",
-        ),
-        bind("roster.save", "w,ctrl+s", "save", "Save", "Save the roster as an arena file.", show=True),
-        bind("roster.open", "o", "open", "Open", "Load a roster from an arena file.", show=True),
-        bind("roster.key", "K", "key", "Give a key", "Paste a key, to use until you quit."),
-        bind("roster.copy", "y", "copy", "Copy as TOML", "Copy the roster as an arena file."),
+        bind("roster.start", "s", "Start", "Play this roster. It asks before paying.", show=True),
+        bind("roster.add", "a", "Add", "Add a model, from any provider.", show=True),
+        bind("roster.pane", "tab", "Pane", "Go between models and terms.", "app.focus_next", show=True),
+        bind("roster.test-all", "T", "Test all", "Make one tiny call to each model that takes part."),
+        bind("roster.save", "w,ctrl+s", "Save", "Save the roster as an arena file.", show=True),
+        bind("roster.open", "o", "Open", "Load a roster from an arena file.", show=True),
+        bind("roster.key", "K", "Give a key", "Paste a key, to use until you quit."),
+        bind("roster.copy", "y", "Copy as TOML", "Copy the roster as an arena file."),
     ]
     HELP = (
         "Tick two or more players, and an odd number of judges. With no judge ticked, a panel is drawn from "

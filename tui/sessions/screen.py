@@ -49,25 +49,17 @@ class SessionsScreen(Page):
     AUTO_FOCUS = "Table"
     BINDING_GROUP_TITLE = "Sessions"
     BINDINGS = [
-        bind(
-            "sessions.open", "enter", "open", "Open", "Replay it, or follow it if it is running.", show=True
-        ),
-        bind("sessions.resume", "r", "resume", "Resume", "Play the games that are left.", show=True),
-        bind("sessions.insights", "i", "insights", "Insights", "See its findings and figures.", show=True),
-        bind("sessions.export", "e", "export", "Export", "Write its report, or its data.", show=True),
-        bind(
-            "sessions.compare", "c", "compare", "Compare", "Test a candidate against a baseline.", show=True
-        ),
-        bind(
-            "sessions.add", "a", "add", "Add model", "Bring in a model, and play only its games.", show=True
-        ),
-        bind("sessions.rename", "n,f2", "rename", "Rename", "Give the session another name.", show=True),
-        bind(
-            "sessions.delete", "d,delete", "delete", "Delete", "Delete the session. It asks first.", show=True
-        ),
+        bind("sessions.open", "enter", "Open", "Replay it, or follow it if it is running.", show=True),
+        bind("sessions.resume", "r", "Resume", "Play the games that are left.", show=True),
+        bind("sessions.insights", "i", "Insights", "See its findings and figures.", show=True),
+        bind("sessions.export", "e", "Export", "Write its report, or its data.", show=True),
+        bind("sessions.compare", "c", "Compare", "Test a candidate against a baseline.", show=True),
+        bind("sessions.add", "a", "Add model", "Bring in a model, and play only its games.", show=True),
+        bind("sessions.rename", "n,f2", "Rename", "Give the session another name.", show=True),
+        bind("sessions.delete", "d,delete", "Delete", "Delete the session. It asks first.", show=True),
         # With priority, so that letters typed quickly after it go to the field and are not taken as commands.
-        bind("sessions.filter", "slash", "filter", "Filter", "Narrow the list.", show=True, priority=True),
-        bind("sessions.copy", "y", "copy", "Copy path", "Copy the path of its file."),
+        bind("sessions.filter", "slash", "Filter", "Narrow the list.", show=True, priority=True),
+        bind("sessions.copy", "y", "Copy path", "Copy the path of its file."),
     ]
 
     def __init__(self) -> None:

@@ -18,7 +18,7 @@ from livingarena.tui.widgets.menu import ScrollBox
 
 class HelpScreen(Dialog[None]):
     CANCEL = "Close (esc)"
-    BINDINGS = [bind("help.close", "question_mark,q", "cancel", "Close", "Close the help.")]
+    BINDINGS = [bind("help.close", "question_mark,q", "Close", "Close the help.", "cancel")]
 
     def __init__(self, screen: Screen[Any]) -> None:
         super().__init__("Help")

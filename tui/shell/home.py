@@ -45,10 +45,10 @@ class MenuEntry(NamedTuple):
 class HomeScreen(Page):
     BINDING_GROUP_TITLE = "Start"
     BINDINGS = [
-        bind("home.demo", "d", "demo", "Demo", "Watch simulated models, with no key or download.", show=True),
-        bind("home.roster", "r", "roster", "Roster", "Choose players, judges and terms.", show=True),
-        bind("home.sessions", "s", "sessions", "Sessions", "Replay, resume or export a session.", show=True),
-        bind("home.key", "K", "key", "Give a key", "Paste a vendor's key, to use until you quit.", show=True),
+        bind("home.demo", "d", "Demo", "Watch simulated models, with no key or download.", show=True),
+        bind("home.roster", "r", "Roster", "Choose players, judges and terms.", show=True),
+        bind("home.sessions", "s", "Sessions", "Replay, resume or export a session.", show=True),
+        bind("home.key", "K", "Give a key", "Paste a vendor's key, to use until you quit.", show=True),
     ]
     HELP = (
         "One model asks a question and says what the answer is. A panel of judges checks it: if they veto "

@@ -6,27 +6,27 @@ from textual.binding import ActiveBinding, Binding
 from textual.dom import DOMNode
 from textual.screen import Screen
 
+_MOVES = {
+    "up": ("up,k", "Up", "Move up."),
+    "down": ("down,j", "Down", "Move down."),
+    "left": ("left,h", "Left", "Move left."),
+    "right": ("right,l", "Right", "Move right."),
+    "top": ("g,home", "Top", "Go to the top."),
+    "bottom": ("G,end", "Bottom", "Go to the bottom."),
+}
+
 
 def bind(
-    id: str, keys: str, action: str, title: str, tooltip: str, *, show: bool = False, priority: bool = False
+    id: str, keys: str, title: str, tip: str, action: str = "", *, show: bool = False, priority: bool = False
 ) -> Binding:
-    """`id` is what users remap, as in "roster.add". `show` puts it in the footer."""
-    return Binding(keys, action, title, show=show, priority=priority, tooltip=tooltip, id=id)
+    """Users remap it by `id`, as in "roster.add", whose last part is the action unless one is given."""
+    action = action or id.partition(".")[2].replace("-", "_")
+    return Binding(keys, action, title, show=show, priority=priority, tooltip=tip, id=id)
 
 
-def move_keys(
-    *, up: str = "", down: str = "", top: str = "", bottom: str = "", left: str = "", right: str = ""
-) -> list[Binding]:
+def move_keys(**actions: str) -> list[Binding]:
     """The same keys and ids for moving in every list, given the action for each direction that it has."""
-    bindings = [
-        bind("move.up", "up,k", up, "Up", "Move up."),
-        bind("move.down", "down,j", down, "Down", "Move down."),
-        bind("move.left", "left,h", left, "Left", "Move left."),
-        bind("move.right", "right,l", right, "Right", "Move right."),
-        bind("move.top", "g,home", top, "Top", "Go to the top."),
-        bind("move.bottom", "G,end", bottom, "Bottom", "Go to the bottom."),
-    ]
-    return [binding for binding in bindings if binding.action]
+    return [bind(f"move.{way}", *_MOVES[way], action) for way, action in actions.items()]
 
 
 SCROLL_KEYS = move_keys(up="scroll_up", down="scroll_down", top="scroll_home", bottom="scroll_end")

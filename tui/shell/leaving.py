@@ -21,13 +21,7 @@ class StoppingDialog(Dialog[bool]):
 
     AUTO_FOCUS = "#cancel"
     BINDINGS = [
-        bind(
-            "finishing.drop",
-            "x,ctrl+c",
-            "drop",
-            "Leave at once",
-            "Drop the calls in flight, which may be billed.",
-        ),
+        bind("finishing.drop", "x,ctrl+c", "Leave at once", "Drop the calls in flight, which may be billed."),
     ]
 
     def __init__(self, runs: Sequence["Run[Any]"]) -> None:

@@ -33,44 +33,28 @@ REVIEW_ACTIONS = ("overrule", "strike", "undo")
 
 def review_keys(show: bool) -> list[BindingType]:
     return [
-        bind("review.overrule", "o", "overrule", "Overrule", "Turn the open round's grade round.", show=show),
-        bind(
-            "review.strike",
-            "d",
-            "strike",
-            "Strike",
-            "Strike the open round's question as invalid.",
-            show=show,
-        ),
-        bind("review.undo", "u", "undo", "Undo", "Take back the open round's review.", show=show),
+        bind("review.overrule", "o", "Overrule", "Turn the open round's grade round.", show=show),
+        bind("review.strike", "d", "Strike", "Strike the open round's question as invalid.", show=show),
+        bind("review.undo", "u", "Undo", "Take back the open round's review.", show=show),
     ]
 
 
 FIND_KEYS = [
-    bind("rounds.search", "slash", "search", "Search", "List the rounds that hold a text.", show=True),
-    bind(
-        "rounds.filter",
-        "f",
-        "filter",
-        "Filter",
-        "List rounds by player, dimension, outcome or vote.",
-        show=True,
-    ),
+    bind("rounds.search", "slash", "Search", "List the rounds that hold a text.", show=True),
+    bind("rounds.filter", "f", "Filter", "List rounds by player, dimension, outcome or vote.", show=True),
 ]
 READ_KEYS = [
     bind(
         "round.details",
         "t",
-        "switch('details')",
         "Details",
         "Show thinking, plans and votes in full.",
+        "switch('details')",
         show=True,
     ),
-    bind("round.raw", "r", "switch('raw')", "Raw", "Show the replies just as they came.", show=True),
-    bind("round.copy", "y", "copy", "Copy", "Copy the open round."),
-    bind(
-        "round.copy-part", "Y", "copy_part", "Copy a part", "Copy its question, its answer or another part."
-    ),
+    bind("round.raw", "r", "Raw", "Show the replies just as they came.", "switch('raw')", show=True),
+    bind("round.copy", "y", "Copy", "Copy the open round."),
+    bind("round.copy-part", "Y", "Copy a part", "Copy its question, its answer or another part."),
 ]
 
 

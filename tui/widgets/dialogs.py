@@ -28,11 +28,11 @@ class Dialog(ModalScreen[_T | None], BaseScreen[_T | None]):
 
     CANCEL = "Cancel"
     BINDINGS = [
-        bind("dialog.cancel", "escape,ctrl+c", "cancel", "Cancel", "Close this and change nothing."),
-        bind("dialog.previous", "left,up", "app.focus_previous", "Previous", "Go to the field before."),
-        bind("dialog.next", "right,down", "app.focus_next", "Next", "Go to the next field."),
-        bind("move.page-up", "pageup", "page(-1)", "Page up", "Move a page up."),
-        bind("move.page-down", "pagedown", "page(1)", "Page down", "Move a page down."),
+        bind("dialog.cancel", "escape,ctrl+c", "Cancel", "Close this and change nothing."),
+        bind("dialog.previous", "left,up", "Previous", "Go to the field before.", "app.focus_previous"),
+        bind("dialog.next", "right,down", "Next", "Go to the next field.", "app.focus_next"),
+        bind("move.page-up", "pageup", "Page up", "Move a page up.", "page(-1)"),
+        bind("move.page-down", "pagedown", "Page down", "Move a page down.", "page(1)"),
     ]
 
     def __init__(self, title: str, text: str | Content = "") -> None:
@@ -76,8 +76,8 @@ class Confirm(Dialog[bool]):
     """Gives True for yes. With `danger`, Enter alone says no."""
 
     BINDINGS = [
-        bind("dialog.yes", "y", "yes", "Yes", "Go ahead."),
-        bind("dialog.no", "n", "cancel", "No", "Close this and change nothing."),
+        bind("dialog.yes", "y", "Yes", "Go ahead."),
+        bind("dialog.no", "n", "No", "Close this and change nothing.", "cancel"),
     ]
 
     def __init__(self, title: str, text: str | Content, yes: str = "Yes", danger: bool = False) -> None:
@@ -161,8 +161,8 @@ class Search(Choose[_T]):
     """Gives the value of the choice that is picked. Typing narrows the list."""
 
     BINDINGS = [
-        bind("catalogue.up", "up", "move(-1)", "Up", "Move up the list."),
-        bind("catalogue.down", "down", "move(1)", "Down", "Move down the list."),
+        bind("catalogue.up", "up", "Up", "Move up the list.", "move(-1)"),
+        bind("catalogue.down", "down", "Down", "Move down the list.", "move(1)"),
     ]
 
     def __init__(self, title: str) -> None:
@@ -205,7 +205,7 @@ def remedy(error: ArenaError) -> str:
 
 class ErrorDialog(Dialog[None]):
     CANCEL = "OK"
-    BINDINGS = [bind("error.copy", "y", "copy", "Copy", "Copy this message.")]
+    BINDINGS = [bind("error.copy", "y", "Copy", "Copy this message.")]
 
     def __init__(self, error: ArenaError, title: str = "That did not work") -> None:
         super().__init__(title, safe.content(error.cause, "bold") + "\n\n" + safe.content(remedy(error)))

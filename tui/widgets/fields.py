@@ -22,9 +22,9 @@ class Field(NamedTuple):
 class FieldList(Menu):
     BINDING_GROUP_TITLE = "Settings"
     BINDINGS = [
-        bind("field.edit", "enter,space", "select", "Change", "Change this setting.", show=True),
-        bind("field.less", "left,h,minus", "step(-1)", "Less", "Step this setting down.", show=True),
-        bind("field.more", "right,l,plus", "step(1)", "More", "Step this setting up.", show=True),
+        bind("field.edit", "enter,space", "Change", "Change this setting.", "select", show=True),
+        bind("field.less", "left,h,minus", "Less", "Step this setting down.", "step(-1)", show=True),
+        bind("field.more", "right,l,plus", "More", "Step this setting up.", "step(1)", show=True),
     ]
     DEFAULT_CSS = """
     FieldList {

@@ -19,8 +19,8 @@ from livingarena.tui.widgets import safe
 
 _KEPT = 400
 PAGE_KEYS = [
-    bind("move.page-up", "pageup", "page_up", "Page up", "Move a page up."),
-    bind("move.page-down", "pagedown", "page_down", "Page down", "Move a page down."),
+    bind("move.page-up", "pageup", "Page up", "Move a page up."),
+    bind("move.page-down", "pagedown", "Page down", "Move a page down."),
 ]
 
 

@@ -18,7 +18,7 @@ class Cancelled(Exception):
 
 
 class Page(BaseScreen[None]):
-    BINDINGS = [bind("app.back", "escape", "back", "Back", "Go back to the screen before.", show=True)]
+    BINDINGS = [bind("app.back", "escape", "Back", "Go back to the screen before.", show=True)]
 
     busy = False
     """Whether a flow is under way."""

@@ -14,8 +14,8 @@ _R = TypeVar("_R")
 _GAP = 2
 _SHORTEST_NAME = 18
 SORT_KEYS = [
-    bind("table.sort", "s", "sort", "Sort", "Sort by the next column; or click its heading.", show=True),
-    bind("table.reverse", "S", "reverse", "Reverse", "Sort the other way round."),
+    bind("table.sort", "s", "Sort", "Sort by the next column; or click its heading.", show=True),
+    bind("table.reverse", "S", "Reverse", "Sort the other way round."),
 ]
 
 

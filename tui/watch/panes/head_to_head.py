@@ -18,7 +18,7 @@ class HeadToHead(ListPane):
     BINDING_GROUP_TITLE = "Head to head"
     BINDINGS = [
         *move_keys(left="across(-1)", right="across(1)"),
-        bind("head-to-head.open", "enter", "open", "Rounds", "List the rounds of these two.", show=True),
+        bind("head-to-head.open", "enter", "Rounds", "List the rounds of these two.", show=True),
     ]
 
     def __init__(self) -> None:

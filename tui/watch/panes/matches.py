@@ -15,7 +15,7 @@ from livingarena.tui.widgets.lines import ListPane
 
 class Matches(ListPane):
     BINDING_GROUP_TITLE = "Matches"
-    BINDINGS = [bind("matches.follow", "enter", "open", "Follow", "Watch this match.", show=True)]
+    BINDINGS = [bind("matches.follow", "enter", "Follow", "Watch this match.", "open", show=True)]
 
     def __init__(self) -> None:
         super().__init__("matches")

@@ -18,7 +18,7 @@ from livingarena.tui.widgets.lines import ListPane, footnotes
 
 class RoundList(ListPane):
     BINDING_GROUP_TITLE = "Rounds"
-    BINDINGS = [bind("feed.open", "enter", "open", "Open", "Give this round the whole screen.", show=True)]
+    BINDINGS = [bind("feed.open", "enter", "Open", "Give this round the whole screen.", show=True)]
 
     def __init__(self) -> None:
         super().__init__("feed")

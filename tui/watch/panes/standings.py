@@ -81,7 +81,7 @@ def _columns(
 class StandingsTable(Table[Standing]):
     BINDING_GROUP_TITLE = "Standings"
     BINDINGS = [
-        bind("standings.open", "enter", "open", "Rounds", "List this player's rounds.", show=True),
+        bind("standings.open", "enter", "Rounds", "List this player's rounds.", show=True),
         *SORT_KEYS,
     ]
 
