@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from livingarena.engine.config.arena import Arena
+from livingarena.engine.config.arena import Arena, named_spec
 from livingarena.engine.config.providers import PROVIDERS
 from livingarena.engine.errors import ArenaError
 

@@ -77,7 +77,7 @@ def test_names_that_do_not_match_are_listed_and_never_guessed(against):
 def test_a_column_can_be_named(against):
     table = "model,MMLU,GPQA\ngpt-5.5,1,3\nllama-4,2,2\nmine,3,1\n"
     assert against(table, "gpqa").spearman_rho.value == pytest.approx(1)
-    with pytest.raises(ArenaError, match='--column: "MMLU", "GPQA"'):
+    with pytest.raises(ArenaError, match='Name one of "MMLU", "GPQA"'):
         against(table)
 
 
