@@ -23,9 +23,7 @@ PLAIN = {
 
 def insights_of(folder, players, judges, **settings):
     path = played(folder / "s.db", sim_arena(players, judges, **settings))
-    with Session(path) as session:
-        plan = plan_labels(session, "sim:reader")
-    assert plan.run().start().result() == (plan.calls, 0)
+    assert plan_labels(path, "sim:reader").run().start().result() == 0
     with Session(path) as session:
         return session_insights(session)
 

@@ -365,7 +365,7 @@ def test_with_no_other_player_it_says_so_and_takes_names_as_the_standings_show_t
         False,
         "inconclusive",
     )
-    assert plan.too_few and "livingarena add" in plan.offer
+    assert plan.too_few and "Add one to the session" in plan.offer
 
 
 def test_a_server_that_begins_to_reject_everything_is_no_regression(path, monkeypatch):

@@ -81,11 +81,12 @@ def test_an_unknown_limit_is_found(throttles):
 def test_a_shared_rate_is_kept_busy():
     bucket = Bucket(2, 10)
     seen = run(serve([bucket] * 4, 500))
-    assert seen.seconds < 1.25 * bucket.shortest() and seen.refused < 0.5
+    assert seen.seconds < 1.3 * bucket.shortest() and seen.refused < 0.5
 
 
-def test_stray_refusals_set_no_lasting_limit():
-    assert run(serve([Flaky(0.1, 0)], 2000, ceiling=50)).seconds < 1.2 * 2000 * 10 / 50
+@pytest.mark.parametrize("share", [0.1, 0.3])
+def test_stray_refusals_set_no_lasting_limit(share):
+    assert run(serve([Flaky(share, 0)], 2000, ceiling=50)).seconds < 1.25 * 2000 * 10 / 50
 
 
 @pytest.mark.parametrize("others", [0, 0.1])

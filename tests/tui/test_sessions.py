@@ -34,7 +34,11 @@ async def test_enter_replays_the_session_that_the_filter_leaves(played, small):
         assert "small" not in screen_text(pilot.app)
         await pilot.press("y", "enter")
         watching = await screen(pilot, WatchScreen)
-        assert (watching.session_feed.path, watching.run, pilot.app.clipboard) == (played, None, str(played))
+        assert (watching.session_feed.path, watching.session_feed.run, pilot.app.clipboard) == (
+            played,
+            None,
+            str(played),
+        )
 
 
 async def test_renaming_refuses_a_taken_name_and_deleting_asks_first(small):

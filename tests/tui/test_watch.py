@@ -106,7 +106,7 @@ async def test_pause_stop_and_continue_lose_nothing(tmp_path):
         await keys(pilot, "x")
         await screen(pilot, Confirm)
         await keys(pilot, "y")
-        await until(pilot, lambda: watch.run.stopping)
+        await until(pilot, lambda: watch.session_feed.run.stopping)
         script.hold = at("nothing")
         await sees(pilot, "You stopped the run. Press c to continue.")
         await until(pilot, lambda: not watch.busy)
@@ -140,11 +140,11 @@ async def test_leaving_in_mid_run_asks_first(tmp_path):
         await keys(pilot, "escape")
         await screen(pilot, Confirm)
         await keys(pilot, "n")
-        assert pilot.app.screen is watch and not watch.run.stopping
+        assert pilot.app.screen is watch and not watch.session_feed.run.stopping
         await keys(pilot, "escape")
         await screen(pilot, Confirm)
         await keys(pilot, "y")
-        await until(pilot, lambda: watch.run.stopping)
+        await until(pilot, lambda: watch.session_feed.run.stopping)
         script.hold = at("nothing")
         await until(pilot, lambda: not any(isinstance(each, WatchScreen) for each in pilot.app.screen_stack))
         with Session(watch.session_feed.path) as session:
@@ -211,7 +211,7 @@ async def test_a_review_in_mid_run_is_saved_through_the_run(tmp_path):
         await screen(pilot, Ask)
         await fill(pilot, "it was right")
         await sees(pilot, "D2 1.0")
-        assert not watch.run.done
+        assert not watch.session_feed.run.done
         with Session(watch.session_feed.path) as session:
             assert session.ledger().round(RoundKey(1, 1, 1)).review.note == "it was right"
 

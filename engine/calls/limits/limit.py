@@ -3,7 +3,7 @@
 from math import exp2, inf
 from typing import NamedTuple
 
-_SHORTEST_RUN, _LONGEST_RUN = 3, 10
+_SHORTEST_RUN, _LONGEST_RUN = 3, 20
 _RUN_DENSITY = 0.6
 """The least share of refusals among the calls from the first of a run to its last."""
 _STRAYS_WINDOW = 100
@@ -48,6 +48,7 @@ class Limit:
 
     @property
     def learnt(self) -> bool:
+        """Whether a limit is in force, and has not yet grown out of reach."""
         return min(self._cap, self._rate) < inf and self._taken < 2 * _LONGEST_HOLD
 
     def _count_taken(self, calls: int) -> None:
@@ -121,7 +122,7 @@ class Limit:
             self._cap, self._rate = level, inf
         else:
             measured = (taken + 1) / max(now - self._busy_since, _TIMER_SLACK)
-            if self.gap:
+            if self.gap and self.learnt:
                 # The new rate is under the pace that was refused, but not far: the old one may have been low.
                 measured = min(max(measured, _DEEPEST_CUT / self.gap), 1 / self.gap)
             self._cap, self._rate = inf, measured
