@@ -27,7 +27,7 @@ async def every_step(stage):
     await tournament(stage)
     # The judge may have vetoed both questions, and answering and grading are to be tried all the same.
     first = next(iter(stage.ledger.matches())).rounds[0]
-    await give_question(stage, first.key, first.attempt, "one", "rating")
+    await give_question(stage, first.question_id, "one", "rating")
 
 
 def play(path, **settings):
