@@ -19,6 +19,7 @@ from inspect_ai.solver import solver
 
 from livingarena.engine.prompts import Earlier, Prompts, load_prompts
 from livingarena.engine.rules.points import bonus_rounds, round_dimension, round_points
+from livingarena.engine.subjects.paper import PAPER
 
 NO_LIMIT = 2000
 
@@ -42,7 +43,7 @@ async def play_round(prompts, asker, answerer, judges, number, history, hits):
     reply = await say(answerer, prompts.answer(question))
     grading = await votes(judges, prompts.grade(question, gold, reply))
     correct = 2 * sum(vote["verdict"] == "CORRECT" for vote in grading) > len(grading)
-    dimension = round_dimension((vote["category"] for vote in validation), hits)
+    dimension = round_dimension(PAPER, (vote["category"] for vote in validation), hits)
     return Earlier(number, question, gold, "correct" if correct else "hit", dimension, reply)
 
 

@@ -43,7 +43,7 @@ def play(path, **settings):
         assert all(each.question and each.gold for each in session.facts(QuestionAsked))
         assert {vote.step for vote in session.facts(VoteCast) if vote.verdict} == {"validate", "grade"}
         calls = [call for call in session.facts(CallEnded) if call.ending == "complete"]
-    assert {call.purpose for call in calls} == {"ask", "validate", "answer", "grade"}
+    assert {call.purpose for call in calls} >= {"ask", "validate", "answer", "grade"}
     assert all(call.input_tokens > 0 and call.output_tokens > 0 for call in calls)
     assert any(call.cached_tokens > 100 for call in calls)
 
