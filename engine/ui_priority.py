@@ -23,6 +23,6 @@ def release() -> None:
 
 
 def give_way() -> None:
-    """For other threads to call often. It costs next to nothing while there is no claim."""
+    """For any thread but the screen's to call often. It costs next to nothing while there is no claim."""
     if not _free.is_set() and (left := _until - time.monotonic()) > 0:
         _free.wait(left)

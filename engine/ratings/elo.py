@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.ui_priority import give_way
 
 START = 1500.0
 K = 32.0
@@ -45,6 +46,7 @@ def elo_history(ledger: Ledger) -> EloHistory:
     ratings = {name: START for game in games for name in game[:2]}
     history = {name: [START] for name in ledger.players if name in ratings}
     for game in games:
+        give_way()
         _update(ratings, game)
         for name, line in history.items():
             line.append(ratings[name])

@@ -11,6 +11,7 @@ from livingarena.engine.rules.ledger import Ledger, Match
 from livingarena.engine.rules.points import POINT
 from livingarena.engine.rules.repeats import find_repeats, first_borrowed
 from livingarena.engine.rules.types import RoundKey
+from livingarena.engine.ui_priority import give_way
 
 Ints = NDArray[np.int64]
 
@@ -96,6 +97,7 @@ def _asker_evidence(
     rows: list[tuple[float, ...]] = []
     rounds = decayed = decayable_hits = 0
     for match in matches:
+        give_way()
         opponent, hits = index[match.answerer], 0
         for each in match.rounds:
             hit = each.outcome == "hit"

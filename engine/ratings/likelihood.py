@@ -13,6 +13,7 @@ import numpy as np
 
 from livingarena.engine.ratings.evidence import CIRCUMSTANCES, AskerEvidence, Ints
 from livingarena.engine.ratings.resample import Floats
+from livingarena.engine.ui_priority import give_way
 
 VALID = -CIRCUMSTANCES - 1
 """The index of validity among the terms."""
@@ -78,6 +79,7 @@ class Derivatives:
 
 
 def derivatives(asked: AskerEvidence, terms: Floats, curve: Curve) -> Derivatives:
+    give_way()
     rows = design(asked.answerer, asked.circumstances, len(terms) + VALID)
     odds = rows @ terms
     chance = curve.by_difficulty(odds)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from livingarena.engine.ratings.elo import SCALE, START, GameResult, K
 from livingarena.engine.ratings.ranks import Interval
+from livingarena.engine.ui_priority import give_way
 
 Floats = NDArray[np.float64]
 
@@ -42,6 +43,7 @@ def elo_intervals(
     left = Counter(originals)
     shared: dict[Hashable, NDArray[np.int64]] = {}
     for original in originals or range(len(games)):
+        give_way()
         drawn = shared.pop(original) if original in shared else rng.integers(len(games), size=RESAMPLES)
         left[original] -= 1
         if left[original] > 0:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from livingarena.engine.rules.facts import AnswerGraded
 from livingarena.engine.rules.ledger import Game, Round
 from livingarena.engine.rules.types import RoundKey
+from livingarena.engine.ui_priority import give_way
 
 _NOT_LETTERS_OR_DIGITS = re.compile(r"[\W_]+")
 
@@ -42,6 +43,7 @@ def find_repeats(games: Iterable[Game]) -> Repeats:
     copies: dict[int, int] = {}
     scored = 0
     for game in games:
+        give_way()
         sources = []
         questions = 0
         for match in game.matches:

@@ -9,7 +9,7 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.run import Run
 from livingarena.tui.watch.panes.bars import Timeline
 from livingarena.tui.watch.reading import RoundReaderScreen
-from livingarena.tui.watch.state.playhead import Playhead, Scene, position_of
+from livingarena.tui.watch.state.playhead import SPEEDS, Playhead, Scene, position_of
 from livingarena.tui.watch.state.session_feed import SessionFeed
 from livingarena.tui.watch.state.status import WatchStatus
 from livingarena.tui.widgets.dialogs import Ask
@@ -78,7 +78,7 @@ class PlaybackScreen(RoundReaderScreen):
         self.show()
 
     def action_speed(self, by: int) -> None:
-        self.head.change_speed(by)
+        self.head.speed = SPEEDS[max(0, min(SPEEDS.index(self.head.speed) + by, len(SPEEDS) - 1))]
         self.show()
 
     def _after_seek(self) -> None:

@@ -207,9 +207,6 @@ class Playhead:
         if self.at is None:
             self.at, self._clock = self.session_feed.seq, 0.0
 
-    def change_speed(self, by: int) -> None:
-        self.speed = SPEEDS[max(0, min(SPEEDS.index(self.speed) + by, len(SPEEDS) - 1))]
-
     def follow(self, key: MatchKey) -> None:
         scene = self.scene()
         match = scene.ledger.match(key)
