@@ -201,16 +201,14 @@ class Run(Generic[_T]):
                 self._loop = None
             loop.close()
             self._writer.close()
+            spent = self._context and self._context.spend.without_trial_calls().calls
             if lost := self._writer.lost:
                 # An error, since whoever waits for the run would go on to read what is now at its path.
                 self._error, self.stopped = lost, Stop("fault", str(lost))
-            elif self._opened.is_new and isinstance(self._error, ArenaError) and not self._spent_anything():
+            elif self._opened.is_new and isinstance(self._error, ArenaError) and not spent:
                 with suppress(ArenaError):
                     delete_session(self.path)
             self._done.set()
-
-    def _spent_anything(self) -> bool:
-        return bool(self._context and self._context.spend.without_trial_calls().calls)
 
     async def _play(self, context: RunContext) -> None:
         work = self._work = asyncio.create_task(self._prepare_and_work(context))

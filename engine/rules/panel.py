@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from livingarena.engine.rules.types import Dimension, Step, Verdict
+from livingarena.engine.rules.types import Step, Verdict
 from livingarena.engine.text import last_line
 
 AUDITED = 0.1
@@ -13,7 +13,6 @@ AUDITED = 0.1
 class Ballot(NamedTuple):
     """A vote without its text."""
 
-    seq: int
     game: int
     match: int
     round: int
@@ -23,7 +22,6 @@ class Ballot(NamedTuple):
     seat: int
     judge: str
     verdict: Verdict | None
-    category: Dimension | None
 
 
 def majority(seats: int) -> int:

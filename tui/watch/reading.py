@@ -1,6 +1,7 @@
 """What the screens that show rounds share: the feed, the open round, finding rounds, and reviewing them."""
 
 import asyncio
+import gc
 import time
 from dataclasses import replace
 from typing import Any
@@ -87,12 +88,15 @@ class RoundReaderScreen(Page):
     def on_unmount(self) -> None:
         if self._own:
             self.session_feed.session.close()
+            gc.unfreeze()
 
     async def _follow_session(self) -> None:
         await self.session_feed.load()
         self._tick()
         await asyncio.sleep(_POLL)
         await in_background(prose.warm_up)
+        # A full collection would walk every round, and hold a key for a fifth of a second.
+        gc.freeze()
         while True:
             await self.session_feed.read_more()
             await asyncio.sleep(TICK if self.session_feed.incoming else _POLL)
