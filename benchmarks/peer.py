@@ -3,7 +3,8 @@
 Each side is a process of its own that uses the openai SDK on Chat Completions, and saves its usual record.
 We run `livingarena run` and stream every reply in three pieces. The peer runs `benchmarks.peer_task` with no
 display, does not stream, and has its limits on samples and connections lifted. With --tuned it also gets
-aiohttp and gives up its live log. The run fails unless both sides make exactly the same calls.
+aiohttp and gives up its live log. The run fails unless both sides make exactly the same calls,
+apart from each match's random code and our one trial call to each model, which counts in our time and CPU.
 
 - Time to the first call is from starting the process; it is the median of three small runs, after a warm-up.
 - CPU a call is that of 40 matches with instant replies, less that of a small run, over the extra calls.
@@ -32,14 +33,19 @@ from statistics import median
 import tomli_w
 
 from harness.servers import MockVendor, Say
+from livingarena.engine.calls.call import TRIAL
 
 ROOT = Path(__file__).parents[1]
 _WHY = "Multiplying out and then checking the remainder on division by nine gives the same value."
 
 
+def without_code(message):
+    return re.sub(r"random code \w*", "", message)
+
+
 def reply_to(seen):
     """Short replies that depend only on the request. One question in five is vetoed, and one in six a hit."""
-    luck = zlib.crc32(seen.user.encode())
+    luck = zlib.crc32(without_code(seen.user).encode())
     category = f"D{luck % 6 + 1}"
     if number := re.search(r"This is round (\d+)", seen.user):
         question = f"For {seen.model} in round {number[1]}: what is {luck % 997} times 13, worked by hand?"
@@ -66,8 +72,9 @@ class Run:
     megabytes: float = 0.0
 
     async def respond(self, seen):
-        self.times.append(time.perf_counter() - self.started)
-        self.requests[hash((seen.model, seen.system, seen.user))] += 1
+        if seen.user != TRIAL.user:
+            self.times.append(time.perf_counter() - self.started)
+            self.requests[hash((seen.model, seen.system, without_code(seen.user)))] += 1
         if self.latency:
             await asyncio.sleep(self.latency)
         return Say(reply_to(seen), chunks=3)

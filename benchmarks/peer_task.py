@@ -26,7 +26,7 @@ NO_LIMIT = 2000
 
 async def say(model, prompt, temperature=None):
     messages = [ChatMessageSystem(content=prompt.system), ChatMessageUser(content=prompt.user)]
-    config = GenerateConfig(max_tokens=16_000, temperature=temperature)
+    config = GenerateConfig(max_tokens=32_000, temperature=temperature)
     return (await model.generate(messages, config=config)).completion
 
 
@@ -35,7 +35,7 @@ async def votes(judges, prompt):
 
 
 async def play_round(prompts, asker, answerer, judges, number, history, hits):
-    asked = json.loads(await say(asker, prompts.ask(number, history, hits, 0)))
+    asked = json.loads(await say(asker, prompts.ask(number, history, hits, 0, match="0" * 8)))
     question, gold = asked["question"], asked["answer"]
     validation = await votes(judges, prompts.validate(question, gold, asked["verification"]))
     if vetoes := [vote["explanation"] for vote in validation if vote["verdict"] == "INVALID"]:

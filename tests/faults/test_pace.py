@@ -25,8 +25,8 @@ def panels(path):
         full = {(*each.key, each.attempt): each.full_panel for each in session.ledger().rounds}
         votes = defaultdict(list)
         for vote in sorted(session.votes(), key=lambda vote: vote.seat):
-            if vote[1:5] in full:
-                votes[vote[1:5], vote.step, full[vote[1:5]]].append(vote.verdict)
+            if vote[:4] in full:
+                votes[vote[:4], vote.step, full[vote[:4]]].append(vote.verdict)
     return votes
 
 
