@@ -5,7 +5,8 @@ A reply depends only on the model and the prompt. `livingarena run` plays the ar
 server. Then it plays it against one that fails 10% of calls in mixed ways and gives each model a cap on calls
 at once or on calls a second, and it is killed (SIGKILL) after random numbers of calls. The two sessions must
 hold the same rounds and ratings. The server, for its part, counts the replies that it gave for each prompt:
-none may go beyond the clean run's but for calls that were in flight at a kill. POSIX only.
+none may go beyond the clean run's but for calls that were in flight at a kill, and the trial calls with which
+each resumed run begins. POSIX only.
 
     python -m benchmarks.chaos [--quick] [--pace PACE] [--seed N]
 """
@@ -25,6 +26,7 @@ from harness.chaos import COMMAND, Vendor
 from harness.measures import calls_made_again, played, ratings, rows
 from harness.servers import MockVendor
 from harness.virtual import JUDGES, Bucket, Cap
+from livingarena.engine.calls.call import TRIAL
 
 PROVIDERS = ("openai", "anthropic", "google")
 MOST_MEGABYTES = 400
@@ -64,7 +66,9 @@ def chaos(folder, players, games, kills, pace, seed):
         ends.append(run(config, broken))
     seconds, memory = time.monotonic() - began, max(megabytes for _, megabytes in ends)
     endings = Counter(dict(rows(broken, "SELECT ending, count(*) FROM calls GROUP BY ending")))
-    extra, rounds = (faulty.served - perfect.served).total(), played(broken)
+    trials = {hash((name, TRIAL.system, TRIAL.user)) for name in everyone}
+    extra = sum(times for key, times in (faulty.served - perfect.served).items() if key not in trials)
+    rounds = played(broken)
     figures = {
         "rounds": len(rounds[0]),
         "calls in the clean run": perfect.served.total(),
