@@ -81,7 +81,7 @@ def test_an_unknown_limit_is_found(throttles):
 def test_a_shared_rate_is_kept_busy():
     bucket = Bucket(2, 10)
     seen = run(serve([bucket] * 4, 500))
-    assert seen.seconds < 1.3 * bucket.shortest() and seen.refused < 0.5
+    assert seen.seconds < 1.25 * bucket.shortest() and seen.refused < 0.5
 
 
 @pytest.mark.parametrize("share", [0.1, 0.3])

@@ -27,8 +27,8 @@ def rated(path):
     ("limits", "most_rejected"),
     [
         (each(lambda _: Throttle()), 0),
-        (each(lambda _: Cap(1)), 0.08),
-        (each(lambda _: Cap(2, retry_after=1)), 0.08),
+        (each(lambda _: Cap(1)), 0.07),
+        (each(lambda _: Cap(2, retry_after=1)), 0.06),
         (shared(lambda: Cap(1)), 0.08),
         (lambda _: {JUDGES[0]: Bucket(0.1, 3)}, 0.08),
         (each(lambda name: Flaky(0.05, name)), 0.08),
@@ -46,7 +46,7 @@ def test_an_allowance_for_each_minute_is_used_up_with_few_refusals(path):
     arena = field(5, games=2, rounds=5)
     world = World(dict.fromkeys(arena.names, Minute(60, tells=True)))
     assert not world.play(path, arena).stopped
-    assert world.now < 1.25 * bound(path, world.throttles) and rejected_share(path) < 0.08
+    assert world.now < 1.2 * bound(path, world.throttles) and rejected_share(path) < 0.08
 
 
 def test_under_a_tight_limit_the_first_games_are_rated_early(path):

@@ -10,8 +10,11 @@ _STRAYS_WINDOW = 100
 """About how many of the latest calls are searched for refusals that were in no run."""
 _DEEPEST_CUT = 0.1
 _LONGEST_HOLD = 80
+"""In calls. A cap is kept twice as long, and a limit that came with a long wait four times."""
 _CALLS_PER_DOUBLING = 6
 _LONGEST_STAGGER = 5.0
+_LONG_WAIT = 15
+"""A Retry-After of more seconds is for an allowance to be renewed, and not for a call to end."""
 _TIMER_SLACK = 0.02
 
 
@@ -49,12 +52,13 @@ class Limit:
     @property
     def learnt(self) -> bool:
         """Whether a limit is in force, and has not yet grown out of reach."""
-        return min(self._cap, self._rate) < inf and self._taken < 2 * _LONGEST_HOLD
+        return min(self._cap, self._rate) < inf and self._taken < 2 * max(self._hold, _LONGEST_HOLD)
 
     def _count_taken(self, calls: int) -> None:
         self._taken += calls
         if self._hold:
-            growth = exp2(min((self._taken - self._hold) / _CALLS_PER_DOUBLING, 30))
+            doubling = _CALLS_PER_DOUBLING * max(1, self._hold / _LONGEST_HOLD)
+            growth = exp2(min((self._taken - self._hold) / doubling, 30))
             self.cap = self._cap + int(growth)
             # The pace starts at 95% of the measured rate, and grows by 2% at first.
             self.gap = 1 / (self._rate * (0.95 + 0.02 * growth))
@@ -87,7 +91,7 @@ class Limit:
     def is_probe(self, call: Sent) -> bool:
         return self.outages > 0 and call.number == self._last_stale + 1
 
-    def refused(self, call: Sent, now: float, suspected: bool = True) -> bool:
+    def refused(self, call: Sent, now: float, wait: float, suspected: bool) -> bool:
         """Whether that ended a run, and so set the limit. A refusal counts if this limit is `suspected`."""
         if not self.is_news(call):
             return False
@@ -101,6 +105,9 @@ class Limit:
             return False
         length = min(max(int(self._strays / 2) + 1, _SHORTEST_RUN), _LONGEST_RUN)
         self._strays += 1
+        if self._levels[0] != self._levels[1] and call.in_flight <= self._cap < inf:
+            # A refusal within a cap that was seen only once casts doubt on it, so it starts to grow.
+            self._hold = min(self._hold, max(self._taken, 1))
         run = self.run = sorted([*self.run, call])[-length:]
         if len(run) < length or length < _RUN_DENSITY * (run[-1].number - run[0].number + 1):
             return False
@@ -110,28 +117,37 @@ class Limit:
         if taken <= 0 or run[0].number == self._last_stale + 1:
             self.note_outage()
         else:
-            self._set(min(each.in_flight for each in run) - 1, taken, now)
+            self._set(min(each.in_flight for each in run) - 1, taken, now + wait, wait > _LONG_WAIT)
         return True
 
     def note_outage(self) -> None:
         self.outages += 1
         self._end_run()
 
-    def _set(self, level: int, taken: int, now: float) -> None:
-        if level and (self._levels == (level, level) or (level >= self.peak and self._rate == inf)):
+    def _set(self, level: int, taken: int, now: float, long_wait: bool) -> None:
+        full = level >= self.peak and self._rate == inf and not long_wait
+        if level and (full or self._levels == (level, level)):
             self._cap, self._rate = level, inf
         else:
             measured = (taken + 1) / max(now - self._busy_since, _TIMER_SLACK)
             if self.gap and self.learnt:
+                # A pace that outlasted its hold was safe, so its 5% margin is not taken off twice.
+                measured /= 0.98 if taken > self._hold else 1
                 # The new rate is under the pace that was refused, but not far: the old one may have been low.
                 measured = min(max(measured, _DEEPEST_CUT / self.gap), 1 / self.gap)
             self._cap, self._rate = inf, measured
         # The fewer calls it rests on, the sooner a higher limit is tried.
-        self._hold = min(3 * taken + _CALLS_PER_DOUBLING, _LONGEST_HOLD)
+        self._hold = min(3 * taken + _CALLS_PER_DOUBLING, _LONGEST_HOLD * (4 if long_wait else 1))
+        if self._cap < inf and taken > level + 1:
+            self._hold = 2 * _LONGEST_HOLD
         self._levels = (self._levels[1], level)
         self._busy_since, self.peak, self.outages = now, level, 0
         self._count_taken(-self._taken)
         self._end_run()
+
+    def forget(self) -> None:
+        self.cap = self._cap = self._rate = inf
+        self.gap, self._hold, self.run = 0.0, 0, []
 
     def _end_run(self) -> None:
         self.run = []

@@ -66,9 +66,9 @@ class ModelLimiter:
     most three quarters of any allowance that the vendor's headers report. One 429 changes nothing, and the
     next call takes its place. A run of them (three in five calls, or more where strays are common) sets a
     limit: the number then in flight, if the server has lately served no more than that at once, or else the
-    rate at which it has been taking calls. The limit holds for up to 80 calls, and then rises ever faster
-    until the next run. A run across several models limits their address in the same way. A run with no
-    call taken since the last is an outage, in which one call at a time tests the server.
+    rate at which it has been taking calls. The limit holds for some tens or hundreds of calls, and then rises
+    ever faster until the next run. A run across several models limits their address in place of each model.
+    A run with no call taken since the last is an outage, in which one call at a time tests the server.
     """
 
     def __init__(self, server: ServerLimiter, ceiling: int, networked: bool) -> None:
@@ -152,11 +152,11 @@ class ModelLimiter:
         after_another = any(model.refused_at > self.refused_at for model in server.models)
         suspected = after_another and ticket.model.in_flight <= max(self.limit.peak, 1)
         self.refused_at = now
-        shared = server.limit.refused(ticket.server, now, suspected)
-        own = self.limit.refused(ticket.model, now, suspected=not shared)
+        shared = server.limit.refused(ticket.server, now, retry_after, suspected)
+        own = self.limit.refused(ticket.model, now, retry_after, suspected=not shared)
         if shared:
             for model in server.models:
-                model.limit.run = []
+                model.limit.forget()
         # Under a cap a place may come free sooner, so Retry-After holds only the refused call.
         if (shared and server.limit.gap) or (own and self.limit.gap):
             self.hold(retry_after, shared)
