@@ -44,20 +44,17 @@ def records(ledger: Ledger) -> dict[str, PlayerRecord]:
             counted[game.first].add_game(score)
             counted[game.second].add_game(1 - score)
         for match in game.matches:
-            outcomes = [each.outcome for each in match.rounds]
-            hits, correct = outcomes.count("hit"), outcomes.count("correct")
             asker, answerer = counted[match.asker], counted[match.answerer]
-            asker.asked += len(outcomes)
-            asker.self_harms += len(outcomes) - hits - correct
-            asker.hits += hits
-            answerer.faced += hits + correct
-            answerer.correct += correct
+            asker.asked += len(match.rounds)
+            asker.self_harms += len(match.rounds) - match.hits - match.correct
+            asker.hits += match.hits
+            answerer.faced += match.hits + match.correct
+            answerer.correct += match.correct
+            for cause in match.no_answers:
+                answerer.no_answers[cause] += 1
             for aside in match.set_aside:
                 counted[aside.model].set_aside += 1
                 counted[aside.model].unanswered += aside.purpose == "answer"
-    for each in ledger.rounds:
-        if each.no_answer and each.outcome == "hit" and each.asker != each.answerer:
-            counted[each.answerer].no_answers[each.no_answer] += 1
     for answer in ledger.answers:
         if answer.no_answer and answer.reason == "rating":
             scored = ledger.round(answer.key)

@@ -69,12 +69,13 @@ class Match:
     rounds: list[Round] = field(default_factory=list)
     set_aside: list[RoundSetAside] = field(default_factory=list)
     stalls: list[MatchLeftUnfinished] = field(default_factory=list)
+    # Kept up by `add`, so that a table of any moment needs no walk over the rounds.
+    finished: bool = False
     asker_tenths: int = 0
     answerer_tenths: int = 0
-
-    @property
-    def finished(self) -> bool:
-        return len(self.rounds) == self.length
+    hits: int = 0
+    correct: int = 0
+    no_answers: tuple[NoAnswer, ...] = ()
 
     @property
     def unfinished(self) -> str | None:
@@ -86,30 +87,25 @@ class Match:
     def add(self, scored: Round) -> None:
         earlier = 0
         if scored.outcome == "hit":
-            earlier = sum(
-                each.outcome == "hit" and each.dimension == scored.dimension for each in self.rounds
-            )
+            earlier = sum(r.outcome == "hit" and r.dimension == scored.dimension for r in self.rounds)
+            self.hits += 1
+            self.no_answers += (scored.no_answer,) if scored.no_answer else ()
+        self.correct += scored.outcome == "correct"
         scored.asker_tenths, scored.answerer_tenths = round_points(scored.outcome, earlier, scored.bonus)
         self.asker_tenths += scored.asker_tenths
         self.answerer_tenths += scored.answerer_tenths
         self.rounds.append(scored)
+        self.finished = len(self.rounds) == self.length
 
     def as_of(self, seq: int) -> "Match":
         # A finished match never changes in place, so it needs no copy.
         if self.finished and self.rounds[-1].seq <= seq:
             return self
-        rounds = _upto(self.rounds, seq)
-        return Match(
-            key=self.key,
-            asker=self.asker,
-            answerer=self.answerer,
-            length=self.length,
-            rounds=rounds,
-            set_aside=_upto(self.set_aside, seq),
-            stalls=_upto(self.stalls, seq),
-            asker_tenths=sum(each.asker_tenths for each in rounds),
-            answerer_tenths=sum(each.answerer_tenths for each in rounds),
-        )
+        past = Match(self.key, self.asker, self.answerer, self.length)
+        past.set_aside, past.stalls = _upto(self.set_aside, seq), _upto(self.stalls, seq)
+        for each in _upto(self.rounds, seq):
+            past.add(each)
+        return past
 
 
 @dataclass(slots=True)
@@ -220,11 +216,8 @@ class Ledger:
     def as_of(self, seq: int | None = None) -> "Ledger":
         """A copy as it stood at `seq`, or now. Reviews apply whenever they were made."""
         seq = self.seq if seq is None else seq
-        past = Ledger(
-            self.length, self.players, with_comparisons=self._with_comparisons, subject=self.subject
-        )
-        past._left_out = set(self._left_out)
-        past.seq = seq
+        past = Ledger(self.length, self.players, (), self._with_comparisons, self.subject)
+        past._left_out, past.seq = set(self._left_out), seq
         past.rounds = _upto(self.rounds, seq)
         past.answers = _upto(self.answers, seq)
         past.reviews = list(self.reviews)
@@ -276,8 +269,7 @@ class Ledger:
         if self.round(review.key) is None:
             return
         old = self.match(review.key)
-        new = Match(old.key, old.asker, old.answerer, old.length)
-        new.set_aside, new.stalls = list(old.set_aside), list(old.stalls)
+        new = Match(old.key, old.asker, old.answerer, old.length, [], list(old.set_aside), list(old.stalls))
         for each in old.rounds:
             ruling = (None if review.ruling == "undo" else review) if each.key == review.key else each.review
             copy = replace(each, review=ruling, outcome=_RULED[ruling.ruling] if ruling else each.played)
