@@ -37,10 +37,10 @@ import numpy as np
 from harness.paper_like import paper_like_arena
 from harness.truth import profile
 from livingarena.engine.analysis.stats import wilson
+from livingarena.engine.compare import DEFAULT_MARGIN
 from livingarena.engine.compare.evidence import ComparisonTerms, Design, PairedResults
 from livingarena.engine.compare.history import fresh_questions
 from livingarena.engine.compare.job import extension
-from livingarena.engine.compare.results import DEFAULT_MARGIN
 from livingarena.engine.config.files import arena_toml
 from livingarena.engine.config.traits import Traits
 from livingarena.engine.operations.jobs import plan_comparison

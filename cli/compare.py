@@ -6,7 +6,7 @@ import typer
 
 from livingarena.cli.options import AsJson, BudgetOption, ConfigOption, SessionName
 from livingarena.cli.output import STOPPED_EARLY, show, show_json, show_table, tell
-from livingarena.engine.compare.results import DEFAULT_MARGIN, Comparison
+from livingarena.engine.compare import DEFAULT_MARGIN
 from livingarena.engine.rules.facts import AnswerGraded, RoundScored
 from livingarena.engine.rules.types import Stop
 from livingarena.engine.sessions.library import find_session
@@ -16,6 +16,7 @@ from livingarena.engine.text import counted, last_line, one_line
 
 if TYPE_CHECKING:
     from livingarena.engine.compare.plan import ComparisonPlan
+    from livingarena.engine.compare.results import Comparison
 
 EXIT_CODES = {"held": 0, "regressed": 4, "inconclusive": 5}
 _LOSSES_SHOWN = 10
@@ -98,7 +99,7 @@ def _play(plan: "ComparisonPlan") -> Stop | None:
     return run.stopped
 
 
-def _show(result: Comparison) -> None:
+def _show(result: "Comparison") -> None:
     show(result.sentence)
     if rows := result.figure.rows:
         show()

@@ -11,8 +11,9 @@ import typer
 from livingarena.cli.options import AsJson, SessionName
 from livingarena.cli.output import show, show_json, show_table
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.rules.types import NO_ANSWER_CAUSES, RoundKey
+from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.library import open_session
+from livingarena.engine.sessions.questions import excerpt
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import round_name
 from livingarena.engine.text import one_line
@@ -120,28 +121,15 @@ def _show_outside(outside: "OutsideRanking", session: Session) -> None:
 
 
 def _show_page(session: Session, ledger: "Ledger", page: "ModelPage") -> None:
-    label = session.arena.label
-
     def row(key: RoundKey) -> tuple[str, ...]:
-        scored = ledger.match(key).rounds[key.round - 1]
-        attempt = session.transcript(key).attempts[scored.attempt]
-        question, gold = (attempt.question.question, attempt.question.gold) if attempt.question else ("", "")
-        if scored.outcome == "hit":
-            why = f" (no answer: {NO_ANSWER_CAUSES[scored.no_answer]})" if scored.no_answer else ""
-            last = label(scored.asker), one_line(gold, 30) + why
-        else:
-            reason = f"Struck on review. {scored.review.note}" if scored.review else attempt.veto()
-            last = label(scored.answerer), one_line(reason, 120)
-        return round_name(key), scored.dimension or "", one_line(question, 50), *last
+        dimension, question, outcome = excerpt(session, ledger, key)
+        return round_name(key), dimension, one_line(question, 50), one_line(outcome, 120)
 
-    _heading(label(page.player), first=True)
+    _heading(session.arena.label(page.player), first=True)
     _paragraph(page.sentence)
     for weakness in page.weaknesses:
         _paragraph(weakness.sentence, "- ")
-    for title, keys, last in (
-        ("Questions it missed", page.missed, ("Asker", "Gold")),
-        ("Its vetoed questions", page.vetoed, ("Opponent", "Reason")),
-    ):
+    for title, keys in (("Questions it missed", page.missed), ("Its vetoed questions", page.vetoed)):
         if keys:
             _heading(title)
-            show_table(("Round", "Dim", "Question", *last), map(row, keys), left=range(5))
+            show_table(("Round", "Dim", "Question", "Outcome"), map(row, keys), left=range(4))

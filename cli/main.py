@@ -80,6 +80,9 @@ def launch(commands: Callable[[], object]) -> None:
         sys.exit(BAD_INPUT)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
+    finally:
+        # Or Python would walk every object once more as it exits.
+        gc.freeze()
 
 
 def main() -> None:

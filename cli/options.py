@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.sessions.library import SUFFIX
+from livingarena.engine.sessions.file import SUFFIX
 
 
 def no_session(path: Path | None) -> Path | None:

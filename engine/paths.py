@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 
 import platformdirs
@@ -22,3 +23,8 @@ def sessions_dir() -> Path:
 
 def models_dir() -> Path:
     return _root(platformdirs.user_cache_path) / "models"
+
+
+def free_path(numbered: Callable[[int], Path], taken: Callable[[Path], bool] = Path.exists) -> Path:
+    """The first of the paths for 1, 2, 3 and so on that is not taken."""
+    return next(path for path in map(numbered, count(1)) if not taken(path))

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from livingarena.engine.analysis.records import Insights
-from livingarena.engine.compare.results import DEFAULT_MARGIN, Comparison
+from livingarena.engine.compare import DEFAULT_MARGIN
+from livingarena.engine.compare.results import Comparison
 from livingarena.engine.config import files
 from livingarena.engine.config.arena import Arena, parse_arena
 from livingarena.engine.costs import estimate as estimating

@@ -10,13 +10,13 @@ from livingarena.engine.calls.endpoint import Endpoint, Flight, sockets_allowed
 from livingarena.engine.calls.journal import Journal, OnFacts
 from livingarena.engine.calls.judge_watch import JudgeWatch
 from livingarena.engine.calls.limits.limiter import ServerLimiter
-from livingarena.engine.calls.secrets import Scrubber
 from livingarena.engine.calls.versions import Versions
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.costs.forecast import Forecast
 from livingarena.engine.prompts import Prompts
 from livingarena.engine.providers.base import Usage
 from livingarena.engine.providers.registry import OpenModel
+from livingarena.engine.providers.secrets import Scrubber
 from livingarena.engine.rules.facts import CallEnded, CallStarted, Fact, ModelNoted
 from livingarena.engine.rules.types import Place
 from livingarena.engine.sessions.reader import Session

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from livingarena.engine.calls.advice import advise, missing_key
 from livingarena.engine.calls.call import MOST_ADJUSTMENTS, TRIAL
 from livingarena.engine.calls.replies import fields_so_far
-from livingarena.engine.calls.secrets import Scrubber
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.base import Model
 from livingarena.engine.providers.local.sources import download_bytes
 from livingarena.engine.providers.prices import price_of
 from livingarena.engine.providers.registry import open_model
+from livingarena.engine.providers.secrets import Scrubber
 from livingarena.engine.text import megabytes
 
 PATIENCE = 60.0

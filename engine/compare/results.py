@@ -7,8 +7,6 @@ from typing import Any, Literal, NamedTuple
 from livingarena.engine.analysis.records import Estimate, Figure, plain
 from livingarena.engine.rules.types import Dimension, QuestionId, RoundKey
 
-DEFAULT_MARGIN = 0.03
-
 Conclusion = Literal["held", "regressed", "inconclusive"]
 Result = Literal["correct", "wrong", "no_answer", "undecided"]
 Side = Literal["baseline", "candidate"]

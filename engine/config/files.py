@@ -7,6 +7,7 @@ from typing import Any
 
 from livingarena.engine.config.arena import Arena, parse_arena
 from livingarena.engine.errors import ArenaError, file_error
+from livingarena.engine.paths import free_path
 from livingarena.engine.text import read_text, replacing
 
 _MOST_DOTS = 10
@@ -84,8 +85,7 @@ def save_arena(arena: Arena, path: Path) -> Path | None:
         with replacing(path) as out:
             out.write(arena_toml(arena))
             if has_comments(path):
-                copies = (path.with_name(f"{path.name}.{number}.bak") for number in range(1, 10_000))
-                kept = path.rename(next(copy for copy in copies if not copy.exists()))
+                kept = path.rename(free_path(lambda number: path.with_name(f"{path.name}.{number}.bak")))
     except OSError as error:
         raise file_error("write", path, error) from None
     return kept

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from livingarena.engine.analysis.labels import LABELS, LabelKind
-from livingarena.engine.compare.results import DEFAULT_MARGIN
+from livingarena.engine.compare import DEFAULT_MARGIN
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.errors import Action, ArenaError
 from livingarena.engine.operations.models import ModelSource, with_guests, with_models

@@ -8,6 +8,7 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.registry import open_model
 from livingarena.engine.providers.remote.faults import reply_for
 from livingarena.engine.providers.remote.model import LOOKUP_SECONDS, RemoteModel
+from livingarena.engine.providers.secrets import Scrubber
 from livingarena.engine.text import printable
 
 _NOT_FOR_TEXT = re.compile(
@@ -26,13 +27,10 @@ async def list_models(spec: ModelSpec) -> list[str]:
             names = {name for name in await model.names() if name == printable(name, 500)}
     except Exception as error:
         reply = reply_for(error)
-        detail = reply.detail
-        for key in spec.secrets:
-            detail = detail.replace(key, "[key]")
         variable = " or ".join(spec.key_envs) or "api_key_env"
         suspect = variable if reply.ending in ("bad_key", "rejected") else "the address"
         raise ArenaError(
-            f"Cannot list the models at {spec.address}. {detail}",
+            f"Cannot list the models at {spec.address}. {Scrubber([spec]).detail(reply.detail)}",
             f"Check {suspect}, or type the model's name.",
         ) from None
     finally:

@@ -32,8 +32,7 @@ def session_insights(session: Session, ledger: Ledger | None = None) -> Insights
 
 def model_notes(session: Session, ledger: Ledger) -> list[str]:
     """The notes on models, leaving out those that arose only in a comparison or a labelling."""
-    plays = "(SELECT plays FROM runs_started AS run WHERE run.seq < notes.seq ORDER BY run.seq DESC LIMIT 1)"
-    in_play = {each.seq for each in session.facts(ModelNoted, plays)}
+    in_play = {each.seq for each in session.facts_of_play(ModelNoted)}
     # A note is saved only once, so an earlier one also applies to the rounds that follow it.
     last_round = ledger.rounds[-1].seq if ledger.rounds else 0
     notes = (

@@ -7,11 +7,20 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from livingarena.engine.errors import Action, ArenaError, file_error
+from livingarena.engine.paths import free_path
 from livingarena.engine.sessions.log import log_path
 from livingarena.engine.sessions.raw import identity
 from livingarena.engine.sessions.schema import APPLICATION_ID, FORMAT
 
 BUSY_SECONDS = 10
+SUFFIX = ".db"
+
+
+def free_session_path(folder: Path, stem: str) -> Path:
+    return free_path(
+        lambda number: folder / (f"{stem}-{number}{SUFFIX}" if number > 1 else stem + SUFFIX),
+        lambda path: path.exists() or log_path(path).exists(),
+    )
 
 
 def connect(path: Path, options: str) -> sqlite3.Connection:

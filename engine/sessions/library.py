@@ -3,18 +3,16 @@
 import re
 import time
 from contextlib import closing
-from itertools import count
 from pathlib import Path
 
 from livingarena.engine.errors import Action, ArenaError, file_error
 from livingarena.engine.paths import sessions_dir
-from livingarena.engine.sessions.file import is_live, lock_path
+from livingarena.engine.sessions.file import SUFFIX, free_session_path, is_live, lock_path
 from livingarena.engine.sessions.log import is_stale, set_aside
 from livingarena.engine.sessions.raw import RawFile
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import guess, one_line
 
-SUFFIX = ".db"
 _NAME = re.compile(r"\w[\w .+@()-]{0,99}")
 
 
@@ -54,8 +52,7 @@ def new_session_path(title: str) -> Path:
     """A free place among the saved sessions."""
     stem = re.sub(r"[^\w.-]+", "-", title).strip("-.")[:60] or "arena"
     stem += time.strftime("-%Y%m%d-%H%M%S")
-    paths = (sessions_dir() / f"{stem}{f'-{number}' if number > 1 else ''}{SUFFIX}" for number in count(1))
-    return next(path for path in paths if not path.exists())
+    return free_session_path(sessions_dir(), stem)
 
 
 def session_path(session: str | Path | None, title: str) -> Path:

@@ -13,6 +13,7 @@ from itertools import count
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from livingarena.engine.paths import free_path
 from livingarena.engine.sessions.raw import RawFile
 
 # It is not UTF-8, so no saved text can hold it.
@@ -76,8 +77,7 @@ def set_aside(path: Path) -> Path | None:
     log, kept = log_path(path), None
     index_path(path).unlink(missing_ok=True)
     if log.exists() and log.stat().st_size:
-        names = (log.with_name(f"{log.name}.stale-{number}") for number in count(1))
-        kept = log.rename(next(name for name in names if not name.exists()))
+        kept = log.rename(free_path(lambda number: log.with_name(f"{log.name}.stale-{number}")))
     log.unlink(missing_ok=True)
     return kept
 

@@ -178,7 +178,7 @@ class Session:
         """The calls and dollars of `spend().total`, read much faster, for a list of sessions."""
         if self.last_run()[1] is None and not self.live:
             return self.spend().total
-        sums = "count(*), total(usd), total(usd * NOT confirmed), count(usd)"
+        sums = "count(*), total(usd), total(usd) FILTER (WHERE NOT confirmed), count(usd)"
         [(calls, usd, unconfirmed, priced)] = self.rows(f"SELECT {sums} FROM calls")
         return Tally(calls, usd=usd, unconfirmed_usd=unconfirmed, unpriced=calls - priced)
 
@@ -190,12 +190,10 @@ class Session:
         where = "seq > ?1 AND seq NOT IN (SELECT start FROM calls WHERE seq > ?1)"
         return self.facts(CallStarted, where, started.seq)
 
-    def answers_begun_in_play(self) -> list[CallStarted]:
-        """The calls for an answer that were made by runs which played, and not by comparisons."""
-        plays = (
-            "SELECT plays FROM runs_started AS run WHERE run.seq < calls_started.seq ORDER BY run.seq DESC"
-        )
-        return self.facts(CallStarted, f"purpose = 'answer' AND ({plays})")
+    def facts_of_play(self, kind: type[_F], where: str = "1") -> list[_F]:
+        """Those saved by runs that played, and not by a comparison or a labelling."""
+        run = f"runs_started AS run WHERE run.seq < {TABLES[kind].name}.seq ORDER BY run.seq DESC"
+        return self.facts(kind, f"{where} AND (SELECT plays FROM {run})")
 
     def token_caps(self) -> dict[str, int]:
         """For each model that has replied to more than a trial call, the highest cap that it was given."""

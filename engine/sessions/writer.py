@@ -4,15 +4,13 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from itertools import count
 from operator import attrgetter
 from pathlib import Path
 
 from livingarena.engine.errors import Action, ArenaError, file_error
 from livingarena.engine.paths import sessions_dir
 from livingarena.engine.rules.facts import Fact, RunStarted
-from livingarena.engine.sessions.file import unreadable, writer_lock
-from livingarena.engine.sessions.log import log_path
+from livingarena.engine.sessions.file import free_session_path, unreadable, writer_lock
 from livingarena.engine.sessions.read_connection import EmptySessionFile, ReadConnection
 from livingarena.engine.sessions.schema import COLUMNS, LAST_SEQ, STATEMENTS, TABLES
 from livingarena.engine.sessions.write_connection import WriteConnection
@@ -170,15 +168,10 @@ class Writer:
                     folder.mkdir(parents=True, exist_ok=True)
                 if not folder.is_dir():
                     continue
-                path = _free_path(folder.resolve(), f"{self._real_path.stem}-rescued")
+                path = free_session_path(folder.resolve(), f"{self._real_path.stem}-rescued")
                 self._locks.enter_context(writer_lock(path))
                 if old.copy_to(path):
                     self._connection, self._real_path = WriteConnection(path), path
                     return path
                 path.unlink(missing_ok=True)
         return None
-
-
-def _free_path(folder: Path, stem: str) -> Path:
-    paths = (folder / (f"{stem}-{number}.db" if number > 1 else f"{stem}.db") for number in count(1))
-    return next(path for path in paths if not path.exists() and not log_path(path).exists())

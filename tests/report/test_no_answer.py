@@ -56,7 +56,7 @@ def test_findings_and_both_reports_say_it_too(path):
     page = Page(report(path, ".html"))
     assert SAID in page.words
     assert (page.rounds[2]["no_answer"], page.rounds[1]["no_answer"]) == ("blocked by a filter", None)
-    assert "(no answer: blocked by a filter)" in command("insights", path, "--model", "b")[1]
+    assert "No answer: blocked by a filter." in command("insights", path, "--model", "b")[1]
 
 
 def test_the_judge_audit_counts_its_validation_and_no_grade():

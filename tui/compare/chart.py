@@ -4,9 +4,10 @@ from textual.content import Content
 
 from livingarena.engine.analysis.wording import points
 from livingarena.engine.compare.results import Comparison
+from livingarena.engine.sessions.questions import Excerpt
 from livingarena.engine.text import clip_middle, counted, last_line
 from livingarena.tui.insights.figures import draw_picture
-from livingarena.tui.insights.model_page import Excerpt, list_round
+from livingarena.tui.insights.model_page import list_round
 from livingarena.tui.insights.scale import Scale, signed_points
 from livingarena.tui.insights.sheet import Sheet
 

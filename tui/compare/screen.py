@@ -11,8 +11,9 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.content import Content
 
+from livingarena.engine.compare import DEFAULT_MARGIN
 from livingarena.engine.compare.history import comparisons
-from livingarena.engine.compare.results import DEFAULT_MARGIN, Comparison
+from livingarena.engine.compare.results import Comparison
 from livingarena.engine.compare.wording import size
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.config.models import ModelSpec

@@ -10,11 +10,12 @@ from textual.content import Content
 from livingarena.engine.analysis.records import Figure
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import RoundKey
+from livingarena.engine.sessions.questions import Excerpt
 from livingarena.engine.sessions.reader import Session
 from livingarena.tui.compare.chart import draw_comparison
 from livingarena.tui.insights.figures import draw_figure
 from livingarena.tui.insights.leaderboard import draw_leaderboard, draw_outside, draw_ratings
-from livingarena.tui.insights.model_page import Excerpt, draw_model
+from livingarena.tui.insights.model_page import draw_model
 from livingarena.tui.insights.sheet import Sheet
 from livingarena.tui.sessions.exporting import Outside
 

@@ -2,17 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from livingarena.engine.analysis.records import ModelPage
 from livingarena.engine.analysis.wording import cell
-from livingarena.engine.rules.ledger import Ledger
-from livingarena.engine.rules.types import NO_ANSWER_CAUSES, RoundKey
-from livingarena.engine.sessions.reader import Session
+from livingarena.engine.rules.types import RoundKey
+from livingarena.engine.sessions.questions import Excerpt
 from livingarena.engine.sessions.reviews import round_name
-from livingarena.engine.text import one_line
 from livingarena.tui.insights.scale import Scale, whole_percent
 from livingarena.tui.insights.sheet import Link, RoundsLink, Sheet
 from livingarena.tui.widgets import safe
@@ -22,31 +19,6 @@ if TYPE_CHECKING:
 
 SHOWN = 8
 _NAME = 32
-
-
-class Excerpt(NamedTuple):
-    dimension: str
-    question: str
-    outcome: str
-    """The gold answer that was missed, or the reason for the veto."""
-
-
-def excerpts(session: Session, ledger: Ledger, page: ModelPage) -> dict[RoundKey, Excerpt]:
-    """Of the rounds that the page lists."""
-    found = {}
-    for key in (*page.missed[:SHOWN], *page.vetoed[:SHOWN]):
-        scored = ledger.match(key).rounds[key.round - 1]
-        attempt = session.transcript(key).attempts[scored.attempt]
-        asked = attempt.question
-        if scored.outcome == "hit":
-            outcome = f"{session.arena.label(scored.asker)} wanted: {asked.gold if asked else ''}"
-            if scored.no_answer:
-                outcome = f"No answer: {NO_ANSWER_CAUSES[scored.no_answer]}. {outcome}"
-        else:
-            outcome = f"Struck on review. {scored.review.note}" if scored.review else attempt.veto()
-        question = asked.question if asked else "(no question)"
-        found[key] = Excerpt(scored.dimension or "", one_line(question), one_line(outcome, 400))
-    return found
 
 
 def draw_model(sheet: Sheet, report: "Report", player: str, texts: Mapping[RoundKey, Excerpt]) -> None:

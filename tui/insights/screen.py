@@ -23,10 +23,11 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.rules.facts import RoundLabelled
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import RoundKey
+from livingarena.engine.sessions.questions import Excerpt, excerpt
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted
 from livingarena.tui.insights.insight_pages import LABELLED, InsightPage, insight_pages, read_insights
-from livingarena.tui.insights.model_page import Excerpt, excerpts
+from livingarena.tui.insights.model_page import SHOWN
 from livingarena.tui.insights.picture_page import LossDialog, PicturePage, refuse_if_live
 from livingarena.tui.roster.api_keys import ask_for_keys
 from livingarena.tui.roster.draft import tables_for
@@ -159,7 +160,9 @@ class InsightsScreen(PicturePage):
     async def _read_texts(self, shown: InsightPage) -> None:
         def read(report: "Report") -> dict[RoundKey, Excerpt]:
             with suppress(ArenaError), Session(self.path) as session:
-                return excerpts(session, report.ledger, report.insights.pages[shown.id.partition(":")[2]])
+                page = report.insights.pages[shown.id.partition(":")[2]]
+                keys = (*page.missed[:SHOWN], *page.vetoed[:SHOWN])
+                return {key: excerpt(session, report.ledger, key) for key in keys}
             return {}
 
         assert self.report

@@ -10,6 +10,7 @@ from livingarena.engine.play.answering import give_question
 from livingarena.engine.play.funding import Funding
 from livingarena.engine.play.jobs.adaptive_choice import Chooser, Costs, Loan, Situation
 from livingarena.engine.play.scheduler import Scheduler
+from livingarena.engine.rules.facts import CallStarted
 from livingarena.engine.rules.ledger import Game
 from livingarena.engine.text import counted
 
@@ -132,7 +133,7 @@ class Adaptive:
         return list(
             dict.fromkeys(
                 Loan(call.key, call.subject)
-                for call in run.session.answers_begun_in_play()
+                for call in run.session.facts_of_play(CallStarted, "purpose = 'answer'")
                 if (scored := ledger.round(call.key))
                 and scored.attempt == call.attempt
                 and call.subject in run.arena.players
