@@ -36,7 +36,6 @@ import numpy as np
 
 from harness.paper_like import paper_like_arena
 from harness.truth import profile
-from livingarena.engine.analysis.stats import wilson
 from livingarena.engine.compare import DEFAULT_MARGIN
 from livingarena.engine.compare.evidence import ComparisonTerms, Design, PairedResults
 from livingarena.engine.compare.history import fresh_questions
@@ -52,6 +51,7 @@ from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.questions import read_question
 from livingarena.engine.rules.facts import QuestionAsked
 from livingarena.engine.sessions.reader import Session
+from livingarena.engine.stats.sampling import wilson
 
 FIRST_SEED = 20_000
 """Nothing was tuned on these fields. After tuning on them, move it."""

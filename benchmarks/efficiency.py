@@ -24,13 +24,13 @@ import numpy as np
 from benchmarks.coverage import covered
 from harness.fields import BREAKING, FIELDS, field_count, misordered
 from harness.truth import sample_rounds, true_ratings
-from livingarena.engine.compare.bounds import student
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.ratings.elo import GameResult, elo, results
 from livingarena.engine.ratings.standings import standings
 from livingarena.engine.ratings.strength import strengths
 from livingarena.engine.sessions.reader import Session
+from livingarena.engine.stats.paired import student
 
 FIRST_SEED = 7000
 """Nothing was tuned on these fields. After tuning on them, move it."""

@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 
 from livingarena.engine.analysis.records import Estimate
-from livingarena.engine.analysis.stats import Array, Resampler, nan_to_none, percentiles, ratio, wilson
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.points import bonus_rounds
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES, RoundKey
+from livingarena.engine.stats.sampling import Array, Resampler, nan_to_none, percentiles, ratio, wilson
 from livingarena.engine.subjects.subject import Subject
 
 UNPLAYED, SELF_HARM, CORRECT, HIT = range(4)

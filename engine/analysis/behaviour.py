@@ -14,7 +14,7 @@ import numpy as np
 
 from livingarena.engine.analysis.arrays import CORRECT, HIT, UNPLAYED, RoundArrays, estimate, side_of_zero
 from livingarena.engine.analysis.records import Contrast
-from livingarena.engine.analysis.stats import ENOUGH, FAMILY_RISK, Array, nan_to_none, ratio
+from livingarena.engine.stats.sampling import ENOUGH, FAMILY_RISK, Array, nan_to_none, ratio
 
 PERMUTATIONS = 499
 ENOUGH_MATCHES = 5

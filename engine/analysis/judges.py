@@ -8,9 +8,9 @@ import numpy as np
 
 from livingarena.engine.analysis.arrays import RoundArrays, estimate, side_of_zero
 from livingarena.engine.analysis.records import BiasKind, Estimate, JudgeRates, Judges, SelfBias
-from livingarena.engine.analysis.stats import ENOUGH, FAMILY_RISK, Array, chance_of_as_many, ratio
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.panel import Ballot
+from livingarena.engine.stats.sampling import ENOUGH, FAMILY_RISK, Array, chance_of_as_many, ratio
 
 _Votes = tuple[Array, Array, Array]
 

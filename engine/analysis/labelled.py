@@ -7,9 +7,9 @@ import numpy as np
 from livingarena.engine.analysis.arrays import RoundArrays
 from livingarena.engine.analysis.labels import LabelKind, eligible
 from livingarena.engine.analysis.records import Estimate, Labelled
-from livingarena.engine.analysis.stats import Array
 from livingarena.engine.rules.facts import RoundLabelled
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.stats.sampling import Array
 
 
 def labelled(

@@ -8,8 +8,8 @@ import numpy as np
 
 from livingarena.engine.analysis.arrays import CORRECT, HIT, SELF_HARM, UNPLAYED, RoundArrays
 from livingarena.engine.analysis.records import DimensionRates, Estimate, Rates, Spread
-from livingarena.engine.analysis.stats import ENOUGH, FAMILY_RISK, chance_of_as_many
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES
+from livingarena.engine.stats.sampling import ENOUGH, FAMILY_RISK, chance_of_as_many
 
 _RATES = ("self_harm_rate", "hit_rate", "accuracy")
 

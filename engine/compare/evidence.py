@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from livingarena.engine.analysis.records import Estimate
-from livingarena.engine.compare.bounds import Paired
 from livingarena.engine.compare.results import Conclusion, Item, Look, Result, Scores
 from livingarena.engine.rules.facts import ComparisonPlanned
 from livingarena.engine.rules.types import QuestionId
+from livingarena.engine.stats.paired import Paired
 
 _ONE_SIDED_Z = 1.644854
 

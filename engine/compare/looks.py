@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from livingarena.engine.analysis.stats import Array
 from livingarena.engine.compare import DEFAULT_MARGIN
-from livingarena.engine.compare.bounds import student
 from livingarena.engine.compare.results import Item, Look
+from livingarena.engine.stats.paired import student
+from livingarena.engine.stats.sampling import Array
 
 RISK = 0.05
 POWER = 0.9

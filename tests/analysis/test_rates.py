@@ -7,10 +7,10 @@ from statsmodels.stats.proportion import proportion_confint
 
 from harness.drawn import Field, tournament
 from livingarena.engine.analysis.insights import insights
-from livingarena.engine.analysis.stats import chance_of_as_many, wilson
 from livingarena.engine.ratings.standings import standings
 from livingarena.engine.rules.facts import RoundLabelled
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.stats.sampling import chance_of_as_many, wilson
 from tests.analysis.ledgers import counts, ledger_of, review
 
 

@@ -17,8 +17,8 @@ from livingarena.engine.analysis.records import (
     Labelled,
     Row,
 )
-from livingarena.engine.analysis.stats import ENOUGH
 from livingarena.engine.analysis.wording import cell, in_points, listed, percent, too_little
+from livingarena.engine.stats.sampling import ENOUGH
 from livingarena.engine.text import counted
 
 EVERYONE = "All askers"

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from livingarena.engine.analysis.records import Estimate, Figure, Finding, Judges, Label, Row, SelfBias
-from livingarena.engine.analysis.stats import ENOUGH
 from livingarena.engine.analysis.wording import (
     cell,
     in_points,
@@ -14,6 +13,7 @@ from livingarena.engine.analysis.wording import (
     percent,
     too_little,
 )
+from livingarena.engine.stats.sampling import ENOUGH
 
 # Landis and Koch's bands.
 _BANDS = ((0.8, "almost perfect"), (0.6, "substantial"), (0.4, "moderate"), (0.2, "fair"), (0, "slight"))

@@ -16,10 +16,10 @@ from livingarena.engine.analysis.records import (
     Row,
     Weakness,
 )
-from livingarena.engine.analysis.stats import ENOUGH
 from livingarena.engine.analysis.wording import cell, listed, percent, too_little
 from livingarena.engine.rules.ledger import Ledger, Round
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES, Dimension, RoundKey
+from livingarena.engine.stats.sampling import ENOUGH
 from livingarena.engine.subjects.subject import DimensionSpec
 from livingarena.engine.text import counted
 
