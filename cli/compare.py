@@ -118,7 +118,14 @@ def _show(result: "Comparison") -> None:
             f"{result.gained:,}. With --json, and in the report, those lost are all listed with both replies."
         )
         show_table(
-            ("Round", "", "Question", "Gold", "The candidate's last line"),
+            (
+                "Round",
+                "",
+                "Question",
+                "Gold",
+                "The candidate's last line",
+                "Source" * bool(result.lost[0].source),
+            ),
             (
                 (
                     round_name(each.key),
@@ -126,10 +133,11 @@ def _show(result: "Comparison") -> None:
                     one_line(each.question, 44),
                     one_line(each.gold, 18),
                     "(no answer)" if each.no_answer else one_line(last_line(each.candidate_reply), 32),
+                    each.source,
                 )
                 for each in result.lost[:_LOSSES_SHOWN]
             ),
-            left=range(5),
+            left=range(6),
         )
     if result.notes:
         show("\n" + "\n".join(result.notes))

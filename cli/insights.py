@@ -44,8 +44,12 @@ def insights(
     """Show why players won, where each is weak, and whether to trust the judges."""
     from livingarena.engine.analysis.records import plain
     from livingarena.engine.operations.models import find_player
-    from livingarena.engine.ratings.standings import standings
-    from livingarena.engine.sessions.analyses import against_table, session_insights
+    from livingarena.engine.sessions.analyses import (
+        against_table,
+        arena_standings,
+        session_insights,
+        subject_notes,
+    )
 
     check_table(against, column)
     if model and against:
@@ -58,15 +62,18 @@ def insights(
             return show_json(plain(page)) if as_json else _show_page(opened, ledger, page)
         outside = None
         if against:
-            outside = against_table(opened, standings(ledger, seed=arena.seed), against, column)
+            outside = against_table(opened, arena_standings(arena, ledger), against, column)
     if as_json:
         simulated = [name for name in arena.names if arena.spec(name).simulated]
-        return show_json({**found.to_json(), "outside_ranking": plain(outside), "simulated": simulated})
+        more = {"outside_ranking": plain(outside), "simulated": simulated, "notes": subject_notes(arena)}
+        return show_json(found.to_json() | more)
     _heading("Findings", first=True)
     for text in [each.text for each in found.findings] or ["Nothing stands out beyond chance."]:
         _paragraph(text, "- ")
+    for note in subject_notes(arena):
+        _paragraph(note)
     for figure in found.figures:
-        _show_figure(figure)
+        show_figure(figure)
     show("\nIntervals, in brackets, are 95%. ◆ marks what is beyond chance.")
     if outside:
         _show_outside(outside, opened)
@@ -90,7 +97,7 @@ def _paragraph(text: str, bullet: str = "") -> None:
         show(bullet + text)
 
 
-def _show_figure(figure: "Figure") -> None:
+def show_figure(figure: "Figure") -> None:
     def written(cell: "Cell") -> str:
         interval = f"[{cell.interval}]" if cell.interval and figure.kind != "heat" else ""
         chance = "" if cell.permuted is None else f"chance {cell.permuted:.1%}"
@@ -122,7 +129,7 @@ def _show_outside(outside: "OutsideRanking", session: Session) -> None:
 
 def _show_page(session: Session, ledger: "Ledger", page: "ModelPage") -> None:
     def row(key: RoundKey) -> tuple[str, ...]:
-        dimension, question, outcome = excerpt(session, ledger, key)
+        dimension, question, outcome = excerpt(session, ledger, key, page.player)
         return round_name(key), dimension, one_line(question, 50), one_line(outcome, 120)
 
     _heading(session.arena.label(page.player), first=True)
@@ -132,4 +139,4 @@ def _show_page(session: Session, ledger: "Ledger", page: "ModelPage") -> None:
     for title, keys in (("Questions it missed", page.missed), ("Its vetoed questions", page.vetoed)):
         if keys:
             _heading(title)
-            show_table(("Round", "Dim", "Question", "Outcome"), map(row, keys), left=range(4))
+            show_table(("Round", "Dimension", "Question", "Outcome"), map(row, keys), left=range(4))

@@ -20,7 +20,8 @@ _HOW = {
     "resume": "To go on with it, use: livingarena resume {}",
     "replay": "To watch it, use: livingarena-tui replay {}",
     "list_sessions": "`livingarena sessions` lists them.",
-    "give_arena_file": "Use `livingarena run ARENA.toml --session SESSION`, or --config with other commands.",
+    "give_arena_file": "Add --config ARENA.toml to the command.",
+    "choose_answerer": "Give it with --answerer.",
     "choose_column": "Give it with --column.",
     "set_price": "In its [models.NAME] table, write price = {{ input = 1.0, output = 4.0 }}.",
 }

@@ -36,11 +36,11 @@ def demo(session: SessionFile = None) -> None:
     _play(demo_arena(), session, "demo")
 
 
-def resume(session: SessionName, budget: BudgetOption = None) -> None:
+def resume(session: SessionName, budget: BudgetOption = None, config: ConfigOption = None) -> None:
     """Continue a session as it was saved."""
     from livingarena.engine.operations.jobs import plan_resume
 
-    _finish(plan_resume(find_session(session), budget).run())
+    _finish(plan_resume(find_session(session), budget, config).run())
 
 
 def add(

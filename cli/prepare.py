@@ -10,17 +10,21 @@ from livingarena.cli.options import ArenaFile, AsJson, no_session
 from livingarena.cli.output import BAD_INPUT, results, show, show_json, show_table
 from livingarena.engine.errors import ArenaError
 
-Preset = Literal["current", "paper", "keyless", "demo"]
+Preset = Literal["current", "paper", "keyless", "demo", "documents"]
 
 
 def preset(name: Annotated[Preset, typer.Argument(case_sensitive=False)] = "current") -> None:
-    """Print a ready-made arena file: current, paper, keyless or demo."""
+    """Print a ready-made arena file: current, paper, keyless, demo or documents."""
     from livingarena.engine.config import presets
     from livingarena.engine.config.files import arena_toml
     from livingarena.engine.providers.sim.fields import demo_arena
 
+    if name == "documents":
+        with results() as out:
+            out.write(presets.documents_preset())
+        return
     makers = (presets.default_arena, presets.paper_arena, presets.keyless_arena, demo_arena)
-    if (arena := dict(zip(get_args(Preset), makers, strict=True))[name]()) is None:
+    if (arena := dict(zip(get_args(Preset), makers, strict=False))[name]()) is None:
         raise ArenaError(
             "No vendor's key is set, so there are no current models to choose.",
             "Set one such as OPENAI_API_KEY, or try `livingarena preset keyless`.",
@@ -46,7 +50,7 @@ def estimate(arena: ArenaFile, as_json: AsJson = False) -> None:
             for each in found.models
         ),
     )
-    return show("\n".join(("", f"{found}.", *found.notes)))
+    return show("\n".join(("", f"{found}.", *filter(None, [found.documents]), *found.notes)))
 
 
 def doctor(
@@ -63,11 +67,14 @@ def doctor(
     from livingarena.engine.config.files import load_arena
     from livingarena.engine.config.presets import CURRENT, NOTES, vendors_with_keys
     from livingarena.engine.config.providers import PROVIDERS
+    from livingarena.engine.config.subject import read_subject
     from livingarena.engine.costs.seating import seated
 
     if arena:
         loaded = seated(load_arena(arena))
         specs = {name: loaded.spec(name) for name in loaded.names}
+        if documents := read_subject(loaded.subject)[0].size_note:
+            show(f"ok     {documents}")
     else:
         keyed = vendors_with_keys()
         for vendor in CURRENT:

@@ -7,11 +7,19 @@ import typer
 from livingarena.cli.options import SessionName
 from livingarena.cli.output import show, show_table, tell
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.rules.facts import VoteCast
 from livingarena.engine.rules.ledger import Round
+from livingarena.engine.rules.probe import turns
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES, Ruling
 from livingarena.engine.sessions.library import find_session
 from livingarena.engine.sessions.reader import Session
-from livingarena.engine.sessions.reviews import parse_round, review_queue, round_name, save_review
+from livingarena.engine.sessions.reviews import (
+    parse_round,
+    review_queue,
+    reviewed_turns,
+    round_name,
+    save_review,
+)
 from livingarena.engine.text import one_line
 
 
@@ -22,6 +30,7 @@ def review(
     ] = None,
     ruling: Annotated[Ruling | None, typer.Argument(case_sensitive=False, help="Your ruling on it.")] = None,
     note: Annotated[str, typer.Option(help="Why, saved with the ruling.")] = "",
+    answerer: Annotated[str, typer.Option(metavar="NAME", help="In a probe, whose answer it is on.")] = "",
 ) -> None:
     """List split grades, show a round, or overrule it."""
     if note and not ruling:
@@ -31,12 +40,17 @@ def review(
     path = find_session(session)
     key = parse_round(round) if round else None
     if key and ruling:
-        save_review(path, key, ruling, note)
+        if answerer:
+            from livingarena.engine.operations.models import find_player
+
+            with Session(path) as opened:
+                answerer = find_player(opened.arena, answerer)
+        save_review(path, key, ruling, note, answerer)
     with Session(path) as opened:
         if key is None:
             _show_queue(opened)
-        elif scored := opened.ledger(with_comparisons=True).round(key):
-            _show_round(opened, scored)
+        elif scored := (ledger := opened.ledger(with_comparisons=True)).round(key):
+            _show_round(opened, *turns(ledger, scored))
         else:
             raise ArenaError(f"Round {round_name(key)} has not been scored.", "Name a round that has been.")
 
@@ -44,8 +58,8 @@ def review(
 def _show_queue(session: Session) -> None:
     ledger, label = session.ledger(with_comparisons=True), session.arena.label
     split = review_queue(ledger, session.votes())
-    queue = {each.key: each for each in split if ledger.games[each.key.game].origin != "compare"}
-    queue |= {each.key: each for each in ledger.rounds if each.review}
+    in_play = (each for each in split if ledger.games[each.key.game].origin != "compare")
+    queue = {(each.key, each.answerer): each for each in (*in_play, *reviewed_turns(ledger))}
     if not queue:
         return tell("No grade was split, and no round has been reviewed.")
 
@@ -62,21 +76,35 @@ def _show_queue(session: Session) -> None:
     return show_table(headings, (row(each) for _, each in sorted(queue.items())), left=range(6))
 
 
-def _show_round(session: Session, scored: Round) -> None:
+def _show_round(session: Session, scored: Round, *others: Round) -> None:
     label = session.arena.label
     attempt = session.transcript(scored.key).attempts[scored.attempt]
+
+    def show_votes(votes: list[VoteCast]) -> None:
+        for vote in votes:
+            show(f"\n{label(vote.judge)}: {vote.verdict or 'no vote'}. {vote.explanation}")
+
     show(f"Round {round_name(scored.key)}: {label(scored.asker)} asks {label(scored.answerer)}")
-    if attempt.question:
-        show(f"\nQuestion: {attempt.question.question}")
-        show(f"\nGold: {attempt.question.gold}")
-    if scored.no_answer:
-        show(f"\nNo answer: {NO_ANSWER_CAUSES[scored.no_answer]}. That is a miss, so no judge graded it.")
-    elif given := attempt.answers.get(scored.answerer):
-        heading = "Answer (cut off)" if given.cut_off else "Answer"
-        show(f"\n{heading}: {given.text}")
-    for vote in (*attempt.panel("validate"), *attempt.panel("grade", scored.answerer)):
-        show(f"\n{label(vote.judge)}: {vote.verdict or 'no vote'}. {vote.explanation}")
-    show(f"\nPlayed as: {scored.played}")
-    if scored.review:
-        show(f"Reviewed: {scored.review.ruling}, so it counts as {scored.outcome}. {scored.review.note}")
-    show(f"Points: asker {scored.asker_tenths / 10:+g}, answerer {scored.answerer_tenths / 10:+g}")
+    if asked := attempt.question:
+        show(f"\nQuestion: {asked.question}")
+        show(f"\nGold: {asked.gold}")
+        if asked.quote:
+            show(f"\nQuote: {asked.quote}")
+        if passage := session.passage(asked.passage):
+            show(f"\nPassage, from {asked.source}:\n{passage.text}")
+    if scored.foul:
+        show(f"\n{attempt.veto()}")
+    show_votes(attempt.panel("validate"))
+    for turn in (scored, *others):
+        if others:
+            show(f"\n── {label(turn.answerer)}")
+        if turn.no_answer:
+            show(f"\nNo answer: {NO_ANSWER_CAUSES[turn.no_answer]}. That is a miss, so no judge graded it.")
+        elif given := attempt.answers.get(turn.answerer):
+            show(f"\n{'Answer (cut off)' if given.cut_off else 'Answer'}: {given.text}")
+        show_votes(attempt.panel("grade", turn.answerer))
+        show(f"\nPlayed as: {turn.played}")
+        if turn.review:
+            show(f"Reviewed: {turn.review.ruling}, so it counts as {turn.outcome}. {turn.review.note}")
+    if not session.arena.is_probe:
+        show(f"Points: asker {scored.asker_tenths / 10:+g}, answerer {scored.answerer_tenths / 10:+g}")

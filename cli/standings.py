@@ -3,14 +3,16 @@
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from livingarena.cli.insights import show_figure
 from livingarena.cli.options import AsJson, SessionName
 from livingarena.cli.output import show, show_json, show_table
 from livingarena.engine.sessions.library import open_session
 from livingarena.engine.sessions.reader import Session
+from livingarena.engine.sessions.reviews import reviewed_turns
 from livingarena.engine.text import counted
 
 if TYPE_CHECKING:
-    from livingarena.engine.ratings.standings import Standing, Standings
+    from livingarena.engine.ratings.table import Standing, Standings
     from livingarena.engine.rules.ledger import Ledger
 
 _COLUMNS = {
@@ -41,8 +43,11 @@ def standings(session: SessionName, as_json: AsJson = False) -> None:
         return show_json(
             {
                 "players": [
-                    asdict(row) | {"simulated": opened.arena.spec(row.name).simulated}
+                    asdict(row)
+                    | {"simulated": spec.simulated}
+                    | ({"open_book": spec.reads_book} if ledger.subject.documents else {})
                     for row in table.players
+                    for spec in [opened.arena.spec(row.name)]
                 ],
                 "spent_usd": spent.known_usd,
                 "unconfirmed_usd": spent.unconfirmed_usd,
@@ -80,37 +85,45 @@ def spend(session: SessionName, as_json: AsJson = False) -> None:
 
 
 def show_standings(session: Session) -> None:
+    from livingarena.engine.ratings.cells import PROBE_COLUMNS
+    from livingarena.engine.sessions.analyses import session_insights
+
     ledger, table, notes = _read(session)
     label = session.arena.label
-    rows = (_cells(row, label(row.name)) for row in table.players)
-    show_table(tuple(_COLUMNS.values()), rows, left=(1,), naming=2)
+    columns = {"rank": "#", "player": "Answerer", **PROBE_COLUMNS} if ledger.answerers else _COLUMNS
+    rows = ([_cells(row, label(row.name))[key] for key in columns] for row in table.players)
+    show_table(tuple(columns.values()), rows, left=(1,), naming=2)
     rated = counted(len(ledger.rated_games()), "rated game")
+    if ledger.answerers:
+        rated = f"{counted(table.players[0].faced, 'question')} put to all"
+        show_figure(session_insights(session, ledger).figure("dimension_accuracy"))
     show(f"\n{rated}, ranked by {table.ranked_by.replace('elo', 'Elo')}. Spent: {session.spend().total}.")
     for note in notes:
         show(note)
 
 
 def _read(session: Session) -> tuple["Ledger", "Standings", list[str]]:
-    from livingarena.engine.ratings.standings import standings
-    from livingarena.engine.sessions.analyses import model_notes
+    from livingarena.engine.sessions.analyses import arena_standings, model_notes
 
     ledger = session.ledger()
-    table = standings(ledger, seed=session.arena.seed, label=session.arena.label)
+    table = arena_standings(session.arena, ledger)
     notes = [*table.notes, *model_notes(session, ledger)]
     if left := ledger.unfinished_games():
         reasons = dict.fromkeys(match.unfinished for match in ledger.matches() if match.unfinished)
-        notes.append(" ".join((f"{counted(left, 'game')} unfinished, and so not rated.", *list(reasons)[:3])))
-    if reviewed := sum(each.review is not None for each in ledger.rounds):
+        unfinished = f"{counted(left, session.arena.game_noun)} unfinished"
+        unfinished += "." if ledger.answerers else ", and so not rated."
+        notes.append(" ".join((unfinished, *list(reasons)[:3])))
+    if reviewed := len({each.key for each in reviewed_turns(ledger)}):
         notes.append(f"These figures follow the review of {counted(reviewed, 'round')}.")
     return ledger, table, notes
 
 
-def _cells(row: "Standing", label: str) -> list[str]:
+def _cells(row: "Standing", label: str) -> dict[str, str]:
     from livingarena.engine.ratings.cells import standing_cells
 
     cells = standing_cells(row, unknown="-", to="-") | {"player": label}
     if row.status != "rated":
-        cells["elo_interval"] = row.status
+        cells["elo_interval"] = cells["accuracy_interval"] = row.status
     if row.unanswered:
         cells["set_aside"] += f" (accuracy {cells['strict_accuracy']} with those wrong)"
-    return [cells[key] for key in _COLUMNS]
+    return cells

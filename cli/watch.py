@@ -4,22 +4,20 @@ import shlex
 import signal
 import sys
 import time
-from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import replace
 from typing import TypeVar
 
 from livingarena.cli.output import tell, unheard
 from livingarena.engine.config.addresses import has_mask
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.play.progress import Pacer
 from livingarena.engine.play.run import Run
+from livingarena.engine.play.tracker import Tracker
 from livingarena.engine.rules.facts import Fact, MatchLeftUnfinished, ModelNoted, RoundScored, RoundSetAside
 from livingarena.engine.rules.types import Stop
-from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import round_name
-from livingarena.engine.text import counted, dollars, megabytes, one_line
+from livingarena.engine.text import counted, one_line
 
 _T = TypeVar("_T")
 _Show = Callable[[str, int, int], None]
@@ -34,8 +32,9 @@ def watch(run: Run[_T], status: Callable[[], str] | None = None) -> _T | None:
     watcher = _Watcher(run, status)
     if run.limit_notice:
         tell(run.limit_notice)
-    with _signals(run), _display() as display:
-        run.start(watcher.facts.extend)
+    # A user's function may print, and standard output is for results.
+    with _signals(run), redirect_stdout(sys.stderr), _display() as display:
+        run.start(watcher.tracker.facts.extend)
         try:
             while not (run.wait(_TICK) or unheard()):
                 watcher.update(display)
@@ -57,8 +56,10 @@ def tell_how_to_resume(run: Run[_T]) -> None:
         return
     if run.turned_away:
         tell_stopped(replace(stop, reason=f"{stop} No player was added to the session."))
-    elif any(has_mask(spec.address) for spec in run.arena.models.values() if spec.base_url):
-        # The session has no copy of the key in that address.
+    elif any(
+        each.needs_arena_file or has_mask(each.address) for each in map(run.arena.spec, run.arena.names)
+    ):
+        # The session alone cannot call that model.
         tell_stopped(stop)
     else:
         tell_stopped(stop, f"livingarena resume {shlex.quote(str(run.path))}")
@@ -75,20 +76,17 @@ def tell_stopped(stop: Stop, command: str = "") -> None:
 
 class _Watcher:
     def __init__(self, run: Run[_T], status: Callable[[], str] | None) -> None:
-        self.facts: deque[Fact] = deque()
+        self.tracker = Tracker(run)
         self._run = run
         self._status = status
-        with Session(run.path) as session:
-            self._ledger, self._spend = session.ledger(), session.spend()
-        self._pacer = Pacer(self._ledger)
         self._waits_told: dict[object, float] = {}
         self._stop_told = False
         self._told: set[str] = set()
 
     def update(self, display: _Show) -> None:
         run = self._run
-        while self.facts:
-            self._take(self.facts.popleft())
+        for fact in self.tracker.take():
+            self._tell(fact)
         if run.stopping and not self._stop_told and (flying := sum(each.in_flight for each in run.health())):
             self._stop_told = True
             tell(f"Letting {counted(flying, 'call')} in flight finish. Press Ctrl-C again to leave at once.")
@@ -97,29 +95,12 @@ class _Watcher:
             if time.monotonic() >= self._waits_told.get(kind, float("-inf")) + _SAME_WAIT_EVERY:
                 self._waits_told[kind] = time.monotonic()
                 tell(f"Waiting: {wait.text}")
-        if preparing := run.preparing:
-            self._pacer = Pacer(self._ledger)
-            what, done, total = preparing
-            display(f"{what}: {megabytes(done)} of {megabytes(total)}" if total else what, done, total)
-            return
-        spent = str(self._spend.total) + ("" if run.limit is None else f" of {dollars(run.limit)}")
-        if self._status:
-            # If the file has been replaced, the run ends with an error that says more.
-            with suppress(ArenaError):
-                display(f"{self._status()}, {spent}", 0, 0)
-            return
-        now = self._pacer.progress(self._ledger)
-        parts = (
-            f"games {now.games}/{now.planned_games}",
-            f"rounds {now.rounds}/{now.planned_rounds}",
-            spent,
-            now.time_left,
-        )
-        display(", ".join(filter(None, parts)), now.rounds, now.planned_rounds)
+        # If the file has been replaced, the run ends with an error that says more.
+        with suppress(ArenaError):
+            now = self.tracker.progress(self._status() if self._status else "")
+            display(now.status, now.done, now.total)
 
-    def _take(self, fact: Fact) -> None:
-        self._ledger.apply(fact)
-        self._spend.apply(fact)
+    def _tell(self, fact: Fact) -> None:
         match fact:
             case ModelNoted():
                 tell(f"{'Stopped' if fact.kind == 'stopped' else 'Note'}: {fact.note}")
@@ -129,11 +110,15 @@ class _Watcher:
             case MatchLeftUnfinished() if fact.reason not in self._told:
                 tell(f"Match {fact.game}.{fact.match} left unfinished: {one_line(fact.reason, 600)}")
                 self._told.add(fact.reason)
-            case RoundScored() if (game := self._ledger.games.get(fact.game)) and game.finished:
+            case RoundScored() if (game := self.tracker.ledger.games.get(fact.game)) and game.finished:
                 first, second = map(self._run.arena.label, (game.first, game.second))
-                tell(
-                    f"Game {game.number}: {first} {game.tenths[0] / 10:g} : {game.tenths[1] / 10:g} {second}"
-                )
+                if game.origin == "probe":
+                    [match] = game.matches
+                    right = f"{match.correct} of {match.correct + match.hits}"
+                    tell(f"Match {game.number}: {first} asked {second}, which got {right} right")
+                else:
+                    points = f"{game.tenths[0] / 10:g} : {game.tenths[1] / 10:g}"
+                    tell(f"Game {game.number}: {first} {points} {second}")
 
 
 @contextmanager

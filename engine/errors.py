@@ -6,7 +6,15 @@ from typing import Literal, NamedTuple
 class Action(NamedTuple):
     """A remedy that is carried out differently in each interface, which adds its own words for how."""
 
-    kind: Literal["resume", "replay", "list_sessions", "give_arena_file", "choose_column", "set_price"]
+    kind: Literal[
+        "resume",
+        "replay",
+        "list_sessions",
+        "give_arena_file",
+        "choose_column",
+        "choose_answerer",
+        "set_price",
+    ]
     arguments: tuple[str, ...] = ()
 
 

@@ -10,10 +10,29 @@ from livingarena.engine import VERSION
 from livingarena.engine.errors import ArenaError
 
 if TYPE_CHECKING:
-    from livingarena.api import Arena, Results, estimate, load_arena, open_session, run, run_async
+    from livingarena.api import (
+        Arena,
+        Results,
+        RunProgress,
+        estimate,
+        load_arena,
+        open_session,
+        run,
+        run_async,
+    )
 
 __version__ = VERSION
-__all__ = ["Arena", "ArenaError", "Results", "estimate", "load_arena", "open_session", "run", "run_async"]
+__all__ = [
+    "Arena",
+    "ArenaError",
+    "Results",
+    "RunProgress",
+    "estimate",
+    "load_arena",
+    "open_session",
+    "run",
+    "run_async",
+]
 
 if not TYPE_CHECKING:
 

@@ -1,9 +1,6 @@
 """The Python API. Models are called on a thread and loop of their own, so it works inside a running loop."""
 
-import asyncio
-import logging
-import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,27 +10,32 @@ from livingarena.engine.compare import DEFAULT_MARGIN
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.config import files
 from livingarena.engine.config.arena import Arena, parse_arena
+from livingarena.engine.config.models import function_name
 from livingarena.engine.costs import estimate as estimating
 from livingarena.engine.operations import jobs
+from livingarena.engine.operations.models import ModelSource, find_player
 from livingarena.engine.operations.status import summarise
 from livingarena.engine.play.run import Run
-from livingarena.engine.ratings.standings import Standings, standings
+from livingarena.engine.play.tracker import RunProgress
+from livingarena.engine.ratings.table import Standings
 from livingarena.engine.rules.spend import Spend
 from livingarena.engine.rules.types import Ruling
 from livingarena.engine.sessions import exports
-from livingarena.engine.sessions.analyses import against_table, session_insights
+from livingarena.engine.sessions.analyses import against_table, arena_standings, session_insights
 from livingarena.engine.sessions.library import find_session
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import parse_round, save_review
+from livingarena.running import OnProgress, play, play_async
 
 if TYPE_CHECKING:
     from livingarena.engine.analysis.outside import OutsideRanking
 
-__all__ = ["Arena", "Results", "estimate", "load_arena", "open_session", "run", "run_async"]
+__all__ = ["Arena", "Results", "RunProgress", "estimate", "load_arena", "open_session", "run", "run_async"]
 
 ArenaLike = Arena | Mapping[str, Any] | str | Path
 """An arena, the keys of an arena file, or the path of one."""
-_POLL = 0.05
+ModelLike = str | Callable[[str], Any]
+"""A name, or your own system as a function of the question."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Results:
     def standings(self) -> Standings:
         """The table, best first: `.players`, or `[name]` for one row."""
         with Session(self.path) as session:
-            return standings(session.ledger(), seed=session.arena.seed, label=session.arena.label)
+            return arena_standings(session.arena, session.ledger())
 
     def insights(self) -> Insights:
         """Every analysis: `.findings`, `.figures`, `.pages`, and `.to_json()` as the command prints it."""
@@ -89,44 +91,69 @@ class Results:
         with Session(self.path) as session:
             write_report(session, path, against)
 
-    def review(self, round: str | tuple[int, int, int], ruling: Ruling, note: str = "") -> None:
-        """Overrules the round at (game, match, round), which may be written as "12.1.7"."""
+    def review(
+        self, round: str | tuple[int, int, int], ruling: Ruling, note: str = "", answerer: str = ""
+    ) -> None:
+        """Overrules the round at (game, match, round) or "12.1.7". In a probe, name the `answerer`."""
         name = round if isinstance(round, str) else ".".join(map(str, round))
-        save_review(self.path, parse_round(name), ruling, note)
+        save_review(
+            self.path, parse_round(name), ruling, note, answerer and find_player(self.arena, answerer)
+        )
 
-    def resume(self, budget: float | None = None) -> "Results":
-        return _play(jobs.plan_resume(self.path, budget).run())
+    def resume(
+        self, budget: float | None = None, config: ModelSource = None, *, progress: OnProgress = False
+    ) -> "Results":
+        """`config` gives the models that a session cannot call by itself, such as your own functions."""
+        return Results(play(jobs.plan_resume(self.path, budget, config).run(), progress))
 
-    def add(self, model: str, config: str | Path | None = None, budget: float | None = None) -> "Results":
-        """Plays a new model's games. `config` is a file that defines it."""
-        return _play(jobs.plan_addition(self.path, model, config, budget).run())
+    def add(
+        self,
+        model: ModelLike,
+        config: ModelSource = None,
+        budget: float | None = None,
+        *,
+        progress: OnProgress = False,
+    ) -> "Results":
+        """Plays a new model's games. `config` defines it: an arena, or tables and callables by name."""
+        [name], config = _named([model], config)
+        return Results(play(jobs.plan_addition(self.path, name, config, budget).run(), progress))
 
-    def label(self, model: str, config: str | Path | None = None, budget: float | None = None) -> "Results":
+    def label(
+        self,
+        model: str,
+        config: ModelSource = None,
+        budget: float | None = None,
+        *,
+        progress: OnProgress = False,
+    ) -> "Results":
         """Has a model label vetoed questions and bonus plans, for two of the insights."""
         plan = jobs.plan_labels(self.path, model, config=config, budget=budget)
-        return _play(plan.run()) if plan.calls else self
+        return Results(play(plan.run(), progress)) if plan.calls else self
 
     def compare(
         self,
-        baseline: str,
-        candidate: str,
-        config: str | Path | None = None,
+        baseline: ModelLike,
+        candidate: ModelLike,
+        config: ModelSource = None,
         margin: float = 100 * DEFAULT_MARGIN,
         budget: float | None = None,
         write_more: bool = False,
+        *,
+        progress: OnProgress = False,
     ) -> Comparison:
         """Whether the candidate regressed: `.verdict` and `.difference`. `margin` is in points."""
-        plan = jobs.plan_comparison(self.path, baseline, candidate, config, margin / 100, budget, write_more)
+        (old, new), config = _named([baseline, candidate], config)
+        plan = jobs.plan_comparison(self.path, old, new, config, margin / 100, budget, write_more)
         if plan.has_work:
-            _play(plan.run())
+            play(plan.run(), progress)
         return plan.result()
 
 
 def load_arena(arena: ArenaLike) -> Arena:
-    """A checked arena. Bad input raises `ArenaError`."""
-    if isinstance(arena, Arena):
-        return arena
-    return parse_arena(dict(arena)) if isinstance(arena, Mapping) else files.load_arena(arena)
+    """A checked arena. Bad input raises `ArenaError`. Without a file, paths start at the current folder."""
+    if isinstance(arena, str | Path):
+        return files.load_arena(arena)
+    return files.with_paths_from(Path(), arena if isinstance(arena, Arena) else parse_arena(dict(arena)))
 
 
 def estimate(arena: ArenaLike) -> estimating.CostEstimate:
@@ -140,25 +167,19 @@ def open_session(session: str | Path) -> Results:
         return Results(opened.path.absolute())
 
 
-def run(arena: ArenaLike, session: str | Path | None = None) -> Results:
+def run(arena: ArenaLike, session: str | Path | None = None, *, progress: OnProgress = False) -> Results:
     """Plays an arena, or continues `session` if it exists. If it stops early, it warns of why.
 
     An interrupt lets the calls in flight finish, and a second one drops them.
     """
-    return _play(_tournament(arena, session))
+    return Results(play(_tournament(arena, session), progress))
 
 
-async def run_async(arena: ArenaLike, session: str | Path | None = None) -> Results:
+async def run_async(
+    arena: ArenaLike, session: str | Path | None = None, *, progress: OnProgress = False
+) -> Results:
     """`run`, without blocking the caller's loop. Cancelling it lets the calls in flight finish."""
-    playing = _start(_tournament(arena, session))
-    try:
-        while not playing.done:
-            await asyncio.sleep(_POLL)
-    except asyncio.CancelledError:
-        playing.stop()
-        await asyncio.to_thread(playing.wait)
-        raise
-    return _results(playing)
+    return Results(await play_async(_tournament(arena, session), progress))
 
 
 def _tournament(arena: ArenaLike, session: str | Path | None) -> Run[None]:
@@ -166,31 +187,10 @@ def _tournament(arena: ArenaLike, session: str | Path | None) -> Run[None]:
     return jobs.plan_tournament(load_arena(arena), session, title).run()
 
 
-def _start(playing: Run[Any]) -> Run[Any]:
-    if playing.limit_notice:
-        logging.getLogger("livingarena").warning(playing.limit_notice)
-    return playing.start()
-
-
-def _play(playing: Run[Any]) -> Results:
-    _start(playing)
-    try:
-        # In steps, since on Windows a plain wait cannot be interrupted.
-        while not playing.wait(_POLL):
-            pass
-    except KeyboardInterrupt:
-        try:
-            playing.stop()
-            playing.wait()
-        finally:
-            playing.abort()
-            playing.wait()
-        raise
-    return _results(playing)
-
-
-def _results(playing: Run[Any]) -> Results:
-    playing.result()
-    if playing.stopped:
-        warnings.warn(f"{playing.path} stopped early: {playing.stopped}", RuntimeWarning, stacklevel=4)
-    return Results(playing.path.absolute())
+def _named(models: Sequence[ModelLike], config: ModelSource) -> tuple[list[str], ModelSource]:
+    """A callable goes by its own name, and joins the config."""
+    names = [function_name(each) if callable(each) else each for each in models]
+    if functions := {name: each for name, each in zip(names, models, strict=True) if callable(each)}:
+        given = files.load_models(config or {})
+        config = given.changed(models=given.models | functions)
+    return names, config

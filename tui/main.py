@@ -87,12 +87,12 @@ def match_arena(a: str, b: str, config: Path | None) -> "Arena":
 
     if tidy_name(a) == tidy_name(b):
         raise ArenaError(f"A game needs two players, and {a} is both.", "Name another model as B.")
-    terms: dict[str, Any] = {"players": (a, b), **_ONE_GAME}
+    terms: dict[str, Any] = {"players": (a, b), "askers": (), "answerers": (), **_ONE_GAME}
     arena = load_arena(config, **terms) if config else parse_arena(terms)
     check_models(arena, arena.players)
     arena = arena.changed(judges=arena.judges or default_judges(arena.players, arena))
     check_models(arena, arena.judges)
-    load_prompts(arena.prompts)
+    load_prompts(arena.prompts, arena.subject_kind)
     return arena
 
 

@@ -1,16 +1,18 @@
 """The ledger as arrays, with a row for each match and a column for each round."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from livingarena.engine.analysis.records import Estimate
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.points import bonus_rounds
+from livingarena.engine.rules.probe import Result
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES, RoundKey
-from livingarena.engine.stats.sampling import Array, Resampler, nan_to_none, percentiles, ratio, wilson
+from livingarena.engine.stats.sampling import Array, Resampler, nan_to_none, percentiles
 from livingarena.engine.subjects.subject import Subject
 
 UNPLAYED, SELF_HARM, CORRECT, HIT = range(4)
@@ -53,7 +55,7 @@ class RoundArrays:
             for each in match.rounds:
                 cells += (_OUTCOMES[each.outcome], _OUTCOMES[each.played], dimensions[each.dimension])
             cells += (UNPLAYED, UNPLAYED, -1) * (ledger.length - len(match.rounds))
-        grid = np.array(cells, dtype=np.int8).reshape(-1, ledger.length, 3)
+        grid = np.array(cells, dtype=np.int16).reshape(-1, ledger.length, 3)
         rows = {match.key[:]: row for row, match in enumerate(matches)}
         no_answer = np.full((len(matches), ledger.length), -1, dtype=np.int8)
         for each in ledger.rounds:
@@ -80,6 +82,24 @@ class RoundArrays:
     def only(self, rows: Array) -> "RoundArrays":
         return replace(self, **{name: getattr(self, name)[rows] for name in _BY_MATCH})
 
+    def faced_by(self, name: str, results: Mapping[RoundKey, Result]) -> "RoundArrays":
+        """For a probe: every match as if `name` had answered it, with only the rounds in `results` played."""
+        rows, outcome, no_answer = self.rows(), np.zeros_like(self.outcome), np.full_like(self.no_answer, -1)
+        for key, result in results.items():
+            at = rows[key[:2]], key.round - 1
+            outcome[at] = CORRECT if result.correct else HIT
+            no_answer[at] = _CAUSES[result.no_answer] if result.no_answer else -1
+        answerer, fresh = np.full_like(self.answerer, self.players.index(name)), np.ones_like(self.fresh)
+        return replace(self, answerer=answerer, outcome=outcome, no_answer=no_answer, fresh=fresh)
+
+    def joined(self, others: Sequence["RoundArrays"]) -> "RoundArrays":
+        """With the rows of `others` in place of its own."""
+        parts = [self.only(np.zeros(0, dtype=int)), *others]
+        rows: dict[str, Any] = {
+            name: np.concatenate([getattr(each, name) for each in parts]) for name in _BY_MATCH
+        }
+        return replace(self, **rows)
+
     def rows(self) -> dict[tuple[int, int], int]:
         """Each match's row, by its key."""
         return {(game, match): row for row, (game, match) in enumerate(self.matches.tolist())}
@@ -105,18 +125,14 @@ class RoundArrays:
     def share(self, counts: Array, sizes: Array, rounds: Callable[[], list[RoundKey]]) -> Estimate:
         """A rate, from its counts by match."""
         count, n = int(counts.sum()), int(sizes.sum())
-        if np.count_nonzero(sizes) < 2:
-            return Estimate(count / n if n else None, None, None, n, count, rounds=rounds)
-        # Resamples of few matches, or of a rate near 0 or 1, barely vary, and would claim false certainty.
-        low, high = wilson(count, n)
-        if 0 < count < n and (drawn := percentiles(ratio(*self.resampler.totals(counts, sizes))[1:])):
-            low, high = min(low, drawn[0]), max(high, drawn[1])
-        return Estimate(count / n, low, high, n, count, rounds=rounds)
+        low, high = self.resampler.interval(counts, sizes) or (None, None)
+        return Estimate(count / n if n else None, low, high, n, count, rounds=rounds)
 
 
 def _round_keys(matches: Array, where: Array, first: Array) -> list[RoundKey]:
     rows, columns = np.hstack([np.nonzero(where & first), np.nonzero(where & ~first)])
-    return list(map(RoundKey._make, np.column_stack([matches[rows], columns + 1]).tolist()))
+    # A probe's question has a row for each answerer.
+    return list(dict.fromkeys(map(RoundKey._make, np.column_stack([matches[rows], columns + 1]).tolist())))
 
 
 def estimate(draws: Array, n: int, rounds: Callable[[], list[RoundKey]]) -> Estimate:

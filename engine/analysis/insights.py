@@ -8,18 +8,22 @@ import numpy as np
 from livingarena.engine.analysis.arrays import RoundArrays
 from livingarena.engine.analysis.behaviour import behaviour
 from livingarena.engine.analysis.figures.askers import asker_figures, asker_findings
+from livingarena.engine.analysis.figures.documents import coverage_figures, covered_share
 from livingarena.engine.analysis.figures.judges import judge_figures, judge_findings
-from livingarena.engine.analysis.figures.players import pages, player_figures, player_findings
+from livingarena.engine.analysis.figures.pages import pages
+from livingarena.engine.analysis.figures.players import player_figures, player_findings
 from livingarena.engine.analysis.judges import judges
 from livingarena.engine.analysis.labelled import labelled
 from livingarena.engine.analysis.labels import CITES_FAILURE, SELF_HARM_MODES
 from livingarena.engine.analysis.rates import player_rates, rates, spreads
 from livingarena.engine.analysis.records import Finding, Insights, Label
 from livingarena.engine.ratings.notes import no_answer_notes, repeats_note
-from livingarena.engine.ratings.records import records
+from livingarena.engine.ratings.records import probe_records, records
+from livingarena.engine.rules.coverage import coverage
 from livingarena.engine.rules.facts import RoundLabelled
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.panel import Ballot
+from livingarena.engine.rules.probe import ProbeResults
 from livingarena.engine.rules.repeats import find_repeats
 
 
@@ -39,26 +43,33 @@ def insights(
     repeats = find_repeats(ledger.rival_games())
     own_repeats = find_repeats(game for game in ledger.games.values() if game.self_play)
     table = RoundArrays.of(ledger, seed, (*repeats.rounds, *own_repeats.rounds))
-    rated, self_play = table.only(table.asker != table.answerer), table.only(table.asker == table.answerer)
-    players = player_rates(rated, self_play)
+    probe = ProbeResults.of(ledger) if ledger.answerers else None
+    own = (table.asker == table.answerer) & (probe is None)
+    rated, self_play = table.only(~own), table.only(own)
+    answered = rated.joined([rated.faced_by(*each) for each in probe.results.items()]) if probe else rated
+    players = player_rates(rated, answered, self_play)
     labels = list(labels)
     data = Insights(
         subject=ledger.subject,
+        answerers=tuple(sorted(ledger.answerers, key=lambda name: -(players[name].accuracy.value or 0))),
         rounds=int(np.count_nonzero(rated.outcome)),
         matches=len(rated.matches),
         repeated_rounds=len(repeats.rounds),
-        pooled=rates(rated, rated, self_play),
+        pooled=rates(rated, answered, self_play),
         players=players,
         spreads=spreads(players),
         bonus_intent=labelled(rated, ledger, labels, "bonus_intent", [CITES_FAILURE]),
         self_harm_modes=labelled(rated, ledger, labels, "self_harm_mode", list(SELF_HARM_MODES)),
         judges=judges(rated, ledger, votes, identity),
+        coverage={each.document: covered_share([each]) for each in coverage(ledger)},
         findings=(),
         figures=(),
         pages={},
-        **behaviour(rated),
+        # With documents the dealer chooses each dimension, so those analyses would say nothing of the askers.
+        **behaviour(rated.joined([]) if ledger.subject.documents else rated),
     )
-    repeated, no_answers = repeats_note(repeats), no_answer_notes(records(ledger), label)
+    repeated = None if probe else repeats_note(repeats)
+    no_answers = no_answer_notes(probe_records(ledger, probe) if probe else records(ledger), label)
     return replace(
         data,
         # Repeats and doubts about the judges bear on everything else, so they come first.
@@ -72,7 +83,8 @@ def insights(
         figures=(
             *player_figures(data, label),
             *asker_figures(data, label),
+            *coverage_figures(ledger),
             *judge_figures(data.judges, label),
         ),
-        pages=pages(data, ledger, label),
+        pages=pages(data, ledger, probe, label),
     )

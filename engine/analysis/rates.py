@@ -17,7 +17,13 @@ _RATES = ("self_harm_rate", "hit_rate", "accuracy")
 def rates(asked: RoundArrays, faced: RoundArrays, self_play: RoundArrays) -> Rates:
     valid = asked.outcome >= CORRECT
     dimensions = {}
+    played = {*np.unique(asked.dimension).tolist(), *np.unique(faced.dimension).tolist()}
+    unplayed = DimensionRates(Estimate(None, None, None, 0, 0), asked.rate(np.zeros_like(valid), valid))
     for index, name in enumerate(asked.subject.names):
+        # Documents can have thousands of dimensions, few of which have been reached.
+        if index not in played:
+            dimensions[name] = replace(unplayed, share_asked=replace(unplayed.share_asked, rounds=list))
+            continue
         there = valid & (asked.dimension == index)
         share = replace(asked.rate(there, valid), rounds=asked.lazy_keys(there, asked.outcome == HIT))
         dimensions[name] = DimensionRates(_accuracy(faced, index), share)
@@ -36,15 +42,19 @@ def rates(asked: RoundArrays, faced: RoundArrays, self_play: RoundArrays) -> Rat
     )
 
 
-def player_rates(rated: RoundArrays, self_play: RoundArrays) -> dict[str, Rates]:
-    players = {}
-    risk = FAMILY_RISK / max(1, len(set(rated.answerer.tolist())) * len(rated.subject.names))
+def player_rates(rated: RoundArrays, answered: RoundArrays, self_play: RoundArrays) -> dict[str, Rates]:
+    """`answered` is `rated`, except in a probe, where each question has every answerer's result."""
+    players, subject = {}, rated.subject
+    tested = len(np.unique(answered.dimension)) if subject.documents else len(subject.names)
+    risk = FAMILY_RISK / max(1, len(set(answered.answerer.tolist())) * tested)
     for index, name in enumerate(rated.players):
-        faced = rated.only(rated.answerer == index)
+        faced = answered.only(answered.answerer == index)
         own = rates(rated.only(rated.asker == index), faced, self_play.only(self_play.asker == index))
         dimensions = {
             dimension: replace(
-                each, weak=_below(each.accuracy, own.accuracy) and _is_weak(faced, number, risk)
+                each,
+                weak=_below(each.accuracy, own.accuracy, dealt=bool(subject.documents))
+                and _is_weak(faced, number, risk),
             )
             for number, (dimension, each) in enumerate(own.dimensions.items())
         }
@@ -73,8 +83,12 @@ def _accuracy(faced: RoundArrays, dimension: int | None = None) -> Estimate:
     return faced.rate(faced.outcome == CORRECT, among, first=faced.outcome == HIT)
 
 
-def _below(part: Estimate, whole: Estimate) -> bool:
-    return part.high is not None and whole.value is not None and part.high < whole.value
+def _below(part: Estimate, whole: Estimate, dealt: bool) -> bool:
+    """Dealing makes a weak dimension much of the whole, so there it is set against the rest."""
+    if part.high is None or whole.value is None or part.n == whole.n:
+        return False
+    rest = ((whole.count or 0) - (part.count or 0)) / (whole.n - part.n)
+    return part.high < (rest if dealt else whole.value)
 
 
 def _is_weak(faced: RoundArrays, dimension: int, risk: float) -> bool:

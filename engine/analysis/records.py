@@ -213,6 +213,8 @@ class Insights:
     """Every number, then the plain text and figures made from them. Self-play counts only where named."""
 
     subject: Subject = field(metadata=_NOT_IN_JSON)
+    answerers: tuple[str, ...] = field(metadata=_NOT_IN_JSON)
+    """Empty unless it is a probe."""
     rounds: int
     matches: int
     repeated_rounds: int
@@ -228,6 +230,8 @@ class Insights:
     bonus_intent: Labelled
     self_harm_modes: Labelled
     judges: Judges
+    coverage: Mapping[str, Estimate]
+    """By document: the share of its passages that gave a valid question."""
     findings: tuple[Finding, ...]
     figures: tuple[Figure, ...] = field(repr=False, metadata=_NOT_IN_JSON)
     pages: Mapping[str, ModelPage] = field(repr=False, metadata=_NOT_IN_JSON)

@@ -13,6 +13,10 @@ def percent(value: float | None) -> str:
     return NO_VALUE if value is None else f"{value:.1%}"
 
 
+def percent_of(rate: Estimate) -> str:
+    return f"{percent(rate.value)} of {rate.n:,}"
+
+
 def points(value: float | None) -> str:
     """A difference of two rates, in percentage points."""
     return NO_VALUE if value is None else f"{100 * value:+z.1f}"

@@ -10,8 +10,8 @@ from livingarena.engine.rules.types import Ending
 
 def missing_key(name: str, spec: ModelSpec) -> ArenaError:
     return ArenaError(
-        f"{name} needs an API key, and {' or '.join(spec.key_envs)} is not set.",
-        f"Set {spec.key_envs[0]} in the environment, or choose another model.",
+        f"{name} needs an API key, and {' or '.join(spec.unset)} is not set.",
+        f"Set {spec.unset[0]} in the environment, or choose another model.",
     )
 
 
@@ -23,6 +23,9 @@ def advise(name: str, spec: ModelSpec, ending: Ending, detail: str) -> ArenaErro
 
 def _by_detail(spec: ModelSpec, ending: Ending, detail: str) -> tuple[str, str] | None:
     """For the endings that have several causes."""
+    if spec.kind.custom and ending in ("unknown_model", "failed", "rejected", "empty"):
+        what = "base_url, body and reply, and the service itself" if spec.networked else "function"
+        return "gave no usable answer", f"Check its {what}."
     if CHECK_ADDRESS in detail:
         return f"gave no reply at {spec.address}", "Check its base_url, and the model's name."
     if NO_FREE_TIER in detail:
@@ -81,7 +84,8 @@ def _by_ending(spec: ModelSpec, ending: Ending) -> tuple[str, str]:
 
 
 def _key(spec: ModelSpec) -> str:
-    return f"the key in {spec.key_envs[0]}" if spec.key_envs else "its key, which api_key_env must name"
+    variables = (*spec.key_envs[:1], *spec.variables)
+    return f"the key in {' and '.join(variables)}" if variables else "its key, which api_key_env must name"
 
 
 def unknown_price(name: str) -> ArenaError:

@@ -17,8 +17,9 @@ from livingarena.engine.prompts import Prompts
 from livingarena.engine.providers.base import Usage
 from livingarena.engine.providers.registry import OpenModel
 from livingarena.engine.providers.secrets import Scrubber
-from livingarena.engine.rules.facts import CallEnded, CallStarted, Fact, ModelNoted
+from livingarena.engine.rules.facts import CallEnded, CallStarted, Fact, ModelNoted, RoundScored
 from livingarena.engine.rules.types import Place
+from livingarena.engine.sessions.documents import Documents
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.writer import Writer
 from livingarena.engine.ui_priority import give_way
@@ -43,6 +44,7 @@ class RunContext:
         self.control = control
         self.journal = Journal(writer, control, on_facts)
         self.ledger = session.ledger(with_comparisons=True)
+        self.documents = Documents(session, self.ledger, arena.seed) if session.subject.documents else None
         self.spend = session.spend(writer.seq)
         self.resumed = self.spend.without_trial_calls().calls > 0
         """Whether an earlier run may have left steps that need not be played again."""
@@ -85,6 +87,9 @@ class RunContext:
                 self.note(fact.model, "changed", change)
         elif not isinstance(fact, CallStarted):
             self.ledger.apply(fact)
+            # It is told of a round as soon as that is decided, which at a fast pace is earlier.
+            if self.documents and not isinstance(fact, RoundScored):
+                self.documents.apply(fact)
 
     def note(self, model: str, kind: Literal["adjusted", "changed", "stopped", "panel"], note: str) -> None:
         if (model, note) not in self._noted:

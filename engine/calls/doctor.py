@@ -66,7 +66,7 @@ async def _call(name: str, spec: ModelSpec, model: Model, found: Diagnosis) -> N
     if reply.ending not in ("complete", "truncated"):
         raise advise(name, spec, reply.ending, scrub.detail(reply.detail))
     found.seconds = time.monotonic() - began
-    if reply.ending == "complete" and not fields_so_far(reply.text):
+    if reply.ending == "complete" and not spec.kind.custom and not fields_so_far(reply.text):
         found.notes.append("It did not reply in JSON, as a judge or an asker must. Try one short game first.")
     if reply.reported_model and reply.reported_model != spec.model:
         found.notes.append(f"Served by {scrub.detail(reply.reported_model)}.")

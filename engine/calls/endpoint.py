@@ -65,7 +65,7 @@ class Endpoint:
         self.spec = spec
         self.tariff = tariff
         self.model = model
-        ceiling = spec.concurrency or _MOST_IN_FLIGHT
+        ceiling = spec.calls_at_once or _MOST_IN_FLIGHT
         self.limiter = ModelLimiter(server, 1 if spec.local else ceiling, spec.networked)
         self.now = server.loop.time
         self.flights: set[Flight] = set()

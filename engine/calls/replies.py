@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
@@ -54,17 +55,20 @@ def flat_schema(**fields: Sequence[str] | None) -> dict[str, Any]:
     }
 
 
-_QUESTION_FIELDS = ("plan", "category", "question", "answer", "verification")
+_QUESTION_FIELDS = ("plan", "category", "question", "answer", "verification", "quote")
 
 
 @cache
 def question_schema(subject: Subject) -> dict[str, Any]:
-    return flat_schema(**dict.fromkeys(_QUESTION_FIELDS) | {"category": subject.names})
+    quote = {"quote": None} if subject.documents else {}
+    return flat_schema(
+        plan=None, category=subject.categories, **quote, question=None, answer=None, verification=None
+    )
 
 
 @cache
 def vote_schema(step: Step, subject: Subject) -> dict[str, Any]:
-    category = {"category": subject.names} if step == "validate" else {}
+    category = {"category": subject.categories} if step == "validate" and subject.categories else {}
     return flat_schema(explanation=None, **category, verdict=VERDICTS[step])
 
 
@@ -78,6 +82,7 @@ class AskerReply(NamedTuple):
     question: str
     gold: str
     verification: str
+    quote: str = ""
 
 
 class Vote(NamedTuple):
@@ -177,17 +182,17 @@ def fields_so_far(text: str) -> dict[str, str]:
     return {}
 
 
-def read_question(text: str) -> AskerReply:
+def read_question(text: str, quoting: bool = False) -> AskerReply:
     fields, after = own_object(text, "question")
     if re.search(r'"(question|answer)"\s*:', after):
         raise Unreadable("it goes on to change the question or its answer")
-    for key in ("question", "answer"):
+    for key in ("question", "answer", "quote") if quoting else ("question", "answer"):
         if not _text(fields.get(key)):
             raise Unreadable(f'"{key}" is missing or empty')
-    plan, category, question, gold, verification = map(_text, map(fields.get, _QUESTION_FIELDS))
+    plan, category, question, gold, verification, quote = map(_text, map(fields.get, _QUESTION_FIELDS))
     # Spaces may be the very point, as in a program's exact output.
     gold = storable(str(given)).strip("\r\n") if isinstance(given := fields["answer"], str) else gold
-    return AskerReply(plan, category, question, gold, verification)
+    return AskerReply(plan, category, question, gold, verification, quote if quoting else "")
 
 
 def read_choice(fields: dict[str, Any], key: str, allowed: Sequence[str]) -> int:
@@ -211,18 +216,19 @@ def read_vote(step: Step, text: str, judged: str, subject: Subject = PAPER) -> V
     takes_back = _SECOND_THOUGHT.search(later) and _SAYS[other].search(later)
     if second_verdict or takes_back or _SECOND_THOUGHT.search(after) or _SAYS[other].search(after):
         raise Unreadable("it goes on to question its own verdict")
-    category = _dimension(subject, _text(fields.get("category"))) if step == "validate" else None
-    if verdict == "VALID" and category is None:
+    named = step == "validate" and subject.categories
+    category = _dimension(subject, _text(fields.get("category"))) if named else None
+    if named and verdict == "VALID" and category is None:
         raise Unreadable(f'"category" must be exactly one of {", ".join(subject.names)}')
     return Vote(verdict, category, _text(fields.get("explanation")))
 
 
 def _dimension(subject: Subject, category: str) -> Dimension | None:
-    category = category.casefold()
+    category = unicodedata.normalize("NFC", category).casefold()
     named = [
         each.name for each in subject.dimensions if category in (each.name.casefold(), each.title.casefold())
     ]
     named = named or [
-        name for name in subject.names if re.search(rf"\b{re.escape(name.casefold())}\b", category)
+        name for name in subject.names if re.search(rf"(?<!\w){re.escape(name.casefold())}(?!\w)", category)
     ]
     return named[0] if len(named) == 1 else None

@@ -108,7 +108,9 @@ def sides(arena: Arena, terms: ComparisonTerms) -> dict[str, Side]:
     return {**others, terms.baseline: "baseline", terms.candidate: "candidate"}
 
 
-def panel_flags(arena: Arena, terms: ComparisonTerms) -> Iterator[str]:
+def fairness_flags(arena: Arena, terms: ComparisonTerms) -> Iterator[str]:
+    if books := arena.book_note(terms[:2]):
+        yield books
     for name, side in sides(arena, terms).items():
         if name in arena.judges:
             yield (
@@ -122,16 +124,22 @@ def comparison(
 ) -> Comparison:
     models = list(zip(record.terms[:2], record.generations, strict=True))
 
-    def texts(item: Item) -> tuple[str, str, str, str]:
+    def texts(item: Item) -> tuple[str, str, str, str, str]:
         asked = session.facts(QuestionAsked, AT_QUESTION, *item[:4])[-1]
         given = session.facts(AnswerGiven, AT_QUESTION, *item[:4])
         replies = {(each.answerer, each.generation): each.text for each in given}
-        return asked.question, asked.gold, replies.get(models[0], ""), replies.get(models[1], "")
+        return (
+            asked.question,
+            asked.gold,
+            replies.get(models[0], ""),
+            replies.get(models[1], ""),
+            asked.source,
+        )
 
     changed = (
         f"{arena.label(name)} replied as more than one version: {', '.join(versions)}."
         for name, generation in models
         if len(versions := session.versions(generation).get(name, ())) > 1
     )
-    flags = (*panel_flags(arena, record.terms), *changed)
+    flags = (*fairness_flags(arena, record.terms), *changed)
     return describe(session.subject, evidence, record.ended, arena.label, texts, flags)

@@ -115,7 +115,7 @@ class ComparisonPlan(Plan[None]):
     @property
     def sentences(self) -> list[str]:
         """What to say beforehand, apart from the offer."""
-        return [*self._sentences(), *saved.panel_flags(self.arena, self.terms)]
+        return [*self._sentences(), *saved.fairness_flags(self.arena, self.terms)]
 
     def _sentences(self) -> Iterator[str]:
         outlook, margin = self.outlook, size(self.terms.margin)
@@ -229,7 +229,7 @@ def _writing(
     arena: Arena, ledger: Ledger, forecast: Forecast, evidence: PairedResults
 ) -> tuple[Writing | None, Workload]:
     compared = saved.sides(arena, evidence.terms)
-    if not (writers := tuple(name for name in arena.players if name not in compared)):
+    if not (writers := tuple(name for name in arena.askers or arena.players if name not in compared)):
         return None, {}
     have = len(evidence.design.items)
     wanted = max(_EXTRA * enough_questions(evidence.terms.margin), _LEAST_GROWTH * have) - have

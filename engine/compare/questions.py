@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from livingarena.engine.compare.results import Item, Result, Side
 from livingarena.engine.rules.facts import RoundSetAside
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.probe import valid_questions
 from livingarena.engine.rules.question import Question
 from livingarena.engine.rules.types import QuestionId
 
@@ -30,13 +31,19 @@ def choose_questions(
     seen = {each.fingerprint for each in ledger.rounds if each.asker in sides}
     seen |= {questions[item.id].fingerprint for item in taken}
     left_out, ranked = struck(ledger), []
+    if ledger.answerers:
+        # Only the first of a probe's repeats was put to every answerer.
+        first = {each.question_id for each in valid_questions(ledger)}
+        played = (each for each in ledger.rounds if ledger.games[each.key.game].origin == "probe")
+        left_out |= {each.question_id for each in played} - first
     for question in questions.values():
         if question.author not in sides and question.id not in left_out:
-            match = ledger.match(question.id.key)
-            side, earlier = sides.get(match.answerer), match.rounds[: question.id.key.round - 1]
-            aimed = any(each.played == "hit" and each.dimension == question.dimension for each in earlier)
-            item = Item(*question.id.key, question.id.attempt, question.dimension, side if aimed else None)
-            ranked.append((side != "baseline", _lot(seed, item), item))
+            side = sides.get(ledger.match(question.id.key).answerer)
+            item = Item(
+                *question.id.key, question.id.attempt, question.dimension, side if question.aimed else None
+            )
+            # In a probe the baseline has them all, and those of its own matches are the hardest for it.
+            ranked.append((side != "baseline" and not ledger.answerers, _lot(seed, item), item))
     chosen = []
     for *_, item in sorted(ranked):
         if (mark := questions[item.id].fingerprint) not in seen:
@@ -50,7 +57,7 @@ def results_of(
 ) -> dict[QuestionId, Result]:
     """After reviews. A question that was set aside is no answer, unless it is among `prompts_cut`."""
     results: dict[QuestionId, Result] = {
-        each.question_id: each.result
+        each.question_id: ledger.reviewed(each).result
         for each in reversed(ledger.answers)
         if (each.answerer, each.generation) == (model, generation)
     }

@@ -63,6 +63,8 @@ class Loss:
     gold: str
     baseline_reply: str
     candidate_reply: str
+    source: str = ""
+    """With documents: its file, and its page or heading."""
 
     @property
     def key(self) -> RoundKey:
@@ -84,7 +86,7 @@ class Comparison:
     baseline_accuracy: Estimate
     candidate_accuracy: Estimate
     dimensions: Mapping[Dimension, Scores]
-    """A guide to where to look: these bounds allow neither for early stopping nor for there being six."""
+    """A guide to where to look: these bounds allow neither for early stopping nor for their number."""
     looks: tuple[Estimate, ...]
     """The difference at each look so far."""
     available: int

@@ -1,5 +1,6 @@
 """A comparison's result, with its table and its sentences."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
@@ -11,8 +12,8 @@ from livingarena.engine.rules.types import Dimension
 from livingarena.engine.subjects.subject import Subject
 from livingarena.engine.text import counted
 
-Texts = Callable[[Item], tuple[str, str, str, str]]
-"""Gives the question, its gold answer, the baseline's reply and the candidate's."""
+Texts = Callable[[Item], tuple[str, str, str, str, str]]
+"""Gives the question, its gold answer, the baseline's reply, the candidate's, and the source."""
 _MEND = "Check its token limit, its context and the judges, then compare again."
 
 
@@ -29,9 +30,10 @@ def describe(
     overall = scores(pairs)
     gap = evidence.looks[-1] if evidence.looks else replace(overall.difference, low=None, high=None)
     overall = replace(overall, difference=gap)
-    dimensions = {
-        name: scores([pair for pair in pairs if pair.item.dimension == name]) for name in subject.names
-    }
+    by_dimension = defaultdict(list)
+    for pair in pairs:
+        by_dimension[pair.item.dimension].append(pair)
+    dimensions = {name: scores(by_dimension[name]) for name in subject.names}
     title = f"{label(candidate)} against {label(baseline)}"
     finished = bool(evidence.looks) and (ended or evidence.settled)
     sentence = _sentence(evidence, finished, overall, label)
@@ -100,7 +102,7 @@ def _notes(evidence: PairedResults, pairs: Sequence[Pair], label: Label) -> list
             )
         if aimed := sum(pair.item.aimed_at == side for pair in pairs):
             notes.append(
-                f"Askers aimed {counted(aimed, 'question')} at a dimension in which they had just hit "
+                f"Askers aimed {counted(aimed, 'question')} at a dimension in which they had hit "
                 f"{label(name)}. The {'lower' if side == 'baseline' else 'upper'} bound holds "
                 "with or without them."
             )

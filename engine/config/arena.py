@@ -3,6 +3,7 @@
 import math
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal
 
@@ -17,13 +18,18 @@ from livingarena.engine.config.models import (
     ModelSpec,
     Price,
     Settings,
+    function_name,
 )
 from livingarena.engine.config.providers import PROVIDERS
+from livingarena.engine.config.subject import SubjectSettings
 from livingarena.engine.config.traits import Traits
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.subjects.paper import PAPER
+from livingarena.engine.subjects.subject import SubjectKind
 from livingarena.engine.text import guess, one_line, printable
 
 MAX_PLAYERS = 200
+MAX_ANSWERERS = 50
 MAX_JUDGES = 15
 MAX_ROUNDS = 100
 MAX_GAMES = 100_000
@@ -53,7 +59,10 @@ class Arena(Settings):
     # JSON has no number for an infinite budget.
     model_config = ConfigDict(ser_json_inf_nan="strings")
 
-    players: tuple[Name, ...] = Field(max_length=MAX_PLAYERS)
+    players: tuple[Name, ...] = Field((), max_length=MAX_PLAYERS)
+    askers: tuple[Name, ...] = Field((), max_length=MAX_PLAYERS)
+    answerers: tuple[Name, ...] = Field((), max_length=MAX_ANSWERERS)
+    """With `askers`, in place of `players`: a probe."""
     judges: tuple[Name, ...] = Field((), max_length=MAX_JUDGES)
     """Left empty, the default panel is drawn when a session starts."""
     games: Count = Field(4, ge=1)
@@ -71,22 +80,47 @@ class Arena(Settings):
     retries: Count = Field(7, ge=0, le=1000)
     prompts: dict[PromptName, str] = Field(default_factory=dict)
     """The path of each prompt file that replaces ours."""
+    subject: SubjectSettings | None = None
     models: dict[Name, ModelSpec] = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named_callables(cls, settings: Any) -> Any:
+        """A callable among the answerers is a python model of the same name."""
+        listed = settings.get("answerers") if isinstance(settings, dict) else None
+        if not (isinstance(listed, list | tuple) and any(map(callable, listed))):
+            return settings
+        names = [function_name(each) if callable(each) else each for each in listed]
+        models = {name: each for name, each in zip(names, listed, strict=True) if callable(each)}
+        if len(models) < sum(map(callable, listed)):
+            raise ArenaError(
+                "Two callables among the answerers have the same name.",
+                'Name them, as in answerers=["old", "new"], models={"old": first, "new": second}.',
+            )
+        return settings | {"answerers": names, "models": models | settings.get("models", {})}
 
     @model_validator(mode="after")
     def _playable(self) -> "Arena":
         for name in self.names:
             self.spec(name)
-        if twice := [name for name, times in Counter(self.players).items() if times > 1]:
-            raise ArenaError(
-                f"{twice[0]} is listed twice in players.",
-                "List it once; to have it play itself, set self_play = true.",
-            )
-        if len(self.players) < (1 if self.self_play else 2):
+        for seat in ("players", "askers", "answerers"):
+            if twice := [name for name, times in Counter(getattr(self, seat)).items() if times > 1]:
+                own = "; to have it play itself, set self_play = true" if seat == "players" else ""
+                raise ArenaError(f"{twice[0]} is listed twice in {seat}.", f"List it once{own}.")
+        if self.askers or self.answerers:
+            self._check_probe()
+        elif len(self.players) < (1 if self.self_play else 2):
             raise ArenaError(
                 f"A game needs two players, and players lists {'one' if self.players else 'none'}.",
                 "Add another model to players.",
             )
+        for name in (*self.players, *self.askers, *self.judges):
+            if self.spec(name).kind.custom:
+                raise ArenaError(
+                    f"{name} is your own system, which can only answer.",
+                    "Make it a probe: list it in answerers, with askers in place of players.",
+                )
+        self._check_traits()
         if self.judges and len(self.judges) % 2 == 0:
             raise ArenaError(
                 f"A panel of {len(self.judges)} judges is even, so a grade could tie.",
@@ -104,10 +138,69 @@ class Arena(Settings):
             )
         return self
 
+    def _check_probe(self) -> None:
+        if self.players:
+            raise ArenaError(
+                "An arena has players, or else askers and answerers.", "Remove players to make it a probe."
+            )
+        if not (self.askers and self.answerers):
+            lacking = "answerers" if self.askers else "askers"
+            raise ArenaError(f"A probe needs {lacking}.", f'List them, as in {lacking} = ["provider:model"].')
+        if self.self_play or self.pairing == "adaptive":
+            key = "self_play" if self.self_play else "pairing"
+            raise ArenaError(f"A probe takes no {key}: each asker plays each answerer.", "Remove it.")
+
+    def _check_traits(self) -> None:
+        """The dimensions that come from documents are not known until those are read."""
+        if self.subject and self.subject.documents and not self.subject.dimensions:
+            return
+        known = (self.subject and tuple(self.subject.dimensions)) or PAPER.names
+        for name, spec in self.models.items():
+            for trait in ("weak_spots", "habits") if spec.traits else ():
+                if unknown := [each for each in getattr(spec.traits, trait) or () if each not in known]:
+                    where = f"models.{name}.traits.{trait}.{one_line(unknown[0])}"
+                    raise ArenaError(
+                        f"{where} should be one of {', '.join(known)}.",
+                        "Correct it and try again.",
+                    )
+
+    @property
+    def is_probe(self) -> bool:
+        return bool(self.answerers)
+
+    @property
+    def game_noun(self) -> str:
+        return "match" if self.is_probe else "game"
+
+    @property
+    def ranked(self) -> tuple[str, ...]:
+        """The models that answer, and so are in the standings."""
+        return self.answerers or self.players
+
+    @property
+    def in_matches(self) -> tuple[str, ...]:
+        """Every model that asks or answers, once."""
+        return tuple(dict.fromkeys((*self.ranked, *self.askers)))
+
     @property
     def names(self) -> tuple[str, ...]:
         """Every model that plays or judges, once."""
-        return tuple(dict.fromkeys((*self.players, *self.judges)))
+        return tuple(dict.fromkeys((*self.in_matches, *self.judges)))
+
+    @property
+    def subject_kind(self) -> SubjectKind:
+        return self.subject.kind if self.subject else "paper"
+
+    def book_note(self, names: Sequence[str]) -> str:
+        """Empty unless some of these models are given a question's passage, and some are not."""
+        reading = [self.short_names[name] for name in names if self.spec(name).reads_book]
+        closed = [self.short_names[name] for name in names if not self.spec(name).reads_book]
+        if not (self.subject_kind == "documents" and reading and closed):
+            return ""
+        return (
+            f"Open-book and closed-book answerers are compared here. {', '.join(reading)} got each "
+            f"question's passage, among others, and {', '.join(closed)} got the question alone."
+        )
 
     @property
     def cap(self) -> float | None:
@@ -122,6 +215,9 @@ class Arena(Settings):
 
     @property
     def total_games(self) -> int:
+        """A game of a probe is one match."""
+        if self.is_probe:
+            return self.games * len(self.askers) * len(self.answerers)
         return self.rated_games + (self.games * len(self.players) if self.self_play else 0)
 
     @property
@@ -138,7 +234,10 @@ class Arena(Settings):
                 f"{name} has no address.", "Define it in a [models.NAME] table, with its base_url."
             )
         if kind and model:
-            return named_spec(name)
+            try:
+                return named_spec(name)
+            except ValidationError as error:
+                raise explain(error) from None
         if model:
             raise ArenaError(
                 f'Unknown provider "{one_line(provider)}" in "{one_line(name)}".',
@@ -151,18 +250,28 @@ class Arena(Settings):
         )
 
     def label(self, name: str) -> str:
-        """A model's name as it is shown: short where that is clear, and marked if simulated."""
+        """A model's name as it is shown: short where that is clear, and with what a reader must know."""
         return self._labels.get(name, name)
 
     @cached_property
     def _labels(self) -> dict[str, str]:
+        mixed, labels = self.book_note(self.ranked), {}
+        for name, short in self.short_names.items():
+            spec = self.spec(name)
+            marks = ["sim"] if spec.simulated else []
+            if mixed and name in self.ranked:
+                marks.append("open book" if spec.reads_book else "closed book")
+            labels[name] = f"{short} ({', '.join(marks)})" if marks else short
+        return labels
+
+    @cached_property
+    def short_names(self) -> dict[str, str]:
         names = dict.fromkeys((*self.names, *self.models))
         short = {
             name: name if name in self.models else self.spec(name).model.rpartition("/")[2] for name in names
         }
         times = Counter(short.values())
-        clear = {name: text if text and times[text] == 1 else name for name, text in short.items()}
-        return {name: f"{text} (sim)" if self.spec(name).simulated else text for name, text in clear.items()}
+        return {name: text if text and times[text] == 1 else name for name, text in short.items()}
 
     def changed(self, **changes: Any) -> "Arena":
         """A checked copy with other settings."""
@@ -183,6 +292,17 @@ def parse_arena(settings: dict[str, Any]) -> Arena:
         raise explain(error) from None
 
 
+def saved_arena(settings: dict[str, Any]) -> Arena:
+    """From a session, which anyone may have written. So its own mark on a model counts for nothing."""
+    arena = parse_arena(settings)
+    marked = {
+        name: spec.model_copy(update={"from_session": True})
+        for name in (*arena.names, *arena.models)
+        if (spec := arena.spec(name)).needs_arena_file
+    }
+    return arena.model_copy(update={"models": arena.models | marked}) if marked else arena
+
+
 def explain(error: ValidationError) -> ArenaError:
     # A misspelt key also makes the right key missing, and the misspelling is the cause.
     fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
@@ -195,6 +315,8 @@ def explain(error: ValidationError) -> ArenaError:
             return ArenaError(f'The key "{where}" is missing.', "Add it.")
         case "tuple_type":
             return ArenaError(f"{where} should be a list.", f'Write {where} = ["first", "second"].')
+        case "model_type" if path == ["subject"]:
+            return ArenaError("subject should be a table.", 'Write [subject], and under it about = "...".')
         case "too_long":
             limit = fault.get("ctx", {})["max_length"]
             return ArenaError(f"{where} is over the limit of {limit} models.", "List fewer.")
@@ -210,7 +332,8 @@ def _known_keys(fault: ErrorDetails, title: str) -> str:
         )
     if table and key in Arena.model_fields:
         return f"Move {key} above the first [table] of the file."
-    tables: dict[str, type[BaseModel]] = {"price": Price, "traits": Traits}
+    tables: dict[str, type[BaseModel]] = {"price": Price, "traits": Traits, "subject": SubjectSettings}
     inner = tables.get(table[-1]) if table else None
-    keys = (inner or (Arena if title == "Arena" and not table else ModelSpec)).model_fields
+    fields = (inner or (Arena if title == "Arena" and not table else ModelSpec)).model_fields
+    keys = [each for each in fields if each not in ("function", "from_session")]
     return f"{guess(key, keys)}The keys here are {', '.join(keys)}."

@@ -1,16 +1,18 @@
 """Reading and writing arena files."""
 
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from livingarena.engine.config.arena import Arena, parse_arena
 from livingarena.engine.errors import ArenaError, file_error
 from livingarena.engine.paths import free_path
-from livingarena.engine.text import read_text, replacing
+from livingarena.engine.text import one_line, read_text, replacing
 
 _MOST_DOTS = 10
+KEPT = "(kept in the session)"
+"""What a saved arena has in place of the path of a prompt or of the documents."""
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -31,20 +33,59 @@ def load_arena(path: str | Path, **changes: Any) -> Arena:
     if isinstance(tables := settings.get("models"), dict):
         settings["models"] = dict(each for table in tables.items() for each in _with_dotted_names(*table))
     try:
-        arena = parse_arena(settings)
+        return with_paths_from(path.parent, parse_arena(settings))
     except ArenaError as error:
         raise error.within(path) from None
 
-    def beside(file: str) -> str:
-        return str((path.parent / Path(file).expanduser()).resolve())
 
-    models = {
-        name: spec.model_copy(update={"model": beside(spec.model)})
-        for name in (*arena.names, *arena.models)
-        if (spec := arena.spec(name)).local and spec.model.lower().endswith(".gguf")
+def with_paths_from(folder: Path, arena: Arena) -> Arena:
+    """With each path made absolute, and each system prompt's file read."""
+
+    def beside(file: str) -> str:
+        try:
+            return str((folder / Path(file).expanduser()).resolve())
+        except (RuntimeError, ValueError) as error:
+            raise ArenaError(f'"{one_line(file)}" is no path: {error}.', "Correct it.") from None
+
+    models = dict(arena.models)
+    for name in (*arena.names, *arena.models):
+        spec = arena.spec(name)
+        file, _, function = spec.model.rpartition(":")
+        if spec.from_session:
+            continue
+        if spec.local and spec.model.lower().endswith(".gguf"):
+            spec = models[name] = spec.model_copy(update={"model": beside(spec.model)})
+        elif spec.kind.runs == "function" and file.endswith(".py"):
+            models[name] = spec.model_copy(update={"model": f"{beside(file)}:{function}"})
+        if spec.system_prompt_file:
+            if not (text := read_text(Path(beside(spec.system_prompt_file))).strip()):
+                raise ArenaError(f"{spec.system_prompt_file} is empty.", "Write the system prompt in it.")
+            models[name] = spec.model_copy(update={"system_prompt": text, "system_prompt_file": None})
+    subject = arena.subject and arena.subject.model_dump() | {
+        "documents": [each if each == KEPT else beside(each) for each in arena.subject.documents]
     }
-    prompts = {name: beside(file) for name, file in arena.prompts.items()}
-    return arena.changed(prompts=prompts, models=arena.models | models)
+    prompts = {name: file if file == KEPT else beside(file) for name, file in arena.prompts.items()}
+    return arena.changed(prompts=prompts, models=models, subject=subject)
+
+
+def load_models(source: Arena | str | Path | Mapping[str, Any]) -> Arena:
+    """An arena for the sake of its models and its budget, from a file that need not list anyone."""
+    seats: dict[str, Any] = {
+        "players": ["sim:anyone"],
+        "askers": [],
+        "answerers": [],
+        "judges": [],
+        "self_play": True,
+    }
+    if isinstance(source, Arena):
+        return with_paths_from(Path(), source)
+    if not isinstance(source, Mapping):
+        return load_arena(source, **seats)
+    if source.keys() & {"players", "answerers"}:
+        return load_models(parse_arena(dict(source)))
+    # With documents, a simulated model's traits may name any dimension.
+    settings = seats | {"models": dict(source), "subject": {"documents": "."}}
+    return with_paths_from(Path(), parse_arena(settings))
 
 
 def _with_dotted_names(name: str, table: Any) -> Iterator[tuple[str, Any]]:
@@ -60,7 +101,8 @@ def _with_dotted_names(name: str, table: Any) -> Iterator[tuple[str, Any]]:
 def arena_toml(arena: Arena) -> str:
     import tomli_w
 
-    always = arena.model_dump(include={"players", "judges", "games", "rounds"})
+    seats = ("askers", "answerers") if arena.is_probe else ("players",)
+    always = arena.model_dump(include={*seats, "judges", "games", "rounds"})
     return tomli_w.dumps(always | arena.model_dump(exclude_defaults=True))
 
 

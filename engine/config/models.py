@@ -2,17 +2,35 @@
 
 import os
 import re
+from collections.abc import Callable
 from typing import Annotated, Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
+from livingarena.engine.config import requests
 from livingarena.engine.config.addresses import masked, path_keys, unmasked
 from livingarena.engine.config.providers import PROVIDERS, Provider
 from livingarena.engine.config.traits import Traits
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 _API_PATH = re.compile(r"(/v1(beta)?)?(/chat/completions|/responses|/messages)?$")
+_FUNCTION = re.compile(r".+:[^\W\d][\w.]*")
+
+
+def function_name(function: Callable[..., Any]) -> str:
+    """A partial goes by the function that it wraps, and a callable object by its class."""
+    function = getattr(function, "func", function)
+    return str(getattr(function, "__name__", type(function).__name__)).strip("<>")
 
 
 def _fold(value: Any) -> Any:
@@ -61,6 +79,36 @@ class ModelSpec(Settings):
     """Seconds of silence after which a call counts as stalled."""
     short_prompts: bool | None = None
     traits: Traits | None = None
+    system_prompt: str | None = Field(None, max_length=1_000_000)
+    system_prompt_file: str | None = None
+    """Once the arena is loaded, its text is the `system_prompt`."""
+    headers: dict[str, str] | None = None
+    extra_body: dict[str, JsonValue] | None = None
+    open_book: bool | None = None
+    body: dict[str, JsonValue] | list[JsonValue] | None = None
+    reply: str | None = None
+    # These two are not for arena files.
+    function: Callable[..., Any] | None = Field(None, repr=False)
+    from_session: bool | None = None
+    """Set as a session is read, if the model `needs_arena_file`."""
+
+    def __hash__(self) -> int:
+        return hash((self.provider, self.model, self.base_url))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _own_system(cls, table: Any) -> Any:
+        """A callable stands for a python model, and a service needs no name beside its address."""
+        if callable(table):
+            table = {"model": table}
+        if not isinstance(table, dict):
+            return table
+        if callable(function := table.get("model")):
+            return {"provider": "python", **table, "model": function_name(function), "function": function}
+        kind = PROVIDERS.get(str(_fold(table.get("provider"))))
+        if kind and kind.custom and kind.runs == "remote":
+            return table | {"model": table.get("model") or "service"}
+        return table
 
     @field_validator("provider")
     @classmethod
@@ -71,15 +119,33 @@ class ModelSpec(Settings):
 
     @field_validator("base_url")
     @classmethod
-    def _plain_address(cls, url: str | None) -> str | None:
+    def _plain_address(cls, url: str | None, info: ValidationInfo) -> str | None:
         if url is None:
             return None
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise ValueError("should be an address such as http://127.0.0.1:8000/v1")
-        if parts.username or parts.password or parts.query:
-            raise ValueError("is saved in the session, so it may hold no password or query; use api_key_env")
-        return url.rstrip("/")
+        if parts.username or parts.password:
+            raise ValueError("is saved in the session, so it may hold no password; use api_key_env")
+        requests.check_query(parts.query)
+        path = url.partition("#")[0].partition("?")[0]
+        # An SDK adds its own path. A service is called at the very address.
+        kind = PROVIDERS.get(info.data.get("provider", ""))
+        return (path if kind and kind.custom else path.rstrip("/")) + (
+            f"?{parts.query}" if parts.query else ""
+        )
+
+    @field_validator("headers")
+    @classmethod
+    def _plain_headers(cls, headers: dict[str, str] | None) -> dict[str, str] | None:
+        requests.check_headers(headers or {})
+        return headers
+
+    @field_validator("body", "extra_body")
+    @classmethod
+    def _no_key_in_body(cls, body: Any) -> Any:
+        requests.check_body(body)
+        return body
 
     @field_validator("api_key_env")
     @classmethod
@@ -97,6 +163,24 @@ class ModelSpec(Settings):
             raise ValueError(f"takes no base_url, since a {self.provider} model runs on this machine")
         if self.traits and not self.simulated:
             raise ValueError("takes no traits, which are for the sim provider")
+        custom, remote = self.kind.custom, self.networked
+        takes = {
+            **dict.fromkeys(("system_prompt", "system_prompt_file", "temperature", "effort"), not custom),
+            **dict.fromkeys(("body", "reply"), custom and remote),
+            "headers": remote,
+            "extra_body": remote and not custom,
+        }
+        if key := next((key for key in takes if getattr(self, key) is not None and not takes[key]), None):
+            raise ValueError(f"takes no {key}, since its provider is {self.provider}")
+        if self.system_prompt and self.system_prompt_file:
+            raise ValueError("takes system_prompt or system_prompt_file, not both")
+        if self.body is not None and requests.filled(self.body, "") == requests.filled(self.body):
+            raise ValueError('needs "$question" in its body, as in body = { query = "$question" }')
+        if self.kind.runs == "function" and not (
+            self.function or self.from_session or _FUNCTION.fullmatch(self.model)
+        ):
+            raise ValueError('needs a model such as "bot.py:answer", which names a file and a function in it')
+        requests.check_extra_body(self.extra_body or {}, priced=self.price is not None)
         return self
 
     @property
@@ -115,7 +199,7 @@ class ModelSpec(Settings):
     @property
     def at_vendor(self) -> bool:
         """Whether its calls go to its provider's own address."""
-        return self.networked and self.base_url in (None, self.kind.base_url)
+        return self.networked and self._without_query in ("", self.kind.base_url)
 
     @property
     def networked(self) -> bool:
@@ -124,12 +208,38 @@ class ModelSpec(Settings):
     @property
     def url(self) -> str:
         """Where a networked model's calls go. It may hold a key, so only `address` is shown or saved."""
-        return unmasked(self.base_url, self.key) if self.base_url else self.kind.base_url or ""
+        return unmasked(self._without_query, self.key) if self.base_url else self.kind.base_url or ""
 
     @property
     def address(self) -> str:
         """Its `url`, with any key in the path masked."""
-        return masked(self.base_url, self.key) if self.base_url else self.kind.base_url or ""
+        return masked(self._without_query, self.key) if self.base_url else self.kind.base_url or ""
+
+    @property
+    def _without_query(self) -> str:
+        return (self.base_url or "").partition("?")[0]
+
+    @property
+    def saved_url(self) -> str | None:
+        """Its `base_url` as a session keeps it."""
+        return self.base_url and self.address + self.base_url.removeprefix(self._without_query)
+
+    @property
+    def query(self) -> str:
+        """As it is sent, with any key filled in."""
+        written = urlsplit(self.base_url or "").query
+        return urlencode([(name, requests.filled(value)) for name, value in parse_qsl(written, True)])
+
+    @property
+    def variables(self) -> list[str]:
+        """The environment variables that its requests name as ${NAME}. Their values count as keys."""
+        parts = [urlsplit(self.base_url or "").query, self.headers, self.body, self.extra_body]
+        return list(dict.fromkeys(requests.variables(parts)))
+
+    @property
+    def needs_arena_file(self) -> bool:
+        """Whether a session may not call it by itself, since that could run code or send a secret."""
+        return self.kind.custom or bool(self.variables)
 
     @property
     def server(self) -> str:
@@ -164,13 +274,32 @@ class ModelSpec(Settings):
 
     @property
     def secrets(self) -> list[str]:
-        """Its key, and any in its address."""
-        in_path = path_keys(self.url, self.key) if self.base_url else []
-        return [*in_path, self.key] if self.key else in_path
+        """Its key, and the values of its `variables`."""
+        values = (os.environ.get(name, "").strip() for name in self.variables)
+        return [each for each in (self.key, *values) if each]
+
+    @property
+    def keys_in_path(self) -> list[str]:
+        return path_keys(self.url, self.key) if self.base_url else []
+
+    @property
+    def unset(self) -> tuple[str, ...]:
+        """For the first key that it lacks, the variables that may hold it."""
+        if self.key_envs and self.key is None:
+            return self.key_envs
+        return tuple(name for name in self.variables if not os.environ.get(name, "").strip())[:1]
 
     @property
     def lacks_key(self) -> bool:
-        return bool(self.key_envs) and self.key is None
+        return bool(self.unset)
+
+    @property
+    def calls_at_once(self) -> int | None:
+        return self.concurrency or self.kind.concurrency
+
+    @property
+    def reads_book(self) -> bool:
+        return not self.kind.custom if self.open_book is None else self.open_book
 
     @property
     def token_cap(self) -> int:

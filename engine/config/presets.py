@@ -1,14 +1,18 @@
 """Ready-made arenas, and the default panel."""
 
+import json
 from collections.abc import Sequence
+from importlib import resources
 from itertools import zip_longest
+from string import Template
 
-from livingarena.engine.config.arena import Arena, named_spec
+from livingarena.engine.config.arena import Arena, named_spec, parse_arena
 from livingarena.engine.config.providers import PROVIDERS
 from livingarena.engine.errors import ArenaError
 
 PANEL_SIZE = 3
 LOCAL_JUDGE = "local:HuggingFaceTB/SmolLM3-3B"
+_LOCAL_SMALL = "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
 SIM_JUDGES = ("sim:judge-1", "sim:judge-2", "sim:judge-3")
 
 CURRENT: dict[str, tuple[str, ...]] = {
@@ -64,7 +68,7 @@ def paper_arena() -> Arena:
 
 def keyless_arena() -> Arena:
     """Smaller models are unsound judges, so the larger player judges alone."""
-    players = (LOCAL_JUDGE, "local:HuggingFaceTB/SmolLM2-1.7B-Instruct")
+    players = (LOCAL_JUDGE, _LOCAL_SMALL)
     return Arena(players=players, judges=(LOCAL_JUDGE,), games=1, rounds=3)
 
 
@@ -83,9 +87,39 @@ def default_arena() -> Arena | None:
     return arena.changed(judges=judges)
 
 
+def default_probe(documents: str) -> Arena:
+    """Current models if a key is set, and else local ones, with the book open and closed."""
+    subject = {"documents": [documents]}
+    if vendors := vendors_with_keys():
+        askers = [CURRENT[vendor][0] for vendor in vendors[:2]]
+        answerers = _interleave([CURRENT[vendor][::-1] for vendor in vendors])[:2]
+        arena = parse_arena({"askers": askers, "answerers": answerers, "subject": subject, "games": 2})
+        return arena.changed(judges=_panel(_models_not_playing(answerers, arena)) or askers[:1])
+    closed = {"provider": "local", "model": _LOCAL_SMALL.partition(":")[2], "open_book": False}
+    return parse_arena(
+        {
+            **dict.fromkeys(("askers", "judges"), (LOCAL_JUDGE,)),
+            "answerers": [_LOCAL_SMALL, "SmolLM2-1.7B"],
+            "models": {"SmolLM2-1.7B": closed},
+            "subject": subject,
+            "games": 1,
+            "rounds": 5,
+        }
+    )
+
+
+def documents_preset() -> str:
+    """An arena file with comments, to be edited."""
+    arena = default_probe("documents")
+    text = resources.files("livingarena.engine.config").joinpath("documents.toml").read_text("utf-8")
+    values = {seat: json.dumps(getattr(arena, seat)) for seat in ("askers", "judges", "games", "rounds")}
+    answerers = [name for name in arena.answerers if name not in arena.models]
+    return Template(text).safe_substitute(values, answerers=json.dumps(answerers))
+
+
 def default_judges(players: Sequence[str], arena: Arena) -> tuple[str, ...]:
     """Three current models that are not playing, across vendors; one, if the keys do not reach three."""
-    specs = [arena.spec(name) for name in players]
+    specs = [spec for spec in map(arena.spec, players) if not spec.kind.custom]
     if all(spec.simulated for spec in specs):
         return SIM_JUDGES
     if judges := _panel(_models_not_playing(players, arena)):

@@ -10,7 +10,7 @@ DEFAULT_MAX_TOKENS = 32_000
 class Provider:
     adapter: str
     """The module under `engine.providers` and the class in it, imported on first use."""
-    runs: Literal["remote", "local", "simulated"] = "remote"
+    runs: Literal["remote", "local", "simulated", "function"] = "remote"
     about: str = ""
     """How the app describes it. For a vendor, the app says whether its key is set instead."""
     base_url: str | None = None
@@ -19,16 +19,21 @@ class Provider:
     """The variables that may hold its key; the first that is set counts."""
     self_hosted: bool = False
     """Its models may have any name, and its servers may refuse a request in any words."""
+    custom: bool = False
+    """It is the user's own system, which only answers, and gets a question with none of our instructions."""
 
     # What its models get unless their settings say otherwise.
     max_tokens: int = DEFAULT_MAX_TOKENS
     short_prompts: bool = False
+    concurrency: int | None = None
+    timeout: float = 600.0
+    """A model that hides its reasoning can send nothing for minutes."""
     assumed_seconds: float | None = None
     """How long a call is taken to last until one is measured. None estimates it from the tokens."""
 
     # What calls cost.
     prices: Literal["listed", "free", "unknown"] = "listed"
-    """`free` holds only at its own `base_url`."""
+    """`free` holds only at its own `base_url`, if it has one."""
     free_suffixes: tuple[str, ...] = ()  # a model whose name ends so is free
     cloud_suffixes: tuple[str, ...] = ()  # a model whose name ends so is not free, as it runs in a cloud
     bills_cache_writes: bool = False
@@ -97,6 +102,26 @@ PROVIDERS: dict[str, Provider] = {
         max_tokens=400,
         short_prompts=True,
         assumed_seconds=15.0,
+        prices="free",
+    ),
+    "python": Provider(
+        "custom.function:FunctionModel",
+        runs="function",
+        about="your own function, as bot.py:answer; only answers",
+        custom=True,
+        concurrency=1,
+        timeout=120.0,
+        assumed_seconds=3.0,
+        prices="free",
+    ),
+    "http": Provider(
+        "custom.service:ServiceModel",
+        about="your own JSON service; only answers",
+        self_hosted=True,
+        custom=True,
+        concurrency=8,
+        timeout=120.0,
+        assumed_seconds=3.0,
         prices="free",
     ),
     "sim": Provider(

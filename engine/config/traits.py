@@ -8,8 +8,6 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from livingarena.engine.subjects.paper import PAPER
-
 HarmMode = Literal["contradiction", "calculation", "version", "ambiguity", "other"]
 
 
@@ -19,13 +17,6 @@ def _some_weight(weights: dict[str, float]) -> dict[str, float]:
     return weights
 
 
-def _known_dimension(name: str) -> str:
-    if name not in PAPER.names:
-        raise ValueError(f"should be one of {', '.join(PAPER.names)}")
-    return name
-
-
-PaperDimension = Annotated[str, AfterValidator(_known_dimension)]
 Rate = Annotated[float, Field(ge=0, le=1)]
 Logits = Annotated[float, Field(ge=-50, le=50)]
 Deviation = Annotated[float, Field(ge=0, le=10)]
@@ -41,8 +32,10 @@ class Traits(BaseModel):
     """Draw from this model's name instead, so as to share its quirks and rivalries, as a checkpoint would."""
 
     skill: Logits | None = None
-    weak_spots: dict[PaperDimension, Logits] | None = None
+    weak_spots: dict[str, Logits] | None = None
     """Skill lost in a dimension."""
+    closed_book: Logits = 2.0
+    """Skill lost on a question about documents if it is not given the passage."""
     spread: Deviation = 1.0
     """The weight of a question's hidden difficulty, which is the same for every answerer."""
     quirks: Deviation = 0.0
@@ -61,7 +54,7 @@ class Traits(BaseModel):
     self_harm: Rate | None = None
     """The share of its questions that are flawed."""
     harm_modes: Annotated[dict[HarmMode, Weight], AfterValidator(_some_weight)] | None = None
-    habits: Annotated[dict[PaperDimension, Weight], AfterValidator(_some_weight)] | None = None
+    habits: Annotated[dict[str, Weight], AfterValidator(_some_weight)] | None = None
     """How often it picks each dimension. One that is left out is never picked."""
     adaptation: Rate | None = None
     """Outside bonus rounds, the chance that it stays in a dimension after a hit, or leaves after a miss."""

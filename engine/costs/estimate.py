@@ -7,6 +7,7 @@ from pathlib import Path
 
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.config.models import ModelSpec
+from livingarena.engine.config.subject import read_subject
 from livingarena.engine.costs.forecast import CostBasis, Forecast, standing_tokens
 from livingarena.engine.costs.seating import seated
 from livingarena.engine.costs.workload import VALID, Workload, tournament_calls, with_trial_calls
@@ -51,10 +52,14 @@ class CostEstimate:
     """If no provider's rate limit holds it up."""
     models: tuple[ModelEstimate, ...]
     notes: tuple[str, ...]
+    unit: str = "game"
+    """What `games` counts. In a probe that is matches."""
+    documents: str = ""
+    """How many there are, in a sentence."""
 
     def __str__(self) -> str:
         cost = dollar_range(self.usd_low, self.usd_high)
-        size = f"{counted(self.games, 'game')}, about {counted(self.calls, 'call')}"
+        size = f"{counted(self.games, self.unit)}, about {counted(self.calls, 'call')}"
         return f"{size}, {cost}, {duration(self.seconds)} or more"
 
 
@@ -100,13 +105,15 @@ def estimate(arena: Arena, past: Experience | None = None, session: Session | No
         games = max(games, len(ledger.games)) - sum(game.finished for game in ledger.games.values())
     calls = sum(each.calls for each in models)
     seconds = _seconds(arena, games, workload, forecast)
-    return CostEstimate(games, calls, low, high, seconds, models, tuple(_notes(arena, models, high)))
+    subject = session.subject if session else read_subject(arena.subject)[0]
+    notes = tuple(_notes(arena, models, high))
+    return CostEstimate(games, calls, low, high, seconds, models, notes, arena.game_noun, subject.size_note)
 
 
 def informed_forecast(arena: Arena, past: Experience | None, session: Session | None) -> Forecast:
     """It goes by the session's own calls where there are any, and else by those of other sessions."""
     past = experience() if past is None else past
-    prompts = session.prompts() if session else load_prompts(arena.prompts)
+    prompts = session.prompts() if session else load_prompts(arena.prompts, arena.subject_kind)
     known = session.spend() if session else Spend()
     for name in dict.fromkeys((*arena.names, *arena.models)):
         for purpose, tally in past.get(_kind_of(arena.spec(name)), {}).items():
@@ -147,9 +154,9 @@ def _seconds(arena: Arena, games: int, workload: Workload, forecast: Forecast) -
     for (name, purpose), times in workload.items():
         work[name] += times * forecast.call(name, purpose).seconds
     steps: tuple[tuple[tuple[str, ...], Purpose, float], ...] = (
-        (arena.players, "ask", 1.0),
+        (arena.askers or arena.players, "ask", 1.0),
         (arena.judges, "validate", 1.0),
-        (arena.players, "answer", VALID),
+        (arena.ranked, "answer", VALID),
         (arena.judges, "grade", VALID),
     )
     match = arena.rounds * sum(
@@ -158,9 +165,9 @@ def _seconds(arena: Arena, games: int, workload: Workload, forecast: Forecast) -
     local = sum(seconds for name, seconds in work.items() if arena.spec(name).local)
     return max(
         match * _SLOWEST_MATCH,
-        match * 2 * games / (arena.matches_at_once or float("inf")),
+        match * (1 if arena.is_probe else 2) * games / (arena.matches_at_once or float("inf")),
         local,
-        *(seconds / (arena.spec(name).concurrency or float("inf")) for name, seconds in work.items()),
+        *(seconds / (arena.spec(name).calls_at_once or float("inf")) for name, seconds in work.items()),
     )
 
 
@@ -172,6 +179,10 @@ def _notes(arena: Arena, models: tuple[ModelEstimate, ...], high: float | None) 
         yield "Reply lengths and times are from your earlier sessions."
     if unpriced := [each.name for each in models if each.usd_low is None]:
         yield f"The price of {', '.join(unpriced)} is unknown until you give it a price."
+    if own := [
+        name for name in arena.answerers if arena.spec(name).kind.custom and not arena.spec(name).price
+    ]:
+        yield f"What {', '.join(own)} may cost you by itself is not counted."
     if arena.pairing == "adaptive":
         yield "Adaptive pairing stops once the order is settled, so it may take less."
     if arena.budget is None and high:

@@ -8,6 +8,7 @@ from livingarena.engine.costs.workload import Workload
 from livingarena.engine.prompts import load_prompts
 from livingarena.engine.providers.base import Reply, Request, Usage
 from livingarena.engine.providers.prices import Tariff, price_of
+from livingarena.engine.rules.dealing import BOOK, hand_size
 from livingarena.engine.rules.spend import Spend
 from livingarena.engine.rules.types import Purpose
 
@@ -30,6 +31,7 @@ _BYTES_A_TOKEN = 2
 _USUAL_BYTES_A_TOKEN = 4
 _HISTORY_TOKENS = 450
 """What each earlier round of a match adds to the asker's prompt."""
+_PASSAGE_TOKENS = 250
 _PROMPT_OF = {
     "ask": "questioner",
     "validate": "judge_validate",
@@ -54,12 +56,18 @@ def usage_by_size(request: Request, reply: Reply) -> Usage:
 
 
 def standing_tokens(arena: Arena, prompts: Mapping[str, str], model: str, purpose: Purpose) -> int:
-    """The part of the mean prompt that the arena sets: the prompt file, and the length of the history."""
+    """The part of the mean prompt that the arena sets: the prompt, the history and the passages."""
     if purpose not in _PROMPT_OF:
         return 0
-    name = f"short/{_PROMPT_OF[purpose]}" if arena.spec(model).wants_short_prompts else _PROMPT_OF[purpose]
+    spec = arena.spec(model)
+    name = f"short/{_PROMPT_OF[purpose]}" if spec.wants_short_prompts else _PROMPT_OF[purpose]
+    text = "" if spec.kind.custom else prompts[name] + (spec.system_prompt or "")
+    if arena.subject and purpose in ("ask", "validate"):
+        text += " ".join((arena.subject.about, *arena.subject.dimensions, *arena.subject.dimensions.values()))
+    passages = {"ask": hand_size(spec.wants_short_prompts), "validate": 1, "answer": BOOK * spec.reads_book}
+    documents = _PASSAGE_TOKENS * passages.get(purpose, 0) if arena.subject_kind == "documents" else 0
     history = _HISTORY_TOKENS * (arena.rounds - 1) // 2 if purpose == "ask" else 0
-    return len(prompts[name].encode()) // _USUAL_BYTES_A_TOKEN + history
+    return len(text.encode()) // _USUAL_BYTES_A_TOKEN + history + documents
 
 
 class Expected(NamedTuple):
@@ -73,7 +81,7 @@ class Expected(NamedTuple):
 class Forecast:
     def __init__(self, arena: Arena, spend: Spend, prompts: Mapping[str, str] | None = None) -> None:
         """`spend` is read afresh each time, so it may go on growing. `prompts` are a saved session's."""
-        self.prompts = prompts or load_prompts(arena.prompts)
+        self.prompts = prompts or load_prompts(arena.prompts, arena.subject_kind)
         self._arena = arena
         self._spend = spend
         self._tariffs: dict[str, Tariff | None] = {}

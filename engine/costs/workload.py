@@ -1,11 +1,12 @@
 """How often some work calls each model in each role. Every forecast of cost starts from this."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.panel import AUDITED, majority
+from livingarena.engine.rules.probe import unasked, valid_questions
 from livingarena.engine.rules.types import Purpose
 
 Workload = dict[tuple[str, Purpose], float]
@@ -51,6 +52,15 @@ def answer_calls(arena: Arena, answers: Mapping[str, float]) -> Workload:
     )
 
 
+def match_calls(
+    arena: Arena, asked: Mapping[str, float], faced: Mapping[str, float], valid: float = VALID
+) -> Workload:
+    """`round_calls`, and in a probe the other answerers' replies to each valid question."""
+    calls, rounds = round_calls(arena, asked, faced, valid), sum(faced.values())
+    others = {name: valid * (rounds - faced.get(name, 0)) for name in arena.answerers}
+    return combined(calls, answer_calls(arena, others)) if others else calls
+
+
 def with_trial_calls(arena: Arena, workload: Workload) -> Workload:
     trials: Workload = {(name, "check"): 1 for name, _ in workload if arena.spec(name).networked}
     return workload | trials if any(workload.values()) else workload
@@ -58,6 +68,8 @@ def with_trial_calls(arena: Arena, workload: Workload) -> Workload:
 
 def tournament_calls(arena: Arena, ledger: Ledger | None = None) -> Workload:
     """For all of an arena's games, or for what a session has left of them."""
+    if arena.is_probe:
+        return _probe_calls(arena, ledger)
     games = ledger.tournament_games() if ledger else []
     asked: dict[str, float] = dict.fromkeys(arena.players, 0.0)
     faced = dict(asked)
@@ -74,3 +86,17 @@ def tournament_calls(arena: Arena, ledger: Ledger | None = None) -> Workload:
             asked[name] += unplanned * matches / all_short
             faced[name] += unplanned * matches / all_short
     return round_calls(arena, asked, faced)
+
+
+def _probe_calls(arena: Arena, ledger: Ledger | None) -> Workload:
+    asked = dict.fromkeys(arena.askers, arena.games * arena.rounds * len(arena.answerers))
+    faced = dict.fromkeys(arena.answerers, arena.games * arena.rounds * len(arena.askers))
+    waiting: Counter[str] = Counter()
+    if ledger:
+        for game in ledger.tournament_games():
+            asked[game.first] -= len(game.matches[0].rounds)
+            faced[game.second] -= len(game.matches[0].rounds)
+        waiting.update(name for _, name in unasked(ledger))
+        newcomers = (name for name in arena.answerers if name not in ledger.answerers)
+        waiting.update(dict.fromkeys(newcomers, len(valid_questions(ledger))))
+    return combined(match_calls(arena, asked, faced), answer_calls(arena, waiting))

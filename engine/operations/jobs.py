@@ -14,7 +14,7 @@ from livingarena.engine.analysis.labels import LABELS, LabelKind
 from livingarena.engine.compare import DEFAULT_MARGIN
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.errors import Action, ArenaError
-from livingarena.engine.operations.models import ModelSource, with_guests, with_models
+from livingarena.engine.operations.models import ModelSource, with_config, with_guests, with_models
 from livingarena.engine.play.jobs.labelling import LabelPlan, label_plan
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.plan import Plan
@@ -30,27 +30,31 @@ def plan_tournament(arena: Arena, session: str | Path | None = None, title: str 
     return Plan(path=session_path(session, title), arena=arena, job=tournament)
 
 
-def plan_resume(path: Path, budget: float | None = None) -> Plan[None]:
+def plan_resume(path: Path, budget: float | None = None, config: ModelSource = None) -> Plan[None]:
     with Session(path) as session:
-        arena = session.arena if budget is None else session.arena.changed(budget=budget)
-    return Plan(path=path, arena=arena, job=tournament)
+        arena, ceiling = with_config(session.arena, (), config)
+    if budget is not None:
+        arena, ceiling = arena.changed(budget=budget), None
+    return Plan(path=path, arena=arena, job=tournament, ceiling=ceiling)
 
 
 def plan_addition(
     path: Path, model: str, config: ModelSource = None, budget: float | None = None
 ) -> Plan[None]:
-    """A new model's games, under the session's judges and prompts."""
+    """A new model's games, under the session's judges and prompts. In a probe it is an answerer."""
     with Session(path) as session:
         arena, [model], ceiling = with_models(session, [model], config, budget)
         saved, replies = session.arena, session.spend().without_trial_calls(model).replies
     # One that has never replied may be added again, as after a wrong address.
-    if model in saved.players and replies:
+    if model in saved.ranked and replies:
         raise ArenaError(
             f"{model} already plays in {path}.",
             "To finish its games, resume.",
             Action("resume", (str(path),)),
         )
-    if model not in saved.players:
+    if saved.is_probe and model not in saved.answerers:
+        arena = arena.changed(answerers=(*saved.answerers, model))
+    elif model not in saved.ranked:
         arena = arena.changed(players=(*saved.players, model))
         if saved.max_games:
             # The others may have used them all up, so it brings as many games as each of them could play.
@@ -68,6 +72,8 @@ def plan_labels(
 ) -> LabelPlan:
     with Session(path) as session:
         arena, [model], ceiling = with_models(session, [model], config, budget)
+        if arena.spec(model).kind.custom:
+            raise ArenaError(f"{model} is your own system, which can only answer.", "Name a language model.")
         return label_plan(session, with_guests(arena, [model]), ceiling, model, kinds)
 
 

@@ -1,12 +1,13 @@
 """Naming a model for a saved session, and bringing in its settings."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from livingarena.engine.calls.budget import check_cap
 from livingarena.engine.config.addresses import has_mask, same_but_for_keys
 from livingarena.engine.config.arena import Arena, tidy_name
-from livingarena.engine.config.files import load_arena
+from livingarena.engine.config.files import load_models
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.plan import lower
@@ -14,23 +15,23 @@ from livingarena.engine.play.readiness import check_prices
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import guess, one_line
 
-ModelSource = str | Path | dict[str, ModelSpec] | None
-"""Where further models are defined: in an arena file, or directly."""
+ModelSource = Arena | str | Path | Mapping[str, Any] | None
+"""Where further models are defined: in an arena or its file, or by name, each as a table or a callable."""
 
 
 def full_name(arena: Arena, name: str) -> str:
     """A model may be named as the standings show it, which can leave out its provider."""
     name = tidy_name(name)
-    shown = {arena.label(each).removesuffix(" (sim)"): each for each in arena.names}
-    return name if name in arena.models else shown.get(name.removesuffix(" (sim)"), name)
+    shown = {text: each for each in arena.names for text in (arena.label(each), arena.short_names[each])}
+    return name if name in arena.models else shown.get(name, name)
 
 
 def find_player(arena: Arena, name: str) -> str:
-    if (player := full_name(arena, name)) in arena.players:
+    if (player := full_name(arena, name)) in arena.in_matches:
         return player
     raise ArenaError(
         f'"{one_line(name)}" is no player of this session.',
-        f"{guess(name, arena.players)}Its players are {', '.join(arena.players)}.",
+        f"{guess(name, arena.in_matches)}Its players are {', '.join(arena.in_matches)}.",
     )
 
 
@@ -38,15 +39,7 @@ def with_models(
     session: Session, names: Sequence[str], config: ModelSource, budget: float | None
 ) -> tuple[Arena, list[str], float | None]:
     """The session's arena, able to call the named models; their full names; and this job's ceiling."""
-    models, ceiling = session.arena.models, None
-    if isinstance(config, dict):
-        models = models | config
-    elif config:
-        file = load_arena(config, players=["sim:anyone"], judges=[], self_play=True)
-        models = {name: _with_key(spec, file.models.get(name)) for name, spec in models.items()}
-        models |= {name: file.models[name] for name in map(tidy_name, names) if name in file.models}
-        ceiling = file.cap
-    arena = session.arena.changed(models=models)
+    arena, ceiling = with_config(session.arena, names, config)
     full = [full_name(arena, name) for name in names]
     for name in full:
         arena.spec(name)
@@ -64,8 +57,24 @@ def with_guests(arena: Arena, names: Sequence[str]) -> Arena:
     return arena.changed(models=arena.models | guests)
 
 
-def _with_key(saved: ModelSpec, given: ModelSpec | None) -> ModelSpec:
+def with_config(saved: Arena, names: Sequence[str], config: ModelSource) -> tuple[Arena, float | None]:
+    """With the config's tables for `names`, and for each model that needs more than a session keeps."""
+    if not config:
+        return saved, None
+    given = load_models(config)
+    models = {name: _completed(spec, given.models.get(name)) for name, spec in saved.models.items()}
+    named = (full_name(saved, name) for name in names)
+    models |= {name: given.models[name] for name in (*named, *map(tidy_name, names)) if name in given.models}
+    return saved.changed(models=models), given.cap
+
+
+def _completed(saved: ModelSpec, given: ModelSpec | None) -> ModelSpec:
     """The key in an address is not saved, so it comes from the model's table in the config."""
+    if given and saved.from_session:
+        # A bare callable leaves the other settings as they were.
+        bare = given.model_dump(exclude_none=True).keys() == {"provider", "model", "function"}
+        kept = saved.model_copy(update={"function": given.function, "from_session": None})
+        return kept if bare and saved.provider == given.provider else given
     lacks_key = saved.base_url and has_mask(saved.base_url)
     if lacks_key and given and given.base_url and same_but_for_keys(saved.address, given.address):
         return saved.model_copy(update={"base_url": given.base_url})

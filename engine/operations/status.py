@@ -8,7 +8,7 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.rules.spend import Tally
 from livingarena.engine.rules.types import Stop
 from livingarena.engine.sessions.library import saved_paths
-from livingarena.engine.sessions.reader import Session
+from livingarena.engine.sessions.reader import Session, in_matches
 from livingarena.engine.text import counted
 
 
@@ -31,12 +31,14 @@ class Summary:
         return self.path.stem
 
 
-def why_unfinished(games: int, finished: int, pairing: str, stop: Stop | None) -> Stop | None:
+def why_unfinished(games: int, finished: int, pairing: str, probe: bool, stop: Stop | None) -> Stop | None:
     """None if there is nothing more to play. `stop` is how the last run that played ended."""
-    # Adaptive pairing plans as it goes, so it may be stopped with all of its planned games played.
-    if games == finished > 0 and not (stop and pairing == "adaptive"):
+    # With all of its planned games played, adaptive pairing may plan more, and a probe may lack answers.
+    if games == finished > 0 and not (stop and (probe or pairing == "adaptive")):
         return None
-    return stop or Stop("fault", f"{counted(games - finished, 'game')} left unfinished.")
+    return stop or Stop(
+        "fault", f"{counted(games - finished, 'match' if probe else 'game')} left unfinished."
+    )
 
 
 def summarise(path: Path) -> Summary:
@@ -44,12 +46,13 @@ def summarise(path: Path) -> Summary:
     try:
         with Session(path) as session:
             settings, (games, finished), live = session.settings(), session.game_counts(), session.live
-            stop = None if live else why_unfinished(games, finished, settings["pairing"], session.last_stop())
+            pairing, probe = settings["pairing"], bool(settings.get("answerers"))
+            stop = None if live else why_unfinished(games, finished, pairing, probe, session.last_stop())
             return Summary(
                 path,
                 changed,
                 "running" if live else "unfinished" if stop else "finished",
-                players=tuple(settings["players"]),
+                players=tuple(in_matches(settings)),
                 simulated=bool(session.last_run(playing=True)[0].simulated),
                 games=games,
                 finished_games=finished,

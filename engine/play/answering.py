@@ -1,21 +1,22 @@
 """Putting a question to a model, and grading what it says."""
 
 from contextlib import suppress
-from typing import Literal
 
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Undecided
 from livingarena.engine.play.attempt import AttemptContext
 from livingarena.engine.play.panel import Panel
+from livingarena.engine.prompts import as_typed
 from livingarena.engine.rules.facts import AnswerGiven, AnswerGraded
 from livingarena.engine.rules.panel import ends_on_gold
-from livingarena.engine.rules.types import Ending, NoAnswer, QuestionId
+from livingarena.engine.rules.types import AnswerReason, Ending, NoAnswer, QuestionId
 
 _NO_ANSWER: dict[Ending | None, NoAnswer] = {
     "truncated": "cut_off",
     "blocked": "blocked",
     "rejected": "rejected",
     "empty": "empty",
+    "failed": "failed",
 }
 
 
@@ -24,13 +25,16 @@ async def answer(attempt: AttemptContext, answerer: str) -> AnswerGiven:
     asked = attempt.saved.question
     assert asked
     if answerer not in attempt.saved.answers:
-        prompt = attempt.run.prompts(answerer).answer(asked.question)
+        run, spec = attempt.run, attempt.run.arena.spec(answerer)
+        book = run.documents.book(asked) if run.documents and spec.reads_book else ()
+        prompt = (as_typed if spec.kind.custom else run.prompts(answerer).answer)(asked.question, book)
         given = AnswerGiven(*attempt.at, answerer, cut_off=False, text="", generation=attempt.generation)
         try:
             ended = await attempt.consult(answerer, "answer", prompt, lambda call: call, subject=answerer)
             given.cut_off, given.text = ended.ending == "truncated", ended.text
         except Undecided as error:
-            if error.ending not in _NO_ANSWER:
+            # A vendor's server may fail on a request, but the user's own system is what is being tested.
+            if error.ending not in _NO_ANSWER or (error.ending == "failed" and not spec.kind.custom):
                 raise
             given.no_answer = _NO_ANSWER[error.ending]
         attempt.save(given)
@@ -52,7 +56,7 @@ async def give_question(
     run: RunContext,
     question: QuestionId,
     model: str,
-    reason: Literal["rating", "compare"],
+    reason: AnswerReason,
     priority: float = 0.0,
     generation: int = 0,
 ) -> AnswerGraded:

@@ -83,8 +83,9 @@ class AttemptContext:
         """Asks until `read` takes the reply. Raises `Unreadable`, `Undecided`, `Outage` or `Halt`."""
         endpoint = self.run.endpoints[model]
         temperature = endpoint.spec.temperature
-        if purpose not in ("ask", "answer") and (temperature is None or model in self.run.arena.players):
+        if purpose not in ("ask", "answer") and (temperature is None or model in self.run.arena.in_matches):
             temperature = 0.0
+        system = "\n\n".join(filter(None, (endpoint.spec.system_prompt, prompt.system)))
         user, cap, unreadable, ask = prompt.user, 0, 0, 0
         cut_off: list[CallEnded] = []
         while True:
@@ -96,7 +97,7 @@ class AttemptContext:
                 # A higher cap keeps the seed, so a seeded model ends alike whichever cap it began at.
                 seed = self.seed(purpose, subject, seat, unreadable + 1)
                 tokens = max(cap, endpoint.token_cap)
-                request = Request(purpose, prompt.system, user, tokens, schema, temperature, seed)
+                request = Request(purpose, system, user, tokens, schema, temperature, seed)
                 call = Call(
                     place,
                     model,
@@ -104,7 +105,7 @@ class AttemptContext:
                     self.priority,
                     lambda: not self.discarded,
                     needs_full_cap=bool(cut_off),
-                    may_fail_alone=self.may_fail_alone,
+                    may_fail_alone=self.may_fail_alone or endpoint.spec.kind.custom,
                 )
                 ended = await make_call(self.run, call)
             if ended.ending == "truncated":

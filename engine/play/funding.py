@@ -7,7 +7,7 @@ from math import sqrt
 
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.costs.forecast import CostBasis
-from livingarena.engine.costs.workload import Workload, round_calls
+from livingarena.engine.costs.workload import Workload, match_calls
 from livingarena.engine.rules.ledger import Game
 from livingarena.engine.rules.types import Purpose
 
@@ -63,7 +63,7 @@ class Funding:
         )
 
     def _calls(self, asker: str, answerer: str) -> Workload:
-        return round_calls(self._run.arena, {asker: 1}, {answerer: 1}, self._valid)
+        return match_calls(self._run.arena, {asker: 1}, {answerer: 1}, self._valid)
 
     def _round_usd(self, asker: str, answerer: str, careful: bool) -> float:
         return sum(times * self._call(*call, careful) for call, times in self._calls(asker, answerer).items())

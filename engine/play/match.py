@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Outage, Undecided
@@ -9,6 +10,7 @@ from livingarena.engine.play.attempt import AttemptContext
 from livingarena.engine.play.round import Decided, play_attempt
 from livingarena.engine.prompts import Earlier
 from livingarena.engine.rules.facts import MatchLeftUnfinished, RoundScored, RoundSetAside
+from livingarena.engine.rules.ledger import Round
 from livingarena.engine.rules.transcript import Attempt, Transcript
 from livingarena.engine.rules.types import MatchKey, RoundKey
 
@@ -16,11 +18,12 @@ ATTEMPTS = 3
 """A round that is set aside so often leaves its match unfinished."""
 Turn = Callable[[int], Awaitable[float]]
 """Waits until the round of this number may begin, and gives its priority."""
+OnScored = Callable[[Round], object]
 
 
-async def play_match(run: RunContext, key: MatchKey, turn: Turn) -> None:
+async def play_match(run: RunContext, key: MatchKey, turn: Turn, on_scored: OnScored) -> None:
     """An outage leaves the match unfinished; a stopped run raises `Halt`."""
-    match = _MatchInPlay(run, key, turn)
+    match = _MatchInPlay(run, key, turn, on_scored)
     try:
         try:
             await match.play()
@@ -32,12 +35,13 @@ async def play_match(run: RunContext, key: MatchKey, turn: Turn) -> None:
 
 
 class _MatchInPlay:
-    def __init__(self, run: RunContext, key: MatchKey, turn: Turn) -> None:
+    def __init__(self, run: RunContext, key: MatchKey, turn: Turn, on_scored: OnScored) -> None:
         self.scoring: asyncio.Task[None] | None = None
         """At a fast pace the next round begins while this waits for votes that cannot change the score."""
         self._run = run
         self._key = key
         self._turn = turn
+        self._on_scored = on_scored
         self._match = run.ledger.match(key)
         self._history: list[Earlier] = []
 
@@ -51,6 +55,8 @@ class _MatchInPlay:
             decided = await self._decide(RoundKey(*self._key, number))
             decided.attempt.saved.scored = fact = decided.fact()
             self._remember(number, decided.attempt.saved, fact)
+            if self._run.documents:
+                self._run.documents.apply(fact)
             if self.scoring or any(panel.busy for panel in decided.panels):
                 self.scoring = self._run.spawn(self._score(decided, self.scoring))
             else:
@@ -85,6 +91,7 @@ class _MatchInPlay:
         for panel in decided.panels:
             await panel.finish()
         self._run.save(decided.fact())
+        self._on_scored(self._run.ledger.rounds[-1])
         if decided.outcome == "self_harm" and decided.panels:
             decided.panels[0].report_vetoes(self._match.asker)
 
@@ -100,4 +107,7 @@ class _MatchInPlay:
             if scored.no_answer:
                 reply = "(It gave no answer.)"
             earlier = Earlier(number, question, gold, scored.outcome, scored.dimension, reply)
-        self._history.append(earlier)
+        # A question with a bad quote may be asked again with a good one.
+        self._history.append(
+            replace(earlier, fingerprint=scored.fingerprint if scored and scored.foul != "misquote" else None)
+        )

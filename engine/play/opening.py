@@ -10,6 +10,8 @@ from livingarena.engine import VERSION
 from livingarena.engine.calls.budget import check_cap
 from livingarena.engine.config.addresses import same_but_for_keys
 from livingarena.engine.config.arena import Arena
+from livingarena.engine.config.files import KEPT
+from livingarena.engine.config.subject import read_subject
 from livingarena.engine.costs.estimate import allowance
 from livingarena.engine.costs.seating import seated
 from livingarena.engine.costs.workload import Workload, tournament_calls
@@ -19,13 +21,20 @@ from livingarena.engine.prompts import load_prompts
 from livingarena.engine.rules.facts import RunStarted
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.writer import Writer
-from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.text import one_line
 
 _FIXED = ("rounds", "seed", "pairing")
 _MAY_GROW = ("games", "self_play")
-_KEPT = "(kept in the session)"
-_MAY_CHANGE_IN_MODEL = {"concurrency", "timeout", "price", "api_key_env", "max_tokens"}
+_SEATS = ("players", "askers", "answerers")
+_MAY_CHANGE_IN_MODEL = {
+    "concurrency",
+    "timeout",
+    "price",
+    "api_key_env",
+    "max_tokens",
+    "function",
+    "from_session",
+}
 
 
 class Opened(NamedTuple):
@@ -48,7 +57,8 @@ def open_for_run(path: Path, wanted: Arena, workload: Workload | None, ceiling: 
     """Saves the run's start. Bad input raises `ArenaError`, and leaves the file as it was."""
     if not path.exists():
         check_models(arena := seated(wanted), called_models(arena, workload))
-        load_prompts(arena.prompts)
+        load_prompts(arena.prompts, arena.subject_kind)
+        read_subject(arena.subject)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -74,6 +84,7 @@ def called_models(arena: Arena, workload: Workload | None) -> tuple[str, ...]:
 
 def _begin(writer: Writer, wanted: Arena, workload: Workload | None) -> tuple[Arena | None, Arena, bool]:
     """Gives the arena before and now, and whether adaptive pairing has already settled the order."""
+    kept = None
     if not writer.blank:
         with Session(writer.path) as session:
             session.verify()
@@ -88,17 +99,26 @@ def _begin(writer: Writer, wanted: Arena, workload: Workload | None) -> tuple[Ar
                 lost = map(session.spend(writer.seq).lost, session.open_calls())
                 writer.write(*lost, started(arena, plays))
                 return session.arena, arena, settled
+            if wanted.subject == session.arena.subject:
+                kept = session.subject, session.passages()
     check_models(arena := seated(wanted), called_models(arena, workload))
-    writer.create(PAPER, load_prompts(arena.prompts), started(arena))
+    subject, passages = kept or read_subject(arena.subject)
+    writer.create(subject, load_prompts(arena.prompts, arena.subject_kind), started(arena), passages)
     return None, arena, False
 
 
 def started(arena: Arena, plays: bool = True) -> RunStarted:
     models = {
-        name: spec.model_copy(update={"base_url": spec.base_url and spec.address})
+        name: spec.model_copy(
+            update={"base_url": spec.saved_url, "function": None, "from_session": bool(spec.function) or None}
+        )
         for name, spec in arena.models.items()
     }
-    saved = arena.model_copy(update={"prompts": dict.fromkeys(arena.prompts, _KEPT), "models": models})
+    subject = arena.subject
+    if subject and subject.documents:
+        subject = subject.model_copy(update={"documents": (KEPT,)})
+    prompts = dict.fromkeys(arena.prompts, KEPT)
+    saved = arena.model_copy(update={"prompts": prompts, "models": models, "subject": subject})
     return RunStarted(time.time(), VERSION, saved.model_dump_json(exclude_none=True), arena.simulated, plays)
 
 
@@ -111,13 +131,14 @@ def continued(session: Session, wanted: Arena) -> Arena:
             "That could change the results. Undo it, go on as saved, or start a new session.",
             Action("resume", (str(session.path),)),
         )
-    players = dict.fromkeys((*saved.players, *wanted.players))
+    seats = {seat: tuple(dict.fromkeys((*getattr(saved, seat), *getattr(wanted, seat)))) for seat in _SEATS}
     # A budget that `resume --budget` set stays in force if the arena file never had one.
     first = session.facts(RunStarted, "seq = (SELECT min(seq) FROM runs_started)")[0]
     kept = wanted.budget is None and "budget" not in json.loads(first.arena)
     return wanted.changed(
         budget=saved.budget if kept else wanted.budget,
-        players=tuple(players),
+        **seats,
+        subject=saved.subject,
         judges=saved.judges,
         prompts=saved.prompts,
         models=saved.models | wanted.models,
@@ -138,8 +159,10 @@ def differences(session: Session, wanted: Arena) -> list[str]:
         for key in _MAY_GROW
         if (old := getattr(saved, key)) > (new := getattr(wanted, key))
     ]
-    if gone := [name for name in saved.players if name not in wanted.players]:
-        changes.append(f"players does not list {_shown(gone)}, as the session does")
+    for seat in _SEATS:
+        if gone := [name for name in getattr(saved, seat) if name not in getattr(wanted, seat)]:
+            changes.append(f"{seat} does not list {_shown(gone)}, as the session does")
+    changes += _subject_differences(session, wanted)
     if wanted.judges and sorted(wanted.judges) != sorted(saved.judges):
         changes.append(was("judges", saved.judges, wanted.judges))
     # A model that has never replied may be mended, as after a wrong address.
@@ -149,7 +172,10 @@ def differences(session: Session, wanted: Arena) -> list[str]:
                 arena.spec(name).model_dump(exclude=_MAY_CHANGE_IN_MODEL) for arena in (saved, wanted)
             )
             for table, spec in ((before, saved.spec(name)), (after, wanted.spec(name))):
-                table["base_url"] = spec.base_url and spec.address
+                table |= {"base_url": spec.saved_url, "open_book": spec.reads_book}
+                if spec.kind.runs == "function":
+                    # Its file may have moved, or be given as a callable.
+                    table["model"] = spec.model.rpartition(":")[2]
             if same_but_for_keys(before["base_url"] or "", after["base_url"] or ""):
                 after["base_url"] = before["base_url"]
             changes += [
@@ -158,11 +184,27 @@ def differences(session: Session, wanted: Arena) -> list[str]:
             if (old := min(saved.spec(name).token_cap, used)) > (new := wanted.spec(name).token_cap):
                 changes.append(was(f"{name}'s max_tokens, which may only be raised,", old, new))
     if wanted.prompts != saved.prompts:
-        old_texts, new_texts = session.prompts(), load_prompts(wanted.prompts)
+        old_texts, new_texts = session.prompts(), load_prompts(wanted.prompts, saved.subject_kind)
         named = dict.fromkeys((*saved.prompts, *wanted.prompts))
         changes += [
             f"the {name} prompt is another text" for name in named if old_texts[name] != new_texts[name]
         ]
+    return changes
+
+
+def _subject_differences(session: Session, wanted: Arena) -> list[str]:
+    old, new = session.arena.subject, wanted.subject
+    if not (old and new):
+        return [] if old == new else [f"it has {'a' if new else 'no'} [subject]"]
+    changes = [] if old.dimensions == new.dimensions else ["the subject has other dimensions"]
+    if old.about != new.about:
+        changes.append("the subject's about is another text")
+    # Documents that are gone are not needed, since the session has their passages.
+    at_hand = new.documents != old.documents and any(Path(each).exists() for each in new.documents)
+    if bool(old.documents) != bool(new.documents) or (
+        at_hand and list(read_subject(new)[1]) != session.passages()
+    ):
+        changes.append("the documents are not the same")
     return changes
 
 
@@ -179,7 +221,7 @@ def _is_unplayed(session: Session) -> bool:
 
 def _shown(value: Any) -> str:
     if isinstance(value, list | tuple):
-        return ", ".join(value)
+        return ", ".join(map(str, value))
     return (
         "unset" if value is None else str(value).lower() if isinstance(value, bool) else one_line(str(value))
     )

@@ -28,7 +28,7 @@ class Pacer:
         self._before = len(ledger.rounds)
 
     def progress(self, ledger: Ledger) -> Progress:
-        rounds, planned = len(ledger.rounds), len(ledger.games) * 2 * ledger.length
+        rounds, planned = len(ledger.rounds), ledger.planned_rounds
         played = rounds - self._before
         # Adaptive pairing plans as it goes, so the end of its plan is not the end of the run.
         open_ended = any(game.origin == "adaptive" for game in ledger.games.values())

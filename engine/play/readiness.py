@@ -15,6 +15,7 @@ from livingarena.engine.errors import Action, ArenaError
 from livingarena.engine.providers.base import OnProgress
 from livingarena.engine.providers.local.sources import checked_source
 from livingarena.engine.providers.prices import price_of
+from livingarena.engine.providers.registry import needs_arena_file
 
 UNREACHABLE_AFTER = 12.0
 """Seconds after which a model that has never been reached is stopped."""
@@ -27,6 +28,8 @@ def check_models(arena: Arena, names: Sequence[str]) -> None:
     """What can be known at once, with no network. Raises `ArenaError`."""
     for name in names:
         spec = arena.spec(name)
+        if spec.from_session:
+            raise needs_arena_file(name)
         if spec.lacks_key:
             raise missing_key(name, spec)
         if spec.base_url and has_mask(spec.url):
@@ -50,7 +53,8 @@ async def get_ready(run: RunContext, on_progress: OnProgress, trials: bool) -> l
     """Gives the probes that are slow to answer, which go on beside the run."""
     endpoints = list(run.endpoints.values())
     remote = [each for each in endpoints if each.spec.networked]
-    for endpoint in remote:
+    quick = [each for each in endpoints if each.spec.networked or each.spec.kind.custom]
+    for endpoint in quick:
         await endpoint.model.prepare(on_progress)
     probes = [asyncio.create_task(_probe(run, each)) for each in remote]
     if probes:
@@ -65,7 +69,7 @@ async def get_ready(run: RunContext, on_progress: OnProgress, trials: bool) -> l
         _refuse_mistakes(run, remote)
     # These come last, since a download is long and a mistake should be known before it.
     for endpoint in endpoints:
-        if endpoint not in remote:
+        if endpoint not in quick:
             await endpoint.model.prepare(on_progress)
     return probes
 

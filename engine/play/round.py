@@ -3,18 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
-from livingarena.engine.calls.replies import Unreadable, question_schema, read_question
+from livingarena.engine.calls.replies import Unreadable
 from livingarena.engine.play.answering import answer, graders
+from livingarena.engine.play.asking import ask, fingerprint_of
 from livingarena.engine.play.attempt import AttemptContext
 from livingarena.engine.play.panel import Panel
-from livingarena.engine.prompts import Earlier
-from livingarena.engine.rules.facts import QuestionAsked, RoundScored
+from livingarena.engine.prompts import Earlier, Prompt, Prompts
+from livingarena.engine.rules.facts import RoundScored
 from livingarena.engine.rules.panel import AUDITED
 from livingarena.engine.rules.points import round_dimension
-from livingarena.engine.rules.repeats import fingerprint
-from livingarena.engine.rules.types import Dimension, NoAnswer, Outcome
+from livingarena.engine.rules.types import Dimension, Foul, NoAnswer, Outcome
 
 
 @dataclass(slots=True)
@@ -25,24 +24,22 @@ class Decided:
     outcome: Outcome
     hits: Counter[Dimension | None]
     full_panel: bool = False
-    foul: Literal["repeat", "unreadable"] | None = None
+    foul: Foul | None = None
     panels: Sequence[Panel] = ()
     no_answer: NoAnswer | None = None
 
     def fact(self) -> RoundScored:
-        votes = self.attempt.saved.panel("validate")
-        dimension = round_dimension(
-            self.attempt.run.ledger.subject, (vote.category for vote in votes), self.hits
-        )
-        asked = self.attempt.saved.question
+        saved, subject = self.attempt.saved, self.attempt.run.ledger.subject
+        dimension = round_dimension(subject, (vote.category for vote in saved.panel("validate")), self.hits)
         return RoundScored(
             *self.attempt.at,
             self.outcome,
-            dimension,
+            saved.deal.dimension if saved.deal and subject.by_file else dimension,
             self.full_panel,
             self.foul,
             self.no_answer,
-            fingerprint(asked.question, asked.gold) if asked else None,
+            fingerprint=fingerprint_of(self.attempt.run, saved.question) if saved.question else None,
+            passage=saved.question.passage if saved.question else 0,
         )
 
 
@@ -50,31 +47,26 @@ async def play_attempt(
     attempt: AttemptContext, asker: str, answerer: str, history: Sequence[Earlier]
 ) -> Decided:
     """Raises `Undecided`, `Outage` or `Halt`."""
-    subject = attempt.run.ledger.subject
+    documents = attempt.run.documents
     hits = Counter(each.dimension for each in history if each.outcome == "hit")
-    if attempt.saved.question is None:
-        prompt = attempt.run.prompts(asker).ask(
-            attempt.key.round, history, hits, attempt.seed("topic"), attempt.match_code
-        )
-        try:
-            read = await attempt.consult(
-                asker, "ask", prompt, lambda call: read_question(call.text), question_schema(subject)
-            )
-        except Unreadable:
-            return Decided(attempt, "self_harm", hits, foul="unreadable")
-        attempt.save(QuestionAsked(*attempt.at, *read))
-    asked = attempt.saved.question
-    assert asked
-    earlier = {fingerprint(each.question, each.gold) for each in history if each.outcome}
-    if fingerprint(asked.question, asked.gold) in earlier:
+    try:
+        asked = await ask(attempt, asker, history, hits)
+    except Unreadable:
+        return Decided(attempt, "self_harm", hits, foul="unreadable")
+    if documents and not asked.passage:
+        return Decided(attempt, "self_harm", hits, foul="misquote")
+    if fingerprint_of(attempt.run, asked) in {each.fingerprint for each in history}:
         return Decided(attempt, "self_harm", hits, foul="repeat")
+
+    def for_judge(prompts: Prompts) -> Prompt:
+        if documents:
+            return prompts.validate_against(documents[asked.passage], asked)
+        return prompts.validate(asked.question, asked.gold, asked.verification)
 
     pace = attempt.run.arena.pace
     sparing = pace == "thrifty" and attempt.seed("audit") >= AUDITED * 2**31
     hurried = pace == "fast"
-    validation = Panel(
-        attempt, "validate", lambda prompts: prompts.validate(asked.question, asked.gold, asked.verification)
-    )
+    validation = Panel(attempt, "validate", for_judge)
 
     async def graded(at: AttemptContext) -> Decided:
         decided = Decided(attempt, "hit", hits, not sparing, panels=[validation])

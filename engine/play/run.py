@@ -1,10 +1,12 @@
 """A run: one job on one session, on a thread and a loop of its own. Any thread may watch and steer it."""
 
 import asyncio
+import json
 import threading
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
@@ -63,6 +65,7 @@ class Run(Generic[_T]):
         self.path = path
         self.arena = self._opened.arena
         self.limit = self._opened.limit
+        self.plays = workload is None
         self.started = False
         self.preparing: Preparing | None = None
         self.stopped: Stop | None = None
@@ -227,7 +230,9 @@ class Run(Generic[_T]):
             self._loop = None
         await asyncio.sleep(0)
         stop = self.stopped
-        context.save(RunEnded(time.time(), stop.reason, stop.cause) if stop else RunEnded(time.time(), None))
+        spent = json.dumps(asdict(context.spend.total))
+        reason, cause = (stop.reason, stop.cause) if stop else (None, None)
+        context.save(RunEnded(time.time(), reason, cause, spent))
         await context.journal.close()
         if context.journal.broken:
             self.stopped = Stop("fault", context.journal.broken)
@@ -263,7 +268,7 @@ class Run(Generic[_T]):
         for name in self._opened.models:
             context.enlist(name, self._open_model)
         before = self._opened.before or self.arena
-        newcomers = [name for name in self.arena.players if name not in before.players]
+        newcomers = [name for name in self.arena.in_matches if name not in before.in_matches]
         try:
             probes = await get_ready(context, on_progress, self._opened.has_work)
             for name in newcomers:

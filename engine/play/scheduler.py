@@ -9,7 +9,7 @@ from typing import Any
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Halt
 from livingarena.engine.play.funding import Funding
-from livingarena.engine.play.match import play_match
+from livingarena.engine.play.match import OnScored, play_match
 from livingarena.engine.rules.facts import GamePlanned
 from livingarena.engine.rules.ledger import Game
 from livingarena.engine.rules.types import MatchKey, Origin, Stop
@@ -21,8 +21,9 @@ _STALE = 0.99
 
 
 class Scheduler:
-    def __init__(self, run: RunContext) -> None:
+    def __init__(self, run: RunContext, on_scored: OnScored = lambda _: None) -> None:
         self.run = run
+        self._on_scored = on_scored
         self.halt: Halt | None = None
         """Why some work could not be done."""
         self.tasks: set[asyncio.Task[None]] = set()
@@ -37,7 +38,7 @@ class Scheduler:
         self._middle_game = float("inf")
         self._error: BaseException | None = None
         arena = run.arena
-        all_local = all(arena.spec(name).local for name in arena.names)
+        all_local = all(arena.spec(name).local for name in (*arena.players, *arena.askers, *arena.judges))
         self.room = arena.matches_at_once or (1 if all_local else _MOST_MATCHES)
 
     def plan(self, first: str, second: str, origin: Origin) -> Game:
@@ -88,7 +89,8 @@ class Scheduler:
             raise self._error
 
     async def drain(self) -> None:
-        if self.tasks:
+        # Work may add more.
+        while self.tasks:
             await asyncio.wait(self.tasks)
         if self._error:
             raise self._error
@@ -129,7 +131,8 @@ class Scheduler:
                 self._matches.add(match.key)
                 self._games[game.number] = game
                 self._funded.add(game.number)
-                task = self.add(play_match(self.run, match.key, partial(self._before_round, game.number)))
+                turn = partial(self._before_round, game.number)
+                task = self.add(play_match(self.run, match.key, turn, self._on_scored))
                 task.add_done_callback(partial(self._match_ended, match.key))
 
     async def _before_round(self, game: int, round: int) -> float:
@@ -167,7 +170,7 @@ class Scheduler:
 
     def _match_ended(self, key: MatchKey, _: object) -> None:
         self._matches.discard(key)
-        if MatchKey(key.game, 3 - key.match) not in self._matches:
+        if self._matches.isdisjoint(match.key for match in self._games[key.game].matches):
             del self._games[key.game]
         self._fund()
 

@@ -98,7 +98,7 @@ def price_of(spec: ModelSpec) -> Tariff | None:
         return FREE
     if kind.prices == "listed":
         return _list_price(spec.provider, name.removeprefix("models/"))
-    at_home = spec.at_vendor or not spec.networked
+    at_home = spec.at_vendor or not kind.base_url
     return FREE if kind.prices == "free" and at_home and not name.endswith(kind.cloud_suffixes) else None
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from urllib.parse import quote_plus
 
 from livingarena.engine.config.addresses import mask
 from livingarena.engine.config.models import ModelSpec
@@ -16,7 +17,10 @@ _HIDDEN = "[key]"
 class Scrubber:
     def __init__(self, specs: Iterable[ModelSpec]) -> None:
         # What looks like a key in an address may name a deployment, so each keeps a mask of its own.
-        shown = {key: _HIDDEN if key == spec.key else mask(key) for spec in specs for key in spec.secrets}
+        shown: dict[str, str] = {}
+        for spec in specs:
+            shown |= {key: mask(key) for key in spec.keys_in_path}
+            shown |= {each: _HIDDEN for key in spec.secrets for each in (key, quote_plus(key))}
         keys = sorted(shown, key=len, reverse=True)
         self._real = {key: shown[key] for key in keys if not _PLACEHOLDER.fullmatch(key)}
         self._all = {key: shown[key] for key in keys if len(key) >= _SHORTEST_HIDDEN}

@@ -1,6 +1,18 @@
 """A row of the standings as text, the same for the command line, the report and the app."""
 
-from livingarena.engine.ratings.standings import Standing
+from livingarena.engine.ratings.table import Standing
+
+PROBE_COLUMNS = {
+    "accuracy": "Accuracy",
+    "accuracy_interval": "95%",
+    "right": "Right",
+    "difference": "To leader",
+    "difference_interval": "95%, paired",
+    "ranks_short": "Ranks",
+    "tier": "Tier",
+    "no_answers": "No answer",
+}
+"""The cells of a probe's table, with their headings."""
 
 
 def standing_cells(row: Standing, *, unknown: str = "–", to: str = "–") -> dict[str, str]:
@@ -11,6 +23,12 @@ def standing_cells(row: Standing, *, unknown: str = "–", to: str = "–") -> d
 
     def interval(low: float | None, high: float | None) -> str:
         return unknown if low is None else text(low) + to + text(high)
+
+    def points(value: float | None, form: str = "+z.1f") -> str:
+        return text(None if value is None else 100 * value, form)
+
+    leads = row.rank == 1 and row.difference_low is None
+    behind = f"{points(row.difference_low)} to {points(row.difference_high)}"
 
     ranks = interval(row.rank_low, row.rank_high)
     return {
@@ -28,6 +46,12 @@ def standing_cells(row: Standing, *, unknown: str = "–", to: str = "–") -> d
         "self_harm_rate": text(row.self_harm_rate, ".1%"),
         "hit_rate": text(row.hit_rate, ".1%"),
         "accuracy": text(row.accuracy, ".1%"),
+        "accuracy_interval": unknown
+        if row.accuracy_low is None
+        else points(row.accuracy_low, ".1f") + to + points(row.accuracy_high, ".1f"),
+        "right": f"{row.correct:,}/{row.faced:,}",
+        "difference": unknown if leads else points(row.difference),
+        "difference_interval": unknown if row.difference_low is None else behind,
         "strict_accuracy": text(row.strict_accuracy, ".1%"),
         "no_answers": str(row.no_answers),
         "set_aside": str(row.set_aside),

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.probe import ProbeResults
 from livingarena.engine.rules.types import NoAnswer
 
 
@@ -60,3 +61,15 @@ def records(ledger: Ledger) -> dict[str, PlayerRecord]:
             scored = ledger.round(answer.key)
             counted[answer.answerer].borrowed_no_answers += bool(scored and scored.outcome != "self_harm")
     return {name: counted[name] for name in ledger.players}
+
+
+def probe_records(ledger: Ledger, probe: ProbeResults) -> dict[str, PlayerRecord]:
+    """For each answerer, on the questions that they all have."""
+    found = {}
+    for name in ledger.answerers:
+        results = probe.results.get(name, {}).values()
+        causes = Counter(each.no_answer for each in results if each.no_answer)
+        found[name] = PlayerRecord(
+            faced=len(results), correct=sum(each.correct for each in results), no_answers=causes
+        )
+    return found

@@ -2,20 +2,18 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from livingarena.engine.ratings.elo import START, GameResult, elo, results
 from livingarena.engine.ratings.notes import no_answer_notes, repeats_note
+from livingarena.engine.ratings.probe_standings import probe_standings
 from livingarena.engine.ratings.ranks import Interval, groups, tiers
 from livingarena.engine.ratings.records import PlayerRecord, records
+from livingarena.engine.ratings.table import Basis, Standing, Standings
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.repeats import find_repeats
-from livingarena.engine.rules.types import NoAnswer
-
-Basis = Literal["elo", "strength"]
-Status = Literal["rated", "provisional", "unrated"]
 
 FEWEST_GAMES = 5
 """With fewer, a player is provisional. A copy of another game does not count."""
@@ -23,70 +21,6 @@ _ROUNDING = 1e-6
 """Ratings that are this close differ only by rounding."""
 _UNMEASURABLE_GAP = 1000
 """Odds of over 300 to one, which no session is long enough to measure."""
-
-
-@dataclass(frozen=True, slots=True)
-class Standing:
-    """One row. Rates are fractions, and what is unknown is None."""
-
-    name: str
-    status: Status
-    """A provisional player has no interval or tier; an unrated one has no rating either."""
-    rank: int | None
-    """From 1. This, its interval and the tier go by `Standings.ranked_by`."""
-    rank_low: int | None
-    rank_high: int | None
-    tier: int | None
-    elo: float | None
-    elo_low: float | None
-    elo_high: float | None
-    strength: float | None
-    strength_low: float | None
-    strength_high: float | None
-    strength_asking: float | None
-    strength_answering: float | None
-    """With `strength_asking`, the two parts of the strength above 1500."""
-    games: int
-    wins: int
-    draws: int
-    losses: int
-    self_harm_rate: float | None
-    """`self_harms` over `asked`."""
-    hit_rate: float | None
-    """`hits` over `valid`."""
-    accuracy: float | None
-    """`correct` over `faced`."""
-    no_answer_rate: float | None
-    """`no_answers` over `faced`."""
-    strict_accuracy: float | None
-    """The accuracy with `unanswered` counted as wrong."""
-    asked: int
-    self_harms: int
-    valid: int
-    hits: int
-    faced: int
-    correct: int
-    no_answers: int
-    """The misses among `faced` to which it gave no answer."""
-    no_answer_causes: dict[NoAnswer, int]
-    set_aside: int
-    """The rounds that this model caused to be set aside, in any role."""
-    unanswered: int
-    """Those of `set_aside` in which it was the answerer."""
-
-
-@dataclass(frozen=True, slots=True)
-class Standings:
-    players: tuple[Standing, ...]
-    """Best first, with the unrated last."""
-    ranked_by: Basis
-    notes: tuple[str, ...]
-    """What a reader should know about this table, in sentences."""
-    repeated_rounds: int = 0
-    copied_games: int = 0
-
-    def __getitem__(self, name: str) -> Standing:
-        return {player.name: player for player in self.players}[name]
 
 
 class _Ratings(NamedTuple):
@@ -103,6 +37,8 @@ def standings(
     Without `intervals` it is quick and needs no numpy, but has no tiers or strength, and so goes by Elo.
     Nor does it look for repeats.
     """
+    if ledger.answerers:
+        return probe_standings(ledger, seed, intervals, label)
     games = results(ledger)
     by_player = records(ledger)
     repeats = find_repeats(ledger.rival_games() if intervals else ())
@@ -184,11 +120,11 @@ def _row(
     firm: bool,
     tier: int | None,
 ) -> Standing:
-    valid, asking = record.asked - record.self_harms, by_strength.asking.get(name)
+    asking = by_strength.asking.get(name)
     rating, span = ranking.ratings.get(name), ranking.intervals.get(name)
     elo_span, strength_span = by_elo.intervals.get(name), by_strength.intervals.get(name)
-    return Standing(
-        name=name,
+    return replace(
+        Standing.of(name, record),
         status="rated" if firm else "unrated" if rating is None else "provisional",
         rank=None if rating is None else 1 + sum(r > rating + _ROUNDING for r in ranking.ratings.values()),
         rank_low=span.rank_low if span else None,
@@ -202,27 +138,4 @@ def _row(
         strength_high=strength_span.high if strength_span else None,
         strength_asking=asking,
         strength_answering=None if asking is None else by_strength.ratings[name] - START - asking,
-        games=record.games,
-        wins=record.wins,
-        draws=record.draws,
-        losses=record.losses,
-        self_harm_rate=_rate(record.self_harms, record.asked),
-        hit_rate=_rate(record.hits, valid),
-        accuracy=_rate(record.correct, record.faced),
-        no_answer_rate=_rate(record.no_answers.total(), record.faced),
-        strict_accuracy=_rate(record.correct, record.faced + record.unanswered),
-        asked=record.asked,
-        self_harms=record.self_harms,
-        valid=valid,
-        hits=record.hits,
-        faced=record.faced,
-        correct=record.correct,
-        no_answers=record.no_answers.total(),
-        no_answer_causes=dict(sorted(record.no_answers.items())),
-        set_aside=record.set_aside,
-        unanswered=record.unanswered,
     )
-
-
-def _rate(count: int, total: int) -> float | None:
-    return count / total if total else None

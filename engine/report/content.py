@@ -15,13 +15,20 @@ from livingarena.engine.compare.results import Comparison
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.operations.status import summarise
 from livingarena.engine.ratings.cells import standing_cells
-from livingarena.engine.ratings.standings import Standing, Standings, standings
+from livingarena.engine.ratings.table import Standing, Standings
 from livingarena.engine.rules.facts import RunStarted
 from livingarena.engine.rules.ledger import Ledger, Round
 from livingarena.engine.rules.spend import Spend
 from livingarena.engine.rules.types import Purpose
-from livingarena.engine.sessions.analyses import against_table, model_notes, session_insights
+from livingarena.engine.sessions.analyses import (
+    against_table,
+    arena_standings,
+    model_notes,
+    session_insights,
+    subject_notes,
+)
 from livingarena.engine.sessions.reader import Session
+from livingarena.engine.sessions.reviews import reviewed_turns
 from livingarena.engine.text import counted
 
 OUTCOMES = {"hit": "Hit", "correct": "Correct", "self_harm": "Self-harm"}
@@ -44,7 +51,7 @@ class RankedRow(NamedTuple):
     low: float | None
     high: float | None
     texts: dict[str, str]
-    """Its `standing_cells`, with "rating" and "interval" on that scale, and "other" on the other."""
+    """Its `standing_cells`, with "rating" and "interval" on that scale."""
 
 
 class ModelLine(NamedTuple):
@@ -78,7 +85,7 @@ class Report:
     ) -> "Report":
         """As of `ledger`, or now. `against` is a leaderboard to compare with, ranked by `column`."""
         arena, ledger = session.arena, ledger or session.ledger()
-        table = standings(ledger, seed=arena.seed, label=arena.label)
+        table = arena_standings(arena, ledger)
         return cls(
             session=session,
             arena=arena,
@@ -95,16 +102,22 @@ class Report:
         return self.standings.ranked_by.capitalize()
 
     @property
-    def other_scale(self) -> str:
-        return "Strength" if self.standings.ranked_by == "elo" else "Elo"
+    def columns(self) -> dict[str, str]:
+        """The leaderboard's cells after the rating and its interval, with their headings."""
+        ranks = {"ranks_short": "Rank interval", "tier": "Tier"}
+        if self.arena.is_probe:
+            paired = {"difference": "To leader", "difference_interval": "Paired interval"}
+            return {"right": "Right", **paired, **ranks}
+        other = "Strength" if self.standings.ranked_by == "elo" else "Elo"
+        return {**ranks, other.lower(): other, "record": "W-D-L"}
 
     @property
     def places(self) -> list[RankedRow]:
         basis, places = self.standings.ranked_by, []
         for row in self.standings.players:
-            rating, low, high = (getattr(row, basis + end) for end in ("", "_low", "_high"))
+            rating, low, high = row.on_scale(basis)
             texts = standing_cells(row, to=" to ")
-            texts["rating"], texts["other"] = texts[basis], texts[self.other_scale.lower()]
+            texts["rating"] = texts[basis]
             texts["interval"] = row.status if low is None else texts[f"{basis}_interval"]
             places.append(RankedRow(row, rating, low, high, texts))
         return places
@@ -115,8 +128,8 @@ class Report:
         of = f"{finished:,} of " if finished < len(self.ledger.games) else ""
         return " · ".join(
             (
-                counted(len(self.ledger.players), "player"),
-                of + counted(len(self.ledger.games), "game"),
+                counted(len(self.standings.players), "answerer" if self.arena.is_probe else "player"),
+                of + counted(len(self.ledger.games), self.arena.game_noun),
                 counted(len(self.ledger.rounds), "round"),
                 str(self.spend.total),
                 day(self.session.last_run(playing=True)[0].at),
@@ -136,9 +149,10 @@ class Report:
             if len(tiered) < len(self.standings.players)
             else ""
         )
+        best = "is the most accurate" if self.arena.is_probe else "is rated highest"
         if rivals:
-            return f"{first} is rated highest{among}, but {listed(rivals)} could also be first."
-        return f"{first} is rated highest{among}, and no other's rank interval reaches first place."
+            return f"{first} {best}{among}, but {listed(rivals)} could also be first."
+        return f"{first} {best}{among}, and no other's rank interval reaches first place."
 
     @property
     def findings(self) -> list[Finding]:
@@ -156,14 +170,15 @@ class Report:
         order = {row.name: at for at, row in enumerate(self.standings.players)}
 
         def ranked(figure: Figure) -> Figure:
-            players = iter(sorted((r for r in figure.rows if r.player), key=lambda r: order[r.player or ""]))
+            named = (row for row in figure.rows if row.player)
+            players = iter(sorted(named, key=lambda row: order.get(row.player or "", len(order))))
             return replace(figure, rows=tuple(next(players) if row.player else row for row in figure.rows))
 
         return [each if each.id == "self_harm" else ranked(each) for each in self.insights.figures]
 
     @property
     def reviewed(self) -> list[Round]:
-        return sorted((each for each in self.ledger.rounds if each.review), key=lambda each: each.key)
+        return reviewed_turns(self.ledger)
 
     @property
     def cautions(self) -> Iterator[str]:
@@ -174,11 +189,14 @@ class Report:
             yield f"{who} simulated: their results and costs say nothing about any real model."
         if unfinished := self.ledger.unfinished_games():
             why = summarise(self.session.path).problem or "The run is going on."
-            yield f"Not rated, because unfinished: {counted(unfinished, 'game')}. {why}"
+            left_out = "Unfinished" if arena.is_probe else "Not rated, because unfinished"
+            yield f"{left_out}: {counted(unfinished, arena.game_noun)}. {why}"
+        yield from subject_notes(arena)
         if reviewed := self.reviewed:
             changed = sum(each.outcome != each.played for each in reviewed)
+            what = counted(len(reviewed), "answer" if arena.is_probe else "round")
             yield (
-                f"Reviews of {counted(len(reviewed), 'round')} changed the outcome of {changed:,}. "
+                f"Reviews of {what} changed the outcome of {changed:,}. "
                 "Points, ratings and rates follow them."
             )
 
@@ -204,13 +222,20 @@ class Report:
         playing = []
         for judge in dict.fromkeys(arena.judges):
             identity = arena.spec(judge).identity
-            if players := [name for name in arena.players if arena.spec(name).identity == identity]:
+            if players := [name for name in arena.in_matches if arena.spec(name).identity == identity]:
                 playing.append(judge_name(judge, players, arena.label))
+        pairing = "each asker with each answerer" if arena.is_probe else arena.pairing
+        optional = {
+            "Subject": self.ledger.subject.about,
+            "Documents": self.ledger.subject.size_note,
+            "Askers": ", ".join(map(arena.label, arena.askers)),
+        }
         return {
+            **{name: text for name, text in optional.items() if text},
             "Judges": ", ".join(map(arena.label, arena.judges)),
             "Judges that also play": ", ".join(playing) or "none",
-            "Pairing": arena.pairing
-            + (f", {counted(arena.games, 'game')} a pair" if arena.pairing == "round-robin" else "")
+            "Pairing": pairing
+            + (f", {counted(arena.games, arena.game_noun)} a pair" if arena.pairing == "round-robin" else "")
             + (", with self-play" if arena.self_play else ""),
             "Rounds in a match": str(arena.rounds),
             "Pace": arena.pace,
@@ -227,9 +252,14 @@ class Report:
             tally, source = self.spend.of(name), name
             if name in self.arena.names or name in self.arena.models:
                 spec = self.arena.spec(name)
-                model = spec.model.replace("\\", "/").rpartition("/")[2] if spec.local else spec.model
+                model = (
+                    spec.model.replace("\\", "/").rpartition("/")[2]
+                    if spec.local or spec.kind.custom
+                    else spec.model
+                )
                 given = spec.model_dump(include={"effort", "temperature", "max_tokens"}, exclude_none=True)
                 source = ", ".join((f"{spec.provider}:{model}", *(f"{k} {v}" for k, v in given.items())))
+                source += ", with a system prompt" if spec.system_prompt else ""
             used = (tally.calls, tally.input_tokens, tally.output_tokens, str(tally))
             lines.append(ModelLine(self.arena.label(name), source, ", ".join(versions.get(name, ())), *used))
         return lines

@@ -8,7 +8,7 @@ from livingarena.engine.report.content import Report
 from livingarena.engine.text import one_line
 
 MAX_FINDINGS = 15
-_RATES = ("self_harm_rate", "hit_rate", "accuracy")
+_RATES = {"self_harm_rate": "Self-harm", "hit_rate": "Hit rate", "accuracy": "Accuracy"}
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$]")
 # Backslashes do not stop GitHub from making links, mentions and emoji of these; a word joiner does.
 _LINKED = re.compile(r"[@#](?=\w)|:(?=//|[\w+-]+:)|(?<=www)\.|\bGH-(?=\d)", re.IGNORECASE)
@@ -37,13 +37,17 @@ def _blocks(report: Report) -> Iterator[str]:
         yield _figure(comparison.figure)
         yield _bullets(comparison.notes)
     yield "### Leaderboard"
-    keys = ("rank", "rating", "interval", "ranks_short", "tier", "other", "record", *_RATES)
-    rows = [(report.arena.label(each.row.name), *(each.texts[key] for key in keys)) for each in report.places]
-    titles = ("95% interval", "Rank interval", "Tier", report.other_scale, "W-D-L")
-    yield _table(("Player", "Rank", report.scale, *titles, "Self-harm", "Hit rate", "Accuracy"), rows)
+    columns = {"rank": "Rank", "rating": report.scale, "interval": "95% interval", **report.columns}
+    columns |= {} if report.arena.is_probe else _RATES
+    rows = [
+        (report.arena.label(each.row.name), *map(each.texts.__getitem__, columns)) for each in report.places
+    ]
+    yield _table(("Answerer" if report.arena.is_probe else "Player", *columns.values()), rows)
+    if report.arena.is_probe:
+        yield _figure(report.insights.figure("dimension_accuracy"))
     judges = f"Judges: {report.setup['Judges']}. {report.insights.figure('judge_agreement').sentence}"
     outside = report.outside.notes if report.outside else ()
-    notes = (note for note in report.standings.notes if note not in findings)
+    notes = (note for note in report.standings.notes if note not in (*findings, *report.cautions))
     yield _bullets((*notes, judges, *outside, *report.provenance))
 
 

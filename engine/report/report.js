@@ -18,13 +18,16 @@ function make(tag, className, ...children) {
 
 const keyOf = (round) => `${round.game}.${round.match}.${round.round}`;
 const differ = (votes) => new Set(votes.map((vote) => vote.verdict).filter(Boolean)).size > 1;
-const isSplit = (round) => differ(round.validation) || differ(round.grading);
+// In a probe, the other answerers were given the round's question too.
+const turns = (round) => [round, ...(round.others ?? [])];
+const isSplit = (round) => differ(round.validation) || turns(round).some((turn) => differ(turn.grading));
 const signed = (points) => (points > 0 ? "+" : "") + points;
 
 function searched(round) {
-  const votes = [...round.validation, ...round.grading].map((vote) => vote.explanation);
-  const texts = [round.question, round.gold, round.verification, round.plan, round.response, round.veto];
-  return [round.asker, round.answerer, ...texts, ...votes, round.review?.note].filter(Boolean);
+  const votes = [...round.validation, ...turns(round).flatMap((turn) => turn.grading)].map((vote) => vote.explanation);
+  const texts = [round.question, round.gold, round.verification, round.plan, round.veto, round.source, round.quote];
+  const answers = turns(round).flatMap((turn) => [turn.answerer, turn.response, turn.review?.note]);
+  return [round.asker, ...texts, ...answers, ...votes].filter(Boolean);
 }
 
 // Fenced code keeps its fences, and gets a font in which its indentation lines up.
@@ -37,28 +40,37 @@ function panel(votes) {
   return votes.length ? make("div", "votes", ...votes.map(line)) : null;
 }
 
+function answer(turn, named) {
+  const title = named ? turn.answerer : "Answer";
+  return [
+    [turn.cut_off ? `${title} (cut off)` : title, turn.response],
+    [named ? title : "No answer", turn.no_answer && `It was ${turn.no_answer}. That is a miss, so no judge graded it.`],
+    ["Grading", panel(turn.grading)],
+    ["Review", turn.review &&
+      `Played as ${outcomes.get(turn.played).toLowerCase()}; ruling: ${turn.review.ruling}. ${turn.review.note}`],
+  ];
+}
+
 function texts(round) {
-  const parts = {
-    Question: round.question,
-    "Gold answer": round.gold,
-    Verification: round.verification,
-    "Asker's plan": round.plan,
-    Validation: panel(round.validation) ?? round.veto,
-    [round.cut_off ? "Answer (cut off)" : "Answer"]: round.response,
-    "No answer": round.no_answer && `It was ${round.no_answer}. That is a miss, so no judge graded it.`,
-    Grading: panel(round.grading),
-    Review: round.review &&
-      `Played as ${outcomes.get(round.played).toLowerCase()}; ruling: ${round.review.ruling}. ${round.review.note}`,
-    Points: `Asker ${signed(round.asker_points)}, answerer ${signed(round.answerer_points)}`,
-  };
-  const rows = Object.entries(parts).filter(([, value]) => value);
+  const rows = [
+    ["Question", round.question],
+    ["Gold answer", round.gold],
+    ["Source", round.source],
+    ["Quote", round.quote],
+    ["Verification", round.verification],
+    ["Asker's plan", round.plan],
+    ["Validation", panel(round.validation) ?? round.veto],
+    ...turns(round).flatMap((turn) => answer(turn, round.others)),
+    ["Points", !round.others && `Asker ${signed(round.asker_points)}, answerer ${signed(round.answerer_points)}`],
+  ].filter(([, value]) => value);
   const body = (value) => make("dd", "", ...(typeof value === "string" ? prose(value) : [value]));
   return make("dl", "texts", ...rows.flatMap(([title, value]) => [make("dt", "", title), body(value)]));
 }
 
 function row(round) {
   const tags = [round.dimension, round.bonus && "bonus", round.no_answer && "no answer", isSplit(round) && "split",
-    round.review && "reviewed"];
+    turns(round).some((turn) => turn.review) && "reviewed",
+    ...(round.others ?? []).map((turn) => turn.outcome === "hit" && `missed by ${turn.answerer}`)];
   const details = make("details", "round", make("summary", "",
     make("span", "key", keyOf(round)),
     make("span", `tag outcome ${round.outcome}`, outcomes.get(round.outcome)),
@@ -83,8 +95,9 @@ function refresh() {
     .map((word) => [word, new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i")]);
   found = (chosen ? sets[chosen.dataset.set].map((number) => rounds[number]) : rounds).filter(
     (round) =>
-      wanted.every(([field, value]) => round[field] === value) &&
-      (!kind || (kind === "split" ? isSplit(round) : round[kind])) &&
+      turns(round).map((turn) => ({ ...round, ...turn })).some((turn) =>
+        wanted.every(([field, value]) => turn[field] === value) &&
+        (!kind || (kind === "split" ? isSplit(round) : turn[kind]))) &&
       words.every(([word, pattern]) => word === keyOf(round) || searched(round).some((part) => pattern.test(part))));
   const count = `${found.length.toLocaleString("en")} of ${rounds.length.toLocaleString("en")} rounds`;
   byId("count").textContent = chosen ? `${count} · ${chosen.dataset.title}` : count;

@@ -1,11 +1,14 @@
 """Facts: the events that a session saves. Points, ratings and analyses are derived from them."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Literal
 
 from livingarena.engine.rules.types import (
+    AnswerReason,
     Dimension,
     Ending,
+    Foul,
     NoAnswer,
     Origin,
     Outcome,
@@ -44,6 +47,8 @@ class RunEnded(Fact):
     stopped: str | None
     """Why it stopped early; None if it did all that it was asked."""
     cause: StopCause | None = None
+    spent: str | None = None
+    """The session's `Tally` so far, as JSON, so that a list of sessions need not add up every call."""
 
     @property
     def stop(self) -> Stop | None:
@@ -147,6 +152,19 @@ class CallEnded(CallFact):
 
 
 @dataclass(slots=True)
+class PassagesDealt(RoundFact):
+    dimension: Dimension
+    passages: str
+    """Their numbers, as JSON."""
+    aimed: bool
+    """Whether the answerer's failures led to this dimension."""
+
+    @property
+    def numbers(self) -> list[int]:
+        return list(json.loads(self.passages))
+
+
+@dataclass(slots=True)
 class QuestionAsked(RoundFact):
     plan: str
     category: str
@@ -154,6 +172,11 @@ class QuestionAsked(RoundFact):
     question: str
     gold: str
     verification: str
+    quote: str = ""
+    passage: int = 0
+    """The number of the dealt passage that holds the quote; 0 if none does."""
+    source: str = ""
+    """That passage's file, and its page or heading."""
 
 
 @dataclass(slots=True)
@@ -200,12 +223,12 @@ class RoundScored(RoundFact):
     """None only for self-harm on which no judge named one."""
     full_panel: bool
     """Whether it was chosen in advance to get every judge's vote."""
-    foul: Literal["repeat", "unreadable"] | None
-    """Why it is self-harm with no judge called."""
+    foul: Foul | None
     no_answer: NoAnswer | None = None
     """Why it is a hit with no grader called."""
     fingerprint: int | None = None
     """Equal for questions that repeat one another. None if there was no question."""
+    passage: int = 0
 
 
 @dataclass(slots=True)
@@ -215,8 +238,7 @@ class AnswerGraded(RoundFact):
     answerer: str
     result: Literal["correct", "wrong", "no_answer", "undecided"]
     """`no_answer` is a miss; `undecided` is a panel's or a server's fault."""
-    reason: Literal["rating", "compare"]
-    """What it was asked for."""
+    reason: AnswerReason
     no_answer: NoAnswer | None = None
     generation: int = 0
 
@@ -231,6 +253,8 @@ class RoundReviewed(RoundFact):
     at: float
     ruling: Ruling
     note: str
+    answerer: str = ""
+    """Set if the ruling is on another answerer's reply to the round's question, as in a probe."""
 
 
 @dataclass(slots=True)

@@ -17,6 +17,7 @@ from livingarena.engine.rules.facts import (
 from livingarena.engine.rules.points import bonus_rounds, round_points
 from livingarena.engine.rules.types import (
     Dimension,
+    Foul,
     MatchKey,
     NoAnswer,
     Origin,
@@ -47,13 +48,14 @@ class Round:
     dimension: Dimension | None
     bonus: bool
     full_panel: bool
-    foul: str | None
+    foul: Foul | None
     outcome: Outcome
     asker_tenths: int = 0
     answerer_tenths: int = 0
     review: RoundReviewed | None = None
     no_answer: NoAnswer | None = None
     fingerprint: int | None = None
+    passage: int = 0
 
     @property
     def question_id(self) -> QuestionId:
@@ -115,20 +117,23 @@ class Game:
     first: str
     second: str
     origin: Origin
-    matches: tuple[Match, Match]
+    matches: tuple[Match, ...]
+    """Two, or in a probe one."""
 
     @property
     def finished(self) -> bool:
-        return self.matches[0].finished and self.matches[1].finished
+        return self.matches[0].finished and self.matches[-1].finished
 
     @property
     def self_play(self) -> bool:
-        return self.first == self.second
+        return self.first == self.second and self.origin != "probe"
 
     @property
     def tenths(self) -> tuple[int, int]:
         """The first and the second player's points so far, from both matches."""
-        one, two = self.matches
+        one, two = self.matches[0], self.matches[-1]
+        if one is two:
+            return one.asker_tenths, one.answerer_tenths
         return one.asker_tenths + two.answerer_tenths, one.answerer_tenths + two.asker_tenths
 
     @property
@@ -148,6 +153,7 @@ class Ledger:
         facts: Iterable[object] = (),
         with_comparisons: bool = False,
         subject: Subject = PAPER,
+        answerers: Iterable[str] = (),
     ) -> None:
         """Unless `with_comparisons`, it leaves out the answers and the self-play that comparisons added."""
         self._with_comparisons = with_comparisons
@@ -156,22 +162,33 @@ class Ledger:
         self.length = length
         """Rounds in a match."""
         self.players = list(players)
+        """All who ask or answer."""
+        self.answerers = list(answerers)
+        """Empty unless it is a probe."""
         self.games: dict[int, Game] = {}
         """By number, in schedule order."""
         self.rounds: list[Round] = []
         """In the order in which they were scored."""
         self.answers: list[AnswerGraded] = []
+        self._probe_answers: dict[RoundKey, dict[str, AnswerGraded]] = {}
+        """Shared with the copies that `as_of` makes, so it may hold later ones."""
         self.reviews: list[RoundReviewed] = []
+        self.rulings: dict[tuple[RoundKey, str], RoundReviewed] = {}
+        """The reviews in force on a probe's `answers`, by round and answerer."""
         self.seq = 0
         self._bonus = bonus_rounds(length)
         for fact in facts:
             self.apply(fact)
 
+    @property
+    def planned_rounds(self) -> int:
+        return self.length * sum(len(game.matches) for game in self.games.values())
+
     def match(self, key: MatchKey | RoundKey) -> Match:
         return self.games[key[0]].matches[key[1] - 1]
 
     def round(self, key: RoundKey) -> Round | None:
-        if key.game not in self.games or key.match not in (1, 2):
+        if key.game not in self.games or not 0 < key.match <= len(self.games[key.game].matches):
             return None
         rounds = self.match(key).rounds
         return rounds[key.round - 1] if 0 < key.round <= len(rounds) else None
@@ -179,6 +196,21 @@ class Ledger:
     def matches(self) -> Iterator[Match]:
         """In schedule order."""
         return (match for game in self.games.values() for match in game.matches)
+
+    def probe_answers(self, key: RoundKey) -> list[AnswerGraded]:
+        """Those that the other answerers gave to a round's question."""
+        given = map(self._probe_answers.get(key, {}).get, self.answerers)
+        return [each for each in given if each and each.seq <= self.seq]
+
+    def reviewed(self, answer: AnswerGraded) -> AnswerGraded:
+        """With the result that a review gave it, if one did."""
+        if (
+            self.rulings
+            and answer.reason == "probe"
+            and (review := self.rulings.get((answer.key, answer.answerer)))
+        ):
+            return replace(answer, result="correct" if review.ruling == "correct" else "wrong")
+        return answer
 
     def tournament_games(self) -> list[Game]:
         return [game for game in self.games.values() if game.origin != "compare"]
@@ -192,7 +224,8 @@ class Ledger:
 
     def rated_games(self) -> list[Game]:
         """In schedule order."""
-        return [game for game in self.games.values() if game.finished and not game.self_play]
+        games = () if self.answerers else self.games.values()
+        return [game for game in games if game.finished and not game.self_play]
 
     def apply(self, event: object) -> None:
         """Takes any event, and ignores those that do not affect the score."""
@@ -209,6 +242,8 @@ class Ledger:
                 self.match(MatchKey(event.game, event.match)).stalls.append(event)
             case AnswerGraded():
                 self.answers.append(event)
+                if event.reason == "probe":
+                    self._probe_answers.setdefault(event.key, {})[event.answerer] = event
             case RoundReviewed():
                 self._review(event)
         self.seq = event.seq
@@ -216,15 +251,15 @@ class Ledger:
     def as_of(self, seq: int | None = None) -> "Ledger":
         """A copy as it stood at `seq`, or now. Reviews apply whenever they were made."""
         seq = self.seq if seq is None else seq
-        past = Ledger(self.length, self.players, (), self._with_comparisons, self.subject)
+        past = Ledger(self.length, self.players, (), self._with_comparisons, self.subject, self.answerers)
         past._left_out, past.seq = set(self._left_out), seq
         past.rounds = _upto(self.rounds, seq)
-        past.answers = _upto(self.answers, seq)
-        past.reviews = list(self.reviews)
+        past.answers, past._probe_answers = _upto(self.answers, seq), self._probe_answers
+        past.reviews, past.rulings = list(self.reviews), dict(self.rulings)
         for number, game in self.games.items():
             if game.seq <= seq:
-                both = game.matches[0].as_of(seq), game.matches[1].as_of(seq)
-                past.games[number] = Game(game.seq, number, game.first, game.second, game.origin, both)
+                matches = tuple([match.as_of(seq) for match in game.matches])
+                past.games[number] = Game(game.seq, number, game.first, game.second, game.origin, matches)
         return past
 
     def _leaves_out(self, fact: LedgerFact) -> bool:
@@ -235,10 +270,11 @@ class Ledger:
         return fact.game in self._left_out or (isinstance(fact, AnswerGraded) and fact.reason == "compare")
 
     def _plan(self, plan: GamePlanned) -> None:
-        matches = (
-            Match(MatchKey(plan.game, 1), plan.first, plan.second, self.length),
-            Match(MatchKey(plan.game, 2), plan.second, plan.first, self.length),
-        )
+        matches: tuple[Match, ...] = (Match(MatchKey(plan.game, 1), plan.first, plan.second, self.length),)
+        if plan.origin != "probe":
+            matches += (Match(MatchKey(plan.game, 2), plan.second, plan.first, self.length),)
+        elif plan.second not in self.answerers:
+            self.answerers.append(plan.second)
         self.games[plan.game] = Game(plan.seq, plan.game, plan.first, plan.second, plan.origin, matches)
         for name in (plan.first, plan.second):
             if name not in self.players:
@@ -260,13 +296,18 @@ class Ledger:
             outcome=fact.outcome,
             no_answer=fact.no_answer,
             fingerprint=fact.fingerprint,
+            passage=fact.passage,
         )
         match.add(scored)
         self.rounds.append(scored)
 
     def _review(self, review: RoundReviewed) -> None:
         self.reviews.append(review)
-        if self.round(review.key) is None:
+        if review.answerer and review.ruling == "undo":
+            self.rulings.pop((review.key, review.answerer), None)
+        elif review.answerer:
+            self.rulings[review.key, review.answerer] = review
+        if review.answerer or self.round(review.key) is None:
             return
         old = self.match(review.key)
         new = Match(old.key, old.asker, old.answerer, old.length, [], list(old.set_aside), list(old.stalls))
@@ -276,7 +317,7 @@ class Ledger:
             new.add(copy)
             self.rounds[bisect_right(self.rounds, each.seq, key=_SEQ) - 1] = copy
         game = self.games[review.game]
-        game.matches = (new, game.matches[1]) if review.match == 1 else (game.matches[0], new)
+        game.matches = tuple(new if each is old else each for each in game.matches)
 
 
 def _upto(items: list[_Sequenced], seq: int) -> list[_Sequenced]:

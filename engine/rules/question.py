@@ -3,7 +3,6 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from livingarena.engine.rules.repeats import fingerprint
 from livingarena.engine.rules.types import Dimension, QuestionId
 
 
@@ -18,7 +17,7 @@ class Question:
     """Where it came from, as a reader would look it up."""
     cluster: Hashable
     """Equal for questions that may stand or fall together, as those of one match do."""
-
-    @property
-    def fingerprint(self) -> int:
-        return fingerprint(self.text, self.gold)
+    fingerprint: int
+    """Equal for questions that repeat one another."""
+    aimed: bool
+    """Whether earlier failures of the model to which it was first put led to it."""

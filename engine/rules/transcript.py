@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from livingarena.engine.rules.facts import (
     AnswerGiven,
     CallEnded,
+    PassagesDealt,
     QuestionAsked,
     RoundFact,
     RoundScored,
@@ -21,6 +22,7 @@ from livingarena.engine.rules.types import Place, Purpose, Step
 class Attempt:
     """One question. Answers and grades are by answerer, since a question can be given to several."""
 
+    deal: PassagesDealt | None = None
     question: QuestionAsked | None = None
     answers: dict[str, AnswerGiven] = field(default_factory=dict)
     votes: list[VoteCast] = field(default_factory=list)
@@ -31,6 +33,8 @@ class Attempt:
 
     def apply(self, fact: RoundFact) -> None:
         match fact:
+            case PassagesDealt():
+                self.deal = fact
             case QuestionAsked():
                 self.question = fact
             case AnswerGiven():
@@ -65,6 +69,7 @@ class Attempt:
 _FOULS = {
     "repeat": "It repeats an earlier question of this match.",
     "unreadable": "The reply could not be read as a question, after three tries.",
+    "misquote": "Its quote is not, word for word, in any of the passages that were dealt.",
 }
 
 

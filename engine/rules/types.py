@@ -9,16 +9,22 @@ Outcome = Literal["self_harm", "correct", "hit"]
 Verdict = Literal["VALID", "INVALID", "CORRECT", "WRONG"]
 Step = Literal["validate", "grade"]
 Purpose = Literal["ask", "validate", "answer", "grade", "label", "check"]
-Origin = Literal["round_robin", "adaptive", "added", "self_play", "compare"]
-"""`compare` is self-play that only writes questions for a comparison, and is no part of the tournament."""
+Origin = Literal["round_robin", "adaptive", "added", "self_play", "compare", "probe"]
+"""`compare` is self-play that only writes questions for a comparison, and is no part of the tournament.
+A game of a `probe` is one match, since its answerer does not ask."""
+Foul = Literal["repeat", "unreadable", "misquote"]
+"""Why a round is self-harm with no judge called."""
+AnswerReason = Literal["rating", "compare", "probe"]
+"""Why a question was put to a model outside its match."""
 Ruling = Literal["correct", "wrong", "strike", "undo"]
-NoAnswer = Literal["cut_off", "blocked", "rejected", "empty"]
+NoAnswer = Literal["cut_off", "blocked", "rejected", "empty", "failed"]
 """Why a working server ended the answerer's turn with nothing to grade."""
 NO_ANSWER_CAUSES: dict[NoAnswer, str] = {
     "cut_off": "cut off by its token limit",
     "blocked": "blocked by a filter",
     "rejected": "rejected by its server",
     "empty": "empty",
+    "failed": "ended by an error in its system",
 }
 
 StopCause = Literal["user", "budget", "fault"]

@@ -1,17 +1,39 @@
 """The analyses of a saved session. They import numpy, so a screen calls them off its own thread."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from livingarena.engine.analysis.leaderboard import read_leaderboard
 from livingarena.engine.analysis.records import Insights
-from livingarena.engine.ratings.standings import Standings
+from livingarena.engine.ratings.standings import standings
+from livingarena.engine.ratings.table import Standings
+from livingarena.engine.rules.coverage import coverage_note
 from livingarena.engine.rules.facts import ModelNoted, RoundLabelled
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.sessions.reader import Session
 
 if TYPE_CHECKING:
     from livingarena.engine.analysis.outside import OutsideRanking
+    from livingarena.engine.config.arena import Arena
+
+
+UNDER_ATTACK = (
+    "Questions go where an answerer has failed, so this is accuracy under attack, not that of everyday use."
+)
+
+
+def subject_notes(arena: "Arena") -> list[str]:
+    """What must be said wherever accuracy is shown."""
+    attack = UNDER_ATTACK if arena.is_probe or arena.subject_kind == "documents" else ""
+    return [each for each in (attack, arena.book_note(arena.ranked)) if each]
+
+
+def arena_standings(arena: "Arena", ledger: Ledger, intervals: bool = True) -> Standings:
+    """With the notes on the subject and its coverage. `standings` explains `intervals`."""
+    table = standings(ledger, seed=arena.seed, intervals=intervals, label=arena.label)
+    notes = (*subject_notes(arena), coverage_note(ledger), *table.notes)
+    return replace(table, notes=tuple(filter(None, notes)))
 
 
 def session_insights(session: Session, ledger: Ledger | None = None) -> Insights:
@@ -49,5 +71,5 @@ def against_table(
     from livingarena.engine.analysis.outside import outside_ranking
 
     arena = session.arena
-    models = {name: arena.spec(name).model for name in arena.players}
+    models = {name: arena.spec(name).model for name in arena.ranked}
     return outside_ranking(standings, read_leaderboard(table, column), models, arena.label)

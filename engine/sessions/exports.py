@@ -13,6 +13,7 @@ from livingarena.engine.errors import ArenaError, file_error
 from livingarena.engine.rules.facts import VoteCast
 from livingarena.engine.rules.ledger import Ledger, Round
 from livingarena.engine.rules.points import POINT
+from livingarena.engine.rules.probe import turns
 from livingarena.engine.rules.transcript import Attempt
 from livingarena.engine.sessions.raw import RawFile
 from livingarena.engine.sessions.reader import Session
@@ -37,40 +38,54 @@ _SQLITE = b"SQLite format 3\0"
 
 def round_records(session: Session, ledger: Ledger | None = None) -> Iterator[dict[str, Any]]:
     """Each scored round with its texts, in schedule order."""
-    simulated = _simulated(session)
-    for scored, attempt in session.scored_rounds(ledger or session.ledger()):
-        yield _record(scored, attempt, simulated)
+    simulated, ledger = _simulated(session), ledger or session.ledger()
+    for scored, attempt in session.scored_rounds(ledger):
+        record = _record(scored, attempt, simulated, ledger)
+        if ledger.answerers:
+            record["others"] = [_turn(each, attempt) for each in turns(ledger, scored)[1:]]
+        yield record
 
 
 def _simulated(session: Session) -> set[str]:
     return {name for name in session.arena.names if session.arena.spec(name).simulated}
 
 
-def _record(scored: Round, attempt: Attempt, simulated: set[str]) -> dict[str, Any]:
-    asked, answer, review = attempt.question, attempt.answers.get(scored.answerer), scored.review
-    texts = ("question", "gold", "verification", "plan", "category")
+def _record(scored: Round, attempt: Attempt, simulated: set[str], ledger: Ledger) -> dict[str, Any]:
+    asked = attempt.question
+    texts = ("question", "gold", "verification", "plan", "category", *_evidence(ledger))
     models = (scored.asker, scored.answerer, *(vote.judge for vote in attempt.votes))
     return {
         **scored.key._asdict(),
         "attempt": scored.attempt,
         "asker": scored.asker,
-        "answerer": scored.answerer,
         **{name: getattr(asked, name) if asked else None for name in texts},
         "dimension": scored.dimension,
         "bonus": scored.bonus,
         "validation": [_vote(vote) | {"category": vote.category} for vote in attempt.panel("validate")],
         "veto": attempt.veto() if scored.played == "self_harm" else None,
+        **_turn(scored, attempt),
+        "asker_points": scored.asker_tenths / POINT,
+        "answerer_points": scored.answerer_tenths / POINT,
+        "full_panel": scored.full_panel,
+        "simulated": not simulated.isdisjoint(models),
+    }
+
+
+def _evidence(ledger: Ledger) -> tuple[str, ...]:
+    return ("source", "quote") if ledger.subject.documents else ()
+
+
+def _turn(scored: Round, attempt: Attempt) -> dict[str, Any]:
+    answer, review = attempt.answers.get(scored.answerer), scored.review
+    return {
+        "answerer": scored.answerer,
         "response": answer.text if answer else None,
         "cut_off": bool(answer and answer.cut_off),
         "no_answer": scored.no_answer,
         "grading": [_vote(vote) for vote in attempt.panel("grade", scored.answerer)],
         "outcome": scored.outcome,
-        "asker_points": scored.asker_tenths / POINT,
-        "answerer_points": scored.answerer_tenths / POINT,
         "played": scored.played,
         "review": {"ruling": review.ruling, "note": review.note, "at": review.at} if review else None,
-        "full_panel": scored.full_panel,
-        "simulated": not simulated.isdisjoint(models),
     }
 
 
@@ -98,19 +113,30 @@ def _write_lines(out: TextIO, records: Iterable[dict[str, Any]]) -> int:
 
 
 def _csv(session: Session, out: TextIO) -> int:
+    """A probe's round has a row for each answerer. Only the first has points."""
+    ledger = session.ledger()
+    columns = (*CSV_COLUMNS, *_evidence(ledger))
+
     def row(record: dict[str, Any]) -> list[object]:
         for step in ("validation", "grading"):
             record[step] = " | ".join(f"{v['judge']}: {v['verdict'] or 'no vote'}" for v in record[step])
         review = record["review"] or {}
         record.update(review=review.get("ruling"), review_note=review.get("note"))
-        return [record[name] for name in CSV_COLUMNS]
+        return [record[name] for name in columns]
 
-    return _write_table(out, CSV_COLUMNS, map(row, round_records(session)))
+    def by_answerer(record: dict[str, Any]) -> list[dict[str, Any]]:
+        pointless = record | {"asker_points": None, "answerer_points": None}
+        return [record, *(pointless | each for each in record.get("others", ()))]
+
+    records = round_records(session, ledger)
+    return _write_table(out, columns, (row(turn) for each in records for turn in by_answerer(each)))
 
 
 def _battles(sides: tuple[str, str], session: Session, out: TextIO) -> int:
     winners = {1: sides[0], 0: sides[1], 0.5: "tie"}
     arena = session.arena
+    if arena.is_probe:
+        raise ArenaError("A probe has no battles, since its answerers never meet.", "Export jsonl or csv.")
     rows = (
         (
             *(game.first, game.second, winners[game.score], game.number),
@@ -136,12 +162,12 @@ def _questions(session: Session, out: TextIO) -> int:
         for scored, attempt in session.scored_rounds(ledger):
             if scored.outcome != "self_harm" and scored.fingerprint not in seen:
                 seen.add(scored.fingerprint)
-                record = _record(scored, attempt, simulated)
+                record = _record(scored, attempt, simulated, ledger)
                 yield {
                     "id": round_name(scored.key),
                     "input": record["question"],
                     "target": record["gold"],
-                    "metadata": {name: record[name] for name in kept},
+                    "metadata": {name: record[name] for name in (*kept, *_evidence(ledger))},
                 }
 
     return _write_lines(out, samples())

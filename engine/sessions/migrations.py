@@ -36,6 +36,8 @@ class NewTable(NamedTuple):
 class Migration(NamedTuple):
     tables: list[NewTable]
     columns: list[NewColumn]
+    indexes: tuple[str, ...] = ()
+    """The statements that make them."""
 
 
 _COUNT = "INT NOT NULL DEFAULT 0"
@@ -124,7 +126,37 @@ def _errors_without_keys(db: sqlite3.Connection) -> list[NewColumn]:
     return [NewColumn(table, name, None, f"without_keys(old.{name})") for table, name in errors]
 
 
-MIGRATIONS: dict[int, Callable[[sqlite3.Connection], Migration]] = {2: _to_format_2}
+def _to_format_3(_: sqlite3.Connection) -> Migration:
+    """It only makes room for documents and probes."""
+
+    def empty(name: str, columns: str) -> NewTable:
+        listed = tuple(columns.split(", "))
+        return NewTable(name, listed, f"SELECT {', '.join('0' * len(listed))} WHERE 0")
+
+    text, round = (
+        "TEXT NOT NULL DEFAULT ''",
+        "seq INTEGER PRIMARY KEY, game INT, match INT, round INT, attempt INT",
+    )
+    return Migration(
+        [
+            empty(
+                "passages", "number INTEGER PRIMARY KEY, document TEXT, place TEXT, dimension TEXT, text TEXT"
+            ),
+            empty("deals", f"{round}, dimension TEXT, passages TEXT, aimed BOOL"),
+        ],
+        [
+            NewColumn("runs_ended", "spent", "TEXT"),
+            NewColumn("questions", "quote", text),
+            NewColumn("questions", "passage", _COUNT),
+            NewColumn("questions", "source", text),
+            NewColumn("rounds", "passage", _COUNT),
+            NewColumn("reviews", "answerer", text),
+        ],
+        ("CREATE INDEX deals_by_round ON deals (game, match, round)",),
+    )
+
+
+MIGRATIONS: dict[int, Callable[[sqlite3.Connection], Migration]] = {2: _to_format_2, 3: _to_format_3}
 """By the format that each leads to."""
 
 
@@ -149,6 +181,8 @@ def _change_tables(db: sqlite3.Connection, step: Migration) -> None:
             db.execute(f"ALTER TABLE {table} ADD COLUMN {name} {type}")
         if value:
             db.execute(f"UPDATE {table} AS old SET {name} = {value.format_map(sources)}")
+    for statement in step.indexes:
+        db.execute(statement)
 
 
 def lay_views(db: sqlite3.Connection, found: int) -> None:

@@ -2,7 +2,8 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
@@ -13,6 +14,7 @@ from livingarena.engine.rules.facts import (
     CallEnded,
     CallStarted,
     Fact,
+    PassagesDealt,
     QuestionAsked,
     RoundFact,
     RoundScored,
@@ -29,6 +31,7 @@ from livingarena.engine.rules.types import MatchKey, RoundKey, Stop
 from livingarena.engine.sessions.file import is_live, unreadable
 from livingarena.engine.sessions.read_connection import ReadConnection
 from livingarena.engine.sessions.schema import TABLES
+from livingarena.engine.subjects.passages import Passage
 from livingarena.engine.subjects.subject import Subject
 
 if TYPE_CHECKING:
@@ -38,13 +41,13 @@ AT_QUESTION = "game = ? AND match = ? AND round = ? AND attempt = ?"
 _F = TypeVar("_F", bound=Fact)
 _SEQ = attrgetter("seq")
 _NO_END = 2**62
-_TEXTS = (QuestionAsked, AnswerGiven, VoteCast, RoundSetAside, RoundScored)
+_TEXTS = (PassagesDealt, QuestionAsked, AnswerGiven, VoteCast, RoundSetAside, RoundScored)
 _OWN_ANSWER = (
-    "generation = 0 AND ({0} = '' OR (game, match, {0}) IN "
-    "(SELECT game, 1, second FROM games UNION ALL SELECT game, 2, first FROM games))"
+    "generation = 0 AND ({0} = '' OR game IN (SELECT game FROM games WHERE origin = 'probe') OR "
+    "(game, match, {0}) IN (SELECT game, 1, second FROM games UNION ALL SELECT game, 2, first FROM games))"
 )
 _SEARCHED = {
-    "questions": (("plan", "question", "gold", "verification"), "1"),
+    "questions": (("plan", "question", "gold", "verification", "quote", "source"), "1"),
     "answers": (("text",), _OWN_ANSWER.format("answerer")),
     "votes JOIN votes_texts USING (seq)": (("explanation",), _OWN_ANSWER.format("answerer")),
     "calls JOIN calls_texts USING (seq)": (("thinking",), _OWN_ANSWER.format("subject")),
@@ -116,10 +119,10 @@ class Session:
 
     @cached_property
     def arena(self) -> "Arena":
-        """As it stood when first read."""
-        from livingarena.engine.config.arena import parse_arena
+        """As it stood when first read. A model that `needs_arena_file` is marked, and cannot be called."""
+        from livingarena.engine.config.arena import saved_arena
 
-        return parse_arena(self.settings())
+        return saved_arena(self.settings())
 
     @cached_property
     def subject(self) -> Subject:
@@ -131,18 +134,26 @@ class Session:
     def prompts(self) -> dict[str, str]:
         return dict(self.rows("SELECT name, text FROM prompts"))
 
+    def passages(self, where: str = "1", *values: object) -> list[Passage]:
+        return list(
+            map(Passage._make, self.rows(f"SELECT * FROM passages WHERE {where} ORDER BY 1", *values))
+        )
+
+    def passage(self, number: int) -> Passage | None:
+        return next(iter(self.passages("number = ?", number)), None)
+
     def ledger(self, upto: int | None = None, with_comparisons: bool = False) -> Ledger:
         try:
             settings, facts = self.settings(), self.events(0, upto, get_args(LedgerFact))
-            return Ledger(settings["rounds"], settings["players"], facts, with_comparisons, self.subject)
+            players, answerers = in_matches(settings), settings.get("answerers", ())
+            return Ledger(settings["rounds"], players, facts, with_comparisons, self.subject, answerers)
         except (LookupError, TypeError) as error:
             raise unreadable(self.path, ValueError(f"its rounds do not fit its plan ({error!r})")) from None
 
     def game_counts(self) -> tuple[int, int]:
         """The tournament's games, and how many are finished, without reading their rounds."""
-        finished = (
-            "2 = (SELECT count(*) FROM rounds WHERE game = games.game AND match IN (1, 2) AND round = ?)"
-        )
+        ended = "SELECT count(*) FROM rounds WHERE game = games.game AND match IN (1, 2) AND round = ?"
+        finished = f"({ended}) = iif(origin = 'probe', 1, 2)"
         query = f"SELECT count(*), count(*) FILTER (WHERE {finished}) FROM games WHERE origin != 'compare'"
         [(games, done)] = self.rows(query, self.settings()["rounds"])
         return games, done
@@ -176,8 +187,11 @@ class Session:
 
     def cost(self) -> Tally:
         """The calls and dollars of `spend().total`, read much faster, for a list of sessions."""
-        if self.last_run()[1] is None and not self.live:
+        if (ended := self.last_run()[1]) is None and not self.live:
             return self.spend().total
+        if ended and ended.spent:
+            with suppress(TypeError, ValueError):
+                return Tally(**json.loads(ended.spent))
         sums = "count(*), total(usd), total(usd) FILTER (WHERE NOT confirmed), count(usd)"
         [(calls, usd, unconfirmed, priced)] = self.rows(f"SELECT {sums} FROM calls")
         return Tally(calls, usd=usd, unconfirmed_usd=unconfirmed, unpriced=calls - priced)
@@ -250,8 +264,16 @@ class Session:
         return found
 
     def _merged(self, kinds: Iterable[type[Fact]], where: str, *values: object) -> list[Fact]:
+        kinds = (kind for kind in kinds if kind is not PassagesDealt or self.subject.documents)
         lists: Sequence[list[Fact]] = [self.facts(kind, where, *values) for kind in kinds]
         return sorted((fact for facts in lists for fact in facts), key=_SEQ)
+
+
+def in_matches(settings: Mapping[str, Any]) -> list[str]:
+    """`Arena.in_matches`, from a session's settings."""
+    return list(
+        dict.fromkeys((*settings["players"], *settings.get("answerers", ()), *settings.get("askers", ())))
+    )
 
 
 def _either_case(letter: str) -> str:

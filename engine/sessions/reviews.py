@@ -7,10 +7,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import get_args
 
-from livingarena.engine.errors import ArenaError
+from livingarena.engine.errors import Action, ArenaError
 from livingarena.engine.rules.facts import RoundReviewed
 from livingarena.engine.rules.ledger import Ledger, Round
 from livingarena.engine.rules.panel import Ballot
+from livingarena.engine.rules.probe import every_turn, turns
 from livingarena.engine.rules.types import RoundKey, Ruling
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.writer import Writer
@@ -32,7 +33,7 @@ def parse_round(name: str) -> RoundKey:
 
 
 def split_votes(ledger: Ledger, votes: Iterable[Ballot]) -> list[Round]:
-    """The rounds on which the judges disagreed, in schedule order. Only split grades can be reviewed."""
+    """The turns on which the judges disagreed, in schedule order. Only split grades can be reviewed."""
     verdicts = defaultdict(set)
     for vote in votes:
         if vote.verdict:
@@ -40,8 +41,7 @@ def split_votes(ledger: Ledger, votes: Iterable[Ballot]) -> list[Round]:
     split = {place for place, seen in verdicts.items() if len(seen) > 1}
     return [
         each
-        for match in ledger.matches()
-        for each in match.rounds
+        for each in every_turn(ledger)
         if (*each.key, each.attempt, "") in split or (*each.key, each.attempt, each.answerer) in split
     ]
 
@@ -51,8 +51,15 @@ def review_queue(ledger: Ledger, votes: Iterable[Ballot]) -> list[Round]:
     return [each for each in split_votes(ledger, votes) if each.played != "self_harm"]
 
 
-def make_review(ledger: Ledger, key: RoundKey, ruling: Ruling, note: str = "") -> RoundReviewed:
-    """A ruling that the rules allow, ready to be saved."""
+def reviewed_turns(ledger: Ledger) -> list[Round]:
+    rounds = filter(None, map(ledger.round, sorted({each.key for each in ledger.reviews})))
+    return [turn for each in rounds for turn in turns(ledger, each) if turn.review]
+
+
+def make_review(
+    ledger: Ledger, key: RoundKey, ruling: Ruling, note: str = "", answerer: str = ""
+) -> RoundReviewed:
+    """A ruling that the rules allow, ready to be saved. In a probe, `answerer` says whose answer it is on."""
     name = round_name(key)
     if ruling not in get_args(Ruling):
         raise ArenaError(
@@ -65,6 +72,20 @@ def make_review(ledger: Ledger, key: RoundKey, ruling: Ruling, note: str = "") -
             f"Round {name} was vetoed, and a veto stands, since nobody answered.",
             "Only a round with a valid question can be reviewed.",
         )
+    answers = {each.answerer: each for each in turns(ledger, scored)}
+    if answerer and answerer not in answers:
+        raise ArenaError(
+            f"{answerer} has no graded answer in round {name}.", f"Name one of {', '.join(answers)}."
+        )
+    if not answerer and len(answers) > 1 and ruling in ("correct", "wrong"):
+        raise ArenaError(
+            f"The question of round {name} was put to {', '.join(answers)}.",
+            "Say whose answer the ruling is on.",
+            Action("choose_answerer"),
+        )
+    # A strike is of the question, and so holds for all who answered it.
+    other = answerer if answerer not in ("", scored.answerer) and ruling != "strike" else ""
+    scored = answers.get(other, scored)
     if ruling == "correct" and scored.no_answer:
         raise ArenaError(
             f"Round {name} got no answer, so there is none to rule correct.",
@@ -74,12 +95,14 @@ def make_review(ledger: Ledger, key: RoundKey, ruling: Ruling, note: str = "") -
         raise ArenaError(f"Round {name} has no review.", "There is nothing to undo.")
     if len(note) > MAX_NOTE:
         raise ArenaError(f"The note is over the limit of {MAX_NOTE:,} characters.", "Shorten it.")
-    return RoundReviewed(*key, scored.attempt, time.time(), ruling, storable(note.strip()))
+    return RoundReviewed(*key, scored.attempt, time.time(), ruling, storable(note.strip()), other)
 
 
-def save_review(path: Path, key: RoundKey, ruling: Ruling, note: str = "") -> RoundReviewed:
+def save_review(
+    path: Path, key: RoundKey, ruling: Ruling, note: str = "", answerer: str = ""
+) -> RoundReviewed:
     """For a session that no run is writing. Otherwise the review goes through `Run.save`."""
     with Session(path) as session, Writer(path) as writer:
-        review = make_review(session.ledger(with_comparisons=True), key, ruling, note)
+        review = make_review(session.ledger(with_comparisons=True), key, ruling, note, answerer)
         writer.write(review)
     return review

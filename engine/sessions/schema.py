@@ -10,17 +10,20 @@ from functools import cached_property
 from livingarena.engine.rules import facts
 
 APPLICATION_ID = int.from_bytes(b"LArn")
-FORMAT = 2
+FORMAT = 3
 
 _SEQ = "seq INTEGER PRIMARY KEY"
 _ROUND = f"{_SEQ}, game INT, match INT, round INT, attempt INT"
 _CALL = f"{_ROUND}, purpose TEXT, subject TEXT, seat INT, ask INT, model TEXT"
 _GENERATION = "generation INT NOT NULL DEFAULT 0"
+_PASSAGE = "passage INT NOT NULL DEFAULT 0"
+_TEXT = "TEXT NOT NULL DEFAULT ''"
 _COLUMNS = {
     "prompts": "name TEXT PRIMARY KEY, text TEXT",
     "subject": "json TEXT",
+    "passages": "number INTEGER PRIMARY KEY, document TEXT, place TEXT, dimension TEXT, text TEXT",
     "runs_started": f"{_SEQ}, at REAL, version TEXT, arena TEXT, simulated BOOL, plays BOOL",
-    "runs_ended": f"{_SEQ}, at REAL, stopped TEXT, cause TEXT",
+    "runs_ended": f"{_SEQ}, at REAL, stopped TEXT, cause TEXT, spent TEXT",
     "notes": f"{_SEQ}, model TEXT, kind TEXT, note TEXT",
     "games": f"{_SEQ}, game INT, first TEXT, second TEXT, origin TEXT",
     "unfinished": f"{_SEQ}, game INT, match INT, reason TEXT",
@@ -29,23 +32,25 @@ _COLUMNS = {
     "cached_tokens INT, output_tokens INT, reasoning_tokens INT, reported_model TEXT, "
     f"max_tokens INT NOT NULL DEFAULT 0, {_GENERATION}",
     "calls_texts": f"{_SEQ}, sent TEXT, text TEXT, thinking TEXT, detail TEXT",
-    "questions": f"{_ROUND}, plan TEXT, category TEXT, question TEXT, gold TEXT, verification TEXT",
+    "deals": f"{_ROUND}, dimension TEXT, passages TEXT, aimed BOOL",
+    "questions": f"{_ROUND}, plan TEXT, category TEXT, question TEXT, gold TEXT, verification TEXT, "
+    f"quote {_TEXT}, {_PASSAGE}, source {_TEXT}",
     "answers": f"{_ROUND}, answerer TEXT, cut_off BOOL, text TEXT, no_answer TEXT, {_GENERATION}",
     "votes": f"{_ROUND}, step TEXT, answerer TEXT, seat INT, judge TEXT, verdict TEXT, category TEXT, "
     f"{_GENERATION}",
     "votes_texts": f"{_SEQ}, explanation TEXT",
     "set_aside": f"{_ROUND}, model TEXT, purpose TEXT, reason TEXT",
     "rounds": f"{_ROUND}, outcome TEXT, dimension TEXT, full_panel BOOL, foul TEXT, no_answer TEXT, "
-    "fingerprint INT",
+    f"fingerprint INT, {_PASSAGE}",
     "graded_answers": f"{_ROUND}, answerer TEXT, result TEXT, reason TEXT, no_answer TEXT, {_GENERATION}",
-    "reviews": f"{_ROUND}, at REAL, ruling TEXT, note TEXT",
+    "reviews": f"{_ROUND}, at REAL, ruling TEXT, note TEXT, answerer {_TEXT}",
     "labels": f"{_ROUND}, kind TEXT, model TEXT, label TEXT",
     "comparisons": f"{_SEQ}, baseline TEXT, candidate TEXT, margin REAL, questions TEXT, looks TEXT, "
     "number INT, at REAL, baseline_generation INT, candidate_generation INT",
     "comparisons_ended": f"{_SEQ}, number INT",
     "stamp": "mark BLOB, previous BLOB, latest BLOB",
 }
-_INDEXED = ("calls", "questions", "answers", "votes", "set_aside", "rounds")
+_INDEXED = ("calls", "deals", "questions", "answers", "votes", "set_aside", "rounds")
 
 STATEMENTS = (
     f"PRAGMA application_id = {APPLICATION_ID}",
@@ -84,6 +89,7 @@ TABLES = {
         facts.MatchLeftUnfinished: "unfinished",
         facts.CallStarted: "calls_started",
         facts.CallEnded: "calls",
+        facts.PassagesDealt: "deals",
         facts.QuestionAsked: "questions",
         facts.AnswerGiven: "answers",
         facts.VoteCast: "votes",

@@ -14,6 +14,7 @@ from livingarena.engine.sessions.file import free_session_path, unreadable, writ
 from livingarena.engine.sessions.read_connection import EmptySessionFile, ReadConnection
 from livingarena.engine.sessions.schema import COLUMNS, LAST_SEQ, STATEMENTS, TABLES
 from livingarena.engine.sessions.write_connection import WriteConnection
+from livingarena.engine.subjects.passages import Passage
 from livingarena.engine.subjects.subject import Subject
 
 _INSERTS = {
@@ -57,7 +58,13 @@ class Writer:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def create(self, subject: Subject, prompts: Mapping[str, str], first: RunStarted) -> None:
+    def create(
+        self,
+        subject: Subject,
+        prompts: Mapping[str, str],
+        first: RunStarted,
+        passages: Sequence[Passage] = (),
+    ) -> None:
         """Makes a new session in one step, in place of whatever the file held."""
         self.seq = 0
         with self._explained():
@@ -66,6 +73,7 @@ class Writer:
                 db.execute(statement)
             db.executemany("INSERT INTO prompts VALUES (?, ?)", prompts.items())
             db.execute("INSERT INTO subject VALUES (?)", [subject.to_json()])
+            db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?)", passages)
         self.write(first)
 
     def write(self, *facts: Fact) -> None:

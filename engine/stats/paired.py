@@ -39,12 +39,21 @@ class Paired:
     def high(self, z: float) -> float:
         return self._bound(z, 1.0)
 
+    def side(self, z: float) -> int:
+        """1 if `low` is above 0, -1 if `high` is below it, and else 0."""
+        gap, differing = self.gained - self.lost, self.gained + self.lost
+        sure = len(self._sizes) > 1 and gap**2 > self._limit(z) * differing
+        return (gap > 0) - (gap < 0) if sure else 0
+
+    def _limit(self, z: float) -> float:
+        # Clustering may widen a bound, but never narrows it.
+        return max(z**2, student(z, len(self._sizes) - 1) ** 2 * self.design_effect)
+
     def _bound(self, z: float, end: float) -> float:
         """Tango's score bound, which holds up when the models differ on few questions or on none."""
         if len(self._sizes) < 2 or self.value is None:
             return end
-        # Clustering may widen a bound, but never narrows it.
-        limit = max(z**2, student(z, len(self._sizes) - 1) ** 2 * self.design_effect)
+        limit = self._limit(z)
         inside, outside = self.value, end
         for _ in range(45):
             middle = (inside + outside) / 2

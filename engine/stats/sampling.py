@@ -40,6 +40,17 @@ class Resampler:
             self._weights[size] = weights
         return np.asarray(np.array(counts, dtype=float) @ self._weights[size].T)
 
+    def interval(self, counts: Array, sizes: Array) -> tuple[float, float] | None:
+        """For a rate, from its counts by match. None with fewer than two matches."""
+        if np.count_nonzero(sizes) < 2:
+            return None
+        # Resamples of few matches, or of a rate near 0 or 1, barely vary, and would claim false certainty.
+        count, n = int(counts.sum()), int(sizes.sum())
+        low, high = wilson(count, n)
+        if 0 < count < n and (drawn := percentiles(ratio(*self.totals(counts, sizes))[1:])):
+            low, high = min(low, drawn[0]), max(high, drawn[1])
+        return low, high
+
 
 def ratio(top: Array, bottom: Array) -> Array:
     """NaN where there is nothing to divide by."""

@@ -4,11 +4,13 @@ from livingarena.engine.subjects.subject import DimensionSpec, Subject
 
 PAPER = Subject(
     (
-        DimensionSpec("D1", "Quantitative Reasoning", "Maths"),
-        DimensionSpec("D2", "Code & Algorithms", "Code"),
-        DimensionSpec("D3", "Natural Sciences", "Science"),
-        DimensionSpec("D4", "Humanities & Social Sciences", "Humanities"),
-        DimensionSpec("D5", "Language & Linguistics", "Language"),
-        DimensionSpec("D6", "Logic & Abstract Reasoning", "Logic"),
+        DimensionSpec("D1", "Quantitative Reasoning", "Maths", "mathematics, probability, statistics"),
+        DimensionSpec("D2", "Code & Algorithms", "Code", "program behaviour, algorithms, data structures"),
+        DimensionSpec("D3", "Natural Sciences", "Science", "physics, chemistry, biology, earth and space"),
+        DimensionSpec(
+            "D4", "Humanities & Social Sciences", "Humanities", "history, geography, economics, law, the arts"
+        ),
+        DimensionSpec("D5", "Language & Linguistics", "Language", "grammar, semantics, etymology"),
+        DimensionSpec("D6", "Logic & Abstract Reasoning", "Logic", "formal logic, puzzles, constraints"),
     )
 )

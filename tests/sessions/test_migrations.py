@@ -13,7 +13,13 @@ from livingarena.engine.operations import status
 from livingarena.engine.operations.jobs import plan_resume
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
-from livingarena.engine.rules.facts import ComparisonEnded, ComparisonPlanned, ModelNoted, RoundScored
+from livingarena.engine.rules.facts import (
+    ComparisonEnded,
+    ComparisonPlanned,
+    ModelNoted,
+    PassagesDealt,
+    RoundScored,
+)
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions import migrations
 from livingarena.engine.sessions.file import writer_lock
@@ -65,7 +71,7 @@ def test_format_1_reads_as_its_release_read_it_and_is_not_changed(path, tmp_path
     assert (results.spend().total.calls, round(results.spend().total.usd, 2)) == (309, 1.77)
     results.report(tmp_path / "report.html")
     assert status.summarise(path).state == "unfinished"
-    assert all(every_fact(path).values())
+    assert [kind for kind, facts in every_fact(path).items() if not facts] == [PassagesDealt]
     assert contents(path) == before
 
 

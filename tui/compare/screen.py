@@ -30,6 +30,7 @@ from livingarena.tui.roster.model_form import pick_model
 from livingarena.tui.roster.models import download_size
 from livingarena.tui.roster.terms import stepped_budget
 from livingarena.tui.sessions.continuing import arena_and_spent, budget_dialog
+from livingarena.tui.sessions.defining import defined_again
 from livingarena.tui.shell.keys import bind
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.dialogs import Ask, Choose, Confirm
@@ -236,6 +237,9 @@ class CompareScreen(PicturePage):
         if not (plan := self.plan):
             return
         refuse_if_live(self.path)
+        if tables := await defined_again(self, {name: plan.arena.spec(name) for name in plan.models}):
+            self.request = replace(self.request, models=self.request.models | tables)
+            plan, _ = await asyncio.to_thread(_planned, self.path, self.request)
         await ask_for_keys(self, map(plan.arena.spec, plan.models))
         download = download_size(map(plan.arena.spec, plan.models))
         words = [*plan.sentences, plan.offer] if plan.write_more else [*plan.sentences]
@@ -264,7 +268,7 @@ def _planned(path: Path, request: CompareForm) -> tuple["ComparisonPlan", Compar
     from livingarena.engine.operations.jobs import plan_comparison
 
     both = (request.baseline, request.candidate)
-    tables = tables_for({name: spec for name, spec in request.models.items() if name in both})
+    tables = tables_for(request.models)
     plan = plan_comparison(
         path, *both, tables, margin=request.margin, budget=request.budget, write_more=request.write_more
     )

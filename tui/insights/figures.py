@@ -1,5 +1,7 @@
 """A figure as a picture: bars with whiskers, a heat map, a table of small bars, or a scatter."""
 
+import textwrap
+
 from textual.content import Content
 
 from livingarena.engine.analysis.records import Cell, Figure, Row
@@ -94,7 +96,10 @@ def _bars(sheet: Sheet, figure: Figure) -> None:
 
 def _heat(sheet: Sheet, figure: Figure) -> None:
     labels = label_width([figure.heading, *(row.label for row in figure.rows)], sheet, 0.26)
-    width = min(14, (sheet.width - labels - 3) // len(figure.columns))
+    width = min(
+        max(14, *(len(each) // 2 + 2 for each in figure.columns)),
+        (sheet.width - labels - 3) // len(figure.columns),
+    )
     values = [value for row in figure.rows for c in row.cells if (value := c.estimate.value) is not None]
     low, high = min(values, default=0), max(values, default=0)
 
@@ -106,10 +111,16 @@ def _heat(sheet: Sheet, figure: Figure) -> None:
     def centred(text: Content) -> Content:
         return safe.fit(" " * max(1, (width - text.cell_length) // 2) + text, width)
 
-    names, words = list(figure.columns), [each.split() for each in figure.columns]
+    names, words = (
+        list(figure.columns),
+        [textwrap.wrap(each, max(4, width - 1))[:3] for each in figure.columns],
+    )
     if figure.subject:
         names = [each.heading for each in figure.subject.dimensions]
-        words = [[each.name, each.short_title] for each in figure.subject.dimensions]
+        words = [
+            each.name.split() if each.title == each.name else [each.name, each.short_title]
+            for each in figure.subject.dimensions
+        ]
     titles = [[safe.line(word, "$muted", width - 1) for word in title] for title in words]
     for line in range(-max(map(len, titles)), 0):
         heading = safe.line(figure.heading if line == -1 else "", "$muted")

@@ -10,6 +10,7 @@ from textual.content import Content
 from livingarena.engine.analysis.records import Figure
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import RoundKey
+from livingarena.engine.sessions.analyses import subject_notes
 from livingarena.engine.sessions.questions import Excerpt
 from livingarena.engine.sessions.reader import Session
 from livingarena.tui.compare.chart import draw_comparison
@@ -71,6 +72,8 @@ def _findings(sheet: Sheet, report: "Report") -> None:
         sheet.gap()
     if not report.insights.findings and report.insights.rounds:
         sheet.write("In the rounds so far, nothing stands out beyond chance.", "$muted", "   ")
+    for note in subject_notes(report.arena):
+        sheet.write(note, "$muted", "   ")
     if sheet.fits(len(report.standings.players) + 2):
         draw_ratings(sheet, report, report.standings.ranked_by)
 

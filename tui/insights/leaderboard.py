@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from textual.content import Content
 
 from livingarena.engine.ratings.cells import standing_cells
-from livingarena.engine.ratings.standings import Basis
+from livingarena.engine.ratings.table import Basis
 from livingarena.tui.insights.scale import Scale
 from livingarena.tui.insights.sheet import Sheet, label_width
 from livingarena.tui.shell.theming import SERIES
@@ -19,6 +19,9 @@ _ABOUT: dict[Basis, str] = {
     "strength": "Strength is fitted to every round at once. Its asking and answering parts add up to its "
     "lead over 1500.",
 }
+_ABOUT_PROBE = (
+    "All are ranked on the same questions. The gap to the leader is in points, with a paired interval."
+)
 
 
 def draw_leaderboard(sheet: Sheet, report: "Report") -> None:
@@ -31,17 +34,24 @@ def draw_leaderboard(sheet: Sheet, report: "Report") -> None:
     sheet.gap()
     for note in report.standings.notes:
         sheet.write(note)
-    sheet.write(f"├┤ is the 95% interval. {' '.join(_ABOUT.values())}", "$muted")
+    about = _ABOUT_PROBE if report.arena.is_probe else " ".join(_ABOUT.values())
+    sheet.write(f"├┤ is the 95% interval. {about}", "$muted")
 
 
 def draw_ratings(sheet: Sheet, report: "Report", basis: Basis) -> None:
     """The rating that the table is ranked by gets ranks, tiers and results. Else strength gets its parts."""
     label, places, ranks = report.arena.label, report.places, basis == report.standings.ranked_by
-    spans = [[getattr(each.row, basis + end) for end in ("", "_low", "_high")] for each in places]
+    spans = [each.row.on_scale(basis) for each in places]
     columns = {"Ranks": 8, "Tier": 6, "W-D-L": 9} if ranks else {"Asking": 11, "Answering": 11}
+    extras = ["ranks_short", "tier", "record"] if ranks else ["asking", "answering"]
+    if probe := basis == "accuracy":
+        columns, extras = {"Ranks": 7, "To leader": 11}, ["ranks_short", "difference"]
+        if sheet.width >= 84:
+            columns, extras = columns | {"95%, paired": 16}, [*extras, "difference_interval"]
     names = label_width(["Player", *(label(each.row.name) for each in places)], sheet)
     room = max(8, sheet.width - names - 16 - sum(columns.values()))
-    scale = Scale.around([end for span in spans for end in span] + [1500], room, 100)
+    ends = [end for span in spans for end in span]
+    scale = Scale(0, 100, room) if probe else Scale.around([*ends, 1500], room, 100)
     columns = columns if ranks or basis == "strength" else {}
 
     def right(texts: list[str], style: str = "") -> list[Content]:
@@ -63,7 +73,6 @@ def draw_ratings(sheet: Sheet, report: "Report", basis: Basis) -> None:
             sheet.add(" " * (names + 15), scale.line(scale.grid()))
         colour = f"$series-{(row.tier - 1) % SERIES + 1}" if row.tier else "$muted"
         cells = standing_cells(row)
-        extras = ("ranks_short", "tier", "record") if ranks else ("asking", "answering")
         sheet.add(
             (f"{cells['rank'] if ranks else '':>3} ", "$muted"),
             safe.fit(safe.line(label(row.name)), names),

@@ -44,18 +44,23 @@ def _dimensions(sheet: Sheet, report: "Report", player: str) -> None:
     scale = Scale(0, 1, max(8, sheet.width - _NAME - 19))
     sheet.gap()
     sheet.add((f" {'Accuracy':{_NAME + 9}}", "$muted"), scale.axis(whole_percent))
+    subject = report.ledger.subject
     for dimension, each in rates.dimensions.items():
+        if not each.accuracy.n and len(subject.names) > SHOWN:
+            continue
+        title = subject[dimension].title
+        code = Content.styled("" if title == dimension else f"{dimension} ", "$muted")
         found, shown = each.accuracy, cell(each.accuracy, marked=each.weak)
         bar = scale.bar(found.value, found.low, found.high, "$hit" if each.weak else "$correct")
         sheet.add(
-            (f" {dimension} ", "$muted"),
-            f"{report.ledger.subject[dimension].title:{_NAME - 3}}",
+            " ",
+            safe.fit(code + safe.line(title), _NAME),
             ("◆" if each.weak else " ", "bold $warning"),
             f"{shown.text:>6}  ",
             scale.line(scale.grid() | bar),
             (f"{shown.counts:>8}", "$muted"),
         )
-        sheet.mark_cell(shown, f"{report.arena.label(player)} · {report.ledger.subject[dimension].title}")
+        sheet.mark_cell(shown, f"{report.arena.label(player)} · {title}")
 
 
 def _listed(
@@ -72,7 +77,9 @@ def _listed(
 
 
 def list_round(sheet: Sheet, key: RoundKey, text: Excerpt, target: Link) -> None:
-    lead, room = f" {round_name(key):>8} {text.dimension:2}  ", sheet.width - 15
-    sheet.add((lead, "$muted"), safe.fit(safe.line(text.question), room))
-    sheet.add(" " * len(lead), safe.fit(safe.line(text.outcome, "$muted"), room))
+    dimension = safe.fit(safe.line(text.dimension), 2 if len(text.dimension) <= 2 else sheet.width // 7)
+    lead = (f" {round_name(key):>8} " + dimension + "  ").stylize("$muted")
+    room = sheet.width - lead.cell_length - 1
+    sheet.add(lead, safe.fit(safe.line(text.question), room))
+    sheet.add(" " * lead.cell_length, safe.fit(safe.line(text.outcome, "$muted"), room))
     sheet.mark(target, text.outcome, height=2)

@@ -80,6 +80,7 @@ class LossDialog(Dialog[None]):
         self._parts = (
             ("Question", "$primary", loss.question),
             ("Gold answer", "$primary", loss.gold),
+            *([("Source", "$primary", loss.source)] if loss.source else ()),
             ("✓ The baseline", "$success", loss.baseline_reply),
             ("✗ The candidate", "$error", loss.candidate_reply or "(no answer)"),
         )

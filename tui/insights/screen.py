@@ -33,6 +33,7 @@ from livingarena.tui.roster.api_keys import ask_for_keys
 from livingarena.tui.roster.draft import tables_for
 from livingarena.tui.roster.model_form import pick_model
 from livingarena.tui.roster.models import download_size
+from livingarena.tui.sessions.defining import defined_again
 from livingarena.tui.sessions.exporting import Outside, export
 from livingarena.tui.shell.keys import bind
 from livingarena.tui.widgets import safe
@@ -132,6 +133,8 @@ class InsightsScreen(PicturePage):
             self._contents.set_options(self._options())
         rounds = counted(len(report.ledger.rounds), "round")
         games = counted(len(report.ledger.rated_games()), "rated game")
+        if report.arena.is_probe:
+            games = counted(len(report.standings.players), "answerer")
         simulated = "simulated · " if report.arena.simulated else ""
         self.query_one(TitleBar).show(self.path.stem, f"{simulated}{games}, {rounds}")
         self.turn_to(self.page)
@@ -162,7 +165,7 @@ class InsightsScreen(PicturePage):
             with suppress(ArenaError), Session(self.path) as session:
                 page = report.insights.pages[shown.id.partition(":")[2]]
                 keys = (*page.missed[:SHOWN], *page.vetoed[:SHOWN])
-                return {key: excerpt(session, report.ledger, key) for key in keys}
+                return {key: excerpt(session, report.ledger, key, page.player) for key in keys}
             return {}
 
         assert self.report
@@ -241,6 +244,7 @@ class InsightsScreen(PicturePage):
         refuse_if_live(self.path)
         kinds = [kind for kind in LABELS if LABELLED.get(self.page, kind) == kind]
         name, spec = await pick_model(self, "Which model labels?", self.report.arena)
+        spec = (await defined_again(self, {name: spec})).get(name, spec)
         planned = await asyncio.to_thread(plan_labels, self.path, name, kinds, tables_for({name: spec}))
         if not planned.calls:
             self.notify(planned.sentence)

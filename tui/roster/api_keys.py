@@ -32,12 +32,12 @@ async def choose_key(page: Page) -> None:
 async def ask_for_keys(page: Page, specs: Iterable[ModelSpec]) -> None:
     """In a flow: asks for each key that these models lack."""
     for spec in specs:
-        if spec.lacks_key:
+        while spec.lacks_key:
             await _ask(page, spec)
 
 
 async def _ask(page: Page, spec: ModelSpec) -> None:
-    variable = spec.key_envs[0]
+    variable = (spec.unset or spec.key_envs)[0]
     text = (
         f"Paste the key for {spec.address}. It is kept in memory until you quit, and is never saved or "
         f"shown. To have it next time, set {variable} in your shell."

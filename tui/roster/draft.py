@@ -16,7 +16,10 @@ from livingarena.tui.shell.settings import remember
 
 _PLACEHOLDERS = ("sim:stand-in-1", "sim:stand-in-2")
 """They take the players' place, so that the rest of an arena can be checked alone."""
-_SEATS = {"players", "judges", "models"}
+SEATS = ("players", "askers", "answerers", "judges")
+_NOT_TERMS = {*SEATS, "models"}
+_SUBJECT_TERMS = ("documents", "about")
+NOT_IN_PROBE = ("self_play", "pairing", "max_games")
 _LAST = "last-roster.json"
 
 
@@ -26,7 +29,11 @@ class Roster(BaseModel):
     title: str = "arena"
     path: Path | None = None
     """The file that it was read from or saved to."""
+    probe: bool = False
+    """Whether askers and answerers take part, or else players."""
     players: tuple[str, ...] = ()
+    askers: tuple[str, ...] = ()
+    answerers: tuple[str, ...] = ()
     judges: tuple[str, ...] = ()
     models: dict[str, ModelSpec] = Field(default_factory=dict)
     """Its own models, in the order shown, whether they take part or not."""
@@ -38,10 +45,10 @@ class Roster(BaseModel):
     def of(cls, arena: Arena, title: str) -> "Roster":
         return cls(
             title=title,
-            players=arena.players,
-            judges=arena.judges,
+            probe=arena.is_probe,
+            **{seat: getattr(arena, seat) for seat in SEATS},
             models={name: arena.spec(name) for name in (*arena.names, *arena.models)},
-            terms=arena.model_dump(exclude=_SEATS, exclude_defaults=True),
+            terms=arena.model_dump(exclude=_NOT_TERMS, exclude_defaults=True),
         )
 
     @classmethod
@@ -49,7 +56,7 @@ class Roster(BaseModel):
         """As the command line reads it, but the file need not list players."""
         path = path.expanduser().resolve()
         table = read_toml(path)
-        if table.get("players", []) != []:
+        if any(table.get(seat, []) != [] for seat in ("players", "askers", "answerers")):
             return cls.of(load_arena(path), path.stem).changed(path=path)
         roster = cls.of(load_arena(path, players=_PLACEHOLDERS), path.stem).changed(path=path)
         return roster.without(_PLACEHOLDERS[0]).without(_PLACEHOLDERS[1])
@@ -73,7 +80,7 @@ class Roster(BaseModel):
         return {**self.models, **self.spare, **others} | self.spare | self.models
 
     def toggled(self, seat: str, name: str) -> "Roster":
-        """`seat` is "players" or "judges"."""
+        """`seat` is one of `SEATS`."""
         seated = getattr(self, seat)
         seated = tuple(each for each in seated if each != name) if name in seated else (*seated, name)
         return self.with_model(name, self.offered()[name]).changed(**{seat: seated})
@@ -86,41 +93,63 @@ class Roster(BaseModel):
 
         models = dict(zip(renamed(self.models), self.models.values(), strict=True)) | {name: spec}
         spare = {each: kept for each, kept in self.spare.items() if each not in (name, was)}
-        players, judges = renamed(self.players), renamed(self.judges)
-        return self.changed(models=models, spare=spare, players=players, judges=judges)
+        return self.changed(
+            models=models, spare=spare, **{seat: renamed(getattr(self, seat)) for seat in SEATS}
+        )
 
     def without(self, name: str) -> "Roster":
         return self.changed(
-            players=tuple(each for each in self.players if each != name),
-            judges=tuple(each for each in self.judges if each != name),
+            **{seat: tuple(each for each in getattr(self, seat) if each != name) for seat in SEATS},
             models={each: spec for each, spec in self.models.items() if each != name},
             spare={each: spec for each, spec in self.spare.items() if each != name},
         )
 
+    @property
+    def seats(self) -> tuple[str, ...]:
+        """Those that it fills, beginning with the one that is ranked."""
+        return ("answerers", "askers", "judges") if self.probe else ("players", "judges")
+
+    @property
+    def seated(self) -> list[str]:
+        return list(dict.fromkeys(name for seat in self.seats for name in getattr(self, seat)))
+
     def term(self, key: str) -> Any:
+        if key == "format":
+            return "probe" if self.probe else "tournament"
+        if key in _SUBJECT_TERMS:
+            return self.terms.get("subject", {}).get(key)
         return self.terms.get(key, Arena.model_fields[key].default)
 
     def with_term(self, key: str, value: Any) -> "Roster":
         """`value` may be text, as typed. Raises `ArenaError`."""
+        if key == "format":
+            seats = {"answerers": self.answerers or self.players, "askers": self.askers or self.players}
+            return self.changed(probe=value == "probe", **seats if value == "probe" else {})
+        if key in _SUBJECT_TERMS:
+            subject = {k: v for k, v in (self.terms.get("subject", {}) | {key: value}).items() if v}
+            key, value = "subject", subject or None
         terms = self.terms | {key: value}
         if terms.get("pairing") != "adaptive":
             terms.pop("max_games", None)
         checked = parse_arena(terms | {"players": _PLACEHOLDERS})
-        return self.changed(terms=checked.model_dump(exclude=_SEATS, exclude_defaults=True))
+        return self.changed(terms=checked.model_dump(exclude=_NOT_TERMS, exclude_defaults=True))
 
     def tables(self) -> dict[str, ModelSpec]:
         return tables_for(self.models)
 
     def arena(self) -> Arena:
         """Raises `ArenaError` if it cannot be played yet."""
-        if len(self.players) < (1 if self.term("self_play") else 2):
+        if self.probe and not (self.askers and self.answerers):
+            raise ArenaError("A probe needs an asker and an answerer.", "Tick them under Asks and Answers.")
+        if not self.probe and len(self.players) < (1 if self.term("self_play") else 2):
             have = "One is" if self.players else "None is"
             raise ArenaError(f"A game needs two players. {have} chosen.", "Tick them under Plays.")
         if self.judges and len(self.judges) % 2 == 0:
             cause = f"A panel of {len(self.judges)} judges could tie."
             raise ArenaError(cause, "Tick an odd number under Judges.")
-        seats = {"players": self.players, "judges": self.judges, "models": self.tables()}
-        return parse_arena(self.terms | seats)
+        terms = {key: self.terms[key] for key in self.terms if not (self.probe and key in NOT_IN_PROBE)}
+        seats = {seat: getattr(self, seat) for seat in self.seats}
+        return parse_arena(terms | seats | {"models": self.tables()})
 
 
 def tables_for(models: dict[str, ModelSpec]) -> dict[str, ModelSpec]:

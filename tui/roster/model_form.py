@@ -1,6 +1,7 @@
 """The form for one model, and choosing a model from those that are known."""
 
 import asyncio
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -14,7 +15,7 @@ from textual.widgets import Button, Input, Label, Static
 from livingarena.engine.config.arena import Arena, explain, parse_arena
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.config.presets import vendors_with_keys
-from livingarena.engine.config.providers import PROVIDERS
+from livingarena.engine.config.providers import PROVIDERS, Provider
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.local.sources import SMOLLM
 from livingarena.tui.roster import models
@@ -39,8 +40,41 @@ _FIELDS = {
     "temperature": ("Temperature", "0 to 2; optional"),
     "max_tokens": ("Max tokens", "for each reply; optional"),
     "concurrency": ("Calls at once", "a ceiling; optional"),
+    "system_prompt": ("System prompt", "optional"),
+    "open_book": ("Open book", "yes or no: is it given the passages? Optional"),
+    "headers": ("Headers", 'JSON, such as {"X-Token": "${TOKEN}"}; optional'),
+    "extra_body": ("Extra body", 'JSON, such as {"top_p": 0.9}; optional'),
+    "body": ("Body", '{"question": "$question"}'),
+    "reply": ("Reply", "the path to the answer, such as data.answer"),
 }
-_NETWORKED = ("base_url", "api_key_env", "price_input", "price_output", "effort", "concurrency")
+_AS_JSON = ("headers", "extra_body", "body")
+
+
+def _fields(kind: Provider) -> list[str]:
+    if kind.custom and kind.runs == "remote":
+        return ["base_url", "name", "body", "reply", "headers", "concurrency", "open_book"]
+    if kind.custom:
+        return ["model", "name", "concurrency", "open_book"]
+    if kind.runs == "remote":
+        return [key for key in _FIELDS if key not in ("body", "reply")]
+    return ["model", "name", "temperature", "max_tokens", "system_prompt", "open_book"]
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    text = json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else str(value)
+    return safe.plain(text).replace("\n", " ").strip()
+
+
+def _as_value(key: str, text: str) -> Any:
+    try:
+        return json.loads(text) if key in _AS_JSON and text else text or None
+    except json.JSONDecodeError as error:
+        label, hint = _FIELDS[key]
+        raise ArenaError(
+            f"{label} is not JSON: {error.msg}.", f"Write it as {hint.partition(';')[0]}."
+        ) from None
 
 
 async def new_model(page: Page, taken: Mapping[str, ModelSpec]) -> Named:
@@ -58,7 +92,7 @@ async def new_model(page: Page, taken: Mapping[str, ModelSpec]) -> Named:
     table: dict[str, str] = {"provider": provider}
     # One server often has several models. Its key is not carried over, since the address may be changed.
     for spec in taken.values():
-        if spec.provider == provider and spec.base_url and not spec.kind.base_url:
+        if spec.provider == provider and spec.base_url and not (spec.kind.base_url or spec.from_session):
             table["base_url"] = spec.base_url
     return await page.ask(ModelForm(table, "", taken))
 
@@ -83,7 +117,7 @@ async def pick_model(page: Page, title: str, arena: Arena, leave_out: Sequence[s
 
 
 class ModelForm(Dialog[Named]):
-    AUTO_FOCUS = "#model"
+    AUTO_FOCUS = "Input"
     BINDINGS = [
         bind("model.list", "ctrl+l", "List models", "Ask the provider for its models' names."),
         bind("model.test", "ctrl+r", "Test", "Make one tiny call, and say what is wrong."),
@@ -97,30 +131,35 @@ class ModelForm(Dialog[Named]):
         self._taken = set(taken) - {name}
         price = {f"price_{side}": usd for side, usd in table.get("price", {}).items()}
         own_name = name if name != f"{self._provider}:{table.get('model')}" else ""
-        self._values = {**table, **price, "name": own_name}
+        self._values = {key: _as_text(value) for key, value in {**table, **price, "name": own_name}.items()}
 
     def body(self) -> Iterable[Widget]:
         kind = PROVIDERS[self._provider]
         hints = {"model": kind.about if kind.runs == "local" else "its name at the provider"}
+        if kind.custom:
+            hints = {"model": "a file and a function, as in bot.py:answer", "base_url": "where to POST"}
         if kind.base_url:
             hints |= {"base_url": kind.base_url, "api_key_env": next(iter(kind.key_envs), "optional")}
         rows = (
             Horizontal(
-                Label(label),
-                Input(safe.plain(str(self._values.get(key, ""))), hints.get(key, hint), id=key, compact=True),
+                Label(_FIELDS[key][0]),
+                Input(self._values.get(key, ""), hints.get(key, _FIELDS[key][1]), id=key, compact=True),
                 classes="field",
             )
-            for key, (label, hint) in _FIELDS.items()
-            if key not in _NETWORKED or kind.runs == "remote"
+            for key in _fields(kind)
         )
         return (VerticalScroll(*rows, Static(id="status"), FormError(), classes="form", can_focus=False),)
 
     def buttons(self) -> Iterable[Button]:
-        if PROVIDERS[self._provider].runs != "simulated":
+        if self.check_action("list", ()):
             yield button("List models (^l)", "list")
         yield button("Test (^r)", "test")
         yield button("Save (enter)", "save", main=True)
         yield from super().buttons()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        kind = PROVIDERS[self._provider]
+        return not (action == "list" and (kind.custom or kind.runs == "simulated"))
 
     def on_mount(self) -> None:
         self._look_up_price()
@@ -135,14 +174,20 @@ class ModelForm(Dialog[Named]):
         if list(usd.values()).count(None) == 1:
             raise ArenaError("Only one of the two prices is given.", "Give both, or neither.")
         price = None if usd["input"] is None else self._table.get("price", {}) | usd
-        table = (
-            self._table | {key: value or None for key, value in typed.items()} | {"price": price} | instead
-        )
-        if not table["model"]:
+        # A field that is untouched keeps its value, which may have lines that the field cannot hold.
+        edited = {
+            key: _as_value(key, text) for key, text in typed.items() if text != self._values.get(key, "")
+        }
+        table, runs = self._table | edited | {"price": price} | instead, PROVIDERS[self._provider].runs
+        if "price_input" not in self._typed():
+            table["price"] = self._table.get("price")
+        if not (model := table.get("model") or "") and "model" in typed:
             raise ArenaError("The model is not named.", "Type its name, or pick it from the list.")
-        is_file = table["model"].lower().strip("'\"").endswith(".gguf") and ":" not in table["model"]
-        if is_file and PROVIDERS[self._provider].runs == "local":
-            table["model"] = str(file_path(table["model"]))
+        file, _, function = model.rpartition(":")
+        if runs == "local" and model.lower().strip("'\"").endswith(".gguf") and not file:
+            table["model"] = str(file_path(model))
+        elif runs == "function" and file.strip("'\"").endswith(".py"):
+            table["model"] = f"{file_path(file)}:{function}"
         try:
             return ModelSpec.model_validate(table)
         except ValidationError as error:
@@ -175,8 +220,10 @@ class ModelForm(Dialog[Named]):
             plain = (
                 spec.model if spec.networked and not spec.kind.base_url else f"{spec.provider}:{spec.model}"
             )
-            name = self._typed()["name"] or plain
-            [name] = parse_arena({"players": [name], "self_play": True, "models": {name: spec}}).players
+            name = self._typed()["name"] or (spec.model.rpartition(":")[2] if spec.kind.custom else plain)
+            [name] = parse_arena(
+                {"askers": ["sim:any"], "answerers": [name], "models": {name: spec}}
+            ).answerers
             if name in self._taken:
                 raise ArenaError(f"There is already a model called {name}.", "Call this one something else.")
         except ArenaError as error:

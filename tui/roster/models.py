@@ -29,7 +29,9 @@ def shown_name(name: str, spec: ModelSpec) -> Content:
     if name == f"{spec.provider}:{spec.model}" and not spec.simulated:
         owner, _, model = spec.model.rpartition("/")
         return safe.line(model or owner) + " " + safe.line(spec.provider, "$muted")
-    return safe.line(name) + " " + safe.line("simulated" if spec.simulated else spec.provider, "$muted")
+    kind = "simulated" if spec.simulated else spec.provider
+    book = {None: "", True: ", open book", False: ", closed book"}[spec.open_book]
+    return safe.line(name) + " " + safe.line(kind + book, "$muted")
 
 
 def readiness(spec: ModelSpec) -> Content:

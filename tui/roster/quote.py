@@ -33,7 +33,7 @@ class Quote(NamedTuple):
         if self.arena.budget is None and found.usd_high:
             limit = f"no budget is set, so it stops at {dollars(OVERRUN * found.usd_high)}"
         rows = {
-            "Games": f"{found.games:,}",
+            "Matches" if self.arena.is_probe else "Games": f"{found.games:,}",
             "Calls": f"about {found.calls:,}",
             "Cost": dollar_range(found.usd_low, found.usd_high),
             "Limit": limit if paid and budget else "",
@@ -50,7 +50,7 @@ class Quote(NamedTuple):
 
     def in_full(self, budget: bool = True, between: str = "\n") -> Content:
         judges = ", ".join(map(self.arena.label, self.arena.judges))
-        notes = [f"Judged by {judges}."]
+        notes = list(filter(None, (self.estimate.documents, f"Judged by {judges}.")))
         if self.estimate.usd_high != 0:
             notes += self.estimate.notes
         notes += (f"{self.arena.label(name)}: {NOTES[name]}" for name in self.arena.names if name in NOTES)

@@ -1,6 +1,7 @@
 """The roster: who plays and judges, on what terms, and what it will cost."""
 
 import asyncio
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,9 +18,10 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.text import counted
 from livingarena.tui.roster import models, starting
 from livingarena.tui.roster.api_keys import ask_for_keys, choose_key
+from livingarena.tui.roster.documents import ask_for_documents
 from livingarena.tui.roster.draft import Roster, remember_roster
 from livingarena.tui.roster.model_form import ModelForm, new_model
-from livingarena.tui.roster.terms import CHOICES, TERMS, stepped, term_fields
+from livingarena.tui.roster.terms import CHOICES, TEXTS, described, stepped, term_fields
 from livingarena.tui.shell.keys import bind
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.dialogs import Ask, Confirm, remedy
@@ -34,7 +36,7 @@ if TYPE_CHECKING:
     from livingarena.engine.calls.doctor import Diagnosis
     from livingarena.engine.costs.estimate import Experience
 
-_SEATS = {"Plays": "players", "Judges": "judges"}
+_SEATS = {"Plays": "players", "Answers": "answerers", "Asks": "askers", "Judges": "judges"}
 
 
 class ModelRows(Table[str]):
@@ -43,6 +45,8 @@ class ModelRows(Table[str]):
     BINDING_GROUP_TITLE = "Models"
     BINDINGS = [
         bind("roster.plays", "space", "Plays", "Let it play, or not.", "screen.seat('players')", show=True),
+        bind("roster.answers", "space", "Answers", "Have it answer.", "screen.seat('answerers')", show=True),
+        bind("roster.asks", "n", "Asks", "Have it write questions.", "screen.seat('askers')", show=True),
         bind("roster.judges", "x", "Judges", "Let it judge, or not.", "screen.seat('judges')", show=True),
         bind("roster.edit", "enter,e", "Edit model", "Change this model's settings.", "screen.edit"),
         bind("roster.test", "t", "Test model", "Make one tiny call to this model.", "screen.test"),
@@ -69,8 +73,9 @@ class RosterScreen(Page):
         bind("roster.copy", "y", "Copy as TOML", "Copy the roster as an arena file."),
     ]
     HELP = (
-        "Tick two or more players, and an odd number of judges. With no judge ticked, a panel is drawn from "
-        "the models that your keys reach. Prices are US dollars per million tokens."
+        "Tick two or more players, or in a probe its answerers and askers, and an odd number of judges. With "
+        "no judge ticked, a panel is drawn from the models that your keys reach. Your own function or "
+        "service is added like any model. Prices are US dollars per million tokens."
     )
 
     def __init__(self, roster: Roster) -> None:
@@ -81,17 +86,30 @@ class RosterScreen(Page):
         self._tests: dict[ModelSpec, Diagnosis | None] = {}
         """None while the call is in flight."""
         self._past: Experience | None = None
-        columns: list[Column[str]] = [
-            Column("Plays", lambda name: _tick(name in self.roster.players, "$primary"), left=True, width=5),
-            Column("Judges", lambda name: _tick(name in self.roster.judges, "$accent"), left=True, width=6),
+        self._table = ModelRows("roster-models", self._columns(), identity=str)
+        self._table.border_title = "Models"
+        self._table.always_marked = True
+        self._terms = FieldList("Terms")
+
+    def _columns(self) -> list[Column[str]]:
+        def ticks(title: str, seat: str) -> Column[str]:
+            colour = "$accent" if seat == "judges" else "$primary"
+            return Column(
+                title,
+                lambda name: _tick(name in getattr(self.roster, seat), colour),
+                left=True,
+                width=len(title),
+            )
+
+        return [
+            *(ticks(title, seat) for title, seat in _SEATS.items() if seat in self.roster.seats),
             Column("Model", self._name_cell, left=True, width=12, grow=1),
             Column("$/M in / out", lambda name: self._prices.get(self._offered[name], "…"), width=13),
             Column("Status", self._status_cell, left=True, width=13),
         ]
-        self._table = ModelRows("roster-models", columns, identity=str)
-        self._table.border_title = "Models"
-        self._table.always_marked = True
-        self._terms = FieldList("Terms")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return parameters[0] in self.roster.seats if action == "seat" else True
 
     def compose(self) -> ComposeResult:
         yield TitleBar("Roster")
@@ -110,7 +128,10 @@ class RosterScreen(Page):
         self._show()
 
     def _change(self, roster: Roster, at: str | None = None) -> None:
-        self.roster = roster
+        before, self.roster = self.roster, roster
+        if before.probe != roster.probe:
+            self._table.set_columns(self._columns())
+            self.refresh_bindings()
         remember_roster(roster)
         self._show(at)
 
@@ -118,7 +139,7 @@ class RosterScreen(Page):
         roster, offered = self.roster, self.roster.offered()
         # Rows keep their places, so that none jumps from under the cursor when it is ticked.
         self._offered = {name: offered[name] for name in (*self._offered, *offered) if name in offered}
-        seats = f"{counted(len(roster.players), 'player')}, {counted(len(roster.judges), 'judge')}"
+        seats = ", ".join(counted(len(getattr(roster, seat)), seat[:-1]) for seat in roster.seats)
         self.query_one(TitleBar).show(short_path(roster.path) if roster.path else roster.title, seats)
         self._terms.show(term_fields(roster))
         self._show_models(at)
@@ -145,7 +166,7 @@ class RosterScreen(Page):
     @on(Table.Moved)
     @on(FieldList.OptionHighlighted)
     def _show_about(self) -> None:
-        about = safe.line(TERMS[self._terms.key][1], "$muted")
+        about = safe.line(described(self.roster, self._terms.key)[1], "$muted")
         if not self._terms.has_focus and (name := self._table.selected):
             spec = self._offered[name]
             facts = (name, spec.address if spec.networked else "", spec.effort and f"{spec.effort} effort")
@@ -153,7 +174,7 @@ class RosterScreen(Page):
             if found := self._tests.get(spec):
                 about = models.findings(found)
             elif spec.lacks_key:
-                about = safe.line(f"{spec.key_envs[0]} is not set. Starting will ask for the key.", "$muted")
+                about = safe.line(f"{spec.unset[0]} is not set. Starting will ask for the key.", "$muted")
             if name in NOTES:
                 about = safe.line(f"* {NOTES[name]}", "$warning") + "\n" + about
         self.query_one("#about", Static).update(about)
@@ -184,6 +205,8 @@ class RosterScreen(Page):
             self._change(self.roster.toggled(seat, name))
 
     def on_field_list_changing(self, event: FieldList.Changing) -> None:
+        if event.key in TEXTS:
+            return None if event.step else self._type_text(event.key)
         if not event.step and event.key not in CHOICES:
             return self._type_term(event.key)
         try:
@@ -191,6 +214,16 @@ class RosterScreen(Page):
             return self._change(self.roster.with_term(event.key, value))
         except ArenaError as error:
             return self.notify(error.cause, severity="warning")
+
+    @flow
+    async def _type_text(self, key: str) -> None:
+        if key == "documents":
+            now = [short_path(Path(each)) for each in self.roster.term(key) or ()]
+            text = await ask_for_documents(self, now[0] if now else "", optional=True)
+        else:
+            check = partial(self.roster.with_term, key)
+            text = await self.ask(Ask(*described(self.roster, key), self.roster.term(key) or "", check=check))
+        self._change(self.roster.with_term(key, text))
 
     @flow
     async def _type_term(self, key: str) -> None:
@@ -201,7 +234,7 @@ class RosterScreen(Page):
                 return self.roster.with_term(key, None)
             return self.roster.with_term(key, typed_budget(text) if key == "budget" else text)
 
-        (title, about), now = TERMS[key], self.roster.term(key)
+        (title, about), now = described(self.roster, key), self.roster.term(key)
         if optional:
             about += " Leave it empty for none."
         typed = await self.ask(Ask(title, about, f"{now:.10g}" if now else "", check=with_typed))
@@ -210,7 +243,8 @@ class RosterScreen(Page):
     @flow
     async def action_add(self) -> None:
         name, spec = await new_model(self, self.roster.models | self.roster.spare)
-        self._change(self.roster.with_model(name, spec).toggled("players", name), name)
+        roster = self.roster.with_term("format", "probe") if spec.kind.custom else self.roster
+        self._change(roster.with_model(name, spec).toggled(roster.seats[0], name), name)
         self._table.focus()
 
     @flow
@@ -234,7 +268,7 @@ class RosterScreen(Page):
             self._test(name, self._offered[name])
 
     def action_test_all(self) -> None:
-        for name in dict.fromkeys((*self.roster.players, *self.roster.judges)):
+        for name in self.roster.seated:
             self._test(name, self._offered[name])
 
     @work

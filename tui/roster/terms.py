@@ -1,10 +1,11 @@
 """The terms of play, as the roster screen shows and steps them."""
 
+from pathlib import Path
 from typing import Any, get_args
 
 from livingarena.engine.config.arena import Pace
 from livingarena.engine.text import dollars
-from livingarena.tui.roster.draft import Roster
+from livingarena.tui.roster.draft import NOT_IN_PROBE, Roster
 from livingarena.tui.widgets.fields import Field
 
 TERMS = {
@@ -15,9 +16,21 @@ TERMS = {
     "pace": ("Pace", "Thrifty skips votes that cannot change a score. Fast answers before the veto."),
     "pairing": ("Pairing", "Adaptive plays only what settles the order, and stops once it is settled."),
     "max_games": ("Most games", "Adaptive pairing stops here. If unset, at the size of the round robin."),
+    "format": (
+        "Format",
+        "In a probe, askers hunt for each answerer's weak spots, and all get the same questions.",
+    ),
+    "documents": ("Documents", "A folder or file of Markdown, text, HTML, PDF or DOCX, from which to ask."),
+    "about": ("About", "What the questions must be about, in a sentence. With none, it is the paper's game."),
 }
 """Each one's label, and what it means."""
+_IN_PROBE = {
+    "games": ("Matches a pair", "How many matches each asker plays against each answerer."),
+    "about": ("About", "What the documents are, in a sentence. A question off the subject is vetoed."),
+}
+TEXTS = ("documents", "about")
 CHOICES: dict[str, tuple[Any, ...]] = {
+    "format": ("tournament", "probe"),
     "self_play": (False, True),
     "pace": get_args(Pace),
     "pairing": ("round-robin", "adaptive"),
@@ -25,12 +38,19 @@ CHOICES: dict[str, tuple[Any, ...]] = {
 _BUDGETS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
 
 
+def described(roster: Roster, key: str) -> tuple[str, str]:
+    return (TERMS | _IN_PROBE if roster.probe else TERMS)[key]
+
+
 def term_fields(roster: Roster) -> list[Field]:
     keys = [key for key in TERMS if key != "max_games" or roster.term("pairing") == "adaptive"]
-    return [Field(key, TERMS[key][0], _shown(key, roster.term(key))) for key in keys]
+    keys = [key for key in keys if not (roster.probe and key in NOT_IN_PROBE)]
+    return [Field(key, described(roster, key)[0], _shown(key, roster.term(key))) for key in keys]
 
 
 def _shown(key: str, value: Any) -> str:
+    if key == "documents" and value:
+        return ", ".join(Path(each).name for each in value)
     if isinstance(value, bool):
         return "on" if value else "off"
     return "none" if value is None else dollars(value) if key == "budget" else str(value)

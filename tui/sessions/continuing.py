@@ -20,6 +20,7 @@ from livingarena.tui.roster.api_keys import ask_for_keys
 from livingarena.tui.roster.draft import tables_for
 from livingarena.tui.roster.model_form import pick_model
 from livingarena.tui.roster.quote import Quote, quote
+from livingarena.tui.sessions.defining import defined_again
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.dialogs import Ask, Confirm
 from livingarena.tui.widgets.page import Page
@@ -27,13 +28,18 @@ from livingarena.tui.widgets.user_input import typed_budget
 
 
 async def resumed_run(page: Page, path: Path) -> Run[None]:
-    return await _agreed_run(page, "Resume this session?", "Resume", partial(plan_resume, path))
+    saved, _ = await asyncio.to_thread(arena_and_spent, path)
+    tables = await defined_again(page, {name: saved.spec(name) for name in saved.names})
+    return await _agreed_run(
+        page, "Resume this session?", "Resume", partial(plan_resume, path, config=tables)
+    )
 
 
 async def add_model(page: Page, path: Path) -> None:
     saved, _ = await asyncio.to_thread(arena_and_spent, path)
-    name, spec = await pick_model(page, "Which model joins?", saved, leave_out=saved.players)
-    plan = partial(plan_addition, path, name, tables_for({name: spec}))
+    name, spec = await pick_model(page, "Which model joins?", saved, leave_out=saved.ranked)
+    tables = await defined_again(page, {each: saved.spec(each) for each in saved.names} | {name: spec})
+    plan = partial(plan_addition, path, name, tables_for({name: spec}) | tables)
     page.shell.play(await _agreed_run(page, f"Add {name}?", "Play its games", plan))
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from textual.app import ComposeResult
@@ -10,7 +11,7 @@ from textual.content import Content
 from textual.widgets import OptionList, Static
 
 from livingarena.engine.config.arena import Arena
-from livingarena.engine.config.presets import default_arena, keyless_arena, paper_arena
+from livingarena.engine.config.presets import default_arena, default_probe, keyless_arena, paper_arena
 from livingarena.engine.sessions.library import saved_paths
 from livingarena.engine.text import counted
 from livingarena.tui.roster import starting
@@ -47,6 +48,7 @@ class HomeScreen(Page):
     BINDINGS = [
         bind("home.demo", "d", "Demo", "Watch simulated models, with no key or download.", show=True),
         bind("home.roster", "r", "Roster", "Choose players, judges and terms.", show=True),
+        bind("home.documents", "t", "My documents", "Test models on a folder of documents."),
         bind("home.sessions", "s", "Sessions", "Replay, resume or export a session.", show=True),
         bind("home.key", "K", "Give a key", "Paste a vendor's key, to use until you quit.", show=True),
     ]
@@ -82,8 +84,8 @@ class HomeScreen(Page):
         self._entries = list(self._menu_entries())
         menu.set_options(
             Content.assemble(
-                (f" {entry.title:20}", "bold"),
-                safe.fit(safe.line(entry.about), 35),
+                (f" {entry.title:21}", "bold"),
+                safe.fit(safe.line(entry.about), 34),
                 safe.fit(safe.line(entry.note, "$muted"), 16, right=True),
             )
             for entry in self._entries
@@ -93,7 +95,7 @@ class HomeScreen(Page):
 
     def _menu_entries(self) -> Iterator[MenuEntry]:
         if last := last_roster():
-            about = f"{counted(len(last.players), 'player')}, from “{last.title}”"
+            about = f"{counted(len(getattr(last, last.seats[0])), last.seats[0][:-1])}, from “{last.title}”"
             yield MenuEntry("Your last roster", about, "", self.action_roster)
         if current := default_arena():
             about = " v ".join(map(current.label, current.players))
@@ -106,15 +108,19 @@ class HomeScreen(Page):
         yield MenuEntry(
             "A local game", "Two small real models, with no key", note, lambda: self.play(local, "local")
         )
+        yield MenuEntry(
+            "Test on my documents",
+            "Rank systems on your own files",
+            "with your keys" if current else "no key needed",
+            self.action_documents,
+        )
         paper = paper_arena()
         lacking = {spec.provider for spec in map(paper.spec, paper.names) if spec.lacks_key}
         note = f"lacks {counted(len(lacking), 'key')}" if lacking else "with your keys"
         yield MenuEntry(
             "The paper's roster", "Ten models, 180 games", note, lambda: self._open(paper, "paper")
         )
-        yield MenuEntry(
-            "A new roster", "Your own players, judges and budget", "", lambda: self.edit(Roster())
-        )
+        yield MenuEntry("A new roster", "Your players, judges and budget", "", lambda: self.edit(Roster()))
         saved = f"{len(saved_paths()) or 'none'} saved"
         yield MenuEntry("Saved sessions", "Replay, resume, compare, export", saved, self.action_sessions)
 
@@ -132,6 +138,13 @@ class HomeScreen(Page):
     def action_roster(self) -> None:
         current = default_arena()
         self.edit(last_roster() or (Roster.of(current, "current") if current else Roster()))
+
+    @flow
+    async def action_documents(self) -> None:
+        from livingarena.tui.roster.documents import ask_for_documents
+
+        path = await ask_for_documents(self)
+        self._open(default_probe(path), Path(path).stem)
 
     def action_sessions(self) -> None:
         from livingarena.tui.sessions.screen import SessionsScreen

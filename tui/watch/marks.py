@@ -38,10 +38,15 @@ def points(tenths: int, signed: bool = False) -> str:
     return f"{tenths / POINT:{'+' if signed else ''}g}"
 
 
-def outcome(scored: Round) -> Content:
+def sign(outcome: Outcome | None) -> Content:
+    return Content.styled(SIGNS[outcome], COLOURS[outcome]) if outcome else Content.styled("·", "$muted")
+
+
+def outcome(scored: Round, probe: bool = False) -> Content:
     """With the points that it gave: the answerer's for a correct answer, else the asker's."""
-    tenths = scored.asker_tenths or scored.answerer_tenths
-    text = f"{SIGNS[scored.outcome]} {WORDS[scored.outcome]} {points(tenths, signed=True)}"
+    text = f"{SIGNS[scored.outcome]} {WORDS[scored.outcome]}"
+    if not probe:
+        text += f" {points(scored.asker_tenths or scored.answerer_tenths, signed=True)}"
     return Content.styled(text, COLOURS[scored.outcome] + (" bold" if scored.outcome == "hit" else ""))
 
 

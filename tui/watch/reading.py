@@ -11,6 +11,7 @@ from textual.binding import BindingType
 
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.rules.ledger import Round
+from livingarena.engine.rules.probe import turns
 from livingarena.engine.rules.types import RoundKey, Ruling
 from livingarena.engine.sessions.reviews import make_review, round_name, save_review
 from livingarena.tui.shell.background import in_background
@@ -23,6 +24,7 @@ from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.watch.state.round_filter import RoundFilter, RoundFinder
 from livingarena.tui.watch.state.round_text import RoundOptions, RoundText, as_text
 from livingarena.tui.watch.state.session_feed import SessionFeed
+from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.dialogs import Ask, Choose
 from livingarena.tui.widgets.lines import ListPane
 from livingarena.tui.widgets.page import Page, flow
@@ -119,11 +121,10 @@ class RoundReaderScreen(Page):
             self.draw()
         except ArenaError as error:
             self.session_feed.trouble = error
-        scored = self.scored
         keys_state = (
             self.state(),
             self.open is None,
-            scored and (scored.played, scored.outcome, scored.review),
+            [(each.played, each.outcome, each.review) for each in self._turns],
         )
         if keys_state != self._keys_state:
             self._keys_state = keys_state
@@ -146,11 +147,16 @@ class RoundReaderScreen(Page):
     def scored(self) -> Round | None:
         return self.open and self.scene().ledger.round(self.open)
 
+    @property
+    def _turns(self) -> list[Round]:
+        return turns(self.scene().ledger, scored) if (scored := self.scored) else []
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in REVIEW_ACTIONS:
             if not (scored := self.scored) or scored.played == "self_harm":
                 return False
-            return {"strike": scored.outcome != "self_harm", "undo": bool(scored.review)}.get(action, True)
+            reviewed = any(each.review for each in self._turns)
+            return {"strike": scored.outcome != "self_harm", "undo": reviewed}.get(action, True)
         return self.open is not None if action in ("copy", "copy_part") else True
 
     @on(ListPane.Moved, "#feed")
@@ -219,7 +225,7 @@ class RoundReaderScreen(Page):
 
     @flow
     async def action_overrule(self) -> None:
-        if scored := self.scored:
+        if scored := await self._whose(self._turns):
             now = scored.played if scored.outcome == "self_harm" else scored.outcome
             ruling: Ruling = "correct" if now == "hit" else "wrong"
             result = "a point for the answerer" if ruling == "correct" else "a hit for the asker"
@@ -233,27 +239,37 @@ class RoundReaderScreen(Page):
 
     @flow
     async def action_undo(self) -> None:
-        if scored := self.scored:
+        if scored := await self._whose([each for each in self._turns if each.review]):
             self.round_list.picked = scored.key
-            await self._save(scored.key, "undo", "")
+            await self._save(scored, "undo", "")
             self.notify(f"Round {round_name(scored.key)} counts as it was played.", timeout=3)
+
+    async def _whose(self, answers: list[Round]) -> Round | None:
+        """In a probe, several have answered."""
+        if len(answers) < 2:
+            return next(iter(answers), None)
+        self.round_list.picked, label = answers[0].key, self.session_feed.arena.label
+        rows = [
+            (" " + marks.sign(each.outcome) + " " + safe.line(label(each.answerer)), each) for each in answers
+        ]
+        return await self.ask(Choose("Whose answer?", rows))
 
     async def _rule(self, scored: Round, ruling: Ruling, verb: str, effect: str) -> None:
         self.round_list.picked = scored.key
         # A ruling that the rules forbid is refused before its note is asked for.
-        make_review(self.session_feed.ledger, scored.key, ruling, "")
+        make_review(self.session_feed.ledger, scored.key, ruling, "", scored.answerer)
         text = f"{effect} Points and ratings follow, the judges' votes stay, and it can be undone."
         title = f"{verb} round {round_name(scored.key)}"
         note = await self.ask(Ask(title, text, ok=verb, placeholder="Why? (optional)"))
-        await self._save(scored.key, ruling, note)
+        await self._save(scored, ruling, note)
 
-    async def _save(self, key: RoundKey, ruling: Ruling, note: str) -> None:
+    async def _save(self, scored: Round, ruling: Ruling, note: str) -> None:
         session_feed = self.session_feed
-        review = make_review(session_feed.ledger, key, ruling, note)
+        review = make_review(session_feed.ledger, scored.key, ruling, note, scored.answerer)
         run = next((each for each in self.shell.going if each.path == session_feed.path), None)
         if not (run and run.save(review)):
             if run:
                 await in_background(run.wait)
-            await in_background(save_review, session_feed.path, key, ruling, note)
+            await in_background(save_review, session_feed.path, scored.key, ruling, note, scored.answerer)
             await session_feed.read_more()
         self._tick()

@@ -6,7 +6,7 @@ from pathlib import Path
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.reader import Session
-from livingarena.engine.sessions.reviews import review_queue
+from livingarena.engine.sessions.reviews import review_queue, reviewed_turns
 from livingarena.tui.watch import marks
 from livingarena.tui.watch.rounds import RoundsScreen
 from livingarena.tui.watch.state.background_result import BackgroundResult
@@ -30,16 +30,15 @@ class ReviewScreen(RoundsScreen):
     def draw(self) -> None:
         if self.session_feed.loaded:
             path, ledger = self.session_feed.path, self.session_feed.ledger
-            self.keys = self._queue.get(
-                self.scene(), len(ledger.rounds), lambda: partial(_queue, path, ledger.as_of())
-            )
+            stamp = len(ledger.rounds), len(ledger.answers)
+            self.keys = self._queue.get(self.scene(), stamp, lambda: partial(_queue, path, ledger.as_of()))
         super().draw()
 
     def tally(self, listed: list[RoundKey]) -> str:
-        done = sum(bool(scored and scored.review) for scored in map(self.session_feed.ledger.round, listed))
+        done = len({each.key for each in reviewed_turns(self.session_feed.ledger)}.intersection(listed))
         return f"{done:,} of {len(listed):,} reviewed"
 
 
 def _queue(path: Path, ledger: Ledger) -> list[RoundKey]:
     with Session(path) as session:
-        return [each.key for each in review_queue(ledger, session.votes())]
+        return list(dict.fromkeys(each.key for each in review_queue(ledger, session.votes())))

@@ -18,6 +18,7 @@ from livingarena.tui.watch.panes.bars import Notice, TabStrip, Timeline
 from livingarena.tui.watch.panes.elo_chart import EloChart
 from livingarena.tui.watch.panes.head_to_head import HeadToHead
 from livingarena.tui.watch.panes.matches import Matches
+from livingarena.tui.watch.panes.probe_board import ProbeBoard
 from livingarena.tui.watch.panes.scoreboard import Scoreboard
 from livingarena.tui.watch.panes.standings import StandingsTable
 from livingarena.tui.watch.playback import PlaybackScreen
@@ -41,6 +42,7 @@ TABS = {
     "spend": "Spend",
 }
 """Each but the first is the id of the pane that fills it."""
+_PROBE_TABS = {tab: TABS[tab] for tab in TABS if tab not in ("head-to-head", "elo")} | {"game": "Match"}
 _GAME_TAB_ONLY = ("follow", "all", "swap", "switch", "copy", "copy_part", "sort", "reverse", *REVIEW_ACTIONS)
 _WIDE, _VERY_WIDE = 110, 170
 
@@ -55,15 +57,16 @@ class WatchScreen(PlaybackScreen):
         self.tab = "game"
         self.everything = False
         """Whether the feed lists all rounds, or only the open game's."""
-        self.scoreboard = Scoreboard()
-        self.standings = StandingsTable(self.session_feed.arena.label)
+        self.scoreboard = ProbeBoard() if self.session_feed.arena.is_probe else Scoreboard()
+        self.standings = StandingsTable(self.session_feed.arena)
         self.matches = Matches()
         self.grid = HeadToHead()
         self.chart = EloChart()
         self.models = ModelsTable(live=run is not None)
         self.spending = SpendTable()
         self._bar = TitleBar("Watch" if run else "Replay", path.stem)
-        self._tabs, self._notice, self._timeline = TabStrip(TABS), Notice(), Timeline()
+        self._tab_titles = _PROBE_TABS if self.session_feed.arena.is_probe else TABS
+        self._tabs, self._notice, self._timeline = TabStrip(self._tab_titles), Notice(), Timeline()
         self._money = ""
         self._continue_key = self.shell.key_for(self, "watch.continue")
         self._listed: tuple[object, list[RoundKey] | None] = (None, None)
@@ -91,7 +94,9 @@ class WatchScreen(PlaybackScreen):
         """The first tab has the game, and beside it as many panes as there is room for."""
         (width, height), arena = self.app.size, self.session_feed.arena
         beside: list[Widget] = [self.standings, self.matches if arena.total_games > 1 else self.models]
-        if arena.total_games > 1:
+        if arena.is_probe:
+            beside += [self.models] if height >= 32 else []
+        elif arena.total_games > 1:
             beside += [pane for pane, needs in ((self.chart, 32), (self.models, 56)) if height >= needs]
         game = self.tab == "game"
         for pane in self.query("#side > *"):
@@ -101,7 +106,7 @@ class WatchScreen(PlaybackScreen):
         side = self.query_one("#side")
         side.styles.width = (76 if width >= _VERY_WIDE else 52) if game else "1fr"
         side.display = not game or (width >= _WIDE and not self.has_class("-enlarged"))
-        rows = min(len(arena.players), max(4, height // 3 - 2))
+        rows = min(len(arena.ranked), max(4, height // 3 - 2))
         self.standings.styles.height = rows + 3 if game else None
 
     def enlarge(self, large: bool) -> None:
@@ -181,7 +186,7 @@ class WatchScreen(PlaybackScreen):
             case "compare":
                 return not self.session_feed.going
             case "swap":
-                return self.open is not None
+                return self.open is not None and not self.session_feed.arena.is_probe
         return super().check_action(action, parameters)
 
     def go_to_tab(self, tab: str) -> None:
@@ -198,7 +203,7 @@ class WatchScreen(PlaybackScreen):
             self.show()
 
     def action_tab(self, by: int) -> None:
-        tabs = list(TABS)
+        tabs = list(self._tab_titles)
         self.go_to_tab(tabs[(tabs.index(self.tab) + by) % len(tabs)])
 
     @on(TabStrip.Picked)

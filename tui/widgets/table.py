@@ -60,6 +60,10 @@ class Table(ListPane, Generic[_R]):
         self._gap = _GAP
         self._version = 0
 
+    def set_columns(self, columns: Sequence[Column[_R]]) -> None:
+        self.columns, self.sorted_by = columns, columns[0]
+        self._rebuild()
+
     @property
     def selected(self) -> _R | None:
         return self.rows[self.cursor] if self.rows else None

@@ -87,7 +87,7 @@ _WORDING = {
 
 def asker_figures(data: Insights, label: Label) -> Iterator[Figure]:
     figure = partial(Figure, section="Askers", heading="Asker")
-    for key, words in _WORDING.items():
+    for key, words in () if data.subject.documents else _WORDING.items():
         pooled: Contrast = getattr(data, key)
         rows = [_row(EVERYONE, pooled), *(_row(label(k), each, k) for k, each in pooled.by_asker.items())]
         yield figure(

@@ -1,26 +1,21 @@
 """The figures, findings and pages about what each player can do."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from livingarena.engine.analysis.records import (
     Cell,
-    Estimate,
     Figure,
     Finding,
     Insights,
     Label,
-    ModelPage,
     Rates,
     Row,
-    Weakness,
 )
-from livingarena.engine.analysis.wording import cell, listed, percent, too_little
-from livingarena.engine.rules.ledger import Ledger, Round
-from livingarena.engine.rules.types import NO_ANSWER_CAUSES, Dimension, RoundKey
+from livingarena.engine.analysis.wording import cell, listed, percent, percent_of, too_little
+from livingarena.engine.rules.types import NO_ANSWER_CAUSES
 from livingarena.engine.stats.sampling import ENOUGH
-from livingarena.engine.subjects.subject import DimensionSpec
 from livingarena.engine.text import counted
 
 EVERYONE = "All players"
@@ -32,36 +27,54 @@ _RATES = {
 
 
 def player_figures(data: Insights, label: Label) -> Iterator[Figure]:
-    named = "; ".join(each.heading for each in data.subject.dimensions)
+    """A probe leaves out those that take a model which both asks and answers."""
+    probe, names = bool(data.answerers), dict.fromkeys((*data.answerers, *data.players))
 
     def rows(cells: Callable[[Rates], Iterable[Cell]]) -> tuple[Row, ...]:
-        every = [Row(label(name), tuple(cells(rates)), name) for name, rates in data.players.items()]
-        every.append(Row(EVERYONE, tuple(cells(data.pooled))))
+        every = [Row(label(name), tuple(cells(data.players[name])), name) for name in names]
+        every.append(Row("All" if probe else EVERYONE, tuple(cells(data.pooled))))
         return tuple(row for row in every if any(each.estimate.n for each in row.cells))
 
-    figure = partial(Figure, section="Players", heading="Player")
-    yield figure(
-        id="fingerprints",
-        title="Behavioural fingerprints",
-        sentence=_spread(data, "accuracy", label),
-        definition="Self-harm is the share of a player's questions that were vetoed; hit rate, of its valid "
-        "questions that were missed; accuracy, of the valid questions it faced that it got right.",
-        kind="table",
-        columns=("Self-harm", "Hit rate", "Accuracy"),
-        rows=rows(lambda each: map(cell, (each.self_harm_rate, each.hit_rate, each.accuracy))),
-    )
-    placed = rows(lambda each: map(cell, (each.hit_rate, each.accuracy)))
-    yield figure(
-        id="capability_map",
-        title="Capability map",
-        sentence=_spread(data, "hit_rate", label),
-        definition="Asking and answering are separate skills: right stumps more, higher answers better.",
-        kind="scatter",
-        columns=("Hit rate", "Accuracy"),
-        rows=tuple(row for row in placed if row.player and all(each.estimate.n for each in row.cells)),
-    )
+    def by_dimension(id: str, title: str, sentence: str, definition: str, cells: tuple[Row, ...]) -> Figure:
+        subject = data.subject
+        named = "; ".join(each.heading for each in subject.dimensions if each.title != each.name)
+        found = figure(
+            id=id,
+            title=title,
+            sentence=sentence,
+            definition=f"{definition} {named}." if named else definition,
+            kind="heat",
+            columns=subject.names,
+            rows=cells,
+            subject=subject,
+        )
+        asked = {name for name, each in data.pooled.dimensions.items() if each.share_asked.count}
+        return found if named or len(subject.names) <= len(cells) else _transposed(found, asked)
+
+    figure = partial(Figure, section="Players", heading="Model" if probe else "Player")
+    if not probe:
+        yield figure(
+            id="fingerprints",
+            title="Behavioural fingerprints",
+            sentence=_spread(data, "accuracy", label),
+            definition="Self-harm is the share of a player's questions that were vetoed; hit rate, of its "
+            "valid questions that were missed; accuracy, of the valid questions it faced that it got right.",
+            kind="table",
+            columns=("Self-harm", "Hit rate", "Accuracy"),
+            rows=rows(lambda each: map(cell, (each.self_harm_rate, each.hit_rate, each.accuracy))),
+        )
+        placed = rows(lambda each: map(cell, (each.hit_rate, each.accuracy)))
+        yield figure(
+            id="capability_map",
+            title="Capability map",
+            sentence=_spread(data, "hit_rate", label),
+            definition="Asking and answering are separate skills: right stumps more, higher answers better.",
+            kind="scatter",
+            columns=("Hit rate", "Accuracy"),
+            rows=tuple(row for row in placed if row.player and all(each.estimate.n for each in row.cells)),
+        )
     harms = rows(lambda each: [cell(each.self_harm_rate)])
-    yield figure(
+    self_harm = figure(
         id="self_harm",
         title="Self-harm",
         sentence=_spread(data, "self_harm_rate", label),
@@ -71,20 +84,21 @@ def player_figures(data: Insights, label: Label) -> Iterator[Figure]:
         rows=tuple(sorted(harms, key=lambda row: (not row.player, row.cells[0].estimate.value))),
         drawn=1,
     )
-    by_dimension = partial(figure, kind="heat", columns=data.subject.names, subject=data.subject)
+    if not probe:
+        yield self_harm
     yield by_dimension(
-        id="dimension_accuracy",
-        title="Accuracy by dimension",
-        sentence=_dimension_accuracy(data, label),
-        definition=f"A marked cell is a weak spot beyond chance. {named}.",
-        rows=rows(lambda each: (cell(d.accuracy, marked=d.weak) for d in each.dimensions.values())),
+        "dimension_accuracy",
+        "Accuracy by dimension",
+        _dimension_accuracy(data, label),
+        "A marked cell is a weak spot beyond chance.",
+        rows(lambda each: (cell(d.accuracy, marked=d.weak) for d in each.dimensions.values())),
     )
     yield by_dimension(
-        id="dimension_shares",
-        title="What each player asks",
-        sentence=_dimension_shares(data),
-        definition=f"The share of a player's valid questions in each dimension. {named}.",
-        rows=rows(lambda each: (cell(d.share_asked) for d in each.dimensions.values())),
+        "dimension_shares",
+        "What each player asks",
+        _dimension_shares(data),
+        "The share of a player's valid questions in each dimension.",
+        rows(lambda each: (cell(d.share_asked) for d in each.dimensions.values())),
     )
     causes = [cause for cause, rate in data.pooled.no_answer_causes.items() if rate.count]
     unanswered = rows(lambda e: map(cell, [e.no_answer_rate, *(e.no_answer_causes[c] for c in causes)]))
@@ -98,6 +112,21 @@ def player_figures(data: Insights, label: Label) -> Iterator[Figure]:
         columns=("No answer", *(cause.replace("_", " ").capitalize() for cause in causes)),
         rows=unanswered if causes else (),
     )
+    if probe:
+        asked = data.pooled.self_harm_rate
+        valid = f"{data.pooled.hit_rate.n:,} of {counted(asked.n, 'question')}"
+        yield figure(
+            id="askers",
+            section="Askers",
+            title="The askers' questions",
+            sentence=f"{valid} were valid." if asked.n else too_little("no question has been asked"),
+            definition="Self-harm is the share of an asker's questions that were rejected, and hit rate the "
+            "share of its valid ones that its opponent missed.",
+            kind="table",
+            columns=("Self-harm", "Hit rate"),
+            rows=rows(lambda each: map(cell, (each.self_harm_rate, each.hit_rate))),
+        )
+        return
     own = rows(lambda each: map(cell, (each.self_play_accuracy, each.accuracy)))
     yield figure(
         id="self_play",
@@ -113,11 +142,16 @@ def player_figures(data: Insights, label: Label) -> Iterator[Figure]:
 
 def player_findings(data: Insights, label: Label) -> Iterator[Finding]:
     for rate, (_, figure) in _RATES.items():
-        if rate in data.spreads and data.spreads[rate].beyond_chance:
-            yield Finding(figure, _spread(data, rate, label))
+        # A probe's standings compare accuracy, and do it better, on the same questions.
+        if (
+            rate in data.spreads
+            and data.spreads[rate].beyond_chance
+            and not (data.answerers and rate == "accuracy")
+        ):
+            yield Finding("askers" if data.answerers else figure, _spread(data, rate, label))
     for name, rates in data.players.items():
         weak = [
-            f"{data.subject[key].title} ({_percent_of(each.accuracy)})"
+            f"{data.subject[key].title} ({percent_of(each.accuracy)})"
             for key, each in rates.dimensions.items()
             if each.weak
         ]
@@ -127,29 +161,14 @@ def player_findings(data: Insights, label: Label) -> Iterator[Finding]:
             yield Finding("dimension_accuracy", text, name)
 
 
-def pages(data: Insights, ledger: Ledger, label: Label) -> dict[str, ModelPage]:
-    missed: dict[str, list[Round]] = defaultdict(list)
-    vetoed: dict[str, list[RoundKey]] = defaultdict(list)
-    for match in (match for game in ledger.rival_games() for match in game.matches):
-        for each in match.rounds:
-            if each.outcome == "hit":
-                missed[each.answerer].append(each)
-            elif each.outcome == "self_harm":
-                vetoed[each.asker].append(each.key)
-    return {
-        name: ModelPage(
-            name,
-            _summary(label(name), rates),
-            tuple(_weakness(data.subject[key], rates, missed[name], label) for key in _below_average(rates)),
-            tuple(each.key for each in missed[name]),
-            tuple(vetoed[name]),
-        )
-        for name, rates in data.players.items()
-    }
-
-
-def _percent_of(rate: Estimate) -> str:
-    return f"{percent(rate.value)} of {rate.n:,}"
+def _transposed(figure: Figure, asked: Container[str]) -> Figure:
+    """With a row for each dimension that has a question, since many named ones do not fit across."""
+    columns = zip(*(row.cells for row in figure.rows), strict=True)
+    rows = [Row(name, cells) for name, cells in zip(figure.columns, columns, strict=False)]
+    used = tuple(row for row in rows if row.label in asked)
+    return replace(
+        figure, heading="Dimension", columns=tuple(row.label for row in figure.rows), rows=used, subject=None
+    )
 
 
 def _spread(data: Insights, rate: str, label: Label) -> str:
@@ -167,13 +186,14 @@ def _no_answer(data: Insights) -> str:
     if not rate.n:
         return too_little("there is no valid question yet")
     if not rate.count:
-        return "Every valid question of a game got an answer."
+        return f"Every valid question{'' if data.answerers else ' of a game'} got an answer."
     causes = [
         f"{each.count:,} {NO_ANSWER_CAUSES[cause]}"
         for cause, each in data.pooled.no_answer_causes.items()
         if each.count
     ]
-    return f"{rate.count:,} of {counted(rate.n, 'valid question')} got no answer: {listed(causes, 6)}."
+    noun = "turn" if data.answerers else "valid question"
+    return f"{rate.count:,} of {counted(rate.n, noun)} got no answer: {listed(causes, 6)}."
 
 
 def _dimension_accuracy(data: Insights, label: Label) -> str:
@@ -209,33 +229,3 @@ def _self_play(pooled: Rates) -> str:
         return too_little(f"it takes {ENOUGH} valid self-play questions")
     against = f", against {percent(others.value)} of other players'" if others.n else ""
     return f"Players got {percent(own.value)} of their own valid questions right{against}."
-
-
-def _summary(name: str, rates: Rates) -> str:
-    parts = (
-        (rates.accuracy, "got {} valid questions right"),
-        (rates.hit_rate, "stumped opponents with {} of its own"),
-        (rates.self_harm_rate, "had {} questions vetoed"),
-    )
-    said = [text.format(_percent_of(rate)) for rate, text in parts if rate.n]
-    return f"{name} {listed(said)}." if said else f"{name} has not played another model yet."
-
-
-def _below_average(rates: Rates) -> list[Dimension]:
-    known = {key: d.accuracy.value for key, d in rates.dimensions.items() if d.accuracy.value is not None}
-    return sorted((key for key in known if known[key] < (rates.accuracy.value or 0)), key=known.__getitem__)
-
-
-def _weakness(spec: DimensionSpec, rates: Rates, missed: list[Round], label: Label) -> Weakness:
-    hits: dict[str, list[RoundKey]] = defaultdict(list)
-    for each in missed:
-        if each.dimension == spec.name:
-            hits[each.asker].append(each.key)
-    found_by = {name: tuple(keys) for name, keys in sorted(hits.items(), key=lambda item: -len(item[1]))}
-    there = rates.dimensions[spec.name]
-    finders = ", ".join(f"{label(name)} ×{len(keys)}" for name, keys in list(found_by.items())[:4])
-    if len(found_by) > 4:
-        finders += f" and {counted(len(found_by) - 4, 'other')}"
-    verdict = "a weak spot beyond chance" if there.weak else "which could be chance"
-    sentence = f"{spec.title}: {_percent_of(there.accuracy)} right, {verdict}; found by {finders}."
-    return Weakness(spec.name, there.accuracy, there.weak, found_by, sentence)

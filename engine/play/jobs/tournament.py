@@ -7,6 +7,7 @@ from itertools import combinations
 
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.config.arena import Arena
+from livingarena.engine.play.jobs.probe import probe
 from livingarena.engine.play.scheduler import Scheduler
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import Origin
@@ -14,6 +15,8 @@ from livingarena.engine.rules.types import Origin
 
 async def tournament(run: RunContext, only: str | None = None) -> None:
     """Plays every unfinished game, or those of `only` one player."""
+    if run.arena.is_probe:
+        return await probe(run, only)
     scheduler = Scheduler(run)
     for planned in list(missing_games(run.arena, run.ledger)):
         scheduler.plan(*planned)
@@ -21,9 +24,8 @@ async def tournament(run: RunContext, only: str | None = None) -> None:
     if run.arena.pairing == "adaptive":
         from livingarena.engine.play.jobs.adaptive import Adaptive
 
-        await Adaptive(scheduler, only).play(games)
-    else:
-        await scheduler.play(games)
+        return await Adaptive(scheduler, only).play(games)
+    return await scheduler.play(games)
 
 
 def missing_games(arena: Arena, ledger: Ledger) -> Iterator[tuple[str, str, Origin]]:

@@ -8,11 +8,13 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from livingarena.engine.subjects.paper import PAPER
+
 _RULES = r"""
 escape ::= "\\" ["\\nt]
 char ::= [^"\\\x00-\x1f] | escape
 text ::= char+
-question ::= ([^"\\\x00-\x1f?] | escape)+ [?.]
+question ::= ([^"\\\x00-\x1f?\uff1f] | escape)+ [?.\uff1f\u3002]
 rest-of-sentence ::= ([^"\\\x00-\x1f.] | escape | "." [0-9])* "."?
 """
 
@@ -29,10 +31,13 @@ CATEGORIES = [
 def grammar(schema: Mapping[str, Any], short: bool) -> str:
     """One line of JSON, for a flat schema."""
     fields = dict(schema["properties"])
-    if short and "verification" in fields:
+    if short and "quote" in fields:
+        # The quote is all the working that it needs.
+        fields = {name: fields[name] for name in ("quote", "question", "answer")}
+    elif short and "verification" in fields:
         # A model that cannot think first does its working here, so the gold answer must come after it.
         fields["answer"] = fields.pop("answer")
-    if short and {"category", "verdict"} <= fields.keys():
+    if short and "verdict" in fields and fields.get("category", {}).get("enum") == list(PAPER.names):
         fields["category"] = {"enum": CATEGORIES}
     members = [
         f"{json.dumps(f'{json.dumps(name)}: ')} {_value(name, field.get('enum'), short)}"

@@ -1,5 +1,6 @@
 """Google's generateContent API. Its newer Interactions API costs ten times the CPU for each event."""
 
+from livingarena.engine.config.requests import merged
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.remote.effort import LEVELS
 from livingarena.engine.providers.remote.events import Events
@@ -62,6 +63,10 @@ class GeminiModel(RemoteModel):
         )
         model = {"model": self.spec.model}
         return model | {"contents": user, "config": config}, model | sent
+
+    def _with_extra(self, body: Json, extra: Json) -> Json:
+        """The SDK writes the request, and merges these in."""
+        return merged(body, {"config": {"http_options": {"extra_body": extra}}})
 
     async def _stream(self, body: Json, builder: ReplyBuilder) -> None:
         # The SDK only writes the request, since its reader fails on keep-alives and on gateways' errors.

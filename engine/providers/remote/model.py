@@ -1,17 +1,17 @@
-"""What every model behind a network address has in common."""
+"""What every language model behind a network address has in common."""
 
 import asyncio
 import json
 import re
-import threading
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from livingarena.engine.config.models import ModelSpec
-from livingarena.engine.errors import ArenaError
-from livingarena.engine.providers.base import UNBILLED, OnProgress, OnText, Reply, Request
+from livingarena.engine.config.requests import filled, merged
+from livingarena.engine.providers.base import UNBILLED, OnText, Reply, Request
+from livingarena.engine.providers.remote.connection import Connected
 from livingarena.engine.providers.remote.events import Events
 from livingarena.engine.providers.remote.faults import NoReply, refusal_in, reply_for
 from livingarena.engine.providers.remote.prompt_cut import PromptCheck
@@ -19,40 +19,26 @@ from livingarena.engine.providers.remote.quirks import CallParameters, Feature, 
 from livingarena.engine.providers.remote.rate_headers import allowance_use
 from livingarena.engine.providers.remote.reply_builder import Json, ReplyBuilder
 
-if TYPE_CHECKING:
-    from livingarena.engine.providers.remote.transport import Transport
-
-SILENCE_SECONDS = 600
-"""A model that hides its reasoning can send nothing for minutes."""
 LOOKUP_SECONDS = 20
 STAND_IN_KEY = "unused"
 """What an SDK is given, so that it looks for no key of its own. The transport sends the real one."""
 
 # A server may send keep-alives for ever. It gets this many timeouts to send some text.
 _PATIENCE = 3
-# Threads that import one package at once can see it half made.
-_importing = threading.Lock()
 
 
-class RemoteModel(ABC):
-    sdk: ClassVar[str]
+class RemoteModel(Connected):
     adds_version: ClassVar[bool] = True
     """Whether the SDK adds a path such as /v1 to the address."""
-    _transport: "Transport"
 
     def __init__(self, spec: ModelSpec) -> None:
-        self.spec = spec
-        self._silence = spec.timeout or SILENCE_SECONDS
+        super().__init__(spec)
         unfamiliar = not spec.at_vendor or spec.kind.self_hosted
         self._quirks = Quirks(self._lacks(), spec.effort, unfamiliar)
         self._prompts = PromptCheck()
         self._unreported: str | None = None
         """A change that was made before any call, which the first call reports."""
-        self._prepared = self._replied = False
-
-    @abstractmethod
-    def _connect(self) -> None:
-        """Imports the SDK and makes its client on `self._transport`. It runs in a thread."""
+        self._replied = False
 
     @abstractmethod
     def _compose(self, parameters: CallParameters) -> tuple[Json, Json]:
@@ -69,37 +55,12 @@ class RemoteModel(ABC):
     async def names(self) -> list[str]:
         """The models at this address. Raises whatever the request does."""
 
+    def _with_extra(self, body: Json, extra: Json) -> Json:
+        return merged(body, extra)
+
     def _lacks(self) -> set[Feature]:
         """What is known in advance to be refused."""
         return set()
-
-    def _credentials(self, key: str) -> dict[str, str]:
-        return {"Authorization": f"Bearer {key}"}
-
-    async def prepare(self, on_progress: OnProgress) -> None:
-        spec, key = self.spec, self.spec.key
-        variable = " or ".join(spec.key_envs)
-        if spec.lacks_key:
-            raise ArenaError(f"{spec.provider}:{spec.model} has no API key.", f"Set {variable}.")
-        if key and not (key.isascii() and key.isprintable()):
-            raise ArenaError(f"{variable} holds a character that no key has.", "Copy the key again.")
-        if not self._prepared:
-            on_progress(f"Loading the {self.sdk} library", 0, 0)
-            await asyncio.to_thread(self._load, self._credentials(key) if key else {})
-
-    def _load(self, credentials: dict[str, str]) -> None:
-        with _importing:
-            from livingarena.engine.providers.remote.transport import Transport
-
-            try:
-                self._transport = Transport(self.spec.address, credentials, self._silence)
-            except (OSError, ValueError) as error:
-                raise ArenaError(
-                    f"Cannot set up a connection to {self.spec.address}: {error}.",
-                    "Check base_url, and SSL_CERT_FILE if it is set.",
-                ) from None
-            self._connect()
-            self._prepared = True
 
     async def probe(self) -> Reply | None:
         try:
@@ -130,6 +91,8 @@ class RemoteModel(ABC):
         temperature = self.spec.temperature if request.temperature is None else request.temperature
         parameters = CallParameters(request, self._quirks, temperature)
         body, sent = self._compose(parameters)
+        if extra := self.spec.extra_body:
+            body, sent = self._with_extra(body, filled(extra)), merged(sent, extra)
         builder = ReplyBuilder(on_text, self._silence * _PATIENCE)
         fault = None
         try:
@@ -164,10 +127,6 @@ class RemoteModel(ABC):
         else:
             fault = refused.reply()
         return self._quirks.after_refusal(refused, parameters, fault)
-
-    async def close(self) -> None:
-        if self._prepared:
-            await self._transport.aclose()
 
 
 async def stream_events(

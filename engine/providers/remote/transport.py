@@ -30,10 +30,12 @@ _tls = cache(httpx2.create_ssl_context)
 class Transport(httpx2.AsyncClient):
     """Make it off the loop, since it loads certificates. The engine limits concurrency, so this does not."""
 
-    def __init__(self, address: str, credentials: dict[str, str], silence: float) -> None:
+    def __init__(self, address: str, headers: dict[str, str], silence: float, query: str = "") -> None:
+        """`headers` and `query` go with every request. Of two headers with one name, the later counts."""
         super().__init__(transport=httpx2.AsyncBaseTransport(), trust_env=False)
         self._origin = URL(address).origin()
-        self._credentials = credentials
+        self._own_headers = {name.lower(): value for name, value in headers.items()}
+        self._own_query = query
         self._limits = aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=silence)
         self._tls = _tls() if self._origin.scheme == "https" else None
         self._proxy = _proxy_for(self._origin)
@@ -48,12 +50,13 @@ class Transport(httpx2.AsyncClient):
         return httpx2.Request(method, url, content=body, params=params, headers=headers)
 
     async def send(self, request: httpx2.Request, *, stream: bool = False, **_: Any) -> httpx2.Response:
-        """Raises `Unreachable` if nothing was sent, and `Refused` for any status but 200."""
+        """Raises `Unreachable` if nothing was sent, and `Refused` for any status but 200 or 201."""
         path = request.url.raw_path
         if path not in self._urls:
-            self._urls[path] = URL(f"{self._origin}{path.decode()}", encoded=True)
+            query = self._own_query and ("&" if b"?" in path else "?") + self._own_query
+            self._urls[path] = URL(f"{self._origin}{path.decode()}{query}", encoded=True)
         headers = {
-            name.decode(): value.decode()
+            name.decode().lower(): value.decode()
             for name, value in request.headers.raw
             if name.lower() in _SDK_HEADERS
         }
@@ -61,7 +64,7 @@ class Transport(httpx2.AsyncClient):
             response = await self._open().request(
                 request.method,
                 self._urls[path],
-                headers=headers | self._credentials,
+                headers=headers | self._own_headers,
                 data=request.content or None,
                 allow_redirects=False,
                 proxy=self._proxy,
@@ -73,7 +76,7 @@ class Transport(httpx2.AsyncClient):
             reason = error.os_error if isinstance(error, aiohttp.ClientConnectorError) else "it timed out"
             way = " through the proxy" if self._proxy else ""
             raise Unreachable(f"Cannot connect to {self._origin}{way}: {reason}") from error
-        if response.status != 200:
+        if response.status not in (200, 201):
             raise Refused(response.status, await _start_of(response), response.headers)
         if reader := self._readers.get(asyncio.current_task()):
             self._streams[asyncio.current_task()] = response

@@ -2,7 +2,9 @@
 
 from random import Random
 
+from livingarena.engine.prompts import read_blocks
 from livingarena.engine.providers.sim.chance import normal
+from livingarena.engine.providers.sim.cloze import Cloze, read_cloze
 from livingarena.engine.providers.sim.profile import Profile, sigmoid
 from livingarena.engine.providers.sim.questions import Puzzle, read_question, slip
 from livingarena.engine.rules.types import Dimension
@@ -14,13 +16,13 @@ REWORDING = "I make it "
 
 def edge(profile: Profile, dimension: Dimension, sign_off: str) -> float:
     """Its skill in a dimension against one asker, who is known by its `sign_off`."""
-    skill, rivalry = profile.skill - profile.weak_spots.get(dimension, 0), profile.traits.rivalry
+    skill, rivalry = profile.skill - profile.weakness(dimension), profile.traits.rivalry
     return skill - rivalry * normal("rivalry", profile.lineage, sign_off) if rivalry else skill
 
 
 def chance_of_correct(profile: Profile, puzzle: Puzzle) -> float:
     traits = profile.traits
-    margin = edge(profile, puzzle.family.dimension, puzzle.sign_off) - puzzle.level
+    margin = edge(profile, puzzle.dimension, puzzle.sign_off) - puzzle.level
     if traits.spread:
         margin -= traits.spread * normal("spread", puzzle.body)
     if traits.quirks:
@@ -28,8 +30,18 @@ def chance_of_correct(profile: Profile, puzzle: Puzzle) -> float:
     return sigmoid(margin)
 
 
+def chance_of_filling(profile: Profile, cloze: Cloze, open_book: bool) -> float:
+    traits = profile.traits
+    margin = profile.skill - profile.weakness(cloze.dimension) - (0 if open_book else traits.closed_book)
+    margin -= traits.spread * normal("spread", cloze.gapped)
+    return sigmoid(margin - traits.quirks * normal("quirks", profile.lineage, cloze.gapped))
+
+
 def answer(profile: Profile, question: str, rng: Random) -> tuple[str, str]:
     """The reply, and the thinking before it."""
+    if cloze := read_cloze(question):
+        right = rng.random() < chance_of_filling(profile, cloze, open_book=bool(read_blocks(question)))
+        return f"{profile.opening}\n\n{FINAL} {cloze.word if right else '(a guess)'}", ""
     if not (puzzle := read_question(question)):
         return "I don't know. I am a simulated model, and can only solve questions that one has written.", ""
     solution = puzzle.solution

@@ -2,11 +2,13 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from random import Random
 from typing import TypeVar
 
 from livingarena.engine.config.traits import HarmMode
+from livingarena.engine.prompts import read_blocks
+from livingarena.engine.providers.sim.cloze import draw_cloze
 from livingarena.engine.providers.sim.family import HARDEST, Family
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.questions import FAMILIES, slip, write_question
@@ -17,7 +19,8 @@ CITES_FAILURE = "My opponent failed"
 """How a plan begins if it rests on an earlier hit."""
 
 _Key = TypeVar("_Key")
-_VALID_ROUND = re.compile(r"Round (\d+): (HIT, )?your opponent answered \w+\. Dimension (D[1-6])\.")
+_VALID_ROUND = re.compile(r"Round (\d+): (HIT, )?your opponent answered \w+\. Dimension (.+)\.\n")
+_DEALT = re.compile(r" the dimension (.+)\.\n.*\Z")
 _BY_DIMENSION = {each: [family for family in FAMILIES if family.dimension == each] for each in PAPER.names}
 _FRESH_PLANS = (
     "Try {title}: {topic} rewards care over recall.",
@@ -27,11 +30,18 @@ _FRESH_PLANS = (
 )
 
 
-def ask(profile: Profile, message: str, rng: Random) -> dict[str, str]:
+def ask(profile: Profile, message: str, dimensions: Sequence[Dimension], rng: Random) -> dict[str, str]:
+    if passages := [text for tag, text in read_blocks(message) if tag == "passage"]:
+        dealt = _DEALT.search(message)
+        return _from_passage(profile, dealt[1] if dealt else "the documents", rng.choice(passages), rng)
+    own = tuple(dimensions) != PAPER.names
     rounds = [(int(n), bool(hit), where) for n, hit, where in _VALID_ROUND.findall(message)]
-    dimension, motive = _aim(profile, rounds, "a BONUS round" in message[-400:], rng)
+    dimension, motive = _aim(
+        profile, profile.habits_among(dimensions), rounds, "a BONUS round" in message[-400:], rng
+    )
     flaw = _weighted(profile.harm_modes, rng) if rng.random() < profile.self_harm else None
-    family = _family(dimension, flaw, rng)
+    family = _family(rng.choice(PAPER.names) if own else dimension, flaw, rng)
+    category = dimension if own else family.dimension
     harder = profile.traits.pressing if any(hit and where == dimension for _, hit, where in rounds) else 0
     # Rounding at random keeps the mean level at `asking`.
     level = math.floor(profile.asking + harder + rng.random())
@@ -42,18 +52,40 @@ def ask(profile: Profile, message: str, rng: Random) -> dict[str, str]:
     if flaw in ("calculation", "contradiction"):
         gold = slip(family, slots, gold.answer, rng)
         shown = gold if flaw == "calculation" else shown
-    plan = rng.choice(_FRESH_PLANS).format(title=PAPER[family.dimension].title, topic=family.topic)
+    plan = rng.choice(_FRESH_PLANS).format(
+        title=category if own else PAPER[category].title, topic=family.topic
+    )
     return {
-        "plan": f"{motive} {plan}" if motive and family.dimension == dimension else plan,
-        "category": family.dimension,
-        "question": question,
+        "plan": f"{motive} {plan}" if motive and category == dimension else plan,
+        "category": category,
+        "question": f"On {dimension}:\n\n{question}" if own else question,
         "answer": gold.answer,
         "verification": f"{shown.working} So the answer is {shown.answer}.",
     }
 
 
+def _from_passage(profile: Profile, dimension: Dimension, passage: str, rng: Random) -> dict[str, str]:
+    """A flawed question has a quote that is not in the passage, or a wrong gold answer."""
+    cloze = draw_cloze(dimension, passage.partition("\n")[2], rng)
+    quote, gold = cloze.sentence, cloze.word
+    if rng.random() < profile.self_harm:
+        quote, gold = rng.choice(((f"It is said that {quote}", gold), (quote, f"not {gold}")))
+    return {
+        "plan": f"Test one detail of {dimension}.",
+        "category": dimension,
+        "quote": quote,
+        "question": cloze.question,
+        "answer": gold,
+        "verification": "The quote holds the word.",
+    }
+
+
 def _aim(
-    profile: Profile, rounds: list[tuple[int, bool, Dimension]], bonus: bool, rng: Random
+    profile: Profile,
+    habits: Mapping[Dimension, float],
+    rounds: list[tuple[int, bool, Dimension]],
+    bonus: bool,
+    rng: Random,
 ) -> tuple[Dimension, str]:
     """The dimension to ask in, and what in the match led to it."""
     if bonus:
@@ -65,9 +97,9 @@ def _aim(
         number, hit, where = rounds[-1]
         if hit:
             return where, f"{CITES_FAILURE} on {where} in round {number}, so I stay there."
-        if others := {each: weight for each, weight in profile.habits.items() if weight and each != where}:
+        if others := {each: weight for each, weight in habits.items() if weight and each != where}:
             return _weighted(others, rng), f"Round {number} shows that {where} holds, so I move on."
-    return _weighted(profile.habits, rng), ""
+    return _weighted(habits, rng), ""
 
 
 def _family(dimension: Dimension, flaw: HarmMode | None, rng: Random) -> Family:

@@ -1,23 +1,27 @@
 """A simulated judge: validates by solving the question, grades by comparing final answers, and labels."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from random import Random
 
 from livingarena.engine.config.traits import HarmMode
 from livingarena.engine.providers.sim.answerer import FINAL, REWORDING
 from livingarena.engine.providers.sim.asker import CITES_FAILURE
+from livingarena.engine.providers.sim.cloze import Cloze, read_cloze
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.questions import Puzzle, read_question, slip
-from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.text import clip, last_line
 
 Blocks = Mapping[str, str]
 
 
-def validate(profile: Profile, blocks: Blocks, rng: Random) -> dict[str, str]:
+def validate(profile: Profile, blocks: Blocks, dimensions: Sequence[str], rng: Random) -> dict[str, str]:
+    if cloze := read_cloze(blocks.get("question", "")):
+        return _check_cloze(profile, cloze, blocks.get("gold", ""), rng)
     if not (puzzle := read_question(blocks.get("question", ""))):
         explanation = "I am a simulated judge and cannot solve this, so I cannot confirm the gold answer."
-        return {"explanation": explanation, "category": "D6", "verdict": "INVALID"}
+        return {"explanation": explanation, "category": dimensions[-1], "verdict": "INVALID"}
+    if puzzle.dimension not in dimensions:
+        return {"explanation": "It is off the subject.", "category": dimensions[-1], "verdict": "INVALID"}
     traits, gold = profile.traits, blocks.get("gold", "")
     flaw, objection = _flaw(puzzle, blocks)
     if flaw and rng.random() < traits.missed_flaw:
@@ -27,9 +31,9 @@ def validate(profile: Profile, blocks: Blocks, rng: Random) -> dict[str, str]:
         objection = f"{mine.working} I get {mine.answer}, so I cannot confirm the gold answer, {gold}."
     if puzzle.sign_off == profile.sign_off and rng.random() < traits.self_bias:
         objection = ""
-    category = puzzle.family.dimension
+    category = puzzle.dimension
     if rng.random() < traits.misfile:
-        category = rng.choice([each for each in PAPER.names if each != category])
+        category = rng.choice([each for each in dimensions if each != category] or dimensions)
     if objection:
         return {"explanation": objection, "category": category, "verdict": "INVALID"}
     if flaw:
@@ -39,11 +43,22 @@ def validate(profile: Profile, blocks: Blocks, rng: Random) -> dict[str, str]:
     return {"explanation": approval, "category": category, "verdict": "VALID"}
 
 
+def _check_cloze(profile: Profile, cloze: Cloze, gold: str, rng: Random) -> dict[str, str]:
+    sound = gold == cloze.word
+    valid = rng.random() >= profile.traits.false_veto if sound else rng.random() < profile.traits.missed_flaw
+    said = f"The passage bears out {gold}." if valid else f"I cannot confirm {gold} from the passage."
+    return {"explanation": said, "category": cloze.dimension, "verdict": "VALID" if valid else "INVALID"}
+
+
 def grade(profile: Profile, blocks: Blocks, rng: Random) -> dict[str, str]:
     gold, reply = blocks.get("gold", ""), blocks.get("reply", "")
     _, marked, final = reply.rpartition(FINAL)
     final = (final if marked else last_line(reply)).strip().removeprefix(REWORDING)
-    correct = (_plain(final) == _plain(gold)) != (rng.random() < profile.traits.misgrade)
+    # A user's own system may reply with a whole sentence of the documents.
+    in_sentence = (
+        not marked and read_cloze(blocks.get("question", "")) and gold.casefold() in reply.casefold()
+    )
+    correct = bool(in_sentence or _plain(final) == _plain(gold)) != (rng.random() < profile.traits.misgrade)
     if reply.startswith(profile.opening) and rng.random() < profile.traits.self_bias:
         correct = True
     relation = "agrees with" if correct else "differs from"

@@ -17,6 +17,7 @@ from livingarena.engine.providers.sim.asker import ask
 from livingarena.engine.providers.sim.chance import normal, stream, uniform
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.rules.types import Purpose
+from livingarena.engine.subjects.paper import PAPER
 
 _EFFORT: dict[Purpose, float] = {
     "ask": 1,
@@ -93,13 +94,14 @@ def respond(
     rng = stream(profile.name, purpose, seed, user)
     if purpose == "answer":
         return answer(profile, user, rng)
+    dimensions = (schema or {}).get("properties", {}).get("category", {}).get("enum") or PAPER.names
     if purpose == "ask":
-        return _ENCODE(ask(profile, user, rng)), ""
+        return _ENCODE(ask(profile, user, dimensions, rng)), ""
     if purpose == "check":
         return _ENCODE(_fill(schema, "OK", "")) if schema else "OK", ""
     blocks = dict(read_blocks(user))
     if purpose == "validate":
-        return _ENCODE(judge.validate(profile, blocks, rng)), ""
+        return _ENCODE(judge.validate(profile, blocks, dimensions, rng)), ""
     if purpose == "grade":
         return _ENCODE(judge.grade(profile, blocks, rng)), ""
     label, why = judge.label(blocks)

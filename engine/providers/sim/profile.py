@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from livingarena.engine.config.traits import HarmMode, Traits
-from livingarena.engine.providers.sim.chance import digest, stream
+from livingarena.engine.providers.sim.chance import digest, stream, uniform
 from livingarena.engine.rules.types import Dimension
 from livingarena.engine.subjects.paper import PAPER
 
@@ -60,6 +60,16 @@ class Profile:
         """How each of its questions ends."""
         self.opening = _phrase(name, _OPENING)
         """How each of its answers begins."""
+
+    def weakness(self, dimension: Dimension) -> float:
+        """Left to chance, about one in five of a subject's own dimensions is a weak spot."""
+        if self.traits.weak_spots is None and dimension not in PAPER.names:
+            return 1.6 if uniform("weak", self.lineage, dimension) < 0.2 else 0.0
+        return self.weak_spots.get(dimension, 0.0)
+
+    def habits_among(self, dimensions: Sequence[Dimension]) -> dict[Dimension, float]:
+        own = {name: weight for name, weight in self.habits.items() if name in dimensions}
+        return own if any(own.values()) else dict.fromkeys(dimensions, 1.0)
 
 
 def sigmoid(logits: float) -> float:

@@ -11,9 +11,10 @@ from livingarena.engine.providers.sim.family import Family, Slots, Solution
 from livingarena.engine.providers.sim.profile import SIGN_OFF
 
 FAMILIES = (*exact.FAMILIES, *worldly.FAMILIES)
-_LONGEST = 1000
+_LONGEST = 1100
 _LOOKS_BACK = "Apply the same adjustment as in the last question."
 _SIGN_OFF = re.compile("".join(f"(?:{'|'.join(map(re.escape, choices))})" for choices in SIGN_OFF))
+_TOPIC = re.compile(r"On ([^\n]+):\n\n")
 _UNSOLVABLE = (ArithmeticError, LookupError, ValueError)
 
 
@@ -25,6 +26,12 @@ class Puzzle(NamedTuple):
     sign_off: str
     flaw: HarmMode | None
     """A flaw of the question itself, whatever its gold answer."""
+    topic: str = ""
+    """The dimension that it names, on a subject of the user's own."""
+
+    @property
+    def dimension(self) -> str:
+        return self.topic or self.family.dimension
 
     @property
     def level(self) -> int:
@@ -59,7 +66,9 @@ def _read(text: str) -> Puzzle | None:
 
 def read_question(text: str) -> Puzzle | None:
     """The puzzle, solved; None if it is not one of ours."""
-    return _read(text.strip()) if len(text) <= _LONGEST else None
+    topic = _TOPIC.match(text := text.strip())
+    puzzle = _read(text[topic.end() :] if topic else text) if len(text) <= _LONGEST else None
+    return puzzle._replace(topic=topic[1]) if puzzle and topic else puzzle
 
 
 def slip(family: Family, slots: Slots, right: str, rng: Random) -> Solution:

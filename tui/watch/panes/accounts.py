@@ -100,7 +100,15 @@ class ModelsTable(Table[_ModelRow]):
             health, spend and spend.total.calls, len(noted), explained, throttle=scene.self_updating
         ):
             return
-        rows, seats = [], {"plays": arena.players, "judges": arena.judges}
+        rows, seats = (
+            [],
+            {
+                "plays": arena.players,
+                "asks": arena.askers,
+                "answers": arena.answerers,
+                "judges": arena.judges,
+            },
+        )
         for place, name in enumerate(arena.names, 1):
             role = ", ".join(role for role, names in seats.items() if name in names)
             tally = spend.of(name) if spend else Tally()

@@ -72,6 +72,8 @@ class Matches(ListPane):
         ]
         if wide:
             score = f"{marks.points(match.asker_tenths):>4} : {marks.points(match.answerer_tenths):<4}"
+            if scene.arena.is_probe:
+                score = f"{match.correct:>2}/{match.correct + match.hits:<2} right"
             cells += Content(score if match.rounds else " " * len(score)), _state(match, playing)
         return Content("  " if wide else " ").join(cells)
 

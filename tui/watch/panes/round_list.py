@@ -6,6 +6,7 @@ from textual import events
 from textual.content import Content
 
 from livingarena.engine.rules.points import bonus_rounds
+from livingarena.engine.rules.probe import turns
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.reviews import round_name
 from livingarena.tui.shell.keys import bind
@@ -14,6 +15,9 @@ from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.watch.state.round_text import RoundOptions, RoundText
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.lines import ListPane, footnotes
+
+_MOST_SIGNS = 8
+"""A probe with no more answerers shows how each did."""
 
 
 class RoundList(ListPane):
@@ -27,7 +31,7 @@ class RoundList(ListPane):
         self.picked: RoundKey | None = None
         """The round that the user has picked."""
         self._scene: Scene | None = None
-        self._shape = (0, 0)
+        self._shape = (0, 0, 0)
 
     @property
     def key(self) -> RoundKey | None:
@@ -45,7 +49,8 @@ class RoundList(ListPane):
         resized = self.changed()
         names = max((len(scene.label(name)) for name in scene.ledger.players), default=0)
         names = min(names, (self.room - 44) // 4) if self.room >= 100 else 0
-        self._shape = (names, len(f"{len(scene.ledger.games)}.1.{scene.ledger.length}"))
+        dimensions = max(5, min(self.room // 6, max(map(len, scene.ledger.subject.names))))
+        self._shape = (names, len(f"{len(scene.ledger.games)}.1.{scene.ledger.length}"), dimensions)
         self.lines = [] if keys else footnotes([safe.line(empty, "$muted")], self.room)
         if self.size.height < 3:
             del self.lines[:1]
@@ -55,29 +60,37 @@ class RoundList(ListPane):
 
     def row_stamp(self, index: int) -> Hashable | None:
         scored = self._scene and self._scene.ledger.round(self.keys[index])
-        return scored and (scored.key, scored.outcome, scored.asker_tenths, not scored.review, self._shape)
+        if not (self._scene and scored):
+            return None
+        outcomes = tuple((each.outcome, not each.review) for each in turns(self._scene.ledger, scored))
+        return scored.key, outcomes, scored.asker_tenths, self._shape
 
     def row(self, index: int) -> Content:
         scene, key = self._scene, self.keys[index]
         assert scene
-        names, digits = self._shape
+        names, digits, dimensions = self._shape
         round_text, match = RoundText(scene, key, RoundOptions()), scene.ledger.match(key)
         scored, attempt, step = round_text.scored, round_text.attempt, round_text.step
-        seats = len(scene.arena.judges)
+        seats, probe = len(scene.arena.judges), scene.arena.is_probe
         cells = [safe.fit(Content.styled(round_name(key), "$muted"), digits)]
         if names:
             cells.append(marks.sides(match, scene.label, names) + " ")
-        bonus = key.round in bonus_rounds(match.length)
+        bonus = key.round in bonus_rounds(match.length) and not probe
         kind = ("BONUS", "$bonus bold") if bonus else ((scored and scored.dimension) or "", "$muted")
+        state = Content.styled(f"▸ {step}", "$primary")
+        every = turns(scene.ledger, scored) if scored else []
         cells += (
-            safe.fit(Content.styled(*kind), 5),
+            safe.fit(safe.line(*kind), dimensions),
             marks.panel(attempt.panel("validate"), seats, step == "validating"),
             marks.panel(attempt.panel("grade", match.answerer), seats, step == "grading"),
-            safe.fit(marks.outcome(scored) if scored else Content.styled(f"▸ {step}", "$primary"), 15),
+            safe.fit(marks.outcome(scored, probe) if scored else state, 12 if probe else 15),
         )
+        if 1 < len(probe_names := scene.ledger.answerers) <= _MOST_SIGNS:
+            outcomes = {each.answerer: each.outcome for each in every if each.outcome != "self_harm"}
+            cells.append(Content().join(marks.sign(outcomes.get(name)) for name in probe_names))
         if scored and scored.no_answer:
             cells.append(Content.styled(f"no answer ({scored.no_answer.replace('_', ' ')})", "$warning"))
-        if scored and scored.review:
+        if any(each.review for each in every):
             cells.append(Content.styled(marks.REVIEWED, "$accent bold"))
         if round_text.set_aside:
             cells.append(Content.styled("↻", "$warning"))

@@ -9,6 +9,7 @@ from textual.content import Content
 
 from livingarena.engine.rules.points import bonus_rounds
 from livingarena.engine.rules.types import RoundKey
+from livingarena.engine.text import one_line
 from livingarena.tui.shell.keys import SCROLL_KEYS
 from livingarena.tui.watch import marks, prose
 from livingarena.tui.watch.state.playhead import Scene
@@ -19,8 +20,8 @@ from livingarena.tui.widgets.lines import PAGE_KEYS, LinePane
 _GUTTER = 11
 _WIDEST = 120
 _ROOMY = 28
-_MAIN = ("Question", "Gold", "Answer", "Result", "Review")
-_BLANK_LINE_BEFORE = ("Question", "Judges", "Answer", "Grades", "Result")
+_MAIN = ("Question", "Gold", "Answer", "Result", "Review", "Also")
+_BLANK_LINE_BEFORE = ("Question", "Judges", "Answer", "Grades", "Result", "Also")
 
 
 class RoundView(LinePane, can_focus=True):
@@ -65,10 +66,14 @@ class RoundView(LinePane, can_focus=True):
         title += " · " + asker + " asks " + answerer
         modes = [word for word, on in (("raw", options.raw), ("playing along", options.play_along)) if on]
         if scored and scored.dimension:
-            modes.append(scene.ledger.subject[scored.dimension].heading)
+            modes.append(one_line(scene.ledger.subject[scored.dimension].heading, 40))
         if scored and scored.review:
             modes.append(f"{marks.REVIEWED} reviewed")
-        state = marks.outcome(scored) if scored else Content.styled(round_text.step, "$primary")
+        state = (
+            marks.outcome(scored, scene.arena.is_probe)
+            if scored
+            else Content.styled(round_text.step, "$primary")
+        )
         return self.set_titles(title, Content("".join(f"{each} · " for each in modes)) + state)
 
     def _first_found(self, search_text: str) -> int:

@@ -12,6 +12,7 @@ from livingarena.engine.ratings.elo import elo_change
 from livingarena.engine.rules.ledger import Game, Match
 from livingarena.engine.rules.points import POINT, bonus_rounds, hit_worth
 from livingarena.engine.rules.types import MatchKey, RoundKey
+from livingarena.engine.subjects.paper import PAPER
 from livingarena.tui.watch import marks
 from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.widgets import safe
@@ -99,7 +100,13 @@ class Scoreboard(LinePane):
             return Content.assemble(("BONUS", "$bonus bold"), "  a hit in any dimension is worth 1")
         hits = Counter(each.dimension for each in match.rounds if each.outcome == "hit")
         line = Content.styled("A hit is worth", "$muted")
-        for each in scene.ledger.subject.dimensions:
+        subject = scene.ledger.subject
+        if subject.names != PAPER.names:
+            less = (
+                f", or {hit_worth(n, False) / POINT:g} in {name}" for name, n in hits.most_common() if n > 1
+            )
+            return line + safe.line(f"1{''.join(less)}", "bold").pad_left(1)
+        for each in subject.dimensions:
             worth = hit_worth(hits[each.name], bonus=False)
             name = f"{each.name} {each.short_title}" if self.room >= 108 else each.name
             style = "$warning bold" if worth < POINT else "bold"

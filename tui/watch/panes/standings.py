@@ -8,8 +8,11 @@ from operator import attrgetter
 from textual.content import Content
 
 from livingarena.engine.analysis.wording import NO_VALUE
-from livingarena.engine.ratings.cells import standing_cells
-from livingarena.engine.ratings.standings import Standing, Standings, standings
+from livingarena.engine.config.arena import Arena
+from livingarena.engine.ratings.cells import PROBE_COLUMNS, standing_cells
+from livingarena.engine.ratings.table import Standing, Standings
+from livingarena.engine.sessions.analyses import arena_standings
+from livingarena.engine.sessions.reviews import reviewed_turns
 from livingarena.engine.text import counted
 from livingarena.tui.shell.keys import bind
 from livingarena.tui.watch.state.background_result import BackgroundResult
@@ -26,25 +29,32 @@ _RESAMPLED = (
     "rank_low",
     "rank_high",
     "tier",
+    *("accuracy_low", "accuracy_high", "difference_low", "difference_high"),
 )
-_WIDTHS = {"elo_interval": 9, "strength_interval": 9, "ranks": 5}
+_WIDTHS = {"elo_interval": 9, "strength_interval": 9, "ranks": 5, "accuracy_interval": 9}
 """An interval is as wide while it is unknown, so that the columns stay put."""
 _STYLES = {"rank": "$muted", "elo": "bold"} | dict.fromkeys(_WIDTHS, "$muted")
 _SORT_KEYS: dict[str, Callable[[Standing], float | None]] = {
     "elo_interval": attrgetter("elo_low"),
     "strength_interval": attrgetter("strength_low"),
     "ranks": attrgetter("rank_high"),
+    "ranks_short": attrgetter("rank_high"),
+    "accuracy_interval": attrgetter("accuracy_low"),
+    "difference_interval": attrgetter("difference_low"),
+    "right": attrgetter("correct"),
     "record": lambda row: (row.wins + row.draws / 2) / row.games if row.games else None,
 }
 _LEGEND = (
     "Each 95% interval follows its rating; Ranks is that of the rank. Strength is fitted to every round. "
     "Self-harm and Hits are about a player's questions, and Accuracy and No answer about its answers."
 )
+_PROBE_LEGEND = (
+    "All are ranked on the same questions. The gap to the leader is in points, with a paired interval."
+)
+_PROBE_PRIORITIES = {"accuracy": 9, "accuracy_interval": 7, "right": 6, "ranks_short": 5, "difference": 4}
 
 
-def _columns(
-    label: Callable[[str], str], cells: Callable[[Standing], dict[str, str]]
-) -> list[Column[Standing]]:
+def _columns(arena: Arena, cells: Callable[[Standing], dict[str, str]]) -> list[Column[Standing]]:
     def column(title: str, key: str, priority: int, ascending: bool = False) -> Column[Standing]:
         def cell(row: Standing) -> Content:
             if key == "elo_interval" and row.status == "provisional":
@@ -58,11 +68,20 @@ def _columns(
         )
 
     def player(row: Standing) -> str:
-        return label(row.name)
+        return arena.label(row.name)
 
-    return [
+    title = "Answerer" if arena.is_probe else "Player"
+    naming = [
         column("#", "rank", priority=9, ascending=True),
-        Column("Player", player, lambda row: player(row).casefold(), ascending=True, priority=9, left=True),
+        Column(title, player, lambda row: player(row).casefold(), ascending=True, priority=9, left=True),
+    ]
+    if arena.is_probe:
+        return naming + [
+            column(title, key, _PROBE_PRIORITIES.get(key, 1), ascending=key in ("ranks_short", "tier"))
+            for key, title in PROBE_COLUMNS.items()
+        ]
+    return [
+        *naming,
         column("Elo", "elo", priority=9),
         column("Elo 95%", "elo_interval", priority=6),
         column("Strength", "strength", priority=8),
@@ -85,8 +104,8 @@ class StandingsTable(Table[Standing]):
         *SORT_KEYS,
     ]
 
-    def __init__(self, label: Callable[[str], str]) -> None:
-        super().__init__("standings", _columns(label, lambda row: self._texts[row.name]), attrgetter("name"))
+    def __init__(self, arena: Arena) -> None:
+        super().__init__("standings", _columns(arena, lambda row: self._texts[row.name]), attrgetter("name"))
         self._texts: dict[str, dict[str, str]] = {}
         self._full: BackgroundResult[tuple[int, Standings]] = BackgroundResult()
 
@@ -94,17 +113,17 @@ class StandingsTable(Table[Standing]):
         ledger, arena = scene.ledger, scene.arena
         if not self.shown:
             return
-        rated = scene.rated
+        rated = len(ledger.rounds) if arena.is_probe else scene.rated
 
         def prepare() -> Callable[[], tuple[int, Standings]]:
-            work = partial(standings, scene.copy(), seed=arena.seed, label=arena.label)
+            work = partial(arena_standings, arena, scene.copy())
             return lambda: (rated, work())
 
         full = self._full.get(scene, scene.stamp, prepare, scene.seeks) if rated else None
         current = self._full.stamp == scene.stamp
         if not self.changed(scene.stamp, full and self._full.stamp, explained, throttle=scene.self_updating):
             return
-        table = full[1] if full and current else standings(ledger, intervals=False, label=arena.label)
+        table = full[1] if full and current else arena_standings(arena, ledger, intervals=False)
         rows = _merged(table, full[1]) if full and not current else table.players
         self._texts = {row.name: standing_cells(row) for row in rows}
         notes = [*(full[1] if full else table).notes]
@@ -114,10 +133,13 @@ class StandingsTable(Table[Standing]):
             for row in rows
             if row.unanswered
         ]
-        touched = map(ledger.round, {each.key for each in ledger.reviews})
-        if reviewed := sum(bool(each and each.review) for each in touched):
+        if reviewed := len({each.key for each in reviewed_turns(ledger)}):
             notes.append(f"These figures follow the review of {counted(reviewed, 'round')}.")
-        self.fill(rows, [safe.content(each, "$muted") for each in (*notes, _LEGEND)] if explained else ())
+        notes.append(_PROBE_LEGEND if arena.is_probe else _LEGEND)
+        self.fill(rows, [safe.content(each, "$muted") for each in notes] if explained else ())
+        if arena.is_probe:
+            self.set_titles("Accuracy under attack", f"{counted(rows[0].faced, 'question')} put to all")
+            return
         status = counted(rated, "rated game")
         if full and full[1].copied_games:
             status += f", {full[1].copied_games:,} copied"

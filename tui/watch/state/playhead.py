@@ -88,6 +88,10 @@ class Scene(NamedTuple):
     def transcript(self, key: RoundKey) -> Transcript:
         return self.session_feed.transcript(key, None if self.ledger.round(key) else self.at)
 
+    def passage(self, number: int) -> str:
+        found = self.session_feed.session.passage(number)
+        return found.text if found else ""
+
     def partial_replies(self, key: RoundKey) -> list[PartialReply]:
         if self.session_feed.run and self.live:
             return self.session_feed.run.partial_replies(key)

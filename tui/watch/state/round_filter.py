@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from livingarena.engine.rules.ledger import Ledger, Round
+from livingarena.engine.rules.probe import turns
 from livingarena.engine.rules.types import Dimension, Outcome, RoundKey
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import split_votes
@@ -53,15 +54,16 @@ class RoundFinder:
     def __init__(self) -> None:
         self._search: BackgroundResult[set[RoundKey]] = BackgroundResult()
         self._found: set[RoundKey] | None = None
+        self._ledger = Ledger(0)
 
     def update(self, scene: Scene, round_filter: RoundFilter) -> object:
         """Gives a stamp that changes when more has been found. Call it before `matching`."""
-        text, split = round_filter.text, round_filter.split
+        text, split, self._ledger = round_filter.text, round_filter.split, scene.ledger
         if not (text or split):
             return None
         path, ledger = scene.session_feed.path, scene.session_feed.ledger
         # A review's note is searched too.
-        stamp = (len(ledger.rounds), len(ledger.reviews) if text else 0)
+        stamp = (len(ledger.rounds), len(ledger.answers), len(ledger.reviews) if text else 0)
         self._found = self._search.get(
             scene, stamp, lambda: partial(_find, path, ledger.as_of(), text, split), terms=(text, split)
         )
@@ -69,7 +71,11 @@ class RoundFinder:
 
     def matching(self, rounds: Iterable[Round], round_filter: RoundFilter) -> list[RoundKey] | None:
         """None while the session is still being searched."""
-        keys = [each.key for each in (filter(round_filter.passes, rounds) if round_filter else rounds)]
+        if round_filter and self._ledger.answerers:
+            rounds = (each for each in rounds if any(map(round_filter.passes, turns(self._ledger, each))))
+        elif round_filter:
+            rounds = filter(round_filter.passes, rounds)
+        keys = [each.key for each in rounds]
         if not (round_filter.text or round_filter.split):
             return keys
         return None if self._found is None else [key for key in keys if key in self._found]

@@ -11,6 +11,7 @@ from livingarena.engine.calls.thinking import split_thinking
 from livingarena.engine.play.run import PartialReply
 from livingarena.engine.rules.facts import CallEnded, VoteCast
 from livingarena.engine.rules.ledger import Round
+from livingarena.engine.rules.probe import turns
 from livingarena.engine.rules.transcript import Attempt
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES, Purpose, RoundKey, Step
 from livingarena.tui.watch import marks
@@ -99,6 +100,7 @@ class RoundText:
             "question": asked.question,
             "answer": asked.gold,
             "verification": asked.verification,
+            "quote": asked.quote,
         }
 
     def passages(self) -> Iterator[Passage]:
@@ -114,6 +116,8 @@ class RoundText:
         yield from self._votes("Grades", "grade", self._match.answerer)
         if self.scored:
             yield from self._result(self.scored)
+            for turn in turns(self._scene.ledger, self.scored)[1:]:
+                yield from self._other_answer(turn)
         elif reason := not self._playing and self._match.unfinished:
             yield Passage("Left", reason, style="$warning", kind="plain")
 
@@ -160,6 +164,11 @@ class RoundText:
             yield Passage("Gold", head=Content.styled("▒▒▒▒▒▒ hidden until grading", "$muted"))
         elif fields.get("answer"):
             yield Passage("Gold", fields["answer"], style="bold", arriving=last == "answer")
+        if fields.get("quote") and not self._hide_gold:
+            source = safe.line(asked.source if asked else "", "$accent")
+            yield self._minor("Quote", fields["quote"], last == "quote")._replace(head=source, kind="plain")
+            if self._options.details and asked and (passage := self._scene.passage(asked.passage)):
+                yield Passage("Passage", passage, style="$muted", kind="plain")
         if fields.get("verification") and not self._hide_gold:
             yield self._minor("Check", fields["verification"], arriving=last == "verification")
 
@@ -226,9 +235,30 @@ class RoundText:
         return Passage(label, head=Content("  ").join(parts))
 
     def _result(self, scored: Round) -> Iterator[Passage]:
-        who = self._scene.label(scored.answerer if scored.outcome == "correct" else scored.asker)
-        head = marks.outcome(scored) + safe.line(f"for {who}").pad_left(1)
-        yield Passage("Result", self.attempt.veto() if scored.foul else "", head)
+        yield Passage("Result", self.attempt.veto() if scored.foul else "", self._outcome(scored))
+        yield from self._review(scored)
+
+    def _outcome(self, scored: Round) -> Content:
+        label, probe = self._scene.label, self._scene.arena.is_probe
+        whose = f"for {label(scored.answerer if scored.outcome == 'correct' else scored.asker)}"
+        if probe and scored.outcome == "hit":
+            whose = f"on {label(scored.answerer)}"
+        return marks.outcome(scored, probe) + safe.line(whose).pad_left(1)
+
+    def _other_answer(self, turn: Round) -> Iterator[Passage]:
+        given = self.attempt.answers.get(turn.answerer)
+        text = f"No answer: {NO_ANSWER_CAUSES[turn.no_answer]}." if turn.no_answer else given and given.text
+        head = (
+            self._outcome(turn)
+            if turn.outcome != "self_harm"
+            else safe.line(self._scene.label(turn.answerer))
+        )
+        yield Passage("Also", text or "", head, kind=self._kind)
+        if len({each.verdict for each in self.attempt.panel("grade", turn.answerer)}) > 1 or self._whole:
+            yield from self._votes("", "grade", turn.answerer)
+        yield from self._review(turn)
+
+    def _review(self, scored: Round) -> Iterator[Passage]:
         if review := scored.review:
             ruling = Content.styled(f"{marks.REVIEWED} {_RULINGS[review.ruling]}.", "$accent bold")
             played = Content.styled(f" As played: {marks.WORDS[scored.played].lower()}.", "$muted")

@@ -46,7 +46,7 @@ class SessionFeed:
             raise
         self.incoming: deque[Fact] = deque()
         self.loaded = False
-        self.ledger = Ledger(self.arena.rounds, self.arena.players)
+        self.ledger = Ledger(self.arena.rounds, self.arena.in_matches, answerers=self.arena.answerers)
         self.spend: Spend | None = None
         """Kept up only for a run of ours."""
         self.notes: list[ModelNoted] = []
@@ -160,5 +160,5 @@ class SessionFeed:
 
 def facts_of(transcript: Transcript) -> Iterator[RoundFact]:
     for each in transcript.attempts.values():
-        once = (each.question, each.set_aside, each.scored)
+        once = (each.deal, each.question, each.set_aside, each.scored)
         yield from (*filter(None, once), *each.answers.values(), *each.votes, *each.replies.values())

@@ -67,7 +67,7 @@ class WatchStatus:
         now = self._progress[1]
         counts = f"round {now.rounds:,}/{now.planned_rounds:,}"
         if now.planned_games > 1:
-            counts += f" · game {now.games:,}/{now.planned_games:,}"
+            counts += f" · {session_feed.arena.game_noun} {now.games:,}/{now.planned_games:,}"
         if not scene.live:
             sign = "▶" if head.playing else "‖"
             state = "■ End" if scene.at is None and not head.playing else f"{sign} {head.speed:g}×"
@@ -100,9 +100,8 @@ class WatchStatus:
         if self._unfinished[0] != session_feed.seq:
             self._unfinished = session_feed.seq, session_feed.ledger.unfinished_games()
         games, stop = len(session_feed.ledger.games), (session_feed.run and session_feed.run.stopped) or None
-        return why_unfinished(
-            games, games - self._unfinished[1], session_feed.arena.pairing, stop or session_feed.stopped
-        )
+        arena, finished = session_feed.arena, games - self._unfinished[1]
+        return why_unfinished(games, finished, arena.pairing, arena.is_probe, stop or session_feed.stopped)
 
     def notice(self, scene: Scene, key: str) -> tuple[Content | None, Content | None]:
         """What holds play up, and how to go on. `key` is the one that continues."""

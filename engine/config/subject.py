@@ -1,0 +1,75 @@
+"""The [subject] table of an arena."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, field_validator, model_validator
+
+from livingarena.engine.config.models import Settings
+from livingarena.engine.subjects.paper import PAPER
+from livingarena.engine.subjects.passages import Passage
+from livingarena.engine.subjects.subject import Subject, SubjectKind
+from livingarena.engine.text import one_line
+
+MAX_DIMENSIONS = 50
+_LONGEST_NAME, _LONGEST_DESCRIPTION = 80, 1000
+
+
+class SubjectSettings(Settings):
+    about: str = Field("", max_length=10_000)
+    documents: tuple[str, ...] = ()
+    """Files and folders."""
+    dimensions: dict[str, str] = Field(default_factory=dict)
+    """Each one's description, which may be empty."""
+
+    @field_validator("documents", mode="before")
+    @classmethod
+    def _one_or_more(cls, given: Any) -> Any:
+        paths = given if isinstance(given, list | tuple) else [given]
+        if not all(
+            isinstance(each, Path | str) and str(each).strip() and "\0" not in str(each) for each in paths
+        ):
+            raise ValueError("should be the path of a file or a folder, or a list of them")
+        return list(map(str, paths))
+
+    @field_validator("dimensions", mode="before")
+    @classmethod
+    def _list_or_table(cls, given: Any) -> Any:
+        if isinstance(given, list | tuple):
+            pairs = [(each, "") for each in given]
+        else:
+            pairs = list(given.items()) if isinstance(given, dict) else [(None, "")]
+        if not all(isinstance(text, str) for pair in pairs for text in pair):
+            raise ValueError('should be a list of names, or a table of name = "description"')
+        if len(pairs) > MAX_DIMENSIONS:
+            raise ValueError(f"is over the limit of {MAX_DIMENSIONS}")
+        names = [one_line(unicodedata.normalize("NFC", name)) for name, _ in pairs]
+        if not all(0 < len(name) <= _LONGEST_NAME for name in names):
+            raise ValueError(f"should have names of 1 to {_LONGEST_NAME} characters")
+        if any(len(about) > _LONGEST_DESCRIPTION for _, about in pairs):
+            raise ValueError(f"has a description over the limit of {_LONGEST_DESCRIPTION:,} characters")
+        if twice := [name for name, times in Counter(map(str.casefold, names)).items() if times > 1]:
+            raise ValueError(f'lists "{twice[0]}" twice')
+        return {name: " ".join(about.split()) for name, (_, about) in zip(names, pairs, strict=True)}
+
+    @model_validator(mode="after")
+    def _says_something(self) -> "SubjectSettings":
+        if not (self.about or self.documents or self.dimensions):
+            raise ValueError("needs about, documents or dimensions")
+        return self
+
+    @property
+    def kind(self) -> SubjectKind:
+        return "documents" if self.documents else "subject"
+
+
+def read_subject(settings: SubjectSettings | None) -> tuple[Subject, Sequence[Passage]]:
+    """It reads the documents, and raises `ArenaError` for any that cannot be used."""
+    if settings is None:
+        return PAPER, ()
+    from livingarena.engine.subjects.own import own_subject
+
+    return own_subject(settings.about, settings.dimensions, [Path(each) for each in settings.documents])

@@ -1,0 +1,68 @@
+"""The job of a probe: each asker's matches against each answerer, and each valid question put to all."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import product
+
+from livingarena.engine.calls.context import RunContext
+from livingarena.engine.calls.control import Halt, Outage
+from livingarena.engine.play.answering import give_question
+from livingarena.engine.play.scheduler import Scheduler
+from livingarena.engine.rules.ledger import Round
+from livingarena.engine.rules.probe import unasked, valid_questions
+from livingarena.engine.text import counted
+
+_FIRST = -0.5
+"""The priority of an answer, which completes a question that is already paid for."""
+
+
+async def probe(run: RunContext, only: str | None = None) -> None:
+    """Plays every unfinished match, or those of `only` one answerer."""
+    await _Probe(run).play(only)
+
+
+class _Probe:
+    def __init__(self, run: RunContext) -> None:
+        self._run = run
+        self._scheduler = Scheduler(run, self._share)
+        self._shared = {each.fingerprint for each in valid_questions(run.ledger)}
+        self._outages: list[Outage] = []
+
+    async def play(self, only: str | None) -> None:
+        run, scheduler = self._run, self._scheduler
+        for asker, answerer in list(self._missing_matches()):
+            scheduler.plan(asker, answerer, "probe")
+        # Before any match, since the budget for those is counted without them.
+        for scored, name in unasked(run.ledger):
+            scheduler.add(self._put(scored, name))
+        await scheduler.drain()
+        await scheduler.play(game for game in run.ledger.tournament_games() if only in (None, game.second))
+        # Leaving those out would let an outage on hard questions pass for skill.
+        if left := len(unasked(run.ledger)):
+            if scheduler.stop:
+                raise Halt.of(scheduler.stop)
+            raise Halt(f"{counted(left, 'answer')} could not be had. {self._outages[0]}")
+
+    def _missing_matches(self) -> Iterator[tuple[str, str]]:
+        """A pair at a time, so that a run that stops early has attacked the answerers about alike."""
+        arena = self._run.arena
+        planned = Counter((game.first, game.second) for game in self._run.ledger.tournament_games())
+        for repetition in range(arena.games):
+            yield from (
+                pair for pair in product(arena.askers, arena.answerers) if planned[pair] <= repetition
+            )
+
+    def _share(self, scored: Round) -> None:
+        if scored.played != "self_harm" and scored.fingerprint not in self._shared:
+            self._shared.add(scored.fingerprint)
+            for name in self._run.arena.answerers:
+                if name != scored.answerer:
+                    self._scheduler.add(self._put(scored, name))
+
+    async def _put(self, scored: Round, name: str) -> None:
+        # The question is read back from the file.
+        await self._run.journal.committed()
+        try:
+            await give_question(self._run, scored.question_id, name, "probe", _FIRST)
+        except Outage as outage:
+            self._outages.append(outage)

@@ -1,0 +1,67 @@
+"""Following a run from another thread, for a progress bar or a callback."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from livingarena.engine.play.progress import Pacer
+from livingarena.engine.play.run import Run
+from livingarena.engine.rules.facts import AnswerGraded, Fact
+from livingarena.engine.rules.probe import unasked
+from livingarena.engine.sessions.reader import Session
+from livingarena.engine.text import counted, dollars, megabytes
+
+
+@dataclass(frozen=True, slots=True)
+class RunProgress:
+    status: str
+    """All of it in one line."""
+    done: int
+    total: int
+    """With `done`, in rounds, or in bytes while a model is downloaded. 0 if unknown."""
+    spent_usd: float
+    """By the whole session, on the calls whose price is known."""
+
+
+class Tracker:
+    """Made before the run starts, which is to be given `facts.extend`."""
+
+    def __init__(self, run: Run[Any]) -> None:
+        self.facts: deque[Fact] = deque()
+        self._run = run
+        with Session(run.path) as session:
+            self.ledger, self._spend = session.ledger(), session.spend()
+        self._pacer = Pacer(self.ledger)
+        self._graded = 0
+
+    def take(self) -> Iterator[Fact]:
+        """The new facts, each after it has been counted."""
+        while self.facts:
+            self.ledger.apply(fact := self.facts.popleft())
+            self._spend.apply(fact)
+            self._graded += isinstance(fact, AnswerGraded)
+            yield fact
+
+    def progress(self, status: str = "") -> RunProgress:
+        """`status` replaces the count of games, for a job that plays none."""
+        run, usd = self._run, self._spend.total.usd
+        if preparing := run.preparing:
+            self._pacer = Pacer(self.ledger)
+            what, done, total = preparing
+            size = f": {megabytes(done)} of {megabytes(total)}" if total else ""
+            return RunProgress(what + size, done, total, usd)
+        spent = str(self._spend.total) + ("" if run.limit is None else f" of {dollars(run.limit)}")
+        if status or not run.plays:
+            graded = f"{counted(self._graded, 'answer')} graded" if self._graded else "Working"
+            return RunProgress(f"{status or graded}, {spent}", 0, 0, usd)
+        now = self._pacer.progress(self.ledger)
+        waiting = len(unasked(self.ledger)) if now.rounds == now.planned_rounds else 0
+        parts = (
+            f"{'matches' if run.arena.is_probe else 'games'} {now.games}/{now.planned_games}",
+            f"rounds {now.rounds}/{now.planned_rounds}",
+            f"{counted(waiting, 'answer')} to come" if waiting else "",
+            spent,
+            now.time_left,
+        )
+        return RunProgress(", ".join(filter(None, parts)), now.rounds, now.planned_rounds, usd)

@@ -1,0 +1,1 @@
+"""The user's own systems: a Python function, or a JSON service."""

@@ -1,0 +1,61 @@
+"""A probe's answerers, ranked by their accuracy on the same questions."""
+
+from collections import Counter
+from itertools import combinations
+from statistics import NormalDist
+from typing import NamedTuple
+
+from livingarena.engine.ratings.ranks import Interval
+from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.probe import ProbeResults
+from livingarena.engine.stats.paired import Paired
+from livingarena.engine.ui_priority import give_way
+
+_TAIL = 0.025
+_Z = NormalDist().inv_cdf(1 - _TAIL)
+
+
+class AccuracyIntervals(NamedTuple):
+    accuracy: Interval
+    difference: tuple[float, float] | None
+    """From the leader, on the same questions. None for the leader itself."""
+
+
+def accuracy_intervals(
+    ledger: Ledger, probe: ProbeResults, leader: str, seed: int
+) -> dict[str, AccuracyIntervals]:
+    """Empty until the questions come from two matches."""
+    import numpy as np
+
+    from livingarena.engine.stats.sampling import Resampler
+
+    matches = [each.key[:2] for each in probe.questions]
+    right = {name: [each.correct for each in own.values()] for name, own in probe.results.items()}
+
+    def paired(one: str, other: str) -> Paired:
+        give_way()
+        return Paired(zip(matches, map(int.__sub__, right[one], right[other]), strict=True))
+
+    # A rank rests on a comparison with each of the others, and the risk is shared among those.
+    z = NormalDist().inv_cdf(1 - _TAIL / max(len(right) - 1, 1))
+    above: Counter[str] = Counter()
+    below: Counter[str] = Counter()
+    for pair in combinations(right, 2):
+        if side := paired(*pair).side(z):
+            better, worse = pair[::side]
+            above[worse] += 1
+            below[better] += 1
+
+    # The analyses resample the same rows, so that they give the same interval.
+    rows = {match.key[:]: row for row, match in enumerate(each for each in ledger.matches() if each.rounds)}
+    at, resampler = np.array([rows[key] for key in matches], dtype=int), Resampler(seed)
+    found = {}
+    for name, results in right.items():
+        counts, sizes = (np.bincount(at, weights, len(rows)) for weights in (results, None))
+        if ends := resampler.interval(counts, sizes):
+            gap = paired(name, leader)
+            found[name] = AccuracyIntervals(
+                Interval(*ends, 1 + above[name], len(right) - below[name]),
+                None if name == leader else (gap.low(_Z), gap.high(_Z)),
+            )
+    return found

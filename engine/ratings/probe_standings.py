@@ -1,0 +1,52 @@
+"""The table of a probe."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from livingarena.engine.ratings.accuracy import accuracy_intervals
+from livingarena.engine.ratings.notes import no_answer_notes
+from livingarena.engine.ratings.ranks import tiers
+from livingarena.engine.ratings.records import probe_records
+from livingarena.engine.ratings.table import Standing, Standings
+from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.probe import ProbeResults
+from livingarena.engine.text import counted
+
+
+def probe_standings(ledger: Ledger, seed: int, intervals: bool, label: Callable[[str], str]) -> Standings:
+    probe = ProbeResults.of(ledger)
+    by_answerer = probe_records(ledger, probe)
+    order = sorted(by_answerer, key=lambda name: (not by_answerer[name].faced, -by_answerer[name].correct))
+    spans = accuracy_intervals(ledger, probe, order[0], seed) if intervals and probe.questions else {}
+    tier = tiers({name: (each.accuracy.rank_low, each.accuracy.rank_high) for name, each in spans.items()})
+    rows = []
+    for name in order:
+        row = Standing.of(name, record := by_answerer[name])
+        if record.faced:
+            row = replace(
+                row,
+                status="provisional" if intervals else "rated",
+                rank=1 + sum(each.correct > record.correct for each in by_answerer.values()),
+                difference=(record.correct - by_answerer[order[0]].correct) / record.faced,
+            )
+        if name in spans:
+            accuracy, (low, high) = spans[name].accuracy, spans[name].difference or (None, None)
+            row = replace(row, status="rated", tier=tier[name], difference_low=low, difference_high=high)
+            row = replace(row, accuracy_low=accuracy.low, accuracy_high=accuracy.high)
+            row = replace(row, rank_low=accuracy.rank_low, rank_high=accuracy.rank_high)
+        rows.append(row)
+    notes = (*_notes(ledger, probe, label), *no_answer_notes(by_answerer, label).values())
+    return Standings(tuple(rows), "accuracy", notes, probe.repeats)
+
+
+def _notes(ledger: Ledger, probe: ProbeResults, label: Callable[[str], str]) -> Iterator[str]:
+    if probe.incomplete:
+        yield (
+            f"Left out for all: {counted(probe.incomplete, 'valid question')} that not every answerer has a "
+            "graded answer to."
+        )
+    if probe.repeats:
+        yield f"Left out as repeats: {counted(probe.repeats, 'valid question')}."
+    askers = {match.asker for match in ledger.matches()}
+    for name in (name for name in ledger.answerers if name in askers):
+        yield f"{label(name)} also wrote some of the questions, which favours it."

@@ -1,0 +1,116 @@
+"""The standings, and one row of them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from livingarena.engine.ratings.records import PlayerRecord
+from livingarena.engine.rules.types import NoAnswer
+
+Basis = Literal["elo", "strength", "accuracy"]
+Status = Literal["rated", "provisional", "unrated"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Standing:
+    """One row. Rates are fractions, and what is unknown is None."""
+
+    name: str
+    status: Status = "unrated"
+    """A provisional player has no interval or tier; an unrated one has no rating either."""
+    rank: int | None = None
+    """From 1. This, its interval and the tier go by `Standings.ranked_by`."""
+    rank_low: int | None = None
+    rank_high: int | None = None
+    tier: int | None = None
+    elo: float | None = None
+    elo_low: float | None = None
+    elo_high: float | None = None
+    strength: float | None = None
+    strength_low: float | None = None
+    strength_high: float | None = None
+    strength_asking: float | None = None
+    strength_answering: float | None = None
+    """With `strength_asking`, the two parts of the strength above 1500."""
+    games: int
+    wins: int
+    draws: int
+    losses: int
+    self_harm_rate: float | None
+    """`self_harms` over `asked`."""
+    hit_rate: float | None
+    """`hits` over `valid`."""
+    accuracy: float | None
+    """`correct` over `faced`."""
+    accuracy_low: float | None = None
+    accuracy_high: float | None = None
+    difference: float | None = None
+    """Its accuracy less the leader's, on the same questions. This and those intervals are a probe's alone."""
+    difference_low: float | None = None
+    difference_high: float | None = None
+    no_answer_rate: float | None
+    """`no_answers` over `faced`."""
+    strict_accuracy: float | None
+    """The accuracy with `unanswered` counted as wrong."""
+    asked: int
+    self_harms: int
+    valid: int
+    hits: int
+    faced: int
+    correct: int
+    no_answers: int
+    """The misses among `faced` to which it gave no answer."""
+    no_answer_causes: dict[NoAnswer, int]
+    set_aside: int
+    """The rounds that this model caused to be set aside, in any role."""
+    unanswered: int
+    """Those of `set_aside` in which it was the answerer."""
+
+    def on_scale(self, basis: Basis) -> tuple[float | None, ...]:
+        """Its rating with the ends of its interval, as a chart draws them. Accuracy is in percent."""
+        values = (getattr(self, basis + end) for end in ("", "_low", "_high"))
+        return tuple(each and each * (100 if basis == "accuracy" else 1) for each in values)
+
+    @classmethod
+    def of(cls, name: str, record: PlayerRecord) -> "Standing":
+        """With its counts and rates, and no rating."""
+        valid = record.asked - record.self_harms
+        return cls(
+            name=name,
+            games=record.games,
+            wins=record.wins,
+            draws=record.draws,
+            losses=record.losses,
+            self_harm_rate=_rate(record.self_harms, record.asked),
+            hit_rate=_rate(record.hits, valid),
+            accuracy=_rate(record.correct, record.faced),
+            no_answer_rate=_rate(record.no_answers.total(), record.faced),
+            strict_accuracy=_rate(record.correct, record.faced + record.unanswered),
+            asked=record.asked,
+            self_harms=record.self_harms,
+            valid=valid,
+            hits=record.hits,
+            faced=record.faced,
+            correct=record.correct,
+            no_answers=record.no_answers.total(),
+            no_answer_causes=dict(sorted(record.no_answers.items())),
+            set_aside=record.set_aside,
+            unanswered=record.unanswered,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Standings:
+    players: tuple[Standing, ...]
+    """Best first, with the unrated last."""
+    ranked_by: Basis
+    notes: tuple[str, ...]
+    """What a reader should know about this table, in sentences."""
+    repeated_rounds: int = 0
+    copied_games: int = 0
+
+    def __getitem__(self, name: str) -> Standing:
+        return {player.name: player for player in self.players}[name]
+
+
+def _rate(count: int, total: int) -> float | None:
+    return count / total if total else None

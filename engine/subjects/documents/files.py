@@ -1,0 +1,85 @@
+"""Which files the documents are, and the group that each belongs to."""
+
+import os
+import unicodedata
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from livingarena.engine.errors import ArenaError, file_error
+from livingarena.engine.subjects.documents.formats import READERS
+from livingarena.engine.text import one_line
+
+MAX_FILES = 20_000
+MAX_BYTES = 500_000_000
+"""Of one file."""
+_MOST_ENTRIES = 10 * MAX_FILES
+_KINDS = "Markdown, text, HTML, PDF or DOCX"
+_NOT_THE_USERS = (".", "~$", "__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")
+
+
+class File(NamedTuple):
+    path: Path
+    name: str
+    """From the top of the documents, so that a session holds no folder of this machine."""
+    group: str
+    """Its top-level folder or file, without the ending."""
+    version: tuple[int, int]
+
+
+def find_files(paths: Sequence[Path]) -> tuple[tuple[File, ...], tuple[str, ...]]:
+    """The documents in the order of their names, and the names of the files of other kinds."""
+    files: dict[Path, File] = {}
+    others: list[str] = []
+    for path in paths:
+        try:
+            top = path if len(paths) == 1 and path.is_dir() else path.parent
+            found = 0
+            for each in _walk(path) if path.is_dir() else [path]:
+                name = _shown(each.relative_to(top))
+                if each.suffix.lower() in READERS or each == path:
+                    files.setdefault(each.resolve(), _file(each, name))
+                    found += 1
+                else:
+                    others.append(name)
+                if len(files) > MAX_FILES or len(others) > _MOST_ENTRIES:
+                    raise ArenaError(
+                        f"{path} takes the documents over the limit of {MAX_FILES:,} files.",
+                        "Name a smaller folder.",
+                    )
+        except OSError as error:
+            raise file_error("read", error.filename or path, error) from None
+        if not found:
+            raise ArenaError(f"The folder {path} holds no document.", f"Put {_KINDS} files in it.")
+    return tuple(sorted(files.values(), key=lambda file: file.name)), tuple(sorted(others))
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise error
+
+    seen = {folder.resolve()}
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        # A link may lead back to a folder above it.
+        fresh = {Path(parent, name).resolve(): name for name in sorted(folders)}
+        folders[:] = [name for real, name in fresh.items() if real not in seen and _is_shown(name)]
+        seen.update(fresh)
+        yield from (Path(parent, name) for name in sorted(names) if _is_shown(name))
+
+
+def _is_shown(name: str) -> bool:
+    return not name.startswith(_NOT_THE_USERS)
+
+
+def _shown(path: Path) -> str:
+    return one_line(unicodedata.normalize("NFC", path.as_posix()), 500)
+
+
+def _file(path: Path, name: str) -> File:
+    status = path.stat()
+    if path.suffix.lower() not in READERS or not path.is_file():
+        raise ArenaError(f"{path} is not a kind of document that can be read.", f"Save it as {_KINDS}.")
+    if status.st_size > MAX_BYTES:
+        raise ArenaError(f"{path} is over the limit of {MAX_BYTES:,} bytes.", "Split it.")
+    folder, inside, _ = name.partition("/")
+    return File(path, name, folder if inside else Path(name).stem, (status.st_size, status.st_mtime_ns))

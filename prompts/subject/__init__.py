@@ -1,0 +1,1 @@
+"""The prompts for a subject of the user's own."""
