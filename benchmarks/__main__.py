@@ -7,8 +7,19 @@ import argparse
 import subprocess
 import sys
 
-SPEED = ("peer", "peer_stream", "app", "interfaces", "local_round")
-OTHERS = ("chaos", "scheduling", "money", "pace", "coverage", "efficiency", "compare", "insights", "judge")
+SPEED = ("peer", "peer_stream", "app", "interfaces", "documents", "local_round")
+OTHERS = (
+    "chaos",
+    "scheduling",
+    "money",
+    "pace",
+    "coverage",
+    "efficiency",
+    "compare",
+    "insights",
+    "judge",
+    "probe",
+)
 
 
 def main() -> None:

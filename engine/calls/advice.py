@@ -4,7 +4,7 @@ from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import Action, ArenaError
 from livingarena.engine.providers.remote.effort import EFFORT_REFUSED
 from livingarena.engine.providers.remote.faults import CHECK_ADDRESS, FIREWALL_STATUSES, NO_FREE_TIER
-from livingarena.engine.providers.remote.wording import BRIEF_LIMIT, TOO_LONG
+from livingarena.engine.providers.remote.wording import BRIEF_LIMIT, NO_WORKSPACE, TOO_LONG
 from livingarena.engine.rules.types import Ending
 
 
@@ -28,6 +28,11 @@ def _by_detail(spec: ModelSpec, ending: Ending, detail: str) -> tuple[str, str] 
         return "gave no usable answer", f"Check its {what}."
     if CHECK_ADDRESS in detail:
         return f"gave no reply at {spec.address}", "Check its base_url, and the model's name."
+    if NO_WORKSPACE in detail:
+        return (
+            "has a key that belongs to no single workspace",
+            'In its [models.NAME] table, write headers = { anthropic-workspace-id = "wrkspc_..." }.',
+        )
     if NO_FREE_TIER in detail:
         return (
             "is not open to a free key",

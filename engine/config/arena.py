@@ -258,9 +258,11 @@ class Arena(Settings):
         mixed, labels = self.book_note(self.ranked), {}
         for name, short in self.short_names.items():
             spec = self.spec(name)
-            marks = ["sim"] if spec.simulated else []
-            if mixed and name in self.ranked:
-                marks.append("open book" if spec.reads_book else "closed book")
+            marks = (
+                ["open book" if spec.reads_book else "closed book"] if mixed and name in self.ranked else []
+            )
+            # Last, since a name that is cut short keeps its end.
+            marks += ["sim"] if spec.simulated else []
             labels[name] = f"{short} ({', '.join(marks)})" if marks else short
         return labels
 

@@ -80,7 +80,9 @@ def load_models(source: Arena | str | Path | Mapping[str, Any]) -> Arena:
     if isinstance(source, Arena):
         return with_paths_from(Path(), source)
     if not isinstance(source, Mapping):
-        return load_arena(source, **seats)
+        # An answerer may be defined by its name alone, as in "python:bot.py:answer".
+        probe = read_toml(Path(source).expanduser()).get("answerers")
+        return load_arena(source, **{"askers": ["sim:anyone"]} if probe else seats)
     if source.keys() & {"players", "answerers"}:
         return load_models(parse_arena(dict(source)))
     # With documents, a simulated model's traits may name any dimension.

@@ -107,7 +107,7 @@ PROVIDERS: dict[str, Provider] = {
     "python": Provider(
         "custom.function:FunctionModel",
         runs="function",
-        about="your own function, as bot.py:answer; only answers",
+        about="your own function, as an answerer",
         custom=True,
         concurrency=1,
         timeout=120.0,
@@ -116,7 +116,7 @@ PROVIDERS: dict[str, Provider] = {
     ),
     "http": Provider(
         "custom.service:ServiceModel",
-        about="your own JSON service; only answers",
+        about="your own JSON service, as an answerer",
         self_hosted=True,
         custom=True,
         concurrency=8,

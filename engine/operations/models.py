@@ -63,8 +63,9 @@ def with_config(saved: Arena, names: Sequence[str], config: ModelSource) -> tupl
         return saved, None
     given = load_models(config)
     models = {name: _completed(spec, given.models.get(name)) for name, spec in saved.models.items()}
-    named = (full_name(saved, name) for name in names)
-    models |= {name: given.models[name] for name in (*named, *map(tidy_name, names)) if name in given.models}
+    for name in (*(full_name(saved, name) for name in names), *map(tidy_name, names)):
+        if name in given.models and not (name in saved.models and saved.models[name].from_session):
+            models[name] = given.models[name]
     return saved.changed(models=models), given.cap
 
 

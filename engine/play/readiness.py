@@ -62,11 +62,11 @@ async def get_ready(run: RunContext, on_progress: OnProgress, trials: bool) -> l
         for probe in done:
             probe.result()
     _refuse_mistakes(run, remote)
-    if trials and remote:
+    if trials and quick:
         on_progress("Trying each model with one tiny call", 0, 0)
-        await asyncio.wait([run.spawn(_trial(run, each.name)) for each in remote], timeout=TRIAL_WAIT)
+        await asyncio.wait([run.spawn(_trial(run, each.name)) for each in quick], timeout=TRIAL_WAIT)
         await run.control.check()
-        _refuse_mistakes(run, remote)
+        _refuse_mistakes(run, quick)
     # These come last, since a download is long and a mistake should be known before it.
     for endpoint in endpoints:
         if endpoint not in quick:

@@ -20,6 +20,8 @@ class Seen:
     body: dict
     headers: dict
     """With names in lower case."""
+    path: str = ""
+    """With its query."""
 
     @property
     def key(self):

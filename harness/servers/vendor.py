@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import re
 import subprocess
 import sys
 import threading
@@ -17,6 +18,7 @@ from harness.servers.wires import events_of, read_request, whole_chat
 
 WIRES = {"openai": "responses", "anthropic": "messages", "google": "gemini", "openai-compatible": "chat"}
 """A provider for each wire format."""
+_PATHS = {"/responses": "responses", "/chat/completions": "chat", "/messages": "messages"}
 
 
 class Address:
@@ -36,7 +38,9 @@ class MockVendor(Address):
     An exception in `respond` is raised again on leaving.
     """
 
-    def __init__(self, respond, *, models=("mock",), key=None, port=0, record=True, elsewhere=None):
+    def __init__(
+        self, respond, *, models=("mock",), key=None, port=0, record=True, elsewhere=None, any_prefix=False
+    ):
         self.respond = respond
         self.models = models
         """What the models endpoints list, or a `Fault` or `Raw` to give there. Calls are not held to it."""
@@ -44,6 +48,8 @@ class MockVendor(Address):
         """If set, any other key is refused."""
         self.elsewhere = elsewhere or Raw("404 page not found", 404)
         """What a call to any other path gets."""
+        self.any_prefix = any_prefix
+        """Whether a call's path may begin with anything in place of /v1, as at a gateway."""
         self.seen = []
         """Every call, unless `record` is false."""
         self.lookups = []
@@ -82,15 +88,15 @@ class MockVendor(Address):
         headers = {name.lower(): value for name, value in request.headers.items()}
         if request.method == "GET":
             return self._look_up(path, headers)
-        wire = {"/v1/responses": "responses", "/v1/chat/completions": "chat", "/v1/messages": "messages"}.get(
-            path
-        )
+        prefix = ".*" if self.any_prefix else "/v1"
+        wire = next((wire for end, wire in _PATHS.items() if re.fullmatch(prefix + end, path)), None)
         model = None
         if path.startswith("/v1beta/models/") and path.endswith(":streamGenerateContent"):
             wire, model = "gemini", path.removeprefix("/v1beta/models/").rpartition(":")[0]
         if wire is None:
             return _plain(self.elsewhere, None)
         seen = read_request(wire, await request.clone(client_max_size=0).json(), headers, model)
+        seen = replace(seen, path=request.raw_path)
         self.calls += 1
         if self._record:
             self.seen.append(seen)

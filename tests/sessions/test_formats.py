@@ -59,3 +59,13 @@ def test_format_1_scores_as_it_was_played_and_can_still_be_written(path, tmp_pat
     assert "Battle of Alnwick" in (tmp_path / "report.html").read_text("utf-8")
     results.review((1, 1, 1), "strike")
     assert [row.elo for row in results.standings().players] == [1500, 1500]
+
+
+def test_format_2_opens_whole_unchanged_and_can_still_be_played(tmp_path):
+    path = Path(shutil.copy(Path(__file__).with_name("format-2.db"), tmp_path))
+    before, results = path.read_bytes(), livingarena.open_session(path)
+    rounds, calls = list(results.rounds()), results.spend().total.calls
+    assert len(rounds) == 4 and calls > 10 and results.finished
+    assert (rounds[0]["outcome"], rounds[0]["review"]["note"]) == ("hit", "A note.")
+    assert path.read_bytes() == before
+    assert list(results.add("sim:cat").rounds())[:4] == rounds

@@ -82,11 +82,13 @@ RATE_LIMIT = any_of(
     r"rate[ -]limit|too many requests|throttl|e\.g\. check quota|(try again|retry) (later|in|after|shortly)"
 )
 
+NO_WORKSPACE = "anthropic-workspace-id is required"
 _KEY = r"api.?key|(access|auth|bearer|api) token|credentials?|subscription key"
 BAD_KEY = any_of(
     rf"(invalid|incorrect|wrong|bad|missing|expired|revoked|unknown|no)[ _-](\w+[ _-])?({_KEY})",
     rf"({_KEY})([ _]\S+){{0,3}}?[ _](invalid|incorrect|not.valid|missing|expired|revoked|leaked|not found)",
     r"authentication.(fail|error|required)|unauthenticated|location is not supported",
+    NO_WORKSPACE,
     r"\b(key|account|organi[sz]ation|project|your resource) (is|has been|was) (\w+ )?"
     r"(blocked|disabled|suspended|deactivated|banned|terminated)",
 )

@@ -1,0 +1,68 @@
+"""The CPU that it takes to get documents ready, and the size of prompts as the set grows.
+
+A page is about 3,200 characters. The CPU is that of a whole `livingarena run` of one simulated round, from
+its start, so it includes loading the libraries and saving the passages.
+
+    python -m benchmarks.documents [--quick]
+"""
+
+import argparse
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import livingarena
+from harness.documents import paragraph, write
+
+ARENA = """
+askers = ["sim:asker"]
+answerers = ["sim:answerer"]
+games = 1
+rounds = {rounds}
+subject = {{ documents = "documents" }}
+"""
+
+
+def prepared(folder, ending, files, pages, rounds=1):
+    """The CPU seconds, and the session."""
+    (folder / "documents").mkdir(parents=True)
+    rng = random.Random(0)
+    for number in range(files):
+        text = [[paragraph(rng) for _ in range(6)] for _ in range(pages // files)]
+        write(folder / "documents" / f"file-{number}{ending}", text)
+    (folder / "arena.toml").write_text(ARENA.format(rounds=rounds))
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    command = [sys.executable, "-m", "livingarena", "run", "arena.toml", "--session", "probe.db"]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    return seconds, livingarena.open_session(folder / "probe.db")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--quick", action="store_true", help="a tenth of the pages")
+    pages = 100 if parser.parse_args().quick else 1000
+    with tempfile.TemporaryDirectory() as place:
+        print(f"CPU seconds for {pages:,} pages\n{'files':8}{1:12}{pages // 10:12}{pages:12}")
+        for ending in (".md", ".txt", ".html", ".pdf", ".docx"):
+            shapes = ((Path(place, f"{files}{ending}"), files) for files in (1, pages // 10, pages))
+            print(
+                f"{ending:8}" + "".join(f"{prepared(at, ending, n, pages)[0]:12.2f}" for at, n in shapes),
+                flush=True,
+            )
+        print("\nMean input tokens of a call, in a match of 10 rounds on PDFs")
+        print(f"{'pages':>8}{'CPU, s':>9}{'ask':>8}{'validate':>10}{'answer':>8}")
+        for size in (10, pages, 12 * pages):
+            seconds, results = prepared(
+                Path(place, f"{size}-pages"), ".pdf", max(1, size // 10), size, rounds=10
+            )
+            tallies = (results.spend().of(purpose=each) for each in ("ask", "validate", "answer"))
+            means = [each.input_tokens / each.calls for each in tallies]
+            print(f"{size:8,}{seconds:9.2f}{means[0]:8.0f}{means[1]:10.0f}{means[2]:8.0f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

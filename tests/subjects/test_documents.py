@@ -1,0 +1,141 @@
+import json
+import random
+import shutil
+import unicodedata
+
+import pytest
+
+from harness.documents import paragraph, pdf, write
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.subjects.documents import files
+from livingarena.engine.subjects.own import own_subject
+from livingarena.engine.subjects.passages import find_quote, folded
+from tests.data import public_data
+
+RULE = "A refund is issued within 10 working days of the return."
+CHINESE = "退款将在收到退货后的十个工作日内原路退回。定制车架不可退款，头盔拆封后也不能退货。"
+
+
+def read(*paths, dimensions=None):
+    return own_subject("", dimensions or {}, paths)
+
+
+@pytest.mark.parametrize(
+    ("ending", "place"),
+    [(".md", "Part 2"), (".html", "Part 2"), (".docx", "Part 2"), (".pdf", "page 2"), (".txt", "line 1")],
+)
+def test_each_kind_gives_its_text_and_says_where(tmp_path, ending, place):
+    path = write(tmp_path / f"rules{ending}", [["Orders leave the warehouse on the same day."], [RULE]])
+    subject, passages = read(path)
+    [found] = [each for each in passages if find_quote(RULE, each.text)]
+    assert (found.source, subject.names) == (f"rules{ending}, {place}", ("rules",))
+    assert not any("Home" in each.text for each in passages)
+
+
+def test_splitting_loses_nothing_and_bounds_each_passage(tmp_path):
+    paragraphs = [paragraph(random.Random(size), size) for size in (1, 2, 60, 5, 17, 1)]
+    (tmp_path / "long.txt").write_text("\n\n".join(paragraphs))
+    _, passages = read(tmp_path / "long.txt")
+    assert folded("".join(each.text for each in passages)) == folded("".join(paragraphs))
+    assert all(len(each.text) <= 1500 and each.text.endswith(".") for each in passages)
+
+
+def test_chinese_splits_at_its_own_full_stops_and_quotes(tmp_path):
+    (tmp_path / "退款.md").write_text("# 退款\n\n" + CHINESE * 200, "utf-8")
+    subject, passages = read(tmp_path)
+    assert subject.names == ("退款",) and len(passages) > 5
+    assert all(each.text.endswith("。") and len(each.text) <= 1510 for each in passages)
+    assert find_quote("定制车架不可退款, 头盔拆封后", passages[1].text)
+    assert not find_quote("定制车架可退款", passages[1].text)
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_every_answer_of_xquad_can_be_quoted_from_its_article(tmp_path, language):
+    articles = json.loads(public_data(f"xquad/xquad.{language}.json").read_text("utf-8"))["data"]
+    for number, article in enumerate(articles):
+        write(tmp_path / f"{number}.md", [[each["context"] for each in article["paragraphs"]]])
+    _, passages = read(tmp_path)
+    found = [
+        any(
+            find_quote(asked["answers"][0]["text"], each.text)
+            for each in passages
+            if each.dimension == str(number)
+        )
+        for number, article in enumerate(articles)
+        for part in article["paragraphs"]
+        for asked in part["qas"]
+    ]
+    # A few of its answers end inside a number, or run over the end of a sentence.
+    assert sum(found) > 0.99 * len(found)
+
+
+@pytest.mark.parametrize(
+    ("quote", "found"),
+    [
+        ("the CAFÉ's  fee\nis 25 euros", True),
+        (unicodedata.normalize("NFD", "café’s fee is ２５ euros."), True),
+        ("nonrefundable", True),
+        ("the café's fee is 26 euros", False),
+        ("fee is 2", False),
+        ("5 euros", False),
+        ("the café's fee ... refundable", False),
+        ("is refundable", False),
+        ("", False),
+        (" . ", False),
+    ],
+)
+def test_a_quote_is_exact_but_for_case_spacing_and_form(quote, found):
+    assert bool(find_quote(quote, "The café’s fee is 25 euros, and is non-\nrefundable.")) == found
+
+
+def test_top_level_folders_and_files_are_the_dimensions(tmp_path):
+    (tmp_path / "Billing" / "old").mkdir(parents=True)
+    for name in ("Billing/a.md", "Billing/old/b.txt", "Refunds.md", ".hidden.md", "~$lock.md"):
+        write(tmp_path / name, [[RULE]])
+    (tmp_path / "logo.png").write_bytes(b"png")
+    subject, _ = read(tmp_path)
+    assert subject.names == ("Billing", "Refunds")
+    assert subject.size_note == "3 documents, 3 passages, 2 dimensions. Not read: logo.png."
+
+
+def test_a_text_as_windows_saves_it_gives_the_same_passages(tmp_path):
+    clean = write(tmp_path / "a.md", [[RULE, RULE.upper()], [CHINESE]])
+    (tmp_path / "b").mkdir()
+    (tmp_path / "b" / "a.md").write_bytes(b"\xef\xbb\xbf" + clean.read_bytes().replace(b"\n", b"\r\n"))
+    assert read(tmp_path / "b")[1] == read(clean)[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        ("scan.pdf", pdf([[], []]), "no text, as with a scan"),
+        ("locked.pdf", pdf([[RULE]], locked=True), "is locked"),
+        ("cut.pdf", pdf([[RULE]])[:120], "is damaged"),
+        ("cut.docx", b"PK\3\4 and no more", "is damaged"),
+        ("locked.docx", b"\xd0\xcf\x11\xe0\xa1\xb1", "is locked"),
+        ("empty.md", b"", "has no text"),
+        ("wide.txt", RULE.encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_named(tmp_path, name, content, said):
+    write(tmp_path / "good.md", [[RULE]])
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(ArenaError, match=f"{name} .*{said}"):
+        read(tmp_path)
+
+
+def test_every_bad_file_is_named_at_once_and_so_are_empty_folders_and_limits(tmp_path, monkeypatch):
+    with pytest.raises(ArenaError, match="holds no document"):
+        read(tmp_path)
+    (tmp_path / "a.pdf").write_bytes(b"no")
+    shutil.copy(tmp_path / "a.pdf", tmp_path / "b.docx")
+    with pytest.raises(ArenaError, match=r"(?s)2 documents.*a\.pdf.*b\.docx"):
+        read(tmp_path)
+    monkeypatch.setattr(files, "MAX_FILES", 1)
+    with pytest.raises(ArenaError, match="over the limit of 1 files"):
+        read(tmp_path)
+
+
+def test_a_pdfs_pages_with_no_text_are_reported(tmp_path):
+    (tmp_path / "a.pdf").write_bytes(pdf([[RULE], [], []]))
+    assert read(tmp_path)[0].left_out == ("2 pages with no text in a.pdf",)
