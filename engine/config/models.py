@@ -206,6 +206,11 @@ class ModelSpec(Settings):
         return self.kind.runs == "remote"
 
     @property
+    def is_tried_out(self) -> bool:
+        """Whether it gets a trial call before a run."""
+        return self.networked or self.kind.custom
+
+    @property
     def url(self) -> str:
         """Where a networked model's calls go. It may hold a key, so only `address` is shown or saved."""
         return unmasked(self._without_query, self.key) if self.base_url else self.kind.base_url or ""

@@ -62,7 +62,7 @@ def match_calls(
 
 
 def with_trial_calls(arena: Arena, workload: Workload) -> Workload:
-    trials: Workload = {(name, "check"): 1 for name, _ in workload if arena.spec(name).networked}
+    trials: Workload = {(name, "check"): 1 for name, _ in workload if arena.spec(name).is_tried_out}
     return workload | trials if any(workload.values()) else workload
 
 

@@ -53,7 +53,7 @@ async def get_ready(run: RunContext, on_progress: OnProgress, trials: bool) -> l
     """Gives the probes that are slow to answer, which go on beside the run."""
     endpoints = list(run.endpoints.values())
     remote = [each for each in endpoints if each.spec.networked]
-    quick = [each for each in endpoints if each.spec.networked or each.spec.kind.custom]
+    quick = [each for each in endpoints if each.spec.is_tried_out]
     for endpoint in quick:
         await endpoint.model.prepare(on_progress)
     probes = [asyncio.create_task(_probe(run, each)) for each in remote]
