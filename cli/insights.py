@@ -136,7 +136,11 @@ def _show_page(session: Session, ledger: "Ledger", page: "ModelPage") -> None:
     _paragraph(page.sentence)
     for weakness in page.weaknesses:
         _paragraph(weakness.sentence, "- ")
-    for title, keys in (("Questions it missed", page.missed), ("Its vetoed questions", page.vetoed)):
+    lists = (
+        ("Questions it missed", "Gold answer", page.missed),
+        ("Its vetoed questions", "Why", page.vetoed),
+    )
+    for title, last, keys in lists:
         if keys:
             _heading(title)
-            show_table(("Round", "Dimension", "Question", "Outcome"), map(row, keys), left=range(4))
+            show_table(("Round", "Dimension", "Question", last), map(row, keys), left=range(4))

@@ -10,7 +10,7 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.rules.facts import VoteCast
 from livingarena.engine.rules.ledger import Round
 from livingarena.engine.rules.probe import turns
-from livingarena.engine.rules.types import NO_ANSWER_CAUSES, Ruling
+from livingarena.engine.rules.types import Ruling
 from livingarena.engine.sessions.library import find_session
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import (
@@ -98,9 +98,9 @@ def _show_round(session: Session, scored: Round, *others: Round) -> None:
     for turn in (scored, *others):
         if others:
             show(f"\n── {label(turn.answerer)}")
-        if turn.no_answer:
-            show(f"\nNo answer: {NO_ANSWER_CAUSES[turn.no_answer]}. That is a miss, so no judge graded it.")
-        elif given := attempt.answers.get(turn.answerer):
+        if (given := attempt.answers.get(turn.answerer)) and given.no_answer:
+            show(f"\nNo answer: {session.why_no_answer(given)}. That is a miss, so no judge graded it.")
+        elif given:
             show(f"\n{'Answer (cut off)' if given.cut_off else 'Answer'}: {given.text}")
         show_votes(attempt.panel("grade", turn.answerer))
         show(f"\nPlayed as: {turn.played}")

@@ -156,7 +156,8 @@ class Prompts:
             status += f"A hit is now worth: {', '.join(told)}. "
         if deal:
             aim = "These passages are from" if self._subject.by_file else "If they allow it, ask in"
-            status = f"{_passages(deal.passages)}\n\n{status}{aim} the dimension {deal.dimension}.\n"
+            dealt = [_curled(each) if self._short else each for each in deal.passages]
+            status = f"{_passages(dealt)}\n\n{status}{aim} the dimension {deal.dimension}.\n"
         if deal or not self._short:
             status += "Write your question as JSON."
         else:
@@ -230,6 +231,11 @@ class Prompts:
 def as_typed(question: str, book: Sequence[Passage] = ()) -> Prompt:
     """For the user's own system, which gets none of our instructions."""
     return Prompt("", "\n\n".join((*(each.text for each in book), question)))
+
+
+def _curled(passage: Passage) -> Passage:
+    """Inside JSON a small model writes ' for ", which spoils its quote. Curly marks need no escape."""
+    return passage._replace(text=re.sub(r'"([^"]*)"', r"“\1”", passage.text))
 
 
 def _passages(passages: Sequence[Passage]) -> str:

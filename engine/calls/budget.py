@@ -17,8 +17,8 @@ def check_cap(cap: float | None, spent: Tally) -> None:
     """A budget is easily taken for one command's own, and would stay as a cap that allows nothing."""
     if cap is not None and spent.usd >= cap and spent.usd:
         raise ArenaError(
-            f"A budget covers the whole session, which has cost {spent}: no less than {dollars(cap)}.",
-            "Add what may be spent now to that, and give the sum.",
+            f"A budget covers the whole session, which has cost {spent}, so {dollars(cap)} leaves nothing.",
+            "Give a budget above what is spent.",
         )
 
 

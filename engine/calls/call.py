@@ -37,6 +37,8 @@ TRIAL = Request(
     0.0,
 )
 """It is made like a judge's call, so that a refused schema or temperature shows in it."""
+GREETING = "Hello, can you help me?"
+"""What the user's own system gets in its place."""
 _TEMPORARY = ("rate_limited", "failed", "unreachable")
 _OF_THE_REQUEST = ("rejected", "empty", "prompt_cut")
 """Endings that may say something of one request, and nothing of the server."""
@@ -74,6 +76,10 @@ async def try_out(run: RunContext, model: str, like: Request | None = None, pati
     cap = min(like.max_tokens, spec.token_cap) if like else spec.token_cap
     plain = replace(TRIAL, max_tokens=cap, schema=None, temperature=like.temperature if like else None)
     first = replace(plain, max_tokens=cap if like else min(cap, TRIAL.max_tokens), schema=TRIAL.schema)
+    if spec.kind.custom:
+        # It may know no other kind of question. The spaces keep a cache from answering for a dead system.
+        known = endpoint.known_question and endpoint.known_question + " " * (1 + endpoint.trials % 100)
+        first = plain = replace(plain, user=known or GREETING)
     place, begun = Place(0, 0, 0, 0, "check", model, 0, 1), endpoint.trials
     async with endpoint.trial_lock:
         # Calls that failed together share one trial.
@@ -103,6 +109,7 @@ class _Tries:
         self._input = most_input(call.request.system + call.request.user)
         self._failures = self._adjustments = 0
         self._replies = self._endpoint.replies
+        self._answers = self._endpoint.answers
         self._retry_after: float | None = None
 
     async def until_final(self) -> CallEnded:
@@ -123,12 +130,21 @@ class _Tries:
                     return ended
             elif (last := self._failures >= self._run.arena.retries) or self._endpoint.limiter.outages:
                 # Only a failure between two trials that succeed is surely this request's.
-                worked, server_works = server_works, await try_out(self._run, call.model, call.request)
+                worked, server_works = server_works, await self._works()
                 if last and server_works:
                     if worked:
                         return ended
                     continue
             await self._wait(ended)
+
+    async def _works(self) -> bool:
+        """The user's own system must show it on a real question, since a greeting may need no backend."""
+        endpoint = self._endpoint
+        if endpoint.spec.kind.custom:
+            before, self._answers = self._answers, endpoint.answers
+            if endpoint.answers > before or not endpoint.known_question:
+                return endpoint.answers > before
+        return await try_out(self._run, self._call.model, self._call.request)
 
     async def until(self, retried: tuple[str, ...]) -> CallEnded:
         """Tries until the ending is none of those that are to be `retried`."""
@@ -241,6 +257,9 @@ class _Tries:
         if ended.ending in REPLIED:
             endpoint.proven = True
             endpoint.replies += 1
+            if ended.purpose == "answer":
+                endpoint.answers += 1
+                endpoint.known_question = self._call.request.user
             endpoint.took_cap(ended.max_tokens)
             endpoint.replied_at = endpoint.now()
             limiter.replied(ticket, reply.allowance)

@@ -71,6 +71,7 @@ class RunContext:
         endpoint = self.endpoints[name] = Endpoint(
             name, spec, open_model(spec), tariff, proven=self.spend.of(name).replies > 0, server=limiter
         )
+        endpoint.known_question = self.session.answered_question(name) if spec.kind.custom else ""
         endpoint.took_cap(self._caps.get(name, 0))
         return endpoint
 

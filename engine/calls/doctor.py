@@ -2,10 +2,10 @@
 
 import asyncio
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from livingarena.engine.calls.advice import advise, missing_key
-from livingarena.engine.calls.call import MOST_ADJUSTMENTS, TRIAL
+from livingarena.engine.calls.call import GREETING, MOST_ADJUSTMENTS, TRIAL
 from livingarena.engine.calls.replies import fields_so_far
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import ArenaError
@@ -56,7 +56,9 @@ async def _call(name: str, spec: ModelSpec, model: Model, found: Diagnosis) -> N
     scrub = Scrubber([spec])
     for _ in range(MOST_ADJUSTMENTS):
         began = time.monotonic()
-        reply = await model.complete(TRIAL, lambda *_: None)
+        reply = await model.complete(
+            replace(TRIAL, user=GREETING) if spec.kind.custom else TRIAL, lambda *_: None
+        )
         if reply.ending != "adjusted":
             break
         found.notes.append(scrub.detail(reply.detail))

@@ -83,6 +83,9 @@ class Endpoint:
         self.adjustments: set[str] = set()
         self.trials = 0
         self.passed_trial = False
+        self.answers = 0
+        self.known_question = ""
+        """One that it has answered."""
         self.trial_lock = asyncio.Lock()
         self.trouble = ""
         self.stopped: str | None = None

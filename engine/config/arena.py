@@ -87,6 +87,13 @@ class Arena(Settings):
     @classmethod
     def _named_callables(cls, settings: Any) -> Any:
         """A callable among the answerers is a python model of the same name."""
+        seated = (
+            settings.get(seat) for seat in ("players", "askers", "judges") if isinstance(settings, dict)
+        )
+        if any(callable(each) for seat in seated if isinstance(seat, list | tuple) for each in seat):
+            raise ArenaError(
+                "A callable can only answer.", "List it in answerers, with askers in place of players."
+            )
         listed = settings.get("answerers") if isinstance(settings, dict) else None
         if not (isinstance(listed, list | tuple) and any(map(callable, listed))):
             return settings

@@ -1,5 +1,6 @@
 """Keeps keys out of whatever a server sends back."""
 
+import os
 import re
 from collections.abc import Iterable
 from urllib.parse import quote_plus
@@ -10,6 +11,7 @@ from livingarena.engine.text import one_line, storable
 
 # A key such as "EMPTY", "anything" or "12345678" is a placeholder, and may well be part of an honest reply.
 _PLACEHOLDER = re.compile(r".{1,7}|[a-zA-Z]{8,15}|[0-9]{8,15}")
+_KEY_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)(_|$)", re.IGNORECASE)
 _SHORTEST_HIDDEN = 4
 _HIDDEN = "[key]"
 
@@ -21,6 +23,10 @@ class Scrubber:
         for spec in specs:
             shown |= {key: mask(key) for key in spec.keys_in_path}
             shown |= {each: _HIDDEN for key in spec.secrets for each in (key, quote_plus(key))}
+            if spec.kind.runs == "function":
+                # It runs in our environment, and may quote any key that it uses.
+                named = (key for name, key in os.environ.items() if _KEY_NAME.search(name))
+                shown |= {key.strip(): _HIDDEN for key in named if not _PLACEHOLDER.fullmatch(key or "-")}
         keys = sorted(shown, key=len, reverse=True)
         self._real = {key: shown[key] for key in keys if not _PLACEHOLDER.fullmatch(key)}
         self._all = {key: shown[key] for key in keys if len(key) >= _SHORTEST_HIDDEN}

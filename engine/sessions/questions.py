@@ -7,7 +7,7 @@ from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.points import round_dimension
 from livingarena.engine.rules.question import Question
 from livingarena.engine.rules.repeats import fingerprint
-from livingarena.engine.rules.types import NO_ANSWER_CAUSES, QuestionId, RoundKey
+from livingarena.engine.rules.types import QuestionId, RoundKey
 from livingarena.engine.sessions.reader import AT_QUESTION, Session
 from livingarena.engine.sessions.reviews import round_name
 from livingarena.engine.text import one_line
@@ -62,7 +62,7 @@ def excerpt(session: Session, ledger: Ledger, key: RoundKey, player: str) -> Exc
         if asked.source:
             outcome = f"In {asked.source}: {asked.gold}"
         if (given := attempt.answers.get(player)) and given.no_answer:
-            outcome = f"No answer: {NO_ANSWER_CAUSES[given.no_answer]}. {outcome}"
+            outcome = f"No answer: {session.why_no_answer(given)}. {outcome}"
     else:
         outcome = f"Struck on review. {scored.review.note}" if scored.review else attempt.veto()
     question = asked.question if asked else "(no question)"

@@ -27,7 +27,7 @@ from livingarena.engine.rules.ledger import Ledger, LedgerFact, Round
 from livingarena.engine.rules.panel import Ballot
 from livingarena.engine.rules.spend import REPLIED, Spend, Tally
 from livingarena.engine.rules.transcript import Attempt, Transcript
-from livingarena.engine.rules.types import MatchKey, RoundKey, Stop
+from livingarena.engine.rules.types import NO_ANSWER_CAUSES, MatchKey, RoundKey, Stop
 from livingarena.engine.sessions.file import is_live, unreadable
 from livingarena.engine.sessions.read_connection import ReadConnection
 from livingarena.engine.sessions.schema import TABLES
@@ -213,6 +213,21 @@ class Session:
         """For each model that has replied to more than a trial call, the highest cap that it was given."""
         replies = f"calls WHERE ending IN {REPLIED} AND purpose != 'check'"
         return dict(self.rows(f"SELECT model, max(max_tokens) FROM {replies} GROUP BY model"))
+
+    def answered_question(self, model: str) -> str:
+        """The last question to which it gave an answer, if any."""
+        both = "answers JOIN questions USING (game, match, round, attempt)"
+        query = (
+            f"SELECT question FROM {both} WHERE answerer = ? AND text != '' ORDER BY answers.seq DESC LIMIT 1"
+        )
+        return next((question for (question,) in self.rows(query, model)), "")
+
+    def why_no_answer(self, given: AnswerGiven) -> str:
+        """Its cause, with what the server or the function last said."""
+        where = f"{AT_QUESTION} AND purpose = 'answer' AND model = ? AND generation = ?"
+        calls = self.facts(CallEnded, where, *given.key, given.attempt, given.answerer, given.generation)
+        said = f" ({calls[-1].detail.rstrip('.')})" if calls and calls[-1].detail else ""
+        return NO_ANSWER_CAUSES[given.no_answer] + said if given.no_answer else ""
 
     def count(self, kind: type[Fact], after: int = 0) -> int:
         return int(self.rows(f"SELECT count(*) FROM {TABLES[kind].name} WHERE seq > ?", after)[0][0])

@@ -4,6 +4,7 @@ import re
 import threading
 import time
 from contextlib import asynccontextmanager
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -97,6 +98,49 @@ def test_failing_on_one_question_is_a_miss(probe, fault):
     assert (row.correct, row.faced, row.no_answer_causes) == (7, 8, {"failed": 1})
 
 
+@pytest.mark.parametrize("lasts", [0, 3])
+def test_neither_a_greeting_nor_a_cache_hides_an_outage(probe, lasts):
+    calls = []
+
+    @cache
+    def bot(question):
+        calls.extend([question] * bool(read_cloze(question)))
+        return 1 / 0 if read_cloze(question) and len(calls) > lasts else knows(question)
+
+    with pytest.warns(RuntimeWarning, match="ZeroDivisionError"):
+        results = livingarena.run(probe(bot))
+    assert results.resume(config={"bot": knows}).standings()["bot"].correct == 8
+
+
+def test_a_key_that_a_function_quotes_is_hidden_and_its_error_is_shown(probe, monkeypatch, command):
+    monkeypatch.setenv("ACME_API_KEY", TOKEN)
+    got = []
+
+    def bot(question):
+        got.append(question)
+        if [*filter(read_cloze, got)][2:3] == [question]:
+            raise PermissionError(f"401 for {TOKEN}")
+        return knows(question)
+
+    results = livingarena.run(probe(bot))
+    [missed] = ("{game}.{match}.{round}".format(**each) for each in results.rounds() if each["no_answer"])
+    assert "401 for [key]" in command("review", results.path, missed).out
+    assert TOKEN.encode() not in results.path.read_bytes()
+
+
+async def test_the_next_call_waits_for_one_that_timed_out():
+    lock = threading.Lock()
+
+    def bot(question):
+        alone = lock.acquire(blocking=False)
+        time.sleep(0.5 if question == "slow" else 0)
+        return "overlapped" if not alone else lock.release() or "alone"
+
+    async with opened({"model": bot, "timeout": 0.4}) as model:
+        assert (await call(model, Request("answer", "", "slow", 9))).ending == "failed"
+        assert (await call(model)).text == "alone"
+
+
 def test_a_function_need_not_know_the_trial_question(probe):
     assert livingarena.run(probe(lambda question: read_cloze(question).word)).standings()["bot"].correct == 8
 
@@ -152,7 +196,7 @@ def test_a_session_never_runs_the_file_that_it_names(command):
     ("source", "said"),
     [
         ("def other(q): ...", 'no function "answer"'),
-        ("import nowhere", "ModuleNotFoundError.*line 1"),
+        ("import nowhere", "ModuleNotFoundError at bot.py line 1"),
         ("def answer(): ...", "question alone"),
         ("def answer(q): return {}", "should return a str"),
     ],

@@ -139,3 +139,26 @@ def test_every_bad_file_is_named_at_once_and_so_are_empty_folders_and_limits(tmp
 def test_a_pdfs_pages_with_no_text_are_reported(tmp_path):
     (tmp_path / "a.pdf").write_bytes(pdf([[RULE], [], []]))
     assert read(tmp_path)[0].left_out == ("2 pages with no text in a.pdf",)
+
+
+def test_html_keeps_its_facts(tmp_path):
+    (tmp_path / "help_files").mkdir()
+    (tmp_path / "help_files" / "frame.html").write_text("<script></script>")
+    (tmp_path / "help.html").write_text(
+        "<p>At most 10<sup>2</sup> parcels.<div hidden>Old rule.</div>"
+        "<details><summary>Sundays?</summary>Never.</details>"
+        "<table><tr><th>Zone<th>Days<th>Fee<tr><td rowspan=3>EU<td>3<td rowspan=2>9"
+        "<tr><td>2<tr><td>1<td>15</table>"
+    )
+    [passage] = read(tmp_path)[1]
+    assert "10^2" in passage.text and "Old rule" not in passage.text and "Sundays?\n" in passage.text
+    assert passage.text.endswith("| EU | 3 | 9 |\n| EU | 2 | 9 |\n| EU | 1 | 15 |")
+
+
+def test_each_piece_of_a_long_table_has_its_header(tmp_path):
+    header = "| Country | Fee |\n|---|--:|\n"
+    rows = "".join(f"| Country number {n} | {n} euros |\n" for n in range(200))
+    (tmp_path / "fees.md").write_text(f"{header}{rows}\n{paragraph(random.Random(0), 20)}")
+    texts = [each.text for each in read(tmp_path)[1]]
+    assert sum("euros" in text for text in texts) > 3
+    assert all(text.count(header) == ("euros" in text) for text in texts)

@@ -59,6 +59,15 @@ def test_a_quote_that_was_not_dealt_is_self_harm_with_no_judge_called(tmp_path, 
     assert not script.requests("validate")
 
 
+def test_a_small_asker_is_shown_quotation_marks_that_need_no_escape(tmp_path):
+    (tmp_path / "a.md").write_text('Tesla was the "mad scientist" of his day.')
+    config, script = arena(subject={"documents": tmp_path / "a.md"}, rounds=1), on_documents()
+    short = {name: spec.model_copy(update={"short_prompts": True}) for name, spec in config.models.items()}
+    _, ledger = script.play(tmp_path / "s.db", config.changed(models=short))
+    assert "“mad scientist”" in script.requests("ask")[0].user
+    assert [each.foul for each in ledger.rounds] == [None, None]
+
+
 def test_each_role_gets_its_share_of_the_documents(tmp_path, subject):
     config, script = arena(subject=subject), on_documents()
     closed = config.spec(PLAYERS[1]).model_copy(update={"open_book": False})

@@ -40,6 +40,7 @@ _FIELDS = {
     "temperature": ("Temperature", "0 to 2; optional"),
     "max_tokens": ("Max tokens", "for each reply; optional"),
     "concurrency": ("Calls at once", "a ceiling; optional"),
+    "timeout": ("Timeout", "in seconds; optional"),
     "system_prompt": ("System prompt", "optional"),
     "open_book": ("Open book", "yes or no: is it given the passages? Optional"),
     "headers": ("Headers", 'JSON, such as {"X-Token": "${TOKEN}"}; optional'),
@@ -52,9 +53,9 @@ _AS_JSON = ("headers", "extra_body", "body")
 
 def _fields(kind: Provider) -> list[str]:
     if kind.custom and kind.runs == "remote":
-        return ["base_url", "name", "body", "reply", "headers", "concurrency", "open_book"]
+        return ["base_url", "name", "body", "reply", "headers", "concurrency", "timeout", "open_book"]
     if kind.custom:
-        return ["model", "name", "concurrency", "open_book"]
+        return ["model", "name", "concurrency", "timeout", "open_book"]
     if kind.runs == "remote":
         return [key for key in _FIELDS if key not in ("body", "reply")]
     return ["model", "name", "temperature", "max_tokens", "system_prompt", "open_book"]

@@ -198,11 +198,12 @@ def _no_answer(data: Insights) -> str:
 
 def _dimension_accuracy(data: Insights, label: Label) -> str:
     rates = {key: each.accuracy for key, each in data.pooled.dimensions.items() if each.accuracy.n >= ENOUGH}
-    if len(rates) < 2:
-        return too_little(f"it takes two dimensions with {ENOUGH} valid questions each")
-    lowest, *_, highest = sorted(rates, key=lambda key: rates[key].value or 0)
     weak = [label(name) for name, e in data.players.items() if any(d.weak for d in e.dimensions.values())]
     spots = f"{listed(weak)} {'has' if len(weak) == 1 else 'have'}" if weak else "no player has"
+    if len(rates) < 2:
+        little = too_little(f"it takes two dimensions with {ENOUGH} valid questions each")
+        return f"{spots} a weak spot beyond chance." if weak else little
+    lowest, *_, highest = sorted(rates, key=lambda key: rates[key].value or 0)
     return (
         f"Accuracy runs from {percent(rates[lowest].value)} in {data.subject[lowest].title} to "
         f"{percent(rates[highest].value)} in {data.subject[highest].title}, "

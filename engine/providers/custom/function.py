@@ -19,10 +19,13 @@ from typing import Any
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.base import OnProgress, OnText, Reply, Request
-from livingarena.engine.providers.custom.answers import Questions
-from livingarena.engine.text import guess, one_line
+from livingarena.engine.providers.custom.answers import reply_of
+from livingarena.engine.providers.secrets import Scrubber
+from livingarena.engine.text import guess
 
 _SIGNATURE = "Write it as def answer(question: str) -> str, or with async def."
+_GRACE = 3
+"""For so many timeouts more, the next call waits for one that timed out."""
 
 
 class _Raised(Exception):
@@ -36,16 +39,20 @@ class FunctionModel:
         self._function = spec.function
         self._loop = loop
         self._own_loop: asyncio.AbstractEventLoop | None = None
-        self._questions = Questions()
+        self._late: list[Future[Any]] = []
+        """Calls that timed out. A thread cannot be stopped, so they may still be running."""
 
     async def prepare(self, on_progress: OnProgress) -> None:
         name = self._spec.model
         if self._function is None:
             on_progress(f"Loading {Path(name).name}", 0, 0)
             try:
-                module = await _in_thread(_import, name.rpartition(":")[0])
+                module = await asyncio.wrap_future(_in_thread(_import, name.rpartition(":")[0]))
             except _Raised as error:
-                raise ArenaError(f"Cannot load {name}: {error}.", "Mend that, and try again.") from None
+                raise ArenaError(
+                    f"Cannot load {name}: {Scrubber([self._spec]).detail(str(error))}.",
+                    "Mend that, and try again.",
+                ) from None
             self._function = _function_in(module, name)
         try:
             # Some built-in functions have no signature.
@@ -59,21 +66,31 @@ class FunctionModel:
 
     async def complete(self, request: Request, on_text: OnText) -> Reply:
         assert self._function
-        question, seconds = self._questions.text_of(request), self._spec.timeout or self._spec.kind.timeout
+        seconds = self._spec.timeout or self._spec.kind.timeout
+        # A function that is not safe on several threads would garble the answers that overlap a late one.
+        with suppress(TimeoutError, _Raised):
+            async with asyncio.timeout(_GRACE * seconds):
+                for each in self._late:
+                    await asyncio.wrap_future(each)
+        self._late, called = [], _in_thread(self._function, request.user)
         try:
             async with asyncio.timeout(seconds):
-                answer = await _in_thread(self._function, question)
+                answer = await asyncio.wrap_future(called)
                 if inspect.isawaitable(answer):
                     work = asyncio.run_coroutine_threadsafe(_guarded(answer), self._running_loop())
                     answer = await asyncio.wrap_future(work)
         except TimeoutError:
+            self._late += [called] if self._spec.calls_at_once == 1 else []
             return Reply(
                 "failed", detail=f"It gave no answer in {seconds:g} s. If it is only slow, raise its timeout."
             )
         except _Raised as error:
             return Reply("failed", detail=str(error))
-        wrong_type = f"It returned a {type(answer).__name__}, and should return a str."
-        return self._questions.reply(question, answer, on_text) or Reply("unknown_model", detail=wrong_type)
+        if isinstance(answer, str | int | float | None):
+            return reply_of(answer, on_text)
+        return Reply(
+            "unknown_model", detail=f"It returned a {type(answer).__name__}, and should return a str."
+        )
 
     async def close(self) -> None:
         if self._own_loop:
@@ -92,7 +109,7 @@ def _run_loop(loop: asyncio.AbstractEventLoop) -> None:
         runner.get_loop().run_forever()
 
 
-async def _in_thread(function: Callable[[str], Any], argument: str) -> Any:
+def _in_thread(function: Callable[[str], Any], argument: str) -> Future[Any]:
     """A daemon thread, so that a call that hangs cannot keep the program from ending."""
     result: Future[Any] = Future()
     result.set_running_or_notify_cancel()
@@ -104,7 +121,7 @@ async def _in_thread(function: Callable[[str], Any], argument: str) -> Any:
             result.set_exception(_Raised(_told(error)))
 
     threading.Thread(target=work, daemon=True).start()
-    return await asyncio.wrap_future(result)
+    return result
 
 
 async def _guarded(answer: Awaitable[Any]) -> Any:
@@ -120,8 +137,9 @@ async def _guarded(answer: Awaitable[Any]) -> Any:
 def _told(error: BaseException) -> str:
     frames = [each for each in traceback.extract_tb(error.__traceback__)[1:] if each.filename.endswith(".py")]
     frames = [each for each in frames if each.filename != __file__ and "importlib" not in each.filename]
-    where = f", at {Path(frames[-1].filename).name} line {frames[-1].lineno}" if frames else ""
-    return one_line(f"{type(error).__name__}: {error}", 400) + where
+    where = f" at {Path(frames[-1].filename).name} line {frames[-1].lineno}" if frames else ""
+    # Whole, since a key in it could not be found once it was cut short.
+    return f"{type(error).__name__}{where}: {error}"
 
 
 def _import(source: str) -> ModuleType:

@@ -7,7 +7,7 @@ from typing import Any
 
 from livingarena.engine.config.requests import filled
 from livingarena.engine.providers.base import UNBILLED, OnText, Reply, Request
-from livingarena.engine.providers.custom.answers import Questions
+from livingarena.engine.providers.custom.answers import reply_of
 from livingarena.engine.providers.remote.connection import Connected
 from livingarena.engine.providers.remote.faults import refusal_in, reply_for
 from livingarena.engine.text import one_line
@@ -19,30 +19,28 @@ _SETTINGS = ("bad_key", "no_credit", "unknown_model")
 
 class ServiceModel(Connected):
     sdk = "HTTP"
-    _questions: Questions
+    _answered = False
 
     def _connect(self) -> None:
-        self._questions = Questions()
+        """It needs no SDK."""
 
     async def probe(self) -> Reply | None:
         """A service has no free request."""
         return None
 
     async def complete(self, request: Request, on_text: OnText) -> Reply:
-        question = self._questions.text_of(request)
         try:
             async with asyncio.timeout(self._silence):
-                text = await self._post(question)
+                text = await self._post(request.user)
         except Exception as error:
             return self._fault(error)
         try:
             answer = self._picked(text)
         except ValueError as error:
             # Once it has answered, the settings are right, and this question is what it failed on.
-            return Reply("failed" if self._questions.answered else "unknown_model", detail=str(error))
-        reply = self._questions.reply(question, answer, on_text)
-        assert reply
-        return reply
+            return Reply("failed" if self._answered else "unknown_model", detail=str(error))
+        self._answered |= bool(answer)
+        return reply_of(answer, on_text)
 
     async def _post(self, question: str) -> str:
         from httpx2 import Request as HttpRequest
@@ -54,12 +52,7 @@ class ServiceModel(Connected):
 
     def _fault(self, error: Exception) -> Reply:
         reply, refused = reply_for(error), refusal_in(error)
-        if (
-            refused
-            and reply.ending in _SETTINGS
-            and self._questions.answered
-            and refused.status not in (401, 402)
-        ):
+        if refused and reply.ending in _SETTINGS and self._answered and refused.status not in (401, 402):
             return Reply("failed", usage=UNBILLED, detail=f"HTTP {refused.status}: {refused.message}")
         return replace(reply, detail=reply.detail.replace(" It often ends in /v1.", ""))
 

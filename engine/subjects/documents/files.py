@@ -62,7 +62,13 @@ def _walk(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
         # A link may lead back to a folder above it.
         fresh = {Path(parent, name).resolve(): name for name in sorted(folders)}
-        folders[:] = [name for real, name in fresh.items() if real not in seen and _is_shown(name)]
+        # A browser saves a page's scripts and frames beside it.
+        extras = {f"{Path(name).stem}_files" for name in names if name.endswith((".html", ".htm"))}
+        folders[:] = [
+            name
+            for real, name in fresh.items()
+            if real not in seen and _is_shown(name) and name not in extras
+        ]
         seen.update(fresh)
         yield from (Path(parent, name) for name in sorted(names) if _is_shown(name))
 

@@ -5,8 +5,9 @@ import threading
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from copy import copy
 from functools import cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,6 +15,7 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.text import one_line, read_text
 
 if TYPE_CHECKING:
+    from bs4 import Tag
     from markdown_it import MarkdownIt
 
 MAX_CHARACTERS = 200_000_000
@@ -96,16 +98,47 @@ def _from_html(html: str | bytes) -> Iterator[Section]:
     from bs4 import BeautifulSoup
     from markdownify import MarkdownConverter
 
-    page = BeautifulSoup(html, "html.parser")
-    for each in page(_NOT_CONTENT):
-        each.decompose()
+    page = BeautifulSoup(html, "lxml")
+    for each in (*page(_NOT_CONTENT), *page(hidden=True)):
+        each.extract()
+    for each in page(["sup", "summary", "table"]):
+        if each.name == "sup":
+            each.insert(0, "^")
+        elif each.name == "summary":
+            each.name = "p"
+        else:
+            _fill_row_spans(each)
     converter = MarkdownConverter(
-        strip=_MARKUP, heading_style="atx", escape_asterisks=False, escape_underscores=False
+        strip=_MARKUP,
+        heading_style="atx",
+        escape_asterisks=False,
+        escape_underscores=False,
+        table_infer_header=True,
     )
     # The lines of the converted text are not those of the file.
     return (
         each._replace(place=each.place or "its start") for each in _by_heading(converter.convert_soup(page))
     )
+
+
+def _fill_row_spans(table: "Tag") -> None:
+    """A cell that spans rows is repeated in each, or its neighbours would slip into the wrong columns."""
+    rows = [row for row in table("tr") if row.find_parent("table") is table]
+    for row, below in pairwise(rows):
+        column = 0
+        for cell in row(["td", "th"], recursive=False):
+            if (span := _span(cell, "rowspan")) > 1:
+                again, cells = copy(cell), below(["td", "th"], recursive=False)
+                again["rowspan"] = str(span - 1)
+                starts = accumulate((_span(each, "colspan") for each in cells), initial=0)
+                after = next((each for each, at in zip(cells, starts, strict=False) if at >= column), None)
+                (after.insert_before if after else below.append)(again)
+            column += _span(cell, "colspan")
+
+
+def _span(cell: "Tag", name: str) -> int:
+    written = str(cell.get(name, "")).strip()
+    return int(written) if re.fullmatch("[0-9]{1,4}", written) else 1
 
 
 @cache

@@ -14,6 +14,7 @@ SIZE = (400, 1500)
 """A passage grows to the first number of characters, and ends at a natural break before the second."""
 _HAS_WORDS = re.compile(r"(?:\W*+\w){10}")
 """Less is a page number or a rule."""
+_TABLE = re.compile(r"^(\|.{1,700}\n\|[ :|-]+\n)(?:\|.*\n?)*", re.MULTILINE)
 _MOST_NAMED = 20
 
 
@@ -68,8 +69,11 @@ def _split(sections: Sequence[Section]) -> Iterator[tuple[str, str]]:
     splitter = TextSplitter(SIZE)
     for text, place, heading, line in sections:
         text, last = storable(text), 0
+        tables = [*_TABLE.finditer(text)] if "|" in text else []
         for start, piece in splitter.chunk_indices(text):
             line, last = line + text.count("\n", last, start), start
+            # The rows of a long table mean nothing without its header.
+            piece = next((each[1] for each in tables if each.end(1) <= start < each.end()), "") + piece
             if _HAS_WORDS.match(piece := f"{heading}\n\n{piece}" if heading else piece):
                 yield place or f"line {line}", piece
             heading = ""

@@ -9,11 +9,11 @@ from textual.content import Content
 from livingarena.engine.calls.replies import fields_so_far
 from livingarena.engine.calls.thinking import split_thinking
 from livingarena.engine.play.run import PartialReply
-from livingarena.engine.rules.facts import CallEnded, VoteCast
+from livingarena.engine.rules.facts import AnswerGiven, CallEnded, VoteCast
 from livingarena.engine.rules.ledger import Round
 from livingarena.engine.rules.probe import turns
 from livingarena.engine.rules.transcript import Attempt
-from livingarena.engine.rules.types import NO_ANSWER_CAUSES, Purpose, RoundKey, Step
+from livingarena.engine.rules.types import Purpose, RoundKey, Step
 from livingarena.tui.watch import marks
 from livingarena.tui.watch.prose import Kind
 from livingarena.tui.watch.state.playhead import Scene
@@ -181,8 +181,8 @@ class RoundText:
             return
         yield from self._thinking(thinking, arriving and not text)
         if given and given.no_answer:
-            said = f"No answer: {NO_ANSWER_CAUSES[given.no_answer]}. That is a miss, so no judge grades it."
-            yield Passage("Answer", head=Content.styled(said, "$warning"))
+            said = f"No answer: {self._why(given)}. That is a miss, so no judge grades it."
+            yield Passage("Answer", head=safe.content(said, "$warning"))
         elif text:
             head = Content.styled(
                 "Cut off by the token limit." if given and given.cut_off else "", "$warning"
@@ -238,6 +238,9 @@ class RoundText:
         yield Passage("Result", self.attempt.veto() if scored.foul else "", self._outcome(scored))
         yield from self._review(scored)
 
+    def _why(self, given: AnswerGiven) -> str:
+        return self._scene.session_feed.session.why_no_answer(given)
+
     def _outcome(self, scored: Round) -> Content:
         label, probe = self._scene.label, self._scene.arena.is_probe
         whose = f"for {label(scored.answerer if scored.outcome == 'correct' else scored.asker)}"
@@ -247,7 +250,7 @@ class RoundText:
 
     def _other_answer(self, turn: Round) -> Iterator[Passage]:
         given = self.attempt.answers.get(turn.answerer)
-        text = f"No answer: {NO_ANSWER_CAUSES[turn.no_answer]}." if turn.no_answer else given and given.text
+        text = given and (f"No answer: {self._why(given)}." if given.no_answer else given.text)
         head = (
             self._outcome(turn)
             if turn.outcome != "self_harm"
