@@ -33,7 +33,10 @@ def compare(
     budget: BudgetOption = None,
     write_more: Annotated[
         bool,
-        typer.Option("--write-more", help="If the questions run out, have the other players write more."),
+        typer.Option("--write-more", help="If the questions run out, have the other models write more."),
+    ] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Go on after the verdict, until every question is answered.")
     ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only say what it would take, and what it could detect.")
@@ -42,14 +45,14 @@ def compare(
 ) -> None:
     """Say whether a candidate regressed against a baseline.
 
-    Both answer the session's validated questions. Exit codes: 0 held, 4 regressed, 5 inconclusive,
+    Both answer the session's questions. Exit codes: 0 held, 4 regressed, 5 inconclusive,
     3 stopped early (run it again to go on), 2 bad input.
     """
     from livingarena.cli.watch import tell_stopped
     from livingarena.engine.operations.jobs import plan_comparison
 
     plan = plan_comparison(
-        find_session(session), baseline, candidate, config, margin / 100, budget, write_more
+        find_session(session), baseline, candidate, config, margin / 100, budget, write_more, everything
     )
     offer = [_offer(plan)] if plan.too_few or (write_more and plan.writing) else []
     beforehand = "\n".join(plan.sentences + offer)
@@ -70,7 +73,8 @@ def compare(
         raise typer.Exit(STOPPED_EARLY)
     ran_out = result.verdict == "inconclusive" and result.difference.n + result.undecided >= result.available
     if ran_out and plan.writing:
-        tell("For more questions, run it with --write-more. The candidate then answers afresh.")
+        again = "again" if write_more else "with --write-more"
+        tell(f"For more questions, run it {again}. The candidate then answers afresh.")
     elif ran_out and not plan.too_few:
         tell(plan.offer)
     raise typer.Exit(EXIT_CODES[result.verdict])

@@ -23,7 +23,7 @@ def export(
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Instead of standard output.")
     ] = None,
 ) -> None:
-    """Write the rounds, the games or the validated questions for other tools."""
+    """Write the rounds, the games, the questions or the answers for other tools."""
     format = format or exports.usual_format(output or "")
     with open_session(session) as opened:
         if output and str(output) != "-":

@@ -9,7 +9,18 @@ from typing import Annotated
 
 import typer
 
-from livingarena.cli import compare, export, insights, label, play, prepare, review, sessions, standings
+from livingarena.cli import (
+    compare,
+    export,
+    insights,
+    label,
+    play,
+    prepare,
+    review,
+    sessions,
+    standings,
+    trend,
+)
 from livingarena.cli.output import BAD_INPUT, INTERRUPTED, tell_error
 from livingarena.engine import VERSION
 from livingarena.engine.errors import ArenaError
@@ -47,8 +58,10 @@ for command in (
     play.run,
     play.resume,
     play.add,
+    play.retire,
     play.demo,
     compare.compare,
+    trend.trend,
     prepare.preset,
     prepare.estimate,
     prepare.doctor,

@@ -1,4 +1,4 @@
-"""The commands that play: run, resume, add and demo."""
+"""The commands that play or change who does: run, resume, add, retire and demo."""
 
 from contextlib import nullcontext, suppress
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from livingarena.cli.options import ArenaFile, BudgetOption, ConfigOption, SessionName
-from livingarena.cli.output import STOPPED_EARLY
+from livingarena.cli.output import STOPPED_EARLY, show
 from livingarena.cli.standings import show_standings
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.sessions.library import find_session, open_session
@@ -53,6 +53,33 @@ def add(
     from livingarena.engine.operations.jobs import plan_addition
 
     _finish(plan_addition(find_session(session), model, config, budget).run())
+
+
+def retire(
+    session: SessionName,
+    model: Annotated[
+        str, typer.Argument(metavar="MODEL", help="A player, an asker, an answerer or a judge.")
+    ],
+    replace_with: Annotated[str, typer.Option(metavar="MODEL", help="It takes the seat from here on.")] = "",
+    config: ConfigOption = None,
+) -> None:
+    """Take a model out of future play and keep its results, or replace a judge."""
+    from livingarena.cli.watch import tell_stopped, watch
+    from livingarena.engine.operations.jobs import plan_retirement
+    from livingarena.engine.sessions.analyses import retirement_notes
+
+    run = plan_retirement(find_session(session), model, replace_with, config).run()
+    watch(run, lambda: "retiring")
+    if run.stopped:
+        tell_stopped(run.stopped)
+        raise typer.Exit(STOPPED_EARLY)
+    with open_session(run.path) as opened:
+        arena, last = opened.arena, opened.ledger().retirements[-1]
+    show("\n".join(retirement_notes(arena, [last])))
+    if last.model in arena.judges:
+        show("It still judges. To change that, retire it again with --replace-with.")
+    elif last.replacement and not last.judged:
+        show(f"{arena.label(last.replacement)} has joined, and plays when you resume.")
 
 
 def _play(arena: "Arena", session: Path | None, title: str) -> None:

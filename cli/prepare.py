@@ -9,6 +9,7 @@ import typer
 from livingarena.cli.options import ArenaFile, AsJson, no_session
 from livingarena.cli.output import BAD_INPUT, results, show, show_json, show_table
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.text import counted
 
 Preset = Literal["current", "paper", "keyless", "demo", "documents"]
 
@@ -69,12 +70,15 @@ def doctor(
     from livingarena.engine.config.providers import PROVIDERS
     from livingarena.engine.config.subject import read_subject
     from livingarena.engine.costs.seating import seated
+    from livingarena.engine.sessions.bringing import own_questions
 
     if arena:
         loaded = seated(load_arena(arena))
         specs = {name: loaded.spec(name) for name in loaded.names}
         if documents := read_subject(loaded.subject)[0].size_note:
             show(f"ok     {documents}")
+        if loaded.questions:
+            show(f"ok     {counted(len(own_questions(loaded)), 'question')} of your own.")
     else:
         keyed = vendors_with_keys()
         for vendor in CURRENT:

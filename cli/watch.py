@@ -57,7 +57,7 @@ def tell_how_to_resume(run: Run[_T]) -> None:
     if run.turned_away:
         tell_stopped(replace(stop, reason=f"{stop} No player was added to the session."))
     elif any(
-        each.needs_arena_file or has_mask(each.address) for each in map(run.arena.spec, run.arena.names)
+        each.needs_arena_file or has_mask(each.address) for each in map(run.arena.spec, run.arena.active)
     ):
         # The session alone cannot call that model.
         tell_stopped(stop)

@@ -3,6 +3,7 @@
 import difflib
 import os
 import re
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -106,3 +107,8 @@ def duration(seconds: float) -> str:
 
 def megabytes(size: int) -> str:
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+
+
+def day(at: float) -> str:
+    """The date in UTC."""
+    return time.strftime("%Y-%m-%d", time.gmtime(at))

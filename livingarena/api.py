@@ -13,7 +13,7 @@ from livingarena.engine.config.arena import Arena, parse_arena
 from livingarena.engine.config.models import function_name
 from livingarena.engine.costs import estimate as estimating
 from livingarena.engine.operations import jobs
-from livingarena.engine.operations.models import ModelSource, find_player
+from livingarena.engine.operations.models import ModelSource, full_name
 from livingarena.engine.operations.status import summarise
 from livingarena.engine.play.run import Run
 from livingarena.engine.play.tracker import RunProgress
@@ -29,6 +29,7 @@ from livingarena.running import OnProgress, play, play_async
 
 if TYPE_CHECKING:
     from livingarena.engine.analysis.outside import OutsideRanking
+    from livingarena.engine.compare.trend import Trend
 
 __all__ = ["Arena", "Results", "RunProgress", "estimate", "load_arena", "open_session", "run", "run_async"]
 
@@ -74,6 +75,23 @@ class Results:
         with Session(self.path) as session:
             yield from exports.round_records(session)
 
+    def answers(self) -> Iterator[dict[str, Any]]:
+        """Each graded answer from games, probes and comparisons, as in the answers export."""
+        with Session(self.path) as session:
+            yield from exports.answer_records(session)
+
+    def failures(self) -> Iterator[dict[str, Any]]:
+        """The answers that are not correct."""
+        with Session(self.path) as session:
+            yield from exports.answer_records(session, failures=True)
+
+    def trend(self) -> "Trend":
+        """The comparisons over time: `.checkpoints`, and `.to_json()` as the command prints it."""
+        from livingarena.engine.compare.trend import trend
+
+        with Session(self.path) as session:
+            return trend(session)
+
     def spend(self) -> Spend:
         """Tokens and dollars: `.total`, or `.of(model, role)`."""
         with Session(self.path) as session:
@@ -92,13 +110,22 @@ class Results:
             write_report(session, path, against)
 
     def review(
-        self, round: str | tuple[int, int, int], ruling: Ruling, note: str = "", answerer: str = ""
+        self,
+        round: str | tuple[int, int, int],
+        ruling: Ruling,
+        note: str = "",
+        answerer: str = "",
+        comparison: int | None = None,
     ) -> None:
-        """Overrules the round at (game, match, round) or "12.1.7". In a probe, name the `answerer`."""
+        """Overrules the round at (game, match, round) or "12.1.7". If several answered, say whose answer."""
         name = round if isinstance(round, str) else ".".join(map(str, round))
-        save_review(
-            self.path, parse_round(name), ruling, note, answerer and find_player(self.arena, answerer)
-        )
+        whose = answerer and full_name(self.arena, answerer)
+        save_review(self.path, parse_round(name), ruling, note, whose, comparison)
+
+    def retire(self, model: str, replace_with: ModelLike = "", config: ModelSource = None) -> "Results":
+        """Takes a model out of future play and keeps its results, or replaces a judge."""
+        [name], config = _named([replace_with], config)
+        return Results(play(jobs.plan_retirement(self.path, model, name, config).run(), False))
 
     def resume(
         self, budget: float | None = None, config: ModelSource = None, *, progress: OnProgress = False
@@ -139,11 +166,12 @@ class Results:
         budget: float | None = None,
         write_more: bool = False,
         *,
+        all: bool = False,
         progress: OnProgress = False,
     ) -> Comparison:
         """Whether the candidate regressed: `.verdict` and `.difference`. `margin` is in points."""
         (old, new), config = _named([baseline, candidate], config)
-        plan = jobs.plan_comparison(self.path, old, new, config, margin / 100, budget, write_more)
+        plan = jobs.plan_comparison(self.path, old, new, config, margin / 100, budget, write_more, all)
         if plan.has_work:
             play(plan.run(), progress)
         return plan.result()

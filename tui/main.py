@@ -87,7 +87,7 @@ def match_arena(a: str, b: str, config: Path | None) -> "Arena":
 
     if tidy_name(a) == tidy_name(b):
         raise ArenaError(f"A game needs two players, and {a} is both.", "Name another model as B.")
-    terms: dict[str, Any] = {"players": (a, b), "askers": (), "answerers": (), **_ONE_GAME}
+    terms: dict[str, Any] = {"players": (a, b), "askers": (), "answerers": (), "questions": (), **_ONE_GAME}
     arena = load_arena(config, **terms) if config else parse_arena(terms)
     check_models(arena, arena.players)
     arena = arena.changed(judges=arena.judges or default_judges(arena.players, arena))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from livingarena.engine.analysis.records import Estimate
-from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.ledger import BROUGHT_BY, Ledger
 from livingarena.engine.rules.points import bonus_rounds
 from livingarena.engine.rules.probe import Result
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES, RoundKey
@@ -33,7 +33,7 @@ class RoundArrays:
     """Its `MatchKey`."""
     asker: Array
     answerer: Array
-    """Both are indices into `players`."""
+    """Both are indices into `players`, and one past its end for brought questions."""
     # For each match and round:
     outcome: Array
     """After reviews; `played` is the outcome before them."""
@@ -48,7 +48,8 @@ class RoundArrays:
     @classmethod
     def of(cls, ledger: Ledger, seed: int, repeats: Iterable[RoundKey]) -> "RoundArrays":
         index = {name: number for number, name in enumerate(ledger.players)}
-        matches = [match for match in ledger.matches() if match.rounds]
+        index |= dict.fromkeys((BROUGHT_BY, ""), len(index))
+        matches = ledger.matches_with_questions()
         dimensions = {None: -1} | {name: number for number, name in enumerate(ledger.subject.names)}
         cells: list[int] = []
         for match in matches:

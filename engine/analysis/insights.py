@@ -45,13 +45,14 @@ def insights(
     table = RoundArrays.of(ledger, seed, (*repeats.rounds, *own_repeats.rounds))
     probe = ProbeResults.of(ledger) if ledger.answerers else None
     own = (table.asker == table.answerer) & (probe is None)
-    rated, self_play = table.only(~own), table.only(own)
-    answered = rated.joined([rated.faced_by(*each) for each in probe.results.items()]) if probe else rated
+    rated, self_play = table.only(~own & (table.matches[:, 0] > 0)), table.only(own)
+    answered = rated.joined([table.faced_by(*each) for each in probe.results.items()]) if probe else rated
     players = player_rates(rated, answered, self_play)
     labels = list(labels)
     data = Insights(
         subject=ledger.subject,
         answerers=tuple(sorted(ledger.answerers, key=lambda name: -(players[name].accuracy.value or 0))),
+        askers=bool(ledger.games or not probe),
         rounds=int(np.count_nonzero(rated.outcome)),
         matches=len(rated.matches),
         repeated_rounds=len(repeats.rounds),
@@ -82,7 +83,7 @@ def insights(
         ),
         figures=(
             *player_figures(data, label),
-            *asker_figures(data, label),
+            *(asker_figures(data, label) if data.askers else ()),
             *coverage_figures(ledger),
             *judge_figures(data.judges, label),
         ),

@@ -1,7 +1,5 @@
 """Reading someone else's leaderboard, as people download or type it."""
 
-import csv
-import io
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -9,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from livingarena.engine.errors import Action, ArenaError
+from livingarena.engine.tables import MAX_TITLE_ROWS, SEPARATORS, read_table, words
 from livingarena.engine.text import one_line, read_text
 
-MAX_TITLE_ROWS = 30
 _NAME_TITLES = ("model name", "model", "models", "player", "llm", "name", "system", "key")
 _SCORE_WORDS = {"score", "elo", "rating", "strength", "overall", "average", "avg", "index", "points"}
 _RANK_WORDS = {"rank", "ranking", "position", "pos", "place", "#"}
@@ -46,11 +44,6 @@ class Leaderboard:
 _Rows = list[tuple[int, list[str]]]
 
 
-def words(text: str) -> tuple[str, ...]:
-    """A name without its case or punctuation, so that `Claude Opus 4.7` is `claude-opus-4-7`."""
-    return tuple(re.findall(r"[^\W\d_]+|\d+|[+#]", unicodedata.normalize("NFKC", text).casefold()))
-
-
 def read_leaderboard(path: str | Path, column: str | None = None) -> Leaderboard:
     """`column` names the one to rank by, where the table has several."""
     path = Path(path).expanduser()
@@ -76,21 +69,12 @@ def _is_entry(row: Sequence[str], name: int) -> bool:
     return not row[name].startswith("#") and (sum(map(bool, row)) > 1 or len(words(row[name])) < 6)
 
 
-def _split(text: str, separator: str) -> _Rows:
-    if separator == " ":
-        # Typed in columns: two spaces part them, or one before a last number.
-        text, separator = re.sub(r"(?m)(?<=\S)( {2,}| (?=[\d.,]+$))", "\t", text), "\t"
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    try:
-        rows = [(reader.line_num, [_LINK.sub(r"\1", cell.strip()) for cell in row]) for row in reader]
-    except csv.Error:
-        return []
-    return [(line, row) for line, row in rows if re.search(r"\w", "".join(row))]
-
-
 def _table(text: str) -> tuple[list[str], _Rows]:
     """The header and the rows under it, by the separator that gives the most rows a name and a number."""
-    rows = max((_split(text, separator) for separator in ("\t", ";", "|", ",", " ")), key=_fit)
+    found = (
+        row for row in read_table(text, _fit, (*SEPARATORS, " ")) if re.search(r"\w", "".join(row.cells))
+    )
+    rows = [(line, [_LINK.sub(r"\1", cell) for cell in cells]) for line, cells in found]
     first = next((at for at, (_, row) in enumerate(rows) if _is_data(row)), None)
     if first is None:
         raise ArenaError("No row holds both a name and a number.", _EXAMPLE)
@@ -110,7 +94,7 @@ def _table(text: str) -> tuple[list[str], _Rows]:
     return header, [(line, (row + [""] * len(header))[: len(header)]) for line, row in rows]
 
 
-def _fit(rows: _Rows) -> int:
+def _fit(rows: Sequence[tuple[int, list[str]]]) -> int:
     return sum(_is_data(row) or (len(row) > 1 and _titled(row) is not None) for _, row in rows[:200])
 
 

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from livingarena.engine.analysis.leaderboard import Entry, Leaderboard, words
+from livingarena.engine.analysis.leaderboard import Entry, Leaderboard
 from livingarena.engine.analysis.records import Estimate, Label
 from livingarena.engine.analysis.wording import index, listed, too_little
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.ratings.table import Standings
 from livingarena.engine.stats.sampling import Array, nan_to_none, ratio
+from livingarena.engine.tables import words
 from livingarena.engine.text import one_line
 
 _SHUFFLES = 4999

@@ -215,6 +215,8 @@ class Insights:
     subject: Subject = field(metadata=_NOT_IN_JSON)
     answerers: tuple[str, ...] = field(metadata=_NOT_IN_JSON)
     """Empty unless it is a probe."""
+    askers: bool = field(metadata=_NOT_IN_JSON)
+    """False if all the questions are the user's own."""
     rounds: int
     matches: int
     repeated_rounds: int

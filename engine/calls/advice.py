@@ -63,7 +63,10 @@ def _by_ending(spec: ModelSpec, ending: Ending) -> tuple[str, str]:
             f"is out of credit or quota at {spec.provider}",
             "Add credit, raise the key's spending limit, or wait for the quota.",
         ),
-        "unknown_model": (f"is not a model that {where} knows", "Check the model's name."),
+        "unknown_model": (
+            f"is not a model that {where} knows",
+            "Check the model's name. If it was removed since the session began, use `livingarena retire`.",
+        ),
         "unreachable": (f"cannot be reached at {where}", "Check the address, the network and the server."),
         "rate_limited": ("is rate limited", "Wait, or lower its concurrency."),
         "rejected": ("refused the request", "Check the model's settings, such as max_tokens."),

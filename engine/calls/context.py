@@ -44,6 +44,8 @@ class RunContext:
         self.control = control
         self.journal = Journal(writer, control, on_facts)
         self.ledger = session.ledger(with_comparisons=True)
+        self.subject = session.subject
+        """That of play. The ledger's also has the dimensions of the brought questions."""
         self.documents = Documents(session, self.ledger, arena.seed) if session.subject.documents else None
         self.spend = session.spend(writer.seq)
         self.resumed = self.spend.without_trial_calls().calls > 0

@@ -1,16 +1,20 @@
 """The regression verdict, from a comparison's saved plan and the two models' results."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from math import inf
+from statistics import fmean
 from typing import NamedTuple
 
 from livingarena.engine.analysis.records import Estimate
-from livingarena.engine.compare.results import Conclusion, Item, Look, Result, Scores
+from livingarena.engine.compare.results import Conclusion, Item, Look, Result, Scores, Side
 from livingarena.engine.rules.facts import ComparisonPlanned
 from livingarena.engine.rules.types import QuestionId
 from livingarena.engine.stats.paired import Paired
+from livingarena.engine.stats.strata import Member, cells
 
 _ONE_SIDED_Z = 1.644854
 
@@ -48,13 +52,18 @@ class Design:
     def keyed(self) -> list[tuple[QuestionId, Item]]:
         return [(item.id, item) for item in self.items]
 
+    def bank(self, questions: int) -> list[Item]:
+        """What the first so many questions stand for."""
+        return [item for at, item in enumerate(self.items) if item.stratum or at < questions]
+
     def __add__(self, more: "Design") -> "Design":
         return Design(self.items + more.items, self.looks + more.looks)
 
     @classmethod
     def read(cls, fact: ComparisonPlanned) -> "Design":
         return cls(
-            tuple(map(Item._make, json.loads(fact.questions))), tuple(map(Look._make, json.loads(fact.looks)))
+            tuple(Item(*each) for each in json.loads(fact.questions)),
+            tuple(map(Look._make, json.loads(fact.looks))),
         )
 
 
@@ -67,7 +76,12 @@ class SavedComparison:
     generations: tuple[int, int]
     """Those of the baseline's and of the candidate's answers."""
     design: Design = Design()
-    ended: bool = False
+    ended: float = inf
+    """The `seq` at which it did."""
+    at: float = 0.0
+    begun: float = inf
+    regrades: tuple[int | None, int | None] = (None, None)
+    """For each model, the generation whose replies a new panel grades again."""
 
     def fact(self, more: Design, at: float) -> ComparisonPlanned:
         return ComparisonPlanned(
@@ -80,6 +94,8 @@ class SavedComparison:
             margin=self.terms.margin,
             questions=json.dumps(more.items),
             looks=json.dumps(more.looks),
+            baseline_regrades=self.regrades[0],
+            candidate_regrades=self.regrades[1],
         )
 
 
@@ -112,6 +128,9 @@ class PairedResults:
         """Those that were decided for both models."""
         return [pair for pair in self.answered(questions) if not pair.undecided]
 
+    def bank(self, questions: int) -> list[Item]:
+        return [item for item in self.design.bank(questions) if not (self.struck and item.id in self.struck)]
+
     @cached_property
     def looks(self) -> tuple[Estimate, ...]:
         """The difference at each look whose answers are all in, up to the first that settles it."""
@@ -119,7 +138,9 @@ class PairedResults:
         for look in self.design.looks:
             if self.missing(look.questions):
                 break
-            seen.append(difference(self.answered(look.questions), look.low_z, look.high_z))
+            seen.append(
+                difference(self.answered(look.questions), self.bank(look.questions), look.low_z, look.high_z)
+            )
             if self._settles(seen[-1]) or self._is_futile(look.questions):
                 break
         return tuple(seen)
@@ -150,7 +171,10 @@ class PairedResults:
 
     def _is_futile(self, questions: int) -> bool:
         pairs = self.answered(questions)
-        return 2 * sum(pair.undecided or pair.baseline == "no_answer" for pair in pairs) > len(pairs)
+        if not any(pair.undecided or pair.baseline == "no_answer" for pair in pairs):
+            return False
+        weighted = zip(pairs, weights(pairs, self.bank(questions)), strict=True)
+        return sum(w if pair.undecided or pair.baseline == "no_answer" else -w for pair, w in weighted) > 0
 
     def _settles(self, figure: Estimate) -> bool:
         """A drop that is sure but slight is no reason to stop: it may yet prove to be within the margin."""
@@ -163,35 +187,70 @@ class PairedResults:
         return "regressed" if figure.high is not None and figure.high < 0 else "inconclusive"
 
 
-def difference(pairs: Sequence[Pair], low_z: float = _ONE_SIDED_Z, high_z: float = _ONE_SIDED_Z) -> Estimate:
+def _cells(pairs: Sequence[Pair], bank: Iterable[Item]) -> tuple[list[Hashable], dict[Hashable, int]]:
+    def member(item: Item) -> Member:
+        return item.stratum, item.dimension if item.stratum else None
+
+    return cells([member(pair.item) for pair in pairs], map(member, bank))
+
+
+def weights(pairs: Sequence[Pair], bank: Sequence[Item]) -> list[float]:
+    """How many of the bank's questions each stands for."""
+    own, sizes = _cells(pairs, bank)
+    drawn = Counter(own)
+    return [sizes[cell] / drawn[cell] for cell in own]
+
+
+def difference(
+    pairs: Sequence[Pair], bank: Sequence[Item], low_z: float = _ONE_SIDED_Z, high_z: float = _ONE_SIDED_Z
+) -> Estimate:
     """The value is of the decided questions. Each bound counts the undecided ones against itself.
 
     Questions aimed at one model's weak spot flatter the other, so a bound must also hold without them.
     """
-
-    def paired(gap: int, without: str = "") -> Paired:
-        kept = (pair for pair in pairs if pair.item.aimed_at != without)
-        return Paired((pair.item.cluster, gap if pair.undecided else pair.change) for pair in kept)
-
     decided = sorted((pair for pair in pairs if not pair.undecided), key=lambda pair: pair.change)
     if not decided:
         return Estimate(None, None, None, 0)
+    aimed, gaps = {item.aimed_at for item in bank}, len(decided) < len(pairs)
+
+    @cache
+    def paired(gap: int, without: str) -> Paired:
+        kept = [pair for pair in pairs if pair.item.aimed_at != without]
+        changes = ((pair.item.cluster, gap if pair.undecided else pair.change) for pair in kept)
+        return Paired(changes, *_cells(kept, (item for item in bank if item.aimed_at != without)))
+
+    def both(gap: int, side: Side) -> Iterator[Paired]:
+        return (paired(gap * gaps, without) for without in {"", side if side in aimed else ""})
+
     return Estimate(
-        sum(pair.change for pair in decided) / len(decided),
-        min(paired(-1).low(low_z), paired(-1, "baseline").low(low_z)),
-        max(paired(1).high(high_z), paired(1, "candidate").high(high_z)),
+        fmean([pair.change for pair in decided], weights(decided, _decided(pairs, bank)))
+        if gaps
+        else paired(0, "").value,
+        min(each.low(low_z) for each in both(-1, "baseline")),
+        max(each.high(high_z) for each in both(1, "candidate")),
         len(decided),
         rounds=lambda: [pair.item.id.key for pair in decided],
     )
 
 
-def scores(pairs: Sequence[Pair]) -> Scores:
+def _decided(pairs: Sequence[Pair], bank: Sequence[Item]) -> Sequence[Item]:
+    gaps = {pair.item for pair in pairs if pair.undecided}
+    return [item for item in bank if item not in gaps] if gaps else bank
+
+
+def scores(pairs: Sequence[Pair], bank: Sequence[Item]) -> Scores:
+    """Of the decided `pairs`, weighted back to the bank."""
+    bank, pairs = _decided(pairs, bank), [pair for pair in pairs if not pair.undecided]
+    shares = weights(pairs, bank)
+
     def accuracy(results: list[Result]) -> Estimate:
-        count = results.count("correct")
-        return Estimate(count / len(results) if results else None, None, None, len(results), count)
+        value = fmean([each == "correct" for each in results], shares) if results else None
+        return Estimate(
+            value, None, None, len(results), results.count("correct") if len(set(shares)) < 2 else None
+        )
 
     return Scores(
         accuracy([pair.baseline for pair in pairs]),
         accuracy([pair.candidate for pair in pairs]),
-        difference(pairs),
+        difference(pairs, bank),
     )

@@ -1,12 +1,16 @@
 """A session's comparisons, worked out from what it holds, with no call."""
 
-from collections import Counter
+import time
+from collections import ChainMap, Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from math import inf
 
 from livingarena.engine.compare.evidence import ComparisonTerms, Design, PairedResults, SavedComparison
-from livingarena.engine.compare.questions import choose_questions, results_of, struck, unanswered
+from livingarena.engine.compare.looks import plan_looks
+from livingarena.engine.compare.questions import choose_questions, results_of, unanswered
 from livingarena.engine.compare.results import Comparison, Item, Side
+from livingarena.engine.compare.sampling import shuffled, stratified
 from livingarena.engine.compare.wording import describe
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.rules.facts import (
@@ -17,7 +21,8 @@ from livingarena.engine.rules.facts import (
     QuestionAsked,
 )
 from livingarena.engine.rules.ledger import Ledger
-from livingarena.engine.sessions.questions import validated_questions
+from livingarena.engine.sessions.analyses import shortcut_note
+from livingarena.engine.sessions.questions import struck, validated_questions
 from livingarena.engine.sessions.reader import AT_QUESTION, Session
 
 _STRAY_GAPS = 0.005
@@ -29,39 +34,75 @@ def comparisons(session: Session) -> list[Comparison]:
     if not (records := saved_records(session)):
         return []
     ledger = session.ledger(with_comparisons=True)
-    found = ((record, gather(session, ledger, record)) for record in records)
-    return [comparison(session, session.arena, *each) for each in found if each[1].answered(each[1].used)]
+    found = (comparison(session, session.arena, ledger, record) for record in records)
+    return [each for each in found if each.difference.n or each.undecided]
 
 
 def saved_records(session: Session) -> list[SavedComparison]:
-    ended = {fact.number for fact in session.facts(ComparisonEnded)}
+    ended = {fact.number: fact.seq for fact in session.facts(ComparisonEnded)}
     records: dict[int, SavedComparison] = {}
     for fact in session.facts(ComparisonPlanned):
         terms = ComparisonTerms(fact.baseline, fact.candidate, fact.margin)
         generations = (fact.baseline_generation, fact.candidate_generation)
         record = records.get(fact.number) or SavedComparison(
-            fact.number, terms, generations, ended=fact.number in ended
+            fact.number,
+            terms,
+            generations,
+            ended=ended.get(fact.number, inf),
+            at=fact.at,
+            begun=fact.seq,
+            regrades=(fact.baseline_regrades, fact.candidate_regrades),
         )
         records[fact.number] = replace(record, design=record.design + Design.read(fact))
     return list(records.values())
 
 
-def next_record(session: Session, arena: Arena, ledger: Ledger, terms: ComparisonTerms) -> SavedComparison:
+def next_record(
+    session: Session, arena: Arena, ledger: Ledger, terms: ComparisonTerms, everything: bool = False
+) -> SavedComparison:
     """The unfinished comparison that goes on, or else a new one, in which the candidate answers afresh."""
-    records = saved_records(session)
+    records, interrupted = saved_records(session), None
     for record in reversed(records):
         # Since then, one of the two models may have new weights.
-        if record.ended and record.terms.candidate in terms[:2]:
+        if record.ended < inf and record.terms.candidate in terms[:2]:
             break
         if record.terms == terms:
-            if gather(session, ledger, record).settled:
-                break
-            return record
+            if record.begun < ledger.panel_since():
+                interrupted = record.generations[1]
+            elif everything or not gather(session, ledger, record).settled:
+                return record
+            break
     number = len(records) + 1
     generations = (pair for each in records for pair in zip(each.terms[:2], each.generations, strict=True))
     latest = max((generation for model, generation in generations if model == terms.baseline), default=0)
     stale = _is_stale(session, arena, ledger, terms.baseline, latest)
-    return SavedComparison(number, terms, (number if stale else latest, number))
+    regraded = latest if not stale and _has_old_grades(ledger, terms.baseline, latest) else None
+    baseline = number if stale or regraded is not None else latest
+    return SavedComparison(
+        number, terms, (baseline, number), at=time.time(), regrades=(regraded, interrupted)
+    )
+
+
+def regraded_generations(session: Session, record: SavedComparison, side: int) -> list[int]:
+    """Those whose replies a side's generation takes over, the latest first."""
+    sources = {
+        (model, generation): source
+        for each in (*saved_records(session), record)
+        for model, generation, source in zip(each.terms[:2], each.generations, each.regrades, strict=True)
+        if source is not None
+    }
+    model, chain = record.terms[:2][side], [record.generations[side]]
+    while (model, chain[-1]) in sources and sources[model, chain[-1]] < chain[-1]:
+        chain.append(sources[model, chain[-1]])
+    return chain[1:]
+
+
+def _has_old_grades(ledger: Ledger, model: str, generation: int) -> bool:
+    """Whether an earlier panel graded any of these answers."""
+    since = ledger.panel_since()
+    in_play = (each.seq for each in ledger.rounds if each.answerer == model and not generation)
+    later = (each.seq for each in ledger.answers if (each.answerer, each.generation) == (model, generation))
+    return any(seq < since for seq in (*in_play, *later))
 
 
 def _is_stale(session: Session, arena: Arena, ledger: Ledger, model: str, generation: int) -> bool:
@@ -82,19 +123,32 @@ def gather(session: Session, ledger: Ledger, record: SavedComparison) -> PairedR
     if any(unanswered(ledger)):
         calls = session.facts(CallEnded, "ending = 'prompt_cut' AND purpose = 'answer'")
         cut = {call.question_id for call in calls}
+    # One that a new panel cut short stays as it was.
+    changes = (each.seq for each in ledger.retirements if each.judged and each.seq > record.begun)
+    replaced = min(changes, default=inf)
     baseline, candidate = (
-        results_of(ledger, model, generation, cut)
+        results_of(ledger, model, generation, cut, min(record.ended, replaced))
         for model, generation in zip(record.terms[:2], record.generations, strict=True)
     )
     return PairedResults(record.terms, record.design, baseline, candidate, frozenset(struck(ledger)))
 
 
-def fresh_questions(
-    session: Session, arena: Arena, ledger: Ledger, terms: ComparisonTerms, design: Design
-) -> list[Item]:
-    """Those that the comparison may use, and does not have yet."""
+def extension(session: Session, arena: Arena, ledger: Ledger, record: SavedComparison) -> Design:
+    """The questions that the comparison may use and does not have yet, with their looks."""
+    terms, design, cost = record.terms, record.design, 0.0
     questions = validated_questions(session, ledger)
-    return choose_questions(ledger, questions, sides(arena, terms), arena.seed, design.items)
+    if not (items := choose_questions(ledger, questions, sides(arena, terms), arena.seed, design.items)):
+        return Design()
+    if not design.items:
+        # An earlier panel's grades still say where to ask.
+        generations = (record.generations[0], *regraded_generations(session, record, 0))
+        known = ChainMap(*(results_of(ledger, terms.baseline, each) for each in generations))
+        # The order that chose the saved answers cannot choose among the rest: it would meet only those
+        # strata that it drew slowly. While no answer is added, comparisons keep one order and share questions.
+        seed = arena.seed, terms.baseline, generations, sum(map(len, known.maps))
+        items, cost = stratified(shuffled(items, seed), known)
+    looks = plan_looks(terms.margin, len(design.items) + len(items), design.looks, cost)
+    return Design(tuple(items), tuple(looks))
 
 
 def sides(arena: Arena, terms: ComparisonTerms) -> dict[str, Side]:
@@ -119,9 +173,8 @@ def fairness_flags(arena: Arena, terms: ComparisonTerms) -> Iterator[str]:
             )
 
 
-def comparison(
-    session: Session, arena: Arena, record: SavedComparison, evidence: PairedResults
-) -> Comparison:
+def comparison(session: Session, arena: Arena, ledger: Ledger, record: SavedComparison) -> Comparison:
+    evidence = gather(session, ledger, record)
     models = list(zip(record.terms[:2], record.generations, strict=True))
 
     def texts(item: Item) -> tuple[str, str, str, str, str]:
@@ -141,5 +194,9 @@ def comparison(
         for name, generation in models
         if len(versions := session.versions(generation).get(name, ())) > 1
     )
-    flags = (*fairness_flags(arena, record.terms), *changed)
-    return describe(session.subject, evidence, record.ended, arena.label, texts, flags)
+    flags = [*fairness_flags(arena, record.terms), *changed]
+    if record.regrades != (None, None):
+        flags.append("The panel has changed, so the new one graded the saved replies again.")
+    if dispute := shortcut_note(ledger, record.ended):
+        flags.append(dispute)
+    return describe(ledger.subject, record, evidence, arena.label, texts, flags)

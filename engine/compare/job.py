@@ -8,9 +8,8 @@ from itertools import cycle, islice
 
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Halt, Outage
-from livingarena.engine.compare.evidence import ComparisonTerms, Design, PairedResults, SavedComparison
-from livingarena.engine.compare.history import fresh_questions, gather, next_record
-from livingarena.engine.compare.looks import plan_looks
+from livingarena.engine.compare.evidence import ComparisonTerms, PairedResults, SavedComparison
+from livingarena.engine.compare.history import extension, gather, next_record, regraded_generations
 from livingarena.engine.compare.results import Item
 from livingarena.engine.costs.workload import answer_calls
 from livingarena.engine.play.answering import give_question
@@ -21,11 +20,15 @@ from livingarena.engine.text import counted
 
 
 async def compare(
-    run: RunContext, terms: ComparisonTerms, writers: Sequence[str] = (), games: int = 0
+    run: RunContext,
+    terms: ComparisonTerms,
+    writers: Sequence[str] = (),
+    games: int = 0,
+    everything: bool = False,
 ) -> None:
     """If the questions run out, `writers` finish their self-play and play so many more `games` of it."""
     _check_models(run, terms)
-    record = next_record(run.session, run.arena, run.ledger, terms)
+    record = next_record(run.session, run.arena, run.ledger, terms, everything)
     if not record.design.items:
         record = _plan_more(run, record)
     if not (await _answer(run, record)).settled:
@@ -33,14 +36,13 @@ async def compare(
             await _write(run, writers, games)
         record = _plan_more(run, record)
         await _answer(run, record)
+    while everything and (
+        missing := gather(run.session, run.ledger, record).missing(len(record.design.items))
+    ):
+        await _give_all(run, record, missing)
+        await run.journal.committed()
     if record.design.items:
         run.save(ComparisonEnded(record.number))
-
-
-def extension(design: Design, items: Sequence[Item], margin: float) -> Design:
-    if not items:
-        return Design()
-    return Design(tuple(items), tuple(plan_looks(margin, len(design.items) + len(items), design.looks)))
 
 
 def unfinished_self_play(ledger: Ledger, writers: Sequence[str]) -> list[Game]:
@@ -63,8 +65,7 @@ def _check_models(run: RunContext, terms: ComparisonTerms) -> None:
 
 
 def _plan_more(run: RunContext, record: SavedComparison) -> SavedComparison:
-    items = fresh_questions(run.session, run.arena, run.ledger, record.terms, record.design)
-    more = extension(record.design, items, record.terms.margin)
+    more = extension(run.session, run.arena, run.ledger, record)
     if more.items:
         run.save(record.fact(more, time.time()))
     return replace(record, design=record.design + more)
@@ -88,10 +89,13 @@ async def _answer(run: RunContext, record: SavedComparison) -> PairedResults:
 async def _give_all(run: RunContext, record: SavedComparison, missing: Sequence[tuple[Item, str]]) -> None:
     scheduler, outages = Scheduler(run), []
     generations = dict(zip(record.terms[:2], record.generations, strict=True))
+    regrades = {
+        name: regraded_generations(run.session, record, side) for side, name in enumerate(record.terms[:2])
+    }
 
     async def give(item: Item, model: str, priority: int) -> None:
         try:
-            await give_question(run, item.id, model, "compare", priority, generations[model])
+            await give_question(run, item.id, model, "compare", priority, generations[model], regrades[model])
         except Outage as outage:
             outages.append(outage)
 

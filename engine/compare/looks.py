@@ -25,22 +25,24 @@ _SCHEDULE = (
     (50, 0.0001, 0.0005),
     (100, 0.0002, 0.001),
     (200, 0.0005, 0.002),
-    (300, 0.001, 0.003),
-    (475, 0.0015, 0.006),
-    (700, 0.003, 0.029),
-    (925, 0.005, 0.031),
-    (1175, 0.008, 0.0325),
-    (1450, 0.013, 0.034),
-    (1750, 0.047, 0.035),
+    (325, 0.001, 0.003),
+    (475, 0.0015, 0.005),
+    (650, 0.003, 0.008),
+    (875, 0.005, 0.011),
+    (1175, 0.041, 0.039),
+    (1450, 0.043, 0.041),
+    (1750, 0.045, 0.043),
 )
-"""At the default margin: questions, and the risk spent so far on the lower and on the upper bound.
+"""At the default margin and the usual cost: questions, and the risk spent so far on each bound, lower first.
 
-Most risk is spent where a verdict is likeliest. At 88% accuracy, 700 questions show a drop of 5 points, and
-1,750 show that an unchanged model is within 3. Past the end, the risk that is left shrinks as 1 / questions.
+Most risk is spent at about 1,900 calls, where a verdict is likely. Past the end, the risk that is left
+shrinks as 1 / questions.
 """
+_JUDGED, _GRADERS = 0.2, 2.05
+"""The share of right answers that are assumed to need the panel, and the calls that it then takes."""
 _FEWEST = 20
 _GROWTH = 1.3
-_USUAL_ACCURACY = 0.88
+USUAL_ACCURACY = 0.88
 _UNSHARED = 0.57
 """The share of a result's variance that the question's difficulty is assumed not to explain."""
 _TRIALS = 4000
@@ -58,9 +60,18 @@ def enough_questions(margin: float) -> int:
     return round(_SCHEDULE[-1][0] * _stretch(margin))
 
 
-def plan_looks(margin: float, questions: int, earlier: Sequence[Look] = ()) -> list[Look]:
-    """The looks that follow `earlier`, up to a last one at `questions`."""
-    stretch = _stretch(margin)
+def calls_for_answer(chance: float) -> float:
+    """With its grading, if it has this chance of being right."""
+    return 1 + _GRADERS * (1 - chance * (1 - _JUDGED))
+
+
+def plan_looks(margin: float, questions: int, earlier: Sequence[Look] = (), cost: float = 0.0) -> list[Look]:
+    """The looks that follow `earlier`, up to a last one at `questions`. Dearer answers bring them sooner.
+
+    The bounds take the information to grow as the questions do. In a stratified sample it grows more slowly,
+    since the bank's own luck is in every look, so they err wide.
+    """
+    stretch = _stretch(margin) * (calls_for_answer(USUAL_ACCURACY) / cost if cost else 1)
     start = earlier[-1] if earlier else Look(0, 0.0, 0.0, math.inf, math.inf)
     marks = [round(row[0] * stretch) for row in _SCHEDULE]
     while marks[1] > 3 * _FEWEST:
@@ -86,7 +97,7 @@ def power(items: Sequence[Item], looks: Sequence[Look], margin: float, correct: 
     """By simulating the looks, for a baseline that has been right on `correct` of `faced` questions."""
     if not looks:
         return Power(None, 0.0)
-    accuracy = (correct + 30 * _USUAL_ACCURACY) / (faced + 30)
+    accuracy = (correct + 30 * USUAL_ACCURACY) / (faced + 30)
     sizes, _, _, low_z, high_z = np.array(looks).T
     rng = np.random.default_rng(0)
     steps = rng.normal(size=(_TRIALS, len(sizes))) * np.sqrt(np.diff(sizes, prepend=0))

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from livingarena.engine.compare import history as saved
 from livingarena.engine.compare.evidence import ComparisonTerms, PairedResults, SavedComparison
-from livingarena.engine.compare.job import compare, extension, unfinished_self_play
+from livingarena.engine.compare.job import compare, unfinished_self_play
 from livingarena.engine.compare.looks import LEAST_MARGIN, enough_questions, power
+from livingarena.engine.compare.questions import results_of
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.compare.wording import size
 from livingarena.engine.config.arena import Arena
@@ -71,6 +72,7 @@ class ComparisonPlan(Plan[None]):
     writing: Writing | None
     """None if no other model plays."""
     write_more: bool
+    everything: bool
 
     @property
     def terms(self) -> ComparisonTerms:
@@ -86,8 +88,7 @@ class ComparisonPlan(Plan[None]):
         with Session(self.path) as session:
             records = saved.saved_records(session)[self.record.number - 1 :]
             record = next((each for each in records if each.terms == self.terms), self.record)
-            evidence = saved.gather(session, session.ledger(with_comparisons=True), record)
-            return saved.comparison(session, self.arena, record, evidence)
+            return saved.comparison(session, self.arena, session.ledger(with_comparisons=True), record)
 
     def earlier_result(self) -> Comparison | None:
         """That of the latest comparison on the same terms, which this one does not build on."""
@@ -106,9 +107,12 @@ class ComparisonPlan(Plan[None]):
     def offer(self) -> str:
         """How more questions could be had."""
         if not (writing := self.writing):
-            return "No other model plays here. Add one to the session, and it will write more."
+            if self.arena.questions:
+                return "For more questions, add rows to your file, and run the arena with this session again."
+            return "No other model plays or judges here. Add one to the session, and it will write more."
+        who = "other players" if writing.writers[0] in self.arena.in_matches else "judges"
         return (
-            f"The other players can write about {counted(writing.questions, 'more question')} in unrated "
+            f"The {who} can write about {counted(writing.questions, 'more question')} in unrated "
             f"self-play, for {_cost(writing.calls, writing.usd)}."
         )
 
@@ -124,10 +128,11 @@ class ComparisonPlan(Plan[None]):
         if not outlook.questions:
             yield "The session has no validated question that neither of these models wrote."
             return
+        early = "" if self.everything else "; it stops as soon as the verdict is in"
         yield (
-            f"The session has {counted(outlook.questions, 'validated question')} by other models, and "
+            f"The session has {counted(outlook.questions, 'question')} that neither model wrote, and "
             f"{counted(outlook.saved_answers, 'answer')} to reuse. Answering all would take up to "
-            f"{_cost(outlook.calls, outlook.usd)}; it stops as soon as the verdict is in."
+            f"{_cost(outlook.calls, outlook.usd)}{early}."
         )
         if outlook.affordable_questions < outlook.questions:
             yield f"The budget pays for a verdict on {counted(outlook.affordable_questions, 'question')}."
@@ -145,20 +150,33 @@ class ComparisonPlan(Plan[None]):
 
 
 def comparison_plan(
-    session: Session, arena: Arena, ceiling: float | None, terms: ComparisonTerms, write_more: bool
+    session: Session,
+    arena: Arena,
+    ceiling: float | None,
+    terms: ComparisonTerms,
+    write_more: bool,
+    everything: bool,
 ) -> ComparisonPlan:
     _check(session, arena, terms)
     ledger, spend = session.ledger(with_comparisons=True), session.spend()
-    record = saved.next_record(session, arena, ledger, terms)
+    record = saved.next_record(session, arena, ledger, terms, everything)
     so_far = saved.gather(session, ledger, record)
-    fresh = saved.fresh_questions(session, arena, ledger, terms, record.design)
     forecast = Forecast(arena, spend, session.prompts())
-    evidence = replace(so_far, design=record.design + extension(record.design, fresh, terms.margin))
+    evidence = replace(so_far, design=record.design + saved.extension(session, arena, ledger, record))
     cap = lower(arena.cap, ceiling)
     left = math.inf if cap is None else cap - spend.total.usd
     writing, writing_calls = _writing(arena, ledger, forecast, evidence)
 
     workload = _answering(arena, evidence, len(evidence.design.items))
+    for side, name in enumerate(terms[:2]):
+        # A reply that is only graded again needs no call to its model, which may be gone.
+        generations = saved.regraded_generations(session, record, side)
+        replied = {key for each in generations for key in results_of(ledger, name, each)}
+        missing = (item for item, model in evidence.missing(len(evidence.design.items)) if model == name)
+        if replied and not (left_to_ask := sum(item.id not in replied for item in missing)):
+            workload.pop((name, "answer"), None)
+        elif replied:
+            workload[name, "answer"] = left_to_ask
     if writing and write_more:
         answers = answer_calls(arena, dict.fromkeys(terms[:2], writing.questions))
         workload = combined(workload, writing_calls, answers)
@@ -171,13 +189,14 @@ def comparison_plan(
     return ComparisonPlan(
         path=session.path,
         arena=arena,
-        job=partial(compare, terms=terms, writers=writers, games=games),
+        job=partial(compare, terms=terms, writers=writers, games=games, everything=everything),
         workload=workload,
         ceiling=ceiling,
         record=record,
         outlook=_outlook(arena, forecast, evidence, left),
         writing=writing,
         write_more=write_more,
+        everything=everything,
     )
 
 
@@ -229,7 +248,13 @@ def _writing(
     arena: Arena, ledger: Ledger, forecast: Forecast, evidence: PairedResults
 ) -> tuple[Writing | None, Workload]:
     compared = saved.sides(arena, evidence.terms)
-    if not (writers := tuple(name for name in arena.askers or arena.players if name not in compared)):
+    # Two models that only played each other have the judges write for them.
+    seats = (
+        arena.in_play.askers or arena.in_play.players,
+        () if arena.questions and not arena.askers else arena.judges,
+    )
+    others = (tuple(dict.fromkeys(name for name in seat if name not in compared)) for seat in seats)
+    if not (writers := next(filter(None, others), ())):
         return None, {}
     have = len(evidence.design.items)
     wanted = max(_EXTRA * enough_questions(evidence.terms.margin), _LEAST_GROWTH * have) - have

@@ -1,14 +1,16 @@
 """Which questions a comparison uses and in what order, and how a model has done on them."""
 
-import hashlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from math import inf
 
 from livingarena.engine.compare.results import Item, Result, Side
+from livingarena.engine.compare.sampling import shuffled
 from livingarena.engine.rules.facts import RoundSetAside
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.probe import valid_questions
 from livingarena.engine.rules.question import Question
 from livingarena.engine.rules.types import QuestionId
+from livingarena.engine.sessions.questions import struck
 
 
 def unanswered(ledger: Ledger) -> Iterator[RoundSetAside]:
@@ -23,14 +25,10 @@ def choose_questions(
     seed: int,
     taken: Iterable[Item] = (),
 ) -> list[Item]:
-    """The questions that neither model wrote, each once, beyond those `taken`.
-
-    Those that were put to the baseline come first, since they need one answer and not two. The order is
-    otherwise seeded, and the same for every comparison of a session. No result bears on it.
-    """
+    """The questions that neither model wrote, each once, beyond those `taken`, in a seeded order."""
     seen = {each.fingerprint for each in ledger.rounds if each.asker in sides}
     seen |= {questions[item.id].fingerprint for item in taken}
-    left_out, ranked = struck(ledger), []
+    left_out, items = struck(ledger), []
     if ledger.answerers:
         # Only the first of a probe's repeats was put to every answerer.
         first = {each.question_id for each in valid_questions(ledger)}
@@ -39,27 +37,32 @@ def choose_questions(
     for question in questions.values():
         if question.author not in sides and question.id not in left_out:
             side = sides.get(ledger.match(question.id.key).answerer)
-            item = Item(
-                *question.id.key, question.id.attempt, question.dimension, side if question.aimed else None
+            aimed_at, alone = side if question.aimed else None, question.cluster == question.id.key
+            items.append(
+                Item(*question.id.key, question.id.attempt, question.dimension, aimed_at, alone=alone)
             )
-            # In a probe the baseline has them all, and those of its own matches are the hardest for it.
-            ranked.append((side != "baseline" and not ledger.answerers, _lot(seed, item), item))
+    # Of repeats, one that was put to the baseline is kept, since it needs one answer and not two.
+    unasked = {item: sides.get(ledger.match(item.id.key).answerer) != "baseline" for item in items}
     chosen = []
-    for *_, item in sorted(ranked):
+    for item in sorted(shuffled(items, seed), key=unasked.__getitem__):
         if (mark := questions[item.id].fingerprint) not in seen:
             seen.add(mark)
             chosen.append(item)
-    return chosen
+    return shuffled(chosen, seed)
 
 
 def results_of(
-    ledger: Ledger, model: str, generation: int, prompts_cut: Collection[QuestionId]
+    ledger: Ledger, model: str, generation: int, prompts_cut: Collection[QuestionId] = (), before: float = inf
 ) -> dict[QuestionId, Result]:
     """After reviews. A question that was set aside is no answer, unless it is among `prompts_cut`."""
+    # Once the shortcut is off, what it accepted goes to the panel.
+    doubted = "accepted" if ledger.dispute(before) else ""
     results: dict[QuestionId, Result] = {
         each.question_id: ledger.reviewed(each).result
         for each in reversed(ledger.answers)
         if (each.answerer, each.generation) == (model, generation)
+        and each.seq < before
+        and each.shortcut != doubted
     }
     if generation:
         return results
@@ -71,11 +74,3 @@ def results_of(
             missed: Result = "no_answer" if each.no_answer else "wrong"
             results[each.question_id] = "correct" if each.outcome == "correct" else missed
     return results
-
-
-def struck(ledger: Ledger) -> set[QuestionId]:
-    return {each.question_id for each in ledger.rounds if each.review and each.outcome == "self_harm"}
-
-
-def _lot(seed: int, item: Item) -> bytes:
-    return hashlib.sha256(f"compare {seed} {item[:4]}".encode()).digest()

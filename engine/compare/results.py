@@ -22,14 +22,18 @@ class Item(NamedTuple):
     dimension: Dimension | None
     aimed_at: Side | None
     """Set if its asker had already hit that model in this dimension and match."""
+    stratum: int = 0
+    """Above 0, it stands for those of its stratum that are not asked. At 0 it stands for itself."""
+    alone: bool = False
+    """Whether it is independent of the others in its match, as a row of the user's file is."""
 
     @property
     def id(self) -> QuestionId:
         return QuestionId(RoundKey(self.game, self.match, self.round), self.attempt)
 
     @property
-    def cluster(self) -> tuple[int, int]:
-        return self.game, self.match
+    def cluster(self) -> tuple[int, ...]:
+        return self[:3] if self.alone else self[:2]
 
 
 class Look(NamedTuple):
@@ -75,6 +79,9 @@ class Loss:
 class Comparison:
     """Every string is plain text, and some of it is a model's."""
 
+    number: int
+    """From 1, among the session's comparisons."""
+    at: float = field(compare=False)
     baseline: str
     candidate: str
     margin: float

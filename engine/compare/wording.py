@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from math import inf
 
 from livingarena.engine.analysis.records import Figure, Label, Row
 from livingarena.engine.analysis.wording import cell, percent, points
-from livingarena.engine.compare.evidence import Pair, PairedResults, scores
+from livingarena.engine.compare.evidence import Pair, PairedResults, SavedComparison, scores
 from livingarena.engine.compare.results import Comparison, Item, Loss, Scores
 from livingarena.engine.rules.types import Dimension
 from livingarena.engine.subjects.subject import Subject
@@ -19,26 +20,42 @@ _MEND = "Check its token limit, its context and the judges, then compare again."
 
 def describe(
     subject: Subject,
+    record: SavedComparison,
     evidence: PairedResults,
-    ended: bool,
     label: Label,
     texts: Texts,
     flags: Sequence[str] = (),
 ) -> Comparison:
     baseline, candidate, margin = evidence.terms
     pairs = evidence.pairs(evidence.used)
-    overall = scores(pairs)
+    overall = scores(evidence.answered(evidence.used), evidence.bank(evidence.used))
     gap = evidence.looks[-1] if evidence.looks else replace(overall.difference, low=None, high=None)
     overall = replace(overall, difference=gap)
-    by_dimension = defaultdict(list)
-    for pair in pairs:
+    # Answers past the verdict leave it as it is, and add to the dimensions and the losses.
+    total = len(evidence.design.items)
+    reach = evidence.used if evidence.missing(total) else total
+    by_dimension, banks = defaultdict(list), defaultdict(list)
+    for pair in (every := evidence.answered(reach)):
         by_dimension[pair.item.dimension].append(pair)
-    dimensions = {name: scores(by_dimension[name]) for name in subject.names}
+    for item in evidence.bank(reach):
+        banks[item.dimension].append(item)
+    dimensions = {name: scores(by_dimension[name], banks[name]) for name in subject.names}
+    notes = [*flags, *_notes(evidence, pairs, label)]
+    if evidence.looks and reach > evidence.used:
+        whole = scores(every, evidence.bank(reach)).difference
+        notes.append(
+            f"On all {counted(whole.n, 'question')}, the difference is {points(whole.value)} points."
+        )
+    elif overall.candidate.n and overall.candidate.count is None:
+        notes.append(f"The questions asked are a sample, and the figures are weighted back to all {total:,}.")
     title = f"{label(candidate)} against {label(baseline)}"
-    finished = bool(evidence.looks) and (ended or evidence.settled)
+    finished = bool(evidence.looks) and (record.ended < inf or evidence.settled)
     sentence = _sentence(evidence, finished, overall, label)
-    lost = (pair for pair in sorted(pairs, key=lambda pair: pair.item[:4]) if pair.change < 0)
+    decided = sorted(evidence.pairs(reach), key=lambda pair: pair.item[:4])
+    lost = (pair for pair in decided if pair.change < 0)
     return Comparison(
+        number=record.number,
+        at=record.at,
         baseline=baseline,
         candidate=candidate,
         margin=margin,
@@ -51,11 +68,11 @@ def describe(
         looks=evidence.looks,
         available=len(evidence.design.items),
         undecided=len(evidence.answered(evidence.used)) - len(pairs),
-        gained=sum(pair.change > 0 for pair in pairs),
+        gained=sum(pair.change > 0 for pair in decided),
         lost=tuple(Loss(*pair.item[:5], pair.candidate == "no_answer", *texts(pair.item)) for pair in lost),
         title=title,
         sentence=sentence,
-        notes=(*flags, *_notes(evidence, pairs, label)),
+        notes=tuple(notes),
         figure=_figure(subject, title, sentence, overall, dimensions),
     )
 

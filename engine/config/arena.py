@@ -21,7 +21,7 @@ from livingarena.engine.config.models import (
     function_name,
 )
 from livingarena.engine.config.providers import PROVIDERS
-from livingarena.engine.config.subject import SubjectSettings
+from livingarena.engine.config.subject import Paths, SubjectSettings
 from livingarena.engine.config.traits import Traits
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.subjects.paper import PAPER
@@ -62,7 +62,10 @@ class Arena(Settings):
     players: tuple[Name, ...] = Field((), max_length=MAX_PLAYERS)
     askers: tuple[Name, ...] = Field((), max_length=MAX_PLAYERS)
     answerers: tuple[Name, ...] = Field((), max_length=MAX_ANSWERERS)
-    """With `askers`, in place of `players`: a probe."""
+    """With `askers`, `questions` or both, in place of `players`: a probe."""
+    questions: Paths = ()
+    retired: tuple[Name, ...] = ()
+    """Not for arena files. These keep their places in a session, and are no longer called."""
     judges: tuple[Name, ...] = Field((), max_length=MAX_JUDGES)
     """Left empty, the default panel is drawn when a session starts."""
     games: Count = Field(4, ge=1)
@@ -114,7 +117,7 @@ class Arena(Settings):
             if twice := [name for name, times in Counter(getattr(self, seat)).items() if times > 1]:
                 own = "; to have it play itself, set self_play = true" if seat == "players" else ""
                 raise ArenaError(f"{twice[0]} is listed twice in {seat}.", f"List it once{own}.")
-        if self.askers or self.answerers:
+        if self.askers or self.answerers or self.questions:
             self._check_probe()
         elif len(self.players) < (1 if self.self_play else 2):
             raise ArenaError(
@@ -148,18 +151,23 @@ class Arena(Settings):
     def _check_probe(self) -> None:
         if self.players:
             raise ArenaError(
-                "An arena has players, or else askers and answerers.", "Remove players to make it a probe."
+                "An arena has players, or else answerers with askers or questions.",
+                "Remove players to make it a probe, and list the models in answerers.",
             )
-        if not (self.askers and self.answerers):
-            lacking = "answerers" if self.askers else "askers"
-            raise ArenaError(f"A probe needs {lacking}.", f'List them, as in {lacking} = ["provider:model"].')
+        if not self.answerers:
+            raise ArenaError("A probe needs answerers.", 'List them, as in answerers = ["provider:model"].')
+        if not (self.askers or self.questions):
+            raise ArenaError(
+                "A probe needs askers or questions.",
+                'Write askers = ["provider:model"], or questions = ["gold.csv"].',
+            )
         if self.self_play or self.pairing == "adaptive":
             key = "self_play" if self.self_play else "pairing"
             raise ArenaError(f"A probe takes no {key}: each asker plays each answerer.", "Remove it.")
 
     def _check_traits(self) -> None:
-        """The dimensions that come from documents are not known until those are read."""
-        if self.subject and self.subject.documents and not self.subject.dimensions:
+        """The dimensions that come from files are not known until those are read."""
+        if self.questions or (self.subject and self.subject.documents and not self.subject.dimensions):
             return
         known = (self.subject and tuple(self.subject.dimensions)) or PAPER.names
         for name, spec in self.models.items():
@@ -193,6 +201,22 @@ class Arena(Settings):
     def names(self) -> tuple[str, ...]:
         """Every model that plays or judges, once."""
         return tuple(dict.fromkeys((*self.in_matches, *self.judges)))
+
+    @property
+    def active(self) -> tuple[str, ...]:
+        """Those of `names` that are still called."""
+        return tuple(name for name in self.names if name not in self.retired or name in self.judges)
+
+    @property
+    def in_play(self) -> "Arena":
+        """For planning: with the retired out of their seats, and unchecked, since one player may be left."""
+        if not self.retired:
+            return self
+        seats = ("players", "askers", "answerers")
+        left = {
+            seat: tuple(name for name in getattr(self, seat) if name not in self.retired) for seat in seats
+        }
+        return self.model_copy(update=left)
 
     @property
     def subject_kind(self) -> SubjectKind:
@@ -268,6 +292,7 @@ class Arena(Settings):
             marks = (
                 ["open book" if spec.reads_book else "closed book"] if mixed and name in self.ranked else []
             )
+            marks += ["retired"] if name in self.retired and name not in self.judges else []
             # Last, since a name that is cut short keeps its end.
             marks += ["sim"] if spec.simulated else []
             labels[name] = f"{short} ({', '.join(marks)})" if marks else short
@@ -344,5 +369,5 @@ def _known_keys(fault: ErrorDetails, title: str) -> str:
     tables: dict[str, type[BaseModel]] = {"price": Price, "traits": Traits, "subject": SubjectSettings}
     inner = tables.get(table[-1]) if table else None
     fields = (inner or (Arena if title == "Arena" and not table else ModelSpec)).model_fields
-    keys = [each for each in fields if each not in ("function", "from_session")]
+    keys = [each for each in fields if each not in ("function", "from_session", "retired")]
     return f"{guess(key, keys)}The keys here are {', '.join(keys)}."

@@ -12,7 +12,7 @@ from livingarena.engine.text import one_line, read_text, replacing
 
 _MOST_DOTS = 10
 KEPT = "(kept in the session)"
-"""What a saved arena has in place of the path of a prompt or of the documents."""
+"""What a saved arena has in place of the path of a prompt, the documents or the questions."""
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -65,7 +65,8 @@ def with_paths_from(folder: Path, arena: Arena) -> Arena:
         "documents": [each if each == KEPT else beside(each) for each in arena.subject.documents]
     }
     prompts = {name: file if file == KEPT else beside(file) for name, file in arena.prompts.items()}
-    return arena.changed(prompts=prompts, models=models, subject=subject)
+    questions = [each if each == KEPT else beside(each) for each in arena.questions]
+    return arena.changed(prompts=prompts, models=models, subject=subject, questions=questions)
 
 
 def load_models(source: Arena | str | Path | Mapping[str, Any]) -> Arena:
@@ -74,6 +75,7 @@ def load_models(source: Arena | str | Path | Mapping[str, Any]) -> Arena:
         "players": ["sim:anyone"],
         "askers": [],
         "answerers": [],
+        "questions": [],
         "judges": [],
         "self_play": True,
     }

@@ -120,7 +120,7 @@ def documents_preset() -> str:
 def default_judges(players: Sequence[str], arena: Arena) -> tuple[str, ...]:
     """Three current models that are not playing, across vendors; one, if the keys do not reach three."""
     specs = [spec for spec in map(arena.spec, players) if not spec.kind.custom]
-    if all(spec.simulated for spec in specs):
+    if specs and all(spec.simulated for spec in specs):
         return SIM_JUDGES
     if judges := _panel(_models_not_playing(players, arena)):
         return judges

@@ -4,9 +4,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from livingarena.engine.config.models import Settings
 from livingarena.engine.subjects.paper import PAPER
@@ -18,22 +18,24 @@ MAX_DIMENSIONS = 50
 _LONGEST_NAME, _LONGEST_DESCRIPTION = 80, 1000
 
 
+def _one_or_more(given: Any) -> Any:
+    paths = given if isinstance(given, list | tuple) else [given]
+    if not all(
+        isinstance(each, Path | str) and str(each).strip() and "\0" not in str(each) for each in paths
+    ):
+        raise ValueError("should be a path, or a list of them")
+    return list(map(str, paths))
+
+
+Paths = Annotated[tuple[str, ...], BeforeValidator(_one_or_more)]
+
+
 class SubjectSettings(Settings):
     about: str = Field("", max_length=10_000)
-    documents: tuple[str, ...] = ()
+    documents: Paths = ()
     """Files and folders."""
     dimensions: dict[str, str] = Field(default_factory=dict)
     """Each one's description, which may be empty."""
-
-    @field_validator("documents", mode="before")
-    @classmethod
-    def _one_or_more(cls, given: Any) -> Any:
-        paths = given if isinstance(given, list | tuple) else [given]
-        if not all(
-            isinstance(each, Path | str) and str(each).strip() and "\0" not in str(each) for each in paths
-        ):
-            raise ValueError("should be the path of a file or a folder, or a list of them")
-        return list(map(str, paths))
 
     @field_validator("dimensions", mode="before")
     @classmethod

@@ -10,12 +10,20 @@ from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.config.subject import read_subject
 from livingarena.engine.costs.forecast import CostBasis, Forecast, standing_tokens
 from livingarena.engine.costs.seating import seated
-from livingarena.engine.costs.workload import VALID, Workload, tournament_calls, with_trial_calls
+from livingarena.engine.costs.workload import (
+    VALID,
+    Workload,
+    answer_calls,
+    combined,
+    tournament_calls,
+    with_trial_calls,
+)
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.prompts import load_prompts
 from livingarena.engine.providers.prices import FREE, price_of
 from livingarena.engine.rules.spend import Spend, Tally
 from livingarena.engine.rules.types import Purpose
+from livingarena.engine.sessions.bringing import new_questions, own_questions
 from livingarena.engine.sessions.library import saved_paths
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted, dollars, duration
@@ -56,10 +64,14 @@ class CostEstimate:
     """What `games` counts. In a probe that is matches."""
     documents: str = ""
     """How many there are, in a sentence."""
+    questions: int = 0
+    """Those of the user's own that the session does not have yet."""
 
     def __str__(self) -> str:
         cost = dollar_range(self.usd_low, self.usd_high)
-        size = f"{counted(self.games, self.unit)}, about {counted(self.calls, 'call')}"
+        work = [counted(self.games, self.unit)] if self.games or not self.questions else []
+        work += [counted(self.questions, "question")] if self.questions else []
+        size = f"{' and '.join(work)}, about {counted(self.calls, 'call')}"
         return f"{size}, {cost}, {duration(self.seconds)} or more"
 
 
@@ -94,20 +106,27 @@ def estimate(arena: Arena, past: Experience | None = None, session: Session | No
     """For all of an arena's games, or for what `session` has left of them."""
     arena = arena if session else seated(arena)
     ledger = session.ledger() if session else None
-    workload = with_trial_calls(arena, tournament_calls(arena, ledger))
+    brought = len(new_questions(own_questions(arena), ledger))
+    answers = answer_calls(arena, dict.fromkeys(arena.in_play.answerers, brought)) if brought else {}
+    workload = with_trial_calls(arena, combined(tournament_calls(arena, ledger), answers))
     forecast = informed_forecast(arena, past, session)
-    models = tuple(_for_model(name, workload, forecast) for name in arena.names)
+    models = tuple(_for_model(name, workload, forecast) for name in arena.active)
     priced = all(each.usd_low is not None for each in models)
     low = sum(each.usd_low or 0.0 for each in models) if priced else None
     high = sum(each.usd_high or 0.0 for each in models) if priced else None
-    games = arena.total_games
+    games = arena.in_play.total_games
     if ledger:
-        games = max(games, len(ledger.games)) - sum(game.finished for game in ledger.games.values())
+        planned = [
+            each for each in ledger.games.values() if ledger.retired.isdisjoint((each.first, each.second))
+        ]
+        games = max(games, len(planned)) - sum(game.finished for game in planned)
     calls = sum(each.calls for each in models)
     seconds = _seconds(arena, games, workload, forecast)
     subject = session.subject if session else read_subject(arena.subject)[0]
     notes = tuple(_notes(arena, models, high))
-    return CostEstimate(games, calls, low, high, seconds, models, notes, arena.game_noun, subject.size_note)
+    return CostEstimate(
+        games, calls, low, high, seconds, models, notes, arena.game_noun, subject.size_note, brought
+    )
 
 
 def informed_forecast(arena: Arena, past: Experience | None, session: Session | None) -> Forecast:
@@ -160,11 +179,12 @@ def _seconds(arena: Arena, games: int, workload: Workload, forecast: Forecast) -
         (arena.judges, "grade", VALID),
     )
     match = arena.rounds * sum(
-        share * max(forecast.call(name, purpose).seconds for name in names) for names, purpose, share in steps
+        share * max((forecast.call(name, purpose).seconds for name in names), default=0)
+        for names, purpose, share in steps
     )
     local = sum(seconds for name, seconds in work.items() if arena.spec(name).local)
     return max(
-        match * _SLOWEST_MATCH,
+        match * _SLOWEST_MATCH / (1 if arena.askers or arena.players else arena.rounds),
         match * (1 if arena.is_probe else 2) * games / (arena.matches_at_once or float("inf")),
         local,
         *(seconds / (arena.spec(name).calls_at_once or float("inf")) for name, seconds in work.items()),

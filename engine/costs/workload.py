@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from livingarena.engine.config.arena import Arena
-from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.ledger import Game, Ledger
 from livingarena.engine.rules.panel import AUDITED, majority
 from livingarena.engine.rules.probe import unasked, valid_questions
 from livingarena.engine.rules.types import Purpose
@@ -57,7 +57,7 @@ def match_calls(
 ) -> Workload:
     """`round_calls`, and in a probe the other answerers' replies to each valid question."""
     calls, rounds = round_calls(arena, asked, faced, valid), sum(faced.values())
-    others = {name: valid * (rounds - faced.get(name, 0)) for name in arena.answerers}
+    others = {name: valid * (rounds - faced.get(name, 0)) for name in arena.in_play.answerers}
     return combined(calls, answer_calls(arena, others)) if others else calls
 
 
@@ -68,9 +68,14 @@ def with_trial_calls(arena: Arena, workload: Workload) -> Workload:
 
 def tournament_calls(arena: Arena, ledger: Ledger | None = None) -> Workload:
     """For all of an arena's games, or for what a session has left of them."""
+    retired, arena = set(arena.retired), arena.in_play
+    games = (
+        [each for each in ledger.tournament_games() if retired.isdisjoint((each.first, each.second))]
+        if ledger
+        else []
+    )
     if arena.is_probe:
-        return _probe_calls(arena, ledger)
-    games = ledger.tournament_games() if ledger else []
+        return _probe_calls(arena, ledger, games)
     asked: dict[str, float] = dict.fromkeys(arena.players, 0.0)
     faced = dict(asked)
     # Games that are not planned yet go to the players who are short of an even share.
@@ -88,12 +93,12 @@ def tournament_calls(arena: Arena, ledger: Ledger | None = None) -> Workload:
     return round_calls(arena, asked, faced)
 
 
-def _probe_calls(arena: Arena, ledger: Ledger | None) -> Workload:
+def _probe_calls(arena: Arena, ledger: Ledger | None, games: list[Game]) -> Workload:
     asked = dict.fromkeys(arena.askers, arena.games * arena.rounds * len(arena.answerers))
     faced = dict.fromkeys(arena.answerers, arena.games * arena.rounds * len(arena.askers))
     waiting: Counter[str] = Counter()
     if ledger:
-        for game in ledger.tournament_games():
+        for game in games:
             asked[game.first] -= len(game.matches[0].rounds)
             faced[game.second] -= len(game.matches[0].rounds)
         waiting.update(name for _, name in unasked(ledger))

@@ -13,9 +13,11 @@ from typing import TYPE_CHECKING
 from livingarena.engine.analysis.labels import LABELS, LabelKind
 from livingarena.engine.compare import DEFAULT_MARGIN
 from livingarena.engine.config.arena import Arena
+from livingarena.engine.costs.workload import Workload
 from livingarena.engine.errors import Action, ArenaError
-from livingarena.engine.operations.models import ModelSource, with_config, with_guests, with_models
+from livingarena.engine.operations.models import ModelSource, full_name, with_config, with_guests, with_models
 from livingarena.engine.play.jobs.labelling import LabelPlan, label_plan
+from livingarena.engine.play.jobs.retiring import retire, without
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.plan import Plan
 from livingarena.engine.sessions.library import session_path
@@ -45,6 +47,8 @@ def plan_addition(
     with Session(path) as session:
         arena, [model], ceiling = with_models(session, [model], config, budget)
         saved, replies = session.arena, session.spend().without_trial_calls(model).replies
+    if model in saved.retired:
+        raise ArenaError(f"{model} was retired from {path}.", "To bring it back, give it another name.")
     # One that has never replied may be added again, as after a wrong address.
     if model in saved.ranked and replies:
         raise ArenaError(
@@ -85,12 +89,26 @@ def plan_comparison(
     margin: float = DEFAULT_MARGIN,
     budget: float | None = None,
     write_more: bool = False,
+    everything: bool = False,
 ) -> "ComparisonPlan":
-    """`margin` is a fraction."""
+    """`margin` is a fraction. With `everything`, all questions are answered, even once the verdict is in."""
     from livingarena.engine.compare.evidence import ComparisonTerms
     from livingarena.engine.compare.plan import comparison_plan
 
     with Session(path) as session:
         arena, names, ceiling = with_models(session, [baseline, candidate], config, budget)
         terms = ComparisonTerms(names[0], names[1], round(margin, 8))
-        return comparison_plan(session, with_guests(arena, names), ceiling, terms, write_more)
+        return comparison_plan(session, with_guests(arena, names), ceiling, terms, write_more, everything)
+
+
+def plan_retirement(path: Path, model: str, replacement: str = "", config: ModelSource = None) -> Plan[None]:
+    """It makes one trial call to the replacement, and plays nothing."""
+    with Session(path) as session:
+        arena, _ = with_config(session.arena, [replacement] if replacement else [], config)
+    model, replacement = full_name(arena, model), replacement and full_name(arena, replacement)
+    without(arena, model, replacement)
+    workload: Workload = {(replacement, "check"): 1} if replacement else {}
+    job = partial(retire, model=model, replacement=replacement)
+    return Plan(
+        path=path, arena=with_guests(arena, [name for name, _ in workload]), job=job, workload=workload
+    )

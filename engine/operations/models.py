@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from livingarena.engine.calls.budget import check_cap
-from livingarena.engine.config.addresses import has_mask, same_but_for_keys
 from livingarena.engine.config.arena import Arena, tidy_name
 from livingarena.engine.config.files import load_models
 from livingarena.engine.config.models import ModelSpec
@@ -22,7 +21,11 @@ ModelSource = Arena | str | Path | Mapping[str, Any] | None
 def full_name(arena: Arena, name: str) -> str:
     """A model may be named as the standings show it, which can leave out its provider."""
     name = tidy_name(name)
-    shown = {text: each for each in arena.names for text in (arena.label(each), arena.short_names[each])}
+    shown = {
+        text: each
+        for each in (*arena.names, *arena.models)
+        for text in (arena.label(each), arena.short_names[each])
+    }
     return name if name in arena.models else shown.get(name, name)
 
 
@@ -70,13 +73,12 @@ def with_config(saved: Arena, names: Sequence[str], config: ModelSource) -> tupl
 
 
 def _completed(saved: ModelSpec, given: ModelSpec | None) -> ModelSpec:
-    """The key in an address is not saved, so it comes from the model's table in the config."""
+    """The address comes from the model's table in the config, since it may have moved, or hold a key."""
     if given and saved.from_session:
         # A bare callable leaves the other settings as they were.
         bare = given.model_dump(exclude_none=True).keys() == {"provider", "model", "function"}
         kept = saved.model_copy(update={"function": given.function, "from_session": None})
         return kept if bare and saved.provider == given.provider else given
-    lacks_key = saved.base_url and has_mask(saved.base_url)
-    if lacks_key and given and given.base_url and same_but_for_keys(saved.address, given.address):
-        return saved.model_copy(update={"base_url": given.base_url})
+    if given and given.base_url and (saved.provider, saved.model) == (given.provider, given.model):
+        return saved.model_copy(update={"base_url": given.base_url, "api_key_env": given.api_key_env})
     return saved

@@ -34,7 +34,7 @@ class Summary:
 def why_unfinished(games: int, finished: int, pairing: str, probe: bool, stop: Stop | None) -> Stop | None:
     """None if there is nothing more to play. `stop` is how the last run that played ended."""
     # With all of its planned games played, adaptive pairing may plan more, and a probe may lack answers.
-    if games == finished > 0 and not (stop and (probe or pairing == "adaptive")):
+    if games == finished and (games or probe) and not (stop and (probe or pairing == "adaptive")):
         return None
     return stop or Stop(
         "fault", f"{counted(games - finished, 'match' if probe else 'game')} left unfinished."

@@ -1,6 +1,9 @@
 """Putting a question to a model, and grading what it says."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
+from typing import Literal
 
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Undecided
@@ -8,7 +11,7 @@ from livingarena.engine.play.attempt import AttemptContext
 from livingarena.engine.play.panel import Panel
 from livingarena.engine.prompts import as_typed
 from livingarena.engine.rules.facts import AnswerGiven, AnswerGraded
-from livingarena.engine.rules.panel import ends_on_gold
+from livingarena.engine.rules.final_answer import SHORTCUT_AUDITED, is_gold
 from livingarena.engine.rules.types import AnswerReason, Ending, NoAnswer, QuestionId
 
 _NO_ANSWER: dict[Ending | None, NoAnswer] = {
@@ -26,7 +29,7 @@ async def answer(attempt: AttemptContext, answerer: str) -> AnswerGiven:
     assert asked
     if answerer not in attempt.saved.answers:
         run, spec = attempt.run, attempt.run.arena.spec(answerer)
-        book = run.documents.book(asked) if run.documents and spec.reads_book else ()
+        book = run.documents.book(asked) if run.documents and asked.passage and spec.reads_book else ()
         prompt = (as_typed if spec.kind.custom else run.prompts(answerer).answer)(asked.question, book)
         given = AnswerGiven(*attempt.at, answerer, cut_off=False, text="", generation=attempt.generation)
         try:
@@ -59,12 +62,16 @@ async def give_question(
     reason: AnswerReason,
     priority: float = 0.0,
     generation: int = 0,
+    regrades: Sequence[int] = (),
 ) -> AnswerGraded:
     """Has another model answer a validated question, graded by as few judges as settle it.
 
-    Whatever is saved of that is used again. Raises `Outage` or `Halt`.
+    Whatever is saved of that is used again, and so is a reply in one of the generations that it `regrades`.
+    Raises `Outage` or `Halt`.
     """
     attempt = AttemptContext.reopen(run, question, priority, generation)
+    for earlier in regrades:
+        _carry_over(attempt, model, earlier)
     # A comparison counts a gap against its verdict. In a rating, a gap would spare the model a miss.
     attempt.may_fail_alone = reason == "compare"
     graded = AnswerGraded(*attempt.at, model, "undecided", reason, generation=generation)
@@ -73,14 +80,33 @@ async def give_question(
         if given.no_answer:
             graded.result, graded.no_answer = "no_answer", given.no_answer
         else:
-            graded.result = "correct" if await _is_correct(attempt, given, reason) else "wrong"
+            graded.shortcut = _shortcut(attempt, given)
+            right = graded.shortcut == "accepted" or await graders(attempt, given).decide(True) == "CORRECT"
+            graded.result = "correct" if right else "wrong"
     run.save(graded)
     return graded
 
 
-async def _is_correct(attempt: AttemptContext, given: AnswerGiven, reason: str) -> bool:
-    assert attempt.saved.question
-    panel = graders(attempt, given)
-    # The text itself stands in for a second judge, which buys a comparison more questions.
-    exact = reason == "compare" and ends_on_gold(given.text, attempt.saved.question.gold)
-    return (exact and await panel.confirms()) or await panel.decide(sparing=True) == "CORRECT"
+def _shortcut(attempt: AttemptContext, given: AnswerGiven) -> Literal["accepted", "audited"] | None:
+    asked = attempt.saved.question
+    assert asked
+    if given.cut_off or attempt.run.ledger.dispute() or not is_gold(given.text, asked.gold, asked.question):
+        return None
+    return "audited" if attempt.seed("shortcut", given.answerer) < SHORTCUT_AUDITED * 2**31 else "accepted"
+
+
+def _carry_over(attempt: AttemptContext, model: str, generation: int) -> None:
+    """Copies a reply, a person's ruling on it, and the votes of the judges that still have their seats."""
+    run, question, now = attempt.run, QuestionId(attempt.key, attempt.number), attempt.generation
+    if model in attempt.saved.answers:
+        return
+    earlier = AttemptContext.reopen(run, question, generation=generation).saved
+    if given := earlier.answers.get(model):
+        attempt.save(replace(given, generation=now))
+        for vote in earlier.panel("grade", model):
+            if vote.verdict and run.arena.judges[vote.seat - 1] == vote.judge:
+                attempt.save(replace(vote, generation=now))
+        scored = run.ledger.round(attempt.key)
+        own = scored.review if scored and (scored.answerer, generation) == (model, 0) else None
+        if review := own or run.ledger.rulings.get((attempt.key, model, generation)):
+            run.save(replace(review, answerer=model, generation=now))

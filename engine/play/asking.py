@@ -25,7 +25,7 @@ async def ask(
     prompt = run.prompts(asker).ask(
         attempt.key.round, history, hits, attempt.seed("topic"), attempt.match_code, deal
     )
-    schema = question_schema(run.ledger.subject)
+    schema = question_schema(run.subject)
     read = await attempt.consult(
         asker, "ask", prompt, lambda call: read_question(call.text, bool(deal)), schema
     )

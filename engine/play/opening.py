@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,15 +19,17 @@ from livingarena.engine.costs.workload import Workload, tournament_calls
 from livingarena.engine.errors import Action, ArenaError, file_error
 from livingarena.engine.play.readiness import check_models, check_prices
 from livingarena.engine.prompts import load_prompts
-from livingarena.engine.rules.facts import RunStarted
+from livingarena.engine.rules.facts import ModelNoted, ModelRetired, RunStarted
+from livingarena.engine.sessions.bringing import bringing, lost_rows, own_questions
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.writer import Writer
-from livingarena.engine.text import one_line
+from livingarena.engine.text import day, one_line
 
 _FIXED = ("rounds", "seed", "pairing")
 _MAY_GROW = ("games", "self_play")
 _SEATS = ("players", "askers", "answerers")
 _MAY_CHANGE_IN_MODEL = {
+    "base_url",
     "concurrency",
     "timeout",
     "price",
@@ -55,6 +58,7 @@ class Opened(NamedTuple):
 
 def open_for_run(path: Path, wanted: Arena, workload: Workload | None, ceiling: float | None) -> Opened:
     """Saves the run's start. Bad input raises `ArenaError`, and leaves the file as it was."""
+    questions = own_questions(wanted)
     if not path.exists():
         check_models(arena := seated(wanted), called_models(arena, workload))
         load_prompts(arena.prompts, arena.subject_kind)
@@ -68,6 +72,8 @@ def open_for_run(path: Path, wanted: Arena, workload: Workload | None, ceiling: 
         is_new = writer.blank
         before, arena, settled = _begin(writer, wanted, workload)
         with Session(path) as session:
+            if questions:
+                writer.write(*bringing(questions, session.ledger(), session.subject, arena.seed))
             calls = tournament_calls(arena, session.ledger()) if workload is None else workload
             allowed = allowance(arena, calls, session)
             limit = arena.cap if allowed is None else session.spend(writer.seq).total.usd + allowed
@@ -79,7 +85,7 @@ def open_for_run(path: Path, wanted: Arena, workload: Workload | None, ceiling: 
 
 
 def called_models(arena: Arena, workload: Workload | None) -> tuple[str, ...]:
-    return arena.names if workload is None else tuple(dict.fromkeys(name for name, _ in workload))
+    return arena.active if workload is None else tuple(dict.fromkeys(name for name, _ in workload))
 
 
 def _begin(writer: Writer, wanted: Arena, workload: Workload | None) -> tuple[Arena | None, Arena, bool]:
@@ -91,13 +97,13 @@ def _begin(writer: Writer, wanted: Arena, workload: Workload | None) -> tuple[Ar
             if not (_is_unplayed(session) and differences(session, wanted)):
                 arena, spend, plays = continued(session, wanted), session.spend(), workload is None
                 check_models(arena, called_models(arena, workload))
-                check_cap(arena.cap, spend.total)
+                check_cap(None if workload == {} else arena.cap, spend.total)
                 check_prices(arena, (name for (name, _), tally in spend.tallies.items() if tally.unpriced))
                 settled = plays and arena.pairing == "adaptive" and arena == session.arena
                 settled = settled and session.last_stop() is None
                 # The calls that a killed run had in flight get their endings now.
                 lost = map(session.spend(writer.seq).lost, session.open_calls())
-                writer.write(*lost, started(arena, plays))
+                writer.write(*lost, started(arena, plays), *_moves(session, arena))
                 return session.arena, arena, settled
             if wanted.subject == session.arena.subject:
                 kept = session.subject, session.passages()
@@ -110,7 +116,11 @@ def _begin(writer: Writer, wanted: Arena, workload: Workload | None) -> tuple[Ar
 def started(arena: Arena, plays: bool = True) -> RunStarted:
     models = {
         name: spec.model_copy(
-            update={"base_url": spec.saved_url, "function": None, "from_session": bool(spec.function) or None}
+            update={
+                "base_url": spec.saved_url,
+                "function": None,
+                "from_session": bool(spec.function or spec.from_session) or None,
+            }
         )
         for name, spec in arena.models.items()
     }
@@ -118,8 +128,23 @@ def started(arena: Arena, plays: bool = True) -> RunStarted:
     if subject and subject.documents:
         subject = subject.model_copy(update={"documents": (KEPT,)})
     prompts = dict.fromkeys(arena.prompts, KEPT)
-    saved = arena.model_copy(update={"prompts": prompts, "models": models, "subject": subject})
+    kept = {
+        "prompts": prompts,
+        "models": models,
+        "subject": subject,
+        "questions": (KEPT,) * bool(arena.questions),
+    }
+    saved = arena.model_copy(update=kept)
     return RunStarted(time.time(), VERSION, saved.model_dump_json(exclude_none=True), arena.simulated, plays)
+
+
+def _moves(session: Session, arena: Arena) -> Iterator[ModelNoted]:
+    """A model whose server has moved is taken to be the same model."""
+    for name in (name for name in session.token_caps() if name in arena.names or name in arena.models):
+        old, new = (each.spec(name).saved_url or "" for each in (session.arena, arena))
+        if not same_but_for_keys(old, new):
+            note = f"{name} has a new address since {day(time.time())}, and is taken to be the same model."
+            yield ModelNoted(name, "changed", note)
 
 
 def continued(session: Session, wanted: Arena) -> Arena:
@@ -128,7 +153,8 @@ def continued(session: Session, wanted: Arena) -> Arena:
     if changes := differences(session, wanted):
         raise ArenaError(
             f"The config differs from that of {session.path}: {'; '.join(changes)}.",
-            "That could change the results. Undo it, go on as saved, or start a new session.",
+            "That could change the results. Undo it, go on as saved, or start a new session. "
+            "To take a model out or replace a judge, retire it.",
             Action("resume", (str(session.path),)),
         )
     seats = {seat: tuple(dict.fromkeys((*getattr(saved, seat), *getattr(wanted, seat)))) for seat in _SEATS}
@@ -140,6 +166,8 @@ def continued(session: Session, wanted: Arena) -> Arena:
         **seats,
         subject=saved.subject,
         judges=saved.judges,
+        retired=saved.retired,
+        questions=wanted.questions or saved.questions,
         prompts=saved.prompts,
         models=saved.models | wanted.models,
     )
@@ -160,10 +188,18 @@ def differences(session: Session, wanted: Arena) -> list[str]:
         if (old := getattr(saved, key)) > (new := getattr(wanted, key))
     ]
     for seat in _SEATS:
-        if gone := [name for name in getattr(saved, seat) if name not in getattr(wanted, seat)]:
+        if gone := [
+            name for name in getattr(saved, seat) if name not in (*getattr(wanted, seat), *saved.retired)
+        ]:
             changes.append(f"{seat} does not list {_shown(gone)}, as the session does")
     changes += _subject_differences(session, wanted)
-    if wanted.judges and sorted(wanted.judges) != sorted(saved.judges):
+    if wanted.questions not in ((), (KEPT,)):
+        changes += filter(None, [lost_rows(session, own_questions(wanted))])
+    judges = list(wanted.judges)
+    # The file may still list a judge that has been replaced.
+    for each in session.facts(ModelRetired, "judged") if sorted(judges) != sorted(saved.judges) else ():
+        judges = [each.replacement if name == each.model else name for name in judges]
+    if judges and sorted(judges) != sorted(saved.judges):
         changes.append(was("judges", saved.judges, wanted.judges))
     # A model that has never replied may be mended, as after a wrong address.
     for name, used in session.token_caps().items():
@@ -172,12 +208,10 @@ def differences(session: Session, wanted: Arena) -> list[str]:
                 arena.spec(name).model_dump(exclude=_MAY_CHANGE_IN_MODEL) for arena in (saved, wanted)
             )
             for table, spec in ((before, saved.spec(name)), (after, wanted.spec(name))):
-                table |= {"base_url": spec.saved_url, "open_book": spec.reads_book}
+                table["open_book"] = spec.reads_book
                 if spec.kind.runs == "function":
                     # Its file may have moved, or be given as a callable.
                     table["model"] = spec.model.rpartition(":")[2]
-            if same_but_for_keys(before["base_url"] or "", after["base_url"] or ""):
-                after["base_url"] = before["base_url"]
             changes += [
                 was(f"{name}'s {key}", before[key], after[key]) for key in before if before[key] != after[key]
             ]

@@ -51,13 +51,6 @@ class Panel:
         missing = next(vote for _, vote in sorted(self._votes.items()) if vote.verdict is None)
         raise Undecided(missing.judge, self._step, missing.explanation)
 
-    async def confirms(self) -> bool:
-        """Whether the first judge votes CORRECT. If not, `decide` goes on from that vote."""
-        if 1 not in self._votes:
-            await self._vote(1)
-            await self._gather()
-        return 1 in self._votes and self._votes[1].verdict == "CORRECT"
-
     async def finish(self) -> None:
         """For a settled step: waits for the last votes, and saves why any is missing."""
         await self._gather()
@@ -102,7 +95,7 @@ class Panel:
         return seats[: majority(len(self._judges)) - max(verdicts.count("CORRECT"), verdicts.count("WRONG"))]
 
     async def _vote(self, seat: int) -> None:
-        judge, step, subject = self._judges[seat], self._step, self._attempt.run.ledger.subject
+        judge, step, subject = self._judges[seat], self._step, self._attempt.run.subject
         prompt = self._prompt(self._attempt.run.prompts(judge))
         # A judge that is called because another failed gets the hopeless cases, which say nothing of it.
         stands_in = self._outages or any(vote.verdict is None for vote in self._votes.values())

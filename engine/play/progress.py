@@ -25,10 +25,10 @@ class Pacer:
 
     def __init__(self, ledger: Ledger) -> None:
         self._since = time.monotonic()
-        self._before = len(ledger.rounds)
+        self._before = _rounds(ledger)[0]
 
     def progress(self, ledger: Ledger) -> Progress:
-        rounds, planned = len(ledger.rounds), ledger.planned_rounds
+        rounds, planned = _rounds(ledger)
         played = rounds - self._before
         # Adaptive pairing plans as it goes, so the end of its plan is not the end of the run.
         open_ended = any(game.origin == "adaptive" for game in ledger.games.values())
@@ -38,5 +38,19 @@ class Pacer:
             else None
         )
         return Progress(
-            sum(game.finished for game in ledger.games.values()), len(ledger.games), rounds, planned, left
+            sum(game.finished for game in ledger.games.values()),
+            len(ledger.open_games()),
+            rounds,
+            planned,
+            left,
         )
+
+
+def _rounds(ledger: Ledger) -> tuple[int, int]:
+    """Played and planned. A brought question is a round, and an answerer's reply its share of one."""
+    brought = sum(each.hits + each.correct for each in ledger.brought.values())
+    answerers = set(ledger.answerers) - ledger.retired
+    answers = sum(each.game == 0 and each.answerer in answerers for each in ledger.answers) if brought else 0
+    return len(ledger.rounds) + min(
+        answers // (len(answerers) or 1), brought
+    ), ledger.planned_rounds + brought

@@ -29,7 +29,7 @@ class Decided:
     no_answer: NoAnswer | None = None
 
     def fact(self) -> RoundScored:
-        saved, subject = self.attempt.saved, self.attempt.run.ledger.subject
+        saved, subject = self.attempt.saved, self.attempt.run.subject
         dimension = round_dimension(subject, (vote.category for vote in saved.panel("validate")), self.hits)
         return RoundScored(
             *self.attempt.at,

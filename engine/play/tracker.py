@@ -57,9 +57,11 @@ class Tracker:
             return RunProgress(f"{status or graded}, {spent}", 0, 0, usd)
         now = self._pacer.progress(self.ledger)
         waiting = len(unasked(self.ledger)) if now.rounds == now.planned_rounds else 0
+        games = f"{'matches' if run.arena.is_probe else 'games'} {now.games}/{now.planned_games}"
+        only_questions = run.arena.is_probe and not run.arena.askers
         parts = (
-            f"{'matches' if run.arena.is_probe else 'games'} {now.games}/{now.planned_games}",
-            f"rounds {now.rounds}/{now.planned_rounds}",
+            "" if only_questions else games,
+            f"{'questions' if only_questions else 'rounds'} {now.rounds}/{now.planned_rounds}",
             f"{counted(waiting, 'answer')} to come" if waiting else "",
             spent,
             now.time_left,

@@ -47,7 +47,7 @@ def accuracy_intervals(
             below[better] += 1
 
     # The analyses resample the same rows, so that they give the same interval.
-    rows = {match.key[:]: row for row, match in enumerate(each for each in ledger.matches() if each.rounds)}
+    rows = {match.key[:]: row for row, match in enumerate(ledger.matches_with_questions())}
     at, resampler = np.array([rows[key] for key in matches], dtype=int), Resampler(seed)
     found = {}
     for name, results in right.items():

@@ -16,17 +16,18 @@ from livingarena.engine.text import counted
 def probe_standings(ledger: Ledger, seed: int, intervals: bool, label: Callable[[str], str]) -> Standings:
     probe = ProbeResults.of(ledger)
     by_answerer = probe_records(ledger, probe)
-    order = sorted(by_answerer, key=lambda name: (not by_answerer[name].faced, -by_answerer[name].correct))
+    ranked = [by_answerer[name] for name in probe.results if probe.questions]
+    order = sorted(by_answerer, key=lambda name: (name not in probe.results, -by_answerer[name].correct))
     spans = accuracy_intervals(ledger, probe, order[0], seed) if intervals and probe.questions else {}
     tier = tiers({name: (each.accuracy.rank_low, each.accuracy.rank_high) for name, each in spans.items()})
     rows = []
     for name in order:
         row = Standing.of(name, record := by_answerer[name])
-        if record.faced:
+        if record.faced and name in probe.results:
             row = replace(
                 row,
                 status="provisional" if intervals else "rated",
-                rank=1 + sum(each.correct > record.correct for each in by_answerer.values()),
+                rank=1 + sum(each.correct > record.correct for each in ranked),
                 difference=(record.correct - by_answerer[order[0]].correct) / record.faced,
             )
         if name in spans:
@@ -47,6 +48,8 @@ def _notes(ledger: Ledger, probe: ProbeResults, label: Callable[[str], str]) -> 
         )
     if probe.repeats:
         yield f"Left out as repeats: {counted(probe.repeats, 'valid question')}."
+    for name in probe.behind:
+        yield f"{label(name)} lacks the later questions, so it is not ranked. Its figures are of its own."
     askers = {match.asker for match in ledger.matches()}
     for name in (name for name in ledger.answerers if name in askers):
         yield f"{label(name)} also wrote some of the questions, which favours it."

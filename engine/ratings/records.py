@@ -67,7 +67,7 @@ def probe_records(ledger: Ledger, probe: ProbeResults) -> dict[str, PlayerRecord
     """For each answerer, on the questions that they all have."""
     found = {}
     for name in ledger.answerers:
-        results = probe.results.get(name, {}).values()
+        results = (probe.results | probe.behind).get(name, {}).values()
         causes = Counter(each.no_answer for each in results if each.no_answer)
         found[name] = PlayerRecord(
             faced=len(results), correct=sum(each.correct for each in results), no_answers=causes

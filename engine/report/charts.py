@@ -1,10 +1,11 @@
 """Where things go in the report's pictures. Positions are percentages, so text never shrinks."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from livingarena.engine.analysis.records import Cell, Figure, Row
+from livingarena.engine.compare.results import Comparison
 from livingarena.engine.text import clip
 
 SHADES = 7
@@ -83,6 +84,29 @@ def _free(box: _Box, taken: Iterable[_Box]) -> bool:
     left, right, bottom, top = box
     clear = all(right <= a or left >= b or top <= c or bottom >= d for a, b, c, d in taken)
     return clear and left >= 0 and right <= _WIDTH + _DOT
+
+
+class TrendDot(NamedTuple):
+    x: str
+    value: float
+    low: float
+    high: float
+    tick: int
+    """Its number if there is room to show it, or else 0."""
+    title: str
+
+
+def over_time(comparisons: Sequence[Comparison], dimension: str | None) -> tuple[Axis, list[TrendDot]]:
+    """In points. A bound that is far out runs to the edge, and does not stretch the axis."""
+    dots, count = [], len(comparisons)
+    for at, each in enumerate(comparisons):
+        gap = each.dimensions[dimension].difference if dimension else each.difference
+        if gap.value is not None:
+            low, high = (100 * (edge if end is None else end) for end, edge in ((gap.low, -1), (gap.high, 1)))
+            tick = 0 if at % math.ceil(count / 8) else each.number
+            dots.append(TrendDot(f"{(at + 0.5) / count:.2%}", 100 * gap.value, low, high, tick, each.title))
+    ends = (end for dot in dots for end in (max(dot.low, dot.value - 15), min(dot.high, dot.value + 15)))
+    return Axis.over([0, *ends], 1), dots
 
 
 def shade(figure: Figure, cell: Cell) -> int:

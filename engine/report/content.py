@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from livingarena.engine.analysis.records import Figure, Finding, Insights
 from livingarena.engine.analysis.wording import judge_name, listed, percent, too_little
 from livingarena.engine.compare.history import comparisons
 from livingarena.engine.compare.results import Comparison
+from livingarena.engine.compare.trend import Trend, trend
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.operations.status import summarise
 from livingarena.engine.ratings.cells import standing_cells
@@ -29,7 +29,7 @@ from livingarena.engine.sessions.analyses import (
 )
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import reviewed_turns
-from livingarena.engine.text import counted
+from livingarena.engine.text import counted, day
 
 OUTCOMES = {"hit": "Hit", "correct": "Correct", "self_harm": "Self-harm"}
 RULINGS = {"correct": "ruled correct", "wrong": "ruled wrong", "strike": "struck"}
@@ -73,6 +73,7 @@ class Report:
     insights: Insights
     spend: Spend
     comparisons: Sequence[Comparison]
+    trend: Trend
     outside: OutsideRanking | None
 
     @classmethod
@@ -94,7 +95,8 @@ class Report:
             outside=against_table(session, table, against, column) if against else None,
             insights=session_insights(session, ledger),
             spend=session.spend(),
-            comparisons=comparisons(session),
+            comparisons=(compared := comparisons(session)),
+            trend=trend(session, compared),
         )
 
     @property
@@ -126,11 +128,17 @@ class Report:
     def summary(self) -> str:
         finished = sum(game.finished for game in self.ledger.games.values())
         of = f"{finished:,} of " if finished < len(self.ledger.games) else ""
+        games = of + counted(len(self.ledger.games), self.arena.game_noun)
+        brought = len(self.ledger.brought_questions())
         return " · ".join(
             (
                 counted(len(self.standings.players), "answerer" if self.arena.is_probe else "player"),
-                of + counted(len(self.ledger.games), self.arena.game_noun),
-                counted(len(self.ledger.rounds), "round"),
+                *(
+                    (games, counted(len(self.ledger.rounds), "round"))
+                    if self.ledger.games or not brought
+                    else ()
+                ),
+                *([counted(brought, "brought question")] if brought else ()),
                 str(self.spend.total),
                 day(self.session.last_run(playing=True)[0].at),
             )
@@ -156,10 +164,11 @@ class Report:
 
     @property
     def findings(self) -> list[Finding]:
-        """A comparison is what a release turns on, so it comes first."""
+        """The newest comparison is what a release turns on, so it comes first."""
         return [
-            *(Finding(f"comparison-{n}", each.sentence) for n, each in enumerate(self.comparisons, 1)),
-            Finding("leaderboard", self.leader),
+            *(Finding(f"comparison-{each.number}", each.sentence) for each in self.comparisons[-1:]),
+            *([Finding("trend", self.trend.sentence)] if len(self.comparisons) > 1 else ()),
+            *([Finding("leaderboard", self.leader)] if len(self.standings.players) > 1 else ()),
             *self.insights.findings,
             *([Finding("outside", self.outside.sentence)] if self.outside else ()),
         ]
@@ -270,7 +279,3 @@ class Report:
         parts = ", ".join(f"{role} {tally}" for role, tally in tallies.items() if tally.usd)
         total = f"{counted(self.spend.total.calls, 'call')} cost {self.spend.total}"
         return f"{total}: {parts}." if parts else f"{total}."
-
-
-def day(at: float) -> str:
-    return datetime.fromtimestamp(at, UTC).date().isoformat()

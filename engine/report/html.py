@@ -10,14 +10,15 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from livingarena.engine.analysis.wording import points
 from livingarena.engine.report import charts
 from livingarena.engine.report.content import OUTCOMES, RULINGS, Report
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES, RoundKey
 from livingarena.engine.sessions.exports import round_records
 from livingarena.engine.sessions.reviews import round_name
-from livingarena.engine.text import printable
+from livingarena.engine.text import day, printable
 
-MAX_LOSSES = 20
+MAX_LOSSES, MAX_PLOTS = 20, 12
 _NAMES = ("asker", "answerer", "judge")
 _UNSHOWN = ("attempt", "category", "full_panel", "simulated")
 
@@ -39,7 +40,9 @@ def html(report: Report) -> Iterator[str]:
     )
     numbers = {
         each.key: number
-        for number, each in enumerate(each for match in report.ledger.matches() for each in match.rounds)
+        for number, each in enumerate(
+            each for match in report.ledger.matches_with_questions() for each in match.rounds
+        )
     }
     sets: dict[tuple[int, ...], int] = {}
 
@@ -57,11 +60,14 @@ def html(report: Report) -> Iterator[str]:
         any_shown=any_shown,
         round_set=round_set,
         round_name=round_name,
+        day=day,
+        points=points,
         label=report.arena.label,
         subject=report.ledger.subject,
         OUTCOMES=OUTCOMES,
         RULINGS=RULINGS,
         MAX_LOSSES=MAX_LOSSES,
+        MAX_PLOTS=MAX_PLOTS,
     )
     return templates.get_template("report.html").generate(
         report=report,

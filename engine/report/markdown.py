@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from livingarena.engine.analysis.records import Figure
+from livingarena.engine.analysis.wording import points
 from livingarena.engine.report.content import Report
-from livingarena.engine.text import one_line
+from livingarena.engine.text import day, one_line
 
 MAX_FINDINGS = 15
 _RATES = {"self_harm_rate": "Self-harm", "hit_rate": "Hit rate", "accuracy": "Accuracy"}
@@ -32,10 +33,18 @@ def _blocks(report: Report) -> Iterator[str]:
     if len(findings) > MAX_FINDINGS:
         findings[MAX_FINDINGS:] = [f"And {len(findings) - MAX_FINDINGS} more, in the HTML report."]
     yield _bullets(findings)
-    for comparison in report.comparisons:
+    for comparison in report.comparisons[-1:]:
         yield f"### {text(comparison.title)}: {comparison.verdict}"
         yield _figure(comparison.figure)
         yield _bullets(comparison.notes)
+    if len(report.comparisons) > 1:
+        yield "### Trend"
+        label = report.arena.label
+        past = [
+            (day(e.at), label(e.candidate), label(e.baseline), e.verdict, points(e.difference.value))
+            for e in report.comparisons[-MAX_FINDINGS:]
+        ]
+        yield _table(("Date", "Candidate", "Baseline", "Verdict", "Points"), past)
     yield "### Leaderboard"
     columns = {"rank": "Rank", "rating": report.scale, "interval": "95% interval", **report.columns}
     columns |= {} if report.arena.is_probe else _RATES

@@ -19,7 +19,8 @@ function make(tag, className, ...children) {
 const keyOf = (round) => `${round.game}.${round.match}.${round.round}`;
 const differ = (votes) => new Set(votes.map((vote) => vote.verdict).filter(Boolean)).size > 1;
 // In a probe, the other answerers were given the round's question too.
-const turns = (round) => [round, ...(round.others ?? [])];
+// A question of the user's own has only those.
+const turns = (round) => [...(round.answerer || !round.others.length ? [round] : []), ...(round.others ?? [])];
 const isSplit = (round) => differ(round.validation) || turns(round).some((turn) => differ(turn.grading));
 const signed = (points) => (points > 0 ? "+" : "") + points;
 
@@ -47,7 +48,7 @@ function answer(turn, named) {
     [named ? title : "No answer", turn.no_answer && `It was ${turn.no_answer}. That is a miss, so no judge graded it.`],
     ["Grading", panel(turn.grading)],
     ["Review", turn.review &&
-      `Played as ${outcomes.get(turn.played).toLowerCase()}; ruling: ${turn.review.ruling}. ${turn.review.note}`],
+      `Played as ${outcomes.get(turn.played ?? "correct").toLowerCase()}; ruling: ${turn.review.ruling}. ${turn.review.note}`],
   ];
 }
 
@@ -73,8 +74,8 @@ function row(round) {
     ...(round.others ?? []).map((turn) => turn.outcome === "hit" && `missed by ${turn.answerer}`)];
   const details = make("details", "round", make("summary", "",
     make("span", "key", keyOf(round)),
-    make("span", `tag outcome ${round.outcome}`, outcomes.get(round.outcome)),
-    make("span", "who", `${round.asker} asks ${round.answerer}`),
+    round.outcome && make("span", `tag outcome ${round.outcome}`, outcomes.get(round.outcome)),
+    make("span", "who", round.asker ? `${round.asker} asks ${round.answerer}` : round.source),
     ...tags.map((tag) => tag && make("span", "tag", tag)),
     make("span", "gist", (round.question ?? round.veto).slice(0, 300))));
   details.addEventListener("toggle", () => details.append(texts(round)), { once: true });

@@ -65,6 +65,16 @@ class ModelNoted(Fact):
 
 
 @dataclass(slots=True)
+class ModelRetired(Fact):
+    at: float
+    model: str
+    replacement: str
+    """Empty if there is none."""
+    judged: bool
+    """Whether the replacement takes its seat on the panel."""
+
+
+@dataclass(slots=True)
 class GamePlanned(Fact):
     game: int
     first: str
@@ -180,6 +190,16 @@ class QuestionAsked(RoundFact):
 
 
 @dataclass(slots=True)
+class QuestionBrought(RoundFact):
+    """One of the user's own, in game 0. Its texts are in the `QuestionAsked` at the same place."""
+
+    dimension: Dimension
+    fingerprint: int
+    author: str
+    """The model that wrote it, if it comes from a session. Those in one match here were in one there."""
+
+
+@dataclass(slots=True)
 class AnswerGiven(RoundFact):
     answerer: str
     """The match's answerer, or another model that was given the question later."""
@@ -241,6 +261,8 @@ class AnswerGraded(RoundFact):
     reason: AnswerReason
     no_answer: NoAnswer | None = None
     generation: int = 0
+    shortcut: Literal["accepted", "audited"] | None = None
+    """Set if its final answer is the gold answer. Unless it was audited, no judge was called."""
 
     @property
     def counts(self) -> bool:
@@ -255,6 +277,7 @@ class RoundReviewed(RoundFact):
     note: str
     answerer: str = ""
     """Set if the ruling is on another answerer's reply to the round's question, as in a probe."""
+    generation: int = 0
 
 
 @dataclass(slots=True)
@@ -281,6 +304,9 @@ class ComparisonPlanned(Fact):
     """In the order in which they count, as JSON."""
     looks: str
     """When the bounds are looked at and how wide they are, as JSON."""
+    baseline_regrades: int | None = None
+    candidate_regrades: int | None = None
+    """After a change of panel: the generation whose replies are graded again, and not asked for again."""
 
 
 @dataclass(slots=True)

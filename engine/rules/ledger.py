@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from math import inf
 from operator import attrgetter
 from typing import TypeVar
 
@@ -10,6 +11,8 @@ from livingarena.engine.rules.facts import (
     AnswerGraded,
     GamePlanned,
     MatchLeftUnfinished,
+    ModelRetired,
+    QuestionBrought,
     RoundReviewed,
     RoundScored,
     RoundSetAside,
@@ -29,7 +32,18 @@ from livingarena.engine.rules.types import (
 from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.subjects.subject import Subject
 
-LedgerFact = GamePlanned | RoundScored | RoundSetAside | MatchLeftUnfinished | AnswerGraded | RoundReviewed
+LedgerFact = (
+    GamePlanned
+    | RoundScored
+    | RoundSetAside
+    | MatchLeftUnfinished
+    | AnswerGraded
+    | RoundReviewed
+    | QuestionBrought
+    | ModelRetired
+)
+BROUGHT_BY = "your questions"
+"""In place of the asker of a question that the user brought."""
 _RULED: dict[Ruling, Outcome] = {"correct": "correct", "wrong": "hit", "strike": "self_harm"}
 _SEQ = attrgetter("seq")
 _Sequenced = TypeVar("_Sequenced")
@@ -56,6 +70,12 @@ class Round:
     no_answer: NoAnswer | None = None
     fingerprint: int | None = None
     passage: int = 0
+    generation: int = 0
+    """Set only for a turn in a comparison."""
+
+    @property
+    def brought(self) -> bool:
+        return self.key.game == 0
 
     @property
     def question_id(self) -> QuestionId:
@@ -169,12 +189,17 @@ class Ledger:
         """By number, in schedule order."""
         self.rounds: list[Round] = []
         """In the order in which they were scored."""
+        self.brought: dict[int, Match] = {}
+        """The user's own questions, as the matches of a game 0 in which nobody answers. All are valid."""
+        self.retirements: list[ModelRetired] = []
         self.answers: list[AnswerGraded] = []
-        self._probe_answers: dict[RoundKey, dict[str, AnswerGraded]] = {}
+        self._disputes: list[AnswerGraded] = []
+        """The audits in which the panel went against the shortcut."""
+        self._answers_to: dict[RoundKey, list[AnswerGraded]] = {}
         """Shared with the copies that `as_of` makes, so it may hold later ones."""
         self.reviews: list[RoundReviewed] = []
-        self.rulings: dict[tuple[RoundKey, str], RoundReviewed] = {}
-        """The reviews in force on a probe's `answers`, by round and answerer."""
+        self.rulings: dict[tuple[RoundKey, str, int], RoundReviewed] = {}
+        """The reviews in force on `answers`, by round, answerer and generation."""
         self.seq = 0
         self._bonus = bonus_rounds(length)
         for fact in facts:
@@ -182,13 +207,18 @@ class Ledger:
 
     @property
     def planned_rounds(self) -> int:
-        return self.length * sum(len(game.matches) for game in self.games.values())
+        retired = self.retired
+        return sum(
+            len(match.rounds) if retired and retired & {match.asker, match.answerer} else self.length
+            for match in self.matches()
+        )
 
     def match(self, key: MatchKey | RoundKey) -> Match:
-        return self.games[key[0]].matches[key[1] - 1]
+        return self.games[key[0]].matches[key[1] - 1] if key[0] else self.brought[key[1]]
 
     def round(self, key: RoundKey) -> Round | None:
-        if key.game not in self.games or not 0 < key.match <= len(self.games[key.game].matches):
+        matches = len(self.games[key.game].matches) if key.game in self.games else 0
+        if not 0 < key.match <= (matches if key.game else len(self.brought)):
             return None
         rounds = self.match(key).rounds
         return rounds[key.round - 1] if 0 < key.round <= len(rounds) else None
@@ -197,26 +227,51 @@ class Ledger:
         """In schedule order."""
         return (match for game in self.games.values() for match in game.matches)
 
-    def probe_answers(self, key: RoundKey) -> list[AnswerGraded]:
-        """Those that the other answerers gave to a round's question."""
-        given = map(self._probe_answers.get(key, {}).get, self.answerers)
-        return [each for each in given if each and each.seq <= self.seq]
+    def matches_with_questions(self) -> list[Match]:
+        """Those in which a round has been scored, and then those of the brought questions."""
+        return [*(match for match in self.matches() if match.rounds), *self.brought.values()]
+
+    def brought_questions(self) -> list[Round]:
+        return [each for match in self.brought.values() for each in match.rounds]
+
+    def answers_to(self, question: QuestionId) -> list[AnswerGraded]:
+        """Those outside its match, with the last grade of each."""
+        given = (each for each in self._answers_to.get(question.key, ()) if each.seq <= self.seq)
+        return [*{(e.answerer, e.generation): e for e in given if e.attempt == question.attempt}.values()]
+
+    def ruling(self, answer: AnswerGraded) -> RoundReviewed | None:
+        return self.rulings.get((answer.key, answer.answerer, answer.generation)) if self.rulings else None
 
     def reviewed(self, answer: AnswerGraded) -> AnswerGraded:
         """With the result that a review gave it, if one did."""
-        if (
-            self.rulings
-            and answer.reason == "probe"
-            and (review := self.rulings.get((answer.key, answer.answerer)))
-        ):
+        if review := self.ruling(answer):
             return replace(answer, result="correct" if review.ruling == "correct" else "wrong")
         return answer
+
+    @property
+    def retired(self) -> set[str]:
+        return {each.model for each in self.retirements}
+
+    def panel_since(self, before: float = inf) -> int:
+        """The `seq` of the last change of panel, or 0."""
+        return max((each.seq for each in self.retirements if each.judged and each.seq < before), default=0)
+
+    def dispute(self, before: float = inf) -> AnswerGraded | None:
+        """The audit that turned the shortcut off, if it is off. A review or a new panel turns it on again."""
+        since = self.panel_since(before) if self._disputes else 0
+        current = (each for each in self._disputes if since < each.seq < before)
+        return next((each for each in current if self.reviewed(each).result == "wrong"), None)
+
+    def open_games(self) -> list[Game]:
+        """The tournament's, without any that a retired model can no longer finish."""
+        retired, games = self.retired, self.tournament_games()
+        return [game for game in games if game.finished or retired.isdisjoint((game.first, game.second))]
 
     def tournament_games(self) -> list[Game]:
         return [game for game in self.games.values() if game.origin != "compare"]
 
     def unfinished_games(self) -> int:
-        return sum(not game.finished for game in self.tournament_games())
+        return sum(not game.finished for game in self.open_games())
 
     def rival_games(self) -> list[Game]:
         """Those between two players, finished or not, in schedule order."""
@@ -229,6 +284,8 @@ class Ledger:
 
     def apply(self, event: object) -> None:
         """Takes any event, and ignores those that do not affect the score."""
+        if isinstance(event, AnswerGraded) and (event.shortcut, event.result) == ("audited", "wrong"):
+            self._disputes.append(event)
         if not isinstance(event, LedgerFact) or self._leaves_out(event):
             return
         match event:
@@ -242,8 +299,11 @@ class Ledger:
                 self.match(MatchKey(event.game, event.match)).stalls.append(event)
             case AnswerGraded():
                 self.answers.append(event)
-                if event.reason == "probe":
-                    self._probe_answers.setdefault(event.key, {})[event.answerer] = event
+                self._answers_to.setdefault(event.key, []).append(event)
+            case QuestionBrought():
+                self._bring(event)
+            case ModelRetired():
+                self.retirements.append(event)
             case RoundReviewed():
                 self._review(event)
         self.seq = event.seq
@@ -254,7 +314,11 @@ class Ledger:
         past = Ledger(self.length, self.players, (), self._with_comparisons, self.subject, self.answerers)
         past._left_out, past.seq = set(self._left_out), seq
         past.rounds = _upto(self.rounds, seq)
-        past.answers, past._probe_answers = _upto(self.answers, seq), self._probe_answers
+        past.answers, past._answers_to = _upto(self.answers, seq), self._answers_to
+        past._disputes, past.retirements = _upto(self._disputes, seq), _upto(self.retirements, seq)
+        past.brought = {
+            n: match.as_of(seq) for n, match in self.brought.items() if match.rounds[0].seq <= seq
+        }
         past.reviews, past.rulings = list(self.reviews), dict(self.rulings)
         for number, game in self.games.items():
             if game.seq <= seq:
@@ -263,7 +327,7 @@ class Ledger:
         return past
 
     def _leaves_out(self, fact: LedgerFact) -> bool:
-        if self._with_comparisons:
+        if self._with_comparisons or isinstance(fact, ModelRetired):
             return False
         if isinstance(fact, GamePlanned) and fact.origin == "compare":
             self._left_out.add(fact.game)
@@ -279,6 +343,15 @@ class Ledger:
         for name in (plan.first, plan.second):
             if name not in self.players:
                 self.players.append(name)
+
+    def _bring(self, fact: QuestionBrought) -> None:
+        match = Match(MatchKey(0, fact.match), BROUGHT_BY, "", self.length)
+        at = (fact.seq, fact.key, fact.attempt, BROUGHT_BY, "")
+        question = Round(
+            *at, "correct", fact.dimension, False, False, None, "correct", fingerprint=fact.fingerprint
+        )
+        self.brought.setdefault(fact.match, match).add(question)
+        self.subject = self.subject.with_dimension(fact.dimension)
 
     def _score(self, fact: RoundScored) -> None:
         match = self.games[fact.game].matches[fact.match - 1]
@@ -304,9 +377,9 @@ class Ledger:
     def _review(self, review: RoundReviewed) -> None:
         self.reviews.append(review)
         if review.answerer and review.ruling == "undo":
-            self.rulings.pop((review.key, review.answerer), None)
+            self.rulings.pop((review.key, review.answerer, review.generation), None)
         elif review.answerer:
-            self.rulings[review.key, review.answerer] = review
+            self.rulings[review.key, review.answerer, review.generation] = review
         if review.answerer or self.round(review.key) is None:
             return
         old = self.match(review.key)
@@ -315,7 +388,11 @@ class Ledger:
             ruling = (None if review.ruling == "undo" else review) if each.key == review.key else each.review
             copy = replace(each, review=ruling, outcome=_RULED[ruling.ruling] if ruling else each.played)
             new.add(copy)
-            self.rounds[bisect_right(self.rounds, each.seq, key=_SEQ) - 1] = copy
+            if not each.brought:
+                self.rounds[bisect_right(self.rounds, each.seq, key=_SEQ) - 1] = copy
+        if review.game == 0:
+            self.brought[review.match] = new
+            return
         game = self.games[review.game]
         game.matches = tuple(new if each is old else each for each in game.matches)
 

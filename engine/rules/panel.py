@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from livingarena.engine.rules.types import Step, Verdict
-from livingarena.engine.text import last_line
 
 AUDITED = 0.1
 """The share of rounds that get a full panel at a thrifty pace, so that the judge audit stays unbiased."""
@@ -22,16 +21,11 @@ class Ballot(NamedTuple):
     seat: int
     judge: str
     verdict: Verdict | None
+    generation: int = 0
 
 
 def majority(seats: int) -> int:
     return seats // 2 + 1
-
-
-def ends_on_gold(reply: str, gold: str) -> bool:
-    """Whether the last line gives the gold answer to the letter, in bold or not."""
-    forms = ("Final answer: {}", "Final answer: **{}**", "**Final answer:** {}", "**Final answer: {}**")
-    return last_line(reply) in {form.format(gold) for form in forms}
 
 
 def settled(step: Step, verdicts: Sequence[Verdict | None], seats: int) -> Verdict | None:

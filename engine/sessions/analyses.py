@@ -1,6 +1,8 @@
 """The analyses of a saved session. They import numpy, so a screen calls them off its own thread."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,9 +11,12 @@ from livingarena.engine.analysis.records import Insights
 from livingarena.engine.ratings.standings import standings
 from livingarena.engine.ratings.table import Standings
 from livingarena.engine.rules.coverage import coverage_note
-from livingarena.engine.rules.facts import ModelNoted, RoundLabelled
+from livingarena.engine.rules.facts import ModelNoted, ModelRetired, RoundLabelled
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.sessions.doubts import doubts_note
 from livingarena.engine.sessions.reader import Session
+from livingarena.engine.sessions.reviews import round_name
+from livingarena.engine.text import day
 
 if TYPE_CHECKING:
     from livingarena.engine.analysis.outside import OutsideRanking
@@ -25,14 +30,37 @@ UNDER_ATTACK = (
 
 def subject_notes(arena: "Arena") -> list[str]:
     """What must be said wherever accuracy is shown."""
-    attack = UNDER_ATTACK if arena.is_probe or arena.subject_kind == "documents" else ""
+    attack = UNDER_ATTACK if arena.askers or (arena.players and arena.subject_kind == "documents") else ""
     return [each for each in (attack, arena.book_note(arena.ranked)) if each]
+
+
+def shortcut_note(ledger: Ledger, before: float = inf) -> str:
+    if not (dispute := ledger.dispute(before)):
+        return ""
+    return (
+        f"The panel rejected {dispute.answerer}'s answer to {round_name(dispute.key)}, though it ends on "
+        "the gold answer, so judges now grade every answer. If they erred, overrule that grade."
+    )
+
+
+def retirement_notes(arena: "Arena", retirements: Iterable[ModelRetired]) -> Iterator[str]:
+    for each in retirements:
+        model, replacement = (arena.short_names.get(name, name) for name in (each.model, each.replacement))
+        if each.judged:
+            yield f"The panel changed on {day(each.at)}: {replacement} took the seat of {model}."
+        if each.model in arena.in_matches:
+            yield f"{model} was retired on {day(each.at)}, and keeps its results."
 
 
 def arena_standings(arena: "Arena", ledger: Ledger, intervals: bool = True) -> Standings:
     """With the notes on the subject and its coverage. `standings` explains `intervals`."""
     table = standings(ledger, seed=arena.seed, intervals=intervals, label=arena.label)
-    notes = (*subject_notes(arena), coverage_note(ledger), *table.notes)
+    notes = (
+        *subject_notes(arena),
+        coverage_note(ledger),
+        *retirement_notes(arena, ledger.retirements),
+        *table.notes,
+    )
     return replace(table, notes=tuple(filter(None, notes)))
 
 
@@ -53,7 +81,7 @@ def session_insights(session: Session, ledger: Ledger | None = None) -> Insights
 
 
 def model_notes(session: Session, ledger: Ledger) -> list[str]:
-    """The notes on models, leaving out those that arose only in a comparison or a labelling."""
+    """The notes on models and grading, without those that arose only in a comparison or a labelling."""
     in_play = {each.seq for each in session.facts_of_play(ModelNoted)}
     # A note is saved only once, so an earlier one also applies to the rounds that follow it.
     last_round = ledger.rounds[-1].seq if ledger.rounds else 0
@@ -62,7 +90,7 @@ def model_notes(session: Session, ledger: Ledger) -> list[str]:
         for each in session.facts(ModelNoted, "kind != 'stopped'")
         if each.seq in in_play or (each.seq < last_round and each.model in session.arena.names)
     )
-    return list(dict.fromkeys(notes))
+    return list(dict.fromkeys(filter(None, (*notes, shortcut_note(ledger), doubts_note(session, ledger)))))
 
 
 def against_table(

@@ -17,7 +17,7 @@ class Documents:
         self._ledger = ledger
         self._seed = seed
         self._passages = session.passages()
-        self._deck = Deck(self._passages, ledger.subject.names, seed)
+        self._deck = Deck(self._passages, session.subject.names, seed)
         self._dealers: dict[object, Dealer] = {}
         self._probe_uses: Counter[int] = Counter()
         self._evidence: dict[tuple[int, str], list[tuple[range, int]]] = defaultdict(list)
@@ -54,7 +54,9 @@ class Documents:
                 self.fingerprints[fact.question_id] = self._fingerprint(fact)
             case RoundScored() if fact.outcome != "self_harm" and fact.dimension:
                 self._answered(self.dealer(fact.key), fact, failed=fact.outcome == "hit")
-            case AnswerGraded(reason="probe") if fact.counts and (scored := self._ledger.round(fact.key)):
+            case AnswerGraded(reason="probe") if (
+                fact.counts and fact.game and (scored := self._ledger.round(fact.key))
+            ):
                 self._answered(self.dealer(fact.key, fact.answerer), scored, failed=fact.result != "correct")
 
     def book(self, asked: QuestionAsked) -> list[Passage]:

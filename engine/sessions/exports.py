@@ -5,22 +5,23 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, Literal, TextIO
+from typing import Any, Literal, TextIO, get_args
 
 from livingarena.engine.errors import ArenaError, file_error
 from livingarena.engine.rules.facts import VoteCast
 from livingarena.engine.rules.ledger import Ledger, Round
 from livingarena.engine.rules.points import POINT
-from livingarena.engine.rules.probe import turns
+from livingarena.engine.rules.probe import ProbeResults, other_turns
 from livingarena.engine.rules.transcript import Attempt
+from livingarena.engine.rules.types import AnswerReason
 from livingarena.engine.sessions.raw import RawFile
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import round_name
 from livingarena.engine.text import printable, replacing
 
-Format = Literal["jsonl", "csv", "battles", "battles-evalica", "questions"]
+Format = Literal["jsonl", "csv", "battles", "battles-evalica", "questions", "answers", "failures"]
 
 MAX_CELL = 16_000
 """Excel holds 32,767 UTF-16 units in a cell, and spills the rest into the rows below."""
@@ -42,8 +43,41 @@ def round_records(session: Session, ledger: Ledger | None = None) -> Iterator[di
     for scored, attempt in session.scored_rounds(ledger):
         record = _record(scored, attempt, simulated, ledger)
         if ledger.answerers:
-            record["others"] = [_turn(each, attempt) for each in turns(ledger, scored)[1:]]
+            record["others"] = [_turn(each, attempt) for each in other_turns(ledger, scored)]
+            if scored.brought:
+                record["simulated"] = not simulated.isdisjoint(each["answerer"] for each in record["others"])
         yield record
+
+
+def answer_records(session: Session, failures: bool = False) -> Iterator[dict[str, Any]]:
+    """Each graded answer from games, probes and comparisons, or only those that are not correct."""
+    ledger, arena = session.ledger(with_comparisons=True), session.arena
+    simulated = {name for name in (*arena.names, *arena.models) if arena.spec(name).simulated}
+    ranked = {each.key for each in ProbeResults.of(ledger).questions}
+
+    def record(turn: Round, attempt: Attempt, origin: str) -> dict[str, Any]:
+        own = _turn(turn, attempt)
+        return {
+            "id": round_name(turn.key),
+            **{name: getattr(attempt.question, name) for name in ("question", "gold", "source")},
+            "dimension": turn.dimension,
+            "asker": None if turn.brought else turn.asker,
+            **{name: own[name] for name in own if name not in ("outcome", "played")},
+            "correct": turn.outcome == "correct",
+            "origin": origin,
+            "comparison": turn.generation or None,
+            **({"ranked": origin == "probe" and turn.key in ranked} if ledger.answerers else {}),
+            "simulated": not simulated.isdisjoint((turn.answerer, *(v["judge"] for v in own["grading"]))),
+        }
+
+    for match in ledger.matches_with_questions():
+        texts = cache(partial(session.match_transcripts, match.key, None))
+        for scored in (each for each in match.rounds if each.outcome != "self_harm"):
+            reasons = {(e.answerer, e.generation): e.reason for e in ledger.answers_to(scored.question_id)}
+            for turn in (scored, *other_turns(ledger, scored, get_args(AnswerReason))):
+                if turn.answerer and not (failures and turn.outcome == "correct"):
+                    origin = reasons.get((turn.answerer, turn.generation), "probe" if ranked else "game")
+                    yield record(turn, texts(turn.generation)[turn.key.round].attempts[turn.attempt], origin)
 
 
 def _simulated(session: Session) -> set[str]:
@@ -54,6 +88,9 @@ def _record(scored: Round, attempt: Attempt, simulated: set[str], ledger: Ledger
     asked = attempt.question
     texts = ("question", "gold", "verification", "plan", "category", *_evidence(ledger))
     models = (scored.asker, scored.answerer, *(vote.judge for vote in attempt.votes))
+    # Nobody asked a brought question, and it has no outcome of its own unless it is struck.
+    unplayed = ["asker", "answerer", "played", "asker_points", "answerer_points"] * scored.brought
+    unplayed += ["outcome"] * (scored.brought and not scored.review)
     return {
         **scored.key._asdict(),
         "attempt": scored.attempt,
@@ -68,11 +105,11 @@ def _record(scored: Round, attempt: Attempt, simulated: set[str], ledger: Ledger
         "answerer_points": scored.answerer_tenths / POINT,
         "full_panel": scored.full_panel,
         "simulated": not simulated.isdisjoint(models),
-    }
+    } | dict.fromkeys(unplayed)
 
 
 def _evidence(ledger: Ledger) -> tuple[str, ...]:
-    return ("source", "quote") if ledger.subject.documents else ()
+    return ("source", "quote") if ledger.subject.documents or ledger.brought else ()
 
 
 def _turn(scored: Round, attempt: Attempt) -> dict[str, Any]:
@@ -126,7 +163,8 @@ def _csv(session: Session, out: TextIO) -> int:
 
     def by_answerer(record: dict[str, Any]) -> list[dict[str, Any]]:
         pointless = record | {"asker_points": None, "answerer_points": None}
-        return [record, *(pointless | each for each in record.get("others", ()))]
+        own = [record] if record["answerer"] else []
+        return [*own, *(pointless | each for each in record.get("others", ()))]
 
     records = round_records(session, ledger)
     return _write_table(out, columns, (row(turn) for each in records for turn in by_answerer(each)))
@@ -180,6 +218,8 @@ _WRITERS: dict[Format, Callable[[Session, TextIO], int]] = {
     "battles": partial(_battles, ("model_a", "model_b")),
     "battles-evalica": partial(_battles, ("left", "right")),
     "questions": _questions,
+    "answers": lambda session, out: _write_lines(out, answer_records(session)),
+    "failures": lambda session, out: _write_lines(out, answer_records(session, failures=True)),
 }
 
 

@@ -40,6 +40,7 @@ class Migration(NamedTuple):
     """The statements that make them."""
 
 
+_ROUND = "seq INTEGER PRIMARY KEY, game INT, match INT, round INT, attempt INT"
 _COUNT = "INT NOT NULL DEFAULT 0"
 _FORMAT_1_FACTS = (
     *("runs_started", "runs_ended", "notes", "games", "unfinished", "calls_started", "calls", "questions"),
@@ -126,23 +127,20 @@ def _errors_without_keys(db: sqlite3.Connection) -> list[NewColumn]:
     return [NewColumn(table, name, None, f"without_keys(old.{name})") for table, name in errors]
 
 
+def _empty(name: str, columns: str) -> NewTable:
+    listed = tuple(columns.split(", "))
+    return NewTable(name, listed, f"SELECT {', '.join('0' * len(listed))} WHERE 0")
+
+
 def _to_format_3(_: sqlite3.Connection) -> Migration:
     """It only makes room for documents and probes."""
-
-    def empty(name: str, columns: str) -> NewTable:
-        listed = tuple(columns.split(", "))
-        return NewTable(name, listed, f"SELECT {', '.join('0' * len(listed))} WHERE 0")
-
-    text, round = (
-        "TEXT NOT NULL DEFAULT ''",
-        "seq INTEGER PRIMARY KEY, game INT, match INT, round INT, attempt INT",
-    )
+    text = "TEXT NOT NULL DEFAULT ''"
     return Migration(
         [
-            empty(
+            _empty(
                 "passages", "number INTEGER PRIMARY KEY, document TEXT, place TEXT, dimension TEXT, text TEXT"
             ),
-            empty("deals", f"{round}, dimension TEXT, passages TEXT, aimed BOOL"),
+            _empty("deals", f"{_ROUND}, dimension TEXT, passages TEXT, aimed BOOL"),
         ],
         [
             NewColumn("runs_ended", "spent", "TEXT"),
@@ -156,7 +154,30 @@ def _to_format_3(_: sqlite3.Connection) -> Migration:
     )
 
 
-MIGRATIONS: dict[int, Callable[[sqlite3.Connection], Migration]] = {2: _to_format_2, 3: _to_format_3}
+def _to_format_4(_: sqlite3.Connection) -> Migration:
+    """It only makes room for brought questions, grading with no judge, and retired models."""
+    return Migration(
+        [
+            _empty("brought", f"{_ROUND}, dimension TEXT, fingerprint INT, author TEXT"),
+            _empty(
+                "retirements", "seq INTEGER PRIMARY KEY, at REAL, model TEXT, replacement TEXT, judged BOOL"
+            ),
+        ],
+        [
+            NewColumn("graded_answers", "shortcut", "TEXT"),
+            NewColumn("reviews", "generation", _COUNT),
+            NewColumn("comparisons", "baseline_regrades", "INT"),
+            NewColumn("comparisons", "candidate_regrades", "INT"),
+        ],
+        (),
+    )
+
+
+MIGRATIONS: dict[int, Callable[[sqlite3.Connection], Migration]] = {
+    2: _to_format_2,
+    3: _to_format_3,
+    4: _to_format_4,
+}
 """By the format that each leads to."""
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from livingarena.engine.rules.facts import PassagesDealt, VoteCast
+from livingarena.engine.rules.facts import PassagesDealt, QuestionBrought, VoteCast
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.points import round_dimension
 from livingarena.engine.rules.question import Question
@@ -42,7 +42,17 @@ def validated_questions(session: Session, ledger: Ledger) -> dict[QuestionId, Qu
                 fingerprint=marks.get(id) or fingerprint(text, gold),
                 aimed=hit_there or (id in deals and bool(deals[id].aimed)),
             )
+    for brought in session.facts(QuestionBrought):
+        id, (text, gold, source) = brought.question_id, texts[brought.question_id]
+        cluster = id.key[:2] if brought.author else id.key
+        about = (brought.dimension, brought.author, source, cluster, brought.fingerprint)
+        questions[id] = Question(id, text, gold, *about, aimed=False)
     return questions
+
+
+def struck(ledger: Ledger) -> set[QuestionId]:
+    rounds = filter(None, map(ledger.round, {each.key for each in ledger.reviews}))
+    return {each.question_id for each in rounds if each.review and each.outcome == "self_harm"}
 
 
 class Excerpt(NamedTuple):

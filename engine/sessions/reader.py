@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
@@ -31,6 +32,7 @@ from livingarena.engine.rules.types import NO_ANSWER_CAUSES, MatchKey, RoundKey,
 from livingarena.engine.sessions.file import is_live, unreadable
 from livingarena.engine.sessions.read_connection import ReadConnection
 from livingarena.engine.sessions.schema import TABLES
+from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.subjects.passages import Passage
 from livingarena.engine.subjects.subject import Subject
 
@@ -43,7 +45,7 @@ _SEQ = attrgetter("seq")
 _NO_END = 2**62
 _TEXTS = (PassagesDealt, QuestionAsked, AnswerGiven, VoteCast, RoundSetAside, RoundScored)
 _OWN_ANSWER = (
-    "generation = 0 AND ({0} = '' OR game IN (SELECT game FROM games WHERE origin = 'probe') OR "
+    "generation = 0 AND ({0} = '' OR game = 0 OR game IN (SELECT game FROM games WHERE origin = 'probe') OR "
     "(game, match, {0}) IN (SELECT game, 1, second FROM games UNION ALL SELECT game, 2, first FROM games))"
 )
 _SEARCHED = {
@@ -146,7 +148,11 @@ class Session:
         try:
             settings, facts = self.settings(), self.events(0, upto, get_args(LedgerFact))
             players, answerers = in_matches(settings), settings.get("answerers", ())
-            return Ledger(settings["rounds"], players, facts, with_comparisons, self.subject, answerers)
+            subject = self.subject
+            if answerers and not settings.get("askers") and subject.dimensions == PAPER.dimensions:
+                # Nobody asks in them, so only the dimensions of the brought questions are shown.
+                subject = replace(subject, dimensions=())
+            return Ledger(settings["rounds"], players, facts, with_comparisons, subject, answerers)
         except (LookupError, TypeError) as error:
             raise unreadable(self.path, ValueError(f"its rounds do not fit its plan ({error!r})")) from None
 
@@ -154,8 +160,12 @@ class Session:
         """The tournament's games, and how many are finished, without reading their rounds."""
         ended = "SELECT count(*) FROM rounds WHERE game = games.game AND match IN (1, 2) AND round = ?"
         finished = f"({ended}) = iif(origin = 'probe', 1, 2)"
-        query = f"SELECT count(*), count(*) FILTER (WHERE {finished}) FROM games WHERE origin != 'compare'"
-        [(games, done)] = self.rows(query, self.settings()["rounds"])
+        retired = "(SELECT model FROM retirements)"
+        playable = (
+            f"origin != 'compare' AND (first NOT IN {retired} AND second NOT IN {retired} OR {finished})"
+        )
+        query = f"SELECT count(*), count(*) FILTER (WHERE {finished}) FROM games WHERE {playable}"
+        [(games, done)] = self.rows(query.replace("?", "?1"), self.settings()["rounds"])
         return games, done
 
     def verify(self) -> None:
@@ -164,10 +174,10 @@ class Session:
             raise unreadable(self.path, ValueError(" ".join(found.split())))
         self.ledger(with_comparisons=True)
 
-    def votes(self) -> list[Ballot]:
-        """Those of play, without the grades of a candidate's fresh answers."""
-        query = f"SELECT {', '.join(Ballot._fields)} FROM votes WHERE generation = 0"
-        return list(map(Ballot._make, self.rows(query)))
+    def votes(self, with_comparisons: bool = False) -> list[Ballot]:
+        """Those of play, and only `with_comparisons` the grades of a candidate's fresh answers."""
+        query = f"SELECT {', '.join(Ballot._fields)} FROM votes WHERE generation = 0 OR ?"
+        return list(map(Ballot._make, self.rows(query, with_comparisons)))
 
     def spend(self, upto: int | None = None) -> Spend:
         """Calls that a killed run had in flight are charged as unconfirmed, unless `upto` is given."""
@@ -250,9 +260,11 @@ class Session:
         facts = self._merged((*_TEXTS, CallEnded), where, *key, _NO_END if upto is None else upto)
         return Transcript(facts, generation)
 
-    def match_transcripts(self, key: MatchKey, upto: int | None = None) -> dict[int, Transcript]:
+    def match_transcripts(
+        self, key: MatchKey, upto: int | None = None, generation: int = 0
+    ) -> dict[int, Transcript]:
         """By round, without the calls."""
-        rounds: dict[int, Transcript] = defaultdict(Transcript)
+        rounds: dict[int, Transcript] = defaultdict(lambda: Transcript(generation=generation))
         where = "game = ? AND match = ? AND seq <= ?"
         for fact in self._merged(_TEXTS, where, *key, _NO_END if upto is None else upto):
             assert isinstance(fact, RoundFact)
@@ -261,11 +273,10 @@ class Session:
 
     def scored_rounds(self, ledger: Ledger) -> Iterator[tuple[Round, Attempt]]:
         """Each of the ledger's rounds with its texts, in schedule order, one match in memory at a time."""
-        for match in ledger.matches():
-            if match.rounds:
-                transcripts = self.match_transcripts(match.key)
-                for each in match.rounds:
-                    yield each, transcripts[each.key.round].attempts[each.attempt]
+        for match in ledger.matches_with_questions():
+            transcripts = self.match_transcripts(match.key)
+            for each in match.rounds:
+                yield each, transcripts[each.key.round].attempts[each.attempt]
 
     def search(self, text: str) -> set[RoundKey]:
         """The rounds that hold a text in any letter case, outside the answers that were asked for later."""

@@ -10,7 +10,7 @@ from functools import cached_property
 from livingarena.engine.rules import facts
 
 APPLICATION_ID = int.from_bytes(b"LArn")
-FORMAT = 3
+FORMAT = 4
 
 _SEQ = "seq INTEGER PRIMARY KEY"
 _ROUND = f"{_SEQ}, game INT, match INT, round INT, attempt INT"
@@ -42,11 +42,15 @@ _COLUMNS = {
     "set_aside": f"{_ROUND}, model TEXT, purpose TEXT, reason TEXT",
     "rounds": f"{_ROUND}, outcome TEXT, dimension TEXT, full_panel BOOL, foul TEXT, no_answer TEXT, "
     f"fingerprint INT, {_PASSAGE}",
-    "graded_answers": f"{_ROUND}, answerer TEXT, result TEXT, reason TEXT, no_answer TEXT, {_GENERATION}",
-    "reviews": f"{_ROUND}, at REAL, ruling TEXT, note TEXT, answerer {_TEXT}",
+    "graded_answers": f"{_ROUND}, answerer TEXT, result TEXT, reason TEXT, no_answer TEXT, {_GENERATION}, "
+    "shortcut TEXT",
+    "reviews": f"{_ROUND}, at REAL, ruling TEXT, note TEXT, answerer {_TEXT}, {_GENERATION}",
+    "brought": f"{_ROUND}, dimension TEXT, fingerprint INT, author TEXT",
+    "retirements": f"{_SEQ}, at REAL, model TEXT, replacement TEXT, judged BOOL",
     "labels": f"{_ROUND}, kind TEXT, model TEXT, label TEXT",
     "comparisons": f"{_SEQ}, baseline TEXT, candidate TEXT, margin REAL, questions TEXT, looks TEXT, "
-    "number INT, at REAL, baseline_generation INT, candidate_generation INT",
+    "number INT, at REAL, baseline_generation INT, candidate_generation INT, "
+    "baseline_regrades INT, candidate_regrades INT",
     "comparisons_ended": f"{_SEQ}, number INT",
     "stamp": "mark BLOB, previous BLOB, latest BLOB",
 }
@@ -91,6 +95,8 @@ TABLES = {
         facts.CallEnded: "calls",
         facts.PassagesDealt: "deals",
         facts.QuestionAsked: "questions",
+        facts.QuestionBrought: "brought",
+        facts.ModelRetired: "retirements",
         facts.AnswerGiven: "answers",
         facts.VoteCast: "votes",
         facts.RoundSetAside: "set_aside",

@@ -1,37 +1,58 @@
 """Bounds on the difference of two accuracies that were measured on the same questions."""
 
 import math
-from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 
 class Paired:
-    """Takes, for each question, its match and the candidate's result minus the baseline's: 1, 0 or -1."""
+    """Takes, for each question, its match and the candidate's result minus the baseline's: 1, 0 or -1.
 
-    def __init__(self, changes: Iterable[tuple[Hashable, int]]) -> None:
-        self.gained = self.lost = 0
-        self._sizes: Counter[Hashable] = Counter()
-        self._sums: Counter[Hashable] = Counter()
-        for match, change in changes:
-            self._sizes[match] += 1
-            self._sums[match] += change
-            self.gained += change > 0
-            self.lost += change < 0
-        self.n = self._sizes.total()
+    For a stratified sample of a bank, it also takes each one's cell, and each cell's size in the bank.
+    The bank is itself taken as a sample of like questions, so luck in the results that formed the cells is
+    allowed for (double sampling). The bounds are those of a plain sample with the same precision.
+    """
 
-    @property
-    def value(self) -> float | None:
-        return (self.gained - self.lost) / self.n if self.n else None
+    def __init__(
+        self,
+        changes: Iterable[tuple[Hashable, int]],
+        cells: Sequence[Hashable] = (),
+        sizes: Mapping[Hashable, int] | None = None,
+    ) -> None:
+        changes = list(changes)
+        self.n = len(changes)
+        by_cell = defaultdict(list)
+        for cell, member in zip(cells or [None] * self.n, changes, strict=True):
+            by_cell[cell].append(member)
+        sizes = sizes or {None: self.n}
+        bank = sum(sizes[cell] for cell in by_cell)
+        self._matches = len({match for match, _ in changes})
+        self._spans_bank = all(len(by_cell.get(cell, ())) >= min(size, 2) for cell, size in sizes.items())
+        counts = {cell: Counter(change for _, change in own) for cell, own in by_cell.items()}
+        weights = {cell: sizes[cell] / len(own) for cell, own in by_cell.items()}
+        gained, lost = (sum(weights[cell] * counts[cell][side] for cell in counts) for side in (1, -1))
+        self.value = (gained - lost) / bank if bank else None
+        mean = self.value or 0.0
 
-    @property
-    def design_effect(self) -> float:
+        unsampled, squares, by_match = 0.0, 0.0, defaultdict[Hashable, float](float)
+        for cell, own in by_cell.items():
+            weight, centre = weights[cell], (counts[cell][1] - counts[cell][-1]) / len(own)
+            spread = (counts[cell][1] + counts[cell][-1] - len(own) * centre**2) / max(len(own) - 1, 1)
+            unsampled += sizes[cell] * (weight - 1) * spread
+            for match, change in own:
+                error = weight * (change - centre) + centre - mean
+                by_match[match] += error
+                squares += error**2
+        self.design_effect = 1.0
         """How many times the variance grows because a match's questions are correlated."""
-        mean, matches = self.value or 0.0, len(self._sizes)
-        independent = (self.gained + self.lost - self.n * mean**2) * self.n / max(self.n - 1, 1)
-        if matches < 2 or independent < 1e-9:
-            return 1.0
-        clustered = sum((self._sums[match] - size * mean) ** 2 for match, size in self._sizes.items())
-        return clustered * matches / (matches - 1) / independent
+        if self._matches > 1 and squares > 1e-9:
+            clustered = sum(each**2 for each in by_match.values()) * self._matches / (self._matches - 1)
+            self.design_effect = clustered / (squares * self.n / (self.n - 1))
+        # One more change at the usual weight, so that a sample with none still gives a size.
+        usual = sum(sizes[cell] * weight for cell, weight in weights.items()) / (bank or 1)
+        total = gained + lost - bank * mean**2
+        share = (total + usual) / (total + unsampled + usual**2) if bank else 0.0
+        self._size, self.gained, self.lost = bank * share, gained * share, lost * share
 
     def low(self, z: float) -> float:
         return self._bound(z, -1.0)
@@ -42,22 +63,22 @@ class Paired:
     def side(self, z: float) -> int:
         """1 if `low` is above 0, -1 if `high` is below it, and else 0."""
         gap, differing = self.gained - self.lost, self.gained + self.lost
-        sure = len(self._sizes) > 1 and gap**2 > self._limit(z) * differing
+        sure = self._matches > 1 and gap**2 > self._limit(z) * differing
         return (gap > 0) - (gap < 0) if sure else 0
 
     def _limit(self, z: float) -> float:
         # Clustering may widen a bound, but never narrows it.
-        return max(z**2, student(z, len(self._sizes) - 1) ** 2 * self.design_effect)
+        return max(z**2, student(z, self._matches - 1) ** 2 * self.design_effect)
 
     def _bound(self, z: float, end: float) -> float:
         """Tango's score bound, which holds up when the models differ on few questions or on none."""
-        if len(self._sizes) < 2 or self.value is None:
+        if self._matches < 2 or self.value is None or not self._spans_bank:
             return end
         limit = self._limit(z)
         inside, outside = self.value, end
         for _ in range(45):
             middle = (inside + outside) / 2
-            if self.n * (self.value - middle) ** 2 <= limit * self._variance(middle):
+            if self._size * (self.value - middle) ** 2 <= limit * self._variance(middle):
                 inside = middle
             else:
                 outside = middle
@@ -65,7 +86,7 @@ class Paired:
 
     def _variance(self, difference: float) -> float:
         """The variance of one question's change, at the likeliest rates that have this difference."""
-        n, lost = self.n, self.lost
+        n, lost = self._size, self.lost
         linear = (2 * n - self.gained + lost) * difference - self.gained - lost
         root = math.sqrt(max(0.0, linear**2 + 8 * n * lost * difference * (1 - difference)))
         return (root - linear) / (2 * n) + difference * (1 - difference)

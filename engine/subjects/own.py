@@ -13,9 +13,7 @@ from livingarena.engine.subjects.documents.splitting import read_passages
 from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.subjects.passages import Passage
 from livingarena.engine.subjects.subject import DimensionSpec, Document, Subject
-from livingarena.engine.text import clip
 
-_SHORT = 12
 _STEM = 6
 """So many letters of a word are matched, so that "Refunds" finds "refundable"."""
 
@@ -37,7 +35,7 @@ def own_subject(
 
 
 def _specs(dimensions: Mapping[str, str]) -> tuple[DimensionSpec, ...]:
-    return tuple(DimensionSpec(name, name, clip(name, _SHORT), about) for name, about in dimensions.items())
+    return tuple(DimensionSpec.named(name, about) for name, about in dimensions.items())
 
 
 def _sorted_into(dimensions: Mapping[str, str], passages: Sequence[Passage]) -> Iterator[Passage]:

@@ -1,13 +1,14 @@
 """A subject: what a game is about. A session saves its own, and the ledger carries it."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from livingarena.engine.text import counted
+from livingarena.engine.text import clip, counted
 
 _MOST_NAMED = 5
+_SHORT = 12
 SubjectKind = Literal["paper", "subject", "documents"]
 """Each has its own prompts for asking and validating."""
 
@@ -20,6 +21,10 @@ class DimensionSpec:
     short_title: str
     """For a narrow column."""
     about: str = ""
+
+    @classmethod
+    def named(cls, name: str, about: str = "") -> "DimensionSpec":
+        return cls(name, name, clip(name, _SHORT), about)
 
     @property
     def heading(self) -> str:
@@ -59,6 +64,11 @@ class Subject:
 
     def __getitem__(self, name: str) -> DimensionSpec:
         return self._by_name[name]
+
+    def with_dimension(self, name: str) -> "Subject":
+        if name in self._by_name:
+            return self
+        return replace(self, dimensions=(*self.dimensions, DimensionSpec.named(name)))
 
     @property
     def categories(self) -> tuple[str, ...]:

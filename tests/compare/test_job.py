@@ -16,16 +16,14 @@ from livingarena.engine.rules.facts import (
     AnswerGraded,
     CallEnded,
     QuestionAsked,
-    VoteCast,
 )
-from livingarena.engine.rules.panel import ends_on_gold
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import save_review
 from tests.compare.arenas import PERFECT, STEADY, play, write_config
 from tests.compare.comparing import finish, intercept, ledger_of, planned, read
 
 
-def test_a_much_worse_candidate_regresses_early_for_two_or_three_calls_a_question(path):
+def test_a_much_worse_candidate_regresses_early_and_pays_the_panel_only_for_its_misses(path):
     write_config(path, skill=-2)
     before = len(read(path, CallEnded))
     result, stopped = finish(path)
@@ -33,7 +31,7 @@ def test_a_much_worse_candidate_regresses_early_for_two_or_three_calls_a_questio
     assert (asked := result.difference.n) <= 100 < result.available
     calls = [call for call in read(path, CallEnded)[before:] if call.subject == "new"]
     wrong = len(read(path, AnswerGraded, "result = 'wrong' AND answerer = 'new'"))
-    assert 0 < wrong < asked and 2 * asked + wrong <= len(calls) <= 3 * asked
+    assert 0 < wrong < asked and asked + 2 * wrong <= len(calls) < 1.3 * asked + 2 * wrong
     assert len(result.lost) - result.gained == round(-asked * result.difference.value)
     for lost in result.lost:
         assert lost.baseline_reply.endswith(f": {lost.gold}")
@@ -57,7 +55,8 @@ def test_a_candidate_answers_afresh_and_the_baseline_does_not(path, monkeypatch)
     second = finish(path, baseline="yes")[0]
     assert (first.verdict, second.verdict) == ("held", "regressed")
     assert {each.candidate_reply for each in second.lost} == {"No idea."}
-    assert read(path, CallEnded, "model = 'yes' AND purpose = 'answer'") == paid
+    answered = [call.question_id for call in read(path, CallEnded, "model = 'yes' AND purpose = 'answer'")]
+    assert len(paid) <= len(answered) == len(set(answered))
     with Session(path) as session:
         assert comparisons(session) == [first, second]
 
@@ -89,47 +88,6 @@ def test_an_interrupted_comparison_gives_adaptive_pairing_nothing(tmp_path):
     assert (standings(ledger_of(path)), len(read(path, CallEnded))) == (before, calls)
 
 
-@pytest.mark.parametrize(
-    ("ending", "doubters", "votes", "result"),
-    [
-        ("", (), 1, "correct"),
-        (".", (), 2, "correct"),
-        ("", ("yes",), 3, "correct"),
-        ("", ("yes", "aye"), 2, "wrong"),
-    ],
-)
-def test_one_judge_settles_only_the_gold_answer_to_the_letter_and_only_as_correct(
-    path, monkeypatch, ending, doubters, votes, result
-):
-    def change(name, request, reply):
-        if name in doubters:
-            return replace(reply, text='{"explanation": "It hedges.", "verdict": "WRONG"}')
-        return replace(reply, text=reply.text + ending) if name == "new" else reply
-
-    write_config(path, **PERFECT)
-    intercept(monkeypatch, change)
-    finish(path)
-    graded = read(path, AnswerGraded, "answerer = 'new'")
-    assert {each.result for each in graded} == {result}
-    assert len(read(path, VoteCast, "answerer = 'new'")) == votes * len(graded)
-
-
-@pytest.mark.parametrize(
-    ("reply", "exact"),
-    [
-        ("So.\n\nFinal answer: a*\n", True),
-        ("**Final answer:** a*", True),
-        ("Final answer: a", False),
-        ("Final answer: A*", False),
-        ("Final answer: a* or b*", False),
-        ("Final answer: a*\nOr perhaps b*.", False),
-        ("", False),
-    ],
-)
-def test_what_counts_as_the_gold_answer_to_the_letter(reply, exact):
-    assert ends_on_gold(reply, "a*") is exact
-
-
 def test_a_drop_is_shown_in_its_dimension(path):
     write_config(path, skill=9, weak_spots={"D3": 20})
     dimensions = finish(path)[0].dimensions
@@ -159,17 +117,12 @@ def test_a_question_that_was_asked_twice_is_used_once(tmp_path, monkeypatch):
     assert 12 < len(used) == len(set(used)) <= 36
 
 
-def test_the_order_of_questions_does_not_depend_on_how_the_baseline_did(path, tmp_path):
+def test_the_order_of_questions_does_not_depend_on_the_candidate(path, tmp_path):
     other = shutil.copy(path, tmp_path / "other.db")
-    for each in ledger_of(path).rounds[::9]:
-        if each.answerer == "base" and each.outcome == "correct":
-            save_review(other, each.key, "wrong", "")
-    found = []
-    for each in (path, other):
-        write_config(each, skill=-9)
-        found.append(finish(each)[0].baseline_accuracy.value)
+    for each, skill in ((path, -9), (other, 9)):
+        write_config(each, skill=skill)
+        finish(each)
     assert planned(path) == planned(other)
-    assert found[0] > found[1]
 
 
 def test_a_struck_question_drops_out(path):
@@ -185,11 +138,14 @@ def test_the_budget_limits_what_is_promised_and_what_is_spent(path):
     write_config(path, price={"input": 1, "output": 5}, **STEADY)
     config = path.with_suffix(".toml")
     rich, poor = (plan_comparison(path, "base", "new", config, budget=usd).outlook for usd in (99, 0.7))
-    assert poor.affordable_questions == 100 < rich.affordable_questions == rich.questions
+    assert 90 < poor.affordable_questions < rich.affordable_questions == rich.questions
     assert poor.detectable_drop > rich.detectable_drop
 
     result, stopped = finish(path, budget=0.7)
-    assert "budget" in stopped and (result.finished, result.difference.n) == (False, 100)
+    assert "budget" in stopped and (result.finished, result.difference.n) == (
+        False,
+        poor.affordable_questions,
+    )
     assert finish(path, budget=99)[0].finished
     spent = sum(call.usd for call in read(path, CallEnded))
     assert spent == pytest.approx(rich.usd, rel=0.2)

@@ -137,14 +137,15 @@ def test_a_look_waits_for_every_answer_before_it():
 
 
 def test_questions_aimed_at_a_model_cannot_carry_the_verdict_for_the_other():
-    def pairs(aimed_at, results):
+    def measured(aimed_at, results):
         fair = [Pair(Item(at, 1, 1, 1, "D1", None), "correct", "correct") for at in range(50)]
-        return fair + [Pair(Item(at, 2, 1, 1, "D1", aimed_at), *results) for at in range(20)]
+        pairs = fair + [Pair(Item(at, 2, 1, 1, "D1", aimed_at), *results) for at in range(20)]
+        return difference(pairs, [pair.item for pair in pairs])
 
-    assert difference(pairs("baseline", ("wrong", "correct"))).low < -0.03
-    assert difference(pairs(None, ("wrong", "correct"))).low > 0
-    assert difference(pairs("candidate", ("correct", "wrong"))).high > 0
-    assert difference(pairs("baseline", ("correct", "wrong"))).high < 0
+    assert measured("baseline", ("wrong", "correct")).low < -0.03
+    assert measured(None, ("wrong", "correct")).low > 0
+    assert measured("candidate", ("correct", "wrong")).high > 0
+    assert measured("baseline", ("correct", "wrong")).high < 0
 
 
 def test_false_alarms_stay_rare_when_a_matchs_questions_go_together():

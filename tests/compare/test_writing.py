@@ -53,7 +53,7 @@ def test_nothing_is_written_if_the_questions_at_hand_settle_it(path):
     assert len(ledger_of(path).games) == games
 
 
-def test_with_no_other_player_it_says_so_and_takes_names_as_the_standings_show_them(tmp_path):
+def test_with_no_other_player_it_offers_the_judges_and_takes_names_as_the_standings_show_them(tmp_path):
     path = played(tmp_path / "two.db", parse_arena({"players": ["sim:a", "sim:b"], "games": 1}))
     plan = plan_comparison(path, "a", " SIM:b")
     assert (plan.terms[:2], plan.has_work, plan.result().verdict) == (
@@ -61,4 +61,4 @@ def test_with_no_other_player_it_says_so_and_takes_names_as_the_standings_show_t
         False,
         "inconclusive",
     )
-    assert plan.too_few and "Add one to the session" in plan.offer
+    assert plan.too_few and "The judges can write" in plan.offer

@@ -18,6 +18,7 @@ from livingarena.tui.insights.insight_pages import read_insights
 from tests.report.sessions import command, played
 from tests.report.test_report import Page, report
 
+WITHOUT_COMPARISONS = sorted(set(get_args(Format)) - {"answers", "failures"})
 GUEST = '[models.guest]\nprovider = "sim"\nmodel = "guest"\ntraits = { skill = -2 }\n'
 
 
@@ -60,7 +61,7 @@ def outputs(path):
             printed("insights", "--model", "owl"),
         ),
         "review": printed("review"),
-        **{format: printed("export", "--format", format) for format in get_args(Format)},
+        **{format: printed("export", "--format", format) for format in WITHOUT_COMPARISONS},
     }
 
 

@@ -105,11 +105,11 @@ def test_going_on_takes_the_arena_file_even_with_a_renewed_key(table, tmp_path):
     assert RENEWED.encode() not in table.path.read_bytes()
 
 
-def test_another_address_is_refused_without_showing_its_key(table):
+def test_another_address_is_noted_without_its_key(table):
     table.play()
-    with pytest.raises(ArenaError, match="base_url was") as refusal:
-        table.play(every={"base_url": f"{table.server.url}/{KEY}/other/v1"})
-    assert KEY not in str(refusal.value)
+    table.play(every={"base_url": f"{table.server.url}/{KEY}/other/v1"})
+    saved = table.path.read_bytes()
+    assert b"has a new address" in saved and KEY.encode() not in saved
 
 
 def test_the_value_of_the_key_variable_is_masked_and_put_back(table, monkeypatch):

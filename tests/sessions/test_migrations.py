@@ -17,7 +17,9 @@ from livingarena.engine.rules.facts import (
     ComparisonEnded,
     ComparisonPlanned,
     ModelNoted,
+    ModelRetired,
     PassagesDealt,
+    QuestionBrought,
     RoundScored,
 )
 from livingarena.engine.rules.types import RoundKey
@@ -71,7 +73,11 @@ def test_format_1_reads_as_its_release_read_it_and_is_not_changed(path, tmp_path
     assert (results.spend().total.calls, round(results.spend().total.usd, 2)) == (309, 1.77)
     results.report(tmp_path / "report.html")
     assert status.summarise(path).state == "unfinished"
-    assert [kind for kind, facts in every_fact(path).items() if not facts] == [PassagesDealt]
+    assert [kind for kind, facts in every_fact(path).items() if not facts] == [
+        PassagesDealt,
+        QuestionBrought,
+        ModelRetired,
+    ]
     assert contents(path) == before
 
 

@@ -14,7 +14,7 @@ from livingarena.engine.providers.sim.fields import demo_arena, sim_arena
 from livingarena.engine.providers.sim.judge import label
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.questions import read_question
-from livingarena.engine.rules.panel import ends_on_gold
+from livingarena.engine.rules.final_answer import is_gold
 from livingarena.engine.rules.points import round_points
 from livingarena.engine.subjects.paper import PAPER
 from tests.sim.table import FLAWLESS, Sim, play_match
@@ -65,8 +65,8 @@ def test_a_share_of_right_replies_is_verbatim_and_the_wording_changes_no_grade(t
     asked, judge = questions(), Sim("judge", **FLAWLESS)
     answerer, literal = Sim("a", **COIN, **traits), Sim("a", **COIN, verbatim=1)
     right = [each for each in asked if judge.grade(each, answerer.answer(each)).verdict == "CORRECT"]
-    assert right == [each for each in asked if ends_on_gold(literal.answer(each), each.gold)]
-    exact = fmean(ends_on_gold(answerer.answer(each), each.gold) for each in right)
+    assert right == [each for each in asked if is_gold(literal.answer(each), each.gold)]
+    exact = fmean(is_gold(answerer.answer(each), each.gold) for each in right)
     assert exact == pytest.approx(share, rel=0.12)
 
 

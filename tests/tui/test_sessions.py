@@ -92,7 +92,8 @@ async def test_every_export_is_written_and_none_replaces_a_file_unasked(small, t
                 await pilot.press("n")
             await until(pilot, lambda: not page.busy)
     assert again
-    assert all((tmp_path / f"small{form.ending}").stat().st_size for form in FORMS)
+    empty = [form.ending for form in FORMS if not (tmp_path / f"small{form.ending}").stat().st_size]
+    assert all("failures" in ending for ending in empty)
     lines = (tmp_path / "small.jsonl").read_text(encoding="utf-8").splitlines()
     assert [json.loads(line)["round"] for line in lines] == [1, 2, 1, 2]
     assert "<html" in (tmp_path / "small.html").read_text(encoding="utf-8")

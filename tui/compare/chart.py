@@ -11,7 +11,7 @@ from livingarena.tui.insights.model_page import list_round
 from livingarena.tui.insights.scale import Scale, signed_points
 from livingarena.tui.insights.sheet import Sheet
 
-_VERDICTS = {
+VERDICTS = {
     "held": ("✓ HELD", "$success"),
     "regressed": ("✗ REGRESSED", "$error"),
     "inconclusive": ("? INCONCLUSIVE", "$warning"),
@@ -28,7 +28,7 @@ def draw_comparison(sheet: Sheet, result: Comparison) -> None:
 
 
 def draw_verdict(sheet: Sheet, result: Comparison, running: bool = False) -> None:
-    word, colour = ("RUNNING", "$primary") if running else _VERDICTS[result.verdict]
+    word, colour = ("RUNNING", "$primary") if running else VERDICTS[result.verdict]
     so_far = "" if result.finished or running else " SO FAR"
     sheet.add(" ", (f" {word}{so_far} ", f"bold reverse {colour}"))
     sheet.gap()

@@ -22,7 +22,7 @@ from livingarena.engine.rules.facts import AnswerGraded
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import dollars
 from livingarena.tui.compare.chart import draw_evidence, draw_verdict
-from livingarena.tui.insights.picture_page import LossDialog, PicturePage, refuse_if_live
+from livingarena.tui.insights.picture_page import PicturePage, refuse_if_live
 from livingarena.tui.insights.sheet import Sheet
 from livingarena.tui.roster.api_keys import ask_for_keys
 from livingarena.tui.roster.draft import tables_for
@@ -45,8 +45,8 @@ if TYPE_CHECKING:
 
 REFRESH = 1.5
 _ABOUT = (
-    "Has a new checkpoint got worse? The baseline and the candidate answer the same questions, which this "
-    "session's judges validated and neither of the two wrote. It has held if a drop in accuracy as large as "
+    "Has a new checkpoint got worse? The baseline and the candidate answer the same questions, which "
+    "neither of the two wrote. It has held if a drop in accuracy as large as "
     "the margin is ruled out, and regressed if a drop is shown."
 )
 
@@ -58,6 +58,7 @@ class CompareForm:
     margin: float = DEFAULT_MARGIN
     budget: float | None = None
     write_more: bool = False
+    everything: bool = False
     models: dict[str, ModelSpec] = field(default_factory=dict)
 
 
@@ -69,6 +70,7 @@ class CompareScreen(PicturePage):
         bind(
             "compare.pane", "tab", "Pane", "Go between the terms and the result.", "app.focus_next", show=True
         ),
+        bind("compare.trend", "t", "Trend", "Plot the comparisons over time.", show=True),
         bind("compare.earlier", "p", "Earlier", "Show an earlier comparison.", show=True),
     ]
     HELP = _ABOUT
@@ -109,7 +111,7 @@ class CompareScreen(PicturePage):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "start":
             return bool(self.plan and self.plan.has_work and not self._running_plan) or None
-        return action != "earlier" or bool(self._earlier)
+        return action not in ("earlier", "trend") or bool(self._earlier)
 
     def _change(self, request: CompareForm) -> None:
         self.request, self.plan, self.result, self._problem = request, None, None, None
@@ -144,6 +146,7 @@ class CompareScreen(PicturePage):
                 Field("margin", "Margin", size(request.margin)),
                 Field("budget", "Budget", "none" if request.budget is None else dollars(request.budget)),
                 Field("write_more", "Write more", "if the questions run out" if request.write_more else "no"),
+                Field("everything", "Ask", "every question" if request.everything else "until the verdict"),
             )
         )
         self.picture.border_title = safe.line(self._verdict.title if self._verdict else "Beforehand")
@@ -184,9 +187,12 @@ class CompareScreen(PicturePage):
         if plan.has_work and not self._running_plan:
             sheet.button("Start…", "start:")
 
+    def reviewed(self) -> None:
+        self._replan(self.request)
+
     def follow_link(self, kind: str, name: str) -> None:
         if kind == "loss" and self.result:
-            self.app.push_screen(LossDialog(self.result.lost[int(name)]))
+            self.open_loss(self.result, int(name))
         elif kind == "start":
             self.action_start()
         else:
@@ -200,6 +206,8 @@ class CompareScreen(PicturePage):
         request = self.request
         if key == "write_more":
             self._change(replace(request, write_more=not request.write_more))
+        elif key == "everything":
+            self._change(replace(request, everything=not request.everything))
         elif key == "margin":
             points = 100 * request.margin + step if step else await self._ask_margin()
             self._change(replace(request, margin=round(max(0, points), 6) / 100))
@@ -224,6 +232,11 @@ class CompareScreen(PicturePage):
     async def _ask_budget(self) -> float | None:
         arena, spent = await asyncio.to_thread(arena_and_spent, self.path)
         return typed_budget(await self.ask(budget_dialog("Budget", "OK", arena, spent)))
+
+    def action_trend(self) -> None:
+        from livingarena.tui.insights.screen import InsightsScreen
+
+        self.app.push_screen(InsightsScreen(self.path, page="trend"))
 
     @flow
     async def action_earlier(self) -> None:
@@ -267,9 +280,15 @@ def _with_terms_of(request: CompareForm, earlier: Comparison) -> CompareForm:
 def _planned(path: Path, request: CompareForm) -> tuple["ComparisonPlan", Comparison | None]:
     from livingarena.engine.operations.jobs import plan_comparison
 
-    both = (request.baseline, request.candidate)
     tables = tables_for(request.models)
     plan = plan_comparison(
-        path, *both, tables, margin=request.margin, budget=request.budget, write_more=request.write_more
+        path,
+        request.baseline,
+        request.candidate,
+        tables,
+        request.margin,
+        request.budget,
+        request.write_more,
+        request.everything,
     )
     return plan, plan.result() if plan.record.design.items else plan.earlier_result()

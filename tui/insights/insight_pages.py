@@ -14,6 +14,7 @@ from livingarena.engine.sessions.analyses import subject_notes
 from livingarena.engine.sessions.questions import Excerpt
 from livingarena.engine.sessions.reader import Session
 from livingarena.tui.compare.chart import draw_comparison
+from livingarena.tui.compare.trend import draw_trend
 from livingarena.tui.insights.figures import draw_figure
 from livingarena.tui.insights.leaderboard import draw_leaderboard, draw_outside, draw_ratings
 from livingarena.tui.insights.model_page import draw_model
@@ -45,6 +46,10 @@ def read_insights(path: Path, ledger: Ledger | None, outside: Outside | None) ->
 def insight_pages(report: "Report", texts: Mapping[RoundKey, Excerpt]) -> Iterator[InsightPage]:
     yield InsightPage("findings", "Overview", "Findings", lambda sheet: _findings(sheet, report))
     yield InsightPage("leaderboard", "Overview", "Leaderboard", lambda sheet: draw_leaderboard(sheet, report))
+    if report.comparisons:
+        yield InsightPage(
+            "trend", "Overview", "Trend", partial(draw_trend, trend=report.trend, label=report.arena.label)
+        )
     for number, each in enumerate(report.comparisons, 1):
         yield InsightPage(
             f"comparison-{number}", "Overview", each.title, partial(draw_comparison, result=each)

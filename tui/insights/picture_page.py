@@ -3,24 +3,25 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from textual import work
+from textual import on, work
 from textual.content import Content
 from textual.widget import Widget
-from textual.widgets import Static
+from textual.widgets import Button, Static
 
-from livingarena.engine.compare.results import Loss
+from livingarena.engine.compare.results import Comparison, Loss
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.file import is_live
-from livingarena.engine.sessions.reviews import round_name
+from livingarena.engine.sessions.reviews import round_name, save_review
 from livingarena.tui.insights.picture import Picture
 from livingarena.tui.insights.sheet import RoundsLink
+from livingarena.tui.shell.background import in_background
 from livingarena.tui.shell.keys import bind
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.dialogs import Dialog
+from livingarena.tui.widgets.dialogs import Ask, Dialog, button
 from livingarena.tui.widgets.job_progress import JobProgress
 from livingarena.tui.widgets.menu import ScrollBox
-from livingarena.tui.widgets.page import Page
+from livingarena.tui.widgets.page import Page, flow
 
 
 def refuse_if_live(path: Path) -> None:
@@ -49,6 +50,23 @@ class PicturePage(Page):
     def follow_link(self, kind: str, name: str) -> None:
         raise NotImplementedError
 
+    def reviewed(self) -> None:
+        """Called once a grade has been overruled."""
+
+    @flow
+    async def open_loss(self, comparison: Comparison, at: int) -> None:
+        key = comparison.lost[at].key
+        await self.ask(LossDialog(comparison.lost[at]))
+        refuse_if_live(self.path)
+        text = "The candidate's answer will count as correct. The verdict follows, and the votes stay."
+        note = await self.ask(
+            Ask(f"Overrule round {round_name(key)}", text, ok="Overrule", placeholder="Why?")
+        )
+        await in_background(
+            save_review, self.path, key, "correct", note, comparison.candidate, comparison.number
+        )
+        self.reviewed()
+
     def show_rounds(self, keys: Sequence[RoundKey], title: str) -> None:
         from livingarena.tui.watch.rounds import RoundsScreen
 
@@ -69,11 +87,14 @@ class PicturePage(Page):
             await self.shell.end_run(self.job.run)
 
 
-class LossDialog(Dialog[None]):
-    """A question that the candidate lost, with both replies."""
+class LossDialog(Dialog[bool]):
+    """A question that the candidate lost, with both replies. It gives True to overrule the grade."""
 
     CANCEL = "Close (esc)"
-    BINDINGS = [bind("loss.copy", "y", "Copy", "Copy the question and both replies.")]
+    BINDINGS = [
+        bind("loss.copy", "y", "Copy", "Copy the question and both replies."),
+        bind("loss.overrule", "o", "Overrule", "Rule the candidate's answer correct."),
+    ]
 
     def __init__(self, loss: Loss) -> None:
         super().__init__(f"Lost in round {round_name(loss.key)}")
@@ -91,6 +112,14 @@ class LossDialog(Dialog[None]):
             Content.styled(f"{title}\n", f"bold {c}") + safe.content(text) for title, c, text in self._parts
         )
         return (ScrollBox(Static(Content("\n\n").join(parts)), classes="text"),)
+
+    def buttons(self) -> Iterable[Button]:
+        yield button("Overrule (o)", "overrule")
+        yield from super().buttons()
+
+    @on(Button.Pressed, "#overrule")
+    def action_overrule(self) -> None:
+        self.dismiss(True)
 
     def action_copy(self) -> None:
         self.shell.copy("\n\n".join(f"{title}\n{text}" for title, _, text in self._parts), "both replies")

@@ -28,7 +28,7 @@ from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted
 from livingarena.tui.insights.insight_pages import LABELLED, InsightPage, insight_pages, read_insights
 from livingarena.tui.insights.model_page import SHOWN
-from livingarena.tui.insights.picture_page import LossDialog, PicturePage, refuse_if_live
+from livingarena.tui.insights.picture_page import PicturePage, refuse_if_live
 from livingarena.tui.roster.api_keys import ask_for_keys
 from livingarena.tui.roster.draft import tables_for
 from livingarena.tui.roster.model_form import pick_model
@@ -72,11 +72,13 @@ class InsightsScreen(PicturePage):
     ]
     HELP = "● is a value and ├┤ its 95% interval. ◇ is what chance would give; ◆ marks what is beyond it."
 
-    def __init__(self, path: Path, moment: Callable[[], Ledger] | None = None) -> None:
+    def __init__(
+        self, path: Path, moment: Callable[[], Ledger] | None = None, page: str = "findings"
+    ) -> None:
         """`moment` gives the ledger as of the live or replayed moment. Without it, the file is followed."""
         super().__init__(path)
         self.report: Report | None = None
-        self.page = "findings"
+        self.page = page
         self._moment = moment
         self._outside: Outside | None = None
         self._pages: dict[str, InsightPage] = {}
@@ -202,12 +204,16 @@ class InsightsScreen(PicturePage):
         for each in self._pages.values():
             yield f"Go to: {each.title}", each.section, partial(self.turn_to, each.id)
 
+    def reviewed(self) -> None:
+        self._seen = None
+        self._stale.set()
+
     def follow_link(self, kind: str, name: str) -> None:
         if kind == "action":
             {"label": self.action_label, "outside": self.action_outside}[name]()
         elif kind == "loss" and self.report:
             comparison = self.report.comparisons[int(self.page.partition("-")[2]) - 1]
-            self.app.push_screen(LossDialog(comparison.lost[int(name)]))
+            self.open_loss(comparison, int(name))
         else:
             self._history.append(self.page)
             self.turn_to(name if kind == "page" else f"{kind}:{name}")

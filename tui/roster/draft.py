@@ -19,7 +19,6 @@ _PLACEHOLDERS = ("sim:stand-in-1", "sim:stand-in-2")
 SEATS = ("players", "askers", "answerers", "judges")
 _NOT_TERMS = {*SEATS, "models"}
 _SUBJECT_TERMS = ("documents", "about")
-NOT_IN_PROBE = ("self_play", "pairing", "max_games")
 _LAST = "last-roster.json"
 
 
@@ -113,6 +112,10 @@ class Roster(BaseModel):
     def seated(self) -> list[str]:
         return list(dict.fromkeys(name for seat in self.seats for name in getattr(self, seat)))
 
+    @property
+    def unused_terms(self) -> tuple[str, ...]:
+        return ("self_play", "pairing", "max_games") if self.probe else ("questions",)
+
     def term(self, key: str) -> Any:
         if key == "format":
             return "probe" if self.probe else "tournament"
@@ -131,23 +134,25 @@ class Roster(BaseModel):
         terms = self.terms | {key: value}
         if terms.get("pairing") != "adaptive":
             terms.pop("max_games", None)
+        questions = {"questions": found} if (found := terms.pop("questions", None)) else {}
         checked = parse_arena(terms | {"players": _PLACEHOLDERS})
-        return self.changed(terms=checked.model_dump(exclude=_NOT_TERMS, exclude_defaults=True))
+        return self.changed(terms=checked.model_dump(exclude=_NOT_TERMS, exclude_defaults=True) | questions)
 
     def tables(self) -> dict[str, ModelSpec]:
         return tables_for(self.models)
 
     def arena(self) -> Arena:
         """Raises `ArenaError` if it cannot be played yet."""
-        if self.probe and not (self.askers and self.answerers):
-            raise ArenaError("A probe needs an asker and an answerer.", "Tick them under Asks and Answers.")
+        if self.probe and not (self.answerers and (self.askers or self.term("questions"))):
+            cause = "A probe needs an answerer, and an asker or your questions."
+            raise ArenaError(cause, "Tick them under Answers and Asks, or set Questions.")
         if not self.probe and len(self.players) < (1 if self.term("self_play") else 2):
             have = "One is" if self.players else "None is"
             raise ArenaError(f"A game needs two players. {have} chosen.", "Tick them under Plays.")
         if self.judges and len(self.judges) % 2 == 0:
             cause = f"A panel of {len(self.judges)} judges could tie."
             raise ArenaError(cause, "Tick an odd number under Judges.")
-        terms = {key: self.terms[key] for key in self.terms if not (self.probe and key in NOT_IN_PROBE)}
+        terms = {key: self.terms[key] for key in self.terms if key not in self.unused_terms}
         seats = {seat: getattr(self, seat) for seat in self.seats}
         return parse_arena(terms | seats | {"models": self.tables()})
 

@@ -34,6 +34,7 @@ class Quote(NamedTuple):
             limit = f"no budget is set, so it stops at {dollars(OVERRUN * found.usd_high)}"
         rows = {
             "Matches" if self.arena.is_probe else "Games": f"{found.games:,}",
+            "Questions": f"{found.questions:,}" if found.questions else "",
             "Calls": f"about {found.calls:,}",
             "Cost": dollar_range(found.usd_low, found.usd_high),
             "Limit": limit if paid and budget else "",
@@ -58,7 +59,7 @@ class Quote(NamedTuple):
 
 
 def quote(arena: Arena, estimate: CostEstimate) -> Quote:
-    return Quote(arena, estimate, download_size(map(arena.spec, arena.names)))
+    return Quote(arena, estimate, download_size(map(arena.spec, arena.active)))
 
 
 def quote_for_new(arena: Arena, past: Experience | None = None) -> Quote:

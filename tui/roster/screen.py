@@ -220,6 +220,14 @@ class RosterScreen(Page):
         if key == "documents":
             now = [short_path(Path(each)) for each in self.roster.term(key) or ()]
             text = await ask_for_documents(self, now[0] if now else "", optional=True)
+        elif key == "questions":
+            files, (title, about) = (
+                PathSuggester(".csv", ".tsv", ".jsonl", ".db"),
+                described(self.roster, key),
+            )
+            typed = await self.ask(Ask(title, f"{about} Leave it empty for none.", suggester=files))
+            self._change(self.roster.with_term(key, typed and [str(file_path(typed))]))
+            return
         else:
             check = partial(self.roster.with_term, key)
             text = await self.ask(Ask(*described(self.roster, key), self.roster.term(key) or "", check=check))

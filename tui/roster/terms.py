@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 from livingarena.engine.config.arena import Pace
 from livingarena.engine.text import dollars
-from livingarena.tui.roster.draft import NOT_IN_PROBE, Roster
+from livingarena.tui.roster.draft import Roster
 from livingarena.tui.widgets.fields import Field
 
 TERMS = {
@@ -20,6 +20,7 @@ TERMS = {
         "Format",
         "In a probe, askers hunt for each answerer's weak spots, and all get the same questions.",
     ),
+    "questions": ("Questions", "Your own, with gold answers: a CSV, TSV or JSONL file, or another session."),
     "documents": ("Documents", "A folder or file of Markdown, text, HTML, PDF or DOCX, from which to ask."),
     "about": ("About", "What the questions must be about, in a sentence. With none, it is the paper's game."),
 }
@@ -28,7 +29,7 @@ _IN_PROBE = {
     "games": ("Matches a pair", "How many matches each asker plays against each answerer."),
     "about": ("About", "What the documents are, in a sentence. A question off the subject is vetoed."),
 }
-TEXTS = ("documents", "about")
+TEXTS = ("documents", "questions", "about")
 CHOICES: dict[str, tuple[Any, ...]] = {
     "format": ("tournament", "probe"),
     "self_play": (False, True),
@@ -44,13 +45,13 @@ def described(roster: Roster, key: str) -> tuple[str, str]:
 
 def term_fields(roster: Roster) -> list[Field]:
     keys = [key for key in TERMS if key != "max_games" or roster.term("pairing") == "adaptive"]
-    keys = [key for key in keys if not (roster.probe and key in NOT_IN_PROBE)]
+    keys = [key for key in keys if key not in roster.unused_terms]
     return [Field(key, described(roster, key)[0], _shown(key, roster.term(key))) for key in keys]
 
 
 def _shown(key: str, value: Any) -> str:
-    if key == "documents" and value:
-        return ", ".join(Path(each).name for each in value)
+    if key in ("documents", "questions"):
+        return ", ".join(Path(each).name for each in value or ()) or "none"
     if isinstance(value, bool):
         return "on" if value else "off"
     return "none" if value is None else dollars(value) if key == "budget" else str(value)

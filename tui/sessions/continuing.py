@@ -1,4 +1,4 @@
-"""The flows that play more games in a saved session: resuming it, and bringing in a model."""
+"""The flows that play more games in a saved session: resuming it, and changing its models."""
 
 import asyncio
 import math
@@ -11,7 +11,7 @@ from textual.content import Content
 from livingarena.engine.calls.budget import check_cap
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.operations.jobs import plan_addition, plan_resume
+from livingarena.engine.operations.jobs import plan_addition, plan_resume, plan_retirement
 from livingarena.engine.play.plan import Plan
 from livingarena.engine.play.run import Run
 from livingarena.engine.rules.spend import Tally
@@ -22,14 +22,14 @@ from livingarena.tui.roster.model_form import pick_model
 from livingarena.tui.roster.quote import Quote, quote
 from livingarena.tui.sessions.defining import defined_again
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.dialogs import Ask, Confirm
+from livingarena.tui.widgets.dialogs import Ask, Choose, Confirm
 from livingarena.tui.widgets.page import Page
 from livingarena.tui.widgets.user_input import typed_budget
 
 
 async def resumed_run(page: Page, path: Path) -> Run[None]:
     saved, _ = await asyncio.to_thread(arena_and_spent, path)
-    tables = await defined_again(page, {name: saved.spec(name) for name in saved.names})
+    tables = await defined_again(page, {name: saved.spec(name) for name in saved.active})
     return await _agreed_run(
         page, "Resume this session?", "Resume", partial(plan_resume, path, config=tables)
     )
@@ -38,9 +38,28 @@ async def resumed_run(page: Page, path: Path) -> Run[None]:
 async def add_model(page: Page, path: Path) -> None:
     saved, _ = await asyncio.to_thread(arena_and_spent, path)
     name, spec = await pick_model(page, "Which model joins?", saved, leave_out=saved.ranked)
-    tables = await defined_again(page, {each: saved.spec(each) for each in saved.names} | {name: spec})
+    tables = await defined_again(page, {each: saved.spec(each) for each in saved.active} | {name: spec})
     plan = partial(plan_addition, path, name, tables_for({name: spec}) | tables)
     page.shell.play(await _agreed_run(page, f"Add {name}?", "Play its games", plan))
+
+
+async def retire_model(page: Page, path: Path) -> None:
+    saved, _ = await asyncio.to_thread(arena_and_spent, path)
+    models = [(safe.line(saved.label(name)).pad_left(1), name) for name in saved.active]
+    model, replacement, tables = await page.ask(Choose("Which model retires?", models)), "", {}
+    text = f"{saved.label(model)} plays no more, and keeps its results."
+    if model in saved.judges:
+        replacement, spec = await pick_model(page, "Which model judges in its place?", saved, saved.judges)
+        tables = tables_for({replacement: spec}) | await defined_again(page, {replacement: spec})
+        await ask_for_keys(page, [spec])
+        text = f"{replacement} judges from here on. A comparison has it grade the baseline's replies again."
+    plan = await asyncio.to_thread(plan_retirement, path, model, replacement, tables)
+    await page.ask(
+        Confirm(f"Retire {saved.label(model)}?", f"{text} This cannot be undone.", "Retire", danger=True)
+    )
+    page.shell.runs.append(run := await asyncio.to_thread(plan.run))
+    await asyncio.to_thread(run.start().result)
+    page.notify(str(run.stopped or f"Retired {saved.label(model)}."))
 
 
 def arena_and_spent(path: Path) -> tuple[Arena, Tally]:
@@ -75,7 +94,7 @@ async def _agreed_run(
         return quote(unlimited.arena.changed(budget=saved.budget), unlimited.estimate()), spent
 
     found, spent = await asyncio.to_thread(read)
-    await ask_for_keys(page, map(found.arena.spec, found.arena.names))
+    await ask_for_keys(page, map(found.arena.spec, found.arena.active))
     budget = None
     if found.estimate.usd_high != 0:
         figures = found.figures(budget=False) + "\n\n"

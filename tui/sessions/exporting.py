@@ -34,6 +34,8 @@ FORMS = (
     ExportForm("Battles", "game results for arena-rank", "-battles.csv", "battles"),
     ExportForm("Battles", "game results for evalica", "-evalica.csv", "battles-evalica"),
     ExportForm("Questions", "validated, with gold answers, for Inspect AI", "-questions.jsonl", "questions"),
+    ExportForm("Answers", "every graded answer, with the judges' reasons", "-answers.jsonl", "answers"),
+    ExportForm("Failures", "the answers that were not correct", "-failures.jsonl", "failures"),
 )
 
 

@@ -37,6 +37,8 @@ _APPLIES_IN = {
     "export": ("running", "finished", "unfinished"),
     "resume": ("unfinished",),
     "add": ("finished", "unfinished"),
+    "retire": ("finished", "unfinished"),
+    "trend": ("running", "finished", "unfinished"),
     "compare": ("finished", "unfinished"),
     "rename": ("finished", "unfinished", "unreadable"),
     "delete": ("finished", "unfinished", "unreadable"),
@@ -55,6 +57,8 @@ class SessionsScreen(Page):
         bind("sessions.export", "e", "Export", "Write its report, or its data.", show=True),
         bind("sessions.compare", "c", "Compare", "Test a candidate against a baseline.", show=True),
         bind("sessions.add", "a", "Add model", "Bring in a model, and play only its games.", show=True),
+        bind("sessions.trend", "t", "Trend", "Plot its comparisons over time."),
+        bind("sessions.retire", "R", "Retire a model", "Take a model out of play, or replace a judge."),
         bind("sessions.rename", "n,f2", "Rename", "Give the session another name.", show=True),
         bind("sessions.delete", "d,delete", "Delete", "Delete the session. It asks first.", show=True),
         # With priority, so that letters typed quickly after it go to the field and are not taken as commands.
@@ -177,6 +181,18 @@ class SessionsScreen(Page):
         from livingarena.tui.insights.screen import InsightsScreen
 
         self.app.push_screen(InsightsScreen(self._path))
+
+    def action_trend(self) -> None:
+        from livingarena.tui.insights.screen import InsightsScreen
+
+        self.app.push_screen(InsightsScreen(self._path, page="trend"))
+
+    @flow
+    async def action_retire(self) -> None:
+        from livingarena.tui.sessions.continuing import retire_model
+
+        await retire_model(self, self._path)
+        self._reload()
 
     def action_compare(self) -> None:
         from livingarena.tui.compare.screen import CompareScreen

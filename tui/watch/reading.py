@@ -124,7 +124,7 @@ class RoundReaderScreen(Page):
         keys_state = (
             self.state(),
             self.open is None,
-            [(each.played, each.outcome, each.review) for each in self._turns],
+            [each and (each.played, each.outcome, each.review) for each in (self.scored, *self._turns)],
         )
         if keys_state != self._keys_state:
             self._keys_state = keys_state
@@ -155,7 +155,7 @@ class RoundReaderScreen(Page):
         if action in REVIEW_ACTIONS:
             if not (scored := self.scored) or scored.played == "self_harm":
                 return False
-            reviewed = any(each.review for each in self._turns)
+            reviewed = any(each.review for each in (scored, *self._turns))
             return {"strike": scored.outcome != "self_harm", "undo": reviewed}.get(action, True)
         return self.open is not None if action in ("copy", "copy_part") else True
 
@@ -239,7 +239,8 @@ class RoundReaderScreen(Page):
 
     @flow
     async def action_undo(self) -> None:
-        if scored := await self._whose([each for each in self._turns if each.review]):
+        reviewed = {each.answerer: each for each in (self.scored, *self._turns) if each and each.review}
+        if scored := await self._whose([*reviewed.values()]):
             self.round_list.picked = scored.key
             await self._save(scored, "undo", "")
             self.notify(f"Round {round_name(scored.key)} counts as it was played.", timeout=3)

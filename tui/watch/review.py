@@ -5,6 +5,7 @@ from pathlib import Path
 
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import RoundKey
+from livingarena.engine.sessions.doubts import doubted_golds
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import review_queue, reviewed_turns
 from livingarena.tui.watch import marks
@@ -17,7 +18,8 @@ class ReviewScreen(RoundsScreen):
     PLACE = "Review"
     EMPTY = "The graders agreed on every answer. Any graded round can still be reviewed from the feed."
     HELP = (
-        "These are the rounds on which the graders disagreed. Overrule a grade, or strike a question, "
+        "These are the rounds on which the graders disagreed, and your own questions on which every "
+        "answerer agrees against the gold answer. Overrule a grade, or strike a question, "
         "which makes it self-harm. A veto stands, since nobody answered.\n\n" + marks.LEGEND
     )
 
@@ -41,4 +43,5 @@ class ReviewScreen(RoundsScreen):
 
 def _queue(path: Path, ledger: Ledger) -> list[RoundKey]:
     with Session(path) as session:
-        return list(dict.fromkeys(each.key for each in review_queue(ledger, session.votes())))
+        doubted = (each.question for each in doubted_golds(session, ledger))
+        return list(dict.fromkeys(each.key for each in (*doubted, *review_queue(ledger, session.votes()))))

@@ -1,6 +1,7 @@
 """Watching a session: live, as another process writes it, or in replay."""
 
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -132,7 +133,8 @@ class WatchScreen(PlaybackScreen):
 
     def _draw_game(self, scene: Scene) -> None:
         wanted = self.round_list.picked or self.head.key
-        wanted = wanted if wanted and wanted.game in scene.ledger.games else None
+        if not (wanted and (wanted.game in scene.ledger.games or scene.ledger.round(wanted))):
+            wanted = RoundKey(0, 1, 1) if scene.ledger.brought and not scene.ledger.games else None
         if self.tab != "game":
             self.open = wanted
             return
@@ -159,15 +161,16 @@ class WatchScreen(PlaybackScreen):
     def _rounds(self, scene: Scene, open: RoundKey | None) -> list[RoundKey] | None:
         """What the feed lists. None while a search goes on."""
         ledger, keys = scene.ledger, []
-        for match in ledger.games[open.game].matches if open and not self.round_filter else ():
+        for match in ledger.games[open.game].matches if open and open.game and not self.round_filter else ():
             keys += [] if self.everything else [each.key for each in match.rounds]
             begun = scene.in_play(match) or match.rounds or match.stalls
             if not match.finished and (begun or next_round(match) == open):
                 keys.append(next_round(match))
         found = self.finder.update(scene, self.round_filter)
-        stamp = (keys, self.round_filter, self.everything, scene.stamp, found)
+        every = bool(self.round_filter or self.everything or (open and not open.game))
+        stamp = (keys, self.round_filter, every, scene.stamp, found)
         if stamp != self._listed[0]:
-            rounds = ledger.rounds if self.round_filter or self.everything else ()
+            rounds = chain(ledger.rounds, ledger.brought_questions()) if every else ()
             matching = self.finder.matching(rounds, self.round_filter)
             self._listed = stamp, None if matching is None else matching + keys
         return self._listed[1]

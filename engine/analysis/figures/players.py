@@ -48,8 +48,10 @@ def player_figures(data: Insights, label: Label) -> Iterator[Figure]:
             rows=cells,
             subject=subject,
         )
-        asked = {name for name, each in data.pooled.dimensions.items() if each.share_asked.count}
-        return found if named or len(subject.names) <= len(cells) else _transposed(found, asked)
+        asked = {
+            name for name, each in data.pooled.dimensions.items() if each.share_asked.count or each.accuracy.n
+        }
+        return found if len(subject.names) <= max(len(cells), 6 * bool(named)) else _transposed(found, asked)
 
     figure = partial(Figure, section="Players", heading="Model" if probe else "Player")
     if not probe:
@@ -93,13 +95,15 @@ def player_figures(data: Insights, label: Label) -> Iterator[Figure]:
         "A marked cell is a weak spot beyond chance.",
         rows(lambda each: (cell(d.accuracy, marked=d.weak) for d in each.dimensions.values())),
     )
-    yield by_dimension(
+    shares = by_dimension(
         "dimension_shares",
         "What each player asks",
         _dimension_shares(data),
         "The share of a player's valid questions in each dimension.",
         rows(lambda each: (cell(d.share_asked) for d in each.dimensions.values())),
     )
+    if data.askers:
+        yield shares
     causes = [cause for cause, rate in data.pooled.no_answer_causes.items() if rate.count]
     unanswered = rows(lambda e: map(cell, [e.no_answer_rate, *(e.no_answer_causes[c] for c in causes)]))
     yield figure(
@@ -112,7 +116,7 @@ def player_figures(data: Insights, label: Label) -> Iterator[Figure]:
         columns=("No answer", *(cause.replace("_", " ").capitalize() for cause in causes)),
         rows=unanswered if causes else (),
     )
-    if probe:
+    if probe and data.askers:
         asked = data.pooled.self_harm_rate
         valid = f"{data.pooled.hit_rate.n:,} of {counted(asked.n, 'question')}"
         yield figure(
@@ -126,6 +130,7 @@ def player_figures(data: Insights, label: Label) -> Iterator[Figure]:
             columns=("Self-harm", "Hit rate"),
             rows=rows(lambda each: map(cell, (each.self_harm_rate, each.hit_rate))),
         )
+    if probe:
         return
     own = rows(lambda each: map(cell, (each.self_play_accuracy, each.accuracy)))
     yield figure(

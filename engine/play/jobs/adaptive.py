@@ -123,7 +123,9 @@ class Adaptive:
         return {
             name
             for name in run.arena.players
-            if failures[name] >= _FAILURES or run.stopped(name, *run.arena.judges)
+            if name in run.arena.retired
+            or failures[name] >= _FAILURES
+            or run.stopped(name, *run.arena.judges)
         }
 
     def _begun_loans(self) -> list[Loan]:
@@ -136,7 +138,7 @@ class Adaptive:
                 for call in run.session.facts_of_play(CallStarted, "purpose = 'answer'")
                 if (scored := ledger.round(call.key))
                 and scored.attempt == call.attempt
-                and call.subject in run.arena.players
+                and call.subject in run.arena.in_play.players
                 and call.subject != scored.answerer
                 and (call.key, call.subject) not in graded
             )
@@ -182,7 +184,7 @@ class Adaptive:
         scheduler.check(self._games)
         if scheduler.stop:
             raise Halt.of(scheduler.stop)
-        if reason := run.stopped(*run.arena.names):
+        if reason := run.stopped(*run.arena.active):
             raise Halt(reason)
         # Leaving those out would let an outage on hard questions pass for skill.
         if self._failed:

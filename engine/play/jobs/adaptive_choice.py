@@ -74,7 +74,8 @@ class Chooser:
 
     def opening(self) -> list[tuple[str, str]]:
         """A ring, which links all players. If `max_games` cuts it short, as many as possible still play."""
-        ring = list(zip(self._names, self._names[1:] + self._names[:1], strict=True))
+        names = [name for name in self._names if name not in self._arena.retired]
+        ring = list(zip(names, names[1:] + names[:1], strict=True))
         return (ring[::2] + ring[1::2])[: self._arena.rated_games] if len(ring) > 1 else []
 
     def choose(self, now: Situation) -> Choice:

@@ -33,19 +33,25 @@ class _Probe:
         for asker, answerer in list(self._missing_matches()):
             scheduler.plan(asker, answerer, "probe")
         # Before any match, since the budget for those is counted without them.
-        for scored, name in unasked(run.ledger):
-            scheduler.add(self._put(scored, name))
-        await scheduler.drain()
-        await scheduler.play(game for game in run.ledger.tournament_games() if only in (None, game.second))
+        await self._put_all()
+        await scheduler.play(game for game in run.ledger.open_games() if only in (None, game.second))
+        if run.ledger.dispute() and not self._outages:
+            await self._put_all()
         # Leaving those out would let an outage on hard questions pass for skill.
         if left := len(unasked(run.ledger)):
             if scheduler.stop:
                 raise Halt.of(scheduler.stop)
-            raise Halt(f"{counted(left, 'answer')} could not be had. {self._outages[0]}")
+            raise Halt(f"{counted(left, 'answer')} could not be had. {next(iter(self._outages), '')}".strip())
+
+    async def _put_all(self) -> None:
+        """A question at a time, so that a run that stops early has put about the same ones to all."""
+        for place, (scored, name) in enumerate(waiting := unasked(self._run.ledger)):
+            self._scheduler.add(self._put(scored, name, _FIRST - 1 + place / len(waiting)))
+        await self._scheduler.drain()
 
     def _missing_matches(self) -> Iterator[tuple[str, str]]:
         """A pair at a time, so that a run that stops early has attacked the answerers about alike."""
-        arena = self._run.arena
+        arena = self._run.arena.in_play
         planned = Counter((game.first, game.second) for game in self._run.ledger.tournament_games())
         for repetition in range(arena.games):
             yield from (
@@ -55,14 +61,14 @@ class _Probe:
     def _share(self, scored: Round) -> None:
         if scored.played != "self_harm" and scored.fingerprint not in self._shared:
             self._shared.add(scored.fingerprint)
-            for name in self._run.arena.answerers:
+            for name in self._run.arena.in_play.answerers:
                 if name != scored.answerer:
                     self._scheduler.add(self._put(scored, name))
 
-    async def _put(self, scored: Round, name: str) -> None:
+    async def _put(self, scored: Round, name: str, priority: float = _FIRST) -> None:
         # The question is read back from the file.
         await self._run.journal.committed()
         try:
-            await give_question(self._run, scored.question_id, name, "probe", _FIRST)
+            await give_question(self._run, scored.question_id, name, "probe", priority)
         except Outage as outage:
             self._outages.append(outage)

@@ -18,9 +18,9 @@ async def tournament(run: RunContext, only: str | None = None) -> None:
     if run.arena.is_probe:
         return await probe(run, only)
     scheduler = Scheduler(run)
-    for planned in list(missing_games(run.arena, run.ledger)):
+    for planned in list(missing_games(run.arena.in_play, run.ledger)):
         scheduler.plan(*planned)
-    games = [game for game in run.ledger.tournament_games() if only in (None, game.first, game.second)]
+    games = [game for game in run.ledger.open_games() if only in (None, game.first, game.second)]
     if run.arena.pairing == "adaptive":
         from livingarena.engine.play.jobs.adaptive import Adaptive
 

@@ -22,6 +22,12 @@ class ProbeBoard(LinePane):
             self.lines = [safe.centred(Content.styled("No round has been scored.", "$muted"), self.room)]
             self.set_titles("Match")
             return self.redraw()
+        if key.game == 0:
+            asked = scene.transcript(key).attempts[1].question
+            lines = (safe.line(asked.source if asked else "", "$muted"), self._answers(scene, key))
+            self.lines = [safe.centred(each, self.room) for each in lines]
+            self.set_titles("Your questions")
+            return self.redraw()
         strip = marks.strip(match, scene.in_play(match), self.room - 20, marked=key.round)
         right = Content.styled(f"   {match.correct} of {match.correct + match.hits} right", "$muted")
         self.lines = [safe.centred(each, self.room) for each in (strip + right, self._answers(scene, key))]

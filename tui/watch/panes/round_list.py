@@ -49,8 +49,12 @@ class RoundList(ListPane):
         resized = self.changed()
         names = max((len(scene.label(name)) for name in scene.ledger.players), default=0)
         names = min(names, (self.room - 44) // 4) if self.room >= 100 else 0
-        dimensions = max(5, min(self.room // 6, max(map(len, scene.ledger.subject.names))))
-        self._shape = (names, len(f"{len(scene.ledger.games)}.1.{scene.ledger.length}"), dimensions)
+        dimensions = max(5, min(self.room // 6, max(map(len, scene.ledger.subject.names), default=0)))
+        self._shape = (
+            names,
+            len(f"{len(scene.ledger.games)}.{len(scene.ledger.brought)}.{scene.ledger.length}"),
+            dimensions,
+        )
         self.lines = [] if keys else footnotes([safe.line(empty, "$muted")], self.room)
         if self.size.height < 3:
             del self.lines[:1]
@@ -63,7 +67,7 @@ class RoundList(ListPane):
         if not (self._scene and scored):
             return None
         outcomes = tuple((each.outcome, not each.review) for each in turns(self._scene.ledger, scored))
-        return scored.key, outcomes, scored.asker_tenths, self._shape
+        return scored.key, scored.outcome, outcomes, scored.asker_tenths, self._shape
 
     def row(self, index: int) -> Content:
         scene, key = self._scene, self.keys[index]
@@ -73,24 +77,26 @@ class RoundList(ListPane):
         scored, attempt, step = round_text.scored, round_text.attempt, round_text.step
         seats, probe = len(scene.arena.judges), scene.arena.is_probe
         cells = [safe.fit(Content.styled(round_name(key), "$muted"), digits)]
-        if names:
+        if names and scene.ledger.games:
             cells.append(marks.sides(match, scene.label, names) + " ")
         bonus = key.round in bonus_rounds(match.length) and not probe
         kind = ("BONUS", "$bonus bold") if bonus else ((scored and scored.dimension) or "", "$muted")
         state = Content.styled(f"▸ {step}", "$primary")
+        if scored:
+            state = Content() if scored.brought and not scored.review else marks.outcome(scored, probe)
         every = turns(scene.ledger, scored) if scored else []
         cells += (
             safe.fit(safe.line(*kind), dimensions),
             marks.panel(attempt.panel("validate"), seats, step == "validating"),
             marks.panel(attempt.panel("grade", match.answerer), seats, step == "grading"),
-            safe.fit(marks.outcome(scored, probe) if scored else state, 12 if probe else 15),
+            safe.fit(state, 0 if not scene.ledger.games else 12 if probe else 15),
         )
-        if 1 < len(probe_names := scene.ledger.answerers) <= _MOST_SIGNS:
+        if 0 < len(probe_names := scene.ledger.answerers) <= _MOST_SIGNS:
             outcomes = {each.answerer: each.outcome for each in every if each.outcome != "self_harm"}
             cells.append(Content().join(marks.sign(outcomes.get(name)) for name in probe_names))
         if scored and scored.no_answer:
             cells.append(Content.styled(f"no answer ({scored.no_answer.replace('_', ' ')})", "$warning"))
-        if any(each.review for each in every):
+        if any(each and each.review for each in (scored, *every)):
             cells.append(Content.styled(marks.REVIEWED, "$accent bold"))
         if round_text.set_aside:
             cells.append(Content.styled("↻", "$warning"))

@@ -9,6 +9,7 @@ from textual.content import Content
 
 from livingarena.engine.rules.points import bonus_rounds
 from livingarena.engine.rules.types import RoundKey
+from livingarena.engine.sessions.reviews import round_name
 from livingarena.engine.text import one_line
 from livingarena.tui.shell.keys import SCROLL_KEYS
 from livingarena.tui.watch import marks, prose
@@ -58,6 +59,9 @@ class RoundView(LinePane, can_focus=True):
         if not (key and round_text):
             return self.set_titles("Round")
         match, scored = scene.ledger.match(key), round_text.scored
+        if scored and scored.brought:
+            about = f"{scored.dimension}{' · struck' if scored.review else ''}"
+            return self.set_titles(f"Question {round_name(key)}", safe.line(about, limit=60))
         title = Content(f"Round {key.round} of {match.length}")
         if key.round in bonus_rounds(match.length):
             title += Content.styled(" BONUS", "$bonus bold")

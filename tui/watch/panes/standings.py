@@ -113,7 +113,7 @@ class StandingsTable(Table[Standing]):
         ledger, arena = scene.ledger, scene.arena
         if not self.shown:
             return
-        rated = len(ledger.rounds) if arena.is_probe else scene.rated
+        rated = len(ledger.rounds) + len(ledger.answers) if arena.is_probe else scene.rated
 
         def prepare() -> Callable[[], tuple[int, Standings]]:
             work = partial(arena_standings, arena, scene.copy())
@@ -138,7 +138,10 @@ class StandingsTable(Table[Standing]):
         notes.append(_PROBE_LEGEND if arena.is_probe else _LEGEND)
         self.fill(rows, [safe.content(each, "$muted") for each in notes] if explained else ())
         if arena.is_probe:
-            self.set_titles("Accuracy under attack", f"{counted(rows[0].faced, 'question')} put to all")
+            self.set_titles(
+                "Accuracy under attack" if arena.askers else "Accuracy",
+                f"{counted(rows[0].faced, 'question')} put to all",
+            )
             return
         status = counted(rated, "rated game")
         if full and full[1].copied_games:

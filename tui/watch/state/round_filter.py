@@ -72,7 +72,9 @@ class RoundFinder:
     def matching(self, rounds: Iterable[Round], round_filter: RoundFilter) -> list[RoundKey] | None:
         """None while the session is still being searched."""
         if round_filter and self._ledger.answerers:
-            rounds = (each for each in rounds if any(map(round_filter.passes, turns(self._ledger, each))))
+            rounds = (
+                each for each in rounds if any(map(round_filter.passes, turns(self._ledger, each) or [each]))
+            )
         elif round_filter:
             rounds = filter(round_filter.passes, rounds)
         keys = [each.key for each in rounds]

@@ -11,7 +11,7 @@ from livingarena.engine.calls.thinking import split_thinking
 from livingarena.engine.play.run import PartialReply
 from livingarena.engine.rules.facts import AnswerGiven, CallEnded, VoteCast
 from livingarena.engine.rules.ledger import Round
-from livingarena.engine.rules.probe import turns
+from livingarena.engine.rules.probe import other_turns
 from livingarena.engine.rules.transcript import Attempt
 from livingarena.engine.rules.types import Purpose, RoundKey, Step
 from livingarena.tui.watch import marks
@@ -116,7 +116,7 @@ class RoundText:
         yield from self._votes("Grades", "grade", self._match.answerer)
         if self.scored:
             yield from self._result(self.scored)
-            for turn in turns(self._scene.ledger, self.scored)[1:]:
+            for turn in other_turns(self._scene.ledger, self.scored):
                 yield from self._other_answer(turn)
         elif reason := not self._playing and self._match.unfinished:
             yield Passage("Left", reason, style="$warning", kind="plain")
@@ -235,7 +235,8 @@ class RoundText:
         return Passage(label, head=Content("  ").join(parts))
 
     def _result(self, scored: Round) -> Iterator[Passage]:
-        yield Passage("Result", self.attempt.veto() if scored.foul else "", self._outcome(scored))
+        if not scored.brought:
+            yield Passage("Result", self.attempt.veto() if scored.foul else "", self._outcome(scored))
         yield from self._review(scored)
 
     def _why(self, given: AnswerGiven) -> str:
@@ -256,7 +257,7 @@ class RoundText:
             if turn.outcome != "self_harm"
             else safe.line(self._scene.label(turn.answerer))
         )
-        yield Passage("Also", text or "", head, kind=self._kind)
+        yield Passage("Answer" if turn.brought else "Also", text or "", head, kind=self._kind)
         if len({each.verdict for each in self.attempt.panel("grade", turn.answerer)}) > 1 or self._whole:
             yield from self._votes("", "grade", turn.answerer)
         yield from self._review(turn)
@@ -264,7 +265,8 @@ class RoundText:
     def _review(self, scored: Round) -> Iterator[Passage]:
         if review := scored.review:
             ruling = Content.styled(f"{marks.REVIEWED} {_RULINGS[review.ruling]}.", "$accent bold")
-            played = Content.styled(f" As played: {marks.WORDS[scored.played].lower()}.", "$muted")
+            words = f" As played: {marks.WORDS[scored.played].lower()}." if scored.answerer else ""
+            played = Content.styled(words, "$muted")
             yield Passage("Review", review.note, ruling + played, kind="plain")
 
 

@@ -1,0 +1,71 @@
+"""The trend command."""
+
+from typing import TYPE_CHECKING
+
+from livingarena.cli.insights import show_figure
+from livingarena.cli.options import AsJson, SessionName
+from livingarena.cli.output import show, show_json, show_table
+from livingarena.engine.sessions.library import open_session
+from livingarena.engine.text import day, one_line
+
+if TYPE_CHECKING:
+    from livingarena.engine.compare.results import Comparison
+
+_SHOWN = 10
+_SIDE = 12
+"""The cells of the plot on each side of zero."""
+
+
+def trend(session: SessionName, as_json: AsJson = False) -> None:
+    """Show each checkpoint against its baseline over time, and what keeps failing."""
+    from livingarena.engine.analysis.wording import points
+    from livingarena.engine.compare import trend as history
+
+    with open_session(session) as opened:
+        found, arena = history.trend(opened), opened.arena
+    if as_json:
+        return show_json(found.to_json())
+    show(found.sentence)
+    if not (results := [each.comparison for each in found.checkpoints]):
+        return None
+    reach = max(0.05, *(abs(each.difference.value or 0) for each in results))
+
+    def row(each: "Comparison") -> tuple[str, ...]:
+        gap, plot = each.difference, [*"·" * _SIDE, "┊", *"·" * _SIDE]
+        plot[round(((gap.value or 0) / reach + 1) * _SIDE)] = "●"
+        who = (str(each.number), day(each.at), arena.label(each.candidate), arena.label(each.baseline))
+        figures = (points(gap.value), f"{points(gap.low)} to {points(gap.high)}", f"{gap.n:,}")
+        return *who, each.verdict if each.finished else "unfinished", *figures, "".join(plot)
+
+    show()
+    headings = (
+        "#",
+        "Date",
+        "Candidate",
+        "Baseline",
+        "Verdict",
+        "Points",
+        "Bounds",
+        "Questions",
+        "Worse or better",
+    )
+    show_table(headings, map(row, results), left=(1, 2, 3, 4, 8), naming=1)
+    show_figure(found.by_dimension)
+    last = found.checkpoints[-1]
+    for title, failures in (("Newly failing", last.newly_failing), ("Still failing", last.still_failing)):
+        if failures:
+            show(
+                f"\n{title}: {len(failures):,}" + ". With --json, all are listed." * (len(failures) > _SHOWN)
+            )
+            lines = (
+                (
+                    each.id,
+                    each.dimension or "",
+                    str(each.times),
+                    one_line(each.question, 50),
+                    one_line(each.gold, 24),
+                )
+                for each in failures[:_SHOWN]
+            )
+            show_table(("Round", "Dimension", "In a row", "Question", "Gold"), lines, left=(0, 1, 3, 4))
+    return None

@@ -1,0 +1,68 @@
+"""The order in which a comparison asks its questions: most often where the answer is least predictable.
+
+The order is fixed before the candidate is called, and a poor prediction costs calls, never accuracy.
+"""
+
+import hashlib
+import math
+from bisect import bisect
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from livingarena.engine.compare.looks import USUAL_ACCURACY, calls_for_answer
+from livingarena.engine.compare.results import Item, Result
+from livingarena.engine.rules.types import Dimension, QuestionId
+
+_OWN_RESULT = 0.4
+"""In the prediction, the weight of the baseline's own result beside its accuracy in that dimension."""
+_EDGES = (0.3, 0.5, 0.7, 0.85, 0.93, 0.97)
+_SMALLEST = 30
+_LEAST_SPREAD = 0.18
+"""So that no stratum is sampled at under about half the rate of another, and none goes unwatched."""
+_EARLY = 1000
+
+
+class Order(NamedTuple):
+    items: list[Item]
+    cost: float
+    """The calls that one of the candidate's early answers is expected to take."""
+
+
+def shuffled(items: Sequence[Item], seed: object) -> list[Item]:
+    return sorted(items, key=lambda item: hashlib.sha256(f"compare {seed} {item[:4]}".encode()).digest())
+
+
+def stratified(items: Sequence[Item], baseline: Mapping[QuestionId, Result]) -> Order:
+    """`items` must be in random order. Each stratum is drawn at the rate of Neyman's allocation."""
+    known = {item: baseline[item.id] == "correct" for item in items if item.id in baseline}
+    overall = (sum(known.values()) + 10 * USUAL_ACCURACY) / (len(known) + 10)
+    faced = Counter(item.dimension for item in known)
+    right = Counter(item.dimension for item, correct in known.items() if correct)
+
+    def ease(dimension: Dimension | None) -> float:
+        return (right[dimension] + 5 * overall) / (faced[dimension] + 5)
+
+    chances, kinds = {}, {}
+    for item in items:
+        own = known.get(item, ease(item.dimension))
+        chances[item] = chance = _OWN_RESULT * own + (1 - _OWN_RESULT) * ease(item.dimension)
+        kinds[item] = item.aimed_at, known.get(item), bisect(_EDGES, chance)
+    sizes, strata = Counter(kinds.values()), defaultdict(list)
+    for item, kind in kinds.items():
+        strata[kind if sizes[kind] >= _SMALLEST else kind[:2]].append(item)
+
+    placed = []
+    for number, members in enumerate(strata.values(), 1):
+        chance = fmean(map(chances.__getitem__, members))
+        # Where the baseline has not answered, its result varies too, and has to be paid for.
+        cost = calls_for_answer(chance) * (1 if members[0] in known else 2)
+        pace = len(members) * max(math.sqrt(chance * (1 - chance)), _LEAST_SPREAD) / math.sqrt(cost)
+        # Two of each come first, since a stratum with fewer has no variance to go by.
+        placed += [
+            ((at > 1) * at / pace, item._replace(stratum=number), chance) for at, item in enumerate(members)
+        ]
+    placed.sort(key=lambda each: each[0])
+    costs = [calls_for_answer(chance) for *_, chance in placed[:_EARLY]]
+    return Order([item for _, item, _ in placed], fmean(costs or [calls_for_answer(overall)]))

@@ -1,0 +1,124 @@
+"""A session's comparisons over time, with the questions that newly fail and those that keep failing."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from livingarena.engine.analysis.records import Figure, Label, Row, plain
+from livingarena.engine.analysis.wording import cell
+from livingarena.engine.compare.history import comparisons, gather, saved_records
+from livingarena.engine.compare.results import Comparison
+from livingarena.engine.rules.types import Dimension, QuestionId, RoundKey
+from livingarena.engine.sessions.questions import validated_questions
+from livingarena.engine.sessions.reader import Session
+from livingarena.engine.sessions.reviews import round_name
+from livingarena.engine.text import counted
+
+_MOST_COLUMNS = 4
+_IN_JSON = (
+    *("number", "at", "baseline", "candidate", "margin", "verdict", "finished", "difference"),
+    *("baseline_accuracy", "candidate_accuracy", "dimensions", "undecided", "notes"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    id: str
+    dimension: Dimension | None
+    question: str
+    gold: str
+    source: str
+    times: int
+    """How many checkpoints in a row have failed it, of those that were asked it."""
+    key: RoundKey = field(metadata={"json": False})
+
+
+@dataclass(frozen=True, slots=True)
+class Checkpoint:
+    comparison: Comparison
+    newly_failing: tuple[Failure, ...]
+    """Its baseline passed these, and the last checkpoint that was asked them did too, if any was."""
+    still_failing: tuple[Failure, ...]
+    """The last checkpoint that was asked these failed them too. The longest failing come first."""
+
+
+@dataclass(frozen=True, slots=True)
+class Trend:
+    checkpoints: tuple[Checkpoint, ...]
+    """Oldest first."""
+    sentence: str
+    by_dimension: Figure
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "comparisons": [
+                {name: plain(getattr(each.comparison, name)) for name in _IN_JSON}
+                | {"newly_failing": plain(each.newly_failing), "still_failing": plain(each.still_failing)}
+                for each in self.checkpoints
+            ]
+        }
+
+
+def trend(session: Session, found: Sequence[Comparison] | None = None) -> Trend:
+    """`found` is the session's `comparisons`, if they are at hand."""
+    found = comparisons(session) if found is None else found
+    checkpoints, label = _checkpoints(session, found) if found else (), session.arena.label
+    sentence = "No comparison has been made in this session yet."
+    if found:
+        verdicts = ", ".join(f"{n} {word}" for word, n in Counter(each.verdict for each in found).items())
+        new, still = len(checkpoints[-1].newly_failing), len(checkpoints[-1].still_failing)
+        sentence = (
+            f"{counted(len(found), 'comparison')}: {verdicts}. The latest, {label(found[-1].candidate)}, "
+            f"newly fails {counted(new, 'question')} and keeps failing {still:,}."
+        )
+    return Trend(checkpoints, sentence, _by_dimension(found[-_MOST_COLUMNS:], label))
+
+
+def _checkpoints(session: Session, found: Sequence[Comparison]) -> tuple[Checkpoint, ...]:
+    ledger = session.ledger(with_comparisons=True)
+    questions, records = validated_questions(session, ledger), {e.number: e for e in saved_records(session)}
+    streaks: dict[QuestionId, int] = {}
+
+    def failure(id: QuestionId) -> Failure:
+        each = questions[id]
+        return Failure(
+            round_name(id.key), each.dimension, each.text, each.gold, each.source, streaks[id], id.key
+        )
+
+    checkpoints = []
+    for comparison in found:
+        evidence = gather(session, ledger, records[comparison.number])
+        pairs = sorted(evidence.pairs(len(evidence.design.items)), key=lambda pair: pair.item[:4])
+        for pair in pairs:
+            streaks[pair.item.id] = 0 if pair.candidate == "correct" else streaks.get(pair.item.id, 0) + 1
+        new = (failure(pair.item.id) for pair in pairs if pair.change < 0 and streaks[pair.item.id] == 1)
+        still = (failure(pair.item.id) for pair in pairs if streaks[pair.item.id] > 1)
+        checkpoints.append(
+            Checkpoint(comparison, tuple(new), tuple(sorted(still, key=lambda each: -each.times)))
+        )
+    return tuple(checkpoints)
+
+
+def _by_dimension(found: Sequence[Comparison], label: Label) -> Figure:
+    names = found[-1].dimensions if found else ()
+    gaps = {name: [each.dimensions[name].difference for each in found] for name in names}
+    # The worst come first, since there may be many.
+    order = sorted(
+        (name for name in gaps if any(gap.n for gap in gaps[name])), key=lambda n: gaps[n][-1].value or 0
+    )
+    return Figure(
+        id="trend_by_dimension",
+        section="Trend",
+        title="By dimension",
+        sentence="The latest checkpoints, each against its own baseline.",
+        definition="The difference in points. Its bounds allow neither for early stopping nor for their "
+        "number, so a mark is a hint of where to look.",
+        kind="table",
+        heading="Dimension",
+        columns=tuple(f"{each.number}. {label(each.candidate)}" for each in found),
+        rows=tuple(
+            Row(name, tuple(cell(gap, "points", marked=(gap.high or 0) < 0) for gap in gaps[name]))
+            for name in order
+        ),
+    )

@@ -1,0 +1,173 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import livingarena
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.rules.final_answer import is_gold
+from tests.bank.conftest import adder, write_sums
+from tests.data import public_data
+
+
+def tenth(n):
+    return n % 10 == 0
+
+
+def test_own_questions_are_ranked_analysed_and_reported(bank, command):
+    write_sums(200)
+    settings = bank(good=adder(), odd=adder(lambda n: n % 2))
+    assert livingarena.estimate(settings).questions == 200
+    results = livingarena.run(settings, "s.db")
+    assert results.finished
+    assert [(e.name, e.correct, e.faced, e.rank_high) for e in results.standings().players] == [
+        ("good", 200, 200, 1),
+        ("odd", 100, 200, 2),
+    ]
+    dimensions = results.insights().players["odd"].dimensions
+    assert {name: each.weak for name, each in dimensions.items()} == {"Odd": False, "Even": True}
+    assert "under attack" not in command("standings", "s.db").out
+    assert "In gold.csv, line 3: 2" in command("insights", "s.db", "--model", "odd").out
+    assert command("report", "s.db", "-o", "r.html").code == command("insights", "s.db").code == 0
+    assert len(command("export", "s.db", "--format", "csv").out.splitlines()) == 401
+    failures = [
+        json.loads(line) for line in command("export", "s.db", "--format", "failures").out.splitlines()
+    ]
+    assert failures == list(results.failures()) and len(failures) == 100
+    assert failures[0]["grading"] == [{"judge": "judge", "verdict": "WRONG", "explanation": "Said judge."}]
+
+
+def test_beside_askers_they_join_the_same_table(tmp_path):
+    livingarena.run({"players": ["sim:a", "sim:b"], "games": 1}, tmp_path / "s.db")
+    alone = {"answerers": ["sim:c", "sim:d"], "questions": tmp_path / "s.db", "games": 1}
+    before = livingarena.run(alone, tmp_path / "p.db").standings()["sim:c"].faced
+    results = livingarena.run(alone | {"askers": ["sim:e"]}, tmp_path / "p.db")
+    assert results.standings()["sim:c"].faced == results.standings()["sim:d"].faced > before + 5
+    assert results.insights().players["sim:c"].accuracy.n == results.standings()["sim:c"].faced
+
+
+def test_only_added_rows_are_asked_and_a_wrong_gold_is_listed_struck_and_corrected(bank, command):
+    asked = []
+    write_sums(20)
+    Path("gold.csv").write_text((clean := Path("gold.csv").read_text()).replace("7 + 1?,8", "7 + 1?,9"))
+    settings = bank(one=adder(asked=asked), two=adder(tenth, form="Final answer: **{}**"))
+    results = livingarena.run(settings, "s.db")
+    [line] = [each for each in command("review", "s.db").out.splitlines() if "gold.csv" in each]
+    assert "line 9" in line and "For review: 1 question" in command("standings", "s.db").out
+    Path("gold.csv").write_text(clean + "What is 50 + 1?,51,New\n")
+    with pytest.raises(ArenaError, match="first strike it"):
+        livingarena.run(settings, "s.db")
+    results.review(line.split()[0], "strike")
+    asked.clear()
+    row = livingarena.run(settings, "s.db").standings()["one"]
+    assert (row.correct, row.faced) == (21, 21) and {7, 50} <= set(asked) and len(asked) <= 3
+
+
+@pytest.mark.parametrize(
+    ("reply", "gold", "certain"),
+    [
+        ("So.\n**Final answer:** $\\boxed{Paris}$.", "Paris", True),
+        ("Final answer: 1,000.50", "2001/2", True),
+        ("Final answer: \\(\\frac{1}{2}\\) miles.", "0.5", True),
+        ("Paris", "Paris", True),
+        ("Final answer: paris", "Paris", False),
+        ("Final answer: 'a'", "a", False),
+        ("Final answer: a", "**a**", False),
+        ("Final answer: **1** or **2**", "1** or **2", False),
+        ("Final answer: 5 million", "5", False),
+        ("Final answer: 5m", "5", False),
+        ("Final answer: 5 hours", "5", False),
+        ("Final answer: 5%", "5", False),
+        ("Final answer: 007", "7", False),
+        ("Final answer: -5", "5", False),
+        ("Final answer: 8/2", "4", False),
+        ("Final answer: 0.75", "3/4", False),
+        ("Final answer: 5\nOr rather 6", "5", False),
+        ("It is not\n5", "5", False),
+        ("Final answer:", "", False),
+    ],
+)
+def test_only_a_certain_answer_needs_no_judge(reply, gold, certain):
+    assert is_gold(reply, gold, "Write 0.75 as a fraction. How many minutes?") == certain
+
+
+def test_on_real_replies_it_accepts_most_right_ones_and_no_wrong_one():
+    rows = [
+        json.loads(line) for line in public_data("results/replies_mathcamps.jsonl").read_text().splitlines()
+    ]
+    accepted = [each for each in rows if is_gold(f"Working.\n{each['last_line']}", each["gold"])]
+    assert len(accepted) > 0.85 * sum(each["correct"] for each in rows)
+    # The labels fail a decimal that equals a fraction.
+    assert all("/" in each["gold"] and "." in each["answer"] for each in accepted if not each["correct"])
+
+
+def test_a_twentieth_is_audited_and_disagreement_sends_all_to_the_panel(bank, judges):
+    write_sums(400)
+    assert livingarena.run(bank(bot=adder())).standings()["bot"].accuracy == 1
+    assert 8 <= len(judges.grades()) <= 35
+    assert livingarena.run(bank("strict", bot=adder())).standings()["bot"].accuracy == 0
+
+
+def test_comparisons_gather_in_one_file_and_make_a_trend(bank, command):
+    write_sums(1500)
+    asked, config = [], {"b": adder(tenth), "c": adder(lambda n: n % 10 in (0, 1))}
+    results = livingarena.run(bank(a=adder(tenth, asked=asked)), "s.db")
+    standings, paid = results.standings(), len(asked)
+    held = results.compare("a", "b", config, all=True)
+    assert held.verdict == "held" and held.difference.n < 1000 and "On all 1,500" in " ".join(held.notes)
+    for name, verdict in (("c", "regressed"), ("d", "regressed")):
+        found = results.compare("b", name, {name: config["c"]})
+        assert found.verdict == verdict and found.difference.low < -0.1 < found.difference.high
+        assert found.baseline_accuracy.value == pytest.approx(0.9)
+    assert len(asked) == paid and results.standings() == standings
+    assert results.spend().of("b", "answer").calls == 1500
+    first, second, third = json.loads(command("trend", "s.db", "--json").out)["comparisons"]
+    assert first["at"] < second["at"] and (second["baseline"], second["candidate"]) == ("b", "c")
+    assert not first["newly_failing"] and not third["newly_failing"]
+    assert {each["gold"][-1] for each in second["newly_failing"]} == {"2"}
+    assert {(each["gold"][-1], each["times"]) for each in third["still_failing"]} == {("1", 3), ("2", 2)}
+    assert "3 comparisons: 1 held, 2 regressed" in command("trend", "s.db").out
+    results.report("r.html")
+    assert 'id="trend"' in Path("r.html").read_text("utf-8")
+
+    loss = second["newly_failing"][0]["id"]
+    assert "c, comparison 2" in command("review", "s.db", loss, "correct", "--answerer", "c").out
+    assert len(results.trend().checkpoints[1].newly_failing) == len(second["newly_failing"]) - 1
+    [ruled] = [each for each in results.answers() if each["review"]]
+    assert (ruled["answerer"], ruled["correct"], ruled["origin"]) == ("c", True, "compare")
+
+
+def test_a_checkpoint_that_was_only_sampled_is_a_fair_baseline(bank):
+    write_sums(1500)
+    results, asked = livingarena.run(bank(a=adder(tenth)), "s.db"), []
+    results.compare("a", "b", {"b": adder(tenth)})
+    results.compare("b", "c", {"b": adder(tenth, asked=asked), "c": adder(tenth)})
+    # The first comparison drew the hard questions fastest. Those that it left must have their share.
+    assert sum(map(tenth, asked[:80])) >= 3
+
+
+def test_a_new_panel_grades_the_baselines_saved_replies_again(bank, judges, command):
+    write_sums(300)
+    asked, wordy = [], "I make it {}"
+    settings = bank("strict", a=adder(form=wordy, asked=asked))
+    results = livingarena.run(settings, "s.db")
+    before, paid = results.compare("a", "b", {"b": adder(tenth, wordy)}), len(asked)
+    results.retire("strict", "fair", {"fair": judges.settings("openai-compatible", "fair")})
+    assert "fair took the seat of strict" in command("standings", "s.db").out
+    for name in ("c", "d"):
+        found = results.compare("a", name, {name: adder(lambda n: n % 3 == 0, wordy)})
+        assert (found.verdict, found.baseline_accuracy.value) == ("regressed", 1)
+    # Each saved reply is graded once more, however many comparisons use it.
+    regraded = [e["question"] for e in results.answers() if e["answerer"] == "a" and e["comparison"]]
+    assert len(regraded) == len(set(regraded)) >= found.difference.n
+    assert len(asked) == paid and results.trend().checkpoints[0].comparison == before
+    assert livingarena.run(settings, "s.db").arena.judges == ("fair",)
+
+
+def test_a_retired_answerer_keeps_its_results_and_holds_nobody_up(bank):
+    write_sums(20)
+    results = livingarena.run(settings := bank(old=adder(tenth), new=adder()), "s.db").retire("old")
+    assert results.standings()["old"].rank == 2
+    write_sums(30)
+    table = livingarena.run(settings | {"answerers": ["new"]}, "s.db").standings()
+    assert [(row.name, row.faced, row.rank) for row in table.players] == [("new", 30, 1), ("old", 20, None)]

@@ -1,0 +1,49 @@
+"""The trend: each checkpoint against its baseline, each dimension, and the questions that fail."""
+
+from collections.abc import Callable
+from functools import partial
+
+from textual.content import Content
+
+from livingarena.engine.analysis.wording import points
+from livingarena.engine.compare.trend import Trend
+from livingarena.engine.sessions.questions import Excerpt
+from livingarena.engine.text import day
+from livingarena.tui.compare.chart import VERDICTS
+from livingarena.tui.insights.figures import draw_picture
+from livingarena.tui.insights.model_page import SHOWN, list_round
+from livingarena.tui.insights.scale import Scale, signed_points
+from livingarena.tui.insights.sheet import RoundsLink, Sheet, label_width
+from livingarena.tui.widgets import safe
+
+
+def draw_trend(sheet: Sheet, trend: Trend, label: Callable[[str], str]) -> None:
+    sheet.write(trend.sentence, "bold")
+    results = [each.comparison for each in trend.checkpoints]
+    names = label_width(["Candidate", *(label(each.candidate) for each in results)], sheet, 0.22)
+    ends = [end for each in results for end in (each.difference.low, each.difference.high, -each.margin)]
+    scale = Scale.around([0.0, *ends], max(8, sheet.width - names - 25), 0.04)
+    sheet.gap()
+    heading = Content(" Date       ") + safe.fit(Content("Candidate"), names) + " Points    "
+    sheet.add(heading.stylize("$muted"), scale.axis(signed_points))
+    for at, each in enumerate(results, 1):
+        (word, colour), gap = VERDICTS[each.verdict], each.difference
+        guides = {scale.at(0): ("┊", "$muted"), scale.at(-each.margin): ("┃", "$warning")}
+        marks = guides | scale.interval(gap.value, gap.low, gap.high, colour)
+        name = safe.fit(safe.name(label(each.candidate), names), names)
+        value = (f"{points(gap.value):>7} {word[0]}  ", colour)
+        sheet.add((f" {day(each.at)} ", "$muted"), name, value, scale.line(marks))
+        sheet.mark(f"page:comparison-{at}", f"{each.title}: {each.sentence}")
+    sheet.write("✓ held   ✗ regressed   ? inconclusive   ┃ the margin", "$muted")
+    sheet.heading("By dimension")
+    sheet.marked = "its upper bound is below 0"
+    draw_picture(sheet, trend.by_dimension)
+    last = trend.checkpoints[-1]
+    for title, failures in (("Newly failing", last.newly_failing), ("Still failing", last.still_failing)):
+        if failures:
+            sheet.heading(f"{title} in {label(last.comparison.candidate)} ({len(failures):,})")
+        keys = [each.key for each in failures]
+        for at, failure in enumerate(failures[:SHOWN]):
+            times = f" · {failure.times} checkpoints in a row" if failure.times > 1 else ""
+            text = Excerpt(failure.dimension or "", failure.question, f"Gold: {failure.gold[:60]}{times}")
+            list_round(sheet, failure.key, text, RoundsLink(title, partial(list, keys[at:] + keys[:at])))
