@@ -14,8 +14,8 @@ that questions aimed at the baseline invite.
 
 A played comparison takes seconds, so paper-like fields also give many drawn ones, which alone have the best
 and the worst baselines. They use the same questions, order and verdict code, but each answer is drawn from
-the model's true chance, and calls are counted as if no grader erred: two for the gold answer to the letter,
-and three for any other. Each is counted at several shares of right replies that are verbatim.
+the model's true chance, and calls are counted as if no grader erred: one for the gold answer to the letter,
+unless it is audited, and three for any other. Each is counted at several shares of verbatim replies.
 
 Intervals are at 95%, from resamples of whole fields. That of a share is no narrower than Wilson's.
 """
@@ -26,7 +26,7 @@ import shutil
 import tempfile
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from statistics import fmean
@@ -38,8 +38,10 @@ from harness.paper_like import paper_like_arena
 from harness.truth import profile
 from livingarena.engine.compare import DEFAULT_MARGIN
 from livingarena.engine.compare.evidence import ComparisonTerms, Design, PairedResults
-from livingarena.engine.compare.history import fresh_questions
-from livingarena.engine.compare.job import extension
+from livingarena.engine.compare.history import sides
+from livingarena.engine.compare.looks import plan_looks
+from livingarena.engine.compare.questions import choose_questions
+from livingarena.engine.compare.sampling import stratified
 from livingarena.engine.config.files import arena_toml
 from livingarena.engine.config.traits import Traits
 from livingarena.engine.operations.jobs import plan_comparison
@@ -50,6 +52,8 @@ from livingarena.engine.providers.sim.chance import stream
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.questions import read_question
 from livingarena.engine.rules.facts import QuestionAsked
+from livingarena.engine.rules.final_answer import SHORTCUT_AUDITED
+from livingarena.engine.sessions.questions import validated_questions
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.stats.sampling import wilson
 
@@ -73,6 +77,7 @@ CANDIDATES = {
     "other weak spots": (0.03, "regressed", 8000),
 }
 """The true drop, the right verdict, and the calls within which it is wanted."""
+looks = cache(plan_looks)
 
 
 class Row(NamedTuple):
@@ -130,10 +135,12 @@ def draw_comparisons(source, arena, baseline, traits):
     table = {"provider": "sim", "model": "candidate"}
     with Session(source) as session:
         ledger, known = session.ledger(), arena.changed(models=arena.models | {"candidate": table})
-        design = extension(Design(), fresh_questions(session, known, ledger, terms, Design()), terms.margin)
+        items = choose_questions(
+            ledger, validated_questions(session, ledger), sides(known, terms), arena.seed
+        )
         texts = {(each.key, each.attempt): each.question for each in session.facts(QuestionAsked)}
-    keys = [item.id for item in design.items]
-    saved = sum(ledger.match(key).answerer == baseline for key, _ in keys)  # These come first.
+    keys = [item.id for item in items]
+    saved = {id for id in keys if ledger.match(id.key).answerer == baseline}
     chances = [
         [chance_of_correct(model, read_question(texts[key])) for key in keys]
         for model in (profile(arena, baseline), Profile("candidate", traits))
@@ -141,11 +148,19 @@ def draw_comparisons(source, arena, baseline, traits):
     rng = stream(arena.seed, baseline, traits.skill)
     for _ in range(DRAWS):
         drawn = [["correct" if rng.random() < chance else "wrong" for chance in each] for each in chances]
-        evidence = PairedResults(terms, design, *(dict(zip(keys, each, strict=True)) for each in drawn))
-        paid = drawn[0][saved : evidence.used] + drawn[1][: evidence.used]
+        old, new = (dict(zip(keys, each, strict=True)) for each in drawn)
+        order, cost = stratified(items, {id: old[id] for id in saved})
+        design = Design(tuple(order), looks(terms.margin, len(order), cost=round(cost, 2)))
+        evidence = PairedResults(terms, design, old, new)
+        asked = [item.id for item in order[: evidence.used]]
+        paid = [old[id] for id in asked if id not in saved] + [new[id] for id in asked]
         wordings = [rng.random() for each in paid if each == "correct"]
         for verbatim in VERBATIM:
-            yield verbatim, evidence.verdict, 3 * len(paid) - sum(each < verbatim for each in wordings)
+            yield (
+                verbatim,
+                evidence.verdict,
+                3 * len(paid) - 2 * sum(each < verbatim * (1 - SHORTCUT_AUDITED) for each in wordings),
+            )
 
 
 def field(seed, rough, play):
