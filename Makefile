@@ -30,7 +30,7 @@ $(VENV)/pyvenv.cfg:
 
 $(VENV)/.run: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
 	@echo "Installing LivingArena into $(VENV). The first time takes a minute or two."
-	$(INSTALL) --editable .
+	$(INSTALL) --editable '.[code]'
 	@touch $@
 
 $(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.run

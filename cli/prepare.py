@@ -7,15 +7,15 @@ from typing import Annotated, Literal, get_args
 import typer
 
 from livingarena.cli.options import ArenaFile, AsJson, no_session
-from livingarena.cli.output import BAD_INPUT, results, show, show_json, show_table
+from livingarena.cli.output import BAD_INPUT, results, show, show_json, show_table, tell
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.text import counted
 
-Preset = Literal["current", "paper", "keyless", "demo", "documents"]
+Preset = Literal["current", "paper", "keyless", "demo", "code", "documents"]
 
 
 def preset(name: Annotated[Preset, typer.Argument(case_sensitive=False)] = "current") -> None:
-    """Print a ready-made arena file: current, paper, keyless, demo or documents."""
+    """Print a ready-made arena file: current, paper, keyless, demo, code or documents."""
     from livingarena.engine.config import presets
     from livingarena.engine.config.files import arena_toml
     from livingarena.engine.providers.sim.fields import demo_arena
@@ -24,7 +24,13 @@ def preset(name: Annotated[Preset, typer.Argument(case_sensitive=False)] = "curr
         with results() as out:
             out.write(presets.documents_preset())
         return
-    makers = (presets.default_arena, presets.paper_arena, presets.keyless_arena, demo_arena)
+    makers = (
+        presets.default_arena,
+        presets.paper_arena,
+        presets.keyless_arena,
+        demo_arena,
+        presets.code_arena,
+    )
     if (arena := dict(zip(get_args(Preset), makers, strict=False))[name]()) is None:
         raise ArenaError(
             "No vendor's key is set, so there are no current models to choose.",
@@ -70,6 +76,7 @@ def doctor(
     from livingarena.engine.config.providers import PROVIDERS
     from livingarena.engine.config.subject import read_subject
     from livingarena.engine.costs.seating import seated
+    from livingarena.engine.sandbox.runner import sandbox_version
     from livingarena.engine.sessions.bringing import own_questions
 
     if arena:
@@ -77,6 +84,9 @@ def doctor(
         specs = {name: loaded.spec(name) for name in loaded.names}
         if documents := read_subject(loaded.subject)[0].size_note:
             show(f"ok     {documents}")
+        if not loaded.judged:
+            version = asyncio.run(sandbox_version(lambda what, *_: tell(what)))
+            show(f"ok     The sandbox runs CPython {version}.")
         if loaded.questions:
             show(f"ok     {counted(len(own_questions(loaded)), 'question')} of your own.")
     else:

@@ -120,6 +120,8 @@ def _show_round(session: Session, scored: Round, *others: Round) -> None:
             show(f"\nQuote: {asked.quote}")
         if passage := session.passage(asked.passage):
             show(f"\nPassage, from {asked.source}:\n{passage.text}")
+    if ran := attempt.run:
+        show(f"\nOutput in CPython {ran.python}: {ran.output}")
     if scored.foul:
         show(f"\n{attempt.veto()}")
     show_votes(attempt.panel("validate"))
@@ -132,7 +134,9 @@ def _show_round(session: Session, scored: Round, *others: Round) -> None:
         elif given:
             show(f"\n{'Answer (cut off)' if given.cut_off else 'Answer'}: {given.text}")
         show_votes(attempt.panel("grade", turn.answerer))
-        unjudged = turn.played == "correct" and not attempt.panel("grade", turn.answerer)
+        unjudged = (
+            session.subject.judged and turn.played == "correct" and not attempt.panel("grade", turn.answerer)
+        )
         show(f"\nPlayed as: {turn.played}" + ", with no judge, since it is the gold answer" * unjudged)
         if turn.review:
             show(f"Reviewed: {turn.review.ruling}, so it counts as {turn.outcome}. {turn.review.note}")

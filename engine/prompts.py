@@ -18,6 +18,7 @@ from livingarena.engine.rules.dealing import Deal
 from livingarena.engine.rules.facts import QuestionAsked
 from livingarena.engine.rules.points import POINT, bonus_rounds, hit_worth
 from livingarena.engine.rules.types import Dimension, Outcome
+from livingarena.engine.subjects.code import MODULES
 from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.subjects.passages import Passage, folded
 from livingarena.engine.subjects.subject import Subject, SubjectKind
@@ -40,7 +41,13 @@ _BLOCK = re.compile(r"^<(([a-z]+)(?:-[0-9a-f]{12})?)>\n(.*?)\n</\1>$", re.DOTALL
 _OWN_MATCH = (
     "This match has the random code {}. Let it lead you to questions that other matches will not have. "
 )
-_OF_THE_SUBJECT = ("questioner", "judge_validate")
+_OF_THE_SUBJECT: dict[SubjectKind, tuple[str, ...]] = {
+    "paper": (),
+    "subject": ("questioner", "judge_validate"),
+    "documents": ("questioner", "judge_validate"),
+    "code": ("questioner", "answerer"),
+}
+"""The prompts that each kind of subject has in a folder of its own."""
 _LEANS = re.compile(
     r"\b(the|this|that) (given |above )?(passage|text|excerpt|paragraph|document|context|author)s?\b"
     r"|本文|文中|这段|上文|短文",
@@ -100,7 +107,7 @@ def load_prompts(overrides: Mapping[Any, str], kind: SubjectKind = "paper") -> d
     """Each prompt's text, and its `short/` twin's. The arena's file outranks the user's, and that ours."""
     texts = {}
     for name, allowed in PLACEHOLDERS.items():
-        folder = kind if kind != "paper" and name in _OF_THE_SUBJECT else ""
+        folder = kind if name in _OF_THE_SUBJECT[kind] else ""
         path = Path(overrides.get(name) or config_dir() / "prompts" / folder / f"{name}.md")
         own = read_text(path) if name in overrides or path.exists() else None
         if own is not None and not own.strip():
@@ -203,7 +210,7 @@ class Prompts:
     def _split(self, name: str, text: str) -> Prompt:
         placed = _DATA_PLACEHOLDER.findall(text)
         text += "".join(f"\n\n${each}" for each in PLACEHOLDERS[name] if each not in placed)
-        if self._subject.kind != "paper" and name in _OF_THE_SUBJECT and "$subject" not in text:
+        if name in _OF_THE_SUBJECT[self._subject.kind] and name != "answerer" and "$subject" not in text:
             text = f"$subject\n\n{text}"
         first = next(_DATA_PLACEHOLDER.finditer(text))
         start = text.rfind("\n", 0, first.start()) + 1
@@ -233,6 +240,13 @@ def as_typed(question: str, book: Sequence[Passage] = ()) -> Prompt:
     return Prompt("", "\n\n".join((*(each.text for each in book), question)))
 
 
+def for_final_line(first: Prompt, reply: str) -> Prompt:
+    """For an answerer whose reply does not say plainly what the program prints."""
+    wanted = 'Now give only the line that the program prints, in a code block after "Final answer:".'
+    earlier = block("reply", clip_middle(reply, _GRADED_CHARS))
+    return first._replace(user=f"{first.user}\n\nYou replied:\n{earlier}\n\n{wanted}")
+
+
 def _curled(passage: Passage) -> Passage:
     """Inside JSON a small model writes ' for ", which spoils its quote. Curly marks need no escape."""
     return passage._replace(text=re.sub(r'"([^"]*)"', r"“\1”", passage.text))
@@ -253,6 +267,8 @@ def _described(subject: Subject) -> str:
         for each in subject.dimensions:
             title = "" if each.title == each.name else f" {each.title}"
             lines.append(f'- "{each.name}"{title}' + (f": {each.about}" if each.about else ""))
+    if not subject.judged:
+        lines += ["", f"A program may import only these modules: {', '.join(MODULES)}."]
     return "\n".join(lines)
 
 

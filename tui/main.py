@@ -90,7 +90,9 @@ def match_arena(a: str, b: str, config: Path | None) -> "Arena":
     terms: dict[str, Any] = {"players": (a, b), "askers": (), "answerers": (), "questions": (), **_ONE_GAME}
     arena = load_arena(config, **terms) if config else parse_arena(terms)
     check_models(arena, arena.players)
-    arena = arena.changed(judges=arena.judges or default_judges(arena.players, arena))
+    arena = arena.changed(
+        judges=(arena.judges or default_judges(arena.players, arena)) if arena.judged else ()
+    )
     check_models(arena, arena.judges)
     load_prompts(arena.prompts, arena.subject_kind)
     return arena

@@ -85,7 +85,7 @@ def insights(
             *player_figures(data, label),
             *(asker_figures(data, label) if data.askers else ()),
             *coverage_figures(ledger),
-            *judge_figures(data.judges, label),
+            *(judge_figures(data.judges, label) if ledger.subject.judged else ()),
         ),
         pages=pages(data, ledger, probe, label),
     )

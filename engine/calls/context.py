@@ -19,6 +19,7 @@ from livingarena.engine.providers.registry import OpenModel
 from livingarena.engine.providers.secrets import Scrubber
 from livingarena.engine.rules.facts import CallEnded, CallStarted, Fact, ModelNoted, RoundScored
 from livingarena.engine.rules.types import Place
+from livingarena.engine.sandbox.runner import Sandbox
 from livingarena.engine.sessions.documents import Documents
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.writer import Writer
@@ -47,6 +48,7 @@ class RunContext:
         self.subject = session.subject
         """That of play. The ledger's also has the dimensions of the brought questions."""
         self.documents = Documents(session, self.ledger, arena.seed) if session.subject.documents else None
+        self.sandbox = Sandbox()
         self.spend = session.spend(writer.seq)
         self.resumed = self.spend.without_trial_calls().calls > 0
         """Whether an earlier run may have left steps that need not be played again."""

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from livingarena.engine.calls.latex import keep_latex
 from livingarena.engine.rules.types import Dimension, Step, Verdict
+from livingarena.engine.subjects.code import LONGEST_PROGRAM, program_in
 from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.subjects.subject import Subject
 from livingarena.engine.text import storable
@@ -60,6 +61,9 @@ _QUESTION_FIELDS = ("plan", "category", "question", "answer", "verification", "q
 
 @cache
 def question_schema(subject: Subject) -> dict[str, Any]:
+    if not subject.judged:
+        # The plan comes after the program, so that a model that cannot think first can trace it there.
+        return flat_schema(program=None, plan=None, answer=None)
     quote = {"quote": None} if subject.documents else {}
     return flat_schema(
         plan=None, category=subject.categories, **quote, question=None, answer=None, verification=None
@@ -153,7 +157,8 @@ def own_object(text: str, key: str, quotable: str = "") -> tuple[dict[str, Any],
 
     One that it only quoted from `quotable` is not its own.
     """
-    text = keep_latex(text.strip())
+    # In a program, a backslash means what JSON says: a line may well begin with "u" or "eq".
+    text = text.strip() if key == "program" else keep_latex(text.strip())
     found = [each for each in _objects(text) if key in each[2]]
     if not found:
         raise Unreadable(f'it holds no JSON object with the key "{key}"')
@@ -175,7 +180,8 @@ def fields_so_far(text: str) -> dict[str, str]:
     """The fields of a JSON reply that is still arriving. For showing only, never for scoring."""
     if not (found := _OBJECT_START.search(text)):
         return {}
-    head = keep_latex(_HALF_ESCAPE.sub(lambda cut: cut[1] or "", text[found.start() :]))
+    head = _HALF_ESCAPE.sub(lambda cut: cut[1] or "", text[found.start() :])
+    head = head if '"program"' in head else keep_latex(head)
     for closing in _CLOSINGS:
         with suppress(ValueError, RecursionError):
             return {key: _text(value) for key, value in _DECODER.raw_decode(head + closing)[0].items()}
@@ -193,6 +199,21 @@ def read_question(text: str, quoting: bool = False) -> AskerReply:
     # Spaces may be the very point, as in a program's exact output.
     gold = storable(str(given)).strip("\r\n") if isinstance(given := fields["answer"], str) else gold
     return AskerReply(plan, category, question, gold, verification, quote if quoting else "")
+
+
+def read_program(text: str) -> AskerReply:
+    """Its `question` is the program alone."""
+    fields, after = own_object(text, "program")
+    if re.search(r'"(program|answer)"\s*:', after):
+        raise Unreadable("it goes on to change the program or its answer")
+    for key in ("program", "answer"):
+        if not _text(fields.get(key)):
+            raise Unreadable(f'"{key}" is missing or empty')
+    if not isinstance(fields["program"], str) or not isinstance(fields["answer"], str):
+        raise Unreadable('"program" and "answer" must each be a string')
+    if len(program := program_in(_text(fields["program"]))) > LONGEST_PROGRAM:
+        raise Unreadable(f'"program" is longer than {LONGEST_PROGRAM:,} characters')
+    return AskerReply(_text(fields.get("plan")), "", program, _text(fields["answer"]), "")
 
 
 def read_choice(fields: dict[str, Any], key: str, allowed: Sequence[str]) -> int:

@@ -144,7 +144,7 @@ def extension(session: Session, arena: Arena, ledger: Ledger, record: SavedCompa
         generations = (record.generations[0], *regraded_generations(session, record, 0))
         known = ChainMap(*(results_of(ledger, terms.baseline, each) for each in generations))
         # The order that chose the saved answers cannot choose among the rest: it would meet only those
-        # strata that it drew slowly. While no answer is added, comparisons keep one order and share questions.
+        # strata that it drew slowly. Until an answer is added, comparisons share one order.
         seed = arena.seed, terms.baseline, generations, sum(map(len, known.maps))
         items, cost = stratified(shuffled(items, seed), known)
     looks = plan_looks(terms.margin, len(design.items) + len(items), design.looks, cost)

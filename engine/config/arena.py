@@ -24,6 +24,7 @@ from livingarena.engine.config.providers import PROVIDERS
 from livingarena.engine.config.subject import Paths, SubjectSettings
 from livingarena.engine.config.traits import Traits
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.subjects.code import CODE
 from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.subjects.subject import SubjectKind
 from livingarena.engine.text import guess, one_line, printable
@@ -169,7 +170,7 @@ class Arena(Settings):
         """The dimensions that come from files are not known until those are read."""
         if self.questions or (self.subject and self.subject.documents and not self.subject.dimensions):
             return
-        known = (self.subject and tuple(self.subject.dimensions)) or PAPER.names
+        known = (self.subject and tuple(self.subject.dimensions)) or (PAPER if self.judged else CODE).names
         for name, spec in self.models.items():
             for trait in ("weak_spots", "habits") if spec.traits else ():
                 if unknown := [each for each in getattr(spec.traits, trait) or () if each not in known]:
@@ -221,6 +222,11 @@ class Arena(Settings):
     @property
     def subject_kind(self) -> SubjectKind:
         return self.subject.kind if self.subject else "paper"
+
+    @property
+    def judged(self) -> bool:
+        """If not, any judges that are listed get no seat."""
+        return self.subject_kind != "code"
 
     def book_note(self, names: Sequence[str]) -> str:
         """Empty unless some of these models are given a question's passage, and some are not."""
@@ -350,7 +356,8 @@ def explain(error: ValidationError) -> ArenaError:
         case "tuple_type":
             return ArenaError(f"{where} should be a list.", f'Write {where} = ["first", "second"].')
         case "model_type" if path == ["subject"]:
-            return ArenaError("subject should be a table.", 'Write [subject], and under it about = "...".')
+            remedy = 'Write subject = "code", or [subject] and under it about = "...".'
+            return ArenaError('subject should be a table, or "code".', remedy)
         case "too_long":
             limit = fault.get("ctx", {})["max_length"]
             return ArenaError(f"{where} is over the limit of {limit} models.", "List fewer.")
@@ -369,5 +376,5 @@ def _known_keys(fault: ErrorDetails, title: str) -> str:
     tables: dict[str, type[BaseModel]] = {"price": Price, "traits": Traits, "subject": SubjectSettings}
     inner = tables.get(table[-1]) if table else None
     fields = (inner or (Arena if title == "Arena" and not table else ModelSpec)).model_fields
-    keys = [each for each in fields if each not in ("function", "from_session", "retired")]
+    keys = [each for each in fields if each not in ("function", "from_session", "retired", "built_in")]
     return f"{guess(key, keys)}The keys here are {', '.join(keys)}."

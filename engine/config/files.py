@@ -61,9 +61,11 @@ def with_paths_from(folder: Path, arena: Arena) -> Arena:
             if not (text := read_text(Path(beside(spec.system_prompt_file))).strip()):
                 raise ArenaError(f"{spec.system_prompt_file} is empty.", "Write the system prompt in it.")
             models[name] = spec.model_copy(update={"system_prompt": text, "system_prompt_file": None})
-    subject = arena.subject and arena.subject.model_dump() | {
-        "documents": [each if each == KEPT else beside(each) for each in arena.subject.documents]
-    }
+    subject = arena.subject and arena.subject.model_copy(
+        update={
+            "documents": tuple(each if each == KEPT else beside(each) for each in arena.subject.documents)
+        }
+    )
     prompts = {name: file if file == KEPT else beside(file) for name, file in arena.prompts.items()}
     questions = [each if each == KEPT else beside(each) for each in arena.questions]
     return arena.changed(prompts=prompts, models=models, subject=subject, questions=questions)
@@ -106,7 +108,7 @@ def arena_toml(arena: Arena) -> str:
     import tomli_w
 
     seats = ("askers", "answerers") if arena.is_probe else ("players",)
-    always = arena.model_dump(include={*seats, "judges", "games", "rounds"})
+    always = arena.model_dump(include={*seats, *(["judges"] if arena.judged else []), "games", "rounds"})
     return tomli_w.dumps(always | arena.model_dump(exclude_defaults=True))
 
 

@@ -87,6 +87,11 @@ def default_arena() -> Arena | None:
     return arena.changed(judges=judges)
 
 
+def code_arena() -> Arena:
+    """Current models if a key is set, and else local ones."""
+    return (default_arena() or keyless_arena()).changed(subject="code", judges=())
+
+
 def default_probe(documents: str) -> Arena:
     """Current models if a key is set, and else local ones, with the book open and closed."""
     subject = {"documents": [documents]}

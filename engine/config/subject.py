@@ -4,11 +4,19 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    SerializerFunctionWrapHandler,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from livingarena.engine.config.models import Settings
+from livingarena.engine.subjects.code import CODE
 from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.subjects.passages import Passage
 from livingarena.engine.subjects.subject import Subject, SubjectKind
@@ -31,11 +39,22 @@ Paths = Annotated[tuple[str, ...], BeforeValidator(_one_or_more)]
 
 
 class SubjectSettings(Settings):
+    built_in: Literal["code"] | None = None
+    """In a file it is the whole subject, as in subject = "code"."""
     about: str = Field("", max_length=10_000)
     documents: Paths = ()
     """Files and folders."""
     dimensions: dict[str, str] = Field(default_factory=dict)
     """Each one's description, which may be empty."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named(cls, given: Any) -> Any:
+        return {"built_in": "code"} if isinstance(given, str) and given.strip().lower() == "code" else given
+
+    @model_serializer(mode="wrap")
+    def _as_written(self, table: SerializerFunctionWrapHandler) -> Any:
+        return self.built_in or {key: value for key, value in table(self).items() if key != "built_in"}
 
     @field_validator("dimensions", mode="before")
     @classmethod
@@ -59,19 +78,21 @@ class SubjectSettings(Settings):
 
     @model_validator(mode="after")
     def _says_something(self) -> "SubjectSettings":
-        if not (self.about or self.documents or self.dimensions):
+        if bool(self.built_in) == bool(self.about or self.documents or self.dimensions):
             raise ValueError("needs about, documents or dimensions")
         return self
 
     @property
     def kind(self) -> SubjectKind:
-        return "documents" if self.documents else "subject"
+        return self.built_in or ("documents" if self.documents else "subject")
 
 
 def read_subject(settings: SubjectSettings | None) -> tuple[Subject, Sequence[Passage]]:
     """It reads the documents, and raises `ArenaError` for any that cannot be used."""
     if settings is None:
         return PAPER, ()
+    if settings.built_in:
+        return CODE, ()
     from livingarena.engine.subjects.own import own_subject
 
     return own_subject(settings.about, settings.dimensions, [Path(each) for each in settings.documents])

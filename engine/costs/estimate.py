@@ -203,6 +203,8 @@ def _notes(arena: Arena, models: tuple[ModelEstimate, ...], high: float | None) 
         name for name in arena.answerers if arena.spec(name).kind.custom and not arena.spec(name).price
     ]:
         yield f"What {', '.join(own)} may cost you by itself is not counted."
+    if not arena.judged:
+        yield "Programs are checked by running them, so no judge is called."
     if arena.pairing == "adaptive":
         yield "Adaptive pairing stops once the order is settled, so it may take less."
     if arena.budget is None and high:

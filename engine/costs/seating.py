@@ -7,7 +7,7 @@ from livingarena.engine.providers.prices import price_of
 
 def seated(arena: Arena) -> Arena:
     """With its panel drawn if none is listed, and in seat order: cheapest first, else as listed."""
-    judges = arena.judges or default_judges(arena.in_matches, arena)
+    judges = (arena.judges or default_judges(arena.in_matches, arena)) if arena.judged else ()
 
     def cost(judge: str) -> float:
         tariff = price_of(arena.spec(judge))

@@ -9,10 +9,12 @@ from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Undecided
 from livingarena.engine.play.attempt import AttemptContext
 from livingarena.engine.play.panel import Panel
-from livingarena.engine.prompts import as_typed
+from livingarena.engine.prompts import Prompt, as_typed, for_final_line
 from livingarena.engine.rules.facts import AnswerGiven, AnswerGraded
 from livingarena.engine.rules.final_answer import SHORTCUT_AUDITED, is_gold
+from livingarena.engine.rules.printed import is_right, needs_final_line, stated_output
 from livingarena.engine.rules.types import AnswerReason, Ending, NoAnswer, QuestionId
+from livingarena.engine.text import last_line
 
 _NO_ANSWER: dict[Ending | None, NoAnswer] = {
     "truncated": "cut_off",
@@ -35,13 +37,24 @@ async def answer(attempt: AttemptContext, answerer: str) -> AnswerGiven:
         try:
             ended = await attempt.consult(answerer, "answer", prompt, lambda call: call, subject=answerer)
             given.cut_off, given.text = ended.ending == "truncated", ended.text
+            if not run.subject.judged and needs_final_line(ended.text, asked.gold):
+                given.text = f"{ended.text}\n\n{await _final_line(attempt, answerer, prompt, ended.text)}"
         except Undecided as error:
             # A vendor's server may fail on a request, but the user's own system is what is being tested.
             if error.ending not in _NO_ANSWER or (error.ending == "failed" and not spec.kind.custom):
                 raise
-            given.no_answer = _NO_ANSWER[error.ending]
+            given.text, given.no_answer = "", _NO_ANSWER[error.ending]
         attempt.save(given)
     return attempt.saved.answers[answerer]
+
+
+async def _final_line(attempt: AttemptContext, answerer: str, prompt: Prompt, reply: str) -> str:
+    """Asks once for just that, in the second seat of the answer's place."""
+    again = for_final_line(prompt, reply)
+    text = await attempt.consult(answerer, "answer", again, lambda call: call.text.strip(), None, answerer, 1)
+    if stated_output(text):
+        return text
+    return f"Final answer:\n{text}" if text.startswith("```") else f"Final answer: {last_line(text)}"
 
 
 def graders(attempt: AttemptContext, given: AnswerGiven) -> Panel:
@@ -79,6 +92,9 @@ async def give_question(
         given = await answer(attempt, model)
         if given.no_answer:
             graded.result, graded.no_answer = "no_answer", given.no_answer
+        elif not run.subject.judged:
+            assert attempt.saved.question
+            graded.result = "correct" if is_right(given.text, attempt.saved.question.gold) else "wrong"
         else:
             graded.shortcut = _shortcut(attempt, given)
             right = graded.shortcut == "accepted" or await graders(attempt, given).decide(True) == "CORRECT"

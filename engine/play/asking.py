@@ -5,13 +5,15 @@ from collections.abc import Mapping, Sequence
 from random import Random
 
 from livingarena.engine.calls.context import RunContext
-from livingarena.engine.calls.replies import question_schema, read_question
+from livingarena.engine.calls.replies import question_schema, read_program, read_question
 from livingarena.engine.play.attempt import AttemptContext
+from livingarena.engine.play.programs import run_program
 from livingarena.engine.prompts import Earlier
 from livingarena.engine.rules.dealing import Deal, hand_size
 from livingarena.engine.rules.facts import PassagesDealt, QuestionAsked
 from livingarena.engine.rules.repeats import fingerprint
 from livingarena.engine.rules.types import Dimension
+from livingarena.engine.subjects.code import essence, program_in
 from livingarena.engine.subjects.passages import find_quote
 
 
@@ -26,6 +28,9 @@ async def ask(
         attempt.key.round, history, hits, attempt.seed("topic"), attempt.match_code, deal
     )
     schema = question_schema(run.subject)
+    if not run.subject.judged:
+        read = await attempt.consult(asker, "ask", prompt, lambda call: read_program(call.text), schema)
+        return await run_program(attempt, asker, read)
     read = await attempt.consult(
         asker, "ask", prompt, lambda call: read_question(call.text, bool(deal)), schema
     )
@@ -39,6 +44,9 @@ async def ask(
 def fingerprint_of(run: RunContext, asked: QuestionAsked) -> int:
     if run.documents and asked.passage:
         return run.documents.fingerprints[asked.question_id]
+    if not run.subject.judged:
+        # Without the stated answer, since an asker that was wrong has been shown the right one.
+        return fingerprint("", essence(program_in(asked.question)))
     return fingerprint(asked.question, asked.gold)
 
 

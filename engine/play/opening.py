@@ -20,6 +20,7 @@ from livingarena.engine.errors import Action, ArenaError, file_error
 from livingarena.engine.play.readiness import check_models, check_prices
 from livingarena.engine.prompts import load_prompts
 from livingarena.engine.rules.facts import ModelNoted, ModelRetired, RunStarted
+from livingarena.engine.sandbox.runner import check_installed
 from livingarena.engine.sessions.bringing import bringing, lost_rows, own_questions
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.writer import Writer
@@ -50,6 +51,7 @@ class Opened(NamedTuple):
     models: tuple[str, ...]
     """Those that the run may call."""
     has_work: bool
+    runs_programs: bool
     limit: float | None
     """The session's spend at which the run stops."""
     allowance: float | None
@@ -61,6 +63,8 @@ def open_for_run(path: Path, wanted: Arena, workload: Workload | None, ceiling: 
     questions = own_questions(wanted)
     if not path.exists():
         check_models(arena := seated(wanted), called_models(arena, workload))
+        if _runs_programs(arena, tournament_calls(arena) if workload is None else workload):
+            check_installed()
         load_prompts(arena.prompts, arena.subject_kind)
         read_subject(arena.subject)
         try:
@@ -81,7 +85,12 @@ def open_for_run(path: Path, wanted: Arena, workload: Workload | None, ceiling: 
     if ceiling is not None and (limit is None or ceiling < limit):
         arena, limit, allowed = arena.changed(budget=ceiling), ceiling, None
     has_work = any(calls.values()) and not settled
-    return Opened(writer, is_new, before, arena, called_models(arena, workload), has_work, limit, allowed)
+    models, runs_programs = called_models(arena, workload), has_work and _runs_programs(arena, calls)
+    return Opened(writer, is_new, before, arena, models, has_work, runs_programs, limit, allowed)
+
+
+def _runs_programs(arena: Arena, workload: Workload) -> bool:
+    return not arena.judged and any(times for (_, purpose), times in workload.items() if purpose == "ask")
 
 
 def called_models(arena: Arena, workload: Workload | None) -> tuple[str, ...]:
@@ -195,7 +204,7 @@ def differences(session: Session, wanted: Arena) -> list[str]:
     changes += _subject_differences(session, wanted)
     if wanted.questions not in ((), (KEPT,)):
         changes += filter(None, [lost_rows(session, own_questions(wanted))])
-    judges = list(wanted.judges)
+    judges = list(wanted.judges) if saved.judged else []
     # The file may still list a judge that has been replaced.
     for each in session.facts(ModelRetired, "judged") if sorted(judges) != sorted(saved.judges) else ():
         judges = [each.replacement if name == each.model else name for name in judges]
@@ -230,6 +239,8 @@ def _subject_differences(session: Session, wanted: Arena) -> list[str]:
     old, new = session.arena.subject, wanted.subject
     if not (old and new):
         return [] if old == new else [f"it has {'a' if new else 'no'} [subject]"]
+    if old.built_in != new.built_in:
+        return ["it has another subject"]
     changes = [] if old.dimensions == new.dimensions else ["the subject has other dimensions"]
     if old.about != new.about:
         changes.append("the subject's about is another text")

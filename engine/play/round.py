@@ -13,6 +13,7 @@ from livingarena.engine.prompts import Earlier, Prompt, Prompts
 from livingarena.engine.rules.facts import RoundScored
 from livingarena.engine.rules.panel import AUDITED
 from livingarena.engine.rules.points import round_dimension
+from livingarena.engine.rules.printed import is_right
 from livingarena.engine.rules.types import Dimension, Foul, NoAnswer, Outcome
 
 
@@ -31,6 +32,8 @@ class Decided:
     def fact(self) -> RoundScored:
         saved, subject = self.attempt.saved, self.attempt.run.subject
         dimension = round_dimension(subject, (vote.category for vote in saved.panel("validate")), self.hits)
+        if saved.run:
+            dimension = saved.run.dimension
         return RoundScored(
             *self.attempt.at,
             self.outcome,
@@ -57,6 +60,12 @@ async def play_attempt(
         return Decided(attempt, "self_harm", hits, foul="misquote")
     if fingerprint_of(attempt.run, asked) in {each.fingerprint for each in history}:
         return Decided(attempt, "self_harm", hits, foul="repeat")
+    if ran := attempt.saved.run:
+        if ran.fault:
+            return Decided(attempt, "self_harm", hits, foul="program")
+        given = await answer(attempt, answerer)
+        right = is_right(given.text, asked.gold)
+        return Decided(attempt, "correct" if right else "hit", hits, no_answer=given.no_answer)
 
     def for_judge(prompts: Prompts) -> Prompt:
         if documents:

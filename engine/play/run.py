@@ -236,7 +236,9 @@ class Run(Generic[_T]):
         await context.journal.close()
         if context.journal.broken:
             self.stopped = Stop("fault", context.journal.broken)
-        await asyncio.gather(*(each.model.close() for each in context.endpoints.values()))
+        await asyncio.gather(
+            context.sandbox.close(), *(each.model.close() for each in context.endpoints.values())
+        )
         if error and not isinstance(error, Halt | Outage):
             raise error
 
@@ -270,6 +272,8 @@ class Run(Generic[_T]):
         before = self._opened.before or self.arena
         newcomers = [name for name in self.arena.in_matches if name not in before.in_matches]
         try:
+            if self._opened.runs_programs:
+                await context.sandbox.prepare(on_progress)
             probes = await get_ready(context, on_progress, self._opened.has_work)
             for name in newcomers:
                 await check_newcomer(context, name)

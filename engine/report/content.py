@@ -238,11 +238,11 @@ class Report:
             "Subject": self.ledger.subject.about,
             "Documents": self.ledger.subject.size_note,
             "Askers": ", ".join(map(arena.label, arena.askers)),
+            "Judges": ", ".join(map(arena.label, arena.judges)),
+            "Judges that also play": ", ".join(playing) or ("none" if arena.judged else ""),
         }
         return {
             **{name: text for name, text in optional.items() if text},
-            "Judges": ", ".join(map(arena.label, arena.judges)),
-            "Judges that also play": ", ".join(playing) or "none",
             "Pairing": pairing
             + (f", {counted(arena.games, arena.game_noun)} a pair" if arena.pairing == "round-robin" else "")
             + (", with self-play" if arena.self_play else ""),

@@ -13,6 +13,7 @@ from markupsafe import Markup
 from livingarena.engine.analysis.wording import points
 from livingarena.engine.report import charts
 from livingarena.engine.report.content import OUTCOMES, RULINGS, Report
+from livingarena.engine.report.highlighting import highlighted
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES, RoundKey
 from livingarena.engine.sessions.exports import round_records
 from livingarena.engine.sessions.reviews import round_name
@@ -57,6 +58,7 @@ def html(report: Report) -> Iterator[str]:
     style, script = source("report.css"), source("report.js")
     templates.globals.update(
         charts=charts,
+        highlighted=highlighted,
         any_shown=any_shown,
         round_set=round_set,
         round_name=round_name,
@@ -91,6 +93,8 @@ def _shown(report: Report, value: Any, key: str = "") -> Any:
         return [_shown(report, each) for each in value]
     if key == "no_answer":
         return NO_ANSWER_CAUSES.get(value)
+    if key == "program" and value:
+        return highlighted(value)
     if isinstance(value, str):
         return printable(report.arena.label(value) if key in _NAMES else value)
     return value

@@ -54,7 +54,9 @@ def _blocks(report: Report) -> Iterator[str]:
     yield _table(("Answerer" if report.arena.is_probe else "Player", *columns.values()), rows)
     if report.arena.is_probe:
         yield _figure(report.insights.figure("dimension_accuracy"))
-    judges = f"Judges: {report.setup['Judges']}. {report.insights.figure('judge_agreement').sentence}"
+    judges = "Each program was run, so there were no judges."
+    if report.arena.judged:
+        judges = f"Judges: {report.setup['Judges']}. {report.insights.figure('judge_agreement').sentence}"
     outside = report.outside.notes if report.outside else ()
     notes = (note for note in report.standings.notes if note not in (*findings, *report.cautions))
     yield _bullets((*notes, judges, *outside, *report.provenance))

@@ -54,13 +54,16 @@ function answer(turn, named) {
 
 function texts(round) {
   const rows = [
-    ["Question", round.question],
-    ["Gold answer", round.gold],
+    ...(round.program ? [
+      ["Program", make("code", "", ...round.program.map(([kind, text]) => make("span", kind, text)))],
+      [`Output in ${round.python}`, round.output && make("code", "", round.output)],
+      ["Asker stated", round.veto && make("code", "", round.gold)],
+    ] : [["Question", round.question], ["Gold answer", round.gold]]),
     ["Source", round.source],
     ["Quote", round.quote],
     ["Verification", round.verification],
     ["Asker's plan", round.plan],
-    ["Validation", panel(round.validation) ?? round.veto],
+    [round.program ? "Self-harm" : "Validation", panel(round.validation) ?? round.veto],
     ...turns(round).flatMap((turn) => answer(turn, round.others)),
     ["Points", !round.others && `Asker ${signed(round.asker_points)}, answerer ${signed(round.answerer_points)}`],
   ].filter(([, value]) => value);
@@ -77,7 +80,7 @@ function row(round) {
     round.outcome && make("span", `tag outcome ${round.outcome}`, outcomes.get(round.outcome)),
     make("span", "who", round.asker ? `${round.asker} asks ${round.answerer}` : round.source),
     ...tags.map((tag) => tag && make("span", "tag", tag)),
-    make("span", "gist", (round.question ?? round.veto).slice(0, 300))));
+    make("span", "gist", (round.question ?? round.veto).replace(/^`{3,}\w*/, "").slice(0, 300))));
   details.addEventListener("toggle", () => details.append(texts(round)), { once: true });
   details.open = found.length === 1;
   return details;

@@ -190,6 +190,17 @@ class QuestionAsked(RoundFact):
 
 
 @dataclass(slots=True)
+class ProgramRun(RoundFact):
+    """The one run of a question's program. It is saved with the question."""
+
+    python: str
+    output: str
+    fault: str
+    """Why it is self-harm; empty if it printed the line that its asker stated."""
+    dimension: Dimension | None
+
+
+@dataclass(slots=True)
 class QuestionBrought(RoundFact):
     """One of the user's own, in game 0. Its texts are in the `QuestionAsked` at the same place."""
 

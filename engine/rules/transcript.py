@@ -8,6 +8,7 @@ from livingarena.engine.rules.facts import (
     AnswerGiven,
     CallEnded,
     PassagesDealt,
+    ProgramRun,
     QuestionAsked,
     RoundFact,
     RoundScored,
@@ -24,6 +25,7 @@ class Attempt:
 
     deal: PassagesDealt | None = None
     question: QuestionAsked | None = None
+    run: ProgramRun | None = None
     answers: dict[str, AnswerGiven] = field(default_factory=dict)
     votes: list[VoteCast] = field(default_factory=list)
     replies: dict[Place, CallEnded] = field(default_factory=dict)
@@ -37,6 +39,8 @@ class Attempt:
                 self.deal = fact
             case QuestionAsked():
                 self.question = fact
+            case ProgramRun():
+                self.run = fact
             case AnswerGiven():
                 self.answers[fact.answerer] = fact
             case VoteCast():
@@ -61,6 +65,8 @@ class Attempt:
 
     def veto(self) -> str:
         """Why it is self-harm: the foul, or the first vetoing judge's reason."""
+        if self.run and self.scored and self.scored.foul == "program":
+            return self.run.fault
         if self.scored and self.scored.foul:
             return _FOULS[self.scored.foul]
         return next((vote.explanation for vote in self.panel("validate") if vote.verdict == "INVALID"), "")

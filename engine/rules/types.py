@@ -12,8 +12,8 @@ Purpose = Literal["ask", "validate", "answer", "grade", "label", "check"]
 Origin = Literal["round_robin", "adaptive", "added", "self_play", "compare", "probe"]
 """`compare` is self-play that only writes questions for a comparison, and is no part of the tournament.
 A game of a `probe` is one match, since its answerer does not ask."""
-Foul = Literal["repeat", "unreadable", "misquote"]
-"""Why a round is self-harm with no judge called."""
+Foul = Literal["repeat", "unreadable", "misquote", "program"]
+"""Why a round is self-harm with no judge called. A `program` has its reason in its run."""
 AnswerReason = Literal["rating", "compare", "probe"]
 """Why a question was put to a model outside its match."""
 Ruling = Literal["correct", "wrong", "strike", "undo"]

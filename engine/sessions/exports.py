@@ -19,6 +19,7 @@ from livingarena.engine.rules.types import AnswerReason
 from livingarena.engine.sessions.raw import RawFile
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import round_name
+from livingarena.engine.subjects.code import program_in
 from livingarena.engine.text import printable, replacing
 
 Format = Literal["jsonl", "csv", "battles", "battles-evalica", "questions", "answers", "failures"]
@@ -96,6 +97,7 @@ def _record(scored: Round, attempt: Attempt, simulated: set[str], ledger: Ledger
         "attempt": scored.attempt,
         "asker": scored.asker,
         **{name: getattr(asked, name) if asked else None for name in texts},
+        **({} if ledger.subject.judged else _program(attempt)),
         "dimension": scored.dimension,
         "bonus": scored.bonus,
         "validation": [_vote(vote) | {"category": vote.category} for vote in attempt.panel("validate")],
@@ -106,6 +108,13 @@ def _record(scored: Round, attempt: Attempt, simulated: set[str], ledger: Ledger
         "full_panel": scored.full_panel,
         "simulated": not simulated.isdisjoint(models),
     } | dict.fromkeys(unplayed)
+
+
+def _program(attempt: Attempt) -> dict[str, str | None]:
+    asked, run = attempt.question, attempt.run
+    if not (asked and run):
+        return dict.fromkeys(("program", "output", "python"))
+    return {"program": program_in(asked.question), "output": run.output, "python": run.python}
 
 
 def _evidence(ledger: Ledger) -> tuple[str, ...]:

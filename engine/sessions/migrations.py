@@ -155,10 +155,11 @@ def _to_format_3(_: sqlite3.Connection) -> Migration:
 
 
 def _to_format_4(_: sqlite3.Connection) -> Migration:
-    """It only makes room for brought questions, grading with no judge, and retired models."""
+    """It only makes room for brought questions, programs, grading with no judge, and retired models."""
     return Migration(
         [
             _empty("brought", f"{_ROUND}, dimension TEXT, fingerprint INT, author TEXT"),
+            _empty("programs", f"{_ROUND}, python TEXT, output TEXT, fault TEXT, dimension TEXT"),
             _empty(
                 "retirements", "seq INTEGER PRIMARY KEY, at REAL, model TEXT, replacement TEXT, judged BOOL"
             ),
@@ -169,7 +170,7 @@ def _to_format_4(_: sqlite3.Connection) -> Migration:
             NewColumn("comparisons", "baseline_regrades", "INT"),
             NewColumn("comparisons", "candidate_regrades", "INT"),
         ],
-        (),
+        ("CREATE INDEX programs_by_round ON programs (game, match, round)",),
     )
 
 

@@ -16,6 +16,7 @@ from livingarena.engine.rules.facts import (
     CallStarted,
     Fact,
     PassagesDealt,
+    ProgramRun,
     QuestionAsked,
     RoundFact,
     RoundScored,
@@ -43,13 +44,14 @@ AT_QUESTION = "game = ? AND match = ? AND round = ? AND attempt = ?"
 _F = TypeVar("_F", bound=Fact)
 _SEQ = attrgetter("seq")
 _NO_END = 2**62
-_TEXTS = (PassagesDealt, QuestionAsked, AnswerGiven, VoteCast, RoundSetAside, RoundScored)
+_TEXTS = (PassagesDealt, QuestionAsked, ProgramRun, AnswerGiven, VoteCast, RoundSetAside, RoundScored)
 _OWN_ANSWER = (
     "generation = 0 AND ({0} = '' OR game = 0 OR game IN (SELECT game FROM games WHERE origin = 'probe') OR "
     "(game, match, {0}) IN (SELECT game, 1, second FROM games UNION ALL SELECT game, 2, first FROM games))"
 )
 _SEARCHED = {
     "questions": (("plan", "question", "gold", "verification", "quote", "source"), "1"),
+    "programs": (("output", "fault"), "1"),
     "answers": (("text",), _OWN_ANSWER.format("answerer")),
     "votes JOIN votes_texts USING (seq)": (("explanation",), _OWN_ANSWER.format("answerer")),
     "calls JOIN calls_texts USING (seq)": (("thinking",), _OWN_ANSWER.format("subject")),
@@ -290,7 +292,8 @@ class Session:
         return found
 
     def _merged(self, kinds: Iterable[type[Fact]], where: str, *values: object) -> list[Fact]:
-        kinds = (kind for kind in kinds if kind is not PassagesDealt or self.subject.documents)
+        absent = {PassagesDealt: not self.subject.documents, ProgramRun: self.subject.judged}
+        kinds = (kind for kind in kinds if not absent.get(kind))
         lists: Sequence[list[Fact]] = [self.facts(kind, where, *values) for kind in kinds]
         return sorted((fact for facts in lists for fact in facts), key=_SEQ)
 

@@ -35,6 +35,7 @@ _COLUMNS = {
     "deals": f"{_ROUND}, dimension TEXT, passages TEXT, aimed BOOL",
     "questions": f"{_ROUND}, plan TEXT, category TEXT, question TEXT, gold TEXT, verification TEXT, "
     f"quote {_TEXT}, {_PASSAGE}, source {_TEXT}",
+    "programs": f"{_ROUND}, python TEXT, output TEXT, fault TEXT, dimension TEXT",
     "answers": f"{_ROUND}, answerer TEXT, cut_off BOOL, text TEXT, no_answer TEXT, {_GENERATION}",
     "votes": f"{_ROUND}, step TEXT, answerer TEXT, seat INT, judge TEXT, verdict TEXT, category TEXT, "
     f"{_GENERATION}",
@@ -54,7 +55,7 @@ _COLUMNS = {
     "comparisons_ended": f"{_SEQ}, number INT",
     "stamp": "mark BLOB, previous BLOB, latest BLOB",
 }
-_INDEXED = ("calls", "deals", "questions", "answers", "votes", "set_aside", "rounds")
+_INDEXED = ("calls", "deals", "questions", "programs", "answers", "votes", "set_aside", "rounds")
 
 STATEMENTS = (
     f"PRAGMA application_id = {APPLICATION_ID}",
@@ -95,6 +96,7 @@ TABLES = {
         facts.CallEnded: "calls",
         facts.PassagesDealt: "deals",
         facts.QuestionAsked: "questions",
+        facts.ProgramRun: "programs",
         facts.QuestionBrought: "brought",
         facts.ModelRetired: "retirements",
         facts.AnswerGiven: "answers",

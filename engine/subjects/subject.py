@@ -9,8 +9,8 @@ from livingarena.engine.text import clip, counted
 
 _MOST_NAMED = 5
 _SHORT = 12
-SubjectKind = Literal["paper", "subject", "documents"]
-"""Each has its own prompts for asking and validating."""
+SubjectKind = Literal["paper", "subject", "documents", "code"]
+"""Each has prompts of its own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +69,10 @@ class Subject:
         if name in self._by_name:
             return self
         return replace(self, dimensions=(*self.dimensions, DimensionSpec.named(name)))
+
+    @property
+    def judged(self) -> bool:
+        return self.kind != "code"
 
     @property
     def categories(self) -> tuple[str, ...]:

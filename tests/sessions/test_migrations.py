@@ -19,6 +19,7 @@ from livingarena.engine.rules.facts import (
     ModelNoted,
     ModelRetired,
     PassagesDealt,
+    ProgramRun,
     QuestionBrought,
     RoundScored,
 )
@@ -75,6 +76,7 @@ def test_format_1_reads_as_its_release_read_it_and_is_not_changed(path, tmp_path
     assert status.summarise(path).state == "unfinished"
     assert [kind for kind, facts in every_fact(path).items() if not facts] == [
         PassagesDealt,
+        ProgramRun,
         QuestionBrought,
         ModelRetired,
     ]

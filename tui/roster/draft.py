@@ -106,7 +106,8 @@ class Roster(BaseModel):
     @property
     def seats(self) -> tuple[str, ...]:
         """Those that it fills, beginning with the one that is ranked."""
-        return ("answerers", "askers", "judges") if self.probe else ("players", "judges")
+        playing = ("answerers", "askers") if self.probe else ("players",)
+        return playing if self.term("game") == "code" else (*playing, "judges")
 
     @property
     def seated(self) -> list[str]:
@@ -114,11 +115,14 @@ class Roster(BaseModel):
 
     @property
     def unused_terms(self) -> tuple[str, ...]:
-        return ("self_play", "pairing", "max_games") if self.probe else ("questions",)
+        unused = ("self_play", "pairing", "max_games") if self.probe else ("questions",)
+        return (*unused, *_SUBJECT_TERMS) if self.term("game") == "code" else unused
 
     def term(self, key: str) -> Any:
         if key == "format":
             return "probe" if self.probe else "tournament"
+        if key == "game":
+            return "code" if self.terms.get("subject") == "code" else "questions"
         if key in _SUBJECT_TERMS:
             return self.terms.get("subject", {}).get(key)
         return self.terms.get(key, Arena.model_fields[key].default)
@@ -128,7 +132,9 @@ class Roster(BaseModel):
         if key == "format":
             seats = {"answerers": self.answerers or self.players, "askers": self.askers or self.players}
             return self.changed(probe=value == "probe", **seats if value == "probe" else {})
-        if key in _SUBJECT_TERMS:
+        if key == "game":
+            key, value = "subject", "code" if value == "code" else None
+        elif key in _SUBJECT_TERMS:
             subject = {k: v for k, v in (self.terms.get("subject", {}) | {key: value}).items() if v}
             key, value = "subject", subject or None
         terms = self.terms | {key: value}
@@ -149,7 +155,7 @@ class Roster(BaseModel):
         if not self.probe and len(self.players) < (1 if self.term("self_play") else 2):
             have = "One is" if self.players else "None is"
             raise ArenaError(f"A game needs two players. {have} chosen.", "Tick them under Plays.")
-        if self.judges and len(self.judges) % 2 == 0:
+        if "judges" in self.seats and self.judges and len(self.judges) % 2 == 0:
             cause = f"A panel of {len(self.judges)} judges could tie."
             raise ArenaError(cause, "Tick an odd number under Judges.")
         terms = {key: self.terms[key] for key in self.terms if key not in self.unused_terms}

@@ -51,7 +51,11 @@ class Quote(NamedTuple):
 
     def in_full(self, budget: bool = True, between: str = "\n") -> Content:
         judges = ", ".join(map(self.arena.label, self.arena.judges))
-        notes = list(filter(None, (self.estimate.documents, f"Judged by {judges}.")))
+        notes = list(
+            filter(
+                None, (self.estimate.documents, f"Judged by {judges}." if judges else "No judge is needed.")
+            )
+        )
         if self.estimate.usd_high != 0:
             notes += self.estimate.notes
         notes += (f"{self.arena.label(name)}: {NOTES[name]}" for name in self.arena.names if name in NOTES)

@@ -129,7 +129,7 @@ class RosterScreen(Page):
 
     def _change(self, roster: Roster, at: str | None = None) -> None:
         before, self.roster = self.roster, roster
-        if before.probe != roster.probe:
+        if before.seats != roster.seats:
             self._table.set_columns(self._columns())
             self.refresh_bindings()
         remember_roster(roster)

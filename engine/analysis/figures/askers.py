@@ -112,6 +112,8 @@ def asker_figures(data: Insights, label: Label) -> Iterator[Figure]:
         rows=_label_rows(intent, label),
         drawn=1,
     )
+    if not data.subject.judged:
+        return
     mode = max(modes.shares, key=lambda each: modes.shares[each].value or 0)
     commonest = f"“{SELF_HARM_MODES[mode].lower()}” ({percent(modes.shares[mode].value)})"
     yield figure(

@@ -39,21 +39,23 @@ def grammar(schema: Mapping[str, Any], short: bool) -> str:
         fields["answer"] = fields.pop("answer")
     if short and "verdict" in fields and fields.get("category", {}).get("enum") == list(PAPER.names):
         fields["category"] = {"enum": CATEGORIES}
+    # The plan of a program is where its asker traces it.
+    limits = SHORT_FIELDS | {"plan": 500} if "program" in fields else SHORT_FIELDS
     members = [
-        f"{json.dumps(f'{json.dumps(name)}: ')} {_value(name, field.get('enum'), short)}"
+        f"{json.dumps(f'{json.dumps(name)}: ')} {_value(name, field.get('enum'), short, limits)}"
         for name, field in fields.items()
     ]
     return 'root ::= "{" ' + ' ", " '.join(members) + ' "}"' + _RULES
 
 
-def _value(name: str, choices: list[str] | None, short: bool) -> str:
+def _value(name: str, choices: list[str] | None, short: bool, limits: Mapping[str, int]) -> str:
     if choices:
         return f"({' | '.join(json.dumps(json.dumps(choice)) for choice in choices)})"
     rule = "text"
     if short and name == "question":
         # What a small asker writes after its question mark is usually the answer.
         rule = "question"
-    elif short and (limit := SHORT_FIELDS.get(name)):
+    elif short and (limit := limits.get(name)):
         # The full stop keeps a judge from ending its reasons by accident, with a quotation mark.
         last = '"."' if name == "explanation" else "char"
         rule = f"(char{{0,{limit - 1}}} {last} | char{{{limit}}} rest-of-sentence)"

@@ -8,12 +8,13 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any
 
+from livingarena.engine.child_process import ProcessDied
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.prompts import question_first
 from livingarena.engine.providers.base import UNBILLED, OnProgress, OnText, Reply, Request, Usage
 from livingarena.engine.providers.local.grammar import grammar
-from livingarena.engine.providers.local.process import ModelProcess, ProcessDied
+from livingarena.engine.providers.local.process import ModelProcess
 from livingarena.engine.providers.local.sources import checked_source
 from livingarena.engine.rules.types import Ending
 from livingarena.engine.text import storable
@@ -116,7 +117,7 @@ class LocalModel:
         except ArenaError as error:
             return Reply("unreachable", usage=UNBILLED, detail=str(error))
         sent = self._parameters(request)
-        body = sent | self._prompt(request, turns, worker.file)
+        body = sent | self._prompt(request, turns, worker.ready)
         stream = _Stream(on_text, "grammar" in body)
         try:
             await worker.call(body, stream.add)
@@ -125,7 +126,7 @@ class LocalModel:
             stream.error = {"message": f"The local model stopped: {error}. It may have run out of memory."}
         ending, detail = await self._ending(request, stream)
         reply = Reply(ending, stream.text, stream.thinking, stream.usage or UNBILLED, detail)
-        return replace(reply, reported_model=worker.file, sent=sent)
+        return replace(reply, reported_model=worker.ready, sent=sent)
 
     async def _loaded(self, on_progress: OnProgress) -> ModelProcess:
         if self._worker is None:

@@ -10,13 +10,13 @@ Out: `{progress}`, then `{ready}` or `{refused}`; then `{call, chunk}`, with a n
 import json
 import os
 import queue
-import signal
 import sys
 import threading
 import time
 from pathlib import Path
 from typing import Any
 
+from livingarena.engine.child_process import line_to_parent
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.local import runtime
 from livingarena.engine.providers.local.sources import source_of
@@ -24,16 +24,11 @@ from livingarena.engine.providers.local.sources import source_of
 
 class _Parent:
     def __init__(self) -> None:
-        # Whatever a library prints goes to the log, not into the messages.
-        self._out = os.fdopen(os.dup(1), "w", encoding="utf-8")
-        os.dup2(2, 1)
+        self.send = line_to_parent()
         self.calls: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
         self.wanted = 0
         self._reported = ("", 0.0)
         threading.Thread(target=self._listen, daemon=True).start()
-
-    def send(self, **message: Any) -> None:
-        print(json.dumps(message), file=self._out, flush=True)
 
     def progress(self, what: str, done: int, total: int) -> None:
         last, when = self._reported
@@ -77,8 +72,6 @@ def _answer(server: Any, parent: _Parent, call: int, body: dict[str, Any] | None
 
 
 def main(model: str, context: str) -> None:
-    # Ctrl+C reaches the whole process group, and what it means is for the parent to decide.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     parent = _Parent()
     try:
         path = _model_file(model, parent)

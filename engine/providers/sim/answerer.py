@@ -6,6 +6,7 @@ from livingarena.engine.prompts import read_blocks
 from livingarena.engine.providers.sim.chance import normal
 from livingarena.engine.providers.sim.cloze import Cloze, read_cloze
 from livingarena.engine.providers.sim.profile import Profile, sigmoid
+from livingarena.engine.providers.sim.programs import read_program
 from livingarena.engine.providers.sim.questions import Puzzle, read_question, slip
 from livingarena.engine.rules.types import Dimension
 
@@ -42,6 +43,10 @@ def answer(profile: Profile, question: str, rng: Random) -> tuple[str, str]:
     if cloze := read_cloze(question):
         right = rng.random() < chance_of_filling(profile, cloze, open_book=bool(read_blocks(question)))
         return f"{profile.opening}\n\n{FINAL} {cloze.word if right else '(a guess)'}", ""
+    if program := read_program(question):
+        margin = profile.skill - profile.weakness(program.dimension) - program.level
+        right = rng.random() < sigmoid(margin - profile.traits.spread * normal("spread", program.source))
+        return f"{profile.opening}\n\n{FINAL} {program.output if right else program.slip(rng)}", ""
     if not (puzzle := read_question(question)):
         return "I don't know. I am a simulated model, and can only solve questions that one has written.", ""
     solution = puzzle.solution

@@ -11,8 +11,10 @@ from livingarena.engine.prompts import read_blocks
 from livingarena.engine.providers.sim.cloze import draw_cloze
 from livingarena.engine.providers.sim.family import HARDEST, Family
 from livingarena.engine.providers.sim.profile import Profile
+from livingarena.engine.providers.sim.programs import draw_program
 from livingarena.engine.providers.sim.questions import FAMILIES, slip, write_question
 from livingarena.engine.rules.types import Dimension
+from livingarena.engine.subjects.code import CODE
 from livingarena.engine.subjects.paper import PAPER
 
 CITES_FAILURE = "My opponent failed"
@@ -40,9 +42,17 @@ def ask(profile: Profile, message: str, dimensions: Sequence[Dimension], rng: Ra
         profile, profile.habits_among(dimensions), rounds, "a BONUS round" in message[-400:], rng
     )
     flaw = _weighted(profile.harm_modes, rng) if rng.random() < profile.self_harm else None
+    harder = profile.traits.pressing if any(hit and where == dimension for _, hit, where in rounds) else 0
+    if dimensions is CODE.names:
+        program = draw_program(dimension, math.floor(profile.asking + harder + rng.random()), rng)
+        plan = f"{motive} Test {dimension.lower()}, with {len(program.values)} values to trace.".strip()
+        return {
+            "program": program.source,
+            "plan": plan,
+            "answer": program.slip(rng) if flaw else program.output,
+        }
     family = _family(rng.choice(PAPER.names) if own else dimension, flaw, rng)
     category = dimension if own else family.dimension
-    harder = profile.traits.pressing if any(hit and where == dimension for _, hit, where in rounds) else 0
     # Rounding at random keeps the mean level at `asking`.
     level = math.floor(profile.asking + harder + rng.random())
     slots = family.draw(rng, family.usual + min(level, HARDEST))

@@ -17,6 +17,7 @@ from livingarena.engine.providers.sim.asker import ask
 from livingarena.engine.providers.sim.chance import normal, stream, uniform
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.rules.types import Purpose
+from livingarena.engine.subjects.code import CODE
 from livingarena.engine.subjects.paper import PAPER
 
 _EFFORT: dict[Purpose, float] = {
@@ -94,7 +95,8 @@ def respond(
     rng = stream(profile.name, purpose, seed, user)
     if purpose == "answer":
         return answer(profile, user, rng)
-    dimensions = (schema or {}).get("properties", {}).get("category", {}).get("enum") or PAPER.names
+    fields = (schema or {}).get("properties", {})
+    dimensions = fields.get("category", {}).get("enum") or (CODE if "program" in fields else PAPER).names
     if purpose == "ask":
         return _ENCODE(ask(profile, user, dimensions, rng)), ""
     if purpose == "check":

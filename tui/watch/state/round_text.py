@@ -94,7 +94,8 @@ class RoundText:
 
     def _fields(self) -> dict[str, str]:
         if not (asked := self.attempt.question):
-            return fields_so_far(self._said("ask")[1][:_LONGEST_PARTIAL]) if self._playing else {}
+            fields = fields_so_far(self._said("ask")[1][:_LONGEST_PARTIAL]) if self._playing else {}
+            return {"question": f"```python\n{fields['program']}"} | fields if "program" in fields else fields
         return {
             "plan": asked.plan,
             "question": asked.question,
@@ -111,6 +112,10 @@ class RoundText:
             if each.question:
                 yield self._minor("", each.question.question)
         yield from self._asking()
+        if (ran := self.attempt.run) and not self._hide_gold:
+            said, colour = ("✗ Not as stated", "$self-harm") if ran.fault else ("✓ As stated", "$success")
+            head = Content.assemble((said, f"{colour} bold"), (f" in CPython {ran.python}", "$muted"))
+            yield Passage("Output", ran.output, head, style="bold", kind="plain")
         yield from self._votes("Judges", "validate", "")
         yield from self._answering()
         yield from self._votes("Grades", "grade", self._match.answerer)
@@ -163,7 +168,8 @@ class RoundText:
         if fields.get("answer") and self._hide_gold:
             yield Passage("Gold", head=Content.styled("▒▒▒▒▒▒ hidden until grading", "$muted"))
         elif fields.get("answer"):
-            yield Passage("Gold", fields["answer"], style="bold", arriving=last == "answer")
+            kind: Kind = "prose" if self._scene.arena.judged else "plain"
+            yield Passage("Gold", fields["answer"], style="bold", kind=kind, arriving=last == "answer")
         if fields.get("quote") and not self._hide_gold:
             source = safe.line(asked.source if asked else "", "$accent")
             yield self._minor("Quote", fields["quote"], last == "quote")._replace(head=source, kind="plain")

@@ -160,5 +160,5 @@ class SessionFeed:
 
 def facts_of(transcript: Transcript) -> Iterator[RoundFact]:
     for each in transcript.attempts.values():
-        once = (each.deal, each.question, each.set_aside, each.scored)
+        once = (each.deal, each.question, each.run, each.set_aside, each.scored)
         yield from (*filter(None, once), *each.answers.values(), *each.votes, *each.replies.values())

@@ -1,0 +1,1 @@
+"""Running untrusted programs in CPython on WebAssembly, with no files, network, environment or clock."""

@@ -1,0 +1,61 @@
+"""A program's dimension, from its syntax tree.
+
+It runs inside the sandbox, whose Python reads newer syntax than ours may. So it imports nothing of ours.
+"""
+
+import ast
+from collections import Counter
+from collections.abc import Iterator
+
+_NODES = {
+    "Strings": {"JoinedStr": 2, "TemplateStr": 2},
+    "Numbers": dict.fromkeys(("Div", "FloorDiv", "Pow", "LShift", "RShift", "BitXor", "Invert"), 2)
+    | dict.fromkeys(("Mod", "BitAnd", "BitOr", "Mult", "Sub"), 1),
+    "Collections": dict.fromkeys(("Dict", "Set", "ListComp", "DictComp", "SetComp", "Starred", "Delete"), 2)
+    | {"List": 1},
+    "Control flow": dict.fromkeys(("While", "Try", "TryStar", "Match", "Yield", "YieldFrom"), 4)
+    | dict.fromkeys(("For", "Break", "Continue", "Raise", "With", "GeneratorExp"), 2)
+    | dict.fromkeys(("If", "IfExp", "BoolOp"), 1),
+    "Functions": {"FunctionDef": 2, "AsyncFunctionDef": 2, "Lambda": 3, "Global": 5, "Nonlocal": 5},
+    "Classes": {"ClassDef": 10},
+}
+"""The weight of each kind of node. The names are those of `subjects.code`, and a tie goes to the first."""
+_NAMES = {
+    "Strings": {*dir(str), *dir(bytes), "chr", "ord", "repr", "ascii", "re", "textwrap"}
+    - {*dir(list), "hex"},
+    "Numbers": {"int", "float", "round", "abs", "divmod", "pow", "bin", "hex", "oct", "complex", "bit_length"}
+    | {"math", "cmath", "Fraction", "Decimal"},
+    "Collections": {*dir(list), *dir(dict), *dir(set), "list", "dict", "set", "tuple", "sorted", "zip"}
+    | {"Counter", "deque", "defaultdict", "heapq", "bisect", "itertools"},
+}
+_NAME_WEIGHT = 2
+
+
+def dimension(tree: ast.AST) -> str:
+    scores = Counter[str]()
+    for node in ast.walk(tree):
+        for name, weight in _evidence(node):
+            scores[name] += weight
+    return max(_NODES, key=scores.__getitem__)
+
+
+def _evidence(node: ast.AST) -> Iterator[tuple[str, int]]:
+    yield from ((name, weights.get(type(node).__name__, 0)) for name, weights in _NODES.items())
+    match node:
+        case ast.Attribute(attr=word) | ast.Call(func=ast.Name(id=word)):
+            owner = (
+                node.value.id if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) else ""
+            )
+            for name, words in _NAMES.items():
+                if not word.startswith("_") and not words.isdisjoint((word, owner)):
+                    yield name, _NAME_WEIGHT
+        case ast.Constant(value=str() | bytes()):
+            yield "Strings", 1
+        case ast.Constant(value=float() | complex()) | ast.BinOp(right=ast.Constant(value=int())):
+            yield "Numbers", 1
+        case ast.FunctionDef():
+            inner = [each for statement in node.body for each in ast.walk(statement)]
+            recursive = any(isinstance(each, ast.Name) and each.id == node.name for each in inner)
+            nested = any(isinstance(each, ast.FunctionDef | ast.Lambda) for each in inner)
+            signs = (recursive, nested, node.decorator_list, node.args.defaults, node.args.kw_defaults)
+            yield "Functions", 4 * sum(map(bool, signs))

@@ -1,0 +1,117 @@
+"""The code inside the sandbox. The build imports it once, and every run starts from that memory.
+
+Nothing here is a guard for the machine: WebAssembly is. The build puts `dimension` and `settings` beside it.
+"""
+
+import ast
+import builtins
+import encodings
+import gc
+import importlib
+import io
+import json
+import platform
+import sys
+import types
+import warnings
+from importlib.machinery import BuiltinImporter
+from typing import Any
+
+_SETTINGS = importlib.import_module("settings")
+_dimension = importlib.import_module("dimension").dimension
+_ENCODINGS = ("ascii", "latin_1", "cp1252", "unicode_escape", "raw_unicode_escape", "utf_8_sig", "rot_13")
+_WIDE_ENCODINGS = (f"utf_{bits}{order}" for bits in (16, 32) for order in ("", "_le", "_be"))
+_IMPORTED_LATE = (
+    "__future__",
+    "collections.abc",
+    "_strptime",
+    "_pylong",
+    "copyreg",
+    "annotationlib",
+    "inspect",
+    "string.templatelib",
+)
+# There are no files to import from later.
+for _name in (*_SETTINGS.MODULES, *_IMPORTED_LATE):
+    importlib.import_module(_name)
+for _name in (*_ENCODINGS, *_WIDE_ENCODINGS):
+    encodings.search_function(_name)
+warnings.simplefilter("ignore")
+_VERSION, _import, _dumps = platform.python_version(), builtins.__import__, json.JSONEncoder().encode
+
+
+class _TooLong(BaseException):
+    pass
+
+
+class _Output(io.StringIO):
+    overflowed = False
+
+    def write(self, text: str) -> int:
+        if self.tell() + len(text) > _SETTINGS.LONGEST_OUTPUT + 1:
+            self.overflowed = True
+            raise _TooLong
+        return super().write(text)
+
+
+def _allowed_import(
+    name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+) -> Any:
+    """The allowed modules may import what they need. One that is written in C passes a list."""
+    by_program = (not globals or globals.get("__name__") == "__main__") and not isinstance(fromlist, list)
+    if by_program and name.partition(".")[0] not in (*_SETTINGS.MODULES, "__future__"):
+        raise ImportError(f"{name} is not among the modules that a program may import")
+    return _import(name, globals, locals, fromlist, level)
+
+
+def _no_files(event: str, _: object) -> None:
+    """An error in place of a trap. The parser also tries to open a file, to quote a line with an error."""
+    if event == "open":
+        raise PermissionError("a program cannot open files")
+
+
+def _failure(error: BaseException) -> str:
+    trace, line = error.__traceback__, 0
+    while trace:
+        line = trace.tb_lineno if trace.tb_frame.f_code.co_filename == "<program>" else line
+        trace = trace.tb_next
+    said = f": {str(error)[:300]}" if str(error) else ""
+    return f"{type(error).__name__}{said}{f' (line {line})' if line else ''}"
+
+
+class WitWorld:
+    def version(self) -> str:
+        return _VERSION
+
+    def dimension(self, source: str) -> str:
+        """Empty if it is no program. It must be called before `run`."""
+        sys.addaudithook(_no_files)
+        try:
+            return str(_dimension(ast.parse(source)))
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return ""
+
+    def run(self, source: str) -> tuple[str, str]:
+        """What it printed, and its error if it failed. Each is a JSON string, which can hold any text."""
+        output, error = _Output(), ""
+        sys.stdin, sys.stdout, sys.stderr = io.StringIO(), output, io.StringIO()
+        # Any other importer would look for a file.
+        sys.meta_path[:] = [BuiltinImporter]
+        builtins.__import__ = _allowed_import
+        sys.modules["__main__"] = types.ModuleType("__main__")
+        try:
+            exec(compile(source, "<program>", "exec", dont_inherit=True), vars(sys.modules["__main__"]))
+        except SystemExit as exit:
+            error = _failure(exit) if exit.code else ""
+        except BaseException as failure:
+            error = _failure(failure)
+        # As when Python exits, where a finaliser may still print.
+        sys.modules.pop("__main__", None)
+        gc.collect()
+        if output.overflowed:
+            error = f"It printed more than {_SETTINGS.LONGEST_OUTPUT} characters"
+        return _dumps(output.getvalue()), _dumps(error)
+
+
+# So that a collection looks only at the program's own objects.
+gc.freeze()

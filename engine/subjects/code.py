@@ -1,0 +1,47 @@
+"""The built-in subject "code": programs that are checked by running them, with no judge."""
+
+import re
+
+from livingarena.engine.subjects.subject import DimensionSpec, Subject
+
+PYTHON = "3.14"
+MODULES = (
+    *("abc", "array", "base64", "bisect", "calendar", "cmath", "collections", "contextlib", "copy"),
+    *("dataclasses", "datetime", "decimal", "enum", "fractions", "functools", "heapq", "io", "itertools"),
+    *("json", "math", "numbers", "operator", "re", "statistics", "string", "struct", "sys", "textwrap"),
+    *("types", "typing", "unicodedata", "weakref"),
+)
+"""What a program may import. With a hash or a random module, a question could only be guessed."""
+LONGEST_PROGRAM, LONGEST_OUTPUT = 10_000, 500
+
+CODE = Subject(
+    (
+        DimensionSpec.named("Strings", "slicing, formatting and the methods of text"),
+        DimensionSpec.named("Numbers", "integers, floats, rounding and bits"),
+        DimensionSpec.named("Collections", "lists, tuples, dicts, sets and comprehensions"),
+        DimensionSpec.named("Control flow", "loops, conditions, exceptions and generators"),
+        DimensionSpec.named("Functions", "arguments, closures, scope, recursion and decorators"),
+        DimensionSpec.named("Classes", "inheritance, attributes and special methods"),
+    ),
+    "code",
+    f"What a Python {PYTHON} program prints",
+)
+_FENCED = re.compile(r"\A(`{3,})\w*[ \t]*\n(.*)\n\1(?:\n|\Z)", re.DOTALL)
+
+
+def question_about(program: str, python: str = PYTHON) -> str:
+    """It stands alone, so that it can be exported or put to the user's own system."""
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", program)))
+    asked = f"What is the one line that this program prints in CPython {python}?"
+    return f"{fence}python\n{program}\n{fence}\n{asked}"
+
+
+def program_in(text: str) -> str:
+    """What is inside the code fence with which the text begins, or else the whole text."""
+    return found[2] if (found := _FENCED.match(text)) else text
+
+
+def essence(program: str) -> str:
+    """Equal for programs that differ only in blank lines, comment lines and line ends."""
+    lines = (line.rstrip() for line in program.splitlines())
+    return "\n".join(line for line in lines if line and not line.lstrip().startswith("#"))

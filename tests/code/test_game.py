@@ -1,0 +1,155 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import livingarena
+from harness.servers import MockVendor
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.rules.printed import is_right
+from livingarena.engine.sandbox import runner
+from livingarena.tui.roster.draft import Roster
+from tests.tui.driving import at_home, sees
+
+SIMULATED = {"subject": "code", "players": ["sim:a", "sim:b"], "games": 2}
+
+
+def play(programs, answers):
+    """One match, with a reply in turn from each list. Gives the rounds and the requests."""
+    replies = {"asker": iter(programs), "answerer": iter(answers)}
+
+    def respond(seen):
+        if "rogram" not in seen.system:
+            return '{"status": "ok"}'
+        reply = next(replies[seen.model])
+        return (
+            reply
+            if isinstance(reply, str)
+            else json.dumps({"plan": "", "program": reply[0], "answer": reply[1]})
+        )
+
+    with MockVendor(respond) as vendor:
+        models = {name: vendor.settings("openai-compatible", name) for name in replies}
+        arena = {"subject": "code", "askers": ["asker"], "answerers": ["answerer"], "models": models}
+        results = livingarena.run(arena | {"games": 1, "rounds": len(programs)})
+    return list(results.rounds()), [each for each in vendor.seen if "rogram" in each.system]
+
+
+@pytest.mark.parametrize(
+    ("reply", "output", "right"),
+    [
+        ("So.\n**Final answer:** `[1, 2]`.\nHope that helps.", "[1, 2]", True),
+        ("**Final answer: a  b**", "a  b", True),
+        ("Final answer:\n```text\nFinal answer: 3\n```", "Final answer: 3", True),
+        ("Final answer: 1\nNo, wait.\n## Final Answer: 'ab'", "ab", True),
+        ("Final answer:**x**", "**x**", True),
+        ("Final answer: __main__", "__main__", True),
+        ("Final answer: 'a', 'b'", "'a', 'b'", True),
+        ("```\n42\n```", "42", True),
+        ("Final answer: a", "'a'", False),
+        ("Final answer: true", "True", False),
+        ("Final answer: [1,2]", "[1, 2]", False),
+        ("Final answer: a b", "a  b", False),
+        ("Final answer: 1.0", "1", False),
+        ("Final answer: 1\nFinal answer: 2", "1", False),
+    ],
+)
+def test_case_and_inner_spacing_count_and_wrapping_does_not(reply, output, right):
+    assert is_right(reply, output) == right
+
+
+def test_a_round_is_two_calls_and_the_answerer_sees_only_the_program():
+    programs = [("x = 1\nu = x + 1\neq = '\\t'\nprint(u)", "2"), ("```python\nprint('A')\n```", "'A'")]
+    rounds, seen = play(programs, ["Final answer: 2", "Final answer: a"])
+    assert [(e["outcome"], e["output"], e["gold"]) for e in rounds] == [
+        ("correct", "2", "2"),
+        ("hit", "A", "A"),
+    ]
+    assert rounds[0]["program"] == programs[0][0] and len(seen) == 4
+    assert seen[1].user == rounds[0]["question"] and "CPython 3.14" in seen[1].user
+
+
+def test_a_flawed_program_is_self_harm_and_its_asker_is_shown_why():
+    flawed = {
+        ("print(6 * 7)", "41"): "than was stated: 42",
+        ("# Again.\nprint(6 * 7)", "42"): "repeats",
+        ("print(1); 1 / 0", "1"): "ZeroDivisionError",
+        ("print(1); print(2)", "1\n2"): "2 lines",
+        ("x = 1", "1"): "nothing",
+        ("print('a\\u200bb')", "a\u200bb"): "cannot hold",
+        ("print('a</' + 'think>b')", "a</think>b"): "cannot hold",
+        ("print(", "1"): "SyntaxError",
+    }
+    rounds, seen = play(list(flawed), [])
+    assert {each["outcome"] for each in rounds} == {"self_harm"} and len(seen) == len(flawed)
+    assert all(why in each["veto"] for why, each in zip(flawed.values(), rounds, strict=True))
+    assert all(each["veto"] in seen[-1].user for each in rounds[:-1])
+
+
+def test_a_reply_with_no_final_line_is_asked_once_for_it():
+    programs = [(f"print({n})", str(n)) for n in range(4)]
+    answers = [
+        "It prints 0, I think.",
+        "0",
+        "Final answer: 1.",
+        "Final answer:\n```\n1\n```",
+        "Hm.",
+        "Well.",
+        "3",
+    ]
+    rounds, seen = play(programs, answers)
+    assert [each["outcome"] for each in rounds] == ["correct", "correct", "hit", "correct"]
+    assert len(seen) == 4 + len(answers) and "It prints 0, I think." in seen[2].user
+
+
+@pytest.mark.parametrize("pairing", ["round-robin", "adaptive"])
+def test_simulated_models_play_it_and_every_output_has_no_judges(command, pairing):
+    arena = SIMULATED | {"pairing": pairing, "judges": ["openai:gpt-5.5"]}
+    results = livingarena.run(arena, "s.db").add("sim:c")
+    rounds = list(results.rounds())
+    assert results.finished and {purpose for _, purpose in results.spend().tallies} == {"ask", "answer"}
+    assert {each["outcome"] for each in rounds} == {"hit", "correct", "self_harm"}
+    assert len({each["dimension"] for each in rounds}) == 6
+    assert not any(figure.section == "Judges" for figure in results.insights().figures)
+    assert livingarena.run(arena | {"players": results.arena.players}, "s.db").finished
+    assert command("report", "s.db", "-o", "r.md").code == command("report", "s.db", "-o", "r.html").code == 0
+    assert '["kw","print"]' in Path("r.html").read_text("utf-8")
+    assert "Output in CPython 3.14" in command("review", "s.db", "1.1.1").out
+
+
+def test_it_takes_under_a_third_of_the_calls_of_the_papers_game():
+    paper = {key: SIMULATED[key] for key in ("players", "games")}
+    code, judged = (livingarena.run(each).spend().total.calls for each in (SIMULATED, paper))
+    assert code < judged / 3 and livingarena.estimate(SIMULATED).calls == pytest.approx(code, rel=0.2)
+
+
+def test_saved_programs_need_no_sandbox_and_new_ones_never_run_without_it(command, monkeypatch):
+    results = livingarena.run(SIMULATED | {"players": ["sim:a", "sim:b", "sim:c"], "games": 5}, "s.db")
+    rounds = list(results.rounds())
+    monkeypatch.setattr(runner, "find_spec", lambda name: None)
+    assert list(results.resume().rounds()) == rounds
+    weak = {"weak": {"provider": "sim", "model": "weak", "traits": {"skill": -3}}}
+    assert results.compare("sim:a", "weak", weak).verdict == "regressed"
+    assert command("report", "s.db", "-o", "r.html").code == 0
+    bank = livingarena.run({"subject": "code", "questions": "s.db", "answerers": ["sim:a"]})
+    assert bank.standings()["sim:a"].accuracy > 0.5
+    with pytest.raises(ArenaError, match=r"livingarena\[code\]"):
+        livingarena.run(SIMULATED, "new.db")
+    assert not Path("new.db").exists()
+
+
+def test_the_preset_and_the_roster_offer_it(command):
+    Path("code.toml").write_text(command("preset", "code").out)
+    assert "no judge is called" in command("estimate", "code.toml").out
+    roster = Roster.load(Path("code.toml"))
+    assert (roster.term("game"), roster.seats) == ("code", ("players",))
+    assert roster.with_term("game", "questions").arena().subject is None
+    assert not Roster(players=("sim:a", "sim:b")).with_term("game", "code").arena().judged
+
+
+async def test_the_app_shows_the_program_and_its_output(tmp_path):
+    path = livingarena.run(SIMULATED, tmp_path / "s.db").path
+    async with at_home(size=(120, 40)) as pilot:
+        pilot.app.replay(path)
+        await sees(pilot, "values = [")
+        await sees(pilot, "in CPython 3.14")
