@@ -39,15 +39,15 @@ import tomli_w
 _APP = "from livingarena.tui.main import main; main()"
 _ESCAPES = re.compile(r"\x1b\[[0-9;?<>=$ ]*[a-zA-Z]")
 _LAP = (
-    ("r", "raw ·"),
-    ("p", "playing along ·"),
-    ("r", "─ playing along ·"),
-    ("p", r"─ (?:[a-z]+|D\d [^─]*|✗[^─]*) ─╯"),
+    ("r", " raw ─"),
+    ("p", "raw · playing along"),
+    ("r", "─ playing along ─"),
+    ("p", "╰─{40,}╯"),
     ("S", "#▼"),
     ("S", "#▲"),
     ("]", "Accuracy"),
-    ("j", "▌ ?[–\\d]+ +model"),
-    ("k", "▌ ?[–\\d]+ +model"),
+    ("j", "▌[ ▲▼]*[–\\d]+ +model"),
+    ("k", "▌[ ▲▼]*[–\\d]+ +model"),
     ("]", r"  round \d+ "),
     *[("j", r"▌[ ▶]+\d+\.\d")] * 4,
     ("]", "─ Head to head"),
@@ -56,7 +56,7 @@ _LAP = (
     ("]", "─ Elo by game"),
     ("]", r"([\d,]+) in flight"),
     ("]", "Tokens in"),
-    ("]", r"─ Round \d"),
+    ("]", r" asks ─"),
 )
 _seeds = itertools.count()
 
@@ -178,8 +178,8 @@ def keys_under_load(players, laps):
         write_load(config, server.settings("openai-compatible", "mock")["base_url"], players)
         with terminal(_APP, "--config", str(config)) as app:
             app.wait_for("Calls +about")
-            app.press("s", r"\(y\)")
-            app.press("y", r"─ Round \d")
+            app.press("s", r"\(enter\)")
+            app.press("y", r" asks ─")
             deadline = time.monotonic() + 60 + 20 * laps
             while len(flying) < laps and time.monotonic() < deadline:
                 lap, calls = [], 0
@@ -218,7 +218,7 @@ def main():
     print(f"{'Milliseconds':<48}{'n':>5}{'median':>9}{'p99':>7}{'CPU':>7}  target")
     if options.only in (None, "start"):
         report("First frame", starts(times, r"\? Help"), "1,000")
-        report("The demo's first game on screen", starts(times, r"─ Game \d", "demo"), "")
+        report("The demo's first game on screen", starts(times, r" asks ─", "demo"), "")
     if options.only in (None, "replay"):
         sizes = {"r3600": (3600, 10)} if options.quick else {"r36000": (36000, 10), "p50": (24500, 50)}
         for name, (rounds, players) in sizes.items():

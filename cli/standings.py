@@ -25,7 +25,7 @@ _COLUMNS = {
     "ranks": "Ranks",
     "tier": "Tier",
     "record": "W-D-L",
-    "self_harm_rate": "Self-harm",
+    "self_harm_rate": "Vetoed",
     "hit_rate": "Hits",
     "accuracy": "Accuracy",
     "no_answers": "No answer",

@@ -18,11 +18,11 @@ from livingarena.engine.rules.dealing import Deal
 from livingarena.engine.rules.facts import QuestionAsked
 from livingarena.engine.rules.points import POINT, bonus_rounds, hit_worth
 from livingarena.engine.rules.types import Dimension, Outcome
-from livingarena.engine.subjects.code import MODULES
+from livingarena.engine.subjects.code import MODULES, program_in
 from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.subjects.passages import Passage, folded
 from livingarena.engine.subjects.subject import Subject, SubjectKind
-from livingarena.engine.subjects.topics import topic
+from livingarena.engine.subjects.topics import ingredients, topic
 from livingarena.engine.text import clip, clip_middle, read_text
 
 PLACEHOLDERS = {
@@ -170,6 +170,7 @@ class Prompts:
         else:
             own = self._subject.dimensions != PAPER.dimensions
             status += f"New topic: {names[seed % len(names)] if own else self._subject.about or topic(seed)}."
+            status += "" if self._subject.judged else f" {ingredients(seed)}"
         return self._fill("questioner", history="\n\n".join(map(self._earlier, history)), status=status)
 
     def validate(self, question: str, gold: str, verification: str) -> Prompt:
@@ -227,7 +228,8 @@ class Prompts:
         dimension = f" Dimension {earlier.dimension}." if earlier.dimension else ""
         lines = [f"Round {earlier.round}: {_RESULTS[earlier.outcome]}.{dimension}"]
         if earlier.question:
-            lines += [block("question", earlier.question), block("gold", earlier.gold)]
+            question = earlier.question if self._subject.judged else program_in(earlier.question)
+            lines += [block("question", question), block("gold", earlier.gold)]
         if earlier.reply:
             lines.append(block("reply", clip_middle(earlier.reply, self._reply_limit)))
         if earlier.veto:

@@ -26,13 +26,6 @@ ConfigOption = Annotated[
         "--config", metavar="ARENA.toml", callback=no_session, help="The models, judges and terms of play."
     ),
 ]
-_ONE_GAME = {
-    "games": 1,
-    "self_play": False,
-    "pairing": "round-robin",
-    "max_games": None,
-    "matches_at_once": 1,
-}
 
 commands = make_app("Watch language models try to stump each other. With no command, it opens the app.")
 
@@ -52,8 +45,10 @@ def _app(context: typer.Context, config: ConfigOption = None, version: Version =
 @commands.command()
 def match(context: typer.Context, a: Player, b: Player, config: ConfigOption = None) -> None:
     """Play one game, live: A asks first, then B."""
+    from livingarena.tui.roster.one_match import title_of
+
     arena = match_arena(a, b, config or context.obj)
-    _open(lambda home: home.play(arena, "-v-".join(map(arena.label, arena.players)), from_command=True))
+    _open(lambda home: home.play(arena, title_of(arena), from_command=True))
 
 
 @commands.command()
@@ -79,20 +74,12 @@ def demo() -> None:
 
 
 def match_arena(a: str, b: str, config: Path | None) -> "Arena":
-    from livingarena.engine.config.arena import parse_arena, tidy_name
-    from livingarena.engine.config.files import load_arena
-    from livingarena.engine.config.presets import default_judges
     from livingarena.engine.play.readiness import check_models
     from livingarena.engine.prompts import load_prompts
+    from livingarena.tui.roster.one_match import one_game, with_panel
 
-    if tidy_name(a) == tidy_name(b):
-        raise ArenaError(f"A game needs two players, and {a} is both.", "Name another model as B.")
-    terms: dict[str, Any] = {"players": (a, b), "askers": (), "answerers": (), "questions": (), **_ONE_GAME}
-    arena = load_arena(config, **terms) if config else parse_arena(terms)
-    check_models(arena, arena.players)
-    arena = arena.changed(
-        judges=(arena.judges or default_judges(arena.players, arena)) if arena.judged else ()
-    )
+    check_models(arena := one_game(a, b, config), arena.players)
+    arena = with_panel(arena)
     check_models(arena, arena.judges)
     load_prompts(arena.prompts, arena.subject_kind)
     return arena

@@ -12,6 +12,7 @@ Label = Callable[[str], str]
 Direction = Literal["above", "below"]
 BiasKind = Literal["grading", "validating_as_asker", "validating_as_answerer"]
 
+TOO_LITTLE = "Too little data to tell"
 _NOT_IN_JSON = {"json": False}
 
 
@@ -171,6 +172,10 @@ class Figure:
     drawn: int = 0
     subject: Subject | None = field(default=None, metadata=_NOT_IN_JSON)
     """Set if the columns are its dimensions."""
+
+    @property
+    def has_data(self) -> bool:
+        return bool(self.rows) and not self.sentence.startswith(TOO_LITTLE)
 
     @property
     def top(self) -> float:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from livingarena.engine.analysis.records import Cell, Estimate, Label
+from livingarena.engine.analysis.records import TOO_LITTLE, Cell, Estimate, Label
 
 NO_VALUE = "–"
 Unit = Literal["rate", "points", "index"]
@@ -52,4 +52,4 @@ def judge_name(judge: str, players: Sequence[str], label: Label) -> str:
 
 
 def too_little(why: str) -> str:
-    return f"Too little data to tell: {why}."
+    return f"{TOO_LITTLE}: {why}."

@@ -1,6 +1,6 @@
 """A row of the standings as text, the same for the command line, the report and the app."""
 
-from livingarena.engine.ratings.table import Standing
+from livingarena.engine.ratings.table import Basis, Standing
 
 PROBE_COLUMNS = {
     "accuracy": "Accuracy",
@@ -13,6 +13,14 @@ PROBE_COLUMNS = {
     "no_answers": "No answer",
 }
 """The cells of a probe's table, with their headings."""
+
+
+def ratings_note(ranked_by: Basis) -> str:
+    return (
+        f"{ranked_by.capitalize()} ranks this table. Elo is the paper's rating, and moves by at most 32 a "
+        "game, so it stays near 1500 for long. Strength uses every round to say where Elo would settle, so "
+        "its gaps are wider."
+    )
 
 
 def standing_cells(row: Standing, *, unknown: str = "–", to: str = "–") -> dict[str, str]:
@@ -35,6 +43,7 @@ def standing_cells(row: Standing, *, unknown: str = "–", to: str = "–") -> d
         "rank": text(row.rank),
         "elo": text(row.elo),
         "elo_interval": interval(row.elo_low, row.elo_high),
+        "form": points(row.form, "+z.0f"),
         "strength": text(row.strength),
         "strength_interval": interval(row.strength_low, row.strength_high),
         "asking": text(row.strength_asking, "+.0f"),

@@ -19,7 +19,7 @@ def probe_standings(ledger: Ledger, seed: int, intervals: bool, label: Callable[
     ranked = [by_answerer[name] for name in probe.results if probe.questions]
     order = sorted(by_answerer, key=lambda name: (name not in probe.results, -by_answerer[name].correct))
     spans = accuracy_intervals(ledger, probe, order[0], seed) if intervals and probe.questions else {}
-    tier = tiers({name: (each.accuracy.rank_low, each.accuracy.rank_high) for name, each in spans.items()})
+    tier = tiers({name: spans[name].accuracy[2:] for name in order if name in spans})
     rows = []
     for name in order:
         row = Standing.of(name, record := by_answerer[name])

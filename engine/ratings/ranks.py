@@ -14,13 +14,12 @@ class Interval(NamedTuple):
 
 
 def tiers(ranks: Mapping[str, tuple[int, int]]) -> dict[str, int]:
-    """Numbers the connected groups of overlapping rank intervals, from 1."""
+    """`ranks` is in the table's order. A tier starts where a rank interval is clear of its leader's."""
     numbers: dict[str, int] = {}
     tier = reach = 0
-    for name, (low, high) in sorted(ranks.items(), key=lambda item: item[1]):
+    for name, (low, high) in ranks.items():
         if low > reach:
-            tier += 1
-        reach = max(reach, high)
+            tier, reach = tier + 1, high
         numbers[name] = tier
     return numbers
 

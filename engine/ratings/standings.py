@@ -63,7 +63,8 @@ def standings(
     basis = ranking_basis(ledger) if intervals else "elo"
     ranking = by_elo if basis == "elo" else by_strength
     firm = ranking.intervals if intervals else enough
-    tier = tiers({name: (span.rank_low, span.rank_high) for name, span in ranking.intervals.items()})
+    order = sorted(ranking.intervals, key=ranking.ratings.__getitem__, reverse=True)
+    tier = tiers({name: ranking.intervals[name][2:] for name in order})
     rows = [
         _row(name, record, ranking, by_elo, by_strength, firm=name in firm, tier=tier.get(name))
         for name, record in by_player.items()

@@ -65,6 +65,15 @@ class Standing:
     unanswered: int
     """Those of `set_aside` in which it was the answerer."""
 
+    @property
+    def form(self) -> float | None:
+        """Its share of hits as asker, less its share of misses as answerer. It needs no finished game.
+
+        One more round on each side, with no hit, keeps the first few from giving extremes.
+        """
+        made, taken = self.hits / (self.asked + 1), (self.faced - self.correct) / (self.faced + 1)
+        return made - taken if self.asked or self.faced else None
+
     def on_scale(self, basis: Basis) -> tuple[float | None, ...]:
         """Its rating with the ends of its interval, as a chart draws them. Accuracy is in percent."""
         values = (getattr(self, basis + end) for end in ("", "_low", "_high"))

@@ -31,7 +31,7 @@ from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import reviewed_turns
 from livingarena.engine.text import counted, day
 
-OUTCOMES = {"hit": "Hit", "correct": "Correct", "self_harm": "Self-harm"}
+OUTCOMES = {"hit": "Hit", "correct": "Correct", "self_harm": "Vetoed"}
 RULINGS = {"correct": "ruled correct", "wrong": "ruled wrong", "strike": "struck"}
 _ROLES: dict[Purpose, str] = {
     "ask": "asking",
@@ -277,5 +277,4 @@ class Report:
     def cost(self) -> str:
         tallies = {role: self.spend.of(purpose=purpose) for purpose, role in _ROLES.items()}
         parts = ", ".join(f"{role} {tally}" for role, tally in tallies.items() if tally.usd)
-        total = f"{counted(self.spend.total.calls, 'call')} cost {self.spend.total}"
-        return f"{total}: {parts}." if parts else f"{total}."
+        return self.spend.total.sentence + (f" By role: {parts}." if parts else "")

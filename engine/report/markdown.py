@@ -9,7 +9,7 @@ from livingarena.engine.report.content import Report
 from livingarena.engine.text import day, one_line
 
 MAX_FINDINGS = 15
-_RATES = {"self_harm_rate": "Self-harm", "hit_rate": "Hit rate", "accuracy": "Accuracy"}
+_RATES = {"self_harm_rate": "Vetoed", "hit_rate": "Hit rate", "accuracy": "Accuracy"}
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$]")
 # Backslashes do not stop GitHub from making links, mentions and emoji of these; a word joiner does.
 _LINKED = re.compile(r"[@#](?=\w)|:(?=//|[\w+-]+:)|(?<=www)\.|\bGH-(?=\d)", re.IGNORECASE)

@@ -63,7 +63,7 @@ function texts(round) {
     ["Quote", round.quote],
     ["Verification", round.verification],
     ["Asker's plan", round.plan],
-    [round.program ? "Self-harm" : "Validation", panel(round.validation) ?? round.veto],
+    [round.program ? "Vetoed" : "Validation", panel(round.validation) ?? round.veto],
     ...turns(round).flatMap((turn) => answer(turn, round.others)),
     ["Points", !round.others && `Asker ${signed(round.asker_points)}, answerer ${signed(round.answerer_points)}`],
   ].filter(([, value]) => value);

@@ -42,6 +42,15 @@ class Tally:
         """None if any price is unknown, so that an unknown cost is never shown as $0."""
         return None if self.unpriced else self.usd
 
+    @property
+    def sentence(self) -> str:
+        calls = counted(self.calls, "call")
+        if not self.unpriced:
+            return f"{calls} cost {self}."
+        if not self.usd:
+            return f"The cost of {calls} is unknown, since a model has no price."
+        return f"{calls} cost {dollars(self.usd)}, without the {self.unpriced:,} that have no known price."
+
     def __str__(self) -> str:
         if self.unpriced:
             unknown = f"{counted(self.unpriced, 'call')} of unknown price"

@@ -56,7 +56,7 @@ def _build(engine: Engine, sources: dict[str, str], work: Path, say: Callable[[s
 
     shutil.rmtree(work, ignore_errors=True)
     # With this as its virtual environment, none of the user's packages can get in.
-    (work / "env" / "site-packages").mkdir(parents=True)
+    (work / "env" / "lib" / "site-packages").mkdir(parents=True)
     os.environ["VIRTUAL_ENV"] = str(work / "env")
     for name, text in sources.items():
         (work / name).write_text(text, "utf-8")

@@ -105,9 +105,10 @@ class WitWorld:
             error = _failure(exit) if exit.code else ""
         except BaseException as failure:
             error = _failure(failure)
-        # As when Python exits, where a finaliser may still print.
-        sys.modules.pop("__main__", None)
-        gc.collect()
+        # As when Python exits, where a finaliser may still print. It would double the time of other programs.
+        if any(word in source for word in ("__del__", "yield", "await", "weakref")):
+            sys.modules.pop("__main__", None)
+            gc.collect()
         if output.overflowed:
             error = f"It printed more than {_SETTINGS.LONGEST_OUTPUT} characters"
         return _dumps(output.getvalue()), _dumps(error)

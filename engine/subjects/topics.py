@@ -1,70 +1,63 @@
 """What to suggest to a small asker.
 
-Left to itself it asks the same few questions in every match, and given a broad subject it asks for an essay.
-Each topic names a kind of short answer, and leaves the case and the answer to the asker. None turns on a
-word's letters, which a small judge cannot count.
+Left to itself it asks the same few questions in every match. Given a kind of question, it may copy the
+words without choosing a case, or choose one whose answer it half remembers. So each topic names its case,
+and is either a short sum or a fact that is widely known. None turns on a word's letters, which a small judge
+cannot count.
 """
 
-import random
+from random import Random
 
-_TOPICS = (
-    "the price of something after a percentage discount",
-    "the remainder when one number is divided by another",
-    "the greatest common divisor of two numbers",
-    "the least common multiple of two numbers",
-    "the sum of the interior angles of a named polygon",
-    "the average of four numbers",
-    "how far a train travels at a given speed in a given time",
-    "the area of a triangle with a given base and height",
-    "the solution of an equation in x",
-    "the perimeter of a square with a given area",
-    "the value of a Python expression that uses // and %",
-    "the value of a Python expression that uses ** and max",
-    "the value of a Python expression that uses sum and range",
-    "the decimal value of a five-digit binary number",
-    "the decimal value of a two-digit hexadecimal number",
-    "the worst-case time complexity of a named algorithm",
-    "the creator of a lesser-known programming language",
-    "the HTTP status code of a named error",
-    "the default port of a named network protocol",
-    "the planet that a lesser-known moon orbits",
-    "the atomic number of a lesser-known element",
-    "the chemical symbol of a lesser-known metal",
-    "the anatomical name of one bone of the body",
-    "the SI unit of a lesser-known quantity",
-    "the chemical formula of a named acid",
-    "the constellation of a named bright star",
-    "the gland that makes a named hormone",
-    "the vitamin whose lack causes a named disease",
-    "the scientist who made a named discovery",
-    "the author of a lesser-known Russian novel",
-    "the capital of a small African country",
-    "the composer of a lesser-known opera",
-    "the Roman name of a Greek god",
-    "the year of a lesser-known medieval battle",
-    "the river that flows through a named European city",
-    "the painter of a lesser-known painting",
-    "the currency of an Asian country",
-    "the treaty that ended a lesser-known war",
-    "the philosopher who wrote a named book",
-    "the English meaning of a Latin phrase",
-    "the plural of an English noun that comes from Greek",
-    "the past participle of a rare irregular English verb",
-    "the Greek letter that comes after a given one",
-    "the language that a given English word was borrowed from",
-    "the number that a given Greek or Latin prefix stands for",
-    "the German word for a given animal",
-    "the figure of speech in a sentence that you give",
-    "the next number in a sequence that you give",
-    "the day of the week a given number of days after a given weekday",
-    "someone's age, from two clues that you give",
-    "the tallest of three people, from two clues that you give",
-    "the number of handshakes when some people all shake hands once",
-    "the direction that someone faces after some left and right turns",
-    "the number of legs of some cows and some hens",
-    "the time a given number of minutes after a given time",
+_SUMS = (
+    "the remainder when {big} is divided by {digit}",
+    "the greatest common divisor of {multiple} and {other_multiple}",
+    "the cost of {digit} tickets at ${teen} each",
+    "how far a train goes in {digit} hours at {tens} km/h",
+    "the area of a triangle with base {tens} and height {digit}",
+    "the perimeter of a rectangle that measures {teen} by {digit}",
+    "{tens}% of {hundreds}",
+    "the number of legs of {digit} cows and {teen} hens",
+    "the number of minutes in {digit} hours and {teen} minutes",
+    "the value of {big} // {digit} in Python",
+    "the value of max({digit} ** 2, {tens}) in Python",
+    "the value of len(range({digit}, {tens} + 10)) in Python",
 )
+_FACTS = {
+    "the capital of {}": "Australia, Canada, Turkey, Brazil, Morocco, Vietnam, New Zealand, Kenya, Peru",
+    "the chemical symbol of {}": "tin, lead, tungsten, potassium, mercury, silver, antimony, sodium",
+    "the atomic number of {}": "neon, sulfur, calcium, iron, copper, silicon, argon",
+    "the planet that {} orbits": "Titan, Europa, Triton, Phobos, Enceladus, Ganymede",
+    "the SI unit of {}": "capacitance, inductance, pressure, frequency, electric charge",
+    "the author of {}": "Middlemarch, Madame Bovary, Dead Souls, The Trial, Things Fall Apart, Dracula",
+    "the composer of the opera {}": "Carmen, Tosca, Aida, Fidelio, Rusalka, Lohengrin",
+    "the Roman name of the Greek god {}": "Hermes, Ares, Hephaestus, Demeter, Artemis, Poseidon",
+    "the main river of {}": "Budapest, Warsaw, Lisbon, Florence, Prague, Baghdad",
+    "the default port of {}": "SSH, HTTPS, DNS, SMTP, PostgreSQL, Telnet",
+    "the plural of the word {}": "criterion, phenomenon, analysis, stimulus, larva, bacterium",
+    "the past participle of the verb {}": "swim, forbid, freeze, shake, arise, fling",
+}
 
 
 def topic(seed: int) -> str:
-    return random.Random(seed).choice(_TOPICS)
+    rng = Random(seed)
+    kind = rng.choice((*_SUMS, *_FACTS))
+    if kind in _FACTS:
+        return kind.format(rng.choice(_FACTS[kind].split(", ")))
+    digit, (one, other) = rng.randint(3, 9), rng.sample(range(2, 10), 2)
+    return kind.format(
+        digit=digit,
+        teen=rng.randint(11, 19),
+        tens=10 * rng.randint(2, 9),
+        hundreds=100 * rng.randint(2, 9),
+        big=rng.randint(30, 99),
+        multiple=digit * one,
+        other_multiple=digit * other,
+    )
+
+
+def ingredients(seed: int) -> str:
+    """For a program, so that the asker does not copy its prompt's example."""
+    rng = Random(seed)
+    one, other = rng.sample(range(2, 10), 2)
+    word = rng.choice(("river", "planet", "tiger", "maple", "stone", "cloud", "violin", "garden"))
+    return f"Use some of these values: {one}, {other}, '{word}'."

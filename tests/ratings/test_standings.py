@@ -21,12 +21,12 @@ LADDER = [(first, second, 1) for first, second in itertools.combinations("abc", 
 
 def test_the_papers_rank_intervals_give_its_five_tiers():
     table_3 = [(1, 1), (2, 3), (2, 3), (4, 5), (4, 5), (6, 7), (6, 8), (7, 8), (9, 10), (9, 10)]
-    found = tiers({str(at): ranks for at, ranks in reversed(list(enumerate(table_3)))})
+    found = tiers({str(at): ranks for at, ranks in enumerate(table_3)})
     assert [found[str(at)] for at in range(10)] == [1, 2, 2, 3, 3, 4, 4, 4, 5, 5]
 
 
-def test_a_wide_interval_holds_a_tier_together():
-    assert set(tiers({"a": (1, 4), "b": (1, 2), "c": (3, 4)}).values()) == {1}
+def test_a_chain_of_overlaps_does_not_hold_a_tier_together():
+    assert tiers({"a": (1, 2), "b": (1, 3), "c": (3, 4), "d": (3, 4)}) == {"a": 1, "b": 1, "c": 2, "d": 2}
 
 
 def test_a_clear_order_gets_a_tier_each():

@@ -18,6 +18,12 @@ def colours(monkeypatch):
     monkeypatch.delenv("NO_COLOR", raising=False)
 
 
+@pytest.fixture(autouse=True)
+def short_moments(monkeypatch):
+    for module in ("state.playhead", "screen"):
+        monkeypatch.setattr(f"livingarena.tui.watch.{module}.LINGER", 1.0)
+
+
 @pytest.fixture(scope="session")
 def played_once(tmp_path_factory):
     path = tmp_path_factory.mktemp("played") / "friday.db"

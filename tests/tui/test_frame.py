@@ -122,6 +122,9 @@ async def test_a_remapped_key_works_and_shows_in_the_footer_and_the_help(home):
         await sees(pilot, "b Sessions")
         await pilot.press("s", "question_mark")
         await screen(pilot, HelpScreen)
+        await sees(pilot, "b Replay, resume or export a session.")
+        assert "home.sessions" not in screen_text(pilot.app)
+        await pilot.press("i")
         await sees(pilot, "b Replay, resume or export a session. home.sessions")
         await pilot.press("escape", "b")
         await screen(pilot, SessionsScreen)
@@ -130,8 +133,8 @@ async def test_a_remapped_key_works_and_shows_in_the_footer_and_the_help(home):
 async def test_a_dialogs_buttons_name_the_remapped_keys(home):
     write(home / "settings.toml", '[keys]\ndialog.yes = "o"\n')
     async with at_home() as pilot:
-        pilot.app.push_screen(Confirm("Sure?", ""))
-        await sees(pilot, "Yes (o) Cancel (n)")
+        pilot.app.push_screen(Confirm("Sure?", "", danger=True))
+        await sees(pilot, "Yes (o) Cancel (esc)")
 
 
 async def test_in_a_text_field_the_footer_offers_f1_and_no_letter():
@@ -148,7 +151,7 @@ async def test_in_a_text_field_the_footer_offers_f1_and_no_letter():
 async def test_the_palette_and_the_footer_reach_the_actions_that_apply():
     async with at_home() as pilot:
         await sees(pilot, "r Roster")
-        await pilot.click("KeyBar", offset=(10, 0))
+        await pilot.click("KeyBar", offset=(24, 0))
         page = await screen(pilot, RosterScreen)
         titles = {command.title for command in commands(page)}
         assert {"Start", "Test model", "Copy as TOML", "Theme: light"} <= titles

@@ -47,7 +47,9 @@ def test_every_page_fits_its_width_and_has_its_sentence_however_little_is_played
     for sheet in sheets.values():
         assert max(line.cell_length for line in sheet.lines) <= width
     for figure in read_insights(played, ledger, None).insights.figures:
-        sheet = sheets[figure.id]
+        assert (figure.id in sheets) == figure.has_data
+        if not (sheet := sheets.get(figure.id)):
+            continue
         assert figure.sentence in " ".join(" ".join(line.plain for line in sheet.lines).split())
         cells = sum(1 if figure.kind == "scatter" else len(row.cells) for row in figure.rows)
         assert sum(not isinstance(target.target, str) for target in sheet.targets) == cells
@@ -67,7 +69,7 @@ def test_long_wide_and_marked_up_names_stay_text_and_within_the_page(tmp_path):
 async def test_enter_on_a_cell_opens_the_rounds_behind_it(played):
     async with running(size=SMALL) as pilot:
         page = await opened(pilot, played)
-        await pilot.press("tab", *["down"] * 6, "enter")
+        await pilot.press("tab", *["down"] * 2, "enter")
         assert page.page == "dimension_accuracy"
         await pilot.press("j", "l", "l", "enter")
         rounds = await screen(pilot, RoundsScreen)
@@ -96,7 +98,7 @@ async def test_a_finding_leads_to_its_figure_and_a_player_to_its_page_and_escape
         await pilot.press("escape", "escape")
         assert page.page == "findings"
         await pilot.press("left_square_bracket")
-        assert page.page == f"model:{page.report.standings.players[-1].name}"
+        assert page.page == "judge_self_bias"
         await pilot.press("escape")
         assert pilot.app.screen is not page
 
@@ -120,9 +122,7 @@ async def test_labelling_shows_its_cost_first_and_fills_its_figure(played):
 
     async with running() as pilot:
         page = await opened(pilot, played)
-        page.turn_to("self_harm_modes")
-        await sees(pilot, "Not labelled yet")
-        await pilot.press("enter")
+        await pilot.press("m")
         await screen(pilot, Choose)
         await pick(pilot, "heron")
         assert "for about $0.00" in (await screen(pilot, Confirm)).text.plain
@@ -130,8 +130,9 @@ async def test_labelling_shows_its_cost_first_and_fills_its_figure(played):
         await pilot.press("y")
         await until(pilot, lambda: not page.busy)
         await sees(pilot, "labelled by heron (sim)")
-    assert {(each.kind, each.model) for each in labels()} == {("self_harm_mode", "heron")}
-    assert len(labels()) == page.report.insights.self_harm_modes.eligible
+    found = page.report.insights
+    assert {each.model for each in labels()} == {"heron"}
+    assert len(labels()) == found.self_harm_modes.eligible + found.bonus_intent.eligible
 
 
 async def test_an_outside_ranking_asks_which_column_and_lists_what_it_cannot_match(played, tmp_path):

@@ -85,7 +85,7 @@ async def test_a_replay_shows_every_tab_and_page_without_the_files(played, size)
         await sees(pilot, "questions put to all")
         await pilot.press(*"]]]]")
         insights = await screen_after(pilot, pilot.press("i"), InsightsScreen)
-        await sees(pilot, "stale is weak in warranty")
+        await sees(pilot, "stale Weak in warranty")
         seen = ""
         while "In warranty.md" not in seen and insights.page != "model:stale":
             await pilot.press("]")

@@ -87,3 +87,14 @@ def test_a_long_reply_keeps_its_end_in_a_round_and_in_a_dialog():
     reply = "and so on\n" * 5000 + "Final answer: 42"
     assert list(prose.lines(reply, "prose", 80))[-1].plain == "Final answer: 42"
     assert safe.content(reply).plain.endswith("Final answer: 42")
+
+
+def test_a_markdown_table_is_drawn_and_loses_no_word():
+    table = "| Step | Value |\n|---|--:|\n| **one** more | 12 |\n"
+    assert [line.plain for line in prose.lines(table, "prose", 40)] == [
+        "Step     │ Value",
+        "─────────┼──────",
+        "one more │    12",
+    ]
+    assert "more" in "".join(line.plain for line in prose.lines(table, "prose", 13))
+    assert "extra" in "".join(line.plain for line in prose.lines(table + "| a | b | extra |", "prose", 40))

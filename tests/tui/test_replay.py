@@ -119,11 +119,12 @@ async def test_the_table_sorts_by_every_column_by_key_and_by_click(played):
         table = watch.standings
         await keys(pilot, "s")
         await until(pilot, lambda: table.rows and table.rows[0].strength)
-        for column in table.columns[1:]:
+        for column in (*table.columns[2:], table.columns[1]):
             await keys(pilot, "s")
             values = [value for row in table.rows if (value := column.sort_key(row)) is not None]
             assert values == sorted(values, reverse=not column.ascending)
             assert column.title + "▼▲"[column.ascending] in text(pilot)
+        await keys(pilot, "s")
         offset = (table.heading.plain.index("Player") + 2, 1)
         await pilot.click(table, offset=offset)
         assert [row.name for row in table.rows] == sorted(watch.session_feed.arena.players)
@@ -237,7 +238,7 @@ async def test_how_the_screens_look(played, snapshot, size):
 
     async with watching(played, size=size) as (pilot, watch):
         await answer(pilot, "colon", "12.2.6")
-        await until(pilot, lambda: size == SMALL or (watch.chart.lines and watch.standings.rows[0].strength))
+        await until(pilot, lambda: size == SMALL or watch.standings.rows[0].strength)
         await looks("game", "$0.00")
         await keys(pilot, "right_square_bracket")
         await until(pilot, lambda: watch.standings.rows[0].strength)

@@ -29,7 +29,7 @@ async def test_a_split_grade_is_overruled_struck_and_undone(tmp_path):
 
         await rule(pilot, "o", "the second judge is [/right]")
         await sees(pilot, "1 of 1 reviewed")
-        await sees(pilot, "✓✓✓ ✗✓✗ ○ CORRECT +1 ✎")
+        await sees(pilot, "✓✓✓ ✗✓✗ ○ CORRECT +1 to beta-player (sim) ✎")
         await keys(pilot, "enter", "G")
         await sees(pilot, "✎ Overruled: correct. As played: hit. the second judge is [/right]")
         assert game.tenths == (70, 10)
@@ -46,12 +46,15 @@ async def test_decay_and_ratings_follow_a_review_at_once(tmp_path):
     same = ["D2 hit", "D2 hit", "D2 hit", "D1 correct", "D1 correct"]
     Held(alpha=same, beta=same).play(tmp_path / "s.db", one_game())
     async with watching(tmp_path / "s.db") as (pilot, watch):
+        await sees(pilot, "A draw")
         await keys(pilot, "g")
-        assert "A draw" in text(pilot) and "HIT +0.5" in text(pilot)
+        await sees(pilot, "HIT +0.5")
         await rule(pilot, "d")
-        await sees(pilot, "beta-player (sim) wins Elo -16.0 : +16.0")
+        await sees(pilot, "Struck on review.")
+        await keys(pilot, "w")
+        await sees(pilot, "beta-player (sim) wins Only hits decide a game. Elo -16.0 : +16.0")
         assert watch.session_feed.ledger.round(RoundKey(1, 1, 3)).asker_tenths == 10
-        assert "HIT +0.5" not in text(pilot)
+        await keys(pilot, "right_square_bracket")
         assert [row.elo for row in watch.standings.rows] == [1516, 1484]
 
 
@@ -68,7 +71,7 @@ async def test_a_round_with_no_answer_says_why_and_can_be_struck_but_not_passed(
     async with watching(path) as (pilot, watch):
         await keys(pilot, "g")
         await sees(pilot, "No answer: blocked by a filter.")
-        assert "no answer (blocked)" in text(pilot)
+        assert "no answer (blocked)" in text(pilot) and "There was no answer" in text(pilot)
         assert "Grades" not in text(pilot) and "working on it" not in text(pilot)
         await keys(pilot, "o")
         await sees(pilot, "got no answer")

@@ -1,16 +1,20 @@
 """Watching a run of the app's own."""
 
 import asyncio
+import re
+
+import pytest
 
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.base import Reply
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.reader import Session
+from livingarena.tui.roster import starting
 from livingarena.tui.watch.screen import WatchScreen
 from livingarena.tui.widgets.dialogs import Ask, Confirm, ErrorDialog
-from tests.scripted import question
+from tests.scripted import question, vote
 from tests.tui.conftest import SMALL, until
-from tests.tui.driving import fill, screen, sees
+from tests.tui.driving import at_home, fill, pick, screen, sees
 from tests.tui.watching import Held, keys, one_game, text, watching
 
 PRICE = {"input": 10.0, "output": 100.0}
@@ -28,36 +32,41 @@ async def test_a_round_arrives_step_by_step(tmp_path):
     script = Held()
     script.hold, script.thinking = at("ask"), "let me ponder"
     async with watching(tmp_path / "s.db", one_game(), script) as (pilot, _):
-        await sees(pilot, "Question D2 hit")
+        await sees(pilot, "alpha-player (sim) is writing a question")
+        await sees(pilot, "D2 hit")
         assert "let me ponder" in text(pilot) and '"question"' not in text(pilot)
-        assert "Gold" not in text(pilot)
+        assert "gold-secret" not in text(pilot)
 
         script.hold = at("validate", "judge-two")
-        await sees(pilot, "✓ judge-one (sim) · judge-two (sim) ✓")
-        assert "✓·✓" in text(pilot) and "gold-secret" in text(pilot)
+        await sees(pilot, "✓·✓")
+        await sees(pilot, "Gold answer gold-secret")
+        assert re.search(r"Valid\? +✓ jud\S+ +· jud\S+ +✓ jud", text(pilot))
 
         script.hold = at("answer")
-        await sees(pilot, "Answer no ")
+        await sees(pilot, "beta-player (sim) is answering")
         assert "no idea" not in text(pilot) and "answering" in text(pilot)
 
         script.hold = in_round(2)
-        await sees(pilot, "Result ● HIT +1 for alpha-player (sim)")
-        await sees(pilot, "Round 2 of 5")
+        await sees(pilot, "● HIT +1 to alpha-player (sim) The answer was wrong, say 3 of 3 judges.")
+        await sees(pilot, "round 2 of 5")
+        await sees(pilot, "Round 1: ● HIT +1 to alpha-player (sim)")
 
 
 async def test_the_scoreboard_shows_decay_bonus_swap_and_result(tmp_path):
     script = Held()
     script.hold = in_round(3)
     async with watching(tmp_path / "s.db", one_game(), script, SMALL) as (pilot, watch):
-        await sees(pilot, "A hit is worth D1 1.0 D2 0.5 D3 1.0")
+        await sees(pilot, "A hit is worth 1, 0.5 in Code")
         assert "● ● ▸ · ◇" in text(pilot)
         script.hold = in_round(5)
-        await sees(pilot, "BONUS a hit in any dimension is worth 1")
+        await sees(pilot, "BONUS any hit is worth 1")
         script.hold = in_round(1, "beta-player")
-        await sees(pilot, "The sides swap: beta-player (sim) asks")
+        await sees(pilot, "▶ beta-player (sim) asks")
         await until(pilot, lambda: watch.open == (1, 2, 1))
         script.hold = at("nothing")
-        await sees(pilot, "alpha-player (sim) wins Elo +16.0 : -16.0")
+        await sees(pilot, "alpha-player (sim) wins Only hits decide a game. Elo +16.0 : -16.0")
+        for words in ("4 hits, worth 3.5", "● +0.5 Round 3, Code", "Weakest in Code", "Missed there 4 of 4"):
+            await sees(pilot, words)
         await sees(pilot, "alpha-player (sim) 7.5 : 0 beta-player (sim)")
         await sees(pilot, "■ End")
         assert watch.open == (1, 2, 5)
@@ -69,15 +78,15 @@ async def test_playing_along_hides_all_that_gives_the_answer_away(tmp_path):
     secrets = ("gold-secret", "plan-secret", "proof-secret", "reason of seat")
     async with watching(tmp_path / "s.db", one_game(), script) as (pilot, _):
         await sees(pilot, "answering")
-        await keys(pilot, "t")
-        assert all(each in text(pilot) for each in secrets)
+        await keys(pilot, "t", "y")
+        assert all(each in pilot.app.clipboard for each in secrets)
         for key in ("p", "r", "t"):
             await keys(pilot, key, "y")
             assert "hidden until grading" in text(pilot)
             assert not any(each in text(pilot) + pilot.app.clipboard for each in secrets)
         await keys(pilot, "r", "k")
         script.hold = in_round(2)
-        await sees(pilot, "Gold gold-secret")
+        await sees(pilot, "Gold answer gold-secret")
 
 
 async def test_a_set_aside_attempt_is_shown_with_its_reason(tmp_path):
@@ -86,7 +95,8 @@ async def test_a_set_aside_attempt_is_shown_with_its_reason(tmp_path):
     script.override = lambda _, request: request.purpose == "ask" and refusals and refusals.pop()
     script.hold = at("grade")
     async with watching(tmp_path / "s.db", one_game(), script) as (pilot, watch):
-        await sees(pilot, "Set aside ↻ Attempt 1 was not scored.")
+        await sees(pilot, "↻ Attempt 1 was not scored.")
+        await keys(pilot, "enter")
         await sees(pilot, watch.session_feed.ledger.match(watch.open).set_aside[0].reason)
 
 
@@ -164,6 +174,7 @@ async def test_a_download_shows_its_progress_and_its_failure(tmp_path):
     async with watching(tmp_path / "s.db", one_game(), script) as (pilot, _):
         await sees(pilot, "Downloading SmolLM3-3B")
         await sees(pilot, "1.5 GB of 6.0 GB")
+        await sees(pilot, "· Play")
         failing.append(True)
         await screen(pilot, ErrorDialog)
         await keys(pilot, "escape")
@@ -206,11 +217,11 @@ async def test_a_review_in_mid_run_is_saved_through_the_run(tmp_path):
     script = Held()
     script.hold = in_round(3)
     async with watching(tmp_path / "s.db", one_game(), script) as (pilot, watch):
-        await sees(pilot, "D2 0.5")
+        await sees(pilot, "0.5 in Code")
         await keys(pilot, "g", "o")
         await screen(pilot, Ask)
         await fill(pilot, "it was right")
-        await sees(pilot, "D2 1.0")
+        await sees(pilot, "Overruled on review. it was right")
         assert not watch.session_feed.run.done
         with Session(watch.session_feed.path) as session:
             assert session.ledger().round(RoundKey(1, 1, 1)).review.note == "it was right"
@@ -236,3 +247,49 @@ async def test_model_text_and_names_stay_text(tmp_path):
             await keys(pilot, "right_square_bracket")
             await sees(pilot, "[b]a[/] (sim)")
             assert "\x1b" not in text(pilot)
+
+
+@pytest.mark.parametrize("size", [SMALL, (120, 40), (200, 55)])
+async def test_a_long_reply_leaves_the_question_both_answers_and_the_result_in_view(tmp_path, size):
+    script, names = Held(), [f"qwen3_235b_a22b_instruct_2507_step_{n}0000" for n in (14, 18)]
+    replies = {
+        "ask": question("D1 hit Which prime?", "seven"),
+        "answer": "Hmm. " * 3000 + "\nFinal answer: nine",
+    }
+    script.override = lambda _, request: (replies | {"grade": vote("WRONG")}).get(request.purpose)
+    script.play(tmp_path / "s.db", one_game(players=names, rounds=1))
+    async with watching(tmp_path / "s.db", size=size) as (pilot, _):
+        await keys(pilot, "left")
+        for words in (
+            "Which prime?",
+            "Gold answer seven",
+            "Final answer nine",
+            "● HIT +1 to qwen3",
+            "q Quit ? Help",
+        ):
+            await sees(pilot, words)
+        assert re.search(r"Valid\? +✓.*✓.*✓.*Right\? +✗.*✗.*✗", text(pilot))
+
+
+async def test_one_match_takes_three_choices_and_ends_with_a_rematch(monkeypatch):
+    monkeypatch.setattr(starting, "DEMO_LATENCY", 0)
+    async with at_home(size=SMALL) as pilot:
+        for words in ("One match", "fox", "parrot"):
+            await sees(pilot, words)
+            await pick(pilot, words)
+        await sees(pilot, "Press R for a rematch.")
+        await pilot.press("R")
+        await until(pilot, lambda: len(pilot.app.runs) == 2 and not pilot.app.going)
+        assert [run.arena.players for run in pilot.app.runs] == [("fox", "parrot"), ("parrot", "fox")]
+        assert len(pilot.app.screen_stack) == 3
+
+
+async def test_the_table_has_a_provisional_order_from_the_first_round(tmp_path):
+    script = Held()
+    script.hold = in_round(2)
+    async with watching(tmp_path / "s.db", one_game(games=2), script) as (pilot, watch):
+        await sees(pilot, "Provisional order")
+        await until(pilot, lambda: [row.rank for row in watch.standings.rows] == [1, 2])
+        assert watch.standings.rows[0].name == "alpha-player" and "Elo" not in watch.standings.heading.plain
+        script.hold = at("nothing")
+        await sees(pilot, "Standings by Elo")

@@ -1,13 +1,14 @@
 """What the insights screen shows, worked out off the UI thread, and its list of pages."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from textual.content import Content
 
-from livingarena.engine.analysis.records import Figure
+from livingarena.engine.analysis.records import Figure, Finding
+from livingarena.engine.analysis.wording import percent_of
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.analyses import subject_notes
@@ -18,14 +19,21 @@ from livingarena.tui.compare.trend import draw_trend
 from livingarena.tui.insights.figures import draw_figure
 from livingarena.tui.insights.leaderboard import draw_leaderboard, draw_outside, draw_ratings
 from livingarena.tui.insights.model_page import draw_model
-from livingarena.tui.insights.sheet import Sheet
+from livingarena.tui.insights.sheet import Sheet, label_width
 from livingarena.tui.sessions.exporting import Outside
+from livingarena.tui.widgets import safe
 
 if TYPE_CHECKING:
     from livingarena.engine.report.content import Report
 
 LABELLED = {"self_harm_modes": "self_harm_mode", "bonus_intent": "bonus_intent"}
 """The kind of label that each of these figures is made of."""
+
+
+BEST, CHANGED, WEAK = "Who is best?", "Did it regress?", "Where is each weak?"
+PLAY, JUDGES = "How do they play?", "Are the judges sound?"
+_ON_WEAKNESS = ("dimension_accuracy", "no_answer", "coverage")
+_MOST_RANKED = 12
 
 
 class InsightPage(NamedTuple):
@@ -43,44 +51,70 @@ def read_insights(path: Path, ledger: Ledger | None, outside: Outside | None) ->
         return Report.of(session, ledger, *outside or ())
 
 
-def insight_pages(report: "Report", texts: Mapping[RoundKey, Excerpt]) -> Iterator[InsightPage]:
-    yield InsightPage("findings", "Overview", "Findings", lambda sheet: _findings(sheet, report))
-    yield InsightPage("leaderboard", "Overview", "Leaderboard", lambda sheet: draw_leaderboard(sheet, report))
+def insight_pages(report: "Report", texts: Mapping[RoundKey, Excerpt]) -> list[InsightPage]:
+    """Those that have something to show, under the question that each answers."""
+    label = report.arena.label
+    pages = [InsightPage("findings", BEST, "The answer", partial(_findings, report=report))]
+    if any(row.rank for row in report.standings.players):
+        pages.append(
+            InsightPage("leaderboard", BEST, "Leaderboard", partial(draw_leaderboard, report=report))
+        )
+    if report.outside:
+        pages.append(InsightPage("outside", BEST, "Outside ranking", partial(draw_outside, report=report)))
     if report.comparisons:
-        yield InsightPage(
-            "trend", "Overview", "Trend", partial(draw_trend, trend=report.trend, label=report.arena.label)
+        pages.append(
+            InsightPage("trend", CHANGED, "Trend", partial(draw_trend, trend=report.trend, label=label))
         )
-    for number, each in enumerate(report.comparisons, 1):
-        yield InsightPage(
-            f"comparison-{number}", "Overview", each.title, partial(draw_comparison, result=each)
+    for number, each in reversed(list(enumerate(report.comparisons, 1))):
+        pages.append(
+            InsightPage(f"comparison-{number}", CHANGED, each.title, partial(draw_comparison, result=each))
         )
-    yield InsightPage("outside", "Overview", "Outside ranking", lambda sheet: draw_outside(sheet, report))
-    for figure in report.figures:
-        yield InsightPage(
-            figure.id, figure.section, figure.title, partial(_figure, report=report, figure=figure)
+    for figure in (each for each in report.figures if each.has_data):
+        section = WEAK if figure.id in _ON_WEAKNESS else JUDGES if figure.section == "Judges" else PLAY
+        pages.append(
+            InsightPage(figure.id, section, figure.title, partial(_figure, report=report, figure=figure))
         )
     for row in report.standings.players:
-        if row.name in report.insights.pages:
+        if row.name in report.insights.pages and (row.asked or row.faced):
             draw = partial(draw_model, report=report, player=row.name, texts=texts)
-            yield InsightPage(f"model:{row.name}", "Models", report.arena.label(row.name), draw)
+            pages.append(InsightPage(f"model:{row.name}", WEAK, label(row.name), draw))
+    return sorted(pages, key=lambda page: (BEST, CHANGED, WEAK, PLAY, JUDGES).index(page.section))
 
 
 def _findings(sheet: Sheet, report: "Report") -> None:
-    titles = {figure.id: figure.title for figure in report.insights.figures}
-    for finding in report.findings:
-        headline = finding.figure not in titles
-        height = sheet.write(finding.text, "bold" if headline else "", Content.styled(" ● ", "$primary"))
-        target, where = f"page:{finding.figure}", "more" if headline else f"“{titles[finding.figure]}”"
-        if finding.player and finding.figure == "dimension_accuracy":
-            target, where = f"model:{finding.player}", "that model's page"
-        sheet.mark(target, f"Enter shows {where}.", height=height)
-        sheet.gap()
-    if not report.insights.findings and report.insights.rounds:
-        sheet.write("In the rounds so far, nothing stands out beyond chance.", "$muted", "   ")
+    figures = {figure.id for figure in report.insights.figures}
+
+    def say(finding: Finding, style: str = "") -> None:
+        height = sheet.write(finding.text, style, Content.styled(" ● ", "$primary"))
+        sheet.mark(f"page:{finding.figure}", "Enter shows more.", height=height)
+
+    for finding in (each for each in report.findings if each.figure not in figures):
+        say(finding, "bold")
+    if any(row.rank for row in report.standings.players):
+        draw_ratings(sheet, report, report.standings.ranked_by, most=_MOST_RANKED)
+    if answered := [row.name for row in report.standings.players[:_MOST_RANKED] if row.faced]:
+        sheet.heading("Where each is weak")
+    for name in answered:
+        spots = report.insights.pages[name].weaknesses
+        sure = [each for each in spots if each.beyond_chance]
+        named = ", ".join(
+            f"{report.ledger.subject[e.dimension].title} ({percent_of(e.accuracy)})"
+            for e in sure or spots[:1]
+        )
+        said = f"Weak in {named}." if sure else f"Lowest in {named}, which could be chance."
+        names = label_width([*map(report.arena.label, answered)], sheet)
+        lead = " " + safe.fit(safe.name(report.arena.label(name), names), names + 2)
+        height = sheet.write(
+            said if spots else "No dimension is below the rest.", "" if sure else "$muted", lead
+        )
+        sheet.mark(f"model:{name}", "Enter shows that model's page.", height=height)
+    if others := [each for each in report.findings if each.figure in figures - {"dimension_accuracy"}]:
+        sheet.heading("Also beyond chance")
+    for finding in others:
+        say(finding)
+    sheet.gap()
     for note in subject_notes(report.arena):
-        sheet.write(note, "$muted", "   ")
-    if sheet.fits(len(report.standings.players) + 2):
-        draw_ratings(sheet, report, report.standings.ranked_by)
+        sheet.write(note, "$muted")
 
 
 def _figure(sheet: Sheet, report: "Report", figure: Figure) -> None:

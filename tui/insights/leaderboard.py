@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from livingarena.engine.ratings.cells import standing_cells
+from livingarena.engine.ratings.cells import ratings_note, standing_cells
 from livingarena.engine.ratings.table import Basis
 from livingarena.tui.insights.scale import Scale
 from livingarena.tui.insights.sheet import Sheet, label_width
@@ -14,11 +14,7 @@ from livingarena.tui.widgets import safe
 if TYPE_CHECKING:
     from livingarena.engine.report.content import Report
 
-_ABOUT: dict[Basis, str] = {
-    "elo": "Elo follows the games one by one, as in the paper.",
-    "strength": "Strength is fitted to every round at once. Its asking and answering parts add up to its "
-    "lead over 1500.",
-}
+_PARTS = "Its asking and answering parts add up to its lead over 1500."
 _ABOUT_PROBE = (
     "All are ranked on the same questions. The gap to the leader is in points, with a paired interval."
 )
@@ -34,13 +30,13 @@ def draw_leaderboard(sheet: Sheet, report: "Report") -> None:
     sheet.gap()
     for note in report.standings.notes:
         sheet.write(note)
-    about = _ABOUT_PROBE if report.arena.is_probe else " ".join(_ABOUT.values())
+    about = _ABOUT_PROBE if report.arena.is_probe else f"{ratings_note(basis)} {_PARTS}"
     sheet.write(f"├┤ is the 95% interval. {about}", "$muted")
 
 
-def draw_ratings(sheet: Sheet, report: "Report", basis: Basis) -> None:
+def draw_ratings(sheet: Sheet, report: "Report", basis: Basis, most: int | None = None) -> None:
     """The rating that the table is ranked by gets ranks, tiers and results. Else strength gets its parts."""
-    label, places, ranks = report.arena.label, report.places, basis == report.standings.ranked_by
+    label, places, ranks = report.arena.label, report.places[:most], basis == report.standings.ranked_by
     spans = [each.row.on_scale(basis) for each in places]
     columns = {"Ranks": 8, "Tier": 6, "W-D-L": 9} if ranks else {"Asking": 11, "Answering": 11}
     extras = ["ranks_short", "tier", "record"] if ranks else ["asking", "answering"]
@@ -64,7 +60,7 @@ def draw_ratings(sheet: Sheet, report: "Report", basis: Basis) -> None:
     title = safe.fit(Content.styled(basis.capitalize(), "bold"), 9, right=True)
     heading = safe.fit(Content.styled(f"{'#' if ranks else '':>3} Player", "$muted"), names + 4)
     sheet.add(heading, title, "  ", scale.axis("{:.0f}".format), *right(list(columns), "$muted"))
-    roomy = ranks and sheet.fits(3 * len(places) + 8)
+    roomy = ranks and not most and sheet.fits(3 * len(places) + 8)
     for at, (place, (rating, low, high)) in enumerate(zip(places, spans, strict=True)):
         row, texts = place.row, place.texts
         if at and ranks and row.tier != places[at - 1].row.tier:
@@ -75,7 +71,7 @@ def draw_ratings(sheet: Sheet, report: "Report", basis: Basis) -> None:
         cells = standing_cells(row)
         sheet.add(
             (f"{cells['rank'] if ranks else '':>3} ", "$muted"),
-            safe.fit(safe.line(label(row.name)), names),
+            safe.fit(safe.name(label(row.name), names), names),
             (f"{cells[basis]:>9}", "bold"),
             "  ",
             scale.line(scale.grid() | scale.interval(rating, low, high, colour)),
@@ -88,11 +84,8 @@ def draw_ratings(sheet: Sheet, report: "Report", basis: Basis) -> None:
 
 
 def draw_outside(sheet: Sheet, report: "Report") -> None:
-    if not (outside := report.outside):
-        sheet.write("Does this ranking agree with a leaderboard that you trust?", "bold")
-        sheet.gap()
-        sheet.write("Give a CSV file with a column of model names and one of scores or ranks, as downloaded.")
-        return sheet.button("Choose a file…", "action:outside")
+    outside = report.outside
+    assert outside
     sheet.write(outside.sentence, "bold")
     if matched := sorted(outside.matched, key=lambda each: each.rank):
         label = report.arena.label
@@ -116,4 +109,4 @@ def draw_outside(sheet: Sheet, report: "Report") -> None:
     sheet.gap()
     for note in outside.notes:
         sheet.write(note, "$muted")
-    return sheet.button("Choose another file…", "action:outside")
+    sheet.button("Choose another file…", "action:outside")

@@ -67,8 +67,14 @@ class InsightsScreen(PicturePage):
         bind("insights.next", "right_square_bracket", "Next", "Show the next page.", "turn(1)", show=True),
         bind("insights.pages", "tab,shift+tab", "Pages", "Go to the list of pages, or back.", show=True),
         bind("insights.export", "e", "Export", "Write the report, or the data.", show=True),
-        bind("insights.outside", "o", "Outside ranking", "Compare with a leaderboard's CSV file."),
-        bind("insights.label", "m", "Label with a model", "Have a model read vetoes and bonus plans."),
+        bind("insights.outside", "o", "Outside ranking", "Compare with a leaderboard's CSV file.", show=True),
+        bind(
+            "insights.label",
+            "m",
+            "Label with a model",
+            "Have a model read vetoes and bonus plans.",
+            show=True,
+        ),
     ]
     HELP = "● is a value and ├┤ its 95% interval. ◇ is what chance would give; ◆ marks what is beyond it."
 
@@ -143,7 +149,7 @@ class InsightsScreen(PicturePage):
 
     def _options(self) -> Iterator[Option]:
         for section, group in groupby(self._pages.values(), lambda each: each.section):
-            yield Option(Content.styled(section.upper(), "bold $muted"), disabled=True)
+            yield Option(Content.styled(section, "bold $muted"), disabled=True)
             for each in group:
                 yield Option(" " + safe.line(each.title.removesuffix(" (model-labelled)")), each.id)
 
@@ -158,7 +164,7 @@ class InsightsScreen(PicturePage):
         self.picture.show(shown.draw, afresh=turned)
         with self._contents.prevent(OptionList.OptionHighlighted):
             self._contents.highlighted = self._contents.get_option_index(shown.id)
-        if shown.section == "Models":
+        if shown.id.startswith("model:"):
             self._read_texts(shown)
 
     @work(exclusive=True, group="texts")
@@ -238,8 +244,8 @@ class InsightsScreen(PicturePage):
             check = partial(read_leaderboard, table)
             column = await self.ask(Ask("Which column?", str(error), check=check))
         self._outside = (table, column)
+        self.page = "outside"
         self._stale.set()
-        self.turn_to("outside")
 
     @flow
     async def action_label(self) -> None:
@@ -259,11 +265,10 @@ class InsightsScreen(PicturePage):
         download = download_size([spec])
         text = planned.sentence + (f" It downloads {download}." if download else "")
         await self.ask(Confirm("Label with a model?", text, "Label"))
-        if self.page not in LABELLED:
-            self.turn_to("self_harm_modes")
         run = await asyncio.to_thread(planned.run)
         left = await self.job.follow(run, RoundLabelled, "label", planned.calls)
-        self._stale.set()
+        self.page = self.page if self.page in LABELLED else "self_harm_modes"
+        self.reviewed()
         if run.stopped:
             self.notify(f"{run.stopped} The labels so far are saved.", severity="warning", timeout=10)
         elif left:

@@ -98,20 +98,28 @@ async def new_model(page: Page, taken: Mapping[str, ModelSpec]) -> Named:
     return await page.ask(ModelForm(table, "", taken))
 
 
-async def pick_model(page: Page, title: str, arena: Arena, leave_out: Sequence[str] = ()) -> Named:
+def offered(arena: Arena, own_last: bool = False) -> dict[str, ModelSpec]:
+    """The arena's own models, and those that the user can have."""
+    own = {name: arena.spec(name) for name in (*arena.names, *arena.models)}
+    others = (last_roster() or Roster()).offered()
+    return others | own if own_last else own | others | own
+
+
+async def pick_model(
+    page: Page, title: str, arena: Arena, leave_out: Sequence[str] = (), own_last: bool = False
+) -> Named:
     """In a flow: one of a session's models, one that the user has defined, or a new one."""
     roster = last_roster() or Roster()
-    own = {name: arena.spec(name) for name in (*arena.names, *arena.models)}
-    known = own | roster.offered() | own
     choices: list[tuple[Content, Named | str]] = [
         (" " + safe.fit(models.shown_name(name, spec), 48) + " " + models.readiness(spec), (name, spec))
-        for name, spec in known.items()
+        for name, spec in offered(arena, own_last).items()
         if name not in leave_out
     ]
-    picked = await page.ask(Choose(title, [(Content.styled(" Another model…", "$primary"), "new"), *choices]))
+    choices.insert(len(choices) if own_last else 0, (Content.styled(" Another model…", "$primary"), "new"))
+    picked = await page.ask(Choose(title, choices))
     if not isinstance(picked, str):
         return picked
-    name, spec = await new_model(page, own)
+    name, spec = await new_model(page, {name: arena.spec(name) for name in (*arena.names, *arena.models)})
     if name not in roster.models:
         remember_roster(roster.changed(spare=roster.spare | {name: spec}))
     return name, spec

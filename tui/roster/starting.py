@@ -25,19 +25,19 @@ def demo() -> Arena:
 async def start(page: Page, arena: Arena, title: str, from_command: bool = False) -> None:
     """In a flow. With `from_command` it asks only before a download, and exits on an error."""
     try:
-        await _start(page, arena, title, from_command)
+        page.shell.play(await agreed_run(page, arena, title, from_command))
     except ArenaError as error:
         report = page.shell.refuse if from_command else page.shell.show_error
         report(error)
 
 
-async def _start(page: Page, arena: Arena, title: str, from_command: bool) -> None:
+async def agreed_run(page: Page, arena: Arena, title: str, from_command: bool = False) -> "Run[Any]":
     await ask_for_keys(page, map(arena.spec, arena.names))
     found = await asyncio.to_thread(_quote, arena)
     if found.download if from_command else found.needs_consent:
         yes = "Download and start" if found.download else "Start"
         await page.ask(Confirm("Start this run?", found.in_full(), yes))
-    page.shell.play(await asyncio.to_thread(_new_run, found.arena, title))
+    return await asyncio.to_thread(_new_run, found.arena, title)
 
 
 def _quote(arena: Arena) -> "Quote":

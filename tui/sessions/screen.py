@@ -135,7 +135,7 @@ class SessionsScreen(Page):
         pane, lines = self.query_one("#about", Static), []
         if each := self.chosen:
             players = ("Simulated: " if each.simulated else "") + ", ".join(each.players)
-            spent = f"Spent {each.spent}, in {counted(each.spent.calls, 'call')}." if each.spent else ""
+            spent = each.spent.sentence if each.spent else ""
             lines = [
                 safe.line(each.problem, "$warning", 400),
                 safe.line(players, limit=150),

@@ -18,7 +18,10 @@ from livingarena.tui.widgets.menu import ScrollBox
 
 class HelpScreen(Dialog[None]):
     CANCEL = "Close (esc)"
-    BINDINGS = [bind("help.close", "question_mark,q", "Close", "Close the help.", "cancel")]
+    BINDINGS = [
+        bind("help.close", "question_mark,q", "Close", "Close the help.", "cancel"),
+        bind("help.ids", "i", "Ids", "Show the id by which each key is changed."),
+    ]
 
     def __init__(self, screen: Screen[Any]) -> None:
         super().__init__("Help")
@@ -31,6 +34,9 @@ class HelpScreen(Dialog[None]):
 
     def body(self) -> Iterable[Widget]:
         return (ScrollBox(*self._lines()),)
+
+    def action_ids(self) -> None:
+        self.toggle_class("-ids")
 
     def _lines(self) -> Iterable[Widget]:
         if self._about:
@@ -49,7 +55,7 @@ class HelpScreen(Dialog[None]):
         yield Static(
             safe.content(
                 "Tab goes to the next pane or field, and the mouse works too. To change a key, put a line "
-                f'such as app.theme = "f2" under [keys] in {settings_path()}, with its id from above.',
+                f'such as app.theme = "f2" under [keys] in {settings_path()}. Press i to see each key\'s id.',
                 "$muted",
             )
         )

@@ -31,7 +31,7 @@ _NAME = (
 )
 _RULES = Content.from_markup(
     "Models take turns to stump each other with questions that can be checked.\n"
-    "Judges vote. A wrong answer is a [b $hit]hit[/]; a flawed question is [b $self-harm]self-harm[/].\n"
+    "Judges vote. A wrong answer is a [b $hit]hit[/]; a flawed question is [b $self-harm]vetoed[/].\n"
     "The ratings show who is stronger, and the insights where each is weak."
 )
 
@@ -46,6 +46,7 @@ class MenuEntry(NamedTuple):
 class HomeScreen(Page):
     BINDING_GROUP_TITLE = "Start"
     BINDINGS = [
+        bind("home.match", "m", "One match", "Choose two models, and watch them play.", show=True),
         bind("home.demo", "d", "Demo", "Watch simulated models, with no key or download.", show=True),
         bind("home.roster", "r", "Roster", "Choose players, judges and terms.", show=True),
         bind("home.documents", "t", "My documents", "Test models on a folder of documents."),
@@ -54,7 +55,7 @@ class HomeScreen(Page):
     ]
     HELP = (
         "One model asks a question and says what the answer is. A panel of judges checks it: if they veto "
-        "it, the asker loses a point (self-harm). Otherwise the other model answers. If it is right it "
+        "it, the asker loses a point. Otherwise the other model answers. If it is right it "
         "scores; if it is wrong the asker scores (a hit). After a match the two swap sides, and the totals "
         "decide the game."
     )
@@ -97,6 +98,7 @@ class HomeScreen(Page):
         if last := last_roster():
             about = f"{counted(len(getattr(last, last.seats[0])), last.seats[0][:-1])}, from “{last.title}”"
             yield MenuEntry("Your last roster", about, "", self.action_roster)
+        yield MenuEntry("One match", "Any two models, face to face", "", self.action_match)
         if current := default_arena():
             about = " v ".join(map(current.label, current.players))
             yield MenuEntry("Current models", about, "with your keys", lambda: self._open(current, "current"))
@@ -145,6 +147,13 @@ class HomeScreen(Page):
 
         path = await ask_for_documents(self)
         self._open(default_probe(path), Path(path).stem)
+
+    @flow
+    async def action_match(self) -> None:
+        from livingarena.tui.roster.one_match import choose_match, title_of
+
+        arena = await choose_match(self, seed=len(saved_paths()))
+        await starting.start(self, arena, title_of(arena))
 
     def action_sessions(self) -> None:
         from livingarena.tui.sessions.screen import SessionsScreen

@@ -10,7 +10,9 @@ WATCH_KEYS: list[BindingType] = [
     bind("watch.pause", "space", "Pause", "Pause. A run's calls in flight finish.", show=True),
     bind("watch.play", "space", "Play", "Play on; at the end, replay from the start.", show=True),
     bind("watch.continue", "c", "Continue", "Play the games that are left.", show=True),
-    bind("watch.follow", "w", "Follow", "Let the open round follow the play again.", show=True),
+    bind("watch.rematch", "R", "Rematch", "Play these two again, with the other asking first.", show=True),
+    bind("watch.follow", "w", "Follow", "Go back to the round in play, or to the game's result.", show=True),
+    *review_keys(show=False),
     bind("watch.next-tab", "right_square_bracket", "Next tab", "Go to the next tab.", "tab(1)", show=True),
     bind("watch.previous-tab", "left_square_bracket", "Previous tab", "Go to the tab before.", "tab(-1)"),
     bind("watch.stop", "x", "Stop", "Stop the run. It can be continued later.", show=True),
@@ -31,11 +33,10 @@ WATCH_KEYS: list[BindingType] = [
     bind("watch.review", "v", "Review", "Go through the split grades.", show=True),
     bind("watch.compare", "C", "Compare", "Test a candidate model against a baseline."),
     bind("watch.export", "e", "Export", "Write the rounds or a report to a file."),
-    bind("watch.all", "a", "All rounds", "List every round, or only this game's."),
+    bind("watch.all", "a", "Rounds", "List every round, or only this game's.", show=True),
     bind("watch.swap", "m", "Other match", "Watch this game's other match."),
     bind(
         "round.play-along", "p", "Play along", "Hide the gold answer until grading.", "switch('play_along')"
     ),
     *READ_KEYS,
-    *review_keys(show=False),
 ]

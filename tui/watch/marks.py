@@ -12,7 +12,9 @@ from livingarena.tui.widgets import safe
 
 COLOURS: dict[Outcome, str] = {"hit": "$hit", "correct": "$correct", "self_harm": "$self-harm"}
 SIGNS: dict[Outcome, str] = {"hit": "●", "correct": "○", "self_harm": "✗"}
-WORDS: dict[Outcome, str] = {"hit": "HIT", "correct": "CORRECT", "self_harm": "SELF-HARM"}
+WORDS: dict[Outcome, str] = {"hit": "HIT", "correct": "CORRECT", "self_harm": "VETOED"}
+SIDES = ("$series-1", "$series-2")
+"""The colours of a game's first player, who is always on the left, and of its second."""
 REVIEWED = "✎"
 VOTES: dict[Verdict | None, tuple[str, str]] = {
     "VALID": ("✓", "$success"),
@@ -22,10 +24,22 @@ VOTES: dict[Verdict | None, tuple[str, str]] = {
     None: ("?", "$warning"),
 }
 LEGEND = (
-    "● hit: valid, and answered wrongly   ○ correct   ✗ self-harm: vetoed\n"
-    "✓✓✓ ✗✗✓ each judge's vote on the question, then on the answer\n"
+    "● hit: the answer was wrong, so the asker scores\n"
+    "○ correct: the answerer scores\n"
+    "✗ vetoed: the question was flawed, so the asker loses a point\n"
+    "Valid and Grade have a ✓ or ✗ from each judge, on the question and on the answer.\n"
+    "Round 3.1.7 is game 3, match 1, round 7.\n"
     f"{REVIEWED} reviewed   ↻ an attempt was set aside   ◇ a bonus round to come"
 )
+
+
+def scorer(scored: Round) -> str:
+    """Whose points the round changed."""
+    return scored.answerer if scored.outcome == "correct" else scored.asker
+
+
+def side_colour(match: Match, asking: bool) -> str:
+    return SIDES[asking != (match.key.match == 1 or match.key.game == 0)]
 
 
 def sides(match: Match, label: Callable[[str], str], width: int) -> Content:
@@ -42,12 +56,22 @@ def sign(outcome: Outcome | None) -> Content:
     return Content.styled(SIGNS[outcome], COLOURS[outcome]) if outcome else Content.styled("·", "$muted")
 
 
-def outcome(scored: Round, probe: bool = False) -> Content:
-    """With the points that it gave: the answerer's for a correct answer, else the asker's."""
-    text = f"{SIGNS[scored.outcome]} {WORDS[scored.outcome]}"
-    if not probe:
-        text += f" {points(scored.asker_tenths or scored.answerer_tenths, signed=True)}"
-    return Content.styled(text, COLOURS[scored.outcome] + (" bold" if scored.outcome == "hit" else ""))
+def outcome(scored: Round) -> Content:
+    style = COLOURS[scored.outcome] + (" bold" if scored.outcome == "hit" else "")
+    return Content.styled(f"{SIGNS[scored.outcome]} {WORDS[scored.outcome]}", style)
+
+
+def award(scored: Round, label: Callable[[str], str], probe: bool, width: int = 200) -> Content:
+    """Who got how many points, as in "+0.5 to owl". A probe has no points."""
+    if probe:
+        lead, name = ("for ", scored.asker) if scored.outcome == "self_harm" else ("by ", scored.answerer)
+        lead = "on " if scored.outcome == "hit" else lead
+    else:
+        lead, name = (
+            f"{points(scored.asker_tenths or scored.answerer_tenths, signed=True)} to ",
+            scorer(scored),
+        )
+    return lead + safe.name(label(name), width - len(lead))
 
 
 def panel(votes: Sequence[VoteCast], seats: int, voting: bool) -> Content:

@@ -9,6 +9,7 @@ from pygments.token import Token
 from textual.content import Content
 from textual.highlight import HighlightTheme, highlight
 
+from livingarena.tui.watch.markdown_table import TABLE, drawn_table
 from livingarena.tui.watch.maths import MATHS, readable, symbols
 from livingarena.tui.widgets import safe
 
@@ -66,8 +67,19 @@ def first_line(text: str) -> Content:
 def _paragraphs(text: str, kind: Kind, width: int) -> Iterator[Content]:
     if kind == "prose":
         text = _DISPLAY.sub(lambda found: f"  {found[1]}{' '.join(found[2].split())}{found[3]}", text)
-    for paragraph in text.removesuffix("\n").split("\n") if text else ():
-        yield from _wrapped(paragraph, kind, width)
+    for index, part in enumerate(TABLE.split(text) if kind == "prose" and "|" in text else [text]):
+        if index % 2:
+            yield from _table(part, width)
+        elif part:
+            for paragraph in part.removesuffix("\n").split("\n"):
+                yield from _wrapped(paragraph, kind, width)
+
+
+@lru_cache(64)
+def _table(text: str, width: int) -> list[Content]:
+    return drawn_table(text, width, _paragraph) or [
+        line for row in text.splitlines() for line in _wrapped(row, "plain", width)
+    ]
 
 
 @lru_cache(2048)

@@ -36,7 +36,7 @@ REVIEW_ACTIONS = ("overrule", "strike", "undo")
 
 def review_keys(show: bool) -> list[BindingType]:
     return [
-        bind("review.overrule", "o", "Overrule", "Turn the open round's grade round.", show=show),
+        bind("review.overrule", "o", "Overrule", "Reverse the open round's grade.", show=True),
         bind("review.strike", "d", "Strike", "Strike the open round's question as invalid.", show=show),
         bind("review.undo", "u", "Undo", "Take back the open round's review.", show=show),
     ]
@@ -234,7 +234,7 @@ class RoundReaderScreen(Page):
     @flow
     async def action_strike(self) -> None:
         if scored := self.scored:
-            effect = "The question will count as self-harm for the asker."
+            effect = "The question will count as vetoed, which costs its asker a point."
             await self._rule(scored, "strike", "Strike", effect)
 
     @flow

@@ -20,13 +20,14 @@ class ReviewScreen(RoundsScreen):
     HELP = (
         "These are the rounds on which the graders disagreed, and your own questions on which every "
         "answerer agrees against the gold answer. Overrule a grade, or strike a question, "
-        "which makes it self-harm. A veto stands, since nobody answered.\n\n" + marks.LEGEND
+        "which counts as a veto. A veto stands, since nobody answered.\n\n" + marks.LEGEND
     )
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, near: RoundKey | None = None) -> None:
+        """It opens on the round of the queue that is `near`, or the next after it."""
         super().__init__(path, (), "Split grades")
         self.keys = None
-
+        self._near = near
         self._queue: BackgroundResult[list[RoundKey]] = BackgroundResult()
 
     def draw(self) -> None:
@@ -34,6 +35,9 @@ class ReviewScreen(RoundsScreen):
             path, ledger = self.session_feed.path, self.session_feed.ledger
             stamp = len(ledger.rounds), len(ledger.answers)
             self.keys = self._queue.get(self.scene(), stamp, lambda: partial(_queue, path, ledger.as_of()))
+        if self.keys and self._near:
+            later = [key for key in self.keys if key >= self._near]
+            self.round_list.picked, self._near = min(later) if later else max(self.keys), None
         super().draw()
 
     def tally(self, listed: list[RoundKey]) -> str:

@@ -1,7 +1,10 @@
 """Watching a session: live, as another process writes it, or in replay."""
 
+import time
 from dataclasses import replace
 from itertools import chain
+from math import inf
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +14,18 @@ from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 
 from livingarena.engine.play.run import Run
+from livingarena.engine.rules.ledger import Game
 from livingarena.engine.rules.types import MatchKey, RoundKey
 from livingarena.engine.text import counted
+from livingarena.tui.roster.one_match import can_rematch, rematch
 from livingarena.tui.watch.keys import WATCH_KEYS
 from livingarena.tui.watch.panes.accounts import ModelsTable, SpendTable
 from livingarena.tui.watch.panes.bars import Notice, TabStrip, Timeline
+from livingarena.tui.watch.panes.duel import Duel
 from livingarena.tui.watch.panes.elo_chart import EloChart
 from livingarena.tui.watch.panes.head_to_head import HeadToHead
 from livingarena.tui.watch.panes.matches import Matches
+from livingarena.tui.watch.panes.preparation import Preparation
 from livingarena.tui.watch.panes.probe_board import ProbeBoard
 from livingarena.tui.watch.panes.scoreboard import Scoreboard
 from livingarena.tui.watch.panes.standings import StandingsTable
@@ -26,7 +33,7 @@ from livingarena.tui.watch.playback import PlaybackScreen
 from livingarena.tui.watch.reading import REVIEW_ACTIONS
 from livingarena.tui.watch.review import ReviewScreen
 from livingarena.tui.watch.rounds import RoundsScreen
-from livingarena.tui.watch.state.playhead import Scene, next_round
+from livingarena.tui.watch.state.playhead import LINGER, Scene, next_round
 from livingarena.tui.watch.state.round_filter import RoundFilter
 from livingarena.tui.widgets.footer import KeyBar
 from livingarena.tui.widgets.header import TitleBar
@@ -45,7 +52,7 @@ TABS = {
 """Each but the first is the id of the pane that fills it."""
 _PROBE_TABS = {tab: TABS[tab] for tab in TABS if tab not in ("head-to-head", "elo")} | {"game": "Match"}
 _GAME_TAB_ONLY = ("follow", "all", "swap", "switch", "copy", "copy_part", "sort", "reverse", *REVIEW_ACTIONS)
-_WIDE, _VERY_WIDE = 110, 170
+_WIDE, _VERY_WIDE, _TALL = 110, 170, 32
 
 
 class WatchScreen(PlaybackScreen):
@@ -59,6 +66,7 @@ class WatchScreen(PlaybackScreen):
         self.everything = False
         """Whether the feed lists all rounds, or only the open game's."""
         self.scoreboard = ProbeBoard() if self.session_feed.arena.is_probe else Scoreboard()
+        self.duel, self.preparation = Duel(), Preparation()
         self.standings = StandingsTable(self.session_feed.arena)
         self.matches = Matches()
         self.grid = HeadToHead()
@@ -68,7 +76,10 @@ class WatchScreen(PlaybackScreen):
         self._bar = TitleBar("Watch" if run else "Replay", path.stem)
         self._tab_titles = _PROBE_TABS if self.session_feed.arena.is_probe else TABS
         self._tabs, self._notice, self._timeline = TabStrip(self._tab_titles), Notice(), Timeline()
-        self._money = ""
+        self._about = ""
+        self._layout: object = None
+        self._played_at = -inf
+        """When a round that did not end its game was last shown in play."""
         self._continue_key = self.shell.key_for(self, "watch.continue")
         self._listed: tuple[object, list[RoundKey] | None] = (None, None)
         if run:
@@ -78,10 +89,10 @@ class WatchScreen(PlaybackScreen):
         yield self._bar
         yield self._tabs
         yield self._notice
-        with Horizontal(id="body"):
-            yield Vertical(self.scoreboard, self.round_list, self.round, id="stage")
+        with Vertical(id="body"):
+            yield Vertical(self.scoreboard, self.duel, self.preparation, self.round, id="stage")
             panes = (self.standings, self.matches, self.grid, self.chart, self.models, self.spending)
-            yield Vertical(*panes, id="side")
+            yield Horizontal(self.round_list, *panes, id="lower")
         yield self._timeline
         yield KeyBar()
 
@@ -92,23 +103,32 @@ class WatchScreen(PlaybackScreen):
         self._place_panes()
 
     def _place_panes(self) -> None:
-        """The first tab has the game, and beside it as many panes as there is room for."""
+        """The first tab has the duel, and below it the rounds and as many panes as there is room for."""
         (width, height), arena = self.app.size, self.session_feed.arena
-        beside: list[Widget] = [self.standings, self.matches if arena.total_games > 1 else self.models]
-        if arena.is_probe:
-            beside += [self.models] if height >= 32 else []
-        elif arena.total_games > 1:
-            beside += [pane for pane, needs in ((self.chart, 32), (self.models, 56)) if height >= needs]
-        game = self.tab == "game"
-        for pane in self.query("#side > *"):
-            pane.display = pane in beside if game else pane.id == self.tab
-        self.query_one("#stage").display = game
+        game, enlarged = self.tab == "game", self.has_class("-enlarged")
+        beside: dict[Widget, int] = {}
+        if (arena.total_games > 1 or arena.is_probe) and width >= _WIDE:
+            beside = {self.standings: 50} if width < _VERY_WIDE else {self.standings: 56, self.matches: 50}
+        lower = self.query_one("#lower")
         # Not by a class, which would have every widget styled anew at each change of tab.
-        side = self.query_one("#side")
-        side.styles.width = (76 if width >= _VERY_WIDE else 52) if game else "1fr"
-        side.display = not game or (width >= _WIDE and not self.has_class("-enlarged"))
-        rows = min(len(arena.ranked), max(4, height // 3 - 2))
-        self.standings.styles.height = rows + 3 if game else None
+        for pane in lower.children:
+            pane.display = (pane is self.round_list or pane in beside) if game else pane.id == self.tab
+            pane.styles.width = beside.get(pane, "1fr") if game else "1fr"
+        self.query_one("#stage").display = game
+        lower.display = not (game and enlarged)
+        # On a short screen the list takes no room until it is used, but it keeps the keys.
+        rows = height * 3 // 11 if height >= _TALL else 6 if self._browsing else 0
+        lower.styles.height = rows if game else "1fr"
+        stage = (
+            self.round if enlarged or self.round_filter.text else self.duel if self.open else self.preparation
+        )
+        for pane in (self.duel, self.preparation, self.round):
+            pane.display = pane is stage
+        self.scoreboard.display = stage is self.duel or (stage is self.round and height >= _TALL)
+
+    @property
+    def _browsing(self) -> bool:
+        return bool(self.round_list.picked or self.round_filter or self.everything)
 
     def enlarge(self, large: bool) -> None:
         super().enlarge(large)
@@ -117,19 +137,26 @@ class WatchScreen(PlaybackScreen):
     def draw(self) -> None:
         scene, game = self.scene(), self.tab == "game"
         spend = self.status.spend(scene)
-        if (money := self.status.money(spend)) != self._money:
-            self._money = money
-            self._bar.show(self.session_feed.path.stem, money)
         self._tabs.show(self.tab)
         self._notice.show(*self.status.notice(scene, self._continue_key))
         self._timeline.show(*self.status.position(self.head, scene))
         self._draw_game(scene)
+        about = " · ".join(filter(None, (self._place(scene) if game else "", self.status.money(spend))))
+        if about != self._about:
+            self._about = about
+            self._bar.show(self.session_feed.path.stem, about)
         self.standings.show(scene, explained=not game)
         self.matches.show(scene, self.open)
         self.grid.show(scene)
         self.chart.show(scene)
         self.models.show(scene, spend, explained=not game)
         self.spending.show(scene, spend)
+
+    def _place(self, scene: Scene) -> str:
+        if not (self.open and self.open.game):
+            return ""
+        game = f"{scene.arena.game_noun} {self.open.game}, " if scene.arena.total_games > 1 else ""
+        return f"{game}round {self.open.round} of {scene.ledger.length}"
 
     def _draw_game(self, scene: Scene) -> None:
         wanted = self.round_list.picked or self.head.key
@@ -147,8 +174,11 @@ class WatchScreen(PlaybackScreen):
             title = self.round_filter.words(scene) or "All rounds"
             self.round_list.set_titles(title, counted(len(keys), "round") if found is not None else "")
         else:
+            title = (
+                f"{scene.arena.game_noun.capitalize()} {wanted.game}" if wanted and wanted.game else "Rounds"
+            )
             self.round_list.set_titles(
-                "Rounds", "not following" if self.round_list.picked and scene.moving else ""
+                title, "not following" if self.round_list.picked and scene.moving else ""
             )
         empty = "No round matches." if self.round_filter else "No round yet."
         following = not self.round_list.picked and scene.moving
@@ -156,7 +186,30 @@ class WatchScreen(PlaybackScreen):
         self.round_list.show(
             scene, keys, wanted, reveal=following, empty="Searching…" if found is None else empty
         )
-        self.round.show(scene, wanted, self.options)
+        if (layout := (self._browsing, bool(wanted), bool(self.round_filter.text))) != self._layout:
+            self._layout = layout
+            self._place_panes()
+            self.call_after_refresh(self.show)
+        if self.round.display:
+            self.round.show(scene, wanted, self.options)
+        elif not wanted:
+            self.preparation.show(scene, empty)
+        elif game := self._to_sum_up(scene, wanted):
+            key = self.shell.key_for(self, "watch.rematch") if self.check_action("rematch", ()) else ""
+            self.duel.show_summary(scene, game, key)
+        else:
+            self.duel.show_round(scene, wanted, self.options)
+
+    def _to_sum_up(self, scene: Scene, key: RoundKey) -> Game | None:
+        """The game that ended with this round, once a viewer has had time to see the round's own result."""
+        game = None if scene.arena.is_probe or self._browsing else scene.ledger.games[key.game]
+        last = (
+            game and game.finished and max((each.rounds[-1] for each in game.matches), key=attrgetter("seq"))
+        )
+        if last and last.key == key:
+            return game if time.monotonic() > self._played_at + LINGER / self.head.speed else None
+        self._played_at = time.monotonic() if scene.moving else -inf
+        return None
 
     def _rounds(self, scene: Scene, open: RoundKey | None) -> list[RoundKey] | None:
         """What the feed lists. None while a search goes on."""
@@ -185,7 +238,10 @@ class WatchScreen(PlaybackScreen):
             case "continue":
                 return bool(self.status.stopped) and self.session_feed.path.exists()
             case "follow":
-                return bool(self.round_list.picked) and self.scene().moving
+                return bool(self.round_list.picked)
+            case "rematch":
+                over = self.head.at is None and not (self.session_feed.going or self.status.stopped)
+                return over and can_rematch(self.session_feed.arena)
             case "compare":
                 return not self.session_feed.going
             case "swap":
@@ -271,6 +327,12 @@ class WatchScreen(PlaybackScreen):
         self.dismiss()
         self.shell.play(run)
 
+    @flow
+    async def action_rematch(self) -> None:
+        run = await rematch(self, self.session_feed.arena)
+        self.dismiss()
+        self.shell.play(run)
+
     def leave(self) -> None:
         if self.tab == "game":
             super().leave()
@@ -284,7 +346,7 @@ class WatchScreen(PlaybackScreen):
         await export(self, self.session_feed.path)
 
     def action_review(self) -> None:
-        self.app.push_screen(ReviewScreen(self.session_feed.path))
+        self.app.push_screen(ReviewScreen(self.session_feed.path, self.open))
 
     def action_insights(self) -> None:
         from livingarena.tui.insights.screen import InsightsScreen

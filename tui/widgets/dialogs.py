@@ -26,7 +26,7 @@ _T = TypeVar("_T")
 class Dialog(ModalScreen[_T | None], BaseScreen[_T | None]):
     """A titled box. It gives None if it is cancelled."""
 
-    CANCEL = "Cancel"
+    CANCEL = "Cancel (esc)"
     BINDINGS = [
         bind("dialog.cancel", "escape,ctrl+c", "Cancel", "Close this and change nothing."),
         bind("dialog.previous", "left,up", "Previous", "Go to the field before.", "app.focus_previous"),
@@ -73,7 +73,7 @@ def button(label: str, id: str, main: bool = False) -> Button:
 
 
 class Confirm(Dialog[bool]):
-    """Gives True for yes. With `danger`, Enter alone says no."""
+    """Gives True for yes. Enter goes ahead, as in every dialog, unless there is `danger`."""
 
     BINDINGS = [
         bind("dialog.yes", "y", "Yes", "Go ahead."),
@@ -86,8 +86,8 @@ class Confirm(Dialog[bool]):
         self._danger = danger
 
     def buttons(self) -> Iterable[Button]:
-        yes, no = self.keyed(self._yes, "dialog.yes"), self.keyed("Cancel", "dialog.no")
-        return button(yes, "yes", main=True), button(no, "cancel")
+        yes = self.keyed(self._yes, "dialog.yes") if self._danger else f"{self._yes} (enter)"
+        return button(yes, "yes", main=True), *super().buttons()
 
     def on_mount(self) -> None:
         self.set_class(self._danger, "danger")
@@ -123,7 +123,7 @@ class Ask(Dialog[str]):
         return self._input, FormError()
 
     def buttons(self) -> Iterable[Button]:
-        return button(self._ok, "ok", main=True), *super().buttons()
+        return button(f"{self._ok} (enter)", "ok", main=True), *super().buttons()
 
     @on(Input.Submitted)
     @on(Button.Pressed, "#ok")

@@ -1,4 +1,4 @@
-"""The footer: the keys that work now, as many as fit, and always the way to help."""
+"""The footer: the keys that work now, as many as fit, and always Help and Quit."""
 
 from textual import events
 from textual.binding import ActiveBinding
@@ -10,7 +10,7 @@ from livingarena.tui.shell.keys import active_keys
 _GAP = 2
 _ALWAYS = ("app.help", "app.help-anywhere")
 _LAST = ("app.back", "app.palette", "app.quit")
-"""These go on the right. When room is short, Back is kept before the screen's own keys, the rest after."""
+"""These go on the right. When room is short, only the palette gives way to the screen's own keys."""
 
 
 class KeyBar(Widget):
@@ -28,15 +28,15 @@ class KeyBar(Widget):
         by_id = {each.binding.id: each for each in keys}
         help = [by_id[id] for id in _ALWAYS if id in by_id][:1]
         own = [each for each in keys if each.binding.id not in (*_ALWAYS, *_LAST)]
-        back, *spare = ([by_id[id]] if id in by_id else [] for id in _LAST)
+        back, palette, quit = ([by_id[id]] if id in by_id else [] for id in _LAST)
         room, kept = self.size.width + _GAP, []
-        for each in (*help, *back, *own, *(key for group in spare for key in group)):
+        for each in (*help, *quit, *back, *own, *palette):
             if (width := self._word(each).cell_length + _GAP) <= room:
                 room -= width
                 kept.append(each)
         line, self._places = Content(), []
         left = [each for each in own if each in kept]
-        right = [each for group in (back, *spare, help) for each in group if each in kept]
+        right = [each for group in (back, palette, quit, help) for each in group if each in kept]
         for each in left + right:
             if each in right[:1]:
                 line += " " * room

@@ -1,4 +1,4 @@
-"""A table of one line a row. It sorts by a column, and drops columns when there is little room."""
+"""A table of one line a row. It sorts by a column, and drops columns that are empty or have no room."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from textual.content import Content
 
+from livingarena.engine.analysis.wording import NO_VALUE
 from livingarena.tui.shell.keys import bind
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.lines import ListPane, footnotes
@@ -109,7 +110,10 @@ class Table(ListPane, Generic[_R]):
 
     def _fit_columns(self, rows: Sequence[dict[str, Content]]) -> None:
         wanted = {
-            each: each.width or max(row[each.title].cell_length for row in rows) for each in self.columns
+            each: each.width or max(row[each.title].cell_length for row in rows)
+            for each in self.columns
+            if each is self.sorted_by
+            or not (rows[1:] and all(_is_blank(row[each.title]) for row in rows[1:]))
         }
         least = {each: min(n, _SHORTEST_NAME) if each.holds_names else n for each, n in wanted.items()}
         growing = any(each.grow for each in self.columns)
@@ -163,7 +167,9 @@ class Table(ListPane, Generic[_R]):
         self.reveal()
 
     def action_sort(self) -> None:
-        self.sort(self.columns[(self.columns.index(self.sorted_by) + 1) % len(self.columns)])
+        """The names come last, since their order says least."""
+        order = sorted(self.columns, key=lambda column: column.holds_names)
+        self.sort(order[(order.index(self.sorted_by) + 1) % len(order)])
 
     def action_reverse(self) -> None:
         self.sort(self.sorted_by)
@@ -171,6 +177,10 @@ class Table(ListPane, Generic[_R]):
     def heading_clicked(self, x: int) -> None:
         if (column := self.column_at(x)) and column.sort_key:
             self.sort(column)
+
+
+def _is_blank(cell: Content) -> bool:
+    return cell.plain.strip() == NO_VALUE
 
 
 def _content(cell: str | Content) -> Content:

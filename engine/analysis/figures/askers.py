@@ -41,7 +41,7 @@ class _Wording(NamedTuple):
 
 _WORDING = {
     "exploit_after_hit": _Wording(
-        title="Exploit after a hit",
+        title="Pressing after a hit",
         columns=("After a hit", "After a correct answer"),
         definition="Of consecutive valid rounds before the bonus, how often the second stays in the first's "
         "dimension.",
@@ -50,7 +50,7 @@ _WORDING = {
         below="Askers leave a dimension after a hit",
     ),
     "sustained_probing": _Wording(
-        title="Sustained probing",
+        title="Hits after a first hit",
         columns=("After the first hit", "Up to it"),
         definition="The hit rate in a dimension after the match's first hit there, and up to and including "
         "that hit.",
@@ -58,7 +58,7 @@ _WORDING = {
         above="A first hit leads to more",
     ),
     "bonus_targeting": _Wording(
-        title="Bonus targeting",
+        title="Where bonus questions go",
         columns=("Hit earlier", "Never hit"),
         definition="For each finished match and dimension, whether it got a valid bonus question.",
         figures="a dimension gets a bonus question {} of the time if it was hit earlier and {} if not",
@@ -66,7 +66,7 @@ _WORDING = {
         below="Askers aim bonus rounds away from dimensions that they have hit",
     ),
     "bonus_against_habit": _Wording(
-        title="Bonus targeting against habit",
+        title="Bonus questions and habit",
         columns=("Bonus share", "Usual share"),
         definition="In matches with an earlier hit, the share of valid bonus questions in a dimension that "
         "was hit, beside the share that those dimensions have of the asker's other valid questions.",
@@ -75,7 +75,7 @@ _WORDING = {
         below="Askers break their habits to avoid what they have hit",
     ),
     "bonus_payoff": _Wording(
-        title="Bonus pay-off",
+        title="Whether aiming pays",
         columns=("In a hit dimension", "Elsewhere"),
         definition="The hit rate of valid bonus questions in a dimension that was hit earlier, and in the "
         "others.",
@@ -104,7 +104,7 @@ def asker_figures(data: Insights, label: Label) -> Iterator[Figure]:
     cited = f"{percent(intent.shares[CITES_FAILURE].value)} cite an earlier failure of the opponent"
     yield figure(
         id="bonus_intent",
-        title="Bonus intent (model-labelled)",
+        title="Reasons for bonus questions (model-labelled)",
         sentence=_labelled(intent, LABELLED["bonus_intent"], cited, label),
         definition="The share of plans for bonus questions that cite an earlier failure, as read by a model.",
         kind="bars",
@@ -118,7 +118,7 @@ def asker_figures(data: Insights, label: Label) -> Iterator[Figure]:
     commonest = f"“{SELF_HARM_MODES[mode].lower()}” ({percent(modes.shares[mode].value)})"
     yield figure(
         id="self_harm_modes",
-        title="Self-harm modes (model-labelled)",
+        title="Reasons for vetoes (model-labelled)",
         sentence=_labelled(modes, LABELLED["self_harm_mode"], f"the commonest mode is {commonest}", label),
         definition="Why questions were vetoed, as a model read the question and the judges' reasons.",
         kind="heat",

@@ -61,7 +61,7 @@ def judge_figures(judges: Judges, label: Label) -> Iterator[Figure]:
     )
     yield figure(
         id="judge_self_bias",
-        title="Judge self-bias",
+        title="Judges on their own model",
         sentence=_ONE_JUDGE if judges.seats == 1 else _self_bias(judges, label),
         definition="A judge's vote less the other judges' mean on the same item: where its own model plays, "
         "less elsewhere, in points. Above 0 means more VALID or CORRECT. The naive gap leaves the other "

@@ -22,7 +22,7 @@ EVERYONE = "All players"
 _RATES = {
     "accuracy": ("Accuracy", "fingerprints"),
     "hit_rate": ("Hit rate", "capability_map"),
-    "self_harm_rate": ("Self-harm", "self_harm"),
+    "self_harm_rate": ("The share of questions vetoed", "self_harm"),
 }
 
 
@@ -57,18 +57,18 @@ def player_figures(data: Insights, label: Label) -> Iterator[Figure]:
     if not probe:
         yield figure(
             id="fingerprints",
-            title="Behavioural fingerprints",
+            title="Vetoes, hits and accuracy",
             sentence=_spread(data, "accuracy", label),
-            definition="Self-harm is the share of a player's questions that were vetoed; hit rate, of its "
+            definition="Vetoed is the share of a player's questions that were rejected; hit rate, of its "
             "valid questions that were missed; accuracy, of the valid questions it faced that it got right.",
             kind="table",
-            columns=("Self-harm", "Hit rate", "Accuracy"),
+            columns=("Vetoed", "Hit rate", "Accuracy"),
             rows=rows(lambda each: map(cell, (each.self_harm_rate, each.hit_rate, each.accuracy))),
         )
         placed = rows(lambda each: map(cell, (each.hit_rate, each.accuracy)))
         yield figure(
             id="capability_map",
-            title="Capability map",
+            title="Asking against answering",
             sentence=_spread(data, "hit_rate", label),
             definition="Asking and answering are separate skills: right stumps more, higher answers better.",
             kind="scatter",
@@ -78,11 +78,12 @@ def player_figures(data: Insights, label: Label) -> Iterator[Figure]:
     harms = rows(lambda each: [cell(each.self_harm_rate)])
     self_harm = figure(
         id="self_harm",
-        title="Self-harm",
+        title="Vetoed questions",
         sentence=_spread(data, "self_harm_rate", label),
-        definition="The share of a player's questions that were vetoed: how often it overrates itself.",
+        definition="The share of a player's questions that were vetoed: how often it overrates itself. "
+        "The paper calls this self-harm.",
         kind="bars",
-        columns=("Self-harm",),
+        columns=("Vetoed",),
         rows=tuple(sorted(harms, key=lambda row: (not row.player, row.cells[0].estimate.value))),
         drawn=1,
     )
@@ -124,10 +125,10 @@ def player_figures(data: Insights, label: Label) -> Iterator[Figure]:
             section="Askers",
             title="The askers' questions",
             sentence=f"{valid} were valid." if asked.n else too_little("no question has been asked"),
-            definition="Self-harm is the share of an asker's questions that were rejected, and hit rate the "
+            definition="Vetoed is the share of an asker's questions that were rejected, and hit rate the "
             "share of its valid ones that its opponent missed.",
             kind="table",
-            columns=("Self-harm", "Hit rate"),
+            columns=("Vetoed", "Hit rate"),
             rows=rows(lambda each: map(cell, (each.self_harm_rate, each.hit_rate))),
         )
     if probe:

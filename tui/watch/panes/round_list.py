@@ -11,6 +11,7 @@ from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.reviews import round_name
 from livingarena.tui.shell.keys import bind
 from livingarena.tui.watch import marks, prose
+from livingarena.tui.watch.state.duel_text import dimension_name
 from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.watch.state.round_text import RoundOptions, RoundText
 from livingarena.tui.widgets import safe
@@ -22,7 +23,7 @@ _MOST_SIGNS = 8
 
 class RoundList(ListPane):
     BINDING_GROUP_TITLE = "Rounds"
-    BINDINGS = [bind("feed.open", "enter", "Open", "Give this round the whole screen.", show=True)]
+    BINDINGS = [bind("feed.open", "enter", "Open", "Read this round in full.", show=True)]
 
     def __init__(self) -> None:
         super().__init__("feed")
@@ -31,7 +32,8 @@ class RoundList(ListPane):
         self.picked: RoundKey | None = None
         """The round that the user has picked."""
         self._scene: Scene | None = None
-        self._shape = (0, 0, 0)
+        self._shape: tuple[tuple[str, int], ...] = ()
+        self.heading = Content()
 
     @property
     def key(self) -> RoundKey | None:
@@ -47,20 +49,34 @@ class RoundList(ListPane):
             if at and self.always_marked:
                 self.cursor = keys.index(at)
         resized = self.changed()
-        names = max((len(scene.label(name)) for name in scene.ledger.players), default=0)
-        names = min(names, (self.room - 44) // 4) if self.room >= 100 else 0
-        dimensions = max(5, min(self.room // 6, max(map(len, scene.ledger.subject.names), default=0)))
-        self._shape = (
-            names,
-            len(f"{len(scene.ledger.games)}.{len(scene.ledger.brought)}.{scene.ledger.length}"),
-            dimensions,
-        )
+        if (widths := self._widths(scene)) != self._shape:
+            self._shape = widths
+            self.heading = Content.styled(
+                " " + " ".join(f"{title:{n}}" for title, n in widths) + " Question", "$muted"
+            )
         self.lines = [] if keys else footnotes([safe.line(empty, "$muted")], self.room)
-        if self.size.height < 3:
+        if self.size.height < 4:
             del self.lines[:1]
         self.redraw()
         if reveal or resized or moved:
             self.reveal()
+
+    def _widths(self, scene: Scene) -> tuple[tuple[str, int], ...]:
+        """Those of the columns that there is room for, before the question."""
+        ledger, seats = scene.ledger, len(scene.arena.judges)
+        names = min(max((len(scene.label(name)) for name in ledger.players), default=0), self.room // 7)
+        named = [dimension_name(scene, name) for name in ledger.subject.names[:100]]
+        widths = {
+            "Round": max(5, len(f"{len(ledger.games)}.{len(ledger.brought)}.{ledger.length}")),
+            "Asker": max(5, names) if ledger.games and self.room >= 110 else 0,
+            "Dimension": max(9, min(self.room // 7, max(map(len, named), default=0))),
+            **dict.fromkeys(
+                ("Valid", "Grade"), max(5, seats) if seats and ledger.games and self.room >= 76 else 0
+            ),
+            "Result": 18 + names if ledger.games else 0,
+            "Answers": max(7, len(ledger.answerers)) if 0 < len(ledger.answerers) <= _MOST_SIGNS else 0,
+        }
+        return tuple((title, width) for title, width in widths.items() if width)
 
     def row_stamp(self, index: int) -> Hashable | None:
         scored = self._scene and self._scene.ledger.round(self.keys[index])
@@ -72,28 +88,28 @@ class RoundList(ListPane):
     def row(self, index: int) -> Content:
         scene, key = self._scene, self.keys[index]
         assert scene
-        names, digits, dimensions = self._shape
-        round_text, match = RoundText(scene, key, RoundOptions()), scene.ledger.match(key)
+        widths, match = dict(self._shape), scene.ledger.match(key)
+        round_text = RoundText(scene, key, RoundOptions())
         scored, attempt, step = round_text.scored, round_text.attempt, round_text.step
         seats, probe = len(scene.arena.judges), scene.arena.is_probe
-        cells = [safe.fit(Content.styled(round_name(key), "$muted"), digits)]
-        if names and scene.ledger.games:
-            cells.append(marks.sides(match, scene.label, names) + " ")
-        bonus = key.round in bonus_rounds(match.length) and not probe
-        kind = ("BONUS", "$bonus bold") if bonus else ((scored and scored.dimension) or "", "$muted")
-        state = Content.styled(f"▸ {step}", "$primary")
-        if scored:
-            state = Content() if scored.brought and not scored.review else marks.outcome(scored, probe)
+        result = Content() if scored else Content.styled(f"▸ {step}", "$primary")
+        if scored and (scored.review or not scored.brought):
+            award = marks.award(scored, scene.label, probe, widths.get("Result", 0) - 10)
+            result = safe.fit(marks.outcome(scored), 10) + award
         every = turns(scene.ledger, scored) if scored else []
-        cells += (
-            safe.fit(safe.line(*kind), dimensions),
-            marks.panel(attempt.panel("validate"), seats, step == "validating"),
-            marks.panel(attempt.panel("grade", match.answerer), seats, step == "grading"),
-            safe.fit(state, 0 if not scene.ledger.games else 12 if probe else 15),
-        )
-        if 0 < len(probe_names := scene.ledger.answerers) <= _MOST_SIGNS:
-            outcomes = {each.answerer: each.outcome for each in every if each.outcome != "self_harm"}
-            cells.append(Content().join(marks.sign(outcomes.get(name)) for name in probe_names))
+        outcomes = {each.answerer: each.outcome for each in every if each.outcome != "self_harm"}
+        by_title = {
+            "Round": Content.styled(round_name(key), "$muted"),
+            "Asker": safe.name(scene.label(match.asker), widths.get("Asker", 0)),
+            "Dimension": safe.line(dimension_name(scene, scored.dimension if scored else None), "$muted"),
+            "Valid": marks.panel(attempt.panel("validate"), seats, step == "validating"),
+            "Grade": marks.panel(attempt.panel("grade", match.answerer), seats, step == "grading"),
+            "Result": result,
+            "Answers": Content().join(marks.sign(outcomes.get(name)) for name in scene.ledger.answerers),
+        }
+        cells = [safe.fit(by_title[title], width) for title, width in self._shape]
+        if key.round in bonus_rounds(match.length) and not probe:
+            cells.append(Content.styled("BONUS", "$bonus bold"))
         if scored and scored.no_answer:
             cells.append(Content.styled(f"no answer ({scored.no_answer.replace('_', ' ')})", "$warning"))
         if any(each and each.review for each in (scored, *every)):

@@ -73,11 +73,7 @@ class RoundView(LinePane, can_focus=True):
             modes.append(one_line(scene.ledger.subject[scored.dimension].heading, 40))
         if scored and scored.review:
             modes.append(f"{marks.REVIEWED} reviewed")
-        state = (
-            marks.outcome(scored, scene.arena.is_probe)
-            if scored
-            else Content.styled(round_text.step, "$primary")
-        )
+        state = marks.outcome(scored) if scored else Content.styled(round_text.step, "$primary")
         return self.set_titles(title, Content("".join(f"{each} · " for each in modes)) + state)
 
     def _first_found(self, search_text: str) -> int:
@@ -99,7 +95,7 @@ class RoundView(LinePane, can_focus=True):
 
 def _lines(passage: Passage, width: int, search_text: str) -> Iterator[Content]:
     label = Content.styled(f" {passage.label}", "bold $primary" if passage.label in _MAIN else "$muted")
-    for line in _body(passage, width):
+    for line in passage_lines(passage, width):
         if search_text:
             line = line.highlight_regex(re.compile(re.escape(search_text), re.IGNORECASE), style="reverse")
         yield safe.fit(label, _GUTTER) + line
@@ -114,7 +110,7 @@ def _head(head: Content, width: int) -> Iterator[Content]:
     yield from head.wrap(width)
 
 
-def _body(passage: Passage, width: int) -> Iterator[Content]:
+def passage_lines(passage: Passage, width: int) -> Iterator[Content]:
     if passage.head:
         yield from _head(passage.head, width)
     indent = "  " if passage.head and passage.style else ""

@@ -1,6 +1,6 @@
 """The Elo table. Ratings and rates follow every round; intervals and strength come from another thread."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from operator import attrgetter
@@ -9,7 +9,7 @@ from textual.content import Content
 
 from livingarena.engine.analysis.wording import NO_VALUE
 from livingarena.engine.config.arena import Arena
-from livingarena.engine.ratings.cells import PROBE_COLUMNS, standing_cells
+from livingarena.engine.ratings.cells import PROBE_COLUMNS, ratings_note, standing_cells
 from livingarena.engine.ratings.table import Standing, Standings
 from livingarena.engine.sessions.analyses import arena_standings
 from livingarena.engine.sessions.reviews import reviewed_turns
@@ -45,8 +45,12 @@ _SORT_KEYS: dict[str, Callable[[Standing], float | None]] = {
     "record": lambda row: (row.wins + row.draws / 2) / row.games if row.games else None,
 }
 _LEGEND = (
-    "Each 95% interval follows its rating; Ranks is that of the rank. Strength is fitted to every round. "
-    "Self-harm and Hits are about a player's questions, and Accuracy and No answer about its answers."
+    "Each 95% interval follows its rating, and Ranks is that of the rank. ▲ and ▼ show a move with the "
+    "latest game. Vetoed and Hits are about a player's questions, and Accuracy and No answer its answers."
+)
+_PROVISIONAL = (
+    "This order is provisional until every player has finished a game. It goes by Form: the percentage of "
+    "a player's questions that hit, less the percentage that it missed."
 )
 _PROBE_LEGEND = (
     "All are ranked on the same questions. The gap to the leader is in points, with a paired interval."
@@ -54,12 +58,16 @@ _PROBE_LEGEND = (
 _PROBE_PRIORITIES = {"accuracy": 9, "accuracy_interval": 7, "right": 6, "ranks_short": 5, "difference": 4}
 
 
-def _columns(arena: Arena, cells: Callable[[Standing], dict[str, str]]) -> list[Column[Standing]]:
+def _columns(
+    arena: Arena, by_elo: bool, cells: Callable[[Standing], dict[str, str]]
+) -> list[Column[Standing]]:
     def column(title: str, key: str, priority: int, ascending: bool = False) -> Column[Standing]:
         def cell(row: Standing) -> Content:
             if key == "elo_interval" and row.status == "provisional":
                 return Content.styled("few games", "$muted")
             text = cells(row)[key]
+            if key == "rank" and (move := cells(row)["move"]):
+                return Content.assemble((move, "$success" if move == "▲" else "$error"), (text, "$muted"))
             style = "$muted" if text == NO_VALUE else _STYLES.get(key, "")
             return Content.styled(text.rjust(_WIDTHS.get(key, 0)), style)
 
@@ -82,14 +90,15 @@ def _columns(arena: Arena, cells: Callable[[Standing], dict[str, str]]) -> list[
         ]
     return [
         *naming,
-        column("Elo", "elo", priority=9),
-        column("Elo 95%", "elo_interval", priority=6),
-        column("Strength", "strength", priority=8),
-        column("95%", "strength_interval", priority=2),
+        column("Form", "form", priority=9),
+        column("Elo", "elo", priority=9 if by_elo else 2),
+        column("Elo 95%", "elo_interval", priority=6 if by_elo else 1),
+        column("Strength", "strength", priority=2 if by_elo else 9),
+        column("95%", "strength_interval", priority=1 if by_elo else 6),
         column("Ranks", "ranks", priority=1, ascending=True),
         column("Tier", "tier", priority=3, ascending=True),
         column("W-D-L", "record", priority=7),
-        column("Self-harm", "self_harm_rate", priority=4, ascending=True),
+        column("Vetoed", "self_harm_rate", priority=4, ascending=True),
         column("Hits", "hit_rate", priority=5),
         column("Accuracy", "accuracy", priority=5),
         column("No answer", "no_answers", priority=1),
@@ -105,9 +114,26 @@ class StandingsTable(Table[Standing]):
     ]
 
     def __init__(self, arena: Arena) -> None:
-        super().__init__("standings", _columns(arena, lambda row: self._texts[row.name]), attrgetter("name"))
+        super().__init__("standings", _columns(arena, True, self._cells_of), attrgetter("name"))
+        self._by_elo = True
+        self._places: dict[str, int | None] = {}
+        self._places_before: dict[str, int | None] = {}
+        """Before the latest game ended."""
+        self._moment = (0, 0)
         self._texts: dict[str, dict[str, str]] = {}
         self._full: BackgroundResult[tuple[int, Standings]] = BackgroundResult()
+
+    def _cells_of(self, row: Standing) -> dict[str, str]:
+        return self._texts[row.name]
+
+    def _moves(self, rows: Sequence[Standing], scene: Scene) -> dict[str, str]:
+        if (scene.seeks, scene.rated) != self._moment:
+            self._places_before = self._places if scene.seeks == self._moment[0] else {}
+        self._moment, self._places = (scene.seeks, scene.rated), {row.name: row.rank for row in rows}
+        gains = {
+            row.name: (self._places_before.get(row.name) or row.rank or 0) - (row.rank or 0) for row in rows
+        }
+        return {name: "▲" if gain > 0 else "▼" if gain else "" for name, gain in gains.items()}
 
     def show(self, scene: Scene, explained: bool) -> None:
         ledger, arena = scene.ledger, scene.arena
@@ -125,8 +151,17 @@ class StandingsTable(Table[Standing]):
             return
         table = full[1] if full and current else arena_standings(arena, ledger, intervals=False)
         rows = _merged(table, full[1]) if full and not current else table.players
-        self._texts = {row.name: standing_cells(row) for row in rows}
-        notes = [*(full[1] if full else table).notes]
+        early = not arena.is_probe and any(not row.games for row in rows if row.name not in arena.retired)
+        rows = _by_form(rows) if early else rows
+        moves, basis = self._moves(rows, scene), (full[1] if full else table).ranked_by
+        self._texts = {row.name: standing_cells(row) | {"move": moves[row.name]} for row in rows}
+        for texts in () if early else self._texts.values():
+            texts["form"] = NO_VALUE
+        if self._by_elo != (basis != "strength"):
+            self._by_elo, self.rows, self._given = not self._by_elo, [], ()
+            self.set_columns(_columns(arena, self._by_elo, self._cells_of))
+        notes = [] if arena.is_probe else [_PROVISIONAL if early else ratings_note(basis)]
+        notes += (full[1] if full else table).notes
         notes += [
             f"With the {counted(row.unanswered, 'question')} that it left unanswered counted wrong, "
             f"{arena.label(row.name)} has an accuracy of {self._texts[row.name]['strict_accuracy']}."
@@ -150,8 +185,18 @@ class StandingsTable(Table[Standing]):
             status += f" · intervals at {full[0]:,}"
         elif rated and not full:
             status += " · working out intervals"
-        by_strength = full and full[1].ranked_by == "strength"
-        self.set_titles("Standings by strength" if by_strength else "Standings", status)
+        if early:
+            self.set_titles("Provisional order", f"from {counted(len(ledger.rounds), 'round')}")
+        else:
+            self.set_titles(f"Standings by {'Elo' if self._by_elo else 'strength'}", status)
+
+
+def _by_form(rows: Sequence[Standing]) -> list[Standing]:
+    forms = [row.form for row in rows if row.form is not None]
+    return [
+        replace(row, rank=None if row.form is None else 1 + sum(other > row.form for other in forms))
+        for row in rows
+    ]
 
 
 def _merged(quick: Standings, earlier: Standings) -> list[Standing]:

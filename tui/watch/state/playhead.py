@@ -23,7 +23,7 @@ from livingarena.engine.sessions.reviews import parse_round
 from livingarena.tui.watch.state.session_feed import SessionFeed, facts_of
 
 SPEEDS = (0.5, 1, 2, 4, 8, 16, 64, 256)
-LINGER = 1.5
+LINGER = 3.5
 """Seconds for which a scored round stays open, so that its result is seen. A game's result gets more."""
 _SECONDS: dict[type[RoundFact], float] = {
     QuestionAsked: 2.5,

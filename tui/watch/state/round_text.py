@@ -35,6 +35,8 @@ class RoundOptions:
     search_text: str = ""
     roomy: bool = False
     """Whether there is room for each judge's reason."""
+    votes_pinned: bool = False
+    """Whether the votes show elsewhere, so that only their reasons are wanted here."""
 
 
 class Passage(NamedTuple):
@@ -54,20 +56,20 @@ class RoundText:
         self.scored = scene.ledger.round(key)
         self._scene = scene
         self._options = options
-        self._match = scene.ledger.match(key)
+        self.match = scene.ledger.match(key)
         attempts = scene.transcript(key).attempts
         partial_replies = [] if self.scored else scene.partial_replies(key)
         number = max((*attempts, *(each.place.attempt for each in partial_replies)), default=1)
         self.set_aside = [each for _, each in sorted(attempts.items()) if each.set_aside]
         attempt = attempts.get(self.scored.attempt if self.scored else number)
         self.attempt = attempt if attempt and not attempt.set_aside else Attempt()
-        answerer = self._match.answerer
+        answerer = self.match.answerer
         self._partial_replies = {
             (each.place.purpose, each.place.seat): each
             for each in partial_replies
             if each.place.attempt == number and each.place.subject in ("", answerer)
         }
-        self._playing = not self.scored and scene.in_play(self._match)
+        self._playing = not self.scored and scene.in_play(self.match)
         self._hide_gold = options.play_along and not (self.scored or self.attempt.panel("grade", answerer))
         self._whole = options.details or bool(options.search_text)
         self._kind: Kind = "plain" if options.raw else "prose"
@@ -82,7 +84,7 @@ class RoundText:
             return "unfinished" if self.attempt.question or self.set_aside else "to come"
         if not self.attempt.question:
             return "asking"
-        if given := self.attempt.answers.get(self._match.answerer):
+        if given := self.attempt.answers.get(self.match.answerer):
             return "no answer" if given.no_answer else "grading"
         valid = [each.verdict for each in self.attempt.panel("validate")].count("VALID")
         return "answering" if valid == len(self._scene.arena.judges) else "validating"
@@ -104,7 +106,21 @@ class RoundText:
             "quote": asked.quote,
         }
 
+    @property
+    def gold(self) -> str | None:
+        """None while it is hidden."""
+        return None if self._hide_gold else self._fields().get("answer", "")
+
     def passages(self) -> Iterator[Passage]:
+        yield from self.askers_part()
+        yield from self._answering()
+        yield from self._votes("Grades", "grade", self.match.answerer)
+        if self.scored and not self.scored.brought:
+            veto = self.attempt.veto() if self.scored.foul else ""
+            yield Passage("Result", veto, self._outcome(self.scored), kind="plain")
+        yield from self._afterwards()
+
+    def askers_part(self) -> Iterator[Passage]:
         for each in self.set_aside:
             assert each.set_aside
             head = Content.styled(f"↻ Attempt {each.set_aside.attempt} was not scored.", "$warning")
@@ -117,13 +133,18 @@ class RoundText:
             head = Content.assemble((said, f"{colour} bold"), (f" in CPython {ran.python}", "$muted"))
             yield Passage("Output", ran.output, head, style="bold", kind="plain")
         yield from self._votes("Judges", "validate", "")
+
+    def answerers_part(self) -> Iterator[Passage]:
         yield from self._answering()
-        yield from self._votes("Grades", "grade", self._match.answerer)
+        yield from self._votes("Grades", "grade", self.match.answerer)
+        yield from self._afterwards()
+
+    def _afterwards(self) -> Iterator[Passage]:
         if self.scored:
-            yield from self._result(self.scored)
+            yield from self._review(self.scored)
             for turn in other_turns(self._scene.ledger, self.scored):
                 yield from self._other_answer(turn)
-        elif reason := not self._playing and self._match.unfinished:
+        elif reason := not self._playing and self.match.unfinished:
             yield Passage("Left", reason, style="$warning", kind="plain")
 
     def _said(self, purpose: Purpose, subject: str = "", seat: int = 0) -> tuple[str, str, bool]:
@@ -164,7 +185,7 @@ class RoundText:
         if fields.get("question"):
             yield Passage("Question", fields["question"], kind=self._kind, arriving=last == "question")
         elif self._playing:
-            yield self._waiting("Question", self._match.asker, "thinking of a question")
+            yield self._waiting("Question", self.match.asker, "thinking of a question")
         if fields.get("answer") and self._hide_gold:
             yield Passage("Gold", head=Content.styled("▒▒▒▒▒▒ hidden until grading", "$muted"))
         elif fields.get("answer"):
@@ -179,7 +200,7 @@ class RoundText:
             yield self._minor("Check", fields["verification"], arriving=last == "verification")
 
     def _answering(self) -> Iterator[Passage]:
-        answerer = self._match.answerer
+        answerer = self.match.answerer
         thinking, text, arriving = self._said("answer", answerer)
         if given := self.attempt.answers.get(answerer):
             text, arriving = given.text, False
@@ -204,9 +225,12 @@ class RoundText:
         judges = dict(sorted((judges | {seat: vote.judge for seat, vote in votes.items()}).items()))
         verdicts = {each.verdict for each in votes.values()}
         disputed = len(verdicts) > 1 or bool(verdicts & {"INVALID", None})
-        if len(judges) > 1 and not (disputed or self._roomy or self._options.raw):
-            yield self._in_one_line(label, judges, votes)
-            return
+        if not (disputed or self._roomy or self._options.raw):
+            if self._options.votes_pinned:
+                return
+            if len(judges) > 1:
+                yield self._in_one_line(label, judges, votes)
+                return
         for seat, judge in judges.items():
             thinking, text, arriving = self._said(step, answerer, seat)
             name = safe.line(self._scene.label(judge))
@@ -240,20 +264,12 @@ class RoundText:
             parts.append(Content.styled(verdict, f"{marks.VOTES[verdict][1]} bold"))
         return Passage(label, head=Content("  ").join(parts))
 
-    def _result(self, scored: Round) -> Iterator[Passage]:
-        if not scored.brought:
-            yield Passage("Result", self.attempt.veto() if scored.foul else "", self._outcome(scored))
-        yield from self._review(scored)
-
     def _why(self, given: AnswerGiven) -> str:
         return self._scene.session_feed.session.why_no_answer(given)
 
     def _outcome(self, scored: Round) -> Content:
-        label, probe = self._scene.label, self._scene.arena.is_probe
-        whose = f"for {label(scored.answerer if scored.outcome == 'correct' else scored.asker)}"
-        if probe and scored.outcome == "hit":
-            whose = f"on {label(scored.answerer)}"
-        return marks.outcome(scored, probe) + safe.line(whose).pad_left(1)
+        award = marks.award(scored, self._scene.label, self._scene.arena.is_probe)
+        return marks.outcome(scored) + " " + award
 
     def _other_answer(self, turn: Round) -> Iterator[Passage]:
         given = self.attempt.answers.get(turn.answerer)

@@ -1,0 +1,225 @@
+"""What the duel pins in view: the two answers, the votes, a round's result, and a game's summary."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from textual.content import Content
+
+from livingarena.engine.ratings.elo import elo_change
+from livingarena.engine.rules.final_answer import final_answer
+from livingarena.engine.rules.ledger import Game, Match, Round
+from livingarena.engine.rules.points import POINT, bonus_rounds, hit_worth
+from livingarena.engine.rules.printed import stated_output
+from livingarena.engine.rules.probe import turns
+from livingarena.engine.rules.transcript import Attempt
+from livingarena.engine.rules.types import NO_ANSWER_CAUSES, Dimension, Step
+from livingarena.engine.text import counted, last_line, one_line
+from livingarena.tui.watch import marks, prose
+from livingarena.tui.watch.state.playhead import Scene
+from livingarena.tui.watch.state.round_text import Passage, RoundText
+from livingarena.tui.widgets import safe
+
+_LABEL = 14
+_SHORTEST_NAME = 8
+_WAITING = {
+    "asking": "{asker} is writing a question",
+    "validating": "The judges are checking the question",
+    "answering": "{answerer} is answering",
+    "grading": "The judges are grading the answer",
+    "no answer": "{answerer} gave no answer",
+    "unfinished": "This round was left unfinished",
+    "to come": "{asker} asks next",
+}
+
+
+class Banner(NamedTuple):
+    headline: Content
+    reason: Content
+
+
+def _row(label: str, value: Content, width: int, most: int = 1) -> list[Content]:
+    room = max(width - _LABEL, 8)
+    lines = value.wrap(room) if most > 1 and value.cell_length > room else [value]
+    if len(lines) > most:
+        lines = [*lines[: most - 1], lines[most - 1].rstrip() + " …"]
+    labels = (Content.styled(f"{'' if at else label:{_LABEL}}", "$muted") for at in range(len(lines)))
+    return [lead + safe.fit(line, room) for lead, line in zip(labels, lines, strict=True)]
+
+
+def _value(text: str, scene: Scene) -> Content:
+    if scene.arena.judged:
+        return prose.first_line(text).stylize("bold")
+    return safe.content(text[:600].replace("\n", " ⏎ "), "bold")
+
+
+def askers_foot(scene: Scene, text: RoundText, width: int, most: int) -> list[Content]:
+    gold = (
+        Content.styled("▒▒▒ hidden until grading", "$muted")
+        if text.gold is None
+        else _value(text.gold, scene)
+    )
+    lines = _row("Gold answer" if scene.arena.judged else "Stated output", gold, width, most)
+    if not scene.arena.judged:
+        ran = None if text.gold is None else text.attempt.run
+        sign, colour = marks.VOTES["INVALID" if ran and ran.fault else "VALID"]
+        output = Content.styled(f"{sign} ", colour) + _value(ran.output, scene) if ran else Content()
+        return lines + _row("Real output", output, width, most)
+    if text.scored and text.scored.brought:
+        return lines + _row("Valid?", Content.styled("It is your own", "$muted"), width)
+    return lines + _votes(scene, text.attempt, "validate", "", width)
+
+
+def answerers_foot(scene: Scene, text: RoundText, width: int, most: int) -> list[Content]:
+    if text.scored and text.scored.brought:
+        given_to = turns(scene.ledger, text.scored)
+        right = sum(each.outcome == "correct" for each in given_to)
+        return _row("Right?", Content(f"{right} of {counted(len(given_to), 'answerer')}"), width)
+    if text.scored and text.scored.played == "self_harm":
+        return [Content.styled("A vetoed question is not answered.", "$muted"), Content()]
+    final = Content()
+    if (given := text.attempt.answers.get(text.match.answerer)) and given.no_answer:
+        final = Content.styled("none", "$warning")
+    elif given:
+        said = final_answer(given.text) if scene.arena.judged else ""
+        final = _value(said or stated_output(given.text) or last_line(given.text), scene)
+    lines = _row("Final answer", final, width, most)
+    if scene.arena.judged:
+        return lines + _votes(scene, text.attempt, "grade", text.match.answerer, width)
+    played = text.scored and given and text.scored.played
+    said, colour = ("✓ the same line", "$correct") if played == "correct" else ("✗ another line", "$hit")
+    return lines + _row("Right?", Content.styled(said if played else "", colour), width)
+
+
+def _votes(scene: Scene, attempt: Attempt, step: Step, answerer: str, width: int) -> list[Content]:
+    """Every judge's sign, with its name on one line, or else on a line each if there are few."""
+    cast = {each.seat: each for each in attempt.panel(step, answerer)}
+    judges = dict(enumerate(scene.arena.judges, 1)) | {seat: each.judge for seat, each in cast.items()}
+    signs = [
+        Content.styled(*marks.VOTES[cast[seat].verdict]).stylize("bold") if seat in cast else Content("·")
+        for seat in judges
+    ]
+    names = list(map(scene.label, judges.values()))
+    label, room = "Valid?" if step == "validate" else "Right?", (width - _LABEL + 2) // len(judges) - 4
+    if room >= min(_SHORTEST_NAME, max(map(len, names))):
+        named = (
+            sign + " " + safe.name(name, room).stylize("$muted")
+            for sign, name in zip(signs, names, strict=True)
+        )
+        return _row(label, Content("  ").join(named), width)
+    gap = " " if 2 * len(signs) < width - _LABEL else ""
+    whose = Content.styled(f"  {counted(len(signs), 'judge')}" if gap else "", "$muted")
+    return _row(label, Content(gap).join(signs) + whose, width)
+
+
+def worth(scene: Scene, match: Match, number: int) -> Content:
+    """What a hit is worth in this round."""
+    if number in bonus_rounds(match.length):
+        return Content.assemble(("BONUS", "$bonus bold"), " any hit is worth 1")
+    hits = Counter(each.dimension for each in match.rounds[: number - 1] if each.outcome == "hit")
+    less = (
+        f", {hit_worth(times, False) / POINT:g} in {dimension_name(scene, name)}"
+        for name, times in hits.most_common()
+        if hit_worth(times, False) < POINT
+    )
+    return safe.line(f"A hit is worth 1{''.join(less)}")
+
+
+def dimension_name(scene: Scene, name: Dimension | None) -> str:
+    if not name:
+        return ""
+    spec = scene.ledger.subject[name]
+    return spec.name if spec.title == spec.name else spec.short_title
+
+
+def round_banner(scene: Scene, text: RoundText, width: int) -> Banner:
+    """While a round is played, the result of the one before stays in view."""
+    match, label, probe = text.match, scene.label, scene.arena.is_probe
+    if text.scored and text.scored.brought:
+        return Banner(
+            Content(), Content.styled("Struck on review." if text.scored.review else "", "$warning")
+        )
+    if scored := text.scored:
+        colour = marks.side_colour(
+            match, asking=scored.outcome == "self_harm" or (scored.outcome == "hit" and not probe)
+        )
+        word = Content.styled(
+            f" {marks.outcome(scored).plain} ", f"bold reverse {marks.COLOURS[scored.outcome]}"
+        )
+        award = marks.award(scored, label, probe, width - 14).stylize(f"bold {colour}")
+        return Banner(
+            word + "  " + award,
+            (prose.first_line if scene.arena.judged else safe.line)(_why(scene, scored, text.attempt)),
+        )
+    waiting = _WAITING[text.step].format(asker=label(match.asker), answerer=label(match.answerer))
+    before = Content()
+    if match.rounds:
+        last = match.rounds[-1]
+        award = marks.award(last, label, probe, width - 22)
+        before = Content.styled(f"Round {last.key.round}: ", "$muted") + marks.outcome(last) + " " + award
+    return Banner(safe.line(f"{waiting}…", "$primary italic"), before)
+
+
+def _why(scene: Scene, scored: Round, attempt: Attempt) -> str:
+    if scored.review and scored.outcome != scored.played:
+        return f"{'Struck' if scored.outcome == 'self_harm' else 'Overruled'} on review. {scored.review.note}"
+    if scored.outcome == "self_harm":
+        vetoes = [each for each in attempt.panel("validate") if each.verdict == "INVALID"]
+        return f"{scene.label(vetoes[0].judge)}: {attempt.veto()}" if vetoes else attempt.veto()
+    votes = attempt.panel("grade", scored.answerer)
+    agreeing = sum(each.verdict == ("CORRECT" if scored.played == "correct" else "WRONG") for each in votes)
+    by = f", say {agreeing} of {len(votes)} judges" if len(votes) > 1 else ""
+    if scored.outcome == "correct":
+        return f"The answer was right{by}."
+    why = f"The answer was wrong{by}."
+    if scored.no_answer:
+        why = f"There was no answer: it was {NO_ANSWER_CAUSES[scored.no_answer]}."
+    if scored.asker_tenths < POINT and not scene.arena.is_probe:
+        why += f" After two in {dimension_name(scene, scored.dimension)}, a hit earns less."
+    return why
+
+
+def game_banner(scene: Scene, game: Game, width: int, rematch_key: str) -> Banner:
+    headline = Content.styled(" A draw ", "bold reverse")
+    if game.score != 0.5:
+        side = int(game.score == 0)
+        name = safe.name(scene.label((game.first, game.second)[side]), width - 10)
+        headline = (" " + name + " wins ").stylize(f"bold reverse {marks.SIDES[side]}")
+    change = elo_change(scene.ledger, game.number)
+    said = "Self-play is not rated." if change is None else f"Elo {change:+z.1f} : {-change:+z.1f}."
+    again = (
+        Content.assemble(" Press ", (rematch_key, "bold $primary"), " for a rematch.") if rematch_key else ""
+    )
+    return Banner(headline, Content.styled(f"Only hits decide a game. {said}", "$muted") + again)
+
+
+def hits_of(scene: Scene, match: Match) -> Iterator[Passage]:
+    hits = [each for each in match.rounds if each.outcome == "hit"]
+    earned = marks.points(sum(each.asker_tenths for each in hits))
+    said = f"{counted(len(hits), 'hit')}, worth {earned}" if hits else "No hit"
+    yield Passage("", head=Content.styled(said, "bold"))
+    for each in hits:
+        asked = scene.transcript(each.key).attempts[each.attempt].question
+        where = f"Round {each.key.round}, {dimension_name(scene, each.dimension)}"
+        head = Content.styled(f"● {marks.points(each.asker_tenths, signed=True):5}", "$hit") + safe.line(
+            where
+        )
+        question = one_line(re.sub(r"```\w*", " ", asked.question[:600])) if asked else ""
+        yield Passage("", question, head, style="$muted", max_lines=2)
+
+
+def summary_foot(scene: Scene, asked: Match, faced: Match, width: int) -> list[Content]:
+    valid = [each for each in faced.rounds if each.outcome != "self_harm"]
+    missed = Counter(each.dimension for each in valid if each.outcome == "hit")
+    [(name, times)] = missed.most_common(1) or [(None, 0)]
+    there = f"{times} of {sum(each.dimension == name for each in valid)}" if times else ""
+    vetoed = len(asked.rounds) - asked.hits - asked.correct
+    return [
+        *_row("Answered", Content(f"{faced.correct} of {len(valid)} right"), width),
+        *_row("Vetoed", Content(f"{vetoed} of its {len(asked.rounds)}"), width),
+        *_row(
+            "Weakest in", safe.line(dimension_name(scene, name) or "nothing", "bold" if times else ""), width
+        ),
+        *_row("Missed there" if times else "", Content(there), width),
+    ]
