@@ -1,13 +1,13 @@
 """Runs the benchmarks one after another, each in a process of its own. It needs an idle POSIX machine.
 
-With no name it runs those of the performance page.
+With no name it runs those of speed. Those that need a folder of data are run one by one.
 """
 
 import argparse
 import subprocess
 import sys
 
-SPEED = ("peer", "peer_stream", "app", "interfaces", "documents", "local_round")
+SPEED = ("peer", "peer_stream", "app", "interfaces", "documents", "large_field", "local_round")
 OTHERS = (
     "chaos",
     "scheduling",

@@ -29,12 +29,12 @@ def accuracy_intervals(
 
     from livingarena.engine.stats.sampling import Resampler
 
-    matches = [each.key[:2] for each in probe.questions]
+    clusters = [ledger.cluster(each.key) for each in probe.questions]
     right = {name: [each.correct for each in own.values()] for name, own in probe.results.items()}
 
     def paired(one: str, other: str) -> Paired:
         give_way()
-        return Paired(zip(matches, map(int.__sub__, right[one], right[other]), strict=True))
+        return Paired(zip(clusters, map(int.__sub__, right[one], right[other]), strict=True))
 
     # A rank rests on a comparison with each of the others, and the risk is shared among those.
     z = NormalDist().inv_cdf(1 - _TAIL / max(len(right) - 1, 1))
@@ -48,7 +48,7 @@ def accuracy_intervals(
 
     # The analyses resample the same rows, so that they give the same interval.
     rows = {match.key[:]: row for row, match in enumerate(ledger.matches_with_questions())}
-    at, resampler = np.array([rows[key] for key in matches], dtype=int), Resampler(seed)
+    at, resampler = np.array([rows[each.key[:2]] for each in probe.questions], dtype=int), Resampler(seed)
     found = {}
     for name, results in right.items():
         counts, sizes = (np.bincount(at, weights, len(rows)) for weights in (results, None))

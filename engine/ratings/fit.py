@@ -5,11 +5,13 @@ terms are sums of traits, plus random effects of its own, such as one for each a
 covariance and the size of the pair effects are estimated from the field (empirical Bayes).
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from livingarena.engine.ratings.evidence import CIRCUMSTANCES, Evidence
+from livingarena.engine.ratings.evidence import CIRCUMSTANCES, Evidence, Ints
 from livingarena.engine.ratings.likelihood import VALID, Curve, Derivatives, derivatives
 from livingarena.engine.ratings.resample import Floats
 
@@ -41,6 +43,34 @@ class Prior:
     pair_sd: float
 
 
+class Information(NamedTuple):
+    """For each asker, its Fisher information about some of its terms. About the others it has none."""
+
+    terms: Ints
+    """As many for each asker, in order, and always with validity and the circumstances."""
+    blocks: Floats
+
+    @classmethod
+    def of(cls, own: Sequence[tuple[Ints, Floats]]) -> "Information":
+        """From each asker's terms and block. Those with fewer terms are padded."""
+        unused = np.ones((len(own), len(own) - VALID), dtype=bool)
+        for row, (terms, _) in zip(unused, own, strict=True):
+            row[terms] = False
+        padded = np.sort(np.argsort(unused, kind="stable")[:, : max(len(terms) for terms, _ in own)])
+        blocks = np.zeros((*padded.shape, padded.shape[1]))
+        for row, whole, (terms, block) in zip(padded, blocks, own, strict=True):
+            at = np.searchsorted(row, terms)
+            whole[at[:, None], at] = block
+        return cls(padded, blocks)
+
+
+class Columns(NamedTuple):
+    """Of a symmetric matrix for each asker: its diagonal, and its columns for the asker's informed terms."""
+
+    diagonal: Floats
+    columns: Floats
+
+
 class Posterior:
     """The terms' joint normal distribution, given each asker's information about its own.
 
@@ -48,60 +78,93 @@ class Posterior:
     That keeps the work to one small matrix for each asker, though there is a term for every pair.
     """
 
-    def __init__(self, prior: Prior, information: Floats) -> None:
-        size, width = information.shape[:2]
+    def __init__(self, prior: Prior, information: Information) -> None:
+        size, informed = information.terms.shape
         players, effects = np.arange(size), 3 * size + np.arange(CIRCUMSTANCES)
-        # Which shared values each asker has, and how they add up to its terms.
-        self._places = np.array([np.r_[players, size + at, effects, 2 * size + at] for at in players])
-        self._sums = np.column_stack([np.eye(width), np.arange(width) < size])
+        self._size, self._informed = size, (players[:, None], information.terms)
+        # Each term is one shared value, and a pair's term also has its asker's trait.
+        self._values = np.tile(np.r_[players, size, effects], (size, 1))
+        self._values[:, VALID] += players
+        self._asking = 2 * size + players
         # The prior variance of each of an asker's own effects.
-        self._own = np.array([prior.pair_sd] * size + [0] + [_OWN_EFFECT_SD] * CIRCUMSTANCES) ** 2
+        self._all_own = np.array([prior.pair_sd] * size + [0] + [_OWN_EFFECT_SD] * CIRCUMSTANCES) ** 2
+
+        # From here on, only the informed terms: the shared values that they have, and how those add up.
+        self._places = np.column_stack([self._values[self._informed], self._asking])
+        identity = np.broadcast_to(np.eye(informed), information.blocks.shape)
+        self._sums = np.concatenate([identity, information.terms[..., None] < size], axis=2)
+        self._own = self._all_own[information.terms]
         # `_kept` is the weight left on the shared values once the asker's own effects are fitted.
-        self._kept = np.linalg.inv(np.eye(width) + self._own[:, None] * information)
+        self._kept = np.linalg.inv(identity + self._own[..., None] * information.blocks)
         self._carried = self._kept @ self._sums
 
-        assumed = np.eye(3 * size + CIRCUMSTANCES) * _EFFECT_SD**2
-        means = np.kron(_VARIANCE_OF_MEANS, np.ones((size, size)))
-        assumed[: 3 * size, : 3 * size] = np.kron(prior.traits, np.eye(size)) + means
-        precision = np.linalg.inv(assumed)
+        # The field's mean traits and each player's departure from them are independent.
+        mean, of_mean = (
+            np.full((size, size), 1 / size),
+            np.linalg.inv(prior.traits + size * _VARIANCE_OF_MEANS),
+        )
+        departures = np.kron(np.linalg.inv(prior.traits), np.eye(size) - mean)
+        precision = np.eye(3 * size + CIRCUMSTANCES) / _EFFECT_SD**2
+        precision[: 3 * size, : 3 * size] = departures + np.kron(of_mean, mean)
         self._pull = precision @ np.r_[np.repeat(_MEANS, size), np.zeros(CIRCUMSTANCES)]
         self._blocks = self._places[:, :, None], self._places[:, None, :]
-        np.add.at(precision, self._blocks, self._sums.T @ information @ self._carried)
+        np.add.at(precision, self._blocks, self._sums.mT @ information.blocks @ self._carried)
         self._shared = np.linalg.inv(precision)
 
     def mode(self, pulls: Floats) -> tuple[Floats, Prior]:
         """The likeliest terms, and the prior that they suggest. `pulls` are the gradients at zero."""
-        size = len(pulls)
+        size, pulls = self._size, pulls[self._informed]
         pull = self._pull.copy()
         np.add.at(pull, self._places, np.einsum("at,ats->as", pulls, self._carried))
         shared = self._shared @ pull
-        plain = shared[self._places] @ self._sums.T
-        terms = np.einsum("atu,au->at", self._kept, plain + self._own * pulls)
+        terms = shared[self._values]
+        terms[:, :size] += shared[self._asking, None]
+        plain = terms[self._informed]
+        terms[self._informed] = np.einsum("atu,au->at", self._kept, plain + self._own * pulls)
 
         traits = shared[: 3 * size].reshape(3, size)
         traits = traits - traits.mean(axis=1, keepdims=True)
         covariance = self._shared[: 3 * size, : 3 * size].reshape(3, size, 3, size)
         scatter = traits @ traits.T + np.einsum("apbp->ab", covariance) - covariance.sum(axis=(1, 3)) / size
-        pair_effects = (terms - plain)[:, :size]
-        unknown = np.diagonal(self._variances(self._carried - self._sums), 0, 1, 2)[:, :size]
-        measured = (1 - unknown / self._own[0]).sum()
+        pairs = self._informed[1] < size
+        pair_effects = (terms[self._informed] - plain)[pairs]
+        unknown = np.diagonal(self._variances(self._carried - self._sums), 0, 1, 2)[pairs]
+        measured = (1 - unknown / self._all_own[0]).sum()
         pair_variance = ((pair_effects**2).sum() + _PAIR_WEIGHT * _PAIR_SD**2) / (measured + _PAIR_WEIGHT)
         trait_covariance = (scatter + _TRAITS_WEIGHT * _TRAITS) / (size - 1 + _TRAITS_WEIGHT)
         return terms, Prior(trait_covariance, float(np.sqrt(pair_variance)))
 
-    def variances(self) -> Floats:
+    def variances(self) -> Columns:
         """For each asker, the covariance of its terms."""
-        return self._variances(self._carried)
+        size, shared, askers = self._size, self._shared, np.arange(self._size)
+        with_values = (self._carried @ shared[self._places]).mT
+        columns = with_values[askers[:, None], self._values]
+        columns[:, :size] += with_values[askers, self._asking][:, None]
+        columns[self._informed] = informed = self._variances(self._carried)
+        diagonal = np.diag(shared)[self._values] + self._all_own
+        diagonal[:, :size] += np.diag(shared)[self._asking, None] + 2 * shared[self._asking, :size]
+        diagonal[self._informed] = np.diagonal(informed, 0, 1, 2)
+        return Columns(diagonal, columns)
 
     def covariances(self, loadings: Floats) -> Floats:
         """Of each term with some weighted sums of terms. It and `loadings` go by asker, term and sum."""
-        through = np.zeros((len(self._shared), loadings.shape[2]))
-        np.add.at(through, self._places, self._carried.mT @ loadings)
-        shared = self._carried @ (self._shared @ through)[self._places]
-        return np.asarray(shared + (self._kept * self._own) @ loadings)
+        size, informed = self._size, loadings[self._informed]
+        by_term = loadings.sum(axis=0)
+        through = np.vstack(
+            [by_term[:size], loadings[:, size], loadings[:, :size].sum(axis=1), by_term[size + 1 :]]
+        )
+        np.add.at(through, self._places, (self._carried - self._sums).mT @ informed)
+        values = self._shared @ through
+        found = self._all_own[:, None] * loadings
+        found[:, :size] += values[:size]
+        found[:, :size] += values[self._asking, None]
+        found[self._informed] = (
+            self._carried @ values[self._places] + (self._kept * self._own[:, None]) @ informed
+        )
+        return np.asarray(found)
 
     def _variances(self, carried: Floats) -> Floats:
-        return np.asarray(carried @ self._shared[self._blocks] @ carried.mT + self._kept * self._own)
+        return np.asarray(carried @ self._shared[self._blocks] @ carried.mT + self._kept * self._own[:, None])
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,8 +177,8 @@ class Fit:
     derivatives: list[Derivatives]
 
     @property
-    def information(self) -> Floats:
-        return np.array([each.information for each in self.derivatives])
+    def information(self) -> Information:
+        return Information.of([(each.terms, each.information) for each in self.derivatives])
 
 
 def fit(evidence: Evidence, *, start: Fit | None = None, precision: float = 4e-3) -> Fit:
@@ -131,9 +194,11 @@ def fit(evidence: Evidence, *, start: Fit | None = None, precision: float = 4e-3
     damping, widened = 1.0, 0.0
     for _ in range(_MOST_STEPS):
         current = [derivatives(asked, own, curve) for asked, own in zip(evidence.asked, terms, strict=True)]
-        pulls = [each.gradient + each.information @ own for each, own in zip(current, terms, strict=True)]
-        information = np.array([each.information for each in current])
-        mode, prior = Posterior(prior, information).mode(np.array(pulls))
+        pulls = np.zeros_like(terms)
+        for pull, each, own in zip(pulls, current, terms, strict=True):
+            pull[each.terms] = each.gradient + each.information @ own[each.terms]
+        information = Information.of([(each.terms, each.information) for each in current])
+        mode, prior = Posterior(prior, information).mode(pulls)
         step = np.abs(mode - terms).max()
         terms = terms + (mode - terms) * _LONGEST_STEP / max(step, _LONGEST_STEP)
         # Far from the mode, errors in the terms would look like a spread of difficulty.

@@ -46,7 +46,10 @@ class Curve:
 
     def average(self, odds: Floats) -> Floats:
         """Averaged over difficulty, as for a new question."""
-        return np.asarray(np.interp(odds, _TABLE, self._averages))
+        # The table's steps are equal, so this is quicker than np.interp, which searches.
+        place = (np.clip(odds, _TABLE[0], _TABLE[-1] - 1e-9) - _TABLE[0]) / (_TABLE[1] - _TABLE[0])
+        below = place.astype(np.intp)
+        return np.asarray(self._averages[below] + (place - below) * np.diff(self._averages)[below])
 
     @cached_property
     def _averages(self) -> Floats:
@@ -65,8 +68,11 @@ def design(answerer: Ints, circumstances: Floats, players: int) -> Floats:
 class Derivatives:
     """The log-likelihood's gradient and Fisher information, for the terms and for the spread."""
 
+    terms: Ints
+    """Those that the asker's rounds bear on, in order. In a large field it has met few answerers."""
     gradient: Floats
     information: Floats
+    """Both are for `terms` alone."""
     spread_gradient: float
     spread_information: float
     # For each question:
@@ -75,13 +81,15 @@ class Derivatives:
     direction: Floats
     """Its expected misses at each difficulty, standardised to mean 0 and variance 1."""
     confounding: Floats
-    """How far a move in `direction` looks like a change in each term."""
+    """How far a move in `direction` looks like a change in each of `terms`."""
 
 
 def derivatives(asked: AskerEvidence, terms: Floats, curve: Curve) -> Derivatives:
     give_way()
-    rows = design(asked.answerer, asked.circumstances, len(terms) + VALID)
-    odds = rows @ terms
+    met = np.flatnonzero(np.bincount(asked.answerer))
+    touched = np.concatenate([met, np.arange(len(terms) + VALID, len(terms))])
+    rows = design(met.searchsorted(asked.answerer), asked.circumstances, len(met))
+    odds = rows @ terms[touched]
     chance = curve.by_difficulty(odds)
 
     def by_question(values: Floats) -> Floats:
@@ -114,6 +122,7 @@ def derivatives(asked: AskerEvidence, terms: Floats, curve: Curve) -> Derivative
         + residual * odds * _FLATTENING * curve.spread / curve.stretch
     )
     return Derivatives(
+        terms=touched,
         gradient=gradient,
         information=information,
         spread_gradient=spread_scores.sum(),

@@ -7,6 +7,7 @@ from livingarena.engine.ratings.evidence import CIRCUMSTANCES, FREE_HITS, circum
 from livingarena.engine.ratings.fit import Fit
 from livingarena.engine.ratings.likelihood import VALID, dots, sigmoid
 from livingarena.engine.ratings.resample import Floats
+from livingarena.engine.ui_priority import give_way
 
 _POINTS = SCALE / np.log(10)
 _LEAST_SCORE = 1e-9
@@ -55,16 +56,21 @@ class Projection:
         terms = self._fit.terms
         size, width = terms.shape
         response = _POINTS * _response(self.ratings / _POINTS)
-        sensitivity = response[:, None] - response
 
         def gain(places: slice | int) -> Floats:
+            """In each asker's expected score against each answerer."""
             step = np.zeros(width)
             step[places] = _STEP
             change = self._hit_chances(terms + step) - self._hit_chances(terms - step)
-            return np.asarray(dots(change, self._payoffs)[:, :, None] / (2 * _STEP) * sensitivity)
+            return np.asarray(dots(change, self._payoffs) / (2 * _STEP))
 
-        rest = [gain(place).sum(axis=1, keepdims=True) for place in range(size, width)]
-        return np.concatenate([gain(slice(size)), *rest], axis=1)
+        # Filled in place, since for 200 players it is 66 MB.
+        loadings = np.empty((size, width, size))
+        np.subtract(response[:, None], response, out=loadings[:, :size])
+        for place in range(size, width):
+            loadings[:, place] = (gain(place)[:, None] @ loadings[:, :size])[:, 0]
+        loadings[:, :size] *= gain(slice(size))[..., None]
+        return loadings
 
     def asking(self) -> Floats:
         """The part of each rating that is owed to asking; the rest is owed to answering.
@@ -86,16 +92,18 @@ class Projection:
 
     def _hit_chances(self, terms: Floats) -> Floats:
         size, length = len(terms), self._fit.evidence.length
-        chances = np.zeros((size, size, length + 1))
-        chances[..., 0] = 1
-        valid = sigmoid(terms[:, VALID, None, None])
+        # With the hits first, each slice is one block of memory.
+        chances = np.zeros((length + 1, size, size))
+        chances[0] = 1
+        valid = sigmoid(terms[:, VALID, None])
         for played in range(length):
+            give_way()
             shifts = circumstances(np.arange(played + 1), (played + 0.5) / length, 0)
-            odds = terms[:, :VALID, None] + (terms[:, -CIRCUMSTANCES:] @ shifts.T)[:, None]
-            hitting = chances[..., : played + 1] * valid * self._fit.curve.average(odds)
-            chances[..., : played + 1] -= hitting
-            chances[..., 1 : played + 2] += hitting
-        return chances
+            odds = terms[:, :VALID] + (shifts @ terms[:, -CIRCUMSTANCES:].T)[..., None]
+            hitting = chances[: played + 1] * valid * self._fit.curve.average(odds)
+            chances[: played + 1] -= hitting
+            chances[1 : played + 2] += hitting
+        return chances.transpose(1, 2, 0)
 
     @staticmethod
     def _payoffs_against(hits: Floats, decay: Floats) -> Floats:

@@ -59,8 +59,9 @@ def intervals(names: Sequence[str], tables: Floats) -> dict[str, Interval]:
     """Percentile intervals from `tables`, which has a row for each table and a column for each name."""
     low, high = np.quantile(tables, [_TAIL, 1 - _TAIL], axis=0)
     # Players that are level share all the ranks that they span, whatever their order in the roster.
-    best = 1 + np.stack([(tables > column[:, None]).sum(axis=1) for column in tables.T])
-    worst = np.stack([(tables >= column[:, None]).sum(axis=1) for column in tables.T])
+    rows = list(zip(np.sort(-tables), -tables, strict=True))
+    best = 1 + np.column_stack([order.searchsorted(row, "left") for order, row in rows])
+    worst = np.column_stack([order.searchsorted(row, "right") for order, row in rows])
     rank_low = np.quantile(best, _TAIL, axis=1, method="nearest")
     rank_high = np.quantile(worst, 1 - _TAIL, axis=1, method="nearest")
     return {

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from livingarena.engine.ratings.evidence import CIRCUMSTANCES, AskerEvidence, circumstances
-from livingarena.engine.ratings.fit import Fit, Posterior
+from livingarena.engine.ratings.fit import Columns, Fit, Information, Posterior
 from livingarena.engine.ratings.likelihood import VALID, Curve, Derivatives, design, dots, sigmoid
 from livingarena.engine.ratings.projection import Projection
 from livingarena.engine.ratings.resample import Floats
@@ -22,7 +22,8 @@ class _LoanDesign:
 
     def __init__(self, asked: AskerEvidence, derivatives: Derivatives, terms: Floats, curve: Curve) -> None:
         self.circumstances = circumstances(asked.earlier_hits[asked.starts], asked.progress[asked.starts], 1)
-        self.confounding = derivatives.confounding
+        self.confounding = np.zeros((len(asked.keys), len(terms)))
+        self.confounding[:, derivatives.terms] = derivatives.confounding
         chances = curve.by_difficulty(terms[:VALID] + (self.circumstances @ terms[-CIRCUMSTANCES:])[:, None])
         weighted = chances * derivatives.difficulty[:, None]
         miss = weighted.sum(axis=2)
@@ -42,67 +43,83 @@ class RankUncertainty:
         projection = Projection(fit)
         self._gaps = np.abs(projection.ratings[:, None] - projection.ratings)
         self._loadings = projection.loadings()
-        self._information = fit.information
+        self._information = [(each.terms, each.information) for each in fit.derivatives]
         askers = zip(fit.evidence.asked, fit.derivatives, fit.terms, strict=True)
         self._lending = [_LoanDesign(*each, fit.curve) for each in askers]
-        self._match_rows, self._match_weights, self._valid_weights = _matches(fit)
+        self._match_circumstances, self._match_weights, self._valid_weights = _matches(fit)
 
     def update(self) -> None:
         """Takes in the work that has been expected since the last call."""
-        posterior = Posterior(self._fit.prior, self._information)
+        information = Information.of(self._information)
+        posterior, self._informed = Posterior(self._fit.prior, information), information.terms
         shared = posterior.covariances(self._loadings)
         variances = gap_variances(np.tensordot(self._loadings, shared, ([0, 1], [0, 1])))
         self.settled = bool((upsets(self._gaps, variances)[self._pairs] <= self._tolerance).all())
         """Whether, for each pair, it is 95% sure that the one behind is not truly ahead by the tolerance."""
         # How fast each pair's chance of being in the wrong order falls with the variance of its gap.
         weights = self._pairs * (np.exp(-(self._gaps**2) / variances / 2) + _LEAST_WEIGHT) / variances
-        self._stakes = shared @ (np.diag(weights.sum(axis=1)) - weights) @ shared.mT
+        weighted = shared @ (np.diag(weights.sum(axis=1)) - weights)
+        informed = np.take_along_axis(shared, self._informed[..., None], axis=1)
+        self._stakes = Columns(dots(weighted, shared), weighted @ informed.mT)
         self._variances = posterior.variances()
 
     def game_gains(self) -> Floats:
         """For each pair, both ways round."""
-        rows, weights, valid = self._match_rows, self._match_weights, self._valid_weights
-        gains = weights * dots(rows @ self._stakes, rows) / (1 + weights * dots(rows @ self._variances, rows))
-        validity = valid * self._stakes[:, VALID, VALID] / (1 + valid * self._variances[:, VALID, VALID])
+        shifts, weights, valid = self._match_circumstances, self._match_weights, self._valid_weights
+
+        def of_matches(matrix: Columns) -> Floats:
+            """Its quadratic form in each match's row: the answerer's term, and the circumstances."""
+            columns = matrix.columns[..., -CIRCUMSTANCES:]
+            mixed = 2 * columns[:, :VALID] + shifts @ columns[:, -CIRCUMSTANCES:]
+            return np.asarray(matrix.diagonal[:, :VALID] + dots(mixed, shifts))
+
+        gains = weights * of_matches(self._stakes) / (1 + weights * of_matches(self._variances))
+        validity = valid * self._stakes.diagonal[:, VALID] / (1 + valid * self._variances.diagonal[:, VALID])
         gains += validity[:, None]
         return np.asarray(gains + gains.T)
 
     def answer_gains(self, asker: int) -> Floats:
         """By question and answerer, whether or not that answer has been given."""
-        lending, stakes = self._lending[asker], self._stakes[asker]
+        lending, stakes = self._lending[asker], self._stakes.columns[asker].T
         shift = lending.circumstances @ stakes[-CIRCUMSTANCES:]
-        hidden = lending.confounding @ stakes
+        hidden = lending.confounding[:, self._informed[asker]] @ stakes
 
         def with_odds(vectors: Floats) -> Floats:
             return vectors[:, :VALID] + dots(vectors[:, -CIRCUMSTANCES:], lending.circumstances)[:, None]
 
         return np.asarray(
-            lending.direct**2 * (np.diag(stakes)[:VALID] + shift[:, :VALID] + with_odds(shift))
+            lending.direct**2 * (self._stakes.diagonal[asker, :VALID] + shift[:, :VALID] + with_odds(shift))
             - 2 * lending.direct * lending.hidden * with_odds(hidden)
             + lending.hidden**2 * dots(hidden, lending.confounding)[:, None]
         )
 
     def expect_match(self, asker: int, answerer: int) -> None:
-        row = self._match_rows[asker, answerer]
-        self._information[asker] += self._match_weights[asker, answerer] * np.outer(row, row)
-        self._information[asker, VALID, VALID] += self._valid_weights[asker]
+        (row,) = design(np.array([answerer]), self._match_circumstances[asker, answerer], len(self._gaps))
+        self._measure(asker, row * np.sqrt(self._match_weights[asker, answerer]))
+        self._information[asker][1][VALID, VALID] += self._valid_weights[asker]
 
     def expect_answer(self, asker: int, question: int, answerer: int) -> None:
         lending = self._lending[asker]
         (row,) = design(np.array([answerer]), lending.circumstances[question], len(self._gaps))
         row *= lending.direct[question, answerer]
         row -= lending.hidden[question, answerer] * lending.confounding[question]
-        self._information[asker] += np.outer(row, row)
+        self._measure(asker, row)
+
+    def _measure(self, asker: int, row: Floats) -> None:
+        before, known = self._information[asker]
+        terms = np.union1d(before, np.flatnonzero(row))
+        block, at = np.outer(row[terms], row[terms]), np.searchsorted(terms, before)
+        block[at[:, None], at] += known
+        self._information[asker] = terms, block
 
 
 def _matches(fit: Fit) -> tuple[Floats, Floats, Floats]:
-    """For each match: the sum of terms that it measures, how well, and how well it measures validity."""
+    """For each match: its circumstances, how well it measures its odds, and how well it measures validity."""
     terms, length = fit.terms, fit.evidence.length
-    size = len(terms)
     valid = sigmoid(terms[:, VALID])
     midway = length / 2 * valid[:, None] * fit.curve.average(terms[:, :VALID])
-    rows = np.array([design(np.arange(size), circumstances(hits, 0.5, 0), size) for hits in midway])
-    odds = dots(rows, terms[:, None])
+    shifts = circumstances(midway, 0.5, 0)
+    odds = terms[:, :VALID] + dots(shifts, terms[:, None, -CIRCUMSTANCES:])
     miss = fit.curve.average(odds)
     slope = (fit.curve.average(odds + 0.05) - fit.curve.average(odds - 0.05)) / 0.1
-    return rows, length * valid[:, None] * slope**2 / (miss * (1 - miss)), length * valid * (1 - valid)
+    return shifts, length * valid[:, None] * slope**2 / (miss * (1 - miss)), length * valid * (1 - valid)

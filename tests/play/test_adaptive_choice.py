@@ -82,7 +82,8 @@ def test_groups_that_never_met_are_joined_even_if_the_order_seems_clear():
 def test_the_gain_of_an_answer_is_the_doubt_that_it_removes(ledger):
     doubt = RankUncertainty(fit(evidence(ledger, FIELD.players)), 0, ~np.eye(4, dtype=bool))
     doubt.update()
-    gains, stakes, known = doubt.answer_gains(1), doubt._stakes[1], doubt._information[1].copy()
+    gains, (terms, known) = doubt.answer_gains(1), doubt._information[1]
     doubt.expect_answer(1, 5, 2)
-    assert gains[5, 2] == pytest.approx(np.sum(stakes * (doubt._information[1] - known)))
+    stakes = doubt._stakes.columns[1][terms]
+    assert gains[5, 2] == pytest.approx(np.sum(stakes * (doubt._information[1][1] - known)))
     assert gains[5, 2] > 0

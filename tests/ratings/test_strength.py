@@ -10,7 +10,7 @@ import pytest
 from harness.fields import FIELDS, sampled_ledger
 from harness.truth import true_ratings
 from livingarena.engine.ratings.evidence import evidence
-from livingarena.engine.ratings.fit import Posterior, fit
+from livingarena.engine.ratings.fit import Information, Posterior, fit
 from livingarena.engine.ratings.likelihood import DIFFICULTIES, VALID, Curve, derivatives, design
 from livingarena.engine.ratings.projection import Projection, bradley_terry
 from livingarena.engine.ratings.standings import standings
@@ -239,7 +239,8 @@ def test_slopes_agree_with_the_likelihood_written_plainly(fitted):
             total += math.log(chances.sum())
         return total
 
-    found, nudges = derivatives(asked, terms, curve), np.eye(len(terms)) * 1e-5
+    found = derivatives(asked, terms, curve)
+    nudges = np.eye(len(terms))[found.terms] * 1e-5
     assert found.gradient == pytest.approx(
         [(plain(terms + e) - plain(terms - e)) / 2e-5 for e in nudges], abs=1e-5
     )
@@ -256,12 +257,16 @@ def test_the_posterior_agrees_with_one_dense_matrix(fitted):
     def dense(information):
         return Posterior(fitted.prior, information).covariances(every_term).reshape(size * width, -1)
 
-    prior = dense(0 * fitted.information)
-    seen = np.einsum("ab,atu->atbu", np.eye(size), fitted.information).reshape(prior.shape)
+    terms, blocks = fitted.information
+    prior, seen = dense(Information(terms, 0 * blocks)), np.zeros((size * width, size * width))
+    assert terms.shape[1] < width
+    for at, block in zip(terms + width * np.arange(size)[:, None], blocks, strict=True):
+        seen[np.ix_(at, at)] = block
     expected = np.linalg.solve(np.eye(len(prior)) + prior @ seen, prior)
     assert dense(fitted.information) == pytest.approx(expected, abs=1e-9)
-    own = Posterior(fitted.prior, fitted.information).variances()[0]
-    assert own == pytest.approx(expected[:width, :width], abs=1e-9)
+    own = Posterior(fitted.prior, fitted.information).variances()
+    assert own.diagonal.ravel() == pytest.approx(np.diag(expected), abs=1e-9)
+    assert own.columns[0] == pytest.approx(expected[:width, terms[0]], abs=1e-9)
 
 
 def test_loadings_say_how_the_ratings_move(fitted):

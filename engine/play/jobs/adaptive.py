@@ -52,7 +52,7 @@ class Adaptive:
             now = self._situation()
             # The questions that it lends are read back from the file.
             await self._run.journal.committed()
-            choice = await asyncio.to_thread(self._chooser.choose, now)
+            choice = await asyncio.to_thread(self._chooser.choose, now, lambda: scheduler.stop)
             if scheduler.stop or not (choice.games or choice.loans or now.playing or now.lent):
                 break
             lent = await self._start(self._plan(choice.games), choice.loans)

@@ -3,7 +3,7 @@
 import math
 import random
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -24,6 +24,8 @@ LOANS_PER_ROUND = 2
 _GAME_BONUS = 1.4
 """A game is worth more than its rounds, since it also brings new questions to lend."""
 _COARSE = 0.02
+_LARGE_FIELD = 60
+"""Past this, one piece of work hardly changes the worth of another, so much is chosen in one step."""
 
 
 class Loan(NamedTuple):
@@ -78,12 +80,15 @@ class Chooser:
         ring = list(zip(names, names[1:] + names[:1], strict=True))
         return (ring[::2] + ring[1::2])[: self._arena.rated_games] if len(ring) > 1 else []
 
-    def choose(self, now: Situation) -> Choice:
+    def choose(self, now: Situation, stopped: Callable[[], object] = bool) -> Choice:
+        """In a large field this takes seconds, so it gives up between steps once the run has `stopped`."""
         seen = evidence(now.ledger, self._names)
         # Whether to end depends on the ledger alone, so that a finished session is still finished if resumed.
         self._fit = fit(seen, start=self._fit, precision=_COARSE) if now.playing or now.lent else fit(seen)
+        if stopped():
+            return Choice()
         plan = _ChoiceBuilder(self._arena, self._fit, now, self._only)
-        while plan.extend():
+        while not stopped() and plan.extend():
             pass
         return plan.choice
 
@@ -141,6 +146,9 @@ class _ChoiceBuilder:
 
     def extend(self) -> bool:
         """Adds some work. False if none is wanted, or if the best must wait for room."""
+        full = len(self.choice.games) >= self._now.game_room and len(self.choice.loans) >= self._now.loan_room
+        if full:
+            return False
         self._uncertainty.update()
         required = self._required_games()
         if self._uncertainty.settled and not required.any():
@@ -177,11 +185,15 @@ class _ChoiceBuilder:
             found += [
                 (best[at], asker, at, answerers[at]) for at in np.argsort(-best)[:8] if best[at] > best_game
             ]
-        return [each[1:] for each in sorted(found, reverse=True)[: len(self._names)]]
+        most = len(self._names) if len(self._names) <= _LARGE_FIELD else None
+        return [each[1:] for each in sorted(found, reverse=True)[:most]]
 
     def _add_games(self, gains: Floats) -> bool:
         # In a large field, games with no player in common are nearly independent, so take several.
-        wanted = min(1 + len(self._names) // 12, self._now.game_room - len(self.choice.games))
+        size = len(self._names)
+        wanted = min(
+            1 + size // (12 if size <= _LARGE_FIELD else 2), self._now.game_room - len(self.choice.games)
+        )
         before = len(self.choice.games)
         for _ in range(min(wanted, self._left // self._loans_per_game)):
             first, second = divmod(int(gains.argmax()), len(gains))
