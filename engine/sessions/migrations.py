@@ -42,6 +42,7 @@ class Migration(NamedTuple):
 
 _ROUND = "seq INTEGER PRIMARY KEY, game INT, match INT, round INT, attempt INT"
 _COUNT = "INT NOT NULL DEFAULT 0"
+_TEXT = "TEXT NOT NULL DEFAULT ''"
 _FORMAT_1_FACTS = (
     *("runs_started", "runs_ended", "notes", "games", "unfinished", "calls_started", "calls", "questions"),
     *("answers", "votes", "set_aside", "rounds", "graded_answers", "reviews", "labels", "comparisons"),
@@ -89,7 +90,16 @@ def _to_format_2(db: sqlite3.Connection) -> Migration:
         [
             NewTable("comparisons_ended", ("seq INTEGER PRIMARY KEY", "number INT"), ended),
             NewTable("subject", ("json TEXT",), "SELECT paper_subject()"),
-            NewTable("stamp", ("mark BLOB", "previous BLOB", "latest BLOB"), "SELECT 0, 0, 0 WHERE 0"),
+            _empty("stamp", "mark BLOB, previous BLOB, latest BLOB"),
+            _empty(
+                "passages", "number INTEGER PRIMARY KEY, document TEXT, place TEXT, dimension TEXT, text TEXT"
+            ),
+            _empty("deals", f"{_ROUND}, dimension TEXT, passages TEXT, aimed BOOL"),
+            _empty("brought", f"{_ROUND}, dimension TEXT, fingerprint INT, author TEXT"),
+            _empty("programs", f"{_ROUND}, python TEXT, output TEXT, fault TEXT, dimension TEXT"),
+            _empty(
+                "retirements", "seq INTEGER PRIMARY KEY, at REAL, model TEXT, replacement TEXT, judged BOOL"
+            ),
         ],
         [
             NewColumn("runs_ended", "cause", "TEXT", cause),
@@ -107,8 +117,21 @@ def _to_format_2(db: sqlite3.Connection) -> Migration:
             NewColumn("comparisons", "at", "REAL", run_began),
             NewColumn("comparisons", "baseline_generation", "INT", "0"),
             NewColumn("comparisons", "candidate_generation", "INT", "0"),
+            NewColumn("comparisons", "baseline_regrades", "INT"),
+            NewColumn("comparisons", "candidate_regrades", "INT"),
+            NewColumn("runs_ended", "spent", "TEXT"),
+            NewColumn("questions", "quote", _TEXT),
+            NewColumn("questions", "passage", _COUNT),
+            NewColumn("questions", "source", _TEXT),
+            NewColumn("rounds", "passage", _COUNT),
+            NewColumn("graded_answers", "shortcut", "TEXT"),
+            NewColumn("reviews", "answerer", _TEXT),
+            NewColumn("reviews", "generation", _COUNT),
             *_errors_without_keys(db),
         ],
+        tuple(
+            f"CREATE INDEX {name}_by_round ON {name} (game, match, round)" for name in ("deals", "programs")
+        ),
     )
 
 
@@ -132,53 +155,7 @@ def _empty(name: str, columns: str) -> NewTable:
     return NewTable(name, listed, f"SELECT {', '.join('0' * len(listed))} WHERE 0")
 
 
-def _to_format_3(_: sqlite3.Connection) -> Migration:
-    """It only makes room for documents and probes."""
-    text = "TEXT NOT NULL DEFAULT ''"
-    return Migration(
-        [
-            _empty(
-                "passages", "number INTEGER PRIMARY KEY, document TEXT, place TEXT, dimension TEXT, text TEXT"
-            ),
-            _empty("deals", f"{_ROUND}, dimension TEXT, passages TEXT, aimed BOOL"),
-        ],
-        [
-            NewColumn("runs_ended", "spent", "TEXT"),
-            NewColumn("questions", "quote", text),
-            NewColumn("questions", "passage", _COUNT),
-            NewColumn("questions", "source", text),
-            NewColumn("rounds", "passage", _COUNT),
-            NewColumn("reviews", "answerer", text),
-        ],
-        ("CREATE INDEX deals_by_round ON deals (game, match, round)",),
-    )
-
-
-def _to_format_4(_: sqlite3.Connection) -> Migration:
-    """It only makes room for brought questions, programs, grading with no judge, and retired models."""
-    return Migration(
-        [
-            _empty("brought", f"{_ROUND}, dimension TEXT, fingerprint INT, author TEXT"),
-            _empty("programs", f"{_ROUND}, python TEXT, output TEXT, fault TEXT, dimension TEXT"),
-            _empty(
-                "retirements", "seq INTEGER PRIMARY KEY, at REAL, model TEXT, replacement TEXT, judged BOOL"
-            ),
-        ],
-        [
-            NewColumn("graded_answers", "shortcut", "TEXT"),
-            NewColumn("reviews", "generation", _COUNT),
-            NewColumn("comparisons", "baseline_regrades", "INT"),
-            NewColumn("comparisons", "candidate_regrades", "INT"),
-        ],
-        ("CREATE INDEX programs_by_round ON programs (game, match, round)",),
-    )
-
-
-MIGRATIONS: dict[int, Callable[[sqlite3.Connection], Migration]] = {
-    2: _to_format_2,
-    3: _to_format_3,
-    4: _to_format_4,
-}
+MIGRATIONS: dict[int, Callable[[sqlite3.Connection], Migration]] = {2: _to_format_2}
 """By the format that each leads to."""
 
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from livingarena.engine.rules import facts
 
 APPLICATION_ID = int.from_bytes(b"LArn")
-FORMAT = 4
+FORMAT = 2
 
 _SEQ = "seq INTEGER PRIMARY KEY"
 _ROUND = f"{_SEQ}, game INT, match INT, round INT, attempt INT"

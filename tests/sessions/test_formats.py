@@ -62,10 +62,31 @@ def test_format_1_scores_as_it_was_played_and_can_still_be_written(path, tmp_pat
 
 
 def test_format_2_opens_whole_unchanged_and_can_still_be_played(tmp_path):
+    """A simulated probe of documents and a CSV file, with a review, a comparison and a replaced judge."""
     path = Path(shutil.copy(Path(__file__).with_name("format-2.db"), tmp_path))
     before, results = path.read_bytes(), livingarena.open_session(path)
-    rounds, calls = list(results.rounds()), results.spend().total.calls
-    assert len(rounds) == 4 and calls > 10 and results.finished
+    rounds = list(results.rounds())
+    assert (len(rounds), len(list(results.answers())), results.spend().total.calls) == (8, 21, 44)
     assert (rounds[0]["outcome"], rounds[0]["review"]["note"]) == ("hit", "A note.")
+    assert [rounds[at]["source"] for at in (0, -1)] == [
+        "shipping.md, Shipping › Prices and times",
+        "gold.csv, line 3",
+    ]
+    assert [(row.name, row.correct) for row in results.standings().players] == [
+        ("sim:bee", 5),
+        ("sim:ant", 4),
+    ]
+    assert [each.comparison.verdict for each in results.trend().checkpoints] == ["inconclusive"]
+    assert results.arena.judges == ("sim:judge-2",) and results.finished
     assert path.read_bytes() == before
-    assert list(results.add("sim:cat").rounds())[:4] == rounds
+    assert len(results.add("sim:cat").standings().players) == 3
+
+
+def test_a_code_game_of_format_2_keeps_what_its_programs_printed(tmp_path):
+    results = livingarena.open_session(shutil.copy(Path(__file__).with_name("format-2-code.db"), tmp_path))
+    assert [(each["outcome"], each["output"]) for each in results.rounds()] == [
+        ("self_harm", "11"),
+        ("hit", "4"),
+        ("self_harm", "-2"),
+        ("self_harm", "hgjCgj"),
+    ]
