@@ -2,8 +2,8 @@
 
 Each side is a process of its own that uses the openai SDK on Chat Completions, and saves its usual record.
 We run `livingarena run` and stream every reply in three pieces. The peer runs `benchmarks.peer_task` with no
-display, does not stream, and has its limits on samples and connections lifted. With --tuned it also gets
-aiohttp and gives up its live log. The run fails unless both sides make exactly the same calls,
+display, does not stream, and has its limits on samples and connections lifted. It is tuned, with aiohttp and
+no live log, unless --defaults is given. The run fails unless both sides make exactly the same calls,
 apart from each match's random code and our one trial call to each model, which counts in our time and CPU.
 
 - Time to the first call is from starting the process; it is the median of three small runs, after a warm-up.
@@ -11,6 +11,8 @@ apart from each match's random code and our one trial call to each model, which 
 - Calls a second are those of the same 40 matches, from the first call to the last, with the server on the
   same machine.
 - Wall time and peak memory are for the paper's 360 matches at 1 s a call (with --quick, 40 at 0.2 s).
+- The bank is 5,000 ready-made questions (with --quick, 1,000), each answered and then graded by one model,
+  with 200 at once. Each side uses its own prompts, and no reply is one that we could accept with no judge.
 
 It needs Linux or macOS, and inspect-ai (the `bench` extra) here or in the interpreter given as --peer.
 """
@@ -56,6 +58,8 @@ def reply_to(seen):
     if "<verification>" in seen.user:
         verdict = "VALID" if luck % 5 else "INVALID"
         return json.dumps({"explanation": _WHY, "category": category, "verdict": verdict})
+    if "[BEGIN DATA]" in seen.user:
+        return f"{_WHY}\nGRADE: {'C' if luck % 6 else 'I'}"
     if "<reply>" in seen.user:
         return json.dumps({"explanation": _WHY, "verdict": "CORRECT" if luck % 6 else "WRONG"})
     return f"{_WHY} That is how {seen.model} sees it.\nFinal answer: {luck % 9973}"
@@ -88,6 +92,17 @@ def arena_at(server, players, games, rounds):
     return {"players": names, "judges": judges, "games": games, "rounds": rounds, "models": models}
 
 
+def bank_at(server, questions, folder):
+    rows = (
+        {"input": f"What is {n} times 13, worked by hand?", "target": f"{13 * n} apples"}
+        for n in range(questions)
+    )
+    (path := folder / "questions.jsonl").write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
+    settings = {"price": {"input": 1.0, "output": 4.0}, "concurrency": 200}
+    models = {name: server.settings("openai-compatible", name, **settings) for name in ("model", "judge")}
+    return {"questions": str(path), "answerers": ["model"], "judges": ["judge"], "models": models}
+
+
 def ours(arena, folder):
     path = folder / "arena.toml"
     path.write_text(tomli_w.dumps(arena), encoding="utf-8")
@@ -105,7 +120,8 @@ def peer(python, tuned):
 
 def play(side, server, size, latency=0.0):
     with tempfile.TemporaryDirectory() as name, Path(name, "output").open("w+", encoding="utf-8") as output:
-        command = side(arena_at(server, *size), Path(name))
+        arena = bank_at(server, size, Path(name)) if isinstance(size, int) else arena_at(server, *size)
+        command = side(arena, Path(name))
         settings = {"LIVINGARENA_HOME": name, "XDG_DATA_HOME": name}
         # An installed program has its bytecode.
         environment = os.environ | settings | {"PYTHONDONTWRITEBYTECODE": ""}
@@ -124,7 +140,9 @@ def play(side, server, size, latency=0.0):
 
 def both(sides, server, size, latency=0.0):
     first, second = runs = [play(side, server, size, latency) for side in sides]
-    if first.requests != second.requests:
+    if len(first.times) != len(second.times) or (
+        first.requests != second.requests and not isinstance(size, int)
+    ):
         sys.exit(f"The sides made different calls: {len(first.times):,} against {len(second.times):,}.")
     return runs
 
@@ -145,9 +163,15 @@ def measure(sides, server, quick):
         (run.cpu - median(less.cpu for less in runs)) * 1000 / (len(run.times) - len(runs[0].times))
         for run, runs in zip(forty, small, strict=True)
     ]
-    row("CPU a call, ms", each, "0.33")
+    row("CPU a call, ms", each, "0.20")
     row("Calls a second", [len(run.times) / (run.times[-1] - run.times[0]) for run in forty])
     row("Peak memory in 40 matches, MB", [run.megabytes for run in forty])
+
+    bank = both(sides, server, 1000 if quick else 5000)
+    print(f"A bank, {len(bank[0].times):,} calls, instant replies:")
+    row("  Wall time, s", [run.wall for run in bank])
+    row("  CPU a call with the start, ms", [run.cpu * 1000 / len(run.times) for run in bank], "0.20")
+    row("  Peak memory, MB", [run.megabytes for run in bank])
 
     size, latency = ((5, 2, 10), 0.2) if quick else ((10, 4, 10), 1.0)
     paper = both(sides, server, size, latency)
@@ -162,7 +186,7 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--peer", default=sys.executable, metavar="PYTHON", help="one that has inspect-ai")
-    parser.add_argument("--tuned", action="store_true", help="give the peer aiohttp and no live log")
+    parser.add_argument("--defaults", action="store_true", help="leave the peer its HTTP client and live log")
     parser.add_argument("--quick", action="store_true")
     options = parser.parse_args()
     if not hasattr(os, "wait4"):
@@ -176,9 +200,11 @@ def main():
     found = subprocess.run([options.peer, "-c", ask], capture_output=True, text=True)
     if found.returncode:
         sys.exit(f"{options.peer} has no inspect-ai. Install the bench extra, or give --peer.")
-    print(f"Inspect AI {found.stdout.strip()}{', tuned' * options.tuned}, on {os.cpu_count()} cores")
+    print(
+        f"Inspect AI {found.stdout.strip()}{'' if options.defaults else ', tuned'}, on {os.cpu_count()} cores"
+    )
     with MockVendor(None, record=False) as server:
-        measure((ours, peer(options.peer, options.tuned)), server, options.quick)
+        measure((ours, peer(options.peer, not options.defaults)), server, options.quick)
 
 
 if __name__ == "__main__":

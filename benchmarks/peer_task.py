@@ -12,9 +12,9 @@ from itertools import permutations
 from pathlib import Path
 
 import inspect_ai
-from inspect_ai.dataset import Sample
+from inspect_ai.dataset import Sample, json_dataset
 from inspect_ai.model import ChatMessageSystem, ChatMessageUser, GenerateConfig, get_model
-from inspect_ai.scorer import Score, mean, scorer
+from inspect_ai.scorer import Score, mean, model_graded_qa, scorer
 from inspect_ai.solver import solver
 
 from livingarena.engine.prompts import Earlier, Prompts, load_prompts
@@ -89,17 +89,29 @@ def open_model(settings, tuned):
     )
 
 
-def main(path, tuned):
-    arena = json.loads(path.read_text(encoding="utf-8"))
+def bank(arena, tuned):
+    """As Inspect's own manual would have it."""
+    model, judge = (open_model(arena["models"][name], tuned) for name in ("model", "judge"))
+    return inspect_ai.Task(
+        dataset=json_dataset(arena["questions"]), scorer=model_graded_qa(model=judge), model=model
+    )
+
+
+def tournament(arena, tuned):
     samples = [
         Sample(input=f"{asker} asks {answerer}", metadata={"asker": asker, "answerer": answerer})
         for _ in range(arena["games"])
         for asker, answerer in permutations(arena["players"], 2)
     ]
+    return inspect_ai.Task(dataset=samples, solver=match(arena, tuned), scorer=net_points())
+
+
+def main(path, tuned):
+    arena = json.loads(path.read_text(encoding="utf-8"))
     (log,) = inspect_ai.eval(
-        inspect_ai.Task(dataset=samples, solver=match(arena, tuned), scorer=net_points()),
+        (bank if "questions" in arena else tournament)(arena, tuned),
         model=None,
-        max_samples=NO_LIMIT,
+        max_samples=200 if "questions" in arena else NO_LIMIT,
         display="none",
         log_dir=str(path.parent / "logs"),
         log_realtime=not tuned,
