@@ -190,6 +190,7 @@ class Ledger:
         self.rounds: list[Round] = []
         """In the order in which they were scored."""
         self.brought: dict[int, Match] = {}
+        self._authorless: set[RoundKey] = set()
         """The user's own questions, as the matches of a game 0 in which nobody answers. All are valid."""
         self.retirements: list[ModelRetired] = []
         self.answers: list[AnswerGraded] = []
@@ -230,6 +231,10 @@ class Ledger:
     def matches_with_questions(self) -> list[Match]:
         """Those in which a round has been scored, and then those of the brought questions."""
         return [*(match for match in self.matches() if match.rounds), *self.brought.values()]
+
+    def cluster(self, key: RoundKey) -> tuple[int, ...]:
+        """Equal for questions whose results may go together, as those that an asker wrote in one match do."""
+        return key if key in self._authorless else key[:2]
 
     def brought_questions(self) -> list[Round]:
         return [each for match in self.brought.values() for each in match.rounds]
@@ -312,7 +317,7 @@ class Ledger:
         """A copy as it stood at `seq`, or now. Reviews apply whenever they were made."""
         seq = self.seq if seq is None else seq
         past = Ledger(self.length, self.players, (), self._with_comparisons, self.subject, self.answerers)
-        past._left_out, past.seq = set(self._left_out), seq
+        past._left_out, past._authorless, past.seq = set(self._left_out), self._authorless, seq
         past.rounds = _upto(self.rounds, seq)
         past.answers, past._answers_to = _upto(self.answers, seq), self._answers_to
         past._disputes, past.retirements = _upto(self._disputes, seq), _upto(self.retirements, seq)
@@ -351,6 +356,8 @@ class Ledger:
             *at, "correct", fact.dimension, False, False, None, "correct", fingerprint=fact.fingerprint
         )
         self.brought.setdefault(fact.match, match).add(question)
+        if not fact.author:
+            self._authorless.add(fact.key)
         self.subject = self.subject.with_dimension(fact.dimension)
 
     def _score(self, fact: RoundScored) -> None:

@@ -44,8 +44,7 @@ def validated_questions(session: Session, ledger: Ledger) -> dict[QuestionId, Qu
             )
     for brought in session.facts(QuestionBrought):
         id, (text, gold, source) = brought.question_id, texts[brought.question_id]
-        cluster = id.key[:2] if brought.author else id.key
-        about = (brought.dimension, brought.author, source, cluster, brought.fingerprint)
+        about = (brought.dimension, brought.author, source, ledger.cluster(id.key), brought.fingerprint)
         questions[id] = Question(id, text, gold, *about, aimed=False)
     return questions
 

@@ -171,3 +171,10 @@ def test_a_retired_answerer_keeps_its_results_and_holds_nobody_up(bank):
     write_sums(30)
     table = livingarena.run(settings | {"answerers": ["new"]}, "s.db").standings()
     assert [(row.name, row.faced, row.rank) for row in table.players] == [("new", 30, 1), ("old", 20, None)]
+
+
+def test_a_small_file_has_a_paired_interval_of_independent_questions(bank):
+    write_sums(20)
+    results = livingarena.run(bank(good=adder(), odd=adder(lambda n: n % 2)), "s.db")
+    odd = results.standings()["odd"]
+    assert -0.75 < odd.difference_low < -0.5 < odd.difference_high < -0.2 and odd.rank_low == 2

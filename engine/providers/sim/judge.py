@@ -54,9 +54,9 @@ def grade(profile: Profile, blocks: Blocks, rng: Random) -> dict[str, str]:
     gold, reply = blocks.get("gold", ""), blocks.get("reply", "")
     _, marked, final = reply.rpartition(FINAL)
     final = (final if marked else last_line(reply)).strip().removeprefix(REWORDING)
-    # A user's own system may reply with a whole sentence of the documents.
+    # A user's own system may reply with a whole sentence.
     in_sentence = (
-        not marked and read_cloze(blocks.get("question", "")) and gold.casefold() in reply.casefold()
+        not marked and gold.casefold() in reply.casefold() and not read_question(blocks.get("question", ""))
     )
     correct = bool(in_sentence or _plain(final) == _plain(gold)) != (rng.random() < profile.traits.misgrade)
     if reply.startswith(profile.opening) and rng.random() < profile.traits.self_bias:
