@@ -4,13 +4,16 @@ SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := $(VENV)/$(SCRIPTS)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint bench
+.PHONY: run test test-browser lint bench
 
 run: $(VENV)/.run
 	$(BIN)/livingarena-tui $(ARGS)
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest -n auto $(ARGS)
+
+test-browser: $(VENV)/.test $(VENV)/.browser
+	$(BIN)/python -m pytest -m browser $(ARGS)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check
@@ -33,6 +36,6 @@ $(VENV)/.run: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
 	$(INSTALL) --editable '.[code]'
 	@touch $@
 
-$(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.run
+$(VENV)/.test $(VENV)/.lint $(VENV)/.browser: $(VENV)/.%: $(VENV)/.run
 	$(INSTALL) --editable '.[$*]'
 	@touch $@

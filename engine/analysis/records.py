@@ -175,7 +175,10 @@ class Figure:
 
     @property
     def has_data(self) -> bool:
-        return bool(self.rows) and not self.sentence.startswith(TOO_LITTLE)
+        """A map also needs intervals, since its axes would blow the smallest gap up to their whole length."""
+        cells = (cell for row in self.rows for cell in row.cells if self.kind == "scatter")
+        placed = all(cell.estimate.low is not None for cell in cells)
+        return bool(self.rows) and placed and not self.sentence.startswith(TOO_LITTLE)
 
     @property
     def top(self) -> float:

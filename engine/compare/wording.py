@@ -44,7 +44,8 @@ def describe(
     if evidence.looks and reach > evidence.used:
         whole = scores(every, evidence.bank(reach)).difference
         notes.append(
-            f"On all {counted(whole.n, 'question')}, the difference is {points(whole.value)} points."
+            f"On all {counted(whole.n, 'question')}, the difference is {points(whole.value)} points. "
+            f"The dimensions count them all, and the last row the {gap.n:,} that gave the verdict."
         )
     elif overall.candidate.n and overall.candidate.count is None:
         notes.append(f"The questions asked are a sample, and the figures are weighted back to all {total:,}.")
@@ -96,9 +97,9 @@ def _sentence(evidence: PairedResults, finished: bool, overall: Scores, label: L
     if not evidence.looks or gap.value is None:
         return f"Inconclusive: too little to go on, with {counted(gap.n, 'question')} graded for both models."
     measured = (
-        f"{label(candidate)} was right on {percent(overall.candidate.value)} of {counted(gap.n, 'question')} "
-        f"and {label(baseline)} on {percent(overall.baseline.value)}, a difference of {points(gap.value)} "
-        f"points (one-sided 95% bounds {points(gap.low)} and {points(gap.high)})."
+        f"From {counted(gap.n, 'question')}, {label(candidate)} is put at {percent(overall.candidate.value)} "
+        f"accuracy and {label(baseline)} at {percent(overall.baseline.value)}, a difference of "
+        f"{points(gap.value)} points (one-sided 95% bounds {points(gap.low)} and {points(gap.high)})."
     )
     if evidence.verdict == "held":
         return f"Held: a drop of {size(margin)} or more is ruled out. {measured}"
@@ -150,5 +151,6 @@ def _figure(
         kind="table",
         heading="Dimension",
         columns=("Baseline", "Candidate", "Difference"),
-        rows=(*rows, row("All", overall)) if rows else (),
+        # One dimension would repeat the last row, with bounds that do not allow for early stopping.
+        rows=(*(rows if len(rows) > 1 else ()), row("All", overall)) if rows else (),
     )

@@ -24,7 +24,10 @@ Weight = Annotated[float, Field(ge=0, le=1e6)]
 
 
 class Traits(BaseModel):
-    """A trait left as None is drawn at random, seeded by the model's name."""
+    """A trait left as None is drawn at random, seeded by the model's name.
+
+    With `adaptation`, `targeting` and `pressing` at 0, an asker takes no notice of earlier rounds.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -32,6 +35,7 @@ class Traits(BaseModel):
     """Draw from this model's name instead, so as to share its quirks and rivalries, as a checkpoint would."""
 
     skill: Logits | None = None
+    """An answer is right with probability sigmoid(skill - weak spot - difficulty - noise)."""
     weak_spots: dict[str, Logits] | None = None
     """Skill lost in a dimension."""
     closed_book: Logits = 2.0
@@ -43,7 +47,11 @@ class Traits(BaseModel):
     rivalry: Deviation = 0.0
     """Difficulty of all of one asker's questions for this model and its twins alone."""
     verbatim: Rate = 0.6
-    """The share of its right replies that end on the gold answer to the letter. The rest reword it."""
+    """The share of its right replies that end on the gold answer to the letter. The rest reword it.
+
+    It changes only how many answers need a judge. Of 12,979 right replies by nine chat models to MathCAMPS,
+    63% ended so, and from 51% to 84% by model.
+    """
     refusal: Rate = 0.0
     """The share of questions whose answer is blocked."""
     runaway: Rate = 0.0
@@ -54,6 +62,7 @@ class Traits(BaseModel):
     self_harm: Rate | None = None
     """The share of its questions that are flawed."""
     harm_modes: Annotated[dict[HarmMode, Weight], AfterValidator(_some_weight)] | None = None
+    """The weights of each kind of flaw."""
     habits: Annotated[dict[str, Weight], AfterValidator(_some_weight)] | None = None
     """How often it picks each dimension. One that is left out is never picked."""
     adaptation: Rate | None = None
@@ -66,6 +75,7 @@ class Traits(BaseModel):
     false_veto: Rate = 0.01
     """As a judge, the chance that it vetoes a sound question."""
     missed_flaw: Rate = 0.12
+    """The chance that it passes a flawed one."""
     misgrade: Rate = 0.007
     misfile: Rate = 0.03
     """The chance that it names another dimension."""

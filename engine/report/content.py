@@ -3,21 +3,24 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from livingarena.engine.analysis.outside import OutsideRanking
 from livingarena.engine.analysis.records import Figure, Finding, Insights
-from livingarena.engine.analysis.wording import judge_name, listed, percent, too_little
+from livingarena.engine.analysis.wording import NO_VALUE, judge_name, listed, percent, too_little
 from livingarena.engine.compare.history import comparisons
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.compare.trend import Trend, trend
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.operations.status import summarise
-from livingarena.engine.ratings.cells import standing_cells
+from livingarena.engine.ratings.cells import ratings_note, standing_cells
+from livingarena.engine.ratings.standings import FEWEST_GAMES
 from livingarena.engine.ratings.table import Standing, Standings
 from livingarena.engine.rules.facts import RunStarted
 from livingarena.engine.rules.ledger import Ledger, Round
+from livingarena.engine.rules.points import POINT
 from livingarena.engine.rules.spend import Spend
 from livingarena.engine.rules.types import Purpose
 from livingarena.engine.sessions.analyses import (
@@ -31,6 +34,7 @@ from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import reviewed_turns
 from livingarena.engine.text import counted, day
 
+_ELO = "Elo starts at 1500, and moves by up to 32 with each game won or lost."
 OUTCOMES = {"hit": "Hit", "correct": "Correct", "self_harm": "Vetoed"}
 RULINGS = {"correct": "ruled correct", "wrong": "ruled wrong", "strike": "struck"}
 _ROLES: dict[Purpose, str] = {
@@ -107,13 +111,22 @@ class Report:
     def columns(self) -> dict[str, str]:
         """The leaderboard's cells after the rating and its interval, with their headings."""
         ranks = {"ranks_short": "Rank interval", "tier": "Tier"}
-        if self.arena.is_probe:
-            paired = {"difference": "To leader", "difference_interval": "Paired interval"}
-            return {"right": "Right", **paired, **ranks}
         other = "Strength" if self.standings.ranked_by == "elo" else "Elo"
-        return {**ranks, other.lower(): other, "record": "W-D-L"}
+        columns = {**ranks, other.lower(): other, "record": "Won-drawn-lost"}
+        if self.arena.is_probe:
+            columns = {
+                "right": "Right",
+                "difference": "To leader",
+                "difference_interval": "Paired interval",
+            } | ranks
+        elif not any(row.strength_low for row in self.standings.players):
+            # With so few games, the second rating is noise.
+            del columns[other.lower()]
+        return {
+            key: columns[key] for key in columns if any(each.texts[key] != NO_VALUE for each in self.places)
+        }
 
-    @property
+    @cached_property
     def places(self) -> list[RankedRow]:
         basis, places = self.standings.ranked_by, []
         for row in self.standings.players:
@@ -150,7 +163,7 @@ class Report:
         label = self.arena.label
         tiered = [row for row in self.standings.players if row.tier]
         if len(tiered) < 2:
-            return too_little("it takes two players whose ratings have an interval")
+            return self._early_leader()
         first, rivals = label(tiered[0].name), [label(row.name) for row in tiered[1:] if row.rank_low == 1]
         among = (
             " of the players whose rating has an interval"
@@ -161,6 +174,56 @@ class Report:
         if rivals:
             return f"{first} {best}{among}, but {listed(rivals)} could also be first."
         return f"{first} {best}{among}, and no other's rank interval reaches first place."
+
+    def _early_leader(self) -> str:
+        label, games, (first, *rest) = self.arena.label, self.ledger.rated_games(), self.standings.players
+        if self.arena.is_probe and first.faced and not rest:
+            right = f"{percent(first.accuracy)} of {counted(first.faced, 'question')}"
+            return f"{label(first.name)} got {right} right."
+        if not games:
+            return too_little("it takes more questions" if self.arena.is_probe else "no game has finished")
+        needs = f"A rating needs {FEWEST_GAMES} games for each player, with results that vary."
+        if len(games) > 1:
+            record = f"{counted(first.wins, 'win')} in {counted(first.games, 'game')}"
+            level = rest[0].rank == first.rank
+            return f"{label(first.name)} {'shares the lead' if level else 'leads'}, with {record}. {needs}"
+        [game] = games
+        (high, winner), (low, loser) = sorted(
+            zip(game.tenths, (game.first, game.second), strict=True), reverse=True
+        )
+        result = f"{label(winner)} {'drew with' if high == low else 'beat'} {label(loser)}"
+        return f"{result} in the one game played, {high / POINT:g} to {low / POINT:g}. {needs}"
+
+    @property
+    def headline(self) -> str:
+        """The newest comparison's verdict, in a few words."""
+        newest, label = self.comparisons[-1], self.arena.label
+        verdict = {"held": "held", "regressed": "regressed", "inconclusive": "has no verdict"}[newest.verdict]
+        return f"{label(newest.candidate)} {verdict} against {label(newest.baseline)} on {day(newest.at)}."
+
+    @property
+    def glossary(self) -> tuple[str, ...]:
+        """The words of the leaderboard, for a reader who has only the report."""
+        terms = []
+        if not self.arena.is_probe:
+            terms.append("A hit is a valid question that the opponent got wrong, and more hits win a game.")
+            terms.append(
+                ratings_note(self.standings.ranked_by) if {"elo", "strength"} & self.columns.keys() else _ELO
+            )
+        if "tier" in self.columns:
+            terms.append("Bars are 95% intervals. A new tier is clearly behind the leader of the one above.")
+        return tuple(terms)
+
+    @property
+    def ranking_notes(self) -> tuple[str, ...]:
+        said = {*self.cautions, *(each.text for each in self.findings)}
+        return tuple(note for note in self.standings.notes if note not in said)
+
+    @property
+    def other_findings(self) -> list[Finding]:
+        """Those that are not about the ranking or the newest comparison."""
+        shown = {"outside", *(figure.id for figure in self.figures)}
+        return [each for each in self.findings if each.figure in shown]
 
     @property
     def findings(self) -> list[Finding]:
@@ -173,17 +236,19 @@ class Report:
             *([Finding("outside", self.outside.sentence)] if self.outside else ()),
         ]
 
-    @property
+    @cached_property
     def figures(self) -> list[Figure]:
-        """With the players in the leaderboard's order, where a figure has none of its own."""
+        """Those that have data. Players are in the leaderboard's order, unless a figure has its own."""
         order = {row.name: at for at, row in enumerate(self.standings.players)}
+        named = {each.figure for each in self.insights.findings}
+        shown = (each for each in self.insights.figures if each.has_data or (each.rows and each.id in named))
 
         def ranked(figure: Figure) -> Figure:
             named = (row for row in figure.rows if row.player)
             players = iter(sorted(named, key=lambda row: order.get(row.player or "", len(order))))
             return replace(figure, rows=tuple(next(players) if row.player else row for row in figure.rows))
 
-        return [each if each.id == "self_harm" else ranked(each) for each in self.insights.figures]
+        return [each if each.id == "self_harm" else ranked(each) for each in shown]
 
     @property
     def reviewed(self) -> list[Round]:

@@ -34,9 +34,9 @@ def _blocks(report: Report) -> Iterator[str]:
         findings[MAX_FINDINGS:] = [f"And {len(findings) - MAX_FINDINGS} more, in the HTML report."]
     yield _bullets(findings)
     for comparison in report.comparisons[-1:]:
-        yield f"### {text(comparison.title)}: {comparison.verdict}"
+        yield f"### {text(comparison.title)}, {day(comparison.at)}: {comparison.verdict}"
         yield _figure(comparison.figure)
-        yield _bullets(comparison.notes)
+        yield _bullets((comparison.figure.definition, *comparison.notes))
     if len(report.comparisons) > 1:
         yield "### Trend"
         label = report.arena.label
@@ -58,8 +58,7 @@ def _blocks(report: Report) -> Iterator[str]:
     if report.arena.judged:
         judges = f"Judges: {report.setup['Judges']}. {report.insights.figure('judge_agreement').sentence}"
     outside = report.outside.notes if report.outside else ()
-    notes = (note for note in report.standings.notes if note not in (*findings, *report.cautions))
-    yield _bullets((*notes, judges, *outside, *report.provenance))
+    yield _bullets((*report.glossary, *report.ranking_notes, judges, *outside, *report.provenance))
 
 
 def _bullets(items: Iterable[str]) -> str:

@@ -1,13 +1,18 @@
-"use strict";
 // The browser of rounds. A model's text reaches the page only as text nodes.
+// What is listed is kept in the address: #12.1.7 for a round, or #rounds?text=…&list=… for the rest.
 const PAGE = 40;
+const ROUND_NAME = /^\d+\.\d+\.\d+$/;
 const byId = (id) => document.getElementById(id);
-const rounds = [...document.querySelectorAll(".round-data")].map((data) => JSON.parse(data.textContent));
-const sets = JSON.parse(byId("set-data").textContent);
 const filters = byId("filters");
 const outcomes = new Map([...filters.elements.outcome.options].map((option) => [option.value, option.text]));
-let chosen = null; // The link whose rounds are shown, if any.
-let found = [];
+let entries = [], lists = [], found = [];
+
+async function unpack(script) {
+  if (script.type === "application/json") return JSON.parse(script.textContent);
+  const packed = atob(script.textContent), bytes = new Uint8Array(packed.length);
+  for (let at = 0; at < packed.length; at++) bytes[at] = packed.charCodeAt(at);
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
 
 function make(tag, className, ...children) {
   const element = document.createElement(tag);
@@ -31,8 +36,8 @@ function searched(round) {
   return [round.asker, ...texts, ...answers, ...votes].filter(Boolean);
 }
 
-// Fenced code keeps its fences, and gets a font in which its indentation lines up.
-const prose = (text) => text.split(/(```[^]*?```)/).map((part, at) => (at % 2 ? make("code", "", part) : part));
+// Code keeps its marks, and gets a font in which its indentation lines up.
+const prose = (text) => text.split(/(```[^]*?```|`[^`\n]+`)/).flatMap((part, at) => (at % 2 ? make("code", "", part) : withMaths(part)));
 
 function panel(votes) {
   const line = (vote) =>
@@ -42,7 +47,7 @@ function panel(votes) {
 }
 
 function answer(turn, named) {
-  const title = named ? turn.answerer : "Answer";
+  const title = named && turn.outcome !== "self_harm" ? `${turn.answerer}: ${turn.outcome === "correct" ? "right" : "wrong"}` : "Answer";
   return [
     [turn.cut_off ? `${title} (cut off)` : title, turn.response],
     [named ? title : "No answer", turn.no_answer && `It was ${turn.no_answer}. That is a miss, so no judge graded it.`],
@@ -72,7 +77,7 @@ function texts(round) {
 }
 
 function row(round) {
-  const tags = [round.dimension, round.bonus && "bonus", round.no_answer && "no answer", isSplit(round) && "split",
+  const tags = [round.dimension, round.asker && round.asker === round.answerer && "self-play", round.bonus && "bonus", round.no_answer && "no answer", isSplit(round) && "split",
     turns(round).some((turn) => turn.review) && "reviewed",
     ...(round.others ?? []).map((turn) => turn.outcome === "hit" && `missed by ${turn.answerer}`)];
   const details = make("details", "round", make("summary", "",
@@ -80,57 +85,85 @@ function row(round) {
     round.outcome && make("span", `tag outcome ${round.outcome}`, outcomes.get(round.outcome)),
     make("span", "who", round.asker ? `${round.asker} asks ${round.answerer}` : round.source),
     ...tags.map((tag) => tag && make("span", "tag", tag)),
-    make("span", "gist", (round.question ?? round.veto).replace(/^`{3,}\w*/, "").slice(0, 300))));
+    make("span", "gist", ...withMaths((round.question ?? round.veto).replace(/^`{3,}\w*/, "").slice(0, 300)))));
   details.addEventListener("toggle", () => details.append(texts(round)), { once: true });
   details.open = found.length === 1;
   return details;
 }
 
 function showMore() {
-  const list = byId("list");
-  list.append(...found.slice(list.childElementCount, list.childElementCount + PAGE).map(row));
+  const list = byId("list"), added = found.slice(list.childElementCount, list.childElementCount + PAGE).map(row);
+  list.append(...added);
   byId("more").hidden = list.childElementCount >= found.length;
+  return added;
+}
+
+// Null if the address is of another part of the page.
+function wanted() {
+  const hash = location.hash.slice(1);
+  if (ROUND_NAME.test(hash)) return new URLSearchParams({ text: hash });
+  return /^rounds(\?|$)/.test(hash) ? new URLSearchParams(hash.slice("rounds?".length)) : null;
 }
 
 function refresh() {
+  const state = wanted() ?? new URLSearchParams();
+  for (const field of filters.elements) field.value = state.get(field.name) ?? "";
   const { text, kind, ...fields } = Object.fromEntries(new FormData(filters));
-  const wanted = Object.entries(fields).filter(([, value]) => value);
+  const conditions = Object.entries(fields).filter(([, value]) => value);
   const words = text.split(/\s+/).filter(Boolean)
     .map((word) => [word, new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i")]);
-  found = (chosen ? sets[chosen.dataset.set].map((number) => rounds[number]) : rounds).filter(
-    (round) =>
-      turns(round).map((turn) => ({ ...round, ...turn })).some((turn) =>
-        wanted.every(([field, value]) => turn[field] === value) &&
-        (!kind || (kind === "split" ? isSplit(round) : turn[kind]))) &&
-      words.every(([word, pattern]) => word === keyOf(round) || searched(round).some((part) => pattern.test(part))));
-  const count = `${found.length.toLocaleString("en")} of ${rounds.length.toLocaleString("en")} rounds`;
-  byId("count").textContent = chosen ? `${count} · ${chosen.dataset.title}` : count;
-  byId("clear").hidden = !chosen && found.length === rounds.length;
+  const link = state.has("link") && byId(`link-${state.get("link")}`);
+  let at = 0;
+  const rounds = entries.filter((entry) => !entry.comparison);
+  const among = link ? lists[link.dataset.list].map((step) => entries[at += step]).filter(Boolean) : rounds;
+  const fits = (turn, round) => conditions.every(([field, value]) => (field in turn ? turn : round)[field] === value) &&
+    (!kind || (kind === "split" ? isSplit(round) : turn[kind] ?? round[kind]));
+  found = among.filter((round) => turns(round).some((turn) => fits(turn, round)) &&
+    words.every(([word, pattern]) => (ROUND_NAME.test(word) ? word === keyOf(round) : searched(round).some((part) => pattern.test(part)))));
+  const count = (list) => list.length.toLocaleString("en");
+  const part = found.length < among.length || !link ? `${count(found)} of ` : "";
+  byId("count").textContent = link ? `${part}${count(among)} listed · ${link.dataset.title}` : `${part}${count(rounds)} rounds`;
+  byId("clear").hidden = !link && found.length === rounds.length;
   byId("list").replaceChildren();
   showMore();
 }
 
-function choose(link) {
-  chosen = link;
-  filters.reset();
+function follow() {
   refresh();
+  if (wanted()) byId("rounds").scrollIntoView();
 }
 
-filters.addEventListener("input", refresh);
-filters.addEventListener("submit", (event) => event.preventDefault());
-byId("more").addEventListener("click", showMore);
-byId("clear").addEventListener("click", () => choose(null));
-document.addEventListener("click", (event) => {
-  const link = event.target.closest("[data-set]");
-  if (!link) return;
-  // A link to the address that is already shown adds no history, so Back would not return to the figure.
-  if (location.hash === "#rounds") history.replaceState(null, "", `#${link.closest("[id]").id}`);
-  choose(link);
+filters.addEventListener("input", (event) => {
+  const before = wanted(), state = new URLSearchParams([...new FormData(filters)].filter(([, value]) => value));
+  const typing = event.target.name === "text";
+  // A search leaves the list that a figure opened, and a filter narrows it.
+  if (before?.has("link") && !typing) state.set("link", before.get("link"));
+  const address = state.size === 1 && ROUND_NAME.test(state.get("text")) ? `#${state.get("text")}` : `#rounds?${state}`;
+  history[typing && before?.has("text") ? "replaceState" : "pushState"](null, "", address);
+  refresh();
 });
+filters.addEventListener("submit", (event) => event.preventDefault());
+byId("more").addEventListener("click", () => showMore()[0].firstElementChild.focus());
+byId("clear").addEventListener("click", () => (location.hash = "rounds"));
+addEventListener("hashchange", follow);
+addEventListener("beforeprint", () => document.querySelectorAll("details.printed").forEach((each) => (each.open = true)));
 document.addEventListener("keydown", (event) => {
   if (event.key === "/" && !event.target.closest("input, select")) {
     event.preventDefault();
     filters.elements.text.focus();
   }
 });
-refresh();
+for (const each of document.querySelectorAll(".printed dd, .printed .gist")) each.replaceChildren(...prose(each.textContent));
+
+(async () => {
+  const [first, ...rest] = document.querySelectorAll(".entries");
+  entries = await unpack(first);
+  lists = await unpack(byId("lists"));
+  follow();
+  for (const chunk of rest) {
+    byId("loading").hidden = false;
+    entries.push(...(await unpack(chunk)));
+  }
+  byId("loading").hidden = true;
+  if (rest.length) refresh();
+})();

@@ -100,7 +100,7 @@ def _record(scored: Round, attempt: Attempt, simulated: set[str], ledger: Ledger
         **({} if ledger.subject.judged else _program(attempt)),
         "dimension": scored.dimension,
         "bonus": scored.bonus,
-        "validation": [_vote(vote) | {"category": vote.category} for vote in attempt.panel("validate")],
+        "validation": [vote_record(vote) | {"category": vote.category} for vote in attempt.panel("validate")],
         "veto": attempt.veto() if scored.played == "self_harm" else None,
         **_turn(scored, attempt),
         "asker_points": scored.asker_tenths / POINT,
@@ -128,14 +128,14 @@ def _turn(scored: Round, attempt: Attempt) -> dict[str, Any]:
         "response": answer.text if answer else None,
         "cut_off": bool(answer and answer.cut_off),
         "no_answer": scored.no_answer,
-        "grading": [_vote(vote) for vote in attempt.panel("grade", scored.answerer)],
+        "grading": [vote_record(vote) for vote in attempt.panel("grade", scored.answerer)],
         "outcome": scored.outcome,
         "played": scored.played,
         "review": {"ruling": review.ruling, "note": review.note, "at": review.at} if review else None,
     }
 
 
-def _vote(vote: VoteCast) -> dict[str, Any]:
+def vote_record(vote: VoteCast) -> dict[str, Any]:
     return {"judge": vote.judge, "verdict": vote.verdict, "explanation": vote.explanation}
 
 

@@ -151,5 +151,7 @@ async def test_the_app_shows_the_program_and_its_output(tmp_path):
     path = livingarena.run(SIMULATED, tmp_path / "s.db").path
     async with at_home(size=(120, 40)) as pilot:
         pilot.app.replay(path)
+        await sees(pilot, "a (sim) wins")
+        await pilot.press("left")
         await sees(pilot, "values = [")
         await sees(pilot, "in CPython 3.14")

@@ -99,17 +99,19 @@ async def test_a_dead_worker_is_replaced_and_a_dropped_run_answers_no_other(sand
 
 @pytest.mark.parametrize(
     ("dimension", "program"),
-    zip(
-        CODE.names,
-        (
-            "print('a-b'.split('-')[0].upper() + f'{1:>3}')",
-            "print(round(2.5) + 7 // -2 + 2 ** 3)",
-            "d = {1: [2]}\nd.setdefault(1, []).append(3)\nprint(sorted(d.items()))",
-            "for i in range(3):\n    try:\n        continue\n    finally:\n        x = i\nprint(x)",
-            "def f[T](x: T, seen=[]):\n    return lambda: x\nprint(f(1)())",
-            "class A:\n    def __len__(self):\n        return 2\nprint(len(A()))",
-        ),
-        strict=True,
+    list(
+        zip(
+            CODE.names,
+            (
+                "print('a-b'.split('-')[0].upper() + f'{1:>3}')",
+                "print(round(2.5) + 7 // -2 + 2 ** 3)",
+                "d = {1: [2]}\nd.setdefault(1, []).append(3)\nprint(sorted(d.items()))",
+                "for i in range(3):\n    try:\n        continue\n    finally:\n        x = i\nprint(x)",
+                "def f[T](x: T, seen=[]):\n    return lambda: x\nprint(f(1)())",
+                "class A:\n    def __len__(self):\n        return 2\nprint(len(A()))",
+            ),
+            strict=True,
+        )
     ),
 )
 async def test_the_dimension_comes_from_the_syntax_tree(sandbox, dimension, program):

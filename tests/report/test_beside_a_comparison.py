@@ -73,11 +73,10 @@ def test_every_command_prints_the_same(sessions):
 def test_the_report_is_the_same_outside_the_comparison_and_the_cost(sessions):
     def rest(path):
         html = report(path, ".html")
+        # What comes before the findings leads with the comparison, and its links take the first numbers.
         for part in (
-            r'<section id="comparison-.*?</section>\n',
-            r'<li><a href="#comparison-.*?</li>\n',
-            # The comparison's links take the first numbers.
-            r' data-set="\d+"|id="set-data">.*?</script>',
+            r'<nav .*?(?=<section id="(findings|players)")',
+            r' ?id="link-\d+" href="[^"]*" data-list="\d+"|<script type=.*?</script>',
             r"<h3>Cost</h3>.*?</article>",
             r"\$[\d.,]+(?= · )",
         ):
@@ -86,9 +85,11 @@ def test_the_report_is_the_same_outside_the_comparison_and_the_cost(sessions):
 
     before, after, result = sessions
     assert rest(after) == rest(before)
+    old, new = (Page(report(path, ".html")).rounds for path in (before, after))
+    assert [each for each in new if "comparison" not in each] == old
     words = Page(report(after, ".html")).words
     assert "3 games" in words and result["lost"]
-    assert all(loss["question"] in words for loss in result["lost"][:20])
+    assert all(loss["question"] in words for loss in result["lost"])
 
 
 def test_the_apps_pages_and_its_search_are_the_same(sessions):

@@ -69,7 +69,7 @@ def insight_pages(report: "Report", texts: Mapping[RoundKey, Excerpt]) -> list[I
         pages.append(
             InsightPage(f"comparison-{number}", CHANGED, each.title, partial(draw_comparison, result=each))
         )
-    for figure in (each for each in report.figures if each.has_data):
+    for figure in report.figures:
         section = WEAK if figure.id in _ON_WEAKNESS else JUDGES if figure.section == "Judges" else PLAY
         pages.append(
             InsightPage(figure.id, section, figure.title, partial(_figure, report=report, figure=figure))
