@@ -1,6 +1,5 @@
 """What a user adds to a model's requests, and the recipes of the docs."""
 
-import re
 import tomllib
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -15,8 +14,7 @@ from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import ArenaError
 from tests.providers.calls import GRADING, KEY, call, opened, served
 
-PAGE = (Path(__file__).parents[2] / "docs" / "own-systems.md").read_text("utf-8").partition("## Recipes")[2]
-RECIPES = tomllib.loads("\n".join(re.findall(r"```toml\n(.*?)```", PAGE, re.DOTALL)))["models"]
+RECIPES = tomllib.loads((Path(__file__).parents[2] / "examples/recipes.toml").read_text("utf-8"))["models"]
 BEARER = {"authorization": f"Bearer {KEY}"}
 # The path, some headers and some of the body that each service takes.
 EXPECTED = {
