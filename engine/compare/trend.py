@@ -9,10 +9,12 @@ from livingarena.engine.analysis.records import Figure, Label, Row, plain
 from livingarena.engine.analysis.wording import cell
 from livingarena.engine.compare.history import comparisons, gather, saved_records
 from livingarena.engine.compare.results import Comparison
+from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import Dimension, QuestionId, RoundKey
 from livingarena.engine.sessions.questions import validated_questions
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import round_name
+from livingarena.engine.subjects.subject import Subject
 from livingarena.engine.text import counted
 
 _MOST_COLUMNS = 4
@@ -63,7 +65,8 @@ class Trend:
 def trend(session: Session, found: Sequence[Comparison] | None = None) -> Trend:
     """`found` is the session's `comparisons`, if they are at hand."""
     found = comparisons(session) if found is None else found
-    checkpoints, label = _checkpoints(session, found) if found else (), session.arena.label
+    ledger, label = session.ledger(with_comparisons=True), session.arena.label
+    checkpoints, subject = _checkpoints(session, ledger, found) if found else (), ledger.subject
     sentence = "No comparison has been made in this session yet."
     if found:
         verdicts = ", ".join(f"{n} {word}" for word, n in Counter(each.verdict for each in found).items())
@@ -72,11 +75,10 @@ def trend(session: Session, found: Sequence[Comparison] | None = None) -> Trend:
             f"{counted(len(found), 'comparison')}: {verdicts}. The latest, {label(found[-1].candidate)}, "
             f"newly fails {counted(new, 'question')} and keeps failing {still:,}."
         )
-    return Trend(checkpoints, sentence, _by_dimension(found[-_MOST_COLUMNS:], label))
+    return Trend(checkpoints, sentence, _by_dimension(found[-_MOST_COLUMNS:], subject, label))
 
 
-def _checkpoints(session: Session, found: Sequence[Comparison]) -> tuple[Checkpoint, ...]:
-    ledger = session.ledger(with_comparisons=True)
+def _checkpoints(session: Session, ledger: Ledger, found: Sequence[Comparison]) -> tuple[Checkpoint, ...]:
     questions, records = validated_questions(session, ledger), {e.number: e for e in saved_records(session)}
     streaks: dict[QuestionId, int] = {}
 
@@ -100,7 +102,7 @@ def _checkpoints(session: Session, found: Sequence[Comparison]) -> tuple[Checkpo
     return tuple(checkpoints)
 
 
-def _by_dimension(found: Sequence[Comparison], label: Label) -> Figure:
+def _by_dimension(found: Sequence[Comparison], subject: Subject, label: Label) -> Figure:
     names = found[-1].dimensions if found else ()
     gaps = {name: [each.dimensions[name].difference for each in found] for name in names}
     # The worst come first, since there may be many.
@@ -118,7 +120,10 @@ def _by_dimension(found: Sequence[Comparison], label: Label) -> Figure:
         heading="Dimension",
         columns=tuple(f"{each.number}. {label(each.candidate)}" for each in found),
         rows=tuple(
-            Row(name, tuple(cell(gap, "points", marked=(gap.high or 0) < 0) for gap in gaps[name]))
+            Row(
+                subject[name].heading,
+                tuple(cell(gap, "points", marked=(gap.high or 0) < 0) for gap in gaps[name]),
+            )
             for name in order
         ),
     )

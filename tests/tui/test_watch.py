@@ -293,3 +293,23 @@ async def test_the_table_has_a_provisional_order_from_the_first_round(tmp_path):
         assert watch.standings.rows[0].name == "alpha-player" and "Elo" not in watch.standings.heading.plain
         script.hold = at("nothing")
         await sees(pilot, "Standings by Elo")
+
+
+async def test_a_download_shows_its_steps_and_the_time_left(tmp_path, monkeypatch):
+    monkeypatch.setattr("livingarena.tui.watch.panes.preparation._ENOUGH", 0.2)
+    script, stage = Held(), ["Reading the list"]
+
+    async def prepare(on_progress):
+        done = 0
+        while stage:
+            on_progress(stage[0], done := done + 10**6, 6 * 10**9)
+            await asyncio.sleep(0.02)
+
+    script.on_prepare = prepare
+    async with watching(tmp_path / "s.db", one_game(), script) as (pilot, _):
+        await sees(pilot, "▸ Reading the list")
+        stage[0] = "Downloading the weights"
+        await sees(pilot, "✓ Reading the list ▸ Downloading the weights")
+        await sees(pilot, "of 6.0 GB, about")
+        stage.clear()
+        await sees(pilot, "wins")

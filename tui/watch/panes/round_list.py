@@ -64,7 +64,8 @@ class RoundList(ListPane):
     def _widths(self, scene: Scene) -> tuple[tuple[str, int], ...]:
         """Those of the columns that there is room for, before the question."""
         ledger, seats = scene.ledger, len(scene.arena.judges)
-        names = min(max((len(scene.label(name)) for name in ledger.players), default=0), self.room // 7)
+        longest = max((len(scene.label(name)) for name in ledger.players), default=0)
+        names = min(longest, max(14, self.room // 7))
         named = [dimension_name(scene, name) for name in ledger.subject.names[:100]]
         widths = {
             "Round": max(5, len(f"{len(ledger.games)}.{len(ledger.brought)}.{ledger.length}")),
@@ -73,7 +74,7 @@ class RoundList(ListPane):
             **dict.fromkeys(
                 ("Valid", "Grade"), max(5, seats) if seats and ledger.games and self.room >= 76 else 0
             ),
-            "Result": 18 + names if ledger.games else 0,
+            "Result": (14 if scene.arena.is_probe else 18) + names if ledger.games else 0,
             "Answers": max(7, len(ledger.answerers)) if 0 < len(ledger.answerers) <= _MOST_SIGNS else 0,
         }
         return tuple((title, width) for title, width in widths.items() if width)

@@ -102,6 +102,8 @@ def _votes(scene: Scene, attempt: Attempt, step: Step, answerer: str, width: int
     ]
     names = list(map(scene.label, judges.values()))
     label, room = "Valid?" if step == "validate" else "Right?", (width - _LABEL + 2) // len(judges) - 4
+    if sum(len(name) + 4 for name in names) <= width - _LABEL + 2:
+        room = width
     if room >= min(_SHORTEST_NAME, max(map(len, names))):
         named = (
             sign + " " + safe.name(name, room).stylize("$muted")

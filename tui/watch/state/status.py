@@ -71,7 +71,7 @@ class WatchStatus:
         if not scene.live:
             sign = "▶" if head.playing else "‖"
             state = "■ End" if scene.at is None and not head.playing else f"{sign} {head.speed:g}×"
-            share = head.position / len(session_feed.ledger.rounds) if session_feed.ledger.rounds else 0
+            share = head.position / len(session_feed.ledger.rounds) if session_feed.ledger.rounds else 1
             return TimelineState(Content.styled(state, "$primary bold"), share, counts, knob=True)
         words, colour = "● Live", "$success"
         if run and not run.done and (run.stopping or run.paused):
