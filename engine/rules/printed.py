@@ -3,7 +3,7 @@
 import re
 
 _FINAL = re.compile(
-    r"^[ \t>#*_-]*?(\*\*|__)?final answer(?:(:\*\*|:__|\*\*:|__:)(?(1)|(?!))|:)"
+    r"(?:^|(?<=\. ))[ \t>#*_-]*?(\*\*|__)?final answer(?:(:\*\*|:__|\*\*:|__:)(?(1)|(?!))|:)"
     r"(?:\s*(?P<fence>`{3,})[\w-]*[ \t]*\n(?P<block>.*?)\n[ \t]*(?P=fence)|\s*(?P<line>[^\n]*))",
     re.IGNORECASE | re.MULTILINE | re.DOTALL,
 )
@@ -12,6 +12,7 @@ _WRAPPED = re.compile(
     r"|\$\$?(.+?)\$\$?|\\(?:boxed|text|texttt)\{(.*)\})\.?",
     re.DOTALL,
 )
+_IN_PROSE = re.compile(r"\bprints:? ([^\n]+?)\.?(?:\s*final answer:)?\s*\Z", re.IGNORECASE)
 _LONGEST = 5000
 
 
@@ -34,7 +35,11 @@ def is_output(answer: str, output: str) -> bool:
 
 
 def is_right(reply: str, output: str) -> bool:
-    return is_output(stated_output(reply), output) or is_output(reply, output)
+    """With no final answer, the whole reply may be the line, or may end by saying what the program prints."""
+    stated = stated_output(reply)
+    if not stated and (said := _IN_PROSE.search(reply[-_LONGEST:])):
+        stated = said[1]
+    return is_output(stated, output) or is_output(reply, output)
 
 
 def needs_final_line(reply: str, output: str) -> bool:
