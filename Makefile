@@ -6,8 +6,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 
 .PHONY: run test test-browser lint bench
 
+# Exit code 3 only means that you left a run unfinished.
 run: $(VENV)/.run
-	$(BIN)/livingarena-tui $(ARGS)
+	$(BIN)/livingarena-tui $(ARGS) || [ $$? = 3 ]
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest -n auto $(ARGS)

@@ -103,6 +103,7 @@ def show_standings(session: Session) -> None:
 
 
 def _read(session: Session) -> tuple["Ledger", "Standings", list[str]]:
+    from livingarena.engine.operations.status import summarise
     from livingarena.engine.sessions.analyses import arena_standings, model_notes
 
     ledger = session.ledger()
@@ -113,6 +114,8 @@ def _read(session: Session) -> tuple["Ledger", "Standings", list[str]]:
         unfinished = f"{counted(left, session.arena.game_noun)} unfinished"
         unfinished += "." if ledger.answerers else ", and so not rated."
         notes.append(" ".join((unfinished, *list(reasons)[:3])))
+    elif ledger.answerers and (why := summarise(session.path).problem):
+        notes.append(f"Unfinished: only the questions that all have answered count. {why}")
     if reviewed := len({each.key for each in reviewed_turns(ledger)}):
         notes.append(f"These figures follow the review of {counted(reviewed, 'round')}.")
     return ledger, table, notes

@@ -35,7 +35,7 @@ def trend(session: SessionName, as_json: AsJson = False) -> None:
         plot[round(((gap.value or 0) / reach + 1) * _SIDE)] = "●"
         who = (str(each.number), day(each.at), arena.label(each.candidate), arena.label(each.baseline))
         figures = (points(gap.value), f"{points(gap.low)} to {points(gap.high)}", f"{gap.n:,}")
-        return *who, each.verdict if each.finished else "unfinished", *figures, "".join(plot)
+        return *who, each.state, *figures, "".join(plot)
 
     show()
     headings = (

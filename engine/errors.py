@@ -14,6 +14,7 @@ class Action(NamedTuple):
         "choose_column",
         "choose_answerer",
         "set_price",
+        "strike",
     ]
     arguments: tuple[str, ...] = ()
 

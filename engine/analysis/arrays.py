@@ -68,7 +68,7 @@ class RoundArrays:
         return cls(
             subject=ledger.subject,
             players=tuple(ledger.players),
-            resampler=Resampler(seed),
+            resampler=Resampler(seed, ledger.independent),
             bonus=np.arange(1, ledger.length + 1) >= bonus_rounds(ledger.length).start,
             matches=np.array(list(rows), dtype=int).reshape(-1, 2),
             asker=np.array([index[match.asker] for match in matches], dtype=int),

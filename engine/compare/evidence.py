@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from math import inf
 from statistics import fmean
@@ -252,5 +252,20 @@ def scores(pairs: Sequence[Pair], bank: Sequence[Item]) -> Scores:
     return Scores(
         accuracy([pair.baseline for pair in pairs]),
         accuracy([pair.candidate for pair in pairs]),
-        difference(pairs, bank),
+        _with_thin_strata(pairs, bank),
     )
+
+
+def _with_thin_strata(pairs: Sequence[Pair], bank: Sequence[Item]) -> Estimate:
+    """A stratum with too few answers for a bound counts at its worst, so the rest can still show a drop."""
+    drawn, sizes = Counter(pair.item.stratum for pair in pairs), Counter(item.stratum for item in bank)
+    thin = {stratum for stratum, size in sizes.items() if drawn[stratum] < min(size, 2)}
+    whole = difference(pairs, bank)
+    if not thin:
+        return whole
+    kept = [pair for pair in pairs if pair.item.stratum not in thin]
+    rest = difference(kept, [item for item in bank if item.stratum not in thin])
+    if rest.low is None or rest.high is None:
+        return whole
+    share = sum(sizes[stratum] for stratum in thin) / len(bank)
+    return replace(whole, low=(1 - share) * rest.low - share, high=(1 - share) * rest.high + share)

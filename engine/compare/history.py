@@ -21,6 +21,7 @@ from livingarena.engine.rules.facts import (
     QuestionAsked,
 )
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.types import QuestionId
 from livingarena.engine.sessions.analyses import shortcut_note
 from livingarena.engine.sessions.questions import struck, validated_questions
 from livingarena.engine.sessions.reader import AT_QUESTION, Session
@@ -75,7 +76,7 @@ def next_record(
     number = len(records) + 1
     generations = (pair for each in records for pair in zip(each.terms[:2], each.generations, strict=True))
     latest = max((generation for model, generation in generations if model == terms.baseline), default=0)
-    stale = _is_stale(session, arena, ledger, terms.baseline, latest)
+    stale = not _are_twins(arena, terms) and _is_stale(session, arena, ledger, terms.baseline, latest)
     regraded = latest if not stale and _has_old_grades(ledger, terms.baseline, latest) else None
     baseline = number if stale or regraded is not None else latest
     return SavedComparison(
@@ -118,11 +119,34 @@ def _is_stale(session: Session, arena: Arena, ledger: Ledger, model: str, genera
     return bool(results["no_answer"] and caps) and max(caps) < 2 * arena.spec(model).token_cap
 
 
+def _are_twins(arena: Arena, terms: ComparisonTerms) -> bool:
+    return arena.spec(terms.baseline).is_called_like(arena.spec(terms.candidate))
+
+
+def only_questions(
+    session: Session, arena: Arena, ledger: Ledger, record: SavedComparison
+) -> set[QuestionId]:
+    """If a call to the baseline would now reach the candidate, those that it answered before. Else none."""
+    if not _are_twins(arena, record.terms):
+        return set()
+    model, cut = record.terms.baseline, _prompts_cut(session, ledger)
+    generations = (record.generations[0], *regraded_generations(session, record, 0))
+    # `results_of` leaves out right answers that wait for the panel, and a choice by result would be biased.
+    earlier = (each for each in ledger.answers if each.answerer == model and each.seq < record.begun)
+    return {each.question_id for each in earlier if each.generation in generations}.union(
+        *(results_of(ledger, model, each, cut, record.begun) for each in generations)
+    )
+
+
+def _prompts_cut(session: Session, ledger: Ledger) -> set[QuestionId]:
+    if not any(unanswered(ledger)):
+        return set()
+    calls = session.facts(CallEnded, "ending = 'prompt_cut' AND purpose = 'answer'")
+    return {call.question_id for call in calls}
+
+
 def gather(session: Session, ledger: Ledger, record: SavedComparison) -> PairedResults:
-    cut = set()
-    if any(unanswered(ledger)):
-        calls = session.facts(CallEnded, "ending = 'prompt_cut' AND purpose = 'answer'")
-        cut = {call.question_id for call in calls}
+    cut = _prompts_cut(session, ledger)
     # One that a new panel cut short stays as it was.
     changes = (each.seq for each in ledger.retirements if each.judged and each.seq > record.begun)
     replaced = min(changes, default=inf)
@@ -137,7 +161,10 @@ def extension(session: Session, arena: Arena, ledger: Ledger, record: SavedCompa
     """The questions that the comparison may use and does not have yet, with their looks."""
     terms, design, cost = record.terms, record.design, 0.0
     questions = validated_questions(session, ledger)
-    if not (items := choose_questions(ledger, questions, sides(arena, terms), arena.seed, design.items)):
+    items = choose_questions(ledger, questions, sides(arena, terms), arena.seed, design.items)
+    if only := only_questions(session, arena, ledger, record):
+        items = [item for item in items if item.id in only]
+    if not items:
         return Design()
     if not design.items:
         # An earlier panel's grades still say where to ask.
@@ -162,7 +189,17 @@ def sides(arena: Arena, terms: ComparisonTerms) -> dict[str, Side]:
     return {**others, terms.baseline: "baseline", terms.candidate: "candidate"}
 
 
-def fairness_flags(arena: Arena, terms: ComparisonTerms) -> Iterator[str]:
+def fairness_flags(session: Session, arena: Arena, ledger: Ledger, record: SavedComparison) -> Iterator[str]:
+    terms = record.terms
+    if _are_twins(arena, terms):
+        twins = f"{arena.label(terms.baseline)} is called exactly as {arena.label(terms.candidate)} is"
+        if only_questions(session, arena, ledger, record):
+            yield (
+                f"{twins}, so a new answer from it would be the candidate's. Only the questions that it had "
+                "already answered are used. To use all, serve the baseline under a model id of its own."
+            )
+        else:
+            yield f"{twins}, so this tests one model against itself."
     if books := arena.book_note(terms[:2]):
         yield books
     for name, side in sides(arena, terms).items():
@@ -194,7 +231,7 @@ def comparison(session: Session, arena: Arena, ledger: Ledger, record: SavedComp
         for name, generation in models
         if len(versions := session.versions(generation).get(name, ())) > 1
     )
-    flags = [*fairness_flags(arena, record.terms), *changed]
+    flags = [*fairness_flags(session, arena, ledger, record), *changed]
     if record.regrades != (None, None):
         flags.append("The panel has changed, so the new one graded the saved replies again.")
     if dispute := shortcut_note(ledger, record.ended):

@@ -73,6 +73,10 @@ class ComparisonPlan(Plan[None]):
     """None if no other model plays."""
     write_more: bool
     everything: bool
+    flags: tuple[str, ...]
+    """What may make the comparison unfair."""
+    limited: bool
+    """Whether the baseline can no longer be asked, so that new questions would not help."""
 
     @property
     def terms(self) -> ComparisonTerms:
@@ -106,6 +110,8 @@ class ComparisonPlan(Plan[None]):
     @property
     def offer(self) -> str:
         """How more questions could be had."""
+        if self.limited:
+            return "For more questions, have a checkpoint answer all of them before it becomes the baseline."
         if not (writing := self.writing):
             if self.arena.questions:
                 return "For more questions, add rows to your file, and run the arena with this session again."
@@ -119,7 +125,7 @@ class ComparisonPlan(Plan[None]):
     @property
     def sentences(self) -> list[str]:
         """What to say beforehand, apart from the offer."""
-        return [*self._sentences(), *saved.fairness_flags(self.arena, self.terms)]
+        return [*self._sentences(), *self.flags]
 
     def _sentences(self) -> Iterator[str]:
         outlook, margin = self.outlook, size(self.terms.margin)
@@ -166,6 +172,8 @@ def comparison_plan(
     cap = lower(arena.cap, ceiling)
     left = math.inf if cap is None else cap - spend.total.usd
     writing, writing_calls = _writing(arena, ledger, forecast, evidence)
+    if limited := bool(saved.only_questions(session, arena, ledger, record)):
+        writing = None
 
     workload = _answering(arena, evidence, len(evidence.design.items))
     for side, name in enumerate(terms[:2]):
@@ -197,6 +205,8 @@ def comparison_plan(
         writing=writing,
         write_more=write_more,
         everything=everything,
+        flags=tuple(saved.fairness_flags(session, arena, ledger, record)),
+        limited=limited,
     )
 
 

@@ -110,5 +110,10 @@ class Comparison:
     figure: Figure = field(repr=False, metadata={"json": False})
     """The scores by dimension, and overall, as a table."""
 
+    @property
+    def state(self) -> Conclusion | Literal["unfinished"]:
+        """What lists show, since a verdict so far is no verdict."""
+        return self.verdict if self.finished else "unfinished"
+
     def to_json(self) -> dict[str, Any]:
         return dict(plain(self))

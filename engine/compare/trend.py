@@ -69,7 +69,7 @@ def trend(session: Session, found: Sequence[Comparison] | None = None) -> Trend:
     checkpoints, subject = _checkpoints(session, ledger, found) if found else (), ledger.subject
     sentence = "No comparison has been made in this session yet."
     if found:
-        verdicts = ", ".join(f"{n} {word}" for word, n in Counter(each.verdict for each in found).items())
+        verdicts = ", ".join(f"{n} {word}" for word, n in Counter(each.state for each in found).items())
         new, still = len(checkpoints[-1].newly_failing), len(checkpoints[-1].still_failing)
         sentence = (
             f"{counted(len(found), 'comparison')}: {verdicts}. The latest, {label(found[-1].candidate)}, "

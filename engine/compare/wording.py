@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from math import inf
 
-from livingarena.engine.analysis.records import Figure, Label, Row
+from livingarena.engine.analysis.records import Estimate, Figure, Label, Row
 from livingarena.engine.analysis.wording import cell, percent, points
 from livingarena.engine.compare.evidence import Pair, PairedResults, SavedComparison, scores
 from livingarena.engine.compare.results import Comparison, Item, Loss, Scores
@@ -49,6 +49,7 @@ def describe(
         )
     elif overall.candidate.n and overall.candidate.count is None:
         notes.append(f"The questions asked are a sample, and the figures are weighted back to all {total:,}.")
+    notes += _worst_dimension(subject, dimensions, gap)
     title = f"{label(candidate)} against {label(baseline)}"
     finished = bool(evidence.looks) and (record.ended < inf or evidence.settled)
     sentence = _sentence(evidence, finished, overall, label)
@@ -87,6 +88,7 @@ def size(fraction: float) -> str:
 def _sentence(evidence: PairedResults, finished: bool, overall: Scores, label: Label) -> str:
     baseline, candidate, margin = evidence.terms
     gap = overall.difference
+    no_verdict = "Inconclusive" if finished or not evidence.design.items else "Unfinished"
     if evidence.futile:
         asked = evidence.answered(evidence.used)
         silent = sum(pair.baseline == "no_answer" for pair in asked)
@@ -95,7 +97,7 @@ def _sentence(evidence: PairedResults, finished: bool, overall: Scores, label: L
             why = f"no grade could be had for {undecided:,}"
         return f"Inconclusive: {why} of the first {counted(len(asked), 'question')}. {_MEND}"
     if not evidence.looks or gap.value is None:
-        return f"Inconclusive: too little to go on, with {counted(gap.n, 'question')} graded for both models."
+        return f"{no_verdict}: too little to go on, with {counted(gap.n, 'question')} graded for both models."
     measured = (
         f"From {counted(gap.n, 'question')}, {label(candidate)} is put at {percent(overall.candidate.value)} "
         f"accuracy and {label(baseline)} at {percent(overall.baseline.value)}, a difference of "
@@ -108,7 +110,7 @@ def _sentence(evidence: PairedResults, finished: bool, overall: Scores, label: L
     if evidence.verdict == "regressed":
         return f"Regressed: the candidate is less accurate. {measured}"
     why = "the questions ran out" if finished else "it stopped early"
-    return f"Inconclusive: {why} before a drop was shown, or one of {size(margin)} ruled out. {measured}"
+    return f"{no_verdict}: {why} before a drop was shown, or one of {size(margin)} ruled out. {measured}"
 
 
 def _notes(evidence: PairedResults, pairs: Sequence[Pair], label: Label) -> list[str]:
@@ -130,6 +132,20 @@ def _notes(evidence: PairedResults, pairs: Sequence[Pair], label: Label) -> list
             "each as the candidate's loss, and the upper bound as its gain."
         )
     return notes
+
+
+def _worst_dimension(
+    subject: Subject, dimensions: Mapping[Dimension, Scores], overall: Estimate
+) -> list[str]:
+    gaps = {name: each.difference for name, each in dimensions.items() if each.difference.n}
+    sure = [name for name, gap in gaps.items() if (gap.high or 0) < 0]
+    if len(gaps) < 2 or not sure or (overall.high or 0) >= 0:
+        return []
+    worst = min(sure, key=lambda name: gaps[name].value or 0)
+    return [
+        f"The largest clear drop is in {subject[worst].heading}, at {points(gaps[worst].value)} points. "
+        "To see every failure, have all the questions answered."
+    ]
 
 
 def _figure(

@@ -307,9 +307,9 @@ class Arena(Settings):
     @cached_property
     def short_names(self) -> dict[str, str]:
         names = dict.fromkeys((*self.names, *self.models))
-        short = {
-            name: name if name in self.models else self.spec(name).model.rpartition("/")[2] for name in names
-        }
+        specs = {name: self.spec(name) for name in names}
+        chosen = {name for name in self.models if name != f"{specs[name].provider}:{specs[name].model}"}
+        short = {name: name if name in chosen else specs[name].model.rpartition("/")[2] for name in names}
         times = Counter(short.values())
         return {name: text if text and times[text] == 1 else name for name, text in short.items()}
 

@@ -24,6 +24,10 @@ from livingarena.engine.config.traits import Traits
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 _API_PATH = re.compile(r"(/v1(beta)?)?(/chat/completions|/responses|/messages)?$")
+_NOT_COMPARED = {
+    *("model", "base_url", "api_key_env", "concurrency", "timeout", "price", "max_tokens"),
+    *("system_prompt_file", "function", "from_session"),
+}
 _FUNCTION = re.compile(r".+:[^\W\d][\w.]*")
 
 
@@ -221,6 +225,10 @@ class ModelSpec(Settings):
         return masked(self._without_query, self.key) if self.base_url else self.kind.base_url or ""
 
     @property
+    def _raw_query(self) -> str:
+        return (self.base_url or "").partition("?")[2]
+
+    @property
     def _without_query(self) -> str:
         return (self.base_url or "").partition("?")[0]
 
@@ -232,13 +240,12 @@ class ModelSpec(Settings):
     @property
     def query(self) -> str:
         """As it is sent, with any key filled in."""
-        written = urlsplit(self.base_url or "").query
-        return urlencode([(name, requests.filled(value)) for name, value in parse_qsl(written, True)])
+        return urlencode([(name, requests.filled(value)) for name, value in parse_qsl(self._raw_query, True)])
 
     @property
     def variables(self) -> list[str]:
         """The environment variables that its requests name as ${NAME}. Their values count as keys."""
-        parts = [urlsplit(self.base_url or "").query, self.headers, self.body, self.extra_body]
+        parts = [self._raw_query, self.headers, self.body, self.extra_body]
         return list(dict.fromkeys(requests.variables(parts)))
 
     @property
@@ -260,6 +267,14 @@ class ModelSpec(Settings):
     def identity(self) -> tuple[str, str]:
         """Equal for one model on one server, whatever its name and settings in the arena."""
         return self.server, self.model.removeprefix("models/").removesuffix(":latest")
+
+    def is_called_like(self, other: "ModelSpec") -> bool:
+        """Whether a call to either must reach the same weights, with the same request."""
+        # A simulated model's answers depend on its name, and two callables may share one.
+        if self.simulated or (self.kind.runs == "function" and ":" not in self.model):
+            return False
+        mine, theirs = (each.model_dump(exclude=_NOT_COMPARED) for each in (self, other))
+        return self.identity == other.identity and mine == theirs and self._raw_query == other._raw_query
 
     @property
     def family(self) -> str:

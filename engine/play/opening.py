@@ -160,7 +160,7 @@ def continued(session: Session, wanted: Arena) -> Arena:
     """The arena with which a session goes on."""
     saved = session.arena
     if changes := differences(session, wanted):
-        raise ArenaError(
+        raise _lost_rows(session, wanted) or ArenaError(
             f"The config differs from that of {session.path}: {'; '.join(changes)}.",
             "That could change the results. Undo it, go on as saved, or start a new session. "
             "To take a model out or replace a judge, retire it.",
@@ -200,10 +200,10 @@ def differences(session: Session, wanted: Arena) -> list[str]:
         if gone := [
             name for name in getattr(saved, seat) if name not in (*getattr(wanted, seat), *saved.retired)
         ]:
-            changes.append(f"{seat} does not list {_shown(gone)}, as the session does")
+            changes.append(f"{seat} must also list {_shown(gone)}")
     changes += _subject_differences(session, wanted)
-    if wanted.questions not in ((), (KEPT,)):
-        changes += filter(None, [lost_rows(session, own_questions(wanted))])
+    if _lost_rows(session, wanted):
+        changes.append("some of the questions changed or went")
     judges = list(wanted.judges) if saved.judged else []
     # The file may still list a judge that has been replaced.
     for each in session.facts(ModelRetired, "judged") if sorted(judges) != sorted(saved.judges) else ():
@@ -233,6 +233,10 @@ def differences(session: Session, wanted: Arena) -> list[str]:
             f"the {name} prompt is another text" for name in named if old_texts[name] != new_texts[name]
         ]
     return changes
+
+
+def _lost_rows(session: Session, wanted: Arena) -> ArenaError | None:
+    return None if wanted.questions in ((), (KEPT,)) else lost_rows(session, own_questions(wanted))
 
 
 def _subject_differences(session: Session, wanted: Arena) -> list[str]:

@@ -48,7 +48,8 @@ def accuracy_intervals(
 
     # The analyses resample the same rows, so that they give the same interval.
     rows = {match.key[:]: row for row, match in enumerate(ledger.matches_with_questions())}
-    at, resampler = np.array([rows[each.key[:2]] for each in probe.questions], dtype=int), Resampler(seed)
+    at = np.array([rows[each.key[:2]] for each in probe.questions], dtype=int)
+    resampler = Resampler(seed, ledger.independent)
     found = {}
     for name, results in right.items():
         counts, sizes = (np.bincount(at, weights, len(rows)) for weights in (results, None))

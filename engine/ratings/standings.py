@@ -93,10 +93,10 @@ def _notes(
 ) -> tuple[str, ...]:
     notes = []
     if basis == "strength" and games:
-        within = f", to within {upset:.0f} points" if upset >= 1 else ""
+        within = f" by more than {upset:.0f} points" if upset >= 1 else ""
         notes.append(
             "Ranked by strength, since Elo is unfair to players whose schedules differ. "
-            f"The order of each pair is 95% sure{within}."
+            f"For each pair, it is 95% sure that the lower is not the stronger{within}."
         )
     if len(parts := groups((game.first, game.second) for game in games)) > 1:
         listed = "; ".join(", ".join(map(label, part)) for part in parts)

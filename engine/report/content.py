@@ -173,7 +173,7 @@ class Report:
         best = "is the most accurate" if self.arena.is_probe else "is rated highest"
         if rivals:
             return f"{first} {best}{among}, but {listed(rivals)} could also be first."
-        return f"{first} {best}{among}, and no other's rank interval reaches first place."
+        return f"{first} {best}{among}, and its lead is beyond chance."
 
     def _early_leader(self) -> str:
         label, games, (first, *rest) = self.arena.label, self.ledger.rated_games(), self.standings.players
@@ -198,8 +198,9 @@ class Report:
     def headline(self) -> str:
         """The newest comparison's verdict, in a few words."""
         newest, label = self.comparisons[-1], self.arena.label
-        verdict = {"held": "held", "regressed": "regressed", "inconclusive": "has no verdict"}[newest.verdict]
-        return f"{label(newest.candidate)} {verdict} against {label(newest.baseline)} on {day(newest.at)}."
+        verdict = {"inconclusive": "has no verdict", "unfinished": "has no verdict yet"}.get(newest.state)
+        against = f"against {label(newest.baseline)} on {day(newest.at)}"
+        return f"{label(newest.candidate)} {verdict or newest.state} {against}."
 
     @property
     def glossary(self) -> tuple[str, ...]:
@@ -211,7 +212,7 @@ class Report:
                 ratings_note(self.standings.ranked_by) if {"elo", "strength"} & self.columns.keys() else _ELO
             )
         if "tier" in self.columns:
-            terms.append("Bars are 95% intervals. A new tier is clearly behind the leader of the one above.")
+            terms.append("A bar is a 95% interval. A tier is clearly behind the leader of the one above.")
         return tuple(terms)
 
     @property
@@ -265,14 +266,13 @@ class Report:
             why = summarise(self.session.path).problem or "The run is going on."
             left_out = "Unfinished" if arena.is_probe else "Not rated, because unfinished"
             yield f"{left_out}: {counted(unfinished, arena.game_noun)}. {why}"
+        elif arena.is_probe and (why := summarise(self.session.path).problem):
+            yield f"Unfinished: only the questions that all have answered count. {why}"
         yield from subject_notes(arena)
         if reviewed := self.reviewed:
             changed = sum(each.outcome != each.played for each in reviewed)
             what = counted(len(reviewed), "answer" if arena.is_probe else "round")
-            yield (
-                f"Reviews of {what} changed the outcome of {changed:,}. "
-                "Points, ratings and rates follow them."
-            )
+            yield (f"Reviewed: {what}, of which {changed:,} changed. All figures follow the reviews.")
 
     @property
     def provenance(self) -> list[str]:

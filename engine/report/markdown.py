@@ -34,14 +34,14 @@ def _blocks(report: Report) -> Iterator[str]:
         findings[MAX_FINDINGS:] = [f"And {len(findings) - MAX_FINDINGS} more, in the HTML report."]
     yield _bullets(findings)
     for comparison in report.comparisons[-1:]:
-        yield f"### {text(comparison.title)}, {day(comparison.at)}: {comparison.verdict}"
+        yield f"### {text(comparison.title)}, {day(comparison.at)}: {comparison.state}"
         yield _figure(comparison.figure)
         yield _bullets((comparison.figure.definition, *comparison.notes))
     if len(report.comparisons) > 1:
         yield "### Trend"
         label = report.arena.label
         past = [
-            (day(e.at), label(e.candidate), label(e.baseline), e.verdict, points(e.difference.value))
+            (day(e.at), label(e.candidate), label(e.baseline), e.state, points(e.difference.value))
             for e in report.comparisons[-MAX_FINDINGS:]
         ]
         yield _table(("Date", "Candidate", "Baseline", "Verdict", "Points"), past)

@@ -236,6 +236,11 @@ class Ledger:
         """Equal for questions whose results may go together, as those that an asker wrote in one match do."""
         return key if key in self._authorless else key[:2]
 
+    @property
+    def independent(self) -> bool:
+        """Whether every question is a cluster of its own."""
+        return not self.rounds and all(each.key in self._authorless for each in self.brought_questions())
+
     def brought_questions(self) -> list[Round]:
         return [each for match in self.brought.values() for each in match.rounds]
 

@@ -9,7 +9,7 @@ from random import Random
 
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.config.files import KEPT
-from livingarena.engine.errors import ArenaError
+from livingarena.engine.errors import Action, ArenaError
 from livingarena.engine.rules.facts import Fact, QuestionAsked, QuestionBrought
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.sessions.file import SUFFIX
@@ -45,19 +45,20 @@ def new_questions(questions: dict[int, OwnQuestion], ledger: Ledger | None) -> d
     return {mark: each for mark, each in questions.items() if mark not in known}
 
 
-def lost_rows(session: Session, questions: dict[int, OwnQuestion]) -> str:
-    """Says so if rows that the session holds were edited or removed. Their old answers would still count."""
+def lost_rows(session: Session, questions: dict[int, OwnQuestion]) -> ArenaError | None:
+    """An error if rows that the session holds were edited or removed. Their old answers would still count."""
     gone = [
         each for each in session.facts(QuestionBrought, "author = ''") if each.fingerprint not in questions
     ]
     ruled_out = struck(session.ledger()) if gone else set()
     if not (gone := [each for each in gone if each.question_id not in ruled_out]):
-        return ""
+        return None
     [asked] = session.facts(QuestionAsked, AT_QUESTION, *gone[0].key, gone[0].attempt)
-    return (
+    return ArenaError(
         f"{counted(len(gone), 'question')} changed or went, such as {round_name(gone[0].key)} from "
-        f'{asked.source} ("{one_line(asked.question, 60)}"), and to correct or drop a row you must first '
-        "strike it on review"
+        f'{asked.source} ("{one_line(asked.question, 60)}").',
+        "Its old answers would still count, so to correct or drop a row, first strike it.",
+        Action("strike", (str(session.path), round_name(gone[0].key))),
     )
 
 

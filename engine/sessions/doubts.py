@@ -1,5 +1,7 @@
 """The user's own questions whose gold answer may be wrong."""
 
+import re
+from collections import Counter
 from typing import NamedTuple
 
 from livingarena.engine.rules.final_answer import final_answer, same_answer
@@ -7,6 +9,9 @@ from livingarena.engine.rules.ledger import Ledger, Round
 from livingarena.engine.rules.probe import other_turns
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted, last_line
+
+_DECLINES = re.compile(r"\bsorry\b|\bI (do not|don['’]t) know\b|\bI (cannot|can['’]t|am not sure)\b", re.I)
+_STOCK = 3
 
 
 class DoubtedGold(NamedTuple):
@@ -25,9 +30,11 @@ def doubted_golds(session: Session, ledger: Ledger) -> list[DoubtedGold]:
             given = session.transcript(question.key).attempts[question.attempt].answers
             replies = (given[each.answerer].text for each in turns)
             first, *rest = (final_answer(each) or last_line(each) for each in replies)
-            if all(_alike(first, each) for each in rest):
+            if all(_alike(first, each) for each in rest) and not _DECLINES.search(first):
                 found.append(DoubtedGold(question, first))
-    return found
+    # A bot's stock reply is no second opinion. A short answer, such as "Yes", may well recur.
+    times = Counter(each.agreed.casefold() for each in found if len(each.agreed.split()) > 3)
+    return [each for each in found if times[each.agreed.casefold()] < _STOCK]
 
 
 def doubts_note(session: Session, ledger: Ledger) -> str:

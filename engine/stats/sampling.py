@@ -20,8 +20,10 @@ _Z = 1.959964
 class Resampler:
     """Seeded resamples of whole matches. Sets with the same number of matches share their draws."""
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, independent: bool = False) -> None:
+        """If the questions are `independent`, their matches mean nothing, and a rate needs no resampling."""
         self._seed = seed % 2**64
+        self._independent = independent
         self._weights: dict[int, Array] = {}
 
     def random(self, *place: int) -> np.random.Generator:
@@ -42,10 +44,12 @@ class Resampler:
 
     def interval(self, counts: Array, sizes: Array) -> tuple[float, float] | None:
         """For a rate, from its counts by match. None with fewer than two matches."""
+        count, n = int(counts.sum()), int(sizes.sum())
+        if self._independent and n > 1:
+            return wilson(count, n)
         if np.count_nonzero(sizes) < 2:
             return None
         # Resamples of few matches, or of a rate near 0 or 1, barely vary, and would claim false certainty.
-        count, n = int(counts.sum()), int(sizes.sum())
         low, high = wilson(count, n)
         if 0 < count < n and (drawn := percentiles(ratio(*self.totals(counts, sizes))[1:])):
             low, high = min(low, drawn[0]), max(high, drawn[1])

@@ -1,11 +1,18 @@
 import json
+import time
 from pathlib import Path
 
 import pytest
 
 import livingarena
+from harness.servers import MockVendor
+from livingarena.engine.compare.evidence import Pair, scores
+from livingarena.engine.compare.results import Item
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.operations.jobs import plan_comparison
+from livingarena.engine.rules.facts import AnswerGraded
 from livingarena.engine.rules.final_answer import is_gold
+from livingarena.engine.stats.sampling import wilson
 from tests.bank.conftest import adder, write_sums
 from tests.data import public_data
 
@@ -55,8 +62,9 @@ def test_only_added_rows_are_asked_and_a_wrong_gold_is_listed_struck_and_correct
     [line] = [each for each in command("review", "s.db").out.splitlines() if "gold.csv" in each]
     assert "line 9" in line and "For review: 1 question" in command("standings", "s.db").out
     Path("gold.csv").write_text(clean + "What is 50 + 1?,51,New\n")
-    with pytest.raises(ArenaError, match="first strike it"):
+    with pytest.raises(ArenaError, match="first strike it") as refused:
         livingarena.run(settings, "s.db")
+    assert refused.value.action.arguments[1] == line.split()[0]
     results.review(line.split()[0], "strike")
     asked.clear()
     row = livingarena.run(settings, "s.db").standings()["one"]
@@ -178,3 +186,55 @@ def test_a_small_file_has_a_paired_interval_of_independent_questions(bank):
     results = livingarena.run(bank(good=adder(), odd=adder(lambda n: n % 2)), "s.db")
     odd = results.standings()["odd"]
     assert -0.75 < odd.difference_low < -0.5 < odd.difference_high < -0.2 and odd.rank_low == 2
+
+
+def test_independent_questions_get_wilsons_interval(bank):
+    write_sums(30)
+    results = livingarena.run(bank(bot=adder(lambda n: n < 5)), "s.db")
+    accuracy = results.insights().players["bot"].accuracy
+    assert 0 < accuracy.count < accuracy.n == 30
+    assert (accuracy.low, accuracy.high) == pytest.approx(wilson(accuracy.count, 30))
+    row = results.standings()["bot"]
+    assert (row.accuracy_low, row.accuracy_high) == (accuracy.low, accuracy.high)
+
+
+@pytest.mark.parametrize("reply", ["Sorry, no.", "I don't know.", "Please write to our help desk."])
+def test_bots_that_decline_alike_cast_no_doubt_on_the_gold(bank, command, reply):
+    write_sums(5)
+    livingarena.run(bank(one=lambda _: reply, two=lambda _: reply), "s.db")
+    shown = command("standings", "s.db").out
+    assert "one" in shown and "For review" not in shown
+
+
+def test_a_baseline_whose_weights_were_replaced_is_not_asked_again(bank):
+    write_sums(1500)
+    results = livingarena.run(bank(a=adder(tenth)), "s.db")
+    weights = [adder(tenth)]
+    with MockVendor(lambda seen: weights[0](seen.user) if "+ 1" in seen.user else "OK") as vendor:
+        served = {"provider": "openai-compatible", "model": "latest", "base_url": vendor.url + "/v1"}
+        monday = results.compare("a", "monday", {"monday": served})
+        paid = results.spend().of("monday", "answer").calls
+        weights[0] = adder(lambda n: n % 10 < 3)
+        tuesday = results.compare("monday", "tuesday", {"tuesday": served})
+    assert (monday.verdict, tuesday.verdict) == ("held", "regressed")
+    assert results.spend().of("monday", "answer").calls == paid == tuesday.available < 1500
+    assert "already answered" in " ".join(tuesday.notes)
+
+
+def test_a_thinly_sampled_stratum_does_not_hide_a_dimensions_drop():
+    bank = [Item(0, 1, n, 0, "Tax", None, 1 + (n >= 95), alone=True) for n in range(100)]
+    gap = scores([Pair(item, "correct", "wrong") for item in bank[:30]], bank).difference
+    assert gap.low == -1 and -0.9 < gap.high < -0.5
+
+
+def test_a_stopped_comparison_is_called_unfinished(bank):
+    write_sums(300)
+    results = livingarena.run(bank(a=adder(tenth)), "s.db")
+    slow = {"model": lambda question: time.sleep(0.1) or adder(tenth)(question), "concurrency": 1}
+    plan = plan_comparison(Path("s.db"), "a", "b", {"b": slow})
+    run = plan.run()
+    run.start(lambda facts: any(isinstance(each, AnswerGraded) for each in facts) and run.stop()).result()
+    assert plan.result().sentence.startswith("Unfinished")
+    assert "1 comparison: 1 unfinished" in results.trend().sentence
+    results.report("r.md")
+    assert "has no verdict yet" in Path("r.md").read_text("utf-8")

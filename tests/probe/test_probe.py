@@ -87,9 +87,7 @@ def test_a_review_changes_one_answerers_result_and_a_strike_all(results, command
     assert counts() == [(strong, size), (weak + 1, size)]
     assert "review of 1 round" in command("standings", results.path).out
     results.report(results.path.with_suffix(".html"))
-    assert "Reviews of 1 answer changed the outcome of 1" in results.path.with_suffix(".html").read_text(
-        "utf-8"
-    )
+    assert "Reviewed: 1 answer, of which 1 changed" in results.path.with_suffix(".html").read_text("utf-8")
     results.review(at, "strike")
     assert counts() == [(strong - 1, size - 1), (weak, size - 1)]
     results.review(at, "undo")

@@ -15,6 +15,7 @@ VERDICTS = {
     "held": ("✓ HELD", "$success"),
     "regressed": ("✗ REGRESSED", "$error"),
     "inconclusive": ("? INCONCLUSIVE", "$warning"),
+    "unfinished": ("… UNFINISHED", "$warning"),
 }
 _MAX_LOSSES = 200
 _REPLY_WIDTH = 60
@@ -28,9 +29,8 @@ def draw_comparison(sheet: Sheet, result: Comparison) -> None:
 
 
 def draw_verdict(sheet: Sheet, result: Comparison, running: bool = False) -> None:
-    word, colour = ("RUNNING", "$primary") if running else VERDICTS[result.verdict]
-    so_far = "" if result.finished or running else " SO FAR"
-    sheet.add(" ", (f" {word}{so_far} ", f"bold reverse {colour}"))
+    word, colour = ("RUNNING", "$primary") if running else VERDICTS[result.state]
+    sheet.add(" ", (f" {word} ", f"bold reverse {colour}"))
     sheet.gap()
     sheet.write("It stops as soon as the bounds give a verdict." if running else result.sentence)
     _looks(sheet, result, colour)

@@ -240,9 +240,7 @@ class CompareScreen(PicturePage):
 
     @flow
     async def action_earlier(self) -> None:
-        choices = [
-            (f"{each.title}, {size(each.margin)}: {each.verdict}", each) for each in self._earlier[::-1]
-        ]
+        choices = [(f"{each.title}, {size(each.margin)}: {each.state}", each) for each in self._earlier[::-1]]
         self._change(_with_terms_of(self.request, await self.ask(Choose("Earlier comparisons", choices))))
 
     @flow

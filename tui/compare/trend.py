@@ -27,14 +27,14 @@ def draw_trend(sheet: Sheet, trend: Trend, label: Callable[[str], str]) -> None:
     heading = Content(" Date       ") + safe.fit(Content("Candidate"), names) + " Points    "
     sheet.add(heading.stylize("$muted"), scale.axis(signed_points))
     for at, each in enumerate(results, 1):
-        (word, colour), gap = VERDICTS[each.verdict], each.difference
+        (word, colour), gap = VERDICTS[each.state], each.difference
         guides = {scale.at(0): ("┊", "$muted"), scale.at(-each.margin): ("┃", "$warning")}
         marks = guides | scale.interval(gap.value, gap.low, gap.high, colour)
         name = safe.fit(safe.name(label(each.candidate), names), names)
         value = (f"{points(gap.value):>7} {word[0]}  ", colour)
         sheet.add((f" {day(each.at)} ", "$muted"), name, value, scale.line(marks))
         sheet.mark(f"page:comparison-{at}", f"{each.title}: {each.sentence}")
-    sheet.write("✓ held   ✗ regressed   ? inconclusive   ┃ the margin", "$muted")
+    sheet.write("✓ held   ✗ regressed   ? inconclusive   … unfinished   ┃ the margin", "$muted")
     sheet.heading("By dimension")
     sheet.marked = "its upper bound is below 0"
     draw_picture(sheet, trend.by_dimension)

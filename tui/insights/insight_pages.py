@@ -66,8 +66,10 @@ def insight_pages(report: "Report", texts: Mapping[RoundKey, Excerpt]) -> list[I
             InsightPage("trend", CHANGED, "Trend", partial(draw_trend, trend=report.trend, label=label))
         )
     for number, each in reversed(list(enumerate(report.comparisons, 1))):
+        # The number comes first, since a narrow list cuts off the end that tells checkpoints apart.
+        title = f"{number}. {each.title}"
         pages.append(
-            InsightPage(f"comparison-{number}", CHANGED, each.title, partial(draw_comparison, result=each))
+            InsightPage(f"comparison-{number}", CHANGED, title, partial(draw_comparison, result=each))
         )
     for figure in report.figures:
         section = WEAK if figure.id in _ON_WEAKNESS else JUDGES if figure.section == "Judges" else PLAY

@@ -141,6 +141,8 @@ class InsightsScreen(PicturePage):
             self._contents.set_options(self._options())
         rounds = counted(len(report.ledger.rounds), "round")
         games = counted(len(report.ledger.rated_games()), "rated game")
+        if not report.ledger.games:
+            rounds = counted(len(report.ledger.brought_questions()), "question")
         if report.arena.is_probe:
             games = counted(len(report.standings.players), "answerer")
         simulated = "simulated · " if report.arena.simulated else ""

@@ -30,6 +30,8 @@ _FIXED = {
     "bmod": "mod",
     "mod": "mod",
     "ne": "≠",
+    "lor": "∨",
+    "land": "∧",
     "implies": "⇒",
     "iff": "⇔",
 }

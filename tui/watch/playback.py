@@ -15,7 +15,7 @@ from livingarena.tui.watch.state.status import WatchStatus
 from livingarena.tui.widgets.dialogs import Ask
 from livingarena.tui.widgets.page import flow
 
-_SEEKING = ("step", "step_game", "speed", "seek", "skip", "go_to")
+_SEEKING = ("step_game", "speed", "seek", "skip", "go_to")
 
 
 class PlaybackScreen(RoundReaderScreen):
@@ -58,6 +58,8 @@ class PlaybackScreen(RoundReaderScreen):
                 return self._paused
             case "stop":
                 return run is not None
+            case "step":
+                return not run and bool(self.session_feed.ledger.rounds or self.round_list.keys)
             case _ if action in _SEEKING:
                 return not run and bool(self.session_feed.ledger.rounds)
         return super().check_action(action, parameters)
@@ -86,6 +88,10 @@ class PlaybackScreen(RoundReaderScreen):
         self.show()
 
     def action_step(self, by: int) -> None:
+        if not self.session_feed.ledger.rounds:
+            # Brought questions have no order in time.
+            self.round_list.action_move(by)
+            return
         self.head.playing = False
         self.head.seek(self.head.position + by)
         self._after_seek()

@@ -195,7 +195,11 @@ class Search(Choose[_T]):
         self._menu.action_select()
 
 
-_HOW = {"resume": "It is under Saved sessions.", "set_price": "Edit the model to do so."}
+_HOW = {
+    "resume": "It is under Saved sessions.",
+    "set_price": "Edit the model to do so.",
+    "strike": "Open it in the saved session, and overrule it.",
+}
 
 
 def remedy(error: ArenaError) -> str:

@@ -26,7 +26,7 @@ def name(label: str, width: int) -> Content:
     whole = line(label, limit=600)
     if whole.cell_length <= width or width < 2 * _NAME_END - 2:
         return whole.truncate(max(0, width), ellipsis=True)
-    mark = len(" (sim)") if whole.plain.endswith(" (sim)") and width >= 24 else 0
+    mark = len(" (sim)") if whole.plain.endswith(" (sim)") and width >= 18 else 0
     end = Content(whole.plain[-max(_NAME_END, width // 4) - mark :])
     return whole.truncate(width - end.cell_length, ellipsis=True) + end
 

@@ -152,7 +152,7 @@ def round_banner(scene: Scene, text: RoundText, width: int) -> Banner:
         award = marks.award(scored, label, probe, width - 14).stylize(f"bold {colour}")
         return Banner(
             word + "  " + award,
-            (prose.first_line if scene.arena.judged else safe.line)(_why(scene, scored, text.attempt)),
+            (prose.first_line if scene.arena.judged else safe.line)(_why(scene, scored, text.attempt, width)),
         )
     waiting = _WAITING[text.step].format(asker=label(match.asker), answerer=label(match.answerer))
     before = Content()
@@ -163,12 +163,17 @@ def round_banner(scene: Scene, text: RoundText, width: int) -> Banner:
     return Banner(safe.line(f"{waiting}…", "$primary italic"), before)
 
 
-def _why(scene: Scene, scored: Round, attempt: Attempt) -> str:
+def _why(scene: Scene, scored: Round, attempt: Attempt, width: int) -> str:
     if scored.review and scored.outcome != scored.played:
         return f"{'Struck' if scored.outcome == 'self_harm' else 'Overruled'} on review. {scored.review.note}"
     if scored.outcome == "self_harm":
         vetoes = [each for each in attempt.panel("validate") if each.verdict == "INVALID"]
-        return f"{scene.label(vetoes[0].judge)}: {attempt.veto()}" if vetoes else attempt.veto()
+        if not vetoes:
+            return attempt.veto()
+        # A judge reasons first, so the fault that it found is at the end.
+        judge, reason = scene.label(vetoes[0].judge), " ".join(attempt.veto()[-2000:].split())
+        room = max(width - len(judge) - 3, 20)
+        return f"{judge}: {reason if len(reason) <= room else '…' + reason[-room:].partition(' ')[2]}"
     votes = attempt.panel("grade", scored.answerer)
     agreeing = sum(each.verdict == ("CORRECT" if scored.played == "correct" else "WRONG") for each in votes)
     by = f", say {agreeing} of {len(votes)} judges" if len(votes) > 1 else ""
