@@ -237,4 +237,4 @@ def test_a_stopped_comparison_is_called_unfinished(bank):
     assert plan.result().sentence.startswith("Unfinished")
     assert "1 comparison: 1 unfinished" in results.trend().sentence
     results.report("r.md")
-    assert "has no verdict yet" in Path("r.md").read_text("utf-8")
+    assert ": unfinished" in Path("r.md").read_text("utf-8")
