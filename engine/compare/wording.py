@@ -142,10 +142,7 @@ def _worst_dimension(
     if len(gaps) < 2 or not sure or (overall.high or 0) >= 0:
         return []
     worst = min(sure, key=lambda name: gaps[name].value or 0)
-    return [
-        f"The largest clear drop is in {subject[worst].heading}, at {points(gaps[worst].value)} points. "
-        "To see every failure, have all the questions answered."
-    ]
+    return [f"The largest clear drop is in {subject[worst].heading}, at {points(gaps[worst].value)} points."]
 
 
 def _figure(

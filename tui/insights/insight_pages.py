@@ -66,8 +66,7 @@ def insight_pages(report: "Report", texts: Mapping[RoundKey, Excerpt]) -> list[I
             InsightPage("trend", CHANGED, "Trend", partial(draw_trend, trend=report.trend, label=label))
         )
     for number, each in reversed(list(enumerate(report.comparisons, 1))):
-        # The number comes first, since a narrow list cuts off the end that tells checkpoints apart.
-        title = f"{number}. {each.title}"
+        title = f"{number}. {label(each.candidate)}"
         pages.append(
             InsightPage(f"comparison-{number}", CHANGED, title, partial(draw_comparison, result=each))
         )

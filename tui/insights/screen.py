@@ -48,6 +48,7 @@ if TYPE_CHECKING:
     from livingarena.engine.report.content import Report
 
 REFRESH = 1.0
+_NAME_WIDTH = 29
 _REST = 4
 """After working the figures out it rests this many times as long, which leaves the processor to the run."""
 
@@ -153,7 +154,11 @@ class InsightsScreen(PicturePage):
         for section, group in groupby(self._pages.values(), lambda each: each.section):
             yield Option(Content.styled(section, "bold $muted"), disabled=True)
             for each in group:
-                yield Option(" " + safe.line(each.title.removesuffix(" (model-labelled)")), each.id)
+                title = each.title.removesuffix(" (model-labelled)")
+                names_model = each.id.startswith(("model:", "comparison-"))
+                yield Option(
+                    " " + (safe.name(title, _NAME_WIDTH) if names_model else safe.line(title)), each.id
+                )
 
     def turn_to(self, page: str) -> None:
         if not self._pages:
