@@ -4,7 +4,6 @@ It runs inside the sandbox, whose Python reads newer syntax than ours may. So it
 """
 
 import ast
-from collections import Counter
 from collections.abc import Iterator
 
 _NODES = {
@@ -29,18 +28,30 @@ _NAMES = {
     | {"Counter", "deque", "defaultdict", "heapq", "bisect", "itertools"},
 }
 _NAME_WEIGHT = 2
+_BY_KIND = {kind: (name, weight) for name, weights in _NODES.items() for kind, weight in weights.items()}
+_TELLING = {"Attribute", "Call", "Constant", "BinOp", "FunctionDef"}
+"""The kinds that `_evidence` reads."""
 
 
 def dimension(tree: ast.AST) -> str:
-    scores = Counter[str]()
-    for node in ast.walk(tree):
-        for name, weight in _evidence(node):
+    # This is half of a short program's time, so it avoids `ast.walk` and looks closely at few nodes.
+    scores, nodes = dict.fromkeys(_NODES, 0), [tree]
+    for node in nodes:
+        kind = type(node).__name__
+        if kind in _BY_KIND:
+            name, weight = _BY_KIND[kind]
             scores[name] += weight
+        for name, weight in _evidence(node) if kind in _TELLING else ():
+            scores[name] += weight
+        for value in vars(node).values():
+            if type(value) is list:
+                nodes += [each for each in value if isinstance(each, ast.AST)]
+            elif isinstance(value, ast.AST):
+                nodes.append(value)
     return max(_NODES, key=scores.__getitem__)
 
 
 def _evidence(node: ast.AST) -> Iterator[tuple[str, int]]:
-    yield from ((name, weights.get(type(node).__name__, 0)) for name, weights in _NODES.items())
     match node:
         case ast.Attribute(attr=word) | ast.Call(func=ast.Name(id=word)):
             owner = (
