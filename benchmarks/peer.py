@@ -8,6 +8,7 @@ apart from each match's random code and our one trial call to each model, which 
 
 - Time to the first call is from starting the process; it is the median of three small runs, after a warm-up.
 - CPU a call is that of 40 matches with instant replies, less that of a small run, over the extra calls.
+  Each side plays them three times, and its median run counts.
 - Calls a second are those of the same 40 matches, from the first call to the last, with the server on the
   same machine.
 - Wall time and peak memory are for the paper's 360 matches at 1 s a call (with --quick, 40 at 0.2 s).
@@ -158,7 +159,8 @@ def measure(sides, server, quick):
     print(f"{'':<44}{'LivingArena':>12}{'Inspect AI':>12}{'ratio':>8}{'target':>8}")
     row("Time to the first call, s", [median(run.times[0] for run in runs) for runs in small], "0.33")
 
-    forty = both(sides, server, (5, 2, 10))
+    tries = zip(*(both(sides, server, (5, 2, 10)) for _ in range(3)), strict=True)
+    forty = [sorted(runs, key=lambda run: run.cpu)[1] for runs in tries]
     each = [
         (run.cpu - median(less.cpu for less in runs)) * 1000 / (len(run.times) - len(runs[0].times))
         for run, runs in zip(forty, small, strict=True)
