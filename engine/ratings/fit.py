@@ -5,7 +5,7 @@ terms are sums of traits, plus random effects of its own, such as one for each a
 covariance and the size of the pair effects are estimated from the field (empirical Bayes).
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -34,6 +34,8 @@ _MAX_SPREAD = 4.0
 
 _MOST_STEPS = 60
 _LONGEST_STEP = 1.5
+_NUDGE, _PENALTY_HOLDS = 0.05, 0.2
+"""The spread's penalty is a difference over the first, and is kept until the spread moves by the second."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,6 +165,10 @@ class Posterior:
         )
         return np.asarray(found)
 
+    def laplace_penalty(self, added: Floats) -> float:
+        """What a little more information, in blocks, takes from the log of the marginal likelihood."""
+        return float((self._variances(self._carried) * added).sum() / 2)
+
     def _variances(self, carried: Floats) -> Floats:
         return np.asarray(carried @ self._shared[self._blocks] @ carried.mT + self._kept * self._own[:, None])
 
@@ -181,8 +187,17 @@ class Fit:
         return Information.of([(each.terms, each.information) for each in self.derivatives])
 
 
-def fit(evidence: Evidence, *, start: Fit | None = None, precision: float = 4e-3) -> Fit:
-    """By Newton's method. An earlier fit of the same players, as `start`, saves steps."""
+def fit(
+    evidence: Evidence,
+    *,
+    start: Fit | None = None,
+    precision: float = 4e-3,
+    stopped: Callable[[], object] = bool,
+) -> Fit:
+    """By Newton's method. An earlier fit of the same players, as `start`, saves steps.
+
+    Once `stopped`, it gives what it has so far.
+    """
     size = len(evidence.names)
     if start:
         terms, curve, prior = start.terms, start.curve, start.prior
@@ -192,27 +207,39 @@ def fit(evidence: Evidence, *, start: Fit | None = None, precision: float = 4e-3
         curve, prior = Curve(_SPREAD), Prior(_TRAITS, _PAIR_SD)
     borrowed = any(len(asked.question) > len(asked.keys) for asked in evidence.asked)
     damping, widened = 1.0, 0.0
+    penalty, penalty_at = 0.0, -np.inf
     for _ in range(_MOST_STEPS):
-        current = [derivatives(asked, own, curve) for asked, own in zip(evidence.asked, terms, strict=True)]
+        current, information = _derivatives(evidence, terms, curve)
         pulls = np.zeros_like(terms)
         for pull, each, own in zip(pulls, current, terms, strict=True):
             pull[each.terms] = each.gradient + each.information @ own[each.terms]
-        information = Information.of([(each.terms, each.information) for each in current])
-        mode, prior = Posterior(prior, information).mode(pulls)
+        posterior = Posterior(prior, information)
+        mode, prior = posterior.mode(pulls)
         step = np.abs(mode - terms).max()
-        terms = terms + (mode - terms) * _LONGEST_STEP / max(step, _LONGEST_STEP)
         # Far from the mode, errors in the terms would look like a spread of difficulty.
         if borrowed and step < _LONGEST_STEP:
-            widening = _spread_step(curve, current)
+            # A wider spread lets the terms fit noise, and unchecked it runs away in a large field.
+            if abs(curve.spread - penalty_at) > _PENALTY_HOLDS:
+                wider = _derivatives(evidence, terms, Curve(curve.spread + _NUDGE))[1]
+                penalty = posterior.laplace_penalty(wider.blocks - information.blocks) / _NUDGE
+                penalty_at = curve.spread
+            widening = _spread_step(curve, current, penalty)
             damping *= 0.7 if widening * widened < 0 else 1
             widened = damping * widening
             curve = Curve(curve.spread + widened)
-        if max(step, abs(widened)) < precision:
+        terms = terms + (mode - terms) * _LONGEST_STEP / max(step, _LONGEST_STEP)
+        if max(step, abs(widened)) < precision or stopped():
             break
     return Fit(evidence, terms, curve, prior, current)
 
 
-def _spread_step(curve: Curve, current: list[Derivatives]) -> float:
+def _derivatives(evidence: Evidence, terms: Floats, curve: Curve) -> tuple[list[Derivatives], Information]:
+    found = [derivatives(asked, own, curve) for asked, own in zip(evidence.asked, terms, strict=True)]
+    return found, Information.of([(each.terms, each.information) for each in found])
+
+
+def _spread_step(curve: Curve, current: list[Derivatives], penalty: float) -> float:
     gradient = sum(each.spread_gradient for each in current) + (_SPREAD - curve.spread) / _SPREAD_SD**2
     information = sum(each.spread_information for each in current) + 1 / _SPREAD_SD**2
-    return float(np.clip(gradient / information, -curve.spread / 2, min(0.5, _MAX_SPREAD - curve.spread)))
+    step = (gradient - penalty) / information
+    return float(np.clip(step, -curve.spread / 2, min(0.5, _MAX_SPREAD - curve.spread)))

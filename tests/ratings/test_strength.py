@@ -273,3 +273,36 @@ def test_loadings_say_how_the_ratings_move(fitted):
     nudge = np.random.default_rng(0).normal(0, 0.02, fitted.terms.shape)
     up, down = (Projection(replace(fitted, terms=fitted.terms + side * nudge)).ratings for side in (1, -1))
     assert np.tensordot(nudge, Projection(fitted).loadings()) == pytest.approx((up - down) / 2, abs=0.05)
+
+
+def thin_field():
+    """100 players with four games each. Difficulty has a spread of 3, and each hit is lent three times."""
+    rng, ledger = random.Random(0), Ledger(10)
+    skill = {f"p{number}": rng.gauss(3, 1.2) for number in range(100)}
+    names, hardness = list(skill), {}
+
+    def misses(name, question):
+        difficulty = hardness.setdefault(question, rng.gauss(0, 3))
+        return rng.random() < 1 / (1 + math.exp(skill[name] - difficulty))
+
+    for at, by in itertools.product(range(100), (1, 7)):
+        game = plan(ledger, *(pair := (names[at], names[at - by])), "adaptive")
+        letters = (
+            "".join("ch"[misses(pair[2 - match], (game, match, n))] for n in range(1, 11)) for match in (1, 2)
+        )
+        play(ledger, game, *letters)
+    for each in [each for each in ledger.rounds if each.outcome == "hit"]:
+        for name in rng.sample([name for name in names if name not in (each.asker, each.answerer)], 3):
+            result = "wrong" if misses(name, tuple(each.key)) else "correct"
+            record(ledger, AnswerGraded(*each.key, 1, name, result, "rating"))
+    return evidence(ledger, names)
+
+
+def test_the_spread_of_difficulty_does_not_run_away_in_a_large_thin_field():
+    assert 2.3 < fit(thin_field()).curve.spread < 3.5
+
+
+def test_a_fit_gives_up_after_one_step_once_it_is_stopped():
+    asked = []
+    fit(thin_field(), stopped=lambda: asked.append(1) or True)
+    assert asked == [1]

@@ -84,7 +84,10 @@ class Chooser:
         """In a large field this takes seconds, so it gives up between steps once the run has `stopped`."""
         seen = evidence(now.ledger, self._names)
         # Whether to end depends on the ledger alone, so that a finished session is still finished if resumed.
-        self._fit = fit(seen, start=self._fit, precision=_COARSE) if now.playing or now.lent else fit(seen)
+        if now.playing or now.lent:
+            self._fit = fit(seen, start=self._fit, precision=_COARSE, stopped=stopped)
+        else:
+            self._fit = fit(seen, stopped=stopped)
         if stopped():
             return Choice()
         plan = _ChoiceBuilder(self._arena, self._fit, now, self._only)
