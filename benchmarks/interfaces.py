@@ -1,4 +1,4 @@
-"""Wall time and peak memory of each command and API call, on sessions of four sizes.
+"""Wall time and peak memory of each command and API call, on tournaments of four sizes and a bank.
 
 Each command is a new process, start-up included. The API is timed in one process, after one call on the
 smallest session has paid for the imports. Every figure is the best of three. It needs POSIX, for `wait4`.
@@ -16,7 +16,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import livingarena
-from benchmarks.samples import SIZES, sample
+from benchmarks.samples import SIZES, bank_sample, sample
 from livingarena.cli.output import show_table
 
 COMMANDS = (
@@ -29,6 +29,8 @@ COMMANDS = (
     "export s --format jsonl",
     "export s --format csv",
     "export s --format questions",
+    "export s --format failures",
+    "trend s",
     "report s -o r.html",
     "report s -o r.md",
     "resume s",
@@ -38,6 +40,7 @@ CALLS: dict[str, Callable[[livingarena.Results], object]] = {
     "open_session()": lambda results: livingarena.open_session(results.path),
     ".standings()": livingarena.Results.standings,
     ".insights()": livingarena.Results.insights,
+    ".trend()": livingarena.Results.trend,
     ".spend()": livingarena.Results.spend,
     ".rounds(), all": lambda results: sum(1 for _ in results.rounds()),
 }
@@ -73,11 +76,17 @@ def main() -> None:
     # A child's peak memory starts from its parent's, so samples are played apart, and the API comes last.
     with ProcessPoolExecutor(1) as apart:
         samples = list(apart.map(sample, sizes))
+        if not quick:
+            samples.append(apart.submit(bank_sample).result())
     for path in samples:
         with tempfile.TemporaryDirectory() as home:
             (sessions := Path(home, "sessions")).mkdir()
             shutil.copy(path, sessions / "s.db")
             for line in COMMANDS:
+                # To go on, the bank would need its functions again.
+                if (path.stem, line) == ("bank", "resume s"):
+                    cells[line].append("")
+                    continue
                 seconds, memory = min(command(line, Path(home)) for _ in range(repeats))
                 cells[line].append(f"{seconds:.2f} s, {memory:.0f} MB")
     for name in CALLS:
@@ -85,7 +94,7 @@ def main() -> None:
         for path in samples:
             results = livingarena.open_session(path)
             cells[name].append(f"{min(call(name, results) for _ in range(repeats)):.3f} s")
-    show_table(("", *sizes), ((name, *row) for name, row in cells.items()))
+    show_table(("", *(path.stem for path in samples)), ((name, *row) for name, row in cells.items()))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 """Sessions of simulated players for the speed benchmarks. Each is played once, and then reused."""
 
 import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
 
+import livingarena
 from harness.paper_like import paper_like_arena
 from livingarena.engine.operations.status import summarise
 from livingarena.engine.play.jobs.tournament import tournament
@@ -26,4 +28,31 @@ def sample(name: str) -> Path:
         print(f"Playing the sample {name}", file=sys.stderr)
         arena = paper_like_arena(7, matches_at_once=200, **SIZES[name])
         Run(path, tournament, arena).start().result()
+    return path
+
+
+def adder(misses: int):
+    """A bot that is wrong on so many sums in a hundred."""
+
+    def answer(question: str) -> str:
+        number = int("".join(filter(str.isdigit, question)) or 0)
+        return f"It is {'unknown' if number % 100 < misses else number + 7}, I think."
+
+    return answer
+
+
+def bank_sample() -> Path:
+    """5,000 brought questions in 20 dimensions, two answerers, and ten comparisons that each answer all."""
+    if not (path := FOLDER / "bank.db").exists():
+        print("Playing the sample bank", file=sys.stderr)
+        with tempfile.TemporaryDirectory() as folder:
+            rows = (f"What is {n} plus seven?,{n + 7},Topic {n // 250}\n" for n in range(5000))
+            (questions := Path(folder, "bank.csv")).write_text("question,gold,topic\n" + "".join(rows))
+            bots = {"a": adder(10), "b": adder(20)}
+            arena = {"questions": questions, "answerers": list(bots), "judges": ["sim:judge"], "models": bots}
+            results = livingarena.run(arena, Path(folder, "bank.db"))
+            for night in range(10):
+                results.compare("a", f"night-{night}", {f"night-{night}": adder(8 + night)}, all=True)
+            FOLDER.mkdir(parents=True, exist_ok=True)
+            shutil.copy(results.path, path)
     return path
