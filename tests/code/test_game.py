@@ -153,10 +153,11 @@ def test_the_preset_and_the_roster_offer_it(command):
 
 
 async def test_the_app_shows_the_program_and_its_output(tmp_path):
-    path = livingarena.run(SIMULATED, tmp_path / "s.db").path
+    # With two games at once, a step back could land on the end of the other.
+    path = livingarena.run(SIMULATED | {"games": 1}, tmp_path / "s.db").path
     async with at_home(size=(120, 40)) as pilot:
         pilot.app.replay(path)
-        await sees(pilot, "a (sim) wins")
+        await sees(pilot, "Only hits decide a game")
         await pilot.press("left")
         await sees(pilot, "values = [")
         await sees(pilot, "in CPython 3.14")

@@ -20,6 +20,8 @@ from livingarena.tui.main import main, match_arena
 from tests.tui.vendors import held_vendor
 
 START = "from livingarena.tui.main import main\nmain()"
+# Under nohup the tests inherit an ignored SIGHUP, which the app would respect.
+HEAR_HANG_UP = "import signal\nsignal.signal(signal.SIGHUP, signal.SIG_DFL)\n"
 posix = pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
 
 
@@ -145,7 +147,7 @@ def test_the_call_in_flight_is_saved_however_the_app_ends(tmp_path, how, code):
     with held_vendor() as (vendor, arena, release):
         save_arena(arena, tmp_path / "held.toml")
         args = ("match", *arena.players, "--config", tmp_path / "held.toml")
-        with terminal(*args, code=CRASH + START) as (process, written, press):
+        with terminal(*args, code=HEAR_HANG_UP + CRASH + START) as (process, written, press):
             wait_for(lambda: len(vendor.seen) > 1)
             press(b"?") if how == "crash" else process.send_signal(getattr(signal, how))
             wait_for(lambda: b"Letting the calls in flight finish" in written)
