@@ -97,7 +97,7 @@ def show_standings(session: Session) -> None:
     if ledger.answerers:
         rated = f"{counted(table.players[0].faced, 'question')} put to all"
         show_figure(session_insights(session, ledger).figure("dimension_accuracy"))
-    show(f"\n{rated}, ranked by {table.ranked_by.replace('elo', 'Elo')}. Spent: {session.spend().total}.")
+    show(f"\n{rated}, ranked by {table.ranked_by.replace('elo', 'Elo')}. Spent: {session.cost()}.")
     for note in notes:
         show(note)
 

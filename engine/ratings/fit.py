@@ -12,8 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from livingarena.engine.ratings.evidence import CIRCUMSTANCES, Evidence, Ints
-from livingarena.engine.ratings.likelihood import VALID, Curve, Derivatives, derivatives
+from livingarena.engine.ratings.likelihood import VALID, Curve, Derivatives, Information, derivatives
 from livingarena.engine.ratings.resample import Floats
+from livingarena.engine.ui_priority import give_way
+
+ByAsker = Callable[[int], Floats]
+"""Gives one asker's matrix, with a row for each term. All at once would take 66 MB for 200 players."""
 
 # The prior, in log-odds. The order is missing, validity, asking.
 _MEANS = np.array([0.0, 1.0, -2.0])
@@ -45,32 +49,30 @@ class Prior:
     pair_sd: float
 
 
-class Information(NamedTuple):
-    """For each asker, its Fisher information about some of its terms. About the others it has none."""
-
-    terms: Ints
-    """As many for each asker, in order, and always with validity and the circumstances."""
-    blocks: Floats
-
-    @classmethod
-    def of(cls, own: Sequence[tuple[Ints, Floats]]) -> "Information":
-        """From each asker's terms and block. Those with fewer terms are padded."""
-        unused = np.ones((len(own), len(own) - VALID), dtype=bool)
-        for row, (terms, _) in zip(unused, own, strict=True):
-            row[terms] = False
-        padded = np.sort(np.argsort(unused, kind="stable")[:, : max(len(terms) for terms, _ in own)])
-        blocks = np.zeros((*padded.shape, padded.shape[1]))
-        for row, whole, (terms, block) in zip(padded, blocks, own, strict=True):
-            at = np.searchsorted(row, terms)
-            whole[at[:, None], at] = block
-        return cls(padded, blocks)
-
-
 class Columns(NamedTuple):
-    """Of a symmetric matrix for each asker: its diagonal, and its columns for the asker's informed terms."""
+    """Of a symmetric matrix for each asker: its diagonal, and its columns for the circumstances."""
 
     diagonal: Floats
     columns: Floats
+
+
+class _Informed:
+    """The terms that one asker has information about, given the shared values."""
+
+    def __init__(self, information: Information, places: Ints, own: Floats) -> None:
+        self.terms, self.places = information.terms, places
+        identity = np.eye(len(self.terms))
+        self.pairs = self.terms < len(own) + VALID
+        self.sums = np.column_stack([identity, self.pairs])
+        """How the shared values at `places` add up to the terms."""
+        kept = np.linalg.inv(identity + own[self.terms, None] * information.block)
+        self.carried = kept @ self.sums
+        """The same, once the asker's own effects are fitted."""
+        self.own = kept * own[self.terms]
+        """The covariance of those effects."""
+
+    def covariance(self, shared: Floats, weights: Floats) -> Floats:
+        return np.asarray(weights @ shared[self.places[:, None], self.places] @ weights.T + self.own)
 
 
 class Posterior:
@@ -80,97 +82,95 @@ class Posterior:
     That keeps the work to one small matrix for each asker, though there is a term for every pair.
     """
 
-    def __init__(self, prior: Prior, information: Information) -> None:
-        size, informed = information.terms.shape
+    def __init__(self, prior: Prior, information: Sequence[Information]) -> None:
+        self._size = size = len(information)
         players, effects = np.arange(size), 3 * size + np.arange(CIRCUMSTANCES)
-        self._size, self._informed = size, (players[:, None], information.terms)
-        # Each term is one shared value, and a pair's term also has its asker's trait.
-        self._values = np.tile(np.r_[players, size, effects], (size, 1))
-        self._values[:, VALID] += players
-        self._asking = 2 * size + players
+        # Each term is one shared value, and a pair's term also has its asker's trait, which comes last here.
+        self._values = np.tile(np.r_[players, size, effects, 2 * size], (size, 1))
+        self._values[:, [size, -1]] += players[:, None]
         # The prior variance of each of an asker's own effects.
-        self._all_own = np.array([prior.pair_sd] * size + [0] + [_OWN_EFFECT_SD] * CIRCUMSTANCES) ** 2
-
-        # From here on, only the informed terms: the shared values that they have, and how those add up.
-        self._places = np.column_stack([self._values[self._informed], self._asking])
-        identity = np.broadcast_to(np.eye(informed), information.blocks.shape)
-        self._sums = np.concatenate([identity, information.terms[..., None] < size], axis=2)
-        self._own = self._all_own[information.terms]
-        # `_kept` is the weight left on the shared values once the asker's own effects are fitted.
-        self._kept = np.linalg.inv(identity + self._own[..., None] * information.blocks)
-        self._carried = self._kept @ self._sums
+        self._own = np.array([prior.pair_sd] * size + [0] + [_OWN_EFFECT_SD] * CIRCUMSTANCES) ** 2
 
         # The field's mean traits and each player's departure from them are independent.
-        mean, of_mean = (
-            np.full((size, size), 1 / size),
-            np.linalg.inv(prior.traits + size * _VARIANCE_OF_MEANS),
-        )
-        departures = np.kron(np.linalg.inv(prior.traits), np.eye(size) - mean)
+        of_each, of_mean = np.linalg.inv([prior.traits, prior.traits + size * _VARIANCE_OF_MEANS])
         precision = np.eye(3 * size + CIRCUMSTANCES) / _EFFECT_SD**2
-        precision[: 3 * size, : 3 * size] = departures + np.kron(of_mean, mean)
+        precision[: 3 * size, : 3 * size] = ((of_mean - of_each) / size).repeat(size, 0).repeat(size, 1)
+        traits = np.arange(3 * size).reshape(3, size)
+        precision[traits[:, None], traits] += of_each[..., None]
         self._pull = precision @ np.r_[np.repeat(_MEANS, size), np.zeros(CIRCUMSTANCES)]
-        self._blocks = self._places[:, :, None], self._places[:, None, :]
-        np.add.at(precision, self._blocks, self._sums.mT @ information.blocks @ self._carried)
-        self._shared = np.linalg.inv(precision)
+        self._askers = []
+        for each, values in zip(information, self._values, strict=True):
+            asker = _Informed(each, values[np.append(each.terms, -1)], self._own)
+            precision[asker.places[:, None], asker.places] += asker.sums.T @ each.block @ asker.carried
+            self._askers.append(asker)
+        self._shared: Floats = np.asarray(np.linalg.inv(precision))
 
-    def mode(self, pulls: Floats) -> tuple[Floats, Prior]:
+    def mode(self, pulls: Sequence[Floats]) -> tuple[Floats, Prior]:
         """The likeliest terms, and the prior that they suggest. `pulls` are the gradients at zero."""
-        size, pulls = self._size, pulls[self._informed]
-        pull = self._pull.copy()
-        np.add.at(pull, self._places, np.einsum("at,ats->as", pulls, self._carried))
-        shared = self._shared @ pull
-        terms = shared[self._values]
-        terms[:, :size] += shared[self._asking, None]
-        plain = terms[self._informed]
-        terms[self._informed] = np.einsum("atu,au->at", self._kept, plain + self._own * pulls)
+        size, total = self._size, self._pull.copy()
+        for asker, pull in zip(self._askers, pulls, strict=True):
+            total[asker.places] += pull @ asker.carried
+        shared = self._shared @ total
+        terms = shared[self._values[:, :-1]]
+        terms[:, :size] += shared[self._values[:, -1:]]
+        squares, measured = _PAIR_WEIGHT * _PAIR_SD**2, _PAIR_WEIGHT
+        for asker, pull, row in zip(self._askers, pulls, terms, strict=True):
+            to_effects = asker.carried - asker.sums
+            effects = to_effects @ shared[asker.places] + asker.own @ pull
+            row[asker.terms] += effects
+            squares += effects**2 @ asker.pairs
+            measured += (
+                1 - asker.covariance(self._shared, to_effects).diagonal() / self._own[0]
+            ) @ asker.pairs
 
         traits = shared[: 3 * size].reshape(3, size)
         traits = traits - traits.mean(axis=1, keepdims=True)
         covariance = self._shared[: 3 * size, : 3 * size].reshape(3, size, 3, size)
         scatter = traits @ traits.T + np.einsum("apbp->ab", covariance) - covariance.sum(axis=(1, 3)) / size
-        pairs = self._informed[1] < size
-        pair_effects = (terms[self._informed] - plain)[pairs]
-        unknown = np.diagonal(self._variances(self._carried - self._sums), 0, 1, 2)[pairs]
-        measured = (1 - unknown / self._all_own[0]).sum()
-        pair_variance = ((pair_effects**2).sum() + _PAIR_WEIGHT * _PAIR_SD**2) / (measured + _PAIR_WEIGHT)
         trait_covariance = (scatter + _TRAITS_WEIGHT * _TRAITS) / (size - 1 + _TRAITS_WEIGHT)
-        return terms, Prior(trait_covariance, float(np.sqrt(pair_variance)))
+        return terms, Prior(trait_covariance, float(np.sqrt(squares / measured)))
 
     def variances(self) -> Columns:
         """For each asker, the covariance of its terms."""
-        size, shared, askers = self._size, self._shared, np.arange(self._size)
-        with_values = (self._carried @ shared[self._places]).mT
-        columns = with_values[askers[:, None], self._values]
-        columns[:, :size] += with_values[askers, self._asking][:, None]
-        columns[self._informed] = informed = self._variances(self._carried)
-        diagonal = np.diag(shared)[self._values] + self._all_own
-        diagonal[:, :size] += np.diag(shared)[self._asking, None] + 2 * shared[self._asking, :size]
-        diagonal[self._informed] = np.diagonal(informed, 0, 1, 2)
+        size, shared, values, asking = self._size, self._shared, self._values[:, :-1], self._values[:, -1]
+        diagonal = np.diag(shared)[values] + self._own
+        diagonal[:, :size] += np.diag(shared)[asking, None] + 2 * shared[asking, :size]
+        columns = np.empty((*values.shape, CIRCUMSTANCES))
+        for at, asker in enumerate(self._askers):
+            with_values = (asker.carried[-CIRCUMSTANCES:] @ shared[asker.places]).T
+            columns[at] = with_values[values[at]]
+            columns[at, :size] += with_values[asking[at]]
+            informed = asker.covariance(shared, asker.carried)
+            diagonal[at, asker.terms] = informed.diagonal()
+            columns[at, asker.terms] = informed[:, -CIRCUMSTANCES:]
         return Columns(diagonal, columns)
 
-    def covariances(self, loadings: Floats) -> Floats:
-        """Of each term with some weighted sums of terms. It and `loadings` go by asker, term and sum."""
-        size, informed = self._size, loadings[self._informed]
-        by_term = loadings.sum(axis=0)
-        through = np.vstack(
-            [by_term[:size], loadings[:, size], loadings[:, :size].sum(axis=1), by_term[size + 1 :]]
-        )
-        np.add.at(through, self._places, (self._carried - self._sums).mT @ informed)
+    def covariances(self, loadings: ByAsker) -> ByAsker:
+        """Of each term with some weighted sums of terms, whose weights are `loadings`."""
+        size = self._size
+        through = np.zeros((len(self._shared), loadings(0).shape[1]))
+        for at, asker in enumerate(self._askers):
+            own = loadings(at)
+            through[:size] += own[:size]
+            through[self._values[at, size:]] += np.vstack([own[size:], own[:size].sum(axis=0)])
+            through[asker.places] += (asker.carried - asker.sums).T @ own[asker.terms]
         values = self._shared @ through
-        found = self._all_own[:, None] * loadings
-        found[:, :size] += values[:size]
-        found[:, :size] += values[self._asking, None]
-        found[self._informed] = (
-            self._carried @ values[self._places] + (self._kept * self._own[:, None]) @ informed
-        )
-        return np.asarray(found)
 
-    def laplace_penalty(self, added: Floats) -> float:
+        def of_asker(at: int) -> Floats:
+            give_way()
+            asker, own = self._askers[at], loadings(at)
+            found = self._own[:, None] * own
+            found[:size] += values[:size]
+            found[:size] += values[self._values[at, -1]]
+            found[asker.terms] = asker.carried @ values[asker.places] + asker.own @ own[asker.terms]
+            return np.asarray(found)
+
+        return of_asker
+
+    def laplace_penalty(self, added: Sequence[Floats]) -> float:
         """What a little more information, in blocks, takes from the log of the marginal likelihood."""
-        return float((self._variances(self._carried) * added).sum() / 2)
-
-    def _variances(self, carried: Floats) -> Floats:
-        return np.asarray(carried @ self._shared[self._blocks] @ carried.mT + self._kept * self._own[:, None])
+        covariances = (asker.covariance(self._shared, asker.carried) for asker in self._askers)
+        return float(sum((one * two).sum() for one, two in zip(covariances, added, strict=True)) / 2)
 
 
 @dataclass(frozen=True, slots=True)
@@ -183,8 +183,8 @@ class Fit:
     derivatives: list[Derivatives]
 
     @property
-    def information(self) -> Information:
-        return Information.of([(each.terms, each.information) for each in self.derivatives])
+    def information(self) -> list[Information]:
+        return [each.information for each in self.derivatives]
 
 
 def fit(
@@ -209,19 +209,18 @@ def fit(
     damping, widened = 1.0, 0.0
     penalty, penalty_at = 0.0, -np.inf
     for _ in range(_MOST_STEPS):
-        current, information = _derivatives(evidence, terms, curve)
-        pulls = np.zeros_like(terms)
-        for pull, each, own in zip(pulls, current, terms, strict=True):
-            pull[each.terms] = each.gradient + each.information @ own[each.terms]
-        posterior = Posterior(prior, information)
-        mode, prior = posterior.mode(pulls)
+        current = _derivatives(evidence, terms, curve)
+        posterior = Posterior(prior, [each.information for each in current])
+        mode, prior = posterior.mode(list(map(Derivatives.pull, current, terms)))
         step = np.abs(mode - terms).max()
         # Far from the mode, errors in the terms would look like a spread of difficulty.
         if borrowed and step < _LONGEST_STEP:
             # A wider spread lets the terms fit noise, and unchecked it runs away in a large field.
             if abs(curve.spread - penalty_at) > _PENALTY_HOLDS:
-                wider = _derivatives(evidence, terms, Curve(curve.spread + _NUDGE))[1]
-                penalty = posterior.laplace_penalty(wider.blocks - information.blocks) / _NUDGE
+                wider = _derivatives(evidence, terms, Curve(curve.spread + _NUDGE))
+                pairs = zip(wider, current, strict=True)
+                added = [one.information.block - two.information.block for one, two in pairs]
+                penalty = posterior.laplace_penalty(added) / _NUDGE
                 penalty_at = curve.spread
             widening = _spread_step(curve, current, penalty)
             damping *= 0.7 if widening * widened < 0 else 1
@@ -233,9 +232,8 @@ def fit(
     return Fit(evidence, terms, curve, prior, current)
 
 
-def _derivatives(evidence: Evidence, terms: Floats, curve: Curve) -> tuple[list[Derivatives], Information]:
-    found = [derivatives(asked, own, curve) for asked, own in zip(evidence.asked, terms, strict=True)]
-    return found, Information.of([(each.terms, each.information) for each in found])
+def _derivatives(evidence: Evidence, terms: Floats, curve: Curve) -> list[Derivatives]:
+    return [derivatives(asked, own, curve) for asked, own in zip(evidence.asked, terms, strict=True)]
 
 
 def _spread_step(curve: Curve, current: list[Derivatives], penalty: float) -> float:

@@ -8,6 +8,7 @@ by their earlier answers biases nothing.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,7 +43,12 @@ class Curve:
 
     def by_difficulty(self, odds: Floats) -> Floats:
         """Along a new last axis."""
-        return sigmoid(self.stretch * odds[..., None] + self.spread * DIFFICULTIES)
+        # The sigmoid of a sum, with one exponential for each part and not for each sum.
+        against = np.exp(np.minimum(-self.stretch * odds, 60))[..., None] * np.exp(
+            -self.spread * DIFFICULTIES
+        )
+        against += 1 + 1e-15
+        return np.asarray(np.reciprocal(against, out=against))
 
     def average(self, odds: Floats) -> Floats:
         """Averaged over difficulty, as for a new question."""
@@ -64,15 +70,21 @@ def design(answerer: Ints, circumstances: Floats, players: int) -> Floats:
     return rows
 
 
+class Information(NamedTuple):
+    """An asker's Fisher information about some of its terms. About the others it has none."""
+
+    terms: Ints
+    """In order, and always with validity and the circumstances. In a large field it has met few answerers."""
+    block: Floats
+
+
 @dataclass(frozen=True, slots=True)
 class Derivatives:
     """The log-likelihood's gradient and Fisher information, for the terms and for the spread."""
 
-    terms: Ints
-    """Those that the asker's rounds bear on, in order. In a large field it has met few answerers."""
+    information: Information
     gradient: Floats
-    information: Floats
-    """Both are for `terms` alone."""
+    """For the same terms."""
     spread_gradient: float
     spread_information: float
     # For each question:
@@ -81,7 +93,11 @@ class Derivatives:
     direction: Floats
     """Its expected misses at each difficulty, standardised to mean 0 and variance 1."""
     confounding: Floats
-    """How far a move in `direction` looks like a change in each of `terms`."""
+    """How far a move in `direction` looks like a change in each of those terms."""
+
+    def pull(self, terms: Floats) -> Floats:
+        """The gradient at zero, if it is straight from `terms`, where it was taken."""
+        return np.asarray(self.gradient + self.information.block @ terms[self.information.terms])
 
 
 def derivatives(asked: AskerEvidence, terms: Floats, curve: Curve) -> Derivatives:
@@ -122,9 +138,8 @@ def derivatives(asked: AskerEvidence, terms: Floats, curve: Curve) -> Derivative
         + residual * odds * _FLATTENING * curve.spread / curve.stretch
     )
     return Derivatives(
-        terms=touched,
+        information=Information(touched, information),
         gradient=gradient,
-        information=information,
         spread_gradient=spread_scores.sum(),
         spread_information=(spread_scores**2).sum(),
         difficulty=difficulty,

@@ -4,7 +4,7 @@ import numpy as np
 
 from livingarena.engine.ratings.elo import SCALE
 from livingarena.engine.ratings.evidence import CIRCUMSTANCES, FREE_HITS, circumstances
-from livingarena.engine.ratings.fit import Fit
+from livingarena.engine.ratings.fit import ByAsker, Fit
 from livingarena.engine.ratings.likelihood import VALID, dots, sigmoid
 from livingarena.engine.ratings.resample import Floats
 from livingarena.engine.ui_priority import give_way
@@ -14,7 +14,7 @@ _LEAST_SCORE = 1e-9
 """No game is taken to be surer than this, so that the equations stay solvable."""
 _DECAY_PRIOR_HITS = 10
 """An asker's decay is shrunk towards the field's mean, which has the weight of this many hits."""
-_STEP = 0.02
+_STEP = 1e-4
 
 
 def bradley_terry(scores: Floats) -> Floats:
@@ -51,8 +51,8 @@ class Projection:
         self.ratings = bradley_terry(dots(self._hits, self._payoffs))
         """In Elo points, with mean 0."""
 
-    def loadings(self) -> Floats:
-        """The derivatives of the ratings by the terms, indexed by asker, term and rated player."""
+    def loadings(self) -> ByAsker:
+        """The derivatives of the ratings by the terms, with a column for each rated player."""
         terms = self._fit.terms
         size, width = terms.shape
         response = _POINTS * _response(self.ratings / _POINTS)
@@ -61,16 +61,18 @@ class Projection:
             """In each asker's expected score against each answerer."""
             step = np.zeros(width)
             step[places] = _STEP
-            change = self._hit_chances(terms + step) - self._hit_chances(terms - step)
-            return np.asarray(dots(change, self._payoffs) / (2 * _STEP))
+            return np.asarray(dots(self._hit_chances(terms + step) - self._hits, self._payoffs) / _STEP)
 
-        # Filled in place, since for 200 players it is 66 MB.
-        loadings = np.empty((size, width, size))
-        np.subtract(response[:, None], response, out=loadings[:, :size])
-        for place in range(size, width):
-            loadings[:, place] = (gain(place)[:, None] @ loadings[:, :size])[:, 0]
-        loadings[:, :size] *= gain(slice(size))[..., None]
-        return loadings
+        pairs, others = gain(slice(size)), np.zeros((size, width - size, size))
+        # Validity, and the circumstances that a standard game has.
+        for place in np.flatnonzero(np.r_[1, circumstances(1, 1, 0)]).tolist():
+            gains = gain(size + place)
+            others[:, place] = gains.sum(axis=1, keepdims=True) * response - gains @ response
+
+        def of_asker(asker: int) -> Floats:
+            return np.vstack([pairs[asker, :, None] * (response[asker] - response), others[asker]])
+
+        return of_asker
 
     def asking(self) -> Floats:
         """The part of each rating that is owed to asking; the rest is owed to answering.

@@ -59,11 +59,15 @@ def intervals(names: Sequence[str], tables: Floats) -> dict[str, Interval]:
     """Percentile intervals from `tables`, which has a row for each table and a column for each name."""
     low, high = np.quantile(tables, [_TAIL, 1 - _TAIL], axis=0)
     # Players that are level share all the ranks that they span, whatever their order in the roster.
-    rows = list(zip(np.sort(-tables), -tables, strict=True))
-    best = 1 + np.column_stack([order.searchsorted(row, "left") for order, row in rows])
-    worst = np.column_stack([order.searchsorted(row, "right") for order, row in rows])
-    rank_low = np.quantile(best, _TAIL, axis=1, method="nearest")
-    rank_high = np.quantile(worst, 1 - _TAIL, axis=1, method="nearest")
+    order = np.argsort(-tables)
+    falls = np.diff(np.take_along_axis(tables, order, axis=1)) < 0
+    places, best, worst = np.arange(1, len(names)), np.empty_like(order), np.empty_like(order)
+    ahead = np.maximum.accumulate(np.pad(falls * places, [(0, 0), (1, 0)]), axis=1)
+    behind = np.maximum.accumulate(np.pad(falls[:, ::-1] * places, [(0, 0), (1, 0)]), axis=1)
+    np.put_along_axis(best, order, 1 + ahead, axis=1)
+    np.put_along_axis(worst, order[:, ::-1], len(names) - behind, axis=1)
+    rank_low = np.quantile(best, _TAIL, axis=0, method="nearest")
+    rank_high = np.quantile(worst, 1 - _TAIL, axis=0, method="nearest")
     return {
         name: Interval(float(low[at]), float(high[at]), int(rank_low[at]), int(rank_high[at]))
         for at, name in enumerate(names)

@@ -6,7 +6,7 @@ import numpy as np
 
 from livingarena.engine.ratings.elo import START
 from livingarena.engine.ratings.evidence import evidence
-from livingarena.engine.ratings.fit import Posterior, fit
+from livingarena.engine.ratings.fit import ByAsker, Posterior, fit
 from livingarena.engine.ratings.projection import Projection
 from livingarena.engine.ratings.ranks import Interval
 from livingarena.engine.ratings.resample import RESAMPLES, Floats, generator, intervals
@@ -37,7 +37,7 @@ def strengths(ledger: Ledger, *, seed: int = 0) -> dict[str, Strength]:
     projection = Projection(found)
     loadings = projection.loadings()
     shared = Posterior(found.prior, found.information).covariances(loadings)
-    covariance = np.tensordot(loadings, shared, ([0, 1], [0, 1]))
+    covariance = rating_covariance(loadings, shared, len(names))
     values, asking = START + projection.ratings, projection.asking()
     margins = _Z_95 * np.sqrt(np.abs(np.diag(covariance)))
     tables = generator(seed).multivariate_normal(values, covariance, RESAMPLES, check_valid="ignore")
@@ -53,6 +53,10 @@ def strengths(ledger: Ledger, *, seed: int = 0) -> dict[str, Strength]:
         )
         for name, (value, part, margin, upset) in zip(names, rows, strict=True)
     }
+
+
+def rating_covariance(loadings: ByAsker, covariances: ByAsker, size: int) -> Floats:
+    return np.asarray(sum(loadings(asker).T @ covariances(asker) for asker in range(size)))
 
 
 def gap_variances(covariance: Floats) -> Floats:

@@ -4,11 +4,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from livingarena.engine.ratings.evidence import CIRCUMSTANCES, AskerEvidence, circumstances
-from livingarena.engine.ratings.fit import Columns, Fit, Information, Posterior
-from livingarena.engine.ratings.likelihood import VALID, Curve, Derivatives, design, dots, sigmoid
+from livingarena.engine.ratings.fit import Columns, Fit, Posterior
+from livingarena.engine.ratings.likelihood import (
+    VALID,
+    Curve,
+    Derivatives,
+    Information,
+    design,
+    dots,
+    sigmoid,
+)
 from livingarena.engine.ratings.projection import Projection
 from livingarena.engine.ratings.resample import Floats
-from livingarena.engine.ratings.strength import gap_variances, upsets
+from livingarena.engine.ratings.strength import gap_variances, rating_covariance, upsets
 
 _LEAST_WEIGHT = 1e-9
 """Keeps gains above zero, so that games can still be compared once the order is certain."""
@@ -23,7 +31,7 @@ class _LoanDesign:
     def __init__(self, asked: AskerEvidence, derivatives: Derivatives, terms: Floats, curve: Curve) -> None:
         self.circumstances = circumstances(asked.earlier_hits[asked.starts], asked.progress[asked.starts], 1)
         self.confounding = np.zeros((len(asked.keys), len(terms)))
-        self.confounding[:, derivatives.terms] = derivatives.confounding
+        self.confounding[:, derivatives.information.terms] = derivatives.confounding
         chances = curve.by_difficulty(terms[:VALID] + (self.circumstances @ terms[-CIRCUMSTANCES:])[:, None])
         weighted = chances * derivatives.difficulty[:, None]
         miss = weighted.sum(axis=2)
@@ -43,24 +51,28 @@ class RankUncertainty:
         projection = Projection(fit)
         self._gaps = np.abs(projection.ratings[:, None] - projection.ratings)
         self._loadings = projection.loadings()
-        self._information = [(each.terms, each.information) for each in fit.derivatives]
+        self._information = fit.information
         askers = zip(fit.evidence.asked, fit.derivatives, fit.terms, strict=True)
         self._lending = [_LoanDesign(*each, fit.curve) for each in askers]
         self._match_circumstances, self._match_weights, self._valid_weights = _matches(fit)
 
     def update(self) -> None:
         """Takes in the work that has been expected since the last call."""
-        information = Information.of(self._information)
-        posterior, self._informed = Posterior(self._fit.prior, information), information.terms
+        posterior = Posterior(self._fit.prior, self._information)
         shared = posterior.covariances(self._loadings)
-        variances = gap_variances(np.tensordot(self._loadings, shared, ([0, 1], [0, 1])))
+        variances = gap_variances(rating_covariance(self._loadings, shared, len(self._gaps)))
         self.settled = bool((upsets(self._gaps, variances)[self._pairs] <= self._tolerance).all())
         """Whether, for each pair, it is 95% sure that the one behind is not truly ahead by the tolerance."""
         # How fast each pair's chance of being in the wrong order falls with the variance of its gap.
         weights = self._pairs * (np.exp(-(self._gaps**2) / variances / 2) + _LEAST_WEIGHT) / variances
-        weighted = shared @ (np.diag(weights.sum(axis=1)) - weights)
-        informed = np.take_along_axis(shared, self._informed[..., None], axis=1)
-        self._stakes = Columns(dots(weighted, shared), weighted @ informed.mT)
+        weights = np.diag(weights.sum(axis=1)) - weights
+        diagonals, self._informed_stakes = [], []
+        for asker, (terms, _) in enumerate(self._information):
+            weighted = (own := shared(asker)) @ weights
+            diagonals.append(dots(weighted, own))
+            self._informed_stakes.append((terms, own[terms] @ weighted.T))
+        columns = [stakes[-CIRCUMSTANCES:].T for _, stakes in self._informed_stakes]
+        self._stakes = Columns(np.array(diagonals), np.array(columns))
         self._variances = posterior.variances()
 
     def game_gains(self) -> Floats:
@@ -69,8 +81,7 @@ class RankUncertainty:
 
         def of_matches(matrix: Columns) -> Floats:
             """Its quadratic form in each match's row: the answerer's term, and the circumstances."""
-            columns = matrix.columns[..., -CIRCUMSTANCES:]
-            mixed = 2 * columns[:, :VALID] + shifts @ columns[:, -CIRCUMSTANCES:]
+            mixed = 2 * matrix.columns[:, :VALID] + shifts @ matrix.columns[:, -CIRCUMSTANCES:]
             return np.asarray(matrix.diagonal[:, :VALID] + dots(mixed, shifts))
 
         gains = weights * of_matches(self._stakes) / (1 + weights * of_matches(self._variances))
@@ -80,9 +91,9 @@ class RankUncertainty:
 
     def answer_gains(self, asker: int) -> Floats:
         """By question and answerer, whether or not that answer has been given."""
-        lending, stakes = self._lending[asker], self._stakes.columns[asker].T
+        lending, (terms, stakes) = self._lending[asker], self._informed_stakes[asker]
         shift = lending.circumstances @ stakes[-CIRCUMSTANCES:]
-        hidden = lending.confounding[:, self._informed[asker]] @ stakes
+        hidden = lending.confounding[:, terms] @ stakes
 
         def with_odds(vectors: Floats) -> Floats:
             return vectors[:, :VALID] + dots(vectors[:, -CIRCUMSTANCES:], lending.circumstances)[:, None]
@@ -96,7 +107,7 @@ class RankUncertainty:
     def expect_match(self, asker: int, answerer: int) -> None:
         (row,) = design(np.array([answerer]), self._match_circumstances[asker, answerer], len(self._gaps))
         self._measure(asker, row * np.sqrt(self._match_weights[asker, answerer]))
-        self._information[asker][1][VALID, VALID] += self._valid_weights[asker]
+        self._information[asker].block[VALID, VALID] += self._valid_weights[asker]
 
     def expect_answer(self, asker: int, question: int, answerer: int) -> None:
         lending = self._lending[asker]
@@ -110,7 +121,7 @@ class RankUncertainty:
         terms = np.union1d(before, np.flatnonzero(row))
         block, at = np.outer(row[terms], row[terms]), np.searchsorted(terms, before)
         block[at[:, None], at] += known
-        self._information[asker] = terms, block
+        self._information[asker] = Information(terms, block)
 
 
 def _matches(fit: Fit) -> tuple[Floats, Floats, Floats]:

@@ -84,6 +84,6 @@ def test_the_gain_of_an_answer_is_the_doubt_that_it_removes(ledger):
     doubt.update()
     gains, (terms, known) = doubt.answer_gains(1), doubt._information[1]
     doubt.expect_answer(1, 5, 2)
-    stakes = doubt._stakes.columns[1][terms]
+    stakes = doubt._informed_stakes[1][1][:, terms]
     assert gains[5, 2] == pytest.approx(np.sum(stakes * (doubt._information[1][1] - known)))
     assert gains[5, 2] > 0

@@ -10,7 +10,7 @@ import pytest
 from harness.fields import FIELDS, sampled_ledger
 from harness.truth import true_ratings
 from livingarena.engine.ratings.evidence import evidence
-from livingarena.engine.ratings.fit import Information, Posterior, fit
+from livingarena.engine.ratings.fit import Posterior, fit
 from livingarena.engine.ratings.likelihood import DIFFICULTIES, VALID, Curve, derivatives, design
 from livingarena.engine.ratings.projection import Projection, bradley_terry
 from livingarena.engine.ratings.standings import standings
@@ -240,14 +240,14 @@ def test_slopes_agree_with_the_likelihood_written_plainly(fitted):
         return total
 
     found = derivatives(asked, terms, curve)
-    nudges = np.eye(len(terms))[found.terms] * 1e-5
+    nudges = np.eye(len(terms))[found.information.terms] * 1e-5
     assert found.gradient == pytest.approx(
         [(plain(terms + e) - plain(terms - e)) / 2e-5 for e in nudges], abs=1e-5
     )
     widening = (plain(terms, Curve(1.20001)) - plain(terms, Curve(1.19999))) / 2e-5
     assert found.spread_gradient == pytest.approx(widening, abs=1e-5)
     bends = [(found.gradient - derivatives(asked, terms + e, curve).gradient) / 1e-5 for e in nudges]
-    assert found.information == pytest.approx(np.array(bends), abs=0.3)
+    assert found.information.block == pytest.approx(np.array(bends), abs=0.3)
 
 
 def test_the_posterior_agrees_with_one_dense_matrix(fitted):
@@ -255,24 +255,26 @@ def test_the_posterior_agrees_with_one_dense_matrix(fitted):
     every_term = np.eye(size * width).reshape(size, width, -1)
 
     def dense(information):
-        return Posterior(fitted.prior, information).covariances(every_term).reshape(size * width, -1)
+        of_asker = Posterior(fitted.prior, information).covariances(every_term.__getitem__)
+        return np.vstack([of_asker(asker) for asker in range(size)])
 
-    terms, blocks = fitted.information
-    prior, seen = dense(Information(terms, 0 * blocks)), np.zeros((size * width, size * width))
-    assert terms.shape[1] < width
-    for at, block in zip(terms + width * np.arange(size)[:, None], blocks, strict=True):
-        seen[np.ix_(at, at)] = block
+    prior = dense([each._replace(block=0 * each.block) for each in fitted.information])
+    seen = np.zeros((size * width, size * width))
+    for asker, (terms, block) in enumerate(fitted.information):
+        assert len(terms) < width
+        seen[np.ix_(terms + width * asker, terms + width * asker)] = block
     expected = np.linalg.solve(np.eye(len(prior)) + prior @ seen, prior)
     assert dense(fitted.information) == pytest.approx(expected, abs=1e-9)
     own = Posterior(fitted.prior, fitted.information).variances()
     assert own.diagonal.ravel() == pytest.approx(np.diag(expected), abs=1e-9)
-    assert own.columns[0] == pytest.approx(expected[:width, terms[0]], abs=1e-9)
+    assert own.columns[0] == pytest.approx(expected[:width, VALID + width + 1 : width], abs=1e-9)
 
 
 def test_loadings_say_how_the_ratings_move(fitted):
     nudge = np.random.default_rng(0).normal(0, 0.02, fitted.terms.shape)
     up, down = (Projection(replace(fitted, terms=fitted.terms + side * nudge)).ratings for side in (1, -1))
-    assert np.tensordot(nudge, Projection(fitted).loadings()) == pytest.approx((up - down) / 2, abs=0.05)
+    loadings = list(map(Projection(fitted).loadings(), range(4)))
+    assert np.tensordot(nudge, loadings) == pytest.approx((up - down) / 2, abs=0.05)
 
 
 def thin_field():
