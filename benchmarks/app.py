@@ -194,7 +194,7 @@ def keys_under_load(players, laps):
     if not flying:
         raise SystemExit("There were never 1,000 calls in flight.")
     what = f"Keys, {players} players, {min(flying):,}-{max(flying):,} calls in flight"
-    report(what, [seconds for _, seconds in taken], "50 and 150")
+    report(what, [seconds for _, seconds in taken], "50")
     report("  of them, changes of tab", [seconds for key, seconds in taken if key == "]"], "")
 
 
@@ -217,7 +217,7 @@ def main():
     times = 2 if options.quick else 5
     print(f"{'Milliseconds':<48}{'n':>5}{'median':>9}{'p99':>7}{'CPU':>7}  target")
     if options.only in (None, "start"):
-        report("First frame", starts(times, r"\? Help"), "1,000")
+        report("First frame", starts(times, r"\? Help"), "500")
         report("The demo's first game on screen", starts(times, r" asks ─", "demo"), "")
     if options.only in (None, "replay"):
         sizes = {"r3600": (3600, 10)} if options.quick else {"r36000": (36000, 10), "p50": (24500, 50)}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from livingarena.cli.main import Version, launch, make_app
+from livingarena.cli.launch import Version, launch, make_app
 from livingarena.cli.options import no_session
 from livingarena.cli.output import STOPPED_EARLY, tell
 from livingarena.engine.errors import ArenaError
