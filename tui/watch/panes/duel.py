@@ -119,7 +119,7 @@ class Duel(Vertical):
         answerer.pin(
             titles[1], Content(" · ".join(modes)), duel_text.answerers_foot(scene, text, width, most)
         )
-        self._announce(duel_text.round_banner(scene, text, self.size.width))
+        self._announce(duel_text.round_banner(scene, text, self._banner.size.width))
 
     def show_summary(self, scene: Scene, game: Game, rematch_key: str) -> None:
         for card, asked, faced in zip(self.cards, game.matches, game.matches[::-1], strict=True):
@@ -127,7 +127,7 @@ class Duel(Vertical):
             card.working.show(asked.key, list(duel_text.hits_of(scene, asked)), follow=False)
             title = safe.name(scene.label(asked.asker), width - 4)
             card.pin(title, Content(), duel_text.summary_foot(scene, asked, faced, width))
-        self._announce(duel_text.game_banner(scene, game, self.size.width, rematch_key))
+        self._announce(duel_text.game_banner(scene, game, self._banner.size.width, rematch_key))
 
     def _announce(self, banner: Banner) -> None:
         self._banner.measure()
