@@ -160,7 +160,7 @@ def test_a_preset_loads_as_it_is_printed_and_can_be_estimated_with_no_key(comman
     ("code", "absent"),
     [
         ("import livingarena.cli.main", "pydantic numpy rich textual asyncio openai"),
-        ("import livingarena.cli.main as m; m.sys.argv[1:] = ['sessions']; m.main()", "numpy"),
+        ("import sys, livingarena.cli.main as m; sys.argv[1:] = ['sessions']; m.main()", "numpy"),
         ("import livingarena.api", "textual rich numpy openai anthropic google.genai genai_prices xllamacpp"),
     ],
 )
