@@ -1,4 +1,4 @@
-"""Wall time and peak memory of each command and API call, on tournaments of four sizes and a bank.
+"""Wall time and peak memory of each command and API call, on tournaments of four sizes and two banks.
 
 Each command is a new process, start-up included. The API is timed in one process, after one call on the
 smallest session has paid for the imports. Every figure is the best of three. It needs POSIX, for `wait4`.
@@ -16,7 +16,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import livingarena
-from benchmarks.samples import SIZES, bank_sample, sample
+from benchmarks.samples import BANKS, SIZES, bank_sample, sample
 from livingarena.cli.output import show_table
 
 COMMANDS = (
@@ -77,14 +77,14 @@ def main() -> None:
     with ProcessPoolExecutor(1) as apart:
         samples = list(apart.map(sample, sizes))
         if not quick:
-            samples.append(apart.submit(bank_sample).result())
+            samples += apart.map(bank_sample, BANKS)
     for path in samples:
         with tempfile.TemporaryDirectory() as home:
             (sessions := Path(home, "sessions")).mkdir()
             shutil.copy(path, sessions / "s.db")
             for line in COMMANDS:
-                # To go on, the bank would need its functions again.
-                if (path.stem, line) == ("bank", "resume s"):
+                # To go on, a bank would need its functions again.
+                if path.stem in BANKS and line == "resume s":
                     cells[line].append("")
                     continue
                 seconds, memory = min(command(line, Path(home)) for _ in range(repeats))

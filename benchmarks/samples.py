@@ -20,6 +20,8 @@ SIZES = {
     "p50": {"players": 50, "games": 1},
 }
 """By rounds, and a field of 50 players, which plays 24,500."""
+BANKS = {"bank": (10, True), "nights": (90, False)}
+"""How many comparisons each has, and whether they answer every question."""
 
 
 def sample(name: str) -> Path:
@@ -41,18 +43,19 @@ def adder(misses: int):
     return answer
 
 
-def bank_sample() -> Path:
-    """5,000 brought questions in 20 dimensions, two answerers, and ten comparisons that each answer all."""
-    if not (path := FOLDER / "bank.db").exists():
-        print("Playing the sample bank", file=sys.stderr)
+def bank_sample(name: str) -> Path:
+    """5,000 brought questions in 20 dimensions, two answerers, and the comparisons of `BANKS`."""
+    if not (path := FOLDER / f"{name}.db").exists():
+        print(f"Playing the sample {name}", file=sys.stderr)
+        nights, every = BANKS[name]
         with tempfile.TemporaryDirectory() as folder:
             rows = (f"What is {n} plus seven?,{n + 7},Topic {n // 250}\n" for n in range(5000))
             (questions := Path(folder, "bank.csv")).write_text("question,gold,topic\n" + "".join(rows))
             bots = {"a": adder(10), "b": adder(20)}
             arena = {"questions": questions, "answerers": list(bots), "judges": ["sim:judge"], "models": bots}
             results = livingarena.run(arena, Path(folder, "bank.db"))
-            for night in range(10):
-                results.compare("a", f"night-{night}", {f"night-{night}": adder(8 + night)}, all=True)
+            for night in range(nights):
+                results.compare("a", f"night-{night}", {f"night-{night}": adder(8 + night % 10)}, all=every)
             FOLDER.mkdir(parents=True, exist_ok=True)
             shutil.copy(results.path, path)
     return path

@@ -10,7 +10,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from livingarena.engine.analysis.records import Estimate
-from livingarena.engine.compare.results import Conclusion, Item, Look, Result, Scores, Side
+from livingarena.engine.compare.results import Conclusion, Item, Look, Pair, Result, Scores, Side
 from livingarena.engine.rules.facts import ComparisonPlanned
 from livingarena.engine.rules.types import QuestionId
 from livingarena.engine.stats.paired import Paired
@@ -25,20 +25,6 @@ class ComparisonTerms(NamedTuple):
     baseline: str
     candidate: str
     margin: float
-
-
-class Pair(NamedTuple):
-    item: Item
-    baseline: Result
-    candidate: Result
-
-    @property
-    def undecided(self) -> bool:
-        return "undecided" in (self.baseline, self.candidate)
-
-    @property
-    def change(self) -> int:
-        return (self.candidate == "correct") - (self.baseline == "correct")
 
 
 @dataclass(frozen=True)
@@ -75,13 +61,21 @@ class SavedComparison:
     terms: ComparisonTerms
     generations: tuple[int, int]
     """Those of the baseline's and of the candidate's answers."""
-    design: Design = Design()
+    planned: tuple[ComparisonPlanned, ...] = ()
     ended: float = inf
     """The `seq` at which it did."""
     at: float = 0.0
     begun: float = inf
     regrades: tuple[int | None, int | None] = (None, None)
     """For each model, the generation whose replies a new panel grades again."""
+
+    @cached_property
+    def design(self) -> Design:
+        """Read on first use, since a session may have months of comparisons, each with the whole bank."""
+        return sum(map(Design.read, self.planned), Design())
+
+    def with_plan(self, fact: ComparisonPlanned) -> "SavedComparison":
+        return replace(self, planned=(*self.planned, fact))
 
     def fact(self, more: Design, at: float) -> ComparisonPlanned:
         return ComparisonPlanned(

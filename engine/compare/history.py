@@ -3,7 +3,6 @@
 import time
 from collections import ChainMap, Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from math import inf
 
 from livingarena.engine.compare.evidence import ComparisonTerms, Design, PairedResults, SavedComparison
@@ -30,9 +29,9 @@ _STRAY_GAPS = 0.005
 """The share of undecided answers that is too small to be worth paying for all of them again."""
 
 
-def comparisons(session: Session) -> list[Comparison]:
-    """In the order in which they were begun, without any that has no pair of answers yet."""
-    if not (records := saved_records(session)):
+def comparisons(session: Session, terms: ComparisonTerms | None = None) -> list[Comparison]:
+    """All, or those on `terms`, in the order begun, without any that has no pair of answers yet."""
+    if not (records := [each for each in saved_records(session) if terms in (None, each.terms)]):
         return []
     ledger = session.ledger(with_comparisons=True)
     found = (comparison(session, session.arena, ledger, record) for record in records)
@@ -54,7 +53,7 @@ def saved_records(session: Session) -> list[SavedComparison]:
             begun=fact.seq,
             regrades=(fact.baseline_regrades, fact.candidate_regrades),
         )
-        records[fact.number] = replace(record, design=record.design + Design.read(fact))
+        records[fact.number] = record.with_plan(fact)
     return list(records.values())
 
 
@@ -102,7 +101,7 @@ def _has_old_grades(ledger: Ledger, model: str, generation: int) -> bool:
     """Whether an earlier panel graded any of these answers."""
     since = ledger.panel_since()
     in_play = (each.seq for each in ledger.rounds if each.answerer == model and not generation)
-    later = (each.seq for each in ledger.answers if (each.answerer, each.generation) == (model, generation))
+    later = (each.seq for each in ledger.answers_by(model, generation))
     return any(seq < since for seq in (*in_play, *later))
 
 

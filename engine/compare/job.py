@@ -3,7 +3,6 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import cycle, islice
 
 from livingarena.engine.calls.context import RunContext
@@ -66,9 +65,10 @@ def _check_models(run: RunContext, terms: ComparisonTerms) -> None:
 
 def _plan_more(run: RunContext, record: SavedComparison) -> SavedComparison:
     more = extension(run.session, run.arena, run.ledger, record)
-    if more.items:
-        run.save(record.fact(more, time.time()))
-    return replace(record, design=record.design + more)
+    if not more.items:
+        return record
+    run.save(fact := record.fact(more, time.time()))
+    return record.with_plan(fact)
 
 
 async def _answer(run: RunContext, record: SavedComparison) -> PairedResults:

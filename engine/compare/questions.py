@@ -59,10 +59,8 @@ def results_of(
     doubted = "accepted" if ledger.dispute(before) else ""
     results: dict[QuestionId, Result] = {
         each.question_id: ledger.reviewed(each).result
-        for each in reversed(ledger.answers)
-        if (each.answerer, each.generation) == (model, generation)
-        and each.seq < before
-        and each.shortcut != doubted
+        for each in reversed(ledger.answers_by(model, generation))
+        if each.seq < before and each.shortcut != doubted
     }
     if generation:
         return results

@@ -36,6 +36,20 @@ class Item(NamedTuple):
         return self[:3] if self.alone else self[:2]
 
 
+class Pair(NamedTuple):
+    item: Item
+    baseline: Result
+    candidate: Result
+
+    @property
+    def undecided(self) -> bool:
+        return "undecided" in (self.baseline, self.candidate)
+
+    @property
+    def change(self) -> int:
+        return (self.candidate == "correct") - (self.baseline == "correct")
+
+
 class Look(NamedTuple):
     questions: int
     low_risk: float
@@ -109,6 +123,8 @@ class Comparison:
     """To be shown with the verdict."""
     figure: Figure = field(repr=False, metadata={"json": False})
     """The scores by dimension, and overall, as a table."""
+    pairs: tuple[Pair, ...] = field(repr=False, metadata={"json": False})
+    """Each question that was decided for both models, in schedule order."""
 
     @property
     def state(self) -> Conclusion | Literal["unfinished"]:

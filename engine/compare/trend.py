@@ -7,7 +7,7 @@ from typing import Any
 
 from livingarena.engine.analysis.records import Figure, Label, Row, plain
 from livingarena.engine.analysis.wording import cell
-from livingarena.engine.compare.history import comparisons, gather, saved_records
+from livingarena.engine.compare.history import comparisons
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import Dimension, QuestionId, RoundKey
@@ -79,7 +79,7 @@ def trend(session: Session, found: Sequence[Comparison] | None = None) -> Trend:
 
 
 def _checkpoints(session: Session, ledger: Ledger, found: Sequence[Comparison]) -> tuple[Checkpoint, ...]:
-    questions, records = validated_questions(session, ledger), {e.number: e for e in saved_records(session)}
+    questions = validated_questions(session, ledger)
     streaks: dict[QuestionId, int] = {}
 
     def failure(id: QuestionId) -> Failure:
@@ -90,8 +90,7 @@ def _checkpoints(session: Session, ledger: Ledger, found: Sequence[Comparison]) 
 
     checkpoints = []
     for comparison in found:
-        evidence = gather(session, ledger, records[comparison.number])
-        pairs = sorted(evidence.pairs(len(evidence.design.items)), key=lambda pair: pair.item[:4])
+        pairs = comparison.pairs
         for pair in pairs:
             streaks[pair.item.id] = 0 if pair.candidate == "correct" else streaks.get(pair.item.id, 0) + 1
         new = (failure(pair.item.id) for pair in pairs if pair.change < 0 and streaks[pair.item.id] == 1)

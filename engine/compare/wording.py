@@ -7,8 +7,8 @@ from math import inf
 
 from livingarena.engine.analysis.records import Estimate, Figure, Label, Row
 from livingarena.engine.analysis.wording import cell, percent, points
-from livingarena.engine.compare.evidence import Pair, PairedResults, SavedComparison, scores
-from livingarena.engine.compare.results import Comparison, Item, Loss, Scores
+from livingarena.engine.compare.evidence import PairedResults, SavedComparison, scores
+from livingarena.engine.compare.results import Comparison, Item, Loss, Pair, Scores
 from livingarena.engine.rules.types import Dimension
 from livingarena.engine.subjects.subject import Subject
 from livingarena.engine.text import counted
@@ -72,6 +72,7 @@ def describe(
         undecided=len(evidence.answered(evidence.used)) - len(pairs),
         gained=sum(pair.change > 0 for pair in decided),
         lost=tuple(Loss(*pair.item[:5], pair.candidate == "no_answer", *texts(pair.item)) for pair in lost),
+        pairs=tuple(sorted(evidence.pairs(total), key=lambda pair: pair.item[:4])),
         title=title,
         sentence=sentence,
         notes=tuple(notes),

@@ -19,7 +19,8 @@ from livingarena.engine.costs.workload import Workload, tournament_calls
 from livingarena.engine.errors import Action, ArenaError, file_error
 from livingarena.engine.play.readiness import check_models, check_prices
 from livingarena.engine.prompts import load_prompts
-from livingarena.engine.rules.facts import ModelNoted, ModelRetired, RunStarted
+from livingarena.engine.rules.facts import CallStarted, ModelNoted, ModelRetired, RunStarted
+from livingarena.engine.rules.spend import Spend
 from livingarena.engine.sandbox.runner import check_installed
 from livingarena.engine.sessions.bringing import bringing, lost_rows, own_questions
 from livingarena.engine.sessions.reader import Session
@@ -103,15 +104,16 @@ def _begin(writer: Writer, wanted: Arena, workload: Workload | None) -> tuple[Ar
     if not writer.blank:
         with Session(writer.path) as session:
             session.verify()
-            if not (_is_unplayed(session) and differences(session, wanted)):
-                arena, spend, plays = continued(session, wanted), session.spend(), workload is None
+            spend, open_calls = session.spend(), session.open_calls()
+            if not (_is_unplayed(spend, open_calls) and differences(session, wanted)):
+                arena, plays = continued(session, wanted), workload is None
                 check_models(arena, called_models(arena, workload))
                 check_cap(None if workload == {} else arena.cap, spend.total)
                 check_prices(arena, (name for (name, _), tally in spend.tallies.items() if tally.unpriced))
                 settled = plays and arena.pairing == "adaptive" and arena == session.arena
                 settled = settled and session.last_stop() is None
                 # The calls that a killed run had in flight get their endings now.
-                lost = map(session.spend(writer.seq).lost, session.open_calls())
+                lost = map(session.spend(writer.seq).lost, open_calls) if open_calls else ()
                 writer.write(*lost, started(arena, plays), *_moves(session, arena))
                 return session.arena, arena, settled
             if wanted.subject == session.arena.subject:
@@ -257,14 +259,11 @@ def _subject_differences(session: Session, wanted: Arena) -> list[str]:
     return changes
 
 
-def _is_unplayed(session: Session) -> bool:
+def _is_unplayed(spend: Spend, open_calls: list[CallStarted]) -> bool:
     """Whether nothing would be lost by starting it afresh, as after a mistyped model name."""
-    total = session.spend().without_trial_calls()
+    total = spend.without_trial_calls()
     return not (
-        total.replies
-        or total.usd
-        or total.unpriced
-        or any(call.purpose != "check" for call in session.open_calls())
+        total.replies or total.usd or total.unpriced or any(call.purpose != "check" for call in open_calls)
     )
 
 

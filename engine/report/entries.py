@@ -9,7 +9,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from livingarena.engine.compare.history import gather, saved_records
+from livingarena.engine.compare.history import saved_records
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.report.content import Report
 from livingarena.engine.report.highlighting import highlighted
@@ -34,15 +34,12 @@ class Entries:
         self._numbers: dict[tuple[int, RoundKey], int] = {(0, each.key): at for at, each in enumerate(rounds)}
         """By comparison, or 0 for a round, and key."""
         self._pairs = []
-        if report.comparisons:
-            ledger = report.session.ledger(with_comparisons=True)
-            records = {each.number: each for each in saved_records(report.session)}
+        records = {each.number: each for each in saved_records(report.session)}
         for comparison in report.comparisons:
             record = records[comparison.number]
             asked = {key for each in comparison.dimensions.values() for key in each.difference.rounds()}
-            pairs = gather(report.session, ledger, record).pairs(len(record.design.items))
-            differing = (pair for pair in pairs if pair.change and pair.item.id.key in asked)
-            for pair in sorted(differing, key=lambda pair: (pair.change, pair.item[:4])):
+            differing = (pair for pair in comparison.pairs if pair.change and pair.item.id.key in asked)
+            for pair in sorted(differing, key=lambda pair: pair.change):
                 self._numbers[comparison.number, pair.item.id.key] = len(self._numbers)
                 self._pairs.append((record, pair))
 

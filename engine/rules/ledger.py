@@ -197,7 +197,8 @@ class Ledger:
         self._disputes: list[AnswerGraded] = []
         """The audits in which the panel went against the shortcut."""
         self._answers_to: dict[RoundKey, list[AnswerGraded]] = {}
-        """Shared with the copies that `as_of` makes, so it may hold later ones."""
+        self._answers_by: dict[tuple[str, int], list[AnswerGraded]] = {}
+        """Both are shared with the copies that `as_of` makes, so they may hold later ones."""
         self.reviews: list[RoundReviewed] = []
         self.rulings: dict[tuple[RoundKey, str, int], RoundReviewed] = {}
         """The reviews in force on `answers`, by round, answerer and generation."""
@@ -248,6 +249,9 @@ class Ledger:
         """Those outside its match, with the last grade of each."""
         given = (each for each in self._answers_to.get(question.key, ()) if each.seq <= self.seq)
         return [*{(e.answerer, e.generation): e for e in given if e.attempt == question.attempt}.values()]
+
+    def answers_by(self, model: str, generation: int) -> list[AnswerGraded]:
+        return _upto(self._answers_by.get((model, generation), []), self.seq)
 
     def ruling(self, answer: AnswerGraded) -> RoundReviewed | None:
         return self.rulings.get((answer.key, answer.answerer, answer.generation)) if self.rulings else None
@@ -310,6 +314,7 @@ class Ledger:
             case AnswerGraded():
                 self.answers.append(event)
                 self._answers_to.setdefault(event.key, []).append(event)
+                self._answers_by.setdefault((event.answerer, event.generation), []).append(event)
             case QuestionBrought():
                 self._bring(event)
             case ModelRetired():
@@ -324,7 +329,8 @@ class Ledger:
         past = Ledger(self.length, self.players, (), self._with_comparisons, self.subject, self.answerers)
         past._left_out, past._authorless, past.seq = set(self._left_out), self._authorless, seq
         past.rounds = _upto(self.rounds, seq)
-        past.answers, past._answers_to = _upto(self.answers, seq), self._answers_to
+        past.answers = _upto(self.answers, seq)
+        past._answers_to, past._answers_by = self._answers_to, self._answers_by
         past._disputes, past.retirements = _upto(self._disputes, seq), _upto(self.retirements, seq)
         past.brought = {
             n: match.as_of(seq) for n, match in self.brought.items() if match.rounds[0].seq <= seq

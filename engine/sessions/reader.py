@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -67,6 +67,8 @@ class Session:
         self.path = path
         self.name = path.stem
         self._connection = ReadConnection(path)
+        self._versions: tuple[int, list[tuple[str, str, int]]] = (0, [])
+        """As of a `seq`. Every comparison asks for them, and finding them reads all calls."""
 
     def __enter__(self) -> "Session":
         return self
@@ -246,20 +248,21 @@ class Session:
 
     def versions(self, generation: int | None = None) -> dict[str, list[str]]:
         """The versions that each model's replies reported, in all or in one generation of its own."""
-        versions = defaultdict(list)
-        query = (
-            "SELECT DISTINCT model, reported_model FROM calls WHERE reported_model != '' "
-            f"AND ending IN {REPLIED} AND purpose != 'check' "
-            "AND (?1 IS NULL OR ?1 = generation * (purpose = 'answer'))"
-        )
-        for model, version in self.rows(query, generation):
-            versions[model].append(version)
+        if self._versions[0] != (seq := self.last_seq()):
+            columns = "DISTINCT model, reported_model, generation * (purpose = 'answer')"
+            replies = f"reported_model != '' AND ending IN {REPLIED} AND purpose != 'check'"
+            self._versions = seq, self.rows(f"SELECT {columns} FROM calls WHERE {replies}")
+        versions = defaultdict[str, list[str]](list)
+        for model, version, own in self._versions[1]:
+            if generation in (None, own) and version not in versions[model]:
+                versions[model].append(version)
         return dict(versions)
 
     def transcript(self, key: RoundKey, upto: int | None = None, generation: int = 0) -> Transcript:
         """One round in full, with each reply's raw text and thinking."""
         where = "game = ? AND match = ? AND round = ? AND seq <= ?"
-        facts = self._merged((*_TEXTS, CallEnded), where, *key, _NO_END if upto is None else upto)
+        upto = _NO_END if upto is None else upto
+        facts = self._merged((*_TEXTS, CallEnded), where, *key, upto, generation=generation)
         return Transcript(facts, generation)
 
     def match_transcripts(
@@ -268,7 +271,9 @@ class Session:
         """By round, without the calls."""
         rounds: dict[int, Transcript] = defaultdict(lambda: Transcript(generation=generation))
         where = "game = ? AND match = ? AND seq <= ?"
-        for fact in self._merged(_TEXTS, where, *key, _NO_END if upto is None else upto):
+        for fact in self._merged(
+            _TEXTS, where, *key, _NO_END if upto is None else upto, generation=generation
+        ):
             assert isinstance(fact, RoundFact)
             rounds[fact.round].apply(fact)
         return rounds
@@ -291,11 +296,18 @@ class Session:
             found.update(map(RoundKey._make, rows))
         return found
 
-    def _merged(self, kinds: Iterable[type[Fact]], where: str, *values: object) -> list[Fact]:
+    def _merged(
+        self, kinds: Iterable[type[Fact]], where: str, *values: object, generation: int | None = None
+    ) -> list[Fact]:
+        """With `generation`, the answers, votes and calls of the others are left out."""
         absent = {PassagesDealt: not self.subject.documents, ProgramRun: self.subject.judged}
-        kinds = (kind for kind in kinds if not absent.get(kind))
-        lists: Sequence[list[Fact]] = [self.facts(kind, where, *values) for kind in kinds]
-        return sorted((fact for facts in lists for fact in facts), key=_SEQ)
+        found: list[Fact] = []
+        for kind in (kind for kind in kinds if not absent.get(kind)):
+            if generation is not None and kind in (AnswerGiven, VoteCast, CallEnded):
+                found += self.facts(kind, f"{where} AND generation = ?", *values, generation)
+            else:
+                found += self.facts(kind, where, *values)
+        return sorted(found, key=_SEQ)
 
 
 def in_matches(settings: Mapping[str, Any]) -> list[str]:

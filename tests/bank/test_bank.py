@@ -6,8 +6,8 @@ import pytest
 
 import livingarena
 from harness.servers import MockVendor
-from livingarena.engine.compare.evidence import Pair, scores
-from livingarena.engine.compare.results import Item
+from livingarena.engine.compare.evidence import Design, scores
+from livingarena.engine.compare.results import Item, Pair
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.operations.jobs import plan_comparison
 from livingarena.engine.rules.facts import AnswerGraded
@@ -238,3 +238,14 @@ def test_a_stopped_comparison_is_called_unfinished(bank):
     assert "1 comparison: 1 unfinished" in results.trend().sentence
     results.report("r.md")
     assert ": unfinished" in Path("r.md").read_text("utf-8")
+
+
+def test_a_new_comparison_reads_no_earlier_ones_questions(bank, monkeypatch):
+    write_sums(40)
+    results = livingarena.run(bank(base=adder()), "s.db")
+    for night in ("one", "two"):
+        results.compare("base", night, {night: adder()})
+    read, plain_read = set(), Design.read
+    monkeypatch.setattr(Design, "read", lambda fact: read.add(fact.number) or plain_read(fact))
+    assert results.compare("base", "three", {"three": adder()}).number == 3
+    assert read == {3}

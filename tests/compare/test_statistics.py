@@ -8,9 +8,9 @@ from scipy import optimize, stats
 from statsmodels.api import OLS
 from statsmodels.stats.contingency_tables import mcnemar
 
-from livingarena.engine.compare.evidence import ComparisonTerms, Design, Pair, PairedResults, difference
+from livingarena.engine.compare.evidence import ComparisonTerms, Design, PairedResults, difference
 from livingarena.engine.compare.looks import RISK, _critical_values, plan_looks, power
-from livingarena.engine.compare.results import Item, Look
+from livingarena.engine.compare.results import Item, Look, Pair
 from livingarena.engine.stats.paired import Paired, student
 
 

@@ -12,7 +12,8 @@ from textual.containers import Container
 from textual.content import Content
 
 from livingarena.engine.compare import DEFAULT_MARGIN
-from livingarena.engine.compare.history import comparisons
+from livingarena.engine.compare.evidence import ComparisonTerms, SavedComparison
+from livingarena.engine.compare.history import comparisons, saved_records
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.compare.wording import size
 from livingarena.engine.config.arena import Arena
@@ -82,7 +83,7 @@ class CompareScreen(PicturePage):
         self.result: Comparison | None = None
         self._problem: ArenaError | None = None
         self._arena: Arena | None = None
-        self._earlier: list[Comparison] = []
+        self._earlier: list[SavedComparison] = []
         self._running_plan = False
         """True from the start of a run until it has been planned anew afterwards."""
         self._fields = FieldList("Terms")
@@ -102,11 +103,20 @@ class CompareScreen(PicturePage):
     async def _open(self) -> None:
         await asyncio.to_thread(self._read)
         request = CompareForm(budget=self._arena.budget if self._arena else None)
-        self._change(_with_terms_of(request, self._earlier[-1]) if self._earlier else request)
+        self._change(_with_terms_of(request, self._earlier[-1].terms) if self._earlier else request)
 
     def _read(self) -> None:
         with Session(self.path) as session:
-            self._arena, self._earlier = session.arena, comparisons(session)
+            self._arena, self._earlier = session.arena, saved_records(session)
+
+    def _listed(self) -> list[tuple[str, ComparisonTerms]]:
+        """The latest first. After months of comparisons their verdicts take seconds to work out."""
+        with Session(self.path) as session:
+            found = {
+                each.number: f"{each.title}, {size(each.margin)}: {each.state}"
+                for each in comparisons(session)
+            }
+        return [(found[each.number], each.terms) for each in reversed(self._earlier) if each.number in found]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "start":
@@ -240,8 +250,10 @@ class CompareScreen(PicturePage):
 
     @flow
     async def action_earlier(self) -> None:
-        choices = [(f"{each.title}, {size(each.margin)}: {each.state}", each) for each in self._earlier[::-1]]
-        self._change(_with_terms_of(self.request, await self.ask(Choose("Earlier comparisons", choices))))
+        if choices := await asyncio.to_thread(self._listed):
+            self._change(_with_terms_of(self.request, await self.ask(Choose("Earlier comparisons", choices))))
+        else:
+            self.notify("No comparison has an answer yet.")
 
     @flow
     async def action_start(self) -> None:
@@ -271,7 +283,7 @@ class CompareScreen(PicturePage):
             self.notify(f"{run.stopped} Start it again to go on.", severity="warning", timeout=10)
 
 
-def _with_terms_of(request: CompareForm, earlier: Comparison) -> CompareForm:
+def _with_terms_of(request: CompareForm, earlier: ComparisonTerms) -> CompareForm:
     return replace(request, baseline=earlier.baseline, candidate=earlier.candidate, margin=earlier.margin)
 
 
