@@ -1,6 +1,7 @@
 """A field of 200 simulated players under adaptive pairing, for 700 games' worth of work.
 
 It gives the time of each choice of work, the wait after a stop in the middle of one, and `standings`.
+Replies are instant, so a choice competes for the interpreter with the games in play.
 """
 
 import argparse
@@ -26,10 +27,10 @@ def main():
     choose, choosing, seconds = Chooser.choose, threading.Event(), []
 
     def timed(*arguments):
-        began = time.perf_counter()
+        began, cpu = time.perf_counter(), time.thread_time()
         choosing.set()
         choice = choose(*arguments)
-        seconds.append(time.perf_counter() - began)
+        seconds.append((time.perf_counter() - began, time.thread_time() - cpu))
         return choice
 
     with tempfile.TemporaryDirectory() as folder, patch.object(Chooser, "choose", timed):
@@ -37,9 +38,9 @@ def main():
         plan_tournament(
             paper_like_arena(7, players=200, pairing="adaptive", max_games=700), path
         ).run().start().result()
-        print(
-            f"{len(seconds)} choices: median {statistics.median(seconds):.1f} s, slowest {max(seconds):.1f} s"
-        )
+        for kind, each in zip(("wall", "CPU"), zip(*seconds, strict=True), strict=True):
+            median = statistics.median(each)
+            print(f"{len(each)} choices, {kind}: median {median:.1f} s, slowest {max(each):.1f} s")
         print("standings: {:.1f} s, {:.0f} MB".format(*apart(path)))
         for delay in (0.1, 0.6, 1.1, 1.6, 2.1):
             choosing.clear()
