@@ -93,7 +93,7 @@ def answerers_foot(scene: Scene, text: RoundText, width: int, most: int) -> list
 
 
 def _votes(scene: Scene, attempt: Attempt, step: Step, answerer: str, width: int) -> list[Content]:
-    """Every judge's sign, with its name on one line, or else on a line each if there are few."""
+    """Every judge's sign, with its name if there is room to tell the names apart."""
     cast = {each.seat: each for each in attempt.panel(step, answerer)}
     judges = dict(enumerate(scene.arena.judges, 1)) | {seat: each.judge for seat, each in cast.items()}
     signs = [
@@ -104,11 +104,10 @@ def _votes(scene: Scene, attempt: Attempt, step: Step, answerer: str, width: int
     label, room = "Valid?" if step == "validate" else "Right?", (width - _LABEL + 2) // len(judges) - 4
     if sum(len(name) + 4 for name in names) <= width - _LABEL + 2:
         room = width
-    if room >= min(_SHORTEST_NAME, max(map(len, names))):
-        named = (
-            sign + " " + safe.name(name, room).stylize("$muted")
-            for sign, name in zip(signs, names, strict=True)
-        )
+    short = [safe.name(name, room) for name in names]
+    distinct = len({each.plain for each in short}) == len(set(names))
+    if distinct and room >= min(_SHORTEST_NAME, max(map(len, names))):
+        named = (sign + " " + name.stylize("$muted") for sign, name in zip(signs, short, strict=True))
         return _row(label, Content("  ").join(named), width)
     gap = " " if 2 * len(signs) < width - _LABEL else ""
     whose = Content.styled(f"  {counted(len(signs), 'judge')}" if gap else "", "$muted")
