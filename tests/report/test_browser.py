@@ -91,7 +91,7 @@ def test_the_address_holds_a_round_a_search_and_a_list(visit, results):
     page = visit(results.path, "#38.1.7")
     assert page.locator("#list details[open] .key").all_inner_texts() == ["38.1.7"]
     page.fill("[name=text]", "12.1.7")
-    assert page.url.endswith("#12.1.7")
+    assert page.evaluate("location.hash") == "#12.1.7"
 
     page.locator("#models .links a").first.click()
     says(page, "Missed by")
@@ -117,7 +117,8 @@ def test_every_number_opens_as_many_rounds_or_says_what_it_counts(visit, results
     for tip, title, listed in rows:
         assert f"/{listed:,}" in tip or f"n={listed:,}" in tip or "which lie in these rounds" in title
     own = next(each for each in results.rounds() if each["asker"] == each["answerer"])
-    assert "self-play" in visit(results.path, f"#{own['game']}.1.1").inner_text("#list summary")
+    says(visit(results.path, f"#{own['game']}.1.1"), "1 of 800 rounds")
+    assert "self-play" in page.inner_text("#list summary")
 
 
 def test_show_more_puts_the_focus_on_the_first_new_round(visit, results):
