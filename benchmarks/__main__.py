@@ -1,6 +1,6 @@
 """Runs the benchmarks one after another, each in a process of its own. It needs an idle POSIX machine.
 
-With no name it runs those of speed. Those that need a folder of data are run one by one.
+With no name it runs those of speed. Those that need a folder of data or a browser are run one by one.
 """
 
 import argparse
