@@ -40,7 +40,8 @@ async def test_a_round_arrives_step_by_step(tmp_path):
         script.hold = at("validate", "judge-two")
         await sees(pilot, "✓·✓")
         await sees(pilot, "Gold answer gold-secret")
-        assert re.search(r"Valid\? +✓ jud\S+ +· jud\S+ +✓ jud", text(pilot))
+        # Cut to fit, these judges' names would all be the same.
+        assert re.search(r"Valid\? +✓ · ✓ +3 judges", text(pilot))
 
         script.hold = at("answer")
         await sees(pilot, "beta-player (sim) is answering")
