@@ -29,13 +29,23 @@ _STRAY_GAPS = 0.005
 """The share of undecided answers that is too small to be worth paying for all of them again."""
 
 
-def comparisons(session: Session, terms: ComparisonTerms | None = None) -> list[Comparison]:
-    """All, or those on `terms`, in the order begun, without any that has no pair of answers yet."""
-    if not (records := [each for each in saved_records(session) if terms in (None, each.terms)]):
-        return []
-    ledger = session.ledger(with_comparisons=True)
-    found = (comparison(session, session.arena, ledger, record) for record in records)
-    return [each for each in found if each.difference.n or each.undecided]
+def comparisons(session: Session) -> list[Comparison]:
+    """In the order in which they were begun."""
+    return list(_answered(session, saved_records(session)))
+
+
+def latest_comparison(session: Session, terms: ComparisonTerms) -> Comparison | None:
+    return next(
+        _answered(session, [each for each in saved_records(session)[::-1] if each.terms == terms]), None
+    )
+
+
+def _answered(session: Session, records: list[SavedComparison]) -> Iterator[Comparison]:
+    """Each is worked out when it is reached. Any that has no pair of answers yet is left out."""
+    if records:
+        ledger = session.ledger(with_comparisons=True)
+        found = (comparison(session, session.arena, ledger, record) for record in records)
+        yield from (each for each in found if each.difference.n or each.undecided)
 
 
 def saved_records(session: Session) -> list[SavedComparison]:
@@ -131,8 +141,8 @@ def only_questions(
     model, cut = record.terms.baseline, _prompts_cut(session, ledger)
     generations = (record.generations[0], *regraded_generations(session, record, 0))
     # `results_of` leaves out right answers that wait for the panel, and a choice by result would be biased.
-    earlier = (each for each in ledger.answers if each.answerer == model and each.seq < record.begun)
-    return {each.question_id for each in earlier if each.generation in generations}.union(
+    given = (each for generation in generations for each in ledger.answers_by(model, generation))
+    return {each.question_id for each in given if each.seq < record.begun}.union(
         *(results_of(ledger, model, each, cut, record.begun) for each in generations)
     )
 

@@ -97,8 +97,7 @@ class ComparisonPlan(Plan[None]):
     def earlier_result(self) -> Comparison | None:
         """That of the latest comparison on the same terms, which this one does not build on."""
         with Session(self.path) as session:
-            same = saved.comparisons(session, self.terms)
-        return same[-1] if same else None
+            return saved.latest_comparison(session, self.terms)
 
     @property
     def too_few(self) -> bool:

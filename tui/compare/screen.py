@@ -12,7 +12,7 @@ from textual.containers import Container
 from textual.content import Content
 
 from livingarena.engine.compare import DEFAULT_MARGIN
-from livingarena.engine.compare.evidence import ComparisonTerms, SavedComparison
+from livingarena.engine.compare.evidence import ComparisonTerms
 from livingarena.engine.compare.history import comparisons, saved_records
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.compare.wording import size
@@ -83,7 +83,7 @@ class CompareScreen(PicturePage):
         self.result: Comparison | None = None
         self._problem: ArenaError | None = None
         self._arena: Arena | None = None
-        self._earlier: list[SavedComparison] = []
+        self._last_terms: ComparisonTerms | None = None
         self._running_plan = False
         """True from the start of a run until it has been planned anew afterwards."""
         self._fields = FieldList("Terms")
@@ -103,25 +103,29 @@ class CompareScreen(PicturePage):
     async def _open(self) -> None:
         await asyncio.to_thread(self._read)
         request = CompareForm(budget=self._arena.budget if self._arena else None)
-        self._change(_with_terms_of(request, self._earlier[-1].terms) if self._earlier else request)
+        self._change(_with_terms_of(request, self._last_terms) if self._last_terms else request)
 
     def _read(self) -> None:
         with Session(self.path) as session:
-            self._arena, self._earlier = session.arena, saved_records(session)
+            self._arena = session.arena
+            self._last_terms = next((each.terms for each in reversed(saved_records(session))), None)
 
     def _listed(self) -> list[tuple[str, ComparisonTerms]]:
         """The latest first. After months of comparisons their verdicts take seconds to work out."""
         with Session(self.path) as session:
-            found = {
-                each.number: f"{each.title}, {size(each.margin)}: {each.state}"
-                for each in comparisons(session)
-            }
-        return [(found[each.number], each.terms) for each in reversed(self._earlier) if each.number in found]
+            found = comparisons(session)
+        return [
+            (
+                f"{each.title}, {size(each.margin)}: {each.state}",
+                ComparisonTerms(each.baseline, each.candidate, each.margin),
+            )
+            for each in reversed(found)
+        ]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "start":
             return bool(self.plan and self.plan.has_work and not self._running_plan) or None
-        return action not in ("earlier", "trend") or bool(self._earlier)
+        return action not in ("earlier", "trend") or self._last_terms is not None
 
     def _change(self, request: CompareForm) -> None:
         self.request, self.plan, self.result, self._problem = request, None, None, None
