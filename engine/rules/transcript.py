@@ -77,6 +77,8 @@ _FOULS = {
     "unreadable": "The reply could not be read as a question, after three tries.",
     "misquote": "Its quote is not, word for word, in any of the passages that were dealt.",
 }
+BY_GENERATION = (AnswerGiven, VoteCast, CallEnded)
+"""A round has these for each generation. Its other facts are shared."""
 
 
 class Transcript:
@@ -89,7 +91,7 @@ class Transcript:
 
     def apply(self, fact: object) -> None:
         """Takes the facts of this round."""
-        if isinstance(fact, AnswerGiven | VoteCast | CallEnded) and fact.generation != self._generation:
+        if isinstance(fact, BY_GENERATION) and fact.generation != self._generation:
             return
         if isinstance(fact, RoundFact):
             self.attempts[fact.attempt].apply(fact)

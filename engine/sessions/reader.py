@@ -28,7 +28,7 @@ from livingarena.engine.rules.facts import (
 from livingarena.engine.rules.ledger import Ledger, LedgerFact, Round
 from livingarena.engine.rules.panel import Ballot
 from livingarena.engine.rules.spend import REPLIED, Spend, Tally
-from livingarena.engine.rules.transcript import Attempt, Transcript
+from livingarena.engine.rules.transcript import BY_GENERATION, Attempt, Transcript
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES, MatchKey, RoundKey, Stop
 from livingarena.engine.sessions.file import is_live, unreadable
 from livingarena.engine.sessions.read_connection import ReadConnection
@@ -303,7 +303,7 @@ class Session:
         absent = {PassagesDealt: not self.subject.documents, ProgramRun: self.subject.judged}
         found: list[Fact] = []
         for kind in (kind for kind in kinds if not absent.get(kind)):
-            if generation is not None and kind in (AnswerGiven, VoteCast, CallEnded):
+            if generation is not None and kind in BY_GENERATION:
                 found += self.facts(kind, f"{where} AND generation = ?", *values, generation)
             else:
                 found += self.facts(kind, where, *values)
