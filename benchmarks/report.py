@@ -4,7 +4,6 @@ It needs Chromium on the path, and the extra `browser`. Times are medians of fiv
 """
 
 import argparse
-import shutil
 import statistics
 import tempfile
 import time
@@ -14,8 +13,7 @@ from playwright.sync_api import sync_playwright
 
 import livingarena
 from benchmarks.samples import sample
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+from harness.browser import chromium
 
 
 def opening(browser, report):
@@ -33,7 +31,7 @@ def main():
     argparse.ArgumentParser(description=__doc__).parse_args()
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         livingarena.open_session(sample("r36000")).report(report := Path(folder, "report.html"))
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        browser = chromium(playwright)
         loaded, whole = map(
             statistics.median, zip(*(opening(browser, report) for _ in range(5)), strict=True)
         )

@@ -1,18 +1,17 @@
 """The report as a reader uses it. `make test-browser` runs these."""
 
-import shutil
 from itertools import pairwise
 
 import pytest
 
 import livingarena
+from harness.browser import chromium
 from livingarena.engine.providers.sim.fields import demo_arena, sim_arena
 from tests.report.sessions import written
 from tests.report.test_report import MARKUP
 
 pytestmark = pytest.mark.browser
 LONG = "qwen3_235b_a22b_instruct_2507_step_140000"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +19,7 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        yield chromium(playwright)
 
 
 @pytest.fixture(scope="module")

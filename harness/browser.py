@@ -1,0 +1,9 @@
+"""The installed Chromium, kept off the network."""
+
+import shutil
+
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+def chromium(playwright):
+    return playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
