@@ -12,7 +12,7 @@ from livingarena.engine.subjects.documents.files import find_files
 from livingarena.engine.subjects.documents.splitting import read_passages
 from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.subjects.passages import Passage
-from livingarena.engine.subjects.subject import DimensionSpec, Document, Subject
+from livingarena.engine.subjects.subject import DimensionSpec, Document, Skipped, Subject
 
 _STEM = 6
 """So many letters of a word are matched, so that "Refunds" finds "refundable"."""
@@ -31,7 +31,7 @@ def own_subject(
     specs = _specs(dimensions or dict.fromkeys((each.dimension for each in passages), ""))
     sizes = tuple(Document(name, len(list(each))) for name, each in groupby(passages, attrgetter("document")))
     subject = Subject(specs, "documents", about, sizes, by_file=not dimensions)
-    return replace(subject, left_out=(*blank, *others)), passages
+    return replace(subject, skipped=tuple(map(Skipped, (*blank, *others)))), passages
 
 
 def _specs(dimensions: Mapping[str, str]) -> tuple[DimensionSpec, ...]:

@@ -38,6 +38,23 @@ class Document:
     """How many it has. Passages are numbered from 1, through the documents in their order."""
 
 
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """A file among the documents, or a part of one, that gave no passage."""
+
+    document: str
+    reason: str = ""
+    """A whole sentence. Sessions of version 0.1 saved no reason."""
+    part: str = ""
+    """The part that was skipped, such as "pages 2, 5". It is empty when the whole file was skipped."""
+    unread: bool = True
+    """Whether a person may find text there that no model will see, as in a scan but not in a menu."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.document} ({self.part})" if self.part else self.document
+
+
 @dataclass(frozen=True)
 class Subject:
     dimensions: tuple[DimensionSpec, ...]
@@ -47,8 +64,8 @@ class Subject:
     documents: tuple[Document, ...] = ()
     by_file: bool = False
     """Whether a question's dimension is that of its document, so that no judge names one."""
-    left_out: tuple[str, ...] = ()
-    """The files and pages among the documents that gave no passage."""
+    skipped: tuple[Skipped, ...] = ()
+    """The files and parts of files among the documents that gave no passage."""
 
     def __hash__(self) -> int:
         # Schemas are cached by subject, and one may have thousands of dimensions.
@@ -81,8 +98,18 @@ class Subject:
 
     @property
     def left_out_note(self) -> str:
-        more = f", and {len(self.left_out) - _MOST_NAMED:,} more" if len(self.left_out) > _MOST_NAMED else ""
-        return f"Not read: {', '.join(self.left_out[:_MOST_NAMED])}{more}." if self.left_out else ""
+        """A sentence that names what was not read, after a warning if that is most of the documents."""
+        unread = [skip for skip in self.skipped if skip.unread]
+        if not unread:
+            return ""
+        more = f", and {len(unread) - _MOST_NAMED:,} more" if len(unread) > _MOST_NAMED else ""
+        note = f"Not read: {', '.join(skip.name for skip in unread[:_MOST_NAMED])}{more}."
+        # Without a reason, a skipped file may be a mere picture or script.
+        lost = sum(1 for skip in unread if skip.reason and not skip.part)
+        if lost > len(self.documents):
+            total = lost + len(self.documents)
+            return f"Most of the documents cannot be read: {lost:,} of {total:,} files. {note}"
+        return note
 
     @property
     def size_note(self) -> str:
@@ -102,4 +129,7 @@ class Subject:
         saved = json.loads(text)
         saved["dimensions"] = tuple(DimensionSpec(**each) for each in saved["dimensions"])
         saved["documents"] = tuple(Document(**each) for each in saved.get("documents", ()))
-        return cls(**saved | {"left_out": tuple(saved.get("left_out", ()))})
+        skipped = [Skipped(**skip) for skip in saved.get("skipped", ())]
+        # Version 0.1 saved only a list of names.
+        saved["skipped"] = (*skipped, *map(Skipped, saved.pop("left_out", ())))
+        return cls(**saved)

@@ -10,6 +10,7 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.subjects.documents import files
 from livingarena.engine.subjects.own import own_subject
 from livingarena.engine.subjects.passages import find_quote, folded
+from livingarena.engine.subjects.subject import Skipped, Subject
 from tests.data import public_data
 
 RULE = "A refund is issued within 10 working days of the return."
@@ -138,7 +139,14 @@ def test_every_bad_file_is_named_at_once_and_so_are_empty_folders_and_limits(tmp
 
 def test_a_pdfs_pages_with_no_text_are_reported(tmp_path):
     (tmp_path / "a.pdf").write_bytes(pdf([[RULE], [], []]))
-    assert read(tmp_path)[0].left_out == ("2 pages with no text in a.pdf",)
+    assert read(tmp_path)[0].left_out_note == "Not read: 2 pages with no text in a.pdf."
+
+
+def test_what_was_skipped_is_saved_and_an_older_list_of_names_still_opens():
+    subject = Subject((), skipped=(Skipped("a.pdf", "It is a scan.", "page 2"),))
+    assert Subject.from_json(subject.to_json()) == subject
+    older = Subject.from_json('{"dimensions": [], "left_out": ["logo.png"]}')
+    assert older.left_out_note == "Not read: logo.png."
 
 
 def test_html_keeps_its_facts(tmp_path):
