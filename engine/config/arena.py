@@ -21,7 +21,8 @@ from livingarena.engine.config.models import (
     function_name,
 )
 from livingarena.engine.config.providers import PROVIDERS
-from livingarena.engine.config.subject import Paths, SubjectSettings
+from livingarena.engine.config.questions import QuestionEntries, QuestionTable
+from livingarena.engine.config.subject import SubjectSettings
 from livingarena.engine.config.traits import Traits
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.subjects.code import CODE
@@ -34,6 +35,8 @@ MAX_ANSWERERS = 50
 MAX_JUDGES = 15
 MAX_ROUNDS = 100
 MAX_GAMES = 100_000
+_NOT_KEYS = ("[key]", "[path]", "[table]")
+"""What pydantic adds to the location of a fault."""
 
 Pace = Literal["standard", "fast", "thrifty"]
 PromptName = Literal["questioner", "answerer", "judge_validate", "judge_answer"]
@@ -64,7 +67,7 @@ class Arena(Settings):
     askers: tuple[Name, ...] = Field((), max_length=MAX_PLAYERS)
     answerers: tuple[Name, ...] = Field((), max_length=MAX_ANSWERERS)
     """With `askers`, `questions` or both, in place of `players`: a probe."""
-    questions: Paths = ()
+    questions: QuestionEntries = ()
     retired: tuple[Name, ...] = ()
     """Not for arena files. These keep their places in a session, and are no longer called."""
     judges: tuple[Name, ...] = Field((), max_length=MAX_JUDGES)
@@ -346,7 +349,7 @@ def saved_arena(settings: dict[str, Any]) -> Arena:
 def explain(error: ValidationError) -> ArenaError:
     # A misspelt key also makes the right key missing, and the misspelling is the cause.
     fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-    path = [part for part in fault["loc"] if isinstance(part, str) and part != "[key]"]
+    path = [part for part in fault["loc"] if isinstance(part, str) and part not in _NOT_KEYS]
     where = one_line(".".join(path)) or "The model"
     match fault["type"]:
         case "extra_forbidden":
@@ -371,9 +374,14 @@ def _known_keys(fault: ErrorDetails, title: str) -> str:
         return (
             "Keys are never read from a file: put it in an environment variable and name that in api_key_env."
         )
-    if table and key in Arena.model_fields:
+    if table and "[table]" not in table and key in Arena.model_fields:
         return f"Move {key} above the first [table] of the file."
-    tables: dict[str, type[BaseModel]] = {"price": Price, "traits": Traits, "subject": SubjectSettings}
+    tables: dict[str, type[BaseModel]] = {
+        "price": Price,
+        "traits": Traits,
+        "subject": SubjectSettings,
+        "[table]": QuestionTable,
+    }
     inner = tables.get(table[-1]) if table else None
     fields = (inner or (Arena if title == "Arena" and not table else ModelSpec)).model_fields
     keys = [each for each in fields if each not in ("function", "from_session", "retired", "built_in")]

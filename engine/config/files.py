@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from livingarena.engine.config.arena import Arena, parse_arena
+from livingarena.engine.config.questions import QuestionTable, is_row
 from livingarena.engine.errors import ArenaError, file_error
 from livingarena.engine.paths import free_path
 from livingarena.engine.text import one_line, read_text, replacing
@@ -32,6 +33,10 @@ def load_arena(path: str | Path, **changes: Any) -> Arena:
     settings = read_toml(path) | changes
     if isinstance(tables := settings.get("models"), dict):
         settings["models"] = dict(each for table in tables.items() for each in _with_dotted_names(*table))
+    if entries := settings.get("questions"):
+        # In a file a table always names columns, so one with a misspelt `file` is not taken for a question.
+        entries = entries if isinstance(entries, list | tuple) else [entries]
+        settings["questions"] = [{"rows": None, **entry} if is_row(entry) else entry for entry in entries]
     try:
         return with_paths_from(path.parent, parse_arena(settings))
     except ArenaError as error:
@@ -46,6 +51,11 @@ def with_paths_from(folder: Path, arena: Arena) -> Arena:
             return str((folder / Path(file).expanduser()).resolve())
         except (RuntimeError, ValueError) as error:
             raise ArenaError(f'"{one_line(file)}" is no path: {error}.', "Correct it.") from None
+
+    def with_file_beside(entry: str | QuestionTable) -> str | QuestionTable:
+        if isinstance(entry, str):
+            return entry if entry == KEPT else beside(entry)
+        return entry.model_copy(update={"file": entry.file and beside(entry.file)})
 
     models = dict(arena.models)
     for name in (*arena.names, *arena.models):
@@ -67,7 +77,7 @@ def with_paths_from(folder: Path, arena: Arena) -> Arena:
         }
     )
     prompts = {name: file if file == KEPT else beside(file) for name, file in arena.prompts.items()}
-    questions = [each if each == KEPT else beside(each) for each in arena.questions]
+    questions = [with_file_beside(entry) for entry in arena.questions]
     return arena.changed(prompts=prompts, models=models, subject=subject, questions=questions)
 
 

@@ -9,6 +9,7 @@ from random import Random
 
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.config.files import KEPT
+from livingarena.engine.config.questions import read_entry
 from livingarena.engine.errors import Action, ArenaError
 from livingarena.engine.rules.facts import Fact, QuestionAsked, QuestionBrought
 from livingarena.engine.rules.ledger import Ledger
@@ -16,7 +17,7 @@ from livingarena.engine.sessions.file import SUFFIX
 from livingarena.engine.sessions.questions import struck, validated_questions
 from livingarena.engine.sessions.reader import AT_QUESTION, Session
 from livingarena.engine.sessions.reviews import round_name
-from livingarena.engine.subjects.question_files import MAX_QUESTIONS, OwnQuestion, read_questions
+from livingarena.engine.subjects.question_files import MAX_QUESTIONS, OwnQuestion
 from livingarena.engine.subjects.subject import Subject
 from livingarena.engine.text import counted, one_line
 
@@ -27,9 +28,12 @@ _NO_DIMENSION = "Other"
 def own_questions(arena: Arena) -> dict[int, OwnQuestion]:
     """Those in the arena's files, each once, by fingerprint. Bad files raise `ArenaError`."""
     found: dict[int, OwnQuestion] = {}
-    for path in (Path(each) for each in arena.questions if each != KEPT):
-        for each in _of_session(path) if path.suffix == SUFFIX else read_questions(path):
-            found.setdefault(_fingerprint(each), each)
+    for entry in arena.questions:
+        if entry == KEPT:
+            continue
+        is_session = isinstance(entry, str) and Path(entry).suffix == SUFFIX
+        for question in _of_session(Path(str(entry))) if is_session else read_entry(entry):
+            found.setdefault(_fingerprint(question), question)
     if len(found) > MAX_QUESTIONS:
         raise ArenaError(f"There are over {MAX_QUESTIONS:,} questions, which is the limit.", "Use fewer.")
     if len({each.dimension for each in found.values()}) > MAX_DIMENSIONS:
@@ -107,5 +111,5 @@ def _of_session(path: Path) -> list[OwnQuestion]:
 
 def _fingerprint(question: OwnQuestion) -> int:
     """Stricter than that of a repeat, since the user's "2+2" and "2*2" are two questions."""
-    parts = [" ".join(unicodedata.normalize("NFC", each).split()) for each in question[:2]]
+    parts = [" ".join(unicodedata.normalize("NFC", each).split()) for each in (question.text, question.gold)]
     return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=8).digest(), signed=True)

@@ -6,9 +6,13 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from string import ascii_uppercase
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from pydantic import JsonValue
+
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.subjects.question_layout import Layout
 from livingarena.engine.tables import MAX_TITLE_ROWS, TableRow, read_table, words
 from livingarena.engine.text import one_line, read_text, storable
 
@@ -28,16 +32,35 @@ _Record = tuple[int, Mapping[str, Any]]
 
 
 class OwnQuestion(NamedTuple):
+    """A question that the user supplies, from a row of a table or from another session."""
+
     text: str
+    """The question exactly as it is sent, with its passage and its options."""
     gold: str
+    """The gold answer as the judges see it."""
     dimension: str
     source: str
     author: str = ""
     match: object = None
     """With `author`, for one from a session: equal for the questions of one match."""
+    id: str = ""
+    """The value in the user's `id` column, or empty."""
+    columns: Mapping[str, JsonValue] = MappingProxyType({})
+    """The user's other columns, under the names that the user gave them."""
+    options: tuple[str, ...] = ()
+    """The options of a multiple-choice question in the order shown, lettered from A."""
+    right_options: tuple[int, ...] = ()
+    """The indexes of the right options. A reply must choose all of them."""
+    golds: tuple[str, ...] = ()
+    """Each acceptable gold answer, where the row lists several. Otherwise it is empty."""
 
 
-def read_questions(path: Path) -> list[OwnQuestion]:
+def read_questions(path: Path | str, layout: Layout | None = None) -> list[OwnQuestion]:
+    """The questions in a file, or in a text of JSON Lines."""
+    if layout and any(getattr(layout, name) for name in Layout.model_fields):
+        raise ArenaError("Columns cannot be named yet.", _COLUMNS)
+    if isinstance(path, str):
+        return _questions(_json_records(path), "questions")
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise ArenaError(f"{path} is a spreadsheet's own format.", "Save it as CSV in UTF-8.")
     text = read_text(path, MAX_CHARACTERS)

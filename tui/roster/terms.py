@@ -53,7 +53,8 @@ def term_fields(roster: Roster) -> list[Field]:
 
 def _shown(key: str, value: Any) -> str:
     if key in ("documents", "questions"):
-        return ", ".join(Path(each).name for each in value or ()) or "none"
+        files = (entry.get("file", "rows") if isinstance(entry, dict) else entry for entry in value or ())
+        return ", ".join(Path(file).name for file in files) or "none"
     if isinstance(value, bool):
         return "on" if value else "off"
     return "none" if value is None else dollars(value) if key == "budget" else str(value)

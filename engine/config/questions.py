@@ -1,0 +1,73 @@
+"""The entries of an arena's `questions`: paths, tables with named columns, and rows given in Python."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
+
+from livingarena.engine.config.models import Settings
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.given_rows import is_data_frame, json_lines
+from livingarena.engine.subjects.question_files import OwnQuestion, read_questions
+from livingarena.engine.subjects.question_layout import Layout
+
+_TABLE_SUFFIXES = ("", ".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods")
+
+
+def _path(given: Any) -> str:
+    if not isinstance(given, Path | str) or not str(given).strip() or "\0" in str(given):
+        raise ValueError("should be a path, or a list of them")
+    return str(given)
+
+
+class QuestionTable(Layout, Settings):
+    """A file of questions or rows given in Python, with what the user says about the columns."""
+
+    file: Annotated[str, BeforeValidator(_path)] | None = None
+    rows: str | None = Field(None, repr=False)
+    """The rows given in Python. They are held as JSON Lines, so that the reader of files reads them."""
+
+    @field_validator("rows", mode="before")
+    @classmethod
+    def _as_json_lines(cls, rows: Any) -> Any:
+        return rows if rows is None or isinstance(rows, str) else json_lines(rows)
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> "QuestionTable":
+        if (self.file is None) == (self.rows is None):
+            raise ArenaError(
+                "An entry of questions needs either a file or rows.",
+                'Write it as { file = "faq.csv", question = "Frage", gold = "Soll" }.',
+            )
+        return self
+
+
+def is_row(entry: Any) -> bool:
+    """Whether an entry is one question given as a dictionary. Such a row may have a column called `file`."""
+    if not isinstance(entry, Mapping) or "rows" in entry:
+        return False
+    file = entry.get("file")
+    return not (isinstance(file, str | Path) and Path(file).suffix.lower() in _TABLE_SUFFIXES)
+
+
+def _entries(given: Any) -> list[Any]:
+    """Makes a list of what was given, in which all loose rows form one table."""
+    listed = given if isinstance(given, list | tuple) else [given]
+    entries = [{"rows": entry} if is_data_frame(entry) else entry for entry in listed if not is_row(entry)]
+    rows = [entry for entry in listed if is_row(entry)]
+    return [*entries, {"rows": rows}] if rows else entries
+
+
+# `explain` leaves tags in square brackets out of its messages.
+QuestionEntry = Annotated[
+    Annotated[str, BeforeValidator(_path), Tag("[path]")] | Annotated[QuestionTable, Tag("[table]")],
+    Discriminator(lambda entry: "[table]" if isinstance(entry, Mapping | QuestionTable) else "[path]"),
+]
+QuestionEntries = Annotated[tuple[QuestionEntry, ...], BeforeValidator(_entries)]
+
+
+def read_entry(entry: str | QuestionTable) -> list[OwnQuestion]:
+    """The questions of one entry that is not a session, in their order. Bad input raises `ArenaError`."""
+    table = QuestionTable(file=entry) if isinstance(entry, str) else entry
+    return read_questions(Path(table.file) if table.file else table.rows or "", table)
