@@ -32,6 +32,12 @@ PLACEHOLDERS = {
     "judge_answer": ("question", "gold", "reply"),
 }
 """The data of each prompt. What a file does not place is added at its end."""
+_AS_USED = "as_used/answerer"
+"""The name of the prompt that is the bare question, which a model with a system prompt gets outside games.
+
+A session lacks this prompt if the user wrote the answerer's, or if it was begun before there was one. All its
+answers are then asked for with the answerer's prompt.
+"""
 
 _DATA = "|".join(sorted({name for names in PLACEHOLDERS.values() for name in names}))
 _DATA_PLACEHOLDER = re.compile(rf"\$({_DATA})\b")
@@ -120,7 +126,14 @@ def load_prompts(overrides: Mapping[Any, str], kind: SubjectKind = "paper") -> d
         ours = resources.files("livingarena.prompts") / folder
         for key in (name, f"short/{name}"):
             texts[key] = own or (ours / f"{key}.md").read_text("utf-8")
+        if name == "answerer" and own is None:
+            texts[_AS_USED] = "$question"
     return texts
+
+
+def is_asked_as_used(texts: Mapping[str, str], system_prompt: str | None) -> bool:
+    """Whether a model gets none of our instructions outside games, in a session with these prompts."""
+    return bool(system_prompt) and _AS_USED in texts
 
 
 class Prompts:
@@ -238,13 +251,13 @@ class Prompts:
 
 
 def as_typed(question: str, book: Sequence[Passage] = ()) -> Prompt:
-    """For the user's own system, which gets none of our instructions."""
+    """The question, after the text of any passages, with none of our instructions."""
     return Prompt("", "\n\n".join((*(each.text for each in book), question)))
 
 
 def for_final_line(first: Prompt, reply: str) -> Prompt:
-    """For an answerer whose reply does not say plainly what the program prints."""
-    wanted = 'Now give only the line that the program prints, in a code block after "Final answer:".'
+    """The prompt that asks an answerer to restate a reply that does not plainly give the printed line."""
+    wanted = 'Now give only the line that you say the program prints, in a code block after "Final answer:".'
     earlier = block("reply", clip_middle(reply, _GRADED_CHARS))
     return first._replace(user=f"{first.user}\n\nYou replied:\n{earlier}\n\n{wanted}")
 

@@ -32,4 +32,7 @@ def purpose_of(system: str, user: str) -> Purpose:
         return "grade"
     if "Final answer" in system:
         return "answer"
-    return "label" if read_blocks(user) else "check"
+    if read_blocks(user):
+        return "label"
+    # A model with a system prompt of its own may get the bare question.
+    return "answer" if system and '"status"' not in user else "check"

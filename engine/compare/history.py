@@ -2,7 +2,7 @@
 
 import time
 from collections import ChainMap, Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import inf
 
 from livingarena.engine.compare.evidence import ComparisonTerms, Design, PairedResults, SavedComparison
@@ -12,6 +12,7 @@ from livingarena.engine.compare.results import Comparison, Item, Side
 from livingarena.engine.compare.sampling import shuffled, stratified
 from livingarena.engine.compare.wording import describe
 from livingarena.engine.config.arena import Arena
+from livingarena.engine.prompts import is_asked_as_used
 from livingarena.engine.rules.facts import (
     AnswerGiven,
     CallEnded,
@@ -85,12 +86,36 @@ def next_record(
     number = len(records) + 1
     generations = (pair for each in records for pair in zip(each.terms[:2], each.generations, strict=True))
     latest = max((generation for model, generation in generations if model == terms.baseline), default=0)
-    stale = not _are_twins(arena, terms) and _is_stale(session, arena, ledger, terms.baseline, latest)
+    as_used = is_asked_as_used(session.prompts(), arena.spec(terms.baseline).system_prompt)
+    asked_otherwise = as_used and _was_asked_as_in_games(arena, records, terms.baseline, latest)
+    stale = not _are_twins(arena, terms) and (
+        asked_otherwise or _is_stale(session, arena, ledger, terms.baseline, latest)
+    )
     regraded = latest if not stale and _has_old_grades(ledger, terms.baseline, latest) else None
     baseline = number if stale or regraded is not None else latest
     return SavedComparison(
         number, terms, (baseline, number), at=time.time(), regrades=(regraded, interrupted)
     )
+
+
+def asks_as_in_games(arena: Arena, records: Sequence[SavedComparison], record: SavedComparison) -> bool:
+    """Whether a comparison gives even a model with a system prompt the instructions of a game.
+
+    It does so if the baseline cannot be asked again, and the baseline's saved answers had those instructions.
+    """
+    saved = record.generations[0] if record.regrades[0] is None else record.regrades[0]
+    if saved == record.number or not _are_twins(arena, record.terms):
+        return False
+    return _was_asked_as_in_games(arena, records, record.terms.baseline, saved)
+
+
+def _was_asked_as_in_games(
+    arena: Arena, records: Sequence[SavedComparison], model: str, generation: int
+) -> bool:
+    """Whether a model's answers of one generation were asked for with the instructions of a game."""
+    if generation == 0:
+        return model in arena.players
+    return asks_as_in_games(arena, records, records[generation - 1])
 
 
 def regraded_generations(session: Session, record: SavedComparison, side: int) -> list[int]:

@@ -8,7 +8,14 @@ from itertools import cycle, islice
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Halt, Outage
 from livingarena.engine.compare.evidence import ComparisonTerms, PairedResults, SavedComparison
-from livingarena.engine.compare.history import extension, gather, next_record, regraded_generations
+from livingarena.engine.compare.history import (
+    asks_as_in_games,
+    extension,
+    gather,
+    next_record,
+    regraded_generations,
+    saved_records,
+)
 from livingarena.engine.compare.results import Item
 from livingarena.engine.costs.workload import answer_calls
 from livingarena.engine.play.answering import give_question
@@ -92,10 +99,13 @@ async def _give_all(run: RunContext, record: SavedComparison, missing: Sequence[
     regrades = {
         name: regraded_generations(run.session, record, side) for side, name in enumerate(record.terms[:2])
     }
+    as_in_games = asks_as_in_games(run.arena, saved_records(run.session), record)
 
     async def give(item: Item, model: str, priority: int) -> None:
         try:
-            await give_question(run, item.id, model, "compare", priority, generations[model], regrades[model])
+            await give_question(
+                run, item.id, model, "compare", priority, generations[model], regrades[model], as_in_games
+            )
         except Outage as outage:
             outages.append(outage)
 

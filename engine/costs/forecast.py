@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.costs.workload import Workload
-from livingarena.engine.prompts import load_prompts
+from livingarena.engine.prompts import is_asked_as_used, load_prompts
 from livingarena.engine.providers.base import Reply, Request, Usage
 from livingarena.engine.providers.prices import Tariff, price_of
 from livingarena.engine.rules.dealing import BOOK, hand_size
@@ -61,7 +61,9 @@ def standing_tokens(arena: Arena, prompts: Mapping[str, str], model: str, purpos
         return 0
     spec = arena.spec(model)
     name = f"short/{_PROMPT_OF[purpose]}" if spec.wants_short_prompts else _PROMPT_OF[purpose]
-    text = "" if spec.kind.custom else prompts[name] + (spec.system_prompt or "")
+    outside_games = purpose == "answer" and model not in arena.players
+    as_typed = spec.kind.custom or (outside_games and is_asked_as_used(prompts, spec.system_prompt))
+    text = ("" if as_typed else prompts[name]) + (spec.system_prompt or "")
     if arena.subject and purpose in ("ask", "validate"):
         text += " ".join((arena.subject.about, *arena.subject.dimensions, *arena.subject.dimensions.values()))
     passages = {"ask": hand_size(spec.wants_short_prompts), "validate": 1, "answer": BOOK * spec.reads_book}

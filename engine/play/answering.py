@@ -9,12 +9,11 @@ from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Undecided
 from livingarena.engine.play.attempt import AttemptContext
 from livingarena.engine.play.panel import Panel
-from livingarena.engine.prompts import Prompt, as_typed, for_final_line
+from livingarena.engine.prompts import Prompt, as_typed, for_final_line, is_asked_as_used
 from livingarena.engine.rules.facts import AnswerGiven, AnswerGraded
 from livingarena.engine.rules.final_answer import SHORTCUT_AUDITED, is_gold
-from livingarena.engine.rules.printed import is_right, needs_final_line, stated_output
+from livingarena.engine.rules.printed import as_final_answer, is_right, needs_final_line
 from livingarena.engine.rules.types import AnswerReason, Ending, NoAnswer, QuestionId
-from livingarena.engine.text import last_line
 
 _NO_ANSWER: dict[Ending | None, NoAnswer] = {
     "truncated": "cut_off",
@@ -25,14 +24,20 @@ _NO_ANSWER: dict[Ending | None, NoAnswer] = {
 }
 
 
-async def answer(attempt: AttemptContext, answerer: str) -> AnswerGiven:
-    """Raises `Undecided` only for a fault that is not the answerer's, such as a prompt that was cut."""
+async def answer(attempt: AttemptContext, answerer: str, in_game: bool) -> AnswerGiven:
+    """Gets a model's answer to the attempt's question, unless one is saved.
+
+    `in_game` says that the answer is set against those in games, where all players get the same instructions.
+    Raises `Undecided` only for a fault that is not the answerer's, such as a prompt that was cut.
+    """
     asked = attempt.saved.question
     assert asked
     if answerer not in attempt.saved.answers:
         run, spec = attempt.run, attempt.run.arena.spec(answerer)
         book = run.documents.book(asked) if run.documents and asked.passage and spec.reads_book else ()
-        prompt = (as_typed if spec.kind.custom else run.prompts(answerer).answer)(asked.question, book)
+        as_used = not in_game and is_asked_as_used(run.forecast.prompts, spec.system_prompt)
+        write_prompt = as_typed if spec.kind.custom or as_used else run.prompts(answerer).answer
+        prompt = write_prompt(asked.question, book)
         given = AnswerGiven(*attempt.at, answerer, cut_off=False, text="", generation=attempt.generation)
         try:
             ended = await attempt.consult(answerer, "answer", prompt, lambda call: call, subject=answerer)
@@ -49,12 +54,10 @@ async def answer(attempt: AttemptContext, answerer: str) -> AnswerGiven:
 
 
 async def _final_line(attempt: AttemptContext, answerer: str, prompt: Prompt, reply: str) -> str:
-    """Asks once for just that, in the second seat of the answer's place."""
+    """Asks the answerer to restate its final line. The call is saved as a second call for the same answer."""
     again = for_final_line(prompt, reply)
     text = await attempt.consult(answerer, "answer", again, lambda call: call.text.strip(), None, answerer, 1)
-    if stated_output(text):
-        return text
-    return f"Final answer:\n{text}" if text.startswith("```") else f"Final answer: {last_line(text)}"
+    return as_final_answer(text)
 
 
 def graders(attempt: AttemptContext, given: AnswerGiven) -> Panel:
@@ -76,11 +79,12 @@ async def give_question(
     priority: float = 0.0,
     generation: int = 0,
     regrades: Sequence[int] = (),
+    as_in_games: bool = False,
 ) -> AnswerGraded:
     """Has another model answer a validated question, graded by as few judges as settle it.
 
     Whatever is saved of that is used again, and so is a reply in one of the generations that it `regrades`.
-    Raises `Outage` or `Halt`.
+    An answer for a rating is always asked for `as_in_games`. Raises `Outage` or `Halt`.
     """
     attempt = AttemptContext.reopen(run, question, priority, generation)
     for earlier in regrades:
@@ -89,7 +93,7 @@ async def give_question(
     attempt.may_fail_alone = reason == "compare"
     graded = AnswerGraded(*attempt.at, model, "undecided", reason, generation=generation)
     with suppress(Undecided):
-        given = await answer(attempt, model)
+        given = await answer(attempt, model, in_game=as_in_games or reason == "rating")
         if given.no_answer:
             graded.result, graded.no_answer = "no_answer", given.no_answer
         elif not run.subject.judged:

@@ -45,7 +45,7 @@ def fingerprint_of(run: RunContext, asked: QuestionAsked) -> int:
     if run.documents and asked.passage:
         return run.documents.fingerprints[asked.question_id]
     if not run.subject.judged:
-        # Without the stated answer, since an asker that was wrong has been shown the right one.
+        # Without the stated answer, so that an asker cannot try one guess after another.
         return fingerprint("", essence(program_in(asked.question)))
     return fingerprint(asked.question, asked.gold)
 

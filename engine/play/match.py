@@ -7,6 +7,7 @@ from dataclasses import replace
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Outage, Undecided
 from livingarena.engine.play.attempt import AttemptContext
+from livingarena.engine.play.programs import VETO_FOR_ASKER
 from livingarena.engine.play.round import Decided, play_attempt
 from livingarena.engine.prompts import Earlier
 from livingarena.engine.rules.facts import MatchLeftUnfinished, RoundScored, RoundSetAside
@@ -101,7 +102,8 @@ class _MatchInPlay:
         if scored is None:
             earlier = Earlier(number, question, gold, None)
         elif scored.outcome == "self_harm":
-            earlier = Earlier(number, question, gold, "self_harm", veto=attempt.veto())
+            veto = VETO_FOR_ASKER if scored.foul == "program" else attempt.veto()
+            earlier = Earlier(number, question, gold, "self_harm", veto=veto)
         else:
             reply = attempt.answers[self._match.answerer].text
             if scored.no_answer:

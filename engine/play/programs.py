@@ -1,14 +1,26 @@
 """The check of the subject "code": running an asker's program, and saying what is wrong with it."""
 
+from collections.abc import Sequence
+
 from livingarena.engine.calls.control import Halt, Undecided
 from livingarena.engine.calls.replies import AskerReply
 from livingarena.engine.calls.thinking import split_thinking
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.attempt import AttemptContext
+from livingarena.engine.prompts import Earlier
 from livingarena.engine.rules.facts import ProgramRun, QuestionAsked
 from livingarena.engine.rules.printed import is_output, is_right
 from livingarena.engine.sandbox.runner import Execution
-from livingarena.engine.subjects.code import question_about
+from livingarena.engine.subjects.code import is_variant, program_in, question_about
+
+VETO_FOR_ASKER = (
+    "The program failed, passed a limit, depended on the machine, or did not print just the line that you "
+    "stated. You are not told which, or what it printed."
+)
+"""All that an asker learns of a program's fault. An output, an error's text, its type or its line number
+could each carry the result of a computation that the asker cannot do."""
+_TELLING_LINE = 6
+"""The length from which two programs seldom print the same line by chance."""
 
 
 async def run_program(attempt: AttemptContext, asker: str, read: AskerReply) -> QuestionAsked:
@@ -26,6 +38,14 @@ async def run_program(attempt: AttemptContext, asker: str, read: AskerReply) -> 
     attempt.save(asked)
     attempt.save(ProgramRun(*attempt.at, ran.python, output, fault, ran.dimension or None))
     return asked
+
+
+def repeats_a_hit(asked: QuestionAsked, history: Sequence[Earlier]) -> bool:
+    """Whether a sound program prints the line of an earlier hit, and not by chance."""
+    same_line = [earlier for earlier in history if earlier.outcome == "hit" and earlier.gold == asked.gold]
+    if len(asked.gold) >= _TELLING_LINE:
+        return bool(same_line)
+    return any(is_variant(program_in(asked.question), program_in(hit.question)) for hit in same_line)
 
 
 def _fault(ran: Execution, stated: str, question: str) -> str:

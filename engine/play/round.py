@@ -9,6 +9,7 @@ from livingarena.engine.play.answering import answer, graders
 from livingarena.engine.play.asking import ask, fingerprint_of
 from livingarena.engine.play.attempt import AttemptContext
 from livingarena.engine.play.panel import Panel
+from livingarena.engine.play.programs import repeats_a_hit
 from livingarena.engine.prompts import Earlier, Prompt, Prompts
 from livingarena.engine.rules.facts import RoundScored
 from livingarena.engine.rules.panel import AUDITED
@@ -50,7 +51,7 @@ async def play_attempt(
     attempt: AttemptContext, asker: str, answerer: str, history: Sequence[Earlier]
 ) -> Decided:
     """Raises `Undecided`, `Outage` or `Halt`."""
-    documents = attempt.run.documents
+    documents, in_game = attempt.run.documents, not attempt.run.arena.is_probe
     hits = Counter(each.dimension for each in history if each.outcome == "hit")
     try:
         asked = await ask(attempt, asker, history, hits)
@@ -63,7 +64,9 @@ async def play_attempt(
     if ran := attempt.saved.run:
         if ran.fault:
             return Decided(attempt, "self_harm", hits, foul="program")
-        given = await answer(attempt, answerer)
+        if repeats_a_hit(asked, history):
+            return Decided(attempt, "self_harm", hits, foul="repeat")
+        given = await answer(attempt, answerer, in_game)
         right = is_right(given.text, asked.gold)
         return Decided(attempt, "correct" if right else "hit", hits, no_answer=given.no_answer)
 
@@ -79,7 +82,7 @@ async def play_attempt(
 
     async def graded(at: AttemptContext) -> Decided:
         decided = Decided(attempt, "hit", hits, not sparing, panels=[validation])
-        given = await answer(at, answerer)
+        given = await answer(at, answerer, in_game)
         if given.no_answer:
             return replace(decided, no_answer=given.no_answer)
         grading = graders(at, given)

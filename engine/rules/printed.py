@@ -2,6 +2,8 @@
 
 import re
 
+from livingarena.engine.text import last_line
+
 _FINAL = re.compile(
     r"(?:^|(?<=\. ))[ \t>#*_-]*?(\*\*|__)?final answer(?:(:\*\*|:__|\*\*:|__:)(?(1)|(?!))|:)"
     r"(?:\s*(?P<fence>`{3,})[\w-]*[ \t]*\n(?P<block>.*?)\n[ \t]*(?P=fence)|\s*(?P<line>[^\n]*))",
@@ -24,6 +26,15 @@ def stated_output(reply: str) -> str:
     text = (last["line"] if last["block"] is None else last["block"]).strip()
     # Bold that was opened before the label, and not closed there, ends after the answer.
     return text.removesuffix(last[1]).strip() if last[1] and not last[2] else text
+
+
+def as_final_answer(restated: str) -> str:
+    """A reply to the request for the line alone, with the label "Final answer:" added if it has none."""
+    if stated_output(restated):
+        return restated
+    if restated.startswith(("```", "$$", "\\[")):
+        return f"Final answer:\n{restated}"
+    return f"Final answer: {last_line(restated)}"
 
 
 def is_output(answer: str, output: str) -> bool:

@@ -1,5 +1,7 @@
 """The built-in subject "code": programs that are checked by running them, with no judge."""
 
+import builtins
+import keyword
 import re
 
 from livingarena.engine.subjects.subject import DimensionSpec, Subject
@@ -27,6 +29,8 @@ CODE = Subject(
     f"What a Python {PYTHON} program prints",
 )
 _FENCED = re.compile(r"\A(`{3,})\w*[ \t]*\n(.*)\n\1(?:\n|\Z)", re.DOTALL)
+_TOKEN = re.compile(r"""#.*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\.?\w+|\S""")
+_PYTHONS_NAMES = {*keyword.kwlist, *dir(builtins)}
 
 
 def question_about(program: str, python: str = PYTHON) -> str:
@@ -45,3 +49,21 @@ def essence(program: str) -> str:
     """Equal for programs that differ only in blank lines, comment lines and line ends."""
     lines = (line.rstrip() for line in program.splitlines())
     return "\n".join(line for line in lines if line and not line.lstrip().startswith("#"))
+
+
+def is_variant(program: str, other: str) -> bool:
+    """Whether one program has every statement of the other, whatever their names, spacing and comments."""
+    first, second = _statements(program), _statements(other)
+    return first <= second or second <= first
+
+
+def _statements(program: str) -> set[str]:
+    """The program's statements, without their layout. This Python may be too old to parse the program."""
+    lines = ("".join(map(_plain_token, _TOKEN.findall(line))) for line in program.splitlines())
+    return {statement for line in lines for statement in line.split(";") if statement}
+
+
+def _plain_token(token: str) -> str:
+    if token.startswith("#"):
+        return ""
+    return "_" if token.isidentifier() and token not in _PYTHONS_NAMES else token.replace('"', "'")

@@ -6,6 +6,7 @@ import pytest
 import livingarena
 from harness.servers import MockVendor
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.prompts import read_blocks
 from livingarena.engine.rules.printed import is_right
 from livingarena.engine.sandbox import runner
 from livingarena.tui.roster.draft import Roster
@@ -74,7 +75,7 @@ def test_a_round_is_two_calls_and_the_answerer_sees_only_the_program():
     assert seen[1].user == rounds[0]["question"] and "CPython 3.14" in seen[1].user
 
 
-def test_a_flawed_program_is_self_harm_and_its_asker_is_shown_why():
+def test_a_flawed_program_is_self_harm_and_only_the_user_is_shown_why():
     flawed = {
         ("print(6 * 7)", "41"): "than was stated: 42",
         ("# Again.\nprint(6 * 7)", "42"): "repeats",
@@ -88,7 +89,39 @@ def test_a_flawed_program_is_self_harm_and_its_asker_is_shown_why():
     rounds, seen = play(list(flawed), [])
     assert {each["outcome"] for each in rounds} == {"self_harm"} and len(seen) == len(flawed)
     assert all(why in each["veto"] for why, each in zip(flawed.values(), rounds, strict=True))
-    assert all(each["veto"] in seen[-1].user for each in rounds[:-1])
+    assert not any(row["veto"] in seen[-1].user for row in rounds if "repeats" not in row["veto"])
+
+
+LOOP = "x = 1\nfor i in range(2000):\n    x = (x * 1103515245 + i) % 2147483647\n"
+
+
+def test_an_asker_is_told_the_same_whatever_its_flawed_program_did():
+    endings = [
+        "print(x)",
+        "print(x); print(x)",
+        "raise ValueError(x)",
+        "raise type(str(x), (Exception,), {})",
+        "raise SystemExit(x)",
+        "print(x, chr(7))",
+        "print(x, end='' if x % 2 else 1)",
+    ]
+    rounds, seen = play([(LOOP + ending, "0") for ending in (*endings, "pass")], [])
+    told = [text for tag, text in read_blocks(seen[-1].user) if tag == "veto"]
+    assert len(told) == len(endings) and len(set(told)) == 1
+    assert rounds[0]["output"].isdigit() and rounds[0]["output"] not in seen[-1].user
+
+
+def test_a_hit_cannot_be_played_again_in_another_dress():
+    programs = {
+        ("x = 6\nprint(x * 7)", "42"): "hit",
+        ("x = 6\nprint(x * 7)  # again", "42"): "self_harm",
+        ("if False:\n    pass\ny=6; print( y*7 )", "42"): "self_harm",
+        ("print(len('ab' * 21))", "42"): "hit",
+        ("print(7 ** 9)", "40353607"): "hit",
+        ("def f(n):\n    return 7 ** n\nprint(f(9) + 0)", "40353607"): "self_harm",
+    }
+    rounds, _ = play(list(programs), ["Final answer: 0"] * 3)
+    assert [row["outcome"] for row in rounds] == list(programs.values())
 
 
 def test_a_reply_with_no_final_line_is_asked_once_for_it():

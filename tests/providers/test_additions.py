@@ -119,7 +119,7 @@ def test_one_model_under_two_system_prompts_is_two_contestants(tmp_path, monkeyp
         }
         table = livingarena.run(arena, "s.db").standings()
         assert [(row.name, row.rank_high) for row in table.players] == [("kind", 1), ("terse", 2)]
-        assert any(each.system.startswith("Be kind.\n") for each in vendor.seen)
+        assert any(each.system == "Be kind." for each in vendor.seen)
         Path("kind.txt").write_text("Be cruel.")
         with pytest.raises(ArenaError, match="kind's system_prompt was"):
             livingarena.run(arena, "s.db")

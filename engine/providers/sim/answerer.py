@@ -41,7 +41,8 @@ def chance_of_filling(profile: Profile, cloze: Cloze, open_book: bool) -> float:
 def answer(profile: Profile, question: str, rng: Random) -> tuple[str, str]:
     """The reply, and the thinking before it."""
     if cloze := read_cloze(question):
-        right = rng.random() < chance_of_filling(profile, cloze, open_book=bool(read_blocks(question)))
+        open_book = bool(read_blocks(question)) or cloze.sentence in question
+        right = rng.random() < chance_of_filling(profile, cloze, open_book)
         return f"{profile.opening}\n\n{FINAL} {cloze.word if right else '(a guess)'}", ""
     if program := read_program(question):
         margin = profile.skill - profile.weakness(program.dimension) - program.level
