@@ -1,10 +1,12 @@
 """Opening and locking a session's file. One that is not ours, is newer or is damaged is refused."""
 
+import os
 import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath, PureWindowsPath
+from urllib.parse import quote
 
 from livingarena.engine.errors import Action, ArenaError, file_error
 from livingarena.engine.paths import free_path
@@ -23,9 +25,18 @@ def free_session_path(folder: Path, stem: str) -> Path:
     )
 
 
+def sqlite_uri(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so the server of a Windows share goes in the path: file:////server/."""
+    name = path.as_posix()
+    if isinstance(path, PureWindowsPath):
+        # The prefix of a long path, which resolving may add.
+        name = name.replace("//?/UNC/", "//", 1).removeprefix("//?/")
+    return f"file://{'' if name.startswith('/') else '/'}{quote(os.fsencode(name), safe='/:')}"
+
+
 def connect(path: Path, options: str) -> sqlite3.Connection:
     """`options` are those of an SQLite URI, such as mode=ro."""
-    uri = f"{path.as_uri()}?{options}"
+    uri = f"{sqlite_uri(path)}?{options}"
     return sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False, timeout=BUSY_SECONDS)
 
 
