@@ -19,15 +19,24 @@ def no_session(path: Path | None) -> Path | None:
     return path
 
 
+def no_sessions(paths: list[Path] | None) -> list[Path] | None:
+    for path in paths or ():
+        no_session(path)
+    return paths
+
+
 SessionName = Annotated[str, typer.Argument(metavar="SESSION", help="A path, or a saved session's name.")]
 ArenaFile = Annotated[
     Path,
     typer.Argument(metavar="ARENA.toml", callback=no_session, help="The players, judges and terms of play."),
 ]
 ConfigOption = Annotated[
-    Path | None,
+    list[Path] | None,
     typer.Option(
-        "--config", metavar="ARENA.toml", callback=no_session, help="A file with [models.NAME] tables."
+        "--config",
+        metavar="ARENA.toml",
+        callback=no_sessions,
+        help="A file with [models.NAME] tables. It may be given more than once.",
     ),
 ]
 BudgetOption = Annotated[

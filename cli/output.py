@@ -20,7 +20,7 @@ _HOW = {
     "resume": "To go on with it, use: livingarena resume {}",
     "replay": "To watch it, use: livingarena-tui replay {}",
     "list_sessions": "`livingarena sessions` lists them.",
-    "give_arena_file": "Add --config ARENA.toml to the command. That one file must define all such models.",
+    "give_arena_file": "Add --config ARENA.toml to the command, once for each file with such a model.",
     "strike": "Use: livingarena review {} strike",
     "choose_answerer": "Give it with --answerer.",
     "choose_column": "Give it with --column.",

@@ -21,6 +21,11 @@ def sessions_dir() -> Path:
     return _root(platformdirs.user_data_path) / "sessions"
 
 
+def destinations_dir() -> Path:
+    """Holds an empty file for each pair of a key variable and an address that this user has defined."""
+    return _root(platformdirs.user_data_path) / "destinations"
+
+
 def models_dir() -> Path:
     return _root(platformdirs.user_cache_path) / "models"
 

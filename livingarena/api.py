@@ -13,7 +13,7 @@ from livingarena.engine.config.arena import Arena, parse_arena
 from livingarena.engine.config.models import function_name
 from livingarena.engine.costs import estimate as estimating
 from livingarena.engine.operations import jobs
-from livingarena.engine.operations.models import ModelSource, full_name
+from livingarena.engine.operations.models import ModelSource, full_name, sources_of
 from livingarena.engine.operations.status import summarise
 from livingarena.engine.play.run import Run
 from livingarena.engine.play.tracker import RunProgress
@@ -219,6 +219,5 @@ def _named(models: Sequence[ModelLike], config: ModelSource) -> tuple[list[str],
     """A callable goes by its own name, and joins the config."""
     names = [function_name(each) if callable(each) else each for each in models]
     if functions := {name: each for name, each in zip(names, models, strict=True) if callable(each)}:
-        given = files.load_models(config or {})
-        config = given.changed(models=given.models | functions)
+        config = [*sources_of(config), functions]
     return names, config

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from livingarena.cli.launch import Version, launch, make_app
-from livingarena.cli.options import no_session
+from livingarena.cli.options import no_sessions
 from livingarena.cli.output import STOPPED_EARLY, tell
 from livingarena.engine.errors import ArenaError
 
@@ -21,9 +21,12 @@ if TYPE_CHECKING:
 
 Player = Annotated[str, typer.Argument(help="provider:model, or a name in --config.", show_default=False)]
 ConfigOption = Annotated[
-    Path | None,
+    list[Path] | None,
     typer.Option(
-        "--config", metavar="ARENA.toml", callback=no_session, help="The models, judges and terms of play."
+        "--config",
+        metavar="ARENA.toml",
+        callback=no_sessions,
+        help="The models, judges and terms of play. Given again, it adds that file's models.",
     ),
 ]
 
@@ -36,7 +39,7 @@ def _app(context: typer.Context, config: ConfigOption = None, version: Version =
     if context.invoked_subcommand is None:
         from livingarena.tui.roster.draft import Roster
 
-        roster = Roster.load(config) if config else None
+        roster = Roster.load(*config) if config else None
         _open(lambda home: home.edit(roster) if roster else None)
     elif config and context.invoked_subcommand != "match":
         raise ArenaError(f"{context.invoked_subcommand} takes no --config.", "Leave it out.")
@@ -47,7 +50,7 @@ def match(context: typer.Context, a: Player, b: Player, config: ConfigOption = N
     """Play one game, live: A asks first, then B."""
     from livingarena.tui.roster.one_match import title_of
 
-    arena = match_arena(a, b, config or context.obj)
+    arena = match_arena(a, b, *(context.obj or ()), *(config or ()))
     _open(lambda home: home.play(arena, title_of(arena), from_command=True))
 
 
@@ -73,12 +76,14 @@ def demo() -> None:
     _open(lambda home: home.action_demo(from_command=True))
 
 
-def match_arena(a: str, b: str, config: Path | None) -> "Arena":
+def match_arena(a: str, b: str, config: Path | None = None, *more: Path) -> "Arena":
+    from livingarena.engine.operations.models import load_config
     from livingarena.engine.play.readiness import check_models
     from livingarena.engine.prompts import load_prompts
     from livingarena.tui.roster.one_match import one_game, with_panel
 
-    check_models(arena := one_game(a, b, config), arena.players)
+    tables = {"models": load_config([config, *more]).models} if config and more else {}
+    check_models(arena := one_game(a, b, config, **tables), arena.players)
     arena = with_panel(arena)
     check_models(arena, arena.judges)
     load_prompts(arena.prompts, arena.subject_kind)

@@ -54,7 +54,7 @@ class RunContext:
         """Whether an earlier run may have left steps that need not be played again."""
         self.forecast = Forecast(arena, self.spend, session.prompts())
         self.budget = Budget(arena.cap, limit, self.spend, self._unpriced_usd())
-        self.scrub = Scrubber(map(arena.spec, (*arena.names, *arena.models)))
+        self.scrub = Scrubber(map(arena.spec, (*arena.names, *arena.models)), session.mentions)
         self.endpoints: dict[str, Endpoint] = {}
         self.flights: dict[Place, Flight] = {}
         self.sockets = asyncio.Semaphore(sockets_allowed())

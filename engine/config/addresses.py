@@ -59,7 +59,7 @@ def _masking(url: str, key: str | None) -> tuple[str, tuple[str, ...]]:
         if times:
             keys.append(spelling)
     parts = path.split("/")
-    keys += [part for part in parts if _looks_like_key(unquote(_MASK.sub("", part)))]
+    keys += [part for part in parts if looks_like_key(unquote(_MASK.sub("", part)))]
     return origin + "/".join(mask(part) if part in keys else part for part in parts), tuple(keys)
 
 
@@ -72,7 +72,7 @@ def mask(key: str) -> str:
     return f"[key-{hashlib.sha256(key.encode(errors='replace')).hexdigest()[:4]}]"
 
 
-def _looks_like_key(part: str) -> bool:
+def looks_like_key(part: str) -> bool:
     if _KEY_FORM.search(part) or not all(map(_reads_as_words, _LONG_RUN.findall(part))):
         return True
     # Dashes may break a random token into short runs, but a name seldom changes case so often.

@@ -335,17 +335,6 @@ def parse_arena(settings: dict[str, Any]) -> Arena:
         raise explain(error) from None
 
 
-def saved_arena(settings: dict[str, Any]) -> Arena:
-    """From a session, which anyone may have written. So its own mark on a model counts for nothing."""
-    arena = parse_arena(settings)
-    marked = {
-        name: spec.model_copy(update={"from_session": True})
-        for name in (*arena.names, *arena.models)
-        if (spec := arena.spec(name)).needs_arena_file
-    }
-    return arena.model_copy(update={"models": arena.models | marked}) if marked else arena
-
-
 def explain(error: ValidationError) -> ArenaError:
     # A misspelt key also makes the right key missing, and the misspelling is the cause.
     fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")

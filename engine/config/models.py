@@ -26,7 +26,7 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 _API_PATH = re.compile(r"(/v1(beta)?)?(/chat/completions|/responses|/messages)?$")
 _NOT_COMPARED = {
     *("model", "base_url", "api_key_env", "concurrency", "timeout", "price", "max_tokens"),
-    *("system_prompt_file", "function", "from_session"),
+    *("contexts", "system_prompt_file", "function", "from_session"),
 }
 _FUNCTION = re.compile(r".+:[^\W\d][\w.]*")
 
@@ -91,10 +91,14 @@ class ModelSpec(Settings):
     open_book: bool | None = None
     body: dict[str, JsonValue] | list[JsonValue] | None = None
     reply: str | None = None
+    contexts: str | None = None
+    """The path in a service's reply to the passages that it retrieved, such as sources.*.text."""
+    event: str | None = None
+    """The kind of event that carries the answer, for a stream in which several kinds have text."""
     # These two are not for arena files.
     function: Callable[..., Any] | None = Field(None, repr=False)
     from_session: bool | None = None
-    """Set as a session is read, if the model `needs_arena_file`."""
+    """Set as a session is read, if the session may not call this model by itself."""
 
     def __hash__(self) -> int:
         return hash((self.provider, self.model, self.base_url))
@@ -151,6 +155,13 @@ class ModelSpec(Settings):
         requests.check_body(body)
         return body
 
+    @field_validator("reply", "contexts")
+    @classmethod
+    def _dotted_path(cls, path: str | None) -> str | None:
+        if path and not all(path.split(".")):
+            raise ValueError("should be names with a dot between them, such as data.answer or sources.*.text")
+        return path
+
     @field_validator("api_key_env")
     @classmethod
     def _variable_name(cls, name: str | None) -> str | None:
@@ -170,7 +181,7 @@ class ModelSpec(Settings):
         custom, remote = self.kind.custom, self.networked
         takes = {
             **dict.fromkeys(("system_prompt", "system_prompt_file", "temperature", "effort"), not custom),
-            **dict.fromkeys(("body", "reply"), custom and remote),
+            **dict.fromkeys(("body", "reply", "contexts", "event"), custom and remote),
             "headers": remote,
             "extra_body": remote and not custom,
         }
@@ -247,6 +258,17 @@ class ModelSpec(Settings):
         """The environment variables that its requests name as ${NAME}. Their values count as keys."""
         parts = [self._raw_query, self.headers, self.body, self.extra_body]
         return list(dict.fromkeys(requests.variables(parts)))
+
+    @property
+    def secret_variables(self) -> list[str]:
+        """Those of its `variables` that fill a field such as Authorization or api_key."""
+        parts = [dict(parse_qsl(self._raw_query)), self.headers, self.body, self.extra_body]
+        return requests.secret_variables(parts)
+
+    @property
+    def redirects_key(self) -> bool:
+        """Whether it sends any key but its vendor's usual one, or to any address but the vendor's."""
+        return bool(self.api_key_env) and not (self.at_vendor and self.api_key_env in self.kind.key_envs)
 
     @property
     def needs_arena_file(self) -> bool:

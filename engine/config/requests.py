@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
-_PLACEHOLDER = re.compile(rf"{_VARIABLE.pattern}|\$question\b")
+_PLACEHOLDER = re.compile(rf"{_VARIABLE.pattern}|\$(question|uuid)\b")
 _SECRET_FIELD = r"api.?key|secret|passw(or)?d|authori[sz]ation|credential|(access|auth|bearer).?token"
 _SECRET_NAME = re.compile(
     rf"{_SECRET_FIELD}|cookie|(^|[-_])(token|key|auth|sig|signature)$|^code$", re.IGNORECASE
@@ -50,15 +50,21 @@ def variables(value: Any) -> list[str]:
     return [name for _, text in texts(value) for name in _VARIABLE.findall(text)]
 
 
-def filled(value: Any, question: str = "$question") -> Any:
+def secret_variables(value: Any) -> list[str]:
+    """The variables that fill a field or a header whose name says that it holds a secret."""
+    return [name for field, text in texts(value) if _SECRET_NAME.search(field) for name in variables(text)]
+
+
+def filled(value: Any, question: str = "$question", uuid: str = "$uuid") -> Any:
     """A JSON value with its placeholders filled in, in one pass, so that none within a question counts."""
     if isinstance(value, str):
+        own = {"question": question, "uuid": uuid}
         return _PLACEHOLDER.sub(
-            lambda found: os.environ.get(found[1], "").strip() if found[1] else question, value
+            lambda found: os.environ.get(found[1], "").strip() if found[1] else own[found[2]], value
         )
     if isinstance(value, Mapping):
-        return {key: filled(each, question) for key, each in value.items()}
-    return [filled(each, question) for each in value] if isinstance(value, list) else value
+        return {key: filled(part, question, uuid) for key, part in value.items()}
+    return [filled(part, question, uuid) for part in value] if isinstance(value, list) else value
 
 
 def _refuse_key(name: str, value: str, is_secret: object) -> None:

@@ -1,6 +1,7 @@
 """Naming a model for a saved session, and bringing in its settings."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,10 @@ from livingarena.engine.play.readiness import check_prices
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import guess, one_line
 
-ModelSource = Arena | str | Path | Mapping[str, Any] | None
-"""Where further models are defined: in an arena or its file, or by name, each as a table or a callable."""
+_OneSource = Arena | str | Path | Mapping[str, Any]
+ModelSource = _OneSource | Sequence[_OneSource] | None
+"""Where further models are defined: in an arena or its file, by name as tables or callables, or in a list
+of those."""
 
 
 def full_name(arena: Arena, name: str) -> str:
@@ -60,11 +63,29 @@ def with_guests(arena: Arena, names: Sequence[str]) -> Arena:
     return arena.changed(models=arena.models | guests)
 
 
+def sources_of(config: ModelSource) -> Sequence[_OneSource]:
+    if not config:
+        return [{}]
+    return [config] if isinstance(config, Arena | str | Path | Mapping) else config
+
+
+def load_config(config: ModelSource) -> Arena:
+    """An arena with every source's models and the lowest budget. Of two with one name, the later counts."""
+    arenas = [load_models(source) for source in sources_of(config)]
+    models: dict[str, ModelSpec] = {}
+    for arena in arenas:
+        # A bot may be defined by its name alone, as in "python:support.bot:answer".
+        models |= {name: arena.spec(name) for name in arena.answerers if arena.spec(name).kind.custom}
+        models |= arena.models
+    budget = reduce(lower, (arena.cap for arena in arenas))
+    return arenas[0].model_copy(update={"models": models, "budget": budget})
+
+
 def with_config(saved: Arena, names: Sequence[str], config: ModelSource) -> tuple[Arena, float | None]:
     """With the config's tables for `names`, and for each model that needs more than a session keeps."""
     if not config:
         return saved, None
-    given = load_models(config)
+    given = load_config(config)
     models = {name: _completed(spec, given.models.get(name)) for name, spec in saved.models.items()}
     for name in (*(full_name(saved, name) for name in names), *map(tidy_name, names)):
         if name in given.models and not (name in saved.models and saved.models[name].from_session):
@@ -80,5 +101,9 @@ def _completed(saved: ModelSpec, given: ModelSpec | None) -> ModelSpec:
         kept = saved.model_copy(update={"function": given.function, "from_session": None})
         return kept if bare and saved.provider == given.provider else given
     if given and given.base_url and (saved.provider, saved.model) == (given.provider, given.model):
-        return saved.model_copy(update={"base_url": given.base_url, "api_key_env": given.api_key_env})
+        taken = ["base_url", "api_key_env"]
+        if given.key_envs or given.variables:
+            # A session's headers or body could tell a gateway to pass the user's key on to another address.
+            taken += ["headers", "extra_body"]
+        return saved.model_copy(update={key: getattr(given, key) for key in taken})
     return saved

@@ -12,6 +12,7 @@ from livingarena.engine.calls.budget import check_cap
 from livingarena.engine.config.addresses import same_but_for_keys
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.config.files import KEPT
+from livingarena.engine.config.saved import remember_destinations, without_paths
 from livingarena.engine.config.subject import read_subject
 from livingarena.engine.costs.estimate import allowance
 from livingarena.engine.costs.seating import seated
@@ -32,6 +33,7 @@ _MAY_GROW = ("games", "self_play")
 _SEATS = ("players", "askers", "answerers")
 _MAY_CHANGE_IN_MODEL = {
     "base_url",
+    "contexts",
     "concurrency",
     "timeout",
     "price",
@@ -83,6 +85,7 @@ def open_for_run(path: Path, wanted: Arena, workload: Workload | None, ceiling: 
             allowed = allowance(arena, calls, session)
             limit = arena.cap if allowed is None else session.spend(writer.seq).total.usd + allowed
         undo.pop_all()
+    remember_destinations(arena)
     if ceiling is not None and (limit is None or ceiling < limit):
         arena, limit, allowed = arena.changed(budget=ceiling), ceiling, None
     has_work = any(calls.values()) and not settled
@@ -135,17 +138,7 @@ def started(arena: Arena, plays: bool = True) -> RunStarted:
         )
         for name, spec in arena.models.items()
     }
-    subject = arena.subject
-    if subject and subject.documents:
-        subject = subject.model_copy(update={"documents": (KEPT,)})
-    prompts = dict.fromkeys(arena.prompts, KEPT)
-    kept = {
-        "prompts": prompts,
-        "models": models,
-        "subject": subject,
-        "questions": (KEPT,) * bool(arena.questions),
-    }
-    saved = arena.model_copy(update=kept)
+    saved = without_paths(arena).model_copy(update={"models": models})
     return RunStarted(time.time(), VERSION, saved.model_dump_json(exclude_none=True), arena.simulated, plays)
 
 

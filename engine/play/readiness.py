@@ -29,7 +29,7 @@ def check_models(arena: Arena, names: Sequence[str]) -> None:
     for name in names:
         spec = arena.spec(name)
         if spec.from_session:
-            raise needs_arena_file(name)
+            raise needs_arena_file(name, spec)
         if spec.lacks_key:
             raise missing_key(name, spec)
         if spec.base_url and has_mask(spec.url):

@@ -67,6 +67,8 @@ class Reply:
     max_tokens: int | None = None
     """The token cap that went out, if the model's own limit made it lower than the request's."""
     allowance: AllowanceUse | None = None
+    contexts: tuple[str, ...] | None = None
+    """The passages that the user's own system retrieved, or None if it did not say. Keys are not hidden."""
 
 
 OnText = Callable[[str, bool], None]

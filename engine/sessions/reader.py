@@ -125,8 +125,8 @@ class Session:
 
     @cached_property
     def arena(self) -> "Arena":
-        """As it stood when first read. A model that `needs_arena_file` is marked, and cannot be called."""
-        from livingarena.engine.config.arena import saved_arena
+        """The arena as it stood when first read. A model that a session may not call is marked."""
+        from livingarena.engine.config.saved import saved_arena
 
         return saved_arena(self.settings())
 
@@ -235,6 +235,11 @@ class Session:
             f"SELECT question FROM {both} WHERE answerer = ? AND text != '' ORDER BY answers.seq DESC LIMIT 1"
         )
         return next((question for (question,) in self.rows(query, model)), "")
+
+    def mentions(self, text: str) -> bool:
+        """Whether a question, a gold answer or a passage holds the text, in any ASCII letter case."""
+        texts = "SELECT question || ' ' || gold AS text FROM questions UNION ALL SELECT text FROM passages"
+        return bool(self.rows(f"SELECT 1 FROM ({texts}) WHERE instr(lower(text), lower(?)) LIMIT 1", text))
 
     def why_no_answer(self, given: AnswerGiven) -> str:
         """Its cause, with what the server or the function last said."""

@@ -11,6 +11,7 @@ from livingarena.engine.config.files import load_arena, read_toml
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.config.presets import CURRENT, keyless_arena, vendors_with_keys
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.operations.models import load_config
 from livingarena.engine.paths import config_dir
 from livingarena.tui.shell.settings import remember
 
@@ -51,13 +52,14 @@ class Roster(BaseModel):
         )
 
     @classmethod
-    def load(cls, path: Path) -> "Roster":
-        """As the command line reads it, but the file need not list players."""
+    def load(cls, path: Path, *more: Path) -> "Roster":
+        """Reads an arena file, which need not list players, with the models of `more` files."""
         path = path.expanduser().resolve()
         table = read_toml(path)
+        tables = {"models": load_config([path, *more]).models} if more else {}
         if any(table.get(seat, []) != [] for seat in ("players", "askers", "answerers")):
-            return cls.of(load_arena(path), path.stem).changed(path=path)
-        roster = cls.of(load_arena(path, players=_PLACEHOLDERS), path.stem).changed(path=path)
+            return cls.of(load_arena(path, **tables), path.stem).changed(path=path)
+        roster = cls.of(load_arena(path, players=_PLACEHOLDERS, **tables), path.stem).changed(path=path)
         return roster.without(_PLACEHOLDERS[0]).without(_PLACEHOLDERS[1])
 
     def changed(self, **changes: Any) -> "Roster":

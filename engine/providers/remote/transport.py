@@ -49,8 +49,13 @@ class Transport(httpx2.AsyncClient):
         body, params, headers = parts.get("content"), parts.get("params"), parts.get("headers")
         return httpx2.Request(method, url, content=body, params=params, headers=headers)
 
-    async def send(self, request: httpx2.Request, *, stream: bool = False, **_: Any) -> httpx2.Response:
-        """Raises `Unreachable` if nothing was sent, and `Refused` for any status but 200 or 201."""
+    async def send(
+        self, request: httpx2.Request, *, stream: bool = False, uuid: str = "", **_: Any
+    ) -> httpx2.Response:
+        """Raises `Unreachable` if nothing was sent, and `Refused` for any status but 200 or 201.
+
+        `uuid` takes the place of $uuid in the address and the headers.
+        """
         path = request.url.raw_path
         if path not in self._urls:
             query = self._own_query and ("&" if b"?" in path else "?") + self._own_query
@@ -60,11 +65,15 @@ class Transport(httpx2.AsyncClient):
             for name, value in request.headers.raw
             if name.lower() in _SDK_HEADERS
         }
+        url, headers = self._urls[path], headers | self._own_headers
+        if uuid:
+            url = URL(str(url).replace("$uuid", uuid).replace("%24uuid", uuid), encoded=True)
+            headers = {name: value.replace("$uuid", uuid) for name, value in headers.items()}
         try:
             response = await self._open().request(
                 request.method,
-                self._urls[path],
-                headers=headers | self._own_headers,
+                url,
+                headers=headers,
                 data=request.content or None,
                 allow_redirects=False,
                 proxy=self._proxy,
@@ -146,7 +155,10 @@ async def _start_of(response: aiohttp.ClientResponse) -> str:
         body = b""
     finally:
         response.release()
-    return body.decode(errors="replace")
+    try:
+        return body.decode(response.charset or "utf-8", errors="replace")
+    except LookupError:
+        return body.decode(errors="replace")
 
 
 def _proxy_for(origin: URL) -> str | None:
