@@ -52,8 +52,11 @@ class Call:
     request: Request
     priority: float = 0.0
     wanted: Callable[[], bool] = lambda: True
-    needs_full_cap: bool = False
-    """If not, its token cap may be lowered to what the last of the budget can pay."""
+    cut_off_at: int = 0
+    """The token cap that cut off an earlier reply to this request, or 0.
+
+    Only a call with none may have its cap lowered to what the last of the budget can pay.
+    """
     may_fail_alone: bool = False
     """If so, a request that keeps failing on a working server ends as `failed`, and is no outage."""
 
@@ -185,7 +188,7 @@ class _Tries:
         """What must be left for the call to be worth starting."""
         call = self._call
         cap = call.request.max_tokens
-        if not call.needs_full_cap:
+        if not call.cut_off_at:
             cap = min(cap, self._run.forecast.lowest_cap(call.model, call.place.purpose))
         return self._worst(cap) or 0.0
 

@@ -86,7 +86,7 @@ class AttemptContext:
         if purpose not in ("ask", "answer") and (temperature is None or model in self.run.arena.in_matches):
             temperature = 0.0
         system = "\n\n".join(filter(None, (endpoint.spec.system_prompt, prompt.system)))
-        user, cap, unreadable, ask = prompt.user, 0, 0, 0
+        user, cap, cut_off_at, unreadable, ask = prompt.user, 0, 0, 0, 0
         cut_off: list[CallEnded] = []
         while True:
             ask += 1
@@ -104,12 +104,15 @@ class AttemptContext:
                     request,
                     self.priority,
                     lambda: not self.discarded,
-                    needs_full_cap=bool(cut_off),
+                    cut_off_at=cut_off_at,
                     may_fail_alone=self.may_fail_alone or endpoint.spec.kind.custom,
                 )
                 ended = await make_call(self.run, call)
             if ended.ending == "truncated":
-                cut_off.append(ended)
+                cut_off_at = ended.max_tokens
+                # A cap that was lowered for the budget or a rate limit says nothing of the model.
+                if cut_off_at >= endpoint.spec.token_cap:
+                    cut_off.append(ended)
                 caps = (endpoint.spec.token_cap, endpoint.highest_cap)
                 if cap := next((each for each in caps if each > ended.max_tokens), 0):
                     continue
