@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from livingarena.cli.options import ArenaFile, BudgetOption, ConfigOption, SessionName
-from livingarena.cli.output import STOPPED_EARLY, show
+from livingarena.cli.output import STOPPED_EARLY, show, tell
 from livingarena.cli.standings import show_standings
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.sessions.library import find_session, open_session
@@ -84,7 +84,10 @@ def retire(
 
 def _play(arena: "Arena", session: Path | None, title: str) -> None:
     from livingarena.engine.operations.jobs import plan_tournament
+    from livingarena.engine.operations.questions import questions_preview
 
+    if preview := questions_preview(arena):
+        tell(preview)
     _finish(plan_tournament(arena, session, title).run())
 
 

@@ -76,6 +76,7 @@ def doctor(
     from livingarena.engine.config.providers import PROVIDERS
     from livingarena.engine.config.subject import read_subject
     from livingarena.engine.costs.seating import seated
+    from livingarena.engine.operations.questions import questions_preview
     from livingarena.engine.sandbox.runner import sandbox_version
     from livingarena.engine.sessions.bringing import own_questions
 
@@ -89,6 +90,8 @@ def doctor(
             show(f"ok     The sandbox runs CPython {version}.")
         if loaded.questions:
             show(f"ok     {counted(len(own_questions(loaded)), 'question')} of your own.")
+            for line in questions_preview(loaded).splitlines():
+                show(f"       {line}".rstrip())
     else:
         keyed = vendors_with_keys()
         for vendor in CURRENT:

@@ -1,6 +1,6 @@
 """The entries of an arena's `questions`: paths, tables with named columns, and rows given in Python."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,10 +9,12 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator
 from livingarena.engine.config.models import Settings
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.given_rows import is_data_frame, json_lines
-from livingarena.engine.subjects.question_files import OwnQuestion, read_questions
+from livingarena.engine.subjects.question_files import OwnQuestion, QuestionSet, read_questions
 from livingarena.engine.subjects.question_layout import Layout
+from livingarena.engine.subjects.question_preview import described
+from livingarena.engine.table_files.reading import JSON_SUFFIXES, UNREAD_SUFFIXES, WORKBOOK_SUFFIXES
 
-_TABLE_SUFFIXES = ("", ".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods")
+_TABLE_SUFFIXES = ("", ".csv", ".tsv", ".txt", *JSON_SUFFIXES, *WORKBOOK_SUFFIXES, *UNREAD_SUFFIXES)
 
 
 def _path(given: Any) -> str:
@@ -69,5 +71,14 @@ QuestionEntries = Annotated[tuple[QuestionEntry, ...], BeforeValidator(_entries)
 
 def read_entry(entry: str | QuestionTable) -> list[OwnQuestion]:
     """The questions of one entry that is not a session, in their order. Bad input raises `ArenaError`."""
+    return _question_set(entry).questions
+
+
+def preview(entries: Iterable[str | QuestionTable]) -> str:
+    """For each entry, which columns are used and one question as it will be sent."""
+    return "\n\n".join(described(_question_set(entry)) for entry in entries)
+
+
+def _question_set(entry: str | QuestionTable) -> QuestionSet:
     table = QuestionTable(file=entry) if isinstance(entry, str) else entry
     return read_questions(Path(table.file) if table.file else table.rows or "", table)

@@ -1,34 +1,31 @@
-"""The user's own questions, from a table or from JSON Lines."""
+"""The user's own questions, from a file or from rows given in Python."""
 
-import json
 import re
-import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from string import ascii_uppercase
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pydantic import JsonValue
 
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.subjects.question_layout import Layout
-from livingarena.engine.tables import MAX_TITLE_ROWS, TableRow, read_table, words
-from livingarena.engine.text import one_line, read_text, storable
+from livingarena.engine.subjects import multiple_choice
+from livingarena.engine.subjects.multiple_choice import Choice, Right
+from livingarena.engine.subjects.question_columns import Columns, find_column, question_header
+from livingarena.engine.subjects.question_layout import GoldForm, Layout
+from livingarena.engine.subjects.question_rows import QuestionRow, any_one_of, is_filled, read_row
+from livingarena.engine.table_files.cells import in_cell
+from livingarena.engine.table_files.json_rows import given_table, plain_json
+from livingarena.engine.table_files.reading import read_rows
+from livingarena.engine.table_files.rows import Row, Table, column_key, quoted
+from livingarena.engine.text import one_line
 
 MAX_QUESTIONS = 100_000
-MAX_CHARACTERS = 500_000_000
-"""Of one file. Our own export also has every reply and vote."""
-_FIELDS = {
-    "question": ("question", "questions", "input", "prompt"),
-    "gold": ("gold", "gold answer", "answer", "answers", "target"),
-    "dimension": ("dimension", "category", "topic"),
-}
-"""The first of its names that a file has is taken."""
-_COLUMNS = 'Name one column "question", "input" or "prompt", and one "gold", "answer" or "target".'
+_GIVEN = "the given rows"
+_PICTURES = "pictures"
+"""The name by which `ignore` takes the pictures in a workbook."""
 _MOST_NAMED = 20
-_Record = tuple[int, Mapping[str, Any]]
-"""With its line."""
+_GUARDED_CELL = re.compile(r"^'(?=\s*[=+@-])")
 
 
 class OwnQuestion(NamedTuple):
@@ -55,125 +52,162 @@ class OwnQuestion(NamedTuple):
     """Each acceptable gold answer, where the row lists several. Otherwise it is empty."""
 
 
-def read_questions(path: Path | str, layout: Layout | None = None) -> list[OwnQuestion]:
-    """The questions in a file, or in a text of JSON Lines."""
-    if layout and any(getattr(layout, name) for name in Layout.model_fields):
-        raise ArenaError("Columns cannot be named yet.", _COLUMNS)
-    if isinstance(path, str):
-        return _questions(_json_records(path), "questions")
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
-        raise ArenaError(f"{path} is a spreadsheet's own format.", "Save it as CSV in UTF-8.")
-    text = read_text(path, MAX_CHARACTERS)
+class QuestionSet(NamedTuple):
+    """The questions of one table, and how the table was read."""
+
+    name: str
+    note: str
+    """The sheet or the encoding, if either is worth saying."""
+    questions: list[OwnQuestion]
+    columns: list[Columns]
+    """One for each set of column names, since the objects of a JSON file may differ in their keys."""
+    gold_forms: list[GoldForm]
+    """The ways in which gold answers name options."""
+
+
+def read_questions(source: Path | str, layout: Layout | None = None) -> QuestionSet:
+    """The questions in a file, or in rows that `given_rows.json_lines` wrote."""
+    layout = layout or Layout()
+    header = question_header(layout)
+    if isinstance(source, str):
+        return _question_set(given_table(source, header), layout, _GIVEN)
+    table = read_rows(source, header, layout.sheet, layout.encoding)
     try:
-        is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json")
-        return _questions(_json_records(text) if is_json else _table_records(text), one_line(path.name))
+        return _question_set(table, layout, one_line(source.name))
     except ArenaError as error:
-        raise error.within(path) from None
+        raise error.within(source) from None
 
 
-def _questions(records: Iterator[_Record], file: str) -> list[OwnQuestion]:
-    questions, lacking = [], []
-    for line, record in records:
-        # In our own export, that is a question which was vetoed or struck.
-        if record.get("outcome") == "self_harm":
-            continue
-        metadata = record.get("metadata")
-        labels = {**_by_title(metadata), **record} if isinstance(metadata, dict) else record
-        text, gold = (_text(_field(record, name), line) for name in ("question", "gold"))
-        if isinstance(choices := record.get("choices"), list) and text:
-            text += "\n" + "".join(
-                f"\n{a}) {each}" for a, each in zip(ascii_uppercase, choices, strict=False)
-            )
-        if not (text and gold):
-            lacking.append(f"line {line} has no {'gold answer' if text else 'question'}")
-        dimension = unicodedata.normalize("NFC", one_line(_text(_field(labels, "dimension"), line), 80))
-        questions.append(OwnQuestion(text, gold, dimension, f"{file}, line {line}"))
-        if len(questions) > MAX_QUESTIONS:
-            raise ArenaError(f"It is over the limit of {MAX_QUESTIONS:,} questions.", "Use a part of it.")
+def _question_set(table: Table, layout: Layout, name: str) -> QuestionSet:
+    rows = _without_export_marks(table)
+    _check_table(table, rows, layout)
+    shapes = {names: Columns(names, layout) for names in dict.fromkeys(tuple(row.values) for row in rows)}
+    for columns in shapes.values():
+        columns.check_distinct(table.repeated)
+    columns_of = [shapes[tuple(row.values)] for row in rows]
+    read = [
+        read_row(row.values, columns, layout, table.place(row))
+        for row, columns in zip(rows, columns_of, strict=True)
+    ]
+    _check_filled(read)
+    if not layout.gold_is:
+        _check_letters_have_options(read, rows[0], columns_of[0])
+    choices = [Choice(row.place, row.options, row.golds) for row in read if row.options.texts]
+    # Beside columns of wrong options, the gold answer can only be the right option's text.
+    stated = layout.gold_is or ("text" if all(columns.distractors for columns in shapes.values()) else None)
+    forms = multiple_choice.gold_forms(choices, stated)
+    readings, questions = iter(forms), []
+    for row, columns, said in zip(rows, columns_of, read, strict=True):
+        question = OwnQuestion(
+            said.stem,
+            any_one_of(said.golds),
+            said.dimension,
+            f"{name}, {said.place}",
+            id=said.id,
+            columns={other: plain_json(row.values[other]) for other in columns.others},
+            golds=said.golds if len(said.golds) > 1 else (),
+        )
+        questions.append(
+            _with_options(question, said, *next(readings), layout) if said.options.texts else question
+        )
+    _check_ids(questions, read)
+    return QuestionSet(
+        name, table.note, questions, list(shapes.values()), list(dict.fromkeys(form for form, _ in forms))
+    )
+
+
+def _without_export_marks(table: Table) -> list[Row]:
+    """The rows, less what our own exports add: vetoed questions, and the guard on a cell like a formula."""
+    rows = [row for row in table.rows if row.values.get("outcome") != "self_harm"]
+    if not (table.is_delimited and rows and rows[0].values.keys() >= {"asker", "outcome"}):
+        return rows
+    return [
+        Row(row.number, {name: _GUARDED_CELL.sub("", cell) for name, cell in row.values.items()})
+        for row in rows
+    ]
+
+
+def _with_options(
+    question: OwnQuestion, row: QuestionRow, form: GoldForm, right: Right, layout: Layout
+) -> OwnQuestion:
+    """The question with its options. Its gold answer is reworded only where a judge could misread it."""
+    lines = multiple_choice.lettered(row.options.texts)
+    parts = [row.stem, "\n".join(lines)] if row.show_options else [row.stem]
+    gold, golds = question.gold, question.golds
+    is_clear = multiple_choice.is_clear_as_written(Choice(row.place, row.options, row.golds), form, right)
+    named = tuple(lines[index] for index in right)
+    if len(right) > 1 and layout.several == "any":
+        golds = golds if golds and is_clear else named
+        gold, right = any_one_of(golds), ()
+    elif len(right) > 1 and (golds or not is_clear):
+        parts.append(multiple_choice.SELECT_ALL)
+        gold, golds = f"All of these, and no other option: {'; '.join(named)}", ()
+    elif not is_clear:
+        gold, golds = named[0], ()
+    return question._replace(
+        text="\n\n".join(parts), gold=gold, golds=golds, options=row.options.texts, right_options=right
+    )
+
+
+def _check_table(table: Table, rows: Sequence[Row], layout: Layout) -> None:
+    if not rows:
+        raise ArenaError("It holds no question.", "Add a row for each.")
+    if len(rows) > MAX_QUESTIONS:
+        raise ArenaError(f"It is over the limit of {MAX_QUESTIONS:,} questions.", "Use a part of it.")
+    if table.has_pictures and _PICTURES not in map(column_key, layout.ignore):
+        raise ArenaError(
+            "The workbook holds pictures, and questions are sent as text only.",
+            f'If no question needs one, write {{ file = ..., ignore = ["{_PICTURES}"] }} under questions.',
+        )
+    names = dict.fromkeys(name for row in rows for name in row.values)
+    # A dimension may also be named inside `metadata`.
+    metadata = find_column("metadata", names) if layout.dimension else None
+    inner = _keys(in_cell(row.values.get(metadata)) for row in rows) if metadata else []
+    for wanted in filter(None, (*layout.question, *layout.choices, layout.id, layout.dimension)):
+        if not find_column(wanted, [*names, *inner] if wanted == layout.dimension else names):
+            raise ArenaError(f"It has no column called {quoted([wanted])}.", f"Name one of {quoted(names)}.")
+
+
+def _keys(values: Iterable[object]) -> set[str]:
+    return {str(key) for value in values if isinstance(value, dict) for key in value}
+
+
+def _check_filled(rows: Sequence[QuestionRow]) -> None:
+    lacking = [
+        f"{row.place} has no {'gold answer' if row.stem else 'question'}"
+        for row in rows
+        if not (row.stem and row.golds)
+    ]
     if lacking:
         more = f"; and {len(lacking) - _MOST_NAMED:,} more" if len(lacking) > _MOST_NAMED else ""
         said = "; ".join(lacking[:_MOST_NAMED]).capitalize()
-        remedy = _COLUMNS if len(lacking) == len(questions) else "Fill in each such row, or delete it."
-        raise ArenaError(f"{said}{more}.", remedy)
-    if not questions:
-        raise ArenaError("It holds no question.", "Add a row for each.")
-    return questions
+        raise ArenaError(f"{said}{more}.", "Fill in each such row, or delete it.")
 
 
-def _title(text: str) -> str:
-    return " ".join(words(text[:100]))
+def _check_letters_have_options(rows: Sequence[QuestionRow], first: Row, columns: Columns) -> None:
+    """Refuses a quiz whose options are in columns with names that we do not know."""
+    if not all(
+        re.fullmatch("[A-F]", any_one_of(row.golds))
+        and not (row.options.texts or re.search(r"\b[Bb][).:]", row.stem))
+        for row in rows
+    ):
+        return
+    filled = [name for name in columns.unexplained if is_filled(first.values[name])]
+    if len(filled) > 1 or any(isinstance(in_cell(first.values[name]), list | dict) for name in filled):
+        raise ArenaError(
+            "Every gold answer is a letter, but no options were found.",
+            "Under questions, name the columns that hold them, as in "
+            f"{{ file = ..., choices = [{quoted(filled)}] }}. "
+            'If the letters are the answers themselves, write gold_is = "as_written".',
+        )
 
 
-def _by_title(record: Mapping[str, Any]) -> dict[str, Any]:
-    return {_title(key): value for key, value in record.items()}
-
-
-def _field(record: Mapping[str, Any], name: str) -> Any:
-    return next((record[title] for title in _FIELDS[name] if title in record), None)
-
-
-def _text(value: Any, line: int) -> str:
-    """Inspect's datasets may have a list of messages as the input, and a list of targets."""
-    if isinstance(value, dict):
-        if value.get("role") in ("assistant", "tool") or not value.keys() & {"content", "text"}:
-            raise ArenaError(f"Line {line} is a dialogue, or is not text.", "Make it one question in text.")
-        return _text(value.get("content", value.get("text")), line)
-    if isinstance(value, list):
-        parts = [_text(each, line) for each in value]
-        if len(parts) > 1 and not isinstance(value[0], dict):
-            return f"Any one of these: {'; '.join(parts)}"
-        return "\n\n".join(parts)
-    return json.dumps(value) if isinstance(value, bool) else storable(value or "").strip()
-
-
-def _json_records(text: str) -> Iterator[_Record]:
-    """The items of a JSON array are counted as its lines."""
-    lines = [text] if text.lstrip().startswith("[") else text.split("\n")
-    for number, line in enumerate(lines, 1):
-        try:
-            # A number stays as it is written, since 1.10 may not be 1.1.
-            value = (
-                json.loads(line, parse_float=str, parse_int=str, parse_constant=_nothing)
-                if line.strip()
-                else []
-            )
-        except (ValueError, RecursionError) as error:
-            at = number + getattr(error, "lineno", 1) - 1
-            raise ArenaError(f"Line {at} is not valid JSON.", "Write one JSON object on each line.") from None
-        for at, record in enumerate(value if isinstance(value, list) else [value], number):
-            if not isinstance(record, dict):
-                raise ArenaError(f"Line {at} is no JSON object.", 'Write {"question": ..., "gold": ...}.')
-            yield at, _by_title(record)
-
-
-def _nothing(_: str) -> None:
-    """For NaN, which pandas writes for an empty cell."""
-
-
-def _header(rows: Sequence[TableRow]) -> int | None:
-    def fits(row: TableRow) -> bool:
-        titles = set(map(_title, row.cells))
-        return all(titles.intersection(_FIELDS[name]) for name in ("question", "gold"))
-
-    return next((at for at, row in enumerate(rows[:MAX_TITLE_ROWS]) if fits(row)), None)
-
-
-def _table_records(text: str) -> Iterator[_Record]:
-    rows = read_table(text, lambda rows: _header(rows) is not None)
-    if (at := _header(rows)) is None:
-        raise ArenaError("It has no header row with a question and a gold answer.", _COLUMNS)
-    header = rows[at].cells
-    titles = list(map(_title, header))
-    if twice := [each for names in _FIELDS.values() for each in names if titles.count(each) > 1]:
-        raise ArenaError(f'Two columns are called "{twice[0]}".', "Rename one of them.")
-    width = max(at for at, title in enumerate(header, 1) if title)
-    for line, cells in (row for row in rows[at + 1 :] if row.cells != header):
-        if any(cells[width:]):
+def _check_ids(questions: Sequence[OwnQuestion], rows: Sequence[QuestionRow]) -> None:
+    seen: dict[str, tuple[OwnQuestion, str]] = {}
+    for question, row in zip(questions, rows, strict=True):
+        earlier, place = seen.setdefault(question.id, (question, row.place))
+        if question.id and (earlier.text, earlier.gold) != (question.text, question.gold):
             raise ArenaError(
-                f"Line {line} has more cells than the header.",
-                "Put quotes round a text that holds the separator.",
+                f"{place.capitalize()} and {row.place} differ, but both have the id {quoted([question.id])}.",
+                'Give each its own id, or write { file = ..., ignore = ["id"] } under questions.',
             )
-        if {"asker", "outcome"} <= set(titles):
-            # Our own export guards a cell that a spreadsheet would run.
-            cells = [re.sub(r"^'(?=\s*[=+@-])", "", cell) for cell in cells]
-        yield line, dict(zip(titles, cells + [""] * width, strict=False))

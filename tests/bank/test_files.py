@@ -12,7 +12,7 @@ CLEAN = 'question,gold,dimension\n"Say ""hi"", twice;\nthen stop","1,5",Maths\n2
 
 def read(tmp_path, text, name="q.csv"):
     (tmp_path / name).write_bytes(text.encode())
-    return [each[:3] for each in read_questions(tmp_path / name)]
+    return [each[:3] for each in read_questions(tmp_path / name).questions]
 
 
 @pytest.mark.parametrize(
@@ -55,8 +55,18 @@ def test_inspects_datasets_are_read(tmp_path):
         ("q.csv", "question,gold\n", "no question"),
         ("q.jsonl", '{"input": "a", "target": "b"}\n{"input": ', "Line 2 is not valid JSON"),
         ("q.jsonl", '{"input": "a", "target": NaN}', "Line 1 has no gold answer"),
-        ("q.xlsx", "PK", "Save it as CSV"),
+        ("q.xlsx", "PK", "is damaged"),
+        ("q.ods", "PK", "Save it as CSV"),
+        ("q.csv", "question,gold,gold\na,b,c", 'Two columns are called "gold"'),
+        ("q.csv", "question,gold,Gold\na,b,c", 'Two columns are called "Gold"'),
+        ("q.csv", 'meta,Frage,Soll\n"a, b",c,d', 'no header row.*"meta", "Frage", "Soll"'),
+        ("q.csv", "id,question,gold\n7,a,b\n7,c,d", 'Line 2 and line 3 differ, but both have the id "7"'),
+        ("q.json", '{"question": ["a", "b"], "answer": ["c"]}', "differ in length"),
+        ("q.json", '[{"question": ["a", "b"], "answer": "c"}]', "item 1 is a list of texts"),
+        ("q.jsonl", '{"gold": "a", "question": ' + "[" * 600 + "]" * 600 + "}", "Line 1 is nested"),
+        ("q.jsonl", '{"gold": "a", "question": ' + "[" * 60_000, "Line 1 is nested"),
     ],
+    ids=lambda value: value[:40],
 )
 def test_a_bad_row_is_named_by_its_line(tmp_path, name, text, said):
     with pytest.raises(ArenaError, match=said):

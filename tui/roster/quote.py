@@ -9,6 +9,7 @@ from livingarena.engine.config.presets import NOTES
 from livingarena.engine.costs.estimate import OVERRUN, CostEstimate, Experience, dollar_range
 from livingarena.engine.costs.seating import seated
 from livingarena.engine.operations.jobs import plan_tournament
+from livingarena.engine.operations.questions import questions_preview
 from livingarena.engine.play.readiness import check_prices
 from livingarena.engine.text import dollars, duration
 from livingarena.tui.roster.models import download_size
@@ -21,6 +22,8 @@ class Quote(NamedTuple):
     estimate: CostEstimate
     download: str
     """Empty if nothing has to be fetched."""
+    questions: str = ""
+    """How the user's files of questions are read, with one question as it will be sent."""
 
     @property
     def needs_consent(self) -> bool:
@@ -59,6 +62,7 @@ class Quote(NamedTuple):
         if self.estimate.usd_high != 0:
             notes += self.estimate.notes
         notes += (f"{self.arena.label(name)}: {NOTES[name]}" for name in self.arena.names if name in NOTES)
+        notes += filter(None, [self.questions])
         return self.figures(budget) + "\n\n" + safe.content(between.join(notes), "$muted")
 
 
@@ -70,4 +74,5 @@ def quote_for_new(arena: Arena, past: Experience | None = None) -> Quote:
     """Raises `ArenaError` if there is a budget that an unknown price would defeat."""
     arena = seated(arena)
     check_prices(arena, arena.names)
-    return quote(arena, plan_tournament(arena).estimate(past))
+    found = quote(arena, plan_tournament(arena).estimate(past))
+    return found._replace(questions=questions_preview(arena))

@@ -222,7 +222,7 @@ class RosterScreen(Page):
             text = await ask_for_documents(self, now[0] if now else "", optional=True)
         elif key == "questions":
             files, (title, about) = (
-                PathSuggester(".csv", ".tsv", ".jsonl", ".db"),
+                PathSuggester(".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".db"),
                 described(self.roster, key),
             )
             typed = await self.ask(Ask(title, f"{about} Leave it empty for none.", suggester=files))

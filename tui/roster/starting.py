@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from livingarena.tui.roster.quote import Quote
 
 DEMO_LATENCY = 1.5
+_PREVIEW_SECONDS = 20
 
 
 def demo() -> Arena:
@@ -37,6 +38,8 @@ async def agreed_run(page: Page, arena: Arena, title: str, from_command: bool = 
     if found.download if from_command else found.needs_consent:
         yes = "Download and start" if found.download else "Start"
         await page.ask(Confirm("Start this run?", found.in_full(), yes))
+    elif found.questions:
+        page.shell.notify(found.questions, title="Your questions", timeout=_PREVIEW_SECONDS)
     return await asyncio.to_thread(_new_run, found.arena, title)
 
 

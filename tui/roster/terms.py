@@ -21,7 +21,7 @@ TERMS = {
         "In a probe, askers hunt for each answerer's weak spots, and all get the same questions.",
     ),
     "game": ("Game", "In the code game, askers write programs, which are run. It needs no judge."),
-    "questions": ("Questions", "Your own, with gold answers: a CSV, TSV or JSONL file, or another session."),
+    "questions": ("Questions", "Your own, with gold answers: a CSV, XLSX or JSONL file, or another session."),
     "documents": ("Documents", "A folder or file of Markdown, text, HTML, PDF or DOCX, from which to ask."),
     "about": ("About", "What the questions must be about, in a sentence. With none, it is the paper's game."),
 }
