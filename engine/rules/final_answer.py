@@ -1,13 +1,13 @@
 """Whether a reply's final answer is certainly the gold answer, so that no judge is needed.
 
-It can only accept. Case and quotation marks may be the very thing that was asked for, and a number
-that differs may be a rounding or in another unit, so those go to the judges.
+The matcher can only accept, and it accepts only the same text. It never compares values: 3.1 is not the
+version 3.10, the German 12.000 is not 12, and only a judge can tell whether "50 mg" is in the right unit.
 """
 
 import re
-from fractions import Fraction
+from string import ascii_uppercase
 
-from livingarena.engine.rules.units import is_the_questions_unit
+from livingarena.engine.subjects.multiple_choice import options_shown
 from livingarena.engine.text import last_line
 
 SHORTCUT_AUDITED = 0.05
@@ -19,10 +19,8 @@ _LABELLED = re.compile(
 _MARKUP = re.compile(
     r"(?:\*\*((?:(?!\*\*).)+)\*\*|`([^`]+)`|\$\$([^$]+)\$\$|\$([^$]+)\$|\\\((.+)\\\)|\\\[(.+)\\\]|\\boxed\{(.+)\})\.?"
 )
-_FRACTION = re.compile(r"\\[dt]?frac\{(-?\d+)\}\{(\d+)\}")
-# Not 007, which may be a code.
-_NUMBER = re.compile(r"-?(?:[1-9]\d{0,2}(?:,\d{3})+|0|[1-9]\d*)(?:\.\d+|/[1-9]\d*)?", re.ASCII)
-_WITH_UNIT = re.compile(r"(?:\\?(\$))?(.*?[^\sA-Za-z.]) ?([A-Za-z]*)(?: per ([a-z]+))?\.?")
+_FRACTION = re.compile(r"(-?)\\[dt]?frac\{(\d+)\}\{(\d+)\}\.?", re.ASCII)
+_NUMBER_AND_STOP = re.compile(r"-?\d[\d.,/]*(?<=\d)\.", re.ASCII)
 
 
 def final_answer(reply: str) -> str:
@@ -35,37 +33,35 @@ def final_answer(reply: str) -> str:
 
 
 def is_gold(reply: str, gold: str, question: str = "") -> bool:
+    """Whether the reply's final answer is certainly the gold answer."""
     return same_answer(final_answer(reply), gold.strip(), question)
 
 
 def same_answer(given: str, gold: str, question: str = "") -> bool:
-    """The same text once the markup is off `given`, or the same number, perhaps with the question's unit."""
+    """Whether `given` is the gold answer's text once its markup is off, or names the same option."""
     if not given or len(gold) > _LONGEST:
         return False
     # The gold answer's own markup stays, since a question may ask for just that.
     while given != gold and (inner := _unwrapped(given)) != given:
         given = inner
-    if given == gold:
-        return True
-    if (wanted := _number(gold)) is None or not (parts := _WITH_UNIT.fullmatch(given)):
-        return False
-    number, units = _unwrapped(parts[2]), filter(None, parts.group(1, 3, 4))
-    # A question that holds the number in this other form may ask to convert it.
-    if number != gold and number in question:
-        return False
-    return _number(number) == wanted and all(is_the_questions_unit(unit, question) for unit in units)
+    options = options_shown(question)
+    if right := _options_named(gold, options):
+        return len(right) == 1 and _options_named(given, options) == right
+    if fraction := _FRACTION.fullmatch(given):
+        return gold in (given, fraction.expand(r"\1\2/\3"))
+    return given == gold or (given == f"{gold}." and bool(_NUMBER_AND_STOP.fullmatch(given)))
+
+
+def _options_named(answer: str, options: list[str]) -> list[str]:
+    """The letters of the options that an answer could mean: two if it is one's letter and another's text."""
+    return [
+        letter
+        for letter, option in zip(ascii_uppercase, map(str.strip, options), strict=False)
+        if answer
+        in (letter, f"{letter})", f"({letter})", option, f"{letter}) {option}", f"{letter}. {option}")
+    ]
 
 
 def _unwrapped(text: str) -> str:
     found = _MARKUP.fullmatch(text)
     return found[found.lastindex or 0].strip() if found else text
-
-
-def _number(text: str) -> Fraction | None:
-    if _FRACTION.fullmatch(text.removeprefix("-")):
-        text = _FRACTION.sub(r"\1/\2", text)
-    if not _NUMBER.fullmatch(text):
-        return None
-    value = Fraction(text := text.replace(",", ""))
-    # To reduce a fraction may be the task.
-    return None if "/" in text and text != str(value) else value

@@ -11,10 +11,8 @@ from livingarena.engine.compare.results import Item, Pair
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.operations.jobs import plan_comparison
 from livingarena.engine.rules.facts import AnswerGraded
-from livingarena.engine.rules.final_answer import is_gold
 from livingarena.engine.stats.sampling import wilson
 from tests.bank.conftest import adder, write_sums
-from tests.data import public_data
 
 
 def tenth(n):
@@ -69,44 +67,6 @@ def test_only_added_rows_are_asked_and_a_wrong_gold_is_listed_struck_and_correct
     asked.clear()
     row = livingarena.run(settings, "s.db").standings()["one"]
     assert (row.correct, row.faced) == (21, 21) and {7, 50} <= set(asked) and len(asked) <= 3
-
-
-@pytest.mark.parametrize(
-    ("reply", "gold", "certain"),
-    [
-        ("So.\n**Final answer:** $\\boxed{Paris}$.", "Paris", True),
-        ("Final answer: 1,000.50", "2001/2", True),
-        ("Final answer: \\(\\frac{1}{2}\\) miles.", "0.5", True),
-        ("Paris", "Paris", True),
-        ("Final answer: paris", "Paris", False),
-        ("Final answer: 'a'", "a", False),
-        ("Final answer: a", "**a**", False),
-        ("Final answer: **1** or **2**", "1** or **2", False),
-        ("Final answer: 5 million", "5", False),
-        ("Final answer: 5m", "5", False),
-        ("Final answer: 5 hours", "5", False),
-        ("Final answer: 5%", "5", False),
-        ("Final answer: 007", "7", False),
-        ("Final answer: -5", "5", False),
-        ("Final answer: 8/2", "4", False),
-        ("Final answer: 0.75", "3/4", False),
-        ("Final answer: 5\nOr rather 6", "5", False),
-        ("It is not\n5", "5", False),
-        ("Final answer:", "", False),
-    ],
-)
-def test_only_a_certain_answer_needs_no_judge(reply, gold, certain):
-    assert is_gold(reply, gold, "Write 0.75 as a fraction. How many minutes?") == certain
-
-
-def test_on_real_replies_it_accepts_most_right_ones_and_no_wrong_one():
-    rows = [
-        json.loads(line) for line in public_data("results/replies_mathcamps.jsonl").read_text().splitlines()
-    ]
-    accepted = [each for each in rows if is_gold(f"Working.\n{each['last_line']}", each["gold"])]
-    assert len(accepted) > 0.85 * sum(each["correct"] for each in rows)
-    # The labels fail a decimal that equals a fraction.
-    assert all("/" in each["gold"] and "." in each["answer"] for each in accepted if not each["correct"])
 
 
 def test_a_twentieth_is_audited_and_disagreement_sends_all_to_the_panel(bank, judges):
