@@ -29,9 +29,9 @@ async def sandbox_against(python):
         began = time.perf_counter()
         ran = await sandbox.run(program)
         seconds.append(time.perf_counter() - began)
-        if (ran.output, ran.error) != (native := native_output(python, program), ""):
+        if (ran.output, ran.error or ran.depends_on) != (native := native_output(python, program), ""):
             differing += 1
-            print(f"{program!r}: {ran.output!r} {ran.error}, against {native!r}")
+            print(f"{program!r}: {ran.output!r} {ran.error or ran.depends_on}, against {native!r}")
     await sandbox.close()
     version = native_output(python, "import sys; print(sys.version.split()[0])").strip()
     print(f"{len(programs) - differing} of {len(programs)} programs print as in CPython {version}.")

@@ -9,22 +9,26 @@ _MATHS = re.compile(
 
 # Commands that begin like a newline, a carriage return or a tab, and whose other letters spell nothing.
 _COMMANDS = re.compile(
-    r"nabla|natural|nicefrac|ncong|n[ew]arrow|newline|newcommand|noindent|nolimits|nonumber|normalsize|not|notin|notag"
+    r"nabla|natural|nicefrac|ncong|n[ew]arrow|newline|newcommand|noindent|nolimits|nonumber|normalsize|notin|notag"
     r"|n[gl]eq(?:q|slant)?|ngtr|n(?:prec|succ)eq|nsu[bp]seteqq?|nshort(?:mid|parallel)|n[vV][dD]ash"
     r"|n(?:[lL]eft|[rR]ight|[lL]eftright)arrow|ntriangle(?:left|right)(?:eq)?|neg(?:med|thick|thin)space"
     r"|rangle|rbrace|rbrack|rceil|ref|restriction|rfloor|rgroup|rhd|rho|right[a-z]*|risingdotseq|rm|root"
     r"|rrbracket|rtimes|rule|r[vV]ert"
     r"|text(?:bf|it|md|rm|sc|sf|sl|tt|up|style|degree|color|normal|backslash|mu|celsius|su(?:b|per)script)"
-    r"|toprule|tanh|tbinom|tfrac|therefore|theta|thick(?:approx|sim)|thinspace|tilde|times|triangle[a-z]*"
+    r"|toprule|tbinom|tfrac|therefore|theta|thick(?:approx|sim)|thinspace|tilde|times|triangle[a-z]*"
     r"|twohead(?:left|right)arrow"
 )
 # Commands whose other letters may begin a line or a cell: `\ni = 0`, `\nmid = 3`, `x\to\tx`.
 _DOUBTFUL = re.compile(
-    r"ne|neg|neq|ni|nu|norm|n(?:approx|equiv|exists|less|mid|parallel|prec|sim|su[bp]set|succ)"
-    r"|rank|tag|tan|tau|text|tiny|to|top|tr|tt"
+    r"ne|neg|neq|ni|not|nu|norm|n(?:approx|equiv|exists|less|mid|parallel|prec|sim|su[bp]set|succ)"
+    r"|rank|tag|tanh?|tau|text|tiny|to|top|tr|tt"
 )
 # What follows a variable, a list's letter or a cell, and never one of those commands.
 _NEW_LINE = re.compile(r"\\n(?!u)[a-z]+(?: ?[-+]?=|[).:,])")
+# The sides of a relation in plain text: a number, a symbol or a bracket, and not a word or a sentence's end.
+_OPERAND_BEFORE = re.compile(r"(?:[\d)\]}|=+*/]|(?<![A-Za-z'])(?:[A-Za-z]|[A-Z]{2,3})|\\t[a-z]+) \Z")
+_OPERAND_AFTER = re.compile(r" ?(?:[-\d(\[|]|\\(?!n)|(?:[A-Za-z]|[A-Z]{2,3})(?![A-Za-z']))")
+_BASE_OF_INDEX = re.compile(r"[^\W_][_^]|[)\]}][_^]")
 _END_OF_CELL = re.compile(r'\\[nrt]|["=]| [-+]?=')
 
 
@@ -51,7 +55,9 @@ def keep_latex(raw: str) -> str:
         in_maths = any(start < at < end for start, end in maths)
         if careful:
             return in_maths and before == " " and not _NEW_LINE.match(raw, at)
-        if after.startswith(("{", "\\frac")) or before in ("^", "_"):
+        if after.startswith(("{", "\\frac")) or _BASE_OF_INDEX.fullmatch(raw[at - 2 : at]):
+            return True
+        if word == "not" and (after.startswith("=") or (careless and re.match(r"\\[^n]", after))):
             return True
         if _NEW_LINE.match(raw, at) or raw[at - 2 : at] in ("\\n", "\\t"):
             return False
@@ -60,11 +66,25 @@ def keep_latex(raw: str) -> str:
             return False
         if in_maths:
             return True
+        if word[0] == "n" and not careless:
+            return before == " " and _is_in_formula(found)
         if before == " ":
             return word == "tau" or not after.startswith(" =")
         return word[0] == "t" and word != "text" and not (has_tabs or _END_OF_CELL.match(after))
 
     return _ESCAPE.sub(lambda found: f"\\{found[0]}" if is_command(found) else found[0], raw)
+
+
+def _is_in_formula(found: re.Match[str]) -> bool:
+    """Whether a command that could also be a newline has the operands that it needs."""
+    raw, word, at = found.string, found[1], found.start()
+    left = bool(_OPERAND_BEFORE.search(raw[max(at - 12, 0) : at]))
+    right = bool(_OPERAND_AFTER.match(raw, found.end()))
+    if word == "nu":
+        return left and not raw.startswith((" =", "\\n", " \\n"), found.end())
+    if word == "neq":
+        return left or right
+    return right and (left or word in ("neg", "nexists"))
 
 
 def _is_surely_command(word: str) -> bool:

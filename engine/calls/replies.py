@@ -38,6 +38,8 @@ _SAYS = {
 _OBJECT_START = re.compile(r'\{\s*"')
 _LINE_END = re.compile(r"(?:[`*.\] \t\r]|<[/|][\w|]+>)*(?:\n|\Z)")
 _MOST_OBJECTS = 200
+_DEEPEST = 50
+"""How deeply a field's lists and objects may be nested. How far Python can recurse differs by its version."""
 _HALF_ESCAPE = re.compile(r"(\\\\)|\\(?:u[0-9a-fA-F]{0,3})?\Z")
 # For a cut in a value, after one, before one, in a key, after a key, and after a comma.
 _CLOSINGS = ('"}', "}", '""}', '":""}', ':""}', '"":""}')
@@ -137,10 +139,17 @@ def json_spans(text: str) -> list[tuple[int, int]]:
 def _text(value: Any) -> str:
     if value is None:
         return ""
-    try:
-        return storable(str(value) if isinstance(value, str) else _written(value)).strip()
-    except RecursionError:
+    if _is_too_deep(value):
         return ""
+    return storable(str(value) if isinstance(value, str) else _written(value)).strip()
+
+
+def _is_too_deep(value: Any, levels: int = _DEEPEST) -> bool:
+    if isinstance(value, _JsonObject):
+        value = [inner for _, inner in value.pairs]
+    if not isinstance(value, list):
+        return False
+    return levels == 0 or any(_is_too_deep(inner, levels - 1) for inner in value)
 
 
 def _written(value: Any) -> str:

@@ -52,6 +52,8 @@ def _fault(ran: Execution, stated: str, question: str) -> str:
     line = ran.output.strip()
     if ran.error:
         return f"The program failed. {ran.error.rstrip('.')}."
+    if ran.depends_on:
+        return f"The program may print something else on a desktop, since it depends on {ran.depends_on}."
     if not line:
         return "The program printed nothing."
     if "\n" in line:

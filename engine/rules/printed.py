@@ -1,8 +1,9 @@
-"""Whether an answer is the line that a program printed. Case and inner spacing count."""
+"""Whether an answer is the line that a program printed. Case and inner spacing count.
+
+Only a reply that certainly gives the line is right. One that may give it is restated by its answerer.
+"""
 
 import re
-
-from livingarena.engine.text import last_line
 
 _FINAL = re.compile(
     r"(?:^|(?<=\. ))[ \t>#*_-]*?(\*\*|__)?final answer(?:(:\*\*|:__|\*\*:|__:)(?(1)|(?!))|:)"
@@ -10,50 +11,167 @@ _FINAL = re.compile(
     re.IGNORECASE | re.MULTILINE | re.DOTALL,
 )
 _WRAPPED = re.compile(
-    r"(?:`{3,}[\w-]*[ \t]*\n(.*)\n`{3,}|(`+)(.+?)\2|\*\*(.+)\*\*|\"(.*)\"|'(.*)'|“(.*)”|‘(.*)’"
-    r"|\$\$?(.+?)\$\$?|\\(?:boxed|text|texttt)\{(.*)\})\.?",
+    r"(?:`{3,}[\w-]*[ \t]*\n(.*)\n[ \t]*`{3,}|(`+)(.+?)\2|\*\*(.+)\*\*|\"(.*)\"|'(.*)'|“(.*)”|‘(.*)’)\.?",
     re.DOTALL,
 )
-_IN_PROSE = re.compile(r"\bprints:? ([^\n]+?)\.?(?:\s*final answer:)?\s*\Z", re.IGNORECASE)
+_MATHS = re.compile(
+    r"(?:\$\$?(.+?)\$\$?|\\\((.+)\\\)|\\\[(.+)\\\]|(\\boxed\{.*\})\."
+    r"|\\(?:boxed|fbox|text(?:tt|bf|rm)?|math(?:tt|bf|rm))\{(.*)\})\.?",
+    re.DOTALL,
+)
+_TEXT_COMMAND = re.compile(r"\\(?:text(?:tt|bf|rm)?|math(?:tt|bf|rm))\{((?:\\.|[^{}\\])*)\}")
+_LATEX_ESCAPE = re.compile(r"\\([ _{}%#&$])|\\(?:left|right)(?![a-z])|\\[,;!]")
+_DISPLAYED = (
+    r"(?P<fence>`{3,})[\w-]*[ \t]*\n(?:(?!(?P=fence)).)*(?P=fence)|\\\[(?:(?!\\\[).)*?\\\]|\$\$[^$]*\$\$"
+)
+_NEXT_PART = re.compile(rf"\s*(?:{_DISPLAYED}|[^\n]*)", re.DOTALL)
+_LAST_PART = re.compile(rf"(?:{_DISPLAYED}|^[^\n]*)\Z", re.DOTALL | re.MULTILINE)
+_INTRODUCES = re.compile(r"(?::\**|\b(?:is|be|prints?|outputs?|or))\s*\Z", re.IGNORECASE)
+_SECOND_THOUGHT = re.compile(
+    r"^[ \t(*_]*(?:or|maybe|perhaps|possibly|alternatively|unless"
+    r"|(?:but )?wait|actually|correction|no[,.])(?!\w)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_LEAD = (
+    r"(?:(?:so|thus|therefore|hence|in c?python [\d.]+|when (?:it is )?run),? )*"
+    r"(?:(?:it|th(?:e|is) (?:program|code|script)) (?:will )?(?:print|output|display)s?"
+    r"(?: exactly| the (?:following(?: line)?|line|string|number|value))?"
+    r"|the (?:final |printed |program's )?(?:output|answer|result|line)"
+    r"(?: printed| of the program| that (?:it|the program) prints)? (?:is|will be)"
+    r"|here is the (?:line|output))(?::\s*|\s+)"
+)
+_SENTENCE = re.compile(rf"{_LEAD}(.+)", re.IGNORECASE | re.DOTALL)
+_LAST_SENTENCE = re.compile(rf"(?:\A|(?<=[.!] )){_LEAD}.+", re.IGNORECASE | re.DOTALL)
+_ASIDE = re.compile(
+    r"(.+[`$*)\]}\"'”])(?: \((?:an? (?:integer|int|float|string|list|tuple)|without (?:the )?quotes)\)"
+    r"|,? followed by a newline| to (?:the console|stdout|standard output)|\. I hope it is correct)\.?",
+    re.DOTALL,
+)
+_MARKS = r"(?:\\[a-z]+\{|\\[][()]|[\s`$*\"'“”}])*"
+_HEDGE_BEFORE = re.compile(
+    r"\b(?:or|either|maybe|perhaps|possibly|otherwise|(?:may|might|could) (?:also )?(?:be|print))"
+    rf"(?: it (?:is|prints))?{_MARKS}\Z|[`$*] / {_MARKS}\Z",
+    re.IGNORECASE,
+)
+_HEDGE_AFTER = re.compile(
+    rf"{_MARKS}(?:[,;.(]\s*)?(?:(?:but |though )?(?:it )?"
+    r"(?:or|maybe|perhaps|possibly|alternatively|unless|might|could)\b|/ [`$*])",
+    re.IGNORECASE,
+)
+_PROSE_OR_MARKUP = re.compile(r"[^\W\d_]{2}|[`$*\\=]| \(|^\s*\.\s*$")
 _LONGEST = 5000
 
 
 def stated_output(reply: str) -> str:
-    """What follows the last "Final answer:", on its line or in a code block. Empty if there is none."""
-    *_, last = None, *_FINAL.finditer(reply[-4 * _LONGEST :])
-    if last is None:
-        return ""
-    text = (last["line"] if last["block"] is None else last["block"]).strip()
-    # Bold that was opened before the label, and not closed there, ends after the answer.
-    return text.removesuffix(last[1]).strip() if last[1] and not last[2] else text
+    """What follows the last "Final answer:", on its line or set apart below it. Empty if there is none."""
+    return _statements(reply)[-1]
 
 
 def as_final_answer(restated: str) -> str:
     """A reply to the request for the line alone, with the label "Final answer:" added if it has none."""
     if stated_output(restated):
         return restated
-    if restated.startswith(("```", "$$", "\\[")):
-        return f"Final answer:\n{restated}"
-    return f"Final answer: {last_line(restated)}"
+    closing = _closing(restated)
+    if sentence := _LAST_SENTENCE.search(closing):
+        closing = sentence[0]
+    return f"Final answer:\n{closing}" if "\n" in closing else f"Final answer: {closing}"
 
 
 def is_output(answer: str, output: str) -> bool:
-    """Only the answer is unwrapped, since the output's own quotation marks are part of it."""
+    """Whether an answer is the output once its markup is off. The output's own markup is part of it."""
     answer, output = answer.strip(), output.strip()
-    while answer != output and len(answer) < _LONGEST and (found := _WRAPPED.fullmatch(answer)):
-        answer = next(each for each in reversed(found.groups()) if each is not None).strip()
+    in_maths = False
+    while answer != output and len(answer) < _LONGEST:
+        if in_maths and _without_latex(answer) == output:
+            return True
+        if not (found := _WRAPPED.fullmatch(answer) or _MATHS.fullmatch(answer)):
+            break
+        in_maths = in_maths or found.re is _MATHS
+        answer = next(group for group in reversed(found.groups()) if group is not None).strip()
     return answer == output
 
 
 def is_right(reply: str, output: str) -> bool:
-    """With no final answer, the whole reply may be the line, or may end by saying what the program prints."""
-    stated = stated_output(reply)
-    if not stated and (said := _IN_PROSE.search(reply[-_LONGEST:])):
-        stated = said[1]
-    return is_output(stated, output) or is_output(reply, output)
+    """Whether a reply certainly gives the output: as its final answer, as all of it, or at its end."""
+    if is_output(reply, output):
+        return True
+    if any(statements := _statements(reply)):
+        return any(_says(statement, output) for statement in statements)
+    closing = _closing(reply)
+    if sentence := _LAST_SENTENCE.search(closing):
+        return _says(sentence[0], output)
+    return reply.count("\\boxed") == closing.count("\\boxed") == 1 and is_output(closing, output)
 
 
 def needs_final_line(reply: str, output: str) -> bool:
-    """A full stop after the right answer may end the sentence, or be part of the answer."""
+    """Whether a reply that is not certainly right may still mean the output, and so is to be restated.
+
+    A reply that plainly gives another line, or offers the output as one of several, gets no second chance.
+    """
+    if is_right(reply, output):
+        return False
     stated = stated_output(reply)
-    return not is_right(reply, output) and (not stated or is_output(stated.removesuffix("."), output))
+    text = stated or _closing(reply)
+    text = text if output in text else _without_latex(text)
+    # Spaces mean nothing in maths.
+    line = r"\s*".join(map(re.escape, output.replace(" ", ""))) if "\\" in stated or "$" in stated else None
+    mention = re.compile(rf"(?<![^\W_])(?<!-)(?<!\d\.)(?:{line or re.escape(output)})(?![^\W_]|\.\d)")
+    mentions = list(mention.finditer(text))
+    if mentions and all(_is_hedged(found) for found in mentions):
+        return False
+    if not stated:
+        return True
+    return bool(mentions) and (text != stated or bool(_PROSE_OR_MARKUP.search(mention.sub(" ", text))))
+
+
+def _statements(reply: str) -> list[str]:
+    """The readings of the last "Final answer:", the longest last. It is one empty text if there is none."""
+    reply = reply[-4 * _LONGEST :]
+    *_, last = None, *_FINAL.finditer(reply)
+    if last is None:
+        return [""]
+    text = (last["line"] if last["block"] is None else last["block"]).strip()
+    # Bold that was opened before the label, and not closed there, ends after the answer.
+    text = text.removesuffix(last[1]).strip() if last[1] and not last[2] else text
+    rest = reply[last.end() :]
+    if _SECOND_THOUGHT.search(rest):
+        return [f"{text}{rest}".strip()]
+    if last["block"] is not None:
+        return [text]
+    if text.startswith(("\\[", "$$")) and (display := _NEXT_PART.match(text + rest)):
+        return [text, max(text, display[0], key=len)]
+    if _INTRODUCES.search(text) and (introduced := _NEXT_PART.match(rest)):
+        return [text, f"{text}{introduced[0]}".strip()]
+    return [text]
+
+
+def _closing(reply: str) -> str:
+    """A reply's last line, code block or display maths, with any line that leads up to that."""
+    text = re.sub(r"(?i)final answer:\Z", "", reply[-_LONGEST:].strip()).strip()
+    last = _LAST_PART.search(text)
+    assert last
+    before = text[: last.start()].rstrip()
+    lead = before.rpartition("\n")[2]
+    on_its_own_line = not before or "\n" in text[len(before) : last.start()]
+    if on_its_own_line and not _INTRODUCES.search(lead):
+        return last[0].strip()
+    return text[len(before) - len(lead) :].strip()
+
+
+def _says(statement: str, output: str) -> bool:
+    """Whether a statement is the output, or a sentence which says only that the program prints it."""
+    readings = [statement]
+    if sentence := _SENTENCE.fullmatch(statement):
+        readings += [sentence[1], sentence[1].removesuffix(".")]
+    readings += [found[1] for found in map(_ASIDE.fullmatch, readings) if found]
+    return any(is_output(reading, output) for reading in readings)
+
+
+def _is_hedged(mention: re.Match[str]) -> bool:
+    before = mention.string[max(mention.start() - 80, 0) : mention.start()]
+    return bool(_HEDGE_BEFORE.search(before) or _HEDGE_AFTER.match(mention.string, mention.end()))
+
+
+def _without_latex(text: str) -> str:
+    """The text with LaTeX's escapes, spacing and commands for plain text taken out."""
+    return _LATEX_ESCAPE.sub(lambda found: found[1] or "", _TEXT_COMMAND.sub(r"\1", text))

@@ -21,6 +21,7 @@ world sandbox {
   export version: func() -> string;
   export dimension: func(source: string) -> string;
   export run: func(source: string) -> tuple<string, string>;
+  export trial: func(source: string, variation: u32) -> tuple<string, string, string>;
 }
 """
 
@@ -28,7 +29,10 @@ world sandbox {
 def component(engine: Engine, folder: Path, say: Callable[[str], object]) -> Component:
     """A build that is interrupted leaves nothing that would be used, and a second one waits for the first."""
     ours = resources.files("livingarena.engine.sandbox")
-    sources = {name: ours.joinpath(name).read_text("utf-8") for name in ("guest.py", "dimension.py")}
+    sources = {
+        name: ours.joinpath(name).read_text("utf-8")
+        for name in ("guest.py", "dimension.py", "portability.py")
+    }
     sources |= {"settings.py": f"{MODULES = }\n{LONGEST_OUTPUT = }\n", "sandbox.wit": _WORLD}
     made_of = (sources, *map(metadata.version, ("wasmtime", "componentize-py")), platform.machine())
     path = folder / f"python-{hashlib.sha256(repr(made_of).encode()).hexdigest()[:16]}.cwasm"

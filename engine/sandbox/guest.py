@@ -1,6 +1,7 @@
 """The code inside the sandbox. The build imports it once, and every run starts from that memory.
 
-Nothing here is a guard for the machine: WebAssembly is. The build puts `dimension` and `settings` beside it.
+Nothing here is a guard for the machine: WebAssembly is. The build puts `dimension`, `portability` and
+`settings` beside it.
 """
 
 import ast
@@ -19,6 +20,7 @@ from typing import Any
 
 _SETTINGS = importlib.import_module("settings")
 _dimension = importlib.import_module("dimension").dimension
+_portability = importlib.import_module("portability")
 _ENCODINGS = ("ascii", "latin_1", "cp1252", "unicode_escape", "raw_unicode_escape", "utf_8_sig", "rot_13")
 _WIDE_ENCODINGS = (f"utf_{bits}{order}" for bits in (16, 32) for order in ("", "_le", "_be"))
 _IMPORTED_LATE = (
@@ -58,16 +60,18 @@ def _allowed_import(
     name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
 ) -> Any:
     """The allowed modules may import what they need. One that is written in C passes a list."""
-    by_program = (not globals or globals.get("__name__") == "__main__") and not isinstance(fromlist, list)
+    by_program = (not globals or globals.get("__name__", "__main__") == "__main__") and not isinstance(
+        fromlist, list
+    )
     if by_program and name.partition(".")[0] not in (*_SETTINGS.MODULES, "__future__"):
-        raise ImportError(f"{name} is not among the modules that a program may import")
+        raise ImportError(f"{name} {_portability.NOT_ALLOWED}", name=name)
     return _import(name, globals, locals, fromlist, level)
 
 
 def _no_files(event: str, _: object) -> None:
     """An error in place of a trap. The parser also tries to open a file, to quote a line with an error."""
     if event == "open":
-        raise PermissionError("a program cannot open files")
+        raise PermissionError(_portability.NO_FILES)
 
 
 def _failure(error: BaseException) -> str:
@@ -93,6 +97,16 @@ class WitWorld:
 
     def run(self, source: str) -> tuple[str, str]:
         """What it printed, and its error if it failed. Each is a JSON string, which can hold any text."""
+        return self._run(source, None)
+
+    def trial(self, source: str, variation: int) -> tuple[str, str, str]:
+        """Runs a program in a `Trial`. Gives its result, any limit that it met, and what may vary."""
+        sys.addaudithook(_no_files)
+        trial = _portability.Trial(variation)
+        result = "".join(self._run(source, trial))
+        return result, _dumps(trial.limit), " or ".join(trial.varied)
+
+    def _run(self, source: str, trial: Any) -> tuple[str, str]:
         output, error = _Output(), ""
         sys.stdin, sys.stdout, sys.stderr = io.StringIO(), output, io.StringIO()
         # Any other importer would look for a file.
@@ -100,7 +114,8 @@ class WitWorld:
         builtins.__import__ = _allowed_import
         sys.modules["__main__"] = types.ModuleType("__main__")
         try:
-            exec(compile(source, "<program>", "exec", dont_inherit=True), vars(sys.modules["__main__"]))
+            program = trial.prepare(source, sys.modules["__main__"]) if trial else source
+            exec(compile(program, "<program>", "exec", dont_inherit=True), vars(sys.modules["__main__"]))
         except SystemExit as exit:
             error = _failure(exit) if exit.code else ""
         except BaseException as failure:

@@ -24,6 +24,8 @@ class Execution(NamedTuple):
     dimension: str
     """Empty if it cannot be parsed."""
     python: str
+    depends_on: str = ""
+    """What the output depends on that differs on a desktop. Empty if nothing was found, or if it failed."""
 
 
 def check_installed() -> None:

@@ -21,6 +21,9 @@ from livingarena.engine.subjects.code import LONGEST_OUTPUT
 
 FUEL = 10_000_000_000
 """Instructions, so that a busy machine cannot change a verdict."""
+_TRIAL_FUEL = 5 * FUEL
+"""A trial does in Python some of what a plain run does in C."""
+_VARIATIONS = 6
 MEMORY = 256 * 2**20
 _WASM_STACK, _THREAD_STACK = 2 * 2**20, 32 * 2**20
 _TRAPS = {
@@ -37,14 +40,14 @@ class _Python:
         self._linker = Linker(engine)
 
     @contextmanager
-    def fresh(self) -> Iterator[Callable[..., Any]]:
+    def fresh(self, fuel: int = FUEL) -> Iterator[Callable[..., Any]]:
         """A new interpreter, as the function that calls one of its exports by name."""
         with Store(self._engine) as store:
-            store.set_fuel(FUEL)
+            store.set_fuel(fuel)
             store.set_limits(memory_size=MEMORY)
             instance = self._linker.instantiate(store, self._built)
 
-            def call(name: str, *arguments: str) -> Any:
+            def call(name: str, *arguments: str | int) -> Any:
                 function = instance.get_func(store, name)
                 assert function
                 result = function(store, *arguments)
@@ -54,12 +57,14 @@ class _Python:
             yield call
 
     def execute(self, program: str) -> dict[str, str]:
-        dimension = ""
+        dimension = depends_on = ""
         try:
             with self.fresh() as call:
                 dimension = call("dimension", program)
                 # A program can tamper with the guest, so its reply is cut and checked again.
                 output, error = (json.loads(each[: 16 * LONGEST_OUTPUT]) for each in call("run", program))
+            if not error:
+                depends_on = self._dependence(program)
         except (Trap, WasmtimeError, ValueError) as trap:
             # The trace above the cause has names from the interpreter.
             cause = str(trap).rpartition("Caused by")[2]
@@ -68,7 +73,24 @@ class _Python:
             "output": str(output)[: LONGEST_OUTPUT + 1],
             "error": str(error)[:400],
             "dimension": dimension,
+            "depends_on": depends_on[:200],
         }
+
+    def _dependence(self, program: str) -> str:
+        """What a program's output depends on that differs on a desktop. Empty if the trials find nothing."""
+        with self.fresh(_TRIAL_FUEL) as call:
+            expected, limit, varied = call("trial", program, 0)
+        if met := str(json.loads(limit)):
+            return met
+        for variation in range(1, _VARIATIONS + 1) if varied else ():
+            try:
+                with self.fresh(_TRIAL_FUEL) as call:
+                    result, _, _ = call("trial", program, variation)
+            except (Trap, WasmtimeError):
+                result = None
+            if result != expected:
+                return str(varied)
+        return ""
 
 
 def _serve(folder: Path, send: Callable[..., None]) -> None:

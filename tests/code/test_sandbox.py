@@ -28,6 +28,7 @@ async def test_programs_print_what_they_print_in_cpython(sandbox):
     for program in programs:
         ran = await sandbox.run(program)
         assert (ran.output, ran.error) == (native_output(sys.executable, program), ""), program
+        assert not ran.depends_on, program
     assert len(set(programs)) > 300 and ran.python.startswith(f"{PYTHON}.")
 
 

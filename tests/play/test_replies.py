@@ -79,6 +79,9 @@ def test_a_doubtful_verdict_is_no_vote(step, text):
         (r"Is $a\nparallel b$ or \(p\nvdash q\)?", r"Is $a\nparallel b$ or \(p\nvdash q\)?"),
         (r"As x\to 0, is 2\tan x = A^\top \text{ m}?", r"As x\to 0, is 2\tan x = A^\top \text{ m}?"),
         (r"$$\tan x$$ \[\nu = 3\] $$\neg p$$", r"$$\tan x$$ \[\nu = 3\] $$\neg p$$"),
+        (r"Is 3 \nmid 7, x \ne 2 or E = h \nu?", r"Is 3 \nmid 7, x \ne 2 or E = h \nu?"),
+        (r"x\not\in A, a \not= b, \tanh x", r"x\not\in A, a \not= b, \tanh x"),
+        (r"Is \neg p true if $p\not\to q$?", r"Is \neg p true if $p\not\to q$?"),
         (r"x = \ud83d", "x = \ufffd"),
     ],
 )
@@ -108,6 +111,13 @@ def test_a_gold_answer_keeps_its_spaces():
         "Find\ne^{2} and\n$$\nu^2 + 1\n$$",
         "cost\tag\n$5\to\t$6",
         "a = 1\nsim = 2\nexists(a)\nless than 3",
+        "Count the vowels: \ni am here",
+        "Sort these lines:\npot\not\nlot",
+        "Which is it? \nless than 3 \nparallel lines \nexists now \nu know \neg this",
+        "The vowels: \na \ne \ni \no \nu",
+        "Fill in ____\ni am here\n  ^\ne is wrong",
+        "With $\\alpha$:\npot\not\nlot",
+        "name\tanh\nage\t3",
         "With $\\frac{1}{2}$, x \to y",
     ],
 )
@@ -127,9 +137,10 @@ def test_an_askers_only_question_is_read_whatever_surrounds_it():
     assert read_question('Here: {"question": "Why?", "answer": "1"} Good luck!').question == "Why?"
 
 
-def test_a_gold_answer_nested_without_end_is_unreadable():
+@pytest.mark.parametrize("depth", [51, 800, 200_000])
+def test_a_gold_answer_nested_without_end_is_unreadable(depth):
     with pytest.raises(Unreadable):
-        read_question('{"question": "Why?", "answer": ' + "[" * 800 + "]" * 800 + "}")
+        read_question('{"question": "Why?", "answer": ' + "[" * depth + "]" * depth + "}")
 
 
 @given(st.text(st.characters(codec="utf-8", exclude_categories=["Cc"]), min_size=1).filter(str.strip))
