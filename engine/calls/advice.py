@@ -26,6 +26,8 @@ def _by_detail(spec: ModelSpec, ending: Ending, detail: str) -> tuple[str, str] 
     if spec.kind.custom and ending in ("unknown_model", "failed", "rejected", "empty"):
         what = "base_url, body and reply, and the service itself" if spec.networked else "function"
         return "gave no usable answer", f"Check its {what}."
+    if spec.kind.custom and not spec.networked and ending == "unreachable":
+        return "could not be started again", "Check its function."
     if CHECK_ADDRESS in detail:
         return f"gave no reply at {spec.address}", "Check its base_url, and the model's name."
     if NO_WORKSPACE in detail:

@@ -176,13 +176,19 @@ class _Tries:
             async with run.budget.reserved(worst, self._least_usd, call.priority) as usd, run.sockets:
                 await run.control.check()
                 self._check()
-                yield call.request if usd >= worst else self._within(usd, worst)
+                # The user's own system has no token cap to lower.
+                yield call.request if usd >= worst or endpoint.spec.kind.custom else self._within(usd, worst)
         finally:
             endpoint.limiter.leave()
 
     def _worst(self, max_tokens: int) -> float | None:
-        tariff = self._endpoint.tariff
-        return tariff.worst(self._input, max_tokens) if tariff else None
+        endpoint = self._endpoint
+        worst = endpoint.tariff.worst(self._input, max_tokens) if endpoint.tariff else None
+        if endpoint.spec.kind.custom:
+            # A bot says what a call cost only afterwards, so its earlier calls stand in for the worst case.
+            usual = self._run.forecast.call(endpoint.name, "answer").usd
+            return max(worst or 0.0, usual or 0.0, endpoint.highest_usd)
+        return worst
 
     def _least_usd(self) -> float:
         """What must be left for the call to be worth starting."""
@@ -260,6 +266,7 @@ class _Tries:
         if ended.ending in REPLIED:
             endpoint.proven = True
             endpoint.replies += 1
+            endpoint.highest_usd = max(endpoint.highest_usd, reply.usd or 0.0)
             if ended.purpose == "answer":
                 endpoint.answers += 1
                 endpoint.known_question = self._call.request.user

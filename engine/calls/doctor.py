@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from livingarena.engine.calls.advice import advise, missing_key
@@ -9,12 +10,13 @@ from livingarena.engine.calls.call import GREETING, MOST_ADJUSTMENTS, TRIAL
 from livingarena.engine.calls.replies import fields_so_far
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.providers.base import Model
+from livingarena.engine.providers.base import Model, Reply
+from livingarena.engine.providers.custom.bot import BotModel
 from livingarena.engine.providers.local.sources import download_bytes
 from livingarena.engine.providers.prices import price_of
 from livingarena.engine.providers.registry import open_model
 from livingarena.engine.providers.secrets import Scrubber
-from livingarena.engine.text import megabytes
+from livingarena.engine.text import counted, dollars, megabytes, one_line
 
 PATIENCE = 60.0
 
@@ -54,6 +56,8 @@ async def examine(name: str, spec: ModelSpec) -> Diagnosis:
 
 async def _call(name: str, spec: ModelSpec, model: Model, found: Diagnosis) -> None:
     scrub = Scrubber([spec])
+    if isinstance(model, BotModel):
+        scrub.add_environment(model.environment)
     for _ in range(MOST_ADJUSTMENTS):
         began = time.monotonic()
         reply = await model.complete(
@@ -68,7 +72,20 @@ async def _call(name: str, spec: ModelSpec, model: Model, found: Diagnosis) -> N
     if reply.ending not in ("complete", "truncated"):
         raise advise(name, spec, reply.ending, scrub.detail(reply.detail))
     found.seconds = time.monotonic() - began
+    if spec.kind.custom:
+        found.notes += _what_it_gave(spec, reply, scrub)
     if reply.ending == "complete" and not spec.kind.custom and not fields_so_far(reply.text):
         found.notes.append("It did not reply in JSON, as a judge or an asker must. Try one short game first.")
     if reply.reported_model and reply.reported_model != spec.model:
         found.notes.append(f"Served by {scrub.detail(reply.reported_model)}.")
+
+
+def _what_it_gave(spec: ModelSpec, reply: Reply, scrub: Scrubber) -> Iterator[str]:
+    """What was read from the reply of the user's own system, so that they can see what would be graded."""
+    yield f'To "{GREETING}" it replied: {one_line(scrub.text(reply.text))}'
+    if reply.contexts is not None:
+        yield f"It gave {counted(len(reply.contexts), 'context')}."
+    elif spec.contexts:
+        yield f'This reply has nothing at "{spec.contexts}". Check contexts, if a greeting should have some.'
+    if reply.usd is not None:
+        yield f"It says that the call cost {dollars(reply.usd)}."

@@ -76,6 +76,8 @@ class Endpoint:
         self.begins_thinking = False
         """Whether its replies begin in its thinking, with only a closing tag to show where that ends."""
         self.replies = 0
+        self.highest_usd = 0.0
+        """The highest cost that it has reported for a call of this run."""
         self.replied_at = self.now()
         self.token_cap = spec.token_cap
         """Where its calls start. Once it has needed and taken `highest_cap`, they start there."""

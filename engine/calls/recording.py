@@ -34,7 +34,7 @@ def record(
         start=started.seq,
         ending=ending,
         usd=usd,
-        confirmed=reply.usage is not None,
+        confirmed=reply.usage is not None or (endpoint.spec.kind.custom and reply.usd is not None),
         seconds=seconds,
         input_tokens=usage.input,
         cached_tokens=usage.cached,

@@ -105,7 +105,7 @@ PROVIDERS: dict[str, Provider] = {
         prices="free",
     ),
     "python": Provider(
-        "custom.function:FunctionModel",
+        "custom.bot:BotModel",
         runs="function",
         about="your own function, as an answerer",
         custom=True,

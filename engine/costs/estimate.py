@@ -145,6 +145,9 @@ def informed_forecast(arena: Arena, past: Experience | None, session: Session | 
 def allowance(arena: Arena, workload: Workload, session: Session) -> float | None:
     """What a run may spend on this work if there is no budget. None if no call of it has a known cost."""
     paid = {name for name, _ in workload if price_of(arena.spec(name)) not in (None, FREE)}
+    if paid:
+        # What a bot reports as its cost counts against the limit, so the limit must allow for that.
+        paid |= {name for name, _ in workload if arena.spec(name).kind.custom}
     if arena.budget is not None or not (paid and any(workload.values())):
         return None
     forecast, workload = informed_forecast(arena, None, session), with_trial_calls(arena, workload)
@@ -202,7 +205,7 @@ def _notes(arena: Arena, models: tuple[ModelEstimate, ...], high: float | None) 
     if own := [
         name for name in arena.answerers if arena.spec(name).kind.custom and not arena.spec(name).price
     ]:
-        yield f"What {', '.join(own)} may cost you by itself is not counted."
+        yield f"What {', '.join(own)} may cost you is known only from the usd in its replies, if any."
     if not arena.judged:
         yield "Programs are checked by running them, so no judge is called."
     if arena.pairing == "adaptive":

@@ -115,7 +115,11 @@ class Forecast:
             tokens_out = min(tokens_out, spec.token_cap)
             seconds = seconds if spec.kind.assumed_seconds is None else spec.kind.assumed_seconds
         usage = Usage(tokens_in, tokens_out, cached)
-        return Expected(tariff.cost(usage) if tariff else None, seconds, basis, usage)
+        usd = tariff.cost(usage) if tariff else None
+        if basis == "measured" and tally.usd and self._arena.spec(model).kind.custom:
+            # A bot may say what each call cost.
+            usd = tally.usd / tally.replies
+        return Expected(usd, seconds, basis, usage)
 
     def usd(self, workload: Workload) -> float | None:
         """What the work is likely to cost; None if a price is unknown."""

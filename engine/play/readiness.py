@@ -13,15 +13,20 @@ from livingarena.engine.config.addresses import has_mask
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.errors import Action, ArenaError
 from livingarena.engine.providers.base import OnProgress
+from livingarena.engine.providers.custom.bot import BotModel
 from livingarena.engine.providers.local.sources import checked_source
 from livingarena.engine.providers.prices import price_of
 from livingarena.engine.providers.registry import needs_arena_file
+from livingarena.engine.rules.facts import CallEnded
 
 UNREACHABLE_AFTER = 12.0
 """Seconds after which a model that has never been reached is stopped."""
 PROBE_WAIT = 3.0
 TRIAL_WAIT = 30.0
 """Seconds after which the run starts, and leaves a slow trial call to end beside it."""
+GREETING_TRIES = 3
+QUICK_FAILURE = 10.0
+"""Seconds after which a greeting that has failed is not tried again."""
 
 
 def check_models(arena: Arena, names: Sequence[str]) -> None:
@@ -56,6 +61,8 @@ async def get_ready(run: RunContext, on_progress: OnProgress, trials: bool) -> l
     quick = [each for each in endpoints if each.spec.is_tried_out]
     for endpoint in quick:
         await endpoint.model.prepare(on_progress)
+        if isinstance(endpoint.model, BotModel):
+            run.scrub.add_environment(endpoint.model.environment)
     probes = [asyncio.create_task(_probe(run, each)) for each in remote]
     if probes:
         done, _ = await asyncio.wait(probes, timeout=PROBE_WAIT)
@@ -64,7 +71,12 @@ async def get_ready(run: RunContext, on_progress: OnProgress, trials: bool) -> l
     _refuse_mistakes(run, remote)
     if trials and quick:
         on_progress("Trying each model with one tiny call", 0, 0)
-        await asyncio.wait([run.spawn(_trial(run, each.name)) for each in quick], timeout=TRIAL_WAIT)
+        vendors = [
+            run.spawn(_trial(run, endpoint.name)) for endpoint in quick if not endpoint.spec.kind.custom
+        ]
+        await _greet_all(run, [endpoint for endpoint in quick if endpoint.spec.kind.custom])
+        if vendors:
+            await asyncio.wait(vendors, timeout=TRIAL_WAIT)
         await run.control.check()
         _refuse_mistakes(run, quick)
     # These come last, since a download is long and a mistake should be known before it.
@@ -94,6 +106,34 @@ async def _trial(run: RunContext, name: str) -> None:
     """A list of models says nothing of credit, nor of a gateway's names. A sure fault stops the model."""
     with suppress(Outage, Halt):
         await try_out(run, name)
+
+
+async def _greet_all(run: RunContext, endpoints: Sequence[Endpoint]) -> None:
+    """Raises `ArenaError` as soon as one of the user's own systems has failed its greeting."""
+    greetings = [run.spawn(_greet(run, endpoint)) for endpoint in endpoints]
+    try:
+        for greeting in asyncio.as_completed(greetings):
+            await greeting
+    except ArenaError:
+        for greeting in greetings:
+            greeting.cancel()
+        raise
+
+
+async def _greet(run: RunContext, endpoint: Endpoint) -> None:
+    """A quick failure may pass, so it gets a few more tries. An empty reply to a greeting is no failure."""
+    began = endpoint.now()
+    for _ in range(min(GREETING_TRIES, run.arena.retries + 1)):
+        with suppress(Outage):
+            if await try_out(run, endpoint.name):
+                return
+        latest = "seq = (SELECT max(seq) FROM calls WHERE model = ?)"
+        [failed] = run.session.facts(CallEnded, latest, endpoint.name)
+        if failed.ending == "empty":
+            return
+        if endpoint.stopped or endpoint.now() - began > QUICK_FAILURE:
+            break
+    raise advise(endpoint.name, endpoint.spec, failed.ending, failed.detail)
 
 
 async def _probe(run: RunContext, endpoint: Endpoint) -> None:

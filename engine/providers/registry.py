@@ -9,6 +9,7 @@ from livingarena.engine.providers.base import Model
 from livingarena.engine.text import one_line
 
 OpenModel = Callable[[ModelSpec], Model]
+_FOR_A_CALLABLE = "custom.function:FunctionModel"
 
 
 def needs_arena_file(name: str, spec: ModelSpec) -> ArenaError:
@@ -25,6 +26,6 @@ def needs_arena_file(name: str, spec: ModelSpec) -> ArenaError:
 def open_model(spec: ModelSpec) -> Model:
     if spec.from_session:
         raise needs_arena_file(spec.model, spec)
-    module, _, name = spec.kind.adapter.partition(":")
+    module, _, name = (_FOR_A_CALLABLE if spec.function else spec.kind.adapter).partition(":")
     model: Model = getattr(import_module(f"livingarena.engine.providers.{module}"), name)(spec)
     return model

@@ -5,14 +5,18 @@ import threading
 import time
 from contextlib import asynccontextmanager
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 import pytest
 from aiohttp import web
 
 import livingarena
+from livingarena.engine.calls.call import GREETING
+from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.base import Request
+from livingarena.engine.providers.secrets import Scrubber
 from livingarena.engine.providers.sim.cloze import read_cloze
 from tests.providers.calls import call, opened
 
@@ -141,8 +145,72 @@ async def test_the_next_call_waits_for_one_that_timed_out():
         assert (await call(model)).text == "alone"
 
 
-def test_a_function_need_not_know_the_trial_question(probe):
-    assert livingarena.run(probe(lambda question: read_cloze(question).word)).standings()["bot"].correct == 8
+def test_a_function_may_have_nothing_to_say_to_a_greeting(probe):
+    results = livingarena.run(probe(lambda question: (cloze := read_cloze(question)) and cloze.word))
+    assert results.standings()["bot"].correct == 8
+
+
+def test_a_failed_greeting_ends_every_job_with_the_exception(probe, tmp_path):
+    got = []
+
+    def broken(question):
+        got.append(question)
+        raise RuntimeError("the index is missing")
+
+    def fails_later(question):
+        return 1 / 0 if read_cloze(question) else "Hello."
+
+    finished = livingarena.run(probe(knows))
+    with pytest.warns(RuntimeWarning):
+        stopped = livingarena.run(probe(fails_later))
+    for job in (
+        lambda: livingarena.run(probe(broken, retries=7), tmp_path / "new.db"),
+        lambda: stopped.resume(config={"bot": broken}),
+        lambda: finished.add(broken, config={"bot": knows}),
+        lambda: finished.compare("bot", broken, config={"bot": knows}),
+    ):
+        with pytest.raises(ArenaError, match=r"RuntimeError at test_own_systems.py line \d+: the index is"):
+            job()
+    assert got == [GREETING] * 6
+    assert finished.arena.answerers == ("bot",) and not (tmp_path / "new.db").exists()
+
+
+def test_a_greeting_that_fails_once_is_tried_again(probe):
+    calls = count()
+    results = livingarena.run(probe(lambda question: knows(question) if next(calls) else 1 / 0, retries=1))
+    assert results.standings()["bot"].correct == 8
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "gold"),
+    [
+        ("PASSWORD_RESET_URL", "https://id.shop.example/oauth2/r3s3t", "the reset page"),
+        ("KEY_ACCOUNT_MANAGER", "Jane van Doe", "Jane"),
+        ("SORT_KEY", "created_at", "the date"),
+        ("WIFI_PASSWORD", "guest-wifi-2026", "It is Guest-WiFi-2026."),
+    ],
+)
+def test_hiding_secrets_leaves_an_answer_as_it_was(monkeypatch, tmp_path, name, value, gold):
+    monkeypatch.setenv(name, value)
+    monkeypatch.setenv("ACME_API_KEY", TOKEN)
+    (tmp_path / "q.csv").write_text(f"question,gold\nWhat is it?,{gold}\n")
+    arena = {"questions": tmp_path / "q.csv", "answerers": [lambda _: f"{value} ({TOKEN})"]}
+    [answer] = livingarena.run(arena | {"judges": ["sim:judge"]}).answers()
+    assert answer["response"] == f"{value} ([key])"
+
+
+@pytest.mark.parametrize(
+    ("header", "value", "shown"),
+    [
+        ("X-Tenant", "acme-corporation", "acme-corporation"),
+        ("X-Tenant", "acme-7f3a9c51d2", "[key]"),
+        ("Authorization", "open-sesame", "[key]"),
+    ],
+)
+def test_a_variable_is_hidden_in_a_reply_only_if_it_is_a_secret(monkeypatch, header, value, shown):
+    monkeypatch.setenv("MINE", value)
+    scrub = Scrubber([ModelSpec(provider="http", base_url="http://127.0.0.1:9", headers={header: "${MINE}"})])
+    assert (scrub.text(value), scrub.detail(value)) == (shown, "[key]")
 
 
 def test_a_passing_fault_is_tried_again(probe):
@@ -199,6 +267,14 @@ def test_a_session_never_runs_the_file_that_it_names(command):
         ("import nowhere", "ModuleNotFoundError at bot.py line 1"),
         ("def answer(): ...", "question alone"),
         ("def answer(q): return {}", "should return a str"),
+        ("def answer(q): return {'answer': 'a', 'contexts': 'one'}", "should be a list of str"),
+        ("def answer(q): return {'answer': 'a', 'usd': float('nan')}", "should be a number of dollars"),
+        ("def answer(q): return {'answer': 'a', 'usd': -1}", "should be a number of dollars"),
+        ("def answer(q): return {'answer': 'Sorry', 'error': 'no index'}", "no index"),
+        ("def answer(q) ...", "SyntaxError"),
+        ("import sys; sys.exit('no settings')", "SystemExit at bot.py line 1: no settings"),
+        ("import os; print('last words'); os._exit(7)", "code 7, and it last printed: last words"),
+        ("input()", "EOFError.*__main__"),
     ],
 )
 def test_a_bad_function_is_named_before_anything_is_asked(tmp_path, probe, source, said):

@@ -1,9 +1,41 @@
-"""What the user's own systems have in common."""
+"""What the user's own systems have in common: turning what they gave into a reply."""
 
+from collections.abc import Sequence
+
+from livingarena.engine.config.models import ModelSpec
+from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.base import MAX_REPLY_CHARS, OnText, Reply
+from livingarena.engine.providers.custom.worker import SIGNATURE, Message
+from livingarena.engine.text import storable
 
 
-def reply_of(answer: str | float | None, on_text: OnText) -> Reply:
-    text = "" if answer is None else str(answer)
-    on_text(text[:MAX_REPLY_CHARS], False)
-    return Reply("truncated" if len(text) > MAX_REPLY_CHARS else "complete", text[:MAX_REPLY_CHARS])
+def reply_of(answer: str, contexts: Sequence[str] | None, usd: float | None, on_text: OnText) -> Reply:
+    if contexts and sum(map(len, contexts)) > MAX_REPLY_CHARS:
+        detail = f"Its contexts are over the limit of {MAX_REPLY_CHARS:,} characters"
+        return Reply("unknown_model", usd=usd, detail=detail)
+    on_text(text := answer[:MAX_REPLY_CHARS], False)
+    return Reply(
+        "truncated" if len(answer) > MAX_REPLY_CHARS else "complete",
+        text,
+        usd=usd,
+        contexts=None if contexts is None else tuple(map(storable, contexts)),
+    )
+
+
+def reply_from(outcome: Message, on_text: OnText) -> Reply:
+    """The reply for the outcome of a call to a Python function. A wrong shape stops the model."""
+    if "error" in outcome:
+        return Reply("failed", detail=outcome["error"])
+    if "misshapen" in outcome:
+        return Reply("unknown_model", detail=outcome["misshapen"])
+    return reply_of(outcome["answer"], outcome["contexts"], outcome["usd"], on_text)
+
+
+def timed_out(seconds: float) -> Reply:
+    return Reply(
+        "failed", detail=f"It gave no answer in {seconds:g} s. If it is only slow, raise its timeout."
+    )
+
+
+def wrong_signature(spec: ModelSpec) -> ArenaError:
+    return ArenaError(f"{spec.model} cannot be called with a question alone.", SIGNATURE)

@@ -1,29 +1,21 @@
-"""The `python` provider. The user's code never runs on the engine's thread, which it could hold up."""
+"""The `python` provider for a callable that was given to the API, which stays in the caller's process.
+
+The callable never runs on the engine's thread, which it could hold up.
+"""
 
 import asyncio
 import inspect
-import sys
 import threading
-import traceback
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from hashlib import sha256
-from importlib import import_module
-from importlib.util import module_from_spec, spec_from_file_location
-from operator import attrgetter
-from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from livingarena.engine.config.models import ModelSpec
-from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.base import OnProgress, OnText, Reply, Request
-from livingarena.engine.providers.custom.answers import reply_of
-from livingarena.engine.providers.secrets import Scrubber
-from livingarena.engine.text import guess
+from livingarena.engine.providers.custom.answers import reply_from, timed_out, wrong_signature
+from livingarena.engine.providers.custom.worker import describe, digest_of, outcome_of, takes_a_question
 
-_SIGNATURE = "Write it as def answer(question: str) -> str, or with async def."
 _GRACE = 3
 """For so many timeouts more, the next call waits for one that timed out."""
 
@@ -35,6 +27,9 @@ class _Raised(Exception):
 class FunctionModel:
     def __init__(self, spec: ModelSpec, loop: asyncio.AbstractEventLoop | None = None) -> None:
         """An async function runs on `loop`, or else on one of its own."""
+        assert spec.function
+        self.sources: dict[str, str] = {}
+        """The SHA-256 of the file that defines the callable, if any, by its absolute path."""
         self._spec = spec
         self._function = spec.function
         self._loop = loop
@@ -43,54 +38,34 @@ class FunctionModel:
         """Calls that timed out. A thread cannot be stopped, so they may still be running."""
 
     async def prepare(self, on_progress: OnProgress) -> None:
-        name = self._spec.model
-        if self._function is None:
-            on_progress(f"Loading {Path(name).name}", 0, 0)
-            try:
-                module = await asyncio.wrap_future(_in_thread(_import, name.rpartition(":")[0]))
-            except _Raised as error:
-                raise ArenaError(
-                    f"Cannot load {name}: {Scrubber([self._spec]).detail(str(error))}.",
-                    "Mend that, and try again.",
-                ) from None
-            self._function = _function_in(module, name)
-        try:
-            # Some built-in functions have no signature.
-            with suppress(ValueError):
-                inspect.signature(self._function).bind("")
-        except TypeError:
-            raise ArenaError(f"{name} cannot be called with a question alone.", _SIGNATURE) from None
+        if not takes_a_question(self._function):
+            raise wrong_signature(self._spec)
+        if file := _defining_file(self._function):
+            self.sources = digest_of(file)
 
     async def probe(self) -> Reply | None:
         return None
 
     async def complete(self, request: Request, on_text: OnText) -> Reply:
-        assert self._function
         seconds = self._spec.timeout or self._spec.kind.timeout
         # A function that is not safe on several threads would garble the answers that overlap a late one.
         with suppress(TimeoutError, _Raised):
             async with asyncio.timeout(_GRACE * seconds):
-                for each in self._late:
-                    await asyncio.wrap_future(each)
+                for late in self._late:
+                    await asyncio.wrap_future(late)
         self._late, called = [], _in_thread(self._function, request.user)
         try:
             async with asyncio.timeout(seconds):
-                answer = await asyncio.wrap_future(called)
-                if inspect.isawaitable(answer):
-                    work = asyncio.run_coroutine_threadsafe(_guarded(answer), self._running_loop())
-                    answer = await asyncio.wrap_future(work)
+                returned = await asyncio.wrap_future(called)
+                if inspect.isawaitable(returned):
+                    work = asyncio.run_coroutine_threadsafe(_guarded(returned), self._running_loop())
+                    returned = await asyncio.wrap_future(work)
         except TimeoutError:
             self._late += [called] if self._spec.calls_at_once == 1 else []
-            return Reply(
-                "failed", detail=f"It gave no answer in {seconds:g} s. If it is only slow, raise its timeout."
-            )
+            return timed_out(seconds)
         except _Raised as error:
             return Reply("failed", detail=str(error))
-        if isinstance(answer, str | int | float | None):
-            return reply_of(answer, on_text)
-        return Reply(
-            "unknown_model", detail=f"It returned a {type(answer).__name__}, and should return a str."
-        )
+        return reply_from(outcome_of(returned), on_text)
 
     async def close(self) -> None:
         if self._own_loop:
@@ -118,7 +93,7 @@ def _in_thread(function: Callable[[str], Any], argument: str) -> Future[Any]:
         try:
             result.set_result(function(argument))
         except BaseException as error:
-            result.set_exception(_Raised(_told(error)))
+            result.set_exception(_Raised(describe(error)))
 
     threading.Thread(target=work, daemon=True).start()
     return result
@@ -131,38 +106,12 @@ async def _guarded(answer: Awaitable[Any]) -> Any:
         task = asyncio.current_task()
         if isinstance(error, KeyboardInterrupt) or (task and task.cancelling()):
             raise
-        raise _Raised(_told(error)) from None
+        raise _Raised(describe(error)) from None
 
 
-def _told(error: BaseException) -> str:
-    frames = [each for each in traceback.extract_tb(error.__traceback__)[1:] if each.filename.endswith(".py")]
-    frames = [each for each in frames if each.filename != __file__ and "importlib" not in each.filename]
-    where = f" at {Path(frames[-1].filename).name} line {frames[-1].lineno}" if frames else ""
-    # Whole, since a key in it could not be found once it was cut short.
-    return f"{type(error).__name__}{where}: {error}"
-
-
-def _import(source: str) -> ModuleType:
-    if not source.endswith(".py"):
-        return import_module(source)
-    path = Path(source)
-    # Under a name of its own, since two models' files may both be bot.py. Each run reads it afresh.
-    name = f"{path.stem}_{sha256(source.encode()).hexdigest()[:8]}"
-    spec = spec_from_file_location(name, path)
-    assert spec
-    # As for a script, the files beside it can be imported.
-    if str(path.parent) not in sys.path:
-        sys.path.insert(0, str(path.parent))
-    module = sys.modules[name] = module_from_spec(spec)
-    exec(compile(path.read_bytes(), source, "exec"), vars(module))
-    return module
-
-
-def _function_in(module: ModuleType, name: str) -> Callable[..., Any]:
-    file, _, wanted = name.rpartition(":")
-    with suppress(AttributeError):
-        found: Callable[..., Any] = attrgetter(wanted)(module)
-        if callable(found):
-            return found
-    functions = [key for key, value in vars(module).items() if callable(value)]
-    raise ArenaError(f'{file} has no function "{wanted}".', f"{guess(wanted, functions)}{_SIGNATURE}")
+def _defining_file(function: Callable[..., Any]) -> str | None:
+    """A partial or a decorated function goes by the function that it wraps, and an object by its class."""
+    function = inspect.unwrap(getattr(function, "func", function))
+    with suppress(TypeError, OSError):
+        return inspect.getsourcefile(function if inspect.isroutine(function) else type(function))
+    return None

@@ -3,23 +3,32 @@
 import asyncio
 import json
 from dataclasses import replace
-from typing import Any
+from email.message import Message
+from uuid import uuid4
 
 from livingarena.engine.config.requests import filled
 from livingarena.engine.providers.base import UNBILLED, OnText, Reply, Request
-from livingarena.engine.providers.custom.answers import reply_of
+from livingarena.engine.providers.custom.answers import reply_of, timed_out
+from livingarena.engine.providers.custom.bodies import HTML, Answer, read_answer, web_page
+from livingarena.engine.providers.custom.streams import Unusable
 from livingarena.engine.providers.remote.connection import Connected
 from livingarena.engine.providers.remote.faults import refusal_in, reply_for
-from livingarena.engine.text import one_line
+from livingarena.engine.rules.types import Ending
 
+MAX_BODY_BYTES = 32_000_000
 _USUAL_BODY = {"question": "$question"}
-_SETTINGS = ("bad_key", "no_credit", "unknown_model")
-"""Endings that stop a model."""
+_HEADERS = {
+    "content-type": "application/json",
+    "accept": "application/json, text/plain, text/event-stream, application/x-ndjson",
+}
+_BY_STATUS: dict[int, Ending] = {401: "bad_key", 402: "no_credit", 429: "rate_limited"}
 
 
 class ServiceModel(Connected):
     sdk = "HTTP"
-    _answered = False
+    _answered_as = ""
+    """The media type of its last answer."""
+    _closes_streams = False
 
     def _connect(self) -> None:
         """It needs no SDK."""
@@ -31,53 +40,67 @@ class ServiceModel(Connected):
     async def complete(self, request: Request, on_text: OnText) -> Reply:
         try:
             async with asyncio.timeout(self._silence):
-                text = await self._post(request.user)
+                body, content_type = await self._post(request.user)
+            answer = self._read(body, content_type)
+        except Unusable as error:
+            return Reply("failed", detail=str(error))
+        except TimeoutError:
+            return timed_out(self._silence)
         except Exception as error:
-            return self._fault(error)
-        try:
-            answer = self._picked(text)
-        except ValueError as error:
-            # Once it has answered, the settings are right, and this question is what it failed on.
-            return Reply("failed" if self._answered else "unknown_model", detail=str(error))
-        self._answered |= bool(answer)
-        return reply_of(answer, on_text)
+            return _fault(error)
+        return reply_of(answer.text, answer.contexts, None, on_text)
 
-    async def _post(self, question: str) -> str:
+    async def _post(self, question: str) -> tuple[bytearray, str]:
+        """Gives the reply's body and its Content-Type."""
         from httpx2 import Request as HttpRequest
 
-        body = filled(_USUAL_BODY if self.spec.body is None else self.spec.body, question)
-        headers = {"content-type": "application/json", "accept": "application/json, text/plain"}
-        sent = HttpRequest("POST", self.spec.url, content=json.dumps(body).encode(), headers=headers)
-        return (await self._transport.send(sent)).content.decode("utf-8-sig", errors="replace")
-
-    def _fault(self, error: Exception) -> Reply:
-        reply, refused = reply_for(error), refusal_in(error)
-        if refused and reply.ending in _SETTINGS and self._answered and refused.status not in (401, 402):
-            return Reply("failed", usage=UNBILLED, detail=f"HTTP {refused.status}: {refused.message}")
-        return replace(reply, detail=reply.detail.replace(" It often ends in /v1.", ""))
-
-    def _picked(self, text: str) -> str | None:
-        """The answer within a reply. Raises `ValueError`, which says what the reply holds instead."""
+        uuid, body = str(uuid4()), bytearray()
+        sent = filled(_USUAL_BODY if self.spec.body is None else self.spec.body, question, uuid)
+        request = HttpRequest("POST", self.spec.url, content=json.dumps(sent).encode(), headers=_HEADERS)
         try:
-            value: Any = json.loads(text, parse_float=str, parse_int=str)
-        except (ValueError, RecursionError):
-            if self.spec.reply or text.lstrip().lower().startswith(("<!doctype", "<html")):
-                raise ValueError(f"Its reply is not JSON: {one_line(text, 100)}") from None
-            return text
-        passed: list[str] = []
-        for step in self.spec.reply.split(".") if self.spec.reply else ():
-            try:
-                value = value[int(step)] if isinstance(value, list) else value[step]
-            except (LookupError, TypeError, ValueError):
-                raise ValueError(f'Its reply has no "{self.spec.reply}": {_held(passed, value)}') from None
-            passed.append(step)
-        if isinstance(value, dict | list):
-            raise ValueError(f"Its answer is not text: {_held(passed, value)}")
-        return json.dumps(value) if isinstance(value, bool) else value
+            response = await self._transport.send(request, stream=True, uuid=uuid)
+            async for chunk in response.aiter_raw():
+                body += chunk
+                if len(body) > MAX_BODY_BYTES:
+                    raise Unusable(f"Its reply is over the limit of {MAX_BODY_BYTES:,} bytes")
+                # Some servers keep the connection open after the last event.
+                if body.endswith((b"\ndata: [DONE]\n\n", b"\ndata: [DONE]\r\n\r\n")):
+                    break
+        finally:
+            headers = self._transport.hang_up()
+        return body, headers.get("content-type", "")
+
+    def _read(self, body: bytearray, content_type: str) -> Answer:
+        """Raises `Unusable`, also for a reply that lacks what the service's earlier answers had."""
+        label = Message()
+        label["content-type"] = content_type
+        media_type, charset = label.get_content_type(), label.get_content_charset("utf-8")
+        try:
+            text = body.decode(charset).removeprefix("\ufeff")
+        except (LookupError, UnicodeError):
+            raise Unusable(
+                f"Its reply is not {charset} text. Its Content-Type must name its charset"
+            ) from None
+        if media_type in HTML and self._answered_as not in ("", *HTML):
+            raise web_page(text)
+        answer = read_answer(self.spec, text, media_type)
+        if answer.is_stream and self._closes_streams and not answer.was_closed:
+            raise Unusable("Its stream was cut short, before the closing event that it usually sends")
+        if answer.text:
+            self._answered_as, self._closes_streams = media_type, answer.was_closed
+        return answer
 
 
-def _held(path: list[str], value: Any) -> str:
-    where = f'"{".".join(path)}"' if path else "it"
-    if isinstance(value, dict):
-        return f"{where} has the keys {one_line(', '.join(value))}"
-    return f"{where} is a list of {len(value)}" if isinstance(value, list) else f"{where} has no fields"
+def _fault(error: Exception) -> Reply:
+    """A service's words are those of whatever stands behind it, so an error counts by its status alone.
+
+    Even a 400 may pass, so all but a refused key or payment are tried again.
+    """
+    reply = reply_for(error)
+    if not (refused := refusal_in(error)):
+        return reply
+    ending = _BY_STATUS.get(refused.status, "failed")
+    detail = reply.detail.replace(" It often ends in /v1.", "")
+    return replace(
+        reply, ending=ending, detail=detail, usage=UNBILLED if refused.status < 500 else reply.usage
+    )
