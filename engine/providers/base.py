@@ -49,6 +49,22 @@ class AllowanceUse(NamedTuple):
     by_call: float
 
 
+class TokenReading(NamedTuple):
+    """The vendor's allowance of tokens for a minute, as its headers reported it when the call was taken."""
+
+    limit: int
+    used: int
+
+
+class Exceeded(NamedTuple):
+    """The rate limit that a refusal names."""
+
+    tokens: bool
+    """Whether it is a limit on tokens that may count the request's token cap."""
+    limit: int | None = None
+    """The tokens a minute, if the refusal's figures show that the cap was counted."""
+
+
 @dataclass(frozen=True, slots=True)
 class Reply:
     ending: Ending
@@ -67,6 +83,8 @@ class Reply:
     max_tokens: int | None = None
     """The token cap that went out, if the model's own limit made it lower than the request's."""
     allowance: AllowanceUse | None = None
+    token_reading: TokenReading | None = None
+    exceeded: Exceeded | None = None
     contexts: tuple[str, ...] | None = None
     """The passages that the user's own system retrieved, or None if it did not say. Keys are not hidden."""
 

@@ -127,3 +127,25 @@ async def test_summaries_that_are_refused_are_done_without():
 
     async with served("anthropic", respond, model="claude-opus-5-6") as (model, _):
         assert [reply.ending for reply in await settle(model)] == ["adjusted", "complete"]
+
+
+@pytest.mark.parametrize("wanted", ["minimal", "low", "high", "max"])
+async def test_a_model_that_only_turns_thinking_on_or_off_still_thinks(wanted):
+    respond = takes(["none", "default"], "`reasoning_effort` must be one of `none` or `default`")
+    async with served("openai-compatible", respond, effort=wanted) as (model, vendor):
+        assert [reply.ending for reply in await settle(model)] == ["adjusted", "complete"]
+    assert effort_in(vendor.seen[-1]) == "default"
+
+
+@pytest.mark.parametrize(
+    ("levels", "message", "ending"),
+    [
+        (["none", "high"], LISTED, "complete"),
+        (["none"], LISTED, "rejected"),
+        (["none"], UNLISTED, "rejected"),
+    ],
+)
+async def test_thinking_that_was_asked_for_is_never_turned_off(levels, message, ending):
+    async with served("openai-compatible", takes(levels, message), effort="low") as (model, vendor):
+        assert (await settle(model))[-1].ending == ending
+    assert "none" not in map(effort_in, vendor.seen)

@@ -2,7 +2,7 @@
 
 import re
 
-from livingarena.engine.providers.base import Request
+from livingarena.engine.providers.base import Exceeded, Request
 from livingarena.engine.providers.remote.wording import BRIEF_LIMIT, TOO_LONG, any_of
 
 _LOWEST_CAP = 256
@@ -38,6 +38,11 @@ _PROMPT = (
     rf"(?:[ _](?:tokens?|length|size|count|has|is|of|contains|uses|resulted in))*[ :=(]+{_N}",
     rf"{_N} \+ \d",
 )
+_TOKEN_RATE = any_of(r"\btokens?[ _-](rate|limit|per.?min)|\btpm\b|rate limit (on|for|of) tokens")
+_OTHER_RATE = any_of(
+    r"(input|output|prompt)[ _]tokens?(_count| per)|\b([io]tpm|rp[mds]|tp[dh])\b|per.?(day|hour)",
+    r"requests?.?per|(call|request) rate|concurren|in.flight",
+)
 
 
 class Caps:
@@ -62,7 +67,7 @@ class Caps:
         # A cap that was found by halving holds for all prompts only if this one was too short to matter.
         if self._by_prompt and not self._window and self._by_prompt.get(_key(request)) == cap:
             self._limit_is_unstated = True
-            if 2 * _size(request) < cap:
+            if 2 * prompt_size(request) < cap:
                 self._ceiling = min(cap, self._ceiling or cap)
 
     def lower(self, words: str, request: Request, cap: int) -> int | None:
@@ -117,7 +122,7 @@ class Caps:
             lower = window - prompt
         elif (guess := _room(window, request)) < cap:
             lower = guess
-        elif window - cap > 8 * _size(request):
+        elif window - cap > 8 * prompt_size(request):
             # There was ample room, so the cap is not the cause.
             return None
         else:
@@ -142,6 +147,18 @@ def over_allowance(words: str) -> bool:
     return "request too large" in words or bool("token" in words and limit and total and total > limit)
 
 
+def exceeded_limit(words: str, cap: int) -> Exceeded | None:
+    """The rate limit that a refusal names, if it names one."""
+    words = re.sub(r"(?<=\d),(?=\d{3}\b)", "", words)
+    if _OTHER_RATE.search(words):
+        return Exceeded(tokens=False)
+    if not _TOKEN_RATE.search(words):
+        return None
+    if requested := _first(_TOTAL, words):
+        return Exceeded(True, _first(_BOUND, words)) if requested >= cap else Exceeded(tokens=False)
+    return Exceeded(tokens=True)
+
+
 def _first(patterns: tuple[str, ...], words: str) -> int | None:
     return next((int(match[1]) for pattern in patterns if (match := re.search(pattern, words))), None)
 
@@ -150,11 +167,11 @@ def _key(request: Request) -> int:
     return hash((request.system, request.user))
 
 
-def _size(request: Request) -> int:
+def prompt_size(request: Request) -> int:
     """A generous guess at the prompt's tokens."""
     return len((request.system + request.user).encode(errors="replace")) // 3 + _PROMPT_OVERHEAD
 
 
 def _room(window: int, request: Request) -> int:
     """Never nothing, since only the server can say that a prompt does not fit."""
-    return max(window - _size(request), window // 8, _LOWEST_CAP)
+    return max(window - prompt_size(request), window // 8, _LOWEST_CAP)

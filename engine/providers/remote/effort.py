@@ -1,4 +1,4 @@
-"""The reasoning effort that a model takes. A refused one never gives way to the model's default."""
+"""The reasoning effort that a model takes. A refused one gives way to the nearest that still thinks."""
 
 import re
 from collections.abc import Iterable
@@ -12,6 +12,8 @@ EFFORT_REFUSED = "It cannot run at the effort that is set"
 # Where a refusal lists no levels, one above the user's is tried only if no default is cheaper.
 _LOWEST = ("minimal", "low")
 _LEVEL = re.compile(rf"\b(?:{'|'.join(LEVELS)})\b")
+_SWITCHED_ON = re.compile(r"\b(?:default|auto|enabled)\b")
+"""The one value that thinks, where a server has a switch in place of levels."""
 _LIST = any_of(
     r"\b(supported|valid|allowed|accepted|available) (\w+ )?(values|levels|efforts|options)|supported:",
     r"one of|(must|should) be|expected|only supports|supports only|\buse\b",
@@ -44,15 +46,21 @@ class Effort:
             self.off = "between_tools"
             return "Turned thinking off with between_tools"
         start = _LIST.search(words)
-        listed = set(_LEVEL.findall(words[start.end() :])) - {sent} if start else set()
+        offered = words[start.end() :] if start else ""
+        listed = set(_LEVEL.findall(offered)) - {sent}
         if not (listed or re.search(rf"\b{re.escape(sent)}\b", words) or _ABOUT_VALUE.search(words)):
             return self._drop()
         if self.wanted not in LEVELS:
             return None
-        self._untried = [each for each in self._untried if each != sent and (each in listed or not listed)]
+        if listed == {"none"} and (on := _SWITCHED_ON.search(offered)) and on[0] != sent:
+            self.level = on[0]
+            return f'Used effort "{self.level}" for "{self.wanted}": the model only turns thinking on or off'
+        self._untried = [
+            level for level in self._untried if level != sent and (level in listed or not listed)
+        ]
         if listed:
             return self._move(self._untried)
-        return self._move([each for each in self._untried if self._no_dearer(each) or each in _LOWEST])
+        return self._move([level for level in self._untried if self._no_dearer(level) or level in _LOWEST])
 
     def saw_reasoning(self) -> str:
         """For a reply that reasoned though effort was dropped. It is sent again, so that the model stops."""
@@ -69,6 +77,8 @@ class Effort:
         return LEVELS.index(level) <= LEVELS.index(self.wanted or LEVELS[0])
 
     def _move(self, levels: list[str]) -> str | None:
+        # A model that was told to think would be another model with its thinking off.
+        levels = [level for level in levels if level != "none" or self.wanted == "none"]
         if not levels:
             return None
         self.level = next((level for level in reversed(levels) if self._no_dearer(level)), levels[0])

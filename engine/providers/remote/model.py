@@ -11,12 +11,13 @@ from typing import Any, ClassVar
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.config.requests import filled, merged
 from livingarena.engine.providers.base import UNBILLED, OnText, Reply, Request
+from livingarena.engine.providers.remote.caps import exceeded_limit
 from livingarena.engine.providers.remote.connection import Connected
 from livingarena.engine.providers.remote.events import Events
 from livingarena.engine.providers.remote.faults import NoReply, refusal_in, reply_for
 from livingarena.engine.providers.remote.prompt_cut import PromptCheck
 from livingarena.engine.providers.remote.quirks import CallParameters, Feature, Quirks
-from livingarena.engine.providers.remote.rate_headers import allowance_use
+from livingarena.engine.providers.remote.rate_headers import allowance_use, token_reading
 from livingarena.engine.providers.remote.reply_builder import Json, ReplyBuilder
 
 LOOKUP_SECONDS = 20
@@ -111,7 +112,7 @@ class RemoteModel(Connected):
             return reply
         self._replied = True
         if use := allowance_use(headers, reply.usage or UNBILLED):
-            reply = replace(reply, allowance=use)
+            reply = replace(reply, allowance=use, token_reading=token_reading(headers))
         if reply.usage and reply.ending != "blocked" and (cut := self._prompts.cut(request, reply.usage)):
             return replace(reply, ending="prompt_cut", detail=cut)
         return self._quirks.after_reply(reply, parameters)
@@ -126,6 +127,8 @@ class RemoteModel(Connected):
             fault = refused.at_first_call(lacks_version=not has_version)
         else:
             fault = refused.reply()
+        if fault.ending == "rate_limited":
+            return replace(fault, exceeded=exceeded_limit(refused.words, parameters.cap))
         return self._quirks.after_refusal(refused, parameters, fault)
 
 

@@ -90,16 +90,19 @@ class ReplyBuilder:
             self.end("complete")
 
     def reply(self, sent: Json, fault: Reply | None) -> Reply:
-        ending, detail, wait = self.ending, self.detail, None
+        ending, detail, wait, exceeded = self.ending, self.detail, None, None
         usage, usd = (self.usage, self.usd) if ending or self.counted else (None, None)
         # A finish reason such as "error" may be followed by the error itself.
         if ending is None or (ending == "failed" and fault):
             fault = fault or Reply("failed", detail="The stream ended without its final event.")
-            ending, detail, usage, wait = fault.ending, fault.detail, usage or fault.usage, fault.retry_after
+            ending, detail, usage = fault.ending, fault.detail, usage or fault.usage
+            wait, exceeded = fault.retry_after, fault.exceeded
         elif self.refusal:
             ending, detail = "blocked", f"The model refused: {self.refusal}"
         text, thinking = "".join(self.text), "".join(self.thinking)
-        return Reply(ending, text, thinking, usage, detail, str(self.model), sent, retry_after=wait, usd=usd)
+        return Reply(
+            ending, text, thinking, usage, detail, str(self.model), sent, wait, usd, exceeded=exceeded
+        )
 
 
 def tokens(value: Any) -> int:
