@@ -28,6 +28,8 @@ LONGEST_RETRY_AFTER = 900.0
 MOST_ADJUSTMENTS = 20
 EMPTY_REPLIES = 3
 """After this many empty replies to one request the model is blamed, if a trial call then succeeds."""
+FAILURES_WITH_NO_ANSWER = 8
+"""After this many failures in a row, the user's own system is stopped if it has never answered a question."""
 TRIAL = Request(
     "check",
     "Reply with one JSON object.",
@@ -295,6 +297,9 @@ class _Tries:
             self._slow_down(ended, ticket, retry_after or 0.0)
             limit = limiter.server.limit if ended.ending == "rate_limited" else limiter.limit
             trial_decides = self._call.may_fail_alone and ended.ending == "failed"
+            if endpoint.spec.kind.custom and not endpoint.known_question:
+                # Until it has answered a question there is no trial, so every question would fail in turn.
+                trial_decides = trial_decides and limiter.outages < FAILURES_WITH_NO_ANSWER
             if limiter.outages > run.arena.retries and not (limit.in_flight or trial_decides):
                 run.stop_model(endpoint, str(advice))
 

@@ -175,6 +175,20 @@ def test_a_failed_greeting_ends_every_job_with_the_exception(probe, tmp_path):
     assert finished.arena.answerers == ("bot",) and not (tmp_path / "new.db").exists()
 
 
+def test_a_bot_that_can_only_greet_is_given_up_before_every_question_has_failed(monkeypatch, tmp_path):
+    monkeypatch.setattr("livingarena.engine.calls.call.FIRST_BACKOFF", 0.0001)
+    got = []
+
+    def bot(question):
+        got.append(question)
+        return "Hello." if question == GREETING else 1 / 0
+
+    (tmp_path / "q.csv").write_text("question,gold\n" + "".join(f"What is {n} + 0?,{n}\n" for n in range(50)))
+    with pytest.warns(RuntimeWarning, match="ZeroDivisionError"):
+        results = livingarena.run({"questions": tmp_path / "q.csv", "answerers": [bot], "judges": ["sim:j"]})
+    assert len(got) < 20 and not list(results.answers())
+
+
 def test_a_greeting_that_fails_once_is_tried_again(probe):
     calls = count()
     results = livingarena.run(probe(lambda question: knows(question) if next(calls) else 1 / 0, retries=1))
