@@ -141,7 +141,7 @@ def named_options(choice: Choice, form: GoldForm) -> Right:
     named = [read(gold, choice.options) for gold in choice.golds]
     if named == [None] and form != "text":
         [gold] = choice.golds
-        is_run = form == "letter" and gold.isalpha() and gold.isupper() and list(gold) == sorted(gold)
+        is_run = form == "letter" and gold.isalpha() and gold.isupper() and list(gold) == sorted(set(gold))
         named = [read(part, choice.options) for part in (gold if is_run else _BETWEEN.split(gold))]
     if form == "letter" and any(index is not None for index in named) and len(choice.golds) > 1:
         # A list may give one option in several ways, as in ["B", "Paris"].
@@ -150,10 +150,14 @@ def named_options(choice: Choice, form: GoldForm) -> Right:
             for gold, at in zip(choice.golds, named, strict=True)
         }
         named = list(either) if len(either) == 1 else named
-    right = sorted(index for index in named if index is not None)
-    # A list of ones and zeros marks options, and does not count them.
-    is_mask = form == "index_from_0" and len(choice.options.texts) == len(right) == 2
-    return () if len(set(right)) < len(named) or is_mask else tuple(right)
+    right = tuple(sorted({index for index in named if index is not None}))
+    # A list of ones and zeros may mark each option as right or wrong, and hold no index at all.
+    is_mask = (
+        form == "index_from_0"
+        and len(named) > 1
+        and (len(right) < len(named) or len(choice.options.texts) == 2)
+    )
+    return () if None in named or is_mask else right
 
 
 def is_clear_as_written(choice: Choice, form: GoldForm, right: Right) -> bool:

@@ -16,12 +16,12 @@ _QUESTION = ("question", "questions", "input", "prompt", "userinput", "problem",
 _OUR_GOLD = ("gold", "goldanswer")
 _CLEAR_GOLD = (
     *("groundtruth", "groundtruths", "groundtruthanswer", "expectedoutput", "expectedanswer"),
-    *("expectedresponse", "expected", "ideal", "idealanswer", "referenceanswer", "correctanswer"),
+    *("expectedresponse", "ideal", "idealanswer", "referenceanswer", "correctanswer"),
     *("goldenanswer", "goldenanswers", "goldanswers", "trueanswer", "rightanswer"),
 )
 """These outrank `answer`, which beside one of them is what some system once said."""
 _ANSWER = ("answer", "answers")
-_UNCLEAR_GOLD = ("target", "reference", "references")
+_UNCLEAR_GOLD = ("target", "expected", "reference", "references")
 """Beside `answer`, one of these may be the gold answer, or something else such as a citation."""
 _LAST_GOLD = ("answerkey", "solution")
 _GOLD_OF_OPTIONS = ("answerindex", "answeridx", "correctoption", "correct", "label")

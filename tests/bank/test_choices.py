@@ -73,6 +73,7 @@ def test_several_right_options_must_all_be_chosen(tmp_path, gold):
 def test_a_list_means_any_one_if_the_user_says_so_or_it_names_one_option(tmp_path):
     assert pairs(read(tmp_path, quiz(["B", "C"]), several="any")) == [(SENT, "Any one of these: B; C")]
     assert pairs(read(tmp_path, quiz(["B", "tin"]))) == [(SENT, "Any one of these: B; tin")]
+    assert pairs(read(tmp_path, quiz(["tin", "Tin"]))) == [(SENT, "Any one of these: tin; Tin")]
 
 
 @pytest.mark.parametrize("gold", ["B, C", "BC", "B and C"])
