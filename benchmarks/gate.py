@@ -3,7 +3,7 @@
 FOLDER holds mathcamps.csv and cruxeval_of10.csv, each with the columns question, group and one for each
 model, and replies_mathcamps.jsonl, with `last_line`, `gold` and `correct`. The baseline's answers are already
 saved. A right answer ends on a real reply's last line, drawn at random, so that as many need a judge as
-really would. The questions have no text, so no unit is ever at odds with one. The three judges never err.
+really would. The three judges never err.
 
 Played rows go through the real engine. Drawn rows use its order and its verdict code alone, and so can be
 many. A small bank is a random part of the table, and the truth stays that of the whole table.
