@@ -34,6 +34,10 @@ def sandbox_dir() -> Path:
     return _root(platformdirs.user_cache_path) / "sandbox"
 
 
+def passages_dir() -> Path:
+    return _root(platformdirs.user_cache_path) / "passage-cache"
+
+
 def free_path(numbered: Callable[[int], Path], taken: Callable[[Path], bool] = Path.exists) -> Path:
     """The first of the paths for 1, 2, 3 and so on that is not taken."""
     return next(path for path in map(numbered, count(1)) if not taken(path))

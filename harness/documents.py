@@ -1,13 +1,18 @@
 """Made-up documents, in each format that can be read."""
 
 import html
+import io
 import random
 import textwrap
 import zipfile
 
 TOPICS = [f"topic-{letter}" for letter in "abcdefghij"]
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
-_WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+PICTURE = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /CS /G /BPC 8 ID x EI Q "
+"""The PDF commands that fill a page with a picture."""
+_OFFICE = "http://schemas.openxmlformats.org"
+_WORD = f"{_OFFICE}/wordprocessingml/2006/main"
+_LINKS = f"{_OFFICE}/officeDocument/2006/relationships"
 _ENCRYPTED = (
     f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'1' * 64}> /U <{'2' * 64}> >> /ID [<00> <00>]"
 )
@@ -52,20 +57,35 @@ def write(path, pages):
 
 
 def pdf(pages, locked=False):
-    """The text must be ASCII, without brackets."""
-    kids = " ".join(f"{4 + 2 * at} 0 R" for at in range(len(pages)))
+    """Each page is a list of paragraphs, which must be ASCII, without brackets."""
+    wrapped = ([line for paragraph in page for line in textwrap.wrap(paragraph, 95)] for page in pages)
+    return drawn_pdf([printed(lines) for lines in wrapped], locked)
+
+
+def printed(lines, y=748, size=10):
+    """The PDF commands that print lines from a height down. Text in braces is raised, as in 10{5}."""
+    up, down = f") Tj /F {size * 0.6} Tf {size * 0.4} Ts (", f") Tj /F {size} Tf 0 Ts ("
+    shown = " T* ".join(f"({line.replace('{', up).replace('}', down)}) Tj" for line in lines)
+    return f"BT /F {size} Tf {size * 1.2} TL 50 {y} Td {shown} ET "
+
+
+def drawn_pdf(pages, locked=False, letters=None):
+    """Each page is a string of PDF commands. `letters` says what text a character of the font stands for."""
+    kids = " ".join(f"{5 + 2 * at} 0 R" for at in range(len(pages)))
+    pairs = [
+        f"<{ord(code):02x}> <{text.encode('utf-16-be').hex()}>" for code, text in (letters or {}).items()
+    ]
     objects = [
         "<< /Type /Catalog /Pages 2 0 R >>",
         f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} /MediaBox [0 0 612 792] >>",
-        "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
+        f"<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica {'/ToUnicode 4 0 R' if letters else ''} >>",
+        _stream(f"begincmap {len(pairs)} beginbfchar {' '.join(pairs)} endbfchar endcmap"),
     ]
     for page in pages:
-        lines = " ".join(f"({line}) '" for each in page for line in textwrap.wrap(each, 95))
-        stream = f"BT /F 10 Tf 12 TL 50 760 Td {lines} ET"
         objects += [
             "<< /Type /Page /Parent 2 0 R /Resources << /Font << /F 3 0 R >> >> "
             f"/Contents {len(objects) + 2} 0 R >>",
-            f"<< /Length {len(stream)} >>\nstream\n{stream}\nendstream",
+            _stream(page),
         ]
     out, table = bytearray(b"%PDF-1.4\n"), ["0000000000 65535 f \n"]
     for number, each in enumerate(objects, 1):
@@ -76,11 +96,87 @@ def pdf(pages, locked=False):
     return bytes(out + end.encode())
 
 
-def _docx(path, parts):
-    def block(text, style="Normal"):
-        return f'<p><pPr><pStyle w:val="{style}"/></pPr><r><t>{html.escape(text)}</t></r></p>'
+def _stream(text):
+    return f"<< /Length {len(text)} >>\nstream\n{text}\nendstream"
 
-    body = "".join(block(title, "Heading1") + "".join(map(block, page)) for title, page in parts)
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as file:
-        document = f'<document xmlns="{_WORD}" xmlns:w="{_WORD}"><body>{body}</body></document>'
-        file.writestr("word/document.xml", document)
+
+def _docx(path, parts):
+    body = (
+        word_paragraph(title, style="Heading1") + "".join(word_paragraph(html.escape(text)) for text in page)
+        for title, page in parts
+    )
+    path.write_bytes(docx("".join(body)))
+
+
+def word_paragraph(*runs, style="Normal", properties=""):
+    """Each run is text, or XML if it starts with a tag."""
+    inside = "".join(run if run.startswith("<") else word_run(run) for run in runs)
+    return f'<p><pPr><pStyle w:val="{style}"/>{properties}</pPr>{inside}</p>'
+
+
+def word_run(text, properties=""):
+    return f'<r><rPr>{properties}</rPr><t xml:space="preserve">{text}</t></r>'
+
+
+def docx(body, styles="", **parts):
+    """`parts` has the XML inside other parts of the file, such as its footnotes or its numbering."""
+    parts["styles"] = (
+        f'<style w:type="paragraph" w:styleId="Heading1"><name w:val="heading 1"/></style>{styles}'
+    )
+    files = {
+        f"word/{name}.xml": f'<{name} xmlns="{_WORD}" xmlns:w="{_WORD}">{inside}</{name}>'
+        for name, inside in (parts | {"document": f"<body>{body}</body>"}).items()
+    }
+    return _package("word/document.xml", files, [(name, f"{name}.xml") for name in parts])
+
+
+def pptx(*slides):
+    """Each slide is its title, the XML of its runs of text, and the attributes of the slide itself."""
+    names = f'xmlns="{_OFFICE}/presentationml/2006/main" xmlns:a="{_OFFICE}/drawingml/2006/main"'
+
+    def shape(runs, placeholder=""):
+        return f"<sp><nvSpPr><nvPr>{placeholder}</nvPr></nvSpPr><txBody><a:p>{runs}</a:p></txBody></sp>"
+
+    files = {}
+    for number, (title, runs, attributes) in enumerate(slides):
+        shapes = shape(runs) + (title and shape(f"<a:r><a:t>{title}</a:t></a:r>", '<ph type="title"/>'))
+        files[f"ppt/slides/{number}.xml"] = (
+            f"<sld {names} {attributes}><cSld><spTree>{shapes}</spTree></cSld></sld>"
+        )
+    listed = "".join(f'<sldId id="{256 + number}" r:id="r{number}"/>' for number in range(len(slides)))
+    files["ppt/presentation.xml"] = (
+        f'<presentation {names} xmlns:r="{_LINKS}"><sldIdLst>{listed}</sldIdLst></presentation>'
+    )
+    return _package("ppt/presentation.xml", files, [("slide", f"slides/{n}.xml") for n in range(len(slides))])
+
+
+def xlsx(name, rows):
+    """A workbook with one sheet of text."""
+    names = f'xmlns="{_OFFICE}/spreadsheetml/2006/main" xmlns:r="{_LINKS}"'
+    cells = ("".join(f'<c t="inlineStr"><is><t>{text}</t></is></c>' for text in row) for row in rows)
+    data = "".join(f"<row>{row}</row>" for row in cells)
+    files = {
+        "xl/workbook.xml": f'<workbook {names}><sheets><sheet name="{name}" r:id="r0"/></sheets></workbook>',
+        "xl/sheet.xml": f"<worksheet {names}><sheetData>{data}</sheetData></worksheet>",
+    }
+    return _package("xl/workbook.xml", files, [("worksheet", "sheet.xml")])
+
+
+def _package(main, files, links):
+    def relationships(pairs):
+        listed = (
+            f'<Relationship Id="r{n}" Type="{_LINKS}/{kind}" Target="{to}"/>'
+            for n, (kind, to) in enumerate(pairs)
+        )
+        return (
+            f'<Relationships xmlns="{_OFFICE}/package/2006/relationships">{"".join(listed)}</Relationships>'
+        )
+
+    folder, _, name = main.rpartition("/")
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("_rels/.rels", relationships([("officeDocument", main)]))
+        archive.writestr(f"{folder}/_rels/{name}.rels", relationships(links))
+        for path, xml in files.items():
+            archive.writestr(path, xml)
+    return out.getvalue()

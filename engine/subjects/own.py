@@ -9,10 +9,10 @@ from operator import attrgetter
 from pathlib import Path
 
 from livingarena.engine.subjects.documents.files import find_files
-from livingarena.engine.subjects.documents.splitting import read_passages
+from livingarena.engine.subjects.documents.reading import read_passages
 from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.subjects.passages import Passage
-from livingarena.engine.subjects.subject import DimensionSpec, Document, Skipped, Subject
+from livingarena.engine.subjects.subject import DimensionSpec, Document, Subject
 
 _STEM = 6
 """So many letters of a word are matched, so that "Refunds" finds "refundable"."""
@@ -25,13 +25,13 @@ def own_subject(
     if not documents:
         return Subject(_specs(dimensions) or PAPER.dimensions, "subject", about), ()
     files, others = find_files(documents)
-    passages, blank = read_passages(files)
+    passages, skipped = read_passages(files)
     if dimensions:
         passages = tuple(_sorted_into(dimensions, passages))
     specs = _specs(dimensions or dict.fromkeys((each.dimension for each in passages), ""))
     sizes = tuple(Document(name, len(list(each))) for name, each in groupby(passages, attrgetter("document")))
     subject = Subject(specs, "documents", about, sizes, by_file=not dimensions)
-    return replace(subject, skipped=tuple(map(Skipped, (*blank, *others)))), passages
+    return replace(subject, skipped=(*skipped, *others)), passages
 
 
 def _specs(dimensions: Mapping[str, str]) -> tuple[DimensionSpec, ...]:

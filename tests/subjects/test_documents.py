@@ -5,7 +5,7 @@ import unicodedata
 
 import pytest
 
-from harness.documents import paragraph, pdf, write
+from harness.documents import PICTURE, drawn_pdf, paragraph, pdf, printed, write
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.subjects.documents import files
 from livingarena.engine.subjects.own import own_subject
@@ -96,7 +96,8 @@ def test_top_level_folders_and_files_are_the_dimensions(tmp_path):
     (tmp_path / "logo.png").write_bytes(b"png")
     subject, _ = read(tmp_path)
     assert subject.names == ("Billing", "Refunds")
-    assert subject.size_note == "3 documents, 3 passages, 2 dimensions. Not read: logo.png."
+    assert subject.size_note == "3 documents, 3 passages, 2 dimensions."
+    assert subject.skipped == (Skipped("logo.png", "It is not a document.", unread=False),)
 
 
 def test_a_text_as_windows_saves_it_gives_the_same_passages(tmp_path):
@@ -109,12 +110,11 @@ def test_a_text_as_windows_saves_it_gives_the_same_passages(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "said"),
     [
-        ("scan.pdf", pdf([[], []]), "no text, as with a scan"),
         ("locked.pdf", pdf([[RULE]], locked=True), "is locked"),
         ("cut.pdf", pdf([[RULE]])[:120], "is damaged"),
         ("cut.docx", b"PK\3\4 and no more", "is damaged"),
         ("locked.docx", b"\xd0\xcf\x11\xe0\xa1\xb1", "is locked"),
-        ("empty.md", b"", "has no text"),
+        ("unlabelled.html", "<p>Caf\xe9 prices".encode("cp1252"), "declares no charset"),
         ("wide.txt", RULE.encode("utf-16"), "not UTF-8"),
     ],
 )
@@ -138,8 +138,45 @@ def test_every_bad_file_is_named_at_once_and_so_are_empty_folders_and_limits(tmp
 
 
 def test_a_pdfs_pages_with_no_text_are_reported(tmp_path):
-    (tmp_path / "a.pdf").write_bytes(pdf([[RULE], [], []]))
-    assert read(tmp_path)[0].left_out_note == "Not read: 2 pages with no text in a.pdf."
+    stamped = PICTURE + printed(["Scanned by the office copier"], y=20)
+    (tmp_path / "a.pdf").write_bytes(drawn_pdf([printed([RULE]), stamped, PICTURE, ""]))
+    subject, [passage] = read(tmp_path)
+    assert (passage.text, subject.left_out_note) == (RULE, "Not read: a.pdf (pages 2–3).")
+
+
+def test_files_with_nothing_to_ask_about_are_skipped_unless_they_are_all_there_is(tmp_path):
+    (tmp_path / "index.md").write_text("---\ntitle: All our guides\n---\n# Guides and more guides\n")
+    (tmp_path / "scan.pdf").write_bytes(drawn_pdf([PICTURE]))
+    with pytest.raises(ArenaError, match=r"(?s)index.md .*no text to ask about.*scan.pdf .*OCR"):
+        read(tmp_path)
+    write(tmp_path / "good.md", [[RULE]])
+    subject, _ = read(tmp_path)
+    assert [(skip.name, skip.unread) for skip in subject.skipped] == [("index.md", False), ("scan.pdf", True)]
+
+
+def test_a_folder_that_is_mostly_unreadable_says_so_and_pictures_do_not_count(tmp_path):
+    write(tmp_path / "readme.md", [[RULE]])
+    for name in ("a.png", "b.js", "c.css", "one.adoc"):
+        (tmp_path / name).write_text(RULE)
+    assert read(tmp_path)[0].left_out_note == "Not read: one.adoc."
+    (tmp_path / "two.doc").write_text(RULE)
+    assert "Most of the documents cannot be read: 2 of 3 files." in read(tmp_path)[0].size_note
+
+
+def test_a_sites_build_and_packages_are_not_its_documents(tmp_path):
+    (tmp_path / "conf.py").touch()
+    for name in ("_build/html/a.html", "node_modules/left/readme.md", "build/a.md"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        write(tmp_path / name, [[RULE]])
+    assert [document.name for document in read(tmp_path)[0].documents] == ["build/a.md"]
+
+
+@pytest.mark.parametrize("named", ["", "loop.md"])
+def test_a_link_to_itself_is_named(tmp_path, named):
+    (tmp_path / "loop.md").symlink_to("loop.md")
+    (tmp_path / "folder").symlink_to("folder")
+    with pytest.raises(ArenaError, match=r"Cannot read .*loop\.md"):
+        read(tmp_path / named)
 
 
 def test_what_was_skipped_is_saved_and_an_older_list_of_names_still_opens():
@@ -164,7 +201,7 @@ def test_html_keeps_its_facts(tmp_path):
 
 
 def test_each_piece_of_a_long_table_has_its_header(tmp_path):
-    header = "| Country | Fee |\n|---|--:|\n"
+    header = "| Country | Fee |\n| --- | --- |\n"
     rows = "".join(f"| Country number {n} | {n} euros |\n" for n in range(200))
     (tmp_path / "fees.md").write_text(f"{header}{rows}\n{paragraph(random.Random(0), 20)}")
     texts = [each.text for each in read(tmp_path)[1]]

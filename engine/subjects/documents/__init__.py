@@ -1,1 +1,1 @@
-"""Reading the user's documents. Each library is imported when a file first needs it."""
+"""Reading the user's documents. Each format is read into blocks, and `cutting` makes passages of those."""

@@ -1,21 +1,35 @@
 """Which files the documents are, and the group that each belongs to."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from livingarena.engine.errors import ArenaError, file_error
-from livingarena.engine.subjects.documents.formats import READERS
+from livingarena.engine.paths import passages_dir
+from livingarena.engine.subjects.documents.formats import ENDINGS, KINDS
+from livingarena.engine.subjects.subject import Skipped
 from livingarena.engine.text import one_line
 
 MAX_FILES = 20_000
 MAX_BYTES = 500_000_000
 """Of one file."""
 _MOST_ENTRIES = 10 * MAX_FILES
-_KINDS = "Markdown, text, HTML, PDF or DOCX"
-_NOT_THE_USERS = (".", "~$", "__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")
+_OTHER_DOCUMENTS = re.compile(
+    r"\.(?:doc|docm|dotx?|ppt|pptm|ppsx?|xls|xlsm|xlsb|od[tps]|rtf|epub|pages|key|numbers|adoc|asciidoc|tex|org"
+    r"|textile|wiki|ipynb|[qr]md|mdoc|dita|xml|xhtml|mht|mhtml|eml|msg|one|g(?:doc|sheet|slides)|tsv|tiff?|djvu|gz|zip)"
+)
+"""Endings of files that probably hold text to test on, unlike a site's pictures and scripts."""
+_NOT_THE_USERS = (".", "~$", "__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini", "node_modules")
+_BUILT_BY = {
+    "_build": "conf.py",
+    "_sources": "searchindex.js",
+    "_static": "searchindex.js",
+    "build": "docusaurus.config.",
+}
+"""Folders that only repeat a site's pages, each with how a file beside it is named."""
 
 
 class File(NamedTuple):
@@ -24,21 +38,23 @@ class File(NamedTuple):
     """From the top of the documents, so that a session holds no folder of this machine."""
     group: str
     """Its top-level folder or file, without the ending."""
-    version: tuple[int, int]
+    version: tuple[int, ...]
+    """Its size and times, by which a change is noticed within one process."""
 
 
-def find_files(paths: Sequence[Path]) -> tuple[tuple[File, ...], tuple[str, ...]]:
-    """The documents in the order of their names, and the names of the files of other kinds."""
+def find_files(paths: Sequence[Path]) -> tuple[tuple[File, ...], tuple[Skipped, ...]]:
+    """The documents in the order of their names, and the files of other kinds."""
     files: dict[Path, File] = {}
     others: list[str] = []
     for path in paths:
         try:
             top = path if len(paths) == 1 and path.is_dir() else path.parent
             found = 0
-            for each in _walk(path) if path.is_dir() else [path]:
-                name = _shown(each.relative_to(top))
-                if each.suffix.lower() in READERS or each == path:
-                    files.setdefault(each.resolve(), _file(each, name))
+            for entry in _walk(path) if path.is_dir() else [path]:
+                name = _shown(entry.relative_to(top))
+                if entry.suffix.lower() in ENDINGS or entry == path:
+                    file = _file(entry, name)
+                    files.setdefault(entry.resolve(), file)
                     found += 1
                 else:
                     others.append(name)
@@ -50,20 +66,27 @@ def find_files(paths: Sequence[Path]) -> tuple[tuple[File, ...], tuple[str, ...]
         except OSError as error:
             raise file_error("read", error.filename or path, error) from None
         if not found:
-            raise ArenaError(f"The folder {path} holds no document.", f"Put {_KINDS} files in it.")
-    return tuple(sorted(files.values(), key=lambda file: file.name)), tuple(sorted(others))
+            raise ArenaError(f"The folder {path} holds no document.", f"Put {KINDS} files in it.")
+    return tuple(sorted(files.values(), key=lambda file: file.name)), tuple(map(_other, sorted(others)))
+
+
+def _other(name: str) -> Skipped:
+    if _OTHER_DOCUMENTS.fullmatch(ending := Path(name).suffix.lower()):
+        return Skipped(name, f"Files that end in {ending} cannot be read. Save it as PDF, HTML or text.")
+    return Skipped(name, "It is not a document.", unread=False)
 
 
 def _walk(folder: Path) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise error
 
-    seen = {folder.resolve()}
+    seen = {folder.resolve(), passages_dir().resolve()}
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
         # A link may lead back to a folder above it.
         fresh = {Path(parent, name).resolve(): name for name in sorted(folders)}
         # A browser saves a page's scripts and frames beside it.
         extras = {f"{Path(name).stem}_files" for name in names if name.endswith((".html", ".htm"))}
+        extras |= {built for built, sign in _BUILT_BY.items() if any(name.startswith(sign) for name in names)}
         folders[:] = [
             name
             for real, name in fresh.items()
@@ -83,9 +106,14 @@ def _shown(path: Path) -> str:
 
 def _file(path: Path, name: str) -> File:
     status = path.stat()
-    if path.suffix.lower() not in READERS or not path.is_file():
-        raise ArenaError(f"{path} is not a kind of document that can be read.", f"Save it as {_KINDS}.")
+    if path.suffix.lower() not in ENDINGS or not path.is_file():
+        raise ArenaError(f"{path} is not a kind of document that can be read.", f"Save it as {KINDS}.")
     if status.st_size > MAX_BYTES:
         raise ArenaError(f"{path} is over the limit of {MAX_BYTES:,} bytes.", "Split it.")
     folder, inside, _ = name.partition("/")
-    return File(path, name, folder if inside else Path(name).stem, (status.st_size, status.st_mtime_ns))
+    return File(
+        path,
+        name,
+        folder if inside else Path(name).stem,
+        (status.st_size, status.st_mtime_ns, status.st_ctime_ns),
+    )
