@@ -4,10 +4,9 @@ import hashlib
 import re
 from collections.abc import Callable, Sequence
 from string import ascii_uppercase as LETTERS
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.subjects.question_layout import GoldForm
 from livingarena.engine.table_files.cells import in_cell
 from livingarena.engine.text import one_line, storable
 
@@ -24,6 +23,8 @@ _IN_WORDS = {
     "as_written": "given to the judges as written",
 }
 
+GoldForm = Literal["letter", "text", "index_from_0", "index_from_1", "as_written"]
+"""How a gold answer names an option. With "as_written" it need name none, and only the judges read it."""
 Right = tuple[int, ...]
 """The indexes of the right options, in rising order."""
 

@@ -10,9 +10,9 @@ from pydantic import JsonValue
 
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.subjects import multiple_choice
-from livingarena.engine.subjects.multiple_choice import Choice, Right
+from livingarena.engine.subjects.multiple_choice import Choice, GoldForm, Right
 from livingarena.engine.subjects.question_columns import Columns, find_column, question_header
-from livingarena.engine.subjects.question_layout import GoldForm, Layout
+from livingarena.engine.subjects.question_layout import Layout
 from livingarena.engine.subjects.question_rows import QuestionRow, any_one_of, is_filled, read_row
 from livingarena.engine.table_files.cells import in_cell
 from livingarena.engine.table_files.json_rows import given_table, plain_json

@@ -4,8 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator
 
-GoldForm = Literal["letter", "text", "index_from_0", "index_from_1", "as_written"]
-"""How a gold answer names an option. With "as_written" it need name none, and only the judges read it."""
+from livingarena.engine.subjects.multiple_choice import GoldForm
 
 
 def _one_or_more(given: Any) -> Any:
