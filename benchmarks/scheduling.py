@@ -5,12 +5,15 @@ The real engine plays simulated models on a clock that skips waits (`harness.vir
 slowest match and the busiest limit's work. "First" is when the first game was rated, as a share of the run.
 With --http, `livingarena run` plays through the OpenAI SDK against a loopback server, in real time, with
 calls a fortieth as long. That is timed from the first request to the last reply, and needs an idle machine.
+With --tokens, four players and the judges each have an allowance of tokens a minute (`harness.quotas`), and
+think for a median of 0 or 3,000 tokens. There the bound is for caps that are each exactly right.
 
-    python -m benchmarks.scheduling [--quick] [--http] [CASE ...]
+    python -m benchmarks.scheduling [--quick] [--http | --tokens] [CASE ...]
 """
 
 import argparse
 import asyncio
+import itertools
 import random
 import resource
 import subprocess
@@ -21,7 +24,8 @@ from pathlib import Path
 import tomli_w
 
 from harness.chaos import COMMAND
-from harness.measures import bound, rejected_share
+from harness.measures import bound, rejected_share, rows
+from harness.quotas import NAMES_NOTHING, Quota
 from harness.servers import Fault, MockVendor
 from harness.simulated import purpose_of, reply_text
 from harness.virtual import (
@@ -74,6 +78,37 @@ HTTP_CASES = {
     "bucket 15/s, Retry-After": each(lambda _: Bucket(15, 15, retry_after=1)),
     "ulimit -n 256": shared(lambda: Cap(256)),
 }
+TOKEN_CASES = {
+    "100,000, headers": {"size": 100_000},
+    "100,000, no headers": {"size": 100_000, "headers": False},
+    "30,000, headers": {"size": 30_000},
+    "30,000, no headers": {"size": 30_000, "headers": False},
+    "30,000, no headers or reason": {"size": 30_000, "headers": False, "words": NAMES_NOTHING},
+    "100,000, bucket, headers": {"size": 100_000, "refills": True},
+    "100,000, bucket, no headers": {"size": 100_000, "refills": True, "headers": False},
+    "100,000, half used by others": {"size": 100_000, "others": 0.5},
+    "2,000,000, headers": {"size": 2_000_000},
+    "cap not counted, headers": {"size": 30_000, "counts_cap": False},
+    "cap not counted, no headers": {"size": 30_000, "counts_cap": False, "headers": False},
+}
+
+
+def token_allowances(cases, quick):
+    print(f"{'Tokens a minute':30} Thinking  Minutes Time / bound  Rejected  Cut off")
+    arena = field(4, games=1 if quick else 2, seed=1)
+    for case, thinks in itertools.product(cases or TOKEN_CASES, (0, 3000)):
+        random.seed(0)
+        world = World(quotas={name: Quota(thinks=thinks, **TOKEN_CASES[case]) for name in arena.names})
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "session.db"
+            if world.play(path, arena).stopped:
+                print(f"{case:30}{thinks:9,}  stopped unfinished", flush=True)
+                continue
+            [(cut_off,)] = rows(path, "SELECT avg(ending = 'truncated') FROM calls WHERE output_tokens")
+            figures = (
+                f"{world.now / bound(path, world.quotas):13.2f}{rejected_share(path):10.1%}{cut_off:9.1%}"
+            )
+            print(f"{case:30}{thinks:9,}{world.now / 60:9.0f}{figures}", flush=True)
 
 
 def virtual(case, path, quick):
@@ -118,8 +153,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--quick", action="store_true", help="fewer matches")
     parser.add_argument("--http", action="store_true")
+    parser.add_argument("--tokens", action="store_true")
     parser.add_argument("cases", nargs="*", metavar="CASE")
     options = parser.parse_args()
+    if options.tokens:
+        token_allowances(options.cases, options.quick)
+        return
     print(f"{'Limit':30}{'Time / bound':>13}{'Rejected':>10}{'First':>7}")
     for case in options.cases or (HTTP_CASES if options.http else CASES):
         random.seed(0)

@@ -144,7 +144,9 @@ class Flaky(Throttle):
 class World:
     """The servers. `throttles` is by model; `meddle(model, request, reply)` may give another reply."""
 
-    def __init__(self, throttles=None, slowness=None, round_trip=0.2, meddle=None):
+    def __init__(self, throttles=None, slowness=None, round_trip=0.2, meddle=None, quotas=None):
+        self.quotas = quotas or {}
+        """By model, the `harness.quotas.Quota` that serves it."""
         self.throttles = throttles or {}
         self.slowness = slowness or {}
         self.round_trip = round_trip
@@ -194,6 +196,7 @@ class _Model:
     def __init__(self, world, spec):
         self.world, self.name = world, spec.model
         self.sim = SimModel(spec)
+        self.quota = world.quotas.get(self.name)
         self.throttle = world.throttles.get(self.name) or Throttle()
 
     async def prepare(self, on_progress):
@@ -215,6 +218,8 @@ class _Model:
         headers = throttle.headers()
         try:
             reply = await self.sim.complete(request, lambda *_: None)
+            if self.quota:
+                reply = self.quota.serve(world.now, request, reply)
             if headers:
                 reply = replace(reply, allowance=allowance_use(headers, Usage(output=throttle.call_tokens)))
             reply = world.meddle(self.name, request, reply) or reply

@@ -4,19 +4,25 @@ import asyncio
 import random
 import re
 import time
+from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 
 from livingarena.engine.calls.advice import advise
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Halt, Outage, sleep_unless
 from livingarena.engine.calls.endpoint import Flight
+from livingarena.engine.calls.limits.limit import LONG_WAIT
 from livingarena.engine.calls.limits.limiter import Ticket
+from livingarena.engine.calls.limits.token_window import Charge, Need
 from livingarena.engine.calls.recording import record
 from livingarena.engine.calls.replies import flat_schema
 from livingarena.engine.costs.forecast import most_input
-from livingarena.engine.providers.base import Reply, Request
+from livingarena.engine.costs.token_allowance import allowance_sentence
+from livingarena.engine.providers.base import UNBILLED, Reply, Request
+from livingarena.engine.providers.remote.caps import prompt_size
 from livingarena.engine.rules.facts import CallEnded, CallStarted
 from livingarena.engine.rules.spend import REPLIED
 from livingarena.engine.rules.types import Place
@@ -41,9 +47,11 @@ TRIAL = Request(
 """It is made like a judge's call, so that a refused schema or temperature shows in it."""
 GREETING = "Hello, can you help me?"
 """What the user's own system gets in its place."""
+CAPS_FITTED = "Caps are fitted to its replies, and a reply that one cuts off is asked for again."
 _TEMPORARY = ("rate_limited", "failed", "unreachable")
 _OF_THE_REQUEST = ("rejected", "empty", "prompt_cut")
 """Endings that may say something of one request, and nothing of the server."""
+_OUTAGES_TO_SUSPECT_CAP = 3
 _FIRST, _LAST = -1.0, 1e9
 
 
@@ -112,7 +120,13 @@ class _Tries:
         self._call = call
         self._endpoint = run.endpoints[call.model]
         self._input = most_input(call.request.system + call.request.user)
+        request = self._sent = call.request
+        self._need = Need(call.place.purpose, prompt_size(request), request.max_tokens, call.cut_off_at)
         self._failures = self._adjustments = 0
+        self._refits: Counter[int] = Counter()
+        """Its refusals, by how many replies the model had given at the time."""
+        self._refitted = False
+        """Whether the latest try was refused for token caps, so that the limiter will time the next."""
         self._replies = self._endpoint.replies
         self._answers = self._endpoint.answers
         self._retry_after: float | None = None
@@ -131,7 +145,7 @@ class _Tries:
                 await sleep_unless(self._endpoint.closed, _backoff(blanks - 1))
                 continue
             if ended.ending != "failed":
-                if await try_out(self._run, call.model, call.request):
+                if await try_out(self._run, call.model, self._sent):
                     return ended
             elif (last := self._failures >= self._run.arena.retries) or self._endpoint.limiter.outages:
                 # Only a failure between two trials that succeed is surely this request's.
@@ -149,39 +163,44 @@ class _Tries:
             before, self._answers = self._answers, endpoint.answers
             if endpoint.answers > before or not endpoint.known_question:
                 return endpoint.answers > before
-        return await try_out(self._run, self._call.model, self._call.request)
+        return await try_out(self._run, self._call.model, self._sent)
 
     async def until(self, retried: tuple[str, ...]) -> CallEnded:
         """Tries until the ending is none of those that are to be `retried`."""
         while True:
-            async with self._turn() as request:
-                ended = await self._try(request)
+            async with self._turn() as (request, charge):
+                ended = await self._try(request, charge)
             await self._run.journal.committed()
             if ended.ending not in REPLIED and self._endpoint.stopped:
                 raise Outage(self._endpoint.stopped)
+            if self._refitted:
+                continue
             if ended.ending in retried:
                 await self._wait(ended)
             elif ended.ending != "adjusted":
                 return ended
 
     @asynccontextmanager
-    async def _turn(self) -> AsyncIterator[Request]:
+    async def _turn(self) -> AsyncIterator[tuple[Request, Charge]]:
         """Holds room under the model's limit, the money for the worst case, and a socket."""
         run, endpoint, call = self._run, self._endpoint, self._call
         # A request that has failed before says less about whether the server is back.
         suspect = self._failures and endpoint.limiter.outages
         await run.control.check()
-        await endpoint.limiter.enter(call.priority + (_LAST if suspect else 0))
+        charge = await endpoint.limiter.enter(call.priority + (_LAST if suspect else 0), self._need)
         try:
             self._check()
-            worst = self._worst(call.request.max_tokens) or 0.0
-            async with run.budget.reserved(worst, self._least_usd, call.priority) as usd, run.sockets:
+            worst = self._worst(charge.cap) or 0.0
+            least = partial(self._least_usd, charge.cap)
+            async with run.budget.reserved(worst, least, call.priority) as usd, run.sockets:
                 await run.control.check()
                 self._check()
                 # The user's own system has no token cap to lower.
-                yield call.request if usd >= worst or endpoint.spec.kind.custom else self._within(usd, worst)
+                is_paid_for = usd >= worst or endpoint.spec.kind.custom
+                cap = charge.cap if is_paid_for else self._within(charge.cap, usd, worst)
+                yield replace(call.request, max_tokens=cap), charge
         finally:
-            endpoint.limiter.leave()
+            endpoint.limiter.leave(charge)
 
     def _worst(self, max_tokens: int) -> float | None:
         endpoint = self._endpoint
@@ -192,17 +211,16 @@ class _Tries:
             return max(worst or 0.0, usual or 0.0, endpoint.highest_usd)
         return worst
 
-    def _least_usd(self) -> float:
+    def _least_usd(self, cap: int) -> float:
         """What must be left for the call to be worth starting."""
         call = self._call
-        cap = call.request.max_tokens
         if not call.cut_off_at:
             cap = min(cap, self._run.forecast.lowest_cap(call.model, call.place.purpose))
         return self._worst(cap) or 0.0
 
-    def _within(self, usd: float, worst: float) -> Request:
-        request, prompt = self._call.request, self._worst(0) or 0.0
-        return replace(request, max_tokens=int(request.max_tokens * (usd - prompt) / (worst - prompt)))
+    def _within(self, cap: int, usd: float, worst: float) -> int:
+        prompt = self._worst(0) or 0.0
+        return int(cap * (usd - prompt) / (worst - prompt))
 
     def _check(self) -> None:
         if stop := self._run.control.halted:
@@ -212,7 +230,7 @@ class _Tries:
         if not self._call.wanted():
             raise Halt("The call is no longer needed.")
 
-    async def _try(self, request: Request) -> CallEnded:
+    async def _try(self, request: Request, charge: Charge) -> CallEnded:
         run, endpoint, place = self._run, self._endpoint, self._call.place
         worst = self._worst(request.max_tokens)
         guess = run.forecast.call(endpoint.name, place.purpose).usd if worst else worst
@@ -229,7 +247,7 @@ class _Tries:
             raise
         flight = run.flights[place] = Flight(endpoint.name, endpoint.now(), asyncio.timeout(None))
         endpoint.flights.add(flight)
-        ticket = endpoint.limiter.send()
+        ticket = endpoint.limiter.send(charge)
         try:
             reply = await self._complete(request, flight)
         except (asyncio.CancelledError, Exception):
@@ -239,8 +257,11 @@ class _Tries:
             del run.flights[place]
             endpoint.flights.remove(flight)
             endpoint.limiter.land()
-        self._retry_after = reply.retry_after
+        self._retry_after, self._sent = reply.retry_after, request
         ended = record(run, started, request, reply, endpoint.now() - flight.began)
+        if charge.is_highest and request.max_tokens == charge.cap:
+            # The server takes no higher cap, so the request counts as having had the one that it asked for.
+            ended.max_tokens = self._need.full_cap
         if mix_up := run.versions.mix_up(ended):
             # The reply may be the other model's, so it is saved as one that is never used.
             ended.ending, ended.detail = "unknown_model", mix_up
@@ -250,8 +271,40 @@ class _Tries:
         at_zero = "temperature" in reply.sent or not endpoint.spec.networked
         if request.temperature == 0 and place.purpose != "check" and ended.ending in REPLIED and not at_zero:
             run.note(endpoint.name, "adjusted", f"{endpoint.name} was not at temperature 0: it takes none.")
-        self._apply_ending(ended, reply, ticket)
+        self._refitted = self._apply_to_caps(ended, reply, charge)
+        if not self._refitted:
+            self._apply_ending(ended, reply, ticket)
         return ended
+
+    def _apply_to_caps(self, ended: CallEnded, reply: Reply, charge: Charge) -> bool:
+        """Tells the fitter of token caps how the call ended. Gives whether caps explain a refusal."""
+        endpoint, limiter, caps = self._endpoint, self._endpoint.limiter, self._endpoint.limiter.caps
+        if ended.ending in REPLIED:
+            caps.replied(charge, self._sent.max_tokens, ended.output_tokens, reply)
+            if not (charge.is_highest or caps.announced) and (tokens := caps.allowance.confirmed):
+                caps.announced = True
+                counts = allowance_sentence(endpoint.name, tokens, stated=tokens == caps.allowance.stated)
+                self._run.note(endpoint.name, "adjusted", f"{counts} {CAPS_FITTED}")
+        elif reply.usage == UNBILLED:
+            caps.release(charge)
+        if ended.ending != "rate_limited" or endpoint.spec.kind.custom:
+            return False
+        # A server that refuses everything must come to count as being down.
+        self._refits[endpoint.replies] += 1
+        if self._refits[endpoint.replies] > MOST_ADJUSTMENTS:
+            return False
+        wait = reply.retry_after or 0.0
+        takes_nothing = charge.was_alone and limiter.outages >= _OUTAGES_TO_SUSPECT_CAP
+        persistent = takes_nothing or LONG_WAIT < wait <= LONGEST_RETRY_AFTER
+        if not caps.allowance.refused(charge, reply.exceeded, persistent, endpoint.now()):
+            return False
+        endpoint.answered = True
+        if charge.was_alone:
+            self._need = self._need._replace(refused_alone_at=charge.tokens)
+        if not reply.exceeded:
+            # The caps may not be the cause, so the server's wait is kept.
+            limiter.hold(min(wait, LONGEST_RETRY_AFTER))
+        return True
 
     async def _complete(self, request: Request, flight: Flight) -> Reply:
         try:

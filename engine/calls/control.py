@@ -38,7 +38,7 @@ class Undecided(Exception):
 class Wait(NamedTuple):
     """Something that holds a run up."""
 
-    kind: Literal["retry", "silence", "rate_limit", "budget", "disk"]
+    kind: Literal["retry", "silence", "rate_limit", "token_cap", "budget", "disk"]
     model: str | None
     text: str
 

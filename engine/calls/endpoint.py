@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from livingarena.engine.calls.control import Wait
 from livingarena.engine.calls.limits.limiter import ModelLimiter, ServerLimiter
 from livingarena.engine.config.models import ModelSpec
+from livingarena.engine.costs.token_allowance import allowance_sentence
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.base import Model
 from livingarena.engine.providers.prices import Tariff
@@ -133,6 +134,9 @@ class Endpoint:
     def waiting(self) -> Wait | None:
         """Why its calls are held up, if they are. Any thread may ask."""
         health = self.health()
+        if health.queued and (cause := self._cap_as_cause()):
+            text = f"{cause} That holds up {counted(health.queued, 'call')}. A higher quota would help."
+            return Wait("token_cap", self.name, text)
         if health.retrying:
             calls = counted(health.retrying, "call")
             text = f"{health.trouble} Trying {calls} again in {duration(max(health.retry_in, 1))}."
@@ -146,6 +150,15 @@ class Endpoint:
             text = f"{self.name} is at its rate limit, with {counted(health.queued, 'call')} in the queue."
             return Wait("rate_limit", self.name, text)
         return None
+
+    def _cap_as_cause(self) -> str | None:
+        """Says that token caps use up the model's allowance, if that is what its queue waits for."""
+        limiter, allowance, now = self.limiter, self.limiter.caps.allowance, self.now()
+        if not (allowance.size(now) and (limiter.held_by_caps or limiter.allowance.next_at > now)):
+            return None
+        if tokens := allowance.confirmed or allowance.stated:
+            return allowance_sentence(self.name, tokens, stated=tokens == allowance.stated)
+        return f"The server of {self.name} seems to count each call's token cap against its rate limit."
 
     @property
     def _streaming(self) -> bool:

@@ -39,6 +39,7 @@ class Provider:
     bills_cache_writes: bool = False
     peaks_on_weekdays_only: bool = False  # its peak prices do not hold at weekends
     reports_cost: bool = False
+    may_count_cap: bool = False  # its rate limit may charge a call its whole token cap
 
     # How it speaks Chat Completions.
     takes_schema: bool = True
@@ -53,7 +54,10 @@ class Provider:
 _CHAT = "remote.chat:ChatModel"
 PROVIDERS: dict[str, Provider] = {
     "openai": Provider(
-        "remote.responses:ResponsesModel", base_url="https://api.openai.com/v1", key_envs=("OPENAI_API_KEY",)
+        "remote.responses:ResponsesModel",
+        base_url="https://api.openai.com/v1",
+        key_envs=("OPENAI_API_KEY",),
+        may_count_cap=True,
     ),
     "anthropic": Provider(
         "remote.messages:MessagesModel",
@@ -67,7 +71,11 @@ PROVIDERS: dict[str, Provider] = {
         key_envs=("GOOGLE_API_KEY", "GEMINI_API_KEY"),
     ),
     "openai-compatible": Provider(
-        _CHAT, about="your own server: vLLM, SGLang, llama.cpp", self_hosted=True, prices="unknown"
+        _CHAT,
+        about="your own server: vLLM, SGLang, llama.cpp",
+        self_hosted=True,
+        prices="unknown",
+        may_count_cap=True,
     ),
     "deepseek": Provider(
         _CHAT,

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from livingarena.engine.config.arena import Arena
@@ -10,6 +10,7 @@ from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.config.subject import read_subject
 from livingarena.engine.costs.forecast import CostBasis, Forecast, standing_tokens
 from livingarena.engine.costs.seating import seated
+from livingarena.engine.costs.token_allowance import likely_charge, noted_allowance, seconds_to_admit
 from livingarena.engine.costs.workload import (
     VALID,
     Workload,
@@ -21,6 +22,7 @@ from livingarena.engine.costs.workload import (
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.prompts import load_prompts
 from livingarena.engine.providers.prices import FREE, price_of
+from livingarena.engine.rules.facts import ModelNoted
 from livingarena.engine.rules.spend import Spend, Tally
 from livingarena.engine.rules.types import Purpose
 from livingarena.engine.sessions.bringing import new_questions, own_questions
@@ -35,8 +37,18 @@ _SPREAD: dict[CostBasis, float] = {"measured": 1.4, "pooled": 2.5, "assumed": 3.
 _SLOWEST_MATCH = 1.5
 """Against one that takes the mean time for each step."""
 
-Experience = dict[tuple[str, str | None], dict[Purpose, Tally]]
-"""What models have used, by model and effort. Input leaves out `standing_tokens`."""
+_SMALL_ALLOWANCE = 30_000
+"""In tokens a minute. A new account may have no more."""
+
+
+@dataclass(frozen=True, slots=True)
+class Experience:
+    """What earlier sessions have shown of models."""
+
+    used: dict[tuple[str, str | None], dict[Purpose, Tally]] = field(default_factory=dict)
+    """By model and effort. Input leaves out `standing_tokens`."""
+    allowances: dict[tuple[str, str], int] = field(default_factory=dict)
+    """By address and model, the tokens a minute against which a server was found to count token caps."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +69,7 @@ class CostEstimate:
     usd_high: float | None
     """None if any price is unknown."""
     seconds: float
-    """If no provider's rate limit holds it up."""
+    """If no rate limit holds it up but the allowances of tokens that earlier sessions have met."""
     models: tuple[ModelEstimate, ...]
     notes: tuple[str, ...]
     unit: str = "game"
@@ -87,7 +99,7 @@ def _kind_of(spec: ModelSpec) -> tuple[str, str | None]:
 
 def experience() -> Experience:
     """From the latest sessions, saved or in the current folder. It reads files, so an app should keep it."""
-    used: Experience = {}
+    past = Experience()
     for path in saved_paths(Path())[:_SESSIONS_READ]:
         try:
             with Session(path) as session:
@@ -95,11 +107,22 @@ def experience() -> Experience:
                 for (name, purpose), tally in session.spend().tallies.items():
                     standing = tally.replies * standing_tokens(arena, prompts, name, purpose)
                     tally.input_tokens -= standing
-                    roles = used.setdefault(_kind_of(arena.spec(name)), {})
+                    roles = past.used.setdefault(_kind_of(arena.spec(name)), {})
                     roles.setdefault(purpose, Tally()).add(tally)
+                for server, tokens in _allowances_met(session).items():
+                    past.allowances.setdefault(server, tokens)
         except ArenaError:
             continue
-    return used
+    return past
+
+
+def _allowances_met(session: Session) -> dict[tuple[str, str], int]:
+    allowances = {}
+    for noted in session.facts(ModelNoted, "kind = 'adjusted'"):
+        if tokens := noted_allowance(noted.note):
+            spec = session.arena.spec(noted.model)
+            allowances[spec.address, spec.model] = tokens
+    return allowances
 
 
 def estimate(arena: Arena, past: Experience | None = None, session: Session | None = None) -> CostEstimate:
@@ -109,6 +132,7 @@ def estimate(arena: Arena, past: Experience | None = None, session: Session | No
     brought = len(new_questions(own_questions(arena), ledger))
     answers = answer_calls(arena, dict.fromkeys(arena.in_play.answerers, brought)) if brought else {}
     workload = with_trial_calls(arena, combined(tournament_calls(arena, ledger), answers))
+    past = experience() if past is None else past
     forecast = informed_forecast(arena, past, session)
     models = tuple(_for_model(name, workload, forecast) for name in arena.active)
     priced = all(each.usd_low is not None for each in models)
@@ -123,7 +147,10 @@ def estimate(arena: Arena, past: Experience | None = None, session: Session | No
     calls = sum(each.calls for each in models)
     seconds = _seconds(arena, games, workload, forecast)
     subject = session.subject if session else read_subject(arena.subject)[0]
-    notes = tuple(_notes(arena, models, high))
+    allowances = past.allowances | (_allowances_met(session) if session else {})
+    charged = _charged_tokens(arena, workload, forecast)
+    seconds, slowed = _under_allowances(arena, charged, allowances, seconds)
+    notes = (*_notes(arena, models, high), *slowed)
     return CostEstimate(
         games, calls, low, high, seconds, models, notes, arena.game_noun, subject.size_note, brought
     )
@@ -135,7 +162,7 @@ def informed_forecast(arena: Arena, past: Experience | None, session: Session | 
     prompts = session.prompts() if session else load_prompts(arena.prompts, arena.subject_kind)
     known = session.spend() if session else Spend()
     for name in dict.fromkeys((*arena.names, *arena.models)):
-        for purpose, tally in past.get(_kind_of(arena.spec(name)), {}).items():
+        for purpose, tally in past.used.get(_kind_of(arena.spec(name)), {}).items():
             if not known.of(name, purpose).replies:
                 tokens = tally.input_tokens + tally.replies * standing_tokens(arena, prompts, name, purpose)
                 known.add(name, purpose, replace(tally, input_tokens=max(tokens, 0)))
@@ -192,6 +219,38 @@ def _seconds(arena: Arena, games: int, workload: Workload, forecast: Forecast) -
         local,
         *(seconds / (arena.spec(name).calls_at_once or float("inf")) for name, seconds in work.items()),
     )
+
+
+def _charged_tokens(arena: Arena, workload: Workload, forecast: Forecast) -> dict[str, float]:
+    """For each language model behind an address, the tokens of its prompts and of its fitted caps."""
+    tokens: dict[str, float] = defaultdict(float)
+    for (name, purpose), times in workload.items():
+        if (spec := arena.spec(name)).networked and not spec.kind.custom:
+            tokens[name] += times * likely_charge(forecast.call(name, purpose).usage, spec.token_cap)
+    return tokens
+
+
+def _under_allowances(
+    arena: Arena, tokens: dict[str, float], allowances: dict[tuple[str, str], int], seconds: float
+) -> tuple[float, list[str]]:
+    """The time that the work takes under the known allowances, and a note on what sets that time or may."""
+    known = {name: allowances.get((arena.spec(name).address, arena.spec(name).model)) for name in tokens}
+    held = [(seconds_to_admit(tokens[name], size), name, size) for name, size in known.items() if size]
+    if held and max(held)[0] > seconds:
+        longer, name, size = max(held)
+        cause = f"an earlier run found that its token caps count against {size:,} tokens a minute"
+        return longer, [f"{arena.label(name)} sets the time, since {cause}."]
+    busiest = max(
+        (name for name, size in known.items() if not size and arena.spec(name).kind.may_count_cap),
+        key=lambda name: tokens[name],
+        default=None,
+    )
+    if busiest and (longer := seconds_to_admit(tokens[busiest], _SMALL_ALLOWANCE)) > seconds:
+        return seconds, [
+            f"A rate limit can make it longer. If {arena.label(busiest)} is allowed {_SMALL_ALLOWANCE:,} "
+            f"tokens a minute and token caps count, as at Azure and OpenAI, expect {duration(longer)}."
+        ]
+    return seconds, []
 
 
 def _notes(arena: Arena, models: tuple[ModelEstimate, ...], high: float | None) -> Iterator[str]:

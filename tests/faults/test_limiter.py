@@ -8,8 +8,11 @@ import pytest
 
 from harness.virtual import Bucket, Cap, Flaky, SkippingLoop, Throttle, Vendor
 from livingarena.engine.calls.limits.limiter import ModelLimiter, ServerLimiter
+from livingarena.engine.calls.limits.token_window import Need
 from livingarena.engine.providers.base import Usage
 from livingarena.engine.providers.remote.rate_headers import allowance_use
+
+NEED = Need("answer", 300, 32_000)
 
 
 def run(work):
@@ -28,8 +31,8 @@ async def serve(throttles, calls, ceiling=2000, length=10):
     async def call(model, throttle, priority):
         taken = False
         while not taken:
-            await model.enter(priority)
-            ticket, seconds = model.send(), length * rng.uniform(0.5, 1.5)
+            charge = await model.enter(priority, NEED)
+            ticket, seconds = model.send(charge), length * rng.uniform(0.5, 1.5)
             taken = throttle.enter(ticket.sent_at, seconds)
             use = allowance_use(throttle.headers(), Usage())
             seen.most = max(seen.most, throttle.in_flight)
@@ -45,7 +48,7 @@ async def serve(throttles, calls, ceiling=2000, length=10):
                 model.refused(ticket, throttle.retry_after or 0.0)
                 if model.outages > outages:
                     model.hold(0.5 * 2**outages)
-            model.leave()
+            model.leave(charge)
 
     pairs = [(ModelLimiter(server, ceiling, networked=True), each) for each in throttles]
     await asyncio.gather(*(call(*pair, 0) for pair in pairs))
@@ -98,11 +101,11 @@ def test_with_headers_it_keeps_to_the_allowance_and_is_never_refused(others):
 def test_a_cancelled_call_gives_up_its_place():
     async def work():
         model = ModelLimiter(ServerLimiter(), 1, networked=True)
-        await model.enter(0)
-        cancelled, last = (asyncio.create_task(model.enter(priority)) for priority in (1, 2))
+        charge = await model.enter(0, NEED)
+        cancelled, last = (asyncio.create_task(model.enter(priority, NEED)) for priority in (1, 2))
         await asyncio.sleep(1)
         cancelled.cancel()
-        model.leave()
+        model.leave(charge)
         await last
         return model.limit.admitted
 

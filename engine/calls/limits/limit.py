@@ -13,7 +13,7 @@ _LONGEST_HOLD = 80
 """In calls. A cap is kept twice as long, and a limit that came with a long wait four times."""
 _CALLS_PER_DOUBLING = 6
 _LONGEST_STAGGER = 5.0
-_LONG_WAIT = 15
+LONG_WAIT = 15
 """A Retry-After of more seconds is for an allowance to be renewed, and not for a call to end."""
 _TIMER_SLACK = 0.02
 
@@ -117,7 +117,7 @@ class Limit:
         if taken <= 0 or run[0].number == self._last_stale + 1:
             self.note_outage()
         else:
-            self._set(min(each.in_flight for each in run) - 1, taken, now + wait, wait > _LONG_WAIT)
+            self._set(min(each.in_flight for each in run) - 1, taken, now + wait, wait > LONG_WAIT)
         return True
 
     def note_outage(self) -> None:

@@ -4,10 +4,13 @@ import asyncio
 import heapq
 from collections import deque
 from itertools import count
+from math import inf
 from typing import NamedTuple
 
 from livingarena.engine.calls.limits.allowance import Allowance
+from livingarena.engine.calls.limits.cap_fitter import CapFitter
 from livingarena.engine.calls.limits.limit import Limit, Sent
+from livingarena.engine.calls.limits.token_window import Charge, Need
 from livingarena.engine.providers.base import AllowanceUse
 
 _LONGEST_ROUND_TRIP = 0.25
@@ -18,6 +21,13 @@ class Ticket(NamedTuple):
     model: Sent
     server: Sent
     sent_at: float
+
+
+class _Waiter(NamedTuple):
+    priority: float
+    order: int
+    turn: asyncio.Future[Charge]
+    need: Need
 
 
 class ServerLimiter:
@@ -38,6 +48,8 @@ class ServerLimiter:
     def admit(self) -> None:
         now, limit = self.loop.time(), self.limit
         while limit.admitted < limit.cap and (waiting := [m for m in self.models if m.queue and m.has_room]):
+            for model in waiting:
+                model.look_for_room(now)
             ready = [model for model in waiting if model.next_at <= now]
             if not ready or limit.next_at > now:
                 self._wake_at(max(limit.next_at, min(model.next_at for model in waiting)))
@@ -49,7 +61,7 @@ class ServerLimiter:
                 min(ready, key=lambda model: model.queue[0]).admit_next(now)
 
     def _wake_at(self, due: float) -> None:
-        if self._timer is None or due < self._timer.when():
+        if due < (self._timer.when() if self._timer else inf):
             if self._timer:
                 self._timer.cancel()
             self._timer = self.loop.call_at(due, self._wake)
@@ -69,17 +81,22 @@ class ModelLimiter:
     rate at which it has been taking calls. The limit holds for some tens or hundreds of calls, and then rises
     ever faster until the next run. A run across several models limits their address in place of each model.
     A run with no call taken since the last is an outage, in which one call at a time tests the server.
+    Where the server counts token caps, `CapFitter` also holds a call until the minute has room for it.
     """
 
     def __init__(self, server: ServerLimiter, ceiling: int, networked: bool) -> None:
         self.server = server
         self.limit = Limit()
         self.allowance = Allowance()
-        self.queue: list[tuple[float, int, asyncio.Future[None]]] = []
+        self.caps = CapFitter()
+        self.queue: list[_Waiter] = []
+        self.held_by_caps = False
+        """Whether the first call in the queue waits for room in a minute that token caps have filled."""
         self.held_until = self.refused_at = 0.0
         self._ceiling, self._networked = ceiling, networked
         self._failed: deque[int] = deque(maxlen=4 * _FAILURES_IN_A_ROW)
         self._closed = False
+        self._room_at = 0.0
         server.models.append(self)
 
     @property
@@ -92,7 +109,11 @@ class ModelLimiter:
 
     @property
     def next_at(self) -> float:
-        return max(self.limit.next_at, self.allowance.next_at, self.held_until)
+        return max(self.limit.next_at, self.allowance.next_at, self.held_until, self._room_at)
+
+    def look_for_room(self, now: float) -> None:
+        self._room_at = self.caps.room_at(self.queue[0].need, len(self.queue), now)
+        self.held_by_caps = now < self._room_at < inf
 
     @property
     def limited(self) -> bool:
@@ -102,37 +123,40 @@ class ModelLimiter:
     def outages(self) -> int:
         return max(self.limit.outages, self.server.limit.outages)
 
-    async def enter(self, priority: float) -> None:
-        turn = self.server.loop.create_future()
-        heapq.heappush(self.queue, (priority, next(self.server.order), turn))
+    async def enter(self, priority: float, need: Need) -> Charge:
+        turn: asyncio.Future[Charge] = self.server.loop.create_future()
+        heapq.heappush(self.queue, _Waiter(priority, next(self.server.order), turn, need))
         if self._closed:
             self.close()
         self.server.admit()
         try:
-            await turn
+            return await turn
         except asyncio.CancelledError:
             if not turn.cancelled():
-                self.leave()
+                self.leave(turn.result())
             raise
 
     def admit_next(self, now: float) -> None:
-        if (turn := heapq.heappop(self.queue)[2]).cancelled():
+        queued = len(self.queue)
+        if (waiter := heapq.heappop(self.queue)).turn.cancelled():
             return
-        turn.set_result(None)
+        waiter.turn.set_result(self.caps.admit(waiter.need, queued, now))
         self.allowance.spend(now)
         ramp = 2 * self.server.round_trip / (self.limit.admitted + 4) if self._networked else 0.0
         for limit, gap in ((self.limit, ramp), (self.server.limit, 0.0)):
             # In an outage, the first call has time to be refused before a second follows.
             limit.admit(now, 2 * _LONGEST_ROUND_TRIP / (limit.admitted + 1) if limit.outages else gap)
 
-    def send(self) -> Ticket:
+    def send(self, charge: Charge) -> Ticket:
+        self.caps.sent(charge, self.server.loop.time())
         return Ticket(self.limit.send(), self.server.limit.send(), self.server.loop.time())
 
     def land(self) -> None:
         self.limit.in_flight -= 1
         self.server.limit.in_flight -= 1
 
-    def leave(self) -> None:
+    def leave(self, charge: Charge) -> None:
+        self.caps.ended(charge)
         self.limit.admitted -= 1
         self.server.limit.admitted -= 1
         self.server.admit()
@@ -181,8 +205,8 @@ class ModelLimiter:
         """Lets every waiter through, to find that it should not call."""
         self._closed = True
         while self.queue:
-            if not (turn := heapq.heappop(self.queue)[2]).cancelled():
+            if not (waiter := heapq.heappop(self.queue)).turn.cancelled():
                 # Not by `admit`, which would spend the other models' pace on calls that are never sent.
                 self.limit.admitted += 1
                 self.server.limit.admitted += 1
-                turn.set_result(None)
+                waiter.turn.set_result(Charge(waiter.need, waiter.need.full_cap, self.server.loop.time()))

@@ -1,0 +1,108 @@
+"""Finding out whether a server counts token caps against a minute's tokens, and how many it allows."""
+
+from math import inf
+
+from livingarena.engine.calls.limits.token_window import Charge, Need, TokenWindow
+from livingarena.engine.costs.token_allowance import MINUTE
+from livingarena.engine.providers.base import Exceeded, TokenReading
+
+_MOST_VOTES = 5
+_FEW_CALLS = 10
+"""A server that refuses with no more calls than this in the minute has plausibly counted their caps."""
+_LEAST_ALLOWANCE = 1500
+_STEP_DOWN, _LONE_STEP_DOWN = 0.97, 0.9
+_FIRST_GROWTH, _GROWTH_EACH_MINUTE = 0.01, 2.0
+
+
+class TokenAllowance:
+    """The evidence about one model. Until some shows that caps are counted, there is no allowance.
+
+    Headers show it when the tokens that they report as used match the caps that were sent. With no headers,
+    a refusal for tokens shows that the allowance is under the minute's caps and prompts. That bound rises
+    ever faster until the next refusal. It is dropped if the server refuses at a far lower total than it has
+    taken before, since lower caps have then bought nothing.
+    """
+
+    def __init__(self, window: TokenWindow) -> None:
+        self.stated: int | None = None
+        """The tokens a minute that the server has named, whether or not it counts caps."""
+        self.confirmed: int | None = None
+        """The allowance, once the evidence that caps count against it is more than one refusal."""
+        self._window = window
+        self._votes = 0
+        """Readings that matched the caps sent, less those that were too low for that."""
+        self._headers_show_shortage = False
+        self._bound: float | None = None
+        self._bound_at = 0.0
+        self._largest_call = self._fullest_minute = 0
+        """In tokens, of what the server has taken."""
+        self._suspected_under = inf
+        """A refusal is blamed on caps only with fewer calls than this in the minute."""
+
+    def size(self, now: float) -> int | None:
+        """The tokens a minute that calls should keep to. None if caps are not known to count."""
+        if self._bound is None:
+            return self.stated if self._votes > 0 else None
+        growth = _FIRST_GROWTH * _GROWTH_EACH_MINUTE ** min((now - self._bound_at) // MINUTE, 30)
+        return int(min(self._bound * (1 + growth), self.stated or inf))
+
+    def largest_call(self, need: Need, allowance: int) -> int:
+        """The most tokens at which the server is likely to take this call."""
+        if need.refused_alone_at:
+            return max(min(allowance, int(_LONE_STEP_DOWN * need.refused_alone_at)), self._largest_call)
+        return self.stated or max(allowance, self._largest_call)
+
+    def replied(self, charge: Charge, output_tokens: int, reading: TokenReading | None) -> None:
+        # Less the prompt, whose size is only a guess: any call of so many tokens must surely fit.
+        self._largest_call = max(self._largest_call, int(_STEP_DOWN * charge.cap))
+        self._fullest_minute = max(self._fullest_minute, self._window.total_replied)
+        if reading:
+            self.stated = reading.limit
+            self._headers_show_shortage |= 2 * reading.used > reading.limit
+            if self._votes > -_MOST_VOTES:
+                self._vote(charge, output_tokens, reading)
+            if self._votes < 0 and self._headers_show_shortage:
+                self._bound = None
+
+    def _vote(self, charge: Charge, output_tokens: int, reading: TokenReading) -> None:
+        least = self._window.least_used(charge, reading.limit)
+        if reading.used < 0.8 * least or charge.cap > reading.limit:
+            self._votes -= 1
+        # A reply that fills its cap proves nothing, and nor does a reading that is mostly of other programs.
+        elif 2 * output_tokens < charge.cap and reading.used <= 3 * max(least, charge.tokens_before):
+            self._votes = min(self._votes + 1, _MOST_VOTES)
+            if self._votes > 1:
+                self.confirmed = reading.limit
+
+    def refused(self, charge: Charge, exceeded: Exceeded | None, persistent: bool, now: float) -> bool:
+        """Whether the caps explain a refusal, so that the next try will be smaller or wait for room.
+
+        A refusal that names no limit raises a first suspicion only if it is `persistent`.
+        """
+        calls, asked = charge.calls_before, charge.tokens_before + charge.tokens
+        suspected = self._bound is not None or (persistent and calls < _FEW_CALLS)
+        if not (exceeded.tokens if exceeded else suspected):
+            return False
+        stated = exceeded.limit if exceeded else None
+        self.stated = stated or self.stated
+        # Headers are believed, unless they keep showing plenty while calls are refused.
+        not_counted = self._votes < 0 and (self._headers_show_shortage or self._votes > -_MOST_VOTES)
+        if charge.was_alone:
+            surely_fits = max(self._largest_call, _LEAST_ALLOWANCE, (self.stated or 0) if not_counted else 0)
+            if not surely_fits < charge.tokens < (charge.need.refused_alone_at or inf):
+                return False
+        elif stated:
+            self.confirmed = stated
+        elif not_counted:
+            return False
+        elif 3 * asked < self._fullest_minute:
+            self._bound, self._fullest_minute = None, 0
+            self._suspected_under = min(self._suspected_under, max(calls / 2, _FEW_CALLS))
+            return False
+        elif self._bound is None and calls >= self._suspected_under:
+            return False
+        elif self._fullest_minute and calls >= _FEW_CALLS and not charge.is_highest:
+            self.confirmed = self.stated or asked
+        bound = max(asked * (_LONE_STEP_DOWN if charge.was_alone else _STEP_DOWN), _LEAST_ALLOWANCE)
+        self._bound, self._bound_at = min(bound, self.size(now) or inf), now
+        return True
