@@ -1,12 +1,14 @@
 """The CPU that it takes to get documents ready, and the size of prompts as the set grows.
 
 A page is about 3,200 characters. The CPU is that of a whole `livingarena run` of one simulated round, from
-its start, so it includes loading the libraries and saving the passages.
+its start, so it includes loading the libraries and saving the passages. The cache of passages is empty at
+that start. The last column is the CPU that `read_subject` takes in a new process once 1,000 files are cached.
 
     python -m benchmarks.documents [--quick]
 """
 
 import argparse
+import os
 import random
 import resource
 import subprocess
@@ -24,6 +26,22 @@ games = 1
 rounds = {rounds}
 subject = {{ documents = "documents" }}
 """
+READ_AGAIN = """
+import time
+from livingarena.engine.config.subject import SubjectSettings, read_subject
+start = time.process_time()
+read_subject(SubjectSettings(documents="documents"))
+print(time.process_time() - start)
+"""
+
+
+def _environment(folder):
+    return os.environ | {"LIVINGARENA_HOME": str(folder / "home")}
+
+
+def read_again(folder):
+    command = [sys.executable, "-c", READ_AGAIN]
+    return float(subprocess.check_output(command, cwd=folder, env=_environment(folder)))
 
 
 def prepared(folder, ending, files, pages, rounds=1):
@@ -36,7 +54,7 @@ def prepared(folder, ending, files, pages, rounds=1):
     (folder / "arena.toml").write_text(ARENA.format(rounds=rounds))
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     command = [sys.executable, "-m", "livingarena", "run", "arena.toml", "--session", "probe.db"]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    subprocess.run(command, cwd=folder, env=_environment(folder), check=True, capture_output=True)
     seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
     return seconds, livingarena.open_session(folder / "probe.db")
 
@@ -46,13 +64,14 @@ def main():
     parser.add_argument("--quick", action="store_true", help="a tenth of the pages")
     pages = 100 if parser.parse_args().quick else 1000
     with tempfile.TemporaryDirectory() as place:
-        print(f"CPU seconds for {pages:,} pages\n{'files':8}{1:12}{pages // 10:12}{pages:12}")
+        print(
+            f"CPU seconds for {pages:,} pages\n{'files':8}{1:12}{pages // 10:12}{pages:12}{'unchanged':>12}"
+        )
         for ending in (".md", ".txt", ".html", ".pdf", ".docx"):
             shapes = ((Path(place, f"{files}{ending}"), files) for files in (1, pages // 10, pages))
-            print(
-                f"{ending:8}" + "".join(f"{prepared(at, ending, n, pages)[0]:12.2f}" for at, n in shapes),
-                flush=True,
-            )
+            seconds = [prepared(at, ending, files, pages)[0] for at, files in shapes]
+            seconds.append(read_again(Path(place, f"{pages}{ending}")))
+            print(f"{ending:8}" + "".join(f"{figure:12.2f}" for figure in seconds), flush=True)
         print("\nMean input tokens of a call, in a match of 10 rounds on PDFs")
         print(f"{'pages':>8}{'CPU, s':>9}{'ask':>8}{'validate':>10}{'answer':>8}")
         for size in (10, pages, 12 * pages):

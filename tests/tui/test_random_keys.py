@@ -11,6 +11,7 @@ from unittest.mock import patch
 import pytest
 from textual.screen import Screen
 
+from harness.documents import write_topics
 from livingarena.engine.compare.results import Loss
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.jobs.tournament import tournament
@@ -19,6 +20,7 @@ from livingarena.engine.providers.sim.fields import demo_arena
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.library import new_session_path
 from livingarena.tui.insights.picture_page import LossDialog
+from livingarena.tui.roster.documents import passages_screen
 from livingarena.tui.roster.model_form import Catalogue
 from livingarena.tui.shell.keymap import bound_classes
 from livingarena.tui.watch.rounds import RoundsScreen
@@ -64,6 +66,10 @@ async def error(pilot, path):
     pilot.app.show_error(ArenaError("It broke.", "Mend it."))
 
 
+def passages(path):
+    return passages_screen([str(write_topics(path.parent / "policies", 3))])
+
+
 def loss(path):
     fields = dict.fromkeys(Loss.__annotations__, "text") | KEY._asdict()
     return LossDialog(Loss(**fields))
@@ -82,6 +88,8 @@ STARTS = {
     "sessions": (sessions, "", "SessionsScreen"),
     "insights": (sessions, "i", "InsightsScreen"),
     "compare": (sessions, "c", "CompareScreen"),
+    "passages": (showing(passages), "", "PassagesScreen"),
+    "no-passages": (sessions, "p", "PassagesScreen"),
     "loss": (showing(loss), "", "LossDialog"),
     "replay": (replay, "", "WatchScreen"),
     "review": (replay, "v", "ReviewScreen"),

@@ -1,14 +1,25 @@
-"""The flow that asks for the user's documents."""
+"""The flow that asks for the user's documents, and the way to see their passages."""
 
 import asyncio
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 
-from livingarena.engine.config.subject import SubjectSettings, read_subject
+from livingarena.engine.config.subject import SubjectSettings
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.operations.passages import read_settings
+from livingarena.engine.subjects.documents.formats import ENDINGS, KINDS
+from livingarena.tui.sessions.passages import PassagesScreen
 from livingarena.tui.widgets.dialogs import Ask, remedy
 from livingarena.tui.widgets.page import Page
 from livingarena.tui.widgets.user_input import PathSuggester, file_path
 
-_ABOUT = "A folder, or one file, of Markdown, text, HTML, PDF or DOCX. The right arrow completes the path."
+_ABOUT = f"A folder, or one file, of {KINDS}. The right arrow completes the path."
+
+
+def passages_screen(documents: Sequence[str]) -> PassagesScreen:
+    settings = SubjectSettings(documents=tuple(documents))
+    return PassagesScreen(", ".join(Path(path).name for path in documents), partial(read_settings, settings))
 
 
 async def ask_for_documents(page: Page, typed: str = "", optional: bool = False) -> str:
@@ -20,14 +31,15 @@ async def ask_for_documents(page: Page, typed: str = "", optional: bool = False)
 
     about = f"{_ABOUT} Leave it empty for none." if optional else _ABOUT
     while True:
-        paths = PathSuggester(".md", ".txt", ".html", ".pdf", ".docx")
+        paths = PathSuggester(*ENDINGS)
         if not (
             typed := await page.ask(Ask("Your documents", about, typed, "Read", check=check, suggester=paths))
         ):
             return ""
         page.notify("Reading the documents…", timeout=2)
         try:
-            await asyncio.to_thread(read_subject, SubjectSettings(documents=(str(file_path(typed)),)))
+            read = await asyncio.to_thread(read_settings, SubjectSettings(documents=(str(file_path(typed)),)))
+            page.notify(f"{read.summary} On the roster, p shows the passages.", timeout=8)
             return str(file_path(typed))
         except ArenaError as error:
             about = f"{error.cause} {remedy(error)}"

@@ -18,7 +18,7 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.text import counted
 from livingarena.tui.roster import models, starting
 from livingarena.tui.roster.api_keys import ask_for_keys, choose_key
-from livingarena.tui.roster.documents import ask_for_documents
+from livingarena.tui.roster.documents import ask_for_documents, passages_screen
 from livingarena.tui.roster.draft import Roster, remember_roster
 from livingarena.tui.roster.model_form import ModelForm, new_model
 from livingarena.tui.roster.terms import CHOICES, TEXTS, described, stepped, term_fields
@@ -66,6 +66,7 @@ class RosterScreen(Page):
         bind("roster.start", "s", "Start", "Play this roster. It asks before paying.", show=True),
         bind("roster.add", "a", "Add", "Add a model, from any provider.", show=True),
         bind("roster.pane", "tab", "Pane", "Go between models and terms.", "app.focus_next", show=True),
+        bind("roster.passages", "p", "Passages", "See what is read from the documents.", show=True),
         bind("roster.test-all", "T", "Test all", "Make one tiny call to each model that takes part."),
         bind("roster.save", "w,ctrl+s", "Save", "Save the roster as an arena file.", show=True),
         bind("roster.open", "o", "Open", "Load a roster from an arena file.", show=True),
@@ -109,7 +110,12 @@ class RosterScreen(Page):
         ]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "passages":
+            return bool(self.roster.term("documents"))
         return parameters[0] in self.roster.seats if action == "seat" else True
+
+    def action_passages(self) -> None:
+        self.app.push_screen(passages_screen(self.roster.term("documents")))
 
     def compose(self) -> ComposeResult:
         yield TitleBar("Roster")
@@ -131,7 +137,7 @@ class RosterScreen(Page):
         before, self.roster = self.roster, roster
         if before.seats != roster.seats:
             self._table.set_columns(self._columns())
-            self.refresh_bindings()
+        self.refresh_bindings()
         remember_roster(roster)
         self._show(at)
 

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import suppress
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
 
@@ -39,6 +40,7 @@ _APPLIES_IN = {
     "add": ("finished", "unfinished"),
     "retire": ("finished", "unfinished"),
     "trend": ("running", "finished", "unfinished"),
+    "passages": ("running", "finished", "unfinished"),
     "compare": ("finished", "unfinished"),
     "rename": ("finished", "unfinished", "unreadable"),
     "delete": ("finished", "unfinished", "unreadable"),
@@ -58,6 +60,7 @@ class SessionsScreen(Page):
         bind("sessions.compare", "c", "Compare", "Test a candidate against a baseline.", show=True),
         bind("sessions.add", "a", "Add model", "Bring in a model, and play only its games.", show=True),
         bind("sessions.trend", "t", "Trend", "Plot its comparisons over time."),
+        bind("sessions.passages", "p", "Passages", "See what was read from its documents."),
         bind("sessions.retire", "R", "Retire a model", "Take a model out of play, or replace a judge."),
         bind("sessions.rename", "n,f2", "Rename", "Give the session another name.", show=True),
         bind("sessions.delete", "d,delete", "Delete", "Delete the session. It asks first.", show=True),
@@ -181,6 +184,12 @@ class SessionsScreen(Page):
         from livingarena.tui.insights.screen import InsightsScreen
 
         self.app.push_screen(InsightsScreen(self._path))
+
+    def action_passages(self) -> None:
+        from livingarena.engine.operations.passages import read_session
+        from livingarena.tui.sessions.passages import PassagesScreen
+
+        self.app.push_screen(PassagesScreen(self._path.stem, partial(read_session, self._path)))
 
     def action_trend(self) -> None:
         from livingarena.tui.insights.screen import InsightsScreen

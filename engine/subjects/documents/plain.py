@@ -57,9 +57,9 @@ class Headings:
         """The heading with which a paragraph starts, if any, and the paragraph's other lines."""
         overlined = len(lines) > 2 and lines[0] == lines[2] and bool(_UNDERLINE.fullmatch(lines[0]))
         title, underline, *rest = (*lines[1:], "") if overlined else (*lines, "", "")
+        is_underlined = _UNDERLINE.fullmatch(underline) and len(underline) * 2 >= len(title.strip())
         # A table's header has gaps between its columns, and may be underlined too.
-        is_title = re.search(r"\w", title) and not re.search(r"\w.*\S(?:   |\t)\s*\S", title[:200])
-        if not (is_title and _UNDERLINE.fullmatch(underline) and len(underline) * 2 >= len(title.strip())):
+        if not is_underlined or not re.search(r"\w", title) or "   " in title.strip()[8:]:
             return None, lines
         level = self._levels.setdefault((underline[0], overlined), len(self._levels) + 1)
         return Block(title.strip(), level), [line for line in rest if line]

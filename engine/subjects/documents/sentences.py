@@ -10,7 +10,7 @@ _ABBREVIATION = re.compile(
     r"(?:\b(?:[^\W\d]\.[^\W\d]|[A-Z]|Mrs?|Ms|Dr|Prof|St|Nos?|Nr|Art|Abs|Sec|Fig|Vol|Ch|vs"
     r"|cf|ca|pp?|approx|incl|excl|max|min|bzw|ggf|vgl|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)|\n *[\d.]{1,8}|\.| )\Z"
 )
-"""Matches before a full stop that ends no sentence: that of a short form, a list's number or a row of dots."""
+"""Matches before a full stop that belongs to a short form, a list's number or a row of dots."""
 
 
 def sentence_starts(text: str) -> Iterator[int]:
