@@ -49,6 +49,15 @@ def texts(data, ending):
         ("<div class=menu>Soup 4 euros</div><div class=menu><a href=/>Home</a></div>", "Soup 4 euros"),
         ("<ul><li><a href=#a>One</a><li><a href=#b>Two</a></ul>End", "End"),
         ("</body></html>Late", "Late"),
+        ('<p class="hidden">Old<p class="hidden md:block">New', "New"),
+        (
+            "<header><a href=/>Acme</a><p>Shop</header><aside><h3>More</h3><a href=a>All our topics</a></aside>End",
+            "End",
+        ),
+        (
+            "<div class=nav><a href=/>Up</a><p>Dogs cost two euros each way.</div>",
+            "Up\n\nDogs cost two euros each way.",
+        ),
     ],
 )
 def test_html_shows_what_a_browser_does(markup, shown):
@@ -136,6 +145,8 @@ PICTURE = base64.b64encode(random.Random(0).randbytes(3000)).decode()
             "**Box** 2*3*4, key <your-key>, type List<String>",
             "Box 2*3*4, key <your-key>, type List<String>",
         ),
+        (".md", "$$\n\\{a*b*c\\}\n$$", "$$\n\\{a*b*c\\}\n$$"),
+        (".mdx", "```mdx-code-block\n<Chart/>\n```\n\n<img src={require('a.png')} />\n\nEnd", "End"),
         (".md", "12. Pay\n1. Go", "12. Pay\n13. Go"),
         (".mdx", "import A from './a';\n\n{/* old */}\n\n:::tip\nBook early.\n:::", "Tip: Book early."),
         (
@@ -161,7 +172,7 @@ PICTURE = base64.b64encode(random.Random(0).randbytes(3000)).decode()
             "| Plan | Fee |\n| --- | --- |\n| Team | 9 |",
         ),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_source_files_give_what_their_site_shows(ending, source, shown):
     assert texts(f"{FACT}\n\n{source}\n", ending) == [f"{FACT}\n\n{shown}"]
@@ -178,6 +189,8 @@ def test_a_drawn_table_keeps_its_header_in_each_piece():
     ("runs", "shown"),
     [
         (("10", word_run("5", '<vertAlign w:val="superscript"/>')), "10^5"),
+        (("101", word_run("2", '<vertAlign w:val="subscript"/>')), "101_2"),
+        (("$240", word_run("1", '<position w:val="8"/>')), "$240^1"),
         (("KX", "<r><noBreakHyphen/><t>450</t></r>"), "KX-450"),
         (
             (
@@ -207,7 +220,7 @@ def test_a_drawn_table_keeps_its_header_in_each_piece():
             "☒ Dogs",
         ),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_values_in_word_survive(runs, shown):
     hiding = '<style w:type="character" w:styleId="Secret"><rPr><vanish/></rPr></style>'

@@ -32,6 +32,9 @@ _DUPLICATE_NAMES = re.compile(
 )
 _HIDING = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _FURTHER_READING = re.compile(r"(?:see also|related\b.{0,20}|next steps|further reading)\W*$", re.IGNORECASE)
+_HEADER_WITH_CONTENT = ".//h1 | .//h2 | self::*[not(.//a)]//p"
+_FOOTER_WITH_NOTES = ".//*[contains(@class, 'footnote') or starts-with(@id, 'fn')]"
+_CONSENT = re.compile(r"\W*(?:(?:i )?(?:accept|agree|allow)\b.{0,20}|ok|got it)\W*", re.IGNORECASE)
 _FEWEST_LINKS = 5
 
 
@@ -105,6 +108,11 @@ def _is_hidden(element: HtmlElement, hidden_names: set[str], openable: set[str])
     return (
         element.get("hidden") not in (None, "until-found")
         or bool(_HIDING.search(element.get("style", "")))
+        # The usual style sheets hide these, unless another class shows the element on a wide screen.
+        or (
+            not {".hidden", ".d-none"}.isdisjoint(names)
+            and not re.search(r":|d-(?:sm|md|lg|xl)", " ".join(names))
+        )
         or not hidden_names.isdisjoint(names)
     )
 
@@ -125,14 +133,12 @@ def _why_left_out(element: HtmlElement, whole: int) -> str | None:
         return _MENU
     if tag in ("footer", "header"):
         within = next(element.iterancestors("article", "section", "main", "blockquote", "figure"), None)
-        holds_content = element.xpath(
-            ".//h1 | .//h2 | .//p"
-            if tag == "header"
-            else ".//*[contains(@class, 'footnote') or starts-with(@id, 'fn')]"
-        )
+        holds_content = element.xpath(_HEADER_WITH_CONTENT if tag == "header" else _FOOTER_WITH_NOTES)
         return None if within is not None or holds_content else _MENU
     if tag in ("ul", "ol") and (reason := _why_list_is_left_out(element)):
         return reason
+    if tag == "aside" and _link_share(element) > 0.6 and "note" not in element.get("class", ""):
+        return _MENU
     # A section's id comes from its heading, so a section about cookies is not a notice.
     if not element.attrib or tag in ("body", "section", "article", *HEADINGS):
         return None
@@ -142,9 +148,9 @@ def _why_left_out(element: HtmlElement, whole: int) -> str | None:
     names = classes if "section" in classes else f"{classes} {element.get('id', '').lower()}"
     if _CONTENTS_NAMES.search(names) and _link_share(element) > 0.5:
         return CONTENTS
-    if _COOKIE_NAMES.search(names) and (_NOTICE_NAMES.search(names) or element.find(".//button") is not None):
+    if _COOKIE_NAMES.search(names) and (_NOTICE_NAMES.search(names) or _asks_consent(element)):
         return _COOKIES if element.find(".//h1") is None and len(_text(element)) < min(whole, 3000) else None
-    if _MENU_NAMES.search(names) and len(_text(element)) < whole and element.find(".//a") is not None:
+    if _MENU_NAMES.search(names) and _is_mostly_links(element):
         return _MENU if element.find(".//h1") is None or "sidebar" in names else None
     if (
         _LINK_BOX_NAMES.search(names)
@@ -153,6 +159,18 @@ def _why_left_out(element: HtmlElement, whole: int) -> str | None:
     ):
         return _MENU if element.find(".//h1") is None else None
     return None
+
+
+def _asks_consent(element: HtmlElement) -> bool:
+    return any(
+        part.tag == "button" or _CONSENT.fullmatch(_text(part)) for part in element.iter("button", "a")
+    )
+
+
+def _is_mostly_links(element: HtmlElement) -> bool:
+    """Whether an element that is named as a menu is one. It may have a few words besides its links."""
+    is_brief = len(_text(element)) < 200 and element.find(".//p") is None
+    return element.find(".//a") is not None and (is_brief or _link_share(element) > 0.3)
 
 
 def _why_list_is_left_out(items: HtmlElement) -> str | None:

@@ -25,7 +25,7 @@ def table_blocks(cells: Sequence[Sequence[Cell]], header_rows: int, caption: str
     # A sheet often has a title and remarks above its table.
     usual = sorted(filled)[len(filled) // 2] if filled else 0
     start = 0
-    while start < len(grid) - 1 and filled[start] * 2 <= usual and _is_remark(grid[start], filled[start]):
+    while start < len(grid) - 1 and filled[start] * 2 <= usual and _is_remark(grid[start]):
         start += 1
     titles = [caption] if caption else []
     titles += (" ".join(dict.fromkeys(cell.text for cell in row if cell.text)) for row in grid[:start])
@@ -37,6 +37,9 @@ def table_blocks(cells: Sequence[Sequence[Cell]], header_rows: int, caption: str
         names = [" / ".join(dict.fromkeys(cell.text for cell in column if cell.text)) for column in columns]
         header = [_line(names), _line(["---"] * len(names))]
     opening, lead = [*titles, *header], "\n".join([*titles[:3], *header])
+    if not depth and grid and len(grid[0]) > 2:
+        # A first row of numbers may still be a header, as of years or sizes.
+        lead = f"{lead}\n{_line([cell.text for cell in grid[0]])}".lstrip()
     group, tight = "", False
     for row in grid[depth:]:
         # A cell that spans the whole table names the rows below it.
@@ -47,9 +50,11 @@ def table_blocks(cells: Sequence[Sequence[Cell]], header_rows: int, caption: str
         group, tight = text if names_group else group, True
 
 
-def _is_remark(row: Sequence[Cell], filled: int) -> bool:
+def _is_remark(row: Sequence[Cell]) -> bool:
     """Whether a sparse row above a table is a remark, and not the upper row of its header."""
-    return row[0] is row[-1] or (all(cell.columns == 1 for cell in row) and (len(row) > 2 or not filled))
+    return row[0] is row[-1] or (
+        all(cell.columns == 1 for cell in row) and (len(row) > 2 or bool(row[0].text))
+    )
 
 
 def _header_depth(grid: Sequence[Sequence[Cell]], declared: int) -> int:

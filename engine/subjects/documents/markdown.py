@@ -19,12 +19,16 @@ _FRONT_MATTER = re.compile(
     r"\A(---|\+\+\+)[ \t]*\n(?=\s*(?:#.*\n)*[\w-]+ *[:=])(?s:.*?)\n\1[ \t]*$", re.MULTILINE
 )
 _TITLE = re.compile(r"^title *[:=] *(?:[>|]-?\n +)?(.+)", re.MULTILINE)
-_CODE = r"(?P<code>^[ \t]*(?P<fence>```+|~~~+)(?!mdx-code-block)(?s:.*?)(?:^[ \t]*(?P=fence)|\Z)|`[^`\n]+`)"
+_CODE = r"(?P<code>^[ \t]*(?P<fence>```+|~~~+)(?s:.*?)(?:^[ \t]*(?P=fence)|\Z)|`[^`\n]+`)"
 _SITE_SYNTAX = re.compile(
-    _CODE + r"|\{/\*(?s:.*?)(?:\*/\}|\Z)"
+    r"^```+mdx-code-block\n(?P<live>(?s:.*?))(?:^```+|\Z)|"
+    + _CODE
+    + r"|^(?P<formula>\$\$[^$]{1,2000}\$\$) *$"
+    r"|(?<=\s)(?:style|src|className|width|height|href|onClick)=(?P<expression>\{(?:[^{}]|\{[^{}]*\})*\})"
+    r"|\{/\*(?s:.*?)(?:\*/\}|\Z)"
     r"|\{%-? *comment *-?%\}(?s:.*?)(?:\{%-? *endcomment *-?%\}|\Z)"
     r"|^import\s(?:[\w*, ]|\{[^{}]*\}){0,200}['\"][^'\"\n]+['\"];? *$"
-    r"|^export (?:const|default|function|let) .*(?:\n.+)*"
+    r"|^export (?:const|default|function|let) .*[=({].*(?:\n.+)*"
     r"| \{#[\w-]+\}$"
     r"|^[ \t]*(?::::+|!!!) ?(?P<admonition>\w*)(?P<label>.*)"
     r"|<(?P<closes>/?)(?P<component>[A-Z]\w*[a-z][\w.]*)(?P<properties>\s(?:[^<>{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)?/?>",
@@ -61,6 +65,12 @@ def read_mdx(data: bytes) -> Content:
 def _as_markdown(found: re.Match[str], closed: set[str]) -> str:
     if found["code"]:
         return found[0]
+    if found["live"]:
+        return _SITE_SYNTAX.sub(lambda inner: _as_markdown(inner, closed), found["live"])
+    if found["formula"]:
+        return f"```\n{found['formula']}\n```"
+    if found["expression"]:
+        return "hidden" if re.search(r"display: *['\"]none", found["expression"]) else ""
     if found["admonition"]:
         label = found["label"].strip(' []"')
         return f"{found['admonition'].capitalize()}: {label}".rstrip()

@@ -17,7 +17,7 @@ MAX_UNPACKED = 100_000_000
 SLIDE_START, HIDDEN_SLIDE_START, TITLE_START = "\ufdd2", "\ufdd3", "\ufdd4"
 """Characters that Unicode reserves for a program's own use. They carry these facts through the library."""
 _NEEDS_WORK = re.compile(
-    rb"vanish|superscript|subscript|noBreakHyphen|[<:]sym |[<:]checkBox|docPartGallery|[<:](?:[pr]Style) "
+    rb"vanish|superscript|subscript|[<:]position |noBreakHyphen|[<:]sym |[<:]checkBox|docPartGallery|[<:](?:[pr]Style) "
 )
 _OFF = ("0", "false", "off")
 _WINGDINGS = {
@@ -164,6 +164,7 @@ def _rewrite_text(root: Any, styles: _Styles, omissions: list[Omission]) -> None
             field.addprevious(box := etree.Element(field.tag))
             _make_text(box, "☐" if state in (None, *_OFF) else "☒")
     _raise_runs(root, styles)
+    _lower_runs(root, styles)
     for element in list(root.iter("{*}pStyle", "{*}docPartGallery")):
         name, paragraph = styles.name(_attribute(element)), element.getparent().getparent()
         if name == "table of contents" or re.fullmatch(r"toc ?(?:\d|heading)|table of figures", name):
@@ -183,13 +184,27 @@ def _symbol(font: str | None, code: str | None) -> str:
     return chr(number)
 
 
+def _aligned(root: Any, styles: _Styles, how: str) -> list[Any]:
+    return [run for run in _runs_with(root, styles, "vertAlign") if styles.setting(run, "vertAlign") == how]
+
+
 def _raise_runs(root: Any, styles: _Styles) -> None:
-    runs = [
+    # A file that was converted from PDF lifts a short run by some half-points, and sets no superscript.
+    lifted = [
         run
-        for run in _runs_with(root, styles, "vertAlign")
-        if styles.setting(run, "vertAlign") == "superscript"
+        for run in _runs_with(root, styles, "position")
+        if re.fullmatch(r"[5-9]|1\d", styles.setting(run, "position") or "") and len(_text(run)) < 4
     ]
-    _write_raised(runs)
+    _write_raised(list(dict.fromkeys([*_aligned(root, styles, "superscript"), *lifted])))
+
+
+def _lower_runs(root: Any, styles: _Styles) -> None:
+    """Marks a subscript that would otherwise join the number before it."""
+    lowered = _aligned(root, styles, "subscript")
+    for run, earlier in zip(lowered, [None, *lowered], strict=False):
+        before, text = run.getprevious(), run.find("{*}t")
+        if text is not None and before is not None and before is not earlier and _text(before)[-1:].isdigit():
+            text.text = f"_{text.text or ''}"
 
 
 def _write_raised(runs: list[Any]) -> None:

@@ -97,10 +97,7 @@ def _leave_out_scans(pages: Sequence[Page], content: Content) -> None:
     )
     numbers: dict[str, list[int]] = {}
     for number, page in enumerate(pages, 1):
-        own = (
-            line.text for line in page.lines if page.is_picture and stamps[re.sub(r"\d+", "", line.text)] < 3
-        )
-        if page.is_picture and sum(map(len, own)) < _MOST_ON_A_SCAN:
+        if page.is_picture and not _has_own_text(page, stamps):
             page.lines.clear()
         if not page.lines:
             numbers.setdefault(_EMPTY if page.is_blank else _SCAN, []).append(number)
@@ -109,6 +106,13 @@ def _leave_out_scans(pages: Sequence[Page], content: Content) -> None:
         return
     for reason, own_numbers in numbers.items():
         content.omissions.append(Omission(reason, numbered("page", own_numbers), unread=reason == _SCAN))
+
+
+def _has_own_text(page: Page, stamps: Counter[str]) -> bool:
+    """Whether a page that is a picture has more than a stamp, as a slide or a scan with OCR does."""
+    text = " ".join(line.text for line in page.lines if stamps[re.sub(r"\d+", "", line.text)] < 3)
+    is_sentence = ends_sentence(text) and len(text.split()) > 5 and "scan" not in text.lower()
+    return is_sentence or len(text) >= _MOST_ON_A_SCAN
 
 
 def _printed_title(page: Page, body_size: float) -> str:
@@ -190,7 +194,9 @@ def _hyphen_mender(lines: Sequence[Line]) -> Callable[[str], str]:
         is_compound = f"{first}-{second}".lower() in words or all(
             len(half) > 3 and half.lower() in words for half in (first, second)
         )
-        is_syllable = first[-1:].islower() and second[:1].islower()
+        is_syllable = (
+            first[1:][-1:].islower() and first.lower() not in ("non", "self") and second[:1].islower()
+        )
         return first + second if is_syllable and not is_compound else f"{first}-{second}"
 
     return lambda text: _BROKEN_WORD.sub(join, text).replace(BROKEN, "-") if BROKEN in text else text

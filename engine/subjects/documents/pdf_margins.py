@@ -42,6 +42,10 @@ def remove_running_lines(pages: Sequence[Page], body_size: float, content: Conte
         is_number = number and (not number[1].isdigit() or int(number[1]) == line.page)
         if not (is_number or line in recurring):
             continue
+        # In a short document, "Rule 2" at the head of page 2 is more likely a heading.
+        is_heading = len(pages) < 6 and line.y > page.height / 2 and re.fullmatch(r"\w+ \d+", line.text)
+        if is_heading and not number:
+            continue
         words = re.sub(r"\d+", "", line.text)
         # The same words on every page may be a fact, such as "Prices exclude tax", so they are read once.
         if line.page == 1 and not number and words not in told and line.y > page.height / 2:

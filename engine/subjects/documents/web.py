@@ -117,8 +117,9 @@ def _cites_a_note(link: HtmlElement) -> bool:
     if not link.get("href", "").startswith("#") or len(link.text_content()) > 12:
         return False
     names = f"{link.get('href')} {link.get('class', '')} {link.get('role', '')}"
-    is_raised = link.getparent().tag == "sup" or link.find("sup") is not None
-    return "back" not in names and (is_raised or bool(_NOTE_NAMES.search(names)))
+    is_mark = link.getparent().tag == "sup" or link.find("sup") is not None
+    is_mark = is_mark or bool(re.fullmatch(r"\[\d+\]|[*†‡]+", link.text_content()))
+    return "back" not in names and (is_mark or bool(_NOTE_NAMES.search(names)))
 
 
 class _Walker:
