@@ -34,14 +34,14 @@ def read_rows(path: Path, header: Header, sheet: str | None = None, encoding: st
     try:
         if suffix in WORKBOOK_SUFFIXES:
             return _sheet_table(data, header, sheet)
-        text, encoding = _decoded(data, encoding)
+        text, encoding = decoded_table(data, encoding)
         table = json_table(text, header) if suffix in JSON_SUFFIXES else _delimited_table(text, header)
     except ArenaError as error:
         raise error.within(path) from None
     return table._replace(note="" if encoding == "utf-8" else f"read as {encoding}")
 
 
-def _decoded(data: bytes, encoding: str | None) -> tuple[str, str]:
+def decoded_table(data: bytes, encoding: str | None) -> tuple[str, str]:
     """The text and its encoding: that of a byte order mark, UTF-8 if valid, or the one that chardet finds."""
     from bs4.dammit import UnicodeDammit
 

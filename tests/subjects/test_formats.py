@@ -51,7 +51,7 @@ def texts(data, ending):
         ("</body></html>Late", "Late"),
         ('<p class="hidden">Old<p class="hidden md:block">New', "New"),
         (
-            "<header><a href=/>Acme</a><p>Shop</header><aside><h3>More</h3><a href=a>All our topics</a></aside>End",
+            "<header><a href=/>Acme</a><p>Shop</header><aside>Go <a href=a>All topics</a></aside>End",
             "End",
         ),
         (
@@ -252,6 +252,11 @@ def test_slides_stay_apart_and_hidden_ones_are_listed():
         ("slide 4", "Ferry\n\nThe deck has 90 m^2"),
     ]
     assert [omission.part for omission in reading.omissions] == ["slide 3", "slide 1"]
+
+
+def test_a_csv_file_may_be_in_one_of_excels_encodings():
+    table = "Arrêt,Tarif réduit\nChâteau,4 €\nGare du Nord,3 €\n"
+    assert texts(table.encode("utf-16"), ".csv") == texts(table, ".csv") != []
 
 
 def test_each_piece_of_a_sheet_has_its_name_title_and_header():

@@ -22,7 +22,7 @@ TERMS = {
     ),
     "game": ("Game", "In the code game, askers write programs, which are run. It needs no judge."),
     "questions": ("Questions", "Your own, with gold answers: a CSV, XLSX or JSONL file, or another session."),
-    "documents": ("Documents", "A folder or file of Markdown, text, HTML, PDF or DOCX, from which to ask."),
+    "documents": ("Documents", "A folder or file of text, web, PDF or Office documents, from which to ask."),
     "about": ("About", "What the questions must be about, in a sentence. With none, it is the paper's game."),
 }
 """Each one's label, and what it means."""

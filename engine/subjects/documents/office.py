@@ -15,6 +15,7 @@ from typing import Literal
 import anydoc
 from lxml import etree
 
+from livingarena.engine.errors import ArenaError
 from livingarena.engine.subjects.documents.blocks import Content, Omission, numbered, refusal
 from livingarena.engine.subjects.documents.furniture import HIDDEN
 from livingarena.engine.subjects.documents.office_xml import (
@@ -25,6 +26,7 @@ from livingarena.engine.subjects.documents.office_xml import (
     prepared,
 )
 from livingarena.engine.subjects.documents.web import read_markup
+from livingarena.engine.table_files.reading import decoded_table
 from livingarena.engine.text import one_line
 
 _OLE = b"\xd0\xcf\x11\xe0"
@@ -77,7 +79,14 @@ def read_office(data: bytes, kind: Literal["docx", "pptx", "xlsx", "csv"]) -> Co
 read_docx = partial(read_office, kind="docx")
 read_pptx = partial(read_office, kind="pptx")
 read_xlsx = partial(read_office, kind="xlsx")
-read_csv = partial(read_office, kind="csv")
+
+
+def read_csv(data: bytes) -> Content:
+    try:
+        text, _ = decoded_table(data, None)
+    except ArenaError:
+        raise refusal("is not text") from None
+    return read_office(text.encode(), "csv")
 
 
 def _plain(markup: str) -> str:

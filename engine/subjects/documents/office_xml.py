@@ -17,7 +17,7 @@ MAX_UNPACKED = 100_000_000
 SLIDE_START, HIDDEN_SLIDE_START, TITLE_START = "\ufdd2", "\ufdd3", "\ufdd4"
 """Characters that Unicode reserves for a program's own use. They carry these facts through the library."""
 _NEEDS_WORK = re.compile(
-    rb"vanish|superscript|subscript|[<:]position |noBreakHyphen|[<:]sym |[<:]checkBox|docPartGallery|[<:](?:[pr]Style) "
+    rb"vanish|superscript|subscript|noBreakHyphen|docPartGallery|[<:](?:sym|position|[pr]Style) |[<:]checkBox"
 )
 _OFF = ("0", "false", "off")
 _WINGDINGS = {
