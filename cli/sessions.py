@@ -5,7 +5,7 @@ import time
 from livingarena.cli.options import AsJson
 from livingarena.cli.output import show, show_json, show_table, tell
 from livingarena.engine.operations.status import list_sessions
-from livingarena.engine.paths import config_dir, models_dir, sessions_dir
+from livingarena.engine.paths import config_dir, models_dir, passages_dir, sessions_dir
 from livingarena.engine.text import clip
 
 
@@ -43,5 +43,6 @@ def sessions(as_json: AsJson = False) -> None:
 
 
 def paths() -> None:
-    """Show where sessions, settings and local models are kept."""
+    """Show where sessions, settings, local models and cached passages are kept."""
     show(f"Sessions  {sessions_dir()}\nSettings  {config_dir()}\nModels    {models_dir()}")
+    show(f"Passages  {passages_dir()}")
