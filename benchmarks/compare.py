@@ -53,7 +53,6 @@ from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.questions import read_question
 from livingarena.engine.rules.facts import QuestionAsked
 from livingarena.engine.rules.final_answer import SHORTCUT_AUDITED
-from livingarena.engine.sessions.questions import validated_questions
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.stats.sampling import wilson
 
@@ -135,9 +134,7 @@ def draw_comparisons(source, arena, baseline, traits):
     table = {"provider": "sim", "model": "candidate"}
     with Session(source) as session:
         ledger, known = session.ledger(), arena.changed(models=arena.models | {"candidate": table})
-        items = choose_questions(
-            ledger, validated_questions(session, ledger), sides(known, terms), arena.seed
-        )
+        items = choose_questions(ledger, sides(known, terms), arena.seed)
         texts = {(each.key, each.attempt): each.question for each in session.facts(QuestionAsked)}
     keys = [item.id for item in items]
     saved = {id for id in keys if ledger.match(id.key).answerer == baseline}
@@ -173,7 +170,7 @@ def field(seed, rough, play):
         with Session(path) as session:
             valid = [
                 (each, read_question(texts.question.question))
-                for each, texts in session.scored_rounds(session.ledger())
+                for each, texts in session.listed(session.ledger())
                 if each.outcome != "self_harm"
             ]
         puzzles = {

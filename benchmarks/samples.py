@@ -44,7 +44,7 @@ def adder(misses: int):
 
 
 def bank_sample(name: str) -> Path:
-    """5,000 brought questions in 20 dimensions, two answerers, and the comparisons of `BANKS`."""
+    """5,000 imported questions in 20 dimensions, two answerers, and the comparisons of `BANKS`."""
     if not (path := FOLDER / f"{name}.db").exists():
         print(f"Playing the sample {name}", file=sys.stderr)
         nights, every = BANKS[name]

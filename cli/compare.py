@@ -64,7 +64,7 @@ def compare(
 
     result = plan.result()
     if as_json:
-        simulated = any(plan.arena.spec(name).simulated for name in (*plan.terms[:2], *plan.arena.names))
+        simulated = any(plan.arena.spec(name).simulated for name in (*plan.terms.models, *plan.arena.names))
         show_json({**result.to_json(), "simulated": simulated, "stopped": stopped and stopped.reason})
     else:
         _show(result)

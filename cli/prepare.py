@@ -78,7 +78,7 @@ def doctor(
     from livingarena.engine.costs.seating import seated
     from livingarena.engine.operations.questions import questions_preview
     from livingarena.engine.sandbox.runner import sandbox_version
-    from livingarena.engine.sessions.bringing import own_questions
+    from livingarena.engine.sessions.importing import own_questions
 
     if arena:
         loaded = seated(load_arena(arena))

@@ -1,6 +1,5 @@
 """The review command: the queue of split grades, one round in full, and rulings."""
 
-from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -8,17 +7,26 @@ import typer
 from livingarena.cli.options import SessionName
 from livingarena.cli.output import show, show_table, tell
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.rules.facts import VoteCast
-from livingarena.engine.rules.ledger import Round
-from livingarena.engine.rules.probe import other_turns
-from livingarena.engine.rules.types import Ruling
+from livingarena.engine.rules.facts import RoundReviewed, VoteCast
+from livingarena.engine.rules.ledger import Ledger, Round
+from livingarena.engine.rules.listing import (
+    Entry,
+    Turn,
+    answer_and_votes,
+    comparison_of,
+    entry_at,
+    other_results,
+    review_of,
+)
+from livingarena.engine.rules.types import RoundKey, Ruling
 from livingarena.engine.sessions.doubts import DoubtedGold, doubted_golds
 from livingarena.engine.sessions.library import find_session
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import (
-    parse_round,
+    find_place,
+    question_name,
     review_queue,
-    reviewed_turns,
+    reviews_in_force,
     round_name,
     save_review,
 )
@@ -28,7 +36,8 @@ from livingarena.engine.text import one_line
 def review(
     session: SessionName,
     round: Annotated[
-        str | None, typer.Argument(metavar="[ROUND]", help="GAME.MATCH.ROUND, as in 12.1.7.")
+        str | None,
+        typer.Argument(metavar="[ROUND]", help="GAME.MATCH.ROUND, as in 12.1.7, or the id of a row."),
     ] = None,
     ruling: Annotated[Ruling | None, typer.Argument(case_sensitive=False, help="Your ruling on it.")] = None,
     note: Annotated[str, typer.Option(help="Why, saved with the ruling.")] = "",
@@ -43,77 +52,80 @@ def review(
             "A note is saved only with a ruling.", "Add correct, wrong or strike after the round."
         )
     path = find_session(session)
-    key = parse_round(round) if round else None
-    if key and ruling:
-        if answerer:
+    with Session(path) as opened:
+        ledger = opened.ledger(with_comparisons=True)
+        if round is None:
+            return _show_queue(opened, ledger)
+        key = find_place(ledger, round)
+        if ruling:
             from livingarena.engine.operations.models import full_name
 
-            with Session(path) as opened:
-                answerer = full_name(opened.arena, answerer)
-        save_review(path, key, ruling, note, answerer, comparison)
-    with Session(path) as opened:
-        if key is None:
-            _show_queue(opened)
-        elif scored := (ledger := opened.ledger(with_comparisons=True)).round(key):
-            _show_round(opened, scored, *other_turns(ledger, scored))
-        else:
+            save_review(path, key, ruling, note, answerer and full_name(opened.arena, answerer), comparison)
+            ledger = opened.ledger(with_comparisons=True)
+        if (entry := entry_at(ledger, key)) is None:
             raise ArenaError(f"Round {round_name(key)} has not been scored.", "Name a round that has been.")
+        return _show_entry(opened, ledger, entry)
 
 
-def _show_queue(session: Session) -> None:
-    ledger, label = session.ledger(with_comparisons=True), session.arena.label
-    split = review_queue(ledger, session.votes(with_comparisons=True))
+def _show_queue(session: Session, ledger: Ledger) -> None:
     # Of the self-play that wrote questions for a comparison, only the compared models' grades count.
     written = {game.number for game in ledger.games.values() if game.origin == "compare"}
-    counting = (each for each in split if each.asker != each.answerer or each.key.game not in written)
-    queue = {
-        (each.key, each.generation, each.answerer): each for each in (*counting, *reviewed_turns(ledger))
-    }
+    split = review_queue(ledger, session.split_votes())
+    counting = [turn for turn in split if turn.asker != turn.answerer or turn.key.game not in written]
+    reviews = reviews_in_force(ledger)
+
+    def row(key: RoundKey, turn: Turn | None, review: RoundReviewed | None) -> tuple[str, ...]:
+        scored = ledger.round(key)
+        attempt = session.transcript(key, with_comparisons=True).attempts[scored.attempt if scored else 1]
+        votes = "/".join(vote.verdict or "-" for vote in answer_and_votes(turn, attempt)[1]) if turn else ""
+        graded = (_whose(session, ledger, turn), votes, turn.played) if turn else ("", "", "")
+        if turn and turn.no_answer:
+            graded = (graded[0], "no answer", turn.played)
+        question = one_line(attempt.question.question if attempt.question else "", 50)
+        return round_name(key), *graded, review.ruling if review else "", question
+
+    def doubt(doubted: DoubtedGold) -> tuple[str, ...]:
+        asked = session.attempt(doubted.question.id, 0).question
+        assert asked
+        texts = (one_line(asked.question, 50), one_line(asked.gold, 30), one_line(doubted.agreed, 30))
+        return question_name(doubted.question), asked.source, *texts
+
+    listed = [(turn.key, turn, turn.review) for turn in counting] + [
+        (r.key, r.turn, r.review) for r in reviews
+    ]
+    queue = dict.fromkeys(row(*line) for line in sorted(listed, key=lambda line: line[0]))
     doubts = doubted_golds(session, ledger)
     if not (queue or doubts):
-        return tell("No grade was split, and no round has been reviewed.")
-
-    def row(each: Round) -> tuple[str, ...]:
-        attempt = session.transcript(each.key, generation=each.generation).attempts[each.attempt]
-        votes = "/".join(vote.verdict or "-" for vote in attempt.panel("grade", each.answerer))
-        if each.no_answer:
-            votes = "no answer"
-        question = one_line(attempt.question.question if attempt.question else "", 50)
-        ruled, played = each.review.ruling if each.review else "", each.played if each.answerer else ""
-        return round_name(each.key), _whose(each, label), votes, played, ruled, question
-
-    def doubt(each: DoubtedGold) -> tuple[str, ...]:
-        asked = session.transcript(each.question.key).attempts[1].question
-        assert asked
-        texts = (one_line(asked.question, 50), one_line(asked.gold, 30), one_line(each.agreed, 30))
-        return round_name(asked.key), asked.source, *texts
-
+        tell("No grade was split, and no round has been reviewed.")
     if queue:
-        headings = ("Round", "Answerer", "Grades", "Played", "Review", "Question")
-        show_table(headings, (row(each) for _, each in sorted(queue.items())), left=range(6))
+        show_table(("Round", "Answerer", "Grades", "Played", "Review", "Question"), queue, left=range(6))
+    if queue and doubts:
+        show()
     if doubts:
-        show("\n" * bool(queue) + "All answerers agree against your gold answer. Strike any that is wrong.")
+        show("All answerers agree against your gold answer. Correct the row, or strike the question.")
         show_table(("Round", "Source", "Question", "Gold", "They say"), map(doubt, doubts), left=range(5))
-    return None
 
 
-def _whose(turn: Round, label: Callable[[str], str]) -> str:
-    return label(turn.answerer) + (f", comparison {turn.generation}" if turn.generation else "")
+def _whose(session: Session, ledger: Ledger, turn: Turn) -> str:
+    comparison = 0 if isinstance(turn, Round) else comparison_of(ledger, turn)
+    return session.arena.label(turn.answerer) + (f", comparison {comparison}" if comparison else "")
 
 
-def _show_round(session: Session, scored: Round, *others: Round) -> None:
-    label = session.arena.label
-    attempt = session.transcript(scored.key).attempts[scored.attempt]
+def _show_entry(session: Session, ledger: Ledger, entry: Entry) -> None:
+    label, scored = session.arena.label, ledger.round(entry.key)
+    attempt = session.transcript(entry.key, with_comparisons=True).attempts[scored.attempt if scored else 1]
 
     def show_votes(votes: list[VoteCast]) -> None:
         for vote in votes:
             show(f"\n{label(vote.judge)}: {vote.verdict or 'no vote'}. {vote.explanation}")
 
-    origin = f"{label(scored.asker)} asks {label(scored.answerer)}"
-    if scored.brought and attempt.question:
-        origin = f"from {attempt.question.source}" + (", struck on review" if scored.review else "")
-    show(f"Round {round_name(scored.key)}: {origin}")
-    if asked := attempt.question:
+    asked = attempt.question
+    if scored:
+        origin = f"{label(scored.asker)} asks {label(scored.answerer)}"
+    else:
+        origin = f"from {asked and asked.source}" + (", struck on review" if review_of(ledger, entry) else "")
+    show(f"Round {round_name(entry.key)}: {origin}")
+    if asked:
         show(f"\nQuestion: {asked.question}")
         show(f"\nGold: {asked.gold}")
         if asked.quote:
@@ -122,23 +134,26 @@ def _show_round(session: Session, scored: Round, *others: Round) -> None:
             show(f"\nPassage, from {asked.source}:\n{passage.text}")
     if ran := attempt.run:
         show(f"\nOutput in CPython {ran.python}: {ran.output}")
-    if scored.foul:
+    if scored and scored.foul:
         show(f"\n{attempt.veto()}")
     show_votes(attempt.panel("validate"))
-    for turn in others if scored.brought else (scored, *others):
-        attempt = session.transcript(turn.key, generation=turn.generation).attempts[turn.attempt]
+    others = other_results(ledger, entry.key)
+    turns: list[Turn] = [scored, *others] if scored else [*others]
+    for turn in turns:
+        given, votes = answer_and_votes(turn, attempt)
         if others:
-            show(f"\n── {_whose(turn, label)}")
-        if (given := attempt.answers.get(turn.answerer)) and given.no_answer:
+            show(f"\n── {_whose(session, ledger, turn)}")
+        if given and given.no_answer:
             show(f"\nNo answer: {session.why_no_answer(given)}. That is a miss, so no judge graded it.")
         elif given:
             show(f"\n{'Answer (cut off)' if given.cut_off else 'Answer'}: {given.text}")
-        show_votes(attempt.panel("grade", turn.answerer))
-        unjudged = (
-            session.subject.judged and turn.played == "correct" and not attempt.panel("grade", turn.answerer)
+        show_votes(votes)
+        matched = not isinstance(turn, Round) and turn.graded.shortcut == "accepted"
+        show(
+            f"\nPlayed as: {turn.played}"
+            + (", with no judge, since it is the gold answer" if matched else "")
         )
-        show(f"\nPlayed as: {turn.played}" + ", with no judge, since it is the gold answer" * unjudged)
         if turn.review:
             show(f"Reviewed: {turn.review.ruling}, so it counts as {turn.outcome}. {turn.review.note}")
-    if not session.arena.is_probe:
+    if scored and not session.arena.is_probe:
         show(f"Points: asker {scored.asker_tenths / 10:+g}, answerer {scored.answerer_tenths / 10:+g}")

@@ -8,7 +8,7 @@ from livingarena.cli.options import AsJson, SessionName
 from livingarena.cli.output import show, show_json, show_table
 from livingarena.engine.sessions.library import open_session
 from livingarena.engine.sessions.reader import Session
-from livingarena.engine.sessions.reviews import reviewed_turns
+from livingarena.engine.sessions.reviews import reviews_in_force
 from livingarena.engine.text import counted
 
 if TYPE_CHECKING:
@@ -116,7 +116,7 @@ def _read(session: Session) -> tuple["Ledger", "Standings", list[str]]:
         notes.append(" ".join((unfinished, *list(reasons)[:3])))
     elif ledger.answerers and (why := summarise(session.path).problem):
         notes.append(f"Unfinished: only the questions that all have answered count. {why}")
-    if reviewed := len({each.key for each in reviewed_turns(ledger)}):
+    if reviewed := len({each.key for each in reviews_in_force(ledger)}):
         notes.append(f"These figures follow the review of {counted(reviewed, 'round')}.")
     return ledger, table, notes
 

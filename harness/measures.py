@@ -46,9 +46,9 @@ def played(path):
                 each.asker_tenths,
                 each.answerer_tenths,
                 attempt.question and attempt.question.question,
-                each.outcome != "self_harm" and attempt.answers[each.answerer].text,
+                each.outcome != "self_harm" and attempt.answer(each.answerer).text,
             )
-            for each, attempt in session.scored_rounds(ledger)
+            for each, attempt in session.listed(ledger)
         ]
         return rounds, session.rows("SELECT game, match, round, attempt FROM set_aside ORDER BY 1, 2, 3, 4")
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from livingarena.engine.analysis.records import Estimate
-from livingarena.engine.rules.ledger import BROUGHT_BY, Ledger
+from livingarena.engine.rules.bank import Result
+from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.points import bonus_rounds
-from livingarena.engine.rules.probe import Result
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES, RoundKey
 from livingarena.engine.stats.sampling import Array, Resampler, nan_to_none, percentiles
 from livingarena.engine.subjects.subject import Subject
@@ -33,7 +33,7 @@ class RoundArrays:
     """Its `MatchKey`."""
     asker: Array
     answerer: Array
-    """Both are indices into `players`, and one past its end for brought questions."""
+    """Both are indices into `players`, and one past its end for imported questions."""
     # For each match and round:
     outcome: Array
     """After reviews; `played` is the outcome before them."""
@@ -48,17 +48,19 @@ class RoundArrays:
     @classmethod
     def of(cls, ledger: Ledger, seed: int, repeats: Iterable[RoundKey]) -> "RoundArrays":
         index = {name: number for number, name in enumerate(ledger.players)}
-        index |= dict.fromkeys((BROUGHT_BY, ""), len(index))
-        matches = ledger.matches_with_questions()
-        dimensions = {None: -1} | {name: number for number, name in enumerate(ledger.subject.names)}
+        blocks = ledger.blocks()
+        matches = [match for match in ledger.matches() if match.rounds]
+        nobody = [len(index)] * (len(blocks) - len(matches))
+        dimensions = _indexes(ledger.subject)
         cells: list[int] = []
         for match in matches:
             for each in match.rounds:
-                cells += (_OUTCOMES[each.outcome], _OUTCOMES[each.played], dimensions[each.dimension])
+                cells += (_OUTCOMES[each.outcome], _OUTCOMES[each.played], dimensions.get(each.dimension, -1))
             cells += (UNPLAYED, UNPLAYED, -1) * (ledger.length - len(match.rounds))
+        cells += (UNPLAYED, UNPLAYED, -1) * ledger.length * len(nobody)
         grid = np.array(cells, dtype=np.int16).reshape(-1, ledger.length, 3)
-        rows = {match.key[:]: row for row, match in enumerate(matches)}
-        no_answer = np.full((len(matches), ledger.length), -1, dtype=np.int8)
+        rows = {block[:]: row for row, block in enumerate(blocks)}
+        no_answer = np.full((len(blocks), ledger.length), -1, dtype=np.int8)
         for each in ledger.rounds:
             if each.no_answer:
                 no_answer[rows[each.key[:2]], each.key.round - 1] = _CAUSES[each.no_answer]
@@ -71,8 +73,8 @@ class RoundArrays:
             resampler=Resampler(seed, ledger.independent),
             bonus=np.arange(1, ledger.length + 1) >= bonus_rounds(ledger.length).start,
             matches=np.array(list(rows), dtype=int).reshape(-1, 2),
-            asker=np.array([index[match.asker] for match in matches], dtype=int),
-            answerer=np.array([index[match.answerer] for match in matches], dtype=int),
+            asker=np.array([index[match.asker] for match in matches] + nobody, dtype=int),
+            answerer=np.array([index[match.answerer] for match in matches] + nobody, dtype=int),
             outcome=grid[..., 0],
             played=grid[..., 1],
             dimension=grid[..., 2],
@@ -86,12 +88,16 @@ class RoundArrays:
     def faced_by(self, name: str, results: Mapping[RoundKey, Result]) -> "RoundArrays":
         """For a probe: every match as if `name` had answered it, with only the rounds in `results` played."""
         rows, outcome, no_answer = self.rows(), np.zeros_like(self.outcome), np.full_like(self.no_answer, -1)
+        dimension, dimensions = self.dimension.copy(), _indexes(self.subject)
         for key, result in results.items():
             at = rows[key[:2]], key.round - 1
             outcome[at] = CORRECT if result.correct else HIT
+            dimension[at] = dimensions.get(result.dimension, -1)
             no_answer[at] = _CAUSES[result.no_answer] if result.no_answer else -1
         answerer, fresh = np.full_like(self.answerer, self.players.index(name)), np.ones_like(self.fresh)
-        return replace(self, answerer=answerer, outcome=outcome, no_answer=no_answer, fresh=fresh)
+        return replace(
+            self, answerer=answerer, outcome=outcome, dimension=dimension, no_answer=no_answer, fresh=fresh
+        )
 
     def joined(self, others: Sequence["RoundArrays"]) -> "RoundArrays":
         """With the rows of `others` in place of its own."""
@@ -128,6 +134,10 @@ class RoundArrays:
         count, n = int(counts.sum()), int(sizes.sum())
         low, high = self.resampler.interval(counts, sizes) or (None, None)
         return Estimate(count / n if n else None, low, high, n, count, rounds=rounds)
+
+
+def _indexes(subject: Subject) -> dict[str | None, int]:
+    return {name: index for index, name in enumerate(subject.names)}
 
 
 def _round_keys(matches: Array, where: Array, first: Array) -> list[RoundKey]:

@@ -45,7 +45,7 @@ def insights(
     table = RoundArrays.of(ledger, seed, (*repeats.rounds, *own_repeats.rounds))
     probe = ProbeResults.of(ledger) if ledger.answerers else None
     own = (table.asker == table.answerer) & (probe is None)
-    rated, self_play = table.only(~own & (table.matches[:, 0] > 0)), table.only(own)
+    rated, self_play = table.only(~own & (table.asker < len(table.players))), table.only(own)
     answered = rated.joined([table.faced_by(*each) for each in probe.results.items()]) if probe else rated
     players = player_rates(rated, answered, self_play)
     labels = list(labels)

@@ -82,7 +82,7 @@ def _panels(
 ) -> tuple[list[str], _Panels, _Panels]:
     rows = rated.rows()
     places = {
-        (*each.key, each.attempt): (row * ledger.length + each.key.round - 1, each.answerer)
+        (*each.key, each.attempt): (row * ledger.length + each.key.round - 1, each.answerer, each.seq)
         for each in ledger.rounds
         if each.full_panel and (row := rows.get(each.key[:2])) is not None
     }
@@ -93,7 +93,8 @@ def _panels(
         if vote.seat > seats and vote.game in ledger.games:
             seats = vote.seat
         place = places.get((vote.game, vote.match, vote.round, vote.attempt))
-        if place and vote.verdict and (vote.step == "validate" or vote.answerer == place[1]):
+        # Votes that came after the round, as from a later panel, are no part of it.
+        if place and vote.verdict and vote.answerer in ("", place[1]) and vote.seq < place[2]:
             judge = names.setdefault(vote.judge, len(names))
             approves = vote.verdict in ("VALID", "CORRECT")
             flat += (vote.step == "grade", place[0], vote.seat - 1, judge, approves)

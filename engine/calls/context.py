@@ -46,7 +46,7 @@ class RunContext:
         self.journal = Journal(writer, control, on_facts)
         self.ledger = session.ledger(with_comparisons=True)
         self.subject = session.subject
-        """That of play. The ledger's also has the dimensions of the brought questions."""
+        """The subject on which games are played. The ledger's also has the imported questions' dimensions."""
         self.documents = Documents(session, self.ledger, arena.seed) if session.subject.documents else None
         self.sandbox = Sandbox()
         self.spend = session.spend(writer.seq)

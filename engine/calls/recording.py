@@ -46,6 +46,7 @@ def record(
         thinking=run.scrub.text(reply.thinking) + split.thinking,
         detail=detail,
         max_tokens=request.max_tokens,
+        contexts=None if reply.contexts is None else json.dumps(list(map(run.scrub.text, reply.contexts))),
     )
 
 

@@ -10,7 +10,7 @@ class Versions:
         self._arena = arena
         self._session = session
         self._seen: dict[int, dict[str, list[str]]] = {}
-        """By generation, then by model."""
+        """By sample, then by model."""
         self._served: dict[tuple[str, str], str] = {}
         """By server and version: the model that it first replied for in this run."""
 
@@ -37,10 +37,10 @@ class Versions:
         """Says so if the model replied as another version than before."""
         if not call.reported_model or call.purpose == "check":
             return None
-        generation = call.generation if call.purpose == "answer" else 0
-        if generation not in self._seen:
-            self._seen[generation] = self._session.versions(generation)
-        seen = self._seen[generation].setdefault(call.model, [])
+        sample = call.sample if call.purpose == "answer" else 0
+        if sample not in self._seen:
+            self._seen[sample] = self._session.versions("iif(purpose = 'answer', sample, 0) = ?", sample)
+        seen = self._seen[sample].setdefault(call.model, [])
         if call.reported_model in seen:
             return None
         seen.append(call.reported_model)

@@ -10,9 +10,9 @@ from statistics import fmean
 from typing import NamedTuple
 
 from livingarena.engine.analysis.records import Estimate
-from livingarena.engine.compare.results import Conclusion, Item, Look, Pair, Result, Scores, Side
+from livingarena.engine.compare.results import Conclusion, Item, Look, Pair, Scores, Side
 from livingarena.engine.rules.facts import ComparisonPlanned
-from livingarena.engine.rules.types import QuestionId
+from livingarena.engine.rules.types import Grade, QuestionId
 from livingarena.engine.stats.paired import Paired
 from livingarena.engine.stats.strata import Member, cells
 
@@ -25,6 +25,10 @@ class ComparisonTerms(NamedTuple):
     baseline: str
     candidate: str
     margin: float
+
+    @property
+    def models(self) -> tuple[str, str]:
+        return self.baseline, self.candidate
 
 
 @dataclass(frozen=True)
@@ -59,15 +63,29 @@ class SavedComparison:
 
     number: int
     terms: ComparisonTerms
-    generations: tuple[int, int]
-    """Those of the baseline's and of the candidate's answers."""
+    baseline_sample: int
+    candidate_sample: int
+    panel: int
+    """The panel whose grades the comparison uses, for both models."""
+    check_sample: int | None = None
+    unchecked: str = ""
+    """With `check_sample`, as in `ComparisonPlanned`."""
     planned: tuple[ComparisonPlanned, ...] = ()
     ended: float = inf
-    """The `seq` at which it did."""
+    """The sequence number of the fact that ended this comparison."""
     at: float = 0.0
     begun: float = inf
-    regrades: tuple[int | None, int | None] = (None, None)
-    """For each model, the generation whose replies a new panel grades again."""
+    """The sequence number of the comparison's first plan."""
+
+    @property
+    def last_seq(self) -> int | None:
+        """The last fact that bears on the comparison. None while it has not ended."""
+        return None if self.ended == inf else int(self.ended)
+
+    @property
+    def samples(self) -> dict[str, int]:
+        """The sample of each of the two models, by its name."""
+        return {self.terms.baseline: self.baseline_sample, self.terms.candidate: self.candidate_sample}
 
     @cached_property
     def design(self) -> Design:
@@ -75,21 +93,32 @@ class SavedComparison:
         return sum(map(Design.read, self.planned), Design())
 
     def with_plan(self, fact: ComparisonPlanned) -> "SavedComparison":
-        return replace(self, planned=(*self.planned, fact))
+        """The comparison with one more plan, whose samples and panel hold from there on."""
+        return replace(
+            self,
+            baseline_sample=fact.baseline_sample,
+            candidate_sample=fact.candidate_sample,
+            panel=fact.panel,
+            check_sample=fact.check_sample,
+            unchecked=fact.unchecked,
+            planned=(*self.planned, fact),
+            begun=min(self.begun, fact.seq),
+        )
 
     def fact(self, more: Design, at: float) -> ComparisonPlanned:
         return ComparisonPlanned(
             number=self.number,
             at=at,
             baseline=self.terms.baseline,
-            baseline_generation=self.generations[0],
+            baseline_sample=self.baseline_sample,
             candidate=self.terms.candidate,
-            candidate_generation=self.generations[1],
+            candidate_sample=self.candidate_sample,
             margin=self.terms.margin,
             questions=json.dumps(more.items),
             looks=json.dumps(more.looks),
-            baseline_regrades=self.regrades[0],
-            candidate_regrades=self.regrades[1],
+            panel=self.panel,
+            check_sample=self.check_sample,
+            unchecked=self.unchecked,
         )
 
 
@@ -97,8 +126,8 @@ class SavedComparison:
 class PairedResults:
     terms: ComparisonTerms
     design: Design
-    baseline: Mapping[QuestionId, Result]
-    candidate: Mapping[QuestionId, Result]
+    baseline: Mapping[QuestionId, Grade]
+    candidate: Mapping[QuestionId, Grade]
     struck: frozenset[QuestionId] = frozenset()
 
     def missing(self, questions: int) -> list[tuple[Item, str]]:
@@ -237,7 +266,7 @@ def scores(pairs: Sequence[Pair], bank: Sequence[Item]) -> Scores:
     bank, pairs = _decided(pairs, bank), [pair for pair in pairs if not pair.undecided]
     shares = weights(pairs, bank)
 
-    def accuracy(results: list[Result]) -> Estimate:
+    def accuracy(results: list[Grade]) -> Estimate:
         value = fmean([each == "correct" for each in results], shares) if results else None
         return Estimate(
             value, None, None, len(results), results.count("correct") if len(set(shares)) < 2 else None

@@ -7,20 +7,19 @@ from itertools import cycle, islice
 
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Halt, Outage
-from livingarena.engine.compare.evidence import ComparisonTerms, PairedResults, SavedComparison
+from livingarena.engine.compare.evidence import ComparisonTerms, Design, PairedResults, SavedComparison
 from livingarena.engine.compare.history import (
     asks_as_in_games,
     extension,
     gather,
     next_record,
-    regraded_generations,
     saved_records,
 )
 from livingarena.engine.compare.results import Item
 from livingarena.engine.costs.workload import answer_calls
-from livingarena.engine.play.answering import give_question
+from livingarena.engine.play.results import get_result
 from livingarena.engine.play.scheduler import Scheduler
-from livingarena.engine.rules.facts import ComparisonEnded
+from livingarena.engine.rules.facts import ComparisonEnded, SampleBegun
 from livingarena.engine.rules.ledger import Game, Ledger
 from livingarena.engine.text import counted
 
@@ -35,16 +34,19 @@ async def compare(
     """If the questions run out, `writers` finish their self-play and play so many more `games` of it."""
     _check_models(run, terms)
     record = next_record(run.session, run.arena, run.ledger, terms, everything)
+    for model, sample in record.samples.items():
+        if sample and not run.ledger.bank.sample(model, sample):
+            run.save(SampleBegun(time.time(), model, sample, "", "fresh", record.number))
     if not record.design.items:
         record = _plan_more(run, record)
+    elif record.panel != record.planned[-1].panel:
+        run.save(record.fact(Design(), time.time()))
     if not (await _answer(run, record)).settled:
         if writers:
             await _write(run, writers, games)
         record = _plan_more(run, record)
         await _answer(run, record)
-    while everything and (
-        missing := gather(run.session, run.ledger, record).missing(len(record.design.items))
-    ):
+    while everything and (missing := gather(run.ledger, record).missing(len(record.design.items))):
         await _give_all(run, record, missing)
         await run.journal.committed()
     if record.design.items:
@@ -60,7 +62,7 @@ def unfinished_self_play(ledger: Ledger, writers: Sequence[str]) -> list[Game]:
 
 def _check_models(run: RunContext, terms: ComparisonTerms) -> None:
     """Before anything is saved or paid for, so that a mistyped name leaves no comparison behind."""
-    endpoints = [run.endpoints[name] for name in terms[:2] if name in run.endpoints]
+    endpoints = [run.endpoints[name] for name in terms.models if name in run.endpoints]
     for endpoint in endpoints:
         if endpoint.mistake and not endpoint.proven:
             raise endpoint.mistake
@@ -81,7 +83,7 @@ def _plan_more(run: RunContext, record: SavedComparison) -> SavedComparison:
 async def _answer(run: RunContext, record: SavedComparison) -> PairedResults:
     while True:
         await run.journal.committed()
-        evidence = gather(run.session, run.ledger, record)
+        evidence = gather(run.ledger, record)
         if (look := evidence.next_look) is None:
             return evidence
         missing = evidence.missing(look.questions)
@@ -95,16 +97,12 @@ async def _answer(run: RunContext, record: SavedComparison) -> PairedResults:
 
 async def _give_all(run: RunContext, record: SavedComparison, missing: Sequence[tuple[Item, str]]) -> None:
     scheduler, outages = Scheduler(run), []
-    generations = dict(zip(record.terms[:2], record.generations, strict=True))
-    regrades = {
-        name: regraded_generations(run.session, record, side) for side, name in enumerate(record.terms[:2])
-    }
     as_in_games = asks_as_in_games(run.arena, saved_records(run.session), record)
 
     async def give(item: Item, model: str, priority: int) -> None:
         try:
-            await give_question(
-                run, item.id, model, "compare", priority, generations[model], regrades[model], as_in_games
+            await get_result(
+                run, item.id, model, record.samples[model], priority, as_in_games, may_fail_alone=True
             )
         except Outage as outage:
             outages.append(outage)

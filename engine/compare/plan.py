@@ -11,7 +11,6 @@ from livingarena.engine.compare import history as saved
 from livingarena.engine.compare.evidence import ComparisonTerms, PairedResults, SavedComparison
 from livingarena.engine.compare.job import compare, unfinished_self_play
 from livingarena.engine.compare.looks import LEAST_MARGIN, enough_questions, power
-from livingarena.engine.compare.questions import results_of
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.compare.wording import size
 from livingarena.engine.config.arena import Arena
@@ -164,27 +163,26 @@ def comparison_plan(
     _check(session, arena, terms)
     ledger, spend = session.ledger(with_comparisons=True), session.spend()
     record = saved.next_record(session, arena, ledger, terms, everything)
-    so_far = saved.gather(session, ledger, record)
+    so_far = saved.gather(ledger, record)
     forecast = Forecast(arena, spend, session.prompts())
     evidence = replace(so_far, design=record.design + saved.extension(session, arena, ledger, record))
     cap = lower(arena.cap, ceiling)
     left = math.inf if cap is None else cap - spend.total.usd
     writing, writing_calls = _writing(arena, ledger, forecast, evidence)
-    if limited := bool(saved.only_questions(session, arena, ledger, record)):
+    if limited := bool(saved.only_questions(arena, ledger, record)):
         writing = None
 
     workload = _answering(arena, evidence, len(evidence.design.items))
-    for side, name in enumerate(terms[:2]):
+    for name, sample in record.samples.items():
         # A reply that is only graded again needs no call to its model, which may be gone.
-        generations = saved.regraded_generations(session, record, side)
-        replied = {key for each in generations for key in results_of(ledger, name, each)}
+        replied = ledger.bank.answered(name, sample)
         missing = (item for item, model in evidence.missing(len(evidence.design.items)) if model == name)
         if replied and not (left_to_ask := sum(item.id not in replied for item in missing)):
             workload.pop((name, "answer"), None)
         elif replied:
             workload[name, "answer"] = left_to_ask
     if writing and write_more:
-        answers = answer_calls(arena, dict.fromkeys(terms[:2], writing.questions))
+        answers = answer_calls(arena, dict.fromkeys(terms.models, writing.questions))
         workload = combined(workload, writing_calls, answers)
     if any(workload.values()):
         # The last seats are called only when the first ones disagree.
@@ -203,7 +201,7 @@ def comparison_plan(
         writing=writing,
         write_more=write_more,
         everything=everything,
-        flags=tuple(saved.fairness_flags(session, arena, ledger, record)),
+        flags=tuple(saved.fairness_flags(arena, ledger, record)),
         limited=limited,
     )
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from livingarena.engine.analysis.records import Estimate, Figure, plain
-from livingarena.engine.rules.types import Dimension, QuestionId, RoundKey
+from livingarena.engine.rules.types import Dimension, Grade, QuestionId, RoundKey
 
 Conclusion = Literal["held", "regressed", "inconclusive"]
-Result = Literal["correct", "wrong", "no_answer", "undecided"]
 Side = Literal["baseline", "candidate"]
 
 
@@ -38,8 +37,8 @@ class Item(NamedTuple):
 
 class Pair(NamedTuple):
     item: Item
-    baseline: Result
-    candidate: Result
+    baseline: Grade
+    candidate: Grade
 
     @property
     def undecided(self) -> bool:

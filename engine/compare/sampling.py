@@ -12,8 +12,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from livingarena.engine.compare.looks import USUAL_ACCURACY, calls_for_answer
-from livingarena.engine.compare.results import Item, Result
-from livingarena.engine.rules.types import Dimension, QuestionId
+from livingarena.engine.compare.results import Item
+from livingarena.engine.rules.types import Dimension, Grade, QuestionId
 
 _OWN_RESULT = 0.4
 """In the prediction, the weight of the baseline's own result beside its accuracy in that dimension."""
@@ -34,7 +34,7 @@ def shuffled(items: Sequence[Item], seed: object) -> list[Item]:
     return sorted(items, key=lambda item: hashlib.sha256(f"compare {seed} {item[:4]}".encode()).digest())
 
 
-def stratified(items: Sequence[Item], baseline: Mapping[QuestionId, Result]) -> Order:
+def stratified(items: Sequence[Item], baseline: Mapping[QuestionId, Grade]) -> Order:
     """`items` must be in random order. Each stratum is drawn at the rate of Neyman's allocation."""
     known = {item: baseline[item.id] == "correct" for item in items if item.id in baseline}
     overall = (sum(known.values()) + 10 * USUAL_ACCURACY) / (len(known) + 10)

@@ -11,9 +11,9 @@ from livingarena.engine.compare.history import comparisons
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import Dimension, QuestionId, RoundKey
-from livingarena.engine.sessions.questions import validated_questions
+from livingarena.engine.sessions.questions import question_texts
 from livingarena.engine.sessions.reader import Session
-from livingarena.engine.sessions.reviews import round_name
+from livingarena.engine.sessions.reviews import question_name, round_name
 from livingarena.engine.subjects.subject import Subject
 from livingarena.engine.text import counted
 
@@ -79,13 +79,14 @@ def trend(session: Session, found: Sequence[Comparison] | None = None) -> Trend:
 
 
 def _checkpoints(session: Session, ledger: Ledger, found: Sequence[Comparison]) -> tuple[Checkpoint, ...]:
-    questions = validated_questions(session, ledger)
+    questions, texts = ledger.bank.questions, question_texts(session)
     streaks: dict[QuestionId, int] = {}
 
     def failure(id: QuestionId) -> Failure:
-        each = questions[id]
+        question, text = questions[id], texts[id]
+        source = text.source or round_name(id.key)
         return Failure(
-            round_name(id.key), each.dimension, each.text, each.gold, each.source, streaks[id], id.key
+            question_name(question), question.dimension, text.text, text.gold, source, streaks[id], id.key
         )
 
     checkpoints = []

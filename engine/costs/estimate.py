@@ -23,10 +23,12 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.prompts import load_prompts
 from livingarena.engine.providers.prices import FREE, price_of
 from livingarena.engine.rules.facts import ModelNoted
+from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.spend import Spend, Tally
 from livingarena.engine.rules.types import Purpose
-from livingarena.engine.sessions.bringing import new_questions, own_questions
+from livingarena.engine.sessions.importing import follow_rows, own_questions
 from livingarena.engine.sessions.library import saved_paths
+from livingarena.engine.sessions.questions import question_texts
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted, dollars, duration
 
@@ -129,7 +131,11 @@ def estimate(arena: Arena, past: Experience | None = None, session: Session | No
     """For all of an arena's games, or for what `session` has left of them."""
     arena = arena if session else seated(arena)
     ledger = session.ledger() if session else None
-    brought = len(new_questions(own_questions(arena), ledger))
+    subject = session.subject if session else read_subject(arena.subject)[0]
+    texts = question_texts(session) if session else {}
+    brought = follow_rows(
+        own_questions(arena), ledger or Ledger(arena.rounds), texts, subject, arena.seed
+    ).added
     answers = answer_calls(arena, dict.fromkeys(arena.in_play.answerers, brought)) if brought else {}
     workload = with_trial_calls(arena, combined(tournament_calls(arena, ledger), answers))
     past = experience() if past is None else past
@@ -146,7 +152,6 @@ def estimate(arena: Arena, past: Experience | None = None, session: Session | No
         games = max(games, len(planned)) - sum(game.finished for game in planned)
     calls = sum(each.calls for each in models)
     seconds = _seconds(arena, games, workload, forecast)
-    subject = session.subject if session else read_subject(arena.subject)[0]
     allowances = past.allowances | (_allowances_met(session) if session else {})
     charged = _charged_tokens(arena, workload, forecast)
     seconds, slowed = _under_allowances(arena, charged, allowances, seconds)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.rules.ledger import Game, Ledger
 from livingarena.engine.rules.panel import AUDITED, majority
-from livingarena.engine.rules.probe import unasked, valid_questions
+from livingarena.engine.rules.probe import probe_questions, unasked
 from livingarena.engine.rules.types import Purpose
 
 Workload = dict[tuple[str, Purpose], float]
@@ -103,5 +103,5 @@ def _probe_calls(arena: Arena, ledger: Ledger | None, games: list[Game]) -> Work
             faced[game.second] -= len(game.matches[0].rounds)
         waiting.update(name for _, name in unasked(ledger))
         newcomers = (name for name in arena.answerers if name not in ledger.answerers)
-        waiting.update(dict.fromkeys(newcomers, len(valid_questions(ledger))))
+        waiting.update(dict.fromkeys(newcomers, len(probe_questions(ledger))))
     return combined(match_calls(arena, asked, faced), answer_calls(arena, waiting))

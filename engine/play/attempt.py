@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from livingarena.engine.calls.advice import advise
 from livingarena.engine.calls.call import Call, make_call
@@ -21,8 +21,21 @@ ASKS = 3
 """How often a model is asked for a reply that can be read."""
 
 
+class About(NamedTuple):
+    """What a call is about besides its question. The fields are those of `CallFact`."""
+
+    subject: str = ""
+    sample: int = 0
+    basis: int = 0
+
+
+_NOTHING = About()
+
+
 @dataclass(slots=True)
 class AttemptContext:
+    """The work on one question: an attempt at a round, or a later answer to a saved question."""
+
     run: RunContext
     key: RoundKey
     number: int
@@ -33,16 +46,12 @@ class AttemptContext:
     held: list[RoundFact] | None = None
     """While the work is speculative, its facts wait here."""
     discarded: bool = False
-    generation: int = 0
     may_fail_alone: bool = False
     """Whether a request that keeps failing on a working server is undecided, and no outage."""
 
-    @classmethod
-    def reopen(
-        cls, run: RunContext, question: QuestionId, priority: float = 0.0, generation: int = 0
-    ) -> "AttemptContext":
-        saved = run.session.transcript(question.key, generation=generation).attempts[question.attempt]
-        return cls(run, *question, saved, priority, generation=generation)
+    @property
+    def question_id(self) -> QuestionId:
+        return QuestionId(self.key, self.number)
 
     @property
     def at(self) -> tuple[int, int, int, int]:
@@ -77,7 +86,7 @@ class AttemptContext:
         prompt: Prompt,
         read: Callable[[CallEnded], _T],
         schema: Mapping[str, Any] | None = None,
-        subject: str = "",
+        about: About = _NOTHING,
         seat: int = 0,
     ) -> _T:
         """Asks until `read` takes the reply. Raises `Unreadable`, `Undecided`, `Outage` or `Halt`."""
@@ -90,12 +99,12 @@ class AttemptContext:
         cut_off: list[CallEnded] = []
         while True:
             ask += 1
-            place = Place(*self.at, purpose, subject, seat, ask, self.generation)
+            place = Place(*self.at, purpose, about.subject, seat, ask, about.sample, about.basis)
             ended = self.saved.replies.get(place)
             # A rejection cost nothing, and its cause may have been mended since.
             if ended is None or ended.model != model or ended.ending == "rejected":
                 # A higher cap keeps the seed, so a seeded model ends alike whichever cap it began at.
-                seed = self.seed(purpose, subject, seat, unreadable + 1)
+                seed = self.seed(purpose, about.subject, seat, unreadable + 1)
                 tokens = max(cap, endpoint.token_cap)
                 request = Request(purpose, system, user, tokens, schema, temperature, seed)
                 call = Call(

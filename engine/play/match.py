@@ -8,9 +8,9 @@ from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Outage, Undecided
 from livingarena.engine.play.attempt import AttemptContext
 from livingarena.engine.play.programs import VETO_FOR_ASKER
-from livingarena.engine.play.round import Decided, play_attempt
+from livingarena.engine.play.round import Decided, play_attempt, set_aside
 from livingarena.engine.prompts import Earlier
-from livingarena.engine.rules.facts import MatchLeftUnfinished, RoundScored, RoundSetAside
+from livingarena.engine.rules.facts import MatchLeftUnfinished, RoundScored
 from livingarena.engine.rules.ledger import Round
 from livingarena.engine.rules.transcript import Attempt, Transcript
 from livingarena.engine.rules.types import MatchKey, RoundKey
@@ -80,7 +80,7 @@ class _MatchInPlay:
             try:
                 return await play_attempt(attempt, match.asker, match.answerer, self._history)
             except Undecided as error:
-                attempt.save(RoundSetAside(*attempt.at, error.model, error.purpose, error.reason))
+                attempt.save(set_aside(attempt, error))
                 self._remember(key.round, attempt.saved, None)
                 if number % ATTEMPTS == 0:
                     raise Outage(f"Round {key.round} was set aside three times. {error.reason}") from None
@@ -91,6 +91,8 @@ class _MatchInPlay:
             await before
         for panel in decided.panels:
             await panel.finish()
+        if decided.graded:
+            self._run.save(decided.graded)
         self._run.save(decided.fact())
         self._on_scored(self._run.ledger.rounds[-1])
         if decided.outcome == "self_harm" and decided.panels:
@@ -105,7 +107,8 @@ class _MatchInPlay:
             veto = VETO_FOR_ASKER if scored.foul == "program" else attempt.veto()
             earlier = Earlier(number, question, gold, "self_harm", veto=veto)
         else:
-            reply = attempt.answers[self._match.answerer].text
+            given = attempt.answer(self._match.answerer)
+            reply = given.text if given else ""
             if scored.no_answer:
                 reply = "(It gave no answer.)"
             earlier = Earlier(number, question, gold, scored.outcome, scored.dimension, reply)

@@ -20,11 +20,13 @@ from livingarena.engine.costs.workload import Workload, tournament_calls
 from livingarena.engine.errors import Action, ArenaError, file_error
 from livingarena.engine.play.readiness import check_models, check_prices
 from livingarena.engine.prompts import load_prompts
-from livingarena.engine.rules.facts import CallStarted, ModelNoted, ModelRetired, RunStarted
+from livingarena.engine.rules.facts import CallStarted, ModelNoted, ModelRetired, PanelSeated, RunStarted
 from livingarena.engine.rules.spend import Spend
 from livingarena.engine.sandbox.runner import check_installed
-from livingarena.engine.sessions.bringing import bringing, lost_rows, own_questions
+from livingarena.engine.sessions.importing import follow_rows, own_questions
+from livingarena.engine.sessions.questions import question_texts
 from livingarena.engine.sessions.reader import Session
+from livingarena.engine.sessions.reviews import round_name
 from livingarena.engine.sessions.writer import Writer
 from livingarena.engine.text import day, one_line
 
@@ -79,8 +81,12 @@ def open_for_run(path: Path, wanted: Arena, workload: Workload | None, ceiling: 
         is_new = writer.blank
         before, arena, settled = _begin(writer, wanted, workload)
         with Session(path) as session:
+            ledger = session.ledger()
+            if not ledger.bank.panels:
+                writer.write(PanelSeated(time.time(), sum(r.judged for r in ledger.retirements), ""))
             if questions:
-                writer.write(*bringing(questions, session.ledger(), session.subject, arena.seed))
+                rows = follow_rows(questions, ledger, question_texts(session), session.subject, arena.seed)
+                writer.write(*rows.facts)
             calls = tournament_calls(arena, session.ledger()) if workload is None else workload
             allowed = allowance(arena, calls, session)
             limit = arena.cap if allowed is None else session.spend(writer.seq).total.usd + allowed
@@ -231,7 +237,18 @@ def differences(session: Session, wanted: Arena) -> list[str]:
 
 
 def _lost_rows(session: Session, wanted: Arena) -> ArenaError | None:
-    return None if wanted.questions in ((), (KEPT,)) else lost_rows(session, own_questions(wanted))
+    if wanted.questions in ((), (KEPT,)):
+        return None
+    ledger = session.ledger()
+    rows = follow_rows(own_questions(wanted), ledger, question_texts(session), session.subject, wanted.seed)
+    gone = [q for q in (*rows.corrected, *rows.removed) if not (q.author or ledger.bank.strike(q))]
+    if not gone:
+        return None
+    return ArenaError(
+        f"Some questions changed or went, such as {round_name(gone[0].key)}.",
+        "Its old answers would still count, so to correct or drop a row, first strike it.",
+        Action("strike", (str(session.path), round_name(gone[0].key))),
+    )
 
 
 def _subject_differences(session: Session, wanted: Arena) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from livingarena.engine.calls.control import Halt, Outage, Undecided
 from livingarena.engine.calls.replies import Unreadable, Vote, read_vote, vote_schema
-from livingarena.engine.play.attempt import AttemptContext
+from livingarena.engine.play.attempt import About, AttemptContext
 from livingarena.engine.prompts import Prompt, Prompts
 from livingarena.engine.rules.facts import VoteCast
 from livingarena.engine.rules.panel import majority, settled
@@ -14,14 +14,15 @@ from livingarena.engine.rules.types import Step, Verdict
 
 class Panel:
     def __init__(
-        self, attempt: AttemptContext, step: Step, prompt: Callable[[Prompts], Prompt], answerer: str = ""
+        self, attempt: AttemptContext, step: Step, prompt: Callable[[Prompts], Prompt], about: About
     ) -> None:
+        """Votes that are saved with the same `about.basis` are not asked for again."""
         self._attempt = attempt
         self._step = step
         self._prompt = prompt
-        self._answerer = answerer
+        self._about = about
         self._judges = dict(enumerate(attempt.run.arena.judges, 1))
-        self._votes = {vote.seat: vote for vote in attempt.saved.panel(step, answerer)}
+        self._votes = {v.seat: v for v in attempt.saved.votes if (v.step, v.basis) == (step, about.basis)}
         self._outages: dict[int, Outage] = {}
         self._numbers: dict[int, int] = {}
         """By seat, for the judge watch."""
@@ -108,7 +109,7 @@ class Panel:
                 prompt,
                 lambda call: read_vote(step, call.text, prompt.user, subject),
                 vote_schema(step, subject),
-                self._answerer,
+                self._about,
                 seat,
             )
         except Unreadable as error:
@@ -132,10 +133,8 @@ class Panel:
 
     def _cast(self, seat: int, vote: Vote | None, explanation: str) -> None:
         verdict, category = (vote.verdict, vote.category) if vote else (None, None)
-        judge = self._judges[seat]
-        cast = VoteCast(
-            *self._attempt.at, self._step, self._answerer, seat, judge, verdict, category, explanation
-        )
-        cast.generation = self._attempt.generation
+        answerer, sample, basis = self._about
+        said = (self._judges[seat], verdict, category, explanation)
+        cast = VoteCast(*self._attempt.at, self._step, answerer, seat, *said, sample, basis)
         self._votes[seat] = cast
         self._attempt.save(cast)

@@ -47,10 +47,8 @@ class Pacer:
 
 
 def _rounds(ledger: Ledger) -> tuple[int, int]:
-    """Played and planned. A brought question is a round, and an answerer's reply its share of one."""
-    brought = sum(each.hits + each.correct for each in ledger.brought.values())
-    answerers = set(ledger.answerers) - ledger.retired
-    answers = sum(each.game == 0 and each.answerer in answerers for each in ledger.answers) if brought else 0
-    return len(ledger.rounds) + min(
-        answers // (len(answerers) or 1), brought
-    ), ledger.planned_rounds + brought
+    """The rounds played and planned. An imported question is a round, and each result a share of one."""
+    imported = {question.id for question in ledger.bank.counting(ledger.bank.imported())}
+    answerers = set(ledger.answerers) - ledger.retired if imported else set()
+    results = sum(len(ledger.bank.results(name).keys() & imported) for name in answerers)
+    return len(ledger.rounds) + results // (len(answerers) or 1), ledger.planned_rounds + len(imported)

@@ -4,18 +4,19 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from livingarena.engine.calls.control import Undecided
 from livingarena.engine.calls.replies import Unreadable
-from livingarena.engine.play.answering import answer, graders
+from livingarena.engine.play.answering import answer
 from livingarena.engine.play.asking import ask, fingerprint_of
-from livingarena.engine.play.attempt import AttemptContext
+from livingarena.engine.play.attempt import About, AttemptContext
+from livingarena.engine.play.grading import grade, ungraded
 from livingarena.engine.play.panel import Panel
 from livingarena.engine.play.programs import repeats_a_hit
 from livingarena.engine.prompts import Earlier, Prompt, Prompts
-from livingarena.engine.rules.facts import RoundScored
+from livingarena.engine.rules.facts import AnswerGraded, RoundScored, RoundSetAside
 from livingarena.engine.rules.panel import AUDITED
 from livingarena.engine.rules.points import round_dimension
-from livingarena.engine.rules.printed import is_right
-from livingarena.engine.rules.types import Dimension, Foul, NoAnswer, Outcome
+from livingarena.engine.rules.types import Dimension, Foul, Outcome
 
 
 @dataclass(slots=True)
@@ -28,7 +29,8 @@ class Decided:
     full_panel: bool = False
     foul: Foul | None = None
     panels: Sequence[Panel] = ()
-    no_answer: NoAnswer | None = None
+    graded: AnswerGraded | None = None
+    """The grade of the answer, which is saved with the score. None for self-harm."""
 
     def fact(self) -> RoundScored:
         saved, subject = self.attempt.saved, self.attempt.run.subject
@@ -41,17 +43,26 @@ class Decided:
             saved.deal.dimension if saved.deal and subject.by_file else dimension,
             self.full_panel,
             self.foul,
-            self.no_answer,
+            self.graded.no_answer if self.graded else None,
             fingerprint=fingerprint_of(self.attempt.run, saved.question) if saved.question else None,
             passage=saved.question.passage if saved.question else 0,
         )
+
+
+def set_aside(attempt: AttemptContext, error: Undecided) -> RoundSetAside:
+    """The end of an attempt that could not be decided. A question that had passed the judges is kept."""
+    fact = RoundSetAside(*attempt.at, error.model, error.purpose, error.reason)
+    if error.purpose == "answer" and attempt.saved.panel("validate"):
+        passed = Decided(attempt, "hit", Counter()).fact()
+        fact.dimension, fact.fingerprint = passed.dimension, passed.fingerprint
+    return fact
 
 
 async def play_attempt(
     attempt: AttemptContext, asker: str, answerer: str, history: Sequence[Earlier]
 ) -> Decided:
     """Raises `Undecided`, `Outage` or `Halt`."""
-    documents, in_game = attempt.run.documents, not attempt.run.arena.is_probe
+    documents = attempt.run.documents
     hits = Counter(each.dimension for each in history if each.outcome == "hit")
     try:
         asked = await ask(attempt, asker, history, hits)
@@ -66,9 +77,7 @@ async def play_attempt(
             return Decided(attempt, "self_harm", hits, foul="program")
         if repeats_a_hit(asked, history):
             return Decided(attempt, "self_harm", hits, foul="repeat")
-        given = await answer(attempt, answerer, in_game)
-        right = is_right(given.text, asked.gold)
-        return Decided(attempt, "correct" if right else "hit", hits, no_answer=given.no_answer)
+        return await _answered(Decided(attempt, "hit", hits), attempt, answerer)
 
     def for_judge(prompts: Prompts) -> Prompt:
         if documents:
@@ -78,16 +87,11 @@ async def play_attempt(
     pace = attempt.run.arena.pace
     sparing = pace == "thrifty" and attempt.seed("audit") >= AUDITED * 2**31
     hurried = pace == "fast"
-    validation = Panel(attempt, "validate", for_judge)
+    validation = Panel(attempt, "validate", for_judge, About())
 
     async def graded(at: AttemptContext) -> Decided:
         decided = Decided(attempt, "hit", hits, not sparing, panels=[validation])
-        given = await answer(at, answerer, in_game)
-        if given.no_answer:
-            return replace(decided, no_answer=given.no_answer)
-        grading = graders(at, given)
-        outcome: Outcome = "correct" if await grading.decide(sparing, hurried) == "CORRECT" else "hit"
-        return replace(decided, outcome=outcome, panels=[validation, grading])
+        return await _answered(decided, at, answerer, sparing, hurried)
 
     ahead = replace(attempt, held=[])
     early = attempt.run.spawn(graded(ahead)) if hurried else None
@@ -101,3 +105,17 @@ async def play_attempt(
     ahead.release()
     decided: Decided = await (early or graded(attempt))
     return decided
+
+
+async def _answered(
+    valid: Decided, attempt: AttemptContext, answerer: str, sparing: bool = False, hurried: bool = False
+) -> Decided:
+    """The outcome of a round whose question is valid."""
+    run = attempt.run
+    sample = run.ledger.bank.standing_sample(answerer)
+    given = await answer(attempt, answerer, sample, in_game=not run.arena.is_probe)
+    graded, panel = await grade(
+        attempt, given, ungraded(attempt, answerer, sample, given.text), sparing, hurried
+    )
+    outcome: Outcome = "correct" if graded.result == "correct" else "hit"
+    return replace(valid, outcome=outcome, graded=graded, panels=[*valid.panels, *filter(None, [panel])])

@@ -29,7 +29,7 @@ def accuracy_intervals(
 
     from livingarena.engine.stats.sampling import Resampler
 
-    clusters = [ledger.cluster(each.key) for each in probe.questions]
+    clusters = [question.cluster for question in probe.questions]
     right = {name: [each.correct for each in own.values()] for name, own in probe.results.items()}
 
     def paired(one: str, other: str) -> Paired:
@@ -47,7 +47,7 @@ def accuracy_intervals(
             below[better] += 1
 
     # The analyses resample the same rows, so that they give the same interval.
-    rows = {match.key[:]: row for row, match in enumerate(ledger.matches_with_questions())}
+    rows = {block[:]: row for row, block in enumerate(ledger.blocks())}
     at = np.array([rows[each.key[:2]] for each in probe.questions], dtype=int)
     resampler = Resampler(seed, ledger.independent)
     found = {}

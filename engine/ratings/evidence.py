@@ -70,15 +70,11 @@ def evidence(ledger: Ledger, names: Sequence[str]) -> Evidence:
     index = {name: place for place, name in enumerate(names)}
     games = [game for game in ledger.rated_games() if game.first in index and game.second in index]
     repeats = find_repeats(games).rounds
-    decided = (
-        answer
-        for answer in ledger.answers
-        if answer.reason == "rating" and answer.counts and answer.answerer in index
-    )
+    decided = (result for result in ledger.bank.borrowed() if result.decided and result.answerer in index)
     borrowed: dict[RoundKey, dict[int, bool]] = {}
     for answer in first_borrowed(games, decided):
         question = repeats.get(answer.key, answer.key)
-        borrowed.setdefault(question, {})[index[answer.answerer]] = answer.result != "correct"
+        borrowed.setdefault(question, {})[index[answer.answerer]] = not answer.correct
     matches: dict[str, list[Match]] = {name: [] for name in names}
     for game in games:
         for match in game.matches:

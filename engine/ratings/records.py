@@ -56,10 +56,9 @@ def records(ledger: Ledger) -> dict[str, PlayerRecord]:
             for aside in match.set_aside:
                 counted[aside.model].set_aside += 1
                 counted[aside.model].unanswered += aside.purpose == "answer"
-    for answer in ledger.answers:
-        if answer.no_answer and answer.reason == "rating":
-            scored = ledger.round(answer.key)
-            counted[answer.answerer].borrowed_no_answers += bool(scored and scored.outcome != "self_harm")
+    for result in ledger.bank.borrowed():
+        if result.no_answer and not result.struck:
+            counted[result.answerer].borrowed_no_answers += 1
     return {name: counted[name] for name in ledger.players}
 
 

@@ -19,7 +19,7 @@ from livingarena.engine.ratings.cells import ratings_note, standing_cells
 from livingarena.engine.ratings.standings import FEWEST_GAMES
 from livingarena.engine.ratings.table import Standing, Standings
 from livingarena.engine.rules.facts import RunStarted
-from livingarena.engine.rules.ledger import Ledger, Round
+from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.points import POINT
 from livingarena.engine.rules.spend import Spend
 from livingarena.engine.rules.types import Purpose
@@ -31,7 +31,7 @@ from livingarena.engine.sessions.analyses import (
     subject_notes,
 )
 from livingarena.engine.sessions.reader import Session
-from livingarena.engine.sessions.reviews import reviewed_turns
+from livingarena.engine.sessions.reviews import Reviewed, reviews_in_force
 from livingarena.engine.text import counted, day
 
 _ELO = "Elo starts at 1500, and moves by up to 32 with each game won or lost."
@@ -142,16 +142,16 @@ class Report:
         finished = sum(game.finished for game in self.ledger.games.values())
         of = f"{finished:,} of " if finished < len(self.ledger.games) else ""
         games = of + counted(len(self.ledger.games), self.arena.game_noun)
-        brought = len(self.ledger.brought_questions())
+        imported = len(self.ledger.bank.imported())
         return " · ".join(
             (
                 counted(len(self.standings.players), "answerer" if self.arena.is_probe else "player"),
                 *(
                     (games, counted(len(self.ledger.rounds), "round"))
-                    if self.ledger.games or not brought
+                    if self.ledger.games or not imported
                     else ()
                 ),
-                *([counted(brought, "brought question")] if brought else ()),
+                *([counted(imported, "imported question")] if imported else ()),
                 str(self.spend.total),
                 day(self.session.last_run(playing=True)[0].at),
             )
@@ -252,8 +252,8 @@ class Report:
         return [each if each.id == "self_harm" else ranked(each) for each in shown]
 
     @property
-    def reviewed(self) -> list[Round]:
-        return reviewed_turns(self.ledger)
+    def reviewed(self) -> list[Reviewed]:
+        return reviews_in_force(self.ledger)
 
     @property
     def cautions(self) -> Iterator[str]:
@@ -270,7 +270,7 @@ class Report:
             yield f"Unfinished: only the questions that all have answered count. {why}"
         yield from subject_notes(arena)
         if reviewed := self.reviewed:
-            changed = sum(each.outcome != each.played for each in reviewed)
+            changed = sum(1 for one in reviewed if not one.turn or one.turn.outcome != one.turn.played)
             what = counted(len(reviewed), "answer" if arena.is_probe else "round")
             yield (f"Reviewed: {what}, of which {changed:,} changed. All figures follow the reviews.")
 

@@ -9,17 +9,20 @@ from typing import Any
 
 from markupsafe import Markup
 
-from livingarena.engine.compare.history import saved_records
+from livingarena.engine.compare.history import paired_results, saved_records
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.report.content import Report
 from livingarena.engine.report.highlighting import highlighted
+from livingarena.engine.rules.bank import Bank
+from livingarena.engine.rules.listing import entries
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES, RoundKey
-from livingarena.engine.sessions.exports import round_records, vote_record
+from livingarena.engine.sessions.exports import round_records, turn_record
 from livingarena.engine.subjects.code import program_in
 from livingarena.engine.text import printable
 
 _NAMES = ("asker", "answerer", "judge")
 _UNSHOWN = ("attempt", "category", "full_panel", "simulated")
+_OF_A_PAIR = ("answerer", "response", "no_answer", "grading", "outcome")
 _FIRST, _CHUNK = 400, 1000
 """So many entries are plain JSON, which shows at once. The rest are compressed, in chunks."""
 
@@ -30,18 +33,20 @@ class Entries:
     def __init__(self, report: Report) -> None:
         self._report, self._lists = report, dict[tuple[int, ...], int]()
         self._links = count(1)
-        rounds = (each for match in report.ledger.matches_with_questions() for each in match.rounds)
+        rounds = entries(report.ledger)
         self._numbers: dict[tuple[int, RoundKey], int] = {(0, each.key): at for at, each in enumerate(rounds)}
         """By comparison, or 0 for a round, and key."""
         self._pairs = []
+        bank = report.session.ledger(with_comparisons=True).bank if report.comparisons else Bank()
         records = {each.number: each for each in saved_records(report.session)}
         for comparison in report.comparisons:
             record = records[comparison.number]
+            baseline, candidate = paired_results(bank.as_of(record.ended), record)
             asked = {key for each in comparison.dimensions.values() for key in each.difference.rounds()}
             differing = (pair for pair in comparison.pairs if pair.change and pair.item.id.key in asked)
             for pair in sorted(differing, key=lambda pair: pair.change):
                 self._numbers[comparison.number, pair.item.id.key] = len(self._numbers)
-                self._pairs.append((record, pair))
+                self._pairs.append((record, pair.item, (baseline[pair.item.id], candidate[pair.item.id])))
 
     def numbers(self, keys: Iterable[RoundKey], comparison: Comparison | None = None) -> tuple[int, ...]:
         wanted = ((comparison.number if comparison else 0, key) for key in keys)
@@ -73,20 +78,12 @@ class Entries:
     def _records(self) -> Iterator[dict[str, Any]]:
         session = self._report.session
         yield from round_records(session, self._report.ledger)
-        for record, (item, *results) in self._pairs:
+        for record, item, results in self._pairs:
             turns = []
-            for name, generation, result in zip(record.terms[:2], record.generations, results, strict=True):
-                attempt = session.transcript(item.id.key, generation=generation).attempts[item.attempt]
-                given = attempt.answers.get(name)
-                turn = {
-                    "answerer": name,
-                    "response": given and given.text,
-                    "no_answer": given and given.no_answer,
-                }
-                grading = list(map(vote_record, attempt.panel("grade", name)))
-                turns.append(
-                    turn | {"grading": grading, "outcome": "correct" if result == "correct" else "hit"}
-                )
+            for result in results:
+                attempt = session.graded(result.graded, record.last_seq)
+                turn = turn_record(result, attempt)
+                turns.append({name: turn[name] for name in _OF_A_PAIR})
             texts = {name: getattr(attempt.question, name) for name in ("question", "gold", "source")}
             if attempt.run:
                 texts |= {

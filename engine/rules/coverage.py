@@ -1,6 +1,7 @@
 """How much of the documents the valid questions came from."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from livingarena.engine.rules.ledger import Ledger
@@ -17,15 +18,17 @@ class DocumentCoverage(NamedTuple):
 
 
 def coverage(ledger: Ledger) -> Iterator[DocumentCoverage]:
+    if not (subject := ledger.subject).documents:
+        return
+    struck = {question.id for question in ledger.bank.struck()}
     rounds: dict[int, list[RoundKey]] = {}
-    for each in ledger.rounds:
-        if each.passage and each.outcome != "self_harm":
-            rounds.setdefault(each.passage, []).append(each.key)
-    first = 1
-    for document in ledger.subject.documents:
-        found = [rounds[number] for number in range(first, first + document.passages) if number in rounds]
-        first += document.passages
-        keys = [key for each in found for key in each]
+    for question in ledger.bank.questions.values():
+        if question.passage and question.status == "valid" and question.id not in struck:
+            rounds.setdefault(question.passage, []).append(question.key)
+    numbers = iter(subject.passage_numbers)
+    for document in subject.documents:
+        found = [rounds[number] for number in islice(numbers, document.passages) if number in rounds]
+        keys = [key for of_passage in found for key in of_passage]
         yield DocumentCoverage(document.name, document.passages, len(found), keys)
 
 

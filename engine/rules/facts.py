@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from livingarena.engine.rules.types import (
-    AnswerReason,
     Dimension,
     Ending,
     Foul,
+    Grade,
     NoAnswer,
     Origin,
     Outcome,
@@ -17,6 +17,7 @@ from livingarena.engine.rules.types import (
     QuestionId,
     RoundKey,
     Ruling,
+    Status,
     Step,
     Stop,
     StopCause,
@@ -75,12 +76,67 @@ class ModelRetired(Fact):
 
 
 @dataclass(slots=True)
+class SampleBegun(Fact):
+    """A sample: one pass of one version of a model over the questions. Every answer belongs to a sample.
+
+    A later fact with the same number takes the sample up again, or says more of its version.
+    """
+
+    at: float
+    model: str
+    number: int
+    """A model's first answers are in sample 0. Every other number belongs to one model alone."""
+    version: str
+    """The `SystemVersion`, as JSON. Empty if it was not recorded."""
+    role: Literal["standing", "fresh", "check"]
+    """From now on a `standing` sample counts in the standings, and a `fresh` one only in comparisons.
+    A `check` holds the few answers that were asked for again to test a saved sample."""
+    comparison: int = 0
+    """The comparison for which the sample was begun, if any."""
+    why: str = ""
+    """A sentence on what put the model's earlier answers out of date, if anything did."""
+
+
+@dataclass(slots=True)
+class PanelSeated(Fact):
+    """The panel whose grades count from now on. A later fact with the same number says more of it."""
+
+    at: float
+    number: int
+    version: str
+    """The `PanelVersion`, as JSON."""
+    why: str = ""
+    """A sentence on what put the earlier panel's grades out of date, if there was one."""
+
+
+@dataclass(slots=True)
+class DocumentsRead(Fact):
+    """The documents as they are from now on, after a change."""
+
+    at: float
+    subject: str
+    """The `Subject`, as JSON. It lists the numbers of the passages that the documents now hold."""
+
+
+@dataclass(slots=True)
+class PromptChanged(Fact):
+    """A prompt's text from now on."""
+
+    name: str
+    text: str
+
+
+@dataclass(slots=True)
 class GamePlanned(Fact):
     game: int
     first: str
     """Asks in match 1, answers in match 2."""
     second: str
     origin: Origin
+    rounds: int = 0
+    """The length of its matches, if that is not the arena's; else 0."""
+    passages: str = ""
+    """The numbers of the only passages that its asker is dealt, as JSON. Empty if any may be dealt."""
 
 
 @dataclass(slots=True)
@@ -92,6 +148,8 @@ class MatchLeftUnfinished(Fact):
 
 @dataclass(slots=True)
 class RoundFact(Fact):
+    """A fact about one question, which is known by the place at which it was asked or imported."""
+
     game: int
     match: int
     round: int
@@ -116,14 +174,16 @@ class CallFact(RoundFact):
     """A judge's seat, from 1; else 0."""
     ask: int
     """From 1; higher when asked again after a reply that was cut off or unreadable."""
-    generation: int
-    """That of the answer which it gives or grades; else 0."""
+    sample: int
+    """The sample of the answer that the call gives or grades; else 0."""
+    basis: int
+    """For a vote, its `VoteCast.basis`; else 0."""
     model: str
 
     @property
     def place(self) -> Place:
         return Place(
-            *self.key, self.attempt, self.purpose, self.subject, self.seat, self.ask, self.generation
+            *self.key, self.attempt, self.purpose, self.subject, self.seat, self.ask, self.sample, self.basis
         )
 
 
@@ -159,6 +219,8 @@ class CallEnded(CallFact):
     detail: str = ""
     max_tokens: int = 0
     """The token cap that was asked for; 0 if unknown."""
+    contexts: str | None = None
+    """The texts that the user's system says it retrieved, as JSON. None if it says nothing of them."""
 
 
 @dataclass(slots=True)
@@ -201,26 +263,52 @@ class ProgramRun(RoundFact):
 
 
 @dataclass(slots=True)
-class QuestionBrought(RoundFact):
-    """One of the user's own, in game 0. Its texts are in the `QuestionAsked` at the same place."""
+class QuestionFiled(RoundFact):
+    """How a question stands from now on. It imports one of the user's own, or follows a change to any.
 
-    dimension: Dimension
+    The question's text is in the `QuestionAsked` at the same place, and never changes.
+    """
+
+    status: Status
+    dimension: Dimension | None
     fingerprint: int
     author: str
-    """The model that wrote it, if it comes from a session. Those in one match here were in one there."""
+    """The model that wrote the question; empty for a row of the user's file."""
+    name: str = ""
+    """The id in the user's file, if the row has one."""
+    gold_digest: int = 0
+    """A digest of `gold`, or 0 if that is the gold answer with which the question was first saved."""
+    passage: int = 0
+    gold: str = ""
+    source: str = ""
+    columns: str = "{}"
+    """The other columns of the user's row, as JSON."""
+
+
+@dataclass(slots=True)
+class QuestionLent(RoundFact):
+    """Adaptive pairing's choice to put a game's question to another player, whose result then counts."""
+
+    answerer: str
 
 
 @dataclass(slots=True)
 class AnswerGiven(RoundFact):
+    """A model's answer to a question, in one of its samples."""
+
     answerer: str
-    """The match's answerer, or another model that was given the question later."""
     cut_off: bool
     """Whether the text is that of a reply which the token cap ended."""
     text: str
     no_answer: NoAnswer | None = None
     """If set, the text is empty and no judge grades it."""
-    generation: int = 0
-    """0 in play. A model starts a new one each time that it is a candidate, as its weights may be new."""
+    sample: int = 0
+    seconds: float | None = None
+    """How long the last call for the answer took."""
+    usd: float | None = None
+    """What that call cost. None if the price is unknown."""
+    contexts: str | None = None
+    """The `CallEnded.contexts` of that call."""
 
 
 @dataclass(slots=True)
@@ -234,7 +322,10 @@ class VoteCast(RoundFact):
     """None if the judge gave no usable vote; `explanation` then says why."""
     category: Dimension | None
     explanation: str
-    generation: int = 0
+    sample: int = 0
+    """The sample of the answer that was graded."""
+    basis: int = 0
+    """A digest of what was judged and by which panel. It is 0 for the validation in a round."""
 
 
 @dataclass(slots=True)
@@ -243,11 +334,14 @@ class RoundSetAside(RoundFact):
     """The model that caused it."""
     purpose: Purpose
     reason: str
+    dimension: Dimension | None = None
+    fingerprint: int | None = None
+    """With `dimension`, set if the question had passed the judges, so that a comparison can use it."""
 
 
 @dataclass(slots=True)
 class RoundScored(RoundFact):
-    """The outcome as played. Nothing ever scores it again."""
+    """A round's outcome as played, which follows from its question and its answer's grade. It is final."""
 
     outcome: Outcome
     dimension: Dimension | None
@@ -264,21 +358,20 @@ class RoundScored(RoundFact):
 
 @dataclass(slots=True)
 class AnswerGraded(RoundFact):
-    """The result for a model that was given a validated question of someone else's match. Never in Elo."""
+    """The grade of one answer. It holds for one gold answer and one panel."""
 
     answerer: str
-    result: Literal["correct", "wrong", "no_answer", "undecided"]
-    """`no_answer` is a miss; `undecided` is a panel's or a server's fault."""
-    reason: AnswerReason
+    result: Grade
     no_answer: NoAnswer | None = None
-    generation: int = 0
+    sample: int = 0
+    panel: int = 0
+    gold_digest: int = 0
+    reply: int = 0
+    """The digest of the reply's text, by which identical replies share a grade."""
+    basis: int = 0
+    """The `VoteCast.basis` of the votes behind the grade, if judges were needed."""
     shortcut: Literal["accepted", "audited"] | None = None
-    """Set if its final answer is the gold answer. Unless it was audited, no judge was called."""
-
-    @property
-    def counts(self) -> bool:
-        """In a rating. No answer with no cause was saved when such a question was set aside, and stays so."""
-        return self.result in ("correct", "wrong") or self.no_answer is not None
+    """Set if the final answer is the gold answer. Unless it was audited, no judge was called."""
 
 
 @dataclass(slots=True)
@@ -287,8 +380,10 @@ class RoundReviewed(RoundFact):
     ruling: Ruling
     note: str
     answerer: str = ""
-    """Set if the ruling is on another answerer's reply to the round's question, as in a probe."""
-    generation: int = 0
+    """Whose answer is ruled on. It is empty for a strike, and for the answer that was given in the round."""
+    sample: int = 0
+    reply: int | None = None
+    """The digest of the reply. With a digest, the ruling holds for every identical reply to the question."""
 
 
 @dataclass(slots=True)
@@ -300,24 +395,37 @@ class RoundLabelled(RoundFact):
 
 @dataclass(slots=True)
 class ComparisonPlanned(Fact):
-    """Saved before any answer is asked for. A later one with the same number adds questions."""
+    """Saved before any answer is asked for. A later one with the same number adds questions.
+
+    The later one may also name other samples or another panel, if the earlier ones went out of date.
+    """
 
     number: int
     """From 1."""
     at: float
     baseline: str
-    baseline_generation: int
+    baseline_sample: int
     candidate: str
-    candidate_generation: int
+    candidate_sample: int
     margin: float
     """As a fraction."""
-    questions: str
-    """In the order in which they count, as JSON."""
-    looks: str
+    panel: int
+    check_sample: int | None = None
+    """The sample in which the baseline's saved gaps are asked again. With none, they count as they are."""
+    unchecked: str = ""
+    """Why the baseline cannot be asked, if it cannot. Its saved gaps then count as undecided."""
+    questions: str = "[]"
+    """The questions in the order in which they count, as JSON."""
+    looks: str = "[]"
     """When the bounds are looked at and how wide they are, as JSON."""
-    baseline_regrades: int | None = None
-    candidate_regrades: int | None = None
-    """After a change of panel: the generation whose replies are graded again, and not asked for again."""
+
+
+@dataclass(slots=True)
+class ComparisonNoted(Fact):
+    """What a comparison found when it checked the saved results that it relies on."""
+
+    number: int
+    note: str
 
 
 @dataclass(slots=True)

@@ -1,18 +1,17 @@
-"""The ledger: games, matches and points, derived from facts. It holds no text."""
+"""The ledger: games, matches and points, and the bank, all derived from facts. It holds no text."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from math import inf
 from operator import attrgetter
-from typing import TypeVar
 
+from livingarena.engine.rules.bank import Bank, BankFact, Question, upto
 from livingarena.engine.rules.facts import (
-    AnswerGraded,
+    DocumentsRead,
     GamePlanned,
     MatchLeftUnfinished,
     ModelRetired,
-    QuestionBrought,
+    QuestionFiled,
     RoundReviewed,
     RoundScored,
     RoundSetAside,
@@ -33,20 +32,11 @@ from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.subjects.subject import Subject
 
 LedgerFact = (
-    GamePlanned
-    | RoundScored
-    | RoundSetAside
-    | MatchLeftUnfinished
-    | AnswerGraded
-    | RoundReviewed
-    | QuestionBrought
-    | ModelRetired
+    GamePlanned | RoundScored | RoundSetAside | MatchLeftUnfinished | ModelRetired | DocumentsRead | BankFact
 )
-BROUGHT_BY = "your questions"
-"""In place of the asker of a question that the user brought."""
+
 _RULED: dict[Ruling, Outcome] = {"correct": "correct", "wrong": "hit", "strike": "self_harm"}
 _SEQ = attrgetter("seq")
-_Sequenced = TypeVar("_Sequenced")
 
 
 @dataclass(slots=True)
@@ -70,12 +60,6 @@ class Round:
     no_answer: NoAnswer | None = None
     fingerprint: int | None = None
     passage: int = 0
-    generation: int = 0
-    """Set only for a turn in a comparison."""
-
-    @property
-    def brought(self) -> bool:
-        return self.key.game == 0
 
     @property
     def question_id(self) -> QuestionId:
@@ -124,8 +108,8 @@ class Match:
         if self.finished and self.rounds[-1].seq <= seq:
             return self
         past = Match(self.key, self.asker, self.answerer, self.length)
-        past.set_aside, past.stalls = _upto(self.set_aside, seq), _upto(self.stalls, seq)
-        for each in _upto(self.rounds, seq):
+        past.set_aside, past.stalls = upto(self.set_aside, seq), upto(self.stalls, seq)
+        for each in upto(self.rounds, seq):
             past.add(each)
         return past
 
@@ -139,6 +123,8 @@ class Game:
     origin: Origin
     matches: tuple[Match, ...]
     """Two, or in a probe one."""
+    passages: str = ""
+    """The `GamePlanned.passages` to which its asker is held."""
 
     @property
     def finished(self) -> bool:
@@ -164,7 +150,10 @@ class Game:
 
 
 class Ledger:
-    """Built by applying facts in `seq` order. It is not thread-safe: hand `as_of` copies to other threads."""
+    """A session's games and its bank, built by applying facts in `seq` order.
+
+    A ledger is not thread-safe: hand `as_of` copies to other threads.
+    """
 
     def __init__(
         self,
@@ -175,12 +164,13 @@ class Ledger:
         subject: Subject = PAPER,
         answerers: Iterable[str] = (),
     ) -> None:
-        """Unless `with_comparisons`, it leaves out the answers and the self-play that comparisons added."""
-        self._with_comparisons = with_comparisons
+        """Unless `with_comparisons`, the ledger leaves out the self-play that wrote questions for those."""
+        self.with_comparisons = with_comparisons
         self._left_out: set[int] = set()
-        self.subject = subject
+        self._subject = subject
+        self._shown_subject: Subject | None = None
         self.length = length
-        """Rounds in a match."""
+        """Rounds in a match, unless its plan says otherwise."""
         self.players = list(players)
         """All who ask or answer."""
         self.answerers = list(answerers)
@@ -189,92 +179,67 @@ class Ledger:
         """By number, in schedule order."""
         self.rounds: list[Round] = []
         """In the order in which they were scored."""
-        self.brought: dict[int, Match] = {}
-        self._authorless: set[RoundKey] = set()
-        """The user's own questions, as the matches of a game 0 in which nobody answers. All are valid."""
+        self.bank = Bank()
         self.retirements: list[ModelRetired] = []
-        self.answers: list[AnswerGraded] = []
-        self._disputes: list[AnswerGraded] = []
-        """The audits in which the panel went against the shortcut."""
-        self._answers_to: dict[RoundKey, list[AnswerGraded]] = {}
-        self._answers_by: dict[tuple[str, int], list[AnswerGraded]] = {}
-        """Both are shared with the copies that `as_of` makes, so they may hold later ones."""
         self.reviews: list[RoundReviewed] = []
-        self.rulings: dict[tuple[RoundKey, str, int], RoundReviewed] = {}
-        """The reviews in force on `answers`, by round, answerer and generation."""
         self.seq = 0
         self._bonus = bonus_rounds(length)
         for fact in facts:
             self.apply(fact)
 
     @property
+    def subject(self) -> Subject:
+        """The session's subject, with the dimensions of the imported questions.
+
+        In a tournament it also keeps those of documents that have gone, since games stay as they were played.
+        """
+        if self._shown_subject is None:
+            dimensions = [question.dimension for question in self.bank.imported()]
+            if self._subject.by_file and not self.answerers:
+                dimensions += [scored.dimension for scored in self.rounds]
+            self._shown_subject = self._subject.with_dimensions(filter(None, dimensions))
+        return self._shown_subject
+
+    @property
     def planned_rounds(self) -> int:
         retired = self.retired
         return sum(
-            len(match.rounds) if retired and retired & {match.asker, match.answerer} else self.length
+            len(match.rounds) if retired and retired & {match.asker, match.answerer} else match.length
             for match in self.matches()
         )
 
     def match(self, key: MatchKey | RoundKey) -> Match:
-        return self.games[key[0]].matches[key[1] - 1] if key[0] else self.brought[key[1]]
+        return self.games[key[0]].matches[key[1] - 1]
 
     def round(self, key: RoundKey) -> Round | None:
-        matches = len(self.games[key.game].matches) if key.game in self.games else 0
-        if not 0 < key.match <= (matches if key.game else len(self.brought)):
+        if key.game not in self.games or not 0 < key.match <= len(self.games[key.game].matches):
             return None
         rounds = self.match(key).rounds
         return rounds[key.round - 1] if 0 < key.round <= len(rounds) else None
+
+    def question(self, key: RoundKey) -> Question | None:
+        """The valid question of the round at this place, or the imported question there."""
+        scored = self.round(key)
+        question = self.bank.questions.get(QuestionId(key, scored.attempt if scored else 1))
+        return question if scored or (question and question.imported) else None
 
     def matches(self) -> Iterator[Match]:
         """In schedule order."""
         return (match for game in self.games.values() for match in game.matches)
 
-    def matches_with_questions(self) -> list[Match]:
-        """Those in which a round has been scored, and then those of the brought questions."""
-        return [*(match for match in self.matches() if match.rounds), *self.brought.values()]
-
-    def cluster(self, key: RoundKey) -> tuple[int, ...]:
-        """Equal for questions whose results may go together, as those that an asker wrote in one match do."""
-        return key if key in self._authorless else key[:2]
+    def blocks(self) -> list[MatchKey]:
+        """The groups of questions that intervals resample: each begun match, then the imported ones."""
+        imported = {MatchKey(*question.key[:2]) for question in self.bank.imported()}
+        return [*(match.key for match in self.matches() if match.rounds), *sorted(imported)]
 
     @property
     def independent(self) -> bool:
         """Whether every question is a cluster of its own."""
-        return not self.rounds and all(each.key in self._authorless for each in self.brought_questions())
-
-    def brought_questions(self) -> list[Round]:
-        return [each for match in self.brought.values() for each in match.rounds]
-
-    def answers_to(self, question: QuestionId) -> list[AnswerGraded]:
-        """Those outside its match, with the last grade of each."""
-        given = (each for each in self._answers_to.get(question.key, ()) if each.seq <= self.seq)
-        return [*{(e.answerer, e.generation): e for e in given if e.attempt == question.attempt}.values()]
-
-    def answers_by(self, model: str, generation: int) -> list[AnswerGraded]:
-        return _upto(self._answers_by.get((model, generation), []), self.seq)
-
-    def ruling(self, answer: AnswerGraded) -> RoundReviewed | None:
-        return self.rulings.get((answer.key, answer.answerer, answer.generation)) if self.rulings else None
-
-    def reviewed(self, answer: AnswerGraded) -> AnswerGraded:
-        """With the result that a review gave it, if one did."""
-        if review := self.ruling(answer):
-            return replace(answer, result="correct" if review.ruling == "correct" else "wrong")
-        return answer
+        return not self.rounds and not any(question.author for question in self.bank.imported())
 
     @property
     def retired(self) -> set[str]:
-        return {each.model for each in self.retirements}
-
-    def panel_since(self, before: float = inf) -> int:
-        """The `seq` of the last change of panel, or 0."""
-        return max((each.seq for each in self.retirements if each.judged and each.seq < before), default=0)
-
-    def dispute(self, before: float = inf) -> AnswerGraded | None:
-        """The audit that turned the shortcut off, if it is off. A review or a new panel turns it on again."""
-        since = self.panel_since(before) if self._disputes else 0
-        current = (each for each in self._disputes if since < each.seq < before)
-        return next((each for each in current if self.reviewed(each).result == "wrong"), None)
+        return {retirement.model for retirement in self.retirements}
 
     def open_games(self) -> list[Game]:
         """The tournament's, without any that a retired model can no longer finish."""
@@ -298,8 +263,6 @@ class Ledger:
 
     def apply(self, event: object) -> None:
         """Takes any event, and ignores those that do not affect the score."""
-        if isinstance(event, AnswerGraded) and (event.shortcut, event.result) == ("audited", "wrong"):
-            self._disputes.append(event)
         if not isinstance(event, LedgerFact) or self._leaves_out(event):
             return
         match event:
@@ -308,74 +271,72 @@ class Ledger:
             case GamePlanned():
                 self._plan(event)
             case RoundSetAside():
-                self.match(event.key).set_aside.append(event)
+                self._set_aside(event)
             case MatchLeftUnfinished():
                 self.match(MatchKey(event.game, event.match)).stalls.append(event)
-            case AnswerGraded():
-                self.answers.append(event)
-                self._answers_to.setdefault(event.key, []).append(event)
-                self._answers_by.setdefault((event.answerer, event.generation), []).append(event)
-            case QuestionBrought():
-                self._bring(event)
             case ModelRetired():
                 self.retirements.append(event)
-            case RoundReviewed():
-                self._review(event)
+            case DocumentsRead():
+                self._subject, self._shown_subject = Subject.from_json(event.subject), None
+            case _:
+                self.bank.apply(event)
+                if isinstance(event, QuestionFiled):
+                    self._shown_subject = None
+                elif isinstance(event, RoundReviewed):
+                    self._review(event)
         self.seq = event.seq
 
     def as_of(self, seq: int | None = None) -> "Ledger":
         """A copy as it stood at `seq`, or now. Reviews apply whenever they were made."""
         seq = self.seq if seq is None else seq
-        past = Ledger(self.length, self.players, (), self._with_comparisons, self.subject, self.answerers)
-        past._left_out, past._authorless, past.seq = set(self._left_out), self._authorless, seq
-        past.rounds = _upto(self.rounds, seq)
-        past.answers = _upto(self.answers, seq)
-        past._answers_to, past._answers_by = self._answers_to, self._answers_by
-        past._disputes, past.retirements = _upto(self._disputes, seq), _upto(self.retirements, seq)
-        past.brought = {
-            n: match.as_of(seq) for n, match in self.brought.items() if match.rounds[0].seq <= seq
-        }
-        past.reviews, past.rulings = list(self.reviews), dict(self.rulings)
+        past = Ledger(self.length, self.players, (), self.with_comparisons, self.subject, self.answerers)
+        past._left_out, past.seq = set(self._left_out), seq
+        past.rounds, past.retirements = upto(self.rounds, seq), upto(self.retirements, seq)
+        past.bank, past.reviews = self.bank.as_of(seq), list(self.reviews)
         for number, game in self.games.items():
             if game.seq <= seq:
                 matches = tuple([match.as_of(seq) for match in game.matches])
-                past.games[number] = Game(game.seq, number, game.first, game.second, game.origin, matches)
+                past.games[number] = Game(
+                    game.seq, number, game.first, game.second, game.origin, matches, game.passages
+                )
         return past
 
     def _leaves_out(self, fact: LedgerFact) -> bool:
-        if self._with_comparisons or isinstance(fact, ModelRetired):
+        if self.with_comparisons:
             return False
         if isinstance(fact, GamePlanned) and fact.origin == "compare":
             self._left_out.add(fact.game)
-        return fact.game in self._left_out or (isinstance(fact, AnswerGraded) and fact.reason == "compare")
+        return bool(self._left_out) and getattr(fact, "game", None) in self._left_out
 
     def _plan(self, plan: GamePlanned) -> None:
-        matches: tuple[Match, ...] = (Match(MatchKey(plan.game, 1), plan.first, plan.second, self.length),)
+        length = plan.rounds or self.length
+        matches: tuple[Match, ...] = (Match(MatchKey(plan.game, 1), plan.first, plan.second, length),)
         if plan.origin != "probe":
-            matches += (Match(MatchKey(plan.game, 2), plan.second, plan.first, self.length),)
+            matches += (Match(MatchKey(plan.game, 2), plan.second, plan.first, length),)
         elif plan.second not in self.answerers:
             self.answerers.append(plan.second)
-        self.games[plan.game] = Game(plan.seq, plan.game, plan.first, plan.second, plan.origin, matches)
+        self.games[plan.game] = Game(
+            plan.seq, plan.game, plan.first, plan.second, plan.origin, matches, plan.passages
+        )
         for name in (plan.first, plan.second):
             if name not in self.players:
                 self.players.append(name)
 
-    def _bring(self, fact: QuestionBrought) -> None:
-        match = Match(MatchKey(0, fact.match), BROUGHT_BY, "", self.length)
-        at = (fact.seq, fact.key, fact.attempt, BROUGHT_BY, "")
-        question = Round(
-            *at, "correct", fact.dimension, False, False, None, "correct", fingerprint=fact.fingerprint
-        )
-        self.brought.setdefault(fact.match, match).add(question)
-        if not fact.author:
-            self._authorless.add(fact.key)
-        self.subject = self.subject.with_dimension(fact.dimension)
+    def _set_aside(self, fact: RoundSetAside) -> None:
+        match = self.match(fact.key)
+        match.set_aside.append(fact)
+        if fact.dimension:
+            authors = (match.asker, match.answerer)
+            self.bank.add(
+                Question(fact.seq, fact.question_id, fact.dimension, fact.fingerprint, *authors, ranks=False)
+            )
 
     def _score(self, fact: RoundScored) -> None:
-        match = self.games[fact.game].matches[fact.match - 1]
+        game, key = self.games[fact.game], fact.key
+        match = game.matches[fact.match - 1]
         scored = Round(
             seq=fact.seq,
-            key=fact.key,
+            key=key,
             attempt=fact.attempt,
             asker=match.asker,
             answerer=match.answerer,
@@ -391,13 +352,23 @@ class Ledger:
         )
         match.add(scored)
         self.rounds.append(scored)
+        if fact.outcome != "self_harm":
+            self.bank.add(
+                Question(
+                    seq=fact.seq,
+                    id=QuestionId(key, fact.attempt),
+                    dimension=fact.dimension,
+                    fingerprint=fact.fingerprint,
+                    author=match.asker,
+                    put_to=match.answerer,
+                    scored_at=fact.seq,
+                    ranks=game.origin != "compare",
+                    passage=fact.passage,
+                )
+            )
 
     def _review(self, review: RoundReviewed) -> None:
         self.reviews.append(review)
-        if review.answerer and review.ruling == "undo":
-            self.rulings.pop((review.key, review.answerer, review.generation), None)
-        elif review.answerer:
-            self.rulings[review.key, review.answerer, review.generation] = review
         if review.answerer or self.round(review.key) is None:
             return
         old = self.match(review.key)
@@ -406,14 +377,6 @@ class Ledger:
             ruling = (None if review.ruling == "undo" else review) if each.key == review.key else each.review
             copy = replace(each, review=ruling, outcome=_RULED[ruling.ruling] if ruling else each.played)
             new.add(copy)
-            if not each.brought:
-                self.rounds[bisect_right(self.rounds, each.seq, key=_SEQ) - 1] = copy
-        if review.game == 0:
-            self.brought[review.match] = new
-            return
+            self.rounds[bisect_right(self.rounds, each.seq, key=_SEQ) - 1] = copy
         game = self.games[review.game]
         game.matches = tuple(new if each is old else each for each in game.matches)
-
-
-def _upto(items: list[_Sequenced], seq: int) -> list[_Sequenced]:
-    return items[: bisect_right(items, seq, key=_SEQ)]

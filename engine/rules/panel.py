@@ -21,7 +21,9 @@ class Ballot(NamedTuple):
     seat: int
     judge: str
     verdict: Verdict | None
-    generation: int = 0
+    sample: int = 0
+    basis: int = 0
+    seq: int = 0
 
 
 def majority(seats: int) -> int:

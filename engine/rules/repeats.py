@@ -1,13 +1,13 @@
 """When one question repeats another."""
 
-import hashlib
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from livingarena.engine.rules.facts import AnswerGraded
+from livingarena.engine.rules.bank import Result
+from livingarena.engine.rules.digests import digest
 from livingarena.engine.rules.ledger import Game, Round
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.ui_priority import give_way
@@ -18,9 +18,7 @@ _NOT_LETTERS_OR_DIGITS = re.compile(r"[\W_]+")
 def fingerprint(question: str, gold: str) -> int:
     """Equal for the same gold answer, and the same letters and digits in the same order, in any case."""
     letters = _NOT_LETTERS_OR_DIGITS.sub("", unicodedata.normalize("NFKC", question).casefold())
-    both = f"{letters} {unicodedata.normalize('NFC', gold).strip()}"
-    # Signed, so that SQLite can hold it.
-    return int.from_bytes(hashlib.blake2b(both.encode(), digest_size=8).digest(), signed=True)
+    return digest(f"{letters} {unicodedata.normalize('NFC', gold).strip()}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +63,7 @@ def find_repeats(games: Iterable[Game]) -> Repeats:
     return Repeats(scored, rounds, copies)
 
 
-def first_borrowed(games: Iterable[Game], answers: Iterable[AnswerGraded]) -> Iterator[AnswerGraded]:
+def first_borrowed(games: Iterable[Game], answers: Iterable[Result]) -> Iterator[Result]:
     """The borrowed answers to the valid questions of `games`, without repeats, in schedule order.
 
     An answer in a game goes before any borrowed one, so that lending never changes which rounds count.

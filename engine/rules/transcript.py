@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
 
 from livingarena.engine.rules.facts import (
     AnswerGiven,
+    AnswerGraded,
     CallEnded,
     PassagesDealt,
     ProgramRun,
     QuestionAsked,
+    QuestionFiled,
     RoundFact,
     RoundScored,
     RoundSetAside,
@@ -18,15 +21,21 @@ from livingarena.engine.rules.facts import (
 from livingarena.engine.rules.spend import REPLIED
 from livingarena.engine.rules.types import Place, Purpose, Step
 
+_SEAT = attrgetter("seat")
+
 
 @dataclass(slots=True)
 class Attempt:
-    """One question. Answers and grades are by answerer, since a question can be given to several."""
+    """One question, with the answers and the votes that were read for it."""
 
     deal: PassagesDealt | None = None
     question: QuestionAsked | None = None
+    """With its gold answer and its source as they stand after any change."""
+    columns: str = "{}"
+    """The other columns of an imported row, as JSON."""
     run: ProgramRun | None = None
-    answers: dict[str, AnswerGiven] = field(default_factory=dict)
+    answers: dict[tuple[str, int], AnswerGiven] = field(default_factory=dict)
+    """By answerer and sample."""
     votes: list[VoteCast] = field(default_factory=list)
     replies: dict[Place, CallEnded] = field(default_factory=dict)
     """The calls that the model replied to or its server rejected. Only the rejected are made again."""
@@ -39,10 +48,15 @@ class Attempt:
                 self.deal = fact
             case QuestionAsked():
                 self.question = fact
+            case QuestionFiled() if self.question:
+                self.question = replace(
+                    self.question, gold=fact.gold, source=fact.source, passage=fact.passage
+                )
+                self.columns = fact.columns
             case ProgramRun():
                 self.run = fact
             case AnswerGiven():
-                self.answers[fact.answerer] = fact
+                self.answers[fact.answerer, fact.sample] = fact
             case VoteCast():
                 self.votes.append(fact)
             case CallEnded() if fact.ending in (*REPLIED, "rejected"):
@@ -52,15 +66,39 @@ class Attempt:
             case RoundScored():
                 self.scored = fact
 
+    def answer(self, answerer: str) -> AnswerGiven | None:
+        """The answer that the round's answerer gave in the round."""
+        given = [a for a in self.answers.values() if a.answerer == answerer and self._is_in_round(a)]
+        return given[-1] if given else None
+
     def panel(self, step: Step, answerer: str = "") -> list[VoteCast]:
-        """In seat order. Validation has no answerer."""
-        votes = (vote for vote in self.votes if vote.step == step and vote.answerer == answerer)
-        return sorted(votes, key=lambda vote: vote.seat)
+        """The votes that were cast in the round, in seat order. Validation has no answerer."""
+        votes = [v for v in self.votes if v.step == step and v.answerer == answerer and self._is_in_round(v)]
+        # If a run was stopped and the answerer or the panel then changed, the last votes are the round's.
+        return sorted((vote for vote in votes if vote.basis == votes[-1].basis), key=_SEAT)
+
+    def grading(self, graded: AnswerGraded) -> list[VoteCast]:
+        """The votes behind a grade, in seat order. They may have been cast on an identical reply."""
+        if graded.shortcut == "accepted":
+            return []
+        votes = [vote for vote in self.votes if vote.step == "grade" and vote.basis == graded.basis]
+        own = [vote for vote in votes if (vote.answerer, vote.sample) == (graded.answerer, graded.sample)]
+        return sorted({vote.seat: vote for vote in own or votes}.values(), key=_SEAT)
+
+    def _is_in_round(self, fact: RoundFact) -> bool:
+        """A round that is decided and not yet saved has no `seq`."""
+        return not (self.scored and self.scored.seq and fact.seq > self.scored.seq)
 
     def reply(self, purpose: Purpose, subject: str = "", seat: int = 0) -> CallEnded | None:
-        """The last reply at a step, with its raw text and its thinking."""
+        """The last reply at a step of the round, with its raw text and its thinking."""
         wanted = (purpose, subject, seat)
         calls = (call for call in self.replies.values() if (call.purpose, call.subject, call.seat) == wanted)
+        return max(filter(self._is_in_round, calls), key=lambda call: (call.seq, call.ask), default=None)
+
+    def call_of(self, vote: VoteCast) -> CallEnded | None:
+        """The reply from which a vote was read."""
+        wanted = (vote.step, vote.seat, vote.basis)
+        calls = (call for call in self.replies.values() if (call.purpose, call.seat, call.basis) == wanted)
         return max(calls, key=lambda call: call.ask, default=None)
 
     def veto(self) -> str:
@@ -77,21 +115,17 @@ _FOULS = {
     "unreadable": "The reply could not be read as a question, after three tries.",
     "misquote": "Its quote is not, word for word, in any of the passages that were dealt.",
 }
-BY_GENERATION = (AnswerGiven, VoteCast, CallEnded)
-"""A round has these for each generation. Its other facts are shared."""
 
 
 class Transcript:
-    def __init__(self, facts: Iterable[object] = (), generation: int = 0) -> None:
-        """It holds the answers and grades of one generation."""
-        self._generation = generation
+    """The attempts at one round, or the one at an imported question."""
+
+    def __init__(self, facts: Iterable[object] = ()) -> None:
         self.attempts: dict[int, Attempt] = defaultdict(Attempt)
         for fact in facts:
             self.apply(fact)
 
     def apply(self, fact: object) -> None:
         """Takes the facts of this round."""
-        if isinstance(fact, BY_GENERATION) and fact.generation != self._generation:
-            return
         if isinstance(fact, RoundFact):
             self.attempts[fact.attempt].apply(fact)

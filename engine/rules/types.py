@@ -14,8 +14,10 @@ Origin = Literal["round_robin", "adaptive", "added", "self_play", "compare", "pr
 A game of a `probe` is one match, since its answerer does not ask."""
 Foul = Literal["repeat", "unreadable", "misquote", "program"]
 """Why a round is self-harm with no judge called. A `program` has its reason in its run."""
-AnswerReason = Literal["rating", "compare", "probe"]
-"""Why a question was put to a model outside its match."""
+Grade = Literal["correct", "wrong", "no_answer", "undecided"]
+"""`no_answer` is a miss. `undecided` is a panel's or a server's fault, and says nothing of the answerer."""
+Status = Literal["valid", "pending", "withdrawn"]
+"""Whether a question counts. A `pending` one waits for the judges, since its passage has changed."""
 Ruling = Literal["correct", "wrong", "strike", "undo"]
 NoAnswer = Literal["cut_off", "blocked", "rejected", "empty", "failed"]
 """Why a working server ended the answerer's turn with nothing to grade."""
@@ -74,6 +76,8 @@ class MatchKey(NamedTuple):
 
 
 class RoundKey(NamedTuple):
+    """A round's place. An imported question has a place too, such as 0.12.3, though no game is behind it."""
+
     game: int
     match: int
     round: int
@@ -98,4 +102,5 @@ class Place(NamedTuple):
     subject: str
     seat: int
     ask: int
-    generation: int = 0
+    sample: int = 0
+    basis: int = 0

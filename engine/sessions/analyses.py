@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,7 @@ from livingarena.engine.analysis.records import Insights
 from livingarena.engine.ratings.standings import standings
 from livingarena.engine.ratings.table import Standings
 from livingarena.engine.rules.coverage import coverage_note
-from livingarena.engine.rules.facts import ModelNoted, ModelRetired, RoundLabelled
+from livingarena.engine.rules.facts import AnswerGraded, ModelNoted, ModelRetired, RoundLabelled
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.sessions.doubts import doubts_note
 from livingarena.engine.sessions.reader import Session
@@ -34,8 +33,8 @@ def subject_notes(arena: "Arena") -> list[str]:
     return [each for each in (attack, arena.book_note(arena.ranked)) if each]
 
 
-def shortcut_note(ledger: Ledger, before: float = inf) -> str:
-    if not (dispute := ledger.dispute(before)):
+def shortcut_note(dispute: AnswerGraded | None) -> str:
+    if not dispute:
         return ""
     return (
         f"The panel rejected {dispute.answerer}'s answer to {round_name(dispute.key)}, though it ends on "
@@ -90,7 +89,11 @@ def model_notes(session: Session, ledger: Ledger) -> list[str]:
         for each in session.facts(ModelNoted, "kind != 'stopped'")
         if each.seq in in_play or (each.seq < last_round and each.model in session.arena.names)
     )
-    return list(dict.fromkeys(filter(None, (*notes, shortcut_note(ledger), doubts_note(session, ledger)))))
+    return list(
+        dict.fromkeys(
+            filter(None, (*notes, shortcut_note(ledger.bank.dispute()), doubts_note(session, ledger)))
+        )
+    )
 
 
 def against_table(

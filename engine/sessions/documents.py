@@ -17,6 +17,7 @@ class Documents:
         self._ledger = ledger
         self._seed = seed
         self._passages = session.passages()
+        self._by_number = session.every_passage()
         self._deck = Deck(self._passages, session.subject.names, seed)
         self._dealers: dict[object, Dealer] = {}
         self._probe_uses: Counter[int] = Counter()
@@ -24,11 +25,12 @@ class Documents:
         """By passage and gold answer: each quote's place, with its question's fingerprint."""
         self.fingerprints: dict[QuestionId, int] = {}
         self._failures: set[tuple[Dealer, int | None]] = set()
+        self._heard: set[tuple[QuestionId, str]] = set()
         for fact in session.events(0, kinds=(PassagesDealt, QuestionAsked, RoundScored, AnswerGraded)):
             self.apply(fact)
 
     def __getitem__(self, number: int) -> Passage:
-        return self._passages[number - 1]
+        return self._by_number[number]
 
     def dealer(self, key: RoundKey, answerer: str = "") -> Dealer:
         """In a probe, all the matches against an answerer share one. A game's two sides start alike."""
@@ -54,10 +56,20 @@ class Documents:
                 self.fingerprints[fact.question_id] = self._fingerprint(fact)
             case RoundScored() if fact.outcome != "self_harm" and fact.dimension:
                 self._answered(self.dealer(fact.key), fact, failed=fact.outcome == "hit")
-            case AnswerGraded(reason="probe") if (
-                fact.counts and fact.game and (scored := self._ledger.round(fact.key))
-            ):
+            case AnswerGraded() if self._is_first_in_probe(fact) and (scored := self._ledger.round(fact.key)):
                 self._answered(self.dealer(fact.key, fact.answerer), scored, failed=fact.result != "correct")
+
+    def _is_first_in_probe(self, graded: AnswerGraded) -> bool:
+        """Whether a grade is news to a probe's dealer, which hears of a round from the round's score."""
+        ledger, answer = self._ledger, (graded.question_id, graded.answerer)
+        question = ledger.bank.questions.get(graded.question_id)
+        if not (question and question.ranks and graded.answerer in ledger.answerers) or answer in self._heard:
+            return False
+        standing = graded.sample == ledger.bank.standing_sample(graded.answerer)
+        if not standing or graded.result == "undecided" or graded.answerer == question.put_to:
+            return False
+        self._heard.add(answer)
+        return True
 
     def book(self, asked: QuestionAsked) -> list[Passage]:
         """The question's passage among others, one from its own dimension. Every answerer gets the same."""

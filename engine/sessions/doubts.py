@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from livingarena.engine.rules.bank import Question
 from livingarena.engine.rules.final_answer import final_answer, same_answer
-from livingarena.engine.rules.ledger import Ledger, Round
-from livingarena.engine.rules.probe import other_turns
+from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted, last_line
 
@@ -15,7 +15,7 @@ _STOCK = 3
 
 
 class DoubtedGold(NamedTuple):
-    question: Round
+    question: Question
     agreed: str
     """The final answer that every answerer gave."""
 
@@ -23,12 +23,15 @@ class DoubtedGold(NamedTuple):
 def doubted_golds(session: Session, ledger: Ledger) -> list[DoubtedGold]:
     """Those on which all the answerers, two at least, agree against the gold answer."""
     found, active = [], set(ledger.answerers) - ledger.retired
-    for question in ledger.brought_questions() if len(ledger.answerers) > 1 else ():
-        turns = other_turns(ledger, question, ("probe",))
-        missed = {each.answerer for each in turns if each.outcome == "hit" and not each.no_answer}
-        if len(missed) == len(turns) > 1 and missed >= active:
-            given = session.transcript(question.key).attempts[question.attempt].answers
-            replies = (given[each.answerer].text for each in turns)
+    bank = ledger.bank
+    imported = bank.imported() if len(ledger.answerers) > 1 else []
+    by_answerer = [bank.results(name) for name in ledger.answerers] if imported else []
+    for question in imported:
+        results = [own[question.id] for own in by_answerer if question.id in own and own[question.id].decided]
+        missed = {result.answerer for result in results if result.grade == "wrong" and not result.struck}
+        if len(missed) == len(results) > 1 and missed >= active:
+            given = session.transcript(question.key).attempts[question.id.attempt].answers
+            replies = (given[result.answerer, result.graded.sample].text for result in results)
             first, *rest = (final_answer(each) or last_line(each) for each in replies)
             if all(_alike(first, each) for each in rest) and not _DECLINES.search(first):
                 found.append(DoubtedGold(question, first))

@@ -7,18 +7,29 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, Literal, TextIO, get_args
+from typing import Any, Literal, TextIO
 
 from livingarena.engine.errors import ArenaError, file_error
-from livingarena.engine.rules.facts import VoteCast
+from livingarena.engine.rules.bank import Question, Result
+from livingarena.engine.rules.digests import version_label
+from livingarena.engine.rules.facts import RoundReviewed, VoteCast
 from livingarena.engine.rules.ledger import Ledger, Round
+from livingarena.engine.rules.listing import (
+    Entry,
+    Turn,
+    answer_and_votes,
+    comparison_of,
+    in_schedule_order,
+    other_results,
+    results_at,
+    review_of,
+)
 from livingarena.engine.rules.points import POINT
-from livingarena.engine.rules.probe import ProbeResults, other_turns
+from livingarena.engine.rules.probe import ProbeResults, probe_questions
 from livingarena.engine.rules.transcript import Attempt
-from livingarena.engine.rules.types import AnswerReason
 from livingarena.engine.sessions.raw import RawFile
 from livingarena.engine.sessions.reader import Session
-from livingarena.engine.sessions.reviews import round_name
+from livingarena.engine.sessions.reviews import question_name
 from livingarena.engine.subjects.code import program_in
 from livingarena.engine.text import printable, replacing
 
@@ -39,75 +50,95 @@ _SQLITE = b"SQLite format 3\0"
 
 
 def round_records(session: Session, ledger: Ledger | None = None) -> Iterator[dict[str, Any]]:
-    """Each scored round with its texts, in schedule order."""
+    """Each scored round with its texts, in schedule order, and then each imported question."""
     simulated, ledger = _simulated(session), ledger or session.ledger()
-    for scored, attempt in session.scored_rounds(ledger):
-        record = _record(scored, attempt, simulated, ledger)
+    with_evidence = _evidence(ledger)
+    for entry, attempt in session.listed(ledger):
+        record = _record(entry, attempt, simulated, ledger, with_evidence)
         if ledger.answerers:
-            record["others"] = [_turn(each, attempt) for each in other_turns(ledger, scored)]
-            if scored.brought:
-                record["simulated"] = not simulated.isdisjoint(each["answerer"] for each in record["others"])
+            others = other_results(ledger, entry.key)
+            record["others"] = [turn_record(result, attempt) for result in others]
+            if isinstance(entry, Question):
+                record["simulated"] = not simulated.isdisjoint(result.answerer for result in others)
         yield record
 
 
 def answer_records(session: Session, failures: bool = False) -> Iterator[dict[str, Any]]:
-    """Each graded answer from games, probes and comparisons, or only those that are not correct."""
+    """The answers that count now and those of comparisons, or only those of them that are not correct."""
     ledger, arena = session.ledger(with_comparisons=True), session.arena
     simulated = {name for name in (*arena.names, *arena.models) if arena.spec(name).simulated}
-    ranked = {each.key for each in ProbeResults.of(ledger).questions}
+    ranked = {question.key for question in ProbeResults.of(ledger).questions}
+    lent = {(loan.key, loan.answerer, 0) for loan in ledger.bank.loans}
 
-    def record(turn: Round, attempt: Attempt, origin: str) -> dict[str, Any]:
-        own = _turn(turn, attempt)
+    @cache
+    def version(model: str, number: int) -> str | None:
+        sample = ledger.bank.sample(model, number)
+        return version_label(sample.version) if sample and sample.version else None
+
+    def origin(result: Result) -> str:
+        standing = result.graded.sample == ledger.bank.standing_sample(result.answerer)
+        if standing and result.answerer in ledger.answerers and result.question.ranks:
+            return "probe"
+        if result.in_round:
+            return "game"
+        return "rating" if (result.key, result.answerer, result.graded.sample) in lent else "compare"
+
+    def record(result: Result, attempt: Attempt) -> dict[str, Any]:
+        turn, question = turn_record(result, attempt), result.question
+        given = attempt.answers[result.answerer, result.graded.sample]
         return {
-            "id": round_name(turn.key),
+            "id": question_name(question),
             **{name: getattr(attempt.question, name) for name in ("question", "gold", "source")},
-            "dimension": turn.dimension,
-            "asker": None if turn.brought else turn.asker,
-            **{name: own[name] for name in own if name not in ("outcome", "played")},
-            "correct": turn.outcome == "correct",
-            "origin": origin,
-            "comparison": turn.generation or None,
-            **({"ranked": origin == "probe" and turn.key in ranked} if ledger.answerers else {}),
-            "simulated": not simulated.isdisjoint((turn.answerer, *(v["judge"] for v in own["grading"]))),
+            "dimension": question.dimension,
+            "columns": json.loads(attempt.columns),
+            "asker": None if question.imported else question.author,
+            **{name: turn[name] for name in turn if name not in ("outcome", "played")},
+            "correct": result.correct,
+            "contexts": given.contexts and json.loads(given.contexts),
+            "seconds": given.seconds,
+            "usd": given.usd,
+            "version": version(result.answerer, given.sample),
+            "origin": origin(result),
+            "comparison": comparison_of(ledger, result) or None,
+            **({"ranked": origin(result) == "probe" and result.key in ranked} if ledger.answerers else {}),
+            "simulated": not simulated.isdisjoint((result.answerer, *(v["judge"] for v in turn["grading"]))),
         }
 
-    for match in ledger.matches_with_questions():
-        texts = cache(partial(session.match_transcripts, match.key, None))
-        for scored in (each for each in match.rounds if each.outcome != "self_harm"):
-            reasons = {(e.answerer, e.generation): e.reason for e in ledger.answers_to(scored.question_id)}
-            for turn in (scored, *other_turns(ledger, scored, get_args(AnswerReason))):
-                if turn.answerer and not (failures and turn.outcome == "correct"):
-                    origin = reasons.get((turn.answerer, turn.generation), "probe" if ranked else "game")
-                    yield record(turn, texts(turn.generation)[turn.key.round].attempts[turn.attempt], origin)
+    for entry, attempt in session.listed(ledger):
+        for result in results_at(ledger, entry.key):
+            counts = result.question.status == "valid" or origin(result) in ("game", "rating")
+            if counts and not result.struck and not (failures and result.correct):
+                yield record(result, attempt)
 
 
 def _simulated(session: Session) -> set[str]:
     return {name for name in session.arena.names if session.arena.spec(name).simulated}
 
 
-def _record(scored: Round, attempt: Attempt, simulated: set[str], ledger: Ledger) -> dict[str, Any]:
-    asked = attempt.question
-    texts = ("question", "gold", "verification", "plan", "category", *_evidence(ledger))
-    models = (scored.asker, scored.answerer, *(vote.judge for vote in attempt.votes))
-    # Nobody asked a brought question, and it has no outcome of its own unless it is struck.
-    unplayed = ["asker", "answerer", "played", "asker_points", "answerer_points"] * scored.brought
-    unplayed += ["outcome"] * (scored.brought and not scored.review)
+def _record(
+    entry: Entry, attempt: Attempt, simulated: set[str], ledger: Ledger, evidence: Iterable[str]
+) -> dict[str, Any]:
+    """A round's record. That of an imported question has the same fields, with null for a round's own."""
+    asked, scored = attempt.question, entry if isinstance(entry, Round) else None
+    texts = ("question", "gold", "verification", "plan", "category", *evidence)
+    models = (scored.asker, scored.answerer, *(vote.judge for vote in attempt.votes)) if scored else ()
+    turn = turn_record(scored, attempt) if scored else _not_played(review_of(ledger, entry))
     return {
-        **scored.key._asdict(),
-        "attempt": scored.attempt,
-        "asker": scored.asker,
+        **entry.key._asdict(),
+        "attempt": scored.attempt if scored else 1,
+        "asker": scored and scored.asker,
         **{name: getattr(asked, name) if asked else None for name in texts},
         **({} if ledger.subject.judged else _program(attempt)),
-        "dimension": scored.dimension,
-        "bonus": scored.bonus,
+        "dimension": entry.dimension,
+        "bonus": bool(scored and scored.bonus),
         "validation": [vote_record(vote) | {"category": vote.category} for vote in attempt.panel("validate")],
-        "veto": attempt.veto() if scored.played == "self_harm" else None,
-        **_turn(scored, attempt),
-        "asker_points": scored.asker_tenths / POINT,
-        "answerer_points": scored.answerer_tenths / POINT,
-        "full_panel": scored.full_panel,
+        "veto": attempt.veto() if scored and scored.played == "self_harm" else None,
+        **turn,
+        "asker_points": scored and scored.asker_tenths / POINT,
+        "answerer_points": scored and scored.answerer_tenths / POINT,
+        "full_panel": bool(scored and scored.full_panel),
         "simulated": not simulated.isdisjoint(models),
-    } | dict.fromkeys(unplayed)
+    }
 
 
 def _program(attempt: Attempt) -> dict[str, str | None]:
@@ -118,21 +149,40 @@ def _program(attempt: Attempt) -> dict[str, str | None]:
 
 
 def _evidence(ledger: Ledger) -> tuple[str, ...]:
-    return ("source", "quote") if ledger.subject.documents or ledger.brought else ()
+    return ("source", "quote") if ledger.subject.documents or ledger.bank.imported() else ()
 
 
-def _turn(scored: Round, attempt: Attempt) -> dict[str, Any]:
-    answer, review = attempt.answers.get(scored.answerer), scored.review
+def turn_record(turn: Turn, attempt: Attempt) -> dict[str, Any]:
+    """One answer, with its votes and its outcome."""
+    answer, votes = answer_and_votes(turn, attempt)
     return {
-        "answerer": scored.answerer,
+        "answerer": turn.answerer,
         "response": answer.text if answer else None,
         "cut_off": bool(answer and answer.cut_off),
-        "no_answer": scored.no_answer,
-        "grading": [vote_record(vote) for vote in attempt.panel("grade", scored.answerer)],
-        "outcome": scored.outcome,
-        "played": scored.played,
-        "review": {"ruling": review.ruling, "note": review.note, "at": review.at} if review else None,
+        "no_answer": turn.no_answer,
+        "grading": list(map(vote_record, votes)),
+        "outcome": turn.outcome,
+        "played": turn.played,
+        "review": _review_record(turn.review),
     }
+
+
+def _not_played(strike: RoundReviewed | None) -> dict[str, Any]:
+    """The fields of `turn_record` for an imported question, which has an outcome only if it is struck."""
+    return {
+        "answerer": None,
+        "response": None,
+        "cut_off": False,
+        "no_answer": None,
+        "grading": [],
+        "outcome": "self_harm" if strike else None,
+        "played": None,
+        "review": _review_record(strike),
+    }
+
+
+def _review_record(review: RoundReviewed | None) -> dict[str, Any] | None:
+    return {"ruling": review.ruling, "note": review.note, "at": review.at} if review else None
 
 
 def vote_record(vote: VoteCast) -> dict[str, Any]:
@@ -199,22 +249,24 @@ def _battles(sides: tuple[str, str], session: Session, out: TextIO) -> int:
 
 
 def _questions(session: Session, out: TextIO) -> int:
-    ledger = session.ledger()
-    simulated = _simulated(session)
-    # A question that a reviewer struck is no better for having been asked twice.
-    seen = {each.fingerprint for each in ledger.rounds if each.review and each.outcome == "self_harm"}
+    """The questions that count now, each once."""
+    ledger, simulated = session.ledger(), _simulated(session)
+    in_order = (question for question in in_schedule_order(ledger) if question.ranks)
+    counting = probe_questions(ledger) if ledger.answerers else ledger.bank.counting(in_order)
+    by_place, evidence = {question.key: question for question in counting}, _evidence(ledger)
+    kept = ("asker", "answerer", "outcome", "verification", "review", "simulated", *evidence)
 
     def samples() -> Iterator[dict[str, Any]]:
-        kept = ("dimension", "asker", "answerer", "outcome", "verification", "review", "simulated")
-        for scored, attempt in session.scored_rounds(ledger):
-            if scored.outcome != "self_harm" and scored.fingerprint not in seen:
-                seen.add(scored.fingerprint)
-                record = _record(scored, attempt, simulated, ledger)
+        for entry, attempt in session.listed(ledger):
+            if question := by_place.get(entry.key):
+                record = _record(entry, attempt, simulated, ledger, evidence)
+                metadata = {"dimension": question.dimension} | {name: record[name] for name in kept}
                 yield {
-                    "id": round_name(scored.key),
+                    "id": question_name(question),
                     "input": record["question"],
                     "target": record["gold"],
-                    "metadata": {name: record[name] for name in (*kept, *_evidence(ledger))},
+                    "metadata": metadata,
+                    "columns": json.loads(attempt.columns),
                 }
 
     return _write_lines(out, samples())

@@ -1,57 +1,56 @@
-"""A session's questions, to give to any model or to list."""
+"""The texts of a session's questions."""
 
 from typing import NamedTuple
 
-from livingarena.engine.rules.facts import PassagesDealt, QuestionBrought, VoteCast
+from livingarena.engine.rules.bank import Question
+from livingarena.engine.rules.facts import QuestionFiled
 from livingarena.engine.rules.ledger import Ledger
-from livingarena.engine.rules.points import round_dimension
-from livingarena.engine.rules.question import Question
-from livingarena.engine.rules.repeats import fingerprint
+from livingarena.engine.rules.listing import entry_at, results_at, review_of
 from livingarena.engine.rules.types import QuestionId, RoundKey
-from livingarena.engine.sessions.reader import AT_QUESTION, Session
-from livingarena.engine.sessions.reviews import round_name
+from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import one_line
 
 
-def validated_questions(session: Session, ledger: Ledger) -> dict[QuestionId, Question]:
-    """In schedule order. Those that were struck on review or went unanswered are among them."""
-    rows = session.rows("SELECT game, match, round, attempt, question, gold, source FROM questions")
-    texts = {(RoundKey(*row[:3]), row[3]): row[4:] for row in rows}
-    deals = {each.question_id: each for each in session.facts(PassagesDealt)}
-    questions = {}
-    for match in ledger.matches():
-        valid = {each.question_id: each.dimension for each in match.rounds if each.played != "self_harm"}
-        marks = {each.question_id: each.fingerprint for each in match.rounds}
-        for aside in (each for each in match.set_aside if each.purpose == "answer"):
-            votes = session.facts(VoteCast, f"{AT_QUESTION} AND step = 'validate'", *aside.key, aside.attempt)
-            if votes and all(vote.verdict == "VALID" for vote in votes):
-                named = round_dimension(ledger.subject, (vote.category for vote in votes), {})
-                valid[aside.question_id] = named or deals[aside.question_id].dimension
-        for id, dimension in valid.items():
-            text, gold, source = texts[id]
-            earlier = match.rounds[: id.key.round - 1]
-            hit_there = any(each.played == "hit" and each.dimension == dimension for each in earlier)
-            questions[id] = Question(
-                id,
-                text,
-                gold,
-                dimension,
-                author=match.asker,
-                source=source or round_name(id.key),
-                cluster=match.key,
-                fingerprint=marks.get(id) or fingerprint(text, gold),
-                aimed=hit_there or (id in deals and bool(deals[id].aimed)),
-            )
-    for brought in session.facts(QuestionBrought):
-        id, (text, gold, source) = brought.question_id, texts[brought.question_id]
-        about = (brought.dimension, brought.author, source, ledger.cluster(id.key), brought.fingerprint)
-        questions[id] = Question(id, text, gold, *about, aimed=False)
-    return questions
+class QuestionText(NamedTuple):
+    text: str
+    gold: str
+    source: str
+    """The file and the place in it from which the question came, if any."""
+    quote: str
+    first_gold: str
+    """The gold answer with which the question was first saved."""
+    columns: str = "{}"
 
 
-def struck(ledger: Ledger) -> set[QuestionId]:
-    rounds = filter(None, map(ledger.round, {each.key for each in ledger.reviews}))
-    return {each.question_id for each in rounds if each.review and each.outcome == "self_harm"}
+def question_texts(session: Session) -> dict[QuestionId, QuestionText]:
+    """The texts of every question that was asked or imported, as they stand now."""
+    place = "game, match, round, attempt"
+    rows = session.rows(f"SELECT {place}, question, gold, source, quote, gold FROM questions")
+    texts = {QuestionId(RoundKey(*row[:3]), row[3]): QuestionText(*row[4:]) for row in rows}
+    for *key, attempt, gold, source, columns in session.rows(
+        f"SELECT {place}, gold, source, columns FROM filings ORDER BY seq"
+    ):
+        id = QuestionId(RoundKey(*key), attempt)
+        texts[id] = texts[id]._replace(gold=gold, source=source, columns=columns)
+    return texts
+
+
+def filing(question: Question, text: QuestionText) -> QuestionFiled:
+    """The fact that files a question as it is given."""
+    return QuestionFiled(
+        *question.key,
+        question.id.attempt,
+        status=question.status,
+        dimension=question.dimension,
+        fingerprint=question.fingerprint or 0,
+        author=question.author,
+        name=question.name,
+        gold_digest=question.gold_digest,
+        passage=question.passage,
+        gold=text.gold,
+        source=text.source,
+        columns=text.columns,
+    )
 
 
 class Excerpt(NamedTuple):
@@ -62,17 +61,22 @@ class Excerpt(NamedTuple):
 
 
 def excerpt(session: Session, ledger: Ledger, key: RoundKey, player: str) -> Excerpt:
-    """Of a round that `player` missed, or in which it was vetoed."""
-    scored = ledger.match(key).rounds[key.round - 1]
-    attempt = session.transcript(key).attempts[scored.attempt]
-    asked = attempt.question
-    if asked and scored.outcome != "self_harm":
-        outcome = f"{session.arena.label(scored.asker)} wanted: {asked.gold}"
+    """A few words on a question that `player` missed, or on a round in which it was vetoed."""
+    entry, scored = entry_at(ledger, key), ledger.round(key)
+    assert entry
+    attempt = session.transcript(key).attempts[scored.attempt if scored else 1]
+    asked, review = attempt.question, review_of(ledger, entry)
+    if review and review.ruling == "strike":
+        outcome = f"Struck on review. {review.note}"
+    elif not asked or (scored and scored.outcome == "self_harm"):
+        outcome = attempt.veto()
+    else:
+        outcome = f"{session.arena.label(entry.asker)} wanted: {asked.gold}"
         if asked.source:
             outcome = f"In {asked.source}: {asked.gold}"
-        if (given := attempt.answers.get(player)) and given.no_answer:
-            outcome = f"No answer: {session.why_no_answer(given)}. {outcome}"
-    else:
-        outcome = f"Struck on review. {scored.review.note}" if scored.review else attempt.veto()
+        for result in results_at(ledger, key):
+            if result.answerer == player and result.no_answer:
+                given = attempt.answers[player, result.graded.sample]
+                outcome = f"No answer: {session.why_no_answer(given)}. {outcome}"
     question = asked.question if asked else "(no question)"
-    return Excerpt(scored.dimension or "", one_line(question), one_line(outcome, 400))
+    return Excerpt(entry.dimension or "", one_line(question), one_line(outcome, 400))

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import threading
+from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ from livingarena.engine.sessions.file import (
 from livingarena.engine.sessions.log import is_stale, log_path
 from livingarena.engine.sessions.migrations import lay_views
 from livingarena.engine.sessions.raw import RawFile
-from livingarena.engine.sessions.schema import FORMAT, LAST_SEQ, TABLES, last_seq_query
+from livingarena.engine.sessions.schema import FORMAT, LAST_SEQ, last_seq_query
 
 _SHARED = "mode=ro"
 _FILE_ALONE = "mode=ro&immutable=1"
@@ -59,7 +60,8 @@ class ReadConnection:
         with _connections_lock:
             _connections.add(self)
 
-    def rows(self, query: str, *values: object) -> list[Any]:
+    def rows(self, query: str | Callable[[], str], *values: object) -> list[Any]:
+        """A query that depends on the file's format is given as a function, since the format may change."""
         with self._lock:
             if self._closed:
                 raise unreadable(self._shown, ValueError("it has been closed"))
@@ -68,7 +70,7 @@ class ReadConnection:
                     if self._db is None or self._is_outdated():
                         self._connect()
                     assert self._db
-                    rows = self._db.execute(query, values).fetchall()
+                    rows = self._db.execute(query() if callable(query) else query, values).fetchall()
                     if (self._shared and self._format == FORMAT) or not self._is_outdated():
                         return rows
                 except ArenaError:
@@ -80,7 +82,7 @@ class ReadConnection:
         raise ArenaError(f"{self._shown} keeps changing.", "Wait until it has been copied, and try again.")
 
     def last_seq(self) -> int:
-        return int(self.rows(self._last_seq)[0][0])
+        return int(self.rows(lambda: self._last_seq)[0][0])
 
     def close(self) -> None:
         """The last connection to close moves the log into the file, unless the file has an older format."""
@@ -140,10 +142,9 @@ class ReadConnection:
                 raise
             self._check_same_session(db)
             # Facts that an SQL view derives from an old format have no final `seq`, so they are left out.
-            stored = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
             old = self._format < FORMAT
-            names = (table.name for table in TABLES.values() if table.name in stored or not old)
-            self._last_seq = last_seq_query(f"main.{name}" for name in names)
+            stored = "SELECT name FROM sqlite_master WHERE type = 'table' AND sql LIKE '%(seq %'"
+            self._last_seq = last_seq_query(f"main.{n}" for (n,) in db.execute(stored)) if old else LAST_SEQ
             if old:
                 lay_views(db, self._format)
             db.execute("COMMIT")

@@ -2,22 +2,25 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from livingarena.engine.rules.facts import (
     AnswerGiven,
+    AnswerGraded,
     CallEnded,
     CallStarted,
     Fact,
     PassagesDealt,
     ProgramRun,
     QuestionAsked,
+    QuestionFiled,
     RoundFact,
     RoundScored,
     RoundSetAside,
@@ -26,10 +29,11 @@ from livingarena.engine.rules.facts import (
     VoteCast,
 )
 from livingarena.engine.rules.ledger import Ledger, LedgerFact, Round
+from livingarena.engine.rules.listing import Entry, entries
 from livingarena.engine.rules.panel import Ballot
 from livingarena.engine.rules.spend import REPLIED, Spend, Tally
-from livingarena.engine.rules.transcript import BY_GENERATION, Attempt, Transcript
-from livingarena.engine.rules.types import NO_ANSWER_CAUSES, MatchKey, RoundKey, Stop
+from livingarena.engine.rules.transcript import Attempt, Transcript
+from livingarena.engine.rules.types import NO_ANSWER_CAUSES, MatchKey, QuestionId, RoundKey, Stop
 from livingarena.engine.sessions.file import is_live, unreadable
 from livingarena.engine.sessions.read_connection import ReadConnection
 from livingarena.engine.sessions.schema import TABLES
@@ -44,13 +48,16 @@ AT_QUESTION = "game = ? AND match = ? AND round = ? AND attempt = ?"
 _F = TypeVar("_F", bound=Fact)
 _SEQ = attrgetter("seq")
 _NO_END = 2**62
-_TEXTS = (PassagesDealt, QuestionAsked, ProgramRun, AnswerGiven, VoteCast, RoundSetAside, RoundScored)
+_OF_A_QUESTION = (PassagesDealt, QuestionAsked, QuestionFiled, ProgramRun, RoundSetAside, RoundScored)
+_STANDING = "(sample = 0 OR sample IN (SELECT number FROM samples WHERE role = 'standing'))"
+"""Leaves out what belongs only to comparisons, which is most of a session after some months."""
 _OWN_ANSWER = (
-    "generation = 0 AND ({0} = '' OR game = 0 OR game IN (SELECT game FROM games WHERE origin = 'probe') OR "
+    f"{_STANDING} AND ({{0}} = '' OR game = 0 OR game IN (SELECT game FROM games WHERE origin = 'probe') OR "
     "(game, match, {0}) IN (SELECT game, 1, second FROM games UNION ALL SELECT game, 2, first FROM games))"
 )
 _SEARCHED = {
     "questions": (("plan", "question", "gold", "verification", "quote", "source"), "1"),
+    "filings": (("name", "gold", "source"), "1"),
     "programs": (("output", "fault"), "1"),
     "answers": (("text",), _OWN_ANSWER.format("answerer")),
     "votes JOIN votes_texts USING (seq)": (("explanation",), _OWN_ANSWER.format("answerer")),
@@ -67,8 +74,6 @@ class Session:
         self.path = path
         self.name = path.stem
         self._connection = ReadConnection(path)
-        self._versions: tuple[int, list[tuple[str, str, int]]] = (0, [])
-        """As of a `seq`. Every comparison asks for them, and finding them reads all calls."""
 
     def __enter__(self) -> "Session":
         return self
@@ -132,29 +137,43 @@ class Session:
 
     @cached_property
     def subject(self) -> Subject:
+        """The subject as it stood when first read, with the documents as they last were."""
+        latest = self.rows("SELECT subject FROM documents ORDER BY seq DESC LIMIT 1")
         try:
-            return Subject.from_json(self.rows("SELECT json FROM subject")[0][0])
+            return Subject.from_json((latest or self.rows("SELECT json FROM subject"))[0][0])
         except (LookupError, TypeError, ValueError) as error:
             raise unreadable(self.path, ValueError(f"its subject cannot be read ({error!r})")) from None
 
     def prompts(self) -> dict[str, str]:
-        return dict(self.rows("SELECT name, text FROM prompts"))
+        """The prompts in force. A change with no text takes a prompt away."""
+        changes = self.rows("SELECT name, text FROM prompt_changes ORDER BY seq")
+        texts = dict((*self.rows("SELECT name, text FROM prompts"), *changes))
+        return {name: text for name, text in texts.items() if text}
 
-    def passages(self, where: str = "1", *values: object) -> list[Passage]:
-        return list(
-            map(Passage._make, self.rows(f"SELECT * FROM passages WHERE {where} ORDER BY 1", *values))
-        )
+    def passages(self) -> list[Passage]:
+        """The passages that the documents now hold, in their order."""
+        saved = self.every_passage()
+        return [saved[number] for number in self.subject.passage_numbers]
+
+    def every_passage(self) -> dict[int, Passage]:
+        """By number, with the passages that have since changed or gone."""
+        return {row[0]: Passage(*row) for row in self.rows("SELECT * FROM passages")}
 
     def passage(self, number: int) -> Passage | None:
-        return next(iter(self.passages("number = ?", number)), None)
+        return next(
+            (Passage(*row) for row in self.rows("SELECT * FROM passages WHERE number = ?", number)), None
+        )
 
     def ledger(self, upto: int | None = None, with_comparisons: bool = False) -> Ledger:
         try:
-            settings, facts = self.settings(), self.events(0, upto, get_args(LedgerFact))
+            settings, upto = self.settings(), self.last_seq() if upto is None else upto
+            grades = self.facts(AnswerGraded, f"seq <= ? AND (? OR {_STANDING})", upto, with_comparisons)
+            kinds = [kind for kind in get_args(LedgerFact) if kind is not AnswerGraded]
+            facts = sorted((*grades, *self.events(0, upto, kinds)), key=_SEQ)
             players, answerers = in_matches(settings), settings.get("answerers", ())
             subject = self.subject
             if answerers and not settings.get("askers") and subject.dimensions == PAPER.dimensions:
-                # Nobody asks in them, so only the dimensions of the brought questions are shown.
+                # Nobody asks in them, so only the dimensions of the imported questions are shown.
                 subject = replace(subject, dimensions=())
             return Ledger(settings["rounds"], players, facts, with_comparisons, subject, answerers)
         except (LookupError, TypeError) as error:
@@ -162,7 +181,8 @@ class Session:
 
     def game_counts(self) -> tuple[int, int]:
         """The tournament's games, and how many are finished, without reading their rounds."""
-        ended = "SELECT count(*) FROM rounds WHERE game = games.game AND match IN (1, 2) AND round = ?"
+        last = "iif(games.rounds, games.rounds, ?)"
+        ended = f"SELECT count(*) FROM rounds WHERE game = games.game AND match IN (1, 2) AND round = {last}"
         finished = f"({ended}) = iif(origin = 'probe', 1, 2)"
         retired = "(SELECT model FROM retirements)"
         playable = (
@@ -178,10 +198,17 @@ class Session:
             raise unreadable(self.path, ValueError(" ".join(found.split())))
         self.ledger(with_comparisons=True)
 
-    def votes(self, with_comparisons: bool = False) -> list[Ballot]:
-        """Those of play, and only `with_comparisons` the grades of a candidate's fresh answers."""
-        query = f"SELECT {', '.join(Ballot._fields)} FROM votes WHERE generation = 0 OR ?"
-        return list(map(Ballot._make, self.rows(query, with_comparisons)))
+    def votes(self) -> list[Ballot]:
+        """The votes of rounds, and any later ones on the standing samples, without their basis."""
+        columns = ", ".join("0" if name == "basis" else name for name in Ballot._fields)
+        return list(map(Ballot._make, self.rows(f"SELECT {columns} FROM votes WHERE {_STANDING}")))
+
+    def split_votes(self) -> list[Ballot]:
+        """One vote from each panel that disagreed."""
+        panels = "game, match, round, attempt, step, answerer, sample, basis"
+        columns = ", ".join(Ballot._fields)
+        query = f"SELECT {columns} FROM votes GROUP BY {panels} HAVING min(verdict) < max(verdict)"
+        return list(map(Ballot._make, self.rows(query)))
 
     def spend(self, upto: int | None = None) -> Spend:
         """Calls that a killed run had in flight are charged as unconfirmed, unless `upto` is given."""
@@ -243,52 +270,71 @@ class Session:
 
     def why_no_answer(self, given: AnswerGiven) -> str:
         """Its cause, with what the server or the function last said."""
-        where = f"{AT_QUESTION} AND purpose = 'answer' AND model = ? AND generation = ?"
-        calls = self.facts(CallEnded, where, *given.key, given.attempt, given.answerer, given.generation)
+        where = f"{AT_QUESTION} AND purpose = 'answer' AND model = ? AND sample = ?"
+        calls = self.facts(CallEnded, where, *given.key, given.attempt, given.answerer, given.sample)
         said = f" ({calls[-1].detail.rstrip('.')})" if calls and calls[-1].detail else ""
         return NO_ANSWER_CAUSES[given.no_answer] + said if given.no_answer else ""
 
     def count(self, kind: type[Fact], after: int = 0) -> int:
         return int(self.rows(f"SELECT count(*) FROM {TABLES[kind].name} WHERE seq > ?", after)[0][0])
 
-    def versions(self, generation: int | None = None) -> dict[str, list[str]]:
-        """The versions that each model's replies reported, in all or in one generation of its own."""
-        if self._versions[0] != (seq := self.last_seq()):
-            columns = "DISTINCT model, reported_model, generation * (purpose = 'answer')"
-            replies = f"reported_model != '' AND ending IN {REPLIED} AND purpose != 'check'"
-            self._versions = seq, self.rows(f"SELECT {columns} FROM calls WHERE {replies}")
+    def versions(self, where: str = "1", *values: object) -> dict[str, list[str]]:
+        """The versions that each model's replies reported, in order. `where` picks among the calls."""
+        replies = f"reported_model != '' AND ending IN {REPLIED} AND purpose != 'check' AND {where}"
         versions = defaultdict[str, list[str]](list)
-        for model, version, own in self._versions[1]:
-            if generation in (None, own) and version not in versions[model]:
-                versions[model].append(version)
+        for model, version in self.rows(
+            f"SELECT DISTINCT model, reported_model FROM calls WHERE {replies}", *values
+        ):
+            versions[model].append(version)
         return dict(versions)
 
-    def transcript(self, key: RoundKey, upto: int | None = None, generation: int = 0) -> Transcript:
-        """One round in full, with each reply's raw text and thinking."""
-        where = "game = ? AND match = ? AND round = ? AND seq <= ?"
-        upto = _NO_END if upto is None else upto
-        facts = self._merged((*_TEXTS, CallEnded), where, *key, upto, generation=generation)
-        return Transcript(facts, generation)
+    def transcript(
+        self, key: RoundKey, upto: int | None = None, with_comparisons: bool = False
+    ) -> Transcript:
+        """One round or imported question in full, with each reply's raw text and thinking."""
+        where, values = "game = ?1 AND match = ?2 AND round = ?3 AND seq <= ?4", (*key, upto or _NO_END)
+        return Transcript(self._texts(where, values, with_comparisons, with_calls=True))
 
-    def match_transcripts(
-        self, key: MatchKey, upto: int | None = None, generation: int = 0
-    ) -> dict[int, Transcript]:
-        """By round, without the calls."""
-        rounds: dict[int, Transcript] = defaultdict(lambda: Transcript(generation=generation))
-        where = "game = ? AND match = ? AND seq <= ?"
-        for fact in self._merged(
-            _TEXTS, where, *key, _NO_END if upto is None else upto, generation=generation
-        ):
+    def match_transcripts(self, key: MatchKey, with_comparisons: bool = False) -> dict[int, Transcript]:
+        """The transcripts of a match or of a block of imported questions, by round, without the calls."""
+        rounds: dict[int, Transcript] = defaultdict(Transcript)
+        for fact in self._texts("game = ?1 AND match = ?2", key, with_comparisons, with_calls=False):
             assert isinstance(fact, RoundFact)
             rounds[fact.round].apply(fact)
         return rounds
 
-    def scored_rounds(self, ledger: Ledger) -> Iterator[tuple[Round, Attempt]]:
-        """Each of the ledger's rounds with its texts, in schedule order, one match in memory at a time."""
-        for match in ledger.matches_with_questions():
-            transcripts = self.match_transcripts(match.key)
-            for each in match.rounds:
-                yield each, transcripts[each.key.round].attempts[each.attempt]
+    def attempt(self, question: QuestionId, sample: int, upto: int | None = None) -> Attempt:
+        """A question as it stood at `upto`, with the answers of one sample. It has no votes yet."""
+        attempt, at = Attempt(), (*question.key, question.attempt)
+        kinds = (QuestionAsked, QuestionFiled, ProgramRun)
+        for fact in self._merged(kinds, f"{AT_QUESTION} AND seq <= ?", *at, upto or _NO_END):
+            assert isinstance(fact, RoundFact)
+            attempt.apply(fact)
+        return self.read_into(attempt, question, (AnswerGiven,), "sample = ?", sample)
+
+    def read_into(
+        self, attempt: Attempt, question: QuestionId, kinds: Iterable[type[Fact]], where: str, *values: object
+    ) -> Attempt:
+        """Adds some of a question's facts to its attempt, and returns the attempt."""
+        for fact in self._merged(
+            kinds, f"{AT_QUESTION} AND {where}", *question.key, question.attempt, *values
+        ):
+            assert isinstance(fact, RoundFact)
+            attempt.apply(fact)
+        return attempt
+
+    def graded(self, graded: AnswerGraded, upto: int | None = None) -> Attempt:
+        """A grade's question as it stood at `upto`, with its answer and the votes behind it."""
+        attempt = self.attempt(graded.question_id, graded.sample, upto)
+        return self.read_into(attempt, graded.question_id, (VoteCast,), "basis = ?", graded.basis)
+
+    def listed(self, ledger: Ledger) -> Iterator[tuple[Entry, Attempt]]:
+        """Each of the ledger's `entries` with its texts, one match in memory at a time."""
+        for key, in_match in groupby(entries(ledger), lambda entry: MatchKey(*entry.key[:2])):
+            transcripts = self.match_transcripts(key, ledger.with_comparisons)
+            for entry in in_match:
+                attempt = entry.attempt if isinstance(entry, Round) else entry.id.attempt
+                yield entry, transcripts[entry.key.round].attempts[attempt]
 
     def search(self, text: str) -> set[RoundKey]:
         """The rounds that hold a text in any letter case, outside the answers that were asked for later."""
@@ -301,17 +347,21 @@ class Session:
             found.update(map(RoundKey._make, rows))
         return found
 
-    def _merged(
-        self, kinds: Iterable[type[Fact]], where: str, *values: object, generation: int | None = None
+    def _texts(
+        self, where: str, values: Sequence[object], with_comparisons: bool, with_calls: bool
     ) -> list[Fact]:
-        """With `generation`, the answers, votes and calls of the others are left out."""
+        """`where` has numbered parameters, since it is used twice in one query."""
+        sampled = where if with_comparisons else f"{where} AND {_STANDING}"
+        # A standing answer may share the votes on an identical reply that was given in a comparison.
+        shared = f"{where} AND ({_STANDING} OR basis IN (SELECT basis FROM grades WHERE {sampled}))"
+        found = self._merged(_OF_A_QUESTION, where, *values)
+        found += self._merged((AnswerGiven, CallEnded) if with_calls else (AnswerGiven,), sampled, *values)
+        found += self.facts(VoteCast, where if with_comparisons else shared, *values)
+        return sorted(found, key=_SEQ)
+
+    def _merged(self, kinds: Iterable[type[Fact]], where: str, *values: object) -> list[Fact]:
         absent = {PassagesDealt: not self.subject.documents, ProgramRun: self.subject.judged}
-        found: list[Fact] = []
-        for kind in (kind for kind in kinds if not absent.get(kind)):
-            if generation is not None and kind in BY_GENERATION:
-                found += self.facts(kind, f"{where} AND generation = ?", *values, generation)
-            else:
-                found += self.facts(kind, where, *values)
+        found = (fact for kind in kinds if not absent.get(kind) for fact in self.facts(kind, where, *values))
         return sorted(found, key=_SEQ)
 
 

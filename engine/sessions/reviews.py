@@ -4,14 +4,16 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from livingarena.engine.errors import Action, ArenaError
+from livingarena.engine.rules.bank import Question, Result
 from livingarena.engine.rules.facts import RoundReviewed
 from livingarena.engine.rules.ledger import Ledger, Round
+from livingarena.engine.rules.listing import Turn, comparison_of, results_at, review_of, turns
 from livingarena.engine.rules.panel import Ballot
-from livingarena.engine.rules.probe import every_turn, other_turns, turns
 from livingarena.engine.rules.types import RoundKey, Ruling
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.writer import Writer
@@ -27,36 +29,72 @@ def round_name(key: RoundKey) -> str:
 def parse_round(name: str) -> RoundKey:
     if not re.fullmatch(r"\d{1,9}\.\d{1,9}\.\d{1,9}", name.strip()):
         raise ArenaError(
-            f'"{one_line(name)}" does not name a round.', "Write GAME.MATCH.ROUND, as in 12.1.7."
+            f'"{one_line(name)}" does not name a round.',
+            "Write GAME.MATCH.ROUND, as in 12.1.7, or the id of a row.",
         )
     return RoundKey(*map(int, name.split(".")))
 
 
-def split_votes(ledger: Ledger, votes: Iterable[Ballot]) -> list[Round]:
-    """The turns on which the judges disagreed, in schedule order. Only split grades can be reviewed."""
-    verdicts = defaultdict(set)
-    for vote in votes:
-        if vote.verdict:
-            verdicts[vote.game, vote.match, vote.round, vote.attempt, vote.answerer, vote.generation].add(
-                vote.verdict
-            )
-    split = {place for place, seen in verdicts.items() if len(seen) > 1}
+def find_place(ledger: Ledger, name: str) -> RoundKey:
+    """The place of a round such as 12.1.7, or of the question that has this id in the user's file."""
+    named = [question.key for question in ledger.bank.imported() if question.name == name.strip()]
+    if len(named) > 1:
+        places = ", ".join(map(round_name, named))
+        raise ArenaError(f'Rows of several files have the id "{one_line(name)}".', f"Name one of {places}.")
+    return named[0] if named else parse_round(name)
+
+
+def question_name(question: Question) -> str:
+    """The id in the user's file, or else the name of the question's place."""
+    return question.name or round_name(question.key)
+
+
+def split_turns(ledger: Ledger, split: Iterable[Ballot]) -> list[Turn]:
+    """The turns on which the judges disagreed, in schedule order. `split` has a vote from each such panel."""
+    panels = defaultdict(list)
+    for vote in split:
+        panels[RoundKey(vote.game, vote.match, vote.round)].append(vote)
+
+    def is_split(turn: Turn, vote: Ballot) -> bool:
+        if isinstance(turn, Round):
+            return vote.attempt == turn.attempt and vote.seq < turn.seq
+        return vote.attempt == turn.graded.attempt and vote.basis == turn.graded.basis
+
+    keys = sorted(panels, key=lambda key: (key.game == 0, key))
     return [
-        each
-        for each in every_turn(ledger)
-        for at in [(*each.key, each.attempt, each.answerer, each.generation)]
-        if at in split or (*at[:4], "", 0) in split
+        turn for key in keys for turn in turns(ledger, key) if any(is_split(turn, v) for v in panels[key])
     ]
 
 
-def review_queue(ledger: Ledger, votes: Iterable[Ballot]) -> list[Round]:
-    """The rounds with a split grade, whether or not they have been reviewed."""
-    return [each for each in split_votes(ledger, votes) if each.played != "self_harm"]
+def review_queue(ledger: Ledger, split: Iterable[Ballot]) -> list[Turn]:
+    """The turns with a split grade, whether or not they have been reviewed."""
+    return split_turns(ledger, (vote for vote in split if vote.step == "grade"))
 
 
-def reviewed_turns(ledger: Ledger) -> list[Round]:
-    rounds = filter(None, map(ledger.round, sorted({each.key for each in ledger.reviews})))
-    return [turn for each in rounds for turn in (each, *other_turns(ledger, each)) if turn.review]
+class Reviewed(NamedTuple):
+    """A review in force, with what it is about."""
+
+    key: RoundKey
+    review: RoundReviewed
+    asker: str
+    turn: Turn | None
+    """None for the strike of an imported question."""
+
+
+def reviews_in_force(ledger: Ledger) -> list[Reviewed]:
+    """The reviews on rounds, and on the questions and the answers that count, in schedule order."""
+    found = []
+    for key in sorted({review.key for review in ledger.reviews}):
+        question, scored = ledger.question(key), ledger.round(key)
+        if not question or not (scored or question.status == "valid"):
+            continue
+        own = review_of(ledger, scored or question)
+        if own:
+            found.append(Reviewed(key, own, question.asker, scored))
+        for result in results_at(ledger, key):
+            if result.review and not (result.in_round and result.review is own):
+                found.append(Reviewed(key, result.review, question.asker, result))
+    return found
 
 
 def make_review(
@@ -65,55 +103,70 @@ def make_review(
     ruling: Ruling,
     note: str = "",
     answerer: str = "",
-    generation: int | None = None,
+    comparison: int | None = None,
 ) -> RoundReviewed:
     """A ruling that the rules allow, ready to be saved.
 
-    Where several have answered, `answerer` says whose answer it is on. Without a `generation`, that is its
-    answer in play, or else in its last comparison.
+    Where several have answered, `answerer` says whose answer it is on. Without a `comparison`, that is the
+    answer that counts in the standings, or else the one from its last comparison.
     """
-    name = round_name(key)
+    name, scored = round_name(key), ledger.round(key)
     if ruling not in get_args(Ruling):
         raise ArenaError(
             f'"{one_line(str(ruling))}" is no ruling.', f"Give one of {', '.join(get_args(Ruling))}."
         )
-    if (scored := ledger.round(key)) is None:
-        raise ArenaError(f"Round {name} has not been scored.", "Name a round of this session that has been.")
-    if scored.played == "self_harm":
+    if scored and scored.played == "self_harm":
         raise ArenaError(
             f"Round {name} was vetoed, and a veto stands, since nobody answered.",
             "Only a round with a valid question can be reviewed.",
         )
-    every = turns(ledger, scored)
-    names = ", ".join(dict.fromkeys(each.answerer for each in every)) or "nobody"
-    if not answerer and ruling in ("correct", "wrong") and ledger.answerers and [scored] != every:
-        raise ArenaError(
-            f"The question of round {name} was put to {names}.",
-            "Say whose answer the ruling is on.",
-            Action("choose_answerer"),
-        )
-    question = scored
+    if (question := ledger.question(key)) is None:
+        raise ArenaError(f"Round {name} has not been scored.", "Name a round of this session that has been.")
+    if len(note) > MAX_NOTE:
+        raise ArenaError(f"The note is over the limit of {MAX_NOTE:,} characters.", "Shorten it.")
+    review = RoundReviewed(*key, question.id.attempt, time.time(), ruling, storable(note.strip()))
     # A strike is of the question, and so holds for all who answered it.
-    if answerer and ruling != "strike":
-        own = {each.generation: each for each in every if each.answerer == answerer}
-        wanted = generation if generation is not None else max(own, default=0) * (0 not in own)
-        if wanted not in own:
-            where = f"round {name}" + (f" of comparison {generation}" if generation else "")
-            raise ArenaError(f"{answerer} has no graded answer in {where}.", f"It was put to {names}.")
-        scored = own[wanted]
-    other = "" if scored is question else scored.answerer
-    if ruling == "correct" and scored.no_answer:
+    if ruling == "strike" or (ruling == "undo" and not answerer and review_of(ledger, scored or question)):
+        return review
+    result = _ruled_on(ledger, key, answerer, comparison)
+    if ruling == "undo":
+        undone = result.review if result else None
+        if result and result.in_round and scored:
+            undone = undone or scored.review
+        if undone is None:
+            raise ArenaError(f"Round {name} has no review.", "There is nothing to undo.")
+        return replace(review, answerer=undone.answerer, sample=undone.sample)
+    if result is None:
+        raise ArenaError(f"Round {name} has no graded answer that counts.", "Bring the session up to date.")
+    if ruling == "correct" and result.no_answer:
         raise ArenaError(
             f"Round {name} got no answer, so there is none to rule correct.",
             "If the question was unfair, strike it.",
         )
-    if ruling == "undo" and scored.review is None:
-        raise ArenaError(f"Round {name} has no review.", "There is nothing to undo.")
-    if len(note) > MAX_NOTE:
-        raise ArenaError(f"The note is over the limit of {MAX_NOTE:,} characters.", "Shorten it.")
-    return RoundReviewed(
-        *key, scored.attempt, time.time(), ruling, storable(note.strip()), other, scored.generation
-    )
+    whose = "" if result.in_round else result.answerer
+    reply = None if result.no_answer else result.graded.reply
+    return replace(review, answerer=whose, sample=result.graded.sample, reply=reply)
+
+
+def _ruled_on(ledger: Ledger, key: RoundKey, answerer: str, comparison: int | None) -> Result | None:
+    """The result that a ruling names. None if the question has no result at all."""
+    results, name = results_at(ledger, key), round_name(key)
+    names = ", ".join(dict.fromkeys(result.answerer for result in results)) or "nobody"
+    if not answerer:
+        if ledger.answerers and len(results) > 1:
+            raise ArenaError(
+                f"The question of round {name} was put to {names}.",
+                "Say whose answer the ruling is on.",
+                Action("choose_answerer"),
+            )
+        return next(iter(results), None)
+    own = {comparison_of(ledger, result): result for result in results if result.answerer == answerer}
+    if comparison is None:
+        comparison = 0 if 0 in own else max(own, default=0)
+    if comparison not in own:
+        where = f"round {name}" + (f" of comparison {comparison}" if comparison else "")
+        raise ArenaError(f"{answerer} has no graded answer in {where}.", f"It was put to {names}.")
+    return own[comparison]
 
 
 def save_review(
@@ -122,10 +175,10 @@ def save_review(
     ruling: Ruling,
     note: str = "",
     answerer: str = "",
-    generation: int | None = None,
+    comparison: int | None = None,
 ) -> RoundReviewed:
-    """For a session that no run is writing. Otherwise the review goes through `Run.save`."""
+    """Saves a ruling in a session that no run is writing. Otherwise the review goes through `Run.save`."""
     with Session(path) as session, Writer(path) as writer:
-        review = make_review(session.ledger(with_comparisons=True), key, ruling, note, answerer, generation)
+        review = make_review(session.ledger(with_comparisons=True), key, ruling, note, answerer, comparison)
         writer.write(review)
     return review

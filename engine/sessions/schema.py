@@ -10,60 +10,76 @@ from functools import cached_property
 from livingarena.engine.rules import facts
 
 APPLICATION_ID = int.from_bytes(b"LArn")
-FORMAT = 2
+FORMAT = 3
 
 _SEQ = "seq INTEGER PRIMARY KEY"
 _ROUND = f"{_SEQ}, game INT, match INT, round INT, attempt INT"
 _CALL = f"{_ROUND}, purpose TEXT, subject TEXT, seat INT, ask INT, model TEXT"
-_GENERATION = "generation INT NOT NULL DEFAULT 0"
+_SAMPLE = "sample INT, basis INT"
 _PASSAGE = "passage INT NOT NULL DEFAULT 0"
 _TEXT = "TEXT NOT NULL DEFAULT ''"
-_COLUMNS = {
+_COUNT = "INT NOT NULL DEFAULT 0"
+
+DEFINITIONS = {
     "prompts": "name TEXT PRIMARY KEY, text TEXT",
     "subject": "json TEXT",
     "passages": "number INTEGER PRIMARY KEY, document TEXT, place TEXT, dimension TEXT, text TEXT",
     "runs_started": f"{_SEQ}, at REAL, version TEXT, arena TEXT, simulated BOOL, plays BOOL",
     "runs_ended": f"{_SEQ}, at REAL, stopped TEXT, cause TEXT, spent TEXT",
     "notes": f"{_SEQ}, model TEXT, kind TEXT, note TEXT",
-    "games": f"{_SEQ}, game INT, first TEXT, second TEXT, origin TEXT",
+    "samples": f"{_SEQ}, at REAL, model TEXT, number INT, version TEXT, role TEXT, comparison INT, why TEXT",
+    "panels": f"{_SEQ}, at REAL, number INT, version TEXT, why TEXT",
+    "documents": f"{_SEQ}, at REAL, subject TEXT",
+    "prompt_changes": f"{_SEQ}, name TEXT, text TEXT",
+    "games": f"{_SEQ}, game INT, first TEXT, second TEXT, origin TEXT, rounds {_COUNT}, passages {_TEXT}",
     "unfinished": f"{_SEQ}, game INT, match INT, reason TEXT",
-    "calls_started": f"{_CALL}, at REAL, worst_usd REAL, guess_usd REAL, {_GENERATION}",
+    "calls_started": f"{_CALL}, at REAL, worst_usd REAL, guess_usd REAL, {_SAMPLE}",
     "calls": f"{_CALL}, start INT, ending TEXT, usd REAL, confirmed BOOL, seconds REAL, input_tokens INT, "
     "cached_tokens INT, output_tokens INT, reasoning_tokens INT, reported_model TEXT, "
-    f"max_tokens INT NOT NULL DEFAULT 0, {_GENERATION}",
-    "calls_texts": f"{_SEQ}, sent TEXT, text TEXT, thinking TEXT, detail TEXT",
+    f"max_tokens INT, {_SAMPLE}",
+    "calls_texts": f"{_SEQ}, sent TEXT, text TEXT, thinking TEXT, detail TEXT, contexts TEXT",
     "deals": f"{_ROUND}, dimension TEXT, passages TEXT, aimed BOOL",
     "questions": f"{_ROUND}, plan TEXT, category TEXT, question TEXT, gold TEXT, verification TEXT, "
     f"quote {_TEXT}, {_PASSAGE}, source {_TEXT}",
+    "filings": f"{_ROUND}, status TEXT, dimension TEXT, fingerprint INT, author TEXT, name TEXT, "
+    "gold_digest INT, passage INT, gold TEXT, source TEXT, columns TEXT",
     "programs": f"{_ROUND}, python TEXT, output TEXT, fault TEXT, dimension TEXT",
-    "answers": f"{_ROUND}, answerer TEXT, cut_off BOOL, text TEXT, no_answer TEXT, {_GENERATION}",
+    "answers": f"{_ROUND}, answerer TEXT, sample INT, cut_off BOOL, no_answer TEXT, seconds REAL, usd REAL, "
+    "text TEXT, contexts TEXT",
     "votes": f"{_ROUND}, step TEXT, answerer TEXT, seat INT, judge TEXT, verdict TEXT, category TEXT, "
-    f"{_GENERATION}",
+    f"{_SAMPLE}",
     "votes_texts": f"{_SEQ}, explanation TEXT",
-    "set_aside": f"{_ROUND}, model TEXT, purpose TEXT, reason TEXT",
+    "grades": f"{_ROUND}, answerer TEXT, result TEXT, no_answer TEXT, sample INT, panel INT, "
+    "gold_digest INT, reply INT, basis INT, shortcut TEXT",
+    "set_aside": f"{_ROUND}, model TEXT, purpose TEXT, reason TEXT, dimension TEXT, fingerprint INT",
     "rounds": f"{_ROUND}, outcome TEXT, dimension TEXT, full_panel BOOL, foul TEXT, no_answer TEXT, "
     f"fingerprint INT, {_PASSAGE}",
-    "graded_answers": f"{_ROUND}, answerer TEXT, result TEXT, reason TEXT, no_answer TEXT, {_GENERATION}, "
-    "shortcut TEXT",
-    "reviews": f"{_ROUND}, at REAL, ruling TEXT, note TEXT, answerer {_TEXT}, {_GENERATION}",
-    "brought": f"{_ROUND}, dimension TEXT, fingerprint INT, author TEXT",
+    "loans": f"{_ROUND}, answerer TEXT",
+    "reviews": f"{_ROUND}, at REAL, ruling TEXT, note TEXT, answerer TEXT, sample INT, reply INT",
     "retirements": f"{_SEQ}, at REAL, model TEXT, replacement TEXT, judged BOOL",
     "labels": f"{_ROUND}, kind TEXT, model TEXT, label TEXT",
-    "comparisons": f"{_SEQ}, baseline TEXT, candidate TEXT, margin REAL, questions TEXT, looks TEXT, "
-    "number INT, at REAL, baseline_generation INT, candidate_generation INT, "
-    "baseline_regrades INT, candidate_regrades INT",
+    "comparisons": f"{_SEQ}, number INT, at REAL, baseline TEXT, baseline_sample INT, candidate TEXT, "
+    "candidate_sample INT, margin REAL, panel INT, check_sample INT, unchecked TEXT, questions TEXT, "
+    "looks TEXT",
+    "comparison_notes": f"{_SEQ}, number INT, note TEXT",
     "comparisons_ended": f"{_SEQ}, number INT",
     "stamp": "mark BLOB, previous BLOB, latest BLOB",
 }
-_INDEXED = ("calls", "deals", "questions", "programs", "answers", "votes", "set_aside", "rounds")
+_INDEXED = (
+    *("calls", "deals", "questions", "filings", "programs", "answers", "votes", "grades", "set_aside"),
+    "rounds",
+)
+INDEXES = tuple(
+    f"CREATE INDEX IF NOT EXISTS {name}_by_round ON {name} (game, match, round)" for name in _INDEXED
+)
 
 STATEMENTS = (
     f"PRAGMA application_id = {APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT}",
-    *(f"CREATE TABLE IF NOT EXISTS {name} ({columns})" for name, columns in _COLUMNS.items()),
-    *(f"CREATE INDEX IF NOT EXISTS {name}_by_round ON {name} (game, match, round)" for name in _INDEXED),
+    *(f"CREATE TABLE IF NOT EXISTS {name} ({columns})" for name, columns in DEFINITIONS.items()),
+    *INDEXES,
 )
-COLUMNS = {name: [each.split()[0] for each in columns.split(", ")] for name, columns in _COLUMNS.items()}
+COLUMNS = {name: [each.split()[0] for each in columns.split(", ")] for name, columns in DEFINITIONS.items()}
 
 
 @dataclass(frozen=True)
@@ -97,16 +113,22 @@ TABLES = {
         facts.PassagesDealt: "deals",
         facts.QuestionAsked: "questions",
         facts.ProgramRun: "programs",
-        facts.QuestionBrought: "brought",
+        facts.QuestionFiled: "filings",
+        facts.QuestionLent: "loans",
+        facts.SampleBegun: "samples",
+        facts.PanelSeated: "panels",
+        facts.DocumentsRead: "documents",
+        facts.PromptChanged: "prompt_changes",
         facts.ModelRetired: "retirements",
         facts.AnswerGiven: "answers",
         facts.VoteCast: "votes",
         facts.RoundSetAside: "set_aside",
         facts.RoundScored: "rounds",
-        facts.AnswerGraded: "graded_answers",
+        facts.AnswerGraded: "grades",
         facts.RoundReviewed: "reviews",
         facts.RoundLabelled: "labels",
         facts.ComparisonPlanned: "comparisons",
+        facts.ComparisonNoted: "comparison_notes",
         facts.ComparisonEnded: "comparisons_ended",
     }.items()
 }

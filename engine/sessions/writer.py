@@ -73,12 +73,12 @@ class Writer:
                 db.execute(statement)
             db.executemany("INSERT INTO prompts VALUES (?, ?)", prompts.items())
             db.execute("INSERT INTO subject VALUES (?)", [subject.to_json()])
-            db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?)", passages)
-        self.write(first)
+        self.write(first, passages=passages)
 
-    def write(self, *facts: Fact) -> None:
-        """Numbers the facts and commits them."""
+    def write(self, *facts: Fact, passages: Sequence[Passage] = ()) -> None:
+        """Numbers the facts and commits them, together with any new passages."""
         with self._explained():
+            self._begin().executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?)", passages)
             self.insert([self.number(fact) for fact in facts])
             self.commit()
         if self.lost:

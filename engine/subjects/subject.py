@@ -1,6 +1,7 @@
 """A subject: what a game is about. A session saves its own, and the ledger carries it."""
 
 import json
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -35,7 +36,7 @@ class DimensionSpec:
 class Document:
     name: str
     passages: int
-    """How many it has. Passages are numbered from 1, through the documents in their order."""
+    """How many it has."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +67,8 @@ class Subject:
     """Whether a question's dimension is that of its document, so that no judge names one."""
     skipped: tuple[Skipped, ...] = ()
     """The files and parts of files among the documents that gave no passage."""
+    numbers: tuple[int, ...] = ()
+    """The `passage_numbers` after a change to the documents. Until then they run from 1."""
 
     def __hash__(self) -> int:
         # Schemas are cached by subject, and one may have thousands of dimensions.
@@ -80,12 +83,17 @@ class Subject:
         return {each.name: each for each in self.dimensions}
 
     def __getitem__(self, name: str) -> DimensionSpec:
-        return self._by_name[name]
+        """A dimension by its name. An old round may name one whose document has gone."""
+        return self._by_name.get(name) or DimensionSpec.named(name)
 
-    def with_dimension(self, name: str) -> "Subject":
-        if name in self._by_name:
-            return self
-        return replace(self, dimensions=(*self.dimensions, DimensionSpec.named(name)))
+    def with_dimensions(self, names: Iterable[str]) -> "Subject":
+        new = [DimensionSpec.named(name) for name in dict.fromkeys(names) if name not in self._by_name]
+        return replace(self, dimensions=(*self.dimensions, *new)) if new else self
+
+    @property
+    def passage_numbers(self) -> Sequence[int]:
+        """The numbers of the passages that the documents hold, in the documents' order."""
+        return self.numbers or range(1, 1 + sum(document.passages for document in self.documents))
 
     @property
     def judged(self) -> bool:
@@ -132,4 +140,4 @@ class Subject:
         skipped = [Skipped(**skip) for skip in saved.get("skipped", ())]
         # Version 0.1 saved only a list of names.
         saved["skipped"] = (*skipped, *map(Skipped, saved.pop("left_out", ())))
-        return cls(**saved)
+        return cls(**saved | {"numbers": tuple(saved.get("numbers", ()))})

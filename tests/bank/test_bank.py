@@ -11,6 +11,7 @@ from livingarena.engine.compare.results import Item, Pair
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.operations.jobs import plan_comparison
 from livingarena.engine.rules.facts import AnswerGraded
+from livingarena.engine.sessions.reader import Session
 from livingarena.engine.stats.sampling import wilson
 from tests.bank.conftest import adder, write_sums
 
@@ -66,7 +67,7 @@ def test_only_added_rows_are_asked_and_a_wrong_gold_is_listed_struck_and_correct
     results.review(line.split()[0], "strike")
     asked.clear()
     row = livingarena.run(settings, "s.db").standings()["one"]
-    assert (row.correct, row.faced) == (21, 21) and {7, 50} <= set(asked) and len(asked) <= 3
+    assert (row.correct, row.faced) == (21, 21) and 50 in asked and len(asked) <= 2
 
 
 def test_a_twentieth_is_audited_and_disagreement_sends_all_to_the_panel(bank, judges):
@@ -101,8 +102,11 @@ def test_comparisons_gather_in_one_file_and_make_a_trend(bank, command):
     loss = second["newly_failing"][0]["id"]
     assert "c, comparison 2" in command("review", "s.db", loss, "correct", "--answerer", "c").out
     assert len(results.trend().checkpoints[1].newly_failing) == len(second["newly_failing"]) - 1
-    [ruled] = [each for each in results.answers() if each["review"]]
-    assert (ruled["answerer"], ruled["correct"], ruled["origin"]) == ("c", True, "compare")
+    # The next checkpoint gave the very same reply, so the ruling holds for that too.
+    ruled = [
+        (each["answerer"], each["correct"], each["origin"]) for each in results.answers() if each["review"]
+    ]
+    assert ruled == [("c", True, "compare"), ("d", True, "compare")]
 
 
 def test_a_checkpoint_that_was_only_sampled_is_a_fair_baseline(bank):
@@ -126,7 +130,8 @@ def test_a_new_panel_grades_the_baselines_saved_replies_again(bank, judges, comm
         found = results.compare("a", name, {name: adder(lambda n: n % 3 == 0, wordy)})
         assert (found.verdict, found.baseline_accuracy.value) == ("regressed", 1)
     # Each saved reply is graded once more, however many comparisons use it.
-    regraded = [e["question"] for e in results.answers() if e["answerer"] == "a" and e["comparison"]]
+    with Session(results.path) as session:
+        regraded = [each.key for each in session.facts(AnswerGraded, "answerer = 'a' AND panel = 1")]
     assert len(regraded) == len(set(regraded)) >= found.difference.n
     assert len(asked) == paid and results.trend().checkpoints[0].comparison == before
     assert livingarena.run(settings, "s.db").arena.judges == ("fair",)

@@ -43,7 +43,7 @@ def test_writing_that_is_cut_short_leaves_the_tournament_finished(tmp_path):
     assert len(read(path, CallEnded)) == calls
     answers = read(path, CallEnded, "model = 'new'")
     assert finish(path, margin=0.1, write_more=True)[0].verdict == "held"
-    assert answers and {call.generation for call in read(path, CallEnded, "model = 'new'")} == {1}
+    assert answers and {call.sample for call in read(path, CallEnded, "model = 'new'")} == {1}
 
 
 def test_nothing_is_written_if_the_questions_at_hand_settle_it(path):

@@ -73,7 +73,7 @@ def test_equals_end_within_the_tolerance(path):
     ledger, _ = finish(run)
     (note,) = standings(ledger).notes
     assert run.stopped is None
-    assert len(ledger.games) + len(ledger.answers) / 20 < 200
+    assert len(ledger.games) + len(ledger.bank.borrowed()) / 20 < 200
     assert int(note.split("more than ")[1].split()[0]) <= 130
 
 
@@ -81,20 +81,22 @@ def test_max_games_bounds_games_and_borrowed_answers_together(path):
     run = Run(path, tournament, arena(EQUALS, max_games=20, tolerance=0))
     ledger, _ = finish(run)
     assert run.stopped is None
-    assert ledger.answers
-    assert 19 < len(ledger.rated_games()) + len(ledger.answers) / 20 <= 20
-    for answer in ledger.answers:
+    assert ledger.bank.borrowed()
+    assert 19 < len(ledger.rated_games()) + len(ledger.bank.borrowed()) / 20 <= 20
+    for answer in ledger.bank.borrowed():
         lent = ledger.round(answer.key)
         assert lent.outcome != "self_harm"
         assert answer.answerer not in (lent.asker, lent.answerer)
-    assert len({(answer.key, answer.answerer) for answer in ledger.answers}) == len(ledger.answers)
+    assert len({(answer.key, answer.answerer) for answer in ledger.bank.borrowed()}) == len(
+        ledger.bank.borrowed()
+    )
     assert {row.name: row.elo for row in standings(ledger).players} == elo(results(ledger))
 
 
 @pytest.mark.parametrize(("cast", "most"), [("ab", 1), ("ab", 7), ("abcd", 2), ("abc", 4)])
 def test_a_small_limit_is_spent_on_games_for_everyone(path, cast, most):
     ledger, _ = finish(Run(path, tournament, arena(dict.fromkeys(cast, (2, 0)), max_games=most, tolerance=0)))
-    assert (len(ledger.rated_games()), ledger.answers) == (most, [])
+    assert (len(ledger.rated_games()), ledger.bank.borrowed()) == (most, [])
     assert all(row.games for row in standings(ledger).players)
 
 
@@ -127,7 +129,7 @@ def test_a_stopped_run_keeps_its_choices_and_repeats_no_call(path):
         given = {(each.key, each.answerer) for each in session.facts(AnswerGiven)}
     assert max(calls.values()) == 1
     borrowed = {(key, name) for key, name in given if name != after.round(key).answerer}
-    assert borrowed == {(answer.key, answer.answerer) for answer in after.answers}
+    assert borrowed == {(answer.key, answer.answerer) for answer in after.bank.borrowed()}
 
 
 async def nothing(stage):
@@ -170,10 +172,10 @@ def test_borrowed_answers_that_fail_end_the_run_and_are_asked_again(path, sabota
 
     sabotage(fail_a_second_answer)
     run = Run(path, tournament, arena(EQUALS, max_games=24, tolerance=0, retries=0))
-    assert finish(run)[0].answers == []
+    assert finish(run)[0].bank.borrowed() == []
     assert run.stopped
     sabotage(lambda model, request: None)
-    assert finish(resumed := plan_resume(path).run())[0].answers
+    assert finish(resumed := plan_resume(path).run())[0].bank.borrowed()
     assert resumed.stopped is None
 
 
@@ -183,6 +185,6 @@ def test_a_newcomer_gets_games_of_its_own_though_the_limit_was_met(path):
     added = list(after.games.values())[len(before.games) :]
     assert run.stopped is None
     assert all(game.origin == "added" and "sim:new" in (game.first, game.second) for game in added)
-    for answer in after.answers[len(before.answers) :]:
+    for answer in after.bank.borrowed()[len(before.bank.borrowed()) :]:
         assert "sim:new" in (answer.answerer, after.round(answer.key).asker)
     assert standings(after)["sim:new"].status == "rated"

@@ -1,6 +1,6 @@
 """Ledgers from short descriptions."""
 
-from livingarena.engine.rules.facts import GamePlanned, RoundScored
+from livingarena.engine.rules.facts import AnswerGraded, GamePlanned, QuestionLent, RoundScored
 from livingarena.engine.rules.ledger import Ledger
 
 OUTCOMES = {"h": "hit", "c": "correct", "v": "self_harm"}
@@ -28,6 +28,11 @@ def play(ledger, game, one, two, questions=None):
             mark = None if questions is None else 1000 * questions + 100 * match + number
             scored = RoundScored(game, match, number, 1, OUTCOMES[letter], dimension, True, None, None, mark)
             record(ledger, scored)
+
+
+def lend(ledger, key, answerer, result, no_answer=None):
+    record(ledger, QuestionLent(*key, 1, answerer))
+    record(ledger, AnswerGraded(*key, 1, answerer, result, no_answer))
 
 
 def finish(ledger, game, score):

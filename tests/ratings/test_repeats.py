@@ -9,10 +9,9 @@ from livingarena.engine.analysis.behaviour import SIDES
 from livingarena.engine.analysis.insights import insights
 from livingarena.engine.ratings.evidence import evidence
 from livingarena.engine.ratings.standings import standings
-from livingarena.engine.rules.facts import AnswerGraded
 from livingarena.engine.rules.ledger import Ledger
 from tests.analysis.ledgers import panel
-from tests.ratings.ledgers import plan, play, record
+from tests.ratings.ledgers import lend, plan, play
 
 
 def round_robin(times, players="abcdef", copied=True):
@@ -102,6 +101,6 @@ def test_an_answer_borrowed_from_a_repeat_joins_the_first_question():
     for _ in range(3):
         play(ledger, plan(ledger, "a", "b"), "h", "c", questions=1)
     for game in (2, 3):
-        record(ledger, AnswerGraded(game, 1, 1, 1, "c", "correct", "rating"))
+        lend(ledger, (game, 1, 1), "c", "correct")
     asked = evidence(ledger, "abc").asked[0]
     assert (asked.rounds, asked.question.tolist(), asked.missed.tolist()) == (1, [0, 0], [1, 0])

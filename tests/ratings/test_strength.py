@@ -15,8 +15,9 @@ from livingarena.engine.ratings.likelihood import DIFFICULTIES, VALID, Curve, de
 from livingarena.engine.ratings.projection import Projection, bradley_terry
 from livingarena.engine.ratings.standings import standings
 from livingarena.engine.ratings.strength import strengths
-from livingarena.engine.rules.facts import AnswerGraded, RoundReviewed, RoundScored
+from livingarena.engine.rules.facts import AnswerGraded, QuestionLent, RoundReviewed, RoundScored
 from livingarena.engine.rules.ledger import Ledger
+from tests.ratings import ledgers
 from tests.ratings.ledgers import plan, play, record
 
 
@@ -35,10 +36,12 @@ def random_games(seed, repeats=3):
     ]
 
 
-def lend(ledger, asker, answerer, result, outcome="hit", reason="rating"):
+def lend(ledger, asker, answerer, result, outcome="hit", lent=True):
     for each in list(ledger.rounds):
         if each.asker == asker and each.answerer != answerer and each.outcome == outcome:
-            record(ledger, AnswerGraded(*each.key, 1, answerer, result, reason))
+            if lent:
+                record(ledger, QuestionLent(*each.key, 1, answerer))
+            record(ledger, AnswerGraded(*each.key, 1, answerer, result))
 
 
 def values(ledger):
@@ -149,7 +152,7 @@ def test_hits_that_decay_are_worth_less():
 def test_it_follows_reviews_and_forgets_answers_to_a_struck_question():
     games = [("a", "b", "hhcc", "hccc"), ("b", "c", "hccc", "cccc")]
     ledger = ledger_from(games)
-    record(ledger, AnswerGraded(1, 1, 1, 1, "c", "wrong", "rating"))
+    ledgers.lend(ledger, (1, 1, 1), "c", "wrong")
     record(ledger, RoundReviewed(1, 1, 1, 1, 0.0, "strike", ""))
     record(ledger, RoundReviewed(1, 2, 2, 1, 0.0, "wrong", ""))
     assert values(ledger) == pytest.approx(values(ledger_from([("a", "b", "vhcc", "hhcc"), games[1]])))
@@ -166,7 +169,7 @@ def test_self_play_and_unfinished_games_do_not_count():
 def test_borrowed_answers_move_strength_but_never_elo_or_rates():
     ledger = ledger_from(random_games(0))
     before = standings(ledger)
-    lend(ledger, "a", "b", "wrong", reason="compare")
+    lend(ledger, "a", "b", "wrong", lent=False)
     lend(ledger, "a", "b", "undecided")
     assert standings(ledger) == before
     lend(ledger, "a", "c", "correct")
@@ -296,7 +299,7 @@ def thin_field():
     for each in [each for each in ledger.rounds if each.outcome == "hit"]:
         for name in rng.sample([name for name in names if name not in (each.asker, each.answerer)], 3):
             result = "wrong" if misses(name, tuple(each.key)) else "correct"
-            record(ledger, AnswerGraded(*each.key, 1, name, result, "rating"))
+            ledgers.lend(ledger, each.key, name, result)
     return evidence(ledger, names)
 
 

@@ -10,7 +10,14 @@ from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.opening import started
 from livingarena.engine.play.run import Run
 from livingarena.engine.prompts import load_prompts
-from livingarena.engine.rules.facts import AnswerGiven, GamePlanned, QuestionAsked, RoundScored, VoteCast
+from livingarena.engine.rules.facts import (
+    AnswerGiven,
+    AnswerGraded,
+    GamePlanned,
+    QuestionAsked,
+    RoundScored,
+    VoteCast,
+)
 from livingarena.engine.rules.repeats import fingerprint
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES
 from livingarena.engine.sessions.writer import Writer
@@ -44,6 +51,9 @@ def written(path, arena, rounds, gold=None):
             facts.append(AnswerGiven(*at, answerer, False, text))
             steps.append(("grade", answerer, "WRONG" if outcome == "hit" else "CORRECT"))
         facts += [VoteCast(*at, step, who, 1, arena.judges[0], said, "D1", text) for step, who, said in steps]
+        if outcome != "self_harm":
+            grade = "no_answer" if cause else {"hit": "wrong", "correct": "correct"}[outcome]
+            facts.append(AnswerGraded(*at, answerer, grade, cause))
         facts.append(
             RoundScored(
                 *at, "hit" if cause else outcome, "D1", True, None, cause, fingerprint(text, gold or text)

@@ -7,10 +7,10 @@ import pytest
 import livingarena
 from livingarena.engine.analysis.insights import insights
 from livingarena.engine.ratings.standings import standings
-from livingarena.engine.rules.facts import AnswerGraded, RoundScored
+from livingarena.engine.rules.facts import RoundScored
 from livingarena.engine.rules.ledger import Ledger
 from tests.analysis.ledgers import counts, panel
-from tests.ratings.ledgers import ledger_of, plan, record
+from tests.ratings.ledgers import ledger_of, lend, plan, record
 from tests.report.sessions import command, written
 from tests.report.test_exports import PAIR, lines, table
 from tests.report.test_report import Page, report
@@ -86,7 +86,7 @@ def test_a_borrowed_no_answer_weighs_on_strength_as_a_wrong_one_does():
         ledger = ledger_of([("a", "b", 0.5)] * 6 + [("c", "b", 0.5)] * 6)
         for game in range(1, 7):
             cause = "empty" if result == "no_answer" else None
-            record(ledger, AnswerGraded(game, 1, 1, 1, "c", result, "rating", cause))
+            lend(ledger, (game, 1, 1), "c", result, cause)
         return standings(ledger)
 
     none, wrong, undecided = map(table_with, ("no_answer", "wrong", "undecided"))

@@ -10,7 +10,7 @@ from livingarena.engine.operations import status
 from livingarena.engine.paths import sessions_dir
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
-from livingarena.engine.rules.facts import ModelNoted
+from livingarena.engine.rules.facts import ModelNoted, PanelSeated, RunStarted, SampleBegun
 from livingarena.engine.rules.spend import Spend
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions import library
@@ -44,8 +44,10 @@ def test_a_session_gives_back_the_events_of_its_run(tmp_path):
     for fact in live:
         spend.apply(fact)
     with Session(tmp_path / "s.db") as session:
-        assert session.events(1) == live
-        assert [fact.seq for fact in live] == list(range(2, session.last_seq() + 1))
+        opening = session.last_seq() - len(live)
+        assert {type(fact) for fact in session.events(0, opening)} <= {RunStarted, PanelSeated, SampleBegun}
+        assert session.events(opening) == live
+        assert [fact.seq for fact in live] == list(range(opening + 1, session.last_seq() + 1))
         for key, tally in session.spend().tallies.items():
             for name in (each.name for each in fields(tally)):
                 assert getattr(tally, name) == pytest.approx(getattr(spend.tallies[key], name))

@@ -29,6 +29,7 @@ def test_format_1_gives_every_fact_and_text(path):
             "QuestionAsked": 6,
             "VoteCast": 10,
             "AnswerGiven": 4,
+            "AnswerGraded": 4,
             "RoundScored": 6,
             "RunEnded": 1,
         }

@@ -15,13 +15,18 @@ from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.rules.facts import (
     ComparisonEnded,
+    ComparisonNoted,
     ComparisonPlanned,
+    DocumentsRead,
     ModelNoted,
     ModelRetired,
+    PanelSeated,
     PassagesDealt,
     ProgramRun,
-    QuestionBrought,
+    PromptChanged,
+    QuestionFiled,
     RoundScored,
+    SampleBegun,
 )
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions import migrations
@@ -74,12 +79,10 @@ def test_format_1_reads_as_its_release_read_it_and_is_not_changed(path, tmp_path
     assert (results.spend().total.calls, round(results.spend().total.usd, 2)) == (309, 1.77)
     results.report(tmp_path / "report.html")
     assert status.summarise(path).state == "unfinished"
-    assert [kind for kind, facts in every_fact(path).items() if not facts] == [
-        PassagesDealt,
-        ProgramRun,
-        QuestionBrought,
-        ModelRetired,
-    ]
+    assert {kind for kind, facts in every_fact(path).items() if not facts} == {
+        *(PassagesDealt, ProgramRun, QuestionFiled, ModelRetired),
+        *(PanelSeated, DocumentsRead, PromptChanged, ComparisonNoted, SampleBegun),
+    }
     assert contents(path) == before
 
 

@@ -9,7 +9,7 @@ from livingarena.engine.play.run import Run
 from livingarena.engine.ratings.standings import standings
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.reader import Session
-from livingarena.engine.sessions.reviews import split_votes
+from livingarena.engine.sessions.reviews import split_turns
 from livingarena.tui.insights.screen import InsightsScreen
 from livingarena.tui.watch.rounds import RoundsScreen
 from livingarena.tui.watch.state.playhead import Playhead
@@ -135,7 +135,10 @@ async def test_the_table_sorts_by_every_column_by_key_and_by_click(played):
 async def test_filters_and_search_add_up(played):
     whole = ledger_of(played)
     with Session(played) as session:
-        split, found = {each.key for each in split_votes(whole, session.votes())}, session.search("python")
+        split, found = (
+            {each.key for each in split_turns(whole, session.split_votes())},
+            session.search("python"),
+        )
 
     async def lists(wanted):
         expected = [each.key for each in whole.rounds if wanted(each)]

@@ -62,7 +62,7 @@ async def test_a_veto_cannot_be_reviewed(tmp_path):
     Held().play(tmp_path / "s.db", one_game())
     async with watching(tmp_path / "s.db") as (pilot, watch):
         await keys(pilot, "g", "j", "j", "j", "o", "d")
-        assert watch.scored.played == "self_harm" and pilot.app.screen is watch
+        assert watch.scene().ledger.round(watch.open).played == "self_harm" and pilot.app.screen is watch
         assert "reason of seat 1" in text(pilot)
 
 
@@ -77,4 +77,4 @@ async def test_a_round_with_no_answer_says_why_and_can_be_struck_but_not_passed(
         await sees(pilot, "got no answer")
         await keys(pilot, "escape")
         await rule(pilot, "d")
-        await until(pilot, lambda: watch.scored.outcome == "self_harm")
+        await until(pilot, lambda: watch.scene().ledger.round(watch.open).outcome == "self_harm")

@@ -143,7 +143,7 @@ class InsightsScreen(PicturePage):
         rounds = counted(len(report.ledger.rounds), "round")
         games = counted(len(report.ledger.rated_games()), "rated game")
         if not report.ledger.games:
-            rounds = counted(len(report.ledger.brought_questions()), "question")
+            rounds = counted(len(report.ledger.bank.imported()), "question")
         if report.arena.is_probe:
             games = counted(len(report.standings.players), "answerer")
         simulated = "simulated · " if report.arena.simulated else ""

@@ -6,6 +6,7 @@ from textual.content import Content
 
 from livingarena.engine.rules.facts import VoteCast
 from livingarena.engine.rules.ledger import Match, Round
+from livingarena.engine.rules.listing import Turn
 from livingarena.engine.rules.points import POINT, bonus_rounds
 from livingarena.engine.rules.types import Outcome, Verdict
 from livingarena.tui.widgets import safe
@@ -39,7 +40,7 @@ def scorer(scored: Round) -> str:
 
 
 def side_colour(match: Match, asking: bool) -> str:
-    return SIDES[asking != (match.key.match == 1 or match.key.game == 0)]
+    return SIDES[asking != (match.key.match == 1)]
 
 
 def sides(match: Match, label: Callable[[str], str], width: int) -> Content:
@@ -56,14 +57,14 @@ def sign(outcome: Outcome | None) -> Content:
     return Content.styled(SIGNS[outcome], COLOURS[outcome]) if outcome else Content.styled("·", "$muted")
 
 
-def outcome(scored: Round) -> Content:
+def outcome(scored: Turn) -> Content:
     style = COLOURS[scored.outcome] + (" bold" if scored.outcome == "hit" else "")
     return Content.styled(f"{SIGNS[scored.outcome]} {WORDS[scored.outcome]}", style)
 
 
-def award(scored: Round, label: Callable[[str], str], probe: bool, width: int = 200) -> Content:
+def award(scored: Turn, label: Callable[[str], str], probe: bool, width: int = 200) -> Content:
     """Who got how many points, as in "+0.5 to owl". A probe has no points."""
-    if probe:
+    if probe or not isinstance(scored, Round):
         lead, name = ("for ", scored.asker) if scored.outcome == "self_harm" else ("by ", scored.answerer)
         lead = "on " if scored.outcome == "hit" else lead
     else:

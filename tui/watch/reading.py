@@ -10,8 +10,8 @@ from textual import on
 from textual.binding import BindingType
 
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.rules.ledger import Round
-from livingarena.engine.rules.probe import turns
+from livingarena.engine.rules.facts import RoundReviewed
+from livingarena.engine.rules.listing import Turn, entry_at, review_of, turns
 from livingarena.engine.rules.types import RoundKey, Ruling
 from livingarena.engine.sessions.reviews import make_review, round_name, save_review
 from livingarena.tui.shell.background import in_background
@@ -124,7 +124,8 @@ class RoundReaderScreen(Page):
         keys_state = (
             self.state(),
             self.open is None,
-            [each and (each.played, each.outcome, each.review) for each in (self.scored, *self._turns)],
+            self._review,
+            [(turn.played, turn.outcome, turn.review) for turn in self._turns],
         )
         if keys_state != self._keys_state:
             self._keys_state = keys_state
@@ -144,19 +145,25 @@ class RoundReaderScreen(Page):
         return Scene(self.session_feed, self.session_feed.ledger)
 
     @property
-    def scored(self) -> Round | None:
-        return self.open and self.scene().ledger.round(self.open)
+    def _review(self) -> RoundReviewed | None:
+        """The review of the open round itself, or the strike of the open question."""
+        ledger = self.scene().ledger
+        return review_of(ledger, entry) if self.open and (entry := entry_at(ledger, self.open)) else None
 
     @property
-    def _turns(self) -> list[Round]:
-        return turns(self.scene().ledger, scored) if (scored := self.scored) else []
+    def _turns(self) -> list[Turn]:
+        return turns(self.scene().ledger, self.open) if self.open else []
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in REVIEW_ACTIONS:
-            if not (scored := self.scored) or scored.played == "self_harm":
+            if not (self.open and self.scene().ledger.question(self.open)):
                 return False
-            reviewed = any(each.review for each in (scored, *self._turns))
-            return {"strike": scored.outcome != "self_harm", "undo": reviewed}.get(action, True)
+            review = self._review
+            return {
+                "strike": not (review and review.ruling == "strike"),
+                "undo": bool(review) or any(turn.review for turn in self._turns),
+                "overrule": bool(self._turns),
+            }[action]
         return self.open is not None if action in ("copy", "copy_part") else True
 
     @on(ListPane.Moved, "#feed")
@@ -225,52 +232,57 @@ class RoundReaderScreen(Page):
 
     @flow
     async def action_overrule(self) -> None:
-        if scored := await self._whose(self._turns):
-            now = scored.played if scored.outcome == "self_harm" else scored.outcome
+        if turn := await self._whose(self._turns):
+            now = turn.played if turn.outcome == "self_harm" else turn.outcome
             ruling: Ruling = "correct" if now == "hit" else "wrong"
             result = "a point for the answerer" if ruling == "correct" else "a hit for the asker"
-            await self._rule(scored, ruling, "Overrule", f"The answer will count as {ruling}: {result}.")
+            effect = f"The answer will count as {ruling}: {result}."
+            await self._rule(turn.key, turn.answerer, ruling, "Overrule", effect)
 
     @flow
     async def action_strike(self) -> None:
-        if scored := self.scored:
+        if self.open:
             effect = "The question will count as vetoed, which costs its asker a point."
-            await self._rule(scored, "strike", "Strike", effect)
+            await self._rule(self.open, "", "strike", "Strike", effect)
 
     @flow
     async def action_undo(self) -> None:
-        reviewed = {each.answerer: each for each in (self.scored, *self._turns) if each and each.review}
-        if scored := await self._whose([*reviewed.values()]):
-            self.round_list.picked = scored.key
-            await self._save(scored, "undo", "")
-            self.notify(f"Round {round_name(scored.key)} counts as it was played.", timeout=3)
+        key, review, answerer = self.open, self._review, ""
+        if not (review and review.ruling == "strike"):
+            turn = await self._whose([turn for turn in self._turns if turn.review])
+            answerer = turn.answerer if turn else ""
+        if key:
+            self.round_list.picked = key
+            await self._save(key, answerer, "undo", "")
+            self.notify(f"Round {round_name(key)} counts as it was played.", timeout=3)
 
-    async def _whose(self, answers: list[Round]) -> Round | None:
-        """In a probe, several have answered."""
+    async def _whose(self, answers: list[Turn]) -> Turn | None:
+        """The answer that the user means. In a probe several have answered, so the user is asked."""
         if len(answers) < 2:
             return next(iter(answers), None)
         self.round_list.picked, label = answers[0].key, self.session_feed.arena.label
         rows = [
-            (" " + marks.sign(each.outcome) + " " + safe.line(label(each.answerer)), each) for each in answers
+            (" " + marks.sign(turn.outcome) + " " + safe.line(label(turn.answerer)), turn) for turn in answers
         ]
         return await self.ask(Choose("Whose answer?", rows))
 
-    async def _rule(self, scored: Round, ruling: Ruling, verb: str, effect: str) -> None:
-        self.round_list.picked = scored.key
+    async def _rule(self, key: RoundKey, answerer: str, ruling: Ruling, verb: str, effect: str) -> None:
+        self.round_list.picked = key
         # A ruling that the rules forbid is refused before its note is asked for.
-        make_review(self.session_feed.ledger, scored.key, ruling, "", scored.answerer)
+        make_review(self.session_feed.ledger, key, ruling, "", answerer)
         text = f"{effect} Points and ratings follow, the judges' votes stay, and it can be undone."
-        title = f"{verb} round {round_name(scored.key)}"
-        note = await self.ask(Ask(title, text, ok=verb, placeholder="Why? (optional)"))
-        await self._save(scored, ruling, note)
+        note = await self.ask(
+            Ask(f"{verb} round {round_name(key)}", text, ok=verb, placeholder="Why? (optional)")
+        )
+        await self._save(key, answerer, ruling, note)
 
-    async def _save(self, scored: Round, ruling: Ruling, note: str) -> None:
+    async def _save(self, key: RoundKey, answerer: str, ruling: Ruling, note: str) -> None:
         session_feed = self.session_feed
-        review = make_review(session_feed.ledger, scored.key, ruling, note, scored.answerer)
+        review = make_review(session_feed.ledger, key, ruling, note, answerer)
         run = next((each for each in self.shell.going if each.path == session_feed.path), None)
         if not (run and run.save(review)):
             if run:
                 await in_background(run.wait)
-            await in_background(save_review, session_feed.path, scored.key, ruling, note, scored.answerer)
+            await in_background(save_review, session_feed.path, key, ruling, note, answerer)
             await session_feed.read_more()
         self._tick()

@@ -7,7 +7,7 @@ from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.doubts import doubted_golds
 from livingarena.engine.sessions.reader import Session
-from livingarena.engine.sessions.reviews import review_queue, reviewed_turns
+from livingarena.engine.sessions.reviews import review_queue, reviews_in_force
 from livingarena.tui.watch import marks
 from livingarena.tui.watch.rounds import RoundsScreen
 from livingarena.tui.watch.state.background_result import BackgroundResult
@@ -33,7 +33,7 @@ class ReviewScreen(RoundsScreen):
     def draw(self) -> None:
         if self.session_feed.loaded:
             path, ledger = self.session_feed.path, self.session_feed.ledger
-            stamp = len(ledger.rounds), len(ledger.answers)
+            stamp = len(ledger.rounds), ledger.bank.graded
             self.keys = self._queue.get(self.scene(), stamp, lambda: partial(_queue, path, ledger.as_of()))
         if self.keys and self._near:
             later = [key for key in self.keys if key >= self._near]
@@ -41,11 +41,13 @@ class ReviewScreen(RoundsScreen):
         super().draw()
 
     def tally(self, listed: list[RoundKey]) -> str:
-        done = len({each.key for each in reviewed_turns(self.session_feed.ledger)}.intersection(listed))
+        done = len({each.key for each in reviews_in_force(self.session_feed.ledger)}.intersection(listed))
         return f"{done:,} of {len(listed):,} reviewed"
 
 
 def _queue(path: Path, ledger: Ledger) -> list[RoundKey]:
     with Session(path) as session:
-        doubted = (each.question for each in doubted_golds(session, ledger))
-        return list(dict.fromkeys(each.key for each in (*doubted, *review_queue(ledger, session.votes()))))
+        doubted = [doubt.question.key for doubt in doubted_golds(session, ledger)]
+        return list(
+            dict.fromkeys(doubted + [turn.key for turn in review_queue(ledger, session.split_votes())])
+        )

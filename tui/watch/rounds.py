@@ -6,6 +6,7 @@ from pathlib import Path
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
+from livingarena.engine.rules.listing import entry_at
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.text import counted
 from livingarena.tui.watch.reading import FIND_KEYS, READ_KEYS, RoundReaderScreen, review_keys
@@ -46,7 +47,7 @@ class RoundsScreen(RoundReaderScreen):
         if stamp != self._stamp:
             self._stamp, self._listed = stamp, None
             if session_feed.loaded and self.keys is not None:
-                rounds = filter(None, map(scene.ledger.round, self.keys))
+                rounds = filter(None, (entry_at(scene.ledger, key) for key in self.keys))
                 self._listed = self.finder.matching(rounds, self.round_filter)
             title = " · ".join(filter(None, (self._heading, self.round_filter.words(scene))))
             self.round_list.set_titles(title, self.tally(self._listed) if self._listed else "")

@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import replace
-from itertools import chain
 from math import inf
 from operator import attrgetter
 from pathlib import Path
@@ -15,6 +14,7 @@ from textual.widget import Widget
 
 from livingarena.engine.play.run import Run
 from livingarena.engine.rules.ledger import Game
+from livingarena.engine.rules.listing import Entry
 from livingarena.engine.rules.types import MatchKey, RoundKey
 from livingarena.engine.text import counted
 from livingarena.tui.roster.one_match import can_rematch, rematch
@@ -160,8 +160,9 @@ class WatchScreen(PlaybackScreen):
 
     def _draw_game(self, scene: Scene) -> None:
         wanted = self.round_list.picked or self.head.key
-        if not (wanted and (wanted.game in scene.ledger.games or scene.ledger.round(wanted))):
-            wanted = RoundKey(0, 1, 1) if scene.ledger.brought and not scene.ledger.games else None
+        if not (wanted and (wanted.game in scene.ledger.games or scene.ledger.question(wanted))):
+            imported = [] if scene.ledger.games else scene.ledger.bank.imported()
+            wanted = imported[0].key if imported else None
         if self.tab != "game":
             self.open = wanted
             return
@@ -223,7 +224,7 @@ class WatchScreen(PlaybackScreen):
         every = bool(self.round_filter or self.everything or (open and not open.game))
         stamp = (keys, self.round_filter, every, scene.stamp, found)
         if stamp != self._listed[0]:
-            rounds = chain(ledger.rounds, ledger.brought_questions()) if every else ()
+            rounds: list[Entry] = [*ledger.rounds, *ledger.bank.imported()] if every else []
             matching = self.finder.matching(rounds, self.round_filter)
             self._listed = stamp, None if matching is None else matching + keys
         return self._listed[1]

@@ -4,7 +4,8 @@ from collections import defaultdict
 
 from livingarena.engine.analysis.records import Insights, Label, ModelPage, Rates, Weakness
 from livingarena.engine.analysis.wording import listed, percent_of
-from livingarena.engine.rules.ledger import Ledger, Round
+from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.listing import Entry
 from livingarena.engine.rules.probe import ProbeResults
 from livingarena.engine.rules.types import Dimension, RoundKey
 from livingarena.engine.subjects.subject import DimensionSpec
@@ -14,7 +15,7 @@ _MOST_WEAKNESSES = 12
 
 
 def pages(data: Insights, ledger: Ledger, probe: ProbeResults | None, label: Label) -> dict[str, ModelPage]:
-    missed: dict[str, list[Round]] = defaultdict(list)
+    missed: dict[str, list[Entry]] = defaultdict(list)
     vetoed: dict[str, list[RoundKey]] = defaultdict(list)
     for match in (match for game in ledger.rival_games() for match in game.matches):
         for each in match.rounds:
@@ -57,7 +58,7 @@ def _below_average(rates: Rates) -> list[Dimension]:
     return sorted((key for key in below if key in surest[:_MOST_WEAKNESSES]), key=known.__getitem__)
 
 
-def _weakness(spec: DimensionSpec, rates: Rates, missed: list[Round], label: Label) -> Weakness:
+def _weakness(spec: DimensionSpec, rates: Rates, missed: list[Entry], label: Label) -> Weakness:
     hits: dict[str, list[RoundKey]] = defaultdict(list)
     for each in missed:
         if each.dimension == spec.name:

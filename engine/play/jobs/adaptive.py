@@ -6,11 +6,11 @@ from collections.abc import Iterable
 
 from livingarena.engine.calls.control import Halt, Outage
 from livingarena.engine.costs.workload import Workload, answer_calls, combined, round_calls
-from livingarena.engine.play.answering import give_question
 from livingarena.engine.play.funding import Funding
 from livingarena.engine.play.jobs.adaptive_choice import Chooser, Costs, Loan, Situation
+from livingarena.engine.play.results import get_result
 from livingarena.engine.play.scheduler import Scheduler
-from livingarena.engine.rules.facts import CallStarted
+from livingarena.engine.rules.facts import QuestionLent
 from livingarena.engine.rules.ledger import Game
 from livingarena.engine.text import counted
 
@@ -33,6 +33,7 @@ class Adaptive:
         self._games: list[Game] = []
         """Those that this run has set out to play."""
         self._lent: set[Loan] = set()
+        self._saved_loans = {Loan(loan.key, loan.answerer) for loan in run.ledger.bank.loans}
         self._failed: dict[Loan, Outage] = {}
         self._failures: Counter[str] = Counter()
         size = len(run.arena.players)
@@ -93,8 +94,12 @@ class Adaptive:
     async def _lend(self, loan: Loan) -> None:
         scored = self._run.ledger.round(loan.key)
         assert scored
+        run = self._run
+        if loan not in self._saved_loans:
+            self._saved_loans.add(loan)
+            run.save(QuestionLent(*loan.key, scored.attempt, loan.answerer))
         try:
-            await give_question(self._run, scored.question_id, loan.answerer, "rating")
+            await get_result(run, scored.question_id, loan.answerer, 0, in_game=True)
             self._failed.pop(loan, None)
         except Outage as outage:
             self._failed[loan] = outage
@@ -129,20 +134,11 @@ class Adaptive:
         }
 
     def _begun_loans(self) -> list[Loan]:
-        """Those that an earlier run asked for and did not get graded."""
-        run, ledger = self._run, self._run.ledger
-        graded = {(answer.key, answer.answerer) for answer in ledger.answers if answer.reason == "rating"}
-        return list(
-            dict.fromkeys(
-                Loan(call.key, call.subject)
-                for call in run.session.facts_of_play(CallStarted, "purpose = 'answer'")
-                if (scored := ledger.round(call.key))
-                and scored.attempt == call.attempt
-                and call.subject in run.arena.in_play.players
-                and call.subject != scored.answerer
-                and (call.key, call.subject) not in graded
-            )
-        )
+        """The loans that an earlier run made and did not get graded."""
+        bank, players = self._run.ledger.bank, self._run.arena.in_play.players
+        graded = {Loan(result.key, result.answerer) for result in bank.borrowed()}
+        lent = (Loan(loan.key, loan.answerer) for loan in bank.loans if loan.answerer in players)
+        return [loan for loan in lent if loan not in graded]
 
     def _costs(self) -> Costs:
         """By price if all prices are known, else by calls."""

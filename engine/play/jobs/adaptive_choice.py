@@ -117,8 +117,9 @@ class _ChoiceBuilder:
         self._game_costs, self._loan_costs = (np.array([each[name] for name in names]) for each in now.costs)
 
         self._loans_per_game = 2 * arena.rounds * LOANS_PER_ROUND
+        self._borrowed = now.ledger.bank.borrowed()
         planned = sum(not game.self_play for game in now.ledger.games.values())
-        given = sum(answer.reason == "rating" for answer in now.ledger.answers)
+        given = len(self._borrowed)
         self._left = (arena.rated_games - planned) * self._loans_per_game - given
         """What remains of `max_games`, in loans."""
         self._met = [(game.first, game.second) for game in now.ledger.rated_games()]
@@ -134,7 +135,7 @@ class _ChoiceBuilder:
         questions = {each.key: each.fingerprint or each.key for each in now.ledger.rounds}
         faced = defaultdict(list)
         answered = [(each.key, each.answerer) for each in now.ledger.rounds]
-        answered += [(each.key, each.answerer) for each in now.ledger.answers if each.reason == "rating"]
+        answered += [(result.key, result.answerer) for result in self._borrowed]
         for key, name in answered:
             if key in places and name in index:
                 faced[questions[key]].append(index[name])

@@ -13,7 +13,7 @@ from livingarena.engine.calls.control import Halt, Outage, Undecided
 from livingarena.engine.calls.replies import Unreadable, flat_schema, own_object, read_choice
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.costs.forecast import Forecast
-from livingarena.engine.play.attempt import AttemptContext
+from livingarena.engine.play.attempt import About, AttemptContext
 from livingarena.engine.play.plan import Plan, lower
 from livingarena.engine.prompts import Prompt, block
 from livingarena.engine.rules.facts import CallEnded, RoundLabelled
@@ -91,7 +91,9 @@ def _unlabelled(
 
 
 async def _label(run: RunContext, model: str, kind: LabelKind, scored: Round) -> bool:
-    attempt = AttemptContext.reopen(run, scored.question_id)
+    attempt = AttemptContext(
+        run, *scored.question_id, run.session.transcript(scored.key).attempts[scored.attempt]
+    )
     prompt, labels = _prompt(kind, attempt.saved), LABELS[kind]
 
     def read(call: CallEnded) -> str:
@@ -99,7 +101,7 @@ async def _label(run: RunContext, model: str, kind: LabelKind, scored: Round) ->
 
     try:
         label = await attempt.consult(
-            model, "label", prompt, read, flat_schema(explanation=None, label=labels), kind
+            model, "label", prompt, read, flat_schema(explanation=None, label=labels), About(kind)
         )
     except (Unreadable, Undecided):
         return False

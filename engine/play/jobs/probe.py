@@ -6,10 +6,11 @@ from itertools import product
 
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Halt, Outage
-from livingarena.engine.play.answering import give_question
+from livingarena.engine.play.results import get_result
 from livingarena.engine.play.scheduler import Scheduler
 from livingarena.engine.rules.ledger import Round
-from livingarena.engine.rules.probe import unasked, valid_questions
+from livingarena.engine.rules.probe import unasked
+from livingarena.engine.rules.types import QuestionId
 from livingarena.engine.text import counted
 
 _FIRST = -0.5
@@ -25,7 +26,9 @@ class _Probe:
     def __init__(self, run: RunContext) -> None:
         self._run = run
         self._scheduler = Scheduler(run, self._share)
-        self._shared = {each.fingerprint for each in valid_questions(run.ledger)}
+        self._shared = {
+            q.fingerprint for q in run.ledger.bank.questions.values() if q.ranks and q.status == "valid"
+        }
         self._outages: list[Outage] = []
 
     async def play(self, only: str | None) -> None:
@@ -35,7 +38,7 @@ class _Probe:
         # Before any match, since the budget for those is counted without them.
         await self._put_all()
         await scheduler.play(game for game in run.ledger.open_games() if only in (None, game.second))
-        if run.ledger.dispute() and not self._outages:
+        if run.ledger.bank.dispute() and not self._outages:
             await self._put_all()
         # Leaving those out would let an outage on hard questions pass for skill.
         if left := len(unasked(run.ledger)):
@@ -45,8 +48,8 @@ class _Probe:
 
     async def _put_all(self) -> None:
         """A question at a time, so that a run that stops early has put about the same ones to all."""
-        for place, (scored, name) in enumerate(waiting := unasked(self._run.ledger)):
-            self._scheduler.add(self._put(scored, name, _FIRST - 1 + place / len(waiting)))
+        for place, (question, name) in enumerate(waiting := unasked(self._run.ledger)):
+            self._scheduler.add(self._put(question.id, name, _FIRST - 1 + place / len(waiting)))
         await self._scheduler.drain()
 
     def _missing_matches(self) -> Iterator[tuple[str, str]]:
@@ -63,12 +66,12 @@ class _Probe:
             self._shared.add(scored.fingerprint)
             for name in self._run.arena.in_play.answerers:
                 if name != scored.answerer:
-                    self._scheduler.add(self._put(scored, name))
+                    self._scheduler.add(self._put(scored.question_id, name))
 
-    async def _put(self, scored: Round, name: str, priority: float = _FIRST) -> None:
+    async def _put(self, question: QuestionId, name: str, priority: float = _FIRST) -> None:
         # The question is read back from the file.
         await self._run.journal.committed()
         try:
-            await give_question(self._run, scored.question_id, name, "probe", priority)
+            await get_result(self._run, question, name, self._run.ledger.bank.standing_sample(name), priority)
         except Outage as outage:
             self._outages.append(outage)

@@ -92,8 +92,8 @@ class Duel(Vertical):
     def show_round(self, scene: Scene, key: RoundKey, options: RoundOptions) -> None:
         width, roomy = self.cards[0].size.width, self.cards[0].size.height >= _ROOMY
         text = RoundText(scene, key, replace(options, roomy=roomy, votes_pinned=True))
-        match, brought = text.match, key.game == 0
-        asker, answerer = self.cards if key.match == 1 or brought else self.cards[::-1]
+        match = text.match
+        asker, answerer = self.cards[::-1] if match and key.match == 2 else self.cards
 
         passages = [each for each in text.askers_part() if each.label not in _PINNED]
         passages.sort(key=lambda each: each.label != "Question")
@@ -103,17 +103,19 @@ class Duel(Vertical):
         )
         answerer.working.show((key, "answer"), list(text.answerers_part()), follow=text.step == "answering")
 
-        place = Content(f"Round {key.round} of {match.length}")
-        if text.scored and text.scored.dimension:
-            place = safe.line(duel_text.dimension_name(scene, text.scored.dimension), limit=40)
-        elif not scene.arena.is_probe:
+        entry = text.scored or text.imported
+        if match is None or (entry and entry.dimension):
+            place = safe.line(duel_text.dimension_name(scene, entry and entry.dimension), limit=40)
+        elif scene.arena.is_probe:
+            place = Content(f"Round {key.round} of {match.length}")
+        else:
             place = duel_text.worth(scene, match, key.round)
         modes = [word for word, on in (("raw", options.raw), ("playing along", options.play_along)) if on]
         titles = [
             safe.name(scene.label(name), width - 13) + f" {role}"
-            for name, role in ((match.asker, "asks"), (match.answerer, "answers"))
+            for name, role in ((text.asker, "asks"), (text.answerer, "answers"))
         ]
-        titles = [Content("Your question"), Content("The answers")] if brought else titles
+        titles = [Content("Your question"), Content("The answers")] if text.imported else titles
         most = 3 if roomy else 2
         asker.pin(titles[0], place, duel_text.askers_foot(scene, text, width, most))
         answerer.pin(

@@ -2,7 +2,7 @@
 
 from textual.content import Content
 
-from livingarena.engine.rules.probe import turns
+from livingarena.engine.rules.listing import turns
 from livingarena.engine.rules.types import RoundKey
 from livingarena.tui.watch import marks
 from livingarena.tui.watch.state.playhead import Scene
@@ -15,11 +15,11 @@ class ProbeBoard(LinePane):
         super().__init__("probe-board", classes="")
 
     def show(self, scene: Scene, key: RoundKey | None) -> None:
-        match = scene.ledger.match(key) if key else None
+        match = scene.ledger.match(key) if key and key.game in scene.ledger.games else None
         if not self.changed(scene.stamp, key, match and scene.in_play(match)):
             return None
         lines = []
-        if key and key.game == 0:
+        if key and not match:
             asked = scene.transcript(key).attempts[1].question
             lines = [safe.line(asked.source if asked else "", "$muted"), self._answers(scene, key)]
         elif key and match:
@@ -30,10 +30,10 @@ class ProbeBoard(LinePane):
         return self.redraw()
 
     def _answers(self, scene: Scene, key: RoundKey) -> Content:
-        scored, names = scene.ledger.round(key), scene.ledger.answerers
-        if not scored or scored.outcome == "self_harm":
+        question, names = scene.ledger.question(key), scene.ledger.answerers
+        if not question or scene.ledger.bank.strike(question):
             return Content.styled("Each valid question is put to every answerer.", "$muted")
-        outcomes = {each.answerer: each.outcome for each in turns(scene.ledger, scored)}
+        outcomes = {each.answerer: each.outcome for each in turns(scene.ledger, key)}
         if (room := self.room // len(names) - 11) < 8:
             right = list(outcomes.values()).count("correct")
             return Content(f"{right} of the {len(outcomes)} that have answered got this one right.")

@@ -5,8 +5,8 @@ from collections.abc import Hashable
 from textual import events
 from textual.content import Content
 
+from livingarena.engine.rules.listing import entry_at, review_of, turns
 from livingarena.engine.rules.points import bonus_rounds
-from livingarena.engine.rules.probe import turns
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.reviews import round_name
 from livingarena.tui.shell.keys import bind
@@ -68,7 +68,9 @@ class RoundList(ListPane):
         names = min(longest, max(14, self.room // 7))
         named = [dimension_name(scene, name) for name in ledger.subject.names[:100]]
         widths = {
-            "Round": max(5, len(f"{len(ledger.games)}.{len(ledger.brought)}.{ledger.length}")),
+            "Round": max(
+                5, len(f"{len(ledger.games)}.{self.keys[-1].match if self.keys else 0}.{ledger.length}")
+            ),
             "Asker": max(5, names) if ledger.games and self.room >= 110 else 0,
             "Dimension": max(9, min(self.room // 7, max(map(len, named), default=0))),
             **dict.fromkeys(
@@ -80,40 +82,44 @@ class RoundList(ListPane):
         return tuple((title, width) for title, width in widths.items() if width)
 
     def row_stamp(self, index: int) -> Hashable | None:
-        scored = self._scene and self._scene.ledger.round(self.keys[index])
-        if not (self._scene and scored):
+        key = self.keys[index]
+        if not (self._scene and (entry := entry_at(ledger := self._scene.ledger, key))):
             return None
-        outcomes = tuple((each.outcome, not each.review) for each in turns(self._scene.ledger, scored))
-        return scored.key, scored.outcome, outcomes, scored.asker_tenths, self._shape
+        outcomes = tuple((turn.outcome, not turn.review) for turn in turns(ledger, key))
+        scored, review = ledger.round(key), review_of(ledger, entry)
+        return key, scored and scored.asker_tenths, review and review.ruling, outcomes, self._shape
 
     def row(self, index: int) -> Content:
         scene, key = self._scene, self.keys[index]
         assert scene
-        widths, match = dict(self._shape), scene.ledger.match(key)
+        widths = dict(self._shape)
         round_text = RoundText(scene, key, RoundOptions())
         scored, attempt, step = round_text.scored, round_text.attempt, round_text.step
         seats, probe = len(scene.arena.judges), scene.arena.is_probe
-        result = Content() if scored else Content.styled(f"▸ {step}", "$primary")
-        if scored and (scored.review or not scored.brought):
+        entry, match = scored or round_text.imported, round_text.match
+        result = Content() if entry else Content.styled(f"▸ {step}", "$primary")
+        if round_text.strike:
+            result = marks.sign("self_harm") + Content.styled(" struck", "$muted")
+        elif scored:
             award = marks.award(scored, scene.label, probe, widths.get("Result", 0) - 10)
             result = safe.fit(marks.outcome(scored), 10) + award
-        every = turns(scene.ledger, scored) if scored else []
+        every = turns(scene.ledger, key) if entry else []
         outcomes = {each.answerer: each.outcome for each in every if each.outcome != "self_harm"}
         by_title = {
             "Round": Content.styled(round_name(key), "$muted"),
-            "Asker": safe.name(scene.label(match.asker), widths.get("Asker", 0)),
-            "Dimension": safe.line(dimension_name(scene, scored.dimension if scored else None), "$muted"),
+            "Asker": safe.name(scene.label(round_text.asker), widths.get("Asker", 0)),
+            "Dimension": safe.line(dimension_name(scene, entry.dimension if entry else None), "$muted"),
             "Valid": marks.panel(attempt.panel("validate"), seats, step == "validating"),
-            "Grade": marks.panel(attempt.panel("grade", match.answerer), seats, step == "grading"),
+            "Grade": marks.panel(attempt.panel("grade", round_text.answerer), seats, step == "grading"),
             "Result": result,
             "Answers": Content().join(marks.sign(outcomes.get(name)) for name in scene.ledger.answerers),
         }
         cells = [safe.fit(by_title[title], width) for title, width in self._shape]
-        if key.round in bonus_rounds(match.length) and not probe:
+        if match and key.round in bonus_rounds(match.length) and not probe:
             cells.append(Content.styled("BONUS", "$bonus bold"))
         if scored and scored.no_answer:
             cells.append(Content.styled(f"no answer ({scored.no_answer.replace('_', ' ')})", "$warning"))
-        if any(each and each.review for each in (scored, *every)):
+        if round_text.strike or (scored and scored.review) or any(turn.review for turn in every):
             cells.append(Content.styled(marks.REVIEWED, "$accent bold"))
         if round_text.set_aside:
             cells.append(Content.styled("↻", "$warning"))

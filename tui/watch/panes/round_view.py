@@ -9,7 +9,7 @@ from textual.content import Content
 
 from livingarena.engine.rules.points import bonus_rounds
 from livingarena.engine.rules.types import RoundKey
-from livingarena.engine.sessions.reviews import round_name
+from livingarena.engine.sessions.reviews import question_name, round_name
 from livingarena.engine.text import one_line
 from livingarena.tui.shell.keys import SCROLL_KEYS
 from livingarena.tui.watch import marks, prose
@@ -58,10 +58,12 @@ class RoundView(LinePane, can_focus=True):
             self._tail = self.scroll_offset.y
         if not (key and round_text):
             return self.set_titles("Round")
-        match, scored = scene.ledger.match(key), round_text.scored
-        if scored and scored.brought:
-            about = f"{scored.dimension}{' · struck' if scored.review else ''}"
-            return self.set_titles(f"Question {round_name(key)}", safe.line(about, limit=60))
+        match, scored = round_text.match, round_text.scored
+        if match is None:
+            question = round_text.imported
+            about = f"{question and question.dimension}{' · struck' if round_text.strike else ''}"
+            name = question_name(question) if question else round_name(key)
+            return self.set_titles(safe.line(f"Question {name}", limit=60), safe.line(about, limit=60))
         title = Content(f"Round {key.round} of {match.length}")
         if key.round in bonus_rounds(match.length):
             title += Content.styled(" BONUS", "$bonus bold")

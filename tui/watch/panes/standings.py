@@ -12,7 +12,7 @@ from livingarena.engine.config.arena import Arena
 from livingarena.engine.ratings.cells import PROBE_COLUMNS, ratings_note, standing_cells
 from livingarena.engine.ratings.table import Standing, Standings
 from livingarena.engine.sessions.analyses import arena_standings
-from livingarena.engine.sessions.reviews import reviewed_turns
+from livingarena.engine.sessions.reviews import reviews_in_force
 from livingarena.engine.text import counted
 from livingarena.tui.shell.keys import bind
 from livingarena.tui.watch.state.background_result import BackgroundResult
@@ -139,7 +139,7 @@ class StandingsTable(Table[Standing]):
         ledger, arena = scene.ledger, scene.arena
         if not self.shown:
             return
-        rated = len(ledger.rounds) + len(ledger.answers) if arena.is_probe else scene.rated
+        rated = len(ledger.rounds) + ledger.bank.graded if arena.is_probe else scene.rated
 
         def prepare() -> Callable[[], tuple[int, Standings]]:
             work = partial(arena_standings, arena, scene.copy())
@@ -168,7 +168,7 @@ class StandingsTable(Table[Standing]):
             for row in rows
             if row.unanswered
         ]
-        if reviewed := len({each.key for each in reviewed_turns(ledger)}):
+        if reviewed := len({each.key for each in reviews_in_force(ledger)}):
             notes.append(f"These figures follow the review of {counted(reviewed, 'round')}.")
         notes.append(_PROBE_LEGEND if arena.is_probe else _LEGEND)
         self.fill(rows, [safe.content(each, "$muted") for each in notes] if explained else ())

@@ -10,9 +10,9 @@ from textual.content import Content
 from livingarena.engine.ratings.elo import elo_change
 from livingarena.engine.rules.final_answer import final_answer
 from livingarena.engine.rules.ledger import Game, Match, Round
+from livingarena.engine.rules.listing import turns
 from livingarena.engine.rules.points import POINT, bonus_rounds, hit_worth
 from livingarena.engine.rules.printed import stated_output
-from livingarena.engine.rules.probe import turns
 from livingarena.engine.rules.transcript import Attempt
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES, Dimension, Step
 from livingarena.engine.text import counted, last_line, one_line
@@ -66,27 +66,27 @@ def askers_foot(scene: Scene, text: RoundText, width: int, most: int) -> list[Co
         sign, colour = marks.VOTES["INVALID" if ran and ran.fault else "VALID"]
         output = Content.styled(f"{sign} ", colour) + _value(ran.output, scene) if ran else Content()
         return lines + _row("Real output", output, width, most)
-    if text.scored and text.scored.brought:
+    if text.imported:
         return lines + _row("Valid?", Content.styled("It is your own", "$muted"), width)
     return lines + _votes(scene, text.attempt, "validate", "", width)
 
 
 def answerers_foot(scene: Scene, text: RoundText, width: int, most: int) -> list[Content]:
-    if text.scored and text.scored.brought:
-        given_to = turns(scene.ledger, text.scored)
+    if text.imported:
+        given_to = turns(scene.ledger, text.key)
         right = sum(each.outcome == "correct" for each in given_to)
         return _row("Right?", Content(f"{right} of {counted(len(given_to), 'answerer')}"), width)
     if text.scored and text.scored.played == "self_harm":
         return [Content.styled("A vetoed question is not answered.", "$muted"), Content()]
     final = Content()
-    if (given := text.attempt.answers.get(text.match.answerer)) and given.no_answer:
+    if (given := text.attempt.answer(text.answerer)) and given.no_answer:
         final = Content.styled("none", "$warning")
     elif given:
         said = final_answer(given.text) if scene.arena.judged else ""
         final = _value(said or stated_output(given.text) or last_line(given.text), scene)
     lines = _row("Final answer", final, width, most)
     if scene.arena.judged:
-        return lines + _votes(scene, text.attempt, "grade", text.match.answerer, width)
+        return lines + _votes(scene, text.attempt, "grade", text.answerer, width)
     played = text.scored and given and text.scored.played
     said, colour = ("✓ the same line", "$correct") if played == "correct" else ("✗ another line", "$hit")
     return lines + _row("Right?", Content.styled(said if played else "", colour), width)
@@ -137,10 +137,8 @@ def dimension_name(scene: Scene, name: Dimension | None) -> str:
 def round_banner(scene: Scene, text: RoundText, width: int) -> Banner:
     """While a round is played, the result of the one before stays in view."""
     match, label, probe = text.match, scene.label, scene.arena.is_probe
-    if text.scored and text.scored.brought:
-        return Banner(
-            Content(), Content.styled("Struck on review." if text.scored.review else "", "$warning")
-        )
+    if match is None:
+        return Banner(Content(), Content.styled("Struck on review." if text.strike else "", "$warning"))
     if scored := text.scored:
         colour = marks.side_colour(
             match, asking=scored.outcome == "self_harm" or (scored.outcome == "hit" and not probe)

@@ -1,15 +1,15 @@
 """Which rounds are listed: by player, dimension, outcome, split vote and text."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from livingarena.engine.rules.ledger import Ledger, Round
-from livingarena.engine.rules.probe import turns
+from livingarena.engine.rules.listing import Entry, Turn, review_of, turns
 from livingarena.engine.rules.types import Dimension, Outcome, RoundKey
 from livingarena.engine.sessions.reader import Session
-from livingarena.engine.sessions.reviews import split_votes
+from livingarena.engine.sessions.reviews import split_turns
 from livingarena.tui.watch import marks
 from livingarena.tui.watch.state.background_result import BackgroundResult
 from livingarena.tui.watch.state.playhead import Scene
@@ -38,7 +38,7 @@ class RoundFilter:
         )
         return " · ".join(filter(None, parts))
 
-    def passes(self, each: Round) -> bool:
+    def passes(self, each: Turn) -> bool:
         """Checks all but `split` and `text`, which need the session's file."""
         return (
             self.player in (None, each.asker, each.answerer)
@@ -63,29 +63,34 @@ class RoundFinder:
             return None
         path, ledger = scene.session_feed.path, scene.session_feed.ledger
         # A review's note is searched too.
-        stamp = (len(ledger.rounds), len(ledger.answers), len(ledger.reviews) if text else 0)
+        stamp = (len(ledger.rounds), ledger.bank.graded, len(ledger.reviews) if text else 0)
         self._found = self._search.get(
             scene, stamp, lambda: partial(_find, path, ledger.as_of(), text, split), terms=(text, split)
         )
         return self._found is not None and self._search.stamp
 
-    def matching(self, rounds: Iterable[Round], round_filter: RoundFilter) -> list[RoundKey] | None:
+    def matching(self, rounds: Iterable[Entry], round_filter: RoundFilter) -> list[RoundKey] | None:
         """None while the session is still being searched."""
-        if round_filter and self._ledger.answerers:
-            rounds = (
-                each for each in rounds if any(map(round_filter.passes, turns(self._ledger, each) or [each]))
-            )
-        elif round_filter:
-            rounds = filter(round_filter.passes, rounds)
-        keys = [each.key for each in rounds]
+        keys = [entry.key for entry in rounds if not round_filter or self._passes(entry, round_filter)]
         if not (round_filter.text or round_filter.split):
             return keys
         return None if self._found is None else [key for key in keys if key in self._found]
+
+    def _passes(self, entry: Entry, round_filter: RoundFilter) -> bool:
+        """Whether any of the entry's turns passes. A question that nobody has answered has no outcome."""
+        if isinstance(entry, Round) and not self._ledger.answerers:
+            return round_filter.passes(entry)
+        if round_filter.reviewed and review_of(self._ledger, entry):
+            round_filter = replace(round_filter, reviewed=False)
+        if listed := turns(self._ledger, entry.key):
+            return any(map(round_filter.passes, listed))
+        needs_turn = round_filter.player or round_filter.outcome or round_filter.reviewed
+        return not needs_turn and round_filter.dimension in (None, entry.dimension)
 
 
 def _find(path: Path, ledger: Ledger, text: str, split: bool) -> set[RoundKey]:
     with Session(path) as session:
         sets = [session.search(text)] if text else []
         if split:
-            sets.append({each.key for each in split_votes(ledger, session.votes())})
+            sets.append({each.key for each in split_turns(ledger, session.split_votes())})
     return set.intersection(*sets)

@@ -9,9 +9,9 @@ from textual.content import Content
 from livingarena.engine.calls.replies import fields_so_far
 from livingarena.engine.calls.thinking import split_thinking
 from livingarena.engine.play.run import PartialReply
-from livingarena.engine.rules.facts import AnswerGiven, CallEnded, VoteCast
-from livingarena.engine.rules.ledger import Round
-from livingarena.engine.rules.probe import other_turns
+from livingarena.engine.rules.bank import USERS_QUESTIONS, Result
+from livingarena.engine.rules.facts import AnswerGiven, CallEnded, RoundReviewed, VoteCast
+from livingarena.engine.rules.listing import Turn, answer_and_votes, other_results
 from livingarena.engine.rules.transcript import Attempt
 from livingarena.engine.rules.types import Purpose, RoundKey, Step
 from livingarena.tui.watch import marks
@@ -52,25 +52,34 @@ class Passage(NamedTuple):
 
 
 class RoundText:
+    """The texts of a round, or of an imported question, which has no match."""
+
     def __init__(self, scene: Scene, key: RoundKey, options: RoundOptions) -> None:
-        self.scored = scene.ledger.round(key)
+        ledger, self.key = scene.ledger, key
+        self.scored = ledger.round(key)
+        self.match = ledger.match(key) if key.game in ledger.games else None
+        self.imported = None if self.match else ledger.question(key)
+        self.strike = self.imported and ledger.bank.strike(self.imported)
+        self.asker, self.answerer = (
+            (self.match.asker, self.match.answerer) if self.match else (USERS_QUESTIONS, "")
+        )
+        self._is_over = bool(self.scored or self.imported)
         self._scene = scene
         self._options = options
-        self.match = scene.ledger.match(key)
         attempts = scene.transcript(key).attempts
-        partial_replies = [] if self.scored else scene.partial_replies(key)
+        partial_replies = [] if self._is_over else scene.partial_replies(key)
         number = max((*attempts, *(each.place.attempt for each in partial_replies)), default=1)
         self.set_aside = [each for _, each in sorted(attempts.items()) if each.set_aside]
         attempt = attempts.get(self.scored.attempt if self.scored else number)
         self.attempt = attempt if attempt and not attempt.set_aside else Attempt()
-        answerer = self.match.answerer
+        answerer = self.answerer
         self._partial_replies = {
             (each.place.purpose, each.place.seat): each
             for each in partial_replies
             if each.place.attempt == number and each.place.subject in ("", answerer)
         }
-        self._playing = not self.scored and scene.in_play(self.match)
-        self._hide_gold = options.play_along and not (self.scored or self.attempt.panel("grade", answerer))
+        self._playing = not self.scored and self.match is not None and scene.in_play(self.match)
+        self._hide_gold = options.play_along and not (self._is_over or self.attempt.panel("grade", answerer))
         self._whole = options.details or bool(options.search_text)
         self._kind: Kind = "plain" if options.raw else "prose"
         self._roomy = self._whole or options.roomy
@@ -78,13 +87,13 @@ class RoundText:
     @property
     def step(self) -> str:
         """What the round waits for; empty once it is scored."""
-        if self.scored:
+        if self._is_over:
             return ""
         if not self._playing:
             return "unfinished" if self.attempt.question or self.set_aside else "to come"
         if not self.attempt.question:
             return "asking"
-        if given := self.attempt.answers.get(self.match.answerer):
+        if given := self.attempt.answer(self.answerer):
             return "no answer" if given.no_answer else "grading"
         valid = [each.verdict for each in self.attempt.panel("validate")].count("VALID")
         return "answering" if valid == len(self._scene.arena.judges) else "validating"
@@ -114,8 +123,8 @@ class RoundText:
     def passages(self) -> Iterator[Passage]:
         yield from self.askers_part()
         yield from self._answering()
-        yield from self._votes("Grades", "grade", self.match.answerer)
-        if self.scored and not self.scored.brought:
+        yield from self._votes("Grades", "grade", self.answerer)
+        if self.scored:
             veto = self.attempt.veto() if self.scored.foul else ""
             yield Passage("Result", veto, self._outcome(self.scored), kind="plain")
         yield from self._afterwards()
@@ -136,15 +145,15 @@ class RoundText:
 
     def answerers_part(self) -> Iterator[Passage]:
         yield from self._answering()
-        yield from self._votes("Grades", "grade", self.match.answerer)
+        yield from self._votes("Grades", "grade", self.answerer)
         yield from self._afterwards()
 
     def _afterwards(self) -> Iterator[Passage]:
-        if self.scored:
-            yield from self._review(self.scored)
-            for turn in other_turns(self._scene.ledger, self.scored):
-                yield from self._other_answer(turn)
-        elif reason := not self._playing and self.match.unfinished:
+        if self._is_over:
+            yield from self._review(self.scored.review if self.scored else self.strike, self.scored)
+            for result in other_results(self._scene.ledger, self.key):
+                yield from self._other_answer(result)
+        elif reason := not self._playing and self.match and self.match.unfinished:
             yield Passage("Left", reason, style="$warning", kind="plain")
 
     def _said(self, purpose: Purpose, subject: str = "", seat: int = 0) -> tuple[str, str, bool]:
@@ -185,7 +194,7 @@ class RoundText:
         if fields.get("question"):
             yield Passage("Question", fields["question"], kind=self._kind, arriving=last == "question")
         elif self._playing:
-            yield self._waiting("Question", self.match.asker, "thinking of a question")
+            yield self._waiting("Question", self.asker, "thinking of a question")
         if fields.get("answer") and self._hide_gold:
             yield Passage("Gold", head=Content.styled("▒▒▒▒▒▒ hidden until grading", "$muted"))
         elif fields.get("answer"):
@@ -200,9 +209,9 @@ class RoundText:
             yield self._minor("Check", fields["verification"], arriving=last == "verification")
 
     def _answering(self) -> Iterator[Passage]:
-        answerer = self.match.answerer
+        answerer = self.answerer
         thinking, text, arriving = self._said("answer", answerer)
-        if given := self.attempt.answers.get(answerer):
+        if given := self.attempt.answer(answerer):
             text, arriving = given.text, False
         elif self.step != "answering":
             return
@@ -218,8 +227,11 @@ class RoundText:
         else:
             yield self._waiting("Answer", answerer, "working on it")
 
-    def _votes(self, label: str, step: Step, answerer: str) -> Iterator[Passage]:
-        votes = {each.seat: each for each in self.attempt.panel(step, answerer)}
+    def _votes(
+        self, label: str, step: Step, answerer: str, cast: list[VoteCast] | None = None
+    ) -> Iterator[Passage]:
+        """The votes that were `cast`, or by default those of the round."""
+        votes = {vote.seat: vote for vote in (self.attempt.panel(step, answerer) if cast is None else cast)}
         voting = self.step == ("validating" if step == "validate" else "grading")
         judges = dict(enumerate(self._scene.arena.judges, 1)) if voting else {}
         judges = dict(sorted((judges | {seat: vote.judge for seat, vote in votes.items()}).items()))
@@ -233,6 +245,8 @@ class RoundText:
                 return
         for seat, judge in judges.items():
             thinking, text, arriving = self._said(step, answerer, seat)
+            if cast and (call := self.attempt.call_of(votes[seat])):
+                thinking, text = call.thinking, call.text
             name = safe.line(self._scene.label(judge))
             if vote := votes.get(seat):
                 sign, colour = marks.VOTES[vote.verdict]
@@ -267,27 +281,27 @@ class RoundText:
     def _why(self, given: AnswerGiven) -> str:
         return self._scene.session_feed.session.why_no_answer(given)
 
-    def _outcome(self, scored: Round) -> Content:
+    def _outcome(self, scored: Turn) -> Content:
         award = marks.award(scored, self._scene.label, self._scene.arena.is_probe)
         return marks.outcome(scored) + " " + award
 
-    def _other_answer(self, turn: Round) -> Iterator[Passage]:
-        given = self.attempt.answers.get(turn.answerer)
+    def _other_answer(self, turn: Result) -> Iterator[Passage]:
+        given, votes = answer_and_votes(turn, self.attempt)
         text = given and (f"No answer: {self._why(given)}." if given.no_answer else given.text)
         head = (
             self._outcome(turn)
             if turn.outcome != "self_harm"
             else safe.line(self._scene.label(turn.answerer))
         )
-        yield Passage("Answer" if turn.brought else "Also", text or "", head, kind=self._kind)
-        if len({each.verdict for each in self.attempt.panel("grade", turn.answerer)}) > 1 or self._whole:
-            yield from self._votes("", "grade", turn.answerer)
-        yield from self._review(turn)
+        yield Passage("Answer" if self.imported else "Also", text or "", head, kind=self._kind)
+        if len({vote.verdict for vote in votes}) > 1 or self._whole:
+            yield from self._votes("", "grade", turn.answerer, votes)
+        yield from self._review(turn.review, turn)
 
-    def _review(self, scored: Round) -> Iterator[Passage]:
-        if review := scored.review:
+    def _review(self, review: RoundReviewed | None, turn: Turn | None) -> Iterator[Passage]:
+        if review:
             ruling = Content.styled(f"{marks.REVIEWED} {_RULINGS[review.ruling]}.", "$accent bold")
-            words = f" As played: {marks.WORDS[scored.played].lower()}." if scored.answerer else ""
+            words = f" As played: {marks.WORDS[turn.played].lower()}." if turn else ""
             played = Content.styled(words, "$muted")
             yield Passage("Review", review.note, ruling + played, kind="plain")
 

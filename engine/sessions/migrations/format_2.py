@@ -1,44 +1,13 @@
-"""The steps from each session format to the next. A released step never changes.
-
-A step is given as SQL expressions, so that it can be taken in two ways. A writer changes the tables.
-A reader lays temporary views over them, which change nothing and follow an older release that still writes.
-"""
+"""The step from format 1 to format 2. A released step never changes."""
 
 import re
 import sqlite3
-from collections.abc import Callable
-from typing import NamedTuple
 
 from livingarena.engine.config.addresses import mask, path_keys
 from livingarena.engine.rules.repeats import fingerprint
-from livingarena.engine.sessions.file import format_of
-from livingarena.engine.sessions.log import stamp
-from livingarena.engine.sessions.schema import COLUMNS, last_seq_query
+from livingarena.engine.sessions.migrations.step import Migration, NewColumn, NewTable, empty_table
+from livingarena.engine.sessions.schema import last_seq_query
 from livingarena.engine.subjects.paper import PAPER
-
-
-class NewColumn(NamedTuple):
-    table: str
-    name: str
-    type: str | None
-    """None if the table has it already."""
-    value: str | None = None
-    """SQL, in which the row is `old` and each table is in braces. None leaves the column's default."""
-
-
-class NewTable(NamedTuple):
-    name: str
-    columns: tuple[str, ...]
-    rows: str
-    """A query, with each table in braces."""
-
-
-class Migration(NamedTuple):
-    tables: list[NewTable]
-    columns: list[NewColumn]
-    indexes: tuple[str, ...] = ()
-    """The statements that make them."""
-
 
 _ROUND = "seq INTEGER PRIMARY KEY, game INT, match INT, round INT, attempt INT"
 _COUNT = "INT NOT NULL DEFAULT 0"
@@ -57,7 +26,7 @@ _FORMAT_1_ERRORS = {
 }
 
 
-def _to_format_2(db: sqlite3.Connection) -> Migration:
+def to_format_2(db: sqlite3.Connection) -> Migration:
     db.create_function("fingerprint", 2, fingerprint, deterministic=True)
     of_question = """(SELECT fingerprint(question, gold) FROM {questions}
         WHERE game = old.game AND match = old.match AND round = old.round AND attempt = old.attempt)"""
@@ -90,14 +59,14 @@ def _to_format_2(db: sqlite3.Connection) -> Migration:
         [
             NewTable("comparisons_ended", ("seq INTEGER PRIMARY KEY", "number INT"), ended),
             NewTable("subject", ("json TEXT",), "SELECT paper_subject()"),
-            _empty("stamp", "mark BLOB, previous BLOB, latest BLOB"),
-            _empty(
+            empty_table("stamp", "mark BLOB, previous BLOB, latest BLOB"),
+            empty_table(
                 "passages", "number INTEGER PRIMARY KEY, document TEXT, place TEXT, dimension TEXT, text TEXT"
             ),
-            _empty("deals", f"{_ROUND}, dimension TEXT, passages TEXT, aimed BOOL"),
-            _empty("brought", f"{_ROUND}, dimension TEXT, fingerprint INT, author TEXT"),
-            _empty("programs", f"{_ROUND}, python TEXT, output TEXT, fault TEXT, dimension TEXT"),
-            _empty(
+            empty_table("deals", f"{_ROUND}, dimension TEXT, passages TEXT, aimed BOOL"),
+            empty_table("brought", f"{_ROUND}, dimension TEXT, fingerprint INT, author TEXT"),
+            empty_table("programs", f"{_ROUND}, python TEXT, output TEXT, fault TEXT, dimension TEXT"),
+            empty_table(
                 "retirements", "seq INTEGER PRIMARY KEY, at REAL, model TEXT, replacement TEXT, judged BOOL"
             ),
         ],
@@ -148,69 +117,3 @@ def _errors_without_keys(db: sqlite3.Connection) -> list[NewColumn]:
     db.create_function("without_keys", 1, lambda text: text and without_keys(text), deterministic=True)
     errors = _FORMAT_1_ERRORS.items() if keys else ()
     return [NewColumn(table, name, None, f"without_keys(old.{name})") for table, name in errors]
-
-
-def _empty(name: str, columns: str) -> NewTable:
-    listed = tuple(columns.split(", "))
-    return NewTable(name, listed, f"SELECT {', '.join('0' * len(listed))} WHERE 0")
-
-
-MIGRATIONS: dict[int, Callable[[sqlite3.Connection], Migration]] = {2: _to_format_2}
-"""By the format that each leads to."""
-
-
-def migrate(db: sqlite3.Connection) -> None:
-    """Brings a session to the current format, with one transaction for each step. Hold the writer's lock."""
-    for target, make_step in MIGRATIONS.items():
-        if format_of(db) < target:
-            with db:
-                db.execute("BEGIN IMMEDIATE")
-                _change_tables(db, make_step(db))
-                db.execute(f"PRAGMA user_version = {target}")
-                stamp(db)
-
-
-def _change_tables(db: sqlite3.Connection, step: Migration) -> None:
-    sources = {name: name for name in COLUMNS}
-    for new in step.tables:
-        db.execute(f"CREATE TABLE {new.name} ({', '.join(new.columns)})")
-        db.execute(f"INSERT INTO {new.name} {new.rows.format_map(sources)}")
-    for table, name, type, value in step.columns:
-        if type:
-            db.execute(f"ALTER TABLE {table} ADD COLUMN {name} {type}")
-        if value:
-            db.execute(f"UPDATE {table} AS old SET {name} = {value.format_map(sources)}")
-    for statement in step.indexes:
-        db.execute(statement)
-
-
-def lay_views(db: sqlite3.Connection, found: int) -> None:
-    """Has this connection see a session of the format `found` as `migrate` would leave it."""
-    db.execute("PRAGMA temp_store = MEMORY")
-    sources = {name: f"main.{name}" for name in COLUMNS}
-    for target, make_step in MIGRATIONS.items():
-        if found < target:
-            for name, query in _views(db, make_step(db), sources).items():
-                sources[name] = f"{name}_in_format_{target}"
-                db.execute(f"CREATE TEMP VIEW {sources[name]} {query}")
-    for name, source in sources.items():
-        if not source.startswith("main."):
-            db.execute(f"CREATE TEMP VIEW {name} AS SELECT * FROM {source}")
-
-
-def _views(db: sqlite3.Connection, step: Migration, sources: dict[str, str]) -> dict[str, str]:
-    views = {
-        new.name: f"({', '.join(column.split()[0] for column in new.columns)}) AS {new.rows}"
-        for new in step.tables
-    }
-    values: dict[str, dict[str, str]] = {}
-    for table, name, type, value in step.columns:
-        if table not in values:
-            present = db.execute(f"SELECT * FROM {sources[table]} LIMIT 0").description
-            values[table] = {column[0]: f"old.{column[0]}" for column in present}
-        values[table][name] = value or (type or "").partition(" DEFAULT ")[2] or "NULL"
-    for table, columns in values.items():
-        views[table] = (
-            f"({', '.join(columns)}) AS SELECT {', '.join(columns.values())} FROM {{{table}}} AS old"
-        )
-    return {name: view.format_map(sources) for name, view in views.items()}

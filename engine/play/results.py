@@ -1,0 +1,39 @@
+"""Getting a model's result on a saved question. Probes, adaptive pairing and comparisons all ask here."""
+
+from contextlib import suppress
+
+from livingarena.engine.calls.context import RunContext
+from livingarena.engine.calls.control import Undecided
+from livingarena.engine.play.answering import answer
+from livingarena.engine.play.attempt import AttemptContext
+from livingarena.engine.play.grading import grade, ungraded
+from livingarena.engine.rules.facts import AnswerGraded, CallEnded
+from livingarena.engine.rules.types import QuestionId
+
+
+async def get_result(
+    run: RunContext,
+    question: QuestionId,
+    model: str,
+    sample: int,
+    priority: float = 0.0,
+    in_game: bool = False,
+    may_fail_alone: bool = False,
+) -> AnswerGraded:
+    """Has a model answer a question in one of its samples, and saves the grade. What is saved is used again.
+
+    The question must be on disk. With `may_fail_alone`, a request that keeps failing on a working server
+    is undecided. Otherwise that is an outage, since a gap in a rating would spare the model a miss.
+    Raises `Outage` or `Halt`.
+    """
+    attempt = AttemptContext(run, *question, run.session.attempt(question, sample), priority)
+    attempt.may_fail_alone = may_fail_alone
+    if run.resumed and (model, sample) not in attempt.saved.answers:
+        calls = "purpose = 'answer' AND subject = ? AND sample = ?"
+        run.session.read_into(attempt.saved, question, (CallEnded,), calls, model, sample)
+    graded = ungraded(attempt, model, sample)
+    with suppress(Undecided):
+        given = await answer(attempt, model, sample, in_game)
+        await grade(attempt, given, graded := ungraded(attempt, model, sample, given.text))
+    run.save(graded)
+    return graded

@@ -1,0 +1,358 @@
+"""The bank: a session's questions, the grades of their answers, and which of those count. It holds no text.
+
+A saved result counts only while everything that it depends on is unchanged. An answer depends on its
+model's version, and belongs to a sample. A grade depends on the gold answer and on the panel.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from copy import copy
+from math import inf
+from operator import attrgetter
+from typing import NamedTuple, TypeVar
+
+from livingarena.engine.rules.facts import (
+    AnswerGraded,
+    PanelSeated,
+    QuestionFiled,
+    QuestionLent,
+    RoundReviewed,
+    SampleBegun,
+)
+from livingarena.engine.rules.types import Dimension, Grade, NoAnswer, Outcome, QuestionId, RoundKey, Status
+
+BankFact = QuestionFiled | AnswerGraded | SampleBegun | PanelSeated | QuestionLent | RoundReviewed
+USERS_QUESTIONS = "your questions"
+"""What is shown in place of the asker of an imported question."""
+AS_FIRST_GRADED = -1
+"""In place of a panel's number: the grade that an answer got first, whichever panel gave it."""
+
+_SEQ = attrgetter("seq")
+_Sequenced = TypeVar("_Sequenced")
+
+
+class Question(NamedTuple):
+    """A question that passed the judges or was imported, as it stands from `seq` on."""
+
+    seq: int
+    id: QuestionId
+    dimension: Dimension | None
+    fingerprint: int | None
+    """Equal for questions that repeat one another."""
+    author: str
+    """The model that wrote the question; empty for a row of the user's file."""
+    put_to: str = ""
+    """The answerer of the round in which the question was asked; empty for an imported question."""
+    scored_at: int = 0
+    """The `seq` at which that round was scored, or 0."""
+    ranks: bool = True
+    """False if only comparisons use the question, since it was written for one or its round was set aside."""
+    passage: int = 0
+    status: Status = "valid"
+    gold_digest: int = 0
+    name: str = ""
+    """The id in the user's file, if the row has one."""
+
+    @property
+    def key(self) -> RoundKey:
+        return self.id.key
+
+    @property
+    def imported(self) -> bool:
+        return not self.put_to
+
+    @property
+    def asker(self) -> str:
+        return self.author if self.put_to else USERS_QUESTIONS
+
+    @property
+    def cluster(self) -> tuple[int, ...]:
+        """Equal for questions whose results may go together, as those that an asker wrote in one match do."""
+        return self.id.key[:2] if self.author else self.id.key
+
+
+class Result(NamedTuple):
+    """How one answer did on one question: the panel's grade, and any person's ruling, which outranks it."""
+
+    question: Question
+    graded: AnswerGraded
+    review: RoundReviewed | None = None
+    struck: bool = False
+
+    @property
+    def grade(self) -> Grade:
+        if self.review is None:
+            return self.graded.result
+        return "correct" if self.review.ruling == "correct" else "wrong"
+
+    @property
+    def correct(self) -> bool:
+        return self.grade == "correct"
+
+    @property
+    def decided(self) -> bool:
+        """Whether the result can count in a rating. No answer with no cause stands for a round set aside."""
+        return self.grade in ("correct", "wrong") or self.graded.no_answer is not None
+
+    @property
+    def in_round(self) -> bool:
+        """Whether this is the grade by which the question's round was scored."""
+        return self.graded.seq <= self.question.scored_at
+
+    @property
+    def played(self) -> Outcome:
+        """The panel's grade, in the words of a round."""
+        return "correct" if self.graded.result == "correct" else "hit"
+
+    @property
+    def outcome(self) -> Outcome:
+        """The result after reviews, in the words of a round."""
+        if self.struck:
+            return "self_harm"
+        return "correct" if self.correct else "hit"
+
+    @property
+    def key(self) -> RoundKey:
+        return self.question.id.key
+
+    @property
+    def asker(self) -> str:
+        return self.question.asker
+
+    @property
+    def dimension(self) -> Dimension | None:
+        return self.question.dimension
+
+    @property
+    def answerer(self) -> str:
+        return self.graded.answerer
+
+    @property
+    def no_answer(self) -> NoAnswer | None:
+        return self.graded.no_answer
+
+
+class Bank:
+    """The questions and grades of a session, built by applying facts in `seq` order."""
+
+    def __init__(self) -> None:
+        self.samples: list[SampleBegun] = []
+        self.panels: list[PanelSeated] = []
+        self.loans: list[QuestionLent] = []
+        self.graded = 0
+        """How many grades have been applied."""
+        self._states: list[Question] = []
+        self._questions: dict[QuestionId, Question] | None = {}
+        self._disputes: list[AnswerGraded] = []
+        """The audits in which the panel went against the shortcut."""
+        self._reviews: dict[QuestionId, dict[tuple[int, str, int], RoundReviewed]] = {}
+        """The reviews in force on each question, by gold answer, answerer and sample."""
+        # Copies share these two with the bank that goes on growing, and read them up to `_horizon`.
+        self._by_sample: dict[tuple[str, int], list[AnswerGraded]] = {}
+        self._by_round: dict[tuple[int, int, int], list[AnswerGraded]] = {}
+        self._horizon = inf
+
+    def add(self, question: Question) -> None:
+        self._states.append(question)
+        self.questions[question.id] = question
+
+    def apply(self, fact: BankFact) -> None:
+        match fact:
+            case AnswerGraded():
+                self.graded += 1
+                self._by_sample.setdefault((fact.answerer, fact.sample), []).append(fact)
+                self._by_round.setdefault((fact.game, fact.match, fact.round), []).append(fact)
+                if fact.shortcut == "audited" and fact.result == "wrong":
+                    self._disputes.append(fact)
+            case QuestionFiled():
+                self._file(fact)
+            case SampleBegun():
+                self.samples.append(fact)
+            case PanelSeated():
+                self.panels.append(fact)
+            case QuestionLent():
+                self.loans.append(fact)
+            case RoundReviewed():
+                self._review(fact)
+
+    def as_of(self, seq: float) -> "Bank":
+        """A copy as the bank stood at `seq`. Reviews apply whenever they were made."""
+        past = copy(self)
+        past._horizon, past._questions, past._reviews = min(seq, self._horizon), None, dict(self._reviews)
+        past._states, past._disputes = upto(self._states, seq), upto(self._disputes, seq)
+        past.samples, past.panels = upto(self.samples, seq), upto(self.panels, seq)
+        past.loans = upto(self.loans, seq)
+        return past
+
+    @property
+    def questions(self) -> dict[QuestionId, Question]:
+        """Every question, whether or not it still counts, in the order in which they came."""
+        if self._questions is None:
+            self._questions = {question.id: question for question in self._states}
+        return self._questions
+
+    def imported(self) -> list[Question]:
+        """The user's own questions that are still in their files, struck ones included."""
+        return [q for q in self.questions.values() if q.imported and q.status == "valid"]
+
+    def strike(self, question: Question) -> RoundReviewed | None:
+        """The review that struck the question. A corrected gold answer lifts a strike."""
+        if not (reviews := self._reviews.get(question.id)):
+            return None
+        review = reviews.get((question.gold_digest, "", 0))
+        return review if review and review.ruling == "strike" else None
+
+    def struck(self) -> list[Question]:
+        reviewed = filter(None, map(self.questions.get, self._reviews))
+        return [question for question in reviewed if self.strike(question)]
+
+    def reviewed(self) -> list[Question]:
+        """The questions that have a review in force, on themselves or on an answer, in schedule order."""
+        ids = sorted(id for id, reviews in self._reviews.items() if reviews)
+        return list(filter(None, map(self.questions.get, ids)))
+
+    def distinct(self, questions: Iterable[Question]) -> list[Question]:
+        """The valid ones among `questions`, without repeats: the imported ones, then the others in order.
+
+        Imported rows were told apart more finely as they were read, since "2+2" and "2*2" are two questions.
+        """
+        valid = [question for question in questions if question.status == "valid"]
+        found = [question for question in valid if question.imported]
+        seen = {question.fingerprint for question in found}
+        for question in valid:
+            if not question.imported and (question.fingerprint is None or question.fingerprint not in seen):
+                seen.add(question.fingerprint)
+                found.append(question)
+        return found
+
+    def counting(self, questions: Iterable[Question]) -> list[Question]:
+        """The `distinct` questions that count now. A struck question takes its repeats with it."""
+        struck = [question for question in self.struck() if question.status == "valid"]
+        ids, fingerprints = {q.id for q in struck}, {q.fingerprint for q in struck} - {None}
+        asked = {q.fingerprint for q in struck if not q.imported} - {None}
+        return [
+            question
+            for question in self.distinct(questions)
+            if question.id not in ids
+            and question.fingerprint not in (asked if question.imported else fingerprints)
+        ]
+
+    @property
+    def panel(self) -> int:
+        """The number of the panel whose grades count. With none on record, each answer keeps its first."""
+        return self.panels[-1].number if self.panels else AS_FIRST_GRADED
+
+    def standing_sample(self, model: str) -> int:
+        """The number of the sample whose answers count for the model in the standings."""
+        begun = (
+            sample for sample in reversed(self.samples) if sample.role == "standing" and sample.model == model
+        )
+        return next((sample.number for sample in begun), 0)
+
+    def sample(self, model: str, number: int) -> SampleBegun | None:
+        """The latest record of a sample."""
+        return next((s for s in reversed(self.samples) if s.number == number and s.model == model), None)
+
+    def results(
+        self, model: str, sample: int | None = None, panel: int | None = None
+    ) -> dict[QuestionId, Result]:
+        """A model's results that count: by default, in its standing sample and by the panel that sits."""
+        sample = self.standing_sample(model) if sample is None else sample
+        found = self._results(self._by_sample.get((model, sample), []), panel)
+        return {result.question.id: result for result in found}
+
+    def results_on(self, question: Question, panel: int | None = None) -> list[Result]:
+        """The results on one question under one panel, by default the one that sits, in every sample."""
+        return self._results(self.grades_on(question), panel)
+
+    def grades_on(self, question: Question) -> list[AnswerGraded]:
+        """Every grade that an answer to the question has had against its present gold answer."""
+        return [
+            graded
+            for graded in upto(self._by_round.get(question.id.key, []), self._horizon)
+            if graded.attempt == question.id.attempt and graded.gold_digest == question.gold_digest
+        ]
+
+    def answered(self, model: str, sample: int) -> set[QuestionId]:
+        """The questions to which a sample has an answer, even if its grade is out of date."""
+        grades = upto(self._by_sample.get((model, sample), []), self._horizon)
+        return {graded.question_id for graded in grades}
+
+    def borrowed(self) -> list[Result]:
+        """The results on the questions that adaptive pairing lent. Like rounds, they stay as first graded."""
+        answerers = {loan.answerer for loan in self.loans}
+        results = {name: self.results(name, 0, AS_FIRST_GRADED) for name in answerers}
+        found = (results[loan.answerer].get(loan.question_id) for loan in self.loans)
+        return [result for result in found if result]
+
+    def dispute(self, panel: int | None = None) -> AnswerGraded | None:
+        """The audit that turned the shortcut off for a panel, if one did and no review has overruled it."""
+        panel = self.panel if panel is None else panel
+        for graded in self._disputes:
+            question = self.questions.get(graded.question_id)
+            is_this_panel = panel in (graded.panel, AS_FIRST_GRADED)
+            if is_this_panel and question and not self.result(question, graded).correct:
+                return graded
+        return None
+
+    def result(self, question: Question, graded: AnswerGraded) -> Result:
+        """A grade with the reviews that bear on it."""
+        if not (reviews := self._reviews.get(question.id)):
+            return Result(question, graded)
+        rulings = [
+            review
+            for (gold_digest, *_), review in reviews.items()
+            if gold_digest == graded.gold_digest and _rules_on(review, question, graded)
+        ]
+        return Result(question, graded, max(rulings, key=_SEQ, default=None), bool(self.strike(question)))
+
+    def _results(self, grades: list[AnswerGraded], panel: int | None) -> list[Result]:
+        panel = self.panel if panel is None else panel
+        # Once the shortcut is off, what it accepted must go to the panel.
+        doubted = "accepted" if self._disputes and self.dispute(panel) else ""
+        questions = self.questions
+        found: dict[tuple[QuestionId, str, int], Result] = {}
+        for graded in upto(grades, self._horizon):
+            if panel not in (graded.panel, AS_FIRST_GRADED) or graded.shortcut == doubted:
+                continue
+            question = questions.get(graded.question_id)
+            if question and graded.gold_digest == question.gold_digest:
+                answer = (question.id, graded.answerer, graded.sample)
+                if answer not in found or found[answer].graded.panel == graded.panel:
+                    found[answer] = self.result(question, graded)
+        return list(found.values())
+
+    def _file(self, fact: QuestionFiled) -> None:
+        earlier = self.questions.get(id := fact.question_id) or Question(0, id, None, None, "")
+        self.add(
+            earlier._replace(
+                seq=fact.seq,
+                dimension=fact.dimension,
+                fingerprint=fact.fingerprint,
+                author=fact.author,
+                passage=fact.passage,
+                status=fact.status,
+                gold_digest=fact.gold_digest,
+                name=fact.name,
+            )
+        )
+
+    def _review(self, review: RoundReviewed) -> None:
+        if question := self.questions.get(review.question_id):
+            # A round has one review at a time, whether that strikes its question or rules on its answer.
+            slot = (question.gold_digest, review.answerer, review.sample if review.answerer else 0)
+            others = {key: kept for key, kept in self._reviews.get(question.id, {}).items() if key != slot}
+            self._reviews[question.id] = others if review.ruling == "undo" else others | {slot: review}
+
+
+def _rules_on(review: RoundReviewed, question: Question, graded: AnswerGraded) -> bool:
+    if review.ruling == "strike":
+        return False
+    if review.reply is not None:
+        return review.reply == graded.reply and graded.result != "no_answer"
+    return (review.answerer or question.put_to, review.sample) == (graded.answerer, graded.sample)
+
+
+def upto(items: list[_Sequenced], seq: float) -> list[_Sequenced]:
+    """The items, which are in `seq` order, up to and including that `seq`."""
+    return items[: bisect_right(items, seq, key=_SEQ)]

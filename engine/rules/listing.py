@@ -1,0 +1,91 @@
+"""What screens, reports and exports list: rounds and imported questions, and the results on each."""
+
+from collections.abc import Iterator
+
+from livingarena.engine.rules.bank import AS_FIRST_GRADED, Question, Result
+from livingarena.engine.rules.facts import AnswerGiven, RoundReviewed, VoteCast
+from livingarena.engine.rules.ledger import Ledger, Round
+from livingarena.engine.rules.transcript import Attempt
+from livingarena.engine.rules.types import RoundKey
+
+Entry = Round | Question
+"""A line in a list of rounds: a scored round, or an imported question."""
+Turn = Round | Result
+"""Something with an outcome and an answerer: a round as it was played, or one model's result."""
+
+
+def entry_at(ledger: Ledger, key: RoundKey) -> Entry | None:
+    return ledger.round(key) or ledger.question(key)
+
+
+def entries(ledger: Ledger) -> Iterator[Entry]:
+    """The rounds in schedule order, and then the imported questions that are still in their files."""
+    for match in ledger.matches():
+        yield from match.rounds
+    yield from ledger.bank.imported()
+
+
+def in_schedule_order(ledger: Ledger) -> list[Question]:
+    """Every question of the bank in an order that timing cannot change, with the imported ones last."""
+    return sorted(ledger.bank.questions.values(), key=lambda question: (question.imported, question.id))
+
+
+def review_of(ledger: Ledger, entry: Entry) -> RoundReviewed | None:
+    """The review in force on a round, or the strike of an imported question."""
+    return entry.review if isinstance(entry, Round) else ledger.bank.strike(entry)
+
+
+def results_at(ledger: Ledger, key: RoundKey) -> list[Result]:
+    """The decided results on a question that count now, and in a ledger with comparisons, theirs too.
+
+    The standing samples come first, with the answerers in their order.
+    """
+    bank = ledger.bank
+    if (question := ledger.question(key)) is None:
+        return []
+    found = {(r.answerer, r.graded.sample): r for r in bank.results_on(question, AS_FIRST_GRADED)}
+    now = {(r.answerer, r.graded.sample): r for r in bank.results_on(question)}
+    listed = []
+    for (model, number), first in found.items():
+        standing = number == bank.standing_sample(model)
+        latest = now.get((model, number))
+        if standing and model in ledger.answerers:
+            listed += [latest] if latest else []
+        elif first.in_round and not ledger.answerers:
+            listed.append(first)
+        elif ledger.with_comparisons and (standing or comparison_of(ledger, first)):
+            listed.append(latest or first)
+    places = {name: place for place, name in enumerate(ledger.answerers)}
+
+    def order(result: Result) -> tuple[bool, int, int]:
+        return not result.in_round, comparison_of(ledger, result), places.get(result.answerer, len(places))
+
+    return sorted((result for result in listed if result.decided), key=order)
+
+
+def comparison_of(ledger: Ledger, result: Result) -> int:
+    """The number of the comparison for which the result's sample was begun, or 0."""
+    sample = ledger.bank.sample(result.answerer, result.graded.sample) if result.graded.sample else None
+    return sample.comparison if sample else 0
+
+
+def other_results(ledger: Ledger, key: RoundKey) -> list[Result]:
+    """The `results_at` a place, without the one by which its round was scored."""
+    if not (ledger.answerers or ledger.with_comparisons):
+        return []
+    return [result for result in results_at(ledger, key) if not result.in_round]
+
+
+def turns(ledger: Ledger, key: RoundKey) -> list[Turn]:
+    """Everything at a place that can be filtered by its outcome, or overruled."""
+    scored = ledger.round(key)
+    if scored and (scored.played == "self_harm" or not ledger.answerers):
+        return [scored, *other_results(ledger, key)]
+    return [*results_at(ledger, key)]
+
+
+def answer_and_votes(turn: Turn, attempt: Attempt) -> tuple[AnswerGiven | None, list[VoteCast]]:
+    """A turn's answer, and the votes on it in seat order."""
+    if isinstance(turn, Round):
+        return attempt.answer(turn.answerer), attempt.panel("grade", turn.answerer)
+    return attempt.answers.get((turn.answerer, turn.graded.sample)), attempt.grading(turn.graded)

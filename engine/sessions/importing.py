@@ -1,0 +1,171 @@
+"""Importing the user's own questions, from files and from other sessions, and following changes to them."""
+
+import json
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from random import Random
+
+from livingarena.engine.config.arena import Arena
+from livingarena.engine.config.files import KEPT
+from livingarena.engine.config.questions import read_entry
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.rules.bank import Question
+from livingarena.engine.rules.digests import digest
+from livingarena.engine.rules.facts import Fact, QuestionAsked, QuestionFiled
+from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.listing import in_schedule_order
+from livingarena.engine.rules.repeats import fingerprint
+from livingarena.engine.rules.types import QuestionId, RoundKey
+from livingarena.engine.sessions.file import SUFFIX
+from livingarena.engine.sessions.questions import QuestionText, filing, question_texts
+from livingarena.engine.sessions.reader import Session
+from livingarena.engine.sessions.reviews import round_name
+from livingarena.engine.subjects.question_files import MAX_QUESTIONS, OwnQuestion
+from livingarena.engine.subjects.subject import Subject
+from livingarena.engine.text import one_line
+
+MAX_DIMENSIONS = 1000
+_NO_DIMENSION = "Other"
+
+
+def own_questions(arena: Arena) -> list[OwnQuestion]:
+    """The questions in the arena's files, each once. Bad files raise `ArenaError`."""
+    found: dict[tuple[str, str], OwnQuestion] = {}
+    for entry in arena.questions:
+        if entry == KEPT:
+            continue
+        is_session = isinstance(entry, str) and Path(entry).suffix == SUFFIX
+        for question in _of_session(Path(str(entry))) if is_session else read_entry(entry):
+            found.setdefault(_wording(question), question)
+    if len(found) > MAX_QUESTIONS:
+        raise ArenaError(f"There are over {MAX_QUESTIONS:,} questions, which is the limit.", "Use fewer.")
+    if len({question.dimension for question in found.values()}) > MAX_DIMENSIONS:
+        raise ArenaError(
+            f"The questions have over {MAX_DIMENSIONS:,} dimensions, which is the limit.",
+            'Group them, or rename the column "dimension", "category" or "topic".',
+        )
+    return list(found.values())
+
+
+@dataclass
+class RowChanges:
+    """How the user's rows differ from a session's imported questions, and the facts that follow suit."""
+
+    facts: list[Fact] = field(default_factory=list)
+    added: int = 0
+    """Rows that are new, or are back."""
+    corrected: list[Question] = field(default_factory=list)
+    """The questions whose gold answer changed. Their answers are kept, and graded again."""
+    removed: list[Question] = field(default_factory=list)
+
+
+def follow_rows(
+    rows: Sequence[OwnQuestion],
+    ledger: Ledger,
+    texts: Mapping[QuestionId, QuestionText],
+    subject: Subject,
+    seed: int,
+) -> RowChanges:
+    """Matches rows to the imported questions by their text. A row with other words is another question."""
+    imported = [question for question in ledger.bank.questions.values() if question.imported]
+    matched, new = _matched(rows, imported, texts)
+    dimensions = {name.casefold(): name for name in subject.names}
+    for row in rows:
+        dimensions.setdefault(row.dimension.casefold(), row.dimension or _NO_DIMENSION)
+
+    def filed(id: QuestionId, row: OwnQuestion, first_gold: str) -> QuestionFiled:
+        return QuestionFiled(
+            *id.key,
+            id.attempt,
+            status="valid",
+            dimension=dimensions[row.dimension.casefold()],
+            fingerprint=fingerprint(row.text, row.gold),
+            author=row.author,
+            name=row.id,
+            gold_digest=0 if row.gold == first_gold else digest(row.gold),
+            gold=row.gold,
+            source=row.source,
+            columns=json.dumps(dict(row.columns)) if row.columns else "{}",
+        )
+
+    changes = RowChanges(added=len(new))
+    for question in imported:
+        text = texts[question.id]
+        if question.id not in matched:
+            if question.status == "valid":
+                changes.removed.append(question)
+                changes.facts.append(filing(question._replace(status="withdrawn"), text))
+        elif (now := filed(question.id, matched[question.id], text.first_gold)) != filing(question, text):
+            changes.facts.append(now)
+            if question.status != "valid":
+                changes.added += 1
+            elif now.gold != text.gold:
+                changes.corrected.append(question)
+    first_block = 1 + max((question.key.match for question in imported), default=0)
+    for block, members in enumerate(_in_blocks(new, ledger.length, seed), first_block):
+        for place, row in enumerate(members, 1):
+            entry = filed(QuestionId(RoundKey(0, block, place), 1), row, row.gold)
+            asked = QuestionAsked(0, block, place, 1, "", entry.dimension or "", row.text, row.gold, "")
+            changes.facts += (asked, entry)
+    return changes
+
+
+def _matched(
+    rows: Sequence[OwnQuestion], imported: Sequence[Question], texts: Mapping[QuestionId, QuestionText]
+) -> tuple[dict[QuestionId, OwnQuestion], list[OwnQuestion]]:
+    """The row of each question that has one, and the rows that are new."""
+    by_text = defaultdict(list)
+    for question in sorted(imported, key=lambda question: question.status != "valid"):
+        by_text[_composed(texts[question.id].text)].append(question.id)
+    matched: dict[QuestionId, OwnQuestion] = {}
+    # Rows that kept their gold answer choose first, since one text may have several gold answers.
+    for needs_same_gold in (True, False):
+        left = []
+        for row in rows:
+            free = by_text[_composed(row.text)]
+            fits = (
+                id for id in free if not needs_same_gold or _composed(texts[id].gold) == _composed(row.gold)
+            )
+            if id := next(fits, None):
+                free.remove(id)
+                matched[id] = row._replace(gold=texts[id].gold) if needs_same_gold else row
+            else:
+                left.append(row)
+        rows = left
+    return matched, list(rows)
+
+
+def _in_blocks(rows: list[OwnQuestion], length: int, seed: int) -> Iterator[Sequence[OwnQuestion]]:
+    """Intervals resample whole blocks. So a file's rows are shuffled, and a match's stay together."""
+    groups = defaultdict(list)
+    for row in Random(f"brought {seed}").sample(rows, len(rows)):
+        groups[row.match].append(row)
+    for group in groups.values():
+        yield from (group[at : at + length] for at in range(0, len(group), length))
+
+
+def _of_session(path: Path) -> list[OwnQuestion]:
+    with Session(path) as session:
+        ledger, texts = session.ledger(with_comparisons=True), question_texts(session)
+    found = []
+    for question in ledger.bank.counting(in_schedule_order(ledger)):
+        text = texts[question.id]
+        source = f"{one_line(path.name)}, {text.source or round_name(question.key)}"
+        match = (path, question.cluster) if question.author else None
+        about = (question.dimension or "", source, question.author, match, question.name)
+        found.append(OwnQuestion(text.text, text.gold, *about, json.loads(text.columns)))
+    if not found:
+        raise ArenaError(f"{path} holds no validated question.", "Play it first, or leave it out.")
+    return found
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text).strip()
+
+
+def _wording(question: OwnQuestion) -> tuple[str, str]:
+    """Equal for rows that count once. The user's "2+2" and "2*2" are two questions."""
+    return " ".join(_composed(question.text).split()), " ".join(_composed(question.gold).split())
