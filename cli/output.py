@@ -21,7 +21,6 @@ _HOW = {
     "replay": "To watch it, use: livingarena-tui replay {}",
     "list_sessions": "`livingarena sessions` lists them.",
     "give_arena_file": "Add --config ARENA.toml to the command, once for each file with such a model.",
-    "strike": "Use: livingarena review {} strike",
     "choose_answerer": "Give it with --answerer.",
     "choose_column": "Give it with --column.",
     "set_price": "In its [models.NAME] table, write price = {{ input = 1.0, output = 4.0 }}.",

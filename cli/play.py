@@ -18,15 +18,27 @@ if TYPE_CHECKING:
 
 SessionFile = Annotated[
     Path | None,
-    typer.Option("--session", metavar="FILE", help="Where to save it. If it exists, it is continued."),
+    typer.Option(
+        "--session", metavar="FILE", help="Where to save it. If it exists, it is brought up to date."
+    ),
 ]
 
 
-def run(arena: ArenaFile, session: SessionFile = None) -> None:
-    """Play an arena, or continue its session."""
+def run(
+    arena: ArenaFile,
+    session: SessionFile = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only say what is out of date, why, and what it will cost.")
+    ] = False,
+) -> None:
+    """Play an arena, or bring its session up to date."""
     from livingarena.engine.config.files import load_arena
+    from livingarena.engine.operations.jobs import plan_tournament
 
-    _play(load_arena(arena), session, arena.stem)
+    if not dry_run:
+        return _play(load_arena(arena), session, arena.stem)
+    found = plan_tournament(load_arena(arena), session).estimate()
+    return show("\n".join((*found.outlook, *(found.notes if found.calls else ()))))
 
 
 def demo(session: SessionFile = None) -> None:
@@ -78,6 +90,8 @@ def retire(
     show("\n".join(retirement_notes(arena, [last])))
     if last.model in arena.judges:
         show("It still judges. To change that, retire it again with --replace-with.")
+    elif last.judged and arena.is_probe:
+        show("The new panel grades the saved replies again when you resume.")
     elif last.replacement and not last.judged:
         show(f"{arena.label(last.replacement)} has joined, and plays when you resume.")
 
@@ -95,6 +109,8 @@ def _finish(run: "Run[None]") -> None:
     from livingarena.cli.watch import tell_how_to_resume, tell_session, watch
 
     tell_session(run)
+    for line in run.outlook:
+        tell(line)
     watch(run)
     tell_how_to_resume(run)
     # What stopped the run, such as a full disk, may hinder reading too, and has been told.

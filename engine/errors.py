@@ -14,7 +14,6 @@ class Action(NamedTuple):
         "choose_column",
         "choose_answerer",
         "set_price",
-        "strike",
     ]
     arguments: tuple[str, ...] = ()
 

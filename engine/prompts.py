@@ -131,6 +131,12 @@ def load_prompts(overrides: Mapping[Any, str], kind: SubjectKind = "paper") -> d
     return texts
 
 
+def texts_of_prompt(texts: Mapping[str, str], name: str) -> dict[str, str]:
+    """Every form of one prompt among the `load_prompts`. A form that is missing has an empty text."""
+    forms = [name, f"short/{name}", *([_AS_USED] if name == "answerer" else [])]
+    return {form: texts.get(form, "") for form in forms}
+
+
 def is_asked_as_used(texts: Mapping[str, str], system_prompt: str | None) -> bool:
     """Whether a model gets none of our instructions outside games, in a session with these prompts."""
     return bool(system_prompt) and _AS_USED in texts

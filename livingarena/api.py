@@ -24,7 +24,7 @@ from livingarena.engine.sessions import exports
 from livingarena.engine.sessions.analyses import against_table, arena_standings, session_insights
 from livingarena.engine.sessions.library import find_session
 from livingarena.engine.sessions.reader import Session
-from livingarena.engine.sessions.reviews import parse_round, save_review
+from livingarena.engine.sessions.reviews import find_place, save_review
 from livingarena.running import OnProgress, play, play_async
 
 if TYPE_CHECKING:
@@ -117,10 +117,12 @@ class Results:
         answerer: str = "",
         comparison: int | None = None,
     ) -> None:
-        """Overrules the round at (game, match, round) or "12.1.7". If several answered, say whose answer."""
+        """Overrules a round such as "12.1.7", or a row by its id. If several answered, say whose answer."""
         name = round if isinstance(round, str) else ".".join(map(str, round))
         whose = answerer and full_name(self.arena, answerer)
-        save_review(self.path, parse_round(name), ruling, note, whose, comparison)
+        with Session(self.path) as session:
+            key = find_place(session.ledger(), name)
+        save_review(self.path, key, ruling, note, whose, comparison)
 
     def retire(self, model: str, replace_with: ModelLike = "", config: ModelSource = None) -> "Results":
         """Takes a model out of future play and keeps its results, or replaces a judge."""
@@ -184,9 +186,12 @@ def load_arena(arena: ArenaLike) -> Arena:
     return files.with_paths_from(Path(), arena if isinstance(arena, Arena) else parse_arena(dict(arena)))
 
 
-def estimate(arena: ArenaLike) -> estimating.CostEstimate:
-    """Calls, dollars and seconds, before any is spent."""
-    return estimating.estimate(load_arena(arena))
+def estimate(arena: ArenaLike, session: str | Path | None = None) -> estimating.CostEstimate:
+    """Calls, dollars and seconds, before any is spent.
+
+    With a `session`, `.changes` says what is out of date.
+    """
+    return jobs.plan_tournament(load_arena(arena), session).estimate()
 
 
 def open_session(session: str | Path) -> Results:
@@ -196,7 +201,7 @@ def open_session(session: str | Path) -> Results:
 
 
 def run(arena: ArenaLike, session: str | Path | None = None, *, progress: OnProgress = False) -> Results:
-    """Plays an arena, or continues `session` if it exists. If it stops early, it warns of why.
+    """Plays an arena, or brings `session` up to date if it exists. If it stops early, it warns of why.
 
     An interrupt lets the calls in flight finish, and a second one drops them.
     """

@@ -56,6 +56,8 @@ async def play_async(run: Run[Any], progress: OnProgress) -> Path:
 @contextmanager
 def _started(run: Run[Any], progress: OnProgress) -> Iterator[Callable[[], None]]:
     """Gives a function that reports the progress. The last report is made on leaving."""
+    for line in run.outlook:
+        logging.getLogger("livingarena").warning(line)
     if run.limit_notice:
         logging.getLogger("livingarena").warning(run.limit_notice)
     if not progress:

@@ -262,7 +262,7 @@ class _Tries:
         if charge.is_highest and request.max_tokens == charge.cap:
             # The server takes no higher cap, so the request counts as having had the one that it asked for.
             ended.max_tokens = self._need.full_cap
-        if mix_up := run.versions.mix_up(ended):
+        if mix_up := run.served.mix_up(ended):
             # The reply may be the other model's, so it is saved as one that is never used.
             ended.ending, ended.detail = "unknown_model", mix_up
             run.stop_model(endpoint, mix_up)

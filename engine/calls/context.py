@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Coroutine
 from typing import Any, Literal
+from weakref import WeakValueDictionary
 
 from livingarena.engine.calls.budget import Budget
 from livingarena.engine.calls.control import Control
@@ -10,11 +11,13 @@ from livingarena.engine.calls.endpoint import Endpoint, Flight, sockets_allowed
 from livingarena.engine.calls.journal import Journal, OnFacts
 from livingarena.engine.calls.judge_watch import JudgeWatch
 from livingarena.engine.calls.limits.limiter import ServerLimiter
-from livingarena.engine.calls.versions import Versions
+from livingarena.engine.calls.version_watch import VersionWatch
+from livingarena.engine.calls.versions import ServedVersions
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.costs.forecast import Forecast
 from livingarena.engine.prompts import Prompts
 from livingarena.engine.providers.base import Usage
+from livingarena.engine.providers.custom.bot import BotModel
 from livingarena.engine.providers.registry import OpenModel
 from livingarena.engine.providers.secrets import Scrubber
 from livingarena.engine.rules.facts import CallEnded, CallStarted, Fact, ModelNoted, RoundScored
@@ -62,7 +65,10 @@ class RunContext:
         self._prompts = {
             short: Prompts(session.prompts(), arena.rounds, short, session.subject) for short in (False, True)
         }
-        self.versions = Versions(arena, session)
+        self.served = ServedVersions(arena, session)
+        self.versions = VersionWatch(arena, self.ledger.bank, self.save)
+        self.gradings: WeakValueDictionary[tuple[object, ...], asyncio.Lock] = WeakValueDictionary()
+        """A lock for each reply that is being graded, so that an identical one waits to share the grade."""
         self.judge_watch = JudgeWatch(len(arena.judges))
         self._caps = session.token_caps()
         self._noted = {(each.model, each.note) for each in session.facts(ModelNoted, "kind != 'stopped'")}
@@ -88,7 +94,9 @@ class RunContext:
         self.journal.save(fact)
         if isinstance(fact, CallEnded):
             self.spend.apply(fact)
-            if change := self.versions.change(fact):
+            if (endpoint := self.endpoints.get(fact.model)) and isinstance(endpoint.model, BotModel):
+                self.versions.loaded(fact.model, endpoint.model.sources)
+            if not self.versions.saw(fact) and (change := self.served.change(fact)):
                 self.note(fact.model, "changed", change)
         elif not isinstance(fact, CallStarted):
             self.ledger.apply(fact)
@@ -96,7 +104,9 @@ class RunContext:
             if self.documents and not isinstance(fact, RoundScored):
                 self.documents.apply(fact)
 
-    def note(self, model: str, kind: Literal["adjusted", "changed", "stopped", "panel"], note: str) -> None:
+    def note(
+        self, model: str, kind: Literal["adjusted", "changed", "stopped", "panel", "updated"], note: str
+    ) -> None:
         if (model, note) not in self._noted:
             self._noted.add((model, note))
             self.save(ModelNoted(model, kind, note))

@@ -5,7 +5,9 @@ from livingarena.engine.rules.facts import CallEnded
 from livingarena.engine.sessions.reader import Session
 
 
-class Versions:
+class ServedVersions:
+    """Finds a server that answers for one model with another, and words a change of version."""
+
     def __init__(self, arena: Arena, session: Session) -> None:
         self._arena = arena
         self._session = session

@@ -102,6 +102,7 @@ class SavedComparison:
             check_sample=fact.check_sample,
             unchecked=fact.unchecked,
             planned=(*self.planned, fact),
+            at=fact.at if fact.candidate_sample != self.candidate_sample else self.at,
             begun=min(self.begun, fact.seq),
         )
 
@@ -129,6 +130,9 @@ class PairedResults:
     baseline: Mapping[QuestionId, Grade]
     candidate: Mapping[QuestionId, Grade]
     struck: frozenset[QuestionId] = frozenset()
+    """The questions that no longer count."""
+    useless: str = ""
+    """Why the baseline shows nothing, if it does not, in words that follow its name."""
 
     def missing(self, questions: int) -> list[tuple[Item, str]]:
         """The answers still needed among the first so many questions, each with its model."""
@@ -174,7 +178,7 @@ class PairedResults:
 
     @property
     def futile(self) -> bool:
-        """Whether most questions have no answer from the baseline, or no grade, so that none can tell."""
+        """Whether nothing can be shown: the baseline is useless, or mostly has no answer or no grade."""
         return bool(self.looks) and self._is_futile(self.used)
 
     @property
@@ -193,6 +197,8 @@ class PairedResults:
         return self.design.looks[max(len(self.looks) - 1, 0)].questions if self.design.looks else 0
 
     def _is_futile(self, questions: int) -> bool:
+        if self.useless:
+            return True
         pairs = self.answered(questions)
         if not any(pair.undecided or pair.baseline == "no_answer" for pair in pairs):
             return False

@@ -1,9 +1,7 @@
 """A session's comparisons, worked out from what it holds, with no call."""
 
-import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 from math import inf
 
 from livingarena.engine.compare.evidence import ComparisonTerms, Design, PairedResults, SavedComparison
@@ -13,11 +11,9 @@ from livingarena.engine.compare.results import Comparison, Item, Side
 from livingarena.engine.compare.sampling import shuffled, stratified
 from livingarena.engine.compare.wording import describe
 from livingarena.engine.config.arena import Arena
-from livingarena.engine.prompts import is_asked_as_used
 from livingarena.engine.rules.bank import AS_FIRST_GRADED, Bank, Result
 from livingarena.engine.rules.facts import (
     AnswerGiven,
-    CallEnded,
     ComparisonEnded,
     ComparisonNoted,
     ComparisonPlanned,
@@ -27,9 +23,12 @@ from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import QuestionId
 from livingarena.engine.sessions.analyses import shortcut_note
 from livingarena.engine.sessions.reader import Session
+from livingarena.engine.text import counted
 
-_STRAY_GAPS = 0.005
-"""The share of undecided answers that is too small to be worth paying for all of them again."""
+_GAPS = ("no_answer", "undecided")
+_HARDLY_EVER = 0.05
+"""A baseline that is right no more often than this shows nothing."""
+_FEWEST_TO_TELL = 20
 
 
 def comparisons(session: Session) -> list[Comparison]:
@@ -57,95 +56,79 @@ def saved_records(session: Session) -> list[SavedComparison]:
     for fact in session.facts(ComparisonPlanned):
         terms = ComparisonTerms(fact.baseline, fact.candidate, fact.margin)
         record = records.get(fact.number) or SavedComparison(
-            fact.number, terms, 0, 0, 0, ended=ended.get(fact.number, inf), at=fact.at
+            fact.number, terms, 0, fact.candidate_sample, 0, ended=ended.get(fact.number, inf), at=fact.at
         )
         records[fact.number] = record.with_plan(fact)
     return list(records.values())
 
 
-def next_record(
-    session: Session, arena: Arena, ledger: Ledger, terms: ComparisonTerms, everything: bool = False
-) -> SavedComparison:
-    """The unfinished comparison that goes on, or else a new one, in which the candidate answers afresh."""
-    records, bank = saved_records(session), ledger.bank
-    panel = bank.panel if bank.panels else sum(retirement.judged for retirement in ledger.retirements)
-    for record in reversed(records):
-        # Since then, one of the two models may have new weights.
-        if record.ended < inf and record.terms.candidate in terms.models:
-            break
-        if record.terms == terms:
-            if everything or record.panel != panel or not gather(ledger, record).settled:
-                return replace(record, panel=panel)
-            break
-    fresh = 1 + max((len(records), *(sample.number for sample in bank.samples)))
-    latest = max((sample.number for sample in bank.samples if sample.model == terms.baseline), default=0)
-    as_used = is_asked_as_used(session.prompts(), arena.spec(terms.baseline).system_prompt)
-    asked_otherwise = as_used and _was_asked_as_in_games(arena, records, terms.baseline, latest)
-    stale = not _are_twins(arena, terms) and (
-        asked_otherwise or _is_stale(session, arena, ledger, terms.baseline, latest)
-    )
-    return SavedComparison(
-        len(records) + 1, terms, fresh + 1 if stale else latest, fresh, panel, at=time.time()
-    )
-
-
-def asks_as_in_games(arena: Arena, records: Sequence[SavedComparison], record: SavedComparison) -> bool:
-    """Whether a comparison gives even a model with a system prompt the instructions of a game.
-
-    It does so if the baseline cannot be asked again, and the baseline's saved answers had those instructions.
-    """
-    twins = _are_twins(arena, record.terms)
-    return twins and _was_asked_as_in_games(arena, records, record.terms.baseline, record.baseline_sample)
-
-
-def _was_asked_as_in_games(arena: Arena, records: Sequence[SavedComparison], model: str, sample: int) -> bool:
-    """Whether a model's answers of one sample were asked for with the instructions of a game."""
-    if sample == 0:
-        return model in arena.players
-    return any(asks_as_in_games(arena, records, r) for r in records if r.candidate_sample == sample)
-
-
-def _is_stale(session: Session, arena: Arena, ledger: Ledger, model: str, sample: int) -> bool:
-    """Whether a baseline's saved answers show a fault that may have been mended since.
-
-    It then answers all questions again, since a second chance at its misses alone would flatter it.
-    """
-    results = Counter(result.grade for result in ledger.bank.results(model, sample, AS_FIRST_GRADED).values())
-    if results["undecided"] > _STRAY_GAPS * results.total() or 2 * results["no_answer"] > results.total():
-        return True
-    where = "model = ? AND sample = ? AND purpose = 'answer' AND ending = 'truncated'"
-    caps = [call.max_tokens for call in session.facts(CallEnded, where, model, sample)]
-    return bool(results["no_answer"] and caps) and max(caps) < 2 * arena.spec(model).token_cap
-
-
-def _are_twins(arena: Arena, terms: ComparisonTerms) -> bool:
+def are_twins(arena: Arena, terms: ComparisonTerms) -> bool:
+    """Whether a call to the baseline would reach the candidate."""
     return arena.spec(terms.baseline).is_called_like(arena.spec(terms.candidate))
 
 
 def only_questions(arena: Arena, ledger: Ledger, record: SavedComparison) -> set[QuestionId]:
-    """If a call to the baseline would now reach the candidate, the questions that it answered before."""
-    if not _are_twins(arena, record.terms):
+    """If the baseline may not be asked again, the questions that it answered before. Else none."""
+    baseline = record.terms.baseline
+    if not (are_twins(arena, record.terms) or (baseline in arena.retired and baseline not in arena.judges)):
         return set()
-    return ledger.bank.as_of(record.begun).answered(record.terms.baseline, record.baseline_sample)
+    return ledger.bank.as_of(record.begun).answered(baseline, record.baseline_sample)
+
+
+def saved_gaps(
+    bank: Bank, record: SavedComparison, baseline: Mapping[QuestionId, Result]
+) -> list[QuestionId]:
+    """The questions on which the baseline's result is a gap from before the comparison."""
+    if not (gaps := [id for id, result in baseline.items() if result.grade in _GAPS]):
+        return []
+    saved = bank.as_of(record.begun).answered(record.terms.baseline, record.baseline_sample)
+    return [id for id in gaps if id in saved]
 
 
 def paired_results(
     bank: Bank, record: SavedComparison
 ) -> tuple[dict[QuestionId, Result], dict[QuestionId, Result]]:
-    """The results of the baseline and of the candidate that a comparison relies on."""
-    baseline = bank.results(record.terms.baseline, record.baseline_sample, record.panel)
-    return baseline, bank.results(record.terms.candidate, record.candidate_sample, record.panel)
+    """The results of the baseline and of the candidate that a comparison relies on.
+
+    A saved gap of the baseline's counts only once it has been asked again, and then as it came out.
+    """
+    terms = record.terms
+    baseline = bank.results(terms.baseline, record.baseline_sample, record.panel)
+    if record.check_sample is not None:
+        again = bank.results(terms.baseline, record.check_sample, record.panel)
+        for id in saved_gaps(bank, record, baseline):
+            del baseline[id]
+            baseline |= {id: again[id]} if id in again else {}
+    return baseline, bank.results(terms.candidate, record.candidate_sample, record.panel)
 
 
 def gather(ledger: Ledger, record: SavedComparison) -> PairedResults:
     """The two models' grades as they stood when the comparison ended, or stand now."""
     bank = ledger.bank.as_of(record.ended)
-    baseline, candidate = (
-        {id: result.grade for id, result in results.items()} for results in paired_results(bank, record)
-    )
+    old, new = paired_results(bank, record)
+    baseline, candidate = ({id: result.grade for id, result in results.items()} for results in (old, new))
+    for id in saved_gaps(bank, record, old) if record.unchecked else ():
+        baseline[id] = "undecided"
     left_out = {question.id for question in bank.struck()}
     left_out.update(id for id, question in bank.questions.items() if question.status != "valid")
-    return PairedResults(record.terms, record.design, baseline, candidate, frozenset(left_out))
+    useless = _why_useless([result for id, result in old.items() if id not in left_out])
+    return PairedResults(record.terms, record.design, baseline, candidate, frozenset(left_out), useless)
+
+
+def _why_useless(baseline: Sequence[Result]) -> str:
+    """Why keeping up with this baseline would show nothing, in words that follow its name. Else empty."""
+    replies = [result for result in baseline if result.grade not in _GAPS]
+    if len(replies) < _FEWEST_TO_TELL:
+        return ""
+    [(reply, times)] = Counter(result.graded.reply for result in replies).most_common(1)
+    right = Counter(result.graded.reply == reply for result in replies if result.correct)
+    # On questions of yes or no, a sound model may well say yes to most. It is then mostly right to do so.
+    is_stock = 2 * right[True] < times or (not right[False] and right[True] < len(replies))
+    if 2 * times > len(replies) and is_stock:
+        return f"gave one and the same reply to {times:,} of {counted(len(replies), 'question')}"
+    if right.total() <= _HARDLY_EVER * len(replies):
+        return f"was right on only {right.total():,} of {counted(len(replies), 'question')}"
+    return ""
 
 
 def extension(session: Session, arena: Arena, ledger: Ledger, record: SavedComparison) -> Design:
@@ -183,15 +166,18 @@ def sides(arena: Arena, terms: ComparisonTerms) -> dict[str, Side]:
 
 def fairness_flags(arena: Arena, ledger: Ledger, record: SavedComparison) -> Iterator[str]:
     terms = record.terms
-    if _are_twins(arena, terms):
+    if are_twins(arena, terms):
         twins = f"{arena.label(terms.baseline)} is called exactly as {arena.label(terms.candidate)} is"
         if only_questions(arena, ledger, record):
             yield (
                 f"{twins}, so a new answer from it would be the candidate's. Only the questions that it had "
-                "already answered are used. To use all, serve the baseline under a model id of its own."
+                "already answered are used, and those answers are unchecked. To use all, serve the baseline "
+                "under a model id of its own."
             )
         else:
             yield f"{twins}, so this tests one model against itself."
+    elif record.unchecked:
+        yield f"The saved answers of {arena.label(terms.baseline)} are unchecked, since {record.unchecked}."
     if books := arena.book_note(terms.models):
         yield books
     for name, side in sides(arena, terms).items():
@@ -203,20 +189,24 @@ def fairness_flags(arena: Arena, ledger: Ledger, record: SavedComparison) -> Ite
 
 
 def comparison(session: Session, arena: Arena, ledger: Ledger, record: SavedComparison) -> Comparison:
+    baseline, _ = paired_results(ledger.bank.as_of(record.ended), record)
+
     def texts(item: Item) -> tuple[str, str, str, str, str]:
         attempt = session.attempt(item.id, record.candidate_sample, record.last_seq)
-        session.read_into(attempt, item.id, (AnswerGiven,), "sample = ?", record.baseline_sample)
+        samples = {
+            record.terms.baseline: baseline[item.id].graded.sample,
+            record.terms.candidate: record.candidate_sample,
+        }
+        session.read_into(attempt, item.id, (AnswerGiven,), "sample = ?", samples[record.terms.baseline])
         asked = attempt.question
         assert asked
-        old, new = (
-            given.text if (given := attempt.answers.get(side)) else "" for side in record.samples.items()
-        )
+        old, new = (given.text if (given := attempt.answers.get(side)) else "" for side in samples.items())
         return asked.question, asked.gold, old, new, asked.source
 
     changed = (
         f"{arena.label(name)} replied as more than one version: {', '.join(versions)}."
         for name, sample in record.samples.items()
-        if len(versions := session.versions("purpose = 'answer' AND sample = ?", sample).get(name, ())) > 1
+        if len(versions := session.answer_versions().get((name, sample), ())) > 1
     )
     checks = dict.fromkeys(
         noted.note for noted in session.facts(ComparisonNoted, "number = ?", record.number)

@@ -3,23 +3,24 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import cycle, islice
 
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Halt, Outage
+from livingarena.engine.compare.checking import check, keep_current, note_regrading
 from livingarena.engine.compare.evidence import ComparisonTerms, Design, PairedResults, SavedComparison
 from livingarena.engine.compare.history import (
-    asks_as_in_games,
     extension,
     gather,
-    next_record,
-    saved_records,
+    saved_gaps,
 )
+from livingarena.engine.compare.preparing import prepare
 from livingarena.engine.compare.results import Item
 from livingarena.engine.costs.workload import answer_calls
 from livingarena.engine.play.results import get_result
 from livingarena.engine.play.scheduler import Scheduler
-from livingarena.engine.rules.facts import ComparisonEnded, SampleBegun
+from livingarena.engine.rules.facts import ComparisonEnded, ComparisonNoted
 from livingarena.engine.rules.ledger import Game, Ledger
 from livingarena.engine.text import counted
 
@@ -32,23 +33,21 @@ async def compare(
     everything: bool = False,
 ) -> None:
     """If the questions run out, `writers` finish their self-play and play so many more `games` of it."""
-    _check_models(run, terms)
-    record = next_record(run.session, run.arena, run.ledger, terms, everything)
-    for model, sample in record.samples.items():
-        if sample and not run.ledger.bank.sample(model, sample):
-            run.save(SampleBegun(time.time(), model, sample, "", "fresh", record.number))
-    if not record.design.items:
-        record = _plan_more(run, record)
-    elif record.panel != record.planned[-1].panel:
-        run.save(record.fact(Design(), time.time()))
-    if not (await _answer(run, record)).settled:
+    record, samples, notes = prepare(run.session, run.arena, run.ledger, terms, everything)
+    _check_models(run, record)
+    for fact in (*samples, *(ComparisonNoted(record.number, note) for note in notes)):
+        run.save(fact)
+    record = await check(run, record)
+    record = _saved(run, record) if record.planned else _plan_more(run, record)
+    note_regrading(run, record)
+    record, evidence = await _answer(run, record)
+    if not evidence.settled:
         if writers:
             await _write(run, writers, games)
-        record = _plan_more(run, record)
-        await _answer(run, record)
-    while everything and (missing := gather(run.ledger, record).missing(len(record.design.items))):
+        record, evidence = await _answer(run, _plan_more(run, record))
+    while everything and (missing := evidence.missing(len(record.design.items))):
         await _give_all(run, record, missing)
-        await run.journal.committed()
+        record, evidence = await _answer(run, record)
     if record.design.items:
         run.save(ComparisonEnded(record.number))
 
@@ -60,32 +59,48 @@ def unfinished_self_play(ledger: Ledger, writers: Sequence[str]) -> list[Game]:
     ]
 
 
-def _check_models(run: RunContext, terms: ComparisonTerms) -> None:
+def _check_models(run: RunContext, record: SavedComparison) -> None:
     """Before anything is saved or paid for, so that a mistyped name leaves no comparison behind."""
-    endpoints = [run.endpoints[name] for name in terms.models if name in run.endpoints]
-    for endpoint in endpoints:
+    baseline, candidate = record.terms.models
+    # A baseline that has saved answers may be gone. It is then unchecked, unless more answers are needed.
+    has_answered = run.ledger.bank.answered(baseline, record.baseline_sample)
+    needed = [
+        name for name in ((candidate,) if has_answered else (baseline, candidate)) if name in run.endpoints
+    ]
+    for endpoint in map(run.endpoints.__getitem__, needed):
         if endpoint.mistake and not endpoint.proven:
             raise endpoint.mistake
-    if reason := run.stopped(*(each.name for each in endpoints)):
+    if reason := run.stopped(*needed):
         raise Halt(reason)
-    if terms.baseline not in run.endpoints:
-        run.versions.recall(terms.baseline)
+    if baseline not in run.endpoints:
+        run.served.recall(baseline)
+
+
+def _saved(run: RunContext, record: SavedComparison, more: Design | None = None) -> SavedComparison:
+    """Saves a further plan, if there are `more` questions, other samples or another panel."""
+    fact = record.fact(more or Design(), time.time())
+    if more or fact != replace(
+        record.planned[-1], seq=0, at=fact.at, questions=fact.questions, looks=fact.looks
+    ):
+        run.save(fact)
+        return record.with_plan(fact)
+    return record
 
 
 def _plan_more(run: RunContext, record: SavedComparison) -> SavedComparison:
     more = extension(run.session, run.arena, run.ledger, record)
-    if not more.items:
-        return record
-    run.save(fact := record.fact(more, time.time()))
-    return record.with_plan(fact)
+    return _saved(run, record, more) if more.items else record
 
 
-async def _answer(run: RunContext, record: SavedComparison) -> PairedResults:
+async def _answer(run: RunContext, record: SavedComparison) -> tuple[SavedComparison, PairedResults]:
+    """Gets the answers look by look, until the comparison is settled or its questions run out."""
     while True:
+        if record.planned:
+            record = _saved(run, keep_current(run, record))
         await run.journal.committed()
         evidence = gather(run.ledger, record)
         if (look := evidence.next_look) is None:
-            return evidence
+            return record, evidence
         missing = evidence.missing(look.questions)
         if evidence.looks and run.budget.cap is not None:
             # Answers short of the next look could not change the verdict.
@@ -97,13 +112,14 @@ async def _answer(run: RunContext, record: SavedComparison) -> PairedResults:
 
 async def _give_all(run: RunContext, record: SavedComparison, missing: Sequence[tuple[Item, str]]) -> None:
     scheduler, outages = Scheduler(run), []
-    as_in_games = asks_as_in_games(run.arena, saved_records(run.session), record)
+    bank, baseline = run.ledger.bank, record.terms.baseline
+    gaps = set(saved_gaps(bank, record, bank.results(baseline, record.baseline_sample)))
 
     async def give(item: Item, model: str, priority: int) -> None:
+        is_retry = model == baseline and item.id in gaps
+        sample = record.check_sample if is_retry and record.check_sample else record.samples[model]
         try:
-            await get_result(
-                run, item.id, model, record.samples[model], priority, as_in_games, may_fail_alone=True
-            )
+            await get_result(run, item.id, model, sample, priority, may_fail_alone=True)
         except Outage as outage:
             outages.append(outage)
 

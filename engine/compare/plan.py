@@ -11,16 +11,26 @@ from livingarena.engine.compare import history as saved
 from livingarena.engine.compare.evidence import ComparisonTerms, PairedResults, SavedComparison
 from livingarena.engine.compare.job import compare, unfinished_self_play
 from livingarena.engine.compare.looks import LEAST_MARGIN, enough_questions, power
+from livingarena.engine.compare.preparing import prepare
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.compare.wording import size
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.costs.forecast import Forecast
-from livingarena.engine.costs.workload import Workload, answer_calls, combined, round_calls
+from livingarena.engine.costs.workload import (
+    Workload,
+    answer_calls,
+    combined,
+    first_check_size,
+    grading_calls,
+    round_calls,
+)
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.play.opening import differences
+from livingarena.engine.play.continuing import differences
+from livingarena.engine.play.drift import screening_size
 from livingarena.engine.play.plan import Plan, lower
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.sessions.reader import Session
+from livingarena.engine.sessions.updating import plan_update
 from livingarena.engine.text import counted, dollars
 
 MAX_MARGIN = 0.5
@@ -73,7 +83,7 @@ class ComparisonPlan(Plan[None]):
     write_more: bool
     everything: bool
     flags: tuple[str, ...]
-    """What may make the comparison unfair."""
+    """What has put saved results out of date, and what may make the comparison unfair."""
     limited: bool
     """Whether the baseline can no longer be asked, so that new questions would not help."""
 
@@ -127,7 +137,7 @@ class ComparisonPlan(Plan[None]):
     def _sentences(self) -> Iterator[str]:
         outlook, margin = self.outlook, size(self.terms.margin)
         if self.record.design.items:
-            yield "This goes on with a comparison that was stopped, and keeps the candidate's answers to it."
+            yield "This goes on with a comparison that was stopped. An unchanged candidate keeps its answers."
         if not outlook.questions:
             yield "The session has no validated question that neither of these models wrote."
             return
@@ -161,8 +171,9 @@ def comparison_plan(
     everything: bool,
 ) -> ComparisonPlan:
     _check(session, arena, terms)
-    ledger, spend = session.ledger(with_comparisons=True), session.spend()
-    record = saved.next_record(session, arena, ledger, terms, everything)
+    update, spend = plan_update(session, arena, arena, plays=False), session.spend()
+    ledger = update.ledger
+    record, _, changes = prepare(session, arena, ledger, terms, everything)
     so_far = saved.gather(ledger, record)
     forecast = Forecast(arena, spend, session.prompts())
     evidence = replace(so_far, design=record.design + saved.extension(session, arena, ledger, record))
@@ -184,6 +195,8 @@ def comparison_plan(
     if writing and write_more:
         answers = answer_calls(arena, dict.fromkeys(terms.models, writing.questions))
         workload = combined(workload, writing_calls, answers)
+    checks = _checks(arena, ledger, record) if any(workload.values()) else {}
+    workload = combined(workload, checks)
     if any(workload.values()):
         # The last seats are called only when the first ones disagree.
         workload = combined(workload, {(judge, "grade"): 0 for judge in arena.judges})
@@ -196,18 +209,33 @@ def comparison_plan(
         job=partial(compare, terms=terms, writers=writers, games=games, everything=everything),
         workload=workload,
         ceiling=ceiling,
+        dispensable=(terms.baseline,) if ledger.bank.answered(terms.baseline, record.baseline_sample) else (),
         record=record,
-        outlook=_outlook(arena, forecast, evidence, left),
+        outlook=_outlook(arena, forecast, evidence, left, checks),
         writing=writing,
         write_more=write_more,
         everything=everything,
-        flags=tuple(saved.fairness_flags(arena, ledger, record)),
+        flags=(*update.changes, *changes, *saved.fairness_flags(arena, ledger, record)),
         limited=limited,
     )
 
 
 def _answering(arena: Arena, evidence: PairedResults, questions: int) -> Workload:
     return answer_calls(arena, Counter(model for _, model in evidence.missing(questions)))
+
+
+def _checks(arena: Arena, ledger: Ledger, record: SavedComparison) -> Workload:
+    """The calls with which the checks of saved results usually end."""
+    saved_answers = {
+        model: len(ledger.bank.answered(model, sample)) for model, sample in record.samples.items()
+    }
+    asked = {
+        model: first_check_size(count)
+        for model, count in saved_answers.items()
+        if count and not (model == record.terms.baseline and record.unchecked)
+    }
+    graded = sum(saved_answers.values())
+    return combined(answer_calls(arena, asked), grading_calls(arena, screening_size(graded) if graded else 0))
 
 
 def _check(session: Session, arena: Arena, terms: ComparisonTerms) -> None:
@@ -224,15 +252,17 @@ def _check(session: Session, arena: Arena, terms: ComparisonTerms) -> None:
     if changes := differences(session, arena):
         raise ArenaError(
             f"{session.path} holds answers from other settings: {'; '.join(changes)}.",
-            "Give the changed model a name of its own, so that the old answers are not taken for its.",
+            "A player's games stay as they were played, so give the changed model a name of its own.",
         )
 
 
-def _outlook(arena: Arena, forecast: Forecast, evidence: PairedResults, left: float) -> Outlook:
+def _outlook(
+    arena: Arena, forecast: Forecast, evidence: PairedResults, left: float, checks: Workload
+) -> Outlook:
     terms, design = evidence.terms, evidence.design
 
     def usd(questions: int) -> float | None:
-        return forecast.usd(_answering(arena, evidence, questions))
+        return forecast.usd(combined(_answering(arena, evidence, questions), checks))
 
     questions = len(design.items)
     looks = [
@@ -243,7 +273,7 @@ def _outlook(arena: Arena, forecast: Forecast, evidence: PairedResults, left: fl
         questions,
         enough_questions(terms.margin),
         sum((item.id in evidence.baseline) + (item.id in evidence.candidate) for item in design.items),
-        round(sum(_answering(arena, evidence, questions).values())),
+        round(sum(_answering(arena, evidence, questions).values()) + sum(checks.values())),
         usd(questions),
         looks[-1].questions if looks else 0,
         *power(design.items, looks, terms.margin, results.count("correct"), len(results)),

@@ -90,6 +90,11 @@ def _sentence(evidence: PairedResults, finished: bool, overall: Scores, label: L
     baseline, candidate, margin = evidence.terms
     gap = overall.difference
     no_verdict = "Inconclusive" if finished or not evidence.design.items else "Unfinished"
+    if evidence.futile and evidence.useless:
+        return (
+            f"Inconclusive: {label(baseline)} {evidence.useless}, so keeping up with it would show nothing. "
+            "Look at its replies, fix it, and compare again."
+        )
     if evidence.futile:
         asked = evidence.answered(evidence.used)
         silent = sum(pair.baseline == "no_answer" for pair in asked)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from datetime import date
 from typing import Annotated, Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -26,7 +27,7 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 _API_PATH = re.compile(r"(/v1(beta)?)?(/chat/completions|/responses|/messages)?$")
 _NOT_COMPARED = {
     *("model", "base_url", "api_key_env", "concurrency", "timeout", "price", "max_tokens"),
-    *("contexts", "system_prompt_file", "function", "from_session"),
+    *("version", "contexts", "system_prompt_file", "function", "from_session"),
 }
 _FUNCTION = re.compile(r".+:[^\W\d][\w.]*")
 
@@ -45,6 +46,11 @@ def _refuse_bool(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("should be a number")
     return value
+
+
+def _as_text(value: Any) -> Any:
+    """People write a version as a number or a date too."""
+    return str(value) if isinstance(value, int | float | date) else value
 
 
 AnyCase = BeforeValidator(_fold)
@@ -89,6 +95,11 @@ class ModelSpec(Settings):
     headers: dict[str, str] | None = None
     extra_body: dict[str, JsonValue] | None = None
     open_book: bool | None = None
+    version: Annotated[str, BeforeValidator(_as_text)] | None = Field(None, max_length=500)
+    """The user's own name for what cannot be seen, such as an index.
+
+    A new one puts saved answers out of date.
+    """
     body: dict[str, JsonValue] | list[JsonValue] | None = None
     reply: str | None = None
     contexts: str | None = None

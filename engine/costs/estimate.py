@@ -7,15 +7,12 @@ from pathlib import Path
 
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.config.models import ModelSpec
-from livingarena.engine.config.subject import read_subject
 from livingarena.engine.costs.forecast import CostBasis, Forecast, standing_tokens
 from livingarena.engine.costs.seating import seated
 from livingarena.engine.costs.token_allowance import likely_charge, noted_allowance, seconds_to_admit
 from livingarena.engine.costs.workload import (
     VALID,
     Workload,
-    answer_calls,
-    combined,
     tournament_calls,
     with_trial_calls,
 )
@@ -23,13 +20,11 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.prompts import load_prompts
 from livingarena.engine.providers.prices import FREE, price_of
 from livingarena.engine.rules.facts import ModelNoted
-from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.spend import Spend, Tally
 from livingarena.engine.rules.types import Purpose
-from livingarena.engine.sessions.importing import follow_rows, own_questions
 from livingarena.engine.sessions.library import saved_paths
-from livingarena.engine.sessions.questions import question_texts
 from livingarena.engine.sessions.reader import Session
+from livingarena.engine.sessions.updating import Update, first_update
 from livingarena.engine.text import counted, dollars, duration
 
 OVERRUN = 2
@@ -80,12 +75,23 @@ class CostEstimate:
     """How many there are, in a sentence."""
     questions: int = 0
     """Those of the user's own that the session does not have yet."""
+    changes: tuple[str, ...] = ()
+    """What has changed since the session's last run, and what that puts out of date."""
+
+    @property
+    def outlook(self) -> tuple[str, ...]:
+        """The changes, and then what is left to do, a sentence or two for each."""
+        return (
+            *self.changes,
+            f"To do: {self}." if self.calls else "The session is up to date, and no call is needed.",
+        )
 
     def __str__(self) -> str:
         cost = dollar_range(self.usd_low, self.usd_high)
-        work = [counted(self.games, self.unit)] if self.games or not self.questions else []
+        work = [counted(self.games, self.unit)] if self.games else []
         work += [counted(self.questions, "question")] if self.questions else []
-        size = f"{' and '.join(work)}, about {counted(self.calls, 'call')}"
+        calls = f"about {counted(self.calls, 'call')}"
+        size = f"{' and '.join(work)}, {calls}" if work else calls
         return f"{size}, {cost}, {duration(self.seconds)} or more"
 
 
@@ -127,38 +133,33 @@ def _allowances_met(session: Session) -> dict[tuple[str, str], int]:
     return allowances
 
 
-def estimate(arena: Arena, past: Experience | None = None, session: Session | None = None) -> CostEstimate:
-    """For all of an arena's games, or for what `session` has left of them."""
+def estimate(
+    arena: Arena, past: Experience | None = None, session: Session | None = None, update: Update | None = None
+) -> CostEstimate:
+    """The estimate for a new session, or for what `session` has left once its `update` is made."""
     arena = arena if session else seated(arena)
-    ledger = session.ledger() if session else None
-    subject = session.subject if session else read_subject(arena.subject)[0]
-    texts = question_texts(session) if session else {}
-    brought = follow_rows(
-        own_questions(arena), ledger or Ledger(arena.rounds), texts, subject, arena.seed
-    ).added
-    answers = answer_calls(arena, dict.fromkeys(arena.in_play.answerers, brought)) if brought else {}
-    workload = with_trial_calls(arena, combined(tournament_calls(arena, ledger), answers))
+    update = update or first_update(arena)
+    ledger = update.ledger
+    workload = with_trial_calls(arena, tournament_calls(arena, ledger))
     past = experience() if past is None else past
     forecast = informed_forecast(arena, past, session)
     models = tuple(_for_model(name, workload, forecast) for name in arena.active)
     priced = all(each.usd_low is not None for each in models)
     low = sum(each.usd_low or 0.0 for each in models) if priced else None
     high = sum(each.usd_high or 0.0 for each in models) if priced else None
-    games = arena.in_play.total_games
-    if ledger:
-        planned = [
-            each for each in ledger.games.values() if ledger.retired.isdisjoint((each.first, each.second))
-        ]
-        games = max(games, len(planned)) - sum(game.finished for game in planned)
+    planned = [
+        game for game in ledger.tournament_games() if ledger.retired.isdisjoint((game.first, game.second))
+    ]
+    regular = sum(1 for game in planned if not game.passages)
+    games = max(arena.in_play.total_games - regular, 0) + sum(1 for game in planned if not game.finished)
     calls = sum(each.calls for each in models)
     seconds = _seconds(arena, games, workload, forecast)
     allowances = past.allowances | (_allowances_met(session) if session else {})
     charged = _charged_tokens(arena, workload, forecast)
     seconds, slowed = _under_allowances(arena, charged, allowances, seconds)
     notes = (*_notes(arena, models, high), *slowed)
-    return CostEstimate(
-        games, calls, low, high, seconds, models, notes, arena.game_noun, subject.size_note, brought
-    )
+    about = (arena.game_noun, update.documents, update.new_questions, tuple(update.changes))
+    return CostEstimate(games, calls, low, high, seconds, models, notes, *about)
 
 
 def informed_forecast(arena: Arena, past: Experience | None, session: Session | None) -> Forecast:

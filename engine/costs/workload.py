@@ -1,13 +1,14 @@
 """How often some work calls each model in each role. Every forecast of cost starts from this."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.rules.ledger import Game, Ledger
 from livingarena.engine.rules.panel import AUDITED, majority
-from livingarena.engine.rules.probe import probe_questions, unasked
+from livingarena.engine.rules.probe import probe_questions
 from livingarena.engine.rules.types import Purpose
+from livingarena.engine.sessions.samples import has_new_route
 
 Workload = dict[tuple[str, Purpose], float]
 """The expected number of calls, by model and role."""
@@ -45,10 +46,9 @@ def round_calls(
 
 def answer_calls(arena: Arena, answers: Mapping[str, float]) -> Workload:
     """For so many answers by each model outside a game, where a majority of the panel grades."""
-    graders = arena.judges[: majority(len(arena.judges))]
     return combined(
         {(name, "answer"): times for name, times in answers.items()},
-        *({(judge, "grade"): sum(answers.values())} for judge in graders),
+        grading_calls(arena, sum(answers.values())),
     )
 
 
@@ -74,8 +74,10 @@ def tournament_calls(arena: Arena, ledger: Ledger | None = None) -> Workload:
         if ledger
         else []
     )
+    pending = len(ledger.bank.pending()) if ledger else 0
+    validation: Workload = {(judge, "validate"): pending for judge in arena.judges}
     if arena.is_probe:
-        return _probe_calls(arena, ledger, games)
+        return combined(_probe_calls(arena, ledger, games), validation)
     asked: dict[str, float] = dict.fromkeys(arena.players, 0.0)
     faced = dict(asked)
     # Games that are not planned yet go to the players who are short of an even share.
@@ -90,18 +92,40 @@ def tournament_calls(arena: Arena, ledger: Ledger | None = None) -> Workload:
         if unplanned and matches > 0:
             asked[name] += unplanned * matches / all_short
             faced[name] += unplanned * matches / all_short
-    return round_calls(arena, asked, faced)
+    return combined(round_calls(arena, asked, faced), validation)
 
 
 def _probe_calls(arena: Arena, ledger: Ledger | None, games: list[Game]) -> Workload:
     asked = dict.fromkeys(arena.askers, arena.games * arena.rounds * len(arena.answerers))
     faced = dict.fromkeys(arena.answerers, arena.games * arena.rounds * len(arena.askers))
-    waiting: Counter[str] = Counter()
-    if ledger:
-        for game in games:
-            asked[game.first] -= len(game.matches[0].rounds)
-            faced[game.second] -= len(game.matches[0].rounds)
-        waiting.update(name for _, name in unasked(ledger))
-        newcomers = (name for name in arena.answerers if name not in ledger.answerers)
-        waiting.update(dict.fromkeys(newcomers, len(probe_questions(ledger))))
-    return combined(match_calls(arena, asked, faced), answer_calls(arena, waiting))
+    for game in games:
+        [match] = game.matches
+        # A match on new text comes on top of those that the arena asks for.
+        more = (match.length if game.passages else 0) - len(match.rounds)
+        asked[game.first] += more
+        faced[game.second] += more
+    return combined(match_calls(arena, asked, faced), _missing_results(arena, ledger) if ledger else {})
+
+
+def _missing_results(arena: Arena, ledger: Ledger) -> Workload:
+    """The calls for the results that are missing or out of date. A saved reply needs only its grade."""
+    bank = ledger.bank
+    questions = [question.id for question in (*probe_questions(ledger), *bank.pending())]
+    answers, grades = {}, 0
+    for name in arena.answerers:
+        results, answered = bank.results(name), bank.answered(name, bank.standing_sample(name))
+        answers[name] = sum(1 for id in questions if id not in answered)
+        grades += sum(1 for id in questions if id in answered and id not in results)
+        if has_new_route(bank, arena, name):
+            answers[name] += first_check_size(len(results))
+    return combined(answer_calls(arena, answers), grading_calls(arena, grades))
+
+
+def grading_calls(arena: Arena, grades: float) -> Workload:
+    """For so many grades outside a game, where a majority of the panel is asked first."""
+    return {(judge, "grade"): grades for judge in arena.judges[: majority(len(arena.judges))]}
+
+
+def first_check_size(saved: int) -> int:
+    """How many saved answers are asked for again at first, to see whether their model has changed."""
+    return min(saved, max(16, min(saved, 1200) // 25))

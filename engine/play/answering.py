@@ -6,6 +6,7 @@ from livingarena.engine.prompts import Prompt, as_typed, for_final_line, is_aske
 from livingarena.engine.rules.facts import AnswerGiven
 from livingarena.engine.rules.printed import as_final_answer, needs_final_line
 from livingarena.engine.rules.types import Ending, NoAnswer
+from livingarena.engine.sessions.samples import nonce_of
 
 _NO_ANSWER: dict[Ending | None, NoAnswer] = {
     "truncated": "cut_off",
@@ -29,7 +30,10 @@ async def answer(attempt: AttemptContext, answerer: str, sample: int, in_game: b
     book = run.documents.book(asked) if run.documents and asked.passage and spec.reads_book else ()
     as_used = not in_game and is_asked_as_used(run.forecast.prompts, spec.system_prompt)
     write_prompt = as_typed if spec.kind.custom or as_used else run.prompts(answerer).answer
-    prompt, about = write_prompt(asked.question, book), About(answerer, sample)
+    prompt, about = (
+        write_prompt(asked.question, book),
+        About(answerer, sample, nonce=nonce_of(run.ledger.bank, answerer, sample)),
+    )
     given = AnswerGiven(*attempt.at, answerer, cut_off=False, text="", sample=sample)
     try:
         ended = await attempt.consult(answerer, "answer", prompt, lambda call: call, about=about)

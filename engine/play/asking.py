@@ -43,7 +43,7 @@ async def ask(
 
 def fingerprint_of(run: RunContext, asked: QuestionAsked) -> int:
     if run.documents and asked.passage:
-        return run.documents.fingerprints[asked.question_id]
+        return run.documents.fingerprint(asked)
     if not run.subject.judged:
         # Without the stated answer, so that an asker cannot try one guess after another.
         return fingerprint("", essence(program_in(asked.question)))

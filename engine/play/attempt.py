@@ -27,6 +27,8 @@ class About(NamedTuple):
     subject: str = ""
     sample: int = 0
     basis: int = 0
+    nonce: str = ""
+    """Set if the request must not be answered from a cache."""
 
 
 _NOTHING = About()
@@ -79,6 +81,17 @@ class AttemptContext:
         """Differs from match to match, and says nothing of who plays."""
         return hashlib.blake2b(repr((self.run.arena.seed, *self.key[:2])).encode(), digest_size=4).hexdigest()
 
+    def _draw(self, purpose: Purpose, about: About) -> object:
+        """What sets a seeded model's reply apart from its others to the same question."""
+        if purpose == "answer":
+            return (about.subject, about.sample) if about.sample else about.subject
+        # Identical replies share their votes, which must not depend on whose reply came first.
+        return (
+            about.basis
+            if about.basis and self.question_id in self.run.ledger.bank.questions
+            else about.subject
+        )
+
     async def consult(
         self,
         model: str,
@@ -95,6 +108,9 @@ class AttemptContext:
         if purpose not in ("ask", "answer") and (temperature is None or model in self.run.arena.in_matches):
             temperature = 0.0
         system = "\n\n".join(filter(None, (endpoint.spec.system_prompt, prompt.system)))
+        if about.nonce and prompt.system:
+            # Some caches go by the messages alone. The user's own prompt and the question stay as they are.
+            system += f"\n\n(Request {about.nonce})"
         user, cap, cut_off_at, unreadable, ask = prompt.user, 0, 0, 0, 0
         cut_off: list[CallEnded] = []
         while True:
@@ -104,9 +120,9 @@ class AttemptContext:
             # A rejection cost nothing, and its cause may have been mended since.
             if ended is None or ended.model != model or ended.ending == "rejected":
                 # A higher cap keeps the seed, so a seeded model ends alike whichever cap it began at.
-                seed = self.seed(purpose, about.subject, seat, unreadable + 1)
+                seed = self.seed(purpose, self._draw(purpose, about), seat, unreadable + 1)
                 tokens = max(cap, endpoint.token_cap)
-                request = Request(purpose, system, user, tokens, schema, temperature, seed)
+                request = Request(purpose, system, user, tokens, schema, temperature, seed, about.nonce)
                 call = Call(
                     place,
                     model,

@@ -49,36 +49,84 @@ async def grade(
     if not run.subject.judged:
         graded.result = "correct" if is_right(given.text, asked.gold) else "wrong"
         return Grading(graded)
-    if attempt.question_id in run.ledger.bank.questions:
-        if (
-            not given.cut_off
-            and not run.ledger.bank.dispute()
-            and is_gold(given.text, asked.gold, asked.question)
-        ):
-            audited = attempt.seed("shortcut", given.answerer) < SHORTCUT_AUDITED * 2**31
-            graded.shortcut = "audited" if audited else "accepted"
-        if graded.shortcut == "accepted":
-            graded.result = "correct"
-            return Grading(graded)
-        _read_votes(attempt, graded)
     about = About(given.answerer, given.sample, graded.basis)
-    panel = Panel(
-        attempt, "grade", lambda prompts: prompts.grade(asked.question, asked.gold, given.text), about
-    )
+    if attempt.question_id in run.ledger.bank.questions:
+        if _needs_no_judge(attempt, given, graded):
+            return Grading(graded)
+        about = _read_votes(attempt, graded)
+    panel = _panel(attempt, given, about)
     graded.result = "correct" if await panel.decide(sparing, hurried) == "CORRECT" else "wrong"
     return Grading(graded, panel)
 
 
-def _read_votes(attempt: AttemptContext, graded: AnswerGraded) -> None:
-    """Reads what is saved of this grading, and takes over the votes of judges who sat on an earlier panel."""
+async def second_opinion(attempt: AttemptContext, given: AnswerGiven, occasion: str, nonce: str) -> bool:
+    """Whether the panel calls a saved reply correct when it is asked afresh. Only the votes are saved."""
+    graded = ungraded(attempt, given.answerer, given.sample, given.text)
+    basis = grading_basis(graded.reply, graded.gold_digest, graded.panel, occasion)
+    return (
+        await _panel(attempt, given, About(given.answerer, given.sample, basis, nonce)).decide(True)
+        == "CORRECT"
+    )
+
+
+def _panel(attempt: AttemptContext, given: AnswerGiven, about: About) -> Panel:
+    asked = attempt.saved.question
+    assert asked
+    return Panel(
+        attempt, "grade", lambda prompts: prompts.grade(asked.question, asked.gold, given.text), about
+    )
+
+
+def _needs_no_judge(attempt: AttemptContext, given: AnswerGiven, graded: AnswerGraded) -> bool:
+    """Fills in the grade if an identical reply has one, or the reply certainly gives the gold answer."""
+    bank, asked = attempt.run.ledger.bank, attempt.saved.question
+    assert asked
+    if shared := bank.shared_grade(graded):
+        if shared.result != "undecided":
+            graded.result, graded.basis, graded.shortcut = shared.result, shared.basis, shared.shortcut
+            return True
+        # The judges failed on this reply before, so they are asked afresh.
+        occasion = f"{given.answerer} {given.sample}"
+        graded.basis = grading_basis(graded.reply, graded.gold_digest, graded.panel, occasion)
+    if not given.cut_off and not bank.dispute() and is_gold(given.text, asked.gold, asked.question):
+        audited = attempt.seed("shortcut", graded.reply) < SHORTCUT_AUDITED * 2**31
+        graded.shortcut = "audited" if audited else "accepted"
+    if graded.shortcut == "accepted":
+        graded.result = "correct"
+    return graded.shortcut == "accepted"
+
+
+def _read_votes(attempt: AttemptContext, graded: AnswerGraded) -> About:
+    """Reads what is saved of a grading, and takes over the earlier votes of judges that are unchanged.
+
+    A stopped run may have begun this grading for another model's identical reply. It then goes on under that.
+    """
     run, saved = attempt.run, attempt.saved
-    bases = [grading_basis(graded.reply, graded.gold_digest, panel) for panel in range(graded.panel + 1)]
-    where = f"basis IN ({', '.join('?' * len(bases))}) AND sample = ? AND {{}} = ?"
-    for kind, whose in ((VoteCast, "answerer"), (CallEnded, "subject")):
-        values = (*bases, graded.sample, graded.answerer)
-        run.session.read_into(saved, attempt.question_id, (kind,), where.format(whose), *values)
+    panels = {grading_basis(graded.reply, graded.gold_digest, panel): panel for panel in range(graded.panel)}
+    bases = (graded.basis, *panels)
+    if run.resumed or panels:
+        where = f"basis IN ({', '.join('?' * len(bases))})"
+        run.session.read_into(saved, attempt.question_id, (VoteCast, CallEnded), where, *bases)
+    begun = [place for place in saved.replies if place.basis == graded.basis]
+    about = (
+        About(begun[0].subject, begun[0].sample, graded.basis)
+        if begun
+        else About(graded.answerer, graded.sample, graded.basis)
+    )
     cast = {vote.seat for vote in saved.votes if vote.basis == graded.basis}
-    for vote in saved.votes[::-1]:
-        if vote.seat not in cast and vote.verdict and run.arena.judges[vote.seat - 1] == vote.judge:
-            cast.add(vote.seat)
-            attempt.save(replace(vote, basis=graded.basis))
+    for seat, judge in enumerate(run.arena.judges, 1):
+        # One judge may have several seats, and each of those needs a vote of its own.
+        moved = run.arena.judges.count(judge) == 1
+        earlier = (
+            v
+            for v in saved.votes[::-1]
+            if v.basis in panels and v.judge == judge and (moved or v.seat == seat)
+        )
+        vote = next(
+            (v for v in earlier if v.verdict and run.versions.keeps_votes(judge, panels[v.basis])), None
+        )
+        if vote and seat not in cast:
+            attempt.save(
+                replace(vote, seat=seat, answerer=about.subject, sample=about.sample, basis=about.basis)
+            )
+    return about

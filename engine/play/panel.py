@@ -133,8 +133,8 @@ class Panel:
 
     def _cast(self, seat: int, vote: Vote | None, explanation: str) -> None:
         verdict, category = (vote.verdict, vote.category) if vote else (None, None)
-        answerer, sample, basis = self._about
+        about = self._about
         said = (self._judges[seat], verdict, category, explanation)
-        cast = VoteCast(*self._attempt.at, self._step, answerer, seat, *said, sample, basis)
+        cast = VoteCast(*self._attempt.at, self._step, about.subject, seat, *said, about.sample, about.basis)
         self._votes[seat] = cast
         self._attempt.save(cast)

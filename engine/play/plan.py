@@ -7,9 +7,11 @@ from typing import Generic, TypeVar
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.costs.estimate import CostEstimate, Experience, estimate
 from livingarena.engine.costs.workload import Workload
-from livingarena.engine.play.opening import called_models
+from livingarena.engine.play.continuing import continued
+from livingarena.engine.play.opening import begins_afresh, called_models
 from livingarena.engine.play.run import Job, Run
 from livingarena.engine.sessions.reader import Session
+from livingarena.engine.sessions.updating import plan_update
 
 _T = TypeVar("_T")
 
@@ -23,21 +25,26 @@ class Plan(Generic[_T]):
     """The most that it may call each model. None for play, which goes by the arena's games."""
     ceiling: float | None = None
     """A cap on the session's spend for this job alone. It counts only if it is the lower one."""
+    dispensable: tuple[str, ...] = ()
+    """The models without which the job can go on. One that cannot get ready is stopped, and is no error."""
 
     @property
     def models(self) -> tuple[str, ...]:
-        return called_models(self.arena, self.workload)
+        return self.arena.active if self.workload is None else called_models(self.arena, self.workload)
 
     def estimate(self, past: Experience | None = None) -> CostEstimate:
-        """For the games that are left to play."""
+        """What has changed since the session's last run, and what is left to pay for."""
         if not self.path.exists():
             return estimate(self.arena, past)
         with Session(self.path) as session:
-            return estimate(self.arena, past, session)
+            if begins_afresh(session, self.arena):
+                return estimate(self.arena, past)
+            arena = continued(session, self.arena)
+            return estimate(arena, past, session, plan_update(session, arena, self.arena))
 
     def run(self) -> Run[_T]:
         """Takes the session for writing. The run is not yet started."""
-        return Run(self.path, self.job, self.arena, self.workload, self.ceiling)
+        return Run(self.path, self.job, self.arena, self.workload, self.ceiling, self.dispensable)
 
 
 def lower(cap: float | None, other: float | None) -> float | None:

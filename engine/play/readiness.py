@@ -1,8 +1,8 @@
 """Getting a run's models ready, and finding what is wrong with them before anything is paid for."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from livingarena.engine.calls.advice import advise, missing_key, unknown_price
 from livingarena.engine.calls.call import try_out
@@ -54,15 +54,32 @@ def check_prices(arena: Arena, names: Iterable[str]) -> None:
             raise unknown_price(name)
 
 
-async def get_ready(run: RunContext, on_progress: OnProgress, trials: bool) -> list[asyncio.Task[None]]:
+async def get_ready(
+    run: RunContext, on_progress: OnProgress, trials: bool, dispensable: Collection[str] = ()
+) -> list[asyncio.Task[None]]:
     """Gives the probes that are slow to answer, which go on beside the run."""
+
+    @contextmanager
+    def if_dispensable(endpoint: Endpoint) -> Iterator[None]:
+        try:
+            yield
+        except ArenaError as error:
+            if endpoint.name not in dispensable:
+                raise
+            run.stop_model(endpoint, str(error))
+
+    async def greet(endpoint: Endpoint) -> None:
+        with if_dispensable(endpoint):
+            await _greet(run, endpoint)
+
     endpoints = list(run.endpoints.values())
-    remote = [each for each in endpoints if each.spec.networked]
     quick = [each for each in endpoints if each.spec.is_tried_out]
     for endpoint in quick:
-        await endpoint.model.prepare(on_progress)
+        with if_dispensable(endpoint):
+            await endpoint.model.prepare(on_progress)
         if isinstance(endpoint.model, BotModel):
             run.scrub.add_environment(endpoint.model.environment)
+    remote = [endpoint for endpoint in endpoints if endpoint.spec.networked and not endpoint.stopped]
     probes = [asyncio.create_task(_probe(run, each)) for each in remote]
     if probes:
         done, _ = await asyncio.wait(probes, timeout=PROBE_WAIT)
@@ -74,7 +91,9 @@ async def get_ready(run: RunContext, on_progress: OnProgress, trials: bool) -> l
         vendors = [
             run.spawn(_trial(run, endpoint.name)) for endpoint in quick if not endpoint.spec.kind.custom
         ]
-        await _greet_all(run, [endpoint for endpoint in quick if endpoint.spec.kind.custom])
+        await _all_greeted(
+            [run.spawn(greet(own)) for own in quick if own.spec.kind.custom and not own.stopped]
+        )
         if vendors:
             await asyncio.wait(vendors, timeout=TRIAL_WAIT)
         await run.control.check()
@@ -82,7 +101,8 @@ async def get_ready(run: RunContext, on_progress: OnProgress, trials: bool) -> l
     # These come last, since a download is long and a mistake should be known before it.
     for endpoint in endpoints:
         if endpoint not in quick:
-            await endpoint.model.prepare(on_progress)
+            with if_dispensable(endpoint):
+                await endpoint.model.prepare(on_progress)
     return probes
 
 
@@ -108,9 +128,8 @@ async def _trial(run: RunContext, name: str) -> None:
         await try_out(run, name)
 
 
-async def _greet_all(run: RunContext, endpoints: Sequence[Endpoint]) -> None:
+async def _all_greeted(greetings: Sequence[asyncio.Task[None]]) -> None:
     """Raises `ArenaError` as soon as one of the user's own systems has failed its greeting."""
-    greetings = [run.spawn(_greet(run, endpoint)) for endpoint in endpoints]
     try:
         for greeting in asyncio.as_completed(greetings):
             await greeting

@@ -1,5 +1,6 @@
 """Getting a model's result on a saved question. Probes, adaptive pairing and comparisons all ask here."""
 
+import asyncio
 from contextlib import suppress
 
 from livingarena.engine.calls.context import RunContext
@@ -17,12 +18,12 @@ async def get_result(
     model: str,
     sample: int,
     priority: float = 0.0,
-    in_game: bool = False,
     may_fail_alone: bool = False,
 ) -> AnswerGraded:
     """Has a model answer a question in one of its samples, and saves the grade. What is saved is used again.
 
-    The question must be on disk. With `may_fail_alone`, a request that keeps failing on a working server
+    The question must be on disk, and `run.versions` must watch the model.
+    With `may_fail_alone`, a request that keeps failing on a working server
     is undecided. Otherwise that is an outage, since a gap in a rating would spare the model a miss.
     Raises `Outage` or `Halt`.
     """
@@ -31,9 +32,14 @@ async def get_result(
     if run.resumed and (model, sample) not in attempt.saved.answers:
         calls = "purpose = 'answer' AND subject = ? AND sample = ?"
         run.session.read_into(attempt.saved, question, (CallEnded,), calls, model, sample)
-    graded = ungraded(attempt, model, sample)
-    with suppress(Undecided):
-        given = await answer(attempt, model, sample, in_game)
-        await grade(attempt, given, graded := ungraded(attempt, model, sample, given.text))
-    run.save(graded)
+    try:
+        given = await answer(attempt, model, sample, in_game=bool(run.versions.version(model).instructions))
+    except Undecided:
+        run.save(graded := ungraded(attempt, model, sample))
+        return graded
+    async with run.gradings.setdefault((question, given.text), asyncio.Lock()):
+        graded = ungraded(attempt, model, sample, given.text)
+        with suppress(Undecided):
+            await grade(attempt, given, graded)
+        run.save(graded)
     return graded

@@ -64,6 +64,8 @@ async def play_attempt(
     """Raises `Undecided`, `Outage` or `Halt`."""
     documents = attempt.run.documents
     hits = Counter(each.dimension for each in history if each.outcome == "hit")
+    if documents and documents.is_outdated(attempt.saved):
+        raise Undecided("", "ask", "The documents changed while the round was being played.")
     try:
         asked = await ask(attempt, asker, history, hits)
     except Unreadable:

@@ -4,7 +4,7 @@ import asyncio
 import json
 import threading
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -58,6 +58,7 @@ class Run(Generic[_T]):
         arena: Arena,
         workload: Workload | None = None,
         ceiling: float | None = None,
+        dispensable: Collection[str] = (),
     ) -> None:
         """Takes the session for writing, and makes it if need be. `Plan` describes the arguments."""
         self._opened = opening.open_for_run(path, arena, workload, ceiling)
@@ -65,6 +66,8 @@ class Run(Generic[_T]):
         self.path = path
         self.arena = self._opened.arena
         self.limit = self._opened.limit
+        self.outlook = self._opened.outlook
+        """What has changed since the session's last run, and what that will cost. Empty if nothing has."""
         self.plays = workload is None
         self.started = False
         self.preparing: Preparing | None = None
@@ -73,6 +76,7 @@ class Run(Generic[_T]):
         self.turned_away = False
         """Once done: whether it ended before its new players had joined, so that resuming leaves them out."""
         self._job = job
+        self._dispensable = dispensable
         self._open_model: OpenModel = open_model
         self._value: _T | None = None
         self._error: BaseException | None = None
@@ -274,10 +278,10 @@ class Run(Generic[_T]):
         try:
             if self._opened.runs_programs:
                 await context.sandbox.prepare(on_progress)
-            probes = await get_ready(context, on_progress, self._opened.has_work)
-            for name in newcomers:
+            probes = await get_ready(context, on_progress, self._opened.has_work, self._dispensable)
+            for name in (name for name in newcomers if name in context.endpoints):
                 await check_newcomer(context, name)
-            if reason := context.stopped(*newcomers):
+            if reason := context.stopped(*(name for name in newcomers if name in context.endpoints)):
                 raise ArenaError(reason, "No player was added to the session.")
         except (ArenaError, Halt, asyncio.CancelledError):
             if newcomers:

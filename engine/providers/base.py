@@ -23,6 +23,8 @@ class Request:
     """A wish: it is left out where the model does not take it."""
     seed: int = 0
     """From the call's place in the game. Only local and simulated models use it."""
+    nonce: str = ""
+    """If set, the request must not be answered from a cache. An adapter sends it where no model reads it."""
 
 
 @dataclass(frozen=True, slots=True)

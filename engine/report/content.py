@@ -278,7 +278,9 @@ class Report:
     def provenance(self) -> list[str]:
         label = self.arena.label
         notes = model_notes(self.session, self.ledger)
-        aside = Counter(each.model for match in self.ledger.matches() for each in match.set_aside)
+        aside = Counter(
+            each.model for match in self.ledger.matches() for each in match.set_aside if each.model
+        )
         rows = {row.name: row for row in self.standings.players}
         for name, times in aside.most_common():
             note = f"{label(name)} caused {counted(times, 'round')} to be set aside."

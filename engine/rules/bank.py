@@ -195,6 +195,10 @@ class Bank:
         """The user's own questions that are still in their files, struck ones included."""
         return [q for q in self.questions.values() if q.imported and q.status == "valid"]
 
+    def pending(self) -> list[Question]:
+        """The questions that wait for the judges, since their passages have changed."""
+        return [question for question in self.questions.values() if question.status == "pending"]
+
     def strike(self, question: Question) -> RoundReviewed | None:
         """The review that struck the question. A corrected gold answer lifts a strike."""
         if not (reviews := self._reviews.get(question.id)):
@@ -277,6 +281,24 @@ class Bank:
         """The questions to which a sample has an answer, even if its grade is out of date."""
         grades = upto(self._by_sample.get((model, sample), []), self._horizon)
         return {graded.question_id for graded in grades}
+
+    def first_answerers(self) -> list[str]:
+        """The models that have an answer in sample 0."""
+        return [model for model, sample in list(self._by_sample) if sample == 0]
+
+    def latest_sample(self, model: str) -> int:
+        """The number of the sample that holds a model's newest answers, leaving out mere checks."""
+        begun = (s for s in reversed(self.samples) if s.model == model and s.role != "check")
+        return next((sample.number for sample in begun), 0)
+
+    def shared_grade(self, graded: AnswerGraded) -> AnswerGraded | None:
+        """The latest grade that the same panel gave to the same reply to the same question."""
+        question, doubted = self.questions[graded.question_id], self.dispute(graded.panel)
+        for other in reversed(self.grades_on(question)):
+            same = (other.reply, other.panel) == (graded.reply, graded.panel) and other.result != "no_answer"
+            if same and not (doubted and other.shortcut == "accepted"):
+                return other
+        return None
 
     def borrowed(self) -> list[Result]:
         """The results on the questions that adaptive pairing lent. Like rounds, they stay as first graded."""

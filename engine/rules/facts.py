@@ -61,7 +61,7 @@ class ModelNoted(Fact):
     """Something that a reader of the results should know about a model."""
 
     model: str
-    kind: Literal["adjusted", "changed", "stopped", "panel"]
+    kind: Literal["adjusted", "changed", "stopped", "panel", "updated"]
     note: str
 
 

@@ -53,7 +53,7 @@ def results_at(ledger: Ledger, key: RoundKey) -> list[Result]:
             listed += [latest] if latest else []
         elif first.in_round and not ledger.answerers:
             listed.append(first)
-        elif ledger.with_comparisons and (standing or comparison_of(ledger, first)):
+        elif ledger.with_comparisons and (standing or _is_compared(ledger, first)):
             listed.append(latest or first)
     places = {name: place for place, name in enumerate(ledger.answerers)}
 
@@ -67,6 +67,12 @@ def comparison_of(ledger: Ledger, result: Result) -> int:
     """The number of the comparison for which the result's sample was begun, or 0."""
     sample = ledger.bank.sample(result.answerer, result.graded.sample) if result.graded.sample else None
     return sample.comparison if sample else 0
+
+
+def _is_compared(ledger: Ledger, result: Result) -> bool:
+    """Whether a result's sample was one side of a comparison, and no mere check of saved answers."""
+    sample = ledger.bank.sample(result.answerer, result.graded.sample)
+    return sample is not None and sample.comparison > 0 and sample.role != "check"
 
 
 def other_results(ledger: Ledger, key: RoundKey) -> list[Result]:

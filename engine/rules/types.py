@@ -29,7 +29,7 @@ NO_ANSWER_CAUSES: dict[NoAnswer, str] = {
     "failed": "ended by an error in its system",
 }
 
-StopCause = Literal["user", "budget", "fault"]
+StopCause = Literal["user", "budget", "fault", "outdated"]
 
 Ending = Literal[
     # The model replied.

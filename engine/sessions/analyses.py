@@ -86,7 +86,7 @@ def model_notes(session: Session, ledger: Ledger) -> list[str]:
     last_round = ledger.rounds[-1].seq if ledger.rounds else 0
     notes = (
         each.note
-        for each in session.facts(ModelNoted, "kind != 'stopped'")
+        for each in session.facts(ModelNoted, "kind NOT IN ('stopped', 'updated')")
         if each.seq in in_play or (each.seq < last_round and each.model in session.arena.names)
     )
     return list(

@@ -1,6 +1,7 @@
 """Importing the user's own questions, from files and from other sessions, and following changes to them."""
 
 import json
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -29,6 +30,13 @@ from livingarena.engine.text import one_line
 
 MAX_DIMENSIONS = 1000
 _NO_DIMENSION = "Other"
+_MARKS = r"[.,;:!?¿¡。、'\"‘’“”„«»()\-‐‑–—]"
+_LETTER = r"[^\W\d]"
+_PUNCTUATION = re.compile(
+    # Marks that end a word, and marks with only letters on both sides.
+    rf"[.,;:!?。、'\"’”»]++(?=\s|$)|(?:^|(?<={_LETTER}))\s*+(?:{_MARKS}\s*+)++(?={_LETTER}|$)"
+)
+_SPACE_BESIDE_A_LETTER = re.compile(rf"(?<={_LETTER}) | (?={_LETTER})")
 
 
 def own_questions(arena: Arena) -> list[OwnQuestion]:
@@ -167,5 +175,9 @@ def _composed(text: str) -> str:
 
 
 def _wording(question: OwnQuestion) -> tuple[str, str]:
-    """Equal for rows that count once. The user's "2+2" and "2*2" are two questions."""
-    return " ".join(_composed(question.text).split()), " ".join(_composed(question.gold).split())
+    """Equal for rows with one gold answer that differ only in case, or in punctuation between words.
+
+    Signs beside digits are kept, since "4 - 2" and "4 / 2" are two questions.
+    """
+    text = _PUNCTUATION.sub(" ", unicodedata.normalize("NFKC", question.text).casefold())
+    return _SPACE_BESIDE_A_LETTER.sub("", " ".join(text.split())), " ".join(_composed(question.gold).split())

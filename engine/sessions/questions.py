@@ -19,13 +19,15 @@ class QuestionText(NamedTuple):
     quote: str
     first_gold: str
     """The gold answer with which the question was first saved."""
+    first_passage: int
+    """The passage from which the question was written, or 0."""
     columns: str = "{}"
 
 
 def question_texts(session: Session) -> dict[QuestionId, QuestionText]:
     """The texts of every question that was asked or imported, as they stand now."""
     place = "game, match, round, attempt"
-    rows = session.rows(f"SELECT {place}, question, gold, source, quote, gold FROM questions")
+    rows = session.rows(f"SELECT {place}, question, gold, source, quote, gold, passage FROM questions")
     texts = {QuestionId(RoundKey(*row[:3]), row[3]): QuestionText(*row[4:]) for row in rows}
     for *key, attempt, gold, source, columns in session.rows(
         f"SELECT {place}, gold, source, columns FROM filings ORDER BY seq"

@@ -74,6 +74,7 @@ class Session:
         self.path = path
         self.name = path.stem
         self._connection = ReadConnection(path)
+        self._answer_versions: dict[tuple[str, int], list[str]] | None = None
 
     def __enter__(self) -> "Session":
         return self
@@ -117,9 +118,20 @@ class Session:
         return started[0], next(iter(self.facts(RunEnded, own, started[0].seq, _NO_END)), None)
 
     def last_stop(self) -> Stop | None:
-        """Why the last run that played ended early, if it did. It is taken to be over."""
-        ended = self.last_run(playing=True)[1]
-        return ended.stop if ended else Stop("fault", "The run was cut off.")
+        """Why the last run that played left work to do, if it did. That run is taken to be over."""
+        if (ended := self.last_run(playing=True)[1]) is None:
+            return Stop("fault", "The run was cut off.")
+        if ended.stop or not self.settings().get("answerers"):
+            return ended.stop
+        # A comparison may have found that a probe's answerer or panel has changed, or a judge was replaced.
+        samples = "SELECT why FROM samples WHERE role = 'standing' AND seq > ?1"
+        changed = f"SELECT why FROM panels WHERE seq > ?1 UNION {samples}"
+        whys = " ".join(why for (why,) in self.rows(changed, ended.seq) if why)
+        return (
+            Stop("outdated", f"{whys} Some results are out of date, and wait for the next run.")
+            if whys
+            else None
+        )
 
     def settings(self) -> dict[str, Any]:
         """The arena in force, unchecked: reading this does not wait for pydantic to load."""
@@ -196,7 +208,6 @@ class Session:
         """Reads the whole file, so that nothing paid for is added to a damaged one."""
         if (found := self.rows("PRAGMA quick_check(1)")[0][0]) != "ok":
             raise unreadable(self.path, ValueError(" ".join(found.split())))
-        self.ledger(with_comparisons=True)
 
     def votes(self) -> list[Ballot]:
         """The votes of rounds, and any later ones on the standing samples, without their basis."""
@@ -287,6 +298,16 @@ class Session:
         ):
             versions[model].append(version)
         return dict(versions)
+
+    def answer_versions(self) -> dict[tuple[str, int], list[str]]:
+        """The versions that replied in each sample, by model and sample. They are read once, and kept."""
+        if self._answer_versions is None:
+            self._answer_versions = {}
+            replies = f"reported_model != '' AND ending IN {REPLIED} AND purpose = 'answer'"
+            query = f"SELECT DISTINCT model, sample, reported_model FROM calls WHERE {replies}"
+            for model, sample, version in self.rows(query):
+                self._answer_versions.setdefault((model, sample), []).append(version)
+        return self._answer_versions
 
     def transcript(
         self, key: RoundKey, upto: int | None = None, with_comparisons: bool = False

@@ -33,9 +33,14 @@ def folded(text: str) -> str:
     return _HYPHEN.sub("", _SPACING.sub(lambda found: " " if found[1] else "", text))
 
 
+def quoted_words(quote: str) -> str:
+    """A quote as it is looked for in a `folded` text."""
+    return folded(quote).strip(_AROUND)
+
+
 def find_quote(quote: str, text: str) -> range | None:
     """Where it stands in the folded text. It may not begin or end inside a number, as 5 does in 25."""
-    wanted, text = folded(quote).strip(_AROUND), folded(text)
+    wanted, text = quoted_words(quote), folded(text)
     start = text.find(wanted) if wanted else -1
     while start >= 0:
         end = start + len(wanted)

@@ -38,7 +38,10 @@ def judges(tmp_path, monkeypatch):
     def respond(seen):
         if "reply" not in (blocks := dict(read_blocks(seen.user))):
             return '{"status": "ok"}'
-        right = blocks["gold"] in re.findall(r"\d+", blocks["reply"]) and seen.model != "strict"
+        right = (
+            blocks["gold"] in (blocks["reply"], *re.findall(r"\d+", blocks["reply"]))
+            and seen.model != "strict"
+        )
         return json.dumps({"explanation": f"Said {seen.model}.", "verdict": "CORRECT" if right else "WRONG"})
 
     with MockVendor(respond) as vendor:

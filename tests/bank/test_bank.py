@@ -8,7 +8,6 @@ import livingarena
 from harness.servers import MockVendor
 from livingarena.engine.compare.evidence import Design, scores
 from livingarena.engine.compare.results import Item, Pair
-from livingarena.engine.errors import ArenaError
 from livingarena.engine.operations.jobs import plan_comparison
 from livingarena.engine.rules.facts import AnswerGraded
 from livingarena.engine.sessions.reader import Session
@@ -52,19 +51,15 @@ def test_beside_askers_they_join_the_same_table(tmp_path):
     assert results.insights().players["sim:c"].accuracy.n == results.standings()["sim:c"].faced
 
 
-def test_only_added_rows_are_asked_and_a_wrong_gold_is_listed_struck_and_corrected(bank, command):
+def test_only_added_rows_are_asked_and_a_wrong_gold_is_listed_and_corrected(bank, command):
     asked = []
     write_sums(20)
     Path("gold.csv").write_text((clean := Path("gold.csv").read_text()).replace("7 + 1?,8", "7 + 1?,9"))
     settings = bank(one=adder(asked=asked), two=adder(tenth, form="Final answer: **{}**"))
-    results = livingarena.run(settings, "s.db")
+    livingarena.run(settings, "s.db")
     [line] = [each for each in command("review", "s.db").out.splitlines() if "gold.csv" in each]
     assert "line 9" in line and "For review: 1 question" in command("standings", "s.db").out
     Path("gold.csv").write_text(clean + "What is 50 + 1?,51,New\n")
-    with pytest.raises(ArenaError, match="first strike it") as refused:
-        livingarena.run(settings, "s.db")
-    assert refused.value.action.arguments[1] == line.split()[0]
-    results.review(line.split()[0], "strike")
     asked.clear()
     row = livingarena.run(settings, "s.db").standings()["one"]
     assert (row.correct, row.faced) == (21, 21) and 50 in asked and len(asked) <= 2

@@ -22,7 +22,7 @@ def command(path):
     [
         (PERFECT, 0, "held"),
         ({"skill": -3}, 4, "regressed"),
-        ({**STEADY, "skill": 2.3, "quirks": 1}, 5, "inconclusive"),
+        ({**STEADY, "skill": 2.5, "quirks": 1}, 5, "inconclusive"),
     ],
 )
 def test_the_exit_code_and_the_json_give_the_verdict(path, command, traits, code, verdict):

@@ -60,7 +60,8 @@ def test_an_outage_stops_it_and_going_on_pays_for_nothing_twice(path, tmp_path, 
     assert "could not be had" in stopped
     assert (result.verdict, result.finished, result.difference.low) == ("inconclusive", False, None)
     assert finish(path) == finish(unbroken)
-    replied = "ending = 'complete' AND purpose = 'answer'"
+    checks = "SELECT number FROM samples WHERE role = 'check'"
+    replied = f"ending = 'complete' AND purpose = 'answer' AND sample NOT IN ({checks})"
     assert len(read(path, CallEnded, replied)) == len(read(unbroken, CallEnded, replied))
 
 

@@ -8,6 +8,7 @@ import pytest
 import livingarena
 from harness.simulated import reply_text
 from livingarena.engine.compare.history import comparisons
+from livingarena.engine.costs.workload import first_check_size
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.operations.jobs import plan_comparison, plan_resume
 from livingarena.engine.ratings.standings import standings
@@ -32,7 +33,7 @@ def test_a_much_worse_candidate_regresses_early_and_pays_the_panel_only_for_its_
     calls = [call for call in read(path, CallEnded)[before:] if call.subject == "new"]
     wrong = len(read(path, AnswerGraded, "result = 'wrong' AND answerer = 'new'"))
     assert 0 < wrong < asked and asked + 2 * wrong <= len(calls) < 1.3 * asked + 2 * wrong
-    assert len(result.lost) - result.gained == round(-asked * result.difference.value)
+    assert len(result.lost) - result.gained == -sum(pair.change for pair in result.pairs)
     for lost in result.lost:
         assert lost.baseline_reply.endswith(f": {lost.gold}")
         assert not lost.candidate_reply.endswith(f": {lost.gold}")
@@ -55,8 +56,10 @@ def test_a_candidate_answers_afresh_and_the_baseline_does_not(path, monkeypatch)
     second = finish(path, baseline="yes")[0]
     assert (first.verdict, second.verdict) == ("held", "regressed")
     assert {each.candidate_reply for each in second.lost} == {"No idea."}
-    answered = [call.question_id for call in read(path, CallEnded, "model = 'yes' AND purpose = 'answer'")]
+    answers = read(path, CallEnded, "model = 'yes' AND purpose = 'answer'")
+    answered = [call.question_id for call in answers if call.sample == 0]
     assert len(paid) <= len(answered) == len(set(answered))
+    assert len(answers) - len(answered) == first_check_size(len(paid))
     with Session(path) as session:
         assert comparisons(session) == [first, second]
 
@@ -160,9 +163,11 @@ def test_a_baseline_on_the_panel_is_flagged_before_and_after(path):
     assert "sits on the panel" in finish(path, "alias")[0].notes[0]
 
 
-def test_a_name_is_not_reused_for_another_checkpoint(path):
+def test_a_name_may_stand_for_the_next_checkpoint_but_a_player_may_not_change(path):
     write_config(path, **PERFECT)
     finish(path)
-    write_config(path, model="another", **PERFECT)
-    with pytest.raises(ArenaError, match="new's model was new and is now another"):
-        finish(path)
+    write_config(path, model="another", skill=-9)
+    assert finish(path)[0].verdict == "regressed"
+    write_config(path, name="one", model="another")
+    with pytest.raises(ArenaError, match="one's model was one and is now another"):
+        finish(path, "one")

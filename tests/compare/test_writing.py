@@ -9,6 +9,7 @@ from livingarena.engine.ratings.standings import standings
 from livingarena.engine.rules.facts import (
     CallEnded,
     GamePlanned,
+    SampleBegun,
 )
 from tests.compare.arenas import PERFECT, play, write_config
 from tests.compare.comparing import finish, ledger_of, read
@@ -43,7 +44,7 @@ def test_writing_that_is_cut_short_leaves_the_tournament_finished(tmp_path):
     assert len(read(path, CallEnded)) == calls
     answers = read(path, CallEnded, "model = 'new'")
     assert finish(path, margin=0.1, write_more=True)[0].verdict == "held"
-    assert answers and {call.sample for call in read(path, CallEnded, "model = 'new'")} == {1}
+    assert answers and len(read(path, SampleBegun, "model = 'new' AND role = 'fresh' GROUP BY number")) == 1
 
 
 def test_nothing_is_written_if_the_questions_at_hand_settle_it(path):

@@ -99,6 +99,7 @@ def test_a_session_from_before_goes_on_asking_as_it_did(asked):
     run(PROBE)
     with closing(sqlite3.connect("s.db")) as db, db:
         db.execute("DELETE FROM prompts WHERE name = 'as_used/answerer'")
+        db.execute("DELETE FROM samples")
     asked.clear()
     run(PROBE | {"games": 2})
     assert has_both(systems(asked, "old", "new"))

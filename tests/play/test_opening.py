@@ -32,7 +32,6 @@ def with_model(config, name, **changes):
         (arena(**BEFORE | {"rounds": 3}), "rounds was 2 and is now 3"),
         (arena(**BEFORE | {"seed": 9}), "seed was 0 and is now 9"),
         (arena(**BEFORE | {"games": 1}), "games was 2 and is now 1"),
-        (arena(**BEFORE, judges=JUDGES[:1]), "judges was"),
         (arena(**BEFORE, players=(PLAYERS[0], "other")), "must also list beta-player"),
         (with_model(arena(**BEFORE), PLAYERS[0], temperature=0.5), "temperature was unset and is now 0.5"),
     ],

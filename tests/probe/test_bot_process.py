@@ -12,7 +12,6 @@ from textwrap import dedent
 
 import pytest
 
-import livingarena
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.base import Request
 from tests.providers.calls import call, opened
@@ -212,48 +211,6 @@ async def test_sources_are_the_users_own_files_with_those_imported_later():
         write("early.py", "EDITED = True")
         await ask(model, "import os; os._exit(1)")
         assert "early.py was edited during the run" in (await ask(model)).detail
-    async with opened({"model": partial(write, source="")}) as model:
-        assert model.sources == digests(__file__)
-    async with opened({"model": str.upper}) as model:
-        assert model.sources == {}
-
-
-async def test_contexts_and_cost_come_with_the_answer():
-    async with bot("def answer(question): return eval(question)") as model:
-        full = await ask(model, "{'answer': 'a', 'contexts': ['one', 'two'], 'usd': 0.25}")
-        plain = await ask(model, "'a'")
-    assert (full.text, full.contexts, full.usd) == ("a", ("one", "two"), 0.25)
-    assert (plain.text, plain.contexts, plain.usd) == ("a", None, None)
-
-
-def probe_of(source, questions, **more):
-    write("bot.py", source)
-    write("q.csv", "question,gold\n" + "".join(f"What is {n} + 0?,{n}\n" for n in range(questions)))
-    return {"questions": "q.csv", "answerers": ["python:bot.py:answer"], "judges": ["sim:judge"]} | more
-
-
-def test_what_a_bot_says_that_it_cost_is_charged_and_kept_within_the_budget():
-    arena = probe_of("def answer(question): return {'answer': '1', 'usd': 0.25}", 10, budget=1.1)
-    with pytest.warns(RuntimeWarning, match="budget"):
-        results = livingarena.run(arena)
-    total = results.spend().total
-    assert (total.usd, total.unconfirmed_usd) == (1.0, 0)
-
-
-def test_a_key_that_the_bot_loads_itself_is_hidden(capsys):
-    key = "sk-dummy-from-dotenv-31c7e9"
-    source = f"import os\nos.environ['ACME_KEY'] = key = '{key}'\ndef answer(q): print(key); return key"
-    results = livingarena.run(probe_of(source, 1))
-    assert [answer["response"] for answer in results.answers()] == ["[key]"]
-    assert key.encode() not in results.path.read_bytes() and key not in capsys.readouterr().err
-
-
-def test_doctor_shows_the_start_of_the_reply(command):
-    write("bot.py", "def answer(q): return {'answer': 'Of course. ' * 99, 'contexts': ['a'], 'usd': 0.5}")
-    write("a.toml", 'askers = ["sim:a"]\nanswerers = ["python:bot.py:answer"]')
-    shown = command("doctor", "a.toml").out
-    assert "it replied: Of course. Of" in shown and "1 context." in shown and "$0.50" in shown
-    assert shown.count("Of course.") < 30
 
 
 def test_a_bot_and_a_candidate_may_come_from_two_configs(command):

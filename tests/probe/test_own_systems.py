@@ -267,7 +267,8 @@ def test_a_session_never_runs_the_file_that_it_names(command):
     assert ran.code == 0 and "chatter" in ran.err and "chatter" not in ran.out
     Path("ran").unlink()
     name = "python:bot.py:answer"
-    for arguments in (["resume"], ["add", "sim:b"], ["compare", "--baseline", "sim:b", "--candidate", name]):
+    assert command("resume", "s.db").code == 0
+    for arguments in (["add", "sim:b"], ["compare", "--baseline", "sim:b", "--candidate", name]):
         refused = command(arguments[0], "s.db", *arguments[1:])
         assert refused.code == 2 and "--config ARENA.toml" in refused.err
     assert command("report", "s.db", "-o", "r.html").code == 0 and not Path("ran").exists()

@@ -60,7 +60,6 @@ def outputs(path):
             printed("insights", "--json"),
             printed("insights", "--model", "owl"),
         ),
-        "review": printed("review"),
         **{format: printed("export", "--format", format) for format in WITHOUT_COMPARISONS},
     }
 
@@ -68,6 +67,10 @@ def outputs(path):
 def test_every_command_prints_the_same(sessions):
     before, after, _ = sessions
     assert outputs(after) == outputs(before)
+    queues = [
+        {tuple(line.split()) for line in command("review", path)[1].splitlines()} for path in (before, after)
+    ]
+    assert queues[0] <= queues[1]
 
 
 def test_the_report_is_the_same_outside_the_comparison_and_the_cost(sessions):

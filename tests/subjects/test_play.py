@@ -100,15 +100,12 @@ def test_a_prompt_does_not_grow_with_the_documents(tmp_path):
     assert sizes[1] < 1.05 * sizes[0]
 
 
-def test_a_session_goes_on_without_the_files_and_refuses_other_ones(tmp_path, subject):
+def test_a_session_goes_on_without_the_files(tmp_path, subject):
     config, broken = arena(subject=subject, retries=0), on_documents()
     works = broken.override
     broken.override = lambda m, r: Reply("bad_key") if "This is round 4" in r.user else works(m, r)
     run, _ = broken.play(tmp_path / "s.db", config)
     assert run.stopped
-    (subject["documents"] / "topic-a.md").write_text("Another text altogether, of some length.")
-    with pytest.raises(ArenaError, match="documents are not the same"):
-        on_documents().play(tmp_path / "s.db", config)
     shutil.rmtree(subject["documents"])
     run, ledger = (script := on_documents()).play(tmp_path / "s.db", config)
     assert not run.stopped and len(ledger.rounds) == 20

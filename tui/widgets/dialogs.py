@@ -198,7 +198,6 @@ class Search(Choose[_T]):
 _HOW = {
     "resume": "It is under Saved sessions.",
     "set_price": "Edit the model to do so.",
-    "strike": "Open it in the saved session, and overrule it.",
 }
 
 

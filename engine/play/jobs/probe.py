@@ -2,15 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Halt, Outage
+from livingarena.engine.play.drift import answers_changed
 from livingarena.engine.play.results import get_result
 from livingarena.engine.play.scheduler import Scheduler
 from livingarena.engine.rules.ledger import Round
 from livingarena.engine.rules.probe import unasked
 from livingarena.engine.rules.types import QuestionId
+from livingarena.engine.sessions.samples import has_new_route
+from livingarena.engine.sessions.versions import route_of
 from livingarena.engine.text import counted
 
 _FIRST = -0.5
@@ -26,25 +30,36 @@ class _Probe:
     def __init__(self, run: RunContext) -> None:
         self._run = run
         self._scheduler = Scheduler(run, self._share)
-        self._shared = {
-            q.fingerprint for q in run.ledger.bank.questions.values() if q.ranks and q.status == "valid"
-        }
+        self._shared: set[int | None] = set()
+        """The fingerprints of the questions that count, so that a repeat is not put to anyone."""
         self._outages: list[Outage] = []
 
     async def play(self, only: str | None) -> None:
-        run, scheduler = self._run, self._scheduler
+        run, scheduler, bank = self._run, self._scheduler, self._run.ledger.bank
         for asker, answerer in list(self._missing_matches()):
             scheduler.plan(asker, answerer, "probe")
+        for name in run.arena.in_play.answerers:
+            if name in run.endpoints and has_new_route(bank, run.arena, name):
+                await self._check_route(name)
+        self._shared = {q.fingerprint for q in bank.questions.values() if q.ranks and q.status == "valid"}
         # Before any match, since the budget for those is counted without them.
         await self._put_all()
         await scheduler.play(game for game in run.ledger.open_games() if only in (None, game.second))
-        if run.ledger.bank.dispute() and not self._outages:
+        # A change of version or a disputed audit puts results out of date while the run goes on.
+        while not (self._outages or scheduler.stop) and unasked(run.ledger):
             await self._put_all()
         # Leaving those out would let an outage on hard questions pass for skill.
         if left := len(unasked(run.ledger)):
             if scheduler.stop:
                 raise Halt.of(scheduler.stop)
             raise Halt(f"{counted(left, 'answer')} could not be had. {next(iter(self._outages), '')}".strip())
+
+    async def _check_route(self, name: str) -> None:
+        """Tests whether an answerer that is reached another way is still the same system."""
+        run = self._run
+        if run.ledger.bank.answered(name, run.versions.sample(name)):
+            await answers_changed(run, name)
+        run.versions.restate(name, replace(run.versions.version(name), route=route_of(run.arena.spec(name))))
 
     async def _put_all(self) -> None:
         """A question at a time, so that a run that stops early has put about the same ones to all."""
@@ -55,7 +70,7 @@ class _Probe:
     def _missing_matches(self) -> Iterator[tuple[str, str]]:
         """A pair at a time, so that a run that stops early has attacked the answerers about alike."""
         arena = self._run.arena.in_play
-        planned = Counter((game.first, game.second) for game in self._run.ledger.tournament_games())
+        planned = Counter((g.first, g.second) for g in self._run.ledger.tournament_games() if not g.passages)
         for repetition in range(arena.games):
             yield from (
                 pair for pair in product(arena.askers, arena.answerers) if planned[pair] <= repetition
@@ -72,6 +87,6 @@ class _Probe:
         # The question is read back from the file.
         await self._run.journal.committed()
         try:
-            await get_result(self._run, question, name, self._run.ledger.bank.standing_sample(name), priority)
+            await get_result(self._run, question, name, self._run.versions.sample(name), priority)
         except Outage as outage:
             self._outages.append(outage)

@@ -7,7 +7,8 @@ from livingarena.engine.config.arena import Arena
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.opening import started
 from livingarena.engine.play.readiness import check_newcomer
-from livingarena.engine.rules.facts import ModelRetired, PanelSeated
+from livingarena.engine.rules.facts import ModelRetired
+from livingarena.engine.sessions.samples import follow_panel
 from livingarena.engine.text import guess, one_line
 
 
@@ -47,6 +48,6 @@ async def retire(run: RunContext, model: str, replacement: str) -> None:
         if reason := run.stopped(replacement):
             raise ArenaError(reason, "Nothing was changed.")
     run.save(ModelRetired(time.time(), model, replacement, bool(replacement) and model in run.arena.judges))
-    if replacement and model in run.arena.judges:
-        run.save(PanelSeated(time.time(), run.ledger.bank.panel + 1, ""))
-    run.save(started(without(run.arena, model, replacement), plays=False))
+    run.save(started(arena := without(run.arena, model, replacement), plays=False))
+    if seated := follow_panel(run.ledger.bank, arena, run.session.prompts()):
+        run.save(seated)

@@ -6,15 +6,22 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from livingarena.engine.calls.context import RunContext
+from livingarena.engine.calls.control import Halt, Outage
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.play.jobs.probe import probe
+from livingarena.engine.play.revalidating import revalidate
 from livingarena.engine.play.scheduler import Scheduler
+from livingarena.engine.rules.bank import Question
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import Origin
 
 
 async def tournament(run: RunContext, only: str | None = None) -> None:
     """Plays every unfinished game, or those of `only` one player."""
+    for name in run.arena.in_play.ranked:
+        run.versions.watch(name, run.ledger.bank.standing_sample(name), frozen=not run.arena.is_probe)
+    run.versions.watch_panel()
+    await _revalidate_all(run)
     if run.arena.is_probe:
         return await probe(run, only)
     scheduler = Scheduler(run)
@@ -26,6 +33,22 @@ async def tournament(run: RunContext, only: str | None = None) -> None:
 
         return await Adaptive(scheduler, only).play(games)
     return await scheduler.play(games)
+
+
+async def _revalidate_all(run: RunContext) -> None:
+    scheduler = Scheduler(run)
+
+    async def check(question: Question) -> None:
+        try:
+            await revalidate(run, question)
+        except Outage as outage:
+            raise Halt(f"The judges could not check a question whose passage changed. {outage}") from None
+
+    for question in run.ledger.bank.pending():
+        scheduler.add(check(question))
+    await scheduler.drain()
+    if scheduler.halt:
+        raise scheduler.halt
 
 
 def missing_games(arena: Arena, ledger: Ledger) -> Iterator[tuple[str, str, Origin]]:

@@ -14,7 +14,7 @@ from typing import Any
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.providers.base import OnProgress, OnText, Reply, Request
 from livingarena.engine.providers.custom.answers import reply_from, timed_out, wrong_signature
-from livingarena.engine.providers.custom.worker import describe, digest_of, outcome_of, takes_a_question
+from livingarena.engine.providers.custom.worker import describe, outcome_of, takes_a_question
 
 _GRACE = 3
 """For so many timeouts more, the next call waits for one that timed out."""
@@ -28,8 +28,6 @@ class FunctionModel:
     def __init__(self, spec: ModelSpec, loop: asyncio.AbstractEventLoop | None = None) -> None:
         """An async function runs on `loop`, or else on one of its own."""
         assert spec.function
-        self.sources: dict[str, str] = {}
-        """The SHA-256 of the file that defines the callable, if any, by its absolute path."""
         self._spec = spec
         self._function = spec.function
         self._loop = loop
@@ -40,8 +38,6 @@ class FunctionModel:
     async def prepare(self, on_progress: OnProgress) -> None:
         if not takes_a_question(self._function):
             raise wrong_signature(self._spec)
-        if file := _defining_file(self._function):
-            self.sources = digest_of(file)
 
     async def probe(self) -> Reply | None:
         return None
@@ -107,11 +103,3 @@ async def _guarded(answer: Awaitable[Any]) -> Any:
         if isinstance(error, KeyboardInterrupt) or (task and task.cancelling()):
             raise
         raise _Raised(describe(error)) from None
-
-
-def _defining_file(function: Callable[..., Any]) -> str | None:
-    """A partial or a decorated function goes by the function that it wraps, and an object by its class."""
-    function = inspect.unwrap(getattr(function, "func", function))
-    with suppress(TypeError, OSError):
-        return inspect.getsourcefile(function if inspect.isroutine(function) else type(function))
-    return None

@@ -1,0 +1,182 @@
+"""Watching, while a run goes on, for a change in an answerer or a judge that only its calls can show."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from livingarena.engine.config.arena import Arena
+from livingarena.engine.rules.bank import Bank
+from livingarena.engine.rules.facts import CallEnded, Fact, ModelNoted, SampleBegun
+from livingarena.engine.sessions.samples import new_panel, new_sample, panel_version
+from livingarena.engine.sessions.sources import named_sources
+from livingarena.engine.sessions.versions import PanelVersion, SystemVersion
+
+
+class VersionWatch:
+    """Begins a new sample, or seats a new panel, as soon as a model shows another version.
+
+    That happens at most once for each model in a run. A model that changes again is behind a router, or in a
+    rollout, and all its further versions are taken as one.
+    """
+
+    def __init__(self, arena: Arena, bank: Bank, save: Callable[[Fact], None]) -> None:
+        self._arena = arena
+        self._bank = bank
+        self._save = save
+        self._samples: dict[str, SampleBegun] = {}
+        """The sample in which each watched answerer is being asked."""
+        self._versions: dict[str, SystemVersion] = {}
+        self._frozen: set[str] = set()
+        """The watched models whose sample must stay, since they play in a tournament."""
+        self._panel: PanelVersion | None = None
+        self._in_trial: dict[str, str] = {}
+        """The version that each model reported in its trial call."""
+        self._tentative: set[tuple[str, str]] = set()
+        """The models, each with its role, whose version is known only from a trial call."""
+        self._changed_at: dict[tuple[str, str], int] = {}
+        self._loaded: dict[str, dict[str, str]] = {}
+
+    def watch(self, model: str, sample: int, frozen: bool = False) -> None:
+        """Watches a model that is to answer in a sample. Its trial call may already show a change."""
+        begun = self._bank.sample(model, sample)
+        assert begun, "a sample is begun before it is asked for"
+        self._samples[model], self._versions[model] = begun, SystemVersion.from_json(begun.version)
+        self._frozen.update([model] if frozen else [])
+        if model in self._loaded:
+            self._take_sources(model)
+        if model in self._in_trial:
+            self._answered_as(model, self._in_trial[model], trial=True)
+
+    def watch_panel(self) -> None:
+        self._panel = PanelVersion.from_json(self._bank.panels[-1].version)
+        self._judged_as(
+            {name: self._in_trial[name] for name in self._panel.judges if name in self._in_trial}, True
+        )
+
+    def sample(self, model: str) -> int:
+        return self._samples[model].number
+
+    def version(self, model: str) -> SystemVersion:
+        return self._versions[model]
+
+    def keeps_votes(self, judge: str, panel: int) -> bool:
+        """Whether the votes that a judge cast on an earlier panel still hold."""
+        earlier = panel_version(self._bank, panel)
+        return bool(self._panel and earlier and self._panel.keeps(judge, earlier))
+
+    def saw(self, call: CallEnded) -> bool:
+        """Takes a call that has ended. Returns whether any change of version in it has been dealt with."""
+        model, reported = call.model, call.reported_model
+        if not reported:
+            return True
+        if call.purpose == "check":
+            self._in_trial.setdefault(model, reported)
+        elif call.purpose == "answer" and model in self._samples:
+            if call.sample == self.sample(model):
+                self._answered_as(model, reported)
+            return model not in self._frozen
+        elif call.purpose in ("validate", "grade") and self._panel:
+            # A call that began before the change says nothing of the new panel.
+            if call.start > self._changed_at.get((model, "judge"), 0):
+                self._judged_as({model: reported})
+            return self._arena.is_probe
+        return False
+
+    def loaded(self, model: str, sources: Mapping[str, str]) -> None:
+        """Takes the digests of the files that a bot's process has loaded so far."""
+        if sources != self._loaded.get(model):
+            self._loaded[model] = dict(sources)
+            if model in self._samples:
+                self._take_sources(model)
+
+    def restate(self, model: str, version: SystemVersion) -> None:
+        """Says more of the version of a model's sample, whose answers stay."""
+        if version != self._versions[model]:
+            self._take(replace(self._samples[model], version=version.to_json(), why=""), version)
+
+    def outdate(self, model: str, why: str, check: SampleBegun | None = None) -> None:
+        """Gives a model a new sample. The answers of the `check` that found the change are its first."""
+        self._begin(model, self._versions[model], why, check)
+
+    def outdate_panel(self, why: str) -> None:
+        assert self._panel
+        self._seat(replace(self._panel, unseen_changes=self._panel.unseen_changes + 1), why)
+
+    def _take_sources(self, model: str) -> None:
+        earlier = self._versions[model]
+        sources = named_sources(self._arena.spec(model), self._loaded[model])
+        version = replace(earlier, sources={**earlier.sources, **sources})
+        if changes := version.changes_since(earlier):
+            self._begin(model, version, "; ".join(changes))
+        else:
+            self.restate(model, version)
+
+    def _answered_as(self, model: str, reported: str, trial: bool = False) -> None:
+        earlier = self._versions[model]
+        version = self._with_reported((model, "answerer"), earlier, reported, trial)
+        if model in self._frozen and earlier.reported:
+            return
+        if changes := version.changes_since(earlier):
+            self._changed_at[model, "answerer"] = self._begin(model, version, "; ".join(changes))
+        else:
+            self.restate(model, version)
+
+    def _judged_as(self, reported: Mapping[str, str], trial: bool = False) -> None:
+        earlier = self._panel
+        assert earlier
+        now = {
+            name: self._with_reported((name, "judge"), earlier.judges[name], version, trial)
+            for name, version in reported.items()
+        }
+        if all(version is earlier.judges[name] for name, version in now.items()):
+            return
+        panel = replace(earlier, judges={**earlier.judges, **now})
+        if changes := panel.changes_since(earlier):
+            seq = self._seat(panel, "; ".join(changes))
+            self._changed_at |= {(name, "judge"): seq for name in now if not panel.keeps(name, earlier)}
+        else:
+            self._panel = panel
+            self._save(replace(self._bank.panels[-1], version=panel.to_json(), why=""))
+
+    def _with_reported(
+        self, who: tuple[str, str], earlier: SystemVersion, reported: str, trial: bool
+    ) -> SystemVersion:
+        """The version after a reply: the same, one with a further name, or one with only the new name."""
+        tentative = who in self._tentative
+        self._tentative.discard(who)
+        if reported in earlier.reported:
+            return earlier
+        self._tentative.update([who] if trial else [])
+        if who in self._changed_at and not tentative:
+            note = f"{who[0]} replies as more than one version: {', '.join((*earlier.reported, reported))}."
+            self._save(ModelNoted(who[0], "changed", note))
+        # A gateway may send a trial call elsewhere than the real ones, and that is no change.
+        is_change = not tentative and who not in self._changed_at
+        return replace(earlier, reported=(reported,) if is_change else (*earlier.reported, reported))
+
+    def _begin(self, model: str, version: SystemVersion, cause: str, check: SampleBegun | None = None) -> int:
+        old = self._samples[model]
+        why = f"{self._arena.label(model)} is a new version, since {cause}."
+        stands = model in self._arena.answerers and old.number == self._bank.standing_sample(model)
+        begun = new_sample(
+            self._bank,
+            model,
+            version,
+            "standing" if stands else "fresh",
+            0 if stands else old.comparison,
+            why,
+        )
+        self._take(
+            replace(begun, number=check.number, comparison=check.comparison) if check else begun, version
+        )
+        self._save(ModelNoted(model, "updated", f"{why} Its saved answers are out of date."))
+        return self._samples[model].seq
+
+    def _take(self, begun: SampleBegun, version: SystemVersion) -> None:
+        self._samples[begun.model], self._versions[begun.model] = begun, version
+        self._save(begun)
+
+    def _seat(self, panel: PanelVersion, cause: str) -> int:
+        self._panel = panel
+        self._save(seated := new_panel(self._bank, panel, f"The panel is a new one, since {cause}."))
+        self._save(ModelNoted(panel.seats[0], "updated", f"{seated.why} Its earlier grades are out of date."))
+        return seated.seq

@@ -1,0 +1,111 @@
+"""Choosing the samples that a comparison will use, from all that can be known without a call."""
+
+import time
+from dataclasses import replace
+from math import inf
+from typing import NamedTuple
+
+from livingarena.engine.compare.evidence import ComparisonTerms, SavedComparison
+from livingarena.engine.compare.history import are_twins, gather, saved_records
+from livingarena.engine.config.arena import Arena
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.play.readiness import check_models
+from livingarena.engine.rules.facts import SampleBegun
+from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.sessions.reader import Session
+from livingarena.engine.sessions.samples import new_sample, version_of, was_cut_off
+from livingarena.engine.sessions.versions import answerer_version
+
+
+class Prepared(NamedTuple):
+    record: SavedComparison
+    """The unfinished comparison that goes on, or else a new one."""
+    samples: list[SampleBegun]
+    """The samples that the comparison must begin."""
+    notes: list[str]
+    """What has put saved answers out of date."""
+
+
+def prepare(
+    session: Session, arena: Arena, ledger: Ledger, terms: ComparisonTerms, everything: bool
+) -> Prepared:
+    """The baseline keeps its latest answers unless it has changed. The candidate answers afresh."""
+    records, prompts = saved_records(session), session.prompts()
+    stopped = _stopped(records, ledger, terms, everything)
+    number = stopped.number if stopped else len(records) + 1
+    bank, samples, notes = ledger.bank.as_of(inf), [], []
+
+    def begin(sample: SampleBegun, note: str = "") -> int:
+        bank.samples.append(sample)
+        samples.append(sample)
+        notes.extend([note] if note else [])
+        return sample.number
+
+    baseline, spec = bank.latest_sample(terms.baseline), arena.spec(terms.baseline)
+    earlier = version_of(bank, terms.baseline, baseline)
+    unchecked = _why_unchecked(arena, terms) if bank.answered(terms.baseline, baseline) else ""
+    # A baseline that cannot be asked again may have had a game's instructions. The candidate then gets them
+    # too.
+    in_game = bool(unchecked and spec.system_prompt and earlier and earlier.instructions)
+    version = answerer_version(spec, prompts, in_game, earlier)
+    if earlier is None:
+        begin(SampleBegun(time.time(), terms.baseline, 0, version.to_json(), "standing"))
+    elif not unchecked and (
+        changes := version.changes_since(earlier, was_cut_off(bank, terms.baseline, baseline))
+    ):
+        why = f"{arena.label(terms.baseline)} is a new version, since {'; '.join(changes)}."
+        stands = terms.baseline in arena.answerers
+        version = replace(version, reported=())
+        baseline = begin(
+            new_sample(
+                bank, terms.baseline, version, "standing" if stands else "fresh", 0 if stands else number, why
+            ),
+            f"{why} Its saved answers are out of date, so it answers afresh.",
+        )
+
+    earlier = version_of(bank, terms.candidate, stopped.candidate_sample) if stopped else None
+    version = answerer_version(arena.spec(terms.candidate), prompts, in_game, earlier)
+    changes = version.changes_since(earlier, cut_off=True) if earlier else []
+    if stopped and earlier and not changes:
+        candidate = stopped.candidate_sample
+    else:
+        note = (
+            f"{arena.label(terms.candidate)} answers afresh, since {'; '.join(changes)}." if changes else ""
+        )
+        candidate = begin(
+            new_sample(bank, terms.candidate, replace(version, reported=()), "fresh", number), note
+        )
+
+    record = stopped or SavedComparison(number, terms, baseline, candidate, bank.panel, at=time.time())
+    check = record.check_sample if record.baseline_sample == baseline and not unchecked else None
+    record = replace(record, baseline_sample=baseline, candidate_sample=candidate, panel=bank.panel)
+    return Prepared(replace(record, check_sample=check, unchecked=unchecked), samples, notes)
+
+
+def _stopped(
+    records: list[SavedComparison], ledger: Ledger, terms: ComparisonTerms, everything: bool
+) -> SavedComparison | None:
+    """The comparison on these terms that was stopped before its end, if it can go on."""
+    for record in reversed(records):
+        # Since then, one of the two models may have new weights.
+        if record.ended < inf and record.terms.candidate in terms.models:
+            return None
+        if record.terms == terms:
+            return record if everything or not gather(ledger, record).settled else None
+    return None
+
+
+def _why_unchecked(arena: Arena, terms: ComparisonTerms) -> str:
+    """Why the baseline cannot be asked again. Empty if it can."""
+    spec = arena.spec(terms.baseline)
+    if are_twins(arena, terms):
+        return "a call to it would reach the candidate"
+    if terms.baseline not in arena.active and terms.baseline in arena.retired:
+        return "it is retired"
+    if spec.from_session:
+        return "no config defines it"
+    try:
+        check_models(arena, [terms.baseline])
+    except ArenaError as error:
+        return f"it cannot be called ({error.cause.rstrip('.')})"
+    return ""

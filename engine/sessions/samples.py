@@ -1,0 +1,117 @@
+"""Which sample a model's answers go into, and which panel grades them, as versions change."""
+
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Literal
+
+from livingarena.engine.config.arena import Arena
+from livingarena.engine.rules.bank import AS_FIRST_GRADED, Bank
+from livingarena.engine.rules.digests import version_label
+from livingarena.engine.rules.facts import PanelSeated, SampleBegun
+from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.sessions.reader import Session
+from livingarena.engine.sessions.versions import PanelVersion, SystemVersion, answerer_version, route_of
+
+
+def version_of(bank: Bank, model: str, sample: int) -> SystemVersion | None:
+    """The version whose answers a sample holds. None if it has not been recorded."""
+    begun = bank.sample(model, sample)
+    return SystemVersion.from_json(begun.version) if begun and begun.version else None
+
+
+def panel_version(bank: Bank, number: int) -> PanelVersion | None:
+    """The version of a panel. A panel from before they were recorded goes by the first on record after it."""
+    later = [seated for seated in bank.panels if seated.number >= number]
+    first = min((seated.number for seated in later), default=None)
+    return next((PanelVersion.from_json(s.version) for s in reversed(later) if s.number == first), None)
+
+
+def new_sample(
+    bank: Bank,
+    model: str,
+    version: SystemVersion,
+    role: Literal["standing", "fresh", "check"],
+    comparison: int = 0,
+    why: str = "",
+) -> SampleBegun:
+    number = 1 + max((sample.number for sample in bank.samples), default=0)
+    return SampleBegun(time.time(), model, number, version.to_json(), role, comparison, why)
+
+
+def new_panel(bank: Bank, version: PanelVersion, why: str) -> PanelSeated:
+    return PanelSeated(time.time(), 1 + max(seated.number for seated in bank.panels), version.to_json(), why)
+
+
+def nonce_of(bank: Bank, model: str, sample: int) -> str:
+    """A mark that no other sample's requests have had, even in a copy of the session.
+
+    The first needs none.
+    """
+    begun = bank.sample(model, sample) if sample else None
+    return version_label(f"{begun.at} {sample}") if begun else ""
+
+
+def was_cut_off(bank: Bank, model: str, sample: int) -> bool:
+    results = bank.results(model, sample, AS_FIRST_GRADED).values()
+    return any(result.no_answer == "cut_off" for result in results)
+
+
+def has_new_route(bank: Bank, arena: Arena, model: str) -> bool:
+    """Whether a model's standing answers came by another route, which may have led to another system."""
+    earlier = version_of(bank, model, bank.standing_sample(model))
+    return earlier is not None and earlier.route != route_of(arena.spec(model))
+
+
+def unrecorded(session: Session, ledger: Ledger) -> Iterator[SampleBegun | PanelSeated]:
+    """The versions behind results that were saved without one, from the session's own settings and calls."""
+    bank, arena, prompts = ledger.bank, session.arena, session.prompts()
+    latest = {(sample.model, sample.number): sample for sample in bank.samples}
+    firsts = (SampleBegun(time.time(), model, 0, "", "standing") for model in bank.first_answerers())
+    lacking = [sample for sample in firsts if (sample.model, 0) not in latest]
+    for sample in (*lacking, *(sample for sample in latest.values() if not sample.version)):
+        in_game = sample.number == 0 and sample.model in arena.players
+        reported = session.answer_versions().get((sample.model, sample.number), [])
+        version = answerer_version(arena.spec(sample.model), prompts, in_game)
+        yield replace(sample, version=replace(version, reported=tuple(reported[:1])).to_json())
+    if not bank.panels:
+        seen, panel = session.versions("purpose = 'grade'"), PanelVersion.of(arena, prompts)
+        judges = {
+            name: replace(v, reported=tuple(seen.get(name, ())[:1])) for name, v in panel.judges.items()
+        }
+        number = sum(1 for retirement in ledger.retirements if retirement.judged)
+        yield PanelSeated(time.time(), number, replace(panel, judges=judges).to_json())
+
+
+def follow_answerer(bank: Bank, arena: Arena, prompts: Mapping[str, str], model: str) -> SampleBegun | None:
+    """The fact that gives a model a standing sample of its present version, if the one that it has is not.
+
+    A version that was there before gets its old sample back, so undoing an edit costs nothing.
+    """
+    spec, number, in_game = arena.spec(model), bank.standing_sample(model), model in arena.players
+    current, earlier = bank.sample(model, number), version_of(bank, model, number)
+    version = answerer_version(spec, prompts, in_game, earlier)
+    if not (current and earlier):
+        return SampleBegun(time.time(), model, 0, version.to_json(), "standing")
+    if not (changes := version.changes_since(earlier, was_cut_off(bank, model, number))) or in_game:
+        return None
+    if not bank.answered(model, number):
+        # No answer is out of date, but a reply that a stopped run left must not pass for the new version's.
+        return new_sample(bank, model, replace(version, reported=()), "standing")
+    why = f"{arena.label(model)} is a new version, since {'; '.join(changes)}."
+    for old in reversed(
+        {s.number: s for s in bank.samples if s.model == model and s.role == "standing"}.values()
+    ):
+        saved = SystemVersion.from_json(old.version)
+        if not answerer_version(spec, prompts, in_game, saved).changes_since(saved, cut_off=True):
+            return replace(old, at=time.time(), why=f"{arena.label(model)} is back at an earlier version.")
+    return new_sample(bank, model, replace(version, reported=()), "standing", why=why)
+
+
+def follow_panel(bank: Bank, arena: Arena, prompts: Mapping[str, str]) -> PanelSeated | None:
+    """The fact that seats the arena's panel, if another one sits."""
+    earlier = PanelVersion.from_json(bank.panels[-1].version)
+    version = PanelVersion.of(arena, prompts, earlier)
+    if not (changes := version.changes_since(earlier)):
+        return None
+    return new_panel(bank, version, f"The panel is a new one, since {'; '.join(changes)}.")
