@@ -299,6 +299,8 @@ class _Tries:
         if not caps.allowance.refused(charge, reply.exceeded, persistent, endpoint.now()):
             return False
         endpoint.answered = True
+        endpoint.trouble = advise(endpoint.name, endpoint.spec, ended.ending, ended.detail).cause
+        self._need = self._need._replace(was_refused=True)
         if charge.was_alone:
             self._need = self._need._replace(refused_alone_at=charge.tokens)
         if not reply.exceeded:

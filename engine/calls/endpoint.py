@@ -134,8 +134,11 @@ class Endpoint:
     def waiting(self) -> Wait | None:
         """Why its calls are held up, if they are. Any thread may ask."""
         health = self.health()
+        has_refused_call = any(waiter.need.was_refused for waiter in self.limiter.queue.copy())
+        refusal = f"{health.trouble} " if health.retrying or has_refused_call else ""
         if health.queued and (cause := self._cap_as_cause()):
-            text = f"{cause} That holds up {counted(health.queued, 'call')}. A higher quota would help."
+            calls = counted(health.queued, "call")
+            text = f"{refusal}{cause} That holds up {calls}. A higher quota would help."
             return Wait("token_cap", self.name, text)
         if health.retrying:
             calls = counted(health.retrying, "call")
@@ -146,15 +149,18 @@ class Endpoint:
         if silence > (SILENT_LATER if self.replies else SILENT_AT_FIRST) and not self._streaming:
             text = f"{self.name} has sent nothing for {duration(silence)}."
             return Wait("silence", self.name, text)
-        if health.queued and self.limiter.limited:
-            text = f"{self.name} is at its rate limit, with {counted(health.queued, 'call')} in the queue."
+        if health.queued and (has_refused_call or self.limiter.limited or self.limiter.held_by_caps):
+            calls = counted(health.queued, "call")
+            text = f"{refusal}{self.name} is at its rate limit, with {calls} in the queue."
             return Wait("rate_limit", self.name, text)
         return None
 
     def _cap_as_cause(self) -> str | None:
         """Says that token caps use up the model's allowance, if that is what its queue waits for."""
         limiter, allowance, now = self.limiter, self.limiter.caps.allowance, self.now()
-        if not (allowance.size(now) and (limiter.held_by_caps or limiter.allowance.next_at > now)):
+        # Headers may also pace calls for a limit on requests, on which caps have no bearing.
+        paced_for_tokens = limiter.allowance.next_at > now and allowance.is_mostly_used(now)
+        if not (allowance.has_evidence and (limiter.held_by_caps or paced_for_tokens)):
             return None
         if tokens := allowance.confirmed or allowance.stated:
             return allowance_sentence(self.name, tokens, stated=tokens == allowance.stated)

@@ -123,6 +123,23 @@ def test_a_run_says_when_caps_hold_it_up(tmp_path, server, said):
     assert any(wait.kind == "token_cap" and said in wait.text for wait in waits)
 
 
+@pytest.mark.parametrize("exceeded", [None, Exceeded(True)])
+def test_a_refused_call_waits_with_the_servers_words_and_caps_are_named_only_on_evidence(tmp_path, exceeded):
+    world, waits, refused = World(), [], []
+
+    def meddle(model, request, reply):
+        waits.extend(world.run.waiting())
+        if request.purpose != "validate" or (refused and (model != refused[0] or len(refused) > 3)):
+            return None
+        refused.append(model)
+        return Reply("rate_limited", usage=UNBILLED, detail="slow down", retry_after=40, exceeded=exceeded)
+
+    world.meddle = meddle
+    assert not world.play(tmp_path / "s.db", ARENA).stopped
+    assert any("slow down" in wait.text for wait in waits)
+    assert exceeded or not any(wait.kind == "token_cap" for wait in waits)
+
+
 def test_an_estimate_goes_by_the_allowance_that_an_earlier_run_met(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     arena = field(3, games=2, seed=1)

@@ -29,6 +29,7 @@ class TokenAllowance:
         self.confirmed: int | None = None
         """The allowance, once the evidence that caps count against it is more than one refusal."""
         self._window = window
+        self._refused_for_tokens = False
         self._votes = 0
         """Readings that matched the caps sent, less those that were too low for that."""
         self._headers_show_shortage = False
@@ -45,6 +46,15 @@ class TokenAllowance:
             return self.stated if self._votes > 0 else None
         growth = _FIRST_GROWTH * _GROWTH_EACH_MINUTE ** min((now - self._bound_at) // MINUTE, 30)
         return int(min(self._bound * (1 + growth), self.stated or inf))
+
+    @property
+    def has_evidence(self) -> bool:
+        """Whether anything points to caps besides a refusal that named no limit, which is only a guess."""
+        return self._votes > 0 or self._refused_for_tokens or self.confirmed is not None
+
+    def is_mostly_used(self, now: float) -> bool:
+        """Whether the minute's caps and prompts take at least half of the allowance."""
+        return 2 * self._window.total >= (self.size(now) or inf)
 
     def largest_call(self, need: Need, allowance: int) -> int:
         """The most tokens at which the server is likely to take this call."""
@@ -104,5 +114,6 @@ class TokenAllowance:
         elif self._fullest_minute and calls >= _FEW_CALLS and not charge.is_highest:
             self.confirmed = self.stated or asked
         bound = max(asked * (_LONE_STEP_DOWN if charge.was_alone else _STEP_DOWN), _LEAST_ALLOWANCE)
+        self._refused_for_tokens |= exceeded is not None
         self._bound, self._bound_at = min(bound, self.size(now) or inf), now
         return True

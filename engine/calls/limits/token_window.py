@@ -22,6 +22,8 @@ class Need(NamedTuple):
     """The token cap that cut off an earlier reply to this request, or 0."""
     refused_alone_at: int = 0
     """The tokens at which this call was refused although it had the minute to itself, or 0."""
+    was_refused: bool = False
+    """Whether the server has refused this call, which is now back in the queue."""
 
 
 @dataclass(slots=True, eq=False)
