@@ -40,7 +40,7 @@ class ServiceModel(Connected):
     async def complete(self, request: Request, on_text: OnText) -> Reply:
         try:
             async with asyncio.timeout(self._silence):
-                body, content_type = await self._post(request.user)
+                body, content_type = await self._post(request)
             answer = self._read(body, content_type)
         except Unusable as error:
             return Reply("failed", detail=str(error))
@@ -50,13 +50,15 @@ class ServiceModel(Connected):
             return _fault(error)
         return reply_of(answer.text, answer.contexts, None, on_text)
 
-    async def _post(self, question: str) -> tuple[bytearray, str]:
+    async def _post(self, asked: Request) -> tuple[bytearray, str]:
         """Gives the reply's body and its Content-Type."""
         from httpx2 import Request as HttpRequest
 
         uuid, body = str(uuid4()), bytearray()
-        sent = filled(_USUAL_BODY if self.spec.body is None else self.spec.body, question, uuid)
+        sent = filled(_USUAL_BODY if self.spec.body is None else self.spec.body, asked.user, uuid)
         request = HttpRequest("POST", self.spec.url, content=json.dumps(sent).encode(), headers=_HEADERS)
+        if asked.nonce:
+            self._transport.bypass_caches()
         try:
             response = await self._transport.send(request, stream=True, uuid=uuid)
             async for chunk in response.aiter_raw():

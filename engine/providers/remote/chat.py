@@ -28,6 +28,8 @@ class ChatModel(OpenAIClientModel):
             sent["thinking"] = {"type": "disabled"}
         elif effort and parameters.use("effort"):
             sent["reasoning_effort"] = effort
+        # Far more servers know `user` than the field that replaces it at OpenAI.
+        sent |= self._nonce_field(parameters, ("user", "prompt_cache_key"))
         system, user = parameters.prompt()
         sent |= (cache := self._cache_options(parameters))
         content = [{"type": "text", "text": system} | CACHE_UP_TO_HERE] if cache else system

@@ -46,12 +46,13 @@ class GeminiModel(RemoteModel):
         level = parameters.effort.upper() if parameters.effort and parameters.use("effort") else None
         thinking = given(include_thoughts=parameters.use("summary") or None, thinking_level=level)
         system, user = parameters.prompt()
-        schema = parameters.schema()
+        schema, nonce = parameters.schema(), parameters.nonce()
         sent = given(
             max_output_tokens=parameters.cap,
             temperature=parameters.temperature,
             thinking_config=thinking or None,
             response_mime_type="application/json" if schema else None,
+            stop_sequences=[nonce] if nonce else None,
             store=False if parameters.use("store") else None,
         )
         config = sent | given(

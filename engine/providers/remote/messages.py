@@ -47,6 +47,9 @@ class MessagesModel(RemoteModel):
         elif self._shows_thinking(parameters):
             sent["thinking"] = _SHOWN_THINKING
         output: Json = {"effort": effort} if effort and effort != "none" and parameters.use("effort") else {}
+        if nonce := parameters.nonce():
+            # LiteLLM leaves `metadata` out of its cache's key, but a stop sequence is part of every key.
+            sent["stop_sequences"] = [nonce]
         system, user = parameters.prompt()
         body = sent | {"messages": [{"role": "user", "content": user}], "stream": True}
         if system:

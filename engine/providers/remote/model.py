@@ -96,6 +96,8 @@ class RemoteModel(Connected):
             body, sent = self._with_extra(body, filled(extra)), merged(sent, extra)
         builder = ReplyBuilder(on_text, self._silence * _PATIENCE)
         fault = None
+        if request.nonce:
+            self._transport.bypass_caches()
         try:
             async with builder.deadline:
                 await self._stream(body, builder)

@@ -27,6 +27,11 @@ class OpenAIClientModel(RemoteModel):
             return {"prompt_cache_options": {"mode": "explicit"}}
         return {}
 
+    def _nonce_field(self, parameters: CallParameters, fields: tuple[str, ...]) -> Json:
+        """The request's nonce, in the first of `fields` that the user's `extra_body` leaves free."""
+        free = [field for field in fields if field not in (self.spec.extra_body or {})]
+        return {free[0]: nonce} if free and (nonce := parameters.nonce()) else {}
+
     async def names(self) -> list[str]:
         listing = await get_json(self._client, "/models")
         return [each["id"] for each in (listing if isinstance(listing, list) else listing["data"] or ())]

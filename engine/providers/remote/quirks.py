@@ -21,6 +21,7 @@ Feature = Literal[
     "max_tokens",
     "stream_usage",
     "system",
+    "nonce",
     "cache",
     "cache_options",
     "store",
@@ -62,6 +63,11 @@ QUIRKS: dict[Feature, Quirk] = {
         r"'system'|system.?(role|message|prompt|instruction)|developer instruction|roles must alternate",
         "Moved the system prompt into the user's message",
     ),
+    "nonce": Quirk(
+        r"prompt_cache_key|stop.?sequence|^user\b|(body|field|parameter|argument|property|supplied)\W+user\b"
+        r"|['\"`]user['\"`] (is|was) (not|unsupported|unknown)",
+        "Stopped marking repeated requests as new, so a gateway may answer them from its cache",
+    ),
     "cache": Quirk(r"cache_control|prompt_cache", "Stopped asking for a prompt cache"),
     "cache_options": Quirk(r"prompt_cache|breakpoint", "Left the prompt cache to the server"),
     "store": Quirk(r"\bstore\b", "Stopped asking the server not to store replies"),
@@ -69,7 +75,7 @@ QUIRKS: dict[Feature, Quirk] = {
 
 _FORMATS: tuple[Feature, ...] = ("schema", "json_mode")
 # What a server most often lacks, when it refuses a request and gives no reason that we know.
-_SUSPECTS: tuple[Feature, ...] = ("cache_options", *_FORMATS)
+_SUSPECTS: tuple[Feature, ...] = ("cache_options", "nonce", *_FORMATS)
 
 
 class CallParameters:
@@ -93,6 +99,13 @@ class CallParameters:
         """The system prompt, empty if there is to be none, and the user's message."""
         system, user = self.request.system, self.request.user
         return (system, user) if not system or self.use("system") else ("", f"{system}\n\n{user}")
+
+    def nonce(self) -> str | None:
+        """A text that keeps a gateway from answering out of its cache, if the request needs one.
+
+        A model that is shown the request's own nonce may repeat that, but has no cause to write this text.
+        """
+        return f"livingarena-{self.request.nonce}" if self.request.nonce and self.use("nonce") else None
 
     def schema(self) -> dict[str, Any] | None:
         return dict(self.request.schema) if self.request.schema and self.use("schema") else None

@@ -25,6 +25,7 @@ class ResponsesModel(OpenAIClientModel):
             reasoning=reasoning or None,
             store=False if parameters.use("store") else None,
         )
+        sent |= self._nonce_field(parameters, ("prompt_cache_key", "user"))
         system, user = parameters.prompt()
         sent |= (cache := self._cache_options(parameters))
         if cache and system:

@@ -43,6 +43,7 @@ class Transport(httpx2.AsyncClient):
         self._urls: dict[bytes, URL] = {}
         self._streams: dict[object, aiohttp.ClientResponse] = {}
         self._readers: dict[object, Callable[[bytes], None]] = {}
+        self._uncached: set[object] = set()
 
     def build_request(self, method: str, url: httpx2.URL | str, **parts: Any) -> httpx2.Request:
         """There are no defaults to merge in, which saves a tenth of a call's CPU."""
@@ -65,6 +66,8 @@ class Transport(httpx2.AsyncClient):
             for name, value in request.headers.raw
             if name.lower() in _SDK_HEADERS
         }
+        if asyncio.current_task() in self._uncached:
+            headers["cache-control"] = "no-cache"
         url, headers = self._urls[path], headers | self._own_headers
         if uuid:
             url = URL(str(url).replace("$uuid", uuid).replace("%24uuid", uuid), encoded=True)
@@ -103,9 +106,14 @@ class Transport(httpx2.AsyncClient):
         """Until `hang_up`, this task's replies go to `reader`, and the SDK gets an empty body."""
         self._readers[asyncio.current_task()] = reader
 
+    def bypass_caches(self) -> None:
+        """Until `hang_up`, this task's requests ask caches not to answer for the server."""
+        self._uncached.add(asyncio.current_task())
+
     def hang_up(self) -> Mapping[str, str]:
         """Ends this task's stream, which an SDK may leave open and the model writing. Gives its headers."""
         self._readers.pop(asyncio.current_task(), None)
+        self._uncached.discard(asyncio.current_task())
         if response := self._streams.pop(asyncio.current_task(), None):
             response.release()
         return response.headers if response else {}
