@@ -16,6 +16,7 @@ from livingarena.engine.play.run import Run
 from livingarena.engine.play.tracker import Tracker
 from livingarena.engine.rules.facts import Fact, MatchLeftUnfinished, ModelNoted, RoundScored, RoundSetAside
 from livingarena.engine.rules.types import Stop
+from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import round_name
 from livingarena.engine.text import counted, one_line
 
@@ -48,6 +49,9 @@ def watch(run: Run[_T], status: Callable[[], str] | None = None) -> _T | None:
 
 def tell_session(run: Run[_T]) -> None:
     tell(f"Session: {run.path}{' (simulated players)' if run.arena.simulated else ''}")
+    with Session(run.path) as session:
+        if note := session.subject.left_out_note:
+            tell(f"{note} `livingarena passages` says why.")
 
 
 def tell_how_to_resume(run: Run[_T]) -> None:

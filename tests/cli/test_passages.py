@@ -50,3 +50,9 @@ def test_a_source_with_no_passages_is_named(command, source, said):
     Path("plain.toml").write_text(ARENA)
     ran = command("passages", source)
     assert ran.code == 2 and said in ran.err
+
+
+def test_a_run_says_before_it_plays_that_most_documents_cannot_be_read(command):
+    Path("help/older.doc").touch()
+    told = command("run", "arena.toml", "--session", "run.db").err
+    assert "Most of the documents cannot be read: 2 of 3 files." in told.partition("Match 1")[0]
