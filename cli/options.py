@@ -30,6 +30,12 @@ ArenaFile = Annotated[
     Path,
     typer.Argument(metavar="ARENA.toml", callback=no_session, help="The players, judges and terms of play."),
 ]
+SessionFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--session", metavar="FILE", help="Where to save it. If it exists, it is brought up to date."
+    ),
+]
 ConfigOption = Annotated[
     list[Path] | None,
     typer.Option(

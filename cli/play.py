@@ -6,22 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from livingarena.cli.options import ArenaFile, BudgetOption, ConfigOption, SessionName
+from livingarena.cli.options import ArenaFile, BudgetOption, ConfigOption, SessionFile, SessionName
 from livingarena.cli.output import STOPPED_EARLY, show, tell
 from livingarena.cli.standings import show_standings
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.sessions.arena_files import remember_arena_file
 from livingarena.engine.sessions.library import find_session, open_session
 
 if TYPE_CHECKING:
     from livingarena.engine.config.arena import Arena
     from livingarena.engine.play.run import Run
-
-SessionFile = Annotated[
-    Path | None,
-    typer.Option(
-        "--session", metavar="FILE", help="Where to save it. If it exists, it is brought up to date."
-    ),
-]
 
 
 def run(
@@ -36,7 +30,7 @@ def run(
     from livingarena.engine.operations.jobs import plan_tournament
 
     if not dry_run:
-        return _play(load_arena(arena), session, arena.stem)
+        return _play(load_arena(arena), session, arena.stem, arena)
     found = plan_tournament(load_arena(arena), session).estimate()
     return show("\n".join((*found.outlook, *(found.notes if found.calls else ()))))
 
@@ -96,13 +90,16 @@ def retire(
         show(f"{arena.label(last.replacement)} has joined, and plays when you resume.")
 
 
-def _play(arena: "Arena", session: Path | None, title: str) -> None:
+def _play(arena: "Arena", session: Path | None, title: str, arena_file: Path | None = None) -> None:
     from livingarena.engine.operations.jobs import plan_tournament
     from livingarena.engine.operations.questions import questions_preview
 
     if preview := questions_preview(arena):
         tell(preview)
-    _finish(plan_tournament(arena, session, title).run())
+    run = plan_tournament(arena, session, title).run()
+    if arena_file:
+        remember_arena_file(run.path, arena_file)
+    _finish(run)
 
 
 def _finish(run: "Run[None]") -> None:

@@ -26,6 +26,11 @@ def destinations_dir() -> Path:
     return _root(platformdirs.user_data_path) / "destinations"
 
 
+def arena_files_dir() -> Path:
+    """Holds, for each session, the path of the arena file from which this user last ran it."""
+    return _root(platformdirs.user_state_path) / "arena-files"
+
+
 def models_dir() -> Path:
     return _root(platformdirs.user_cache_path) / "models"
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from livingarena.cli.launch import Version, launch, make_app
-from livingarena.cli.options import no_sessions
+from livingarena.cli.options import ArenaFile, SessionFile, no_sessions
 from livingarena.cli.output import STOPPED_EARLY, tell
 from livingarena.engine.errors import ArenaError
 
@@ -52,6 +52,15 @@ def match(context: typer.Context, a: Player, b: Player, config: ConfigOption = N
 
     arena = match_arena(a, b, *(context.obj or ()), *(config or ()))
     _open(lambda home: home.play(arena, title_of(arena), from_command=True))
+
+
+@commands.command()
+def run(arena: ArenaFile, session: SessionFile = None) -> None:
+    """Play an arena, live, or bring its session up to date."""
+    from livingarena.engine.config.files import load_arena
+
+    loaded = load_arena(arena)
+    _open(lambda home: home.run_arena_file(loaded, arena, session))
 
 
 @commands.command()

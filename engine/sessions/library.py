@@ -7,6 +7,7 @@ from pathlib import Path
 
 from livingarena.engine.errors import Action, ArenaError, file_error
 from livingarena.engine.paths import sessions_dir
+from livingarena.engine.sessions.arena_files import move_record
 from livingarena.engine.sessions.file import SUFFIX, free_session_path, is_live, lock_path
 from livingarena.engine.sessions.log import is_stale, set_aside
 from livingarena.engine.sessions.raw import RawFile
@@ -78,6 +79,7 @@ def rename_session(path: Path, name: str) -> Path:
             part.rename(target.with_name(target.name + part.name.removeprefix(path.name)))
     except OSError as error:
         raise file_error("rename", path, error) from None
+    move_record(path, target)
     return target
 
 
@@ -87,6 +89,7 @@ def delete_session(path: Path) -> None:
             part.unlink()
     except OSError as error:
         raise file_error("delete", path, error) from None
+    move_record(path, None)
 
 
 def _parts(path: Path) -> list[Path]:

@@ -13,11 +13,13 @@ from textual.screen import Screen
 
 from harness.documents import write_topics
 from livingarena.engine.compare.results import Loss
+from livingarena.engine.config.files import save_arena
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.providers.sim.fields import demo_arena
 from livingarena.engine.rules.types import RoundKey
+from livingarena.engine.sessions.arena_files import remember_arena_file
 from livingarena.engine.sessions.library import new_session_path
 from livingarena.tui.insights.picture_page import LossDialog
 from livingarena.tui.roster.documents import passages_screen
@@ -44,6 +46,15 @@ async def sessions(pilot, path):
 async def replay(pilot, path):
     pilot.app.replay(path)
     await until(pilot, lambda: pilot.app.screen.open)
+
+
+async def out_of_date(pilot, path):
+    save_arena(
+        demo_arena(games=1, self_play=False).changed(judges=["sim:another"]),
+        file := path.with_suffix(".toml"),
+    )
+    remember_arena_file(path, file)
+    await replay(pilot, path)
 
 
 def live(latency):
@@ -88,6 +99,8 @@ STARTS = {
     "sessions": (sessions, "", "SessionsScreen"),
     "insights": (sessions, "i", "InsightsScreen"),
     "compare": (sessions, "c", "CompareScreen"),
+    "update": (sessions, "U", "Ask"),
+    "update-agreeing": (out_of_date, "U enter", "Confirm"),
     "passages": (showing(passages), "", "PassagesScreen"),
     "no-passages": (sessions, "p", "PassagesScreen"),
     "loss": (showing(loss), "", "LossDialog"),

@@ -1,6 +1,8 @@
 """From an arena to a run on the screen. Nothing is paid for or fetched without a yes."""
 
 import asyncio
+from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from livingarena.engine.config.arena import Arena
@@ -32,7 +34,9 @@ async def start(page: Page, arena: Arena, title: str, from_command: bool = False
         report(error)
 
 
-async def agreed_run(page: Page, arena: Arena, title: str, from_command: bool = False) -> "Run[Any]":
+async def agreed_run(
+    page: Page, arena: Arena, title: str, from_command: bool = False, session: Path | None = None
+) -> "Run[Any]":
     await ask_for_keys(page, map(arena.spec, arena.names))
     found = await asyncio.to_thread(_quote, arena)
     if found.download if from_command else found.needs_consent:
@@ -40,7 +44,15 @@ async def agreed_run(page: Page, arena: Arena, title: str, from_command: bool = 
         await page.ask(Confirm("Start this run?", found.in_full(), yes))
     elif found.questions:
         page.shell.notify(found.questions, title="Your questions", timeout=_PREVIEW_SECONDS)
-    return await asyncio.to_thread(_new_run, found.arena, title)
+    run = await asyncio.to_thread(_new_run, found.arena, title, session)
+    show_outlook(page, run.outlook)
+    return run
+
+
+def show_outlook(page: Page, outlook: Sequence[str]) -> None:
+    """Says what a run that has begun found changed, and what it will cost."""
+    for paragraph in outlook:
+        page.shell.notify(paragraph, timeout=_PREVIEW_SECONDS)
 
 
 def _quote(arena: Arena) -> "Quote":
@@ -52,7 +64,7 @@ def _quote(arena: Arena) -> "Quote":
     return found
 
 
-def _new_run(arena: Arena, title: str) -> "Run[Any]":
+def _new_run(arena: Arena, title: str, session: Path | None) -> "Run[Any]":
     from livingarena.engine.operations.jobs import plan_tournament
 
-    return plan_tournament(arena, title=title).run()
+    return plan_tournament(arena, session, title).run()

@@ -94,11 +94,26 @@ async def _agreed_run(
         return quote(unlimited.arena.changed(budget=saved.budget), unlimited.estimate()), spent
 
     found, spent = await asyncio.to_thread(read)
-    await ask_for_keys(page, map(found.arena.spec, found.arena.active))
-    budget = None
-    if found.estimate.usd_high != 0:
-        figures = found.figures(budget=False) + "\n\n"
-        budget = typed_budget(await page.ask(budget_dialog(title, ok, found.arena, spent, figures)))
-    elif found.download:
-        await page.ask(Confirm(title, found.in_full(), "Download and start"))
+    budget = await agreed_budget(page, title, ok, found, spent)
     return await asyncio.to_thread(lambda: plan(budget).run())
+
+
+async def agreed_budget(page: Page, title: str, ok: str, found: Quote, spent: Tally) -> float | None:
+    """In a flow: shows what has changed and what the work will take. Gives the budget, if one is typed."""
+    budget, summary = None, found.figures(budget=False)
+    if found.estimate.changes:
+        summary = safe.content(found.estimate.outlook[-1], "bold") + changes_in(found)
+    if found.estimate.calls:
+        await ask_for_keys(page, map(found.arena.spec, found.arena.active))
+    if found.estimate.usd_high != 0:
+        budget = typed_budget(await page.ask(budget_dialog(title, ok, found.arena, spent, summary + "\n\n")))
+    elif found.download:
+        await page.ask(Confirm(title, found.in_full() + changes_in(found), "Download and start"))
+    elif found.estimate.changes:
+        await page.ask(Confirm(title, summary, ok))
+    return budget
+
+
+def changes_in(found: Quote) -> Content:
+    """What has changed since the session's last run, in paragraphs that follow the cost."""
+    return Content().join("\n\n" + safe.content(change) for change in found.estimate.changes)

@@ -37,6 +37,7 @@ _APPLIES_IN = {
     "insights": ("running", "finished", "unfinished"),
     "export": ("running", "finished", "unfinished"),
     "resume": ("unfinished",),
+    "update": ("finished", "unfinished"),
     "add": ("finished", "unfinished"),
     "retire": ("finished", "unfinished"),
     "trend": ("running", "finished", "unfinished"),
@@ -55,6 +56,7 @@ class SessionsScreen(Page):
     BINDINGS = [
         bind("sessions.open", "enter", "Open", "Replay it, or follow it if it is running.", show=True),
         bind("sessions.resume", "r", "Resume", "Play the games that are left.", show=True),
+        bind("sessions.update", "U", "Update", "Bring it up to date with its arena file.", show=True),
         bind("sessions.insights", "i", "Insights", "See its findings and figures.", show=True),
         bind("sessions.export", "e", "Export", "Write its report, or its data.", show=True),
         bind("sessions.compare", "c", "Compare", "Test a candidate against a baseline.", show=True),
@@ -213,6 +215,12 @@ class SessionsScreen(Page):
         from livingarena.tui.sessions.continuing import resumed_run
 
         self.shell.play(await resumed_run(self, self._path))
+
+    @flow
+    async def action_update(self) -> None:
+        from livingarena.tui.sessions.updating import updating_run
+
+        self.shell.play(await updating_run(self, self._path))
 
     @flow
     async def action_add(self) -> None:

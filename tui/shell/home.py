@@ -12,6 +12,7 @@ from textual.widgets import OptionList, Static
 
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.config.presets import default_arena, default_probe, keyless_arena, paper_arena
+from livingarena.engine.errors import ArenaError
 from livingarena.engine.sessions.library import saved_paths
 from livingarena.engine.text import counted
 from livingarena.tui.roster import starting
@@ -167,6 +168,15 @@ class HomeScreen(Page):
     @flow
     async def play(self, arena: Arena, title: str, from_command: bool = False) -> None:
         await starting.start(self, arena, title, from_command)
+
+    @flow
+    async def run_arena_file(self, arena: Arena, arena_file: Path, session: Path | None) -> None:
+        from livingarena.tui.sessions.updating import commanded_run
+
+        try:
+            self.shell.play(await commanded_run(self, arena, arena_file, session))
+        except ArenaError as error:
+            self.shell.refuse(error)
 
     @flow
     async def action_key(self) -> None:

@@ -32,6 +32,7 @@ WATCH_KEYS: list[BindingType] = [
     bind("watch.insights", "i", "Insights", "Show the analyses, as of this moment.", show=True),
     bind("watch.review", "v", "Review", "Go through the split grades.", show=True),
     bind("watch.compare", "C", "Compare", "Test a candidate model against a baseline."),
+    bind("watch.update", "U", "Update", "Bring the session up to date with its arena file."),
     bind("watch.export", "e", "Export", "Write the rounds or a report to a file."),
     bind("watch.all", "a", "Rounds", "List every round, or only this game's.", show=True),
     bind("watch.swap", "m", "Other match", "Watch this game's other match."),

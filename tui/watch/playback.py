@@ -16,6 +16,7 @@ from livingarena.tui.widgets.dialogs import Ask
 from livingarena.tui.widgets.page import flow
 
 _SEEKING = ("step_game", "speed", "seek", "skip", "go_to")
+_UPDATE_SECONDS = 60
 
 
 class PlaybackScreen(RoundReaderScreen):
@@ -24,6 +25,8 @@ class PlaybackScreen(RoundReaderScreen):
         self.head = Playhead(self.session_feed)
         self.status = WatchStatus(self.session_feed)
         self._own_run_was_going = run is not None
+        self._told_upto = self.session_feed.seq
+        """The `seq` up to which notes have been announced, or were there when the screen opened."""
 
     def scene(self) -> Scene:
         return self.head.scene()
@@ -31,12 +34,25 @@ class PlaybackScreen(RoundReaderScreen):
     def advance(self, seconds: float) -> None:
         if self.session_feed.loaded:
             self.head.tick(seconds)
+            self._announce_updates()
         if self._own_run_was_going and not self.session_feed.going:
             self._own_run_was_going = False
             if isinstance(failure := self.status.failure, ArenaError):
                 self.shell.show_error(failure, "The run could not go on")
             elif not (failure or self.status.stopped):
                 self.notify(f"All is played, and saved as {self.session_feed.path.stem}.", timeout=4)
+
+    def _announce_updates(self) -> None:
+        """Tells of each change that a run's calls have shown, since that empties a part of the standings."""
+        for noted in self.session_feed.notes:
+            if noted.kind == "updated" and noted.seq > self._told_upto:
+                self.notify(
+                    noted.note,
+                    title="Saved results are out of date",
+                    severity="warning",
+                    timeout=_UPDATE_SECONDS,
+                )
+        self._told_upto = self.session_feed.seq
 
     @property
     def _paused(self) -> bool:
@@ -58,11 +74,21 @@ class PlaybackScreen(RoundReaderScreen):
                 return self._paused
             case "stop":
                 return run is not None
+            case "update":
+                return not self.session_feed.going and self.session_feed.path.exists()
             case "step":
                 return not run and bool(self.session_feed.ledger.rounds or self.round_list.keys)
             case _ if action in _SEEKING:
                 return not run and bool(self.session_feed.ledger.rounds)
         return super().check_action(action, parameters)
+
+    @flow
+    async def action_update(self) -> None:
+        from livingarena.tui.sessions.updating import updating_run
+
+        run = await updating_run(self, self.session_feed.path)
+        self.dismiss()
+        self.shell.play(run)
 
     def action_pause(self) -> None:
         if run := self.session_feed.own_run:

@@ -1,0 +1,40 @@
+"""The arena file from which this user last ran each session.
+
+The record is kept in the user's own folder. In a session it would give away a path, and would let a session
+that was received choose a file to read.
+"""
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from livingarena.engine.paths import arena_files_dir
+
+
+def remember_arena_file(session: Path, arena_file: Path) -> None:
+    # With a home that cannot be written, the app asks for the file.
+    with suppress(OSError):
+        arena_files_dir().mkdir(parents=True, exist_ok=True)
+        _record_of(session).write_bytes(os.fsencode(arena_file.expanduser().resolve()))
+
+
+def arena_file_of(session: Path) -> Path | None:
+    """None if no file is on record, or if the one on record is gone."""
+    with suppress(OSError, ValueError):
+        path = Path(os.fsdecode(_record_of(session).read_bytes()))
+        return path if path.is_file() else None
+    return None
+
+
+def move_record(session: Path, renamed: Path | None) -> None:
+    """Follows a session that is renamed, or with None, one that is deleted."""
+    with suppress(OSError):
+        if renamed:
+            _record_of(session).replace(_record_of(renamed))
+        else:
+            _record_of(session).unlink()
+
+
+def _record_of(session: Path) -> Path:
+    return arena_files_dir() / hashlib.sha256(os.fsencode(session.resolve())).hexdigest()
