@@ -155,5 +155,5 @@ def _show_entry(session: Session, ledger: Ledger, entry: Entry) -> None:
         )
         if turn.review:
             show(f"Reviewed: {turn.review.ruling}, so it counts as {turn.outcome}. {turn.review.note}")
-    if scored and not session.arena.is_probe:
+    if scored and session.arena.kind.has_points:
         show(f"Points: asker {scored.asker_tenths / 10:+g}, answerer {scored.answerer_tenths / 10:+g}")

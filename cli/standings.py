@@ -103,19 +103,14 @@ def show_standings(session: Session) -> None:
 
 
 def _read(session: Session) -> tuple["Ledger", "Standings", list[str]]:
-    from livingarena.engine.operations.status import summarise
+    from livingarena.engine.operations.status import unfinished_note
     from livingarena.engine.sessions.analyses import arena_standings, model_notes
 
     ledger = session.ledger()
     table = arena_standings(session.arena, ledger)
     notes = [*table.notes, *model_notes(session, ledger)]
-    if left := ledger.unfinished_games():
-        reasons = dict.fromkeys(match.unfinished for match in ledger.matches() if match.unfinished)
-        unfinished = f"{counted(left, session.arena.game_noun)} unfinished"
-        unfinished += "." if ledger.answerers else ", and so not rated."
-        notes.append(" ".join((unfinished, *list(reasons)[:3])))
-    elif ledger.answerers and (why := summarise(session.path).problem):
-        notes.append(f"Unfinished: only the questions that all have answered count. {why}")
+    if unfinished := unfinished_note(session, ledger):
+        notes.append(unfinished)
     if reviewed := len({each.key for each in reviews_in_force(ledger)}):
         notes.append(f"These figures follow the review of {counted(reviewed, 'round')}.")
     return ledger, table, notes

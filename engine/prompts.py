@@ -19,9 +19,10 @@ from livingarena.engine.rules.facts import QuestionAsked
 from livingarena.engine.rules.points import POINT, bonus_rounds, hit_worth
 from livingarena.engine.rules.types import Dimension, Outcome
 from livingarena.engine.subjects.code import MODULES, program_in
+from livingarena.engine.subjects.kinds import KINDS, SubjectKind
 from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.subjects.passages import Passage, folded
-from livingarena.engine.subjects.subject import Subject, SubjectKind
+from livingarena.engine.subjects.subject import Subject
 from livingarena.engine.subjects.topics import ingredients, topic
 from livingarena.engine.text import clip, clip_middle, read_text
 
@@ -47,13 +48,6 @@ _BLOCK = re.compile(r"^<(([a-z]+)(?:-[0-9a-f]{12})?)>\n(.*?)\n</\1>$", re.DOTALL
 _OWN_MATCH = (
     "This match has the random code {}. Let it lead you to questions that other matches will not have. "
 )
-_OF_THE_SUBJECT: dict[SubjectKind, tuple[str, ...]] = {
-    "paper": (),
-    "subject": ("questioner", "judge_validate"),
-    "documents": ("questioner", "judge_validate"),
-    "code": ("questioner", "answerer"),
-}
-"""The prompts that each kind of subject has in a folder of its own."""
 _LEANS = re.compile(
     r"\b(the|this|that) (given |above )?(passage|text|excerpt|paragraph|document|context|author)s?\b"
     r"|本文|文中|这段|上文|短文",
@@ -113,7 +107,7 @@ def load_prompts(overrides: Mapping[Any, str], kind: SubjectKind = "paper") -> d
     """Each prompt's text, and its `short/` twin's. The arena's file outranks the user's, and that ours."""
     texts = {}
     for name, allowed in PLACEHOLDERS.items():
-        folder = kind if name in _OF_THE_SUBJECT[kind] else ""
+        folder = kind if name in KINDS[kind].own_prompts else ""
         path = Path(overrides.get(name) or config_dir() / "prompts" / folder / f"{name}.md")
         own = read_text(path) if name in overrides or path.exists() else None
         if own is not None and not own.strip():
@@ -230,7 +224,7 @@ class Prompts:
     def _split(self, name: str, text: str) -> Prompt:
         placed = _DATA_PLACEHOLDER.findall(text)
         text += "".join(f"\n\n${each}" for each in PLACEHOLDERS[name] if each not in placed)
-        if name in _OF_THE_SUBJECT[self._subject.kind] and name != "answerer" and "$subject" not in text:
+        if name in self._subject.traits.own_prompts and name != "answerer" and "$subject" not in text:
             text = f"$subject\n\n{text}"
         first = next(_DATA_PLACEHOLDER.finditer(text))
         start = text.rfind("\n", 0, first.start()) + 1

@@ -88,9 +88,12 @@ def guess(word: str, choices: Iterable[str]) -> str:
     return f'Did you mean "{folded[close[0]]}"? ' if close else ""
 
 
+def plural(noun: str) -> str:
+    return noun + ("es" if noun.endswith("ch") else "s")
+
+
 def counted(number: int, noun: str) -> str:
-    plural = "es" if noun.endswith("ch") else "s"
-    return f"{number:,} {noun}{'' if number == 1 else plural}"
+    return f"{number:,} {noun if number == 1 else plural(noun)}"
 
 
 def dollars(usd: float) -> str:

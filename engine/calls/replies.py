@@ -63,13 +63,8 @@ _QUESTION_FIELDS = ("plan", "category", "question", "answer", "verification", "q
 
 @cache
 def question_schema(subject: Subject) -> dict[str, Any]:
-    if not subject.judged:
-        # The plan comes after the program, so that a model that cannot think first can trace it there.
-        return flat_schema(program=None, plan=None, answer=None)
-    quote = {"quote": None} if subject.documents else {}
-    return flat_schema(
-        plan=None, category=subject.categories, **quote, question=None, answer=None, verification=None
-    )
+    choices = {"category": subject.categories}
+    return flat_schema(**{name: choices.get(name) for name in subject.traits.asker_fields})
 
 
 @cache

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
+from livingarena.engine.config.arena_kinds import PROBE, TOURNAMENT, ArenaKind
 from livingarena.engine.config.models import (
     Amount,
     AmountOrInf,
@@ -26,8 +27,8 @@ from livingarena.engine.config.subject import SubjectSettings
 from livingarena.engine.config.traits import Traits
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.subjects.code import CODE
+from livingarena.engine.subjects.kinds import KINDS, SubjectKind
 from livingarena.engine.subjects.paper import PAPER
-from livingarena.engine.subjects.subject import SubjectKind
 from livingarena.engine.text import guess, one_line, printable
 
 MAX_PLAYERS = 200
@@ -188,8 +189,8 @@ class Arena(Settings):
         return bool(self.answerers)
 
     @property
-    def game_noun(self) -> str:
-        return "match" if self.is_probe else "game"
+    def kind(self) -> ArenaKind:
+        return PROBE if self.is_probe else TOURNAMENT
 
     @property
     def ranked(self) -> tuple[str, ...]:
@@ -229,7 +230,7 @@ class Arena(Settings):
     @property
     def judged(self) -> bool:
         """If not, any judges that are listed get no seat."""
-        return self.subject_kind != "code"
+        return KINDS[self.subject_kind].judged
 
     def book_note(self, names: Sequence[str]) -> str:
         """Empty unless some of these models are given a question's passage, and some are not."""

@@ -17,9 +17,10 @@ from pydantic import (
 
 from livingarena.engine.config.models import Settings
 from livingarena.engine.subjects.code import CODE
+from livingarena.engine.subjects.kinds import SubjectKind
 from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.subjects.passages import Passage
-from livingarena.engine.subjects.subject import Subject, SubjectKind
+from livingarena.engine.subjects.subject import Subject
 from livingarena.engine.text import one_line
 
 MAX_DIMENSIONS = 50

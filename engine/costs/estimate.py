@@ -158,7 +158,7 @@ def estimate(
     charged = _charged_tokens(arena, workload, forecast)
     seconds, slowed = _under_allowances(arena, charged, allowances, seconds)
     notes = (*_notes(arena, models, high), *slowed)
-    about = (arena.game_noun, update.documents, update.new_questions, tuple(update.changes))
+    about = (arena.kind.game, update.documents, update.new_questions, tuple(update.changes))
     return CostEstimate(games, calls, low, high, seconds, models, notes, *about)
 
 
@@ -221,7 +221,7 @@ def _seconds(arena: Arena, games: int, workload: Workload, forecast: Forecast) -
     local = sum(seconds for name, seconds in work.items() if arena.spec(name).local)
     return max(
         match * _SLOWEST_MATCH / (1 if arena.askers or arena.players else arena.rounds),
-        match * (1 if arena.is_probe else 2) * games / (arena.matches_at_once or float("inf")),
+        match * arena.kind.matches_a_game * games / (arena.matches_at_once or float("inf")),
         local,
         *(seconds / (arena.spec(name).calls_at_once or float("inf")) for name, seconds in work.items()),
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.spend import Tally
 from livingarena.engine.rules.types import Stop
 from livingarena.engine.sessions.library import saved_paths
@@ -61,6 +62,17 @@ def summarise(path: Path) -> Summary:
             )
     except ArenaError as error:
         return Summary(path, changed, "unreadable", problem=str(error))
+
+
+def unfinished_note(session: Session, ledger: Ledger) -> str:
+    """What a reader of the standings must know if the session has work left. Else empty."""
+    kind = session.arena.kind
+    if left := ledger.unfinished_games():
+        reasons = dict.fromkeys(match.unfinished for match in ledger.matches() if match.unfinished)
+        return " ".join((f"{counted(left, kind.game)} {kind.if_unfinished}.", *list(reasons)[:3]))
+    if ledger.answerers and (why := summarise(session.path).problem):
+        return f"Unfinished: only the questions that all have answered count. {why}"
+    return ""
 
 
 def list_sessions() -> list[Summary]:

@@ -2,9 +2,9 @@
 
 from livingarena.engine.calls.control import Undecided
 from livingarena.engine.play.attempt import About, AttemptContext
-from livingarena.engine.prompts import Prompt, as_typed, for_final_line, is_asked_as_used
+from livingarena.engine.play.subjects import subject_rules
+from livingarena.engine.prompts import as_typed, is_asked_as_used
 from livingarena.engine.rules.facts import AnswerGiven
-from livingarena.engine.rules.printed import as_final_answer, needs_final_line
 from livingarena.engine.rules.types import Ending, NoAnswer
 from livingarena.engine.sessions.samples import nonce_of
 
@@ -27,7 +27,8 @@ async def answer(attempt: AttemptContext, answerer: str, sample: int, in_game: b
         return given
     asked, run, spec = attempt.saved.question, attempt.run, attempt.run.arena.spec(answerer)
     assert asked
-    book = run.documents.book(asked) if run.documents and asked.passage and spec.reads_book else ()
+    rules = subject_rules(run)
+    book = rules.book(run, asked) if spec.reads_book else ()
     as_used = not in_game and is_asked_as_used(run.forecast.prompts, spec.system_prompt)
     write_prompt = as_typed if spec.kind.custom or as_used else run.prompts(answerer).answer
     prompt, about = (
@@ -37,10 +38,9 @@ async def answer(attempt: AttemptContext, answerer: str, sample: int, in_game: b
     given = AnswerGiven(*attempt.at, answerer, cut_off=False, text="", sample=sample)
     try:
         ended = await attempt.consult(answerer, "answer", prompt, lambda call: call, about=about)
-        given.cut_off, given.text = ended.ending == "truncated", ended.text
+        given.cut_off = ended.ending == "truncated"
         given.seconds, given.usd, given.contexts = ended.seconds, ended.usd, ended.contexts
-        if not run.subject.judged and needs_final_line(ended.text, asked.gold):
-            given.text = f"{ended.text}\n\n{await _final_line(attempt, about, prompt, ended.text)}"
+        given.text = await rules.finish_answer(attempt, about, prompt, ended.text)
     except Undecided as error:
         # A vendor's server may fail on a request, but the user's own system is what is being tested.
         if error.ending not in _NO_ANSWER or (error.ending == "failed" and not spec.kind.custom):
@@ -48,12 +48,3 @@ async def answer(attempt: AttemptContext, answerer: str, sample: int, in_game: b
         given.text, given.no_answer = "", _NO_ANSWER[error.ending]
     attempt.save(given)
     return given
-
-
-async def _final_line(attempt: AttemptContext, about: About, prompt: Prompt, reply: str) -> str:
-    """Asks the answerer to restate its final line. The call is saved as a second call for the same answer."""
-    again = for_final_line(prompt, reply)
-    text = await attempt.consult(
-        about.subject, "answer", again, lambda call: call.text.strip(), None, about, 1
-    )
-    return as_final_answer(text)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from livingarena.engine.play.attempt import About, AttemptContext
 from livingarena.engine.play.panel import Panel
+from livingarena.engine.play.subjects import subject_rules
 from livingarena.engine.rules.digests import digest, grading_basis
 from livingarena.engine.rules.facts import AnswerGiven, AnswerGraded, CallEnded, VoteCast
 from livingarena.engine.rules.final_answer import SHORTCUT_AUDITED, is_gold
-from livingarena.engine.rules.printed import is_right
 
 
 class Grading(NamedTuple):
@@ -46,8 +46,8 @@ async def grade(
     if given.no_answer:
         graded.result, graded.no_answer = "no_answer", given.no_answer
         return Grading(graded)
-    if not run.subject.judged:
-        graded.result = "correct" if is_right(given.text, asked.gold) else "wrong"
+    if (right := subject_rules(run).is_right(asked, given.text)) is not None:
+        graded.result = "correct" if right else "wrong"
         return Grading(graded)
     about = About(given.answerer, given.sample, graded.basis)
     if attempt.question_id in run.ledger.bank.questions:

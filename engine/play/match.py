@@ -7,8 +7,8 @@ from dataclasses import replace
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Outage, Undecided
 from livingarena.engine.play.attempt import AttemptContext
-from livingarena.engine.play.programs import VETO_FOR_ASKER
 from livingarena.engine.play.round import Decided, play_attempt, set_aside
+from livingarena.engine.play.subjects import subject_rules
 from livingarena.engine.prompts import Earlier
 from livingarena.engine.rules.facts import MatchLeftUnfinished, RoundScored
 from livingarena.engine.rules.ledger import Round
@@ -40,6 +40,7 @@ class _MatchInPlay:
         self.scoring: asyncio.Task[None] | None = None
         """At a fast pace the next round begins while this waits for votes that cannot change the score."""
         self._run = run
+        self._rules = subject_rules(run)
         self._key = key
         self._turn = turn
         self._on_scored = on_scored
@@ -56,8 +57,7 @@ class _MatchInPlay:
             decided = await self._decide(RoundKey(*self._key, number))
             decided.attempt.saved.scored = fact = decided.fact()
             self._remember(number, decided.attempt.saved, fact)
-            if self._run.documents:
-                self._run.documents.apply(fact)
+            self._rules.decided(self._run, fact)
             if self.scoring or any(panel.busy for panel in decided.panels):
                 self.scoring = self._run.spawn(self._score(decided, self.scoring))
             else:
@@ -104,7 +104,7 @@ class _MatchInPlay:
         if scored is None:
             earlier = Earlier(number, question, gold, None)
         elif scored.outcome == "self_harm":
-            veto = VETO_FOR_ASKER if scored.foul == "program" else attempt.veto()
+            veto = self._rules.veto_for_asker(attempt)
             earlier = Earlier(number, question, gold, "self_harm", veto=veto)
         else:
             given = attempt.answer(self._match.answerer)

@@ -3,19 +3,18 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from livingarena.engine.calls.control import Undecided
 from livingarena.engine.calls.replies import Unreadable
 from livingarena.engine.play.answering import answer
-from livingarena.engine.play.asking import ask, fingerprint_of
 from livingarena.engine.play.attempt import About, AttemptContext
 from livingarena.engine.play.grading import grade, ungraded
 from livingarena.engine.play.panel import Panel
-from livingarena.engine.play.programs import repeats_a_hit
-from livingarena.engine.prompts import Earlier, Prompt, Prompts
+from livingarena.engine.play.subjects import subject_rules
+from livingarena.engine.prompts import Earlier
 from livingarena.engine.rules.facts import AnswerGraded, RoundScored, RoundSetAside
 from livingarena.engine.rules.panel import AUDITED
-from livingarena.engine.rules.points import round_dimension
 from livingarena.engine.rules.types import Dimension, Foul, Outcome
 
 
@@ -33,19 +32,17 @@ class Decided:
     """The grade of the answer, which is saved with the score. None for self-harm."""
 
     def fact(self) -> RoundScored:
-        saved, subject = self.attempt.saved, self.attempt.run.subject
-        dimension = round_dimension(subject, (vote.category for vote in saved.panel("validate")), self.hits)
-        if saved.run:
-            dimension = saved.run.dimension
+        attempt, asked = self.attempt, self.attempt.saved.question
+        rules = subject_rules(attempt.run)
         return RoundScored(
-            *self.attempt.at,
+            *attempt.at,
             self.outcome,
-            saved.deal.dimension if saved.deal and subject.by_file else dimension,
+            rules.dimension(attempt, self.hits),
             self.full_panel,
             self.foul,
             self.graded.no_answer if self.graded else None,
-            fingerprint=fingerprint_of(self.attempt.run, saved.question) if saved.question else None,
-            passage=saved.question.passage if saved.question else 0,
+            fingerprint=rules.fingerprint(attempt.run, asked) if asked else None,
+            passage=asked.passage if asked else 0,
         )
 
 
@@ -62,34 +59,21 @@ async def play_attempt(
     attempt: AttemptContext, asker: str, answerer: str, history: Sequence[Earlier]
 ) -> Decided:
     """Raises `Undecided`, `Outage` or `Halt`."""
-    documents = attempt.run.documents
-    hits = Counter(each.dimension for each in history if each.outcome == "hit")
-    if documents and documents.is_outdated(attempt.saved):
-        raise Undecided("", "ask", "The documents changed while the round was being played.")
+    rules = subject_rules(attempt.run)
+    hits = Counter(earlier.dimension for earlier in history if earlier.outcome == "hit")
     try:
-        asked = await ask(attempt, asker, history, hits)
+        asked = await rules.ask(attempt, asker, history, hits)
     except Unreadable:
         return Decided(attempt, "self_harm", hits, foul="unreadable")
-    if documents and not asked.passage:
-        return Decided(attempt, "self_harm", hits, foul="misquote")
-    if fingerprint_of(attempt.run, asked) in {each.fingerprint for each in history}:
-        return Decided(attempt, "self_harm", hits, foul="repeat")
-    if ran := attempt.saved.run:
-        if ran.fault:
-            return Decided(attempt, "self_harm", hits, foul="program")
-        if repeats_a_hit(asked, history):
-            return Decided(attempt, "self_harm", hits, foul="repeat")
+    if foul := rules.foul(attempt, asked, history):
+        return Decided(attempt, "self_harm", hits, foul=foul)
+    if not attempt.run.arena.judges:
         return await _answered(Decided(attempt, "hit", hits), attempt, answerer)
-
-    def for_judge(prompts: Prompts) -> Prompt:
-        if documents:
-            return prompts.validate_against(documents[asked.passage], asked)
-        return prompts.validate(asked.question, asked.gold, asked.verification)
 
     pace = attempt.run.arena.pace
     sparing = pace == "thrifty" and attempt.seed("audit") >= AUDITED * 2**31
     hurried = pace == "fast"
-    validation = Panel(attempt, "validate", for_judge, About())
+    validation = Panel(attempt, "validate", partial(rules.validation, attempt.run, asked), About())
 
     async def graded(at: AttemptContext) -> Decided:
         decided = Decided(attempt, "hit", hits, not sparing, panels=[validation])

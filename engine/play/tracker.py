@@ -10,7 +10,7 @@ from livingarena.engine.play.run import Run
 from livingarena.engine.rules.facts import AnswerGraded, Fact
 from livingarena.engine.rules.probe import unasked
 from livingarena.engine.sessions.reader import Session
-from livingarena.engine.text import counted, dollars, megabytes
+from livingarena.engine.text import counted, dollars, megabytes, plural
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +57,7 @@ class Tracker:
             return RunProgress(f"{status or graded}, {spent}", 0, 0, usd)
         now = self._pacer.progress(self.ledger)
         waiting = len(unasked(self.ledger)) if now.rounds == now.planned_rounds else 0
-        games = f"{'matches' if run.arena.is_probe else 'games'} {now.games}/{now.planned_games}"
+        games = f"{plural(run.arena.kind.game)} {now.games}/{now.planned_games}"
         only_questions = run.arena.is_probe and not run.arena.askers
         parts = (
             "" if only_questions else games,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from livingarena.engine.analysis.outside import OutsideRanking
 from livingarena.engine.analysis.records import Figure, Finding, Insights
@@ -14,7 +14,7 @@ from livingarena.engine.compare.history import comparisons
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.compare.trend import Trend, trend
 from livingarena.engine.config.arena import Arena
-from livingarena.engine.operations.status import summarise
+from livingarena.engine.operations.status import summarise, unfinished_note
 from livingarena.engine.ratings.cells import ratings_note, standing_cells
 from livingarena.engine.ratings.standings import FEWEST_GAMES
 from livingarena.engine.ratings.table import Standing, Standings
@@ -35,6 +35,8 @@ from livingarena.engine.sessions.reviews import Reviewed, reviews_in_force
 from livingarena.engine.text import counted, day
 
 _ELO = "Elo starts at 1500, and moves by up to 32 with each game won or lost."
+_RANKS = {"ranks_short": "Rank interval", "tier": "Tier"}
+_RATES = {"self_harm_rate": "Vetoed", "hit_rate": "Hit rate", "accuracy": "Accuracy"}
 OUTCOMES = {"hit": "Hit", "correct": "Correct", "self_harm": "Vetoed"}
 RULINGS = {"correct": "ruled correct", "wrong": "ruled wrong", "strike": "struck"}
 _ROLES: dict[Purpose, str] = {
@@ -70,6 +72,13 @@ class ModelLine(NamedTuple):
 
 @dataclass(frozen=True)
 class Report:
+    """The report of a tournament. `ProbeReport` changes what differs in a probe."""
+
+    best: ClassVar[str] = "is rated highest"
+    if_unfinished: ClassVar[str] = "Not rated, because unfinished"
+    centre: ClassVar[tuple[int, int]] = (1500, 10)
+    """A value that the leaderboard's axis always shows, and the axis's finest step."""
+
     session: Session
     arena: Arena
     ledger: Ledger
@@ -80,9 +89,8 @@ class Report:
     trend: Trend
     outside: OutsideRanking | None
 
-    @classmethod
+    @staticmethod
     def of(
-        cls,
         session: Session,
         ledger: Ledger | None = None,
         against: str | Path | None = None,
@@ -91,7 +99,7 @@ class Report:
         """As of `ledger`, or now. `against` is a leaderboard to compare with, ranked by `column`."""
         arena, ledger = session.arena, ledger or session.ledger()
         table = arena_standings(arena, ledger)
-        return cls(
+        return (ProbeReport if arena.is_probe else Report)(
             session=session,
             arena=arena,
             ledger=ledger,
@@ -110,21 +118,16 @@ class Report:
     @property
     def columns(self) -> dict[str, str]:
         """The leaderboard's cells after the rating and its interval, with their headings."""
-        ranks = {"ranks_short": "Rank interval", "tier": "Tier"}
-        other = "Strength" if self.standings.ranked_by == "elo" else "Elo"
-        columns = {**ranks, other.lower(): other, "record": "Won-drawn-lost"}
-        if self.arena.is_probe:
-            columns = {
-                "right": "Right",
-                "difference": "To leader",
-                "difference_interval": "Paired interval",
-            } | ranks
-        elif not any(row.strength_low for row in self.standings.players):
-            # With so few games, the second rating is noise.
-            del columns[other.lower()]
+        columns = self._columns()
         return {
             key: columns[key] for key in columns if any(each.texts[key] != NO_VALUE for each in self.places)
         }
+
+    def _columns(self) -> dict[str, str]:
+        other = "Strength" if self.standings.ranked_by == "elo" else "Elo"
+        # With very few games, the second rating is noise.
+        rated = any(row.strength_low for row in self.standings.players)
+        return {**_RANKS, **({other.lower(): other} if rated else {}), "record": "Won-drawn-lost"}
 
     @cached_property
     def places(self) -> list[RankedRow]:
@@ -141,11 +144,11 @@ class Report:
     def summary(self) -> str:
         finished = sum(game.finished for game in self.ledger.games.values())
         of = f"{finished:,} of " if finished < len(self.ledger.games) else ""
-        games = of + counted(len(self.ledger.games), self.arena.game_noun)
+        games = of + counted(len(self.ledger.games), self.arena.kind.game)
         imported = len(self.ledger.bank.imported())
         return " · ".join(
             (
-                counted(len(self.standings.players), "answerer" if self.arena.is_probe else "player"),
+                counted(len(self.standings.players), self.arena.kind.ranked),
                 *(
                     (games, counted(len(self.ledger.rounds), "round"))
                     if self.ledger.games or not imported
@@ -170,18 +173,14 @@ class Report:
             if len(tiered) < len(self.standings.players)
             else ""
         )
-        best = "is the most accurate" if self.arena.is_probe else "is rated highest"
         if rivals:
-            return f"{first} {best}{among}, but {listed(rivals)} could also be first."
-        return f"{first} {best}{among}, and its lead is beyond chance."
+            return f"{first} {self.best}{among}, but {listed(rivals)} could also be first."
+        return f"{first} {self.best}{among}, and its lead is beyond chance."
 
     def _early_leader(self) -> str:
         label, games, (first, *rest) = self.arena.label, self.ledger.rated_games(), self.standings.players
-        if self.arena.is_probe and first.faced and not rest:
-            right = f"{percent(first.accuracy)} of {counted(first.faced, 'question')}"
-            return f"{label(first.name)} got {right} right."
         if not games:
-            return too_little("it takes more questions" if self.arena.is_probe else "no game has finished")
+            return too_little("no game has finished")
         needs = f"A rating needs {FEWEST_GAMES} games for each player, with results that vary."
         if len(games) > 1:
             record = f"{counted(first.wins, 'win')} in {counted(first.games, 'game')}"
@@ -205,15 +204,28 @@ class Report:
     @property
     def glossary(self) -> tuple[str, ...]:
         """The words of the leaderboard, for a reader who has only the report."""
-        terms = []
-        if not self.arena.is_probe:
-            terms.append("A hit is a valid question that the opponent got wrong, and more hits win a game.")
-            terms.append(
-                ratings_note(self.standings.ranked_by) if {"elo", "strength"} & self.columns.keys() else _ELO
-            )
-        if "tier" in self.columns:
-            terms.append("A bar is a 95% interval. A tier is clearly behind the leader of the one above.")
-        return tuple(terms)
+        tiers = ["A bar is a 95% interval. A tier is clearly behind the leader of the one above."]
+        return *self._terms(), *(tiers if "tier" in self.columns else ())
+
+    def _terms(self) -> tuple[str, ...]:
+        ratings = (
+            ratings_note(self.standings.ranked_by) if {"elo", "strength"} & self.columns.keys() else _ELO
+        )
+        return "A hit is a valid question that the opponent got wrong, and more hits win a game.", ratings
+
+    @property
+    def _pairing(self) -> str:
+        return self.arena.pairing
+
+    @property
+    def rates(self) -> dict[str, str]:
+        """The further columns that the short form has room for, with their headings."""
+        return _RATES
+
+    @property
+    def beside_leaderboard(self) -> list[Figure]:
+        """The figures that the short form shows under the leaderboard."""
+        return []
 
     @property
     def ranking_notes(self) -> tuple[str, ...]:
@@ -264,14 +276,13 @@ class Report:
             yield f"{who} simulated: their results and costs say nothing about any real model."
         if unfinished := self.ledger.unfinished_games():
             why = summarise(self.session.path).problem or "The run is going on."
-            left_out = "Unfinished" if arena.is_probe else "Not rated, because unfinished"
-            yield f"{left_out}: {counted(unfinished, arena.game_noun)}. {why}"
-        elif arena.is_probe and (why := summarise(self.session.path).problem):
-            yield f"Unfinished: only the questions that all have answered count. {why}"
+            yield f"{self.if_unfinished}: {counted(unfinished, arena.kind.game)}. {why}"
+        elif note := unfinished_note(self.session, self.ledger):
+            yield note
         yield from subject_notes(arena)
         if reviewed := self.reviewed:
             changed = sum(1 for one in reviewed if not one.turn or one.turn.outcome != one.turn.played)
-            what = counted(len(reviewed), "answer" if arena.is_probe else "round")
+            what = counted(len(reviewed), arena.kind.reviewed)
             yield (f"Reviewed: {what}, of which {changed:,} changed. All figures follow the reviews.")
 
     @property
@@ -300,7 +311,6 @@ class Report:
             identity = arena.spec(judge).identity
             if players := [name for name in arena.in_matches if arena.spec(name).identity == identity]:
                 playing.append(judge_name(judge, players, arena.label))
-        pairing = "each asker with each answerer" if arena.is_probe else arena.pairing
         optional = {
             "Subject": self.ledger.subject.about,
             "Documents": self.ledger.subject.size_note,
@@ -310,8 +320,8 @@ class Report:
         }
         return {
             **{name: text for name, text in optional.items() if text},
-            "Pairing": pairing
-            + (f", {counted(arena.games, arena.game_noun)} a pair" if arena.pairing == "round-robin" else "")
+            "Pairing": self._pairing
+            + (f", {counted(arena.games, arena.kind.game)} a pair" if arena.pairing == "round-robin" else "")
             + (", with self-play" if arena.self_play else ""),
             "Rounds in a match": str(arena.rounds),
             "Pace": arena.pace,
@@ -345,3 +355,41 @@ class Report:
         tallies = {role: self.spend.of(purpose=purpose) for purpose, role in _ROLES.items()}
         parts = ", ".join(f"{role} {tally}" for role, tally in tallies.items() if tally.usd)
         return self.spend.total.sentence + (f" By role: {parts}." if parts else "")
+
+
+class ProbeReport(Report):
+    """The report of a probe, whose answerers are ranked by accuracy."""
+
+    best = "is the most accurate"
+    if_unfinished = "Unfinished"
+    centre = (100, 1)
+
+    def _columns(self) -> dict[str, str]:
+        return {
+            "right": "Right",
+            "difference": "To leader",
+            "difference_interval": "Paired interval",
+            **_RANKS,
+        }
+
+    def _early_leader(self) -> str:
+        first, *rest = self.standings.players
+        if rest or not first.faced:
+            return too_little("it takes more questions")
+        right = f"{percent(first.accuracy)} of {counted(first.faced, 'question')}"
+        return f"{self.arena.label(first.name)} got {right} right."
+
+    def _terms(self) -> tuple[str, ...]:
+        return ()
+
+    @property
+    def _pairing(self) -> str:
+        return "each asker with each answerer"
+
+    @property
+    def rates(self) -> dict[str, str]:
+        return {}
+
+    @property
+    def beside_leaderboard(self) -> list[Figure]:
+        return [self.insights.figure("dimension_accuracy")]

@@ -9,7 +9,6 @@ from livingarena.engine.report.content import Report
 from livingarena.engine.text import day, one_line
 
 MAX_FINDINGS = 15
-_RATES = {"self_harm_rate": "Vetoed", "hit_rate": "Hit rate", "accuracy": "Accuracy"}
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$]")
 # Backslashes do not stop GitHub from making links, mentions and emoji of these; a word joiner does.
 _LINKED = re.compile(r"[@#](?=\w)|:(?=//|[\w+-]+:)|(?<=www)\.|\bGH-(?=\d)", re.IGNORECASE)
@@ -47,13 +46,12 @@ def _blocks(report: Report) -> Iterator[str]:
         yield _table(("Date", "Candidate", "Baseline", "Verdict", "Points"), past)
     yield "### Leaderboard"
     columns = {"rank": "Rank", "rating": report.scale, "interval": "95% interval", **report.columns}
-    columns |= {} if report.arena.is_probe else _RATES
+    columns |= report.rates
     rows = [
         (report.arena.label(each.row.name), *map(each.texts.__getitem__, columns)) for each in report.places
     ]
-    yield _table(("Answerer" if report.arena.is_probe else "Player", *columns.values()), rows)
-    if report.arena.is_probe:
-        yield _figure(report.insights.figure("dimension_accuracy"))
+    yield _table((report.arena.kind.ranked.capitalize(), *columns.values()), rows)
+    yield from map(_figure, report.beside_leaderboard)
     judges = "Each program was run, so there were no judges."
     if report.arena.judged:
         judges = f"Judges: {report.setup['Judges']}. {report.insights.figure('judge_agreement').sentence}"

@@ -4,14 +4,12 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Literal
 
+from livingarena.engine.subjects.kinds import KINDS, KindOfSubject, SubjectKind
 from livingarena.engine.text import clip, counted
 
 _MOST_NAMED = 5
 _SHORT = 12
-SubjectKind = Literal["paper", "subject", "documents", "code"]
-"""Each has prompts of its own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,8 +94,12 @@ class Subject:
         return self.numbers or range(1, 1 + sum(document.passages for document in self.documents))
 
     @property
+    def traits(self) -> KindOfSubject:
+        return KINDS[self.kind]
+
+    @property
     def judged(self) -> bool:
-        return self.kind != "code"
+        return self.traits.judged
 
     @property
     def categories(self) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from livingarena.engine.costs.seating import seated
 from livingarena.engine.operations.jobs import plan_tournament
 from livingarena.engine.operations.questions import questions_preview
 from livingarena.engine.play.readiness import check_prices
-from livingarena.engine.text import dollars, duration
+from livingarena.engine.text import dollars, duration, plural
 from livingarena.tui.roster.models import download_size
 from livingarena.tui.widgets import safe
 
@@ -36,7 +36,7 @@ class Quote(NamedTuple):
         if self.arena.budget is None and found.usd_high:
             limit = f"no budget is set, so it stops at {dollars(OVERRUN * found.usd_high)}"
         rows = {
-            "Matches" if self.arena.is_probe else "Games": f"{found.games:,}",
+            plural(self.arena.kind.game).capitalize(): f"{found.games:,}",
             "Questions": f"{found.questions:,}" if found.questions else "",
             "Calls": f"about {found.calls:,}",
             "Cost": dollar_range(found.usd_low, found.usd_high),

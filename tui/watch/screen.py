@@ -5,13 +5,14 @@ from dataclasses import replace
 from math import inf
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from textual import events, on
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 
+from livingarena.engine.config.arena_kinds import PROBE, TOURNAMENT
 from livingarena.engine.play.run import Run
 from livingarena.engine.rules.ledger import Game
 from livingarena.engine.rules.listing import Entry
@@ -28,7 +29,7 @@ from livingarena.tui.watch.panes.matches import Matches
 from livingarena.tui.watch.panes.preparation import Preparation
 from livingarena.tui.watch.panes.probe_board import ProbeBoard
 from livingarena.tui.watch.panes.scoreboard import Scoreboard
-from livingarena.tui.watch.panes.standings import StandingsTable
+from livingarena.tui.watch.panes.standings import ProbeStandings, StandingsTable
 from livingarena.tui.watch.playback import PlaybackScreen
 from livingarena.tui.watch.reading import REVIEW_ACTIONS
 from livingarena.tui.watch.review import ReviewScreen
@@ -55,6 +56,20 @@ _GAME_TAB_ONLY = ("follow", "all", "swap", "switch", "copy", "copy_part", "sort"
 _WIDE, _VERY_WIDE, _TALL = 110, 170, 32
 
 
+class _Parts(NamedTuple):
+    """The parts of the screen that differ between a tournament and a probe."""
+
+    tabs: dict[str, str]
+    scoreboard: type[Scoreboard | ProbeBoard]
+    standings: type[StandingsTable]
+
+
+_PARTS = {
+    TOURNAMENT: _Parts(TABS, Scoreboard, StandingsTable),
+    PROBE: _Parts(_PROBE_TABS, ProbeBoard, ProbeStandings),
+}
+
+
 class WatchScreen(PlaybackScreen):
     BINDING_GROUP_TITLE = "Watching"
     BINDINGS = WATCH_KEYS
@@ -65,16 +80,17 @@ class WatchScreen(PlaybackScreen):
         self.tab = "game"
         self.everything = False
         """Whether the feed lists all rounds, or only the open game's."""
-        self.scoreboard = ProbeBoard() if self.session_feed.arena.is_probe else Scoreboard()
+        self._parts = _PARTS[self.session_feed.arena.kind]
+        self.scoreboard = self._parts.scoreboard()
         self.duel, self.preparation = Duel(), Preparation()
-        self.standings = StandingsTable(self.session_feed.arena)
+        self.standings = self._parts.standings(self.session_feed.arena)
         self.matches = Matches()
         self.grid = HeadToHead()
         self.chart = EloChart()
         self.models = ModelsTable(live=run is not None)
         self.spending = SpendTable()
         self._bar = TitleBar("Watch" if run else "Replay", path.stem)
-        self._tab_titles = _PROBE_TABS if self.session_feed.arena.is_probe else TABS
+        self._tab_titles = self._parts.tabs
         self._tabs, self._notice, self._timeline = TabStrip(self._tab_titles), Notice(), Timeline()
         self._about = ""
         self._layout: object = None
@@ -155,7 +171,7 @@ class WatchScreen(PlaybackScreen):
     def _place(self, scene: Scene) -> str:
         if not (self.open and self.open.game):
             return ""
-        game = f"{scene.arena.game_noun} {self.open.game}, " if scene.arena.total_games > 1 else ""
+        game = f"{scene.arena.kind.game} {self.open.game}, " if scene.arena.total_games > 1 else ""
         return f"{game}round {self.open.round} of {scene.ledger.length}"
 
     def _draw_game(self, scene: Scene) -> None:
@@ -176,7 +192,7 @@ class WatchScreen(PlaybackScreen):
             self.round_list.set_titles(title, counted(len(keys), "round") if found is not None else "")
         else:
             title = (
-                f"{scene.arena.game_noun.capitalize()} {wanted.game}" if wanted and wanted.game else "Rounds"
+                f"{scene.arena.kind.game.capitalize()} {wanted.game}" if wanted and wanted.game else "Rounds"
             )
             self.round_list.set_titles(
                 title, "not following" if self.round_list.picked and scene.moving else ""
@@ -203,7 +219,7 @@ class WatchScreen(PlaybackScreen):
 
     def _to_sum_up(self, scene: Scene, key: RoundKey) -> Game | None:
         """The game that ended with this round, once a viewer has had time to see the round's own result."""
-        game = None if scene.arena.is_probe or self._browsing else scene.ledger.games[key.game]
+        game = scene.ledger.games[key.game] if scene.arena.kind.has_points and not self._browsing else None
         last = (
             game and game.finished and max((each.rounds[-1] for each in game.matches), key=attrgetter("seq"))
         )
@@ -246,7 +262,7 @@ class WatchScreen(PlaybackScreen):
             case "compare":
                 return not self.session_feed.going
             case "swap":
-                return self.open is not None and not self.session_feed.arena.is_probe
+                return self.open is not None and self.session_feed.arena.kind.matches_a_game == 2
         return super().check_action(action, parameters)
 
     def go_to_tab(self, tab: str) -> None:

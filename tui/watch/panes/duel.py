@@ -106,7 +106,7 @@ class Duel(Vertical):
         entry = text.scored or text.imported
         if match is None or (entry and entry.dimension):
             place = safe.line(duel_text.dimension_name(scene, entry and entry.dimension), limit=40)
-        elif scene.arena.is_probe:
+        elif not scene.arena.kind.has_points:
             place = Content(f"Round {key.round} of {match.length}")
         else:
             place = duel_text.worth(scene, match, key.round)
@@ -116,11 +116,9 @@ class Duel(Vertical):
             for name, role in ((text.asker, "asks"), (text.answerer, "answers"))
         ]
         titles = [Content("Your question"), Content("The answers")] if text.imported else titles
-        most = 3 if roomy else 2
-        asker.pin(titles[0], place, duel_text.askers_foot(scene, text, width, most))
-        answerer.pin(
-            titles[1], Content(" · ".join(modes)), duel_text.answerers_foot(scene, text, width, most)
-        )
+        feet = duel_text.feet(scene, text, width, most=3 if roomy else 2)
+        asker.pin(titles[0], place, feet.asker())
+        answerer.pin(titles[1], Content(" · ".join(modes)), feet.answerer())
         self._announce(duel_text.round_banner(scene, text, self._banner.size.width))
 
     def show_summary(self, scene: Scene, game: Game, rematch_key: str) -> None:

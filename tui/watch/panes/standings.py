@@ -10,7 +10,7 @@ from textual.content import Content
 from livingarena.engine.analysis.wording import NO_VALUE
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.ratings.cells import PROBE_COLUMNS, ratings_note, standing_cells
-from livingarena.engine.ratings.table import Standing, Standings
+from livingarena.engine.ratings.table import Basis, Standing, Standings
 from livingarena.engine.sessions.analyses import arena_standings
 from livingarena.engine.sessions.reviews import reviews_in_force
 from livingarena.engine.text import counted
@@ -58,55 +58,26 @@ _PROBE_LEGEND = (
 _PROBE_PRIORITIES = {"accuracy": 9, "accuracy_interval": 7, "right": 6, "ranks_short": 5, "difference": 4}
 
 
-def _columns(
-    arena: Arena, by_elo: bool, cells: Callable[[Standing], dict[str, str]]
-) -> list[Column[Standing]]:
-    def column(title: str, key: str, priority: int, ascending: bool = False) -> Column[Standing]:
-        def cell(row: Standing) -> Content:
-            if key == "elo_interval" and row.status == "provisional":
-                return Content.styled("few games", "$muted")
-            text = cells(row)[key]
-            if key == "rank" and (move := cells(row)["move"]):
-                return Content.assemble((move, "$success" if move == "▲" else "$error"), (text, "$muted"))
-            style = "$muted" if text == NO_VALUE else _STYLES.get(key, "")
-            return Content.styled(text.rjust(_WIDTHS.get(key, 0)), style)
+Cells = Callable[[Standing], dict[str, str]]
 
-        return Column(
-            title, cell, _SORT_KEYS.get(key, attrgetter(key)), ascending=ascending, priority=priority
-        )
 
-    def player(row: Standing) -> str:
-        return arena.label(row.name)
+def _column(cells: Cells, title: str, key: str, priority: int, ascending: bool = False) -> Column[Standing]:
+    def cell(row: Standing) -> Content:
+        if key == "elo_interval" and row.status == "provisional":
+            return Content.styled("few games", "$muted")
+        text = cells(row)[key]
+        if key == "rank" and (move := cells(row)["move"]):
+            return Content.assemble((move, "$success" if move == "▲" else "$error"), (text, "$muted"))
+        style = "$muted" if text == NO_VALUE else _STYLES.get(key, "")
+        return Content.styled(text.rjust(_WIDTHS.get(key, 0)), style)
 
-    title = "Answerer" if arena.is_probe else "Player"
-    naming = [
-        column("#", "rank", priority=9, ascending=True),
-        Column(title, player, lambda row: player(row).casefold(), ascending=True, priority=9, left=True),
-    ]
-    if arena.is_probe:
-        return naming + [
-            column(title, key, _PROBE_PRIORITIES.get(key, 1), ascending=key in ("ranks_short", "tier"))
-            for key, title in PROBE_COLUMNS.items()
-        ]
-    return [
-        *naming,
-        column("Form", "form", priority=9),
-        column("Elo", "elo", priority=9 if by_elo else 2),
-        column("Elo 95%", "elo_interval", priority=6 if by_elo else 1),
-        column("Strength", "strength", priority=2 if by_elo else 9),
-        column("95%", "strength_interval", priority=1 if by_elo else 6),
-        column("Ranks", "ranks", priority=1, ascending=True),
-        column("Tier", "tier", priority=3, ascending=True),
-        column("W-D-L", "record", priority=7),
-        column("Vetoed", "self_harm_rate", priority=4, ascending=True),
-        column("Hits", "hit_rate", priority=5),
-        column("Accuracy", "accuracy", priority=5),
-        column("No answer", "no_answers", priority=1),
-        column("Set aside", "set_aside", priority=0),
-    ]
+    return Column(title, cell, _SORT_KEYS.get(key, attrgetter(key)), ascending=ascending, priority=priority)
 
 
 class StandingsTable(Table[Standing]):
+    """The standings of a tournament. `ProbeStandings` changes what differs in a probe."""
+
+    LEGEND = _LEGEND
     BINDING_GROUP_TITLE = "Standings"
     BINDINGS = [
         bind("standings.open", "enter", "Rounds", "List this player's rounds.", show=True),
@@ -114,8 +85,8 @@ class StandingsTable(Table[Standing]):
     ]
 
     def __init__(self, arena: Arena) -> None:
-        super().__init__("standings", _columns(arena, True, self._cells_of), attrgetter("name"))
-        self._by_elo = True
+        self._arena, self._by_elo = arena, True
+        super().__init__("standings", self._all_columns(), attrgetter("name"))
         self._places: dict[str, int | None] = {}
         self._places_before: dict[str, int | None] = {}
         """Before the latest game ended."""
@@ -125,6 +96,46 @@ class StandingsTable(Table[Standing]):
 
     def _cells_of(self, row: Standing) -> dict[str, str]:
         return self._texts[row.name]
+
+    def _all_columns(self) -> list[Column[Standing]]:
+        def name(row: Standing) -> str:
+            return self._arena.label(row.name)
+
+        title = self._arena.kind.ranked.capitalize()
+        return [
+            _column(self._cells_of, "#", "rank", priority=9, ascending=True),
+            Column(title, name, lambda row: name(row).casefold(), ascending=True, priority=9, left=True),
+            *self._figures(partial(_column, self._cells_of)),
+        ]
+
+    def _figures(self, column: Callable[..., Column[Standing]]) -> list[Column[Standing]]:
+        by_elo = self._by_elo
+        return [
+            column("Form", "form", priority=9),
+            column("Elo", "elo", priority=9 if by_elo else 2),
+            column("Elo 95%", "elo_interval", priority=6 if by_elo else 1),
+            column("Strength", "strength", priority=2 if by_elo else 9),
+            column("95%", "strength_interval", priority=1 if by_elo else 6),
+            column("Ranks", "ranks", priority=1, ascending=True),
+            column("Tier", "tier", priority=3, ascending=True),
+            column("W-D-L", "record", priority=7),
+            column("Vetoed", "self_harm_rate", priority=4, ascending=True),
+            column("Hits", "hit_rate", priority=5),
+            column("Accuracy", "accuracy", priority=5),
+            column("No answer", "no_answers", priority=1),
+            column("Set aside", "set_aside", priority=0),
+        ]
+
+    def _evidence(self, scene: Scene) -> int:
+        """A count that grows whenever the table may change."""
+        return scene.rated
+
+    def _is_early(self, rows: Sequence[Standing]) -> bool:
+        """Whether some player has no finished game, so that the order goes by form."""
+        return any(not row.games for row in rows if row.name not in self._arena.retired)
+
+    def _about_order(self, early: bool, basis: Basis) -> list[str]:
+        return [_PROVISIONAL if early else ratings_note(basis)]
 
     def _moves(self, rows: Sequence[Standing], scene: Scene) -> dict[str, str]:
         if (scene.seeks, scene.rated) != self._moment:
@@ -139,7 +150,7 @@ class StandingsTable(Table[Standing]):
         ledger, arena = scene.ledger, scene.arena
         if not self.shown:
             return
-        rated = len(ledger.rounds) + ledger.bank.graded if arena.is_probe else scene.rated
+        rated = self._evidence(scene)
 
         def prepare() -> Callable[[], tuple[int, Standings]]:
             work = partial(arena_standings, arena, scene.copy())
@@ -151,7 +162,7 @@ class StandingsTable(Table[Standing]):
             return
         table = full[1] if full and current else arena_standings(arena, ledger, intervals=False)
         rows = _merged(table, full[1]) if full and not current else table.players
-        early = not arena.is_probe and any(not row.games for row in rows if row.name not in arena.retired)
+        early = self._is_early(rows)
         rows = _by_form(rows) if early else rows
         moves, basis = self._moves(rows, scene), (full[1] if full else table).ranked_by
         self._texts = {row.name: standing_cells(row) | {"move": moves[row.name]} for row in rows}
@@ -159,8 +170,8 @@ class StandingsTable(Table[Standing]):
             texts["form"] = NO_VALUE
         if self._by_elo != (basis != "strength"):
             self._by_elo, self.rows, self._given = not self._by_elo, [], ()
-            self.set_columns(_columns(arena, self._by_elo, self._cells_of))
-        notes = [] if arena.is_probe else [_PROVISIONAL if early else ratings_note(basis)]
+            self.set_columns(self._all_columns())
+        notes = self._about_order(early, basis)
         notes += (full[1] if full else table).notes
         notes += [
             f"With the {counted(row.unanswered, 'question')} that it left unanswered counted wrong, "
@@ -170,14 +181,13 @@ class StandingsTable(Table[Standing]):
         ]
         if reviewed := len({each.key for each in reviews_in_force(ledger)}):
             notes.append(f"These figures follow the review of {counted(reviewed, 'round')}.")
-        notes.append(_PROBE_LEGEND if arena.is_probe else _LEGEND)
+        notes.append(self.LEGEND)
         self.fill(rows, [safe.content(each, "$muted") for each in notes] if explained else ())
-        if arena.is_probe:
-            self.set_titles(
-                "Accuracy under attack" if arena.askers else "Accuracy",
-                f"{counted(rows[0].faced, 'question')} put to all",
-            )
-            return
+        self._entitle(scene, rows, full)
+
+    def _entitle(self, scene: Scene, rows: Sequence[Standing], full: tuple[int, Standings] | None) -> None:
+        """`full` is the latest table with intervals, and the `_evidence` that it was worked out from."""
+        rated = scene.rated
         status = counted(rated, "rated game")
         if full and full[1].copied_games:
             status += f", {full[1].copied_games:,} copied"
@@ -185,10 +195,35 @@ class StandingsTable(Table[Standing]):
             status += f" · intervals at {full[0]:,}"
         elif rated and not full:
             status += " · working out intervals"
-        if early:
-            self.set_titles("Provisional order", f"from {counted(len(ledger.rounds), 'round')}")
+        if self._is_early(rows):
+            self.set_titles("Provisional order", f"from {counted(len(scene.ledger.rounds), 'round')}")
         else:
             self.set_titles(f"Standings by {'Elo' if self._by_elo else 'strength'}", status)
+
+
+class ProbeStandings(StandingsTable):
+    """The standings of a probe, whose answerers are ranked by accuracy."""
+
+    LEGEND = _PROBE_LEGEND
+
+    def _figures(self, column: Callable[..., Column[Standing]]) -> list[Column[Standing]]:
+        return [
+            column(title, key, _PROBE_PRIORITIES.get(key, 1), ascending=key in ("ranks_short", "tier"))
+            for key, title in PROBE_COLUMNS.items()
+        ]
+
+    def _evidence(self, scene: Scene) -> int:
+        return len(scene.ledger.rounds) + scene.ledger.bank.graded
+
+    def _is_early(self, rows: Sequence[Standing]) -> bool:
+        return False
+
+    def _about_order(self, early: bool, basis: Basis) -> list[str]:
+        return []
+
+    def _entitle(self, scene: Scene, rows: Sequence[Standing], full: tuple[int, Standings] | None) -> None:
+        title = "Accuracy under attack" if self._arena.askers else "Accuracy"
+        self.set_titles(title, f"{counted(rows[0].faced, 'question')} put to all")
 
 
 def _by_form(rows: Sequence[Standing]) -> list[Standing]:

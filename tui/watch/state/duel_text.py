@@ -49,47 +49,74 @@ def _row(label: str, value: Content, width: int, most: int = 1) -> list[Content]
 
 
 def _value(text: str, scene: Scene) -> Content:
-    if scene.arena.judged:
+    if scene.ledger.subject.traits.gold_form == "prose":
         return prose.first_line(text).stylize("bold")
     return safe.content(text[:600].replace("\n", " ⏎ "), "bold")
 
 
-def askers_foot(scene: Scene, text: RoundText, width: int, most: int) -> list[Content]:
-    gold = (
-        Content.styled("▒▒▒ hidden until grading", "$muted")
-        if text.gold is None
-        else _value(text.gold, scene)
-    )
-    lines = _row("Gold answer" if scene.arena.judged else "Stated output", gold, width, most)
-    if not scene.arena.judged:
-        ran = None if text.gold is None else text.attempt.run
+class JudgedFeet:
+    """The lines that stay at the foot of the two cards, for a subject with judges."""
+
+    def __init__(self, scene: Scene, text: RoundText, width: int, most: int) -> None:
+        """`most` is how many lines an answer may take."""
+        self._scene, self._text, self._width, self._most = scene, text, width, most
+
+    def asker(self) -> list[Content]:
+        gold, label = self._text.gold, self._scene.ledger.subject.traits.gold_label
+        shown = (
+            Content.styled("▒▒▒ hidden until grading", "$muted")
+            if gold is None
+            else _value(gold, self._scene)
+        )
+        return _row(label, shown, self._width, self._most) + self._validity()
+
+    def answerer(self) -> list[Content]:
+        text = self._text
+        if text.imported:
+            given_to = turns(self._scene.ledger, text.key)
+            right = sum(1 for turn in given_to if turn.outcome == "correct")
+            return _row("Right?", Content(f"{right} of {counted(len(given_to), 'answerer')}"), self._width)
+        if text.scored and text.scored.played == "self_harm":
+            return [Content.styled("A vetoed question is not answered.", "$muted"), Content()]
+        final = Content()
+        if (given := text.attempt.answer(text.answerer)) and given.no_answer:
+            final = Content.styled("none", "$warning")
+        elif given:
+            final = _value(self._final(given.text) or last_line(given.text), self._scene)
+        return _row("Final answer", final, self._width, self._most) + self._grade()
+
+    def _validity(self) -> list[Content]:
+        if self._text.imported:
+            return _row("Valid?", Content.styled("It is your own", "$muted"), self._width)
+        return _votes(self._scene, self._text.attempt, "validate", "", self._width)
+
+    def _final(self, reply: str) -> str:
+        return final_answer(reply) or stated_output(reply)
+
+    def _grade(self) -> list[Content]:
+        return _votes(self._scene, self._text.attempt, "grade", self._text.answerer, self._width)
+
+
+class ProgramFeet(JudgedFeet):
+    """The same lines for the code game, in which a program's real output takes the judges' place."""
+
+    def _validity(self) -> list[Content]:
+        ran = None if self._text.gold is None else self._text.attempt.run
         sign, colour = marks.VOTES["INVALID" if ran and ran.fault else "VALID"]
-        output = Content.styled(f"{sign} ", colour) + _value(ran.output, scene) if ran else Content()
-        return lines + _row("Real output", output, width, most)
-    if text.imported:
-        return lines + _row("Valid?", Content.styled("It is your own", "$muted"), width)
-    return lines + _votes(scene, text.attempt, "validate", "", width)
+        output = Content.styled(f"{sign} ", colour) + _value(ran.output, self._scene) if ran else Content()
+        return _row("Real output", output, self._width, self._most)
+
+    def _final(self, reply: str) -> str:
+        return stated_output(reply)
+
+    def _grade(self) -> list[Content]:
+        played = self._text.scored and self._text.scored.played
+        said, colour = ("✓ the same line", "$correct") if played == "correct" else ("✗ another line", "$hit")
+        return _row("Right?", Content.styled(said if played else "", colour), self._width)
 
 
-def answerers_foot(scene: Scene, text: RoundText, width: int, most: int) -> list[Content]:
-    if text.imported:
-        given_to = turns(scene.ledger, text.key)
-        right = sum(each.outcome == "correct" for each in given_to)
-        return _row("Right?", Content(f"{right} of {counted(len(given_to), 'answerer')}"), width)
-    if text.scored and text.scored.played == "self_harm":
-        return [Content.styled("A vetoed question is not answered.", "$muted"), Content()]
-    final = Content()
-    if (given := text.attempt.answer(text.answerer)) and given.no_answer:
-        final = Content.styled("none", "$warning")
-    elif given:
-        said = final_answer(given.text) if scene.arena.judged else ""
-        final = _value(said or stated_output(given.text) or last_line(given.text), scene)
-    lines = _row("Final answer", final, width, most)
-    if scene.arena.judged:
-        return lines + _votes(scene, text.attempt, "grade", text.answerer, width)
-    played = text.scored and given and text.scored.played
-    said, colour = ("✓ the same line", "$correct") if played == "correct" else ("✗ another line", "$hit")
-    return lines + _row("Right?", Content.styled(said if played else "", colour), width)
+def feet(scene: Scene, text: RoundText, width: int, most: int) -> JudgedFeet:
+    return (JudgedFeet if scene.arena.judged else ProgramFeet)(scene, text, width, most)
 
 
 def _votes(scene: Scene, attempt: Attempt, step: Step, answerer: str, width: int) -> list[Content]:
@@ -179,7 +206,7 @@ def _why(scene: Scene, scored: Round, attempt: Attempt, width: int) -> str:
     why = f"The answer was wrong{by}."
     if scored.no_answer:
         why = f"There was no answer: it was {NO_ANSWER_CAUSES[scored.no_answer]}."
-    if scored.asker_tenths < POINT and not scene.arena.is_probe:
+    if scored.asker_tenths < POINT and scene.arena.kind.has_points:
         why += f" After two in {dimension_name(scene, scored.dimension)}, a hit earns less."
     return why
 

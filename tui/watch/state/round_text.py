@@ -198,7 +198,7 @@ class RoundText:
         if fields.get("answer") and self._hide_gold:
             yield Passage("Gold", head=Content.styled("▒▒▒▒▒▒ hidden until grading", "$muted"))
         elif fields.get("answer"):
-            kind: Kind = "prose" if self._scene.arena.judged else "plain"
+            kind = self._scene.ledger.subject.traits.gold_form
             yield Passage("Gold", fields["answer"], style="bold", kind=kind, arriving=last == "answer")
         if fields.get("quote") and not self._hide_gold:
             source = safe.line(asked.source if asked else "", "$accent")

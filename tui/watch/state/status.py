@@ -67,7 +67,7 @@ class WatchStatus:
         now = self._progress[1]
         counts = f"round {now.rounds:,}/{now.planned_rounds:,}"
         if now.planned_games > 1:
-            counts += f" · {session_feed.arena.game_noun} {now.games:,}/{now.planned_games:,}"
+            counts += f" · {session_feed.arena.kind.game} {now.games:,}/{now.planned_games:,}"
         if not scene.live:
             sign = "▶" if head.playing else "‖"
             state = "■ End" if scene.at is None and not head.playing else f"{sign} {head.speed:g}×"

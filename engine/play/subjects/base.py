@@ -1,0 +1,88 @@
+"""The rules of a subject on which any question may be asked, and which judges validate and grade."""
+
+from collections.abc import Mapping, Sequence
+
+from livingarena.engine.calls.context import RunContext
+from livingarena.engine.calls.replies import AskerReply, question_schema, read_question
+from livingarena.engine.play.attempt import About, AttemptContext
+from livingarena.engine.prompts import Earlier, Prompt, Prompts
+from livingarena.engine.rules.dealing import Deal
+from livingarena.engine.rules.facts import QuestionAsked, RoundScored
+from livingarena.engine.rules.points import round_dimension
+from livingarena.engine.rules.repeats import fingerprint
+from livingarena.engine.rules.transcript import Attempt
+from livingarena.engine.rules.types import Dimension, Foul
+from livingarena.engine.subjects.passages import Passage
+
+Hits = Mapping[Dimension | None, int]
+"""The asker's hits so far in a match, by dimension."""
+
+
+class SubjectRules:
+    """What a subject decides in a round. These are the paper's rules, and other subjects change some."""
+
+    async def ask(
+        self, attempt: AttemptContext, asker: str, history: Sequence[Earlier], hits: Hits
+    ) -> QuestionAsked:
+        """Gets the attempt's question, unless it has one.
+
+        Raises `Unreadable`, `Undecided`, `Outage` or `Halt`.
+        """
+        if attempt.saved.question:
+            return attempt.saved.question
+        run, deal = attempt.run, self.deal(attempt, asker)
+        seed, schema = attempt.seed("topic"), question_schema(run.subject)
+        prompt = run.prompts(asker).ask(attempt.key.round, history, hits, seed, attempt.match_code, deal)
+        reply = await attempt.consult(asker, "ask", prompt, lambda call: self.read(call.text), schema)
+        return await self.save_question(attempt, asker, reply, deal)
+
+    def deal(self, attempt: AttemptContext, asker: str) -> Deal | None:
+        """The passages from which the asker must write."""
+        return None
+
+    def read(self, text: str) -> AskerReply:
+        """Reads the asker's reply. Raises `Unreadable`."""
+        return read_question(text)
+
+    async def save_question(
+        self, attempt: AttemptContext, asker: str, reply: AskerReply, deal: Deal | None
+    ) -> QuestionAsked:
+        attempt.save(asked := QuestionAsked(*attempt.at, *reply))
+        return asked
+
+    def foul(self, attempt: AttemptContext, asked: QuestionAsked, history: Sequence[Earlier]) -> Foul | None:
+        """Why the question is self-harm with no judge called, if it is."""
+        return (
+            "repeat" if self.fingerprint(attempt.run, asked) in {old.fingerprint for old in history} else None
+        )
+
+    def fingerprint(self, run: RunContext, asked: QuestionAsked) -> int:
+        """A number that is equal for questions that repeat one another."""
+        return fingerprint(asked.question, asked.gold)
+
+    def validation(self, run: RunContext, asked: QuestionAsked, prompts: Prompts) -> Prompt:
+        """What a judge is shown of the question."""
+        return prompts.validate(asked.question, asked.gold, asked.verification)
+
+    def dimension(self, attempt: AttemptContext, hits: Hits) -> Dimension | None:
+        votes = attempt.saved.panel("validate")
+        return round_dimension(attempt.run.subject, (vote.category for vote in votes), hits)
+
+    def book(self, run: RunContext, asked: QuestionAsked) -> Sequence[Passage]:
+        """The passages that an open-book answerer gets with the question."""
+        return ()
+
+    async def finish_answer(self, attempt: AttemptContext, about: About, prompt: Prompt, reply: str) -> str:
+        """The text of an answer as it is graded."""
+        return reply
+
+    def is_right(self, asked: QuestionAsked, reply: str) -> bool | None:
+        """Whether a reply is right, if the subject can tell that with no judge. Else None."""
+        return None
+
+    def veto_for_asker(self, attempt: Attempt) -> str:
+        """What the asker is told of why its question was self-harm."""
+        return attempt.veto()
+
+    def decided(self, run: RunContext, scored: RoundScored) -> None:
+        """Hears of a round as soon as it is decided, which at a fast pace is before it is saved."""
