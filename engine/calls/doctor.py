@@ -11,11 +11,13 @@ from livingarena.engine.calls.replies import fields_so_far
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.base import Model, Reply
+from livingarena.engine.providers.custom.answer_file import FileModel
 from livingarena.engine.providers.custom.bot import BotModel
 from livingarena.engine.providers.local.sources import download_bytes
 from livingarena.engine.providers.prices import price_of
 from livingarena.engine.providers.registry import open_model
 from livingarena.engine.providers.secrets import Scrubber
+from livingarena.engine.table_files.answers import AnswerFile
 from livingarena.engine.text import counted, dollars, megabytes, one_line
 
 PATIENCE = 60.0
@@ -41,6 +43,9 @@ async def examine(name: str, spec: ModelSpec) -> Diagnosis:
             found.notes.append(f"Not called: it is downloaded when it first plays{amount}.")
             return found
         await model.prepare(lambda *_: None)
+        if isinstance(model, FileModel):
+            found.notes += _what_it_holds(model.file)
+            return found
         async with asyncio.timeout(PATIENCE):
             await _call(name, spec, model, found)
         if await asyncio.to_thread(price_of, spec) is None:
@@ -78,6 +83,12 @@ async def _call(name: str, spec: ModelSpec, model: Model, found: Diagnosis) -> N
         found.notes.append("It did not reply in JSON, as a judge or an asker must. Try one short game first.")
     if reply.reported_model and reply.reported_model != spec.model:
         found.notes.append(f"Served by {scrub.detail(reply.reported_model)}.")
+
+
+def _what_it_holds(file: AnswerFile) -> Iterator[str]:
+    yield f"Not called: its file has {counted(len(file.rows), 'answer')}."
+    for row in file.rows[:1]:
+        yield f'The response to "{one_line(row.question or row.id)}" is: {one_line(row.response)}'
 
 
 def _what_it_gave(spec: ModelSpec, reply: Reply, scrub: Scrubber) -> Iterator[str]:

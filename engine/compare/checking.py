@@ -35,7 +35,7 @@ async def check(run: RunContext, record: SavedComparison) -> SavedComparison:
     ]
     if graded and run.arena.judges:
         await grades_changed(run, graded, occasion=len(bank.samples))
-    if not record.unchecked and bank.answered(baseline, versions.sample(baseline)):
+    if not record.unchecked and _may_have_drifted(run, baseline):
         changed, sample = await answers_changed(run, baseline, record.number)
         if not changed:
             record = replace(record, check_sample=record.check_sample or sample.number)
@@ -44,9 +44,15 @@ async def check(run: RunContext, record: SavedComparison) -> SavedComparison:
                 record,
                 f"Some saved answers of {label(baseline)} were asked for again, and showed no change.",
             )
-    if bank.answered(candidate, versions.sample(candidate)):
+    if _may_have_drifted(run, candidate):
         await answers_changed(run, candidate, record.number)
     return keep_current(run, record)
+
+
+def _may_have_drifted(run: RunContext, model: str) -> bool:
+    """Whether a model has saved answers that it might no longer give. A file's version shows every change."""
+    has_answers = bool(run.ledger.bank.answered(model, run.versions.sample(model)))
+    return has_answers and not run.arena.spec(model).recorded
 
 
 def keep_current(run: RunContext, record: SavedComparison) -> SavedComparison:

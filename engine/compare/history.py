@@ -168,7 +168,9 @@ def fairness_flags(arena: Arena, ledger: Ledger, record: SavedComparison) -> Ite
     terms = record.terms
     if are_twins(arena, terms):
         twins = f"{arena.label(terms.baseline)} is called exactly as {arena.label(terms.candidate)} is"
-        if only_questions(arena, ledger, record):
+        if arena.spec(terms.baseline).recorded:
+            yield _about_one_file(arena, ledger, record)
+        elif only_questions(arena, ledger, record):
             yield (
                 f"{twins}, so a new answer from it would be the candidate's. Only the questions that it had "
                 "already answered are used, and those answers are unchecked. To use all, serve the baseline "
@@ -186,6 +188,15 @@ def fairness_flags(arena: Arena, ledger: Ledger, record: SavedComparison) -> Ite
                 f"The {side}, {arena.label(name)}, sits on the panel. It could veto questions that it would "
                 "miss, and it grades its own answers, so the result may lean its way."
             )
+
+
+def _about_one_file(arena: Arena, ledger: Ledger, record: SavedComparison) -> str:
+    baseline, candidate = map(arena.label, record.terms.models)
+    if only_questions(arena, ledger, record):
+        return (
+            f"{baseline} names the same file as {candidate}, so its answers are those that the session saved."
+        )
+    return f"{baseline} names the same file as {candidate}, so this tests one file against itself."
 
 
 def comparison(session: Session, arena: Arena, ledger: Ledger, record: SavedComparison) -> Comparison:

@@ -19,6 +19,7 @@ from livingarena.engine.costs.forecast import Forecast
 from livingarena.engine.costs.workload import (
     Workload,
     answer_calls,
+    call_count,
     combined,
     first_check_size,
     grading_calls,
@@ -28,7 +29,10 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.continuing import differences
 from livingarena.engine.play.drift import screening_size
 from livingarena.engine.play.plan import Plan, lower
+from livingarena.engine.play.readiness import check_models
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.sessions.answer_files import check_answers, texts_with
+from livingarena.engine.sessions.questions import question_texts
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.updating import plan_update
 from livingarena.engine.text import counted, dollars
@@ -117,6 +121,10 @@ class ComparisonPlan(Plan[None]):
     @property
     def offer(self) -> str:
         """How more questions could be had."""
+        if any(self.arena.spec(name).recorded for name in self.terms.models):
+            return (
+                "For more questions, add them to your questions and their answers to the file, and run again."
+            )
         if self.limited:
             return "For more questions, have a checkpoint answer all of them before it becomes the baseline."
         if not (writing := self.writing):
@@ -180,8 +188,10 @@ def comparison_plan(
     cap = lower(arena.cap, ceiling)
     left = math.inf if cap is None else cap - spend.total.usd
     writing, writing_calls = _writing(arena, ledger, forecast, evidence)
-    if limited := bool(saved.only_questions(arena, ledger, record)):
+    has_file = any(arena.spec(name).recorded for name in terms.models)
+    if (limited := bool(saved.only_questions(arena, ledger, record))) or has_file:
         writing = None
+    about_files = list(_check_files(session, arena, ledger, record, evidence)) if has_file else []
 
     workload = _answering(arena, evidence, len(evidence.design.items))
     for name, sample in record.samples.items():
@@ -195,7 +205,9 @@ def comparison_plan(
     if writing and write_more:
         answers = answer_calls(arena, dict.fromkeys(terms.models, writing.questions))
         workload = combined(workload, writing_calls, answers)
-    checks = _checks(arena, ledger, record) if any(workload.values()) else {}
+    # Two files may need no answer, and yet have been graded weeks apart.
+    is_new = bool(evidence.design.items and not record.planned)
+    checks = _checks(arena, ledger, record) if any(workload.values()) or is_new else {}
     workload = combined(workload, checks)
     if any(workload.values()):
         # The last seats are called only when the first ones disagree.
@@ -215,9 +227,24 @@ def comparison_plan(
         writing=writing,
         write_more=write_more,
         everything=everything,
-        flags=(*update.changes, *changes, *saved.fairness_flags(arena, ledger, record)),
+        flags=(*update.changes, *changes, *about_files, *saved.fairness_flags(arena, ledger, record)),
         limited=limited,
     )
+
+
+def _check_files(
+    session: Session, arena: Arena, ledger: Ledger, record: SavedComparison, evidence: PairedResults
+) -> Iterator[str]:
+    """Checks each file from which an answer is still to be read, and gives what there is to say of it."""
+    if arena.spec(record.terms.candidate).recorded:
+        # A verdict on its saved answers would say nothing of what its file holds now.
+        check_models(arena, [record.terms.candidate])
+    ids = [item.id for item in evidence.design.items if item.id not in evidence.struck]
+    texts = texts_with(question_texts(session))
+    for name, sample in record.samples.items():
+        spec = arena.spec(name)
+        if spec.recorded and not spec.from_session and not ledger.bank.answered(name, sample).issuperset(ids):
+            yield from check_answers(arena, name, [ledger.bank.questions[id] for id in ids], texts)
 
 
 def _answering(arena: Arena, evidence: PairedResults, questions: int) -> Workload:
@@ -232,7 +259,7 @@ def _checks(arena: Arena, ledger: Ledger, record: SavedComparison) -> Workload:
     asked = {
         model: first_check_size(count)
         for model, count in saved_answers.items()
-        if count and not (model == record.terms.baseline and record.unchecked)
+        if count and not (arena.spec(model).recorded or (model == record.terms.baseline and record.unchecked))
     }
     graded = sum(saved_answers.values())
     return combined(answer_calls(arena, asked), grading_calls(arena, screening_size(graded) if graded else 0))
@@ -273,7 +300,7 @@ def _outlook(
         questions,
         enough_questions(terms.margin),
         sum((item.id in evidence.baseline) + (item.id in evidence.candidate) for item in design.items),
-        round(sum(_answering(arena, evidence, questions).values()) + sum(checks.values())),
+        call_count(arena, combined(_answering(arena, evidence, questions), checks)),
         usd(questions),
         looks[-1].questions if looks else 0,
         *power(design.items, looks, terms.margin, results.count("correct"), len(results)),

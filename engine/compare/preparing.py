@@ -44,13 +44,15 @@ def prepare(
     baseline, spec = bank.latest_sample(terms.baseline), arena.spec(terms.baseline)
     earlier = version_of(bank, terms.baseline, baseline)
     unchecked = _why_unchecked(arena, terms) if bank.answered(terms.baseline, baseline) else ""
+    # The file that a twin names may hold the candidate's answers by now.
+    keeps_saved = spec.recorded and are_twins(arena, terms) and bank.answered(terms.baseline, baseline)
     # A baseline that cannot be asked again may have had a game's instructions. The candidate then gets them
     # too.
     in_game = bool(unchecked and spec.system_prompt and earlier and earlier.instructions)
     version = answerer_version(spec, prompts, in_game, earlier)
     if earlier is None:
         begin(SampleBegun(time.time(), terms.baseline, 0, version.to_json(), "standing"))
-    elif not unchecked and (
+    elif not (unchecked or keeps_saved) and (
         changes := version.changes_since(earlier, was_cut_off(bank, terms.baseline, baseline))
     ):
         why = f"{arena.label(terms.baseline)} is a new version, since {'; '.join(changes)}."
@@ -63,11 +65,15 @@ def prepare(
             f"{why} Its saved answers are out of date, so it answers afresh.",
         )
 
-    earlier = version_of(bank, terms.candidate, stopped.candidate_sample) if stopped else None
+    reusable = stopped.candidate_sample if stopped else None
+    if arena.spec(terms.candidate).recorded:
+        # Reading a file again would give the same answers.
+        reusable = bank.latest_sample(terms.candidate)
+    earlier = None if reusable is None else version_of(bank, terms.candidate, reusable)
     version = answerer_version(arena.spec(terms.candidate), prompts, in_game, earlier)
     changes = version.changes_since(earlier, cut_off=True) if earlier else []
-    if stopped and earlier and not changes:
-        candidate = stopped.candidate_sample
+    if reusable is not None and earlier and not changes:
+        candidate = reusable
     else:
         note = (
             f"{arena.label(terms.candidate)} answers afresh, since {'; '.join(changes)}." if changes else ""
@@ -99,7 +105,7 @@ def _why_unchecked(arena: Arena, terms: ComparisonTerms) -> str:
     """Why the baseline cannot be asked again. Empty if it can."""
     spec = arena.spec(terms.baseline)
     if are_twins(arena, terms):
-        return "a call to it would reach the candidate"
+        return "" if spec.recorded else "a call to it would reach the candidate"
     if terms.baseline not in arena.active and terms.baseline in arena.retired:
         return "it is retired"
     if spec.from_session:

@@ -63,7 +63,7 @@ def with_paths_from(folder: Path, arena: Arena) -> Arena:
         file, _, function = spec.model.rpartition(":")
         if spec.from_session:
             continue
-        if spec.local and spec.model.lower().endswith(".gguf"):
+        if spec.recorded or (spec.local and spec.model.lower().endswith(".gguf")):
             spec = models[name] = spec.model_copy(update={"model": beside(spec.model)})
         elif spec.kind.runs == "function" and file.endswith(".py"):
             models[name] = spec.model_copy(update={"model": f"{beside(file)}:{function}"})

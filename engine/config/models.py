@@ -194,6 +194,7 @@ class ModelSpec(Settings):
             **dict.fromkeys(("system_prompt", "system_prompt_file", "temperature", "effort"), not custom),
             **dict.fromkeys(("body", "reply", "contexts", "event"), custom and remote),
             "headers": remote,
+            **dict.fromkeys(("price", "max_tokens"), not self.recorded),
             "extra_body": remote and not custom,
         }
         if key := next((key for key in takes if getattr(self, key) is not None and not takes[key]), None):
@@ -223,6 +224,11 @@ class ModelSpec(Settings):
         return self.kind.runs == "local"
 
     @property
+    def recorded(self) -> bool:
+        """Whether its answers are read from a file, so that it is never called."""
+        return self.kind.runs == "file"
+
+    @property
     def at_vendor(self) -> bool:
         """Whether its calls go to its provider's own address."""
         return self.networked and self._without_query in ("", self.kind.base_url)
@@ -234,7 +240,7 @@ class ModelSpec(Settings):
     @property
     def is_tried_out(self) -> bool:
         """Whether it gets a trial call before a run."""
-        return self.networked or self.kind.custom
+        return self.networked or (self.kind.custom and not self.recorded)
 
     @property
     def url(self) -> str:

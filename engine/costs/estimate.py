@@ -143,7 +143,8 @@ def estimate(
     workload = with_trial_calls(arena, tournament_calls(arena, ledger))
     past = experience() if past is None else past
     forecast = informed_forecast(arena, past, session)
-    models = tuple(_for_model(name, workload, forecast) for name in arena.active)
+    called = {call: times for call, times in workload.items() if not arena.spec(call[0]).recorded}
+    models = tuple(_for_model(name, called, forecast) for name in arena.active)
     priced = all(each.usd_low is not None for each in models)
     low = sum(each.usd_low or 0.0 for each in models) if priced else None
     high = sum(each.usd_high or 0.0 for each in models) if priced else None
@@ -267,8 +268,9 @@ def _notes(arena: Arena, models: tuple[ModelEstimate, ...], high: float | None) 
         yield "Reply lengths and times are from your earlier sessions."
     if unpriced := [each.name for each in models if each.usd_low is None]:
         yield f"The price of {', '.join(unpriced)} is unknown until you give it a price."
+    specs = {name: arena.spec(name) for name in arena.answerers}
     if own := [
-        name for name in arena.answerers if arena.spec(name).kind.custom and not arena.spec(name).price
+        name for name, spec in specs.items() if spec.kind.custom and not (spec.price or spec.recorded)
     ]:
         yield f"What {', '.join(own)} may cost you is known only from the usd in its replies, if any."
     if not arena.judged:

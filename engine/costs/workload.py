@@ -25,6 +25,11 @@ def combined(*workloads: Workload) -> Workload:
     return dict(total)
 
 
+def call_count(arena: Arena, workload: Workload) -> int:
+    """How many calls the work makes. An answer that is read from a file is work, but no call."""
+    return sum(round(times) for (name, _), times in workload.items() if not arena.spec(name).recorded)
+
+
 def round_calls(
     arena: Arena, asked: Mapping[str, float], faced: Mapping[str, float], valid: float = VALID
 ) -> Workload:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from livingarena.engine.calls.budget import check_cap
-from livingarena.engine.config.arena import Arena, tidy_name
+from livingarena.engine.config.arena import Arena, named_spec, tidy_name
 from livingarena.engine.config.files import load_models
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import ArenaError
@@ -47,8 +47,14 @@ def with_models(
     """The session's arena, able to call the named models; their full names; and this job's ceiling."""
     arena, ceiling = with_config(session.arena, names, config)
     full = [full_name(arena, name) for name in names]
-    for name in full:
-        arena.spec(name)
+    for typed, name in zip(names, full, strict=True):
+        spec = arena.spec(name)
+        is_undefined = spec.from_session or name not in arena.models
+        if spec.recorded and is_undefined and typed == name and name.startswith(f"{spec.provider}:"):
+            # The user has typed the path, so it is not the session that chooses the file.
+            arena = arena.changed(
+                models=arena.models | {name: load_models({name: named_spec(name)}).spec(name)}
+            )
     if budget is not None:
         arena, ceiling = arena.changed(budget=budget), None
     check_cap(lower(arena.cap, ceiling), session.spend().total)

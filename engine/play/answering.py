@@ -2,6 +2,7 @@
 
 from livingarena.engine.calls.control import Undecided
 from livingarena.engine.play.attempt import About, AttemptContext
+from livingarena.engine.play.recorded import recorded_answer
 from livingarena.engine.play.subjects import subject_rules
 from livingarena.engine.prompts import as_typed, is_asked_as_used
 from livingarena.engine.rules.facts import AnswerGiven
@@ -27,6 +28,9 @@ async def answer(attempt: AttemptContext, answerer: str, sample: int, in_game: b
         return given
     asked, run, spec = attempt.saved.question, attempt.run, attempt.run.arena.spec(answerer)
     assert asked
+    if spec.recorded:
+        attempt.save(given := await recorded_answer(attempt, answerer, sample))
+        return given
     rules = subject_rules(run)
     book = rules.book(run, asked) if spec.reads_book else ()
     as_used = not in_game and is_asked_as_used(run.forecast.prompts, spec.system_prompt)

@@ -18,6 +18,7 @@ from livingarena.engine.providers.local.sources import checked_source
 from livingarena.engine.providers.prices import price_of
 from livingarena.engine.providers.registry import needs_arena_file
 from livingarena.engine.rules.facts import CallEnded
+from livingarena.engine.table_files.answers import read_answers
 
 UNREACHABLE_AFTER = 12.0
 """Seconds after which a model that has never been reached is stopped."""
@@ -45,6 +46,8 @@ def check_models(arena: Arena, names: Sequence[str]) -> None:
             )
         if spec.local:
             checked_source(spec.model)
+        if spec.recorded:
+            read_answers(spec.model)
     check_prices(arena, names)
 
 

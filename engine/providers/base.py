@@ -25,6 +25,8 @@ class Request:
     """From the call's place in the game. Only local and simulated models use it."""
     nonce: str = ""
     """If set, the request must not be answered from a cache. An adapter sends it where no model reads it."""
+    question_ids: tuple[str, ...] = ()
+    """For a model that looks its answer up: the question's id in the user's file, if any, and then ours."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -54,6 +55,8 @@ _AS_JSON = ("headers", "extra_body", "body")
 def _fields(kind: Provider) -> list[str]:
     if kind.custom and kind.runs == "remote":
         return ["base_url", "name", "body", "reply", "headers", "concurrency", "timeout", "open_book"]
+    if kind.runs == "file":
+        return ["model", "name"]
     if kind.custom:
         return ["model", "name", "concurrency", "timeout", "open_book"]
     if kind.runs == "remote":
@@ -147,6 +150,8 @@ class ModelForm(Dialog[Named]):
         hints = {"model": kind.about if kind.runs == "local" else "its name at the provider"}
         if kind.custom:
             hints = {"model": "a file and a function, as in bot.py:answer", "base_url": "where to POST"}
+        if kind.runs == "file":
+            hints = {"model": "a table with id or question, and response"}
         if kind.base_url:
             hints |= {"base_url": kind.base_url, "api_key_env": next(iter(kind.key_envs), "optional")}
         rows = (
@@ -193,7 +198,7 @@ class ModelForm(Dialog[Named]):
         if not (model := table.get("model") or "") and "model" in typed:
             raise ArenaError("The model is not named.", "Type its name, or pick it from the list.")
         file, _, function = model.rpartition(":")
-        if runs == "local" and model.lower().strip("'\"").endswith(".gguf") and not file:
+        if runs == "file" or (runs == "local" and model.lower().strip("'\"").endswith(".gguf") and not file):
             table["model"] = str(file_path(model))
         elif runs == "function" and file.strip("'\"").endswith(".py"):
             table["model"] = f"{file_path(file)}:{function}"
@@ -229,7 +234,8 @@ class ModelForm(Dialog[Named]):
             plain = (
                 spec.model if spec.networked and not spec.kind.base_url else f"{spec.provider}:{spec.model}"
             )
-            name = self._typed()["name"] or (spec.model.rpartition(":")[2] if spec.kind.custom else plain)
+            own = Path(spec.model).stem if spec.recorded else spec.model.rpartition(":")[2]
+            name = self._typed()["name"] or (own if spec.kind.custom else plain)
             [name] = parse_arena(
                 {"askers": ["sim:any"], "answerers": [name], "models": {name: spec}}
             ).answerers
