@@ -19,6 +19,7 @@ OTHERS = (
     "insights",
     "judge",
     "probe",
+    "update",
 )
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.rules.bank import Bank
 from livingarena.engine.rules.facts import CallEnded, Fact, ModelNoted, SampleBegun
+from livingarena.engine.sessions.callables import CODE
 from livingarena.engine.sessions.samples import new_panel, new_sample, panel_version
 from livingarena.engine.sessions.sources import named_sources
 from livingarena.engine.sessions.versions import PanelVersion, SystemVersion
@@ -104,11 +105,14 @@ class VersionWatch:
     def _take_sources(self, model: str) -> None:
         earlier = self._versions[model]
         sources = named_sources(self._arena.spec(model), self._loaded[model])
-        version = replace(earlier, sources={**earlier.sources, **sources})
-        if changes := version.changes_since(earlier):
-            self._begin(model, version, "; ".join(changes))
+        loaded = replace(earlier, sources=sources)
+        if changes := loaded.changes_since(earlier):
+            self._begin(model, loaded, "; ".join(changes))
         else:
-            self.restate(model, version)
+            # Saved answers may rest on files that this run has not needed yet.
+            has_answers = self._bank.answered(model, self.sample(model))
+            known = earlier.sources if has_answers and CODE not in earlier.sources else {}
+            self.restate(model, replace(earlier, sources={**known, **sources}))
 
     def _answered_as(self, model: str, reported: str, trial: bool = False) -> None:
         earlier = self._versions[model]

@@ -1,6 +1,9 @@
 """The entries of an arena's `questions`: paths, tables with named columns, and rows given in Python."""
 
+import hashlib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,9 +15,15 @@ from livingarena.engine.given_rows import is_data_frame, json_lines
 from livingarena.engine.subjects.question_files import OwnQuestion, QuestionSet, read_questions
 from livingarena.engine.subjects.question_layout import Layout
 from livingarena.engine.subjects.question_preview import described
-from livingarena.engine.table_files.reading import JSON_SUFFIXES, UNREAD_SUFFIXES, WORKBOOK_SUFFIXES
+from livingarena.engine.table_files.reading import (
+    JSON_SUFFIXES,
+    MAX_BYTES,
+    UNREAD_SUFFIXES,
+    WORKBOOK_SUFFIXES,
+)
 
 _TABLE_SUFFIXES = ("", ".csv", ".tsv", ".txt", *JSON_SUFFIXES, *WORKBOOK_SUFFIXES, *UNREAD_SUFFIXES)
+_FILES_KEPT = 8
 
 
 def _path(given: Any) -> str:
@@ -81,4 +90,17 @@ def preview(entries: Iterable[str | QuestionTable]) -> str:
 
 def _question_set(entry: str | QuestionTable) -> QuestionSet:
     table = QuestionTable(file=entry) if isinstance(entry, str) else entry
-    return read_questions(Path(table.file) if table.file else table.rows or "", table)
+    if not table.file:
+        return read_questions(table.rows or "", table)
+    path = Path(table.file)
+    # Any trouble with the file is left to its reader, which says what to do about it.
+    with suppress(OSError):
+        if path.is_file() and path.stat().st_size <= MAX_BYTES:
+            return _file_questions(table, hashlib.sha256(path.read_bytes()).digest())
+    return read_questions(path, table)
+
+
+@lru_cache(maxsize=_FILES_KEPT)
+def _file_questions(table: QuestionTable, content_digest: bytes) -> QuestionSet:
+    """A run needs a file's questions several times, and reads them once while its bytes are the same."""
+    return read_questions(Path(table.file or ""), table)

@@ -81,10 +81,11 @@ class CostEstimate:
     @property
     def outlook(self) -> tuple[str, ...]:
         """The changes, and then what is left to do, a sentence or two for each."""
-        return (
-            *self.changes,
-            f"To do: {self}." if self.calls else "The session is up to date, and no call is needed.",
-        )
+        if self.calls:
+            return *self.changes, f"To do: {self}."
+        if self.changes:
+            return *self.changes, "No call is needed for that."
+        return ("The session is up to date, and no call is needed.",)
 
     def __str__(self) -> str:
         cost = dollar_range(self.usd_low, self.usd_high)

@@ -48,6 +48,8 @@ class AttemptContext:
     held: list[RoundFact] | None = None
     """While the work is speculative, its facts wait here."""
     discarded: bool = False
+    is_current: Callable[[], bool] = lambda: True
+    """Whether the work can still count. Once it cannot, a call that has not been sent raises `Halt`."""
     may_fail_alone: bool = False
     """Whether a request that keeps failing on a working server is undecided, and no outage."""
 
@@ -128,7 +130,7 @@ class AttemptContext:
                     model,
                     request,
                     self.priority,
-                    lambda: not self.discarded,
+                    lambda: not self.discarded and self.is_current(),
                     cut_off_at=cut_off_at,
                     may_fail_alone=self.may_fail_alone or endpoint.spec.kind.custom,
                 )

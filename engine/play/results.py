@@ -1,6 +1,7 @@
 """Getting a model's result on a saved question. Probes, adaptive pairing and comparisons all ask here."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 
 from livingarena.engine.calls.context import RunContext
@@ -19,16 +20,17 @@ async def get_result(
     sample: int,
     priority: float = 0.0,
     may_fail_alone: bool = False,
+    is_current: Callable[[], bool] = lambda: True,
 ) -> AnswerGraded:
     """Has a model answer a question in one of its samples, and saves the grade. What is saved is used again.
 
     The question must be on disk, and `run.versions` must watch the model.
     With `may_fail_alone`, a request that keeps failing on a working server
     is undecided. Otherwise that is an outage, since a gap in a rating would spare the model a miss.
-    Raises `Outage` or `Halt`.
+    `is_current` is as in `AttemptContext`. Raises `Outage` or `Halt`.
     """
     attempt = AttemptContext(run, *question, run.session.attempt(question, sample), priority)
-    attempt.may_fail_alone = may_fail_alone
+    attempt.may_fail_alone, attempt.is_current = may_fail_alone, is_current
     if run.resumed and (model, sample) not in attempt.saved.answers:
         calls = "purpose = 'answer' AND subject = ? AND sample = ?"
         run.session.read_into(attempt.saved, question, (CallEnded,), calls, model, sample)

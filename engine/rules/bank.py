@@ -151,12 +151,16 @@ class Bank:
         self._by_sample: dict[tuple[str, int], list[AnswerGraded]] = {}
         self._by_round: dict[tuple[int, int, int], list[AnswerGraded]] = {}
         self._horizon = inf
+        self._known_results: dict[tuple[object, ...], dict[QuestionId, Result]] = {}
+        """What `results` has worked out since the last fact."""
 
     def add(self, question: Question) -> None:
+        self._known_results.clear()
         self._states.append(question)
         self.questions[question.id] = question
 
     def apply(self, fact: BankFact) -> None:
+        self._known_results.clear()
         match fact:
             case AnswerGraded():
                 self.graded += 1
@@ -181,7 +185,7 @@ class Bank:
         past._horizon, past._questions, past._reviews = min(seq, self._horizon), None, dict(self._reviews)
         past._states, past._disputes = upto(self._states, seq), upto(self._disputes, seq)
         past.samples, past.panels = upto(self.samples, seq), upto(self.panels, seq)
-        past.loans = upto(self.loans, seq)
+        past.loans, past._known_results = upto(self.loans, seq), {}
         return past
 
     @property
@@ -262,8 +266,12 @@ class Bank:
     ) -> dict[QuestionId, Result]:
         """A model's results that count: by default, in its standing sample and by the panel that sits."""
         sample = self.standing_sample(model) if sample is None else sample
-        found = self._results(self._by_sample.get((model, sample), []), panel)
-        return {result.question.id: result for result in found}
+        grades = self._by_sample.get((model, sample), [])
+        # A copy with no horizon also sees the grades that its original gets.
+        key = (model, sample, self.panel if panel is None else panel, len(grades))
+        if key not in self._known_results:
+            self._known_results[key] = {result.question.id: result for result in self._results(grades, panel)}
+        return self._known_results[key].copy()
 
     def results_on(self, question: Question, panel: int | None = None) -> list[Result]:
         """The results on one question under one panel, by default the one that sits, in every sample."""
@@ -279,8 +287,12 @@ class Bank:
 
     def answered(self, model: str, sample: int) -> set[QuestionId]:
         """The questions to which a sample has an answer, even if its grade is out of date."""
+        return set(self.latest_grades(model, sample))
+
+    def latest_grades(self, model: str, sample: int) -> dict[QuestionId, AnswerGraded]:
+        """The last grade of each answer in a sample, even if that grade is out of date."""
         grades = upto(self._by_sample.get((model, sample), []), self._horizon)
-        return {graded.question_id for graded in grades}
+        return {graded.question_id: graded for graded in grades}
 
     def first_answerers(self) -> list[str]:
         """The models that have an answer in sample 0."""

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import cache
 from typing import NamedTuple
 
 from livingarena.engine.rules.bank import Question
@@ -26,13 +27,19 @@ def doubted_golds(session: Session, ledger: Ledger) -> list[DoubtedGold]:
     bank = ledger.bank
     imported = bank.imported() if len(ledger.answerers) > 1 else []
     by_answerer = [bank.results(name) for name in ledger.answerers] if imported else []
+    stated_answer = cache(lambda reply: final_answer(reply) or last_line(reply))
+
+    @cache
+    def replies_of(model: str) -> dict[tuple[int, ...], str]:
+        query = "SELECT game, match, round, attempt, text FROM answers WHERE answerer = ? AND sample = ?"
+        return {row[:4]: row[4] for row in session.rows(query, model, bank.standing_sample(model))}
+
     for question in imported:
         results = [own[question.id] for own in by_answerer if question.id in own and own[question.id].decided]
         missed = {result.answerer for result in results if result.grade == "wrong" and not result.struck}
         if len(missed) == len(results) > 1 and missed >= active:
-            given = session.transcript(question.key).attempts[question.id.attempt].answers
-            replies = (given[result.answerer, result.graded.sample].text for result in results)
-            first, *rest = (final_answer(each) or last_line(each) for each in replies)
+            replies = (replies_of(result.answerer)[*question.key, question.id.attempt] for result in results)
+            first, *rest = map(stated_answer, replies)
             if all(_alike(first, each) for each in rest) and not _DECLINES.search(first):
                 found.append(DoubtedGold(question, first))
     # A bot's stock reply is no second opinion. A short answer, such as "Yes", may well recur.

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
 
@@ -19,7 +19,7 @@ from livingarena.engine.rules.facts import Fact, QuestionAsked, QuestionFiled
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.listing import in_schedule_order
 from livingarena.engine.rules.repeats import fingerprint
-from livingarena.engine.rules.types import QuestionId, RoundKey
+from livingarena.engine.rules.types import QuestionId
 from livingarena.engine.sessions.file import SUFFIX
 from livingarena.engine.sessions.questions import QuestionText, filing, question_texts
 from livingarena.engine.sessions.reader import Session
@@ -64,10 +64,27 @@ class RowChanges:
 
     facts: list[Fact] = field(default_factory=list)
     added: int = 0
-    """Rows that are new, or are back."""
-    corrected: list[Question] = field(default_factory=list)
-    """The questions whose gold answer changed. Their answers are kept, and graded again."""
-    removed: list[Question] = field(default_factory=list)
+    restored: int = 0
+    """The rows that were removed and are back. Their saved results count again."""
+    corrected: int = 0
+    """The rows whose gold answer changed. Their answers are kept, and graded again."""
+    relabelled: int = 0
+    """The rows whose id, dimension or other columns changed, which puts nothing out of date."""
+    removed: int = 0
+
+    def refile(self, saved: QuestionFiled, now: QuestionFiled) -> None:
+        """Takes how a saved question stands now."""
+        if now == saved:
+            return
+        self.facts.append(now)
+        if now.status != "valid":
+            self.removed += 1
+        elif saved.status != "valid":
+            self.restored += 1
+        elif now.gold != saved.gold:
+            self.corrected += 1
+        elif (now.name, now.dimension, now.columns) != (saved.name, saved.dimension, saved.columns):
+            self.relabelled += 1
 
 
 def follow_rows(
@@ -79,46 +96,44 @@ def follow_rows(
 ) -> RowChanges:
     """Matches rows to the imported questions by their text. A row with other words is another question."""
     imported = [question for question in ledger.bank.questions.values() if question.imported]
-    matched, new = _matched(rows, imported, texts)
-    dimensions = {name.casefold(): name for name in subject.names}
-    for row in rows:
-        dimensions.setdefault(row.dimension.casefold(), row.dimension or _NO_DIMENSION)
-
-    def filed(id: QuestionId, row: OwnQuestion, first_gold: str) -> QuestionFiled:
-        return QuestionFiled(
-            *id.key,
-            id.attempt,
-            status="valid",
-            dimension=dimensions[row.dimension.casefold()],
-            fingerprint=fingerprint(row.text, row.gold),
-            author=row.author,
-            name=row.id,
-            gold_digest=0 if row.gold == first_gold else digest(row.gold),
-            gold=row.gold,
-            source=row.source,
-            columns=json.dumps(dict(row.columns)) if row.columns else "{}",
-        )
-
+    matched, new = _matched(_with_dimensions(rows, subject), imported, texts)
     changes = RowChanges(added=len(new))
     for question in imported:
-        text = texts[question.id]
-        if question.id not in matched:
-            if question.status == "valid":
-                changes.removed.append(question)
-                changes.facts.append(filing(question._replace(status="withdrawn"), text))
-        elif (now := filed(question.id, matched[question.id], text.first_gold)) != filing(question, text):
-            changes.facts.append(now)
-            if question.status != "valid":
-                changes.added += 1
-            elif now.gold != text.gold:
-                changes.corrected.append(question)
+        text, row = texts[question.id], matched.get(question.id)
+        saved = filing(question, text)
+        now = _filed(question.id, row, text.first_gold) if row else replace(saved, status="withdrawn")
+        changes.refile(saved, now)
     first_block = 1 + max((question.key.match for question in imported), default=0)
     for block, members in enumerate(_in_blocks(new, ledger.length, seed), first_block):
         for place, row in enumerate(members, 1):
-            entry = filed(QuestionId(RoundKey(0, block, place), 1), row, row.gold)
-            asked = QuestionAsked(0, block, place, 1, "", entry.dimension or "", row.text, row.gold, "")
-            changes.facts += (asked, entry)
+            asked = QuestionAsked(0, block, place, 1, "", row.dimension, row.text, row.gold, "")
+            changes.facts += (asked, _filed(asked.question_id, row, row.gold))
     return changes
+
+
+def _with_dimensions(rows: Sequence[OwnQuestion], subject: Subject) -> list[OwnQuestion]:
+    """The rows with one spelling of each dimension: the subject's, or else that of its first row."""
+    names = {name.casefold(): name for name in subject.names}
+    return [
+        row._replace(dimension=names.setdefault(row.dimension.casefold(), row.dimension or _NO_DIMENSION))
+        for row in rows
+    ]
+
+
+def _filed(id: QuestionId, row: OwnQuestion, first_gold: str) -> QuestionFiled:
+    return QuestionFiled(
+        *id.key,
+        id.attempt,
+        status="valid",
+        dimension=row.dimension,
+        fingerprint=fingerprint(row.text, row.gold),
+        author=row.author,
+        name=row.id,
+        gold_digest=0 if row.gold == first_gold else digest(row.gold),
+        gold=row.gold,
+        source=row.source,
+        columns=json.dumps(dict(row.columns)) if row.columns else "{}",
+    )
 
 
 def _matched(

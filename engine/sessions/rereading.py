@@ -3,10 +3,13 @@
 import json
 import math
 import time
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import cycle, islice, product
+from functools import cache
+from itertools import chain, cycle, groupby, islice, product
+from operator import itemgetter
+from typing import NamedTuple
 
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.rules.bank import Question
@@ -16,7 +19,7 @@ from livingarena.engine.rules.types import QuestionId, Status
 from livingarena.engine.sessions.questions import QuestionText, filing
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.subjects.passages import Passage, find_quote, folded, quoted_words
-from livingarena.engine.subjects.subject import Subject
+from livingarena.engine.subjects.subject import Document, Subject
 from livingarena.engine.text import counted
 
 _MOST_OVER_SHARE = 1.5
@@ -38,40 +41,54 @@ def follow_documents(
     session: Session,
     ledger: Ledger,
     arena: Arena,
-    texts: Mapping[QuestionId, QuestionText],
+    texts: Callable[[], Mapping[QuestionId, QuestionText]],
     subject: Subject,
     read: Sequence[Passage],
 ) -> DocumentChanges:
     """`subject` and `read` are the documents as they are now."""
     saved = session.every_passage()
     before = [saved[number] for number in session.subject.passage_numbers]
-    now, unsaved = _numbered(read, saved)
-    subject = replace(subject, numbers=tuple(passage.number for passage in now))
+    now, unsaved = _numbered(list(_with_saved_cuts(read, before, subject.by_file)), saved)
+    sizes = tuple(Document(name, len(own)) for name, own in _by_document(now).items())
+    subject = replace(subject, documents=sizes, numbers=tuple(passage.number for passage in now))
     if now == before and subject.skipped == session.subject.skipped:
         return DocumentChanges()
-    changes = DocumentChanges([DocumentsRead(time.time(), subject.to_json())], unsaved)
     old_texts = {passage.text for passage in before}
     new = [passage for passage in now if passage.text not in old_texts]
-    finder = _Finder(now, new, saved)
-    moves: dict[Status, int] = defaultdict(int)
-    on_old_text = on_new_text = 0
-    for question in (question for question in ledger.bank.questions.values() if question.passage):
-        text = texts[question.id]
-        status, passage = finder.place(question, text)
-        dimension = passage.dimension if subject.by_file else question.dimension
-        moved = question._replace(status=status, passage=passage.number, dimension=dimension)
-        if moved != question:
-            changes.facts.append(filing(moved, text._replace(source=passage.source)))
-        if status != question.status:
-            moves[status] += 1
-        if status != "withdrawn" and question.ranks:
-            on_old_text += 1 if passage.text in old_texts else 0
-            on_new_text += 0 if passage.text in old_texts else 1
-    rounds = _rounds_for(ledger, len(new) / len(now), on_old_text, on_new_text)
+    moves = list(_moves(ledger, texts(), _Finder(now, new, saved), subject.by_file))
+    kept = [move for move in moves if move.now.status != "withdrawn" and move.now.ranks]
+    on_old_text = sum(1 for move in kept if move.passage.text in old_texts)
+    rounds = _rounds_for(ledger, len(new) / len(now), on_old_text, len(kept) - on_old_text)
     games = list(_matches(ledger, arena.in_play, rounds, new))
-    changes.facts += games
-    changes.sentence = _sentence(before, now, moves, sum(game.rounds for game in games))
-    return changes
+    filings = [
+        filing(move.now, texts()[move.now.id]._replace(source=move.passage.source))
+        for move in moves
+        if move.now != move.before
+    ]
+    statuses = Counter(move.now.status for move in moves if move.now.status != move.before.status)
+    sentence = _sentence(before, now, statuses, sum(game.rounds for game in games))
+    return DocumentChanges(
+        [DocumentsRead(time.time(), subject.to_json()), *filings, *games], unsaved, sentence
+    )
+
+
+class _Move(NamedTuple):
+    """A question before and after the change, and the passage that it has afterwards."""
+
+    before: Question
+    now: Question
+    passage: Passage
+
+
+def _moves(
+    ledger: Ledger, texts: Mapping[QuestionId, QuestionText], finder: "_Finder", by_file: bool
+) -> Iterator[_Move]:
+    for question in ledger.bank.questions.values():
+        if question.passage:
+            status, passage = finder.place(question, texts[question.id])
+            dimension = passage.dimension if by_file else question.dimension
+            now = question._replace(status=status, passage=passage.number, dimension=dimension)
+            yield _Move(question, now, passage)
 
 
 def _numbered(read: Sequence[Passage], saved: Mapping[int, Passage]) -> tuple[list[Passage], list[Passage]]:
@@ -90,6 +107,34 @@ def _numbered(read: Sequence[Passage], saved: Mapping[int, Passage]) -> tuple[li
     return now, unsaved
 
 
+def _with_saved_cuts(read: Sequence[Passage], before: Sequence[Passage], by_file: bool) -> Iterator[Passage]:
+    """The passages, but the saved ones of a document that is only cut otherwise, as by a newer release."""
+    saved = _by_document(before)
+    for name, passages in _by_document(read).items():
+        earlier = saved.get(name, passages)
+        is_cut_otherwise = [p.text for p in earlier] != [p.text for p in passages]
+        if not (is_cut_otherwise and _sections(earlier) == _sections(passages)):
+            yield from passages
+        elif by_file:
+            yield from (passage._replace(dimension=passages[0].dimension) for passage in earlier)
+        else:
+            yield from earlier
+
+
+def _sections(passages: Sequence[Passage]) -> list[tuple[str, str]]:
+    """A document's headings, each with its text, whatever the cuts and however passages repeat headings."""
+    parts, heading = [], ""
+    for passage in passages:
+        first, _, rest = passage.text.partition("\n\n")
+        has_heading = passage.place.endswith(first)
+        heading = passage.place if has_heading else heading
+        parts.append((heading, rest if has_heading else passage.text))
+    return [
+        (heading, " ".join(word for _, text in group for word in text.split()))
+        for heading, group in groupby(parts, itemgetter(0))
+    ]
+
+
 class _Finder:
     """Finds where a question's evidence stands in the documents as they are now."""
 
@@ -97,27 +142,27 @@ class _Finder:
         self._saved = saved
         self._numbers = {passage.number for passage in now}
         self._by_text = {passage.text: passage for passage in reversed(now)}
-        self._new = [(passage, folded(passage.text)) for passage in new]
-        self._new_by_document = defaultdict(list)
-        for passage, text in self._new:
-            self._new_by_document[passage.document].append((passage, text))
+        self._new = new
+        self._new_by_document = _by_document(new)
+        self._folded = cache(folded)
 
     def place(self, question: Question, text: QuestionText) -> tuple[Status, Passage]:
-        """How the question stands now, and its passage.
-
-        A withdrawn question keeps the passage that it had.
-        """
+        """The question's status and passage now. A withdrawn question keeps the passage that it had."""
         own = self._saved[question.passage]
         if question.status != "withdrawn" and own.text in self._by_text:
             return question.status, own if own.number in self._numbers else self._by_text[own.text]
         if first := self._by_text.get(self._saved[text.first_passage].text):
             return "valid", first
-        words = quoted_words(text.quote)
-        for passages in (self._new_by_document[own.document], self._new):
-            for passage, folded_text in passages:
-                if words in folded_text and find_quote(text.quote, passage.text):
-                    return "pending", passage
+        if found := self._holding(text.quote, chain(self._new_by_document.get(own.document, ()), self._new)):
+            return "pending", found
         return "withdrawn", own
+
+    def _holding(self, quote: str, passages: Iterable[Passage]) -> Passage | None:
+        words = quoted_words(quote)
+        # The first test is only there for speed.
+        return next(
+            (p for p in passages if words in self._folded(p.text) and find_quote(quote, p.text)), None
+        )
 
 
 def _rounds_for(ledger: Ledger, new_share: float, on_old_text: int, on_new_text: int) -> int:
@@ -148,7 +193,7 @@ def _matches(ledger: Ledger, arena: Arena, rounds: int, new: Sequence[Passage]) 
 def _sentence(
     before: Sequence[Passage], now: Sequence[Passage], moves: Mapping[Status, int], rounds: int
 ) -> str:
-    old, new = _by_document(before), _by_document(now)
+    old, new = _texts_by_document(before), _texts_by_document(now)
     gone, came = [name for name in old if name not in new], [name for name in new if name not in old]
     contents = {old[name] for name in gone}
     renamed = sum(1 for name in came if new[name] in contents)
@@ -169,8 +214,12 @@ def _sentence(
     return " ".join(said + ([f"The new text gets {counted(rounds, 'round')}."] if rounds else []))
 
 
-def _by_document(passages: Sequence[Passage]) -> dict[str, tuple[str, ...]]:
-    texts = defaultdict(list)
+def _by_document(passages: Sequence[Passage]) -> dict[str, list[Passage]]:
+    found = defaultdict(list)
     for passage in passages:
-        texts[passage.document].append(passage.text)
-    return {name: tuple(own) for name, own in texts.items()}
+        found[passage.document].append(passage)
+    return dict(found)
+
+
+def _texts_by_document(passages: Sequence[Passage]) -> dict[str, tuple[str, ...]]:
+    return {name: tuple(passage.text for passage in own) for name, own in _by_document(passages).items()}

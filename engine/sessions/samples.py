@@ -1,11 +1,12 @@
 """Which sample a model's answers go into, and which panel grades them, as versions change."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 from typing import Literal
 
 from livingarena.engine.config.arena import Arena
+from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.rules.bank import AS_FIRST_GRADED, Bank
 from livingarena.engine.rules.digests import version_label
 from livingarena.engine.rules.facts import PanelSeated, SampleBegun
@@ -57,6 +58,11 @@ def was_cut_off(bank: Bank, model: str, sample: int) -> bool:
     return any(result.no_answer == "cut_off" for result in results)
 
 
+def cut_off_samples(session: Session) -> set[tuple[str, int]]:
+    """The samples, each with its model, that hold a reply which the token cap ended."""
+    return set(session.rows("SELECT answerer, sample FROM answers WHERE cut_off OR no_answer = 'cut_off'"))
+
+
 def has_new_route(bank: Bank, arena: Arena, model: str) -> bool:
     """Whether a model's standing answers came by another route, which may have led to another system."""
     earlier = version_of(bank, model, bank.standing_sample(model))
@@ -83,29 +89,51 @@ def unrecorded(session: Session, ledger: Ledger) -> Iterator[SampleBegun | Panel
         yield PanelSeated(time.time(), number, replace(panel, judges=judges).to_json())
 
 
-def follow_answerer(bank: Bank, arena: Arena, prompts: Mapping[str, str], model: str) -> SampleBegun | None:
-    """The fact that gives a model a standing sample of its present version, if the one that it has is not.
+def follow_answerer(
+    bank: Bank, arena: Arena, prompts: Mapping[str, str], model: str, cut_off: Container[tuple[str, int]]
+) -> SampleBegun | None:
+    """The fact that gives a model a standing sample of its present version, if it needs one.
 
     A version that was there before gets its old sample back, so undoing an edit costs nothing.
+    `cut_off` has the samples in which the token cap ended a reply.
     """
-    spec, number, in_game = arena.spec(model), bank.standing_sample(model), model in arena.players
-    current, earlier = bank.sample(model, number), version_of(bank, model, number)
-    version = answerer_version(spec, prompts, in_game, earlier)
-    if not (current and earlier):
-        return SampleBegun(time.time(), model, 0, version.to_json(), "standing")
-    if not (changes := version.changes_since(earlier, was_cut_off(bank, model, number))) or in_game:
+    spec, in_game = arena.spec(model), model in arena.players
+    current = bank.sample(model, bank.standing_sample(model))
+    if current is None:
+        return SampleBegun(
+            time.time(), model, 0, answerer_version(spec, prompts, in_game).to_json(), "standing"
+        )
+    if in_game:
         return None
-    if not bank.answered(model, number):
-        # No answer is out of date, but a reply that a stopped run left must not pass for the new version's.
-        return new_sample(bank, model, replace(version, reported=()), "standing")
+
+    version, changes = _present_version(current, spec, prompts, cut_off)
+    if not changes:
+        return (
+            None
+            if version.to_json() == current.version
+            else replace(current, version=version.to_json(), why="")
+        )
+    standing = {s.number: s for s in bank.samples if s.model == model and s.role == "standing"}
+    for old in reversed(standing.values()):
+        as_old, differences = _present_version(old, spec, prompts, cut_off)
+        if not differences:
+            why = f"{arena.label(model)} is back at an earlier version."
+            return replace(old, at=time.time(), version=as_old.to_json(), why=why)
+    # Even with no graded answer, a reply that a stopped run left must not pass for the new version's.
     why = f"{arena.label(model)} is a new version, since {'; '.join(changes)}."
-    for old in reversed(
-        {s.number: s for s in bank.samples if s.model == model and s.role == "standing"}.values()
-    ):
-        saved = SystemVersion.from_json(old.version)
-        if not answerer_version(spec, prompts, in_game, saved).changes_since(saved, cut_off=True):
-            return replace(old, at=time.time(), why=f"{arena.label(model)} is back at an earlier version.")
-    return new_sample(bank, model, replace(version, reported=()), "standing", why=why)
+    return new_sample(bank, model, replace(version, route=route_of(spec), reported=()), "standing", why=why)
+
+
+def _present_version(
+    sample: SampleBegun, spec: ModelSpec, prompts: Mapping[str, str], cut_off: Container[tuple[str, int]]
+) -> tuple[SystemVersion, list[str]]:
+    """A probe's answerer as it is now, and each change that puts the sample's answers out of date.
+
+    The version keeps the sample's route, until a check has shown that a new one leads to the same system.
+    """
+    saved = SystemVersion.from_json(sample.version)
+    version = replace(answerer_version(spec, prompts, False, saved), route=saved.route)
+    return version, version.changes_since(saved, (sample.model, sample.number) in cut_off)
 
 
 def follow_panel(bank: Bank, arena: Arena, prompts: Mapping[str, str]) -> PanelSeated | None:

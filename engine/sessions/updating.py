@@ -3,7 +3,7 @@
 Working that out calls no model and saves nothing. A run saves the facts, and then pays for what is missing.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -14,13 +14,24 @@ from livingarena.engine.config.subject import read_subject
 from livingarena.engine.prompts import load_prompts, texts_of_prompt
 from livingarena.engine.rules.facts import Fact, PromptChanged
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.probe import probe_questions
+from livingarena.engine.rules.types import QuestionId
 from livingarena.engine.sessions.importing import RowChanges, follow_rows, own_questions
-from livingarena.engine.sessions.questions import question_texts
+from livingarena.engine.sessions.questions import QuestionText, question_texts
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.rereading import follow_documents
-from livingarena.engine.sessions.samples import follow_answerer, follow_panel, unrecorded
+from livingarena.engine.sessions.samples import (
+    cut_off_samples,
+    follow_answerer,
+    follow_panel,
+    has_new_route,
+    unrecorded,
+)
 from livingarena.engine.subjects.passages import Passage
 from livingarena.engine.text import counted
+
+_Texts = Callable[[], Mapping[QuestionId, QuestionText]]
+"""Gives the texts of the session's questions, which are read only if they are needed."""
 
 
 @dataclass
@@ -53,28 +64,15 @@ def plan_update(session: Session, arena: Arena, wanted: Arena, plays: bool = Tru
     A run that `plays` follows everything. Any other job follows only the panel. Bad files raise `ArenaError`.
     """
     update = Update(session.ledger(with_comparisons=True), session.prompts())
-    ledger, texts = update.ledger, cache(partial(question_texts, session))
-    update.add(list(unrecorded(session, ledger)))
+    texts = cache(partial(question_texts, session))
+    update.add(list(unrecorded(session, update.ledger)))
     if plays:
         _follow_prompts(update, session.arena, wanted)
-        if _has_documents_at_hand(wanted):
-            documents = follow_documents(session, ledger, arena, texts(), *read_subject(wanted.subject))
-            update.add(documents.facts, documents.sentence)
-            update.passages = documents.passages
-        elif wanted.subject and wanted.subject.documents not in ((), (KEPT,)):
-            update.add((), "The documents are not there, so the passages that the session holds are used.")
-        if KEPT not in wanted.questions and (wanted.questions or ledger.bank.imported()):
-            had_rows = bool(ledger.bank.imported())
-            rows = follow_rows(own_questions(wanted), ledger, texts(), session.subject, arena.seed)
-            update.add(rows.facts, _about_rows(rows) if had_rows or ledger.rounds else "")
-            update.new_questions = rows.added
-        _follow_answerers(update, arena)
-    if seated := follow_panel(ledger.bank, arena, update.prompts):
-        effect = "It grades the saved replies again, with no call to an answerer."
-        update.add(
-            [seated], f"{seated.why} {effect if arena.is_probe else 'Games stay as they were played.'}"
-        )
-    update.documents = ledger.subject.size_note
+        _follow_documents(update, session, arena, wanted, texts)
+        _follow_rows(update, session, wanted, texts)
+        _follow_answerers(update, session, arena)
+    _follow_panel(update, arena)
+    update.documents = update.ledger.subject.size_note
     return update
 
 
@@ -113,28 +111,63 @@ def _follow_prompts(update: Update, saved: Arena, wanted: Arena) -> None:
         update.prompts = {key: text for key, text in (update.prompts | texts).items() if text}
 
 
-def _has_documents_at_hand(arena: Arena) -> bool:
-    """Documents that are gone altogether are not needed, since the session has their passages."""
-    paths = arena.subject.documents if arena.subject else ()
-    return any(path != KEPT and Path(path).exists() for path in paths)
+def _follow_documents(update: Update, session: Session, arena: Arena, wanted: Arena, texts: _Texts) -> None:
+    paths = [path for path in wanted.subject.documents if path != KEPT] if wanted.subject else []
+    if any(Path(path).exists() for path in paths):
+        documents = follow_documents(session, update.ledger, arena, texts, *read_subject(wanted.subject))
+        update.add(documents.facts, documents.sentence)
+        update.passages = documents.passages
+    elif paths:
+        update.add((), "The documents are not there, so the passages that the session holds are used.")
 
 
-def _follow_answerers(update: Update, arena: Arena) -> None:
-    bank = update.ledger.bank
+def _follow_rows(update: Update, session: Session, wanted: Arena, texts: _Texts) -> None:
+    ledger = update.ledger
+    had_rows = any(question.imported for question in ledger.bank.questions.values())
+    if KEPT not in wanted.questions and (wanted.questions or had_rows):
+        rows = follow_rows(own_questions(wanted), ledger, texts(), session.subject, wanted.seed)
+        update.add(rows.facts, _about_rows(rows) if had_rows or ledger.rounds else "")
+        update.new_questions = rows.added
+
+
+def _follow_answerers(update: Update, session: Session, arena: Arena) -> None:
+    bank, cut_off = update.ledger.bank, cut_off_samples(session) if arena.is_probe else set()
     for model in arena.in_play.ranked:
-        answers = len(bank.answered(model, bank.standing_sample(model)))
-        if begun := follow_answerer(bank, arena, update.prompts, model):
-            effect = f"That puts {counted(answers, 'saved answer')} out of date."
+        answers = _counting_answers(update.ledger, model)
+        begun = follow_answerer(bank, arena, update.prompts, model, cut_off)
+        update.add([begun] if begun else [])
+        if begun and begun.why:
+            effect = f" That puts {counted(answers, 'saved answer')} out of date." if answers else ""
             if bank.answered(model, begun.number):
-                effect = "The answers of that version count again."
-            update.add([begun], begun.why and f"{begun.why} {effect}")
+                effect = " The answers of that version count again."
+            update.add((), begun.why + effect)
+        if model in arena.answerers and model not in session.arena.answerers:
+            update.add((), f"{arena.label(model)} is a new answerer.")
+        elif model in arena.answerers and has_new_route(bank, arena, model) and answers:
+            check = "A few of its questions are asked again, to check that it is the same system."
+            update.add((), f"{arena.label(model)} has a new address or new headers. {check}")
+
+
+def _counting_answers(ledger: Ledger, model: str) -> int:
+    """How many answers a probe's model has to the questions that count now."""
+    answered = ledger.bank.answered(model, ledger.bank.standing_sample(model)) if ledger.answerers else set()
+    return sum(1 for question in probe_questions(ledger) if question.id in answered) if answered else 0
+
+
+def _follow_panel(update: Update, arena: Arena) -> None:
+    if seated := follow_panel(update.ledger.bank, arena, update.prompts):
+        regraded = "It grades the saved replies again, with no call to an answerer."
+        effect = regraded if arena.is_probe else "Games stay as they were played."
+        update.add([seated], f"{seated.why} {effect}")
 
 
 def _about_rows(rows: RowChanges) -> str:
     counts = {
         "added": rows.added,
-        "with a corrected gold answer": len(rows.corrected),
-        "removed or reworded": len(rows.removed),
+        "restored": rows.restored,
+        "with a corrected gold answer": rows.corrected,
+        "removed or reworded": rows.removed,
+        "with another id, dimension or column": rows.relabelled,
     }
     if not (listed := ", ".join(f"{count:,} {how}" for how, count in counts.items() if count)):
         return ""

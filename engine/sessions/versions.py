@@ -10,7 +10,7 @@ from livingarena.engine.config.arena import Arena
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.prompts import is_asked_as_used
 from livingarena.engine.rules.digests import version_label
-from livingarena.engine.sessions.sources import sources_of
+from livingarena.engine.sessions.sources import edited_sources, sources_of
 from livingarena.engine.text import one_line
 
 _NO_EFFECT_ON_REPLIES = {
@@ -48,7 +48,7 @@ class SystemVersion:
             version_label(instructions) if instructions else "",
             spec.token_cap,
             route_of(spec),
-            {**known, **sources_of(spec, known)},
+            sources_of(spec, known) or known,
             earlier.reported if earlier else (),
         )
 
@@ -62,9 +62,7 @@ class SystemVersion:
             changes.append("its prompt changed")
         if self.max_tokens < earlier.max_tokens or (cut_off and self.max_tokens > earlier.max_tokens):
             changes.append(was("max_tokens", earlier.max_tokens, self.max_tokens))
-        edited = [
-            name for name, digest in self.sources.items() if earlier.sources.get(name, digest) != digest
-        ]
+        edited = edited_sources(earlier.sources, self.sources)
         changes += [f"{one_line(name.strip('<>'))} changed" for name in edited[:_MOST_NAMED]]
         if self.reported and earlier.reported and set(self.reported).isdisjoint(earlier.reported):
             changes.append(f"its server now reports {self.reported[-1]}, and not {earlier.reported[-1]}")

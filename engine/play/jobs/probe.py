@@ -84,9 +84,19 @@ class _Probe:
                     self._scheduler.add(self._put(scored.question_id, name))
 
     async def _put(self, question: QuestionId, name: str, priority: float = _FIRST) -> None:
+        """Gets one result. If the answerer or the panel changes meanwhile, `play` asks for it again."""
+        run = self._run
         # The question is read back from the file.
-        await self._run.journal.committed()
+        await run.journal.committed()
+        sample, panel = run.versions.sample(name), run.ledger.bank.panel
+
+        def is_current() -> bool:
+            return (sample, panel) == (run.versions.sample(name), run.ledger.bank.panel)
+
         try:
-            await get_result(self._run, question, name, self._run.versions.sample(name), priority)
+            await get_result(run, question, name, sample, priority, is_current=is_current)
         except Outage as outage:
             self._outages.append(outage)
+        except Halt:
+            if is_current():
+                raise
