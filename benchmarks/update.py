@@ -74,12 +74,14 @@ class Probe:
         self._settings = arena(self.folder.path, answerers, questions, seed, judges=JUDGES)
         self._calls = 0
 
+    def estimate(self):
+        return livingarena.estimate(self._settings, self._path).calls
+
     def run(self):
-        """Gives the calls that the run took, those that were estimated, and the questions that count."""
-        estimated = livingarena.estimate(self._settings, self._path).calls
+        """Gives the calls that the run took, and the questions that count."""
         results = livingarena.run(self._settings, self._path)
         before, self._calls = self._calls, results.spend().total.calls
-        return self._calls - before, estimated, results.standings().players[0].faced
+        return self._calls - before, results.standings().players[0].faced
 
 
 def cost(sizes, seeds, articles):
@@ -94,7 +96,7 @@ def cost(sizes, seeds, articles):
                     probe = Probe(place, size, questions, seed, articles)
                     first = probe.run()[0]
                     probe.folder.change_a_tenth(kind)
-                    calls, estimate, _ = probe.run()
+                    estimate, (calls, _) = probe.estimate(), probe.run()
                 shares.append(100 * calls / first)
                 paid, estimated = paid + calls, estimated + estimate
             cells.append(f"{mean(shares):.1f} ({max(shares):.1f})")
@@ -112,10 +114,10 @@ def series(size, questions, seeds, changes):
         for seed in seeds:
             with tempfile.TemporaryDirectory() as place:
                 probe = Probe(place, size, questions, seed, ())
-                first, _, began_with = probe.run()
+                first, began_with = probe.run()
                 for _ in range(changes):
                     probe.folder.change_a_tenth(kind)
-                    calls, _, faced = probe.run()
+                    calls, faced = probe.run()
                     shares.append(100 * calls / first)
                 sizes.append(faced / began_with)
                 densities.append(sizes[-1] * size / len(probe.folder.documents))
@@ -170,13 +172,13 @@ def main():
     logging.getLogger("livingarena").setLevel(logging.ERROR)
     data = json.loads(options.prose.read_text("utf-8"))["data"] if options.prose else []
     articles = [[part["context"] for part in article["paragraphs"]] for article in data]
-    seeds = range(1 if options.quick else 5)
+    seeds = range(1 if options.quick else 3)
     with tempfile.TemporaryDirectory() as home:
         os.environ["LIVINGARENA_HOME"] = home
         if options.only in (None, "cost"):
             cost([(10, 40), (40, 200)] + ([] if options.quick or articles else [(200, 400)]), seeds, articles)
         if options.only in (None, "series"):
-            series(40, 200, seeds[:3], 5 if options.quick else 20)
+            series(40, 200, seeds, 5 if options.quick else 20)
         if options.only in (None, "idle"):
             idle(*(100, 500) if options.quick else (1000, 5000))
 

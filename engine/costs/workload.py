@@ -2,19 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import cache
 
 from livingarena.engine.config.arena import Arena
+from livingarena.engine.rules.bank import Bank, Question
+from livingarena.engine.rules.facts import AnswerGraded
 from livingarena.engine.rules.ledger import Game, Ledger
 from livingarena.engine.rules.panel import AUDITED, majority
 from livingarena.engine.rules.probe import probe_questions
 from livingarena.engine.rules.types import Purpose
-from livingarena.engine.sessions.samples import has_new_route
+from livingarena.engine.sessions.samples import has_new_route, panel_version
 
 Workload = dict[tuple[str, Purpose], float]
 """The expected number of calls, by model and role."""
 
 VALID = 0.74
 """The paper's share of questions that pass validation."""
+_SPLIT = 0.02
+"""The assumed share of grades for which a further judge is needed, since the first ones disagree."""
 
 
 def combined(*workloads: Workload) -> Workload:
@@ -66,8 +71,15 @@ def match_calls(
     return combined(calls, answer_calls(arena, others)) if others else calls
 
 
+def busy_models(arena: Arena, workload: Workload) -> set[str]:
+    """The models that have work. The last judges are called if the first ones disagree, so all are listed."""
+    busy = {name for (name, _), times in workload.items() if times}
+    return busy | set(arena.judges) if busy else busy
+
+
 def with_trial_calls(arena: Arena, workload: Workload) -> Workload:
-    trials: Workload = {(name, "check"): 1 for name, _ in workload if arena.spec(name).is_tried_out}
+    called = busy_models(arena, workload) if arena.is_probe else {name for name, _ in workload}
+    trials: Workload = {(name, "check"): 1 for name in sorted(called) if arena.spec(name).is_tried_out}
     return workload | trials if any(workload.values()) else workload
 
 
@@ -109,21 +121,56 @@ def _probe_calls(arena: Arena, ledger: Ledger | None, games: list[Game]) -> Work
         more = (match.length if game.passages else 0) - len(match.rounds)
         asked[game.first] += more
         faced[game.second] += more
-    return combined(match_calls(arena, asked, faced), _missing_results(arena, ledger) if ledger else {})
+    if ledger is None:
+        return match_calls(arena, asked, faced)
+    return combined(match_calls(arena, asked, faced, _valid_share(ledger)), _missing_results(arena, ledger))
+
+
+def _valid_share(ledger: Ledger) -> float:
+    """The share of a session's questions that passed validation. The paper's counts as ten more rounds."""
+    valid = sum(1 for scored in ledger.rounds if scored.played != "self_harm")
+    return (valid + 10 * VALID) / (len(ledger.rounds) + 10)
 
 
 def _missing_results(arena: Arena, ledger: Ledger) -> Workload:
     """The calls for the results that are missing or out of date. A saved reply needs only its grade."""
     bank = ledger.bank
-    questions = [question.id for question in (*probe_questions(ledger), *bank.pending())]
-    answers, grades = {}, 0
+    questions = [*probe_questions(ledger), *bank.pending()]
+    answers, outdated = {}, {}
     for name in arena.answerers:
-        results, answered = bank.results(name), bank.answered(name, bank.standing_sample(name))
-        answers[name] = sum(1 for id in questions if id not in answered)
-        grades += sum(1 for id in questions if id in answered and id not in results)
+        results, latest = bank.results(name), bank.latest_grades(name, bank.standing_sample(name))
+        answers[name] = sum(1 for question in questions if question.id not in latest)
         if has_new_route(bank, arena, name):
             answers[name] += first_check_size(len(results))
-    return combined(answer_calls(arena, answers), grading_calls(arena, grades))
+        for question in questions:
+            if question.id in latest and question.id not in results:
+                # Identical replies share one grade.
+                outdated[question.id, latest[question.id].reply] = question, latest[question.id]
+    return combined(answer_calls(arena, answers), _regrading_calls(arena, bank, list(outdated.values())))
+
+
+def _regrading_calls(arena: Arena, bank: Bank, outdated: list[tuple[Question, AnswerGraded]]) -> Workload:
+    """For grades that are out of date. A judge that is unchanged keeps the votes that it has cast."""
+    if not outdated:
+        return {}
+    first_seats, panel = arena.judges[: majority(len(arena.judges))], panel_version(bank, bank.panel)
+
+    @cache
+    def has_voted(judge: str, number: int) -> bool:
+        earlier = panel_version(bank, number)
+        sat_first = earlier and judge in earlier.seats[: majority(len(earlier.seats))]
+        return bool(panel and earlier and sat_first and panel.keeps(judge, earlier))
+
+    votes, shortcut_is_on = dict.fromkeys(arena.judges, 0.0), not bank.dispute()
+    for question, latest in outdated:
+        same = [graded for graded in bank.grades_on(question) if graded.reply == latest.reply]
+        judged = [g.panel for g in same if g.shortcut != "accepted" and g.result in ("correct", "wrong")]
+        accepted = shortcut_is_on and any(graded.shortcut == "accepted" for graded in same)
+        needs_judges = latest.result != "no_answer" and not accepted
+        for judge in votes:
+            is_called = needs_judges and judge in first_seats and not any(has_voted(judge, n) for n in judged)
+            votes[judge] += 1.0 if is_called else _SPLIT
+    return {(judge, "grade"): times for judge, times in votes.items()}
 
 
 def grading_calls(arena: Arena, grades: float) -> Workload:

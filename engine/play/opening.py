@@ -14,7 +14,7 @@ from livingarena.engine.config.saved import remember_destinations, without_paths
 from livingarena.engine.config.subject import read_subject
 from livingarena.engine.costs.estimate import allowance, estimate
 from livingarena.engine.costs.seating import seated
-from livingarena.engine.costs.workload import Workload, tournament_calls
+from livingarena.engine.costs.workload import Workload, busy_models, tournament_calls
 from livingarena.engine.errors import file_error
 from livingarena.engine.play.continuing import continued, differences
 from livingarena.engine.play.readiness import check_models, check_prices
@@ -149,9 +149,8 @@ def called_models(arena: Arena, workload: Workload, plays: bool = False) -> tupl
         return tuple(dict.fromkeys(name for name, _ in workload))
     if not arena.is_probe:
         return arena.active
-    busy = {name for (name, _), times in workload.items() if times}
-    # The last seats are called only when the first ones disagree.
-    return tuple(name for name in arena.active if name in busy or (busy and name in arena.judges))
+    busy = busy_models(arena, workload)
+    return tuple(name for name in arena.active if name in busy)
 
 
 def started(arena: Arena, plays: bool = True) -> RunStarted:
