@@ -132,6 +132,14 @@ PROVIDERS: dict[str, Provider] = {
         assumed_seconds=3.0,
         prices="free",
     ),
+    "file": Provider(
+        "custom.answer_file:FileModel",
+        runs="file",
+        about="answers from a log or a batch job",
+        custom=True,
+        assumed_seconds=0.0,
+        prices="free",
+    ),
     "sim": Provider(
         "sim.model:SimModel",
         runs="simulated",

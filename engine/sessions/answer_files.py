@@ -13,7 +13,7 @@ from livingarena.engine.rules.probe import probe_questions
 from livingarena.engine.rules.types import QuestionId
 from livingarena.engine.sessions.questions import QuestionText
 from livingarena.engine.sessions.reviews import question_name, round_name
-from livingarena.engine.table_files.answers import AnswerRow, file_digest, read_answers
+from livingarena.engine.table_files.answers import AnswerRow, answers_digest, read_answers
 from livingarena.engine.text import counted, one_line
 
 _MOST_NAMED = 10
@@ -45,7 +45,7 @@ def check_answerers(arena: Arena, ledger: Ledger, texts: Callable[[], Mapping[Qu
         if arena.spec(name).from_session:
             continue
         # A mistyped path must not leave an earlier file's answers standing.
-        file_digest(Path(arena.spec(name).model).expanduser())
+        answers_digest(Path(arena.spec(name).model).expanduser())
         if not all(question.id in answered for question in questions):
             notes += check_answers(arena, name, questions, texts())
     return notes

@@ -1,4 +1,4 @@
-"""Digests of the user's own Python code, by which a session knows that a bot was edited."""
+"""Digests of the user's own Python code or file of answers, by which a session knows of an edit."""
 
 import os
 from collections.abc import Collection, Mapping
@@ -6,8 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from livingarena.engine.config.models import ModelSpec
+from livingarena.engine.errors import ArenaError
 from livingarena.engine.sessions.callables import CODE, callable_digests, is_value
 from livingarena.engine.sessions.source_files import Imports, file_digest, module_file
+from livingarena.engine.table_files.answers import answers_digest
 
 ENTRY = "its file"
 """The name of the file that a model's table names. Other files go by their paths relative to that one."""
@@ -21,6 +23,10 @@ def sources_of(spec: ModelSpec, known: Collection[str] = ()) -> dict[str, str]:
     """
     if spec.function:
         return callable_digests(spec.function)
+    if spec.recorded and not spec.from_session:
+        # A file that cannot be read is refused where it is needed. A baseline's saved answers outlive it.
+        with suppress(ArenaError):
+            return {ENTRY: answers_digest(Path(spec.model).expanduser())}
     if spec.kind.runs != "function" or spec.from_session or not (entry := _entry_file(spec)):
         return {}
     if ENTRY in known:

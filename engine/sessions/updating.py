@@ -16,6 +16,7 @@ from livingarena.engine.rules.facts import Fact, PromptChanged
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.probe import probe_questions
 from livingarena.engine.rules.types import QuestionId
+from livingarena.engine.sessions.answer_files import check_answerers, texts_with
 from livingarena.engine.sessions.importing import RowChanges, follow_rows, own_questions
 from livingarena.engine.sessions.questions import QuestionText, question_texts
 from livingarena.engine.sessions.reader import Session
@@ -71,6 +72,7 @@ def plan_update(session: Session, arena: Arena, wanted: Arena, plays: bool = Tru
         _follow_documents(update, session, arena, wanted, texts)
         _follow_rows(update, session, wanted, texts)
         _follow_answerers(update, session, arena)
+        update.changes += check_answerers(arena, update.ledger, lambda: texts_with(texts(), update.facts))
     _follow_panel(update, arena)
     update.documents = update.ledger.subject.size_note
     return update
@@ -84,6 +86,7 @@ def first_update(arena: Arena) -> Update:
     rows = follow_rows(own_questions(arena), ledger, {}, subject, arena.seed)
     update.add(rows.facts)
     update.new_questions = rows.added
+    update.changes += check_answerers(arena, ledger, lambda: texts_with({}, update.facts))
     return update
 
 

@@ -159,6 +159,9 @@ def settings_of(spec: ModelSpec) -> dict[str, Any]:
     if spec.kind.runs == "function":
         # Its file may have moved, or be given as a callable. The file's content counts instead.
         settings["model"] = spec.model.rpartition(":")[2]
+    elif spec.recorded:
+        # The file may be moved or renamed, and its content counts instead.
+        del settings["model"]
     elif spec.kind.custom and spec.networked:
         # A service has no model id, so the path and the query say which system answers.
         address = urlsplit(spec.saved_url or "")

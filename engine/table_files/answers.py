@@ -62,7 +62,7 @@ class AnswerFile:
         return [row for row in alike if row.question == text] or alike
 
 
-def file_digest(path: Path) -> str:
+def answers_digest(path: Path) -> str:
     """Raises `ArenaError` if the file cannot be read."""
     try:
         if path.stat().st_size > MAX_BYTES or not path.is_file():
@@ -78,7 +78,7 @@ def file_digest(path: Path) -> str:
 def read_answers(file: str) -> AnswerFile:
     """A file of answers, as it is now. Bad input raises `ArenaError`."""
     path = Path(file).expanduser()
-    return _read(path, file_digest(path))
+    return _read(path, answers_digest(path))
 
 
 def still_changing(path: object) -> ArenaError:
@@ -88,7 +88,7 @@ def still_changing(path: object) -> ArenaError:
 @lru_cache(4)
 def _read(path: Path, digest: str) -> AnswerFile:
     table = read_rows(path, _HEADER)
-    if file_digest(path) != digest:
+    if answers_digest(path) != digest:
         raise still_changing(path)
     if twice := [name for name in table.repeated if column_key(name) in (*_RESPONSE, *_ID, *_QUESTION)]:
         raise ArenaError(f"{path} has more than one column called {quoted(twice)}.", "Keep one of them.")

@@ -232,3 +232,16 @@ def test_models_that_the_user_defined_stay_on_offer_in_the_next_roster():
     assert "mine" in later.offered()
     assert "mine" not in later.arena().models
     assert later.toggled("players", "mine").arena().spec("mine") == spec
+
+
+async def test_a_file_of_answers_is_added_by_its_path(tmp_path):
+    (file := tmp_path / "nightly.csv").write_text("id,response\nq1,Paris\n")
+    async with at_home() as pilot:
+        await pilot.press("r", "a")
+        await pick(pilot, "a log or a batch job")
+        await fill(pilot, file, then="ctrl+r")
+        await sees(pilot, "its file has 1 answer")
+        await pilot.press("enter")
+        await until(pilot, lambda: hasattr(pilot.app.screen, "roster"))
+        added = pilot.app.screen.roster
+    assert "nightly" in added.answerers and added.models["nightly"].model == str(file)
