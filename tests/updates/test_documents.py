@@ -138,7 +138,7 @@ def test_a_kill_while_the_judges_check_again_loses_no_question(played):
     assert before <= played.golds() and not played.run()
 
 
-def test_new_text_that_goes_before_it_was_played_gets_no_rounds(played):
+def test_matches_on_new_text_that_has_gone_again_are_played_on_the_rest(played):
     played.run()
     write_policy("warranty.md", range(300, 308))
     assert played.kill(nth(QuestionAsked, 1))
