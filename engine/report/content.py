@@ -10,7 +10,7 @@ from typing import ClassVar, NamedTuple
 from livingarena.engine.analysis.outside import OutsideRanking
 from livingarena.engine.analysis.records import Figure, Finding, Insights
 from livingarena.engine.analysis.wording import NO_VALUE, judge_name, listed, percent, too_little
-from livingarena.engine.compare.history import comparisons
+from livingarena.engine.compare.choosing import comparisons_upto
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.compare.trend import Trend, trend
 from livingarena.engine.config.arena import Arena
@@ -95,8 +95,9 @@ class Report:
         ledger: Ledger | None = None,
         against: str | Path | None = None,
         column: str | None = None,
+        comparison: int | None = None,
     ) -> "Report":
-        """As of `ledger`, or now. `against` is a leaderboard to compare with, ranked by `column`."""
+        """The report as of `ledger`, or now. `write_report` explains the other arguments."""
         arena, ledger = session.arena, ledger or session.ledger()
         table = arena_standings(arena, ledger)
         return (ProbeReport if arena.is_probe else Report)(
@@ -107,7 +108,7 @@ class Report:
             outside=against_table(session, table, against, column) if against else None,
             insights=session_insights(session, ledger),
             spend=session.spend(),
-            comparisons=(compared := comparisons(session)),
+            comparisons=(compared := comparisons_upto(session, comparison)),
             trend=trend(session, compared),
         )
 

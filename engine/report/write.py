@@ -13,14 +13,21 @@ _FORMS = {".html": html, ".htm": html, ".md": markdown}
 
 
 def write_report(
-    session: Session, path: str | Path, against: str | Path | None = None, column: str | None = None
+    session: Session,
+    path: str | Path,
+    against: str | Path | None = None,
+    column: str | None = None,
+    comparison: int | None = None,
 ) -> None:
-    """The file's ending picks the form. `against` is a leaderboard to compare with, ranked by `column`."""
+    """The file's ending picks the form. `against` is a leaderboard to compare with, ranked by `column`.
+
+    With a `comparison`, the report leads with that one, and leaves out any that came later.
+    """
     if not (form := _FORMS.get(Path(path).suffix.lower())):
         raise ArenaError(
             f"The name {path} does not say which report to write.",
             "End it in .html for the full report, or in .md for the short one.",
         )
-    report = Report.of(session, against=against, column=column)
+    report = Report.of(session, against=against, column=column, comparison=comparison)
     with export_target(path) as out:
         out.writelines(form(report))

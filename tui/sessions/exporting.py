@@ -7,7 +7,7 @@ from typing import NamedTuple
 from textual.content import Content
 
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.sessions.exports import Format, export_file
+from livingarena.engine.report.exporting import Format, export_file
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted
 from livingarena.tui.widgets.dialogs import Ask, Choose, Confirm
@@ -36,6 +36,7 @@ FORMS = (
     ExportForm("Questions", "validated, with gold answers, for Inspect AI", "-questions.jsonl", "questions"),
     ExportForm("Answers", "every graded answer, with the judges' reasons", "-answers.jsonl", "answers"),
     ExportForm("Failures", "the answers that were not correct", "-failures.jsonl", "failures"),
+    ExportForm("JUnit", "the newest result as test cases, for CI", "-junit.xml", "junit"),
 )
 
 

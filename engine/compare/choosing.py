@@ -1,0 +1,28 @@
+"""Choosing which of a session's results a report or a check is about."""
+
+from livingarena.engine.compare.history import comparisons, saved_records
+from livingarena.engine.compare.results import Comparison
+from livingarena.engine.errors import ArenaError
+from livingarena.engine.rules.facts import AnswerGraded
+from livingarena.engine.sessions.reader import Session
+
+
+def comparisons_upto(session: Session, number: int | None) -> list[Comparison]:
+    """The session's comparisons up to the one with this number, or all of them."""
+    found = comparisons(session)
+    if number is None:
+        return found
+    if all(comparison.number != number for comparison in found):
+        raise ArenaError(
+            f"{session.path} has no comparison {number} with a result.",
+            f"The newest is comparison {found[-1].number}." if found else "Run `livingarena compare` first.",
+        )
+    return [comparison for comparison in found if comparison.number <= number]
+
+
+def has_newer_standings(session: Session, number: int) -> bool:
+    """Whether a run has graded answers for the standings since a comparison ended."""
+    record = next(record for record in saved_records(session) if record.number == number)
+    return record.last_seq is not None and bool(
+        session.facts_of_play(AnswerGraded, f"seq > {record.last_seq}")
+    )
