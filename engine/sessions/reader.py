@@ -179,7 +179,7 @@ class Session:
     def ledger(self, upto: int | None = None, with_comparisons: bool = False) -> Ledger:
         try:
             settings, upto = self.settings(), self.last_seq() if upto is None else upto
-            grades = self.facts(AnswerGraded, f"seq <= ? AND (? OR {_STANDING})", upto, with_comparisons)
+            grades = self._grades(upto, with_comparisons)
             kinds = [kind for kind in get_args(LedgerFact) if kind is not AnswerGraded]
             facts = sorted((*grades, *self.events(0, upto, kinds)), key=_SEQ)
             players, answerers = in_matches(settings), settings.get("answerers", ())
@@ -190,6 +190,13 @@ class Session:
             return Ledger(settings["rounds"], players, facts, with_comparisons, subject, answerers)
         except (LookupError, TypeError) as error:
             raise unreadable(self.path, ValueError(f"its rounds do not fit its plan ({error!r})")) from None
+
+    def _grades(self, upto: int, with_comparisons: bool) -> list[AnswerGraded]:
+        if with_comparisons:
+            return self.facts(AnswerGraded, "seq <= ?", upto)
+        # With a subquery, SQLite would work out every row of an older format's view before it filters them.
+        numbers = [n for (n,) in self.rows("SELECT DISTINCT number FROM samples WHERE role = 'standing'")]
+        return self.facts(AnswerGraded, f"seq <= ? AND sample IN (0{', ?' * len(numbers)})", upto, *numbers)
 
     def game_counts(self) -> tuple[int, int]:
         """The tournament's games, and how many are finished, without reading their rounds."""
