@@ -7,8 +7,9 @@ from typing import Any
 
 from livingarena.engine.play.progress import Pacer
 from livingarena.engine.play.run import Run
-from livingarena.engine.rules.facts import AnswerGraded, Fact
+from livingarena.engine.rules.facts import AnswerGraded, CallEnded, Fact
 from livingarena.engine.rules.probe import unasked
+from livingarena.engine.rules.spend import tally_of
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted, dollars, megabytes, plural
 
@@ -31,7 +32,7 @@ class Tracker:
         self.facts: deque[Fact] = deque()
         self._run = run
         with Session(run.path) as session:
-            self.ledger, self._spend = session.ledger(), session.spend()
+            self.ledger, self._spent = session.ledger(), session.cost()
         self._pacer = Pacer(self.ledger)
         self._graded = 0
 
@@ -39,19 +40,20 @@ class Tracker:
         """The new facts, each after it has been counted."""
         while self.facts:
             self.ledger.apply(fact := self.facts.popleft())
-            self._spend.apply(fact)
+            if isinstance(fact, CallEnded):
+                self._spent.add(tally_of(fact))
             self._graded += isinstance(fact, AnswerGraded)
             yield fact
 
     def progress(self, status: str = "") -> RunProgress:
         """`status` replaces the count of games, for a job that plays none."""
-        run, usd = self._run, self._spend.total.usd
+        run, usd = self._run, self._spent.usd
         if preparing := run.preparing:
             self._pacer = Pacer(self.ledger)
             what, done, total = preparing
             size = f": {megabytes(done)} of {megabytes(total)}" if total else ""
             return RunProgress(what + size, done, total, usd)
-        spent = str(self._spend.total) + ("" if run.limit is None else f" of {dollars(run.limit)}")
+        spent = str(self._spent) + ("" if run.limit is None else f" of {dollars(run.limit)}")
         if status or not run.plays:
             graded = f"{counted(self._graded, 'answer')} graded" if self._graded else "Working"
             return RunProgress(f"{status or graded}, {spent}", 0, 0, usd)

@@ -39,8 +39,12 @@ class Resampler:
             for block in weights[1:].reshape(RESAMPLES // 100, 100 * size):
                 drawn = random.integers(max(size, 1), size=(100, size)) + size * np.arange(100)[:, None]
                 block[:] = np.bincount(drawn.ravel(), minlength=100 * size)
-            self._weights[size] = weights
-        return np.asarray(np.array(counts, dtype=float) @ self._weights[size].T)
+            self._weights[size] = np.ascontiguousarray(weights.T)
+        rows, by_match = np.array(counts, dtype=float), self._weights[size]
+        # One dimension of many is in few matches, and the others add nothing to a total.
+        if len(used := np.flatnonzero(rows.any(axis=0))) < size / 4:
+            rows, by_match = rows[:, used], by_match[used]
+        return np.asarray(rows @ by_match)
 
     def interval(self, counts: Array, sizes: Array) -> tuple[float, float] | None:
         """For a rate, from its counts by match. None with fewer than two matches."""
