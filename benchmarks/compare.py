@@ -14,8 +14,9 @@ that questions aimed at the baseline invite.
 
 A played comparison takes seconds, so paper-like fields also give many drawn ones, which alone have the best
 and the worst baselines. They use the same questions, order and verdict code, but each answer is drawn from
-the model's true chance, and calls are counted as if no grader erred: one for the gold answer to the letter,
-unless it is audited, and three for any other. Each is counted at several shares of verbatim replies.
+the model's true chance, with one sample of each. Calls are counted as if no grader erred: one for the gold
+answer to the letter, unless it is audited, and three for any other. Each is counted at several shares of
+verbatim replies.
 
 Intervals are at 95%, from resamples of whole fields. That of a share is no narrower than Wilson's.
 """
@@ -26,7 +27,7 @@ import shutil
 import tempfile
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache, partial
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from statistics import fmean
@@ -35,13 +36,14 @@ from typing import NamedTuple
 import numpy as np
 
 from harness.paper_like import paper_like_arena
+from harness.replay import with_looks
 from harness.truth import profile
 from livingarena.engine.compare import DEFAULT_MARGIN
-from livingarena.engine.compare.evidence import ComparisonTerms, Design, PairedResults
+from livingarena.engine.compare.evidence import PairedResults
 from livingarena.engine.compare.history import sides
-from livingarena.engine.compare.looks import plan_looks
 from livingarena.engine.compare.questions import choose_questions
 from livingarena.engine.compare.sampling import stratified
+from livingarena.engine.compare.saved import ComparisonTerms, Design
 from livingarena.engine.config.files import arena_toml
 from livingarena.engine.config.traits import Traits
 from livingarena.engine.operations.jobs import plan_comparison
@@ -76,7 +78,6 @@ CANDIDATES = {
     "other weak spots": (0.03, "regressed", 8000),
 }
 """The true drop, the right verdict, and the calls within which it is wanted."""
-looks = cache(plan_looks)
 
 
 class Row(NamedTuple):
@@ -146,9 +147,8 @@ def draw_comparisons(source, arena, baseline, traits):
     for _ in range(DRAWS):
         drawn = [["correct" if rng.random() < chance else "wrong" for chance in each] for each in chances]
         old, new = (dict(zip(keys, each, strict=True)) for each in drawn)
-        order, cost = stratified(items, {id: old[id] for id in saved})
-        design = Design(tuple(order), looks(terms.margin, len(order), cost=round(cost, 2)))
-        evidence = PairedResults(terms, design, old, new)
+        order = stratified(items, {id: old[id] for id in saved})
+        evidence = with_looks(PairedResults(terms, Design(tuple(order)), old, new))
         asked = [item.id for item in order[: evidence.used]]
         paid = [old[id] for id in asked if id not in saved] + [new[id] for id in asked]
         wordings = [rng.random() for each in paid if each == "correct"]

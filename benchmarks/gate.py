@@ -1,14 +1,14 @@
 """What `compare` costs, and how often it is wrong, on real models' published results.
 
-FOLDER holds mathcamps.csv and cruxeval_of10.csv, each with the columns question, group and one for each
-model, and replies_mathcamps.jsonl, with `last_line`, `gold` and `correct`. The baseline's answers are already
-saved. A right answer ends on a real reply's last line, drawn at random, so that as many need a judge as
-really would. The three judges never err.
+FOLDER holds mathcamps.csv, mmlupro.csv and cruxeval_of10.csv, each with the columns question, group and one
+for each model, and replies_mathcamps.jsonl, with `last_line`, `gold` and `correct`. Every run draws its bank
+afresh from a table, with replacement, and the truth is that of the whole table. Under the scope `these`, the
+truth is that of the drawn bank. The baseline's answers are already saved, and the judges never err.
 
-Played rows go through the real engine. Drawn rows use its order and its verdict code alone, and so can be
-many. A small bank is a random part of the table, and the truth stays that of the whole table.
+The parts use the engine's order, steps, verdict and checks with no session, so that they can have many runs.
+Only `played` goes through the whole engine.
 
-    python -m benchmarks.gate FOLDER [--runs N] [--played N] [--seed N]
+    python -m benchmarks.gate FOLDER [PART ...] [--runs N] [--seed N]
 """
 
 import argparse
@@ -18,69 +18,214 @@ from pathlib import Path
 
 import numpy as np
 
-from harness.replay import Bank, drawn, load, played, real_pairs, right_replies, share_with_no_judge
+from harness import replay
+from harness.replay import Bank, Grading, drawn, split_samples
+from livingarena.engine.compare import DEFAULT_MARGIN
+from livingarena.engine.rules.final_answer import SHORTCUT_AUDITED
 from livingarena.engine.stats.sampling import wilson
 
-LIMIT = 2000
-TRUTHS = {"3 points worse": (0.03, "regressed"), "equal": (0.0, "held")}
+TRUTHS = {"equal": (0.0, "held"), "3 points worse": (DEFAULT_MARGIN, "regressed")}
+PLAIN_LETTERS = 0.85 * (1 - SHORTCUT_AUDITED)
+"""The share of multiple-choice replies that are assumed to end in a plain letter and escape the audit."""
+NIGHTS = 30
+
+
+def share(count, total):
+    return "{:.1%} ({:.1%} to {:.1%})".format(count / total, *wilson(count, total))
 
 
 def show(name, outcomes, wanted):
-    verdicts, calls, *saved = map(np.array, zip(*outcomes, strict=True))
-    needed = np.sort(np.where(verdicts == wanted, calls, math.inf))
+    verdicts = np.array([outcome.verdict for outcome in outcomes])
+    calls, checks, follow_up = np.array([(run.calls, run.checks, run.follow_up) for run in outcomes]).T
     wrong = int(np.sum((verdicts != wanted) & (verdicts != "inconclusive")))
-    errors = "{:.1%} ({:.1%} to {:.1%})".format(wrong / len(calls), *wilson(wrong, len(calls)))
-    shares = f"{np.mean(needed <= LIMIT):10.1%}{np.mean(verdicts == wanted):8.1%}  {errors:24}"
-    costs = f"{calls.mean():6.0f}{needed[math.ceil(0.9 * len(calls)) - 1]:12.0f}"
+
+    def nine_in_ten(spent):
+        return np.sort(np.where(verdicts == wanted, spent, math.inf))[math.ceil(0.9 * len(spent)) - 1]
+
     print(
-        f"{name:42}{len(calls):6}{shares}{costs}" + "".join(f"{each.mean():10.0f}" for each in saved),
+        f"{name:52}{len(calls):5} runs, {np.mean(verdicts == wanted):6.1%} right, {share(wrong, len(calls))} "
+        f"wrong; mean calls {calls.mean():.0f} + {checks.mean():.0f} checks + {follow_up.mean():.0f} after; "
+        f"nine in ten {nine_in_ten(calls):.0f}, with checks {nine_in_ten(calls + checks):.0f}, "
+        f"in all {nine_in_ten(calls + checks + follow_up):.0f}",
         flush=True,
     )
 
 
-def own_samples(groups, table, rng):
-    """Each model against itself: two of its ten samples of each question."""
-    for passes in table.T:
-        first = (rng.random(len(passes)) < passes / 10).astype(int)
-        yield Bank(groups, first, (rng.random(len(passes)) < (passes - first) / 9).astype(int))
+class Tables:
+    """The tables of one folder, and the banks that are drawn from them."""
+
+    def __init__(self, folder, rng):
+        self.folder, self.rng, self.replies = folder, rng, folder / "replies_mathcamps.jsonl"
+        self.free_text = Grading(replay.share_with_no_judge(self.replies))
+        _, self.groups, table = replay.load(folder / "cruxeval_of10.csv")
+        self.models = table.T[table.mean(0) > 1]
+
+    def own_samples(self, run, size, drop=0.0, scope="similar", evenly=False):
+        """A CRUXEval model against its own other samples.
+
+        A worse one has lost whole questions, which is hardest for a small bank, or else answers `evenly`.
+        """
+        passes, rows = self.models[run % len(self.models)], self.rng.integers(len(self.groups), size=size)
+        own = passes[rows]
+        old, new = split_samples(own, self.rng)
+        accuracy = (own if scope == "these" else passes).mean() / 10
+        if evenly:
+            lost = self.rng.random(new.shape) < drop / accuracy
+        elif scope == "these":
+            lost = (own.cumsum() - own < 10 * drop * size)[:, None]
+        else:
+            lost = self.rng.random((size, 1)) < drop / accuracy
+        return Bank(self.groups[rows], old, new * ~lost)
+
+    def other_models(self, table, drop, runs, earlier=0):
+        """Real pairs of models, each with the results of so many `earlier` models that are neither."""
+        _, groups, results = replay.load(self.folder / f"{table}.csv")
+        pairs = list(replay.real_pairs(results, drop, self.rng))
+        for run in self.rng.permutation(max(runs, len(pairs)))[:runs]:
+            old, new, rows = pairs[run % len(pairs)]
+            rows = self.rng.choice(rows, len(groups))
+            others = self.rng.permutation(np.setdiff1d(np.arange(results.shape[1]), (old, new)))[:earlier]
+            yield Bank(groups, results[:, old], results[:, new]).only(rows), results[rows][:, others].T
+
+
+def small(tables, runs):
+    """Banks of 200 and 500 CRUXEval questions."""
+    for size, scope in ((200, "similar"), (200, "these"), (500, "similar")):
+        for truth, drop, wanted, evenly in (
+            ("equal", 0.0, "held", False),
+            ("3 points worse", DEFAULT_MARGIN, "regressed", False),
+            ("3 points worse, evenly", DEFAULT_MARGIN, "regressed", True),
+        ):
+            banks = (tables.own_samples(run, size, drop, scope, evenly) for run in range(runs))
+            outcomes = [drawn(bank, tables.free_text, tables.rng, scope) for bank in banks]
+            show(f"CRUXEval, {size}, {scope}, {truth}", outcomes, wanted)
+
+
+def large(tables, runs, earlier=0):
+    """Whole tables, on which real pairs of models are compared."""
+    for table, grading in (
+        ("mathcamps", tables.free_text),
+        ("mmlupro", Grading(PLAIN_LETTERS, PLAIN_LETTERS)),
+    ):
+        for truth, (drop, wanted) in TRUTHS.items():
+            banks = tables.other_models(table, drop, runs, earlier)
+            outcomes = [drawn(bank, grading, tables.rng, earlier=past) for bank, past in banks]
+            show(f"{table}, {earlier} earlier models, {truth}", outcomes, wanted)
+
+
+def history(tables, runs):
+    """The whole tables again, in sessions that hold four other models' results."""
+    large(tables, runs, earlier=4)
+
+
+def checks(tables, runs):
+    """What the checks of saved results cost, how often they err, and what hidden change they catch."""
+    rng = tables.rng
+    for size in (200, 500, 1600):
+        outcomes = [
+            drawn(tables.own_samples(run, size), tables.free_text, rng, follow_up=False)
+            for run in range(runs)
+        ]
+        added = sum(run.checks for run in outcomes) / sum(run.calls for run in outcomes)
+        alarms = share(sum(run.called_changed for run in outcomes), runs)
+        print(f"{size} questions: checks add {added:.1%} to the calls; unchanged is called changed {alarms}")
+        for points in (3, 5, 10, 15, 20, 30):
+            # The saved answers and the candidate are this much worse than the baseline is now.
+            outcomes = []
+            for run in range(runs // 4):
+                bank = tables.own_samples(run, size)
+                if (accuracy := tables.models[run % len(tables.models)].mean() / 10) > points / 100:
+                    kept = rng.random(size) >= points / 100 / accuracy
+                    bank.baseline[:, 0] *= kept
+                    bank = bank._replace(candidate=bank.candidate * kept[:, None])
+                    outcomes.append(drawn(bank, tables.free_text, rng, follow_up=False))
+            caught = np.mean([run.called_changed for run in outcomes])
+            missed = np.mean([run.verdict == "held" and not run.called_changed for run in outcomes])
+            print(
+                f"  {points:2} points better unseen: caught {caught:.0%}, wrongly held {missed:.0%}",
+                flush=True,
+            )
+
+
+def losses(tables, runs):
+    """How much of "newly fails" is real, when 3% of 1,000 questions that the baseline knew are lost."""
+    real = listed = truly = 0
+    for run in range(runs):
+        passes = tables.rng.choice(tables.models[run % len(tables.models)], 1000)
+        if np.mean(known := passes >= 8) > 2 * DEFAULT_MARGIN:
+            lost = known & (tables.rng.random(1000) < DEFAULT_MARGIN / known.mean())
+            old, new = split_samples(passes, tables.rng)
+            bank = Bank(np.full(1000, ""), old, new * ~lost[:, None])
+            confirmed = list(drawn(bank, tables.free_text, tables.rng, everything=True).confirmed)
+            real, listed, truly = real + lost[confirmed].sum(), listed + len(confirmed), truly + lost.sum()
+    print(
+        f"Of {listed:,} confirmed losses, {share(real, listed)} are real. "
+        f"{real / truly:.0%} of real ones are found."
+    )
+
+
+def luck(tables, runs):
+    """How many baselines raise five false alarms in a month, with one saved sample for all its nights."""
+    rng = tables.rng
+    for size in (200, 1600):
+        alarms = []
+        for run in range(runs):
+            chances = rng.choice(tables.models[run % len(tables.models)], (size, 1)) / 10
+            saved, verdicts = rng.random(size) < chances[:, 0], []
+            for _ in range(NIGHTS):
+                old, new = (rng.random((2, size, 5)) < chances).astype(int)
+                old[:, 0] = saved
+                verdicts.append(
+                    drawn(Bank(np.full(size, ""), old, new), tables.free_text, rng, follow_up=False)[0]
+                )
+            alarms.append(verdicts.count("regressed"))
+        print(
+            f"{size} questions: {np.mean(alarms) / NIGHTS:.1%} of nights are false alarms, and "
+            f"{share(sum(count >= 5 for count in alarms), runs)} of {runs} baselines raise five",
+            flush=True,
+        )
+
+
+def played(tables, runs):
+    """A few comparisons of each kind through the real engine. The mean calls include all that it asks."""
+    replies = replay.right_replies(tables.replies)
+    for truth, (drop, wanted) in TRUTHS.items():
+        kinds = {
+            f"CRUXEval, 200, {scope}": (
+                [tables.own_samples(run, 200, drop, scope) for run in tables.rng.permutation(60)[:runs]],
+                replies,
+                scope,
+            )
+            for scope in ("similar", "these")
+        }
+        for table, lines in (("mathcamps", replies), ("mmlupro", None)):
+            kinds[table] = (
+                [bank for bank, _ in tables.other_models(table, drop, -(-runs // 5))],
+                lines,
+                "similar",
+            )
+        for name, (banks, lines, scope) in kinds.items():
+            with tempfile.TemporaryDirectory() as folder:
+                found = [replay.played(bank, lines, Path(folder), n, scope) for n, bank in enumerate(banks)]
+            show(f"{name}, {truth}, played", [outcome for outcome, _ in found], wanted)
+            print(f"  Saving the baseline's answers took {np.mean([saved for _, saved in found]):.0f} calls.")
+
+
+PARTS = {small: 1000, large: 300, history: 300, checks: 400, losses: 120, luck: 120, played: 10}
+"""Each part, and its usual number of runs for a row."""
 
 
 def main():
+    parts = {part.__name__: part for part in PARTS}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--runs", type=int, default=12, help="drawn, for each pair of models")
-    parser.add_argument("--played", type=int, default=1000, help="the most pairs that go through the engine")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; all by default")
+    parser.add_argument("--runs", type=int, help="for each row")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    rng, replies = np.random.default_rng(options.seed), options.folder / "replies_mathcamps.jsonl"
-    unjudged, runs = share_with_no_judge(replies), range(options.runs)
-    print(f"{unjudged:.1%} of right replies need no judge.")
-    shares = f"{f'in {LIMIT}':>10}{'right':>8}  {'wrong':24}"
-    print(f"{'':42}{'runs':>6}{shares}{'calls':>6}{'9 in 10':>12}{'baseline':>10}")
-    _, groups, table = load(options.folder / "mathcamps.csv")
-    for truth, (drop, wanted) in TRUTHS.items():
-        banks = list(real_pairs(groups, table, drop, rng))
-        with tempfile.TemporaryDirectory() as folder:
-            some = enumerate(rng.permutation(len(banks))[: options.played])
-            if outcomes := [played(banks[at], right_replies(replies), Path(folder), n) for n, at in some]:
-                show(f"MathCAMPS, {truth}, played", outcomes, wanted)
-        forms = {
-            "drawn": lambda bank: bank,
-            "no dimensions": lambda bank: bank._replace(groups=np.full(len(bank.groups), "")),
-            **{
-                f"bank of {n}": lambda bank, n=n: bank.only(rng.permutation(len(bank.groups))[:n])
-                for n in (2500, 500)
-            },
-        }
-        for form, make in forms.items():
-            show(
-                f"MathCAMPS, {truth}, {form}",
-                [drawn(make(each), unjudged, rng) for each in banks for _ in runs],
-                wanted,
-            )
-    _, groups, table = load(options.folder / "cruxeval_of10.csv")
-    banks = [bank for _ in runs for bank in own_samples(groups, table, rng)]
-    show("CRUXEval, its own other samples", [drawn(each, unjudged, rng) for each in banks], "held")
+    for part in map(parts.__getitem__, options.parts or parts):
+        print(part.__doc__)
+        part(Tables(options.folder, np.random.default_rng(options.seed)), options.runs or PARTS[part])
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from livingarena.cli.options import AsJson, BudgetOption, ConfigOption, SessionN
 from livingarena.cli.output import STOPPED_EARLY, show, show_json, show_table, tell
 from livingarena.engine.compare import DEFAULT_MARGIN
 from livingarena.engine.rules.facts import AnswerGraded, RoundScored
-from livingarena.engine.rules.types import Stop
+from livingarena.engine.rules.types import Scope, Stop
 from livingarena.engine.sessions.library import find_session
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import round_name
@@ -30,6 +30,10 @@ def compare(
     margin: Annotated[
         float, typer.Option(metavar="POINTS", help="The drop in accuracy that you can accept.")
     ] = 100 * DEFAULT_MARGIN,
+    scope: Annotated[
+        Scope,
+        typer.Option(help="Whether the verdict is about questions like the session's, or exactly these."),
+    ] = "similar",
     budget: BudgetOption = None,
     write_more: Annotated[
         bool,
@@ -45,14 +49,22 @@ def compare(
 ) -> None:
     """Say whether a candidate regressed against a baseline.
 
-    Both answer the session's questions. Exit codes: 0 held, 4 regressed, 5 inconclusive,
-    3 stopped early (run it again to go on), 2 bad input.
+    Both answer the session's questions, several times if there are few. Exit codes: 0 held, 4 regressed,
+    5 inconclusive, 3 stopped early (run it again to go on), 2 bad input.
     """
     from livingarena.cli.watch import tell_stopped
     from livingarena.engine.operations.jobs import plan_comparison
 
     plan = plan_comparison(
-        find_session(session), baseline, candidate, config, margin / 100, budget, write_more, everything
+        find_session(session),
+        baseline,
+        candidate,
+        config,
+        margin / 100,
+        budget,
+        write_more,
+        everything,
+        scope,
     )
     offer = [_offer(plan)] if plan.too_few or (write_more and plan.writing) else []
     beforehand = "\n".join(plan.sentences + offer)
@@ -104,6 +116,8 @@ def _play(plan: "ComparisonPlan") -> Stop | None:
 
 
 def _show(result: "Comparison") -> None:
+    from livingarena.engine.compare.wording import about_losses
+
     show(result.sentence)
     if rows := result.figure.rows:
         show()
@@ -117,10 +131,7 @@ def _show(result: "Comparison") -> None:
         )
         show(f"\n{result.figure.definition}")
     if result.lost:
-        show(
-            f"\nOnly the baseline passed {counted(len(result.lost), 'question')}, and only the candidate "
-            f"{result.gained:,}. With --json, and in the report, those lost are all listed with both replies."
-        )
+        show(f"\n{about_losses(result)} With --json, and in the report, all are listed with both replies.")
         show_table(
             (
                 "Round",
@@ -139,7 +150,7 @@ def _show(result: "Comparison") -> None:
                     "(no answer)" if each.no_answer else one_line(last_line(each.candidate_reply), 32),
                     each.source,
                 )
-                for each in result.lost[:_LOSSES_SHOWN]
+                for each in sorted(result.lost, key=lambda loss: not loss.confirmed)[:_LOSSES_SHOWN]
             ),
             left=range(6),
         )

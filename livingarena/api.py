@@ -19,7 +19,7 @@ from livingarena.engine.play.run import Run
 from livingarena.engine.play.tracker import RunProgress
 from livingarena.engine.ratings.table import Standings
 from livingarena.engine.rules.spend import Spend
-from livingarena.engine.rules.types import Ruling
+from livingarena.engine.rules.types import Ruling, Scope
 from livingarena.engine.sessions import exports
 from livingarena.engine.sessions.analyses import against_table, arena_standings, session_insights
 from livingarena.engine.sessions.library import find_session
@@ -169,11 +169,15 @@ class Results:
         write_more: bool = False,
         *,
         all: bool = False,
+        scope: Scope = "similar",
         progress: OnProgress = False,
     ) -> Comparison:
-        """Whether the candidate regressed: `.verdict` and `.difference`. `margin` is in points."""
+        """Whether the candidate regressed: `.verdict` and `.difference`. `margin` is in points.
+
+        The `scope` says whether the verdict is about "similar" questions, or exactly "these".
+        """
         (old, new), config = _named([baseline, candidate], config)
-        plan = jobs.plan_comparison(self.path, old, new, config, margin / 100, budget, write_more, all)
+        plan = jobs.plan_comparison(self.path, old, new, config, margin / 100, budget, write_more, all, scope)
         if plan.has_work:
             play(plan.run(), progress)
         return plan.result()

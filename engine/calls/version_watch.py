@@ -72,7 +72,8 @@ class VersionWatch:
         if call.purpose == "check":
             self._in_trial.setdefault(model, reported)
         elif call.purpose == "answer" and model in self._samples:
-            if call.sample == self.sample(model):
+            # A later number is that of a check or a further sample, which must be the same version.
+            if call.sample >= self.sample(model):
                 self._answered_as(model, reported)
             return model not in self._frozen
         elif call.purpose in ("validate", "grade") and self._panel:

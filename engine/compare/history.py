@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from math import inf
 
-from livingarena.engine.compare.evidence import ComparisonTerms, Design, PairedResults, SavedComparison
-from livingarena.engine.compare.looks import plan_looks
+from livingarena.engine.compare.evidence import Grades, PairedResults
 from livingarena.engine.compare.questions import choose_questions
 from livingarena.engine.compare.results import Comparison, Item, Side
 from livingarena.engine.compare.sampling import shuffled, stratified
+from livingarena.engine.compare.saved import ComparisonTerms, Design, SavedComparison
 from livingarena.engine.compare.wording import describe
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.rules.bank import AS_FIRST_GRADED, Bank, Result
@@ -20,7 +20,7 @@ from livingarena.engine.rules.facts import (
     PassagesDealt,
 )
 from livingarena.engine.rules.ledger import Ledger
-from livingarena.engine.rules.types import QuestionId
+from livingarena.engine.rules.types import Grade, QuestionId
 from livingarena.engine.sessions.analyses import shortcut_note
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted
@@ -29,6 +29,10 @@ _GAPS = ("no_answer", "undecided")
 _HARDLY_EVER = 0.05
 """A baseline that is right no more often than this shows nothing."""
 _FEWEST_TO_TELL = 20
+_STOCK_ODDS = 4
+"""A usual reply is a stock one if it is wrong this many times as often as any other reply is right."""
+_EARLIER_SAMPLES = 6
+"""How many of the latest samples help to predict each question."""
 
 
 def comparisons(session: Session) -> list[Comparison]:
@@ -54,7 +58,7 @@ def saved_records(session: Session) -> list[SavedComparison]:
     ended = {fact.number: fact.seq for fact in session.facts(ComparisonEnded)}
     records: dict[int, SavedComparison] = {}
     for fact in session.facts(ComparisonPlanned):
-        terms = ComparisonTerms(fact.baseline, fact.candidate, fact.margin)
+        terms = ComparisonTerms(fact.baseline, fact.candidate, fact.margin, fact.scope)
         record = records.get(fact.number) or SavedComparison(
             fact.number, terms, 0, fact.candidate_sample, 0, ended=ended.get(fact.number, inf), at=fact.at
         )
@@ -78,10 +82,12 @@ def only_questions(arena: Arena, ledger: Ledger, record: SavedComparison) -> set
 def saved_gaps(
     bank: Bank, record: SavedComparison, baseline: Mapping[QuestionId, Result]
 ) -> list[QuestionId]:
-    """The questions on which the baseline's result is a gap from before the comparison."""
+    """The questions on which the baseline's result is a gap from before this run of the comparison."""
     if not (gaps := [id for id, result in baseline.items() if result.grade in _GAPS]):
         return []
-    saved = bank.as_of(record.begun).answered(record.terms.baseline, record.baseline_sample)
+    model = record.terms.baseline
+    check = None if record.check_sample is None else bank.sample(model, record.check_sample)
+    saved = bank.as_of(check.seq if check else record.begun).answered(model, record.baseline_sample)
     return [id for id in gaps if id in saved]
 
 
@@ -106,51 +112,89 @@ def gather(ledger: Ledger, record: SavedComparison) -> PairedResults:
     """The two models' grades as they stood when the comparison ended, or stand now."""
     bank = ledger.bank.as_of(record.ended)
     old, new = paired_results(bank, record)
-    baseline, candidate = ({id: result.grade for id, result in results.items()} for results in (old, new))
+    baseline, candidate = _grades(old), _grades(new)
     for id in saved_gaps(bank, record, old) if record.unchecked else ():
         baseline[id] = "undecided"
     left_out = {question.id for question in bank.struck()}
     left_out.update(id for id, question in bank.questions.items() if question.status != "valid")
     useless = _why_useless([result for id, result in old.items() if id not in left_out])
-    return PairedResults(record.terms, record.design, baseline, candidate, frozenset(left_out), useless)
+    repeats, varies_at = [], inf
+    for repeat, samples in enumerate(record.repeats, 1):
+        sides = zip(record.terms.models, samples, strict=True)
+        old_again, new_again = (bank.results(model, sample, record.panel) for model, sample in sides)
+        repeats.append((_grades(old_again), _grades(new_again)))
+        if _replies_differ(old, old_again) or _replies_differ(new, new_again):
+            varies_at = min(varies_at, repeat)
+    return PairedResults(
+        record.terms,
+        record.design,
+        baseline,
+        candidate,
+        frozenset(left_out),
+        useless,
+        tuple(repeats),
+        varies_at,
+        record.repeatable,
+    )
+
+
+def _grades(results: Mapping[QuestionId, Result]) -> dict[QuestionId, Grade]:
+    return {id: result.grade for id, result in results.items()}
+
+
+def _replies_differ(first: Mapping[QuestionId, Result], again: Mapping[QuestionId, Result]) -> bool:
+    return any(id in first and first[id].graded.reply != result.graded.reply for id, result in again.items())
 
 
 def _why_useless(baseline: Sequence[Result]) -> str:
     """Why keeping up with this baseline would show nothing, in words that follow its name. Else empty."""
-    replies = [result for result in baseline if result.grade not in _GAPS]
-    if len(replies) < _FEWEST_TO_TELL:
+    if not (replies := [result for result in baseline if result.grade not in _GAPS]):
         return ""
     [(reply, times)] = Counter(result.graded.reply for result in replies).most_common(1)
-    right = Counter(result.graded.reply == reply for result in replies if result.correct)
-    # On questions of yes or no, a sound model may well say yes to most. It is then mostly right to do so.
-    is_stock = 2 * right[True] < times or (not right[False] and right[True] < len(replies))
-    if 2 * times > len(replies) and is_stock:
+    usual_right = sum(1 for result in replies if result.correct and result.graded.reply == reply)
+    right = sum(1 for result in replies if result.correct)
+    # On questions of yes or no, a sound model may well say yes to most. It then also finds the other ones.
+    is_stock = 2 * usual_right < times or _STOCK_ODDS * (right - usual_right) < times - usual_right
+    if len(replies) >= _FEWEST_TO_TELL and 2 * times > len(replies) and is_stock:
         return f"gave one and the same reply to {times:,} of {counted(len(replies), 'question')}"
-    if right.total() <= _HARDLY_EVER * len(replies):
-        return f"was right on only {right.total():,} of {counted(len(replies), 'question')}"
+    if right <= _HARDLY_EVER * len(replies):
+        return f"was right on only {right:,} of {counted(len(replies), 'question')}"
     return ""
 
 
 def extension(session: Session, arena: Arena, ledger: Ledger, record: SavedComparison) -> Design:
-    """The questions that the comparison may use and does not have yet, with their looks."""
-    terms, design, cost = record.terms, record.design, 0.0
+    """The questions that the comparison may use and does not have yet, in the order in which they count."""
+    terms, design = record.terms, record.design
     aimed = {deal.question_id for deal in session.facts(PassagesDealt, "aimed")}
     items = choose_questions(ledger, sides(arena, terms), arena.seed, aimed, design.items)
     if only := only_questions(arena, ledger, record):
         items = [item for item in items if item.id in only]
-    if not items:
-        return Design()
-    if not design.items:
+    if items and not design.items:
         # An earlier panel's grades still say where to ask.
-        panels = (AS_FIRST_GRADED, record.panel)
-        results = (ledger.bank.results(terms.baseline, record.baseline_sample, panel) for panel in panels)
-        known = {id: result.grade for by_panel in results for id, result in by_panel.items()}
+        known: dict[QuestionId, Grade] = {}
+        for panel in (AS_FIRST_GRADED, record.panel):
+            known |= _grades(ledger.bank.results(terms.baseline, record.baseline_sample, panel))
+        earlier = _earlier_grades(ledger.bank, record, len(items))
+        in_part = [key for key, grades in earlier.items() if any(item.id not in grades for item in items)]
         # The order that chose the saved answers cannot choose among the rest: it would meet only those
-        # strata that it drew slowly. Until an answer is added, comparisons share one order.
-        seed = arena.seed, terms.baseline, (record.baseline_sample,), len(known)
-        items, cost = stratified(shuffled(items, seed), known)
-    looks = plan_looks(terms.margin, len(design.items) + len(items), design.looks, cost)
-    return Design(tuple(items), tuple(looks))
+        # strata that it drew slowly. Until such an answer is added, comparisons share one order.
+        seed = arena.seed, terms.baseline, (record.baseline_sample,), len(known), *in_part
+        items = stratified(shuffled(items, seed), known, list(earlier.values()))
+    return Design(tuple(items))
+
+
+def _earlier_grades(bank: Bank, record: SavedComparison, questions: int) -> dict[tuple[str, int], Grades]:
+    """The grades of the latest samples that the comparison does not use, by model and number.
+
+    A sample of under half of the questions predicts little. It is left out, so that the order can stay, and
+    one night's failures are asked again on the next.
+    """
+    found: dict[tuple[str, int], Grades] = {}
+    samples = dict.fromkeys((s.model, s.number) for s in reversed(bank.samples) if s.role != "check")
+    for key in [key for key in samples if key not in record.samples.items()][:_EARLIER_SAMPLES]:
+        if 2 * len(grades := _grades(bank.results(*key, AS_FIRST_GRADED))) >= questions:
+            found[key] = grades
+    return found
 
 
 def sides(arena: Arena, terms: ComparisonTerms) -> dict[str, Side]:
@@ -180,6 +224,11 @@ def fairness_flags(arena: Arena, ledger: Ledger, record: SavedComparison) -> Ite
             yield f"{twins}, so this tests one model against itself."
     elif record.unchecked:
         yield f"The saved answers of {arena.label(terms.baseline)} are unchecked, since {record.unchecked}."
+    if terms.scope == "these" and record.repeatable != "both":
+        yield (
+            "One of the two models cannot be asked again, so its own randomness cannot be measured. The "
+            "bounds are therefore as wide as for questions like these."
+        )
     if books := arena.book_note(terms.models):
         yield books
     for name, side in sides(arena, terms).items():

@@ -8,16 +8,17 @@ from itertools import cycle, islice
 
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Halt, Outage
-from livingarena.engine.compare.checking import check, keep_current, note_regrading
-from livingarena.engine.compare.evidence import ComparisonTerms, Design, PairedResults, SavedComparison
-from livingarena.engine.compare.history import (
-    extension,
-    gather,
-    saved_gaps,
-)
+from livingarena.engine.compare.checking import check, keep_current, note_regrading, verify
+from livingarena.engine.compare.evidence import PairedResults
+from livingarena.engine.compare.findings import confirmations, suspects, topic_trials
+from livingarena.engine.compare.history import extension, gather, saved_gaps
+from livingarena.engine.compare.looks import is_last
 from livingarena.engine.compare.preparing import prepare
-from livingarena.engine.compare.results import Item
+from livingarena.engine.compare.results import Look, Need
+from livingarena.engine.compare.saved import ComparisonTerms, Design, SavedComparison
+from livingarena.engine.compare.steps import next_step
 from livingarena.engine.costs.workload import answer_calls
+from livingarena.engine.play.drift import begin_check
 from livingarena.engine.play.results import get_result
 from livingarena.engine.play.scheduler import Scheduler
 from livingarena.engine.rules.facts import ComparisonEnded, ComparisonNoted
@@ -37,18 +38,18 @@ async def compare(
     _check_models(run, record)
     for fact in (*samples, *(ComparisonNoted(record.number, note) for note in notes)):
         run.save(fact)
-    record = await check(run, record)
-    record = _saved(run, record) if record.planned else _plan_more(run, record)
-    note_regrading(run, record)
-    record, evidence = await _answer(run, record)
-    if not evidence.settled:
+    started = run.ledger.seq
+    job = _Job(run, await check(run, record))
+    job.plan_questions()
+    if not job.record.planned and not writers:
+        return
+    note_regrading(run, job.record)
+    if not (await job.reach_verdict(may_grow=True)).settled and job.may_grow:
         if writers:
             await _write(run, writers, games)
-        record, evidence = await _answer(run, _plan_more(run, record))
-    while everything and (missing := evidence.missing(len(record.design.items))):
-        await _give_all(run, record, missing)
-        record, evidence = await _answer(run, record)
-    if record.design.items:
+        job.add_questions()
+    if job.record.planned:
+        await job.finish(started, everything)
         run.save(ComparisonEnded(record.number))
 
 
@@ -76,61 +77,125 @@ def _check_models(run: RunContext, record: SavedComparison) -> None:
         run.served.recall(baseline)
 
 
-def _saved(run: RunContext, record: SavedComparison, more: Design | None = None) -> SavedComparison:
-    """Saves a further plan, if there are `more` questions, other samples or another panel."""
-    fact = record.fact(more or Design(), time.time())
-    if more or fact != replace(
-        record.planned[-1], seq=0, at=fact.at, questions=fact.questions, looks=fact.looks
-    ):
-        run.save(fact)
-        return record.with_plan(fact)
-    return record
+class _Job:
+    """A comparison under way. Each change to its plan is saved before any answer is asked for under it."""
 
+    def __init__(self, run: RunContext, record: SavedComparison) -> None:
+        self._run, self.record = run, record
 
-def _plan_more(run: RunContext, record: SavedComparison) -> SavedComparison:
-    more = extension(run.session, run.arena, run.ledger, record)
-    return _saved(run, record, more) if more.items else record
+    @property
+    def may_grow(self) -> bool:
+        """Whether questions can still be added, which they cannot once any is asked twice."""
+        return not any(look.samples > 1 or is_last(look) for look in self.record.design.looks)
 
+    def plan_questions(self) -> None:
+        if self.record.planned:
+            self._save(self.record)
+        else:
+            self.add_questions()
 
-async def _answer(run: RunContext, record: SavedComparison) -> tuple[SavedComparison, PairedResults]:
-    """Gets the answers look by look, until the comparison is settled or its questions run out."""
-    while True:
-        if record.planned:
-            record = _saved(run, keep_current(run, record))
-        await run.journal.committed()
-        evidence = gather(run.ledger, record)
-        if (look := evidence.next_look) is None:
-            return record, evidence
-        missing = evidence.missing(look.questions)
-        if evidence.looks and run.budget.cap is not None:
-            # Answers short of the next look could not change the verdict.
-            usd = run.forecast.usd(answer_calls(run.arena, Counter(model for _, model in missing)))
-            if (usd or 0.0) > run.budget.left:
-                raise run.budget.too_little(f"the {counted(len(missing), 'answer')} of the next look")
-        await _give_all(run, record, missing)
+    def add_questions(self) -> None:
+        more = extension(self._run.session, self._run.arena, self._run.ledger, self.record)
+        if more.items:
+            self._save(self.record, more)
 
+    async def reach_verdict(self, may_grow: bool = False) -> PairedResults:
+        """Gets answers look by look, until the comparison is settled or no more answers can help."""
+        run = self._run
+        while step := next_step(evidence := await self._evidence(), may_grow):
+            if isinstance(step, Look):
+                self._save(self.record, Design(looks=(step,)))
+                continue
+            if evidence.looks and run.budget.cap is not None:
+                # Answers short of the next look could not change the verdict.
+                usd = run.forecast.usd(answer_calls(run.arena, Counter(need.model for need in step)))
+                if (usd or 0.0) > run.budget.left:
+                    raise run.budget.too_little(f"the {counted(len(step), 'answer')} of the next look")
+            await self._ask(step)
+        return evidence
 
-async def _give_all(run: RunContext, record: SavedComparison, missing: Sequence[tuple[Item, str]]) -> None:
-    scheduler, outages = Scheduler(run), []
-    bank, baseline = run.ledger.bank, record.terms.baseline
-    gaps = set(saved_gaps(bank, record, bank.results(baseline, record.baseline_sample)))
+    async def finish(self, started: int, everything: bool) -> None:
+        """Reaches a verdict that passes its checks, and follows it up. `verify` explains `started`."""
+        tested: set[str] = set()
+        while not self.record.verified:
+            evidence, basis = await self.reach_verdict(), self.record.basis
+            await verify(self._run, self.record, evidence, started, tested)
+            evidence = await self._evidence()
+            if self.record.basis == basis:
+                self._save(replace(self.record, verified=True))
+                await self._follow_up(evidence, everything)
+                # A disputed audit can take back grades that the verdict rested on.
+                if (await self._evidence()).next_look:
+                    self._save(replace(self.record, verified=False))
 
-    async def give(item: Item, model: str, priority: int) -> None:
-        is_retry = model == baseline and item.id in gaps
-        sample = record.check_sample if is_retry and record.check_sample else record.samples[model]
+    async def _follow_up(self, evidence: PairedResults, everything: bool) -> None:
+        """Asks the rest of the questions if all are wanted, and tests suspect topics and lost questions."""
+        questions = len(self.record.design.items)
+        while everything and self.record.verified and (needs := evidence.missing(questions)):
+            await self._ask(needs)
+            evidence = await self._evidence()
         try:
-            await get_result(run, item.id, model, sample, priority, may_fail_alone=True)
-        except Outage as outage:
-            outages.append(outage)
+            if self.record.verified and (needs := topic_trials(evidence)):
+                await self._ask(needs)
+                evidence = await self._evidence()
+            if self.record.verified and (topics := self.record.topics or suspects(evidence)):
+                self._save(replace(self.record, topics=topics))
+                await self._ask(
+                    [need for need in evidence.missing(questions) if need.item.dimension in topics]
+                )
+                evidence = await self._evidence()
+            while self.record.verified and (needs := confirmations(evidence, self.record.topics, everything)):
+                await self._ask(needs)
+                evidence = await self._evidence()
+        except Halt as halt:
+            if self._run.control.halted:
+                raise
+            # The verdict is in, and does not depend on these answers.
+            self._run.save(
+                ComparisonNoted(self.record.number, f"Not every loss could be asked again. {halt}")
+            )
 
-    for priority, (item, model) in enumerate(missing):
-        scheduler.add(give(item, model, priority))
-    await scheduler.drain()
-    if scheduler.halt:
-        raise scheduler.halt
-    # Leaving those questions out would let an outage on the hard ones pass for skill.
-    if outages:
-        raise Halt(f"{counted(len(outages), 'answer')} could not be had. {outages[0]}")
+    async def _evidence(self) -> PairedResults:
+        """The results so far. If any are out of date, the plan follows suit and is no longer verified."""
+        if self.record.planned:
+            self._save(keep_current(self._run, self.record))
+        await self._run.journal.committed()
+        return gather(self._run.ledger, self.record)
+
+    def _save(self, record: SavedComparison, more: Design | None = None) -> None:
+        """Takes `record` as the plan, and saves it if it has changed or has `more` questions or looks."""
+        fact = record.fact(more or Design(), time.time())
+        if more or fact != replace(record.planned[-1], seq=0, at=fact.at, questions="[]", looks="[]"):
+            self._run.save(fact)
+            record = record.with_plan(fact)
+        self.record = record
+
+    async def _ask(self, needs: Sequence[Need]) -> None:
+        """Gets the answers, in their order. Raises `Halt` unless all are had."""
+        run, bank, (baseline, candidate) = self._run, self._run.ledger.bank, self.record.terms.models
+        while len(self.record.repeats) < max((need.repeat for need in needs), default=0):
+            old, new = (begin_check(run, model, self.record.number).number for model in (baseline, candidate))
+            self._save(replace(self.record, repeats=(*self.record.repeats, (old, new))))
+        record, scheduler, outages = self.record, Scheduler(run), []
+        gaps = set(saved_gaps(bank, record, bank.results(baseline, record.baseline_sample)))
+
+        async def ask(need: Need, priority: int) -> None:
+            sample = record.sample(need.model, need.repeat)
+            if need.model == baseline and not need.repeat and need.item.id in gaps:
+                sample = record.check_sample or sample
+            try:
+                await get_result(run, need.item.id, need.model, sample, priority, may_fail_alone=True)
+            except Outage as outage:
+                outages.append(outage)
+
+        for priority, need in enumerate(needs):
+            scheduler.add(ask(need, priority))
+        await scheduler.drain()
+        if scheduler.halt:
+            raise scheduler.halt
+        # Leaving those questions out would let an outage on the hard ones pass for skill.
+        if outages:
+            raise Halt(f"{counted(len(outages), 'answer')} could not be had. {outages[0]}")
 
 
 async def _write(run: RunContext, writers: Sequence[str], games: int) -> None:

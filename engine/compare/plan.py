@@ -1,19 +1,24 @@
 """What a comparison will take and what it can detect, worked out before any call."""
 
 import math
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
+from livingarena.engine.compare import MOST_SAMPLES
 from livingarena.engine.compare import history as saved
-from livingarena.engine.compare.evidence import ComparisonTerms, PairedResults, SavedComparison
+from livingarena.engine.compare.checking import recheck_size
+from livingarena.engine.compare.evidence import PairedResults
 from livingarena.engine.compare.job import compare, unfinished_self_play
-from livingarena.engine.compare.looks import LEAST_MARGIN, enough_questions, power
+from livingarena.engine.compare.looks import LEAST_MARGIN
+from livingarena.engine.compare.power import Prospect, likely_accuracy
 from livingarena.engine.compare.preparing import prepare
 from livingarena.engine.compare.results import Comparison
-from livingarena.engine.compare.wording import size
+from livingarena.engine.compare.saved import ComparisonTerms, SavedComparison
+from livingarena.engine.compare.wording import scope_in_words, size
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.costs.forecast import Forecast
 from livingarena.engine.costs.workload import (
@@ -21,16 +26,16 @@ from livingarena.engine.costs.workload import (
     answer_calls,
     call_count,
     combined,
-    first_check_size,
     grading_calls,
     round_calls,
 )
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.continuing import differences
-from livingarena.engine.play.drift import screening_size
+from livingarena.engine.play.drift import answers_to_check, grades_to_check
 from livingarena.engine.play.plan import Plan, lower
 from livingarena.engine.play.readiness import check_models
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.types import Scope
 from livingarena.engine.sessions.answer_files import check_answers, texts_with
 from livingarena.engine.sessions.questions import question_texts
 from livingarena.engine.sessions.reader import Session
@@ -61,18 +66,22 @@ class Outlook(NamedTuple):
 
     questions: int
     enough_questions: int
-    """To call an unchanged model `held` at least nine times in ten."""
+    """To reach the right verdict nine times in ten."""
+    samples: int
+    """The most times that each model should have to answer each question."""
     saved_answers: int
     calls: int
-    """To answer every question, if a majority of the panel must grade each answer."""
+    """To answer every question so many times, if a majority of the panel must grade each answer."""
     usd: float | None
     """None if a price is unknown."""
     affordable_questions: int
-    """Up to the last look that the budget reaches."""
+    """How many the budget pays for."""
     detectable_drop: float | None
     """Nine times in ten, with the affordable questions; None if no drop is."""
     chance_of_held: float
     """For an unchanged model."""
+    chance_on_these: float
+    """The same chance under the scope `these`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,17 +159,19 @@ class ComparisonPlan(Plan[None]):
             yield "The session has no validated question that neither of these models wrote."
             return
         early = "" if self.everything else "; it stops as soon as the verdict is in"
+        times = f" up to {outlook.samples} times" if outlook.samples > 1 else ""
         yield (
             f"The session has {counted(outlook.questions, 'question')} that neither model wrote, and "
-            f"{counted(outlook.saved_answers, 'answer')} to reuse. Answering all would take up to "
+            f"{counted(outlook.saved_answers, 'answer')} to reuse. Answering all{times} would take up to "
             f"{_cost(outlook.calls, outlook.usd)}{early}."
         )
         if outlook.affordable_questions < outlook.questions:
-            yield f"The budget pays for a verdict on {counted(outlook.affordable_questions, 'question')}."
+            yield f"The budget pays for about {counted(outlook.affordable_questions, 'question')}."
         if drop := outlook.detectable_drop:
             yield (
                 f"That detects a drop of {size(drop)} nine times in ten, and an unchanged model has about a "
-                f"{outlook.chance_of_held:.0%} chance of being called held within {margin}."
+                f"{outlook.chance_of_held:.0%} chance of being called held within {margin} "
+                f"{scope_in_words(self.terms.scope)}."
             )
         else:
             yield "That is not enough to be sure of detecting any drop."
@@ -168,6 +179,16 @@ class ComparisonPlan(Plan[None]):
             yield f"At {margin}, expect only a better candidate to be held. For 3%, give a margin of 3."
         if self.too_few:
             yield f"Too few questions: a margin of {margin} takes about {outlook.enough_questions:,}."
+        if self.too_few and self.record.repeatable == "both":
+            steady = "One that gives the same answers every time is held with any number of questions."
+            if self.terms.scope == "these":
+                yield f"That is for a model whose answers vary. {steady}"
+            else:
+                yield (
+                    "If these questions are your test suite, --scope these gives a verdict on them alone. An "
+                    f"unchanged model then has about a {outlook.chance_on_these:.0%} chance of being held. "
+                    f"{steady}"
+                )
 
 
 def comparison_plan(
@@ -197,7 +218,7 @@ def comparison_plan(
     for name, sample in record.samples.items():
         # A reply that is only graded again needs no call to its model, which may be gone.
         replied = ledger.bank.answered(name, sample)
-        missing = (item for item, model in evidence.missing(len(evidence.design.items)) if model == name)
+        missing = (need.item for need in evidence.missing(len(evidence.design.items)) if need.model == name)
         if replied and not (left_to_ask := sum(item.id not in replied for item in missing)):
             workload.pop((name, "answer"), None)
         elif replied:
@@ -205,10 +226,10 @@ def comparison_plan(
     if writing and write_more:
         answers = answer_calls(arena, dict.fromkeys(terms.models, writing.questions))
         workload = combined(workload, writing_calls, answers)
-    # Two files may need no answer, and yet have been graded weeks apart.
-    is_new = bool(evidence.design.items and not record.planned)
-    checks = _checks(arena, ledger, record) if any(workload.values()) or is_new else {}
-    workload = combined(workload, checks)
+    # Even with no answer left to get, the saved ones are checked.
+    checks = _checks(arena, ledger, record, len(evidence.design.items))
+    outlook = _outlook(arena, forecast, evidence, left, checks)
+    workload = combined(workload, checks, _repeating(arena, evidence, outlook.samples))
     if any(workload.values()):
         # The last seats are called only when the first ones disagree.
         workload = combined(workload, {(judge, "grade"): 0 for judge in arena.judges})
@@ -223,7 +244,7 @@ def comparison_plan(
         ceiling=ceiling,
         dispensable=(terms.baseline,) if ledger.bank.answered(terms.baseline, record.baseline_sample) else (),
         record=record,
-        outlook=_outlook(arena, forecast, evidence, left, checks),
+        outlook=outlook,
         writing=writing,
         write_more=write_more,
         everything=everything,
@@ -248,21 +269,34 @@ def _check_files(
 
 
 def _answering(arena: Arena, evidence: PairedResults, questions: int) -> Workload:
-    return answer_calls(arena, Counter(model for _, model in evidence.missing(questions)))
+    """The calls for the first samples of so many questions."""
+    return answer_calls(arena, Counter(need.model for need in evidence.missing(questions)))
 
 
-def _checks(arena: Arena, ledger: Ledger, record: SavedComparison) -> Workload:
+def _repeating(arena: Arena, evidence: PairedResults, samples: int) -> Workload:
+    """The calls for the further samples, up to so many samples in all."""
+    needs = evidence.missing(len(evidence.design.items), samples) if samples > 1 else []
+    return answer_calls(arena, Counter(need.model for need in needs if need.repeat))
+
+
+def _checks(arena: Arena, ledger: Ledger, record: SavedComparison, questions: int) -> Workload:
     """The calls with which the checks of saved results usually end."""
-    saved_answers = {
-        model: len(ledger.bank.answered(model, sample)) for model, sample in record.samples.items()
+    baseline, candidate = record.terms.models
+    old, new = (len(ledger.bank.answered(model, record.samples[model])) for model in record.terms.models)
+    sizes = {
+        baseline: 0 if record.unchecked else min(old, answers_to_check(questions)),
+        candidate: recheck_size(new),
     }
-    asked = {
-        model: first_check_size(count)
-        for model, count in saved_answers.items()
-        if count and not (arena.spec(model).recorded or (model == record.terms.baseline and record.unchecked))
-    }
-    graded = sum(saved_answers.values())
-    return combined(answer_calls(arena, asked), grading_calls(arena, screening_size(graded) if graded else 0))
+    asked = {model: size for model, size in sizes.items() if size and not arena.spec(model).recorded}
+    graded = min(old + new, grades_to_check(questions))
+    return combined(answer_calls(arena, asked), grading_calls(arena, graded)) if questions else {}
+
+
+def _prospect(evidence: PairedResults) -> Prospect:
+    grades = list(evidence.baseline.values())
+    accuracy = likely_accuracy(grades.count("correct"), len(grades))
+    most = MOST_SAMPLES if evidence.repeatable == "both" else 1
+    return Prospect(evidence.terms.margin, evidence.terms.scope, accuracy, most)
 
 
 def _check(session: Session, arena: Arena, terms: ComparisonTerms) -> None:
@@ -271,6 +305,8 @@ def _check(session: Session, arena: Arena, terms: ComparisonTerms) -> None:
             f"A margin of {size(terms.margin)} is out of range.",
             f"Give the drop in accuracy that you can accept, from 0 to {size(MAX_MARGIN)}.",
         )
+    if terms.scope not in get_args(Scope):
+        raise ArenaError(f"There is no scope called {terms.scope!r}.", 'Give "similar" or "these".')
     if terms.baseline == terms.candidate:
         raise ArenaError(
             f"{terms.baseline} is both the baseline and the candidate.",
@@ -286,24 +322,32 @@ def _check(session: Session, arena: Arena, terms: ComparisonTerms) -> None:
 def _outlook(
     arena: Arena, forecast: Forecast, evidence: PairedResults, left: float, checks: Workload
 ) -> Outlook:
-    terms, design = evidence.terms, evidence.design
+    items, prospect = evidence.design.items, _prospect(evidence)
 
-    def usd(questions: int) -> float | None:
-        return forecast.usd(combined(_answering(arena, evidence, questions), checks))
+    def calls(questions: int, samples: int = 1) -> Workload:
+        return combined(_answering(arena, evidence, questions), _repeating(arena, evidence, samples), checks)
 
-    questions = len(design.items)
-    looks = [
-        look for look in design.looks if left == math.inf or (usd(look.questions) or 0.0) <= max(left, 0)
-    ]
-    results = list(evidence.baseline.values())
+    def cost(questions: int, samples: int = 1) -> float:
+        return forecast.usd(calls(questions, samples)) or 0.0
+
+    samples = prospect.samples(len(items))
+    affordable, times = len(items), prospect.most_samples
+    if left < math.inf:
+        affordable = bisect_right(range(1, len(items) + 1), max(left, 0), key=cost)
+        times = 1 + bisect_right(range(2, times + 1), max(left, 0), key=partial(cost, len(items)))
+    reach = (affordable, len({item.cluster for item in items[:affordable]}), times)
+    power = prospect.power(*reach)
     return Outlook(
-        questions,
-        enough_questions(terms.margin),
-        sum((item.id in evidence.baseline) + (item.id in evidence.candidate) for item in design.items),
-        call_count(arena, combined(_answering(arena, evidence, questions), checks)),
-        usd(questions),
-        looks[-1].questions if looks else 0,
-        *power(design.items, looks, terms.margin, results.count("correct"), len(results)),
+        questions=len(items),
+        enough_questions=prospect.enough_questions(),
+        samples=samples,
+        saved_answers=2 * len(items) - len(evidence.missing(len(items))),
+        calls=call_count(arena, calls(len(items), samples)),
+        usd=forecast.usd(calls(len(items), samples)),
+        affordable_questions=affordable,
+        detectable_drop=power.detectable_drop,
+        chance_of_held=power.chance_of_held,
+        chance_on_these=prospect._replace(scope="these").power(*reach).chance_of_held,
     )
 
 
@@ -320,7 +364,7 @@ def _writing(
     if not (writers := next(filter(None, others), ())):
         return None, {}
     have = len(evidence.design.items)
-    wanted = max(_EXTRA * enough_questions(evidence.terms.margin), _LEAST_GROWTH * have) - have
+    wanted = max(_EXTRA * _prospect(evidence).enough_questions(), _LEAST_GROWTH * have) - have
     valid = [each.outcome != "self_harm" for each in ledger.rounds if each.asker in writers]
     share = max(_LOWEST_YIELD, (sum(valid) + 3) / (len(valid) + 4))
     unfinished = unfinished_self_play(ledger, writers)

@@ -5,13 +5,14 @@ from dataclasses import replace
 from math import inf
 from typing import NamedTuple
 
-from livingarena.engine.compare.evidence import ComparisonTerms, SavedComparison
 from livingarena.engine.compare.history import are_twins, gather, saved_records
+from livingarena.engine.compare.saved import ComparisonTerms, SavedComparison
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.readiness import check_models
 from livingarena.engine.rules.facts import SampleBegun
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.types import Repeatable
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.samples import new_sample, version_of, was_cut_off
 from livingarena.engine.sessions.versions import answerer_version
@@ -32,6 +33,9 @@ def prepare(
     """The baseline keeps its latest answers unless it has changed. The candidate answers afresh."""
     records, prompts = saved_records(session), session.prompts()
     stopped = _stopped(records, ledger, terms, everything)
+    if stopped and _has_new_questions(ledger, stopped):
+        # The order of the questions is fixed, so new ones need a new comparison. It keeps the answers.
+        stopped = replace(stopped, number=len(records) + 1, planned=(), topics=(), begun=inf, at=time.time())
     number = stopped.number if stopped else len(records) + 1
     bank, samples, notes = ledger.bank.as_of(inf), [], []
 
@@ -83,9 +87,29 @@ def prepare(
         )
 
     record = stopped or SavedComparison(number, terms, baseline, candidate, bank.panel, at=time.time())
-    check = record.check_sample if record.baseline_sample == baseline and not unchecked else None
-    record = replace(record, baseline_sample=baseline, candidate_sample=candidate, panel=bank.panel)
-    return Prepared(replace(record, check_sample=check, unchecked=unchecked), samples, notes)
+    record = replace(
+        record.on(baseline, candidate, bank.panel),
+        check_sample=None,
+        unchecked=unchecked,
+        repeatable=_repeatable(arena, terms, unchecked),
+        verified=False,
+    )
+    return Prepared(record, samples, notes)
+
+
+def _repeatable(arena: Arena, terms: ComparisonTerms, unchecked: str) -> Repeatable:
+    if arena.spec(terms.candidate).recorded:
+        return "neither"
+    return "candidate" if unchecked or arena.spec(terms.baseline).recorded else "both"
+
+
+def _has_new_questions(ledger: Ledger, stopped: SavedComparison) -> bool:
+    """Whether the session has gained questions since a comparison began, other than those written for it."""
+    known = {id for id, _ in stopped.design.keyed}
+    return any(
+        question.seq > stopped.begun and question.ranks and question.status == "valid" and id not in known
+        for id, question in ledger.bank.questions.items()
+    )
 
 
 def _stopped(
@@ -97,7 +121,8 @@ def _stopped(
         if record.ended < inf and record.terms.candidate in terms.models:
             return None
         if record.terms == terms:
-            return record if everything or not gather(ledger, record).settled else None
+            is_done = not everything and record.verified and gather(ledger, record).settled
+            return None if is_done else record
     return None
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from livingarena.engine.analysis.records import Estimate, Figure, plain
-from livingarena.engine.rules.types import Dimension, Grade, QuestionId, RoundKey
+from livingarena.engine.rules.types import Dimension, Grade, QuestionId, RoundKey, Scope
 
 Conclusion = Literal["held", "regressed", "inconclusive"]
 Side = Literal["baseline", "candidate"]
@@ -28,34 +29,95 @@ class Item(NamedTuple):
 
     @property
     def id(self) -> QuestionId:
-        return QuestionId(RoundKey(self.game, self.match, self.round), self.attempt)
+        return _question_id(self.game, self.match, self.round, self.attempt)
 
     @property
     def cluster(self) -> tuple[int, ...]:
         return self[:3] if self.alone else self[:2]
 
 
+@lru_cache(maxsize=2**16)
+def _question_id(game: int, match: int, round: int, attempt: int) -> QuestionId:
+    """Cached, since every comparison of a session names the same questions."""
+    return QuestionId(RoundKey(game, match, round), attempt)
+
+
 class Pair(NamedTuple):
+    """The two models' grades on one question."""
+
     item: Item
     baseline: Grade
     candidate: Grade
+    again: tuple[tuple[Grade, Grade], ...] = ()
+    """The baseline's and the candidate's grades in each further sample."""
+
+    @property
+    def samples(self) -> tuple[tuple[Grade, Grade], ...]:
+        return ((self.baseline, self.candidate), *self.again)
+
+    @property
+    def decided(self) -> list[tuple[Grade, Grade]]:
+        """The samples in which both answers have a grade."""
+        return [grades for grades in self.samples if "undecided" not in grades]
 
     @property
     def undecided(self) -> bool:
-        return "undecided" in (self.baseline, self.candidate)
+        """Whether no sample has a grade for both answers."""
+        return "undecided" in (self.baseline, self.candidate) and not self.decided
 
     @property
-    def change(self) -> int:
-        return (self.candidate == "correct") - (self.baseline == "correct")
+    def has_gap(self) -> bool:
+        """Whether any sample lacks a grade."""
+        return len(self.decided) <= len(self.again) if self.again else self.undecided
+
+    @property
+    def change(self) -> float:
+        """The candidate's result less the baseline's, as a mean over the decided samples."""
+        if self.again and (decided := self.decided):
+            return sum(_CHANGES.get(grades, 0) for grades in decided) / len(decided)
+        return _CHANGES.get((self.baseline, self.candidate), 0)
+
+    def change_with_gaps(self, gap: int) -> float:
+        """The mean change, with each undecided sample counted as `gap`."""
+        changes = [gap if "undecided" in grades else _CHANGES.get(grades, 0) for grades in self.samples]
+        return sum(changes) / len(changes)
+
+
+_MISSES: tuple[Grade, ...] = ("wrong", "no_answer", "undecided")
+_CHANGES: dict[tuple[Grade, Grade], int] = {
+    **{(miss, "correct"): 1 for miss in _MISSES},
+    **{("correct", miss): -1 for miss in _MISSES},
+}
 
 
 class Look(NamedTuple):
+    """A point at which a comparison works out its bounds. It is saved before its answers are asked for."""
+
     questions: int
     low_risk: float
-    """Spent on the lower bound, in this look and those before it."""
+    """The risk spent on the lower bound, in this look and those before it."""
     high_risk: float
     low_z: float
     high_z: float
+    samples: int = 1
+    """How many times each model answers each of the questions."""
+    information: float = 0.0
+    """The precision that was expected here. Only its ratio to that of other looks has a meaning.
+    It is 0 in a comparison whose looks were all fixed at its start, as in session format 2."""
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        """Equal for looks at the same answers."""
+        return self.questions, self.samples
+
+
+class Need(NamedTuple):
+    """An answer that a comparison still needs."""
+
+    item: Item
+    model: str
+    repeat: int = 0
+    """0 for the model's first sample in the comparison, 1 for its second, and so on."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +144,8 @@ class Loss:
     candidate_reply: str
     source: str = ""
     """With documents: its file, and its page or heading."""
+    confirmed: bool = False
+    """Whether the loss came back when the question was asked again. If False, it was not asked again."""
 
     @property
     def key(self) -> RoundKey:
@@ -98,6 +162,7 @@ class Comparison:
     baseline: str
     candidate: str
     margin: float
+    scope: Scope
     verdict: Conclusion
     finished: bool
     """False if it stopped before it was settled, with questions left. Running it again goes on."""
@@ -109,6 +174,10 @@ class Comparison:
     """A guide to where to look: these bounds allow neither for early stopping nor for their number."""
     looks: tuple[Estimate, ...]
     """The difference at each look so far."""
+    samples: int
+    """How many times each model answered each question for the verdict."""
+    collapsed: tuple[Dimension, ...]
+    """The dimensions in which the candidate lost at least half of the baseline's accuracy, beyond chance."""
     available: int
     """Questions that it may use."""
     undecided: int
@@ -116,6 +185,8 @@ class Comparison:
     gained: int
     """Questions that only the candidate passed."""
     lost: tuple[Loss, ...]
+    can_confirm: bool = field(metadata={"json": False})
+    """Whether the comparison was able to ask its candidate again."""
     title: str
     sentence: str
     notes: tuple[str, ...]
@@ -123,7 +194,7 @@ class Comparison:
     figure: Figure = field(repr=False, metadata={"json": False})
     """The scores by dimension, and overall, as a table."""
     pairs: tuple[Pair, ...] = field(repr=False, metadata={"json": False})
-    """Each question that was decided for both models, in schedule order."""
+    """Each question that was decided for both models in their first samples, in schedule order."""
 
     @property
     def state(self) -> Conclusion | Literal["unfinished"]:

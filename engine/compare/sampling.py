@@ -8,8 +8,8 @@ import math
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from statistics import fmean
-from typing import NamedTuple
 
 from livingarena.engine.compare.looks import USUAL_ACCURACY, calls_for_answer
 from livingarena.engine.compare.results import Item
@@ -17,25 +17,28 @@ from livingarena.engine.rules.types import Dimension, Grade, QuestionId
 
 _OWN_RESULT = 0.4
 """In the prediction, the weight of the baseline's own result beside its accuracy in that dimension."""
-_EDGES = (0.3, 0.5, 0.7, 0.85, 0.93, 0.97)
+_EDGES = (0.07, 0.15, 0.3, 0.5, 0.7, 0.85, 0.93, 0.97)
 _SMALLEST = 30
 _LEAST_SPREAD = 0.18
 """So that no stratum is sampled at under about half the rate of another, and none goes unwatched."""
-_EARLY = 1000
-
-
-class Order(NamedTuple):
-    items: list[Item]
-    cost: float
-    """The calls that one of the candidate's early answers is expected to take."""
+_GUESS_WEIGHT = 2
+"""How many earlier results weigh as much as the guess from the baseline alone."""
 
 
 def shuffled(items: Sequence[Item], seed: object) -> list[Item]:
     return sorted(items, key=lambda item: hashlib.sha256(f"compare {seed} {item[:4]}".encode()).digest())
 
 
-def stratified(items: Sequence[Item], baseline: Mapping[QuestionId, Grade]) -> Order:
-    """`items` must be in random order. Each stratum is drawn at the rate of Neyman's allocation."""
+def stratified(
+    items: Sequence[Item],
+    baseline: Mapping[QuestionId, Grade],
+    earlier: Sequence[Mapping[QuestionId, Grade]] = (),
+) -> list[Item]:
+    """The items in strata, each of which is drawn at the rate of Neyman's allocation.
+
+    `items` must be in a random order that had no part in choosing any of the results. `earlier` holds the
+    grades of other samples, such as those of earlier nights, which help to predict the candidate's.
+    """
     known = {item: baseline[item.id] == "correct" for item in items if item.id in baseline}
     overall = (sum(known.values()) + 10 * USUAL_ACCURACY) / (len(known) + 10)
     faced = Counter(item.dimension for item in known)
@@ -47,7 +50,10 @@ def stratified(items: Sequence[Item], baseline: Mapping[QuestionId, Grade]) -> O
     chances, kinds = {}, {}
     for item in items:
         own = known.get(item, ease(item.dimension))
-        chances[item] = chance = _OWN_RESULT * own + (1 - _OWN_RESULT) * ease(item.dimension)
+        guess, id = _OWN_RESULT * own + (1 - _OWN_RESULT) * ease(item.dimension), item.id
+        seen = [grades[id] for grades in earlier if id in grades]
+        chance = (_GUESS_WEIGHT * guess + seen.count("correct")) / (_GUESS_WEIGHT + len(seen))
+        chances[item] = chance
         kinds[item] = item.aimed_at, known.get(item), bisect(_EDGES, chance)
     sizes, strata = Counter(kinds.values()), defaultdict(list)
     for item, kind in kinds.items():
@@ -61,8 +67,6 @@ def stratified(items: Sequence[Item], baseline: Mapping[QuestionId, Grade]) -> O
         pace = len(members) * max(math.sqrt(chance * (1 - chance)), _LEAST_SPREAD) / math.sqrt(cost)
         # Two of each come first, since a stratum with fewer has no variance to go by.
         placed += [
-            ((at > 1) * at / pace, item._replace(stratum=number), chance) for at, item in enumerate(members)
+            (at / pace if at > 1 else 0, item._replace(stratum=number)) for at, item in enumerate(members)
         ]
-    placed.sort(key=lambda each: each[0])
-    costs = [calls_for_answer(chance) for *_, chance in placed[:_EARLY]]
-    return Order([item for _, item, _ in placed], fmean(costs or [calls_for_answer(overall)]))
+    return [item for _, item in sorted(placed, key=itemgetter(0))]

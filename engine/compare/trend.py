@@ -19,8 +19,8 @@ from livingarena.engine.text import counted
 
 _MOST_COLUMNS = 4
 _IN_JSON = (
-    *("number", "at", "baseline", "candidate", "margin", "verdict", "finished", "difference"),
-    *("baseline_accuracy", "candidate_accuracy", "dimensions", "undecided", "notes"),
+    *("number", "at", "baseline", "candidate", "margin", "scope", "verdict", "finished", "difference"),
+    *("baseline_accuracy", "candidate_accuracy", "dimensions", "collapsed", "undecided", "notes"),
 )
 
 
@@ -33,6 +33,8 @@ class Failure:
     source: str
     times: int
     """How many checkpoints in a row have failed it, of those that were asked it."""
+    confirmed: bool
+    """Whether this checkpoint was asked again, and the loss came back."""
     key: RoundKey = field(metadata={"json": False})
 
 
@@ -40,7 +42,8 @@ class Failure:
 class Checkpoint:
     comparison: Comparison
     newly_failing: tuple[Failure, ...]
-    """Its baseline passed these, and the last checkpoint that was asked them did too, if any was."""
+    """Its baseline passed these, and the last checkpoint that was asked them did too, if any was.
+    If the comparison could ask again, only the losses that it confirmed are here."""
     still_failing: tuple[Failure, ...]
     """The last checkpoint that was asked these failed them too. The longest failing come first."""
 
@@ -75,6 +78,8 @@ def trend(session: Session, found: Sequence[Comparison] | None = None) -> Trend:
             f"{counted(len(found), 'comparison')}: {verdicts}. The latest, {label(found[-1].candidate)}, "
             f"newly fails {counted(new, 'question')} and keeps failing {still:,}."
         )
+        if found[-1].can_confirm and (unsure := sum(1 for loss in found[-1].lost if not loss.confirmed)):
+            sentence += f" It missed {unsure:,} more that were not asked again, and may be chance."
     return Trend(checkpoints, sentence, _by_dimension(found[-_MOST_COLUMNS:], subject, label))
 
 
@@ -84,20 +89,32 @@ def _checkpoints(session: Session, ledger: Ledger, found: Sequence[Comparison]) 
 
     def failure(id: QuestionId) -> Failure:
         question, text = questions[id], texts[id]
-        source = text.source or round_name(id.key)
-        return Failure(
-            question_name(question), question.dimension, text.text, text.gold, source, streaks[id], id.key
+        about = (
+            question_name(question),
+            question.dimension,
+            text.text,
+            text.gold,
+            text.source or round_name(id.key),
         )
+        return Failure(*about, streaks[id], lost.get(id, False), id.key)
 
     checkpoints = []
     for comparison in found:
-        pairs = comparison.pairs
-        for pair in pairs:
-            streaks[pair.item.id] = 0 if pair.candidate == "correct" else streaks.get(pair.item.id, 0) + 1
-        new = (failure(pair.item.id) for pair in pairs if pair.change < 0 and streaks[pair.item.id] == 1)
-        still = (failure(pair.item.id) for pair in pairs if streaks[pair.item.id] > 1)
+        lost = {QuestionId(loss.key, loss.attempt): loss.confirmed for loss in comparison.lost}
+        new, still = [], []
+        for pair in comparison.pairs:
+            id = pair.item.id
+            if pair.candidate == "correct":
+                streaks[id] = 0
+                continue
+            streaks[id] = streaks.get(id, 0) + 1
+            is_loss = lost.get(id, False) if comparison.can_confirm else pair.change < 0
+            if streaks[id] > 1:
+                still.append(failure(id))
+            elif is_loss:
+                new.append(failure(id))
         checkpoints.append(
-            Checkpoint(comparison, tuple(new), tuple(sorted(still, key=lambda each: -each.times)))
+            Checkpoint(comparison, tuple(new), tuple(sorted(still, key=lambda one: -one.times)))
         )
     return tuple(checkpoints)
 

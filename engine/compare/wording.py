@@ -1,21 +1,25 @@
 """A comparison's result, with its table and its sentences."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from math import inf
 
 from livingarena.engine.analysis.records import Estimate, Figure, Label, Row
 from livingarena.engine.analysis.wording import cell, percent, points
-from livingarena.engine.compare.evidence import PairedResults, SavedComparison, scores
+from livingarena.engine.compare.bounds import scores
+from livingarena.engine.compare.evidence import PairedResults
+from livingarena.engine.compare.findings import by_topic, has_collapsed, is_halved, loss_status, losses, reach
+from livingarena.engine.compare.looks import is_last
 from livingarena.engine.compare.results import Comparison, Item, Loss, Pair, Scores
-from livingarena.engine.rules.types import Dimension
+from livingarena.engine.compare.saved import SavedComparison
+from livingarena.engine.rules.types import Dimension, Scope
 from livingarena.engine.subjects.subject import Subject
 from livingarena.engine.text import counted
 
 Texts = Callable[[Item], tuple[str, str, str, str, str]]
 """Gives the question, its gold answer, the baseline's reply, the candidate's, and the source."""
 _MEND = "Check its token limit, its context and the judges, then compare again."
+_NAMED_TOPICS = 3
 
 
 def describe(
@@ -26,53 +30,78 @@ def describe(
     texts: Texts,
     flags: Sequence[str] = (),
 ) -> Comparison:
-    baseline, candidate, margin = evidence.terms
-    pairs = evidence.pairs(evidence.used)
-    overall = scores(evidence.answered(evidence.used), evidence.bank(evidence.used))
+    terms, samples, claim = evidence.terms, evidence.samples, evidence.claim(evidence.samples)
+    asked, pairs = evidence.answered(evidence.used, samples), evidence.pairs(evidence.used, samples)
+    overall = scores(asked, evidence.bank(evidence.used), claim)
     gap = evidence.looks[-1] if evidence.looks else replace(overall.difference, low=None, high=None)
     overall = replace(overall, difference=gap)
     # Answers past the verdict leave it as it is, and add to the dimensions and the losses.
-    total = len(evidence.design.items)
-    reach = evidence.used if evidence.missing(total) else total
-    by_dimension, banks = defaultdict(list), defaultdict(list)
-    for pair in (every := evidence.answered(reach)):
-        by_dimension[pair.item.dimension].append(pair)
-    for item in evidence.bank(reach):
-        banks[item.dimension].append(item)
-    dimensions = {name: scores(by_dimension[name], banks[name]) for name in subject.names}
-    notes = [*flags, *_notes(evidence, pairs, label)]
-    if evidence.looks and reach > evidence.used:
-        whole = scores(every, evidence.bank(reach)).difference
+    total, topics = len(evidence.design.items), by_topic(evidence, record.topics)
+    tested = sum(1 for topic in topics.values() if topic.pairs)
+    dimensions = {name: scores(*topics[name], claim) for name in subject.names}
+    collapsed = tuple(
+        name
+        for name, found in sorted(dimensions.items(), key=lambda named: named[1].difference.value or 0)
+        if tested > 1
+        and not evidence.futile
+        and is_halved(found)
+        and has_collapsed(evidence, topics[name], tested)
+    )
+    statuses = {item: loss_status(evidence, item) for item in losses(evidence, record.topics)}
+    lost = {item: status == "confirmed" for item, status in statuses.items() if status != "chance"}
+    notes = [*flags, *_notes(evidence, asked, label)]
+    if evidence.looks and reach(evidence) > evidence.used:
+        whole = scores(evidence.answered(total), evidence.bank(total)).difference
         notes.append(
             f"On all {counted(whole.n, 'question')}, the difference is {points(whole.value)} points. "
             f"The dimensions count them all, and the last row the {gap.n:,} that gave the verdict."
         )
-    elif overall.candidate.n and overall.candidate.count is None:
+    elif overall.candidate.n and overall.candidate.count is None and samples == 1:
         notes.append(f"The questions asked are a sample, and the figures are weighted back to all {total:,}.")
+    if by_chance := len(statuses) - len(lost):
+        notes.append(
+            f"{counted(by_chance, 'question')} that only the baseline passed at first came out otherwise "
+            "when asked again. That is chance, so they are not listed as lost."
+        )
     notes += _worst_dimension(subject, dimensions, gap)
-    title = f"{label(candidate)} against {label(baseline)}"
-    finished = bool(evidence.looks) and (record.ended < inf or evidence.settled)
-    sentence = _sentence(evidence, finished, overall, label)
-    decided = sorted(evidence.pairs(reach), key=lambda pair: pair.item[:4])
-    lost = (pair for pair in decided if pair.change < 0)
+    title = f"{label(terms.candidate)} against {label(terms.baseline)}"
+    finished = bool(evidence.looks) and (record.ended < inf or (evidence.settled and record.verified))
+    sentence = _sentence(evidence, finished, overall, label, _collapse(subject, collapsed, dimensions))
+    firsts = (pair._replace(again=()) for topic in topics.values() for pair in topic.pairs)
+    # A closing look takes the place of the one before it, which was at the same answers.
+    looks = {look.extent: seen for look, seen in zip(evidence.design.looks, evidence.looks, strict=False)}
     return Comparison(
         number=record.number,
         at=record.at,
-        baseline=baseline,
-        candidate=candidate,
-        margin=margin,
+        baseline=terms.baseline,
+        candidate=terms.candidate,
+        margin=terms.margin,
+        scope=terms.scope,
         verdict=evidence.verdict,
         finished=finished,
         difference=gap,
         baseline_accuracy=overall.baseline,
         candidate_accuracy=overall.candidate,
         dimensions=dimensions,
-        looks=evidence.looks,
-        available=len(evidence.design.items),
-        undecided=len(evidence.answered(evidence.used)) - len(pairs),
-        gained=sum(pair.change > 0 for pair in decided),
-        lost=tuple(Loss(*pair.item[:5], pair.candidate == "no_answer", *texts(pair.item)) for pair in lost),
-        pairs=tuple(sorted(evidence.pairs(total), key=lambda pair: pair.item[:4])),
+        looks=tuple(looks.values()),
+        samples=samples,
+        collapsed=collapsed,
+        available=total,
+        undecided=len(asked) - len(pairs),
+        gained=sum(1 for pair in firsts if pair.change > 0 and not pair.undecided),
+        lost=tuple(
+            Loss(
+                *item.id.key,
+                item.attempt,
+                item.dimension,
+                evidence.candidate[item.id] == "no_answer",
+                *texts(item),
+                confirmed,
+            )
+            for item, confirmed in lost.items()
+        ),
+        can_confirm=evidence.repeatable != "neither",
+        pairs=tuple(sorted(evidence.pairs(total), key=lambda pair: pair.item.id)),
         title=title,
         sentence=sentence,
         notes=tuple(notes),
@@ -86,8 +115,39 @@ def size(fraction: float) -> str:
     return "1 point" if number == "1" else f"{number} points"
 
 
-def _sentence(evidence: PairedResults, finished: bool, overall: Scores, label: Label) -> str:
-    baseline, candidate, margin = evidence.terms
+def about_losses(result: Comparison) -> str:
+    """A sentence or two on how many questions were lost, and how sure that is."""
+    lost, confirmed = counted(len(result.lost), "question"), sum(1 for loss in result.lost if loss.confirmed)
+    if confirmed == len(result.lost):
+        return f"The candidate lost {lost}, and each loss came back when it was asked again."
+    if confirmed:
+        return f"The candidate lost {lost}. Asking again confirmed {confirmed:,}, and the rest are untested."
+    return (
+        f"Only the baseline passed {lost}, and only the candidate {result.gained:,}. They were not asked "
+        "again, so they may be chance."
+    )
+
+
+def scope_in_words(scope: Scope) -> str:
+    return "on exactly these questions" if scope == "these" else "on questions like these"
+
+
+def _collapse(
+    subject: Subject, collapsed: Sequence[Dimension], dimensions: Mapping[Dimension, Scores]
+) -> str:
+    """A sentence that names the worst of the collapsed topics, with a space after it. Else it is empty."""
+    named = [
+        f"{subject[name].heading}, from {percent(dimensions[name].baseline.value)} to "
+        f"{percent(dimensions[name].candidate.value)}"
+        for name in collapsed[:_NAMED_TOPICS]
+    ]
+    if more := len(collapsed) - len(named):
+        named.append(counted(more, "other topic"))
+    return f"Accuracy collapsed in {'; and in '.join(named)}. " if named else ""
+
+
+def _sentence(evidence: PairedResults, finished: bool, overall: Scores, label: Label, collapse: str) -> str:
+    baseline, candidate, margin, scope = evidence.terms
     gap = overall.difference
     no_verdict = "Inconclusive" if finished or not evidence.design.items else "Unfinished"
     if evidence.futile and evidence.useless:
@@ -104,23 +164,34 @@ def _sentence(evidence: PairedResults, finished: bool, overall: Scores, label: L
         return f"Inconclusive: {why} of the first {counted(len(asked), 'question')}. {_MEND}"
     if not evidence.looks or gap.value is None:
         return f"{no_verdict}: too little to go on, with {counted(gap.n, 'question')} graded for both models."
+    times = f", each asked {evidence.samples} times" if evidence.samples > 1 else ""
+    bounds = f"one-sided 95% bounds {points(gap.low)} and {points(gap.high)}"
+    if scope == "these" and evidence.claim(evidence.samples).deterministic:
+        bounds = "exact, since no reply varied"
     measured = (
-        f"From {counted(gap.n, 'question')}, {label(candidate)} is put at {percent(overall.candidate.value)} "
-        f"accuracy and {label(baseline)} at {percent(overall.baseline.value)}, a difference of "
-        f"{points(gap.value)} points (one-sided 95% bounds {points(gap.low)} and {points(gap.high)})."
+        f"{collapse}From {counted(gap.n, 'question')}{times}, {label(candidate)} is estimated at "
+        f"{percent(overall.candidate.value)} accuracy and {label(baseline)} at "
+        f"{percent(overall.baseline.value)}, a difference of {points(gap.value)} points ({bounds})."
     )
+    claim = scope_in_words(scope)
+    if evidence.settled and not finished:
+        return f"Unfinished: it stopped before the saved results behind its verdict were checked. {measured}"
     if evidence.verdict == "held":
-        return f"Held: a drop of {size(margin)} or more is ruled out. {measured}"
+        return f"Held: {claim}, a drop of {size(margin)} or more is ruled out. {measured}"
     if evidence.verdict == "regressed" and not finished:
-        return f"Regressed so far, but more questions may show that the drop is within the margin. {measured}"
+        return f"Regressed so far {claim}, but the drop may yet prove to be within the margin. {measured}"
     if evidence.verdict == "regressed":
-        return f"Regressed: the candidate is less accurate. {measured}"
+        return f"Regressed: {claim}, the candidate is less accurate. {measured}"
     why = "the questions ran out" if finished else "it stopped early"
-    return f"{no_verdict}: {why} before a drop was shown, or one of {size(margin)} ruled out. {measured}"
+    if finished and evidence.used < len(evidence.design.items) and not is_last(evidence.design.looks[-1]):
+        why = "reviews have undone its verdict, so it ended"
+    return (
+        f"{no_verdict}: {why} before a drop was shown {claim}, or one of {size(margin)} ruled out. {measured}"
+    )
 
 
-def _notes(evidence: PairedResults, pairs: Sequence[Pair], label: Label) -> list[str]:
-    notes = []
+def _notes(evidence: PairedResults, asked: Sequence[Pair], label: Label) -> list[str]:
+    notes, pairs = [], [pair for pair in asked if not pair.undecided]
     for side, name in (("baseline", evidence.terms.baseline), ("candidate", evidence.terms.candidate)):
         if silent := sum(getattr(pair, side) == "no_answer" for pair in pairs):
             notes.append(
@@ -132,7 +203,7 @@ def _notes(evidence: PairedResults, pairs: Sequence[Pair], label: Label) -> list
                 f"{label(name)}. The {'lower' if side == 'baseline' else 'upper'} bound holds "
                 "with or without them."
             )
-    if undecided := len(evidence.answered(evidence.used)) - len(pairs):
+    if undecided := sum(1 for pair in asked if pair.has_gap):
         notes.append(
             f"A judge or a server left {counted(undecided, 'question')} undecided. The lower bound counts "
             "each as the candidate's loss, and the upper bound as its gain."

@@ -20,6 +20,7 @@ from livingarena.engine.play.jobs.labelling import LabelPlan, label_plan
 from livingarena.engine.play.jobs.retiring import retire, without
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.plan import Plan
+from livingarena.engine.rules.types import Scope
 from livingarena.engine.sessions.library import session_path
 from livingarena.engine.sessions.reader import Session
 
@@ -90,14 +91,15 @@ def plan_comparison(
     budget: float | None = None,
     write_more: bool = False,
     everything: bool = False,
+    scope: Scope = "similar",
 ) -> "ComparisonPlan":
     """`margin` is a fraction. With `everything`, all questions are answered, even once the verdict is in."""
-    from livingarena.engine.compare.evidence import ComparisonTerms
     from livingarena.engine.compare.plan import comparison_plan
+    from livingarena.engine.compare.saved import ComparisonTerms
 
     with Session(path) as session:
         arena, names, ceiling = with_models(session, [baseline, candidate], config, budget)
-        terms = ComparisonTerms(names[0], names[1], round(margin, 8))
+        terms = ComparisonTerms(names[0], names[1], round(margin, 8), scope)
         return comparison_plan(session, with_guests(arena, names), ceiling, terms, write_more, everything)
 
 

@@ -8,9 +8,11 @@ checks end after their first few questions. One that sees a lean goes on with mo
 import asyncio
 import math
 import secrets
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from functools import partial
 from random import Random
-from typing import Any
+from statistics import fmean
+from typing import Any, TypeVar
 
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Halt, Outage, Undecided
@@ -20,100 +22,185 @@ from livingarena.engine.play.grading import second_opinion
 from livingarena.engine.play.results import get_result
 from livingarena.engine.rules.bank import Result
 from livingarena.engine.rules.facts import SampleBegun
-from livingarena.engine.rules.types import QuestionId
+from livingarena.engine.rules.types import Grade, QuestionId
 from livingarena.engine.sessions.samples import new_sample
+from livingarena.engine.stats.paired import sign_test
 
-STAGES = 4
-"""The most times that a check looks at its results. Each stage doubles the questions so far."""
+_STAGES = (1, 2, 4, 10)
+"""The questions so far at each stage of a check, as multiples of those in its first."""
 STAGE_RISK = 0.002
-"""The most chance of a false alarm at each stage, and so at most 0.8% in all."""
-_LEAN = 1.3
-"""The standard deviations by which the turns must lean one way for a check to go on."""
-_FIRST_REGRADES = 24
+"""The most chance of a false alarm at each stage, and so at most 0.8% in one check."""
+_LEAN, _EXPECTED_LEAN = 1.3, 0.9
+"""The standard deviations by which the turns must lean for a check to go on: either way, or a given way."""
+QUICK_CHECK = 12
+"""The questions with which a check for a gross change begins."""
+_ANSWERS_A_CHECK, _GRADES_A_CHECK = 25, 30
+"""A comparison checks one saved answer for so many answers that it got, and likewise for judged grades."""
+_LEAST_SHIFT = 0.015
+"""A sign of a change is followed up only if it seems to move accuracy by at least this much."""
+_FEWEST_AFTER_A_SIGN, _MOST_AFTER_A_SIGN = 24, 150
 _FIRST = -0.9
 
+_Question = TypeVar("_Question")
 Turn = Callable[[QuestionId], Coroutine[Any, Any, int]]
 """Asks again about one question. Gives 1 if its result turned right, -1 if it turned wrong, and else 0."""
 
 
 def stage_sizes(first: int, saved: int) -> list[int]:
-    return sorted({min(first * 2**stage, saved) for stage in range(STAGES)})
+    """How many of the `saved` questions have been asked again by the end of each stage."""
+    return sorted({min(first * times, saved) for times in _STAGES})
 
 
-def verdict_on(gains: int, losses: int) -> bool | None:
-    """True if the turns show a change, False if they give no hint of one, and None if it takes more."""
-    turned, lean = gains + losses, abs(gains - losses)
-    chance = 2 * sum(math.comb(turned, fewer) for fewer in range(min(gains, losses) + 1)) / 2**turned
-    if chance <= STAGE_RISK:
+def verdict_on(gains: int, losses: int, way: int = 0) -> bool | None:
+    """True if the turns show a change, False if they give no hint of one, and None if it takes more.
+
+    With a `way` of 1 only a gain is looked for, with -1 only a loss, and with 0 either.
+    """
+    lean = (gains - losses) * way if way else abs(gains - losses)
+    if lean <= 0:
+        return False
+    if sign_test(min(gains, losses), max(gains, losses)) * (1 if way else 2) <= STAGE_RISK:
         return True
-    return None if lean and lean >= _LEAN * math.sqrt(turned) else False
+    is_hint = lean >= (_EXPECTED_LEAN if way else _LEAN) * math.sqrt(gains + losses)
+    return None if is_hint or not (gains and losses) else False
 
 
-def screening_size(saved: int) -> int:
-    """How many saved replies the judges grade again at first."""
-    return max(4, min(saved, 1200) // 60)
+async def find_change(
+    ask: Callable[[Sequence[_Question]], Awaitable[list[int]]],
+    questions: Sequence[_Question],
+    first: int,
+    way: int = 0,
+    exposed: Sequence[_Question] = (),
+) -> bool:
+    """Whether results have changed beyond chance. `ask` gives the turns of some of the `questions`.
+
+    Those are in random order, and `exposed` are the ones whose results could turn the given `way`.
+    """
+    turns: list[int] = []
+    for size in stage_sizes(first, len(questions)):
+        turns += await ask(questions[len(turns) : size])
+        if (verdict := verdict_on(turns.count(1), turns.count(-1), way)) is not None:
+            break
+    if verdict or any(turns) or not 0 < 2 * len(exposed) < len(questions):
+        return bool(verdict)
+    # Nothing turned, so the results are steady, and a few of the exposed ones would show even a small change.
+    asked = set(questions[: len(turns)])
+    signs = await ask([question for question in exposed if question not in asked][: first // 2])
+    shift = fmean(signs or [0]) * len(exposed) / len(questions)
+    return abs(shift) >= _LEAST_SHIFT and await find_change(ask, questions, _size_after_sign(shift), way)
 
 
-async def answers_changed(run: RunContext, model: str, comparison: int = 0) -> tuple[bool, SampleBegun]:
-    """Asks a watched model some of its saved questions again. If it has changed, it gets a new sample.
+def _size_after_sign(shift: float) -> int:
+    """Enough questions to expect four turns, if this share of them turn."""
+    return min(max(round(4 / abs(shift)), _FEWEST_AFTER_A_SIGN), _MOST_AFTER_A_SIGN)
 
-    Gives whether it has, and the sample of the fresh answers. Raises `Halt`.
+
+def answers_to_check(answers: int) -> int:
+    """How many saved answers are checked at first, after a comparison that got so many new ones."""
+    return max(QUICK_CHECK, answers // _ANSWERS_A_CHECK)
+
+
+def grades_to_check(judged: int) -> int:
+    """How many saved replies are graded again at first, after the judges graded so many new ones."""
+    return min(judged, max(4, judged // _GRADES_A_CHECK))
+
+
+def begin_check(run: RunContext, model: str, comparison: int = 0) -> SampleBegun:
+    """Begins a sample in which a watched model is asked again."""
+    run.save(check := new_sample(run.ledger.bank, model, run.versions.version(model), "check", comparison))
+    return check
+
+
+async def answers_changed(
+    run: RunContext, model: str, check: SampleBegun | None = None, first: int = 0, way: int = 0
+) -> bool:
+    """Whether a watched model now answers its saved questions differently. If so, it gets a new sample.
+
+    The fresh answers go into `check`, and any that are already there are used. `first` is the size of the
+    first stage, and `verdict_on` explains `way`. Raises `Halt`.
     """
     bank, saved = run.ledger.bank, run.versions.sample(model)
-    run.save(check := new_sample(bank, model, run.versions.version(model), "check", comparison))
-    known = bank.results(model, saved)
+    check = check or begin_check(run, model)
     counting = {question.id for question in bank.counting(bank.questions.values())}
-    questions = _shuffled(run, sorted(bank.answered(model, saved) & counting), check.number)
+    answered = bank.as_of(check.seq).answered(model, saved)
+    questions = _shuffled(run, sorted(answered & counting), check.number)
 
-    async def turn(question: QuestionId) -> int:
+    async def differ() -> bool:
         # A person's rulings are left out, since the fresh answers have none.
-        old = (
-            known[question].graded
-            if question in known
-            else await get_result(run, question, model, saved, _FIRST, True)
-        )
-        new = await get_result(run, question, model, check.number, _FIRST, may_fail_alone=True)
-        if "undecided" in (old.result, new.result):
-            return 0
-        return _turn(old.result == "correct", new.result == "correct")
+        known = {
+            sample: {id: result.graded.result for id, result in bank.results(model, sample).items()}
+            for sample in (saved, check.number)
+        }
 
-    changed = await _leans(run, turn, questions, first_check_size(len(questions)))
+        async def grade(question: QuestionId, sample: int) -> Grade:
+            if question not in known[sample]:
+                graded = await get_result(run, question, model, sample, _FIRST, may_fail_alone=True)
+                known[sample][question] = graded.result
+            return known[sample][question]
+
+        async def turn(question: QuestionId) -> int:
+            old, new = await grade(question, saved), await grade(question, check.number)
+            return 0 if "undecided" in (old, new) else _turn(old == "correct", new == "correct")
+
+        exposed = [id for id in questions if way and (known[saved].get(id) == "correct") == (way < 0)]
+        size = first or first_check_size(len(questions))
+        return await find_change(partial(_turns, run, turn), questions, size, way, exposed)
+
+    changed = await differ()
+    if run.versions.sample(model) != saved:
+        # The model's server reported another version meanwhile.
+        return True
+    # Judges that have changed would make an unchanged model look different.
+    if changed and await grades_changed(run, list(bank.results(model, saved).values()), QUICK_CHECK):
+        await run.journal.committed()
+        changed = await differ()
     if changed:
         run.versions.outdate(model, "its saved answers differ from fresh ones beyond chance", check)
-    return changed, check
+    return changed
 
 
-async def grades_changed(run: RunContext, results: Sequence[Result], occasion: int) -> bool:
+async def grades_changed(run: RunContext, results: Sequence[Result], first: int, way: int = 0) -> bool:
     """Has the panel grade some saved replies again. If its verdicts have changed, a new panel is seated.
 
-    Judges seldom differ from themselves, so a few replies from each verdict are enough to look for a first
-    sign. Only a sign leads to the test, which needs replies drawn at random. Raises `Halt`.
+    Judges seldom differ from themselves, so the `first` few replies only look for a sign. Most of those are
+    wrong ones if `way` is 1, and right ones if it is -1. Only a sign leads to the test, which needs replies
+    drawn at random. Raises `Halt`.
     """
+    if not (run.arena.judges and run.subject.judged):
+        return False
     judged = {
         r.question.id: r for r in results if r.graded.result in ("correct", "wrong") and not r.graded.shortcut
     }
-    nonce = secrets.token_hex(4)
+    nonce, occasion, stage = secrets.token_hex(4), run.ledger.bank.graded, "sign"
 
     async def turn(question: QuestionId) -> int:
         graded = judged[question].graded
         attempt = AttemptContext(
             run, *question, run.session.attempt(question, graded.sample), _FIRST, may_fail_alone=True
         )
+        given = attempt.saved.answers[graded.answerer, graded.sample]
         try:
-            correct = await second_opinion(
-                attempt, attempt.saved.answers[graded.answerer, graded.sample], f"check {occasion}", nonce
-            )
+            correct = await second_opinion(attempt, given, f"check {occasion} {stage}", nonce)
         except Undecided:
             return 0
         return _turn(graded.result == "correct", correct)
 
-    questions, size = _shuffled(run, sorted(judged), occasion), screening_size(len(results))
+    await run.journal.committed()
+    questions = _shuffled(run, sorted(judged), occasion)
     wrong, right = ([id for id in questions if judged[id].graded.result == g] for g in ("wrong", "correct"))
-    screened = wrong[: max(size // 2, size - len(right))]
-    screened += right[: size - len(screened)]
-    if not any(await _turns(run, turn, screened)):
+    of_wrong = min(len(wrong), max(first * (2 + way) // 4, first - len(right)))
+    shift = 0.0
+    for replies, size in ((wrong, of_wrong), (right, first - of_wrong)):
+        if turns := await _turns(run, turn, replies[:size]):
+            shift += fmean(turns) * len(replies) / len(results)
+    if abs(shift) < _LEAST_SHIFT:
         return False
-    changed = await _leans(run, turn, [id for id in questions if id not in screened], _FIRST_REGRADES)
+    size = _size_after_sign(shift * len(results) / len(judged))
+    # Each reply gets another opinion here, so that the sign itself does not count in the test.
+    nonce, stage = secrets.token_hex(4), "test"
+    changed = await find_change(
+        partial(_turns, run, turn), _shuffled(run, questions, occasion + 1), size, 1 if shift > 0 else -1
+    )
     if changed:
         run.versions.outdate_panel("its verdicts on saved replies differ from the saved ones beyond chance")
     return changed
@@ -127,15 +214,6 @@ def _turn(was_right: bool, is_right: bool) -> int:
 
 def _shuffled(run: RunContext, questions: list[QuestionId], occasion: int) -> list[QuestionId]:
     return Random(f"check {run.arena.seed} {occasion}").sample(questions, len(questions))
-
-
-async def _leans(run: RunContext, turn: Turn, questions: Sequence[QuestionId], first: int) -> bool:
-    turns: list[int] = []
-    for size in stage_sizes(first, len(questions)):
-        turns += await _turns(run, turn, questions[len(turns) : size])
-        if (verdict := verdict_on(turns.count(1), turns.count(-1))) is not None:
-            return verdict
-    return False
 
 
 async def _turns(run: RunContext, turn: Turn, questions: Sequence[QuestionId]) -> list[int]:

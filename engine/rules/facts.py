@@ -15,8 +15,10 @@ from livingarena.engine.rules.types import (
     Place,
     Purpose,
     QuestionId,
+    Repeatable,
     RoundKey,
     Ruling,
+    Scope,
     Status,
     Step,
     Stop,
@@ -90,7 +92,7 @@ class SampleBegun(Fact):
     """The `SystemVersion`, as JSON. Empty if it was not recorded."""
     role: Literal["standing", "fresh", "check"]
     """From now on a `standing` sample counts in the standings, and a `fresh` one only in comparisons.
-    A `check` holds the few answers that were asked for again to test a saved sample."""
+    A `check` holds answers that were asked for again, to test a saved sample or to add to a comparison's."""
     comparison: int = 0
     """The comparison for which the sample was begun, if any."""
     why: str = ""
@@ -395,7 +397,7 @@ class RoundLabelled(RoundFact):
 
 @dataclass(slots=True)
 class ComparisonPlanned(Fact):
-    """Saved before any answer is asked for. A later one with the same number adds questions.
+    """Saved before any answer is asked for. A later one with the same number adds questions or looks.
 
     The later one may also name other samples or another panel, if the earlier ones went out of date.
     """
@@ -418,6 +420,14 @@ class ComparisonPlanned(Fact):
     """The questions in the order in which they count, as JSON."""
     looks: str = "[]"
     """When the bounds are looked at and how wide they are, as JSON."""
+    scope: Scope = "similar"
+    repeatable: Repeatable = "neither"
+    repeats: str = "[]"
+    """The numbers of the baseline's and the candidate's further samples, as a JSON list of pairs."""
+    topics: str = "[]"
+    """The dimensions that are asked in full after the verdict, since they may have collapsed, as JSON."""
+    verified: bool = False
+    """Whether the saved results behind the verdict have passed their last check."""
 
 
 @dataclass(slots=True)

@@ -18,6 +18,10 @@ Grade = Literal["correct", "wrong", "no_answer", "undecided"]
 """`no_answer` is a miss. `undecided` is a panel's or a server's fault, and says nothing of the answerer."""
 Status = Literal["valid", "pending", "withdrawn"]
 """Whether a question counts. A `pending` one waits for the judges, since its passage has changed."""
+Scope = Literal["similar", "these"]
+"""What a comparison's verdict is about: questions like those in the session, or exactly those."""
+Repeatable = Literal["both", "candidate", "neither"]
+"""Which of a comparison's two models can be asked a question again."""
 Ruling = Literal["correct", "wrong", "strike", "undo"]
 NoAnswer = Literal["cut_off", "blocked", "rejected", "empty", "failed"]
 """Why a working server ended the answerer's turn with nothing to grade."""

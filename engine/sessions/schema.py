@@ -60,7 +60,7 @@ DEFINITIONS = {
     "labels": f"{_ROUND}, kind TEXT, model TEXT, label TEXT",
     "comparisons": f"{_SEQ}, number INT, at REAL, baseline TEXT, baseline_sample INT, candidate TEXT, "
     "candidate_sample INT, margin REAL, panel INT, check_sample INT, unchecked TEXT, questions TEXT, "
-    "looks TEXT",
+    "looks TEXT, scope TEXT, repeatable TEXT, repeats TEXT, topics TEXT, verified BOOL",
     "comparison_notes": f"{_SEQ}, number INT, note TEXT",
     "comparisons_ended": f"{_SEQ}, number INT",
     "stamp": "mark BLOB, previous BLOB, latest BLOB",

@@ -34,20 +34,13 @@ class Paired:
         self.value = (gained - lost) / bank if bank else None
         mean = self.value or 0.0
 
-        unsampled, squares, by_match = 0.0, 0.0, defaultdict[Hashable, float](float)
+        unsampled, errors = 0.0, []
         for cell, own in by_cell.items():
             weight, centre = weights[cell], (counts[cell][1] - counts[cell][-1]) / len(own)
             spread = (counts[cell][1] + counts[cell][-1] - len(own) * centre**2) / max(len(own) - 1, 1)
             unsampled += sizes[cell] * (weight - 1) * spread
-            for match, change in own:
-                error = weight * (change - centre) + centre - mean
-                by_match[match] += error
-                squares += error**2
-        self.design_effect = 1.0
-        """How many times the variance grows because a match's questions are correlated."""
-        if self._matches > 1 and squares > 1e-9:
-            clustered = sum(each**2 for each in by_match.values()) * self._matches / (self._matches - 1)
-            self.design_effect = clustered / (squares * self.n / (self.n - 1))
+            errors += [(match, weight * (change - centre) + centre - mean) for match, change in own]
+        self.design_effect = design_effect(errors)
         # One more change at the usual weight, so that a sample with none still gives a size.
         usual = sum(sizes[cell] * weight for cell, weight in weights.items()) / (bank or 1)
         total = gained + lost - bank * mean**2
@@ -60,6 +53,10 @@ class Paired:
     def high(self, z: float) -> float:
         return self._bound(z, 1.0)
 
+    def variance(self, difference: float) -> float:
+        """The variance of `value`, if the true difference were this one."""
+        return self._variance(difference) * max(self.design_effect, 1.0) / self._size
+
     def side(self, z: float) -> int:
         """1 if `low` is above 0, -1 if `high` is below it, and else 0."""
         gap, differing = self.gained - self.lost, self.gained + self.lost
@@ -67,8 +64,7 @@ class Paired:
         return (gap > 0) - (gap < 0) if sure else 0
 
     def _limit(self, z: float) -> float:
-        # Clustering may widen a bound, but never narrows it.
-        return max(z**2, student(z, self._matches - 1) ** 2 * self.design_effect)
+        return squared_limit(z, self._matches, self.design_effect)
 
     def _bound(self, z: float, end: float) -> float:
         """Tango's score bound, which holds up when the models differ on few questions or on none."""
@@ -90,6 +86,29 @@ class Paired:
         linear = (2 * n - self.gained + lost) * difference - self.gained - lost
         root = math.sqrt(max(0.0, linear**2 + 8 * n * lost * difference * (1 - difference)))
         return (root - linear) / (2 * n) + difference * (1 - difference)
+
+
+def design_effect(errors: Sequence[tuple[Hashable, float]]) -> float:
+    """How many times the variance of a mean grows because the errors of one cluster are correlated."""
+    totals = defaultdict[Hashable, float](float)
+    for cluster, error in errors:
+        totals[cluster] += error
+    squares = sum(error**2 for _, error in errors)
+    if len(totals) < 2 or squares <= 1e-9:
+        return 1.0
+    clustered = sum(total**2 for total in totals.values()) * len(totals) / (len(totals) - 1)
+    return clustered / (squares * len(errors) / (len(errors) - 1))
+
+
+def squared_limit(z: float, clusters: int, effect: float) -> float:
+    """The square of a critical value, allowing for clusters. They may widen a bound, but never narrow it."""
+    return max(z**2, student(z, clusters - 1) ** 2 * effect)
+
+
+def sign_test(fewer: int, more: int) -> float:
+    """The chance that a fair coin shows one given side at most `fewer` times in `fewer + more` throws."""
+    throws = fewer + more
+    return float(sum(math.comb(throws, times) for times in range(fewer + 1)) / 2**throws)
 
 
 def student(z: float, freedom: int) -> float:

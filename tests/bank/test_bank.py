@@ -6,8 +6,9 @@ import pytest
 
 import livingarena
 from harness.servers import MockVendor
-from livingarena.engine.compare.evidence import Design, scores
+from livingarena.engine.compare.bounds import scores
 from livingarena.engine.compare.results import Item, Pair
+from livingarena.engine.compare.saved import Design
 from livingarena.engine.operations.jobs import plan_comparison
 from livingarena.engine.rules.facts import AnswerGraded
 from livingarena.engine.sessions.reader import Session

@@ -22,7 +22,7 @@ def command(path):
     [
         (PERFECT, 0, "held"),
         ({"skill": -3}, 4, "regressed"),
-        ({**STEADY, "skill": 2.5, "quirks": 1}, 5, "inconclusive"),
+        ({**STEADY, "skill": 2.7, "quirks": 1}, 5, "inconclusive"),
     ],
 )
 def test_the_exit_code_and_the_json_give_the_verdict(path, command, traits, code, verdict):
@@ -51,7 +51,7 @@ def test_a_dry_run_changes_nothing(path, command):
     write_config(path)
     before = path.read_bytes()
     code, out, _ = command("--dry-run", "--json", "--margin", "10")
-    assert (code, json.loads(out)["enough_questions"], path.read_bytes()) == (0, 158, before)
+    assert (code, json.loads(out)["enough_questions"], path.read_bytes()) == (0, 111, before)
 
 
 @pytest.mark.parametrize(

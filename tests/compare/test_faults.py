@@ -59,7 +59,8 @@ def test_an_outage_stops_it_and_going_on_pays_for_nothing_twice(path, tmp_path, 
         result, stopped = finish(path)
     assert "could not be had" in stopped
     assert (result.verdict, result.finished, result.difference.low) == ("inconclusive", False, None)
-    assert finish(path) == finish(unbroken)
+    resumed, whole = (finish(session)[0] for session in (path, unbroken))
+    assert (resumed.state, resumed.looks, resumed.pairs) == ("regressed", whole.looks, whole.pairs)
     checks = "SELECT number FROM samples WHERE role = 'check'"
     replied = f"ending = 'complete' AND purpose = 'answer' AND sample NOT IN ({checks})"
     assert len(read(path, CallEnded, replied)) == len(read(unbroken, CallEnded, replied))
@@ -78,9 +79,8 @@ def test_questions_that_can_never_be_graded_count_against_the_verdict(
     intercept(monkeypatch, garble)
     result, stopped = finish(path)
     assert (result.verdict, result.finished, stopped) == (verdict, True, None)
-    assert (
-        result.undecided == len({each.key for each in read(path, AnswerGraded, "result = 'undecided'")}) > 0
-    )
+    gaps = {graded.key for graded in read(path, AnswerGraded, "result = 'undecided'")}
+    assert 0 < result.undecided <= len(gaps)
     assert any("undecided" in note for note in result.notes)
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from harness.replay import Bank, drawn
+from harness.replay import Bank, Grading, drawn
 from livingarena.engine.stats.paired import Paired
 from livingarena.engine.stats.strata import cells
 
@@ -35,4 +35,15 @@ def test_a_drop_among_the_easiest_questions_is_still_found():
     rng, groups = np.random.default_rng(0), np.repeat(["easy", "hard"], 1500)
     old = np.r_[np.ones(1500, int), rng.integers(2, size=1500)]
     new = old * (np.arange(3000) >= 150)
-    assert {drawn(Bank(groups, old, new), 0.8, rng)[0] for _ in range(5)} == {"regressed"}
+    assert {drawn(Bank(groups, old, new), Grading(0.8), rng)[0] for _ in range(5)} == {"regressed"}
+
+
+def test_earlier_nights_make_a_verdict_cheaper():
+    """The candidate's hard questions are not the baseline's, which only its earlier nights can show."""
+    rng = np.random.default_rng(0)
+    old = rng.integers(2, size=6000)
+    chances = np.where(old ^ (rng.random(6000) < 0.2), 0.99, 0.01)
+    *nights, new = (rng.random((5, 6000)) < chances).astype(int)
+    bank = Bank(np.full(6000, ""), old, new)
+    alone, helped = (drawn(bank, Grading(1, 1), rng, earlier=past, follow_up=False) for past in ((), nights))
+    assert helped.calls < 0.7 * alone.calls

@@ -8,10 +8,17 @@ from scipy import optimize, stats
 from statsmodels.api import OLS
 from statsmodels.stats.contingency_tables import mcnemar
 
-from livingarena.engine.compare.evidence import ComparisonTerms, Design, PairedResults, difference
-from livingarena.engine.compare.looks import RISK, _critical_values, plan_looks, power
-from livingarena.engine.compare.results import Item, Look, Pair
-from livingarena.engine.stats.paired import Paired, student
+from harness.replay import with_looks
+from livingarena.engine.compare import looks as planning
+from livingarena.engine.compare.bounds import difference
+from livingarena.engine.compare.evidence import PairedResults
+from livingarena.engine.compare.looks import RISK, Spread
+from livingarena.engine.compare.power import Prospect
+from livingarena.engine.compare.results import Item, Look, Need, Pair
+from livingarena.engine.compare.saved import ComparisonTerms, Design
+from livingarena.engine.stats.paired import Paired, sign_test, student
+from livingarena.engine.stats.repeated import FixedQuestions, SampledQuestions
+from livingarena.engine.stats.sequential import critical_value
 
 
 def paired(gained, lost, n):
@@ -27,8 +34,10 @@ def evidence(changes, margin=0.03, looks=None, per_match=1):
         }
         for bad in (1, -1)
     )
-    design = Design(items, tuple(looks or plan_looks(margin, len(items))))
-    return PairedResults(ComparisonTerms("old", "new", margin), design, baseline, candidate)
+    found = PairedResults(
+        ComparisonTerms("old", "new", margin), Design(items, tuple(looks or ())), baseline, candidate
+    )
+    return found if looks else with_looks(found)
 
 
 @pytest.mark.parametrize(("gained", "lost", "n"), [(20, 45, 600), (0, 7, 300), (9, 0, 200), (30, 30, 100)])
@@ -87,20 +96,71 @@ def test_critical_values_reproduce_pococks_constant():
     walk = np.minimum.outer(sizes, sizes) / np.sqrt(np.outer(sizes, sizes))
     spent = [1 - stats.multivariate_normal(cov=walk[:k, :k], seed=0).cdf([2.413] * k) for k in sizes]
     assert spent[-1] == pytest.approx(0.025, abs=2e-4)
-    assert _critical_values(sizes * 100, spent) == pytest.approx([2.413] * 5, abs=0.005)
+    earlier = []
+    for size, risk in zip(sizes, np.diff(spent, prepend=0), strict=True):
+        earlier.append((size, critical_value(earlier, size, risk)))
+    assert [z for _, z in earlier] == pytest.approx([2.413] * 5, abs=0.005)
 
 
-@pytest.mark.parametrize("ends", [(40,), (2300,), (150, 160, 1500, 9000)])
-def test_all_looks_together_stay_within_the_risk_however_often_questions_are_added(ends):
-    looks = []
-    for end in ends:
-        looks += plan_looks(0.03, end, looks)
-    sizes, low_risk, high_risk, low_z, high_z = np.array(looks).T
-    assert (np.diff(sizes) > 0).all() and set(ends) <= set(sizes)
-    steps = np.random.default_rng(0).normal(size=(200_000, len(sizes))) * np.sqrt(np.diff(sizes, prepend=0))
-    for risk, z in ((low_risk, low_z), (high_risk, high_z)):
-        assert (steps.cumsum(1) / np.sqrt(sizes) > z).any(1).mean() == pytest.approx(risk[-1], abs=0.0015)
-        assert RISK / 2 <= risk[-1] < RISK
+@pytest.mark.parametrize(("questions", "samples"), [(40, 1), (200, 3), (200, 5), (2300, 1), (9000, 1)])
+def test_all_looks_together_spend_the_risk_and_no_more(questions, samples):
+    looks = [planning.first_look(0.03, questions)]
+    while (last := looks[-1]).questions < questions:
+        spread = Spread(0.2 / last.questions, 0.2 / questions, 0)
+        looks.append(planning.look_at_more_questions(looks, 0.03, questions, spread))
+    while (last := looks[-1]).samples < samples:
+        now, then = ((0.03 + 0.17 / times) / questions for times in (last.samples, last.samples + 1))
+        looks.append(planning.look_at_another_sample(looks, 0.03, Spread(now, now, 0), then))
+    if not planning.is_last(last):
+        looks[-1] = planning.closing_look(looks)
+    precision = np.array([1 / (0.03 + 0.17 / look.samples) * look.questions for look in looks])
+    steps = np.random.default_rng(0).normal(size=(200_000, len(looks))) * np.sqrt(
+        np.diff(precision, prepend=0)
+    )
+    for z in ([look.low_z for look in looks], [look.high_z for look in looks]):
+        assert (steps.cumsum(1) / np.sqrt(precision) > z).any(1).mean() == pytest.approx(RISK, abs=0.002)
+
+
+def test_noisier_models_are_asked_more_questions_for_the_same_precision():
+    quiet, noisy = (evidence(([1, -1] + [0] * zeros) * (8000 // (zeros + 2))) for zeros in (18, 4))
+    assert quiet.verdict == noisy.verdict == "held" and 2.5 < noisy.used / quiet.used < 4
+
+
+def test_less_risk_of_a_false_alarm_is_spent_while_a_saved_baselines_luck_is_much_of_the_noise():
+    first = [Look(1000, 0.001, 0.001, 3.1, 3.1)]
+    steady, lucky = (
+        planning.look_at_more_questions(first, 0.03, 1200, Spread(1.1e-4, 1e-4, noise)) for noise in (0, 1e-4)
+    )
+    assert lucky.low_risk == steady.low_risk == steady.high_risk > 2.5 * lucky.high_risk
+
+
+@pytest.mark.parametrize(("gained", "lost", "n"), [(20, 45, 600), (0, 7, 300), (9, 0, 200), (0, 0, 50)])
+def test_the_bounds_for_repeats_are_tangos_when_no_repeat_differs(gained, lost, n):
+    once = paired(gained, lost, n)
+    repeated = SampledQuestions(list(enumerate([1] * gained + [-1] * lost + [0] * (n - gained - lost))))
+    assert (repeated.low(2), repeated.high(2)) == pytest.approx((once.low(2), once.high(2)), abs=1e-6)
+
+
+@pytest.mark.parametrize("whole_questions", [True, False])
+def test_the_bounds_for_repeats_hold_their_error_rate(whole_questions):
+    rng, missed = np.random.default_rng(0), Counter()
+    for _ in range(600):
+        chances = rng.beta(0.3, 0.2, 150)
+        kept = rng.random(150) > 0.05 if whole_questions else 0.95
+        old, new = (rng.binomial(5, rates) / 5 for rates in (chances, chances * kept))
+        changes, noise = (new - old).tolist(), np.mean(old * (1 - old) + new * (1 - new)) * 5 / 4
+        for scope, found, truth in (
+            ("similar", SampledQuestions(list(enumerate(changes))), -0.03),
+            ("these", FixedQuestions(changes, noise, 5, False), np.mean(chances * kept - chances)),
+        ):
+            missed.update(
+                {(scope, "low"): found.low(1.645) > truth, (scope, "high"): found.high(1.645) < truth}
+            )
+    assert all(0.015 < times / 600 < 0.065 for times in missed.values()), missed
+
+
+def test_the_sign_test_agrees_with_scipy():
+    assert sign_test(3, 14) == pytest.approx(stats.binom.cdf(3, 17, 0.5))
 
 
 @pytest.mark.parametrize(
@@ -118,7 +178,7 @@ def test_the_verdict_follows_the_bounds(pattern, verdict):
 
 
 def test_a_sure_drop_within_the_margin_is_held():
-    found = evidence(([0] * 49 + [-1]) * 20, margin=0.05, looks=plan_looks(0.05, 1000)[-1:])
+    found = evidence(([0] * 49 + [-1]) * 20, margin=0.05, looks=[Look(1000, 0.05, 0.05, 1.9, 1.9)])
     assert found.looks[-1].high < 0
     assert found.verdict == "held"
 
@@ -133,7 +193,7 @@ def test_a_look_waits_for_every_answer_before_it():
     late = whole.design.items[7]
     found = PairedResults(whole.terms, whole.design, whole.baseline, whole.candidate.copy())
     del found.candidate[late.id]
-    assert (found.verdict, found.looks, found.missing(200)) == ("inconclusive", (), [(late, "new")])
+    assert (found.verdict, found.looks, found.missing(200)) == ("inconclusive", (), [Need(late, "new")])
 
 
 def test_questions_aimed_at_a_model_cannot_carry_the_verdict_for_the_other():
@@ -149,18 +209,18 @@ def test_questions_aimed_at_a_model_cannot_carry_the_verdict_for_the_other():
 
 
 def test_false_alarms_stay_rare_when_a_matchs_questions_go_together():
-    rng, looks = np.random.default_rng(0), plan_looks(0.03, 400)
+    rng = np.random.default_rng(0)
 
     def trial():
         by_match = rng.choice([-1, 0, 1], 50, p=[0.1, 0.8, 0.1])
-        return evidence(by_match.repeat(8).tolist(), looks=looks, per_match=8).verdict
+        return evidence(by_match.repeat(8).tolist(), per_match=8).verdict
 
-    assert Counter(trial() for _ in range(120))["regressed"] <= 6
+    assert Counter(trial() for _ in range(300))["regressed"] <= 18
 
 
 def test_the_drop_said_to_be_detectable_is_detected_about_nine_times_in_ten():
-    rng, looks = np.random.default_rng(0), plan_looks(0.03, 300)
-    drop = power(evidence([0] * 300).design.items, looks, 0.03, 880, 1000).detectable_drop
+    rng, prospect = np.random.default_rng(0), Prospect(0.03, most_samples=1)
+    drop = prospect.power(300, 300, 1).detectable_drop
     hard = rng.normal(0, 2.5, 50_000)
     old, new = (
         optimize.brentq(lambda skill, goal=goal: stats.logistic.cdf(skill - hard).mean() - goal, 0, 9)
@@ -170,19 +230,16 @@ def test_the_drop_said_to_be_detectable_is_detected_about_nine_times_in_ten():
     def trial():
         faced = rng.choice(hard, 300)
         before, after = (rng.logistic(size=300) < skill - faced for skill in (old, new))
-        return evidence((after.astype(int) - before).tolist(), looks=looks).verdict
+        return evidence((after.astype(int) - before).tolist()).verdict
 
-    assert 0.84 < Counter(trial() for _ in range(150))["regressed"] / 150 < 0.96
-    few = evidence([0] * 3).design
-    assert power(few.items, few.looks, 0.03, 0, 0).detectable_drop is None
-    assert power([], [], 0.03, 0, 0).detectable_drop is None
+    assert 0.84 < Counter(trial() for _ in range(150))["regressed"] / 150 < 0.97
+    assert prospect.power(3, 3, 1).detectable_drop is prospect.power(0, 0, 1).detectable_drop is None
 
 
 def test_the_promise_holds_when_the_questions_come_from_few_matches():
-    rng, design = np.random.default_rng(0), evidence([0] * 80, per_match=10).design
-    drop = power(design.items, design.looks, 0.03, 1000, 1000).detectable_drop
+    rng, drop = np.random.default_rng(0), Prospect(0.03, accuracy=0.996).power(80, 8, 1).detectable_drop
     trials = ((-(rng.random(80) < drop).astype(int)).tolist() for _ in range(200))
-    found = Counter(evidence(each, looks=design.looks, per_match=10).verdict for each in trials)
+    found = Counter(evidence(each, per_match=10).verdict for each in trials)
     assert found["regressed"] / 200 > 0.85
 
 

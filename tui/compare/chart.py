@@ -4,6 +4,7 @@ from textual.content import Content
 
 from livingarena.engine.analysis.wording import points
 from livingarena.engine.compare.results import Comparison
+from livingarena.engine.compare.wording import about_losses
 from livingarena.engine.sessions.questions import Excerpt
 from livingarena.engine.text import clip_middle, counted, last_line
 from livingarena.tui.insights.figures import draw_picture
@@ -45,9 +46,8 @@ def draw_evidence(sheet: Sheet, result: Comparison) -> None:
         sheet.marked = "its upper bound is below 0"
         draw_picture(sheet, result.figure)
     if result.lost:
-        sheet.heading(
-            f"Lost: only the baseline passed {len(result.lost):,}, and only the candidate {result.gained:,}"
-        )
+        sheet.heading(f"Lost: {len(result.lost):,}")
+        sheet.write(about_losses(result), "$muted")
     for at, loss in enumerate(result.lost[:_MAX_LOSSES]):
         ending = clip_middle(last_line(loss.candidate_reply), _REPLY_WIDTH)
         said = "refused, or cut off" if loss.no_answer else ending
@@ -66,11 +66,14 @@ def _looks(sheet: Sheet, result: Comparison, colour: str) -> None:
     guides = {scale.at(0): ("┊", "$muted"), scale.at(-result.margin): ("┃", "$warning")}
     sheet.gap()
     sheet.add((f" {'Difference, in points':{_LABEL_WIDTH - 1}}", "$muted"), scale.axis(signed_points))
-    for look in looks:
+    for place, look in enumerate(looks, 1):
         last = look is looks[-1]
         marks = guides | scale.interval(look.value, look.low, look.high, colour if last else "$muted")
         marks |= {x: guide for x, guide in guides.items() if marks[x][0] == "─"}
-        lead = f" {counted(look.n, 'question'):>16}{points(look.value):>7}  "
+        # The last looks are at further samples of the same questions.
+        times = result.samples - (len(looks) - place)
+        asked = f"{look.n:,} × {times}" if times > 1 else counted(look.n, "question")
+        lead = f" {asked:>16}{points(look.value):>7}  "
         sheet.add((lead, "bold" if last else "$muted"), scale.line(marks))
     margin = f"margin {signed_points(-result.margin)}"
     start = max(0, min(scale.at(-result.margin) - 3, scale.width - len(margin)))

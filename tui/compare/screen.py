@@ -12,14 +12,15 @@ from textual.containers import Container
 from textual.content import Content
 
 from livingarena.engine.compare import DEFAULT_MARGIN
-from livingarena.engine.compare.evidence import ComparisonTerms
 from livingarena.engine.compare.history import comparisons, saved_records
 from livingarena.engine.compare.results import Comparison
-from livingarena.engine.compare.wording import size
+from livingarena.engine.compare.saved import ComparisonTerms
+from livingarena.engine.compare.wording import scope_in_words, size
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.rules.facts import AnswerGraded
+from livingarena.engine.rules.types import Scope
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import dollars
 from livingarena.tui.compare.chart import draw_evidence, draw_verdict
@@ -57,6 +58,7 @@ class CompareForm:
     baseline: str = ""
     candidate: str = ""
     margin: float = DEFAULT_MARGIN
+    scope: Scope = "similar"
     budget: float | None = None
     write_more: bool = False
     everything: bool = False
@@ -116,8 +118,8 @@ class CompareScreen(PicturePage):
             found = comparisons(session)
         return [
             (
-                f"{each.title}, {size(each.margin)}: {each.state}",
-                ComparisonTerms(each.baseline, each.candidate, each.margin),
+                f"{each.title}, {size(each.margin)} {scope_in_words(each.scope)}: {each.state}",
+                ComparisonTerms(each.baseline, each.candidate, each.margin, each.scope),
             )
             for each in reversed(found)
         ]
@@ -161,6 +163,7 @@ class CompareScreen(PicturePage):
                 Field("budget", "Budget", "none" if request.budget is None else dollars(request.budget)),
                 Field("write_more", "Write more", "if the questions run out" if request.write_more else "no"),
                 Field("everything", "Ask", "every question" if request.everything else "until the verdict"),
+                Field("scope", "Scope", "exactly these" if request.scope == "these" else "similar questions"),
             )
         )
         self.picture.border_title = safe.line(self._verdict.title if self._verdict else "Beforehand")
@@ -198,6 +201,8 @@ class CompareScreen(PicturePage):
             sheet.write(plan.offer, lead=Content.styled(" ● ", "$warning"))
             if plan.writing and not plan.write_more:
                 sheet.button("Let them write more", "write_more:")
+            if plan.terms.scope == "similar" and plan.record.repeatable == "both":
+                sheet.button("Test exactly these questions", "scope:")
         if plan.has_work and not self._running_plan:
             sheet.button("Start…", "start:")
 
@@ -222,6 +227,8 @@ class CompareScreen(PicturePage):
             self._change(replace(request, write_more=not request.write_more))
         elif key == "everything":
             self._change(replace(request, everything=not request.everything))
+        elif key == "scope":
+            self._change(replace(request, scope="similar" if request.scope == "these" else "these"))
         elif key == "margin":
             points = 100 * request.margin + step if step else await self._ask_margin()
             self._change(replace(request, margin=round(max(0, points), 6) / 100))
@@ -278,7 +285,7 @@ class CompareScreen(PicturePage):
         self._poll_result(plan)
         self.picture.focus()
         try:
-            answers = 2 * plan.outlook.questions - plan.outlook.saved_answers
+            answers = 2 * plan.outlook.samples * plan.outlook.questions - plan.outlook.saved_answers
             await self.job.follow(run, AnswerGraded, "answer", answers)
         finally:
             await asyncio.to_thread(self._read)
@@ -288,7 +295,13 @@ class CompareScreen(PicturePage):
 
 
 def _with_terms_of(request: CompareForm, earlier: ComparisonTerms) -> CompareForm:
-    return replace(request, baseline=earlier.baseline, candidate=earlier.candidate, margin=earlier.margin)
+    return replace(
+        request,
+        baseline=earlier.baseline,
+        candidate=earlier.candidate,
+        margin=earlier.margin,
+        scope=earlier.scope,
+    )
 
 
 def _planned(path: Path, request: CompareForm) -> tuple["ComparisonPlan", Comparison | None]:
@@ -304,5 +317,6 @@ def _planned(path: Path, request: CompareForm) -> tuple["ComparisonPlan", Compar
         request.budget,
         request.write_more,
         request.everything,
+        request.scope,
     )
     return plan, plan.result() if plan.record.design.items else plan.earlier_result()

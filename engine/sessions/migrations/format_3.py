@@ -52,7 +52,7 @@ def to_format_3(db: sqlite3.Connection) -> Migration:
         "comparisons": """SELECT seq, number, at, baseline, sample_of(baseline, baseline_generation),
             candidate, sample_of(candidate, candidate_generation), margin,
             panel_at((SELECT min(seq) FROM {comparisons} WHERE number = old.number)), NULL, '',
-            questions, looks FROM {comparisons} AS old""",
+            questions, looks, 'similar', 'neither', '[]', '[]', 1 FROM {comparisons} AS old""",
         "comparison_notes": f"""SELECT min(seq), number, '{_REGRADED}' FROM {{comparisons}}
             WHERE coalesce(baseline_regrades, candidate_regrades) NOT NULL GROUP BY number""",
         "samples": _samples(),

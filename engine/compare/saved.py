@@ -1,0 +1,157 @@
+"""A comparison as the session holds it: its terms, its samples, its questions and its looks."""
+
+import json
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import inf
+from typing import NamedTuple
+
+from livingarena.engine.compare.results import Item, Look
+from livingarena.engine.rules.facts import ComparisonPlanned
+from livingarena.engine.rules.types import Dimension, QuestionId, Repeatable, Scope
+
+
+class ComparisonTerms(NamedTuple):
+    """What the user asks of a comparison."""
+
+    baseline: str
+    candidate: str
+    margin: float
+    scope: Scope = "similar"
+
+    @property
+    def models(self) -> tuple[str, str]:
+        return self.baseline, self.candidate
+
+
+@dataclass(frozen=True)
+class Design:
+    """The questions in their order, and the looks."""
+
+    items: tuple[Item, ...] = ()
+    looks: tuple[Look, ...] = ()
+
+    @cached_property
+    def keyed(self) -> list[tuple[QuestionId, Item]]:
+        return [(item.id, item) for item in self.items]
+
+    def bank(self, questions: int) -> list[Item]:
+        """What the first so many questions stand for."""
+        return [item for at, item in enumerate(self.items) if item.stratum or at < questions]
+
+    def __add__(self, more: "Design") -> "Design":
+        return Design(self.items + more.items, self.looks + more.looks)
+
+    @classmethod
+    def read(cls, fact: ComparisonPlanned) -> "Design":
+        return cls(
+            tuple(Item(*row) for row in json.loads(fact.questions)),
+            tuple(Look(*row) for row in json.loads(fact.looks)),
+        )
+
+
+@dataclass(frozen=True)
+class SavedComparison:
+    """One comparison of a session."""
+
+    number: int
+    terms: ComparisonTerms
+    baseline_sample: int
+    candidate_sample: int
+    panel: int
+    """The panel whose grades the comparison uses, for both models."""
+    check_sample: int | None = None
+    unchecked: str = ""
+    repeatable: Repeatable = "neither"
+    repeats: tuple[tuple[int, int], ...] = ()
+    topics: tuple[Dimension, ...] = ()
+    verified: bool = False
+    """`ComparisonPlanned` explains the fields from `check_sample` to this one."""
+    planned: tuple[ComparisonPlanned, ...] = ()
+    ended: float = inf
+    """The sequence number of the fact that ended this comparison."""
+    at: float = 0.0
+    begun: float = inf
+    """The sequence number of the comparison's first plan."""
+
+    @property
+    def last_seq(self) -> int | None:
+        """The last fact that bears on the comparison. None while it has not ended."""
+        return None if self.ended == inf else int(self.ended)
+
+    @property
+    def samples(self) -> dict[str, int]:
+        """The sample of each of the two models, by its name."""
+        return {self.terms.baseline: self.baseline_sample, self.terms.candidate: self.candidate_sample}
+
+    @property
+    def basis(self) -> tuple[int, int, int]:
+        """The two first samples and the panel. When one of them changes, the verdict is worked out anew."""
+        return self.baseline_sample, self.candidate_sample, self.panel
+
+    def on(self, baseline_sample: int, candidate_sample: int, panel: int) -> "SavedComparison":
+        """The comparison on this `basis`, without whatever depended on an earlier one."""
+        now = replace(self, baseline_sample=baseline_sample, candidate_sample=candidate_sample, panel=panel)
+        if now.basis == self.basis:
+            return self
+        return replace(
+            now,
+            check_sample=self.check_sample if baseline_sample == self.baseline_sample else None,
+            repeats=self.repeats if now.samples == self.samples else (),
+            topics=(),
+            verified=False,
+        )
+
+    def sample(self, model: str, repeat: int) -> int:
+        """The number of a model's first sample in the comparison, or of a further one."""
+        return self.repeats[repeat - 1][self.terms.models.index(model)] if repeat else self.samples[model]
+
+    @cached_property
+    def design(self) -> Design:
+        """Read on first use, since a session may have months of comparisons, each with the whole bank."""
+        design, basis = Design(), None
+        for fact in self.planned:
+            if basis != (basis := (fact.baseline_sample, fact.candidate_sample, fact.panel)):
+                # Looks that were placed by the precision of outdated results are planned again.
+                design = Design(design.items, tuple(look for look in design.looks if not look.information))
+            design += Design.read(fact)
+        return design
+
+    def with_plan(self, fact: ComparisonPlanned) -> "SavedComparison":
+        """The comparison with one more plan, whose samples and panel hold from there on."""
+        return replace(
+            self,
+            baseline_sample=fact.baseline_sample,
+            candidate_sample=fact.candidate_sample,
+            panel=fact.panel,
+            check_sample=fact.check_sample,
+            unchecked=fact.unchecked,
+            repeatable=fact.repeatable,
+            repeats=tuple(map(tuple, json.loads(fact.repeats))),
+            topics=tuple(json.loads(fact.topics)),
+            verified=fact.verified,
+            planned=(*self.planned, fact),
+            at=fact.at if fact.candidate_sample != self.candidate_sample else self.at,
+            begun=min(self.begun, fact.seq),
+        )
+
+    def fact(self, more: Design, at: float) -> ComparisonPlanned:
+        return ComparisonPlanned(
+            number=self.number,
+            at=at,
+            baseline=self.terms.baseline,
+            baseline_sample=self.baseline_sample,
+            candidate=self.terms.candidate,
+            candidate_sample=self.candidate_sample,
+            margin=self.terms.margin,
+            questions=json.dumps(more.items),
+            looks=json.dumps(more.looks),
+            panel=self.panel,
+            check_sample=self.check_sample,
+            unchecked=self.unchecked,
+            scope=self.terms.scope,
+            repeatable=self.repeatable,
+            repeats=json.dumps(self.repeats),
+            topics=json.dumps(self.topics),
+            verified=self.verified,
+        )
