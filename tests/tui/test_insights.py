@@ -166,7 +166,7 @@ async def test_a_comparison_says_what_it_can_detect_then_gives_its_verdict_and_t
         await sees(pilot, "Let them write more")
         await pilot.press("down", "right", "down", "down", "enter")
         await until(pilot, lambda: page.plan)
-        assert (page.plan.terms, page.plan.write_more) == (("owl", "goldfish", 0.04), True)
+        assert (page.plan.terms, page.plan.write_more) == (("owl", "goldfish", 0.04, "similar"), True)
         await pilot.press("s")
         assert "can write about" in (await screen(pilot, Confirm)).text.plain
         await pilot.press("y")
