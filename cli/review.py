@@ -1,11 +1,13 @@
 """The review command: the queue of split grades, one round in full, and rulings."""
 
+import json
 from typing import Annotated
 
 import typer
 
 from livingarena.cli.options import SessionName
 from livingarena.cli.output import show, show_table, tell
+from livingarena.engine.analysis.causes import CAUSES, shown_contexts
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.rules.facts import RoundReviewed, VoteCast
 from livingarena.engine.rules.ledger import Ledger, Round
@@ -16,6 +18,7 @@ from livingarena.engine.rules.listing import (
     comparison_of,
     entry_at,
     other_results,
+    result_of,
     review_of,
 )
 from livingarena.engine.rules.types import RoundKey, Ruling
@@ -49,7 +52,7 @@ def review(
     """List split grades, show a round, or overrule it."""
     if note and not ruling:
         raise ArenaError(
-            "A note is saved only with a ruling.", "Add correct, wrong or strike after the round."
+            "A note is saved only with a ruling.", "Add correct, declined, wrong or strike after the round."
         )
     path = find_session(session)
     with Session(path) as opened:
@@ -127,6 +130,8 @@ def _show_entry(session: Session, ledger: Ledger, entry: Entry) -> None:
     show(f"Round {round_name(entry.key)}: {origin}")
     if asked:
         show(f"\nQuestion: {asked.question}")
+        if asked.kind != "direct":
+            show(f"\nKind: {asked.kind}")
         show(f"\nGold: {asked.gold}")
         if asked.quote:
             show(f"\nQuote: {asked.quote}")
@@ -149,10 +154,17 @@ def _show_entry(session: Session, ledger: Ledger, entry: Entry) -> None:
             show(f"\n{'Answer (cut off)' if given.cut_off else 'Answer'}: {given.text}")
         show_votes(votes)
         matched = not isinstance(turn, Round) and turn.graded.shortcut == "accepted"
-        show(
-            f"\nPlayed as: {turn.played}"
-            + (", with no judge, since it is the gold answer" if matched else "")
-        )
+        result = result_of(ledger, turn)
+        if result and (session.arena.is_probe or not result.in_round):
+            graded = f"Graded: {result._replace(review=None).word}"
+        else:
+            graded = f"Played as: {turn.played}"
+        show(f"\n{graded}" + (", with no judge, since it is the gold answer" if matched else ""))
+        if result and result.cause:
+            show(f"Cause: {CAUSES[result.cause]}")
+        if given and given.contexts and turn.outcome == "hit":
+            for number, context in enumerate(shown_contexts(json.loads(given.contexts)), 1):
+                show(f"\nRetrieved {number}: {context}")
         if turn.review:
             show(f"Reviewed: {turn.review.ruling}, so it counts as {turn.outcome}. {turn.review.note}")
     if scored and session.arena.kind.has_points:

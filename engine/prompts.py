@@ -8,6 +8,7 @@ import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib import resources
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,6 +23,7 @@ from livingarena.engine.subjects.code import MODULES, program_in
 from livingarena.engine.subjects.kinds import KINDS, SubjectKind
 from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.subjects.passages import Passage, folded
+from livingarena.engine.subjects.question_kinds import QuestionKind, has_rubric
 from livingarena.engine.subjects.subject import Subject
 from livingarena.engine.subjects.topics import ingredients, topic
 from livingarena.engine.text import clip, clip_middle, read_text
@@ -212,9 +214,15 @@ class Prompts:
             question = f"{_passages(book)}\n\n{use}\n\n{question}"
         return self._fill("answerer", question=question)
 
-    def grade(self, question: str, gold: str, reply: str) -> Prompt:
+    def grade(self, question: str, gold: str, reply: str, kind: QuestionKind | None = None) -> Prompt:
+        """The grader's prompt. Outside games the question's `kind` is given, and adds to the rules."""
         reply = clip_middle(reply, _SHORT_GRADED_CHARS if self._short else _GRADED_CHARS)
-        return self._fenced("judge_answer", question=question, gold=gold, reply=reply)
+        prompt = self._fenced("judge_answer", question=question, gold=gold, reply=reply)
+        if kind is None:
+            return prompt
+        added = ["declined", *([kind] if kind in ("unanswerable", "false_premise") else [])]
+        added += ["rubric"] if has_rubric(gold) else []
+        return prompt._replace(system="\n\n".join((prompt.system, *map(_grading_rule, added))).strip())
 
     def _bonus_rule(self) -> str:
         if not self._bonus:
@@ -260,6 +268,12 @@ def for_final_line(first: Prompt, reply: str) -> Prompt:
     wanted = 'Now give only the line that you say the program prints, in a code block after "Final answer:".'
     earlier = block("reply", clip_middle(reply, _GRADED_CHARS))
     return first._replace(user=f"{first.user}\n\nYou replied:\n{earlier}\n\n{wanted}")
+
+
+@cache
+def _grading_rule(name: str) -> str:
+    """A rule that is added to the grader's prompt outside games, even to a prompt of the user's own."""
+    return (resources.files("livingarena.prompts") / "grading" / f"{name}.md").read_text("utf-8").strip()
 
 
 def _curled(passage: Passage) -> Passage:

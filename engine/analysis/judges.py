@@ -8,9 +8,10 @@ import numpy as np
 
 from livingarena.engine.analysis.arrays import RoundArrays, estimate, side_of_zero
 from livingarena.engine.analysis.records import BiasKind, Estimate, JudgeRates, Judges, SelfBias
-from livingarena.engine.rules.ledger import Ledger
-from livingarena.engine.rules.panel import Ballot
+from livingarena.engine.rules.ledger import Ledger, Round
+from livingarena.engine.rules.panel import Ballot, counted_as
 from livingarena.engine.stats.sampling import ENOUGH, FAMILY_RISK, Array, chance_of_as_many, ratio
+from livingarena.engine.subjects.question_kinds import QuestionKind
 
 _Votes = tuple[Array, Array, Array]
 
@@ -80,9 +81,18 @@ def judges(
 def _panels(
     rated: RoundArrays, ledger: Ledger, votes: Iterable[Ballot]
 ) -> tuple[list[str], _Panels, _Panels]:
+    def kind(scored: Round) -> QuestionKind:
+        question = ledger.bank.questions.get(scored.question_id)
+        return question.kind if question else "direct"
+
     rows = rated.rows()
     places = {
-        (*each.key, each.attempt): (row * ledger.length + each.key.round - 1, each.answerer, each.seq)
+        (*each.key, each.attempt): (
+            row * ledger.length + each.key.round - 1,
+            each.answerer,
+            each.seq,
+            kind(each),
+        )
         for each in ledger.rounds
         if each.full_panel and (row := rows.get(each.key[:2])) is not None
     }
@@ -96,7 +106,7 @@ def _panels(
         # Votes that came after the round, as from a later panel, are no part of it.
         if place and vote.verdict and vote.answerer in ("", place[1]) and vote.seq < place[2]:
             judge = names.setdefault(vote.judge, len(names))
-            approves = vote.verdict in ("VALID", "CORRECT")
+            approves = counted_as(vote.verdict, place[3]) in ("VALID", "CORRECT")
             flat += (vote.step == "grade", place[0], vote.seat - 1, judge, approves)
     # One numpy assignment puts every vote in a grid of (judge or verdict, step, round, seat).
     step, cell, seat, *cast = np.array(flat, dtype=int).reshape(-1, 5).T

@@ -15,10 +15,6 @@ from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.subjects.subject import Subject
 from livingarena.engine.text import storable
 
-VERDICTS: dict[Step, tuple[Verdict, Verdict]] = {
-    "validate": ("VALID", "INVALID"),
-    "grade": ("CORRECT", "WRONG"),
-}
 _ESCAPE = re.compile(r"\\.", re.DOTALL)
 _SECOND_THOUGHT = re.compile(
     r"\b(wait|actually|correction|corrected|revised?|update|misread|oops|sorry|hm+|however|retract"
@@ -67,10 +63,17 @@ def question_schema(subject: Subject) -> dict[str, Any]:
     return flat_schema(**{name: choices.get(name) for name in subject.traits.asker_fields})
 
 
+def _verdicts(step: Step, may_decline: bool) -> tuple[Verdict, ...]:
+    """The verdicts that a judge may give. The first approves."""
+    if step == "validate":
+        return "VALID", "INVALID"
+    return ("CORRECT", "WRONG", "DECLINED") if may_decline else ("CORRECT", "WRONG")
+
+
 @cache
-def vote_schema(step: Step, subject: Subject) -> dict[str, Any]:
+def vote_schema(step: Step, subject: Subject, may_decline: bool = False) -> dict[str, Any]:
     category = {"category": subject.categories} if step == "validate" and subject.categories else {}
-    return flat_schema(explanation=None, **category, verdict=VERDICTS[step])
+    return flat_schema(explanation=None, **category, verdict=_verdicts(step, may_decline))
 
 
 class Unreadable(Exception):
@@ -229,15 +232,20 @@ def read_choice(fields: dict[str, Any], key: str, allowed: Sequence[str]) -> int
     raise Unreadable(f'"{key}" must be exactly one of {", ".join(allowed)}')
 
 
-def read_vote(step: Step, text: str, judged: str, subject: Subject = PAPER) -> Vote:
+def read_vote(
+    step: Step, text: str, judged: str, subject: Subject = PAPER, may_decline: bool = False
+) -> Vote:
     """`judged` is the message that the judge was given."""
     word = text.strip().strip('*."`').upper()
-    fields, after = ({"verdict": word}, "") if word in VERDICTS[step] else own_object(text, "verdict", judged)
-    choice = read_choice(fields, "verdict", VERDICTS[step])
-    verdict, other = VERDICTS[step][choice], VERDICTS[step][1 - choice]
+    allowed = _verdicts(step, may_decline)
+    fields, after = ({"verdict": word}, "") if word in allowed else own_object(text, "verdict", judged)
+    verdict = allowed[read_choice(fields, "verdict", allowed)]
+    other = allowed[1] if verdict == allowed[0] else allowed[0]
     keys = list(fields)
     later = " ".join(_text(fields[key]) for key in keys[keys.index("verdict") + 1 :])
-    second_verdict = any("verdict" in key and _text(fields[key]).upper() == other for key in keys)
+    second_verdict = any(
+        "verdict" in key and _text(fields[key]).upper() in {*allowed} - {verdict} for key in keys
+    )
     takes_back = _SECOND_THOUGHT.search(later) and _SAYS[other].search(later)
     if second_verdict or takes_back or _SECOND_THOUGHT.search(after) or _SAYS[other].search(after):
         raise Unreadable("it goes on to question its own verdict")

@@ -1,14 +1,18 @@
 """The one way to grade an answer."""
 
+import json
 from dataclasses import replace
 from typing import NamedTuple
 
 from livingarena.engine.play.attempt import About, AttemptContext
 from livingarena.engine.play.panel import Panel
 from livingarena.engine.play.subjects import subject_rules
+from livingarena.engine.prompts import Prompt, Prompts
 from livingarena.engine.rules.digests import digest, grading_basis
-from livingarena.engine.rules.facts import AnswerGiven, AnswerGraded, CallEnded, VoteCast
+from livingarena.engine.rules.facts import AnswerGiven, AnswerGraded, CallEnded, QuestionAsked, VoteCast
 from livingarena.engine.rules.final_answer import SHORTCUT_AUDITED, is_gold
+from livingarena.engine.rules.retrieval import was_retrieved
+from livingarena.engine.subjects.question_kinds import is_plain
 
 
 class Grading(NamedTuple):
@@ -33,12 +37,14 @@ async def grade(
     attempt: AttemptContext,
     given: AnswerGiven,
     graded: AnswerGraded,
+    in_game: bool,
     sparing: bool = True,
     hurried: bool = False,
 ) -> Grading:
     """Fills in the `ungraded` grade of an answer. `Panel.decide` explains `sparing` and `hurried`.
 
     In a round, judges grade every answer. Elsewhere one that is certainly the gold answer needs none.
+    Unless the answer is `in_game`, the judges also say whether the reply declined.
     Raises `Undecided`, `Outage` or `Halt`.
     """
     run, asked = attempt.run, attempt.saved.question
@@ -49,13 +55,15 @@ async def grade(
     if (right := subject_rules(run).is_right(asked, given.text)) is not None:
         graded.result = "correct" if right else "wrong"
         return Grading(graded)
+    graded.retrieved = _retrieved(asked, given)
     about = About(given.answerer, given.sample, graded.basis)
     if attempt.question_id in run.ledger.bank.questions:
         if _needs_no_judge(attempt, given, graded):
             return Grading(graded)
         about = _read_votes(attempt, graded)
-    panel = _panel(attempt, given, about)
+    panel = _panel(attempt, given, about, in_game)
     graded.result = "correct" if await panel.decide(sparing, hurried) == "CORRECT" else "wrong"
+    graded.declined = None if in_game else panel.declined
     return Grading(graded, panel)
 
 
@@ -63,18 +71,26 @@ async def second_opinion(attempt: AttemptContext, given: AnswerGiven, occasion: 
     """Whether the panel calls a saved reply correct when it is asked afresh. Only the votes are saved."""
     graded = ungraded(attempt, given.answerer, given.sample, given.text)
     basis = grading_basis(graded.reply, graded.gold_digest, graded.panel, occasion)
-    return (
-        await _panel(attempt, given, About(given.answerer, given.sample, basis, nonce)).decide(True)
-        == "CORRECT"
-    )
+    about = About(given.answerer, given.sample, basis, nonce)
+    return await _panel(attempt, given, about, in_game=False).decide(sparing=True) == "CORRECT"
 
 
-def _panel(attempt: AttemptContext, given: AnswerGiven, about: About) -> Panel:
+def _panel(attempt: AttemptContext, given: AnswerGiven, about: About, in_game: bool) -> Panel:
     asked = attempt.saved.question
     assert asked
-    return Panel(
-        attempt, "grade", lambda prompts: prompts.grade(asked.question, asked.gold, given.text), about
-    )
+    # A game has no other kind of question, unless its subject asks for them.
+    kind = None if in_game and asked.kind == "direct" else asked.kind
+
+    def prompt(prompts: Prompts) -> Prompt:
+        return prompts.grade(asked.question, asked.gold, given.text, kind)
+
+    return Panel(attempt, "grade", prompt, about, kind)
+
+
+def _retrieved(asked: QuestionAsked, given: AnswerGiven) -> bool | None:
+    if given.contexts is None or not asked.quote or asked.kind == "unanswerable":
+        return None
+    return was_retrieved(asked.quote, asked.gold, json.loads(given.contexts))
 
 
 def _needs_no_judge(attempt: AttemptContext, given: AnswerGiven, graded: AnswerGraded) -> bool:
@@ -84,11 +100,13 @@ def _needs_no_judge(attempt: AttemptContext, given: AnswerGiven, graded: AnswerG
     if shared := bank.shared_grade(graded):
         if shared.result != "undecided":
             graded.result, graded.basis, graded.shortcut = shared.result, shared.basis, shared.shortcut
+            graded.declined = shared.declined
             return True
         # The judges failed on this reply before, so they are asked afresh.
         occasion = f"{given.answerer} {given.sample}"
         graded.basis = grading_basis(graded.reply, graded.gold_digest, graded.panel, occasion)
-    if not given.cut_off and not bank.dispute() and is_gold(given.text, asked.gold, asked.question):
+    may_match = is_plain(asked.gold, asked.kind) and not given.cut_off and not bank.dispute()
+    if may_match and is_gold(given.text, asked.gold, asked.question):
         audited = attempt.seed("shortcut", graded.reply) < SHORTCUT_AUDITED * 2**31
         graded.shortcut = "audited" if audited else "accepted"
     if graded.shortcut == "accepted":

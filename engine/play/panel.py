@@ -8,15 +8,26 @@ from livingarena.engine.calls.replies import Unreadable, Vote, read_vote, vote_s
 from livingarena.engine.play.attempt import About, AttemptContext
 from livingarena.engine.prompts import Prompt, Prompts
 from livingarena.engine.rules.facts import VoteCast
-from livingarena.engine.rules.panel import majority, settled
+from livingarena.engine.rules.panel import counted_as, majority, settled
 from livingarena.engine.rules.types import Step, Verdict
+from livingarena.engine.subjects.question_kinds import QuestionKind
 
 
 class Panel:
     def __init__(
-        self, attempt: AttemptContext, step: Step, prompt: Callable[[Prompts], Prompt], about: About
+        self,
+        attempt: AttemptContext,
+        step: Step,
+        prompt: Callable[[Prompts], Prompt],
+        about: About,
+        kind: QuestionKind | None = None,
     ) -> None:
-        """Votes that are saved with the same `about.basis` are not asked for again."""
+        """Votes that are saved with the same `about.basis` are not asked for again.
+
+        Graders that are given the question's `kind` may also vote that the reply declined.
+        """
+        self._kind: QuestionKind = kind or "direct"
+        self._may_decline = kind is not None
         self._attempt = attempt
         self._step = step
         self._prompt = prompt
@@ -33,6 +44,11 @@ class Panel:
     def busy(self) -> bool:
         """Whether `finish` may have to wait."""
         return any(not task.done() for task in self._voting)
+
+    @property
+    def declined(self) -> bool:
+        """Whether a majority of the seats say that the reply declined."""
+        return self._declines() >= majority(len(self._judges))
 
     async def decide(self, sparing: bool, hurried: bool = False) -> Verdict:
         """`sparing` calls only judges who can change the verdict; `hurried` leaves the rest to `finish`."""
@@ -73,12 +89,24 @@ class Panel:
             raise self._halt
 
     def _settled(self) -> Verdict | None:
-        return settled(self._step, [vote.verdict for vote in self._votes.values()], len(self._judges))
+        return settled(self._step, self._verdicts(), len(self._judges))
+
+    def _verdicts(self) -> list[Verdict | None]:
+        return [counted_as(vote.verdict, self._kind) for vote in self._votes.values()]
+
+    def _declines(self) -> int:
+        return [vote.verdict for vote in self._votes.values()].count("DECLINED")
+
+    def _declines_wanted(self) -> int:
+        """How many more votes would make a settled miss a declined one. It is 0 if no votes to come can."""
+        wanted = majority(len(self._judges)) - self._declines()
+        to_come = len(self._judges) - len(self._votes) - len(self._outages)
+        return wanted if self._settled() == "WRONG" and 0 < wanted <= to_come else 0
 
     def _sure(self) -> Verdict | None:
         """Settled, and so is the first veto in seat order, which the asker is told of."""
         if (verdict := self._settled()) != "INVALID":
-            return verdict
+            return None if self._declines_wanted() else verdict
         first = min(seat for seat, vote in self._votes.items() if vote.verdict == "INVALID")
         return (
             verdict if all(seat in self._votes or seat in self._outages for seat in range(1, first)) else None
@@ -89,10 +117,10 @@ class Panel:
         if not sparing:
             return seats
         if self._settled():
-            return []
+            return seats[: self._declines_wanted()]
         if self._step == "validate":
             return seats[:1]
-        verdicts = [vote.verdict for vote in self._votes.values()]
+        verdicts = self._verdicts()
         return seats[: majority(len(self._judges)) - max(verdicts.count("CORRECT"), verdicts.count("WRONG"))]
 
     async def _vote(self, seat: int) -> None:
@@ -107,8 +135,8 @@ class Panel:
                 judge,
                 step,
                 prompt,
-                lambda call: read_vote(step, call.text, prompt.user, subject),
-                vote_schema(step, subject),
+                lambda call: read_vote(step, call.text, prompt.user, subject, self._may_decline),
+                vote_schema(step, subject, self._may_decline),
                 self._about,
                 seat,
             )

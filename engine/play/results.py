@@ -20,6 +20,7 @@ async def get_result(
     sample: int,
     priority: float = 0.0,
     may_fail_alone: bool = False,
+    lent: bool = False,
     is_current: Callable[[], bool] = lambda: True,
 ) -> AnswerGraded:
     """Has a model answer a question in one of its samples, and saves the grade. What is saved is used again.
@@ -27,6 +28,7 @@ async def get_result(
     The question must be on disk, and `run.versions` must watch the model.
     With `may_fail_alone`, a request that keeps failing on a working server
     is undecided. Otherwise that is an outage, since a gap in a rating would spare the model a miss.
+    A `lent` question counts in a tournament's ratings, so its answer is graded as in a game.
     `is_current` is as in `AttemptContext`. Raises `Outage` or `Halt`.
     """
     attempt = AttemptContext(run, *question, run.session.attempt(question, sample), priority)
@@ -42,6 +44,6 @@ async def get_result(
     async with run.gradings.setdefault((question, given.text), asyncio.Lock()):
         graded = ungraded(attempt, model, sample, given.text)
         with suppress(Undecided):
-            await grade(attempt, given, graded)
+            await grade(attempt, given, graded, in_game=lent)
         run.save(graded)
     return graded

@@ -43,6 +43,7 @@ class Decided:
             self.graded.no_answer if self.graded else None,
             fingerprint=rules.fingerprint(attempt.run, asked) if asked else None,
             passage=asked.passage if asked else 0,
+            kind=asked.kind if asked else "direct",
         )
 
 
@@ -51,7 +52,7 @@ def set_aside(attempt: AttemptContext, error: Undecided) -> RoundSetAside:
     fact = RoundSetAside(*attempt.at, error.model, error.purpose, error.reason)
     if error.purpose == "answer" and attempt.saved.panel("validate"):
         passed = Decided(attempt, "hit", Counter()).fact()
-        fact.dimension, fact.fingerprint = passed.dimension, passed.fingerprint
+        fact.dimension, fact.fingerprint, fact.kind = passed.dimension, passed.fingerprint, passed.kind
     return fact
 
 
@@ -99,9 +100,9 @@ async def _answered(
     """The outcome of a round whose question is valid."""
     run = attempt.run
     sample = run.ledger.bank.standing_sample(answerer)
-    given = await answer(attempt, answerer, sample, in_game=not run.arena.is_probe)
-    graded, panel = await grade(
-        attempt, given, ungraded(attempt, answerer, sample, given.text), sparing, hurried
-    )
+    in_game = not run.arena.is_probe
+    given = await answer(attempt, answerer, sample, in_game)
+    graded = ungraded(attempt, answerer, sample, given.text)
+    graded, panel = await grade(attempt, given, graded, in_game, sparing, hurried)
     outcome: Outcome = "correct" if graded.result == "correct" else "hit"
     return replace(valid, outcome=outcome, graded=graded, panels=[*valid.panels, *filter(None, [panel])])

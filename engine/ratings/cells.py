@@ -6,6 +6,8 @@ PROBE_COLUMNS = {
     "accuracy": "Accuracy",
     "accuracy_interval": "95%",
     "right": "Right",
+    "declined": "Declined",
+    "wrong": "Wrong",
     "difference": "To leader",
     "difference_interval": "95%, paired",
     "ranks_short": "Ranks",
@@ -59,6 +61,8 @@ def standing_cells(row: Standing, *, unknown: str = "–", to: str = "–") -> d
         if row.accuracy_low is None
         else points(row.accuracy_low, ".1f") + to + points(row.accuracy_high, ".1f"),
         "right": f"{row.correct:,}/{row.faced:,}",
+        "declined": text(row.declined, ","),
+        "wrong": text(row.wrong, ","),
         "difference": unknown if leads else points(row.difference),
         "difference_interval": unknown if row.difference_low is None else behind,
         "strict_accuracy": text(row.strict_accuracy, ".1%"),

@@ -1,12 +1,12 @@
 """The table of a probe."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from livingarena.engine.ratings.accuracy import accuracy_intervals
 from livingarena.engine.ratings.notes import no_answer_notes
 from livingarena.engine.ratings.ranks import tiers
-from livingarena.engine.ratings.records import probe_records
+from livingarena.engine.ratings.records import PlayerRecord, probe_records
 from livingarena.engine.ratings.table import Standing, Standings
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.probe import ProbeResults
@@ -36,8 +36,21 @@ def probe_standings(ledger: Ledger, seed: int, intervals: bool, label: Callable[
             row = replace(row, accuracy_low=accuracy.low, accuracy_high=accuracy.high)
             row = replace(row, rank_low=accuracy.rank_low, rank_high=accuracy.rank_high)
         rows.append(row)
-    notes = (*_notes(ledger, probe, label), *no_answer_notes(by_answerer, label).values())
+    notes = (
+        *_notes(ledger, probe, label),
+        *no_answer_notes(by_answerer, label).values(),
+        *_cause_notes(by_answerer, label),
+    )
     return Standings(tuple(rows), "accuracy", notes, probe.repeats)
+
+
+def _cause_notes(records: Mapping[str, PlayerRecord], label: Callable[[str], str]) -> Iterator[str]:
+    for name, record in records.items():
+        if record.causes:
+            yield (
+                f"Of the misses of {label(name)} whose cause is known, {record.causes['retrieval']:,} "
+                f"came from retrieval and {record.causes['reading']:,} from reading."
+            )
 
 
 def _notes(ledger: Ledger, probe: ProbeResults, label: Callable[[str], str]) -> Iterator[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.probe import ProbeResults
-from livingarena.engine.rules.types import NoAnswer
+from livingarena.engine.rules.types import Cause, NoAnswer
 
 
 @dataclass(slots=True)
@@ -22,6 +22,9 @@ class PlayerRecord:
     correct: int = 0
     no_answers: Counter[NoAnswer] = field(default_factory=Counter)
     """Of the questions faced, by cause."""
+    declined: int | None = None
+    """The misses in which it declined to answer. None unless the graders were asked that of every miss."""
+    causes: Counter[Cause] = field(default_factory=Counter)
     borrowed_no_answers: int = 0
     set_aside: int = 0
     unanswered: int = 0
@@ -67,8 +70,13 @@ def probe_records(ledger: Ledger, probe: ProbeResults) -> dict[str, PlayerRecord
     found = {}
     for name in ledger.answerers:
         results = (probe.results | probe.behind).get(name, {}).values()
-        causes = Counter(each.no_answer for each in results if each.no_answer)
+        misses = [result for result in results if not result.correct]
+        declined = [miss.declined for miss in misses]
         found[name] = PlayerRecord(
-            faced=len(results), correct=sum(each.correct for each in results), no_answers=causes
+            faced=len(results),
+            correct=len(results) - len(misses),
+            no_answers=Counter(miss.no_answer for miss in misses if miss.no_answer),
+            declined=None if None in declined else declined.count(True),
+            causes=Counter(miss.cause for miss in misses if miss.cause),
         )
     return found

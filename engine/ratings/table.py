@@ -1,10 +1,10 @@
 """The standings, and one row of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from livingarena.engine.ratings.records import PlayerRecord
-from livingarena.engine.rules.types import NoAnswer
+from livingarena.engine.rules.types import Cause, NoAnswer
 
 Basis = Literal["elo", "strength", "accuracy"]
 Status = Literal["rated", "provisional", "unrated"]
@@ -47,6 +47,8 @@ class Standing:
     """Its accuracy less the leader's, on the same questions. This and those intervals are a probe's alone."""
     difference_low: float | None = None
     difference_high: float | None = None
+    declined_rate: float | None = None
+    """`declined` over `faced`."""
     no_answer_rate: float | None
     """`no_answers` over `faced`."""
     strict_accuracy: float | None
@@ -57,6 +59,11 @@ class Standing:
     hits: int
     faced: int
     correct: int
+    declined: int | None = None
+    """The misses in which it declined to answer. Games do not tell these from wrong answers."""
+    wrong: int | None = None
+    """The misses in which it gave a wrong answer."""
+    miss_causes: dict[Cause, int] = field(default_factory=dict)
     no_answers: int
     """The misses among `faced` to which it gave no answer."""
     no_answer_causes: dict[NoAnswer, int]
@@ -83,6 +90,7 @@ class Standing:
     def of(cls, name: str, record: PlayerRecord) -> "Standing":
         """With its counts and rates, and no rating."""
         valid = record.asked - record.self_harms
+        graded_misses = record.faced - record.correct - record.no_answers.total()
         return cls(
             name=name,
             games=record.games,
@@ -100,6 +108,10 @@ class Standing:
             hits=record.hits,
             faced=record.faced,
             correct=record.correct,
+            declined=record.declined,
+            declined_rate=None if record.declined is None else _rate(record.declined, record.faced),
+            wrong=None if record.declined is None else graded_misses - record.declined,
+            miss_causes=dict(sorted(record.causes.items())),
             no_answers=record.no_answers.total(),
             no_answer_causes=dict(sorted(record.no_answers.items())),
             set_aside=record.set_aside,

@@ -9,6 +9,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from livingarena.engine.analysis.causes import CAUSES, shown_contexts
 from livingarena.engine.compare.history import paired_results, saved_records
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.report.content import Report
@@ -22,7 +23,7 @@ from livingarena.engine.text import printable
 
 _NAMES = ("asker", "answerer", "judge")
 _UNSHOWN = ("attempt", "category", "full_panel", "simulated")
-_OF_A_PAIR = ("answerer", "response", "no_answer", "grading", "outcome")
+_OF_A_PAIR = ("answerer", "response", "no_answer", "declined", "cause", "contexts", "grading", "outcome")
 _FIRST, _CHUNK = 400, 1000
 """So many entries are plain JSON, which shows at once. The rest are compressed, in chunks."""
 
@@ -82,7 +83,7 @@ class Entries:
             turns = []
             for result in results:
                 attempt = session.graded(result.graded, record.last_seq)
-                turn = turn_record(result, attempt)
+                turn = turn_record(result, attempt, self._report.ledger)
                 turns.append({name: turn[name] for name in _OF_A_PAIR})
             texts = {name: getattr(attempt.question, name) for name in ("question", "gold", "source")}
             if attempt.run:
@@ -101,9 +102,16 @@ class Entries:
 
     def _shown(self, value: Any, key: str = "") -> Any:
         if isinstance(value, dict):
+            if value.get("contexts"):
+                # Contexts are long, and only a miss needs explaining.
+                value = value | {
+                    "contexts": shown_contexts(value["contexts"]) if value["outcome"] == "hit" else None
+                }
             return {name: self._shown(each, name) for name, each in value.items() if name not in _UNSHOWN}
         if isinstance(value, list):
             return list(map(self._shown, value))
+        if key == "cause":
+            return CAUSES.get(value)
         if key == "no_answer":
             return NO_ANSWER_CAUSES.get(value)
         if key == "program" and value:

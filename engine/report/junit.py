@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, TextIO
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from livingarena.engine.compare.choosing import comparisons_upto, has_newer_standings
 from livingarena.engine.compare.history import saved_records
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.operations.status import unfinished_note
-from livingarena.engine.compare.choosing import comparisons_upto, has_newer_standings
 from livingarena.engine.rules.types import Dimension
 from livingarena.engine.sessions.exports import answer_records
 from livingarena.engine.sessions.reader import Session

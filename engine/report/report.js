@@ -47,11 +47,13 @@ function panel(votes) {
 }
 
 function answer(turn, named) {
-  const title = named && turn.outcome !== "self_harm" ? `${turn.answerer}: ${turn.outcome === "correct" ? "right" : "wrong"}` : "Answer";
+  const title = named && turn.outcome !== "self_harm" ? `${turn.answerer}: ${turn.outcome === "correct" ? "right" : turn.declined ? "declined" : "wrong"}` : "Answer";
   return [
     [turn.cut_off ? `${title} (cut off)` : title, turn.response],
     [named ? title : "No answer", turn.no_answer && `It was ${turn.no_answer}. That is a miss, so no judge graded it.`],
     ["Grading", panel(turn.grading)],
+    ["Cause", turn.cause],
+    ...(turn.contexts ?? []).map((context, at) => [`Retrieved ${at + 1}`, context]),
     ["Review", turn.review &&
       `Played as ${outcomes.get(turn.played ?? "correct").toLowerCase()}; ruling: ${turn.review.ruling}. ${turn.review.note}`],
   ];
@@ -77,9 +79,10 @@ function texts(round) {
 }
 
 function row(round) {
-  const tags = [round.dimension, round.asker && round.asker === round.answerer && "self-play", round.bonus && "bonus", round.no_answer && "no answer", isSplit(round) && "split",
+  const tags = [round.dimension, round.asker && round.asker === round.answerer && "self-play", round.bonus && "bonus",
+    round.kind !== "direct" && round.kind?.replace("_", " "), round.outcome === "hit" && round.declined && "declined", round.no_answer && "no answer", isSplit(round) && "split",
     turns(round).some((turn) => turn.review) && "reviewed",
-    ...(round.others ?? []).map((turn) => turn.outcome === "hit" && `missed by ${turn.answerer}`)];
+    ...(round.others ?? []).map((turn) => turn.outcome === "hit" && `${turn.declined ? "declined" : "missed"} by ${turn.answerer}`)];
   const details = make("details", "round", make("summary", "",
     make("span", "key", keyOf(round)),
     round.outcome && make("span", `tag outcome ${round.outcome}`, outcomes.get(round.outcome)),

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from copy import copy
 from math import inf
 from operator import attrgetter
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from livingarena.engine.rules.facts import (
     AnswerGraded,
@@ -19,13 +19,25 @@ from livingarena.engine.rules.facts import (
     RoundReviewed,
     SampleBegun,
 )
-from livingarena.engine.rules.types import Dimension, Grade, NoAnswer, Outcome, QuestionId, RoundKey, Status
+from livingarena.engine.rules.types import (
+    Cause,
+    Dimension,
+    Grade,
+    NoAnswer,
+    Outcome,
+    QuestionId,
+    RoundKey,
+    Status,
+)
+from livingarena.engine.subjects.question_kinds import QuestionKind
 
 BankFact = QuestionFiled | AnswerGraded | SampleBegun | PanelSeated | QuestionLent | RoundReviewed
 USERS_QUESTIONS = "your questions"
 """What is shown in place of the asker of an imported question."""
 AS_FIRST_GRADED = -1
 """In place of a panel's number: the grade that an answer got first, whichever panel gave it."""
+
+Word = Literal["right", "declined", "wrong", "no answer", "undecided"]
 
 _SEQ = attrgetter("seq")
 _Sequenced = TypeVar("_Sequenced")
@@ -52,6 +64,7 @@ class Question(NamedTuple):
     gold_digest: int = 0
     name: str = ""
     """The id in the user's file, if the row has one."""
+    kind: QuestionKind = "direct"
 
     @property
     def key(self) -> RoundKey:
@@ -88,6 +101,33 @@ class Result(NamedTuple):
     @property
     def correct(self) -> bool:
         return self.grade == "correct"
+
+    @property
+    def declined(self) -> bool | None:
+        """Whether the reply declined to answer. None for a miss about which nobody was asked that."""
+        if self.correct:
+            return self.question.kind == "unanswerable"
+        if self.review:
+            return self.review.ruling == "declined"
+        if self.graded.result != "wrong":
+            return False
+        return None if self.graded.declined is None else bool(self.graded.declined)
+
+    @property
+    def cause(self) -> Cause | None:
+        """Why a reply missed, if its bot said what it retrieved."""
+        if self.grade != "wrong" or self.graded.retrieved is None:
+            return None
+        return "reading" if self.graded.retrieved else "retrieval"
+
+    @property
+    def word(self) -> Word:
+        """The result in a word, as tables show it outside games."""
+        if self.correct:
+            return "right"
+        if self.grade == "wrong":
+            return "declined" if self.declined else "wrong"
+        return "no answer" if self.no_answer else "undecided"
 
     @property
     def decided(self) -> bool:
@@ -368,6 +408,7 @@ class Bank:
                 status=fact.status,
                 gold_digest=fact.gold_digest,
                 name=fact.name,
+                kind=fact.kind,
             )
         )
 

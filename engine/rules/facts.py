@@ -25,6 +25,7 @@ from livingarena.engine.rules.types import (
     StopCause,
     Verdict,
 )
+from livingarena.engine.subjects.question_kinds import QuestionKind
 
 
 @dataclass(slots=True)
@@ -251,6 +252,7 @@ class QuestionAsked(RoundFact):
     """The number of the dealt passage that holds the quote; 0 if none does."""
     source: str = ""
     """That passage's file, and its page or heading."""
+    kind: QuestionKind = "direct"
 
 
 @dataclass(slots=True)
@@ -279,12 +281,13 @@ class QuestionFiled(RoundFact):
     name: str = ""
     """The id in the user's file, if the row has one."""
     gold_digest: int = 0
-    """A digest of `gold`, or 0 if that is the gold answer with which the question was first saved."""
+    """A digest of `gold` and `kind`, or 0 if the question was first saved with both."""
     passage: int = 0
     gold: str = ""
     source: str = ""
     columns: str = "{}"
     """The other columns of the user's row, as JSON."""
+    kind: QuestionKind = "direct"
 
 
 @dataclass(slots=True)
@@ -339,6 +342,7 @@ class RoundSetAside(RoundFact):
     dimension: Dimension | None = None
     fingerprint: int | None = None
     """With `dimension`, set if the question had passed the judges, so that a comparison can use it."""
+    kind: QuestionKind = "direct"
 
 
 @dataclass(slots=True)
@@ -356,6 +360,7 @@ class RoundScored(RoundFact):
     fingerprint: int | None = None
     """Equal for questions that repeat one another. None if there was no question."""
     passage: int = 0
+    kind: QuestionKind = "direct"
 
 
 @dataclass(slots=True)
@@ -374,6 +379,10 @@ class AnswerGraded(RoundFact):
     """The `VoteCast.basis` of the votes behind the grade, if judges were needed."""
     shortcut: Literal["accepted", "audited"] | None = None
     """Set if the final answer is the gold answer. Unless it was audited, no judge was called."""
+    declined: bool | None = None
+    """Whether the reply declined to answer. None if the graders were not asked that, as in a game."""
+    retrieved: bool | None = None
+    """Whether the answer's contexts hold the question's quote. None if there are no contexts, or no quote."""
 
 
 @dataclass(slots=True)

@@ -35,7 +35,12 @@ LedgerFact = (
     GamePlanned | RoundScored | RoundSetAside | MatchLeftUnfinished | ModelRetired | DocumentsRead | BankFact
 )
 
-_RULED: dict[Ruling, Outcome] = {"correct": "correct", "wrong": "hit", "strike": "self_harm"}
+_RULED: dict[Ruling, Outcome] = {
+    "correct": "correct",
+    "declined": "hit",
+    "wrong": "hit",
+    "strike": "self_harm",
+}
 _SEQ = attrgetter("seq")
 
 
@@ -326,10 +331,8 @@ class Ledger:
         match = self.match(fact.key)
         match.set_aside.append(fact)
         if fact.dimension:
-            authors = (match.asker, match.answerer)
-            self.bank.add(
-                Question(fact.seq, fact.question_id, fact.dimension, fact.fingerprint, *authors, ranks=False)
-            )
+            about = (fact.dimension, fact.fingerprint, match.asker, match.answerer)
+            self.bank.add(Question(fact.seq, fact.question_id, *about, ranks=False, kind=fact.kind))
 
     def _score(self, fact: RoundScored) -> None:
         game, key = self.games[fact.game], fact.key
@@ -364,6 +367,7 @@ class Ledger:
                     scored_at=fact.seq,
                     ranks=game.origin != "compare",
                     passage=fact.passage,
+                    kind=fact.kind,
                 )
             )
 

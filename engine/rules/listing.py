@@ -90,6 +90,16 @@ def turns(ledger: Ledger, key: RoundKey) -> list[Turn]:
     return [*results_at(ledger, key)]
 
 
+def result_of(ledger: Ledger, turn: Turn) -> Result | None:
+    """A turn's result with any review. A round has none if its question was vetoed."""
+    if isinstance(turn, Result):
+        return turn
+    question = ledger.bank.questions.get(turn.question_id)
+    grades = ledger.bank.grades_on(question._replace(gold_digest=0)) if question else []
+    in_round = [graded for graded in grades if graded.answerer == turn.answerer and graded.seq <= turn.seq]
+    return ledger.bank.result(question, in_round[-1]) if question and in_round else None
+
+
 def answer_and_votes(turn: Turn, attempt: Attempt) -> tuple[AnswerGiven | None, list[VoteCast]]:
     """A turn's answer, and the votes on it in seat order."""
     if isinstance(turn, Round):

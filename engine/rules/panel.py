@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from livingarena.engine.rules.types import Step, Verdict
+from livingarena.engine.subjects.question_kinds import QuestionKind
 
 AUDITED = 0.1
 """The share of rounds that get a full panel at a thrifty pace, so that the judge audit stays unbiased."""
@@ -30,8 +31,15 @@ def majority(seats: int) -> int:
     return seats // 2 + 1
 
 
+def counted_as(verdict: Verdict | None, kind: QuestionKind) -> Verdict | None:
+    """What a vote says of right and wrong. To decline is right only where there is no answer."""
+    if verdict != "DECLINED":
+        return verdict
+    return "CORRECT" if kind == "unanswerable" else "WRONG"
+
+
 def settled(step: Step, verdicts: Sequence[Verdict | None], seats: int) -> Verdict | None:
-    """The panel's verdict, or None while it hangs on a missing vote."""
+    """The panel's verdict from what its votes are `counted_as`, or None while it hangs on a missing vote."""
     if step == "validate":
         if "INVALID" in verdicts:
             return "INVALID"

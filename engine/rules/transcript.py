@@ -50,7 +50,7 @@ class Attempt:
                 self.question = fact
             case QuestionFiled() if self.question:
                 self.question = replace(
-                    self.question, gold=fact.gold, source=fact.source, passage=fact.passage
+                    self.question, gold=fact.gold, source=fact.source, passage=fact.passage, kind=fact.kind
                 )
                 self.columns = fact.columns
             case ProgramRun():

@@ -6,7 +6,10 @@ from typing import Literal, NamedTuple
 Dimension = str
 """The name of one of the subject's dimensions."""
 Outcome = Literal["self_harm", "correct", "hit"]
-Verdict = Literal["VALID", "INVALID", "CORRECT", "WRONG"]
+Verdict = Literal["VALID", "INVALID", "CORRECT", "WRONG", "DECLINED"]
+"""A judge's vote. Only a grader outside games can say that a reply `DECLINED` to answer."""
+Cause = Literal["retrieval", "reading"]
+"""Why a bot missed: it did not retrieve the quote that proves the answer, or it did and still went wrong."""
 Step = Literal["validate", "grade"]
 Purpose = Literal["ask", "validate", "answer", "grade", "label", "check"]
 Origin = Literal["round_robin", "adaptive", "added", "self_play", "compare", "probe"]
@@ -22,7 +25,7 @@ Scope = Literal["similar", "these"]
 """What a comparison's verdict is about: questions like those in the session, or exactly those."""
 Repeatable = Literal["both", "candidate", "neither"]
 """Which of a comparison's two models can be asked a question again."""
-Ruling = Literal["correct", "wrong", "strike", "undo"]
+Ruling = Literal["correct", "declined", "wrong", "strike", "undo"]
 NoAnswer = Literal["cut_off", "blocked", "rejected", "empty", "failed"]
 """Why a working server ended the answerer's turn with nothing to grade."""
 NO_ANSWER_CAUSES: dict[NoAnswer, str] = {

@@ -1,17 +1,16 @@
 """The user's own questions whose gold answer may be wrong."""
 
-import re
 from collections import Counter
 from functools import cache
 from typing import NamedTuple
 
 from livingarena.engine.rules.bank import Question
+from livingarena.engine.rules.declining import sounds_declined
 from livingarena.engine.rules.final_answer import final_answer, same_answer
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted, last_line
 
-_DECLINES = re.compile(r"\bsorry\b|\bI (do not|don['’]t) know\b|\bI (cannot|can['’]t|am not sure)\b", re.I)
 _STOCK = 3
 
 
@@ -36,11 +35,11 @@ def doubted_golds(session: Session, ledger: Ledger) -> list[DoubtedGold]:
 
     for question in imported:
         results = [own[question.id] for own in by_answerer if question.id in own and own[question.id].decided]
-        missed = {result.answerer for result in results if result.grade == "wrong" and not result.struck}
+        missed = {result.answerer for result in results if result.word == "wrong" and not result.struck}
         if len(missed) == len(results) > 1 and missed >= active:
             replies = (replies_of(result.answerer)[*question.key, question.id.attempt] for result in results)
             first, *rest = map(stated_answer, replies)
-            if all(_alike(first, each) for each in rest) and not _DECLINES.search(first):
+            if all(_alike(first, each) for each in rest) and not sounds_declined(first):
                 found.append(DoubtedGold(question, first))
     # A bot's stock reply is no second opinion. A short answer, such as "Yes", may well recur.
     times = Counter(each.agreed.casefold() for each in found if len(each.agreed.split()) > 3)

@@ -21,6 +21,7 @@ from livingarena.engine.rules.listing import (
     comparison_of,
     in_schedule_order,
     other_results,
+    result_of,
     results_at,
     review_of,
 )
@@ -41,7 +42,7 @@ CSV_COLUMNS = (
     *("game", "match", "round", "asker", "answerer", "dimension", "bonus", "outcome"),
     *("asker_points", "answerer_points", "question", "gold", "response", "validation", "grading", "veto"),
     *("category", "plan", "verification", "cut_off", "played", "review", "review_note", "simulated"),
-    "no_answer",
+    *("no_answer", "kind", "declined", "cause"),
 )
 # A spreadsheet may trim a cell first, and takes the full-width signs too.
 _FORMULA = re.compile(r"[\s\ufeff\u200b]*[=+\-@＝＋－＠]|\t")
@@ -57,7 +58,7 @@ def round_records(session: Session, ledger: Ledger | None = None) -> Iterator[di
         record = _record(entry, attempt, simulated, ledger, with_evidence)
         if ledger.answerers:
             others = other_results(ledger, entry.key)
-            record["others"] = [turn_record(result, attempt) for result in others]
+            record["others"] = [turn_record(result, attempt, ledger) for result in others]
             if isinstance(entry, Question):
                 record["simulated"] = not simulated.isdisjoint(result.answerer for result in others)
         yield record
@@ -84,17 +85,16 @@ def answer_records(session: Session, failures: bool = False) -> Iterator[dict[st
         return "rating" if (result.key, result.answerer, result.graded.sample) in lent else "compare"
 
     def record(result: Result, attempt: Attempt) -> dict[str, Any]:
-        turn, question = turn_record(result, attempt), result.question
+        turn, question = turn_record(result, attempt, ledger), result.question
         given = attempt.answers[result.answerer, result.graded.sample]
         return {
             "id": question_name(question),
-            **{name: getattr(attempt.question, name) for name in ("question", "gold", "source")},
+            **{name: getattr(attempt.question, name) for name in ("question", "gold", "kind", "source")},
             "dimension": question.dimension,
             "columns": json.loads(attempt.columns),
             "asker": None if question.imported else question.author,
             **{name: turn[name] for name in turn if name not in ("outcome", "played")},
             "correct": result.correct,
-            "contexts": given.contexts and json.loads(given.contexts),
             "seconds": given.seconds,
             "usd": given.usd,
             "version": version(result.answerer, given.sample),
@@ -120,9 +120,9 @@ def _record(
 ) -> dict[str, Any]:
     """A round's record. That of an imported question has the same fields, with null for a round's own."""
     asked, scored = attempt.question, entry if isinstance(entry, Round) else None
-    texts = ("question", "gold", "verification", "plan", "category", *evidence)
+    texts = ("question", "gold", "kind", "verification", "plan", "category", *evidence)
     models = (scored.asker, scored.answerer, *(vote.judge for vote in attempt.votes)) if scored else ()
-    turn = turn_record(scored, attempt) if scored else _not_played(review_of(ledger, entry))
+    turn = turn_record(scored, attempt, ledger) if scored else _not_played(review_of(ledger, entry))
     return {
         **entry.key._asdict(),
         "attempt": scored.attempt if scored else 1,
@@ -152,14 +152,18 @@ def _evidence(ledger: Ledger) -> tuple[str, ...]:
     return ("source", "quote") if ledger.subject.documents or ledger.bank.imported() else ()
 
 
-def turn_record(turn: Turn, attempt: Attempt) -> dict[str, Any]:
+def turn_record(turn: Turn, attempt: Attempt, ledger: Ledger) -> dict[str, Any]:
     """One answer, with its votes and its outcome."""
     answer, votes = answer_and_votes(turn, attempt)
+    result = result_of(ledger, turn)
     return {
         "answerer": turn.answerer,
         "response": answer.text if answer else None,
         "cut_off": bool(answer and answer.cut_off),
         "no_answer": turn.no_answer,
+        "declined": result and result.declined,
+        "cause": result and result.cause,
+        "contexts": json.loads(answer.contexts) if answer and answer.contexts else None,
         "grading": list(map(vote_record, votes)),
         "outcome": turn.outcome,
         "played": turn.played,
@@ -173,7 +177,7 @@ def _not_played(strike: RoundReviewed | None) -> dict[str, Any]:
         "answerer": None,
         "response": None,
         "cut_off": False,
-        "no_answer": None,
+        **dict.fromkeys(("no_answer", "declined", "cause", "contexts")),
         "grading": [],
         "outcome": "self_harm" if strike else None,
         "played": None,
@@ -265,6 +269,7 @@ def _questions(session: Session, out: TextIO) -> int:
                     "id": question_name(question),
                     "input": record["question"],
                     "target": record["gold"],
+                    "kind": question.kind,
                     "metadata": metadata,
                     "columns": json.loads(attempt.columns),
                 }

@@ -25,6 +25,7 @@ from livingarena.engine.sessions.questions import QuestionText, filing, question
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import round_name
 from livingarena.engine.subjects.question_files import MAX_QUESTIONS, OwnQuestion
+from livingarena.engine.subjects.question_kinds import QuestionKind
 from livingarena.engine.subjects.subject import Subject
 from livingarena.engine.text import one_line
 
@@ -81,7 +82,7 @@ class RowChanges:
             self.removed += 1
         elif saved.status != "valid":
             self.restored += 1
-        elif now.gold != saved.gold:
+        elif now.gold_digest != saved.gold_digest:
             self.corrected += 1
         elif (now.name, now.dimension, now.columns) != (saved.name, saved.dimension, saved.columns):
             self.relabelled += 1
@@ -101,13 +102,15 @@ def follow_rows(
     for question in imported:
         text, row = texts[question.id], matched.get(question.id)
         saved = filing(question, text)
-        now = _filed(question.id, row, text.first_gold) if row else replace(saved, status="withdrawn")
+        first = (text.first_gold, text.first_kind)
+        now = _filed(question.id, row, first) if row else replace(saved, status="withdrawn")
         changes.refile(saved, now)
     first_block = 1 + max((question.key.match for question in imported), default=0)
     for block, members in enumerate(_in_blocks(new, ledger.length, seed), first_block):
         for place, row in enumerate(members, 1):
             asked = QuestionAsked(0, block, place, 1, "", row.dimension, row.text, row.gold, "")
-            changes.facts += (asked, _filed(asked.question_id, row, row.gold))
+            asked.quote, asked.kind = row.quote, row.kind
+            changes.facts += (asked, _filed(asked.question_id, row, (row.gold, row.kind)))
     return changes
 
 
@@ -120,7 +123,9 @@ def _with_dimensions(rows: Sequence[OwnQuestion], subject: Subject) -> list[OwnQ
     ]
 
 
-def _filed(id: QuestionId, row: OwnQuestion, first_gold: str) -> QuestionFiled:
+def _filed(id: QuestionId, row: OwnQuestion, first: tuple[str, QuestionKind]) -> QuestionFiled:
+    """`first` is the gold answer and the kind with which the question was first saved."""
+    graded_by = row.gold if row.kind == "direct" else f"{row.kind} {row.gold}"
     return QuestionFiled(
         *id.key,
         id.attempt,
@@ -129,7 +134,8 @@ def _filed(id: QuestionId, row: OwnQuestion, first_gold: str) -> QuestionFiled:
         fingerprint=fingerprint(row.text, row.gold),
         author=row.author,
         name=row.id,
-        gold_digest=0 if row.gold == first_gold else digest(row.gold),
+        gold_digest=0 if (row.gold, row.kind) == first else digest(graded_by),
+        kind=row.kind,
         gold=row.gold,
         source=row.source,
         columns=json.dumps(dict(row.columns)) if row.columns else "{}",
@@ -179,7 +185,8 @@ def _of_session(path: Path) -> list[OwnQuestion]:
         source = f"{one_line(path.name)}, {text.source or round_name(question.key)}"
         match = (path, question.cluster) if question.author else None
         about = (question.dimension or "", source, question.author, match, question.name)
-        found.append(OwnQuestion(text.text, text.gold, *about, json.loads(text.columns)))
+        columns = json.loads(text.columns)
+        found.append(OwnQuestion(text.text, text.gold, *about, columns, kind=question.kind, quote=text.quote))
     if not found:
         raise ArenaError(f"{path} holds no validated question.", "Play it first, or leave it out.")
     return found

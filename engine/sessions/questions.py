@@ -8,6 +8,7 @@ from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.listing import entry_at, results_at, review_of
 from livingarena.engine.rules.types import QuestionId, RoundKey
 from livingarena.engine.sessions.reader import Session
+from livingarena.engine.subjects.question_kinds import QuestionKind
 from livingarena.engine.text import one_line
 
 
@@ -21,13 +22,14 @@ class QuestionText(NamedTuple):
     """The gold answer with which the question was first saved."""
     first_passage: int
     """The passage from which the question was written, or 0."""
+    first_kind: QuestionKind = "direct"
     columns: str = "{}"
 
 
 def question_texts(session: Session) -> dict[QuestionId, QuestionText]:
     """The texts of every question that was asked or imported, as they stand now."""
     place = "game, match, round, attempt"
-    rows = session.rows(f"SELECT {place}, question, gold, source, quote, gold, passage FROM questions")
+    rows = session.rows(f"SELECT {place}, question, gold, source, quote, gold, passage, kind FROM questions")
     texts = {QuestionId(RoundKey(*row[:3]), row[3]): QuestionText(*row[4:]) for row in rows}
     for *key, attempt, gold, source, columns in session.rows(
         f"SELECT {place}, gold, source, columns FROM filings ORDER BY seq"
@@ -52,6 +54,7 @@ def filing(question: Question, text: QuestionText) -> QuestionFiled:
         gold=text.gold,
         source=text.source,
         columns=text.columns,
+        kind=question.kind,
     )
 
 

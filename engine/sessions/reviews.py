@@ -138,11 +138,13 @@ def make_review(
         return replace(review, answerer=undone.answerer, sample=undone.sample)
     if result is None:
         raise ArenaError(f"Round {name} has no graded answer that counts.", "Bring the session up to date.")
-    if ruling == "correct" and result.no_answer:
+    if ruling != "wrong" and result.no_answer:
         raise ArenaError(
-            f"Round {name} got no answer, so there is none to rule correct.",
+            f"Round {name} got no answer, so there is none to rule {ruling}.",
             "If the question was unfair, strike it.",
         )
+    if ruling == "declined" and question.kind == "unanswerable":
+        review.ruling = "correct"
     whose = "" if result.in_round else result.answerer
     reply = None if result.no_answer else result.graded.reply
     return replace(review, answerer=whose, sample=result.graded.sample, reply=reply)

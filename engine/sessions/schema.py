@@ -19,6 +19,7 @@ _SAMPLE = "sample INT, basis INT"
 _PASSAGE = "passage INT NOT NULL DEFAULT 0"
 _TEXT = "TEXT NOT NULL DEFAULT ''"
 _COUNT = "INT NOT NULL DEFAULT 0"
+KIND = "TEXT NOT NULL DEFAULT 'direct'"
 
 DEFINITIONS = {
     "prompts": "name TEXT PRIMARY KEY, text TEXT",
@@ -40,9 +41,9 @@ DEFINITIONS = {
     "calls_texts": f"{_SEQ}, sent TEXT, text TEXT, thinking TEXT, detail TEXT, contexts TEXT",
     "deals": f"{_ROUND}, dimension TEXT, passages TEXT, aimed BOOL",
     "questions": f"{_ROUND}, plan TEXT, category TEXT, question TEXT, gold TEXT, verification TEXT, "
-    f"quote {_TEXT}, {_PASSAGE}, source {_TEXT}",
+    f"quote {_TEXT}, {_PASSAGE}, source {_TEXT}, kind {KIND}",
     "filings": f"{_ROUND}, status TEXT, dimension TEXT, fingerprint INT, author TEXT, name TEXT, "
-    "gold_digest INT, passage INT, gold TEXT, source TEXT, columns TEXT",
+    "gold_digest INT, passage INT, gold TEXT, source TEXT, columns TEXT, kind TEXT",
     "programs": f"{_ROUND}, python TEXT, output TEXT, fault TEXT, dimension TEXT",
     "answers": f"{_ROUND}, answerer TEXT, sample INT, cut_off BOOL, no_answer TEXT, seconds REAL, usd REAL, "
     "text TEXT, contexts TEXT",
@@ -50,10 +51,11 @@ DEFINITIONS = {
     f"{_SAMPLE}",
     "votes_texts": f"{_SEQ}, explanation TEXT",
     "grades": f"{_ROUND}, answerer TEXT, result TEXT, no_answer TEXT, sample INT, panel INT, "
-    "gold_digest INT, reply INT, basis INT, shortcut TEXT",
-    "set_aside": f"{_ROUND}, model TEXT, purpose TEXT, reason TEXT, dimension TEXT, fingerprint INT",
+    "gold_digest INT, reply INT, basis INT, shortcut TEXT, declined BOOL, retrieved BOOL",
+    "set_aside": f"{_ROUND}, model TEXT, purpose TEXT, reason TEXT, dimension TEXT, fingerprint INT, "
+    f"kind {KIND}",
     "rounds": f"{_ROUND}, outcome TEXT, dimension TEXT, full_panel BOOL, foul TEXT, no_answer TEXT, "
-    f"fingerprint INT, {_PASSAGE}",
+    f"fingerprint INT, {_PASSAGE}, kind {KIND}",
     "loans": f"{_ROUND}, answerer TEXT",
     "reviews": f"{_ROUND}, at REAL, ruling TEXT, note TEXT, answerer TEXT, sample INT, reply INT",
     "retirements": f"{_SEQ}, at REAL, model TEXT, replacement TEXT, judged BOOL",

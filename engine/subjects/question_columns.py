@@ -97,6 +97,15 @@ class Columns:
         return _first(self._named([named]) if named else self._usual(_DIMENSION))
 
     @cached_property
+    def kind(self) -> str | None:
+        """The column that may name a kind of question. Teams also use the name for kinds of their own."""
+        return _first(self._usual(["kind"]))
+
+    @cached_property
+    def rubric(self) -> str | None:
+        return _first(self._usual(["rubric", "rubrics"]))
+
+    @cached_property
     def metadata(self) -> str | None:
         return _first(self._usual(["metadata"]))
 
@@ -124,7 +133,7 @@ class Columns:
 
     @cached_property
     def used(self) -> tuple[str, ...]:
-        single = filter(None, (self.gold, self.id, self.dimension))
+        single = filter(None, (self.gold, self.rubric, self.id, self.dimension))
         return (*self.question, *self.choices, *self.distractors, *single)
 
     @cached_property
@@ -184,7 +193,7 @@ def dimension_in(metadata: dict[str, object], layout: Layout) -> object:
 def question_header(layout: Layout) -> Header:
     def fits(names: Collection[str]) -> bool:
         columns = Columns(names, layout)
-        return bool(columns.question and columns.gold)
+        return bool(columns.question and (columns.gold or columns.rubric or columns.kind))
 
     question = f"the question {quoted(layout.question)}" if layout.question else "a question"
     gold = f"the gold answer {quoted([layout.gold])}" if layout.gold else "a gold answer"

@@ -12,6 +12,7 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.subjects import multiple_choice
 from livingarena.engine.subjects.multiple_choice import Choice, GoldForm, Right
 from livingarena.engine.subjects.question_columns import Columns, find_column, question_header
+from livingarena.engine.subjects.question_kinds import UNANSWERABLE_GOLD, QuestionKind, with_rubric
 from livingarena.engine.subjects.question_layout import Layout
 from livingarena.engine.subjects.question_rows import QuestionRow, any_one_of, is_filled, read_row
 from livingarena.engine.table_files.cells import in_cell
@@ -50,6 +51,9 @@ class OwnQuestion(NamedTuple):
     """The indexes of the right options. A reply must choose all of them."""
     golds: tuple[str, ...] = ()
     """Each acceptable gold answer, where the row lists several. Otherwise it is empty."""
+    kind: QuestionKind = "direct"
+    quote: str = ""
+    """For a question from another session, the quote that proves its gold answer."""
 
 
 class QuestionSet(NamedTuple):
@@ -92,7 +96,7 @@ def _question_set(table: Table, layout: Layout, name: str) -> QuestionSet:
     _check_filled(read)
     if not layout.gold_is:
         _check_letters_have_options(read, rows[0], columns_of[0])
-    choices = [Choice(row.place, row.options, row.golds) for row in read if row.options.texts]
+    choices = [Choice(row.place, row.options, row.golds) for row in read if row.options.texts and row.golds]
     # Beside columns of wrong options, the gold answer can only be the right option's text.
     stated = layout.gold_is or ("text" if all(columns.distractors for columns in shapes.values()) else None)
     forms = multiple_choice.gold_forms(choices, stated)
@@ -100,16 +104,22 @@ def _question_set(table: Table, layout: Layout, name: str) -> QuestionSet:
     for row, columns, said in zip(rows, columns_of, read, strict=True):
         question = OwnQuestion(
             said.stem,
-            any_one_of(said.golds),
+            any_one_of(said.golds) if said.golds else "",
             said.dimension,
             f"{name}, {said.place}",
             id=said.id,
             columns={other: plain_json(row.values[other]) for other in columns.others},
             golds=said.golds if len(said.golds) > 1 else (),
+            kind=said.kind,
         )
-        questions.append(
-            _with_options(question, said, *next(readings), layout) if said.options.texts else question
-        )
+        if said.options.texts and said.golds:
+            question = _with_options(question, said, *next(readings), layout)
+        elif said.show_options:
+            question = question._replace(
+                text="\n\n".join((said.stem, "\n".join(multiple_choice.lettered(said.options.texts))))
+            )
+        gold = question.gold or (UNANSWERABLE_GOLD if said.kind == "unanswerable" else "")
+        questions.append(question._replace(gold=with_rubric(gold, said.rubric)))
     _check_ids(questions, read)
     return QuestionSet(
         name, table.note, questions, list(shapes.values()), list(dict.fromkeys(form for form, _ in forms))
@@ -176,18 +186,23 @@ def _check_filled(rows: Sequence[QuestionRow]) -> None:
     lacking = [
         f"{row.place} has no {'gold answer' if row.stem else 'question'}"
         for row in rows
-        if not (row.stem and row.golds)
+        if not (row.stem and row.can_be_graded)
     ]
     if lacking:
         more = f"; and {len(lacking) - _MOST_NAMED:,} more" if len(lacking) > _MOST_NAMED else ""
         said = "; ".join(lacking[:_MOST_NAMED]).capitalize()
-        raise ArenaError(f"{said}{more}.", "Fill in each such row, or delete it.")
+        raise ArenaError(
+            f"{said}{more}.",
+            'Fill in each such row, or delete it. A row needs no gold answer if it has a "rubric", '
+            'or if its "kind" is "unanswerable".',
+        )
 
 
 def _check_letters_have_options(rows: Sequence[QuestionRow], first: Row, columns: Columns) -> None:
     """Refuses a quiz whose options are in columns with names that we do not know."""
     if not all(
-        re.fullmatch("[A-F]", any_one_of(row.golds))
+        row.golds
+        and re.fullmatch("[A-F]", any_one_of(row.golds))
         and not (row.options.texts or re.search(r"\b[Bb][).:]", row.stem))
         for row in rows
     ):

@@ -1,5 +1,7 @@
 """How a table of questions was read, in words that let the user check it before any call."""
 
+from collections import Counter
+
 from livingarena.engine.subjects.multiple_choice import form_in_words
 from livingarena.engine.subjects.question_files import QuestionSet
 from livingarena.engine.table_files.rows import quoted
@@ -15,6 +17,7 @@ def described(found: QuestionSet) -> str:
         "Question": [name for columns in shapes for name in columns.question],
         "Options": [name for columns in shapes for name in (*columns.choices, *columns.distractors)],
         "Gold answer": [columns.gold for columns in shapes if columns.gold],
+        "Rubric": [columns.rubric for columns in shapes if columns.rubric],
         "Dimension": [columns.dimension for columns in shapes if columns.dimension],
         "Id": [columns.id for columns in shapes if columns.id],
         "Not sent": [name for columns in shapes for name in columns.others],
@@ -24,6 +27,8 @@ def described(found: QuestionSet) -> str:
         said["Gold answer"] += f", which is {' or '.join(map(form_in_words, found.gold_forms))}"
     # A question with options has the most to go wrong. After that, accents show a wrong encoding.
     sample = max(found.questions, key=lambda question: (bool(question.options), not question.text.isascii()))
+    if kinds := Counter(question.kind for question in found.questions if question.kind != "direct"):
+        said["Kinds"] = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
     note = f" ({found.note})" if found.note else ""
     lines = [
         f"{counted(len(found.questions), 'question')} in {found.name}{note}.",

@@ -3,13 +3,15 @@
 import json
 import re
 import unicodedata
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.subjects import multiple_choice
 from livingarena.engine.subjects.multiple_choice import Options
 from livingarena.engine.subjects.question_columns import Columns, dimension_in
+from livingarena.engine.subjects.question_kinds import QuestionKind
 from livingarena.engine.subjects.question_layout import Layout
+from livingarena.engine.subjects.rubrics import rubric_points
 from livingarena.engine.table_files.cells import in_cell
 from livingarena.engine.table_files.rows import column_key, quoted
 from livingarena.engine.text import one_line, storable
@@ -22,6 +24,7 @@ _MEDIA_FILE = re.compile(r"data:(?:image|audio)/.*|\S+\.(?:png|jpe?g|gif|webp|sv
 _NOTHING = ("", "none", "null", "nan", "n/a", "no", "false", "0", "-", "[]")
 _LIST_COLUMNS = ("groundtruths", "references", "goldenanswers", "goldanswers")
 _OTHER_SPEAKERS = ("assistant", "tool", "ai")
+_KINDS: dict[str, QuestionKind] = {column_key(kind): kind for kind in get_args(QuestionKind)}
 _PROSE_WORDS, _PROSE_CHARACTERS = 5, 60
 
 
@@ -38,6 +41,12 @@ class QuestionRow(NamedTuple):
     """False if there are no options, or if the question itself lists them."""
     dimension: str
     id: str
+    kind: QuestionKind
+    rubric: tuple[str, ...]
+
+    @property
+    def can_be_graded(self) -> bool:
+        return bool(self.golds or self.rubric) or self.kind == "unanswerable"
 
 
 def read_row(values: dict[str, Any], columns: Columns, layout: Layout, place: str) -> QuestionRow:
@@ -56,16 +65,20 @@ def read_row(values: dict[str, Any], columns: Columns, layout: Layout, place: st
     if wrong := _distractors(values, columns, place):
         texts = multiple_choice.shuffled([*golds, *wrong], stem)
         options = multiple_choice.checked_options(texts, [], place)
+    named_kind = str(values[columns.kind]) if columns.kind else ""
+    kind = _KINDS.get(column_key(named_kind), "direct")
+    has_rubric = columns.rubric and is_filled(values[columns.rubric])
+    rubric = rubric_points(values[columns.rubric], place) if columns.rubric and has_rubric else ()
     if stem and golds:
         _check_gold(values, columns, place)
+    if stem and (golds or rubric or kind == "unanswerable"):
         _check_whole(values, columns, stem, place)
     show_options = bool(options.texts) and (
         verbatim or not multiple_choice.already_shown(stem, options.texts)
     )
     row_id = _text(values[columns.id], place) if columns.id else ""
-    return QuestionRow(
-        place, stem, golds, options, show_options, _dimension(values, columns, layout, place), row_id
-    )
+    dimension = _dimension(values, columns, layout, place)
+    return QuestionRow(place, stem, golds, options, show_options, dimension, row_id, kind, rubric)
 
 
 def any_one_of(golds: tuple[str, ...]) -> str:

@@ -22,6 +22,7 @@ VOTES: dict[Verdict | None, tuple[str, str]] = {
     "INVALID": ("✗", "$self-harm"),
     "CORRECT": ("✓", "$correct"),
     "WRONG": ("✗", "$hit"),
+    "DECLINED": ("–", "$warning"),
     None: ("?", "$warning"),
 }
 LEGEND = (
@@ -29,6 +30,7 @@ LEGEND = (
     "○ correct: the answerer scores\n"
     "✗ vetoed: the question was flawed, so the asker loses a point\n"
     "Valid and Grade have a ✓ or ✗ from each judge, on the question and on the answer.\n"
+    "Outside games, – is a vote that the reply declined to answer.\n"
     "Round 3.1.7 is game 3, match 1, round 7.\n"
     f"{REVIEWED} reviewed   ↻ an attempt was set aside   ◇ a bonus round to come"
 )

@@ -99,7 +99,7 @@ class Adaptive:
             self._saved_loans.add(loan)
             run.save(QuestionLent(*loan.key, scored.attempt, loan.answerer))
         try:
-            await get_result(run, scored.question_id, loan.answerer, 0)
+            await get_result(run, scored.question_id, loan.answerer, 0, lent=True)
             self._failed.pop(loan, None)
         except Outage as outage:
             self._failed[loan] = outage

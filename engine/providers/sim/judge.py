@@ -9,6 +9,7 @@ from livingarena.engine.providers.sim.asker import CITES_FAILURE
 from livingarena.engine.providers.sim.cloze import Cloze, read_cloze
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.questions import Puzzle, read_question, slip
+from livingarena.engine.rules.declining import sounds_declined
 from livingarena.engine.text import clip, last_line
 
 Blocks = Mapping[str, str]
@@ -50,8 +51,10 @@ def _check_cloze(profile: Profile, cloze: Cloze, gold: str, rng: Random) -> dict
     return {"explanation": said, "category": cloze.dimension, "verdict": "VALID" if valid else "INVALID"}
 
 
-def grade(profile: Profile, blocks: Blocks, rng: Random) -> dict[str, str]:
+def grade(profile: Profile, blocks: Blocks, rng: Random, may_decline: bool = False) -> dict[str, str]:
     gold, reply = blocks.get("gold", ""), blocks.get("reply", "")
+    if may_decline and sounds_declined(reply) and gold.casefold() not in reply.casefold():
+        return {"explanation": f"The reply, “{clip(reply, 120)}”, offers no answer.", "verdict": "DECLINED"}
     _, marked, final = reply.rpartition(FINAL)
     final = (final if marked else last_line(reply)).strip().removeprefix(REWORDING)
     # A user's own system may reply with a whole sentence.

@@ -105,7 +105,8 @@ def respond(
     if purpose == "validate":
         return _ENCODE(judge.validate(profile, blocks, dimensions, rng)), ""
     if purpose == "grade":
-        return _ENCODE(judge.grade(profile, blocks, rng)), ""
+        may_decline = "DECLINED" in fields.get("verdict", {}).get("enum", ())
+        return _ENCODE(judge.grade(profile, blocks, rng, may_decline)), ""
     label, why = judge.label(blocks)
     return _ENCODE(_fill(schema, why, label) if schema else {"explanation": why, "label": label}), ""
 

@@ -16,7 +16,7 @@ from livingarena.engine.sessions.migrations.step import (
     empty_table,
     stored_tables,
 )
-from livingarena.engine.sessions.schema import DEFINITIONS, INDEXES
+from livingarena.engine.sessions.schema import DEFINITIONS, INDEXES, KIND
 
 _PLACE = "old.seq, old.game, old.match, old.round, old.attempt"
 _SAME_QUESTION = "game = old.game AND match = old.match AND round = old.round AND attempt = old.attempt"
@@ -44,7 +44,7 @@ def to_format_3(db: sqlite3.Connection) -> Migration:
             sample_of(answerer, generation), {_basis("step", "old.answerer")} FROM {{votes}} AS old""",
         "grades": _grades(),
         "filings": f"""SELECT {_PLACE}, 'valid', old.dimension, old.fingerprint, old.author, '', 0, 0, gold,
-            source, char(123, 125) FROM {{brought}} AS old
+            source, char(123, 125), 'direct' FROM {{brought}} AS old
             JOIN {{questions}} USING (game, match, round, attempt)""",
         "loans": _loans(),
         "reviews": f"""SELECT {_PLACE}, at, ruling, note, answerer, sample_of(answerer, generation), NULL
@@ -68,6 +68,7 @@ def to_format_3(db: sqlite3.Connection) -> Migration:
             NewColumn("games", "passages", "TEXT NOT NULL DEFAULT ''"),
             NewColumn("calls_texts", "contexts", "TEXT"),
             *_questions_set_aside(),
+            *(NewColumn(table, "kind", KIND) for table in ("questions", "set_aside", "rounds")),
         ],
         INDEXES,
         dropped=("brought", "graded_answers"),
@@ -120,7 +121,8 @@ def _grades() -> str:
     def grade(answerer: str, result: str, no_answer: str, generation: str, shortcut: str) -> str:
         reply = _reply(answerer, generation)
         return f"""SELECT {_PLACE}, {answerer}, {result}, {no_answer}, sample_of({answerer}, {generation}),
-            panel_at(old.seq), 0, reply_digest({reply}), basis_of({reply}, panel_at(old.seq)), {shortcut}"""
+            panel_at(old.seq), 0, reply_digest({reply}), basis_of({reply}, panel_at(old.seq)), {shortcut},
+            NULL, NULL"""
 
     played = (
         "CASE WHEN outcome = 'correct' THEN outcome WHEN no_answer NOT NULL THEN 'no_answer' ELSE 'wrong' END"

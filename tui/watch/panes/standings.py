@@ -55,7 +55,15 @@ _PROVISIONAL = (
 _PROBE_LEGEND = (
     "All are ranked on the same questions. The gap to the leader is in points, with a paired interval."
 )
-_PROBE_PRIORITIES = {"accuracy": 9, "accuracy_interval": 7, "right": 6, "ranks_short": 5, "difference": 4}
+_PROBE_PRIORITIES = {
+    "accuracy": 9,
+    "accuracy_interval": 7,
+    "right": 6,
+    "declined": 6,
+    "wrong": 6,
+    "ranks_short": 5,
+    "difference": 4,
+}
 
 
 Cells = Callable[[Standing], dict[str, str]]

@@ -10,7 +10,8 @@ from textual.content import Content
 from livingarena.engine.ratings.elo import elo_change
 from livingarena.engine.rules.final_answer import final_answer
 from livingarena.engine.rules.ledger import Game, Match, Round
-from livingarena.engine.rules.listing import turns
+from livingarena.engine.rules.listing import result_of, turns
+from livingarena.engine.rules.panel import counted_as
 from livingarena.engine.rules.points import POINT, bonus_rounds, hit_worth
 from livingarena.engine.rules.printed import stated_output
 from livingarena.engine.rules.transcript import Attempt
@@ -199,11 +200,14 @@ def _why(scene: Scene, scored: Round, attempt: Attempt, width: int) -> str:
         room = max(width - len(judge) - 3, 20)
         return f"{judge}: {reason if len(reason) <= room else '…' + reason[-room:].partition(' ')[2]}"
     votes = attempt.panel("grade", scored.answerer)
-    agreeing = sum(each.verdict == ("CORRECT" if scored.played == "correct" else "WRONG") for each in votes)
+    kind = attempt.question.kind if attempt.question else "direct"
+    verdicts = [counted_as(vote.verdict, kind) for vote in votes]
+    agreeing = verdicts.count("CORRECT" if scored.played == "correct" else "WRONG")
     by = f", say {agreeing} of {len(votes)} judges" if len(votes) > 1 else ""
     if scored.outcome == "correct":
         return f"The answer was right{by}."
-    why = f"The answer was wrong{by}."
+    result = result_of(scene.ledger, scored)
+    why = "The reply declined to answer." if result and result.declined else f"The answer was wrong{by}."
     if scored.no_answer:
         why = f"There was no answer: it was {NO_ANSWER_CAUSES[scored.no_answer]}."
     if scored.asker_tenths < POINT and scene.arena.kind.has_points:

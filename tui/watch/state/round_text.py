@@ -1,17 +1,19 @@
 """One round as it is read: its passages in order, from what is saved and what is still arriving."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from textual.content import Content
 
+from livingarena.engine.analysis.causes import CAUSES, shown_contexts
 from livingarena.engine.calls.replies import fields_so_far
 from livingarena.engine.calls.thinking import split_thinking
 from livingarena.engine.play.run import PartialReply
 from livingarena.engine.rules.bank import USERS_QUESTIONS, Result
 from livingarena.engine.rules.facts import AnswerGiven, CallEnded, RoundReviewed, VoteCast
-from livingarena.engine.rules.listing import Turn, answer_and_votes, other_results
+from livingarena.engine.rules.listing import Turn, answer_and_votes, other_results, result_of
 from livingarena.engine.rules.transcript import Attempt
 from livingarena.engine.rules.types import Purpose, RoundKey, Step
 from livingarena.tui.watch import marks
@@ -21,7 +23,12 @@ from livingarena.tui.widgets import safe
 
 _LONGEST_PARTIAL = 30_000
 """Of a JSON reply that is still arriving, no more is read."""
-_RULINGS = {"correct": "Overruled: correct", "wrong": "Overruled: wrong", "strike": "Struck as invalid"}
+_RULINGS = {
+    "correct": "Overruled: correct",
+    "declined": "Overruled: declined",
+    "wrong": "Overruled: wrong",
+    "strike": "Struck as invalid",
+}
 
 
 @dataclass(frozen=True)
@@ -149,6 +156,8 @@ class RoundText:
         yield from self._afterwards()
 
     def _afterwards(self) -> Iterator[Passage]:
+        if self.scored:
+            yield from self._cause(self.scored)
         if self._is_over:
             yield from self._review(self.scored.review if self.scored else self.strike, self.scored)
             for result in other_results(self._scene.ledger, self.key):
@@ -250,7 +259,7 @@ class RoundText:
             name = safe.line(self._scene.label(judge))
             if vote := votes.get(seat):
                 sign, colour = marks.VOTES[vote.verdict]
-                verdict = Content.styled(f"{sign} {vote.verdict or 'NO VOTE':<8}", f"{colour} bold")
+                verdict = Content.styled(f"{sign} {vote.verdict or 'NO VOTE':<7} ", f"{colour} bold")
                 head = verdict + name + Content.styled(f"  {vote.category or ''}", "$muted")
                 said, arriving = vote.explanation, False
             else:
@@ -283,7 +292,21 @@ class RoundText:
 
     def _outcome(self, scored: Turn) -> Content:
         award = marks.award(scored, self._scene.label, self._scene.arena.is_probe)
-        return marks.outcome(scored) + " " + award
+        result = result_of(self._scene.ledger, scored)
+        declined = Content.styled(", which declined" if result and result.declined else "", "$warning")
+        return marks.outcome(scored) + " " + award + declined
+
+    def _cause(self, turn: Turn) -> Iterator[Passage]:
+        """Why a reply missed, and what its bot was looking at."""
+        result, (given, _) = result_of(self._scene.ledger, turn), answer_and_votes(turn, self.attempt)
+        if not (result and given and given.contexts) or result.correct:
+            return
+        if result.cause:
+            yield Passage("Cause", head=Content.styled(CAUSES[result.cause], "$warning"))
+        for number, context in enumerate(shown_contexts(json.loads(given.contexts)), 1):
+            yield self._minor("Retrieved" if number == 1 else "", f"{number}. {context}")._replace(
+                kind="plain"
+            )
 
     def _other_answer(self, turn: Result) -> Iterator[Passage]:
         given, votes = answer_and_votes(turn, self.attempt)
@@ -296,6 +319,7 @@ class RoundText:
         yield Passage("Answer" if self.imported else "Also", text or "", head, kind=self._kind)
         if len({vote.verdict for vote in votes}) > 1 or self._whole:
             yield from self._votes("", "grade", turn.answerer, votes)
+        yield from self._cause(turn)
         yield from self._review(turn.review, turn)
 
     def _review(self, review: RoundReviewed | None, turn: Turn | None) -> Iterator[Passage]:
