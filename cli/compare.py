@@ -138,6 +138,7 @@ def _show(result: "Comparison") -> None:
                 "",
                 "Question",
                 "Gold",
+                "Result",
                 "The candidate's last line",
                 "Source" * bool(result.lost[0].source),
             ),
@@ -147,12 +148,13 @@ def _show(result: "Comparison") -> None:
                     each.dimension or "",
                     one_line(each.question, 44),
                     one_line(each.gold, 18),
-                    "(no answer)" if each.no_answer else one_line(last_line(each.candidate_reply), 32),
+                    each.how,
+                    one_line(last_line(each.candidate_reply), 32),
                     each.source,
                 )
                 for each in sorted(result.lost, key=lambda loss: not loss.confirmed)[:_LOSSES_SHOWN]
             ),
-            left=range(6),
+            left=range(7),
         )
     if result.notes:
         show("\n" + "\n".join(result.notes))

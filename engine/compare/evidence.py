@@ -1,7 +1,7 @@
 """The regression verdict, from a comparison's saved plan and the two models' results."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from livingarena.engine.compare import MOST_SAMPLES
 from livingarena.engine.compare.bounds import Claim, difference, weights
 from livingarena.engine.compare.results import Conclusion, Item, Look, Need, Pair
 from livingarena.engine.compare.saved import ComparisonTerms, Design
+from livingarena.engine.rules.bank import Result
 from livingarena.engine.rules.types import Grade, QuestionId, Repeatable
 
 Grades = Mapping[QuestionId, Grade]
@@ -42,6 +43,8 @@ class PairedResults:
     varies_at: float = inf
     """The first further sample, counted from 1, in which a reply differs from the model's first reply."""
     repeatable: Repeatable = "neither"
+    results: Mapping[str, Mapping[QuestionId, Result]] = field(default_factory=dict)
+    """By model, the results behind `baseline` and `candidate`, which say how each miss came about."""
 
     def grades(self, model: str, repeat: int) -> Grades:
         """A model's grades in its first sample, or in a further one. A sample that is not begun has none."""

@@ -135,6 +135,7 @@ def gather(ledger: Ledger, record: SavedComparison) -> PairedResults:
         tuple(repeats),
         varies_at,
         record.repeatable,
+        dict(zip(record.terms.models, (old, new), strict=True)),
     )
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from livingarena.engine.analysis.records import Estimate, Figure, plain
-from livingarena.engine.rules.types import Dimension, Grade, QuestionId, RoundKey, Scope
+from livingarena.engine.rules.types import Cause, Dimension, Grade, QuestionId, RoundKey, Scope
 
 Conclusion = Literal["held", "regressed", "inconclusive"]
 Side = Literal["baseline", "candidate"]
@@ -146,6 +146,15 @@ class Loss:
     """With documents: its file, and its page or heading."""
     confirmed: bool = False
     """Whether the loss came back when the question was asked again. If False, it was not asked again."""
+    declined: bool | None = None
+    """Whether the candidate declined to answer."""
+    cause: Cause | None = None
+
+    @property
+    def how(self) -> str:
+        """How the candidate missed, in a few words."""
+        missed = "no answer" if self.no_answer else "declined" if self.declined else "wrong"
+        return f"{missed} ({self.cause})" if self.cause else missed
 
     @property
     def key(self) -> RoundKey:

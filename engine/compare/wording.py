@@ -1,5 +1,6 @@
 """A comparison's result, with its table and its sentences."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from math import inf
@@ -89,17 +90,7 @@ def describe(
         available=total,
         undecided=len(asked) - len(pairs),
         gained=sum(1 for pair in firsts if pair.change > 0 and not pair.undecided),
-        lost=tuple(
-            Loss(
-                *item.id.key,
-                item.attempt,
-                item.dimension,
-                evidence.candidate[item.id] == "no_answer",
-                *texts(item),
-                confirmed,
-            )
-            for item, confirmed in lost.items()
-        ),
+        lost=tuple(_loss(evidence, item, texts, confirmed) for item, confirmed in lost.items()),
         can_confirm=evidence.repeatable != "neither",
         pairs=tuple(sorted(evidence.pairs(total), key=lambda pair: pair.item.id)),
         title=title,
@@ -107,6 +98,13 @@ def describe(
         notes=tuple(notes),
         figure=_figure(subject, title, sentence, overall, dimensions),
     )
+
+
+def _loss(evidence: PairedResults, item: Item, texts: Texts, confirmed: bool) -> Loss:
+    no_answer = evidence.candidate[item.id] == "no_answer"
+    loss = Loss(*item.id.key, item.attempt, item.dimension, no_answer, *texts(item), confirmed)
+    result = evidence.results.get(evidence.terms.candidate, {}).get(item.id)
+    return replace(loss, declined=result.declined, cause=result.cause) if result else loss
 
 
 def size(fraction: float) -> str:
@@ -202,6 +200,13 @@ def _notes(evidence: PairedResults, asked: Sequence[Pair], label: Label) -> list
                 f"Askers aimed {counted(aimed, 'question')} at a dimension in which they had hit "
                 f"{label(name)}. The {'lower' if side == 'baseline' else 'upper'} bound holds "
                 "with or without them."
+            )
+    for name, results in evidence.results.items():
+        words = Counter(results[pair.item.id].word for pair in pairs if pair.item.id in results)
+        if words["declined"]:
+            notes.append(
+                f"{label(name)} declined {counted(words['declined'], 'question')}, and answered "
+                f"{words['wrong']:,} wrongly. Both count as misses."
             )
     if undecided := sum(1 for pair in asked if pair.has_gap):
         notes.append(

@@ -16,11 +16,11 @@ __all__ = ["command", "lab"]
 DECLINE = "I do not know."
 
 
-def declines_on(lab, numbers, dissenter=None):
+def declines_on(lab, numbers, dissenter=None, model="skill-6"):
     """The bot declines these questions, and every judge but the dissenter says so where it may."""
 
     def override(call, seen):
-        if call.role == "answer" and call.number in numbers:
+        if call.model == model and call.number in numbers:
             return DECLINE
         if call.role == "grade" and DECLINE in dict(read_blocks(seen.user))["reply"]:
             may = "DECLINED" in seen.schema["properties"]["verdict"]["enum"] and "DECLINED" in seen.system
@@ -49,6 +49,22 @@ def test_a_reply_that_declines_is_a_miss_that_is_shown_apart(lab, command, disse
     command("review", SESSION, "q9", "wrong")
     ruled = livingarena.open_session(SESSION).answers()
     assert {answer["id"] for answer in ruled if answer["declined"]} == {"q0", "q8"}
+
+
+def test_a_comparison_says_that_the_candidate_declined_what_it_lost(lab, command):
+    lab.bank()
+    lab.seat(timid=lab.table("skill-5"))
+    lab.run()
+    declines_on(lab, {0, 1, 2}, model="skill-5")
+    said = command("compare", SESSION, "--baseline", "bot", "--candidate", "timid", "--all", "--json")
+    result = json.loads(said.out)
+    assert {loss["gold"]: loss["declined"] for loss in result["lost"]} == {
+        "1": True,
+        "2": True,
+        "3": True,
+        "6": False,
+    }
+    assert "timid declined 3 questions, and answered 5 wrongly." in " ".join(result["notes"])
 
 
 def test_a_game_has_two_verdicts_as_in_the_paper(lab):

@@ -50,7 +50,7 @@ def draw_evidence(sheet: Sheet, result: Comparison) -> None:
         sheet.write(about_losses(result), "$muted")
     for at, loss in enumerate(result.lost[:_MAX_LOSSES]):
         ending = clip_middle(last_line(loss.candidate_reply), _REPLY_WIDTH)
-        said = "refused, or cut off" if loss.no_answer else ending
+        said = "refused, or cut off" if loss.no_answer else f"{ending} · {loss.how}"
         text = Excerpt(loss.dimension or "", loss.question, f"Gold: {loss.gold[:60]} · The candidate: {said}")
         list_round(sheet, loss.key, text, f"loss:{at}")
     if len(result.lost) > _MAX_LOSSES:
