@@ -25,7 +25,7 @@ lint: $(VENV)/.lint
 # In an environment of its own, since Inspect AI needs other versions of some packages.
 bench: | $(VENV)/pyvenv.cfg
 	$(PYTHON) -m venv $(VENV)/bench
-	$(VENV)/bench/$(SCRIPTS)/python -m pip install --quiet --editable '.[bench]'
+	$(VENV)/bench/$(SCRIPTS)/python -m pip install --quiet --editable '.[all,bench]'
 	$(VENV)/bench/$(SCRIPTS)/python -m benchmarks $(ARGS)
 
 $(VENV)/pyvenv.cfg:
@@ -34,7 +34,7 @@ $(VENV)/pyvenv.cfg:
 
 $(VENV)/.run: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
 	@echo "Installing LivingArena into $(VENV). The first time takes a minute or two."
-	$(INSTALL) --editable '.[code]'
+	$(INSTALL) --editable '.[all]'
 	@touch $@
 
 $(VENV)/.test $(VENV)/.lint $(VENV)/.browser: $(VENV)/.%: $(VENV)/.run

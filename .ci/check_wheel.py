@@ -1,6 +1,7 @@
 """Builds the wheel from the sdist, and checks that it is whole and plays outside the checkout."""
 
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -32,6 +33,18 @@ def run(*command: object, cwd: Path) -> None:
         sys.exit(f"{command} failed:\n{done.stdout}{done.stderr}")
 
 
+def check_missing_extra(scripts: Path, work: Path) -> None:
+    """Checks that the command which a missing extra prints really installs that extra."""
+    (work / "prices.csv").write_text("Plan,Price\nThe basic plan for one user,$12 a month\n", "utf-8")
+    passages = [scripts / "livingarena", "passages", "prices.csv"]
+    refused = subprocess.run(passages, cwd=work, capture_output=True, text=True)
+    _, found, command = refused.stderr.partition("Install it with: ")
+    if refused.returncode != 2 or not found:
+        sys.exit(f"The plain install did not ask for the extra:\n{refused.stdout}{refused.stderr}")
+    run(*shlex.split(command), "--constraint", ROOT / "constraints.txt", cwd=work)
+    run(*passages, cwd=work)
+
+
 def main(work: Path) -> None:
     run(sys.executable, "-m", "build", "--outdir", work, ROOT, cwd=work)
     wheel = next(work.glob("*.whl"))
@@ -48,7 +61,8 @@ def main(work: Path) -> None:
     run(scripts / "livingarena", "report", "demo.db", "-o", "report.html", cwd=work)
     run(scripts / "livingarena-tui", "--version", cwd=work)
     run(scripts / "python", "-c", OPEN_APP, "demo.db", cwd=work)
-    print(f"{wheel.name} is whole, plays and replays.")
+    check_missing_extra(scripts, work)
+    print(f"{wheel.name} is whole, plays and replays without the extras, and can add one.")
 
 
 with tempfile.TemporaryDirectory() as folder:

@@ -1,3 +1,3 @@
 """The game. Nothing here imports Textual or Rich."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

@@ -13,7 +13,7 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.providers.base import Model, Reply
 from livingarena.engine.providers.custom.answer_file import FileModel
 from livingarena.engine.providers.custom.bot import BotModel
-from livingarena.engine.providers.local.sources import download_bytes
+from livingarena.engine.providers.local.sources import checked_source, download_bytes
 from livingarena.engine.providers.prices import price_of
 from livingarena.engine.providers.registry import open_model
 from livingarena.engine.providers.secrets import Scrubber
@@ -38,6 +38,8 @@ async def examine(name: str, spec: ModelSpec) -> Diagnosis:
     try:
         if spec.lacks_key:
             raise missing_key(name, spec)
+        if spec.local:
+            checked_source(spec.model)
         if (size := download_bytes(spec)) != 0:
             amount = f" ({megabytes(size)})" if size else ""
             found.notes.append(f"Not called: it is downloaded when it first plays{amount}.")

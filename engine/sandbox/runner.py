@@ -3,11 +3,11 @@
 import asyncio
 import os
 from collections.abc import Callable
-from importlib.util import find_spec
 from typing import NamedTuple
 
 from livingarena.engine.child_process import ChildProcess, ProcessDied
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.extras import require
 from livingarena.engine.paths import sandbox_dir
 from livingarena.engine.text import storable
 
@@ -29,11 +29,8 @@ class Execution(NamedTuple):
 
 
 def check_installed() -> None:
-    if not all(map(find_spec, ("wasmtime", "componentize_py"))):
-        raise ArenaError(
-            'The subject "code" runs programs in a sandbox, which is not installed.',
-            "Install the extra livingarena[code]: in the clone, run make run or pip install '.[code]'.",
-        )
+    """Raises `ArenaError` if the sandbox's libraries are missing."""
+    require("code", "Running the programs of the code game")
 
 
 class Sandbox:

@@ -7,6 +7,7 @@ import zlib
 from typing import TYPE_CHECKING, NamedTuple
 
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.extras import require
 from livingarena.engine.tables import TableRow
 from livingarena.engine.text import megabytes, one_line
 
@@ -30,6 +31,7 @@ class Workbook(NamedTuple):
 
 
 def read_workbook(data: bytes) -> Workbook:
+    require("documents", "Reading an Excel workbook")
     import anydoc
 
     try:

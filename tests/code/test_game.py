@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,6 @@ from harness.servers import MockVendor
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.prompts import read_blocks
 from livingarena.engine.rules.printed import is_right
-from livingarena.engine.sandbox import runner
 from livingarena.tui.roster.draft import Roster
 from tests.tui.driving import at_home, sees
 
@@ -164,7 +164,7 @@ def test_it_takes_under_a_third_of_the_calls_of_the_papers_game():
 def test_saved_programs_need_no_sandbox_and_new_ones_never_run_without_it(command, monkeypatch):
     results = livingarena.run(SIMULATED | {"players": ["sim:a", "sim:b", "sim:c"], "games": 5}, "s.db")
     rounds = list(results.rounds())
-    monkeypatch.setattr(runner, "find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "wasmtime", None)
     assert list(results.resume().rounds()) == rounds
     weak = {"weak": {"provider": "sim", "model": "weak", "traits": {"skill": -3}}}
     assert results.compare("sim:a", "weak", weak).verdict == "regressed"

@@ -58,7 +58,7 @@ def test_a_file_is_read_again_only_if_its_bytes_or_the_reader_change(tmp_path, m
     [moved] = read(path := path.rename(tmp_path / "b.md"))[1]
     assert (moved.text, moved.document, len(reads)) == (first.text, "b.md", 1)
     assert "11 working" in read(write(path, [[RULE.replace("10", "11")]]))[1][0].text
-    monkeypatch.setattr(cache, "reader_version", lambda: b"newer")
+    monkeypatch.setattr(cache, "reader_version", lambda with_extra: b"newer")
     read(path.rename(tmp_path / "c.md"))
     assert len(reads) == 3
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.extras import require
 from livingarena.engine.paths import models_dir
 from livingarena.engine.text import one_line
 
@@ -76,8 +77,9 @@ def source_of(model: str) -> Path | Repository:
 
 
 def checked_source(model: str) -> Path | Repository:
-    """Refuses what can be seen to be wrong without the network."""
+    """The file or repository of a local model, after every check that needs no network."""
     source = source_of(model)
+    require("local", f"Running the local model {one_line(model)}")
     if isinstance(source, Path):
         try:
             with source.open("rb") as file:

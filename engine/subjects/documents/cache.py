@@ -12,24 +12,26 @@ from importlib.metadata import version
 from pathlib import Path
 
 from livingarena.engine.paths import passages_dir
-from livingarena.engine.subjects.documents.formats import Reading
+from livingarena.engine.subjects.documents.formats import NEED_EXTRA, Reading
 from livingarena.engine.text import replacing
 
 MAX_BYTES = 500_000_000
-_LIBRARIES = ("firecrawl-anydoc", "lxml", "markdown-it-py", "mdit-py-plugins", "pypdfium2")
+_LIBRARIES = ("lxml", "markdown-it-py", "mdit-py-plugins")
+_EXTRA_LIBRARIES = ("firecrawl-anydoc", "pypdfium2")
 _SMALLEST_FILE = 4096
 """The room that a file takes on most disks, however little it holds."""
 
 
 @cache
-def reader_version() -> bytes:
+def reader_version(with_extra: bool) -> bytes:
     """A hash of the reader's source and its libraries' versions, so that no change to them is overlooked."""
     sources = (path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    return hashlib.sha256(b"".join([*sources, *(version(name).encode() for name in _LIBRARIES)])).digest()
+    libraries = (*_LIBRARIES, *_EXTRA_LIBRARIES) if with_extra else _LIBRARIES
+    return hashlib.sha256(b"".join([*sources, *(version(name).encode() for name in libraries)])).digest()
 
 
 def entry_for(data: bytes, ending: str) -> Path:
-    digest = hashlib.sha256(reader_version() + ending.encode() + b"\0")
+    digest = hashlib.sha256(reader_version(ending in NEED_EXTRA) + ending.encode() + b"\0")
     digest.update(data)
     return passages_dir() / f"{digest.hexdigest()}.json"
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from livingarena.engine.errors import ArenaError, file_error
+from livingarena.engine.extras import require
 from livingarena.engine.subjects.documents import cache
 from livingarena.engine.subjects.documents.files import File
-from livingarena.engine.subjects.documents.formats import MAX_CHARACTERS, Reading
+from livingarena.engine.subjects.documents.formats import MAX_CHARACTERS, NEED_EXTRA, Reading
 from livingarena.engine.subjects.documents.worker import Worker
 from livingarena.engine.subjects.passages import Passage
 from livingarena.engine.subjects.subject import Skipped
@@ -22,6 +23,9 @@ def read_passages(files: tuple[File, ...]) -> tuple[tuple[Passage, ...], tuple[S
     One error names every file that is damaged or locked. A file with nothing to ask about is only skipped,
     unless no file has anything.
     """
+    # Skipping these files instead would withdraw the saved questions on them.
+    if needy := next((file for file in files if file.path.suffix.lower() in NEED_EXTRA), None):
+        require("documents", f"Reading {needy.path}")
     passages: list[Passage] = []
     skipped: list[Skipped] = []
     problems: list[ArenaError] = []
