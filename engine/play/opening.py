@@ -24,7 +24,7 @@ from livingarena.engine.rules.spend import Spend
 from livingarena.engine.sandbox.runner import check_installed
 from livingarena.engine.sessions.importing import own_questions
 from livingarena.engine.sessions.reader import Session
-from livingarena.engine.sessions.updating import plan_update
+from livingarena.engine.sessions.updating import first_update, plan_update
 from livingarena.engine.sessions.writer import Writer
 from livingarena.engine.text import day
 
@@ -80,6 +80,9 @@ def _check_new(wanted: Arena, workload: Workload | None) -> None:
     """Finds what is wrong with a new session before its file is made."""
     arena = seated(wanted)
     own_questions(arena)
+    if any(arena.spec(name).recorded for name in arena.answerers):
+        # Planning the first update refuses a file of answers that does not fit the questions.
+        first_update(wanted)
     check_models(arena, arena.active if workload is None else called_models(arena, workload))
     if _runs_programs(arena, tournament_calls(arena) if workload is None else workload):
         check_installed()

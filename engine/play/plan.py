@@ -11,7 +11,7 @@ from livingarena.engine.play.continuing import continued
 from livingarena.engine.play.opening import begins_afresh, called_models
 from livingarena.engine.play.run import Job, Run
 from livingarena.engine.sessions.reader import Session
-from livingarena.engine.sessions.updating import first_update, plan_update
+from livingarena.engine.sessions.updating import plan_update
 
 _T = TypeVar("_T")
 
@@ -44,9 +44,6 @@ class Plan(Generic[_T]):
 
     def run(self) -> Run[_T]:
         """Takes the session for writing. The run is not yet started."""
-        if not self.path.exists() and any(self.arena.spec(name).recorded for name in self.arena.answerers):
-            # A file of answers that does not fit the questions is refused before the session is made.
-            first_update(self.arena)
         return Run(self.path, self.job, self.arena, self.workload, self.ceiling, self.dispensable)
 
 
