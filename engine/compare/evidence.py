@@ -15,6 +15,8 @@ from livingarena.engine.rules.bank import Result
 from livingarena.engine.rules.types import Grade, QuestionId, Repeatable
 
 Grades = Mapping[QuestionId, Grade]
+HARDLY_EVER = 0.05
+"""A baseline that is right no more often than this shows nothing."""
 _STEADY_REPEATS = 100
 """Models that have repeated this many replies each, word for word, are taken to be deterministic."""
 
@@ -37,7 +39,8 @@ class PairedResults:
     struck: frozenset[QuestionId] = frozenset()
     """The questions that no longer count."""
     useless: str = ""
-    """Why the baseline shows nothing, if it does not, in words that follow its name."""
+    """Why keeping up with the baseline would show nothing, in words that follow its name. Else it is empty.
+    Such a baseline rules out `held`. A candidate that does worse still has regressed."""
     repeats: tuple[tuple[Grades, Grades], ...] = ()
     """The baseline's and the candidate's grades in each further sample."""
     varies_at: float = inf
@@ -111,7 +114,8 @@ class PairedResults:
             return None
         pairs, bank = self.answered(*look.extent), self.bank(look.questions)
         found = difference(pairs, bank, look.low_z, look.high_z, self.claim(look.samples))
-        return Sight(found, self._is_futile(look.questions))
+        is_hollow = bool(self.useless) and self._conclude(found) == "held"
+        return Sight(found, is_hollow or self._is_futile(look.questions))
 
     @cached_property
     def _sights(self) -> list[Sight]:
@@ -135,7 +139,7 @@ class PairedResults:
 
     @property
     def futile(self) -> bool:
-        """Whether nothing can be shown: the baseline is useless, or mostly has no answer or no grade."""
+        """Whether it ended with no verdict because the baseline is useless, or mostly lacks a grade."""
         return bool(self._sights) and self._sights[-1].futile
 
     @property
@@ -159,7 +163,8 @@ class PairedResults:
         return self.design.looks[len(self.looks) - 1].samples if self.looks else 1
 
     def _is_futile(self, questions: int) -> bool:
-        if self.useless:
+        grades = [grade for grade in self.baseline.values() if grade in ("correct", "wrong")]
+        if self.useless and grades.count("correct") <= HARDLY_EVER * len(grades):
             return True
         pairs = self.answered(questions)
         if not any(pair.undecided or pair.baseline == "no_answer" for pair in pairs):

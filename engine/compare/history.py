@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from math import inf
 
-from livingarena.engine.compare.evidence import Grades, PairedResults
+from livingarena.engine.compare.evidence import HARDLY_EVER, Grades, PairedResults
 from livingarena.engine.compare.questions import choose_questions
 from livingarena.engine.compare.results import Comparison, Item, Side
 from livingarena.engine.compare.sampling import shuffled, stratified
@@ -26,8 +26,6 @@ from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted
 
 _GAPS = ("no_answer", "undecided")
-_HARDLY_EVER = 0.05
-"""A baseline that is right no more often than this shows nothing."""
 _FEWEST_TO_TELL = 20
 _STOCK_ODDS = 4
 """A usual reply is a stock one if it is wrong this many times as often as any other reply is right."""
@@ -158,7 +156,7 @@ def _why_useless(baseline: Sequence[Result]) -> str:
     is_stock = 2 * usual_right < times or _STOCK_ODDS * (right - usual_right) < times - usual_right
     if len(replies) >= _FEWEST_TO_TELL and 2 * times > len(replies) and is_stock:
         return f"gave one and the same reply to {times:,} of {counted(len(replies), 'question')}"
-    if right <= _HARDLY_EVER * len(replies):
+    if right <= HARDLY_EVER * len(replies):
         return f"was right on only {right:,} of {counted(len(replies), 'question')}"
     return ""
 

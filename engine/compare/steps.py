@@ -72,7 +72,7 @@ def _spread(evidence: PairedResults, look: Look) -> Spread:
 
 def _after_the_last_question(evidence: PairedResults, last: Look) -> Look | list[Need]:
     looks, terms = evidence.design.looks, evidence.terms
-    if evidence.repeatable != "both":
+    if evidence.repeatable != "both" or evidence.useless:
         return closing_look(looks)
     spread = _spread(evidence, last)
 

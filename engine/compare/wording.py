@@ -148,7 +148,7 @@ def _sentence(evidence: PairedResults, finished: bool, overall: Scores, label: L
     baseline, candidate, margin, scope = evidence.terms
     gap = overall.difference
     no_verdict = "Inconclusive" if finished or not evidence.design.items else "Unfinished"
-    if evidence.futile and evidence.useless:
+    if evidence.useless and (evidence.futile or (finished and evidence.verdict == "inconclusive")):
         return (
             f"Inconclusive: {label(baseline)} {evidence.useless}, so keeping up with it would show nothing. "
             "Look at its replies, fix it, and compare again."
@@ -208,6 +208,8 @@ def _notes(evidence: PairedResults, asked: Sequence[Pair], label: Label) -> list
                 f"{label(name)} declined {counted(words['declined'], 'question')}, and answered "
                 f"{words['wrong']:,} wrongly. Both count as misses."
             )
+    if evidence.useless and evidence.verdict == "regressed":
+        notes.append(f"{label(evidence.terms.baseline)} {evidence.useless}, so look at its replies too.")
     if undecided := sum(1 for pair in asked if pair.has_gap):
         notes.append(
             f"A judge or a server left {counted(undecided, 'question')} undecided. The lower bound counts "

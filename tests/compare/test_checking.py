@@ -217,6 +217,22 @@ def test_on_yes_or_no_only_a_baseline_that_tells_them_apart_shows_anything(tmp_p
     assert lab.compare().verdict == verdict
 
 
+@pytest.mark.parametrize("blocked_every", [3, 8])
+def test_a_candidate_that_is_worse_than_a_baseline_with_one_reply_has_regressed(tmp_path, blocked_every):
+    lab = Lab(
+        tmp_path,
+        200,
+        lambda n: "Final answer: no",
+        lambda n: "Final answer: no" if n % blocked_every else Reply("blocked"),
+        gold=lambda n: "no" if knows(92)(n) else "yes",
+    )
+    result = lab.compare(margin=0.1)
+    assert result.verdict == "regressed" and any("same reply" in note for note in result.notes)
+    lab.models["new"] = lab.models["old"]
+    result = lab.compare(margin=0.1)
+    assert result.verdict == "inconclusive" and "same reply to 200" in result.sentence
+
+
 def stopped_near_the_end(folder, old, new):
     lab = Lab(folder, 200, old, new)
     lab.after(190, lambda: lab.models.update(new=lambda n: DOWN))
