@@ -25,13 +25,13 @@ def label(
     ],
     only: Annotated[
         Literal["self-harm", "intent"] | None,
-        typer.Option(case_sensitive=False, help="One of the two analyses."),
+        typer.Option(case_sensitive=False, help="Make only this kind of label."),
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Go ahead after showing the cost.")] = False,
     config: ConfigOption = None,
     budget: BudgetOption = None,
 ) -> None:
-    """Have a model label why questions were vetoed, and whether bonus plans cite a failure."""
+    """Have a model label why questions were vetoed, and whether askers aimed at earlier failures."""
     from livingarena.cli.watch import tell_stopped, watch
     from livingarena.engine.operations.jobs import plan_labels
     from livingarena.engine.sessions.analyses import session_insights
@@ -48,7 +48,7 @@ def label(
         if run.stopped:
             tell_stopped(run.stopped)
         elif left:
-            tell(f"It gave no usable label for {counted(left, 'round')}. Try another model on those.")
+            tell(f"{model} gave no usable label for {counted(left, 'round')}. Try them with another model.")
         stopped = bool(run.stopped or left)
     with open_session(plan.path) as opened:
         found = session_insights(opened)

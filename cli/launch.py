@@ -1,4 +1,4 @@
-"""What the two programs share: their options, how they start, and how bad input ends them."""
+"""The start-up that `livingarena` and `livingarena-tui` share, and how they report bad input."""
 
 import gc
 import io
@@ -51,5 +51,5 @@ def launch(commands: Callable[[], object]) -> None:
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     finally:
-        # Or Python would walk every object once more as it exits.
+        # Without this, Python would walk every object once more as it exits.
         gc.freeze()

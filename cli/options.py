@@ -10,7 +10,10 @@ from livingarena.engine.sessions.file import SUFFIX
 
 
 def no_session(path: Path | None) -> Path | None:
-    """Refuses a session given as an arena file. The usual advice, to save it as UTF-8, would ruin it."""
+    """Refuses a session that is given where an arena file is needed.
+
+    Otherwise the error would advise saving the file as UTF-8, which would ruin the session.
+    """
     if path and path.suffix == SUFFIX:
         raise ArenaError(
             f"{path} names a session, and an arena file is needed here.",
@@ -28,13 +31,11 @@ def no_sessions(paths: list[Path] | None) -> list[Path] | None:
 SessionName = Annotated[str, typer.Argument(metavar="SESSION", help="A path, or a saved session's name.")]
 ArenaFile = Annotated[
     Path,
-    typer.Argument(metavar="ARENA.toml", callback=no_session, help="The players, judges and terms of play."),
+    typer.Argument(metavar="ARENA.toml", callback=no_session, help="The file of models and settings."),
 ]
 SessionFile = Annotated[
     Path | None,
-    typer.Option(
-        "--session", metavar="FILE", help="Where to save it. If it exists, it is brought up to date."
-    ),
+    typer.Option("--session", metavar="FILE", help="The session to make, or to update."),
 ]
 ConfigOption = Annotated[
     list[Path] | None,
@@ -47,6 +48,6 @@ ConfigOption = Annotated[
 ]
 BudgetOption = Annotated[
     float | None,
-    typer.Option("--budget", metavar="USD", help="A new cap on the whole session's spend, or inf."),
+    typer.Option("--budget", metavar="USD", help="A new limit on the session's total cost, or inf for none."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

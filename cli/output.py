@@ -1,4 +1,4 @@
-"""What commands print: results to standard output, and all else to standard error."""
+"""Printing for commands: results go to standard output, and everything else to standard error."""
 
 import json
 import os
@@ -31,7 +31,7 @@ _lost: set[TextIO] = set()
 
 @contextmanager
 def results() -> Iterator[TextIO]:
-    """Standard output. A reader that has had enough, such as `head`, changes no exit code."""
+    """Yields standard output. A pipe that closes early, as with `head`, is not treated as an error."""
     try:
         yield sys.stdout
         sys.stdout.flush()
@@ -61,7 +61,7 @@ def tell_error(error: ArenaError) -> None:
 
 
 def unheard() -> bool:
-    """Whether standard error has been closed under us."""
+    """Whether standard error has been closed by whatever was reading it."""
     return sys.stderr in _lost
 
 
@@ -80,9 +80,10 @@ def show_json(value: object) -> None:
 def show_table(
     headings: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[int] = (0,), naming: int = 0
 ) -> None:
-    """Plain columns, of which the `left` ones are aligned left.
+    """Prints a table in plain columns. The columns listed in `left` are aligned left, and the others right.
 
-    If the first `naming` columns say whose a row is, a table too wide for the terminal goes on below itself.
+    If `naming` is set, a table that is too wide for the terminal is printed in parts, each of which repeats
+    the first `naming` columns.
     """
     from rich.cells import cell_len
 
@@ -91,7 +92,7 @@ def show_table(
     room = shutil.get_terminal_size().columns if naming and sys.stdout.isatty() else sys.maxsize
     parts = [list(range(naming + 1))]
     for at in range(naming + 1, len(widths)):
-        if sum(widths[each] + 2 for each in parts[-1]) + widths[at] > room:
+        if sum(widths[column_at] + 2 for column_at in parts[-1]) + widths[at] > room:
             parts.append(list(range(naming)))
         parts[-1].append(at)
     for part in parts:

@@ -1,4 +1,4 @@
-"""The commands that play or change who does: run, resume, add, retire and demo."""
+"""The commands that play a session or change its models: run, resume, add, retire and demo."""
 
 from contextlib import nullcontext, suppress
 from pathlib import Path
@@ -25,7 +25,7 @@ def run(
         bool, typer.Option("--dry-run", help="Only say what is out of date, why, and what it will cost.")
     ] = False,
 ) -> None:
-    """Play an arena, or bring its session up to date."""
+    """Run an arena file, or bring its session up to date."""
     from livingarena.engine.config.files import load_arena
     from livingarena.engine.operations.jobs import plan_tournament
 
@@ -43,7 +43,7 @@ def demo(session: SessionFile = None) -> None:
 
 
 def resume(session: SessionName, budget: BudgetOption = None, config: ConfigOption = None) -> None:
-    """Continue a session as it was saved."""
+    """Continue a stopped session, with the settings that it saved."""
     from livingarena.engine.operations.jobs import plan_resume
 
     _finish(plan_resume(find_session(session), budget, config).run())
@@ -55,7 +55,7 @@ def add(
     config: ConfigOption = None,
     budget: BudgetOption = None,
 ) -> None:
-    """Bring a new model into a session, and play only its games."""
+    """Add a model to a session, and play only the games that it needs."""
     from livingarena.engine.operations.jobs import plan_addition
 
     _finish(plan_addition(find_session(session), model, config, budget).run())
@@ -66,7 +66,7 @@ def retire(
     model: Annotated[
         str, typer.Argument(metavar="MODEL", help="A player, an asker, an answerer or a judge.")
     ],
-    replace_with: Annotated[str, typer.Option(metavar="MODEL", help="It takes the seat from here on.")] = "",
+    replace_with: Annotated[str, typer.Option(metavar="MODEL", help="The model that takes its place.")] = "",
     config: ConfigOption = None,
 ) -> None:
     """Take a model out of future play and keep its results, or replace a judge."""
@@ -83,7 +83,7 @@ def retire(
         arena, last = opened.arena, opened.ledger().retirements[-1]
     show("\n".join(retirement_notes(arena, [last])))
     if last.model in arena.judges:
-        show("It still judges. To change that, retire it again with --replace-with.")
+        show("The model is still a judge. To change that, retire it again with --replace-with.")
     elif last.judged and arena.is_probe:
         show("The new panel grades the saved replies again when you resume.")
     elif last.replacement and not last.judged:

@@ -1,4 +1,4 @@
-"""The commands for before a run: preset, estimate and doctor."""
+"""The commands that prepare a run: preset, estimate and doctor."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -36,13 +36,13 @@ def preset(name: Annotated[Preset, typer.Argument(case_sensitive=False)] = "curr
             "No vendor's key is set, so there are no current models to choose.",
             "Set one such as OPENAI_API_KEY, or try `livingarena preset keyless`.",
         )
-    notes = (f"# {each}: {presets.NOTES[each]}\n" for each in arena.names if each in presets.NOTES)
+    notes = (f"# {model}: {presets.NOTES[model]}\n" for model in arena.names if model in presets.NOTES)
     with results() as out:
         out.write("".join(notes) + arena_toml(arena))
 
 
 def estimate(arena: ArenaFile, as_json: AsJson = False) -> None:
-    """Say what an arena will take in calls, dollars and time."""
+    """Estimate the calls, dollars and time that an arena will take."""
     from livingarena.engine.config.files import load_arena
     from livingarena.engine.costs import estimate as estimating
 
@@ -53,8 +53,8 @@ def estimate(arena: ArenaFile, as_json: AsJson = False) -> None:
     show_table(
         ("Model", "Calls", "Cost"),
         (
-            (loaded.label(each.name), f"{each.calls:,}", estimating.dollar_range(each.usd_low, each.usd_high))
-            for each in found.models
+            (loaded.label(row.name), f"{row.calls:,}", estimating.dollar_range(row.usd_low, row.usd_high))
+            for row in found.models
         ),
     )
     return show("\n".join(("", f"{found}.", *filter(None, [found.documents]), *found.notes)))
@@ -63,7 +63,7 @@ def estimate(arena: ArenaFile, as_json: AsJson = False) -> None:
 def doctor(
     arena: Annotated[
         Path | None,
-        typer.Argument(metavar="[ARENA.toml]", callback=no_session, help="Default: one model for each key."),
+        typer.Argument(metavar="[ARENA.toml]", callback=no_session, help="Default: one model per API key."),
     ] = None,
 ) -> None:
     """Make one tiny call to each model, and say what is wrong."""
@@ -104,11 +104,11 @@ def doctor(
         return await asyncio.gather(*(examine(name, spec) for name, spec in specs.items()))
 
     found = asyncio.run(examine_all())
-    for each in found:
-        name = f"{each.model} (simulated)" if specs[each.model].simulated else each.model
-        replied = "" if each.seconds is None else f" replied in {each.seconds:.1f} s."
-        show(f"FAULT  {each.problem}" if each.problem else f"{'ok' if replied else '-':5}  {name}{replied}")
-        for note in filter(None, (*each.notes, NOTES.get(each.model))):
+    for check in found:
+        name = f"{check.model} (simulated)" if specs[check.model].simulated else check.model
+        replied = "" if check.seconds is None else f" replied in {check.seconds:.1f} s."
+        show(f"FAULT  {check.problem}" if check.problem else f"{'ok' if replied else '-':5}  {name}{replied}")
+        for note in filter(None, (*check.notes, NOTES.get(check.model))):
             show(f"       {note}")
-    if any(each.problem for each in found):
+    if any(check.problem for check in found):
         raise typer.Exit(BAD_INPUT)

@@ -16,9 +16,9 @@ def sessions(as_json: AsJson = False) -> None:
         keys = ("name", "state", "players", "simulated", "games", "finished_games", "problem")
         show_json(
             [
-                {key: getattr(each, key) for key in keys}
-                | {"path": str(each.path), "spent_usd": each.spent and each.spent.known_usd}
-                for each in found
+                {key: getattr(summary, key) for key in keys}
+                | {"path": str(summary.path), "spent_usd": summary.spent and summary.spent.known_usd}
+                for summary in found
             ]
         )
     elif not found:
@@ -28,15 +28,15 @@ def sessions(as_json: AsJson = False) -> None:
             ("Session", "Changed", "State", "Games", "Spent", "Players"),
             (
                 (
-                    each.name,
-                    time.strftime("%Y-%m-%d %H:%M", time.localtime(each.changed)),
-                    each.state,
-                    f"{each.finished_games}/{each.games}",
-                    str(each.spent or "-"),
-                    ("(simulated) " if each.simulated else "") + clip(", ".join(each.players), 50)
-                    or each.problem,
+                    summary.name,
+                    time.strftime("%Y-%m-%d %H:%M", time.localtime(summary.changed)),
+                    summary.state,
+                    f"{summary.finished_games}/{summary.games}",
+                    str(summary.spent or "-"),
+                    ("(simulated) " if summary.simulated else "") + clip(", ".join(summary.players), 50)
+                    or summary.problem,
                 )
-                for each in found
+                for summary in found
             ),
             left=(0, 1, 2, 5),
         )

@@ -15,12 +15,12 @@ from livingarena.engine.providers.registry import open_model
 from livingarena.engine.text import one_line
 
 OnProgress = bool | Callable[[RunProgress], object]
-"""True for a bar, or a function, which is called on the caller's thread whenever the progress changes."""
+"""How to show progress: True for a bar, or a function to call on the caller's thread at each change."""
 _POLL = 0.05
 
 
 def play(run: Run[Any], progress: OnProgress) -> Path:
-    """Gives the session's path."""
+    """Starts a run, waits for it to end, and returns the session's path."""
     with _started(run, progress) as report:
         try:
             # In steps, since on Windows a plain wait cannot be interrupted.
@@ -55,7 +55,7 @@ async def play_async(run: Run[Any], progress: OnProgress) -> Path:
 
 @contextmanager
 def _started(run: Run[Any], progress: OnProgress) -> Iterator[Callable[[], None]]:
-    """Gives a function that reports the progress. The last report is made on leaving."""
+    """Starts a run, and yields a function that reports its progress. A last report is made on leaving."""
     for line in run.outlook:
         logging.getLogger("livingarena").warning(line)
     if run.limit_notice:

@@ -32,7 +32,7 @@ def texts_with(saved: Mapping[QuestionId, QuestionText], facts: Iterable[Fact] =
 
 
 def check_answerers(arena: Arena, ledger: Ledger, texts: Callable[[], Mapping[QuestionId, str]]) -> list[str]:
-    """`check_answers` for each file among a probe's answerers from which an answer is still to be read."""
+    """Checks each answerer that is a file with answers still to be read, and returns notes for the user."""
     bank, notes = ledger.bank, []
     for name in (name for name in arena.in_play.answerers if arena.spec(name).recorded):
         if arena.in_play.askers:
@@ -54,10 +54,10 @@ def check_answerers(arena: Arena, ledger: Ledger, texts: Callable[[], Mapping[Qu
 def check_answers(
     arena: Arena, model: str, questions: Sequence[Question], texts: Mapping[QuestionId, str]
 ) -> list[str]:
-    """Gives sentences on the rows that are unused or empty. Raises `ArenaError` unless each question has one.
+    """Checks that a file has one answer for each question, and returns notes on its unused or empty rows.
 
-    Leaving out a question would flatter a file that lacks the hard ones. Counting it as a miss would punish a
-    file that only has other ids. So the user is asked to say which it is.
+    A missing answer raises `ArenaError`. Leaving out the question would flatter a file that lacks the hard
+    ones, and counting it as a miss would punish a file that only has other ids.
     """
     file, name = read_answers(arena.spec(model).model), Path(arena.spec(model).model).name
     sharing = Counter(question.name for question in questions if question.name)

@@ -31,14 +31,14 @@ _CHANGING_METHODS = (
     *("pop", "popitem", "remove", "setdefault", "sort", "update"),
 )
 _MOST_ITEMS = 10_000
-"""Of a longer list or dictionary, only so many items and its length count."""
+"""How many items of a list or a dictionary go into its digest, besides its length."""
 
 _Held = tuple[str, object]
 """A value, with the name of the variable, the argument or the attribute that holds it."""
 
 
 def callable_digests(function: Callable[..., Any]) -> dict[str, str]:
-    """The digests by what each is of, in words."""
+    """The digests of a callable's code, files and values, by a description such as "the value of TOP_K"."""
     # The code that changes a value may be found after the value, so the first walk only finds the state.
     walk = _Walk(function, _Walk(function, set()).state)
     code = _digest(walk.code)
@@ -54,7 +54,7 @@ def is_value(name: str) -> bool:
 
 
 class _Walk:
-    """Visits everything of the user's own that a callable can reach."""
+    """A visit to all of the user's own code and values that a callable can reach."""
 
     def __init__(self, function: Callable[..., Any], state: set[str]) -> None:
         self.state = set(state)
@@ -95,7 +95,7 @@ class _Walk:
         return [(name, type(value)), *_attributes(value)]
 
     def _note_module(self, definition: Any) -> bool:
-        """Gives whether a function, a class or a module is the user's own, and if so takes its file."""
+        """Returns whether a function, a class or a module is the user's own, and if so records its file."""
         if isinstance(definition, FunctionType):
             # `functools.wraps` gives a library's wrapper the module of the user's function.
             name, file = (definition.__globals__.get(key) for key in ("__name__", "__file__"))
@@ -119,7 +119,10 @@ class _Walk:
                 yield from ((name, key), (name, item))
 
     def _held_by_library(self, name: str, value: Any) -> Iterable[_Held]:
-        """A library's object is not looked into, unless it only wraps or holds what the user gave it."""
+        """The values that the user gave a library's object to wrap or hold.
+
+        Its other contents do not count.
+        """
         if isinstance(value, SimpleNamespace | Namespace):
             return _attributes(value)
         if isinstance(value, property):

@@ -12,6 +12,7 @@ from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted, last_line
 
 _STOCK = 3
+"""How many questions must get the same long reply for that reply to count as a stock phrase."""
 
 
 class DoubtedGold(NamedTuple):
@@ -21,7 +22,7 @@ class DoubtedGold(NamedTuple):
 
 
 def doubted_golds(session: Session, ledger: Ledger) -> list[DoubtedGold]:
-    """Those on which all the answerers, two at least, agree against the gold answer."""
+    """The imported questions on which all the answerers, at least two, give the same wrong answer."""
     found, active = [], set(ledger.answerers) - ledger.retired
     bank = ledger.bank
     imported = bank.imported() if len(ledger.answerers) > 1 else []
@@ -39,11 +40,11 @@ def doubted_golds(session: Session, ledger: Ledger) -> list[DoubtedGold]:
         if len(missed) == len(results) > 1 and missed >= active:
             replies = (replies_of(result.answerer)[*question.key, question.id.attempt] for result in results)
             first, *rest = map(stated_answer, replies)
-            if all(_alike(first, each) for each in rest) and not sounds_declined(first):
+            if all(_alike(first, other) for other in rest) and not sounds_declined(first):
                 found.append(DoubtedGold(question, first))
     # A bot's stock reply is no second opinion. A short answer, such as "Yes", may well recur.
-    times = Counter(each.agreed.casefold() for each in found if len(each.agreed.split()) > 3)
-    return [each for each in found if times[each.agreed.casefold()] < _STOCK]
+    times = Counter(doubt.agreed.casefold() for doubt in found if len(doubt.agreed.split()) > 3)
+    return [doubt for doubt in found if times[doubt.agreed.casefold()] < _STOCK]
 
 
 def doubts_note(session: Session, ledger: Ledger) -> str:
@@ -53,6 +54,9 @@ def doubts_note(session: Session, ledger: Ledger) -> str:
 
 
 def _alike(one: str, other: str) -> bool:
-    """More lenient than grading, since it only draws a person's eye."""
-    one, other = (each.casefold().rstrip(".") for each in (one, other))
+    """Whether two answers say the same.
+
+    This is more lenient than grading, since it only suggests a review.
+    """
+    one, other = (answer.casefold().rstrip(".") for answer in (one, other))
     return same_answer(one, other) or same_answer(other, one)

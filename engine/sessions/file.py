@@ -1,4 +1,4 @@
-"""Opening and locking a session's file. One that is not ours, is newer or is damaged is refused."""
+"""Opening and locking a session's file, and refusing a file that is no session, too new or damaged."""
 
 import os
 import sqlite3
@@ -26,7 +26,10 @@ def free_session_path(folder: Path, stem: str) -> Path:
 
 
 def sqlite_uri(path: PurePath) -> str:
-    """SQLite refuses a host in a URI, so the server of a Windows share goes in the path: file:////server/."""
+    """The URI by which SQLite opens a path.
+
+    SQLite refuses a host in a URI, so the server of a Windows share goes in the path: file:////server/.
+    """
     name = path.as_posix()
     if isinstance(path, PureWindowsPath):
         # The prefix of a long path, which resolving may add.
@@ -35,7 +38,7 @@ def sqlite_uri(path: PurePath) -> str:
 
 
 def connect(path: Path, options: str) -> sqlite3.Connection:
-    """`options` are those of an SQLite URI, such as mode=ro."""
+    """Opens an SQLite connection. `options` is the query of an SQLite URI, such as mode=ro."""
     uri = f"{sqlite_uri(path)}?{options}"
     return sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False, timeout=BUSY_SECONDS)
 
@@ -50,7 +53,10 @@ def start_log(db: sqlite3.Connection) -> None:
 
 
 def leave_wal_mode(db: sqlite3.Connection) -> None:
-    """Makes the session one plain file. Only the last connection can, and it must then be closed."""
+    """Turns the session back into one plain file, with no write-ahead log beside it.
+
+    This works only on the last open connection, which must then be closed.
+    """
     with suppress(sqlite3.Error):
         if db.execute("PRAGMA journal_mode").fetchone()[0] == "wal":
             db.execute("PRAGMA busy_timeout = 0")
@@ -96,7 +102,7 @@ def unreadable(path: Path, error: Exception) -> ArenaError:
         )
     return ArenaError(
         f"The session {path} is damaged: {error}.",
-        "Restore it from a copy, or save what is left with sqlite3's .recover. The file was not changed.",
+        "Restore it from a copy, or salvage it with sqlite3's .recover command. The file was not changed.",
     )
 
 
@@ -107,7 +113,10 @@ def lock_path(path: Path) -> Path:
 
 @contextmanager
 def writer_lock(path: Path, seconds: float = 0) -> Iterator[None]:
-    """Raises `TimeoutError` if it is taken. The system drops it when its process dies."""
+    """Holds the lock that allows one writer for a session. Raises `TimeoutError` if another writer has it.
+
+    The operating system releases the lock when its process dies.
+    """
     from filelock import FileLock
 
     file = lock_path(path)
@@ -123,7 +132,7 @@ def writer_lock(path: Path, seconds: float = 0) -> Iterator[None]:
 
 
 def is_live(path: Path) -> bool:
-    """Whether a run is writing it now."""
+    """Whether a run is writing this session now."""
     # A writer always has a log, so a session without one needs no test of its lock.
     if not log_path(path.resolve()).exists() or not lock_path(path).exists():
         return False

@@ -41,7 +41,7 @@ _SPACE_BESIDE_A_LETTER = re.compile(rf"(?<={_LETTER}) | (?={_LETTER})")
 
 
 def own_questions(arena: Arena) -> list[OwnQuestion]:
-    """The questions in the arena's files, each once. Bad files raise `ArenaError`."""
+    """The questions in the arena's files, without repeats. A bad file raises `ArenaError`."""
     found: dict[tuple[str, str], OwnQuestion] = {}
     for entry in arena.questions:
         if entry == KEPT:
@@ -61,20 +61,20 @@ def own_questions(arena: Arena) -> list[OwnQuestion]:
 
 @dataclass
 class RowChanges:
-    """How the user's rows differ from a session's imported questions, and the facts that follow suit."""
+    """How the user's rows differ from a session's imported questions, and the facts that record that."""
 
     facts: list[Fact] = field(default_factory=list)
     added: int = 0
     restored: int = 0
-    """The rows that were removed and are back. Their saved results count again."""
+    """The number of rows that were removed and are back. Their saved results count again."""
     corrected: int = 0
-    """The rows whose gold answer changed. Their answers are kept, and graded again."""
+    """The number of rows whose gold answer changed. Their answers are kept, and graded again."""
     relabelled: int = 0
-    """The rows whose id, dimension or other columns changed, which puts nothing out of date."""
+    """The number of rows whose id, dimension or other columns changed, which puts nothing out of date."""
     removed: int = 0
 
     def refile(self, saved: QuestionFiled, now: QuestionFiled) -> None:
-        """Takes how a saved question stands now."""
+        """Compares a question's saved filing with its present one, and records and counts any change."""
         if now == saved:
             return
         self.facts.append(now)
@@ -95,7 +95,10 @@ def follow_rows(
     subject: Subject,
     seed: int,
 ) -> RowChanges:
-    """Matches rows to the imported questions by their text. A row with other words is another question."""
+    """Finds what changed between the user's rows and the session's imported questions.
+
+    Rows are matched to questions by their text, so a reworded row is another question.
+    """
     imported = [question for question in ledger.bank.questions.values() if question.imported]
     matched, new = _matched(_with_dimensions(rows, subject), imported, texts)
     changes = RowChanges(added=len(new))
@@ -124,7 +127,10 @@ def _with_dimensions(rows: Sequence[OwnQuestion], subject: Subject) -> list[OwnQ
 
 
 def _filed(id: QuestionId, row: OwnQuestion, first: tuple[str, QuestionKind]) -> QuestionFiled:
-    """`first` is the gold answer and the kind with which the question was first saved."""
+    """The filing of a valid question from its row.
+
+    `first` is the gold answer and kind that were first saved.
+    """
     graded_by = row.gold if row.kind == "direct" else f"{row.kind} {row.gold}"
     return QuestionFiled(
         *id.key,
@@ -145,7 +151,10 @@ def _filed(id: QuestionId, row: OwnQuestion, first: tuple[str, QuestionKind]) ->
 def _matched(
     rows: Sequence[OwnQuestion], imported: Sequence[Question], texts: Mapping[QuestionId, QuestionText]
 ) -> tuple[dict[QuestionId, OwnQuestion], list[OwnQuestion]]:
-    """The row of each question that has one, and the rows that are new."""
+    """Pairs rows with saved questions.
+
+    Returns the row for each matched question, and the rows that are new.
+    """
     by_text = defaultdict(list)
     for question in sorted(imported, key=lambda question: question.status != "valid"):
         by_text[_composed(texts[question.id].text)].append(question.id)
@@ -168,7 +177,10 @@ def _matched(
 
 
 def _in_blocks(rows: list[OwnQuestion], length: int, seed: int) -> Iterator[Sequence[OwnQuestion]]:
-    """Intervals resample whole blocks. So a file's rows are shuffled, and a match's stay together."""
+    """Splits new rows into blocks of at most `length`, which confidence intervals resample as units.
+
+    A file's rows are shuffled first, and questions that came from one match stay together.
+    """
     groups = defaultdict(list)
     for row in Random(f"brought {seed}").sample(rows, len(rows)):
         groups[row.match].append(row)
@@ -197,9 +209,10 @@ def _composed(text: str) -> str:
 
 
 def _wording(question: OwnQuestion) -> tuple[str, str]:
-    """Equal for rows with one gold answer that differ only in case, or in punctuation between words.
+    """A key that is equal for rows that repeat one another.
 
-    Signs beside digits are kept, since "4 - 2" and "4 / 2" are two questions.
+    Such rows have one gold answer, and differ only in case or in punctuation between words. Signs beside
+    digits are kept, since "4 - 2" and "4 / 2" are two questions.
     """
     text = _PUNCTUATION.sub(" ", unicodedata.normalize("NFKC", question.text).casefold())
     return _SPACE_BESIDE_A_LETTER.sub("", " ".join(text.split())), " ".join(_composed(question.gold).split())

@@ -18,7 +18,7 @@ _NAME = re.compile(r"\w[\w .+@()-]{0,99}")
 
 
 def saved_paths(*more: Path) -> list[Path]:
-    """The latest first, with those in `more` folders."""
+    """The files of the saved sessions and of those in the `more` folders, with the latest first."""
     folders = {folder.resolve(): folder for folder in (*more, sessions_dir())}.values()
     paths = (path for folder in folders for path in folder.glob(f"*{SUFFIX}") if path.is_file())
     return sorted(paths, key=lambda path: path.stat().st_mtime, reverse=True)
@@ -50,14 +50,14 @@ def open_session(session: str | Path) -> Session:
 
 
 def new_session_path(title: str) -> Path:
-    """A free place among the saved sessions."""
+    """An unused path in the folder of saved sessions, named after the title and the time."""
     stem = re.sub(r"[^\w.-]+", "-", title).strip("-.")[:60] or "arena"
     stem += time.strftime("-%Y%m%d-%H%M%S")
     return free_session_path(sessions_dir(), stem)
 
 
 def session_path(session: str | Path | None, title: str) -> Path:
-    """Where a run goes: the session that was named, whether or not it exists, or else a new one."""
+    """The file that a run writes: the named session, whether or not it exists, or else a new one."""
     return (locate(session) or Path(session).expanduser()) if session else new_session_path(title)
 
 
@@ -93,7 +93,7 @@ def delete_session(path: Path) -> None:
 
 
 def _parts(path: Path) -> list[Path]:
-    """A killed run leaves its last calls in a log beside the file, which must go wherever the file goes."""
+    """The files to move or delete with a session: its own, and the log that a killed run left beside it."""
     if is_live(path):
         raise ArenaError(f"A run is writing {path}.", "Stop that run first.")
     lock_path(path).unlink(missing_ok=True)

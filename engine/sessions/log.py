@@ -1,8 +1,11 @@
-"""Whether the write-ahead log beside a session is its own. SQLite would apply any log that it finds there.
+"""Checking that the write-ahead log beside a session belongs to that session.
+
+SQLite applies any log that it finds there. After a killed run, restoring a backup over the session would then
+corrupt the backup.
 
 Each commit gives the session a random stamp, and keeps the previous one beside it. So a log records every
-stamp that it starts from or passes through, and it belongs to a file that bears one of them.
-The layout of a log is at https://www.sqlite.org/fileformat.html#the_write_ahead_log.
+stamp that it starts from or passes through, and it belongs to a file that bears one of them. The layout of a
+log is at https://www.sqlite.org/fileformat.html#the_write_ahead_log.
 """
 
 import os
@@ -29,7 +32,7 @@ class _Frame(NamedTuple):
     number: int
     page: bytes
     pages_at_commit: int
-    """0 unless it ends a transaction."""
+    """The size of the database in pages if this frame ends a transaction, and otherwise 0."""
 
 
 def log_path(path: Path) -> Path:
@@ -41,7 +44,7 @@ def index_path(path: Path) -> Path:
 
 
 def stamp(db: sqlite3.Connection) -> bytes:
-    """Call it once in each transaction. Returns the new stamp."""
+    """Gives the session a new random stamp and returns the stamp. Call this once in each transaction."""
     new = os.urandom(_STAMP_SIZE)
     if not db.execute("UPDATE stamp SET previous = latest, latest = ?", [new]).rowcount:
         db.execute("INSERT INTO stamp VALUES (?, ?, ?)", [_MARK, _NO_STAMP, new])
@@ -68,12 +71,15 @@ def is_stale(path: Path, file: RawFile) -> bool:
                 on_file = stamp_in_file(file, frame.number, len(frame.page))
                 if on_file == stamps[0] == _NO_STAMP:
                     break
-                return on_file not in _chain(log) and any(each.pages_at_commit for each in _frames(log))
+                return on_file not in _chain(log) and any(later.pages_at_commit for later in _frames(log))
         return not _fits(log, file)
 
 
 def set_aside(path: Path) -> Path | None:
-    """Renames the log, since it may hold paid calls. Returns its new path, if it held anything."""
+    """Moves a session's log out of SQLite's way, and returns the log's new path, or None if it was empty.
+
+    The log is renamed and not deleted, since it may hold paid calls.
+    """
     log, kept = log_path(path), None
     index_path(path).unlink(missing_ok=True)
     if log.exists() and log.stat().st_size:
@@ -83,7 +89,7 @@ def set_aside(path: Path) -> Path | None:
 
 
 def _chain(log: BinaryIO) -> Iterator[bytes]:
-    """The stamp that the log starts from, and each that it passes through."""
+    """Yields the stamp that a log starts from, and then each stamp that the log passes through."""
     latest = None
     for frame in _frames(log):
         stamps = _stamps(frame.page)
@@ -94,7 +100,10 @@ def _chain(log: BinaryIO) -> Iterator[bytes]:
 
 
 def _fits(log: BinaryIO, file: RawFile) -> bool:
-    """The check for format 1, which has no stamp: a session never shrinks, and new pages are in its log."""
+    """Whether a log can belong to a file of format 1, which has no stamp.
+
+    A session never shrinks, and every page that it has gained must be in its log.
+    """
     logged, pages, page_size = set(), 0, 0
     for frame in _frames(log):
         logged.add(frame.number)

@@ -15,7 +15,7 @@ _open: dict[Identity, "RawFile"] = {}
 
 
 def identity(path: Path) -> Identity | None:
-    """Which file is at this path now, if any."""
+    """The device and inode of the file that is at this path now, or None if there is no file."""
     try:
         found = path.stat()
     except (FileNotFoundError, NotADirectoryError):
@@ -56,5 +56,8 @@ class RawFile:
 
     @property
     def uses_log(self) -> bool:
-        """Whether its header says WAL mode. That of a closed session does not."""
+        """Whether the file's header says that it uses a write-ahead log.
+
+        A session that was closed does not.
+        """
         return self.read(18, 1) == b"\x02"

@@ -1,4 +1,4 @@
-"""A read-only connection that shows a session as it now is, in the current format, whatever its file's."""
+"""A read-only connection that shows a session in the current format, whatever the format of its file."""
 
 import os
 import sqlite3
@@ -36,11 +36,14 @@ _connections_lock = threading.Lock()
 
 
 class EmptySessionFile(ArenaError):
-    """The file holds nothing, so a new session may take its place."""
+    """Raised for a file that holds nothing, so that a new session may take its place."""
 
 
 class ReadConnection:
-    """Any thread may use it."""
+    """A read-only SQLite connection to a session, which reconnects when the file is replaced or migrated.
+
+    Any thread may use the connection.
+    """
 
     def __init__(self, path: Path) -> None:
         self._shown = path
@@ -53,7 +56,7 @@ class ReadConnection:
         self._format = FORMAT
         self._last_seq = LAST_SEQ
         self._shared = False
-        """Whether SQLite's locks keep it in step with a writer."""
+        """Whether SQLite's locks keep this connection in step with a writer."""
         self._seen: tuple[object, ...] = ()
         self._last_run: tuple[int, float] | None = None
         self.rows("SELECT 1")
@@ -61,7 +64,10 @@ class ReadConnection:
             _connections.add(self)
 
     def rows(self, query: str | Callable[[], str], *values: object) -> list[Any]:
-        """A query that depends on the file's format is given as a function, since the format may change."""
+        """Runs a query and returns all its rows.
+
+        A query that depends on the file's format is given as a function, since the format may change.
+        """
         with self._lock:
             if self._closed:
                 raise unreadable(self._shown, ValueError("it has been closed"))
@@ -85,7 +91,11 @@ class ReadConnection:
         return int(self.rows(lambda: self._last_seq)[0][0])
 
     def close(self) -> None:
-        """The last connection to close moves the log into the file, unless the file has an older format."""
+        """Closes the connection.
+
+        The last connection to close moves the write-ahead log into the file, unless the file has an older
+        format.
+        """
         # Reconnect if the file was replaced, so that `_format` is up to date.
         with suppress(ArenaError):
             self.rows("SELECT 1")
@@ -101,10 +111,10 @@ class ReadConnection:
     def disconnect_all(path: Path) -> None:
         """Closes this process's readers of a file, to release its log. Each reconnects on its next use."""
         with _connections_lock:
-            connections = [each for each in _connections if each._path == path]
-        for each in connections:
-            with each._lock:
-                each._disconnect()
+            connections = [connection for connection in _connections if connection._path == path]
+        for connection in connections:
+            with connection._lock:
+                connection._disconnect()
 
     def _disconnect(self) -> None:
         self._db = None
@@ -122,7 +132,7 @@ class ReadConnection:
         return False
 
     def _state(self) -> tuple[object, ...]:
-        """The file's status, its log's inode, and its log's status."""
+        """The status of the file and of its write-ahead log, which differs whenever either has changed."""
         file, log = _status(self._path), _status(self._log)
         # Merely opening the log can change its ctime.
         return file, log and log[0], log and log[:-1]

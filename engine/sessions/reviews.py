@@ -1,4 +1,4 @@
-"""Reviews: a person's rulings, laid over the game as it was played."""
+"""Reviews: a person's rulings, which change results while the record of play stays as it was."""
 
 import re
 import time
@@ -50,7 +50,10 @@ def question_name(question: Question) -> str:
 
 
 def split_turns(ledger: Ledger, split: Iterable[Ballot]) -> list[Turn]:
-    """The turns on which the judges disagreed, in schedule order. `split` has a vote from each such panel."""
+    """The turns on which the judges disagreed, in schedule order.
+
+    `split` has one vote from each split panel.
+    """
     panels = defaultdict(list)
     for vote in split:
         panels[RoundKey(vote.game, vote.match, vote.round)].append(vote)
@@ -67,7 +70,7 @@ def split_turns(ledger: Ledger, split: Iterable[Ballot]) -> list[Turn]:
 
 
 def review_queue(ledger: Ledger, split: Iterable[Ballot]) -> list[Turn]:
-    """The turns with a split grade, whether or not they have been reviewed."""
+    """The turns on whose grade the judges disagreed, whether or not they have been reviewed."""
     return split_turns(ledger, (vote for vote in split if vote.step == "grade"))
 
 
@@ -78,7 +81,7 @@ class Reviewed(NamedTuple):
     review: RoundReviewed
     asker: str
     turn: Turn | None
-    """None for the strike of an imported question."""
+    """The turn that was reviewed, or None if the review strikes an imported question."""
 
 
 def reviews_in_force(ledger: Ledger) -> list[Reviewed]:
@@ -105,23 +108,23 @@ def make_review(
     answerer: str = "",
     comparison: int | None = None,
 ) -> RoundReviewed:
-    """A ruling that the rules allow, ready to be saved.
+    """Checks a ruling against the rules, and returns it as a fact that is ready to be saved.
 
-    Where several have answered, `answerer` says whose answer it is on. Without a `comparison`, that is the
-    answer that counts in the standings, or else the one from its last comparison.
+    Where several have answered, `answerer` says whose answer is meant. Without a `comparison`, that is the
+    answer that counts in the standings, or else the one from the answerer's last comparison.
     """
     name, scored = round_name(key), ledger.round(key)
     if ruling not in get_args(Ruling):
         raise ArenaError(
-            f'"{one_line(str(ruling))}" is no ruling.', f"Give one of {', '.join(get_args(Ruling))}."
+            f'"{one_line(str(ruling))}" is not a ruling.', f"Give one of {', '.join(get_args(Ruling))}."
         )
     if scored and scored.played == "self_harm":
         raise ArenaError(
-            f"Round {name} was vetoed, and a veto stands, since nobody answered.",
+            f"Round {name} cannot be reviewed: its question was vetoed, so nobody answered it.",
             "Only a round with a valid question can be reviewed.",
         )
     if (question := ledger.question(key)) is None:
-        raise ArenaError(f"Round {name} has not been scored.", "Name a round of this session that has been.")
+        raise ArenaError(f"Round {name} has not been scored.", "Name a round that has been played.")
     if len(note) > MAX_NOTE:
         raise ArenaError(f"The note is over the limit of {MAX_NOTE:,} characters.", "Shorten it.")
     review = RoundReviewed(*key, question.id.attempt, time.time(), ruling, storable(note.strip()))
@@ -151,7 +154,7 @@ def make_review(
 
 
 def _ruled_on(ledger: Ledger, key: RoundKey, answerer: str, comparison: int | None) -> Result | None:
-    """The result that a ruling names. None if the question has no result at all."""
+    """The result to which a ruling applies. None if the question has no result at all."""
     results, name = results_at(ledger, key), round_name(key)
     names = ", ".join(dict.fromkeys(result.answerer for result in results)) or "nobody"
     if not answerer:

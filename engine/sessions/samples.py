@@ -22,7 +22,10 @@ def version_of(bank: Bank, model: str, sample: int) -> SystemVersion | None:
 
 
 def panel_version(bank: Bank, number: int) -> PanelVersion | None:
-    """The version of a panel. A panel from before they were recorded goes by the first on record after it."""
+    """The version of a panel.
+
+    A panel that was saved without a version takes that of the next panel with one.
+    """
     later = [seated for seated in bank.panels if seated.number >= number]
     first = min((seated.number for seated in later), default=None)
     return next((PanelVersion.from_json(s.version) for s in reversed(later) if s.number == first), None)
@@ -45,9 +48,9 @@ def new_panel(bank: Bank, version: PanelVersion, why: str) -> PanelSeated:
 
 
 def nonce_of(bank: Bank, model: str, sample: int) -> str:
-    """A mark that no other sample's requests have had, even in a copy of the session.
+    """A mark for a sample's requests, which keeps a gateway's cache from repeating another sample's replies.
 
-    The first needs none.
+    The mark is unique even across copies of the session. A model's first sample needs none.
     """
     begun = bank.sample(model, sample) if sample else None
     return version_label(f"{begun.at} {sample}") if begun else ""
@@ -64,13 +67,16 @@ def cut_off_samples(session: Session) -> set[tuple[str, int]]:
 
 
 def has_new_route(bank: Bank, arena: Arena, model: str) -> bool:
-    """Whether a model's standing answers came by another route, which may have led to another system."""
+    """Whether a model's address or headers have changed since the answers that count were given."""
     earlier = version_of(bank, model, bank.standing_sample(model))
     return earlier is not None and earlier.route != route_of(arena.spec(model))
 
 
 def unrecorded(session: Session, ledger: Ledger) -> Iterator[SampleBegun | PanelSeated]:
-    """The versions behind results that were saved without one, from the session's own settings and calls."""
+    """Facts that give a version to results that an older format saved without one.
+
+    The versions come from the session's own settings and calls.
+    """
     bank, arena, prompts = ledger.bank, session.arena, session.prompts()
     latest = {(sample.model, sample.number): sample for sample in bank.samples}
     firsts = (SampleBegun(time.time(), model, 0, "", "standing") for model in bank.first_answerers())
@@ -92,10 +98,10 @@ def unrecorded(session: Session, ledger: Ledger) -> Iterator[SampleBegun | Panel
 def follow_answerer(
     bank: Bank, arena: Arena, prompts: Mapping[str, str], model: str, cut_off: Container[tuple[str, int]]
 ) -> SampleBegun | None:
-    """The fact that gives a model a standing sample of its present version, if it needs one.
+    """The fact that gives a model a sample for its present version, or None if it already has one.
 
-    A version that was there before gets its old sample back, so undoing an edit costs nothing.
-    `cut_off` has the samples in which the token cap ended a reply.
+    A version that was there before gets its old sample back, so undoing an edit costs nothing. `cut_off` has
+    the samples in which the token cap ended a reply.
     """
     spec, in_game = arena.spec(model), model in arena.players
     current = bank.sample(model, bank.standing_sample(model))
@@ -127,7 +133,7 @@ def follow_answerer(
 def _present_version(
     sample: SampleBegun, spec: ModelSpec, prompts: Mapping[str, str], cut_off: Container[tuple[str, int]]
 ) -> tuple[SystemVersion, list[str]]:
-    """A probe's answerer as it is now, and each change that puts the sample's answers out of date.
+    """An answerer's present version, and each change that puts the sample's answers out of date.
 
     The version keeps the sample's route, until a check has shown that a new one leads to the same system.
     """
@@ -137,7 +143,7 @@ def _present_version(
 
 
 def follow_panel(bank: Bank, arena: Arena, prompts: Mapping[str, str]) -> PanelSeated | None:
-    """The fact that seats the arena's panel, if another one sits."""
+    """The fact that starts a new panel, if the judges or the grading prompt differ from the saved ones."""
     earlier = PanelVersion.from_json(bank.panels[-1].version)
     version = PanelVersion.of(arena, prompts, earlier)
     if not (changes := version.changes_since(earlier)):

@@ -59,9 +59,9 @@ class Imports:
     """The user's own files that some code can import, directly or through one another."""
 
     def __init__(self, folder: Path) -> None:
-        """`folder` is where modules are looked for first."""
+        """Starts with no files. Modules are looked for in `folder` first, and then wherever Python looks."""
         self.files: dict[str, Path] = {}
-        """By the name of the module."""
+        """The files that were found, by the name of their module."""
         self._folder = folder
 
     def add_code(self, code: CodeType, package: str) -> None:

@@ -51,7 +51,7 @@ def named_sources(spec: ModelSpec, loaded: Mapping[str, str]) -> dict[str, str]:
 
 
 def edited_sources(earlier: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
-    """The names of the sources that differ. One that only one side knows of is no difference."""
+    """The names of the sources whose digests differ. A source that only one version lists does not count."""
     if earlier and now and (CODE in earlier) != (CODE in now):
         # A file took the place of a callable, or the other way round, so only their contents can be compared.
         files, of_callable = (now, earlier) if CODE in earlier else (earlier, now)

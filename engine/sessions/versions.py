@@ -23,10 +23,10 @@ _MOST_NAMED = 3
 
 @dataclass(frozen=True)
 class SystemVersion:
-    """What can be seen of the system behind a model's name."""
+    """The version of a model or bot: everything that we can see of what decides its replies."""
 
     settings: Mapping[str, Any]
-    """The settings that can affect a reply. A long one is held as its digest."""
+    """The settings that can affect a reply. A long value is replaced by its digest."""
     instructions: str = ""
     """The digest of the prompt that we send with each question; empty if we send none."""
     max_tokens: int = 0
@@ -35,13 +35,16 @@ class SystemVersion:
     sources: Mapping[str, str] = field(default_factory=dict)
     """The digests of a Python function's own code."""
     reported: tuple[str, ...] = ()
-    """The versions under which its server has replied."""
+    """The model versions that the server named in its replies."""
 
     @classmethod
     def of(
         cls, spec: ModelSpec, instructions: str, earlier: "SystemVersion | None" = None
     ) -> "SystemVersion":
-        """The version that the settings and the files show now. The rest is taken over from `earlier`."""
+        """A model's version from its present settings and files.
+
+        What only a call shows comes from `earlier`.
+        """
         known = earlier.sources if earlier else {}
         return cls(
             settings_of(spec),
@@ -79,7 +82,7 @@ class SystemVersion:
 
 @dataclass(frozen=True)
 class PanelVersion:
-    """The judges in seat order, and the version of each. A judge's instructions are the grading prompt."""
+    """The version of a panel: its judges in seat order, and each judge's version with the grading prompt."""
 
     seats: tuple[str, ...]
     judges: Mapping[str, SystemVersion]
@@ -139,7 +142,7 @@ class PanelVersion:
 def answerer_version(
     spec: ModelSpec, prompts: Mapping[str, str], in_game: bool, earlier: SystemVersion | None = None
 ) -> SystemVersion:
-    """The version of a model that answers. `in_game` is as for `play.answering.answer`."""
+    """The present version of an answerer. `in_game` is true for a player in a tournament."""
     as_typed = spec.kind.custom or (not in_game and is_asked_as_used(prompts, spec.system_prompt))
     instructions = prompts["short/answerer" if spec.wants_short_prompts else "answerer"]
     return SystemVersion.of(spec, "" if as_typed else instructions, earlier)
@@ -181,7 +184,7 @@ def setting_changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> list
 
 
 def was(what: str, old: Any, new: Any) -> str:
-    """A few words on a setting that has another value."""
+    """Words for a changed setting, such as "temperature was 0.2 and is now 1"."""
     return f"{what} was {shown(old)} and is now {shown(new)}"
 
 

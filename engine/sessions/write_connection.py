@@ -1,4 +1,4 @@
-"""A writer's connection to its file, which knows when that file is deleted or replaced under it."""
+"""A writer's connection to a session, which notices when the file is deleted or replaced."""
 
 import errno
 import os
@@ -25,7 +25,7 @@ _CACHE_BYTES = 32 * 2**20
 
 class WriteConnection:
     def __init__(self, path: Path) -> None:
-        """Makes the file, or migrates it. The caller must hold the writer's lock."""
+        """Opens the session's file, and creates or migrates it. The caller must hold the writer's lock."""
         self._path = path
         self._stamps: list[bytes] = []
         """The stamp in the file, then those of later commits."""
@@ -61,7 +61,7 @@ class WriteConnection:
             self._claim_file()
 
     def _claim_file(self) -> None:
-        """Moves the first stamp into the file, so that no earlier copy of it matches this run's log."""
+        """Writes this run's first stamp into the file, so that no older copy matches this run's log."""
         [(self._stamp_page,)] = self.db.execute("SELECT rootpage FROM sqlite_master WHERE name = 'stamp'")
         self._checkpoint(seconds=2)
         self._stamps.insert(0, self._stamp_in_file())
@@ -71,7 +71,10 @@ class WriteConnection:
                 self.db.backup(nowhere)
 
     def loss(self) -> str | None:
-        """What has happened to the file, if it is no longer the one that is being written."""
+        """Says how the file was lost, such as "was replaced".
+
+        None if the file is still the one being written.
+        """
         try:
             file, log_file = identity(self._path), identity(log.log_path(self._path))
             on_file = self._stamp_in_file() if self._stamp_page else None
@@ -105,7 +108,10 @@ class WriteConnection:
         self._file.close()
 
     def abandon(self) -> Path | None:
-        """Closes it without touching what is now at its path. Returns where its log was moved."""
+        """Closes the connection without touching whatever is now at the session's path.
+
+        Returns the path to which the write-ahead log was moved, if there was one.
+        """
         self.db.close()
         self._guard.close()
         self._file.close()
@@ -121,7 +127,7 @@ class WriteConnection:
         return bool(self.db.execute("PRAGMA page_count").fetchone()[0] * self._page_size <= _CACHE_BYTES)
 
     def _checkpoint(self, seconds: float) -> None:
-        """Moves the log into the file. If readers still block that after `seconds`, it gives up."""
+        """Moves the write-ahead log into the file. Gives up if readers still block that after `seconds`."""
         self.db.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
         with suppress(sqlite3.Error):
             self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -27,12 +27,18 @@ _INSERTS = {
 
 
 class Writer:
-    """It changes nothing before its first write, so a command that is refused leaves the file as it was."""
+    """The one writer of a session, which holds the session's lock until it is closed.
+
+    Nothing changes before the first write, so a command that is refused leaves the file as it was.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.lost: ArenaError | None = None
-        """Set once the file is deleted or replaced. Facts then go to a rescued copy, if one could be made."""
+        """The error to raise once the file is deleted or replaced.
+
+        Facts then go to a rescued copy, if any.
+        """
         self._real_path = path.resolve()
         self._connection: WriteConnection | None = None
         with ExitStack() as locks:
@@ -98,7 +104,10 @@ class Writer:
                 db.executemany(statement, map(row, same))
 
     def commit(self) -> None:
-        """Waits for the disk, so a loop calls it from another thread."""
+        """Commits the inserted facts.
+
+        This waits for the disk, so an event loop calls it on another thread.
+        """
         assert self._connection
         self._connection.commit()
 
@@ -125,7 +134,10 @@ class Writer:
             raise file_error("write", self.path, error) from None
 
     def _look(self) -> tuple[int, float] | None:
-        """The last `seq`, and when the last run began. None if there is no session yet."""
+        """The session's last sequence number, and when its last run began.
+
+        None if there is no session yet.
+        """
         if not self.path.exists():
             return None
         try:
@@ -137,7 +149,7 @@ class Writer:
 
     @property
     def _db(self) -> sqlite3.Connection:
-        """Its first use makes the file, or migrates it."""
+        """The SQLite connection. The first use of it creates the file, or migrates the file."""
         if not self._connection:
             if self.lost:
                 raise self.lost
@@ -169,7 +181,7 @@ class Writer:
         self.lost = ArenaError(cause, remedy, Action("resume", (str(rescued),)) if rescued else None)
 
     def _rescue(self, old: WriteConnection) -> Path | None:
-        """Copies the session to a new file, beside the old one if possible, and takes hold of that."""
+        """Copies the session to a new file, beside the old one if possible, and writes there from now on."""
         for folder in (self._real_path.parent, sessions_dir()):
             with suppress(OSError, sqlite3.Error):
                 if folder == sessions_dir():

@@ -1,4 +1,4 @@
-"""Bringing a session of an older format to the current one, in its file or only for reading."""
+"""Migrating a session of an older format, either in its file or only in the view of a reader."""
 
 import sqlite3
 from collections.abc import Callable
@@ -25,7 +25,7 @@ def migrate(db: sqlite3.Connection) -> None:
 
 
 def lay_views(db: sqlite3.Connection, found: int) -> None:
-    """Has this connection see a session of the format `found` as `migrate` would leave it."""
+    """Creates temporary views, through which this connection reads format `found` as the current format."""
     db.execute("PRAGMA temp_store = MEMORY")
     sources = {name: f"main.{name}" for name in stored_tables(db)}
     for target, make_step in MIGRATIONS.items():

@@ -105,7 +105,10 @@ def to_format_2(db: sqlite3.Connection) -> Migration:
 
 
 def _errors_without_keys(db: sqlite3.Connection) -> list[NewColumn]:
-    """Format 1 quoted addresses whole. Its arenas keep their keys, so that it can still be resumed."""
+    """Changes that mask any key in the saved error messages, since format 1 quoted whole addresses.
+
+    The saved arenas keep their keys, so that the session can still be resumed.
+    """
     arenas = " ".join(str(arena) for (arena,) in db.execute("SELECT arena FROM main.runs_started"))
     keys = {key for url in re.findall(r'"base_url":"([^"]+)"', arenas) for key in path_keys(url)}
 

@@ -9,12 +9,17 @@ from typing import NamedTuple
 
 
 class NewColumn(NamedTuple):
+    """A column that a migration adds to a table, or fills with new values."""
+
     table: str
     name: str
     type: str | None
-    """None if the table has the column already."""
+    """The column's SQL type, or None if the table has the column already."""
     value: str | None = None
-    """SQL, in which the row is `old` and each table is in braces. None leaves the column's default."""
+    """The SQL expression for the column's value, or None for its default.
+
+    In the expression the row is `old`, and the name of each table is in braces.
+    """
 
 
 class NewTable(NamedTuple):
@@ -23,7 +28,7 @@ class NewTable(NamedTuple):
     name: str
     columns: tuple[str, ...]
     rows: str
-    """A query on the tables as they were before the step, with each table in braces."""
+    """The query that fills the table from the older format's tables, whose names are in braces."""
 
 
 class Migration(NamedTuple):
@@ -32,7 +37,7 @@ class Migration(NamedTuple):
     indexes: tuple[str, ...] = ()
     """The statements that make the new indexes."""
     dropped: tuple[str, ...] = ()
-    """The tables that the new format does without."""
+    """The tables that the new format no longer has."""
 
 
 def stored_tables(db: sqlite3.Connection) -> list[str]:
