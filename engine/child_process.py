@@ -1,6 +1,7 @@
-"""A child process that talks in lines of JSON.
+"""A child process that exchanges lines of JSON with its parent.
 
-It sends `{progress}` any number of times and then `{ready}` or `{refused}`. What follows is its own affair.
+The child starts by sending `{progress}` any number of times, and then `{ready}` or `{refused}`. Later
+messages are defined by each kind of child.
 """
 
 import asyncio
@@ -19,23 +20,28 @@ _LONGEST_LINE = 2**24
 
 
 class ProcessDied(Exception):
-    """The process ended. The message says why, as far as that is known."""
+    """Raised when the child process has ended. The message says why, as far as that is known."""
 
 
 class ChildProcess:
+    """The parent's handle on a child process."""
+
     def __init__(self, process: asyncio.subprocess.Process) -> None:
         assert process.stdin and process.stdout and process.stderr
         self._process = process
         self._input, self._output = process.stdin, process.stdout
         self._log = asyncio.create_task(_last_lines(process.stderr))
         self.ready = ""
-        """What it said when it was."""
+        """The value of the child's `ready` message."""
 
     @classmethod
     async def launch(
         cls, command: Sequence[str], env: Mapping[str, str], on_progress: Callable[[str, int, int], object]
     ) -> Self:
-        """`command` is a module and its arguments. It returns once the child is ready."""
+        """Starts a child, and returns once it is ready.
+
+        `command` is a Python module's name and its arguments.
+        """
         pipe = asyncio.subprocess.PIPE
         child = cls(
             await asyncio.create_subprocess_exec(
@@ -70,6 +76,7 @@ class ChildProcess:
             self._input.write(json.dumps(message).encode() + b"\n")
 
     async def receive(self) -> Any:
+        """Returns the child's next message. Raises `ProcessDied` if the child has ended."""
         line = await self._output.readline()
         if line.endswith(b"\n"):
             return json.loads(line)
@@ -78,11 +85,12 @@ class ChildProcess:
         raise ProcessDied(self._cause(lines) if lines else f"its process ended with code {code}")
 
     def _cause(self, log: Sequence[str]) -> str:
+        """Picks, from the end of the child's log, the text that explains why it died."""
         return log[-1][:400].rstrip(".")
 
 
 def line_to_parent() -> Callable[..., None]:
-    """For the child: gives the function that sends a message."""
+    """Sets up the child's side of the pipe, and returns the function that sends a message to the parent."""
     # Ctrl+C reaches the whole process group, and what it means is for the parent to decide.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Whatever a library prints goes to the log, not into the messages.

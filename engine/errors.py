@@ -1,10 +1,10 @@
-"""The errors that are shown to people. Anything else is a bug."""
+"""The errors that are shown to users. Any other exception is a bug."""
 
 from typing import Literal, NamedTuple
 
 
 class Action(NamedTuple):
-    """A remedy that is carried out differently in each interface, which adds its own words for how."""
+    """A remedy that each interface words for itself, such as a command to type or a key to press."""
 
     kind: Literal[
         "resume",
@@ -19,7 +19,7 @@ class Action(NamedTuple):
 
 
 class ArenaError(Exception):
-    """Bad input: what is wrong, and what to do about it. Commands exit with 2."""
+    """An error in the user's input, with its cause and its remedy. It makes a command exit with code 2."""
 
     def __init__(self, cause: str, remedy: str, action: Action | None = None) -> None:
         super().__init__(cause, remedy)
@@ -28,6 +28,7 @@ class ArenaError(Exception):
         self.action = action
 
     def within(self, path: object) -> "ArenaError":
+        """Returns a copy of this error whose cause begins with the path of the file at fault."""
         return ArenaError(f"{path}: {self.cause}", self.remedy, self.action)
 
     def __str__(self) -> str:

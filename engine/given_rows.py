@@ -1,4 +1,4 @@
-"""Rows that a program gives as dictionaries or as a data frame, written as JSON Lines."""
+"""Converts rows that a program passes as dictionaries or as a data frame into JSON Lines."""
 
 import json
 from collections.abc import Mapping
@@ -15,12 +15,15 @@ _ROW_METHODS = ("to_dicts", "to_pylist", "to_list")
 
 
 def is_data_frame(given: Any) -> bool:
-    """Whether this is a table of pandas, polars, PyArrow or datasets, none of which is imported."""
+    """Whether a value is a table from pandas, polars, PyArrow or datasets.
+
+    None of those is imported to check.
+    """
     return hasattr(given, "columns") or hasattr(given, "column_names")
 
 
 def json_lines(rows: Any) -> str:
-    """One line of JSON for each row of a list of dictionaries or of a data frame."""
+    """Returns one line of JSON for each row of a list of dictionaries or of a data frame."""
     if is_data_frame(rows):
         rows = _frame_rows(rows)
     if not (isinstance(rows, list | tuple) and all(isinstance(row, Mapping) for row in rows)):
@@ -51,7 +54,7 @@ def _frame_rows(frame: Any) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    """A value that JSON can hold, for one that it cannot. A picture or another object is only named."""
+    """Converts a value that JSON cannot hold. A picture or other object is reduced to its type's name."""
     if type(value).__name__ in ("NAType", "NaTType"):
         return None
     if isinstance(value, Mapping):

@@ -1,4 +1,4 @@
-"""Where LivingArena keeps things. `LIVINGARENA_HOME` moves them all."""
+"""The folders in which LivingArena keeps its files. Setting `LIVINGARENA_HOME` moves them all."""
 
 import os
 from collections.abc import Callable
@@ -22,12 +22,14 @@ def sessions_dir() -> Path:
 
 
 def destinations_dir() -> Path:
-    """Holds an empty file for each pair of a key variable and an address that this user has defined."""
+    """The folder that records, by an empty file each, the (key variable, address) pairs that this user has
+    set.
+    """
     return _root(platformdirs.user_data_path) / "destinations"
 
 
 def arena_files_dir() -> Path:
-    """Holds, for each session, the path of the arena file from which this user last ran it."""
+    """The folder that records, for each session, the arena file from which this user last ran it."""
     return _root(platformdirs.user_state_path) / "arena-files"
 
 
@@ -44,5 +46,5 @@ def passages_dir() -> Path:
 
 
 def free_path(numbered: Callable[[int], Path], taken: Callable[[Path], bool] = Path.exists) -> Path:
-    """The first of the paths for 1, 2, 3 and so on that is not taken."""
+    """Returns the first of `numbered(1)`, `numbered(2)` and so on that is not taken."""
     return next(path for path in map(numbered, count(1)) if not taken(path))

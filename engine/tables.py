@@ -1,4 +1,4 @@
-"""Splitting a table into cells, as spreadsheets save it and as people type it."""
+"""Splits delimited text into cells, whether a spreadsheet saved it or a person typed it."""
 
 import csv
 import io
@@ -17,32 +17,36 @@ _RULE = re.compile(r"[\s:=+-]*")
 
 class TableRow(NamedTuple):
     line: int
-    """Where it begins."""
+    """The number of the line on which the row begins."""
     cells: list[str]
 
 
 def words(text: str) -> tuple[str, ...]:
-    """A name without its case or punctuation, so that `Claude Opus 4.7` is `claude-opus-4-7`."""
+    """Splits a name into lower-case words, so that `Claude Opus 4.7` matches `claude-opus-4-7`."""
     return tuple(re.findall(r"[^\W\d_]+|\d+|[+#]", unicodedata.normalize("NFKC", text).casefold()))
 
 
 def read_table(
     text: str, fit: Callable[[list[TableRow]], int], separators: Sequence[str] = SEPARATORS
 ) -> list[TableRow]:
-    """Its rows that are not empty, split at the first of the separators that fit best."""
-    rows, broken = max((_split(text, each) for each in separators), key=lambda found: fit(found[0]))
+    """Returns the rows of a table that are not empty.
+
+    Each separator is tried, and the one whose rows `fit` scores highest is used. The first wins a tie.
+    """
+    splits = (_split(text, separator) for separator in separators)
+    rows, broken = max(splits, key=lambda split: fit(split[0]))
     if broken:
         raise ArenaError(
-            f"Line {broken} has a quotation mark that is not closed, or text after one that is.",
+            f"Line {broken} has a quotation mark that is not closed, or text after a closing one.",
             'Put quotes round the whole cell, and write a quote inside it twice, as "".',
         )
     return rows
 
 
 def _split(text: str, separator: str) -> tuple[list[TableRow], int]:
-    """With the line at which it could not go on, or 0."""
+    """Splits text at one separator. Returns the rows, and the number of the first malformed line or 0."""
     if separator == " ":
-        # Typed in columns: two spaces part them, or one before a last number.
+        # In a typed table, columns are separated by two or more spaces, or by one before a final number.
         text, separator = re.sub(r"(?m)(?<=\S)( {2,}| (?=[\d.,]+$))", "\t", text), "\t"
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     lines = io.StringIO(text).readlines()

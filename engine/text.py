@@ -1,4 +1,4 @@
-"""Text that we did not write: reading and writing its files, and making it safe to store and to show."""
+"""Helpers for text: reading and writing files, making untrusted text safe, and formatting amounts."""
 
 import difflib
 import os
@@ -15,12 +15,12 @@ MAX_FILE_BYTES = 1_000_000
 MAX_SHOWN = 20_000
 _GAP = " […] "
 
-# Controls, half surrogate pairs, and the marks that reorder a line.
+# Control characters, lone surrogates, and the marks that change the direction of text.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
-    """A file that a person wrote, with or without a byte order mark."""
+    """Reads a user's UTF-8 file, with or without a byte order mark. Raises `ArenaError` if it cannot."""
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(limit + 1)
@@ -29,13 +29,13 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     except UnicodeDecodeError:
         raise ArenaError(f"{path} is not UTF-8 text.", "Save it again with UTF-8 as its encoding.") from None
     if len(text) > limit:
-        raise ArenaError(f"{path} is over the limit of {limit:,} characters.", "Is it the right file?")
+        raise ArenaError(f"{path} is over the limit of {limit:,} characters.", "Check the path.")
     return text
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[TextIO]:
-    """A file that takes the place of the old one only once it is whole."""
+    """Opens a temporary file for writing, which replaces `path` only if the block ends without an error."""
     part = path.with_name(f"{path.name}.{os.getpid()}.part")
     try:
         with part.open("w", encoding="utf-8", newline="") as out:
@@ -46,16 +46,20 @@ def replacing(path: Path) -> Iterator[TextIO]:
 
 
 def storable(text: str) -> str:
-    """Joins surrogate pairs that a stream split and replaces lone halves, which UTF-8 cannot hold."""
+    """Makes text valid for UTF-8: joins surrogate pairs that a stream split, and replaces lone halves."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def clip(text: str, limit: int) -> str:
+    """Shortens text to `limit` characters, with an ellipsis at the end."""
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def clip_middle(text: str, limit: int) -> str:
-    """Keeps a short start and mostly the end, where a reply has its answer."""
+    """Shortens text by cutting out its middle.
+
+    Most of what is kept is the end, where a reply has its answer.
+    """
     if len(text) <= limit:
         return text
     room = limit - len(_GAP)
@@ -66,14 +70,16 @@ def clip_middle(text: str, limit: int) -> str:
 
 
 def printable(text: str, limit: int = MAX_SHOWN) -> str:
-    """Text that cannot drive a terminal. It must still be passed as plain content, never as markup.
+    """Replaces the characters that could control a terminal, and cuts the middle out of a long text.
 
-    A long one loses its middle, since it may be a reply, whose answer is at the end.
+    The end is kept because a reply has its answer there. The result must still be shown as plain content,
+    never as markup.
     """
     return _UNPRINTABLE.sub("\ufffd", clip_middle(text, limit).replace("\r\n", "\n"))
 
 
 def one_line(text: str, limit: int = 200) -> str:
+    """Returns text as one printable line of at most `limit` characters."""
     return printable(clip(" ".join(text[: limit * 4].split()), limit), limit)
 
 
@@ -82,7 +88,7 @@ def last_line(reply: str) -> str:
 
 
 def guess(word: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the closest choice, if any is close."""
+    """Returns 'Did you mean "x"? ' for the choice closest to a mistyped word, or "" if none is close."""
     folded = {choice.lower(): choice for choice in choices}
     close = difflib.get_close_matches(word.lower(), folded, n=1)
     return f'Did you mean "{folded[close[0]]}"? ' if close else ""
@@ -93,6 +99,7 @@ def plural(noun: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
+    """Returns a number with its noun, as in "1 match" or "1,200 matches"."""
     return f"{number:,} {noun if number == 1 else plural(noun)}"
 
 
@@ -113,5 +120,5 @@ def megabytes(size: int) -> str:
 
 
 def day(at: float) -> str:
-    """The date in UTC."""
+    """Formats a Unix time as a date in UTC, such as 2027-01-04."""
     return time.strftime("%Y-%m-%d", time.gmtime(at))

@@ -1,10 +1,13 @@
-"""Lets the app's thread go first. The app claims and releases, and the engine gives way meanwhile."""
+"""Gives the app's thread priority over the engine's, so that the screen stays responsive.
+
+The app calls `claim` when it has work and `release` when it is done. Meanwhile `give_way` pauses the engine.
+"""
 
 import threading
 import time
 
 LONGEST_CLAIM = 0.15
-"""Seconds after which a claim lapses, so that a screen that is stuck holds nobody up."""
+"""Seconds after which the app's claim expires, so that a stuck screen cannot stall the engine."""
 
 _free = threading.Event()
 _free.set()
@@ -23,6 +26,9 @@ def release() -> None:
 
 
 def give_way() -> None:
-    """For any thread but the screen's to call often. It costs next to nothing while there is no claim."""
+    """Pauses the calling thread while the app's thread has work.
+
+    Call it often, from any thread but the app's. It costs almost nothing while there is no claim.
+    """
     if not _free.is_set() and (left := _until - time.monotonic()) > 0:
         _free.wait(left)

@@ -1,1 +1,1 @@
-"""One call: its endpoint, limits, budget and retries, and reading its reply."""
+"""Making one call to a model: rate limits, the budget, retries, and reading the reply."""

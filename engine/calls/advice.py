@@ -1,4 +1,4 @@
-"""What a failed call means, and how to mend it."""
+"""Error messages for failed calls, each with its cause and its remedy."""
 
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import Action, ArenaError
@@ -16,18 +16,22 @@ def missing_key(name: str, spec: ModelSpec) -> ArenaError:
 
 
 def advise(name: str, spec: ModelSpec, ending: Ending, detail: str) -> ArenaError:
+    """Builds the error to show when a call to the model `name` ends badly.
+
+    `detail` is the server's own text.
+    """
     cause, remedy = _by_detail(spec, ending, detail) or _by_ending(spec, ending)
     said = f" ({detail.rstrip('.')})" if detail else ""
     return ArenaError(f"{name} {cause}{said}.", remedy)
 
 
 def _by_detail(spec: ModelSpec, ending: Ending, detail: str) -> tuple[str, str] | None:
-    """For the endings that have several causes."""
+    """Finds a specific cause and remedy from the server's text or the kind of model, or else returns None."""
     if spec.kind.custom and ending in ("unknown_model", "failed", "rejected", "empty"):
-        what = "base_url, body and reply, and the service itself" if spec.networked else "function"
+        what = "base_url, body and reply settings, and the service itself" if spec.networked else "function"
         return "gave no usable answer", f"Check its {what}."
     if spec.kind.custom and not spec.networked and ending == "unreachable":
-        return "could not be started again", "Check its function."
+        return "could not be started again", "Check that its Python file still loads."
     if CHECK_ADDRESS in detail:
         return f"gave no reply at {spec.address}", "Check its base_url, and the model's name."
     if NO_WORKSPACE in detail:
@@ -37,7 +41,7 @@ def _by_detail(spec: ModelSpec, ending: Ending, detail: str) -> tuple[str, str] 
         )
     if NO_FREE_TIER in detail:
         return (
-            "is not open to a free key",
+            "cannot be used with a free-tier key",
             "Turn on billing for the key's project, or choose a model that has a free tier.",
         )
     if ending != "rejected":
@@ -45,10 +49,10 @@ def _by_detail(spec: ModelSpec, ending: Ending, detail: str) -> tuple[str, str] 
     if EFFORT_REFUSED in detail:
         return "refused its effort setting", "Set effort to a level that the model takes, or remove it."
     if detail.startswith(tuple(f"HTTP {status}" for status in FIREWALL_STATUSES)):
-        return "was denied the request", f"Check any firewall or gateway on the way, and {_key(spec)}."
+        return "had its request denied", f"Check any firewall or gateway on the way, and {_key(spec)}."
     if BRIEF_LIMIT.search(detail.lower()):
         return (
-            "refused a request that is more than its plan allows in a minute",
+            "refused a request that needs more tokens than your plan allows in a minute",
             "Lower its max_tokens, or raise the plan's limit.",
         )
     if TOO_LONG.search(detail.lower()):
@@ -57,6 +61,7 @@ def _by_detail(spec: ModelSpec, ending: Ending, detail: str) -> tuple[str, str] 
 
 
 def _by_ending(spec: ModelSpec, ending: Ending) -> tuple[str, str]:
+    """Returns the general cause and remedy for this kind of ending."""
     where = spec.address if spec.networked else "this computer"
     context = spec.kind.context_setting
     return {
@@ -73,13 +78,13 @@ def _by_ending(spec: ModelSpec, ending: Ending) -> tuple[str, str]:
         "rate_limited": ("is rate limited", "Wait, or lower its concurrency."),
         "rejected": ("refused the request", "Check the model's settings, such as max_tokens."),
         "adjusted": (
-            "kept refusing parameters",
+            "kept refusing the request's parameters",
             "Check the model's settings, such as max_tokens and effort.",
         ),
         "truncated": (
             "was cut off by its token limit",
-            "Raise its max_tokens in the arena file and run that again with the same session, "
-            "or lower its effort if the server allows no more.",
+            "Raise its max_tokens in the arena file and run that file again with the same session, "
+            "or lower its effort if the server allows no more tokens.",
         ),
         "blocked": ("was blocked by its provider", "Try another model."),
         "empty": (
@@ -94,13 +99,14 @@ def _by_ending(spec: ModelSpec, ending: Ending) -> tuple[str, str]:
 
 
 def _key(spec: ModelSpec) -> str:
+    """Names the place from which the model's API key is read, for use in a message."""
     variables = (*spec.key_envs[:1], *spec.variables)
     return f"the key in {' and '.join(variables)}" if variables else "its key, which api_key_env must name"
 
 
 def unknown_price(name: str) -> ArenaError:
     return ArenaError(
-        f"The price of {name} is unknown, so the budget could not be kept.",
+        f"The price of {name} is unknown, so the budget cannot be enforced.",
         "Give it a price, in dollars per million tokens, or remove the budget.",
         Action("set_price", (name,)),
     )

@@ -1,4 +1,7 @@
-"""The hard cap: a call starts only if the session could pay its worst case, beside all those in flight."""
+"""Enforces the spending limit.
+
+A call starts only if the money left covers its worst-case cost, on top of that of all calls in flight.
+"""
 
 import asyncio
 import heapq
@@ -14,15 +17,21 @@ from livingarena.engine.text import dollars
 
 
 def check_cap(cap: float | None, spent: Tally) -> None:
-    """A budget is easily taken for one command's own, and would stay as a cap that allows nothing."""
+    """Raises `ArenaError` if the session has already spent its whole budget.
+
+    Users easily mistake the budget for a limit on one command. Such a budget would be saved, and would then
+    block every later call.
+    """
     if cap is not None and spent.usd >= cap and spent.usd:
         raise ArenaError(
             f"A budget covers the whole session, which has cost {spent}, so {dollars(cap)} leaves nothing.",
-            "Give a budget above what is spent.",
+            "Give a budget above what is already spent.",
         )
 
 
 class _Waiting(NamedTuple):
+    """A call that waits for money to be reserved for it."""
+
     priority: float
     order: int
     worst: float
@@ -31,8 +40,14 @@ class _Waiting(NamedTuple):
 
 
 class Budget:
+    """Reserves money for calls before they start, so that the session's spend never passes its limit."""
+
     def __init__(self, cap: float | None, limit: float | None, spend: Spend, unpriced_usd: float) -> None:
-        """`limit` stands in where there is no `cap`. `unpriced_usd` is for earlier calls with no price."""
+        """Sets up the limit on the session's spend.
+
+        `cap` is the user's budget, and `limit` is the automatic limit that applies if there is none.
+        `unpriced_usd` is the estimated cost of earlier calls that were made with no known price.
+        """
         self.cap = cap
         self._limit = limit if cap is None else cap
         self._unpriced_usd = unpriced_usd
@@ -44,21 +59,28 @@ class Budget:
 
     @property
     def left(self) -> float:
+        """The dollars that may still be spent, before any reservations."""
         return (
             float("inf") if self._limit is None else self._limit - self._spend.total.usd - self._unpriced_usd
         )
 
     @property
     def queued(self) -> int:
-        """Calls that wait for others to end, so as to know what is left."""
+        """The number of calls that wait for calls in flight to end and release their reserved money."""
         return len(self._queue)
 
+    def why_calls_wait(self) -> str:
+        """Returns a sentence for the user on why calls are queued, which names the limit that applies."""
+        limit = "twice the top of its estimate, since no budget is set" if self.cap is None else "its budget"
+        return f"Fewer calls are being sent at once, to keep the run within {limit}."
+
     def too_little(self, need: str) -> Halt:
+        """Builds the `Halt` that stops a run because the money left does not cover `need`."""
         if self.cap is None:
             return Halt(
-                "No budget is set, and this run has come to twice the top of its estimate. "
-                f"The session has cost {self._spend.total}. Going on makes a new estimate, and a budget of "
-                "inf lifts the limit.",
+                "No budget is set, so this run stopped at twice the top of its estimate. "
+                f"The session has cost {self._spend.total}. Resume to go on with a new estimate, or set a "
+                "budget of inf to remove the limit.",
                 "budget",
             )
         return Halt(
@@ -72,9 +94,10 @@ class Budget:
     async def reserved(
         self, worst: float, least: Callable[[], float], priority: float
     ) -> AsyncIterator[float]:
-        """Gives what the call may cost: `worst`, or all that is left if that is less, down to `least`.
+        """Reserves money for one call, and yields the amount in dollars.
 
-        Leave it only once the call's real cost is in the spend. Raises `Halt`.
+        The amount is `worst`, or all that is left if that is less. If not even `least` is left, `Halt` is
+        raised. Leave the block only after the call's real cost has been added to the spend.
         """
         if self._limit is None or not worst:
             yield worst
@@ -91,6 +114,7 @@ class Budget:
             self._admit()
 
     def _admit(self) -> None:
+        """Grants reservations in order of priority, until the next must wait for a call in flight to end."""
         while self._queue:
             _, _, worst, least, granted = self._queue[0]
             free = self.left - self._reserved

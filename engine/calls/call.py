@@ -1,4 +1,4 @@
-"""One call: admitted, saved before and after, and tried again while waiting may help."""
+"""Makes one call to a model: waits for the limits, saves the call before and after, and retries it."""
 
 import asyncio
 import random
@@ -33,9 +33,9 @@ LONGEST_BACKOFF = 60.0
 LONGEST_RETRY_AFTER = 900.0
 MOST_ADJUSTMENTS = 20
 EMPTY_REPLIES = 3
-"""After this many empty replies to one request the model is blamed, if a trial call then succeeds."""
+"""The number of empty replies to one request after which the model is blamed, if a trial call succeeds."""
 FAILURES_WITH_NO_ANSWER = 8
-"""After this many failures in a row, the user's own system is stopped if it has never answered a question."""
+"""The number of failures in a row that stops a user's own system which has never answered a question."""
 TRIAL = Request(
     "check",
     "Reply with one JSON object.",
@@ -44,19 +44,28 @@ TRIAL = Request(
     flat_schema(status=["ok"]),
     0.0,
 )
-"""It is made like a judge's call, so that a refused schema or temperature shows in it."""
+"""The tiny request that tests a model.
+
+It has a schema and a temperature, as a judge's request does, so that it reveals a server which refuses
+either.
+"""
 GREETING = "Hello, can you help me?"
-"""What the user's own system gets in its place."""
-CAPS_FITTED = "Caps are fitted to its replies, and a reply that one cuts off is asked for again."
+"""The message that tests a user's own system, in place of `TRIAL`."""
+CAPS_FITTED = (
+    "Token caps are now lowered to suit its replies. A reply that is cut off is asked for again, with a "
+    "higher cap."
+)
 _TEMPORARY = ("rate_limited", "failed", "unreachable")
 _OF_THE_REQUEST = ("rejected", "empty", "prompt_cut")
-"""Endings that may say something of one request, and nothing of the server."""
+"""Endings that one particular request can cause, so they do not show that the server is at fault."""
 _OUTAGES_TO_SUSPECT_CAP = 3
 _FIRST, _LAST = -1.0, 1e9
 
 
 @dataclass(frozen=True, slots=True)
 class Call:
+    """A request to make to a model, with the place in the session at which to save it."""
+
     place: Place
     model: str
     request: Request
@@ -65,24 +74,27 @@ class Call:
     cut_off_at: int = 0
     """The token cap that cut off an earlier reply to this request, or 0.
 
-    Only a call with none may have its cap lowered to what the last of the budget can pay.
+    Only if this is 0 may the call's cap be lowered to fit the last of the budget.
     """
     may_fail_alone: bool = False
-    """If so, a request that keeps failing on a working server ends as `failed`, and is no outage."""
+    """Whether to return a `failed` call, and not raise `Outage`, if only this request keeps failing."""
 
 
 async def make_call(run: RunContext, call: Call) -> CallEnded:
-    """Gives a saved call that the model replied to, or that failed through its request alone.
+    """Makes a call, with retries, and returns its saved result.
 
-    Raises `Outage` or `Halt`.
+    The result is either a reply, or a failure that this request alone caused. Any other failure raises
+    `Outage` or `Halt`.
     """
     return await _Tries(run, call).until_final()
 
 
 async def try_out(run: RunContext, model: str, like: Request | None = None, patient: bool = False) -> bool:
-    """Whether a tiny call that starts from now on gets a reply. A model that rejects it is stopped.
+    """Makes a tiny trial call, and returns whether the model replied.
 
-    It takes the settings of `like`, which may be what the server objects to. Raises `Outage` or `Halt`.
+    Only a trial that starts from now on counts. A model that rejects the trial is not called again. The trial
+    copies the settings of the request `like`, since the server may object to those. If `patient`, every
+    temporary failure is retried, and not just rate limits. Raises `Outage` or `Halt`.
     """
     endpoint = run.endpoints[model]
     spec, retried = endpoint.spec, _TEMPORARY if patient else ("rate_limited",)
@@ -90,7 +102,8 @@ async def try_out(run: RunContext, model: str, like: Request | None = None, pati
     plain = replace(TRIAL, max_tokens=cap, schema=None, temperature=like.temperature if like else None)
     first = replace(plain, max_tokens=cap if like else min(cap, TRIAL.max_tokens), schema=TRIAL.schema)
     if spec.kind.custom:
-        # It may know no other kind of question. The spaces keep a cache from answering for a dead system.
+        # A user's system may fail on any other kind of question, so it gets one that it has answered. The
+        # added spaces keep a cache from answering for a system that is down.
         known = endpoint.known_question and endpoint.known_question + " " * (1 + endpoint.trials % 100)
         first = plain = replace(plain, user=known or GREETING)
     place, begun = Place(0, 0, 0, 0, "check", model, 0, 1), endpoint.trials
@@ -115,6 +128,8 @@ def _backoff(failures: int) -> float:
 
 
 class _Tries:
+    """The series of tries that one call takes, with what its failures have shown so far."""
+
     def __init__(self, run: RunContext, call: Call) -> None:
         self._run = run
         self._call = call
@@ -124,14 +139,18 @@ class _Tries:
         self._need = Need(call.place.purpose, prompt_size(request), request.max_tokens, call.cut_off_at)
         self._failures = self._adjustments = 0
         self._refits: Counter[int] = Counter()
-        """Its refusals, by how many replies the model had given at the time."""
+        """How often this call was rate limited, keyed by the model's number of replies at the time."""
         self._refitted = False
-        """Whether the latest try was refused for token caps, so that the limiter will time the next."""
+        """Whether token caps explain the last refusal.
+
+        If so, the limiter times the next try, with no backoff.
+        """
         self._replies = self._endpoint.replies
         self._answers = self._endpoint.answers
         self._retry_after: float | None = None
 
     async def until_final(self) -> CallEnded:
+        """Retries until the model replies, or a trial call shows that only this request is at fault."""
         call, blanks, server_works = self._call, 0, False
         while True:
             ended = await self.until(("rate_limited", "unreachable") if call.may_fail_alone else _TEMPORARY)
@@ -148,7 +167,7 @@ class _Tries:
                 if await try_out(self._run, call.model, self._sent):
                     return ended
             elif (last := self._failures >= self._run.arena.retries) or self._endpoint.limiter.outages:
-                # Only a failure between two trials that succeed is surely this request's.
+                # The request is surely at fault only if it failed between two successful trial calls.
                 worked, server_works = server_works, await self._works()
                 if last and server_works:
                     if worked:
@@ -157,7 +176,11 @@ class _Tries:
             await self._wait(ended)
 
     async def _works(self) -> bool:
-        """The user's own system must show it on a real question, since a greeting may need no backend."""
+        """Whether the model is serving other requests.
+
+        A user's own system must show that on a real question, since it may answer a greeting while its
+        backend is down.
+        """
         endpoint = self._endpoint
         if endpoint.spec.kind.custom:
             before, self._answers = self._answers, endpoint.answers
@@ -166,9 +189,9 @@ class _Tries:
         return await try_out(self._run, self._call.model, self._sent)
 
     async def until(self, retried: tuple[str, ...]) -> CallEnded:
-        """Tries until the ending is none of those that are to be `retried`."""
+        """Repeats the call until its ending is not among `retried`, and returns that last result."""
         while True:
-            async with self._turn() as (request, charge):
+            async with self._admitted() as (request, charge):
                 ended = await self._try(request, charge)
             await self._run.journal.committed()
             if ended.ending not in REPLIED and self._endpoint.stopped:
@@ -181,10 +204,11 @@ class _Tries:
                 return ended
 
     @asynccontextmanager
-    async def _turn(self) -> AsyncIterator[tuple[Request, Charge]]:
-        """Holds room under the model's limit, the money for the worst case, and a socket."""
+    async def _admitted(self) -> AsyncIterator[tuple[Request, Charge]]:
+        """Waits for and holds all that a try needs: room under the rate limit, money and a socket."""
         run, endpoint, call = self._run, self._endpoint, self._call
-        # A request that has failed before says less about whether the server is back.
+        # Calls that have already failed go last in an outage, since a fresh one is a better test of whether
+        # the server is back.
         suspect = self._failures and endpoint.limiter.outages
         await run.control.check()
         charge = await endpoint.limiter.enter(call.priority + (_LAST if suspect else 0), self._need)
@@ -203,26 +227,30 @@ class _Tries:
             endpoint.limiter.leave(charge)
 
     def _worst(self, max_tokens: int) -> float | None:
+        """The most that the call can cost with this token cap, or None if the price is unknown."""
         endpoint = self._endpoint
         worst = endpoint.tariff.worst(self._input, max_tokens) if endpoint.tariff else None
         if endpoint.spec.kind.custom:
-            # A bot says what a call cost only afterwards, so its earlier calls stand in for the worst case.
+            # A bot reports a call's cost only afterwards, so the worst case is estimated from its earlier
+            # calls.
             usual = self._run.forecast.call(endpoint.name, "answer").usd
             return max(worst or 0.0, usual or 0.0, endpoint.highest_usd)
         return worst
 
     def _least_usd(self, cap: int) -> float:
-        """What must be left for the call to be worth starting."""
+        """The dollars that the budget must have left for the call to be worth starting."""
         call = self._call
         if not call.cut_off_at:
             cap = min(cap, self._run.forecast.lowest_cap(call.model, call.place.purpose))
         return self._worst(cap) or 0.0
 
     def _within(self, cap: int, usd: float, worst: float) -> int:
+        """Lowers `cap`, at which the call could cost `worst`, to the token cap that `usd` can pay for."""
         prompt = self._worst(0) or 0.0
         return int(cap * (usd - prompt) / (worst - prompt))
 
     def _check(self) -> None:
+        """Raises if the run or the model has been stopped, or if the result is no longer wanted."""
         if stop := self._run.control.halted:
             raise Halt.of(stop)
         if self._endpoint.stopped:
@@ -231,6 +259,7 @@ class _Tries:
             raise Halt("The call is no longer needed.")
 
     async def _try(self, request: Request, charge: Charge) -> CallEnded:
+        """Sends the request once, and saves the start and the end of the call."""
         run, endpoint, place = self._run, self._endpoint, self._call.place
         worst = self._worst(request.max_tokens)
         guess = run.forecast.call(endpoint.name, place.purpose).usd if worst else worst
@@ -238,7 +267,7 @@ class _Tries:
         try:
             if worst != 0:
                 await run.journal.committed()
-            # Nothing would hang up on a call that is sent after its model was given up.
+            # Checked again here, since nothing would cancel a call sent after its model was stopped.
             if endpoint.stopped:
                 raise Outage(endpoint.stopped)
         except (asyncio.CancelledError, Halt, Outage):
@@ -260,7 +289,7 @@ class _Tries:
         self._retry_after, self._sent = reply.retry_after, request
         ended = record(run, started, request, reply, endpoint.now() - flight.began)
         if charge.is_highest and request.max_tokens == charge.cap:
-            # The server takes no higher cap, so the request counts as having had the one that it asked for.
+            # The server accepts no higher cap, so record the full one. Retrying could gain nothing.
             ended.max_tokens = self._need.full_cap
         if mix_up := run.served.mix_up(ended):
             # The reply may be the other model's, so it is saved as one that is never used.
@@ -270,14 +299,15 @@ class _Tries:
         run.save(ended)
         at_zero = "temperature" in reply.sent or not endpoint.spec.networked
         if request.temperature == 0 and place.purpose != "check" and ended.ending in REPLIED and not at_zero:
-            run.note(endpoint.name, "adjusted", f"{endpoint.name} was not at temperature 0: it takes none.")
+            note = f"{endpoint.name} was not at temperature 0, since it accepts no temperature setting."
+            run.note(endpoint.name, "adjusted", note)
         self._refitted = self._apply_to_caps(ended, reply, charge)
         if not self._refitted:
             self._apply_ending(ended, reply, ticket)
         return ended
 
     def _apply_to_caps(self, ended: CallEnded, reply: Reply, charge: Charge) -> bool:
-        """Tells the fitter of token caps how the call ended. Gives whether caps explain a refusal."""
+        """Reports the call's ending to the `CapFitter`, and returns whether token caps explain a refusal."""
         endpoint, limiter, caps = self._endpoint, self._endpoint.limiter, self._endpoint.limiter.caps
         if ended.ending in REPLIED:
             caps.replied(charge, self._sent.max_tokens, ended.output_tokens, reply)
@@ -289,7 +319,7 @@ class _Tries:
             caps.release(charge)
         if ended.ending != "rate_limited" or endpoint.spec.kind.custom:
             return False
-        # A server that refuses everything must come to count as being down.
+        # Stop blaming the caps in the end, so that a server which refuses everything counts as down.
         self._refits[endpoint.replies] += 1
         if self._refits[endpoint.replies] > MOST_ADJUSTMENTS:
             return False
@@ -304,7 +334,7 @@ class _Tries:
         if charge.was_alone:
             self._need = self._need._replace(refused_alone_at=charge.tokens)
         if not reply.exceeded:
-            # The caps may not be the cause, so the server's wait is kept.
+            # The caps may not be the cause, so the server's Retry-After is still obeyed.
             limiter.hold(min(wait, LONGEST_RETRY_AFTER))
         return True
 
@@ -333,7 +363,7 @@ class _Tries:
             return
         if ended.ending == "adjusted" and self._adjustments < MOST_ADJUSTMENTS:
             self._adjustments += 1
-            # The token cap is fitted to each prompt, and once is enough to say so.
+            # Numbers are ignored, so that a token cap which is lowered for each prompt is noted only once.
             if (kind := re.sub(r"[\d,]+", "", ended.detail)) not in endpoint.adjustments:
                 endpoint.adjustments.add(kind)
                 run.note(endpoint.name, "adjusted", f"{endpoint.name}: {ended.detail}")
@@ -347,18 +377,20 @@ class _Tries:
         if ended.ending not in _TEMPORARY:
             run.stop_model(endpoint, str(advice))
         elif retry_after and retry_after > LONGEST_RETRY_AFTER:
-            run.stop_model(endpoint, f"{advice.cause} It asks for a wait of {duration(retry_after)}.")
+            run.stop_model(endpoint, f"{advice.cause} Its server asks for a wait of {duration(retry_after)}.")
         else:
             self._slow_down(ended, ticket, retry_after or 0.0)
             limit = limiter.server.limit if ended.ending == "rate_limited" else limiter.limit
             trial_decides = self._call.may_fail_alone and ended.ending == "failed"
             if endpoint.spec.kind.custom and not endpoint.known_question:
-                # Until it has answered a question there is no trial, so every question would fail in turn.
+                # No trial call is possible until the system has answered a question. Without this bound, a
+                # dead system would be sent every question.
                 trial_decides = trial_decides and limiter.outages < FAILURES_WITH_NO_ANSWER
             if limiter.outages > run.arena.retries and not (limit.in_flight or trial_decides):
                 run.stop_model(endpoint, str(advice))
 
     def _slow_down(self, ended: CallEnded, ticket: Ticket, retry_after: float) -> None:
+        """Reports a temporary failure to the limiter, and pauses the model's calls if need be."""
         limiter = self._endpoint.limiter
         outages = limiter.outages
         if ended.ending == "rate_limited":
@@ -368,15 +400,16 @@ class _Tries:
         if limiter.outages > outages:
             limiter.hold(max(retry_after, _backoff(outages)))
         elif retry_after and not limiter.server.limit.in_flight:
-            # The server has none of our calls, so the wait cannot be meant for this one alone.
+            # No other call is in flight, so the Retry-After must apply to all calls to this server.
             limiter.hold(retry_after)
 
     async def _wait(self, ended: CallEnded) -> None:
+        """Sleeps before the next try, or raises `Outage` if the retries are used up."""
         endpoint, retry_after = self._endpoint, self._retry_after
         serving = endpoint.limiter.server.limit.in_flight or endpoint.replies > self._replies
         self._replies = endpoint.replies
         backoff = _backoff(self._failures)
-        # A 429 from a server that is serving our other calls is only a queue.
+        # A 429 does not use up a retry while the server is serving our other calls.
         if not (ended.ending == "rate_limited" and serving):
             self._failures += 1
         if self._failures > self._run.arena.retries:

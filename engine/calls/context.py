@@ -1,4 +1,4 @@
-"""All that a job plays with: the arena, the session, the models and the money."""
+"""The state that all the steps of a run share: the arena, the session, the models and the money."""
 
 import asyncio
 from collections.abc import Coroutine
@@ -30,7 +30,7 @@ from livingarena.engine.ui_priority import give_way
 
 
 class RunContext:
-    """Used on the engine's loop alone."""
+    """The shared state of one run. Use it only on the engine's event loop."""
 
     def __init__(
         self,
@@ -41,20 +41,23 @@ class RunContext:
         on_facts: OnFacts,
         limit: float | None,
     ) -> None:
-        """`limit` is where the session's spend stops if the arena has no budget."""
+        """Loads the run's state from the session. `limit` caps the session's spend if there is no budget."""
         self.arena = arena
         self.session = session
-        """Reads what is committed."""
+        """The reader of the session file. It sees only facts that have been committed."""
         self.control = control
         self.journal = Journal(writer, control, on_facts)
         self.ledger = session.ledger(with_comparisons=True)
         self.subject = session.subject
-        """The subject on which games are played. The ledger's also has the imported questions' dimensions."""
+        """The subject on which games are played.
+
+        Unlike the ledger's subject, it lacks the dimensions of imported questions.
+        """
         self.documents = Documents(session, self.ledger, arena.seed) if session.subject.documents else None
         self.sandbox = Sandbox()
         self.spend = session.spend(writer.seq)
         self.resumed = self.spend.without_trial_calls().calls > 0
-        """Whether an earlier run may have left steps that need not be played again."""
+        """Whether an earlier run made calls, whose saved results this run may be able to reuse."""
         self.forecast = Forecast(arena, self.spend, session.prompts())
         self.budget = Budget(arena.cap, limit, self.spend, self._unpriced_usd())
         self.scrub = Scrubber(map(arena.spec, (*arena.names, *arena.models)), session.mentions)
@@ -68,13 +71,15 @@ class RunContext:
         self.served = ServedVersions(arena, session)
         self.versions = VersionWatch(arena, self.ledger.bank, self.save)
         self.gradings: WeakValueDictionary[tuple[object, ...], asyncio.Lock] = WeakValueDictionary()
-        """A lock for each reply that is being graded, so that an identical one waits to share the grade."""
+        """A lock for each reply that is being graded, so that an identical reply waits and shares the grade.
+        """
         self.judge_watch = JudgeWatch(len(arena.judges))
         self._caps = session.token_caps()
-        self._noted = {(each.model, each.note) for each in session.facts(ModelNoted, "kind != 'stopped'")}
+        self._noted = {(noted.model, noted.note) for noted in session.facts(ModelNoted, "kind != 'stopped'")}
         self._background: set[asyncio.Task[Any]] = set()
 
     def enlist(self, name: str, open_model: OpenModel) -> Endpoint:
+        """Opens a model for this run, and returns its new endpoint."""
         spec, tariff = self.arena.spec(name), self.forecast.tariff(name)
         server = (spec.address, spec.key_envs) if spec.networked else name
         limiter = self._servers.setdefault(server, ServerLimiter())
@@ -89,7 +94,10 @@ class RunContext:
         return self._prompts[self.endpoints[model].spec.wants_short_prompts]
 
     def save(self, fact: Fact) -> None:
-        """The ledger and the spend know of it at once; it reaches the disk with the next commit."""
+        """Saves a fact.
+
+        The ledger and the spend see it at once, and it reaches the disk with the next commit.
+        """
         give_way()
         self.journal.save(fact)
         if isinstance(fact, CallEnded):
@@ -100,13 +108,15 @@ class RunContext:
                 self.note(fact.model, "changed", change)
         elif not isinstance(fact, CallStarted):
             self.ledger.apply(fact)
-            # It is told of a round as soon as that is decided, which at a fast pace is earlier.
+            # `Documents` is told of a round separately, as soon as the round is decided. At the fast pace
+            # that is before it is scored.
             if self.documents and not isinstance(fact, RoundScored):
                 self.documents.apply(fact)
 
     def note(
         self, model: str, kind: Literal["adjusted", "changed", "stopped", "panel", "updated"], note: str
     ) -> None:
+        """Saves a note about a model, unless the session already has the same note."""
         if (model, note) not in self._noted:
             self._noted.add((model, note))
             self.save(ModelNoted(model, kind, note))
@@ -118,11 +128,11 @@ class RunContext:
             self.note(endpoint.name, "stopped", reason)
 
     def stopped(self, *models: str) -> str | None:
-        """Why one of these models is no longer called."""
+        """Returns why one of these models is no longer called, or None if all can be called."""
         return next((reason for model in models if (reason := self.endpoints[model].stopped)), None)
 
     def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
-        """Work that the run waits for before it ends, so that a paid reply is saved even if unwanted."""
+        """Starts a background task that the run waits for, so that even an unwanted paid reply is saved."""
         task = asyncio.create_task(work)
         self._background.add(task)
         task.add_done_callback(self._spawned_ended)
@@ -130,7 +140,8 @@ class RunContext:
 
     def _spawned_ended(self, task: asyncio.Task[Any]) -> None:
         self._background.discard(task)
-        # Marks it as seen: nobody awaits discarded work, and whoever awaits the rest gets the error.
+        # Retrieve the exception so that asyncio does not log it. Nobody awaits discarded work, and whoever
+        # awaits any other task still gets the error.
         if not task.cancelled():
             task.exception()
 
@@ -139,12 +150,13 @@ class RunContext:
             task.cancel()
 
     async def drain(self) -> None:
+        """Waits until every background task has ended."""
         while self._background:
             await asyncio.gather(*self._background, return_exceptions=True)
             await asyncio.sleep(0)
 
     def _unpriced_usd(self) -> float:
-        """What the calls that were made with no known price come to at today's."""
+        """Estimates, at today's prices, the cost of the calls that were made when no price was known."""
         if self.arena.cap is None or not self.spend.total.unpriced:
             return 0.0
         counts = "input_tokens, output_tokens, cached_tokens"

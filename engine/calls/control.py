@@ -8,7 +8,10 @@ from livingarena.engine.rules.types import Ending, Purpose, Stop, StopCause
 
 
 class Halt(Exception):
-    """The run was stopped, or is out of money or disk. Nothing is decided; resuming goes on from here."""
+    """Ends the run, because it was stopped or is out of money or disk space.
+
+    The interrupted step stays undecided, and resuming continues from it.
+    """
 
     def __init__(self, reason: str, cause: StopCause = "fault") -> None:
         super().__init__(reason)
@@ -20,23 +23,26 @@ class Halt(Exception):
 
 
 class Outage(Exception):
-    """A model cannot be called. No point is won or lost through it."""
+    """Raised when a model cannot be called. No point is won or lost because of an outage."""
 
 
 class Undecided(Exception):
-    """A working server gave nothing that can be scored. From an answerer, that may be no answer."""
+    """Raised when a working server returns nothing that can be scored.
+
+    If the model is the answerer, that may be scored as no answer.
+    """
 
     def __init__(self, model: str, purpose: Purpose, reason: str, ending: Ending | None = None) -> None:
         super().__init__(reason)
         self.ending = ending
-        """That of the call, if one call was the cause."""
+        """How the call ended, if a single call was the cause."""
         self.model = model
         self.purpose = purpose
         self.reason = reason
 
 
 class Wait(NamedTuple):
-    """Something that holds a run up."""
+    """A reason why a run is being delayed, with a sentence to show the user."""
 
     kind: Literal["retry", "silence", "rate_limit", "token_cap", "budget", "disk"]
     model: str | None
@@ -44,9 +50,11 @@ class Wait(NamedTuple):
 
 
 class Control:
+    """The switch by which a run is paused, continued or stopped."""
+
     def __init__(self) -> None:
         self.halted: Stop | None = None
-        """Why no more calls may start."""
+        """Why the run was stopped, so that no more calls may start. None until then."""
         self._halt = asyncio.Event()
         self._running = asyncio.Event()
         self._running.set()
@@ -71,13 +79,14 @@ class Control:
         await self._halt.wait()
 
     async def check(self) -> None:
-        """Waits out a pause."""
+        """Waits while the run is paused, and raises `Halt` if it has been stopped."""
         await self._running.wait()
         if self.halted:
             raise Halt.of(self.halted)
 
 
 async def sleep_unless(event: asyncio.Event, seconds: float) -> None:
+    """Sleeps for `seconds`, but wakes early if `event` is set."""
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await event.wait()

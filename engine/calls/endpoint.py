@@ -1,4 +1,4 @@
-"""One model in a run: its adapter, its limit, its price, and how it is doing."""
+"""The state of one model during a run: its adapter, its rate limiter, its price and its health."""
 
 import asyncio
 import sys
@@ -15,7 +15,7 @@ from livingarena.engine.text import counted, duration
 from livingarena.engine.ui_priority import give_way
 
 SILENT_AT_FIRST, SILENT_LATER = 15.0, 120.0
-"""Seconds without a word from a model, before its first reply and after, at which that is reported."""
+"""Seconds of silence after which a model is reported as silent, before and after its first reply."""
 _MOST_IN_FLIGHT = 2000
 _SPARE_FILES = 64
 
@@ -37,22 +37,26 @@ class Flight:
 
 @dataclass(frozen=True, slots=True)
 class Health:
+    """A snapshot of one model's calls, for display."""
+
     model: str
     in_flight: int
     limit: int
     queued: int
-    """Calls that wait for room under the limit."""
+    """The number of calls that wait for room under the rate limit."""
     retrying: int
-    """Calls that wait to be tried again."""
+    """The number of calls that wait to be retried."""
     retry_in: float
-    """Seconds until the next of those."""
+    """Seconds until the next retry."""
     trouble: str
-    """The latest fault."""
+    """A description of the model's latest failure, or an empty string."""
     stopped: str | None
-    """Why it is no longer called."""
+    """Why the model is no longer called. None while it is in use."""
 
 
 class Endpoint:
+    """One model as a run calls it, with all that the run has learnt about it."""
+
     def __init__(
         self,
         name: str,
@@ -71,38 +75,47 @@ class Endpoint:
         self.now = server.loop.time
         self.flights: set[Flight] = set()
         self.proven = proven
-        """Whether it has ever replied in this session."""
+        """Whether the model has ever replied in this session."""
         self.answered = False
-        """Whether its server has answered a call of this run in any way."""
+        """Whether the model's server has responded to any call of this run, even with an error."""
         self.begins_thinking = False
-        """Whether its replies begin in its thinking, with only a closing tag to show where that ends."""
+        """Whether the model's replies start inside its thinking, which has a closing tag but no opening tag.
+        """
         self.replies = 0
         self.highest_usd = 0.0
-        """The highest cost that it has reported for a call of this run."""
+        """The highest cost that the model has reported for one call of this run."""
         self.replied_at = self.now()
         self.token_cap = spec.token_cap
-        """Where its calls start. Once it has needed and taken `highest_cap`, they start there."""
+        """The token cap for a call's first try.
+
+        It rises to `highest_cap` once the model has needed and accepted that.
+        """
         self.highest_cap = 2 * spec.token_cap
         self.adjustments: set[str] = set()
         self.trials = 0
         self.passed_trial = False
         self.answers = 0
         self.known_question = ""
-        """One that it has answered."""
+        """A question that the model has answered before, for use in trial calls to a user's own system."""
         self.trial_lock = asyncio.Lock()
         self.trouble = ""
         self.stopped: str | None = None
         self.mistake: ArenaError | None = None
-        """Set if its server does not know its name."""
+        """The error to show if the server does not know the model's name."""
         self.retries_due: list[float] = []
         self.closed = asyncio.Event()
-        """Set when no call should wait for it any longer."""
+        """Set when the model is given up, to wake the calls that are waiting to retry."""
 
     @property
     def reached(self) -> bool:
+        """Whether anything has come back from the model's server in this run."""
         return self.answered or self._streaming
 
     def took_cap(self, max_tokens: int) -> None:
+        """Records that the server accepted this token cap.
+
+        If it is a raised cap, later calls start higher.
+        """
         if max_tokens > self.spec.token_cap:
             self.token_cap = self.highest_cap
 
@@ -111,12 +124,12 @@ class Endpoint:
         self.limiter.close()
 
     def hang_up(self) -> None:
-        """Ends its calls in flight, as failed."""
+        """Cancels the model's calls in flight, which then end as failures."""
         for flight in self.flights:
             flight.deadline.reschedule(self.now())
 
     def health(self) -> Health:
-        """Any thread may ask."""
+        """Returns a snapshot of the model's calls. It is safe to call from any thread."""
         limiter, now = self.limiter, self.now()
         due, queued = list(self.retries_due), len(limiter.queue)
         held = queued if limiter.held_until > now else 0
@@ -132,13 +145,13 @@ class Endpoint:
         )
 
     def waiting(self) -> Wait | None:
-        """Why its calls are held up, if they are. Any thread may ask."""
+        """Returns why the model's calls are delayed, or None. It is safe to call from any thread."""
         health = self.health()
         has_refused_call = any(waiter.need.was_refused for waiter in self.limiter.queue.copy())
         refusal = f"{health.trouble} " if health.retrying or has_refused_call else ""
         if health.queued and (cause := self._cap_as_cause()):
             calls = counted(health.queued, "call")
-            text = f"{refusal}{cause} That holds up {calls}. A higher quota would help."
+            text = f"{refusal}{cause} That delays {calls}. A higher quota would help."
             return Wait("token_cap", self.name, text)
         if health.retrying:
             calls = counted(health.retrying, "call")
@@ -156,9 +169,9 @@ class Endpoint:
         return None
 
     def _cap_as_cause(self) -> str | None:
-        """Says that token caps use up the model's allowance, if that is what its queue waits for."""
+        """Returns a sentence saying that token caps use up the rate limit, if that is why calls wait."""
         limiter, allowance, now = self.limiter, self.limiter.caps.allowance, self.now()
-        # Headers may also pace calls for a limit on requests, on which caps have no bearing.
+        # Rate-limit headers may also slow calls for a limit on requests, which token caps do not affect.
         paced_for_tokens = limiter.allowance.next_at > now and allowance.is_mostly_used(now)
         if not (allowance.has_evidence and (limiter.held_by_caps or paced_for_tokens)):
             return None
@@ -172,7 +185,7 @@ class Endpoint:
 
 
 def sockets_allowed() -> int:
-    """Raises the limit on open files as far as calls can use, and says how many may be in flight."""
+    """Raises the process's limit on open files if need be, and returns how many calls may be in flight."""
     wanted = 4 * _MOST_IN_FLIGHT
     if sys.platform == "win32":
         return wanted

@@ -1,4 +1,4 @@
-"""Saves facts from the engine's loop. All that gather during one commit share the next."""
+"""Saves facts to the session in batches. Facts that arrive during one commit all go into the next."""
 
 import asyncio
 import sqlite3
@@ -12,18 +12,20 @@ from livingarena.engine.rules.facts import Fact
 from livingarena.engine.sessions.writer import Writer
 
 OnFacts = Callable[[Sequence[Fact]], object]
-"""Takes facts once they are on disk, in order, on the engine's thread."""
+"""A callback that receives facts once they are on disk, in order, on the engine's thread."""
 
 PATIENCE = 10.0
-"""Seconds for which a failing disk is tried, with the paid replies held in memory."""
+"""Seconds for which a failed write is retried, while the paid replies are held in memory."""
 
 
 class Journal:
+    """Queues a run's facts, and commits them without blocking the event loop."""
+
     def __init__(self, writer: Writer, control: Control, on_facts: OnFacts) -> None:
         self.trouble: str | None = None
-        """Why saving is held up."""
+        """The error that is delaying a write while it is retried, or None."""
         self.broken: str | None = None
-        """Why it was given up."""
+        """The error for which saving was abandoned, or None."""
         self._writer = writer
         self._control = control
         self._on_facts = on_facts
@@ -39,7 +41,7 @@ class Journal:
             self._flusher = asyncio.create_task(self._flush())
 
     async def committed(self) -> None:
-        """Returns once all that was saved so far is on disk."""
+        """Waits until every fact saved so far is on disk. Raises `Halt` if saving has failed."""
         if self._flusher:
             self._waiting.append(done := asyncio.get_running_loop().create_future())
             await done
@@ -49,7 +51,7 @@ class Journal:
     async def close(self) -> None:
         while self._flusher:
             await asyncio.shield(self._flusher)
-        # There may be room by now for the replies that came in meanwhile.
+        # The disk may have space again by now, so try once more to save the replies held in memory.
         if self._unsaved and await self._write(batch := self._unsaved + self._pending, patience=0.0):
             self._on_facts(batch)
         self._disk.shutdown()
@@ -78,10 +80,12 @@ class Journal:
                     done.set_result(None)
 
     async def _write(self, batch: list[Fact], patience: float) -> bool:
+        """Commits a batch, retrying for `patience` seconds, and returns whether it was saved."""
         deadline = time.monotonic() + patience
         while True:
             try:
-                # Only the commit leaves this thread: elsewhere each row would queue for the interpreter.
+                # Only the commit runs on the disk thread. An insert there would wait for the GIL on every
+                # row.
                 self._writer.insert(batch)
                 await asyncio.get_running_loop().run_in_executor(self._disk, self._writer.commit)
             except ArenaError as error:

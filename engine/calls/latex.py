@@ -1,4 +1,7 @@
-r"""Saves LaTeX from JSON: models often leave backslashes single, and `\frac` then parses as a form feed."""
+r"""Repairs LaTeX inside JSON.
+
+Models often forget to double a backslash, so that `\frac` would parse as a form feed and "rac".
+"""
 
 import re
 
@@ -7,7 +10,7 @@ _MATHS = re.compile(
     r"\$\$.{0,400}?\$\$|\$[^\s$][^$\"]{0,200}?(?<=\S)(?<!\\[nt])\$(?!\w)|\\\(.{0,200}?\\\)|\\\[.{0,400}?\\\]"
 )
 
-# Commands that begin like a newline, a carriage return or a tab, and whose other letters spell nothing.
+# LaTeX commands that start like the escapes \n, \r or \t, and whose other letters are not a word.
 _COMMANDS = re.compile(
     r"nabla|natural|nicefrac|ncong|n[ew]arrow|newline|newcommand|noindent|nolimits|nonumber|normalsize|notin|notag"
     r"|n[gl]eq(?:q|slant)?|ngtr|n(?:prec|succ)eq|nsu[bp]seteqq?|nshort(?:mid|parallel)|n[vV][dD]ash"
@@ -18,14 +21,14 @@ _COMMANDS = re.compile(
     r"|toprule|tbinom|tfrac|therefore|theta|thick(?:approx|sim)|thinspace|tilde|times|triangle[a-z]*"
     r"|twohead(?:left|right)arrow"
 )
-# Commands whose other letters may begin a line or a cell: `\ni = 0`, `\nmid = 3`, `x\to\tx`.
+# LaTeX commands that could also be an escape and then ordinary text: `\ni = 0`, `\nmid = 3`, `x\to\tx`.
 _DOUBTFUL = re.compile(
     r"ne|neg|neq|ni|not|nu|norm|n(?:approx|equiv|exists|less|mid|parallel|prec|sim|su[bp]set|succ)"
     r"|rank|tag|tanh?|tau|text|tiny|to|top|tr|tt"
 )
-# What follows a variable, a list's letter or a cell, and never one of those commands.
+# A real newline: the letters after it are followed by what follows a variable or a list's letter.
 _NEW_LINE = re.compile(r"\\n(?!u)[a-z]+(?: ?[-+]?=|[).:,])")
-# The sides of a relation in plain text: a number, a symbol or a bracket, and not a word or a sentence's end.
+# The operands of a relation in plain text: a number, a symbol or a bracket, but not a word or a full stop.
 _OPERAND_BEFORE = re.compile(r"(?:[\d)\]}|=+*/]|(?<![A-Za-z'])(?:[A-Za-z]|[A-Z]{2,3})|\\t[a-z]+) \Z")
 _OPERAND_AFTER = re.compile(r" ?(?:[-\d(\[|]|\\(?!n)|(?:[A-Za-z]|[A-Z]{2,3})(?![A-Za-z']))")
 _BASE_OF_INDEX = re.compile(r"[^\W_][_^]|[)\]}][_^]")
@@ -33,7 +36,10 @@ _END_OF_CELL = re.compile(r'\\[nrt]|["=]| [-+]?=')
 
 
 def keep_latex(raw: str) -> str:
-    """JSON text with each backslash of a LaTeX command doubled. Escapes that were right are left alone."""
+    """Returns JSON text with the backslash of each LaTeX command doubled.
+
+    Real JSON escapes are left alone.
+    """
     if "\\" not in raw:
         return raw
     words = {found[1] for found in _ESCAPE.finditer(raw)}
@@ -41,7 +47,7 @@ def keep_latex(raw: str) -> str:
     has_tabs = any(
         word[0] == "t" and not (_COMMANDS.fullmatch(word) or _DOUBTFUL.fullmatch(word)) for word in words
     )
-    # A writer that doubles its backslashes, and has nowhere surely forgotten to, gets the benefit of doubt.
+    # If the model doubles some backslashes and has nowhere clearly forgotten to, trust its doubtful escapes.
     careful = "\\" in words and not careless
     if not (careless or any(map(_DOUBTFUL.fullmatch, words))):
         return raw
@@ -76,7 +82,7 @@ def keep_latex(raw: str) -> str:
 
 
 def _is_in_formula(found: re.Match[str]) -> bool:
-    """Whether a command that could also be a newline has the operands that it needs."""
+    """Whether a command that could also be a newline stands between the operands that it needs."""
     raw, word, at = found.string, found[1], found.start()
     left = bool(_OPERAND_BEFORE.search(raw[max(at - 12, 0) : at]))
     right = bool(_OPERAND_AFTER.match(raw, found.end()))
@@ -88,6 +94,7 @@ def _is_in_formula(found: re.Match[str]) -> bool:
 
 
 def _is_surely_command(word: str) -> bool:
+    """Whether a backslash before `word` can only be LaTeX, and not a JSON escape that the model meant."""
     if word in '"\\/' or re.fullmatch("u[0-9a-fA-F]{4}", word):
         return False
     return word[0] not in "nrt" or bool(_COMMANDS.fullmatch(word))

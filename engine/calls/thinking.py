@@ -1,4 +1,4 @@
-"""Parts a model's thinking from its reply, for servers that send both as one text."""
+"""Separates a model's thinking from its reply, for servers that send both as one text."""
 
 import re
 from collections.abc import Iterator
@@ -8,12 +8,15 @@ from livingarena.engine.calls.replies import json_spans
 
 
 class Marks(NamedTuple):
-    """Regular expressions for what stands before and after the thinking."""
+    """Regular expressions for the marks that open and close a model's thinking."""
 
     opens: str
     closes: str
     plain_words: bool = False
-    """Marks that could be ordinary text count only in a reply that begins with them."""
+    """Whether the marks could be ordinary text.
+
+    If so, they count only if the reply begins with the opening one.
+    """
 
 
 def _tag(name: str) -> Marks:
@@ -44,9 +47,9 @@ MARKS = (
     Marks(r"Thinking\.\.\.\n(?=(?s:.*)\.\.\.done thinking)", r"\.\.\.done thinking\.", plain_words=True),
 )
 _COMPILED = [
-    (re.compile(each.opens, re.I), re.compile(each.closes, re.I), each.plain_words) for each in MARKS
+    (re.compile(marks.opens, re.I), re.compile(marks.closes, re.I), marks.plain_words) for marks in MARKS
 ]
-# Every mark holds one of these, and looking for them costs a fraction of what the expressions do.
+# Every mark contains one of these strings, and searching for them is far cheaper than running the patterns.
 _HINTS = (
     "<",
     "◁",
@@ -65,28 +68,35 @@ _REPLY_MARKS = re.compile(
 _WORKING = re.compile(r"\s*<(reasoning|analysis)>", re.IGNORECASE)
 _CODE = re.compile(r"^```.*?^```|`[^`\n]{1,80}`", re.DOTALL | re.MULTILINE)
 _LONGEST_MENTION = 20
-"""Two marks in mid-line with no more between them are talk about marks."""
+"""An opening and a closing mark in mid-line, at most this many characters apart, are only a mention of them.
+"""
 _MOST_BLOCKS = 50
 
 
 class Split(NamedTuple):
+    """A model's text, separated into its thinking and its reply."""
+
     thinking: str
     reply: str
     ended: bool = True
     """False if the text stops inside the thinking."""
     unopened: bool = False
-    """Whether it began inside the thinking, as when the server's template wrote the opening mark."""
+    """Whether the text began inside the thinking, as when the server's chat template wrote the opening mark.
+    """
 
 
 def split_thinking(text: str, prompt: str) -> Split:
-    """A mark that is quoted, or that the prompt talks about, is text like any other."""
+    """Separates a model's text into thinking and reply.
+
+    A mark is treated as ordinary text if it is quoted in code or JSON, or if the prompt talks about it.
+    """
     lowered = text.lower()
     if not any(hint in lowered for hint in _HINTS):
         return Split("", text)
-    found = [each for each in _COMPILED if _is_used(text, *each)]
-    # The family that comes first is the model's own, and any other may be part of what it says.
-    found.sort(key=lambda each: min(mark.start() for pattern in each[:2] if (mark := pattern.search(text))))
-    for opens, closes, _ in found:
+    found = [(opens, closes) for opens, closes, plain in _COMPILED if _is_used(text, opens, closes, plain)]
+    # The kind of mark that appears first is the model's own. Any other kind may be part of what it says.
+    found.sort(key=lambda pair: min(mark.start() for pattern in pair if (mark := pattern.search(text))))
+    for opens, closes in found:
         talked_about = bool(opens.search(prompt) or closes.search(prompt))
         split = _split(text, opens, closes, talked_about)
         # Models also use these tags for a whole reply that shows its working.
@@ -115,7 +125,7 @@ def _split(text: str, opens: re.Pattern[str], closes: re.Pattern[str], talked_ab
             break
         before, rest = rest[: mark.start()], rest[mark.end() :]
         if mark.re is closes:
-            # All that came before a mark that closes was thinking, even what had seemed to be the reply.
+            # Everything before a closing mark was thinking, even text that had seemed to be the reply.
             unopened = unopened or not thinking
             thinking.append(reply + before)
             reply = ""
@@ -129,6 +139,7 @@ def _split(text: str, opens: re.Pattern[str], closes: re.Pattern[str], talked_ab
 
 
 def _real_marks(text: str, opens: re.Pattern[str], closes: re.Pattern[str]) -> Iterator[re.Match[str]]:
+    """Yields the marks that really delimit thinking, and skips those that are quoted or only mentioned."""
     marks = sorted([*opens.finditer(text), *closes.finditer(text)], key=re.Match.start)
     quoted = [*json_spans(text), *(code.span() for code in _CODE.finditer(text))] if marks else []
     talk_ends = 0

@@ -1,4 +1,4 @@
-"""What the servers say has replied: a model that changes, and one that stands in for another."""
+"""Checks the model version that servers report with each reply."""
 
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.rules.facts import CallEnded
@@ -6,23 +6,23 @@ from livingarena.engine.sessions.reader import Session
 
 
 class ServedVersions:
-    """Finds a server that answers for one model with another, and words a change of version."""
+    """Detects a server that answers for two models with one, and a model whose version changes in mid-run."""
 
     def __init__(self, arena: Arena, session: Session) -> None:
         self._arena = arena
         self._session = session
         self._seen: dict[int, dict[str, list[str]]] = {}
-        """By sample, then by model."""
+        """The versions reported so far, by sample and then by model."""
         self._served: dict[tuple[str, str], str] = {}
-        """By server and version: the model that it first replied for in this run."""
+        """The first model that each (server, version) pair replied for in this run."""
 
     def recall(self, model: str) -> None:
-        """Takes a model's last saved version as known, for one whose answers count but that is not called."""
+        """Loads the last saved version of a model whose answers count, but which this run does not call."""
         for version in self._session.versions().get(model, [])[-1:]:
             self._served[self._arena.spec(model).server, version] = model
 
     def mix_up(self, call: CallEnded) -> str | None:
-        """Says so if this version has also replied for another model id on the same server."""
+        """Returns an error message if the server has also reported this version for another model id."""
         spec = self._arena.spec(call.model)
         if not (call.reported_model and spec.networked):
             return None
@@ -36,7 +36,7 @@ class ServedVersions:
         )
 
     def change(self, call: CallEnded) -> str | None:
-        """Says so if the model replied as another version than before."""
+        """Returns a note if the call reports another version than the model's earlier calls did."""
         if not call.reported_model or call.purpose == "check":
             return None
         sample = call.sample if call.purpose == "answer" else 0

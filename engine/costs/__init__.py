@@ -1,1 +1,1 @@
-"""The one model of what work will cost."""
+"""Forecasts of what work will cost. Every estimate and spending limit is computed here."""

@@ -1,4 +1,4 @@
-"""What an arena will take in calls, dollars and time, before any is paid for."""
+"""Estimates the calls, dollars and time that an arena will take, before anything is paid for."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -28,59 +28,67 @@ from livingarena.engine.sessions.updating import Update, first_update
 from livingarena.engine.text import counted, dollars, duration
 
 OVERRUN = 2
-"""With no budget, a run stops at so many times the top of its estimate."""
+"""With no budget, a run stops when it has spent this many times the top of its estimate."""
 _SESSIONS_READ = 20
 _SPREAD: dict[CostBasis, float] = {"measured": 1.4, "pooled": 2.5, "assumed": 3.0}
 _SLOWEST_MATCH = 1.5
-"""Against one that takes the mean time for each step."""
+"""How many times longer the slowest match takes than a match with the mean time for each step."""
 
 _SMALL_ALLOWANCE = 30_000
-"""In tokens a minute. A new account may have no more."""
+"""The tokens per minute that a new account with a vendor may be limited to."""
 
 
 @dataclass(frozen=True, slots=True)
 class Experience:
-    """What earlier sessions have shown of models."""
+    """The token usage and rate limits that earlier sessions measured, for use in estimates."""
 
     used: dict[tuple[str, str | None], dict[Purpose, Tally]] = field(default_factory=dict)
-    """By model and effort. Input leaves out `standing_tokens`."""
+    """Usage for each purpose of call, by model and effort. The input tokens exclude `standing_tokens`."""
     allowances: dict[tuple[str, str], int] = field(default_factory=dict)
-    """By address and model, the tokens a minute against which a server was found to count token caps."""
+    """The tokens per minute allowed by each server that was found to count token caps, by address and model.
+    """
 
 
 @dataclass(frozen=True, slots=True)
 class ModelEstimate:
+    """One model's share of an estimate."""
+
     name: str
     calls: int
     usd_low: float | None
     usd_high: float | None
     measured: bool
-    """Whether it rests on the model's own calls in earlier sessions."""
+    """Whether the estimate rests on this model's own calls in earlier sessions."""
 
 
 @dataclass(frozen=True, slots=True)
 class CostEstimate:
+    """The estimated calls, cost and time of a run."""
+
     games: int
     calls: int
     usd_low: float | None
     usd_high: float | None
-    """None if any price is unknown."""
+    """The top of the range of cost. Both ends are None if any model's price is unknown."""
     seconds: float
-    """If no rate limit holds it up but the allowances of tokens that earlier sessions have met."""
+    """The least time that the run takes.
+
+    Of rate limits, only token allowances met in earlier sessions count.
+    """
     models: tuple[ModelEstimate, ...]
     notes: tuple[str, ...]
     unit: str = "game"
-    """What `games` counts. In a probe that is matches."""
+    """The noun for what `games` counts: "game", or "match" in a probe."""
     documents: str = ""
-    """How many there are, in a sentence."""
+    """A sentence that says how many documents there are."""
     questions: int = 0
-    """Those of the user's own that the session does not have yet."""
+    """The number of the user's own questions that the session has not imported yet."""
     changes: tuple[str, ...] = ()
-    """What has changed since the session's last run, and what that puts out of date."""
+    """Sentences on what has changed since the session's last run, and which results that puts out of date."""
 
     @property
     def outlook(self) -> tuple[str, ...]:
-        """The changes, and then what is left to do, a sentence or two for each."""
+        """Sentences for the user: what has changed, and then what is left to do."""
         if self.calls:
             return *self.changes, f"To do: {self}."
         if self.changes:
@@ -103,11 +111,15 @@ def dollar_range(low: float | None, high: float | None) -> str:
 
 
 def _kind_of(spec: ModelSpec) -> tuple[str, str | None]:
+    """The key under which a model's usage is remembered from one session to another."""
     return f"{spec.kind.runs} {spec.family}", spec.effort
 
 
 def experience() -> Experience:
-    """From the latest sessions, saved or in the current folder. It reads files, so an app should keep it."""
+    """Reads token usage and rate limits from the latest sessions, saved or in the current folder.
+
+    This opens many files, so an app should keep the result.
+    """
     past = Experience()
     for path in saved_paths(Path())[:_SESSIONS_READ]:
         try:
@@ -126,6 +138,7 @@ def experience() -> Experience:
 
 
 def _allowances_met(session: Session) -> dict[tuple[str, str], int]:
+    """Reads, from a session's notes, the token allowances that its runs discovered."""
     allowances = {}
     for noted in session.facts(ModelNoted, "kind = 'adjusted'"):
         if tokens := noted_allowance(noted.note):
@@ -137,7 +150,7 @@ def _allowances_met(session: Session) -> dict[tuple[str, str], int]:
 def estimate(
     arena: Arena, past: Experience | None = None, session: Session | None = None, update: Update | None = None
 ) -> CostEstimate:
-    """The estimate for a new session, or for what `session` has left once its `update` is made."""
+    """Estimates a new session, or the work that `session` has left once `update` is applied."""
     arena = arena if session else seated(arena)
     update = update or first_update(arena)
     ledger = update.ledger
@@ -146,15 +159,15 @@ def estimate(
     forecast = informed_forecast(arena, past, session)
     called = {call: times for call, times in workload.items() if not arena.spec(call[0]).recorded}
     models = tuple(_for_model(name, called, forecast) for name in arena.active)
-    priced = all(each.usd_low is not None for each in models)
-    low = sum(each.usd_low or 0.0 for each in models) if priced else None
-    high = sum(each.usd_high or 0.0 for each in models) if priced else None
+    priced = all(model.usd_low is not None for model in models)
+    low = sum(model.usd_low or 0.0 for model in models) if priced else None
+    high = sum(model.usd_high or 0.0 for model in models) if priced else None
     planned = [
         game for game in ledger.tournament_games() if ledger.retired.isdisjoint((game.first, game.second))
     ]
     regular = sum(1 for game in planned if not game.passages)
     games = max(arena.in_play.total_games - regular, 0) + sum(1 for game in planned if not game.finished)
-    calls = sum(each.calls for each in models)
+    calls = sum(model.calls for model in models)
     seconds = _seconds(arena, games, workload, forecast)
     allowances = past.allowances | (_allowances_met(session) if session else {})
     charged = _charged_tokens(arena, workload, forecast)
@@ -165,7 +178,7 @@ def estimate(
 
 
 def informed_forecast(arena: Arena, past: Experience | None, session: Session | None) -> Forecast:
-    """It goes by the session's own calls where there are any, and else by those of other sessions."""
+    """Returns a forecast based on the session's own calls where it has any, and else on other sessions'."""
     past = experience() if past is None else past
     prompts = session.prompts() if session else load_prompts(arena.prompts, arena.subject_kind)
     known = session.spend() if session else Spend()
@@ -178,7 +191,10 @@ def informed_forecast(arena: Arena, past: Experience | None, session: Session | 
 
 
 def allowance(arena: Arena, workload: Workload, session: Session) -> float | None:
-    """What a run may spend on this work if there is no budget. None if no call of it has a known cost."""
+    """Returns the automatic limit, in dollars, on what a run with no budget may spend on this work.
+
+    It is None if a budget is set, or if no call has a known cost.
+    """
     paid = {name for name, _ in workload if price_of(arena.spec(name)) not in (None, FREE)}
     if paid:
         # What a bot reports as its cost counts against the limit, so the limit must allow for that.
@@ -188,11 +204,12 @@ def allowance(arena: Arena, workload: Workload, session: Session) -> float | Non
     forecast, workload = informed_forecast(arena, None, session), with_trial_calls(arena, workload)
     top = sum(_for_model(name, workload, forecast).usd_high or 0.0 for name in paid)
     # However little is left to do, a call that needs its highest token cap must be able to start.
-    dearest = max(forecast.reserve(*call, 2 * arena.spec(call[0]).token_cap) for call in workload)
-    return max(OVERRUN * top, dearest)
+    largest_reserve = max(forecast.reserve(*call, 2 * arena.spec(call[0]).token_cap) for call in workload)
+    return max(OVERRUN * top, largest_reserve)
 
 
 def _for_model(name: str, workload: Workload, forecast: Forecast) -> ModelEstimate:
+    """Estimates one model's calls, and its range of cost."""
     roles = {purpose: round(times) for (model, purpose), times in workload.items() if model == name}
     calls = [(count, forecast.call(name, purpose)) for purpose, count in roles.items()]
     measured = all(forecast.call(name, role).basis == "measured" for role in roles if role != "check")
@@ -206,7 +223,7 @@ def _for_model(name: str, workload: Workload, forecast: Forecast) -> ModelEstima
 
 
 def _seconds(arena: Arena, games: int, workload: Workload, forecast: Forecast) -> float:
-    """The longer of the slowest match and the work of the busiest model with a known limit."""
+    """Estimates a run's seconds, from its slowest match and its busiest model with a known limit."""
     work: dict[str, float] = defaultdict(float)
     for (name, purpose), times in workload.items():
         work[name] += times * forecast.call(name, purpose).seconds
@@ -230,7 +247,7 @@ def _seconds(arena: Arena, games: int, workload: Workload, forecast: Forecast) -
 
 
 def _charged_tokens(arena: Arena, workload: Workload, forecast: Forecast) -> dict[str, float]:
-    """For each language model behind an address, the tokens of its prompts and of its fitted caps."""
+    """Estimates the tokens that each remote model's prompts and token caps take from its rate limit."""
     tokens: dict[str, float] = defaultdict(float)
     for (name, purpose), times in workload.items():
         if (spec := arena.spec(name)).networked and not spec.kind.custom:
@@ -241,13 +258,16 @@ def _charged_tokens(arena: Arena, workload: Workload, forecast: Forecast) -> dic
 def _under_allowances(
     arena: Arena, tokens: dict[str, float], allowances: dict[tuple[str, str], int], seconds: float
 ) -> tuple[float, list[str]]:
-    """The time that the work takes under the known allowances, and a note on what sets that time or may."""
+    """Lengthens the estimated time to fit the known token allowances.
+
+    Returns the seconds, and a note on any rate limit that decides the time or could do so.
+    """
     known = {name: allowances.get((arena.spec(name).address, arena.spec(name).model)) for name in tokens}
     held = [(seconds_to_admit(tokens[name], size), name, size) for name, size in known.items() if size]
     if held and max(held)[0] > seconds:
         longer, name, size = max(held)
         cause = f"an earlier run found that its token caps count against {size:,} tokens a minute"
-        return longer, [f"{arena.label(name)} sets the time, since {cause}."]
+        return longer, [f"{arena.label(name)} is the bottleneck, since {cause}."]
     busiest = max(
         (name for name, size in known.items() if not size and arena.spec(name).kind.may_count_cap),
         key=lambda name: tokens[name],
@@ -255,29 +275,29 @@ def _under_allowances(
     )
     if busiest and (longer := seconds_to_admit(tokens[busiest], _SMALL_ALLOWANCE)) > seconds:
         return seconds, [
-            f"A rate limit can make it longer. If {arena.label(busiest)} is allowed {_SMALL_ALLOWANCE:,} "
+            f"A rate limit can slow the run. If {arena.label(busiest)} is allowed {_SMALL_ALLOWANCE:,} "
             f"tokens a minute and token caps count, as at Azure and OpenAI, expect {duration(longer)}."
         ]
     return seconds, []
 
 
 def _notes(arena: Arena, models: tuple[ModelEstimate, ...], high: float | None) -> Iterator[str]:
-    if guessed := [arena.label(each.name) for each in models if not each.measured]:
+    if guessed := [arena.label(model.name) for model in models if not model.measured]:
         who = "these models" if len(guessed) == len(models) else ", ".join(guessed)
         yield f"No earlier session has measured {who} in every role, so reply lengths are assumed."
     else:
         yield "Reply lengths and times are from your earlier sessions."
-    if unpriced := [each.name for each in models if each.usd_low is None]:
+    if unpriced := [model.name for model in models if model.usd_low is None]:
         yield f"The price of {', '.join(unpriced)} is unknown until you give it a price."
     specs = {name: arena.spec(name) for name in arena.answerers}
     if own := [
         name for name, spec in specs.items() if spec.kind.custom and not (spec.price or spec.recorded)
     ]:
-        yield f"What {', '.join(own)} may cost you is known only from the usd in its replies, if any."
+        yield f"The cost of {', '.join(own)} is counted only if the replies report it, in a usd field."
     if not arena.judged:
         yield "Programs are checked by running them, so no judge is called."
     if arena.pairing == "adaptive":
-        yield "Adaptive pairing stops once the order is settled, so it may take less."
+        yield "Adaptive pairing stops once the order is settled, so the run may need fewer games."
     if arena.budget is None and high:
         yield f"No budget is set, so a run stops at twice the top of the estimate, {dollars(OVERRUN * high)}."
     if arena.budget is not None and high is not None and high > arena.budget:

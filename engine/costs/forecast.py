@@ -1,4 +1,4 @@
-"""What a call, a round or a game is likely to cost and to take, from the best evidence at hand."""
+"""Predicts the cost and duration of a call, from the best evidence at hand."""
 
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
@@ -13,9 +13,10 @@ from livingarena.engine.rules.spend import Spend
 from livingarena.engine.rules.types import Purpose
 
 CostBasis = Literal["measured", "pooled", "assumed"]
-"""From this model in this role, from other models in it, or from nothing."""
+"""What a forecast rests on: this model's calls in this role, other models' calls in it, or defaults."""
 
-# Tokens in besides `standing_tokens`, tokens out and seconds, for a reasoning model on a hard question.
+# The default input tokens (besides `standing_tokens`), output tokens and seconds of each kind of call. They
+# suit a reasoning model on a hard question.
 _ASSUMED: dict[Purpose, tuple[int, int, float]] = {
     "ask": (100, 2500, 24.0),
     "validate": (500, 1500, 18.0),
@@ -27,10 +28,13 @@ _ASSUMED: dict[Purpose, tuple[int, int, float]] = {
 # What a vendor adds around a prompt: roles, the schema, its own preamble.
 _FRAME_TOKENS = 1000
 _BYTES_A_TOKEN = 2
-"""Prose has about four, and only text that is mostly digits has fewer than two."""
+"""A cautious number of bytes per token.
+
+Prose has about four, and only text of mostly digits has under two.
+"""
 _USUAL_BYTES_A_TOKEN = 4
 _HISTORY_TOKENS = 450
-"""What each earlier round of a match adds to the asker's prompt."""
+"""The tokens that each earlier round of a match adds to the asker's prompt."""
 _PASSAGE_TOKENS = 250
 _PROMPT_OF = {
     "ask": "questioner",
@@ -42,12 +46,15 @@ _LOWEST_CAP = 2000
 
 
 def most_input(prompt: str) -> int:
-    """No token is shorter than a byte."""
+    """Returns an upper bound on a prompt's input tokens, given that no token is shorter than a byte."""
     return len(prompt.encode()) + _FRAME_TOKENS
 
 
 def usage_by_size(request: Request, reply: Reply) -> Usage:
-    """For a server that reports none. It errs high, so that a budget holds."""
+    """Estimates token usage from text size, for a server that reports none.
+
+    It errs high, so a budget holds.
+    """
     sent, written = (
         len(text.encode(errors="replace")) // _BYTES_A_TOKEN + 1
         for text in (request.system + request.user, reply.thinking + reply.text)
@@ -56,7 +63,7 @@ def usage_by_size(request: Request, reply: Reply) -> Usage:
 
 
 def standing_tokens(arena: Arena, prompts: Mapping[str, str], model: str, purpose: Purpose) -> int:
-    """The part of the mean prompt that the arena sets: the prompt, the history and the passages."""
+    """Estimates the input tokens that the arena's settings add to a call: template, history and passages."""
     if purpose not in _PROMPT_OF:
         return 0
     spec = arena.spec(model)
@@ -66,23 +73,31 @@ def standing_tokens(arena: Arena, prompts: Mapping[str, str], model: str, purpos
     text = ("" if as_typed else prompts[name]) + (spec.system_prompt or "")
     if arena.subject and purpose in ("ask", "validate"):
         text += " ".join((arena.subject.about, *arena.subject.dimensions, *arena.subject.dimensions.values()))
-    passages = {"ask": hand_size(spec.wants_short_prompts), "validate": 1, "answer": BOOK * spec.reads_book}
+    book = BOOK if spec.reads_book else 0
+    passages = {"ask": hand_size(spec.wants_short_prompts), "validate": 1, "answer": book}
     documents = _PASSAGE_TOKENS * passages.get(purpose, 0) if arena.subject_kind == "documents" else 0
     history = _HISTORY_TOKENS * (arena.rounds - 1) // 2 if purpose == "ask" else 0
     return len(text.encode()) // _USUAL_BYTES_A_TOKEN + history + documents
 
 
 class Expected(NamedTuple):
+    """The predicted cost, duration and token usage of one call."""
+
     usd: float | None
-    """None if the price is unknown."""
+    """The cost in dollars, or None if the model's price is unknown."""
     seconds: float
     basis: CostBasis
     usage: Usage
 
 
 class Forecast:
+    """Predicts the cost and duration of calls from those that have been made so far."""
+
     def __init__(self, arena: Arena, spend: Spend, prompts: Mapping[str, str] | None = None) -> None:
-        """`spend` is read afresh each time, so it may go on growing. `prompts` are a saved session's."""
+        """Sets up forecasts from `spend`, which is read afresh each time and so may keep growing.
+
+        `prompts` are those of a saved session. By default the arena's are loaded.
+        """
         self.prompts = prompts or load_prompts(arena.prompts, arena.subject_kind)
         self._arena = arena
         self._spend = spend
@@ -94,6 +109,7 @@ class Forecast:
         return self._tariffs[model]
 
     def call(self, model: str, purpose: Purpose) -> Expected:
+        """Predicts one call by this model for this purpose."""
         tariff = self.tariff(model)
         tally = self._spend.tallies.get((model, purpose))
         basis: CostBasis = "measured"
@@ -122,19 +138,19 @@ class Forecast:
         return Expected(usd, seconds, basis, usage)
 
     def usd(self, workload: Workload) -> float | None:
-        """What the work is likely to cost; None if a price is unknown."""
+        """Returns the likely cost of the work in dollars, or None if a price is unknown."""
         prices = [(self.call(*call).usd, times) for call, times in workload.items() if times]
         if any(usd is None for usd, _ in prices):
             return None
         return sum((usd or 0.0) * times for usd, times in prices)
 
     def lowest_cap(self, model: str, purpose: Purpose) -> int:
-        """The least token cap at which a call is still likely to end by itself."""
+        """Returns the lowest token cap that is still unlikely to cut off this model's reply."""
         likely = max(_LOWEST_CAP, 3 * self.call(model, purpose).usage.output)
         return min(likely, self._arena.spec(model).token_cap)
 
     def reserve(self, model: str, purpose: Purpose, max_tokens: int | None = None) -> float:
-        """About what the budget must have left for such a call to start."""
+        """Estimates the dollars that the budget must have left for such a call to start."""
         tariff = self.tariff(model)
         # The longest prompt is about twice the mean one, and the budget counts a token for each byte.
         tokens = 2 * _USUAL_BYTES_A_TOKEN * self.call(model, purpose).usage.input + _FRAME_TOKENS

@@ -1,4 +1,7 @@
-"""The order of the judges' seats. The first seats are called most, so they go to the cheapest."""
+"""Orders the judges on the panel.
+
+The first seats are called most often, so they go to the cheapest judges.
+"""
 
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.config.presets import default_judges
@@ -6,7 +9,10 @@ from livingarena.engine.providers.prices import price_of
 
 
 def seated(arena: Arena) -> Arena:
-    """With its panel drawn if none is listed, and in seat order: cheapest first, else as listed."""
+    """Returns the arena with its judges ordered cheapest first, and with default judges if it lists none.
+
+    Judges of equal price stay in the order in which they were listed.
+    """
     judges = (arena.judges or default_judges(arena.in_matches, arena)) if arena.judged else ()
 
     def cost(judge: str) -> float:

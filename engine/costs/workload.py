@@ -1,4 +1,7 @@
-"""How often some work calls each model in each role. Every forecast of cost starts from this."""
+"""Counts the calls that some work needs, by model and role.
+
+Every forecast of cost starts from these counts.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -31,14 +34,14 @@ def combined(*workloads: Workload) -> Workload:
 
 
 def call_count(arena: Arena, workload: Workload) -> int:
-    """How many calls the work makes. An answer that is read from a file is work, but no call."""
+    """Returns the number of calls in a workload. Answers that are read from a file are not calls."""
     return sum(round(times) for (name, _), times in workload.items() if not arena.spec(name).recorded)
 
 
 def round_calls(
     arena: Arena, asked: Mapping[str, float], faced: Mapping[str, float], valid: float = VALID
 ) -> Workload:
-    """For so many rounds asked, and faced, by each player."""
+    """Returns the calls needed to play rounds, given how many each player asks and how many it answers."""
     rounds = sum(asked.values())
     answered = 1.0 if arena.pace == "fast" else valid
     calls: list[Workload] = [
@@ -55,7 +58,7 @@ def round_calls(
 
 
 def answer_calls(arena: Arena, answers: Mapping[str, float]) -> Workload:
-    """For so many answers by each model outside a game, where a majority of the panel grades."""
+    """Returns the calls needed for each model to give this many answers outside a game, and to grade them."""
     return combined(
         {(name, "answer"): times for name, times in answers.items()},
         grading_calls(arena, sum(answers.values())),
@@ -65,29 +68,33 @@ def answer_calls(arena: Arena, answers: Mapping[str, float]) -> Workload:
 def match_calls(
     arena: Arena, asked: Mapping[str, float], faced: Mapping[str, float], valid: float = VALID
 ) -> Workload:
-    """`round_calls`, and in a probe the other answerers' replies to each valid question."""
+    """Returns the calls of `round_calls` plus, in a probe, those for the other answerers' answers."""
     calls, rounds = round_calls(arena, asked, faced, valid), sum(faced.values())
     others = {name: valid * (rounds - faced.get(name, 0)) for name in arena.in_play.answerers}
     return combined(calls, answer_calls(arena, others)) if others else calls
 
 
 def busy_models(arena: Arena, workload: Workload) -> set[str]:
-    """The models that have work. The last judges are called if the first ones disagree, so all are listed."""
+    """Returns the models that the work may call.
+
+    Every judge is included, since any may have to break a tie.
+    """
     busy = {name for (name, _), times in workload.items() if times}
     return busy | set(arena.judges) if busy else busy
 
 
 def with_trial_calls(arena: Arena, workload: Workload) -> Workload:
+    """Returns the workload with one trial call added for each model that is tested before a run."""
     called = busy_models(arena, workload) if arena.is_probe else {name for name, _ in workload}
     trials: Workload = {(name, "check"): 1 for name in sorted(called) if arena.spec(name).is_tried_out}
     return workload | trials if any(workload.values()) else workload
 
 
 def tournament_calls(arena: Arena, ledger: Ledger | None = None) -> Workload:
-    """For all of an arena's games, or for what a session has left of them."""
+    """Returns the calls needed for all of an arena's games, or for those that `ledger` has not finished."""
     retired, arena = set(arena.retired), arena.in_play
     games = (
-        [each for each in ledger.tournament_games() if retired.isdisjoint((each.first, each.second))]
+        [game for game in ledger.tournament_games() if retired.isdisjoint((game.first, game.second))]
         if ledger
         else []
     )
@@ -104,7 +111,7 @@ def tournament_calls(arena: Arena, ledger: Ledger | None = None) -> Workload:
         asked[match.asker] += match.length - len(match.rounds)
         faced[match.answerer] += match.length - len(match.rounds)
     unplanned = 2 * arena.rounds * max(arena.total_games - len(games), 0)
-    all_short = sum(max(each, 0) for each in short.values())
+    all_short = sum(max(matches, 0) for matches in short.values())
     for name, matches in short.items():
         if unplanned and matches > 0:
             asked[name] += unplanned * matches / all_short
@@ -113,6 +120,7 @@ def tournament_calls(arena: Arena, ledger: Ledger | None = None) -> Workload:
 
 
 def _probe_calls(arena: Arena, ledger: Ledger | None, games: list[Game]) -> Workload:
+    """Returns the calls that a probe still needs, for its matches and for results that are missing."""
     asked = dict.fromkeys(arena.askers, arena.games * arena.rounds * len(arena.answerers))
     faced = dict.fromkeys(arena.answerers, arena.games * arena.rounds * len(arena.askers))
     for game in games:
@@ -127,13 +135,16 @@ def _probe_calls(arena: Arena, ledger: Ledger | None, games: list[Game]) -> Work
 
 
 def _valid_share(ledger: Ledger) -> float:
-    """The share of a session's questions that passed validation. The paper's counts as ten more rounds."""
+    """Estimates the share of valid questions, with the paper's share as a prior worth ten rounds."""
     valid = sum(1 for scored in ledger.rounds if scored.played != "self_harm")
     return (valid + 10 * VALID) / (len(ledger.rounds) + 10)
 
 
 def _missing_results(arena: Arena, ledger: Ledger) -> Workload:
-    """The calls for the results that are missing or out of date. A saved reply needs only its grade."""
+    """Returns the calls needed for results that are missing or out of date.
+
+    A saved reply needs only a grade.
+    """
     bank = ledger.bank
     questions = [*probe_questions(ledger), *bank.pending()]
     answers, outdated = {}, {}
@@ -150,7 +161,7 @@ def _missing_results(arena: Arena, ledger: Ledger) -> Workload:
 
 
 def _regrading_calls(arena: Arena, bank: Bank, outdated: list[tuple[Question, AnswerGraded]]) -> Workload:
-    """For grades that are out of date. A judge that is unchanged keeps the votes that it has cast."""
+    """Returns the calls needed to renew outdated grades. An unchanged judge's earlier votes are reused."""
     if not outdated:
         return {}
     first_seats, panel = arena.judges[: majority(len(arena.judges))], panel_version(bank, bank.panel)
@@ -164,20 +175,22 @@ def _regrading_calls(arena: Arena, bank: Bank, outdated: list[tuple[Question, An
     votes, shortcut_is_on = dict.fromkeys(arena.judges, 0.0), not bank.dispute()
     for question, latest in outdated:
         same = [graded for graded in bank.grades_on(question) if graded.reply == latest.reply]
-        judged = [g.panel for g in same if g.shortcut != "accepted" and g.result in ("correct", "wrong")]
+        panels = [g.panel for g in same if g.shortcut != "accepted" and g.result in ("correct", "wrong")]
         accepted = shortcut_is_on and any(graded.shortcut == "accepted" for graded in same)
         needs_judges = latest.result != "no_answer" and not accepted
         for judge in votes:
-            is_called = needs_judges and judge in first_seats and not any(has_voted(judge, n) for n in judged)
+            is_called = needs_judges and judge in first_seats and not any(has_voted(judge, n) for n in panels)
             votes[judge] += 1.0 if is_called else _SPLIT
     return {(judge, "grade"): times for judge, times in votes.items()}
 
 
 def grading_calls(arena: Arena, grades: float) -> Workload:
-    """For so many grades outside a game, where a majority of the panel is asked first."""
+    """Returns the calls needed for this many grades outside a game, where only a majority of judges is asked
+    first.
+    """
     return {(judge, "grade"): grades for judge in arena.judges[: majority(len(arena.judges))]}
 
 
 def first_check_size(saved: int) -> int:
-    """How many saved answers are asked for again at first, to see whether their model has changed."""
+    """Returns how many of a model's `saved` answers to ask again at first, to see if it has changed."""
     return min(saved, max(16, min(saved, 1200) // 25))

@@ -174,9 +174,7 @@ class Run(Generic[_T]):
         waits = [Wait("disk", None, context.journal.trouble)] if context.journal.trouble else []
         waits += filter(None, (each.waiting() for each in context.endpoints.copy().values()))
         if context.budget.queued:
-            waits.append(
-                Wait("budget", None, "Calls wait for others to end, so that the limit on spending holds.")
-            )
+            waits.append(Wait("budget", None, context.budget.why_calls_wait()))
         return waits
 
     def _send(self, command: Callable[[], object]) -> bool:

@@ -1,1 +1,1 @@
-"""How many calls each server will take, learnt as a run goes."""
+"""Adaptive rate limiting: how many calls each server accepts, learnt during a run."""

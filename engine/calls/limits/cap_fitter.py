@@ -1,4 +1,4 @@
-"""Token caps that fit a minute's allowance, for a server that charges each call its whole cap."""
+"""Chooses lower token caps for a server that counts each call's whole cap against its tokens per minute."""
 
 from collections import defaultdict, deque
 from math import inf
@@ -12,35 +12,36 @@ from livingarena.engine.rules.types import Purpose
 _LENGTHS_KEPT = 60
 _GUESSES_A_MINUTE, _LOWEST_GUESS, _HIGHEST_GUESS = 8, 2000, 8000
 _SPARE_SHARE, _CALLS_TO_COME = 0.75, 8
-"""What is unused of this share of the allowance is divided among the queue and so many calls more."""
+"""The unused part of this share of the allowance is divided among the queued calls and this many more."""
 _RAISE_AFTER_CUT = 4
 _LEAST_RAISE = 1.1
 
 
 class CapFitter:
-    """Chooses each call's token cap as it is admitted, and says when the minute has room for it.
+    """Chooses each call's token cap as it is admitted, and says when the minute's allowance has room for it.
 
-    While caps are not known to count, every call has its full cap and none waits. Otherwise a call gets what
-    replies of its purpose have lately needed, or its share of the spare allowance if that is more. A request
-    whose reply was cut off gets four times the cap, until it has the highest that the server takes.
+    Until the server is known to count caps, every call has its full cap and none waits. After that, a call
+    gets what recent replies of the same purpose have needed, or its share of the spare allowance if that is
+    more. A request whose reply was cut off gets four times the cap, up to the highest that the server
+    accepts.
     """
 
     def __init__(self) -> None:
         self._window = TokenWindow()
         self.allowance = TokenAllowance(self._window)
         self.announced = False
-        """Whether the session has been told that caps are fitted."""
+        """Whether a note in the session already says that token caps are being lowered."""
         self._lengths: dict[Purpose, deque[int]] = defaultdict(lambda: deque(maxlen=_LENGTHS_KEPT))
         self._guesses: set[Charge] = set()
-        """The calls in flight whose caps are guesses."""
+        """The calls in flight whose caps were chosen before any reply length was known."""
 
     def room_at(self, need: Need, queued: int, now: float) -> float:
-        """When the call may be admitted. Infinite while it must wait for a reply."""
+        """Returns when the call may be admitted, or infinity if it must first wait for a reply."""
         if (allowance := self.allowance.size(now)) is None:
             return 0.0
         self._window.expire(now)
         charge = self._fit(need, allowance, queued, now)
-        # Half of the minute is kept until a reply shows what the calls need.
+        # Guessed caps may take only half of the allowance, until a reply shows what the calls need.
         if charge.is_guess and self._guesses:
             guessed = sum(guess.tokens for guess in self._guesses)
             if 2 * (guessed + charge.tokens) > allowance:
@@ -61,11 +62,11 @@ class CapFitter:
         self._window.add(charge)
 
     def ended(self, charge: Charge) -> None:
-        """For every admitted call, however it ended."""
+        """Records that an admitted call is over. Call this however it ended."""
         self._guesses.discard(charge)
 
     def release(self, charge: Charge) -> None:
-        """For a call that the server did not take."""
+        """Gives back the tokens of a call that the server refused."""
         self._window.remove(charge)
 
     def replied(self, charge: Charge, cap_given: int, output_tokens: int, reply: Reply) -> None:
@@ -91,12 +92,13 @@ class CapFitter:
         return Charge(need, cap, now, is_highest, is_guess=not lengths and cap < need.full_cap)
 
     def _ceiling(self, need: Need, allowance: int) -> tuple[int, bool]:
-        """The highest cap that is worth trying, and whether it is sure that no higher one can be had."""
+        """Returns the highest cap worth trying, and whether the server surely accepts no higher one."""
         likely = self.allowance.largest_call(need, allowance) - need.prompt_tokens
         worth_trying = max(likely, int(_LEAST_RAISE * need.cut_off_at) + 1)
         if self.allowance.stated:
-            # What other programs take of a stated allowance is no limit of the model's.
+            # Other programs may be using part of a stated allowance, but that does not limit the size of a
+            # call.
             whole = self.allowance.stated - need.prompt_tokens
             return min(worth_trying, whole), worth_trying >= whole
-        # An allowance that was only inferred may be out of date, so the server must refuse this very call.
+        # An inferred allowance may be out of date, so it is sure only once the server has refused this call.
         return (likely, True) if need.refused_alone_at else (worth_trying, False)

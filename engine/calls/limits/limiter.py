@@ -1,4 +1,4 @@
-"""Where calls wait until their server is likely to take them."""
+"""The queues in which calls wait until their server is likely to accept them."""
 
 import asyncio
 import heapq
@@ -18,6 +18,8 @@ _FAILURES_IN_A_ROW = 10
 
 
 class Ticket(NamedTuple):
+    """A sent call's numbers under the model's limit and the server's, with the time at which it was sent."""
+
     model: Sent
     server: Sent
     sent_at: float
@@ -26,12 +28,12 @@ class Ticket(NamedTuple):
 class _Waiter(NamedTuple):
     priority: float
     order: int
-    turn: asyncio.Future[Charge]
+    admission: asyncio.Future[Charge]
     need: Need
 
 
 class ServerLimiter:
-    """Admits the calls of all the models at one address and key, the lowest priority first."""
+    """Admits the calls of all the models that share an address and a key, lowest `priority` value first."""
 
     def __init__(self) -> None:
         self.limit = Limit()
@@ -39,7 +41,7 @@ class ServerLimiter:
         self.loop = asyncio.get_running_loop()
         self.order = count()
         self.round_trip = _LONGEST_ROUND_TRIP
-        """About how long a refusal takes to come back."""
+        """The estimated seconds that a refusal takes to come back."""
         self._timer: asyncio.TimerHandle | None = None
 
     def measured(self, seconds: float) -> None:
@@ -54,8 +56,8 @@ class ServerLimiter:
             if not ready or limit.next_at > now:
                 self._wake_at(max(limit.next_at, min(model.next_at for model in waiting)))
                 return
-            if limit.outages or (limit.run and limit.run[-1].number >= limit.sent - 1):
-                # Trying another model shows whether they share the limit.
+            if limit.outages or (limit.streak and limit.streak[-1].number >= limit.sent - 1):
+                # Try the model that was refused longest ago, which shows whether the models share the limit.
                 min(ready, key=lambda model: (model.refused_at, model.queue[0])).admit_next(now)
             else:
                 min(ready, key=lambda model: model.queue[0]).admit_next(now)
@@ -72,16 +74,19 @@ class ServerLimiter:
 
 
 class ModelLimiter:
-    """A model's queue. A call enters, is sent, lands and leaves.
+    """The rate limiter of one model. For each call, use `enter`, `send`, `land` and `leave`, in that order.
 
-    Calls are spaced so that those in flight grow by about half in each round trip, and so that they use at
-    most three quarters of any allowance that the vendor's headers report. One 429 changes nothing, and the
-    next call takes its place. A run of them (three in five calls, or more where strays are common) sets a
-    limit: the number then in flight, if the server has lately served no more than that at once, or else the
-    rate at which it has been taking calls. The limit holds for some tens or hundreds of calls, and then rises
-    ever faster until the next run. A run across several models limits their address in place of each model.
-    A run with no call taken since the last is an outage, in which one call at a time tests the server.
-    Where the server counts token caps, `CapFitter` also holds a call until the minute has room for it.
+    Calls are spaced so that the number in flight grows by about half in each round trip, and so that they use
+    at most three quarters of any allowance that the vendor's headers report.
+
+    One 429 changes nothing, and the next call takes its place. A streak of them (three in five calls, or more
+    where stray refusals are common) sets a limit. That limit is the number of calls then in flight, if the
+    server has lately served no more than that at once, or else the rate at which it has been accepting calls.
+    It holds for some tens or hundreds of calls, and then rises ever faster until the next streak. A streak
+    across several models limits their shared address, and not each model.
+
+    A streak with no call accepted since the last one is an outage, in which one call at a time tests the
+    server. If the server counts token caps, `CapFitter` also delays a call until its tokens fit.
     """
 
     def __init__(self, server: ServerLimiter, ceiling: int, networked: bool) -> None:
@@ -91,7 +96,8 @@ class ModelLimiter:
         self.caps = CapFitter()
         self.queue: list[_Waiter] = []
         self.held_by_caps = False
-        """Whether the first call in the queue waits for room in a minute that token caps have filled."""
+        """Whether the first queued call is waiting because token caps have used up this minute's allowance.
+        """
         self.held_until = self.refused_at = 0.0
         self._ceiling, self._networked = ceiling, networked
         self._failed: deque[int] = deque(maxlen=4 * _FAILURES_IN_A_ROW)
@@ -117,6 +123,7 @@ class ModelLimiter:
 
     @property
     def limited(self) -> bool:
+        """Whether a learnt limit or a reported allowance is slowing this model's calls."""
         return self.limit.learnt or self.server.limit.learnt or self.allowance.next_at > self.limit.next_at
 
     @property
@@ -124,23 +131,24 @@ class ModelLimiter:
         return max(self.limit.outages, self.server.limit.outages)
 
     async def enter(self, priority: float, need: Need) -> Charge:
-        turn: asyncio.Future[Charge] = self.server.loop.create_future()
-        heapq.heappush(self.queue, _Waiter(priority, next(self.server.order), turn, need))
+        """Waits until a call is admitted, and returns the token cap with which to send it."""
+        admission: asyncio.Future[Charge] = self.server.loop.create_future()
+        heapq.heappush(self.queue, _Waiter(priority, next(self.server.order), admission, need))
         if self._closed:
             self.close()
         self.server.admit()
         try:
-            return await turn
+            return await admission
         except asyncio.CancelledError:
-            if not turn.cancelled():
-                self.leave(turn.result())
+            if not admission.cancelled():
+                self.leave(admission.result())
             raise
 
     def admit_next(self, now: float) -> None:
         queued = len(self.queue)
-        if (waiter := heapq.heappop(self.queue)).turn.cancelled():
+        if (waiter := heapq.heappop(self.queue)).admission.cancelled():
             return
-        waiter.turn.set_result(self.caps.admit(waiter.need, queued, now))
+        waiter.admission.set_result(self.caps.admit(waiter.need, queued, now))
         self.allowance.spend(now)
         ramp = 2 * self.server.round_trip / (self.limit.admitted + 4) if self._networked else 0.0
         for limit, gap in ((self.limit, ramp), (self.server.limit, 0.0)):
@@ -152,10 +160,12 @@ class ModelLimiter:
         return Ticket(self.limit.send(), self.server.limit.send(), self.server.loop.time())
 
     def land(self) -> None:
+        """Records that a sent call is no longer in flight."""
         self.limit.in_flight -= 1
         self.server.limit.in_flight -= 1
 
     def leave(self, charge: Charge) -> None:
+        """Frees an admitted call's room for the next in the queue."""
         self.caps.ended(charge)
         self.limit.admitted -= 1
         self.server.limit.admitted -= 1
@@ -164,15 +174,18 @@ class ModelLimiter:
     def replied(self, ticket: Ticket, use: AllowanceUse | None) -> None:
         self.limit.replied(ticket.model)
         self.server.limit.replied(ticket.server)
-        # Or the spacing would hold a server that replies very quickly to a few calls at once.
+        # Replies also shorten the round trip, or the spacing would hold a very fast server to a few calls at
+        # once.
         self.server.measured((self.server.loop.time() - ticket.sent_at) / 3)
         if use:
             number = ticket.model.number
             self.allowance.read(use, number, ticket.sent_at, calls_since=self.limit.sent - number)
 
     def refused(self, ticket: Ticket, retry_after: float) -> None:
+        """Records a 429 against the model's limit or the address's, whichever seems to be the cause."""
         server, now = self.server, self.server.loop.time()
-        # The address is suspected if the last refusal was another model's, and this one has had more served.
+        # Suspect the shared address if the last refusal was another model's, and this model has been served
+        # at least this many calls at once before.
         after_another = any(model.refused_at > self.refused_at for model in server.models)
         suspected = after_another and ticket.model.in_flight <= max(self.limit.peak, 1)
         self.refused_at = now
@@ -181,19 +194,21 @@ class ModelLimiter:
         if shared:
             for model in server.models:
                 model.limit.forget()
-        # Under a cap a place may come free sooner, so Retry-After holds only the refused call.
+        # Under a limit on concurrency, room may come free sooner, so Retry-After delays only the refused
+        # call.
         if (shared and server.limit.gap) or (own and self.limit.gap):
             self.hold(retry_after, shared)
 
     def failed(self, ticket: Ticket) -> None:
-        """For a 5xx or a broken connection, which says nothing of a limit unless every call has one."""
+        """Records a 5xx or a broken connection. These count as an outage only if many calls in a row fail."""
         if self.limit.is_news(call := ticket.model):
             self._failed.append(call.number)
             in_a_row = all(call.number - back in self._failed for back in range(_FAILURES_IN_A_ROW))
-            if in_a_row or self.limit.is_probe(call):
+            if in_a_row or self.limit.is_outage_test(call):
                 self.limit.note_outage()
 
     def hold(self, seconds: float, shared: bool = False) -> None:
+        """Pauses this model's calls for `seconds`, or those of every model at the address if `shared`."""
         server, until = self.server, self.server.loop.time() + seconds
         if shared := shared or server.limit.outages > 0:
             server.limit.next_at = max(server.limit.next_at, until)
@@ -202,11 +217,13 @@ class ModelLimiter:
             model.limit.next_at = max(model.limit.next_at, until)
 
     def close(self) -> None:
-        """Lets every waiter through, to find that it should not call."""
+        """Admits every waiting call at once, so that each sees that its model was stopped."""
         self._closed = True
         while self.queue:
-            if not (waiter := heapq.heappop(self.queue)).turn.cancelled():
-                # Not by `admit`, which would spend the other models' pace on calls that are never sent.
+            if not (waiter := heapq.heappop(self.queue)).admission.cancelled():
+                # Bypass `admit`, which would delay the other models for calls that are never sent.
                 self.limit.admitted += 1
                 self.server.limit.admitted += 1
-                waiter.turn.set_result(Charge(waiter.need, waiter.need.full_cap, self.server.loop.time()))
+                waiter.admission.set_result(
+                    Charge(waiter.need, waiter.need.full_cap, self.server.loop.time())
+                )

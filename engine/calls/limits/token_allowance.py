@@ -1,4 +1,4 @@
-"""Finding out whether a server counts token caps against a minute's tokens, and how many it allows."""
+"""Detects whether a server counts token caps against its tokens per minute, and what that limit is."""
 
 from math import inf
 
@@ -8,40 +8,44 @@ from livingarena.engine.providers.base import Exceeded, TokenReading
 
 _MOST_VOTES = 5
 _FEW_CALLS = 10
-"""A server that refuses with no more calls than this in the minute has plausibly counted their caps."""
+"""A refusal with at most this many calls in the last minute suggests that the server counts token caps."""
 _LEAST_ALLOWANCE = 1500
 _STEP_DOWN, _LONE_STEP_DOWN = 0.97, 0.9
 _FIRST_GROWTH, _GROWTH_EACH_MINUTE = 0.01, 2.0
 
 
 class TokenAllowance:
-    """The evidence about one model. Until some shows that caps are counted, there is no allowance.
+    """Infers one model's allowance of tokens per minute, if its server counts token caps against it.
 
-    Headers show it when the tokens that they report as used match the caps that were sent. With no headers,
-    a refusal for tokens shows that the allowance is under the minute's caps and prompts. That bound rises
-    ever faster until the next refusal. It is dropped if the server refuses at a far lower total than it has
-    taken before, since lower caps have then bought nothing.
+    No allowance applies until there is evidence. Headers are evidence when the tokens that they report as
+    used match the caps that were sent. With no headers, a refusal for tokens shows that the allowance is
+    below the last minute's caps and prompts. That bound rises ever faster until the next refusal. It is
+    dropped if the server refuses at a far lower total than it has accepted before, since lower caps have then
+    not helped.
     """
 
     def __init__(self, window: TokenWindow) -> None:
         self.stated: int | None = None
-        """The tokens a minute that the server has named, whether or not it counts caps."""
+        """The tokens per minute that the server has stated, whether or not it counts caps."""
         self.confirmed: int | None = None
-        """The allowance, once the evidence that caps count against it is more than one refusal."""
+        """The allowance, once there is more evidence than a single refusal that caps count against it."""
         self._window = window
         self._refused_for_tokens = False
         self._votes = 0
-        """Readings that matched the caps sent, less those that were too low for that."""
+        """The number of header readings that matched the caps sent, minus those too low to include the caps.
+        """
         self._headers_show_shortage = False
         self._bound: float | None = None
         self._bound_at = 0.0
         self._largest_call = self._fullest_minute = 0
-        """In tokens, of what the server has taken."""
+        """The tokens of the largest call, and of the fullest minute, that the server has accepted."""
         self._suspected_under = inf
-        """A refusal is blamed on caps only with fewer calls than this in the minute."""
+        """A refusal is blamed on token caps only if the last minute had fewer calls than this."""
 
     def size(self, now: float) -> int | None:
-        """The tokens a minute that calls should keep to. None if caps are not known to count."""
+        """Returns the tokens per minute that calls should stay within, or None if caps are not known to
+        count.
+        """
         if self._bound is None:
             return self.stated if self._votes > 0 else None
         growth = _FIRST_GROWTH * _GROWTH_EACH_MINUTE ** min((now - self._bound_at) // MINUTE, 30)
@@ -49,21 +53,24 @@ class TokenAllowance:
 
     @property
     def has_evidence(self) -> bool:
-        """Whether anything points to caps besides a refusal that named no limit, which is only a guess."""
+        """Whether there is real evidence that caps count. A refusal that names no limit is not enough."""
         return self._votes > 0 or self._refused_for_tokens or self.confirmed is not None
 
     def is_mostly_used(self, now: float) -> bool:
-        """Whether the minute's caps and prompts take at least half of the allowance."""
+        """Whether the last minute's caps and prompts take at least half of the allowance."""
         return 2 * self._window.total >= (self.size(now) or inf)
 
     def largest_call(self, need: Need, allowance: int) -> int:
-        """The most tokens at which the server is likely to take this call."""
+        """Returns the most tokens, prompt and cap together, with which the server is likely to accept this
+        call.
+        """
         if need.refused_alone_at:
             return max(min(allowance, int(_LONE_STEP_DOWN * need.refused_alone_at)), self._largest_call)
         return self.stated or max(allowance, self._largest_call)
 
     def replied(self, charge: Charge, output_tokens: int, reading: TokenReading | None) -> None:
-        # Less the prompt, whose size is only a guess: any call of so many tokens must surely fit.
+        # The prompt's size is only an estimate, so it is left out: a call of this many tokens must surely
+        # fit.
         self._largest_call = max(self._largest_call, int(_STEP_DOWN * charge.cap))
         self._fullest_minute = max(self._fullest_minute, self._window.total_replied)
         if reading:
@@ -75,6 +82,7 @@ class TokenAllowance:
                 self._bound = None
 
     def _vote(self, charge: Charge, output_tokens: int, reading: TokenReading) -> None:
+        """Counts one reading of the headers as evidence for or against token caps being counted."""
         least = self._window.least_used(charge, reading.limit)
         if reading.used < 0.8 * least or charge.cap > reading.limit:
             self._votes -= 1
@@ -85,9 +93,10 @@ class TokenAllowance:
                 self.confirmed = reading.limit
 
     def refused(self, charge: Charge, exceeded: Exceeded | None, persistent: bool, now: float) -> bool:
-        """Whether the caps explain a refusal, so that the next try will be smaller or wait for room.
+        """Records a refusal, and returns whether token caps explain it.
 
-        A refusal that names no limit raises a first suspicion only if it is `persistent`.
+        If they do, the next try will be smaller or will wait for room. A refusal that names no limit raises a
+        first suspicion only if it is `persistent`.
         """
         calls, asked = charge.calls_before, charge.tokens_before + charge.tokens
         suspected = self._bound is not None or (persistent and calls < _FEW_CALLS)

@@ -1,4 +1,4 @@
-"""The tokens that a model's calls of the last minute would be charged, if its server counts their caps."""
+"""A sliding one-minute window of the tokens charged for a model's calls, if its server counts their caps."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,13 +7,13 @@ from livingarena.engine.costs.token_allowance import MINUTE
 from livingarena.engine.rules.types import Purpose
 
 _KEPT_SECONDS = MINUTE + 1
-"""A server's minute begins when the call arrives, which is a little after it was sent."""
+"""How long a call stays in the window. The extra second covers the time that it takes to reach the server."""
 _SURELY_EARLIER = 1.0
-"""Calls that are sent fewer seconds apart may reach the server in either order, or may yet be refused."""
+"""Seconds by which a call must precede another to have surely reached the server first, and been accepted."""
 
 
 class Need(NamedTuple):
-    """What a call asks of the allowance."""
+    """The tokens that a waiting call needs from the per-minute allowance, and how its earlier tries went."""
 
     purpose: Purpose
     prompt_tokens: int
@@ -21,7 +21,7 @@ class Need(NamedTuple):
     cut_off_at: int = 0
     """The token cap that cut off an earlier reply to this request, or 0."""
     refused_alone_at: int = 0
-    """The tokens at which this call was refused although it had the minute to itself, or 0."""
+    """The size in tokens at which this call was refused although the window was nearly empty, or 0."""
     was_refused: bool = False
     """Whether the server has refused this call, which is now back in the queue."""
 
@@ -34,12 +34,12 @@ class Charge:
     cap: int
     at: float
     is_highest: bool = True
-    """Whether no higher cap can be had."""
+    """Whether `cap` is the highest token cap that this call can get."""
     is_guess: bool = False
-    """Whether the cap was fitted before any reply had shown how long replies are."""
+    """Whether the cap was chosen before any reply had shown how long replies are."""
     tokens_before: int = 0
     calls_before: int = 0
-    """What the minute held when the call was sent."""
+    """The tokens and the calls that the window held when this call was sent."""
 
     @property
     def tokens(self) -> int:
@@ -47,15 +47,17 @@ class Charge:
 
     @property
     def was_alone(self) -> bool:
-        """Whether the call had the minute all but to itself."""
+        """Whether the other calls in the window came to less than a tenth of this call's tokens."""
         return 10 * self.tokens_before < self.tokens
 
 
 class TokenWindow:
+    """The calls of the last minute, with the sum of their prompts and token caps."""
+
     def __init__(self) -> None:
         self.total = self.total_replied = 0
         self._charges: dict[Charge, bool] = {}
-        """Whether each call has had its reply, the oldest first."""
+        """The calls in the window, oldest first, each mapped to whether it has had its reply."""
 
     def add(self, charge: Charge) -> None:
         self.remove(charge)
@@ -70,7 +72,9 @@ class TokenWindow:
                 self.total_replied -= charge.tokens
 
     def replied(self, charge: Charge, cap_sent: int) -> None:
-        """An adapter may have sent a lower cap than it was given."""
+        """Marks a call as replied to, and corrects its charge if the adapter sent a lower cap than it was
+        given.
+        """
         unsent, charge.cap = charge.cap - cap_sent, cap_sent
         if charge in self._charges:
             self._charges[charge] = True
@@ -82,7 +86,7 @@ class TokenWindow:
             self.remove(oldest)
 
     def falls_to(self, tokens: int) -> float:
-        """The time at which the total will be no more than `tokens`, or else nothing."""
+        """Returns the time at which the window will hold at most `tokens`, or will be empty."""
         total, at = self.total, 0.0
         for charge in self._charges:
             if total <= tokens:
@@ -91,7 +95,9 @@ class TokenWindow:
         return at
 
     def least_used(self, charge: Charge, allowance: int) -> float:
-        """The least that a server which counts caps could report as used when it took this call."""
+        """Returns the fewest tokens that a server which counts caps could report as used on accepting this
+        call.
+        """
         caps, least = 0, 0.0
         for other, replied in reversed(self._charges.items()):
             if (seconds := charge.at - other.at) >= _SURELY_EARLIER:
