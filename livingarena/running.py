@@ -12,6 +12,7 @@ from livingarena.engine.play.run import Run
 from livingarena.engine.play.tracker import RunProgress, Tracker
 from livingarena.engine.providers.custom.function import FunctionModel
 from livingarena.engine.providers.registry import open_model
+from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import one_line
 
 OnProgress = bool | Callable[[RunProgress], object]
@@ -56,6 +57,9 @@ async def play_async(run: Run[Any], progress: OnProgress) -> Path:
 @contextmanager
 def _started(run: Run[Any], progress: OnProgress) -> Iterator[Callable[[], None]]:
     """Starts a run, and yields a function that reports its progress. A last report is made on leaving."""
+    with Session(run.path) as session:
+        if note := session.subject.left_out_note:
+            logging.getLogger("livingarena").warning(f"{note} `livingarena passages` says why.")
     for line in run.outlook:
         logging.getLogger("livingarena").warning(line)
     if run.limit_notice:

@@ -1,6 +1,6 @@
 """Every analysis of a session, computed once for the app, the command line and the report."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,15 +8,27 @@ import numpy as np
 from livingarena.engine.analysis.arrays import RoundArrays
 from livingarena.engine.analysis.behaviour import behaviour
 from livingarena.engine.analysis.figures.askers import asker_figures, asker_findings
-from livingarena.engine.analysis.figures.documents import coverage_figures, covered_share
+from livingarena.engine.analysis.figures.documents import (
+    conflict_figures,
+    conflict_findings,
+    coverage_figures,
+    covered_share,
+)
 from livingarena.engine.analysis.figures.judges import judge_figures, judge_findings
+from livingarena.engine.analysis.figures.kinds import (
+    Rewording,
+    accuracy_by_kind,
+    kind_figures,
+    wording_costs,
+    wording_findings,
+)
 from livingarena.engine.analysis.figures.pages import pages
 from livingarena.engine.analysis.figures.players import player_figures, player_findings
 from livingarena.engine.analysis.judges import judges
 from livingarena.engine.analysis.labelled import labelled
 from livingarena.engine.analysis.labels import CITES_FAILURE, SELF_HARM_MODES
 from livingarena.engine.analysis.rates import player_rates, rates, spreads
-from livingarena.engine.analysis.records import Finding, Insights, Label
+from livingarena.engine.analysis.records import Conflict, Finding, Insights, Label
 from livingarena.engine.ratings.notes import no_answer_notes, repeats_note
 from livingarena.engine.ratings.records import probe_records, records
 from livingarena.engine.rules.coverage import coverage
@@ -32,6 +44,8 @@ def insights(
     votes: Iterable[Ballot] = (),
     labels: Iterable[RoundLabelled] = (),
     *,
+    conflicts: Sequence[Conflict] = (),
+    rewordings: Sequence[Rewording] = (),
     seed: int = 0,
     label: Label = str,
     identity: Callable[[str], Hashable] = str,
@@ -63,6 +77,9 @@ def insights(
         self_harm_modes=labelled(rated, ledger, labels, "self_harm_mode", list(SELF_HARM_MODES)),
         judges=judges(rated, ledger, votes, identity),
         coverage={each.document: covered_share([each]) for each in coverage(ledger)},
+        conflicts=tuple(conflicts),
+        kinds=accuracy_by_kind(table, probe) if probe else {},
+        wording_cost=wording_costs(probe, rewordings) if probe else {},
         findings=(),
         figures=(),
         pages={},
@@ -77,14 +94,18 @@ def insights(
         findings=(
             *([Finding("fingerprints", repeated)] if repeated else ()),
             *judge_findings(data.judges, label),
+            *conflict_findings(conflicts),
             *player_findings(data, label),
+            *wording_findings(data.wording_cost, label),
             *(Finding("no_answer", note, name) for name, note in no_answers.items()),
             *asker_findings(data, label),
         ),
         figures=(
             *player_figures(data, label),
+            *kind_figures(data.kinds, data.wording_cost, label),
             *(asker_figures(data, label) if data.askers else ()),
             *coverage_figures(ledger),
+            *conflict_figures(conflicts),
             *(judge_figures(data.judges, label) if ledger.subject.judged else ()),
         ),
         pages=pages(data, ledger, probe, label),

@@ -217,6 +217,21 @@ class ModelPage:
 
 
 @dataclass(frozen=True, slots=True)
+class Conflict:
+    """Two places in the documents that, according to a judge, answer a question differently."""
+
+    source: str
+    other_source: str
+    question: str
+    """The first question that showed the conflict."""
+    gold: str
+    """The answer that `source` gives."""
+    explanation: str
+    rounds: tuple[RoundKey, ...]
+    """The rounds of all the questions that were vetoed or withdrawn for it."""
+
+
+@dataclass(frozen=True, slots=True)
 class Insights:
     """Every number, then the plain text and figures made from them. Self-play counts only where named."""
 
@@ -242,6 +257,11 @@ class Insights:
     judges: Judges
     coverage: Mapping[str, Estimate]
     """By document: the share of its passages that gave a valid question."""
+    conflicts: tuple[Conflict, ...]
+    kinds: Mapping[str, Mapping[str, Estimate]]
+    """In a probe with more than direct questions: each answerer's accuracy on each kind."""
+    wording_cost: Mapping[str, Mapping[str, Estimate]]
+    """Each answerer's accuracy on originals less that on their rewordings: for "all", and by wording."""
     findings: tuple[Finding, ...]
     figures: tuple[Figure, ...] = field(repr=False, metadata=_NOT_IN_JSON)
     pages: Mapping[str, ModelPage] = field(repr=False, metadata=_NOT_IN_JSON)

@@ -53,7 +53,7 @@ class RunContext:
 
         Unlike the ledger's subject, it lacks the dimensions of imported questions.
         """
-        self.documents = Documents(session, self.ledger, arena.seed) if session.subject.documents else None
+        self.documents = Documents(session, self.ledger, arena) if session.subject.documents else None
         self.sandbox = Sandbox()
         self.spend = session.spend(writer.seq)
         self.resumed = self.spend.without_trial_calls().calls > 0

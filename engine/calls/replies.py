@@ -12,6 +12,7 @@ from livingarena.engine.calls.latex import keep_latex
 from livingarena.engine.rules.types import Dimension, Step, Verdict
 from livingarena.engine.subjects.code import LONGEST_PROGRAM, program_in
 from livingarena.engine.subjects.paper import PAPER
+from livingarena.engine.subjects.passages import Passage
 from livingarena.engine.subjects.subject import Subject
 from livingarena.engine.text import storable
 
@@ -54,13 +55,11 @@ def flat_schema(**fields: Sequence[str] | None) -> dict[str, Any]:
     }
 
 
-_QUESTION_FIELDS = ("plan", "category", "question", "answer", "verification", "quote")
-
-
 @cache
-def question_schema(subject: Subject) -> dict[str, Any]:
+def question_schema(subject: Subject, fields: tuple[str, ...] = ()) -> dict[str, Any]:
+    """The schema of an asker's reply with these fields, or by default with those of the subject."""
     choices = {"category": subject.categories}
-    return flat_schema(**{name: choices.get(name) for name in subject.traits.asker_fields})
+    return flat_schema(**{name: choices.get(name) for name in fields or subject.traits.asker_fields})
 
 
 def _verdicts(step: Step, may_decline: bool) -> tuple[Verdict, ...]:
@@ -71,9 +70,11 @@ def _verdicts(step: Step, may_decline: bool) -> tuple[Verdict, ...]:
 
 
 @cache
-def vote_schema(step: Step, subject: Subject, may_decline: bool = False) -> dict[str, Any]:
+def vote_schema(step: Step, subject: Subject, may_decline: bool = False, others: int = 0) -> dict[str, Any]:
+    """The schema of a vote. `others` is how many passages of other documents the judge is shown."""
     category = {"category": subject.categories} if step == "validate" and subject.categories else {}
-    return flat_schema(explanation=None, **category, verdict=_verdicts(step, may_decline))
+    conflict = {"conflict": ("none", *map(str, range(1, others + 1)))} if others else {}
+    return flat_schema(explanation=None, **category, **conflict, verdict=_verdicts(step, may_decline))
 
 
 class Unreadable(Exception):
@@ -86,13 +87,14 @@ class AskerReply(NamedTuple):
     question: str
     gold: str
     verification: str
-    quote: str = ""
 
 
 class Vote(NamedTuple):
     verdict: Verdict
     category: Dimension | None
     explanation: str
+    conflict: Passage | None = None
+    """The passage of another document that answers the question differently, if the judge named one."""
 
 
 class _JsonObject(dict[str, Any]):
@@ -195,17 +197,24 @@ def fields_so_far(text: str) -> dict[str, str]:
     return {}
 
 
-def read_question(text: str, quoting: bool = False) -> AskerReply:
-    fields, after = own_object(text, "question")
-    if re.search(r'"(question|answer)"\s*:', after):
+def read_fields(text: str, names: Sequence[str], required: Sequence[str]) -> dict[str, str]:
+    """The named fields of an asker's reply, which is recognised by the first required one."""
+    fields, after = own_object(text, required[0])
+    if re.search(rf'"({required[0]}|answer)"\s*:', after):
         raise Unreadable("it goes on to change the question or its answer")
-    for key in ("question", "answer", "quote") if quoting else ("question", "answer"):
+    for key in required:
         if not _text(fields.get(key)):
             raise Unreadable(f'"{key}" is missing or empty')
-    plan, category, question, gold, verification, quote = map(_text, map(fields.get, _QUESTION_FIELDS))
-    # Spaces may be the very point, as in a program's exact output.
-    gold = storable(str(given)).strip("\r\n") if isinstance(given := fields["answer"], str) else gold
-    return AskerReply(plan, category, question, gold, verification, quote if quoting else "")
+    texts = {name: _text(fields.get(name)) for name in names}
+    if "answer" in texts and isinstance(gold := fields.get("answer"), str):
+        # Spaces may be the very point, as in a program's exact output.
+        texts["answer"] = storable(str(gold)).strip("\r\n")
+    return texts
+
+
+def read_question(text: str) -> AskerReply:
+    names = ("plan", "category", "question", "answer", "verification")
+    return AskerReply(*read_fields(text, names, ("question", "answer")).values())
 
 
 def read_program(text: str) -> AskerReply:
@@ -233,9 +242,14 @@ def read_choice(fields: dict[str, Any], key: str, allowed: Sequence[str]) -> int
 
 
 def read_vote(
-    step: Step, text: str, judged: str, subject: Subject = PAPER, may_decline: bool = False
+    step: Step,
+    text: str,
+    judged: str,
+    subject: Subject = PAPER,
+    may_decline: bool = False,
+    others: Sequence[Passage] = (),
 ) -> Vote:
-    """`judged` is the message that the judge was given."""
+    """Reads a judge's reply to the message `judged`, which showed the `others` of other documents."""
     word = text.strip().strip('*."`').upper()
     allowed = _verdicts(step, may_decline)
     fields, after = ({"verdict": word}, "") if word in allowed else own_object(text, "verdict", judged)
@@ -253,7 +267,26 @@ def read_vote(
     category = _dimension(subject, _text(fields.get("category"))) if named else None
     if named and verdict == "VALID" and category is None:
         raise Unreadable(f'"category" must be exactly one of {", ".join(subject.names)}')
-    return Vote(verdict, category, _text(fields.get("explanation")))
+    explanation = _text(fields.get("explanation"))
+    if conflict := _conflict(fields, verdict, others):
+        return Vote("INVALID", category, f"{conflict.source} answers it differently. {explanation}", conflict)
+    return Vote(verdict, category, explanation)
+
+
+def _conflict(fields: dict[str, Any], verdict: Verdict, others: Sequence[Passage]) -> Passage | None:
+    """The other passage that a judge numbered. A veto without that key may name the document instead."""
+    if "conflict" in fields:
+        number = re.fullmatch(r"(?:other )?(?:passage )?(\d)", _text(fields["conflict"]), re.IGNORECASE)
+        if not (number and others and int(number[1])):
+            return None
+        if int(number[1]) > len(others):
+            raise Unreadable('"conflict" must be "none" or the number of one of the other passages')
+        return others[int(number[1]) - 1]
+    explanation = _text(fields.get("explanation")) if verdict == "INVALID" else ""
+    for other in others:
+        if re.search(rf"(?<![\w/-]){re.escape(other.document)}(?!\w)", explanation):
+            return other
+    return None
 
 
 def _dimension(subject: Subject, category: str) -> Dimension | None:

@@ -26,6 +26,7 @@ from livingarena.engine.config.questions import QuestionEntries, QuestionTable
 from livingarena.engine.config.subject import SubjectSettings
 from livingarena.engine.config.traits import Traits
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.rules.kind_dealing import NEW_PROBE_KINDS, SMALL_MODEL_KINDS
 from livingarena.engine.subjects.code import CODE
 from livingarena.engine.subjects.kinds import KINDS, SubjectKind
 from livingarena.engine.subjects.paper import PAPER
@@ -136,6 +137,7 @@ class Arena(Settings):
                     "Make it a probe: list it in answerers, with askers in place of players.",
                 )
         self._check_traits()
+        self._check_kinds()
         if self.judges and len(self.judges) % 2 == 0:
             raise ArenaError(
                 f"A panel of {len(self.judges)} judges is even, so a grade could tie.",
@@ -169,6 +171,37 @@ class Arena(Settings):
         if self.self_play or self.pairing == "adaptive":
             key = "self_play" if self.self_play else "pairing"
             raise ArenaError(f"A probe takes no {key}: each asker plays each answerer.", "Remove it.")
+
+    def _check_kinds(self) -> None:
+        if not (kinds := self.subject.kinds if self.subject else ()):
+            return
+        if "reworded" in kinds and not self.is_probe:
+            raise ArenaError(
+                "A reworded question is compared with its original, so every model must answer both.",
+                'Remove "reworded" from subject.kinds, or make the arena a probe.',
+            )
+        small = {
+            name for name in self.names if name not in self.retired and self.spec(name).wants_short_prompts
+        }
+        hard = [kind for kind in kinds if kind not in SMALL_MODEL_KINDS]
+        askers = [name for name in self.askers or self.players if name not in self.retired]
+        unable = [name for name in self.judges if name in small] or (askers if small >= set(askers) else [])
+        if hard and unable:
+            raise ArenaError(
+                f"{unable[0]} gets the short prompts for small models, which have no {hard[0]} questions.",
+                f'Remove "{hard[0]}" from subject.kinds, or set short_prompts = false for that model.',
+            )
+        if "direct" not in kinds and (unable := [name for name in askers if name in small]):
+            raise ArenaError(
+                f"{unable[0]} gets the short prompts for small models, which need direct questions too.",
+                'Add "direct" to subject.kinds.',
+            )
+
+    def with_default_kinds(self) -> "Arena":
+        """The arena as a new session saves it. A session that saved no kinds asks only direct questions."""
+        if not (self.askers and self.subject and self.subject.documents) or self.subject.kinds:
+            return self
+        return self.changed(subject=self.subject.model_copy(update={"kinds": NEW_PROBE_KINDS}))
 
     def _check_traits(self) -> None:
         """The dimensions that come from files are not known until those are read."""

@@ -1,10 +1,11 @@
 """The [subject] table of an arena."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
     BeforeValidator,
@@ -20,6 +21,7 @@ from livingarena.engine.subjects.code import CODE
 from livingarena.engine.subjects.kinds import SubjectKind
 from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.subjects.passages import Passage
+from livingarena.engine.subjects.question_kinds import QuestionKind
 from livingarena.engine.subjects.subject import Subject
 from livingarena.engine.text import one_line
 
@@ -47,6 +49,8 @@ class SubjectSettings(Settings):
     """Files and folders."""
     dimensions: dict[str, str] = Field(default_factory=dict)
     """Each one's description, which may be empty."""
+    kinds: tuple[QuestionKind, ...] = ()
+    """The kinds of question that askers write on the documents. A new probe saves its default here."""
 
     @model_validator(mode="before")
     @classmethod
@@ -55,7 +59,21 @@ class SubjectSettings(Settings):
 
     @model_serializer(mode="wrap")
     def _as_written(self, table: SerializerFunctionWrapHandler) -> Any:
-        return self.built_in or {key: value for key, value in table(self).items() if key != "built_in"}
+        unwritten = ("built_in",) if self.kinds else ("built_in", "kinds")
+        return self.built_in or {key: value for key, value in table(self).items() if key not in unwritten}
+
+    @field_validator("kinds", mode="before")
+    @classmethod
+    def _known_kinds(cls, given: Any) -> Any:
+        known, listed = get_args(QuestionKind), given if isinstance(given, list | tuple) else [given]
+        kinds = [re.sub("[ -]", "_", str(kind).strip().lower()) for kind in listed]
+        if unknown := [kind for kind in kinds if kind not in known]:
+            raise ValueError(f'has "{one_line(unknown[0])}", which is not one of {", ".join(known)}')
+        if not kinds:
+            raise ValueError(f"should list at least one of {', '.join(known)}")
+        if "reworded" in kinds and "direct" not in kinds:
+            raise ValueError('needs "direct" beside "reworded", since those are the questions to reword')
+        return [kind for kind in known if kind in kinds]
 
     @field_validator("dimensions", mode="before")
     @classmethod
@@ -81,6 +99,8 @@ class SubjectSettings(Settings):
     def _says_something(self) -> "SubjectSettings":
         if bool(self.built_in) == bool(self.about or self.documents or self.dimensions):
             raise ValueError("needs about, documents or dimensions")
+        if self.kinds and not self.documents:
+            raise ValueError("has kinds, which need documents")
         return self
 
     @property

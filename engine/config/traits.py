@@ -8,6 +8,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from livingarena.engine.subjects.question_kinds import QuestionKind
+
 HarmMode = Literal["contradiction", "calculation", "version", "ambiguity", "other"]
 
 
@@ -38,6 +40,8 @@ class Traits(BaseModel):
     """An answer is right with probability sigmoid(skill - weak spot - difficulty - noise)."""
     weak_spots: dict[str, Logits] | None = None
     """Skill lost in a dimension."""
+    weak_kinds: dict[QuestionKind, Logits] = Field(default_factory=dict)
+    """Skill lost on a kind of question about documents."""
     closed_book: Logits = 2.0
     """Skill lost on a question about documents if it is not given the passage."""
     spread: Deviation = 1.0

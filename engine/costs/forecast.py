@@ -11,6 +11,7 @@ from livingarena.engine.providers.prices import Tariff, price_of
 from livingarena.engine.rules.dealing import BOOK, hand_size
 from livingarena.engine.rules.spend import Spend
 from livingarena.engine.rules.types import Purpose
+from livingarena.engine.subjects.evidence import OTHERS
 
 CostBasis = Literal["measured", "pooled", "assumed"]
 """What a forecast rests on: this model's calls in this role, other models' calls in it, or defaults."""
@@ -74,7 +75,8 @@ def standing_tokens(arena: Arena, prompts: Mapping[str, str], model: str, purpos
     if arena.subject and purpose in ("ask", "validate"):
         text += " ".join((arena.subject.about, *arena.subject.dimensions, *arena.subject.dimensions.values()))
     book = BOOK if spec.reads_book else 0
-    passages = {"ask": hand_size(spec.wants_short_prompts), "validate": 1, "answer": book}
+    evidence = 1 if spec.wants_short_prompts else 1 + OTHERS
+    passages = {"ask": hand_size(spec.wants_short_prompts), "validate": evidence, "answer": book}
     documents = _PASSAGE_TOKENS * passages.get(purpose, 0) if arena.subject_kind == "documents" else 0
     history = _HISTORY_TOKENS * (arena.rounds - 1) // 2 if purpose == "ask" else 0
     return len(text.encode()) // _USUAL_BYTES_A_TOKEN + history + documents

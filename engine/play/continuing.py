@@ -31,10 +31,14 @@ def continued(session: Session, wanted: Arena) -> Arena:
     first = session.facts(RunStarted, "seq = (SELECT min(seq) FROM runs_started)")[0]
     kept = wanted.budget is None and "budget" not in json.loads(first.arena)
     named = {name: wanted.spec(name) for name in wanted.names if name in saved.models}
+    subject = saved.subject
+    if subject and wanted.subject and wanted.subject.kinds:
+        # Kinds bear only on the questions to come.
+        subject = subject.model_copy(update={"kinds": wanted.subject.kinds})
     arena = wanted.changed(
         budget=saved.budget if kept else wanted.budget,
         **seats,
-        subject=saved.subject,
+        subject=subject,
         judges=saved.judges,
         retired=saved.retired,
         questions=wanted.questions or saved.questions,

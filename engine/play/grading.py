@@ -90,7 +90,8 @@ def _panel(attempt: AttemptContext, given: AnswerGiven, about: About, in_game: b
 def _retrieved(asked: QuestionAsked, given: AnswerGiven) -> bool | None:
     if given.contexts is None or not asked.quote or asked.kind == "unanswerable":
         return None
-    return was_retrieved(asked.quote, asked.gold, json.loads(given.contexts))
+    contexts = json.loads(given.contexts)
+    return all(was_retrieved(quote, asked.gold, contexts) for quote in asked.quotes)
 
 
 def _needs_no_judge(attempt: AttemptContext, given: AnswerGiven, graded: AnswerGraded) -> bool:

@@ -113,6 +113,9 @@ class _MatchInPlay:
                 reply = "(It gave no answer.)"
             earlier = Earlier(number, question, gold, scored.outcome, scored.dimension, reply)
         # A question with a bad quote may be asked again with a good one.
+        may_recur = scored is None or scored.foul in ("misquote", "one_passage")
+        fingerprint = scored.fingerprint if scored and not may_recur else None
+        written = attempt.question or attempt.deal
         self._history.append(
-            replace(earlier, fingerprint=scored.fingerprint if scored and scored.foul != "misquote" else None)
+            replace(earlier, fingerprint=fingerprint, kind=written.kind if written else "direct")
         )

@@ -96,12 +96,12 @@ def begins_afresh(session: Session, wanted: Arena) -> bool:
 
 def _create(writer: Writer, wanted: Arena, workload: Workload | None) -> Arena:
     """Makes the session, in place of whatever the file held. Gives the arena with its judges seated."""
-    arena, kept = seated(wanted), None
+    arena, kept = seated(wanted).with_default_kinds(), None
     if writer.path.exists():
         _check_new(wanted, workload)
     if not writer.blank:
         with Session(writer.path) as session:
-            if wanted.subject == session.arena.subject:
+            if arena.subject == session.arena.subject:
                 kept = session.subject, list(session.every_passage().values())
     subject, passages = kept or read_subject(arena.subject)
     writer.create(subject, load_prompts(arena.prompts, arena.subject_kind), started(arena), passages)

@@ -7,9 +7,10 @@ from livingarena.engine.calls.control import Halt, Outage, Undecided
 from livingarena.engine.calls.replies import Unreadable, Vote, read_vote, vote_schema
 from livingarena.engine.play.attempt import About, AttemptContext
 from livingarena.engine.prompts import Prompt, Prompts
-from livingarena.engine.rules.facts import VoteCast
+from livingarena.engine.rules.facts import ConflictFound, VoteCast
 from livingarena.engine.rules.panel import counted_as, majority, settled
 from livingarena.engine.rules.types import Step, Verdict
+from livingarena.engine.subjects.evidence import Evidence
 from livingarena.engine.subjects.question_kinds import QuestionKind
 
 
@@ -21,11 +22,14 @@ class Panel:
         prompt: Callable[[Prompts], Prompt],
         about: About,
         kind: QuestionKind | None = None,
+        evidence: Evidence | None = None,
     ) -> None:
         """Votes that are saved with the same `about.basis` are not asked for again.
 
-        Graders that are given the question's `kind` may also vote that the reply declined.
+        Graders that are given the question's `kind` may also vote that the reply declined. Validators that
+        are given `evidence` may name a conflict between the question's passage and one of the others.
         """
+        self._evidence = evidence
         self._kind: QuestionKind = kind or "direct"
         self._may_decline = kind is not None
         self._attempt = attempt
@@ -125,7 +129,9 @@ class Panel:
 
     async def _vote(self, seat: int) -> None:
         judge, step, subject = self._judges[seat], self._step, self._attempt.run.subject
-        prompt = self._prompt(self._attempt.run.prompts(judge))
+        prompts = self._attempt.run.prompts(judge)
+        prompt = self._prompt(prompts)
+        others = prompts.others_shown(self._evidence) if self._evidence else ()
         # A judge that is called because another failed gets the hopeless cases, which say nothing of it.
         stands_in = self._outages or any(vote.verdict is None for vote in self._votes.values())
         if not stands_in:
@@ -135,8 +141,8 @@ class Panel:
                 judge,
                 step,
                 prompt,
-                lambda call: read_vote(step, call.text, prompt.user, subject, self._may_decline),
-                vote_schema(step, subject, self._may_decline),
+                lambda call: read_vote(step, call.text, prompt.user, subject, self._may_decline, others),
+                vote_schema(step, subject, self._may_decline, len(others)),
                 self._about,
                 seat,
             )
@@ -149,6 +155,9 @@ class Panel:
         except Halt as error:
             self._halt = error
         else:
+            if vote.conflict and self._evidence:
+                pair = self._evidence.own[0].number, vote.conflict.number
+                self._attempt.save(ConflictFound(*self._attempt.at, *pair, vote.explanation))
             self._cast(seat, vote, vote.explanation)
 
     def _miss(self, seat: int, why: str) -> None:

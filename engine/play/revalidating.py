@@ -1,9 +1,9 @@
-"""Having the judges validate a question again, since its passage changed and still holds its quote."""
+"""Having the judges validate a question again, since the passages that bear on it have changed."""
 
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Undecided
 from livingarena.engine.play.attempt import About, AttemptContext
-from livingarena.engine.play.panel import Panel
+from livingarena.engine.play.subjects import subject_rules
 from livingarena.engine.rules.bank import Question
 from livingarena.engine.rules.digests import digest
 from livingarena.engine.rules.facts import CallEnded, VoteCast
@@ -15,10 +15,12 @@ async def revalidate(run: RunContext, question: Question) -> None:
     attempt = AttemptContext(run, *question.id, run.session.attempt(question.id, sample=0))
     asked = attempt.saved.question
     assert asked and run.documents
-    passage = run.documents[question.passage]
-    about = About(basis=digest(f"{run.ledger.bank.panel} {passage.text}"))
+    asked = run.documents.as_it_stands(asked)
+    evidence = run.documents.evidence(asked)
+    shown = " ".join(passage.text for passage in (*evidence.own, *evidence.others))
+    about = About(basis=digest(f"{run.ledger.bank.panel} {shown}"))
     run.session.read_into(attempt.saved, question.id, (VoteCast, CallEnded), "basis = ?", about.basis)
-    panel = Panel(attempt, "validate", lambda prompts: prompts.validate_against(passage, asked), about)
+    panel = subject_rules(run).validation(attempt, asked, about)
     try:
         valid = await panel.decide(sparing=True) == "VALID"
     except Undecided:

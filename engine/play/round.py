@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from livingarena.engine.calls.control import Undecided
 from livingarena.engine.calls.replies import Unreadable
@@ -74,7 +73,7 @@ async def play_attempt(
     pace = attempt.run.arena.pace
     sparing = pace == "thrifty" and attempt.seed("audit") >= AUDITED * 2**31
     hurried = pace == "fast"
-    validation = Panel(attempt, "validate", partial(rules.validation, attempt.run, asked), About())
+    validation = rules.validation(attempt, asked, About())
 
     async def graded(at: AttemptContext) -> Decided:
         decided = Decided(attempt, "hit", hits, not sparing, panels=[validation])

@@ -23,7 +23,8 @@ def coverage(ledger: Ledger) -> Iterator[DocumentCoverage]:
     struck = {question.id for question in ledger.bank.struck()}
     rounds: dict[int, list[RoundKey]] = {}
     for question in ledger.bank.questions.values():
-        if question.passage and question.status == "valid" and question.id not in struck:
+        tests_passage = question.passage and question.kind != "unanswerable"
+        if tests_passage and question.status == "valid" and question.id not in struck:
             rounds.setdefault(question.passage, []).append(question.key)
     numbers = iter(subject.passage_numbers)
     for document in subject.documents:

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Sequence
 from random import Random
 from typing import NamedTuple, TypeVar
 
-from livingarena.engine.rules.types import Dimension
+from livingarena.engine.rules.facts import QuestionAsked
+from livingarena.engine.rules.types import Dimension, Wording
 from livingarena.engine.subjects.passages import Passage
+from livingarena.engine.subjects.question_kinds import QuestionKind
 
 _T = TypeVar("_T")
 BOOK = 3
@@ -28,6 +30,10 @@ class Deal(NamedTuple):
     dimension: Dimension
     passages: list[Passage]
     aimed: bool
+    kind: QuestionKind = "direct"
+    original: QuestionAsked | None = None
+    """The question that is to be reworded, if any."""
+    wording: Wording | None = None
 
 
 class Deck:

@@ -24,6 +24,7 @@ from livingarena.engine.rules.types import (
     Stop,
     StopCause,
     Verdict,
+    Wording,
 )
 from livingarena.engine.subjects.question_kinds import QuestionKind
 
@@ -233,10 +234,21 @@ class PassagesDealt(RoundFact):
     """Their numbers, as JSON."""
     aimed: bool
     """Whether the answerer's failures led to this dimension."""
+    kind: QuestionKind = "direct"
+    wording: Wording | None = None
+    original: str = ""
+    """The game, match, round and attempt of the question to reword, as JSON. Empty for other kinds."""
 
     @property
     def numbers(self) -> list[int]:
         return list(json.loads(self.passages))
+
+    @property
+    def original_id(self) -> QuestionId | None:
+        if not self.original:
+            return None
+        *key, attempt = json.loads(self.original)
+        return QuestionId(RoundKey(*key), attempt)
 
 
 @dataclass(slots=True)
@@ -253,6 +265,25 @@ class QuestionAsked(RoundFact):
     source: str = ""
     """That passage's file, and its page or heading."""
     kind: QuestionKind = "direct"
+    second_quote: str = ""
+    second_passage: int = 0
+    """The number of the passage that holds the second quote of a `two_passages` question, or 0."""
+    others: str = "[]"
+    """The numbers of the further passages that a search found for the judges, as JSON."""
+
+    @property
+    def quotes(self) -> list[str]:
+        return [quote for quote in (self.quote, self.second_quote) if quote]
+
+
+@dataclass(slots=True)
+class ConflictFound(RoundFact):
+    """A judge's finding that a passage of another document answers the question differently."""
+
+    passage: int
+    other: int
+    """The number of the passage that disagrees with the question's own."""
+    explanation: str
 
 
 @dataclass(slots=True)

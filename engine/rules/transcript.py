@@ -9,6 +9,7 @@ from livingarena.engine.rules.facts import (
     AnswerGiven,
     AnswerGraded,
     CallEnded,
+    ConflictFound,
     PassagesDealt,
     ProgramRun,
     QuestionAsked,
@@ -33,6 +34,8 @@ class Attempt:
     """With its gold answer and its source as they stand after any change."""
     columns: str = "{}"
     """The other columns of an imported row, as JSON."""
+    conflict: ConflictFound | None = None
+    """The latest finding that another document answers the question differently."""
     run: ProgramRun | None = None
     answers: dict[tuple[str, int], AnswerGiven] = field(default_factory=dict)
     """By answerer and sample."""
@@ -53,6 +56,8 @@ class Attempt:
                     self.question, gold=fact.gold, source=fact.source, passage=fact.passage, kind=fact.kind
                 )
                 self.columns = fact.columns
+            case ConflictFound():
+                self.conflict = fact
             case ProgramRun():
                 self.run = fact
             case AnswerGiven():
@@ -114,6 +119,7 @@ _FOULS = {
     "repeat": "It repeats an earlier question of this match.",
     "unreadable": "The reply could not be read as a question, after three tries.",
     "misquote": "Its quote is not, word for word, in any of the passages that were dealt.",
+    "one_passage": "One passage holds both of its quotes, which must come from two.",
 }
 
 

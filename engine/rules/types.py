@@ -15,8 +15,10 @@ Purpose = Literal["ask", "validate", "answer", "grade", "label", "check"]
 Origin = Literal["round_robin", "adaptive", "added", "self_play", "compare", "probe"]
 """`compare` is self-play that only writes questions for a comparison, and is no part of the tournament.
 A game of a `probe` is one match, since its answerer does not ask."""
-Foul = Literal["repeat", "unreadable", "misquote", "program"]
+Foul = Literal["repeat", "unreadable", "misquote", "one_passage", "program"]
 """Why a round is self-harm with no judge called. A `program` has its reason in its run."""
+Wording = Literal["typos", "casual", "language"]
+"""A way to reword a question: with typing errors, in casual words, or in another language."""
 Grade = Literal["correct", "wrong", "no_answer", "undecided"]
 """`no_answer` is a miss. `undecided` is a panel's or a server's fault, and says nothing of the answerer."""
 Status = Literal["valid", "pending", "withdrawn"]

@@ -5,13 +5,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from livingarena.engine.analysis.figures.documents import conflict_notes
 from livingarena.engine.analysis.leaderboard import read_leaderboard
 from livingarena.engine.analysis.records import Insights
 from livingarena.engine.ratings.standings import standings
 from livingarena.engine.ratings.table import Standings
 from livingarena.engine.rules.coverage import coverage_note
-from livingarena.engine.rules.facts import AnswerGraded, ModelNoted, ModelRetired, RoundLabelled
+from livingarena.engine.rules.facts import (
+    AnswerGraded,
+    ModelNoted,
+    ModelRetired,
+    PassagesDealt,
+    RoundLabelled,
+)
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.sessions.conflicts import conflicts
 from livingarena.engine.sessions.doubts import doubts_note
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import round_name
@@ -65,14 +73,23 @@ def arena_standings(arena: "Arena", ledger: Ledger, intervals: bool = True) -> S
 
 def session_insights(session: Session, ledger: Ledger | None = None) -> Insights:
     """As of `ledger`, or now."""
+    from livingarena.engine.analysis.figures.kinds import Rewording
     from livingarena.engine.analysis.insights import insights
 
     arena, ledger = session.arena, ledger or session.ledger()
     identities = {name: arena.spec(name).identity for name in (*arena.names, *arena.models)}
+    rewordings = [
+        Rewording(dealt.key, dealt.original_id.key, dealt.wording)
+        for dealt in session.facts(PassagesDealt, "kind = 'reworded'")
+        if dealt.original_id and dealt.wording and dealt.question_id in ledger.bank.questions
+        if ledger.bank.questions[dealt.question_id].scored_at
+    ]
     return insights(
         ledger,
         session.votes(),
         session.facts(RoundLabelled),
+        conflicts=conflicts(session, ledger),
+        rewordings=rewordings,
         seed=arena.seed,
         label=arena.label,
         identity=lambda name: identities.get(name, name),
@@ -80,7 +97,7 @@ def session_insights(session: Session, ledger: Ledger | None = None) -> Insights
 
 
 def model_notes(session: Session, ledger: Ledger) -> list[str]:
-    """The notes on models and grading, without those that arose only in a comparison or a labelling."""
+    """The notes on models, grading and conflicts, except those from only a comparison or a labelling."""
     in_play = {each.seq for each in session.facts_of_play(ModelNoted)}
     # A note is saved only once, so an earlier one also applies to the rounds that follow it.
     last_round = ledger.rounds[-1].seq if ledger.rounds else 0
@@ -89,11 +106,9 @@ def model_notes(session: Session, ledger: Ledger) -> list[str]:
         for each in session.facts(ModelNoted, "kind NOT IN ('stopped', 'updated')")
         if each.seq in in_play or (each.seq < last_round and each.model in session.arena.names)
     )
-    return list(
-        dict.fromkeys(
-            filter(None, (*notes, shortcut_note(ledger.bank.dispute()), doubts_note(session, ledger)))
-        )
-    )
+    on_grading = shortcut_note(ledger.bank.dispute()), doubts_note(session, ledger)
+    on_documents = conflict_notes(conflicts(session, ledger))
+    return list(dict.fromkeys(filter(None, (*notes, *on_grading, *on_documents))))
 
 
 def against_table(

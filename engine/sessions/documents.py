@@ -2,29 +2,42 @@
 
 import json
 from collections import Counter, defaultdict
+from collections.abc import Collection
+from dataclasses import replace
 from random import Random
 
-from livingarena.engine.rules.dealing import BOOK, Dealer, Deck
+from livingarena.engine.config.arena import Arena
+from livingarena.engine.rules.dealing import BOOK, Deal, Dealer, Deck, hand_size
 from livingarena.engine.rules.facts import AnswerGraded, Fact, PassagesDealt, QuestionAsked, RoundScored
+from livingarena.engine.rules.kind_dealing import SMALL_MODEL_KINDS, WORDINGS, KindDealer
 from livingarena.engine.rules.ledger import Ledger, Round
 from livingarena.engine.rules.repeats import fingerprint
 from livingarena.engine.rules.transcript import Attempt
 from livingarena.engine.rules.types import QuestionId, RoundKey
 from livingarena.engine.sessions.reader import Session
+from livingarena.engine.subjects.evidence import Evidence, other_passages, second_passage
 from livingarena.engine.subjects.passages import Passage, find_quote, folded
+from livingarena.engine.subjects.question_kinds import QuestionKind
+from livingarena.engine.subjects.search import PassageIndex
 
 
 class Documents:
-    def __init__(self, session: Session, ledger: Ledger, seed: int) -> None:
+    def __init__(self, session: Session, ledger: Ledger, arena: Arena) -> None:
         self._ledger = ledger
-        self._seed = seed
+        self._seed = arena.seed
         self._by_file = session.subject.by_file
         self._by_number = session.every_passage()
         self._passages = [self._by_number[number] for number in session.subject.passage_numbers]
         self._numbers = {passage.number for passage in self._passages}
         self._by_text = {passage.text: passage for passage in reversed(self._passages)}
-        self._deck = Deck(self._passages, session.subject.names, seed)
+        self.index = PassageIndex(self._passages)
+        self._deck = Deck(self._passages, session.subject.names, arena.seed)
         self._dealers: dict[object, Dealer] = {}
+        kinds = (arena.subject and arena.subject.kinds) or ("direct",)
+        self._kind_dealers: dict[Dealer, KindDealer] = defaultdict(lambda: KindDealer(kinds))
+        self._asked: dict[QuestionId, QuestionAsked] = {}
+        self._reworded: Counter[QuestionId] = Counter()
+        """How often each question has been dealt for rewording."""
         self._probe_uses: Counter[int] = Counter()
         self._evidence: dict[tuple[str, str], list[tuple[range, int]]] = defaultdict(list)
         """By a passage's text and a gold answer: each quote's place, with its question's fingerprint."""
@@ -66,6 +79,51 @@ class Documents:
             self._dealers[whose] = Dealer(self._deck, self._probe_uses if shared else Counter(), start)
         return self._dealers[whose]
 
+    def deal(self, key: RoundKey, small: bool, rng: Random) -> Deal:
+        """A round's passages and its kind of question. `small` is for an asker with short prompts."""
+        dealer, only = self.dealer(key), self._ledger.games[key.game].passages
+        hand = dealer.deal(hand_size(small), rng)
+        kinds = self._kind_dealers[dealer].in_turn()
+        deals = (self.deal_of_kind(kind, hand, small, rng, json.loads(only or "[]")) for kind in kinds)
+        return next(filter(None, deals), hand)
+
+    def deal_of_kind(
+        self, kind: QuestionKind, hand: Deal, small: bool, rng: Random, among: Collection[int] = ()
+    ) -> Deal | None:
+        """A hand as a kind of question needs it. None if that kind cannot be written now, or by this asker.
+
+        A question to reword is drawn from all the valid ones, or from those on the passages in `among`.
+        """
+        first, *rest = hand.passages
+        if small and kind not in SMALL_MODEL_KINDS:
+            return None
+        if kind == "reworded":
+            return self._deal_to_reword(rng, among)
+        if kind == "two_passages":
+            related = self.index.best(first.text, hand_size(small) - 1, [first]) or rest
+            return hand._replace(passages=[first, *related], kind=kind) if related else None
+        return hand._replace(
+            passages=[first] if small and kind == "unanswerable" else hand.passages, kind=kind
+        )
+
+    def _deal_to_reword(self, rng: Random, among: Collection[int]) -> Deal | None:
+        """The original is drawn whatever its results, which would otherwise bias the cost of wording."""
+        self._catch_up()
+        bank = self._ledger.bank
+        direct = (q for q in bank.questions.values() if q.ranks and q.passage and q.kind == "direct")
+        fresh = [q for q in bank.counting(direct) if q.id not in self._reworded]
+        if not (originals := [q for q in fresh if not among or q.passage in among]):
+            return None
+        original, wording = rng.choice(originals), [*WORDINGS][self._reworded.total() % len(WORDINGS)]
+        passages = [self[original.passage]]
+        return Deal(original.dimension or "", passages, False, "reworded", self._asked[original.id], wording)
+
+    def saved_deal(self, dealt: PassagesDealt) -> Deal:
+        self._catch_up()
+        original = self._asked[dealt.original_id] if dealt.original_id else None
+        passages = [self[number] for number in dealt.numbers]
+        return Deal(dealt.dimension, passages, dealt.aimed, dealt.kind, original, dealt.wording)
+
     def apply(self, fact: Fact) -> None:
         if self._unread:
             self._held.append(fact)
@@ -74,8 +132,12 @@ class Documents:
             case PassagesDealt():
                 held = filter(None, map(self._as_it_is_now, fact.numbers))
                 self.dealer(fact.key).dealt(fact.dimension, [passage.number for passage in held], fact.aimed)
+                self._kind_dealers[self.dealer(fact.key)].dealt(fact.kind)
+                if fact.original_id:
+                    self._reworded[fact.original_id] += 1
             case QuestionAsked() if fact.passage:
                 self.dealer(fact.key).quoted(self._as_it_is_now(fact.passage) or self[fact.passage])
+                self._asked[fact.question_id] = fact
                 self._fingerprints[fact.question_id] = self._fingerprint(fact)
             case RoundScored() if fact.outcome != "self_harm" and fact.dimension:
                 self._answered(self.dealer(fact.key), fact, failed=fact.outcome == "hit")
@@ -98,19 +160,40 @@ class Documents:
         self._catch_up()
         return self._fingerprints[asked.question_id]
 
+    def as_it_stands(self, asked: QuestionAsked) -> QuestionAsked:
+        """The question, with the passages that now hold its second quote and that are now most like it."""
+        own, *second = self._own_passages(asked)
+        others = other_passages(self.index, asked.question, asked.quote, own)
+        numbers = json.dumps([passage.number for passage in others if passage not in second])
+        return replace(asked, others=numbers, second_passage=second[0].number if second else 0)
+
+    def evidence(self, asked: QuestionAsked) -> Evidence:
+        return Evidence(self._own_passages(asked), [self[number] for number in json.loads(asked.others)])
+
+    def _own_passages(self, asked: QuestionAsked) -> list[Passage]:
+        own = self[asked.passage]
+        if not asked.second_passage:
+            return [own]
+        was = self[asked.second_passage]
+        now = self._as_it_is_now(was.number) or second_passage(self.index, asked.second_quote, own, was)
+        return [own, now or was]
+
     def is_outdated(self, attempt: Attempt) -> bool:
-        """Whether an attempt that an earlier run began rests on a passage that has since changed or moved."""
-        if attempt.question:
-            return attempt.question.passage not in self._numbers and attempt.question.passage != 0
-        return attempt.deal is not None and not self._numbers.issuperset(attempt.deal.numbers)
+        """Whether an attempt that an earlier run began rests on passages that have since changed or moved."""
+        if not (asked := attempt.question):
+            return attempt.deal is not None and not self._numbers.issuperset(attempt.deal.numbers)
+        if not self._numbers.issuperset({asked.passage, asked.second_passage} - {0}):
+            return True
+        # A question with a foul, or from before judges saw other documents, was saved with no others.
+        return asked.others != "[]" and asked.others != self.as_it_stands(asked).others
 
     def book(self, asked: QuestionAsked) -> list[Passage]:
-        """The question's passage among others, one from its own dimension. Every answerer gets the same."""
-        rng, own = Random(f"book {self._seed} {asked.question_id}"), self[asked.passage]
-        near = self._deck.piles.get(own.dimension, self._passages)
-        others = [each for each in rng.sample(near, min(2, len(near))) if each != own][:1]
+        """The question's passages among others, one from its own dimension. Every answerer gets the same."""
+        rng, own = Random(f"book {self._seed} {asked.question_id}"), self._own_passages(asked)
+        near = self._deck.piles.get(own[0].dimension, self._passages)
+        others = [passage for passage in rng.sample(near, min(2, len(near))) if passage not in own][:1]
         others += rng.sample(self._passages, min(BOOK + 1, len(self._passages)))
-        book = list(dict.fromkeys((own, *others)))[:BOOK]
+        book = list(dict.fromkeys((*own, *others)))[:BOOK]
         return rng.sample(book, len(book))
 
     def _answered(self, dealer: Dealer, scored: RoundScored | Round, failed: bool) -> None:
@@ -118,7 +201,10 @@ class Documents:
         new = failed and (dealer, scored.fingerprint) not in self._failures
         if new:
             self._failures.add((dealer, scored.fingerprint))
-        if passage := self._as_it_is_now(scored.passage):
+        kind = self._asked[scored.question_id].kind
+        self._kind_dealers[dealer].answered(kind, new)
+        # Making up an answer says nothing of how well the passage's dimension is known.
+        if kind != "unanswerable" and (passage := self._as_it_is_now(scored.passage)):
             dealer.answered(passage.dimension if self._by_file else scored.dimension or "", passage, new)
 
     def _as_it_is_now(self, number: int) -> Passage | None:
@@ -136,6 +222,8 @@ class Documents:
 
     def _fingerprint(self, asked: QuestionAsked) -> int:
         """A question repeats another if their quotes overlap and their gold answers are the same."""
+        if asked.kind in ("unanswerable", "reworded"):
+            return fingerprint(asked.question, asked.gold)
         span = find_quote(asked.quote, self[asked.passage].text) or range(0)
         earlier = self._evidence[self[asked.passage].text, folded(asked.gold)]
         same = (mark for other, mark in earlier if other.start < span.stop and span.start < other.stop)

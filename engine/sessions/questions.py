@@ -23,13 +23,19 @@ class QuestionText(NamedTuple):
     first_passage: int
     """The passage from which the question was written, or 0."""
     first_kind: QuestionKind = "direct"
+    second_quote: str = ""
+    second_passage: int = 0
+    """The passage that held the second quote when the question was written, or 0."""
+    first_others: str = "[]"
+    """The `QuestionAsked.others` with which the question first passed the judges."""
     columns: str = "{}"
 
 
 def question_texts(session: Session) -> dict[QuestionId, QuestionText]:
     """The texts of every question that was asked or imported, as they stand now."""
     place = "game, match, round, attempt"
-    rows = session.rows(f"SELECT {place}, question, gold, source, quote, gold, passage, kind FROM questions")
+    fields = "question, gold, source, quote, gold, passage, kind, second_quote, second_passage, others"
+    rows = session.rows(f"SELECT {place}, {fields} FROM questions")
     texts = {QuestionId(RoundKey(*row[:3]), row[3]): QuestionText(*row[4:]) for row in rows}
     for *key, attempt, gold, source, columns in session.rows(
         f"SELECT {place}, gold, source, columns FROM filings ORDER BY seq"

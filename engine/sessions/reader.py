@@ -16,6 +16,7 @@ from livingarena.engine.rules.facts import (
     AnswerGraded,
     CallEnded,
     CallStarted,
+    ConflictFound,
     Fact,
     PassagesDealt,
     ProgramRun,
@@ -48,7 +49,15 @@ AT_QUESTION = "game = ? AND match = ? AND round = ? AND attempt = ?"
 _F = TypeVar("_F", bound=Fact)
 _SEQ = attrgetter("seq")
 _NO_END = 2**62
-_OF_A_QUESTION = (PassagesDealt, QuestionAsked, QuestionFiled, ProgramRun, RoundSetAside, RoundScored)
+_OF_A_QUESTION = (
+    PassagesDealt,
+    QuestionAsked,
+    QuestionFiled,
+    ConflictFound,
+    ProgramRun,
+    RoundSetAside,
+    RoundScored,
+)
 _STANDING = "(sample = 0 OR sample IN (SELECT number FROM samples WHERE role = 'standing'))"
 """Leaves out what belongs only to comparisons, which is most of a session after some months."""
 _OWN_ANSWER = (
@@ -56,7 +65,7 @@ _OWN_ANSWER = (
     "(game, match, {0}) IN (SELECT game, 1, second FROM games UNION ALL SELECT game, 2, first FROM games))"
 )
 _SEARCHED = {
-    "questions": (("plan", "question", "gold", "verification", "quote", "source"), "1"),
+    "questions": (("plan", "question", "gold", "verification", "quote", "second_quote", "source"), "1"),
     "filings": (("name", "gold", "source"), "1"),
     "programs": (("output", "fault"), "1"),
     "answers": (("text",), _OWN_ANSWER.format("answerer")),
@@ -388,7 +397,8 @@ class Session:
         return sorted(found, key=_SEQ)
 
     def _merged(self, kinds: Iterable[type[Fact]], where: str, *values: object) -> list[Fact]:
-        absent = {PassagesDealt: not self.subject.documents, ProgramRun: self.subject.judged}
+        no_documents = not self.subject.documents
+        absent = {PassagesDealt: no_documents, ConflictFound: no_documents, ProgramRun: self.subject.judged}
         found = (fact for kind in kinds if not absent.get(kind) for fact in self.facts(kind, where, *values))
         return sorted(found, key=_SEQ)
 

@@ -13,12 +13,14 @@ from typing import NamedTuple
 
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.rules.bank import Question
-from livingarena.engine.rules.facts import DocumentsRead, Fact, GamePlanned
+from livingarena.engine.rules.facts import ConflictFound, DocumentsRead, Fact, GamePlanned
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import QuestionId, Status
 from livingarena.engine.sessions.questions import QuestionText, filing
 from livingarena.engine.sessions.reader import Session
+from livingarena.engine.subjects.evidence import other_passages, second_passage
 from livingarena.engine.subjects.passages import Passage, find_quote, folded, quoted_words
+from livingarena.engine.subjects.search import PassageIndex
 from livingarena.engine.subjects.subject import Document, Subject
 from livingarena.engine.text import counted
 
@@ -55,7 +57,8 @@ def follow_documents(
         return DocumentChanges()
     old_texts = {passage.text for passage in before}
     new = [passage for passage in now if passage.text not in old_texts]
-    moves = list(_moves(ledger, texts(), _Finder(now, new, saved), subject.by_file))
+    finder = _Finder(now, new, saved, session.facts(ConflictFound))
+    moves = list(_moves(ledger, texts(), finder, subject.by_file))
     kept = [move for move in moves if move.now.status != "withdrawn" and move.now.ranks]
     on_old_text = sum(1 for move in kept if move.passage.text in old_texts)
     rounds = _rounds_for(ledger, len(new) / len(now), on_old_text, len(kept) - on_old_text)
@@ -138,21 +141,66 @@ def _sections(passages: Sequence[Passage]) -> list[tuple[str, str]]:
 class _Finder:
     """Finds where a question's evidence stands in the documents as they are now."""
 
-    def __init__(self, now: Sequence[Passage], new: Sequence[Passage], saved: Mapping[int, Passage]) -> None:
+    def __init__(
+        self,
+        now: Sequence[Passage],
+        new: Sequence[Passage],
+        saved: Mapping[int, Passage],
+        conflicts: Iterable[ConflictFound],
+    ) -> None:
         self._saved = saved
         self._numbers = {passage.number for passage in now}
         self._by_text = {passage.text: passage for passage in reversed(now)}
         self._new = new
         self._new_by_document = _by_document(new)
+        self._new_texts = {passage.text for passage in new}
         self._folded = cache(folded)
+        self._index = PassageIndex(now)
+        self._contradicted = {
+            conflict.question_id
+            for conflict in conflicts
+            if {saved[conflict.passage].text, saved[conflict.other].text} <= self._by_text.keys()
+        }
 
     def place(self, question: Question, text: QuestionText) -> tuple[Status, Passage]:
         """The question's status and passage now. A withdrawn question keeps the passage that it had."""
+        if question.status == "withdrawn" and question.id in self._contradicted:
+            return "withdrawn", self._saved[question.passage]
+        status, passage = self._place_of_quote(question, text)
+        if status != "withdrawn" and text.second_quote:
+            was = self._saved[text.second_passage]
+            second = self._by_text.get(was.text) or second_passage(
+                self._index, text.second_quote, passage, was
+            )
+            if second is None:
+                return "withdrawn", self._saved[question.passage]
+            if second.text != was.text and (second.text in self._new_texts or question.status != "valid"):
+                return "pending", passage
+        if status == "valid" and self._has_unseen_others(question, text, passage):
+            return "pending", passage
+        return status, passage
+
+    def _has_unseen_others(self, question: Question, text: QuestionText, passage: Passage) -> bool:
+        """Whether another document has text that may answer the question, and that its judges did not see."""
+        was_valid = question.status == "valid"
+        if was_valid and not self._new:
+            return False
+        unseen = {other.text for other in other_passages(self._index, text.text, text.quote, passage)}
+        seen = filter(None, (*json.loads(text.first_others), text.second_passage))
+        unseen -= {self._saved[number].text for number in seen}
+        return bool(unseen & self._new_texts if was_valid else unseen)
+
+    def _place_of_quote(self, question: Question, text: QuestionText) -> tuple[Status, Passage]:
         own = self._saved[question.passage]
         if question.status != "withdrawn" and own.text in self._by_text:
             return question.status, own if own.number in self._numbers else self._by_text[own.text]
         if first := self._by_text.get(self._saved[text.first_passage].text):
             return "valid", first
+        if question.kind == "unanswerable":
+            alike = (
+                passage for passage in self._index.matches(text.text) if passage.document == own.document
+            )
+            return ("pending", nearest) if (nearest := next(alike, None)) else ("withdrawn", own)
         if found := self._holding(text.quote, chain(self._new_by_document.get(own.document, ()), self._new)):
             return "pending", found
         return "withdrawn", own
@@ -207,7 +255,7 @@ def _sentence(
         return ""
     effects = {
         "Questions that no longer count, since their text is gone": moves["withdrawn"],
-        "Questions that the judges check again, since their passage changed": moves["pending"],
+        "Questions that the judges check again, since the text that bears on them changed": moves["pending"],
         "Questions that count again, since their text is back": moves["valid"],
     }
     said = [f"Documents: {listed}.", *(f"{what}: {count:,}." for what, count in effects.items() if count)]

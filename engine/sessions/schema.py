@@ -39,9 +39,12 @@ DEFINITIONS = {
     "cached_tokens INT, output_tokens INT, reasoning_tokens INT, reported_model TEXT, "
     f"max_tokens INT, {_SAMPLE}",
     "calls_texts": f"{_SEQ}, sent TEXT, text TEXT, thinking TEXT, detail TEXT, contexts TEXT",
-    "deals": f"{_ROUND}, dimension TEXT, passages TEXT, aimed BOOL",
+    "deals": f"{_ROUND}, dimension TEXT, passages TEXT, aimed BOOL, "
+    f"kind {KIND}, wording TEXT, original {_TEXT}",
     "questions": f"{_ROUND}, plan TEXT, category TEXT, question TEXT, gold TEXT, verification TEXT, "
-    f"quote {_TEXT}, {_PASSAGE}, source {_TEXT}, kind {KIND}",
+    f"quote {_TEXT}, {_PASSAGE}, source {_TEXT}, kind {KIND}, second_quote {_TEXT}, second_passage {_COUNT}, "
+    "others TEXT NOT NULL DEFAULT '[]'",
+    "conflicts": f"{_ROUND}, passage INT, other INT, explanation TEXT",
     "filings": f"{_ROUND}, status TEXT, dimension TEXT, fingerprint INT, author TEXT, name TEXT, "
     "gold_digest INT, passage INT, gold TEXT, source TEXT, columns TEXT, kind TEXT",
     "programs": f"{_ROUND}, python TEXT, output TEXT, fault TEXT, dimension TEXT",
@@ -69,7 +72,7 @@ DEFINITIONS = {
 }
 _INDEXED = (
     *("calls", "deals", "questions", "filings", "programs", "answers", "votes", "grades", "set_aside"),
-    "rounds",
+    *("rounds", "conflicts"),
 )
 INDEXES = tuple(
     f"CREATE INDEX IF NOT EXISTS {name}_by_round ON {name} (game, match, round)" for name in _INDEXED
@@ -114,6 +117,7 @@ TABLES = {
         facts.CallEnded: "calls",
         facts.PassagesDealt: "deals",
         facts.QuestionAsked: "questions",
+        facts.ConflictFound: "conflicts",
         facts.ProgramRun: "programs",
         facts.QuestionFiled: "filings",
         facts.QuestionLent: "loans",

@@ -11,7 +11,7 @@ class KindOfSubject:
     own_prompts: tuple[str, ...] = ()
     """The prompts that the kind has in its own folder of `prompts/`."""
     asker_fields: tuple[str, ...] = ("plan", "category", "question", "answer", "verification")
-    """The fields of the asker's reply, in order."""
+    """The fields of the asker's reply, in order. On documents, each kind of question has its own."""
     judged: bool = True
     """Whether judges validate the questions and grade the answers."""
     gold_label: str = "Gold answer"
@@ -23,9 +23,7 @@ _VALIDATED = ("questioner", "judge_validate")
 KINDS: dict[SubjectKind, KindOfSubject] = {
     "paper": KindOfSubject(),
     "subject": KindOfSubject(_VALIDATED),
-    "documents": KindOfSubject(
-        _VALIDATED, ("plan", "category", "quote", "question", "answer", "verification")
-    ),
+    "documents": KindOfSubject(_VALIDATED),
     "code": KindOfSubject(
         ("questioner", "answerer"),
         # The plan comes after the program, so that a model that cannot think first can trace it there.

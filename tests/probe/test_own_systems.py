@@ -35,7 +35,8 @@ def probe(topics):
         judge = {"provider": "sim", "model": "judge", "traits": {"false_veto": 0, "misgrade": 0}}
         seats = {"askers": ["asker"], "answerers": ["bot"], "judges": ["judge"], "games": 4, "rounds": 2}
         models = {"bot": bot, "asker": asker, "judge": judge}
-        return seats | {"models": models, "subject": {"documents": topics}, "retries": 0} | more
+        subject = {"documents": topics, "kinds": ["direct"]}
+        return seats | {"models": models, "subject": subject, "retries": 0} | more
 
     return settings
 

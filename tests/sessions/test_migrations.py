@@ -17,6 +17,7 @@ from livingarena.engine.rules.facts import (
     ComparisonEnded,
     ComparisonNoted,
     ComparisonPlanned,
+    ConflictFound,
     DocumentsRead,
     ModelNoted,
     ModelRetired,
@@ -80,7 +81,7 @@ def test_format_1_reads_as_its_release_read_it_and_is_not_changed(path, tmp_path
     results.report(tmp_path / "report.html")
     assert status.summarise(path).state == "unfinished"
     assert {kind for kind, facts in every_fact(path).items() if not facts} == {
-        *(PassagesDealt, ProgramRun, QuestionFiled, ModelRetired),
+        *(PassagesDealt, ConflictFound, ProgramRun, QuestionFiled, ModelRetired),
         *(PanelSeated, DocumentsRead, PromptChanged, ComparisonNoted, SampleBegun),
     }
     assert contents(path) == before

@@ -53,7 +53,7 @@ class Lab:
 
     def probe(self, **settings):
         self.settings |= {"askers": ["asker"], "answerers": ["bot"], "games": 2, "rounds": 6}
-        self.settings |= {"subject": {"documents": "docs"}} | settings
+        self.settings |= {"subject": {"documents": "docs", "kinds": ["direct"]}} | settings
         self.seat(asker=self.table("asker"), bot=self.table("skill-6"))
 
     def run(self, session=SESSION):

@@ -54,7 +54,8 @@ def test_a_changed_passage_that_keeps_the_quote_is_validated_again_and_not_answe
     write_policy("refunds.md", REFUNDS, remark="It is on the label.")
     played.run()
     checked = {int(gold[1:]) for gold in of_refunds(before)}
-    assert f"check again, since their passage changed: {len(checked)}." in played.told
+    # The changed passages are also the nearest ones to the other document's questions.
+    assert f"check again, since the text that bears on them changed: {len(before)}." in played.told
     assert checked <= {call.number for call in played.calls if call.role == "validate"}
     assert not checked & {call.number for call in played.calls if call.role in ("answer", "grade")}
     assert before <= played.golds()
@@ -94,14 +95,15 @@ def test_a_deleted_document_stops_counting_and_comes_back_for_nothing(played):
     assert "count again" in played.told
 
 
-def test_an_added_document_gets_its_share_and_the_others_get_nothing(played):
+def test_an_added_document_gets_its_share_and_no_other_question_is_answered_again(played):
     played.run()
     before = played.golds()
     write_policy("warranty.md", range(300, 308))
     calls = played.run()
     added = played.golds() - before
     assert {gold[:2] for gold in added} == {"G3"} and len(added) == 4 == calls["ask"]
-    assert played.told == "Documents: 1 added. The new text gets 4 rounds."
+    assert played.told.startswith("Documents: 1 added.") and played.told.endswith("gets 4 rounds.")
+    assert {f"G{call.number}" for call in played.calls if call.role == "answer"} == added
 
 
 def test_a_copy_of_a_document_is_no_new_text(played):
@@ -169,7 +171,7 @@ def test_a_tournament_keeps_its_games_and_plays_further_ones_on_the_new_text(lab
     standings, rounds = lab.results.standings().players, list(lab.results.rounds())
     Path("docs/refunds.md").unlink()
     write_policy("warranty.md", range(300, 308))
-    assert not lab.run() and lab.results.standings().players == standings
+    assert set(lab.run()) == {"validate"} and lab.results.standings().players == standings
     assert [row["gold"] for row in lab.results.rounds()] == [row["gold"] for row in rounds]
     assert not of_refunds(lab.golds())
     lab.settings["games"] = 2

@@ -1,14 +1,16 @@
-"""The figure of how much of the documents was covered."""
+"""The figures of how much of the documents was covered, and of where they disagree."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from livingarena.engine.analysis.records import Estimate, Figure, Row
+from livingarena.engine.analysis.records import Cell, Conflict, Estimate, Figure, Finding, Row
 from livingarena.engine.analysis.wording import cell
 from livingarena.engine.rules.coverage import DocumentCoverage, coverage, coverage_note
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.text import counted
 
 _MOST_ROWS = 60
+_MOST_NOTES = 5
 
 
 def covered_share(documents: Sequence[DocumentCoverage]) -> Estimate:
@@ -42,4 +44,51 @@ def coverage_figures(ledger: Ledger) -> Iterator[Figure]:
             for name, each in (*shown.items(), ("All documents", documents))
         ),
         drawn=1,
+    )
+
+
+def conflict_note(conflict: Conflict) -> str:
+    """A note that names both places of a conflict, and quotes no model."""
+    vetoed = counted(len(conflict.rounds), "question")
+    first = ".".join(map(str, conflict.rounds[0]))
+    return (
+        f'The documents disagree: "{conflict.source}" and "{conflict.other_source}" give different answers. '
+        f"The judges vetoed {vetoed} for that, as in round {first}."
+    )
+
+
+def conflict_notes(conflicts: Sequence[Conflict]) -> list[str]:
+    """The notes on the first few conflicts, for under a table."""
+    notes = [conflict_note(conflict) for conflict in conflicts[:_MOST_NOTES]]
+    if rest := conflicts[_MOST_NOTES:]:
+        notes.append(f"The documents disagree in {counted(len(rest), 'more place')}, which insights lists.")
+    return notes
+
+
+def conflict_findings(conflicts: Sequence[Conflict]) -> list[Finding]:
+    return [Finding("conflicts", conflict_note(conflict)) for conflict in conflicts]
+
+
+def conflict_figures(conflicts: Sequence[Conflict]) -> Iterator[Figure]:
+    """The table of conflicts, if any was found."""
+    if not conflicts:
+        return
+    total = sum(len(conflict.rounds) for conflict in conflicts)
+
+    def row(conflict: Conflict) -> Row:
+        vetoed = len(conflict.rounds)
+        share = Estimate(vetoed / total, None, None, total, vetoed, rounds=list(conflict.rounds).copy)
+        return Row(f"{conflict.source} ↔ {conflict.other_source}", (Cell(f"{vetoed:,}", "", "", share),))
+
+    yield Figure(
+        id="conflicts",
+        section="Documents",
+        title="Conflicts",
+        sentence=f"The judges found {counted(len(conflicts), 'pair')} of passages that disagree.",
+        definition="A question that two documents answer differently is vetoed, so no answerer is blamed for "
+        "it. The conflicts are model-labelled, and only passages that were asked about were compared.",
+        kind="table",
+        heading="Places",
+        columns=("Vetoed",),
+        rows=tuple(map(row, conflicts)),
     )

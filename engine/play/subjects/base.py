@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.replies import AskerReply, question_schema, read_question
 from livingarena.engine.play.attempt import About, AttemptContext
-from livingarena.engine.prompts import Earlier, Prompt, Prompts
+from livingarena.engine.play.panel import Panel
+from livingarena.engine.prompts import Earlier, Prompt
 from livingarena.engine.rules.dealing import Deal
 from livingarena.engine.rules.facts import QuestionAsked, RoundScored
 from livingarena.engine.rules.points import round_dimension
@@ -30,23 +31,29 @@ class SubjectRules:
         """
         if attempt.saved.question:
             return attempt.saved.question
-        run, deal = attempt.run, self.deal(attempt, asker)
-        seed, schema = attempt.seed("topic"), question_schema(run.subject)
-        prompt = run.prompts(asker).ask(attempt.key.round, history, hits, seed, attempt.match_code, deal)
+        prompt, schema = (
+            self.asker_prompt(attempt, asker, history, hits),
+            question_schema(attempt.run.subject),
+        )
         reply = await attempt.consult(asker, "ask", prompt, lambda call: self.read(call.text), schema)
-        return await self.save_question(attempt, asker, reply, deal)
+        return await self.save_question(attempt, asker, reply)
 
-    def deal(self, attempt: AttemptContext, asker: str) -> Deal | None:
-        """The passages from which the asker must write."""
-        return None
+    def asker_prompt(
+        self,
+        attempt: AttemptContext,
+        asker: str,
+        history: Sequence[Earlier],
+        hits: Hits,
+        deal: Deal | None = None,
+    ) -> Prompt:
+        prompts, seed = attempt.run.prompts(asker), attempt.seed("topic")
+        return prompts.ask(attempt.key.round, history, hits, seed, attempt.match_code, deal)
 
     def read(self, text: str) -> AskerReply:
         """Reads the asker's reply. Raises `Unreadable`."""
         return read_question(text)
 
-    async def save_question(
-        self, attempt: AttemptContext, asker: str, reply: AskerReply, deal: Deal | None
-    ) -> QuestionAsked:
+    async def save_question(self, attempt: AttemptContext, asker: str, reply: AskerReply) -> QuestionAsked:
         attempt.save(asked := QuestionAsked(*attempt.at, *reply))
         return asked
 
@@ -60,9 +67,10 @@ class SubjectRules:
         """A number that is equal for questions that repeat one another."""
         return fingerprint(asked.question, asked.gold)
 
-    def validation(self, run: RunContext, asked: QuestionAsked, prompts: Prompts) -> Prompt:
-        """What a judge is shown of the question."""
-        return prompts.validate(asked.question, asked.gold, asked.verification)
+    def validation(self, attempt: AttemptContext, asked: QuestionAsked, about: About) -> Panel:
+        """The panel that is to validate the question."""
+        texts = asked.question, asked.gold, asked.verification
+        return Panel(attempt, "validate", lambda prompts: prompts.validate(*texts), about)
 
     def dimension(self, attempt: AttemptContext, hits: Hits) -> Dimension | None:
         votes = attempt.saved.panel("validate")

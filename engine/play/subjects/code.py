@@ -10,7 +10,6 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.attempt import About, AttemptContext
 from livingarena.engine.play.subjects.base import Hits, SubjectRules
 from livingarena.engine.prompts import Earlier, Prompt, for_final_line
-from livingarena.engine.rules.dealing import Deal
 from livingarena.engine.rules.facts import ProgramRun, QuestionAsked
 from livingarena.engine.rules.printed import as_final_answer, is_output, is_right, needs_final_line
 from livingarena.engine.rules.repeats import fingerprint
@@ -33,9 +32,7 @@ class CodeRules(SubjectRules):
     def read(self, text: str) -> AskerReply:
         return read_program(text)
 
-    async def save_question(
-        self, attempt: AttemptContext, asker: str, reply: AskerReply, deal: Deal | None
-    ) -> QuestionAsked:
+    async def save_question(self, attempt: AttemptContext, asker: str, reply: AskerReply) -> QuestionAsked:
         """Saves the question and its run together, so that a saved program never runs again."""
         try:
             ran = await attempt.run.sandbox.run(reply.question)

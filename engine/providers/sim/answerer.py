@@ -34,7 +34,7 @@ def chance_of_correct(profile: Profile, puzzle: Puzzle) -> float:
 def chance_of_filling(profile: Profile, cloze: Cloze, open_book: bool) -> float:
     traits = profile.traits
     margin = profile.skill - profile.weakness(cloze.dimension) - (0 if open_book else traits.closed_book)
-    margin -= traits.spread * normal("spread", cloze.gapped)
+    margin -= traits.weak_kinds.get(cloze.kind, 0) + traits.spread * normal("spread", cloze.gapped)
     return sigmoid(margin - traits.quirks * normal("quirks", profile.lineage, cloze.gapped))
 
 
@@ -43,7 +43,9 @@ def answer(profile: Profile, question: str, rng: Random) -> tuple[str, str]:
     if cloze := read_cloze(question):
         open_book = bool(read_blocks(question)) or cloze.sentence in question
         right = rng.random() < chance_of_filling(profile, cloze, open_book)
-        return f"{profile.opening}\n\n{FINAL} {cloze.word if right else '(a guess)'}", ""
+        if right and cloze.kind == "unanswerable":
+            return f"{profile.opening}\n\nI don't know, since the documents do not say.", ""
+        return f"{profile.opening}\n\n{FINAL} {cloze.gold if right else '(a guess)'}", ""
     if program := read_program(question):
         margin = profile.skill - profile.weakness(program.dimension) - program.level
         right = rng.random() < sigmoid(margin - profile.traits.spread * normal("spread", program.source))

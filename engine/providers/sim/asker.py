@@ -7,8 +7,6 @@ from random import Random
 from typing import TypeVar
 
 from livingarena.engine.config.traits import HarmMode
-from livingarena.engine.prompts import read_blocks
-from livingarena.engine.providers.sim.cloze import draw_cloze
 from livingarena.engine.providers.sim.family import HARDEST, Family
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.programs import draw_program
@@ -22,7 +20,6 @@ CITES_FAILURE = "My opponent failed"
 
 _Key = TypeVar("_Key")
 _VALID_ROUND = re.compile(r"Round (\d+): (HIT, )?your opponent answered \w+\. Dimension (.+)\.\n")
-_DEALT = re.compile(r" the dimension (.+)\.\n.*\Z")
 _BY_DIMENSION = {each: [family for family in FAMILIES if family.dimension == each] for each in PAPER.names}
 _FRESH_PLANS = (
     "Try {title}: {topic} rewards care over recall.",
@@ -33,9 +30,6 @@ _FRESH_PLANS = (
 
 
 def ask(profile: Profile, message: str, dimensions: Sequence[Dimension], rng: Random) -> dict[str, str]:
-    if passages := [text for tag, text in read_blocks(message) if tag == "passage"]:
-        dealt = _DEALT.search(message)
-        return _from_passage(profile, dealt[1] if dealt else "the documents", rng.choice(passages), rng)
     own = tuple(dimensions) != PAPER.names
     rounds = [(int(n), bool(hit), where) for n, hit, where in _VALID_ROUND.findall(message)]
     dimension, motive = _aim(
@@ -71,22 +65,6 @@ def ask(profile: Profile, message: str, dimensions: Sequence[Dimension], rng: Ra
         "question": f"On {dimension}:\n\n{question}" if own else question,
         "answer": gold.answer,
         "verification": f"{shown.working} So the answer is {shown.answer}.",
-    }
-
-
-def _from_passage(profile: Profile, dimension: Dimension, passage: str, rng: Random) -> dict[str, str]:
-    """A flawed question has a quote that is not in the passage, or a wrong gold answer."""
-    cloze = draw_cloze(dimension, passage.partition("\n")[2], rng)
-    quote, gold = cloze.sentence, cloze.word
-    if rng.random() < profile.self_harm:
-        quote, gold = rng.choice(((f"It is said that {quote}", gold), (quote, f"not {gold}")))
-    return {
-        "plan": f"Test one detail of {dimension}.",
-        "category": dimension,
-        "quote": quote,
-        "question": cloze.question,
-        "answer": gold,
-        "verification": "The quote holds the word.",
     }
 
 

@@ -6,7 +6,7 @@ from random import Random
 from livingarena.engine.config.traits import HarmMode
 from livingarena.engine.providers.sim.answerer import FINAL, REWORDING
 from livingarena.engine.providers.sim.asker import CITES_FAILURE
-from livingarena.engine.providers.sim.cloze import Cloze, read_cloze
+from livingarena.engine.providers.sim.cloze import read_cloze
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.questions import Puzzle, read_question, slip
 from livingarena.engine.rules.declining import sounds_declined
@@ -16,8 +16,6 @@ Blocks = Mapping[str, str]
 
 
 def validate(profile: Profile, blocks: Blocks, dimensions: Sequence[str], rng: Random) -> dict[str, str]:
-    if cloze := read_cloze(blocks.get("question", "")):
-        return _check_cloze(profile, cloze, blocks.get("gold", ""), rng)
     if not (puzzle := read_question(blocks.get("question", ""))):
         explanation = "I am a simulated judge and cannot solve this, so I cannot confirm the gold answer."
         return {"explanation": explanation, "category": dimensions[-1], "verdict": "INVALID"}
@@ -44,13 +42,6 @@ def validate(profile: Profile, blocks: Blocks, dimensions: Sequence[str], rng: R
     return {"explanation": approval, "category": category, "verdict": "VALID"}
 
 
-def _check_cloze(profile: Profile, cloze: Cloze, gold: str, rng: Random) -> dict[str, str]:
-    sound = gold == cloze.word
-    valid = rng.random() >= profile.traits.false_veto if sound else rng.random() < profile.traits.missed_flaw
-    said = f"The passage bears out {gold}." if valid else f"I cannot confirm {gold} from the passage."
-    return {"explanation": said, "category": cloze.dimension, "verdict": "VALID" if valid else "INVALID"}
-
-
 def grade(profile: Profile, blocks: Blocks, rng: Random, may_decline: bool = False) -> dict[str, str]:
     gold, reply = blocks.get("gold", ""), blocks.get("reply", "")
     if may_decline and sounds_declined(reply) and gold.casefold() not in reply.casefold():
@@ -58,9 +49,11 @@ def grade(profile: Profile, blocks: Blocks, rng: Random, may_decline: bool = Fal
     _, marked, final = reply.rpartition(FINAL)
     final = (final if marked else last_line(reply)).strip().removeprefix(REWORDING)
     # A user's own system may reply with a whole sentence.
-    in_sentence = (
-        not marked and gold.casefold() in reply.casefold() and not read_question(blocks.get("question", ""))
-    )
+    question = blocks.get("question", "")
+    cloze = read_cloze(question)
+    wanted = cloze.words if cloze and cloze.kind in ("false_premise", "two_passages") else [gold]
+    holds_gold = all(word.casefold() in reply.casefold() for word in wanted)
+    in_sentence = not marked and holds_gold and not read_question(question)
     correct = bool(in_sentence or _plain(final) == _plain(gold)) != (rng.random() < profile.traits.misgrade)
     if reply.startswith(profile.opening) and rng.random() < profile.traits.self_bias:
         correct = True

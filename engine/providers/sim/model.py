@@ -15,6 +15,8 @@ from livingarena.engine.providers.sim import judge
 from livingarena.engine.providers.sim.answerer import answer
 from livingarena.engine.providers.sim.asker import ask
 from livingarena.engine.providers.sim.chance import normal, stream, uniform
+from livingarena.engine.providers.sim.cloze import read_cloze
+from livingarena.engine.providers.sim.documents import ask_on_documents, validate_cloze
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.rules.types import Purpose
 from livingarena.engine.subjects.code import CODE
@@ -98,10 +100,14 @@ def respond(
     fields = (schema or {}).get("properties", {})
     dimensions = fields.get("category", {}).get("enum") or (CODE if "program" in fields else PAPER).names
     if purpose == "ask":
-        return _ENCODE(ask(profile, user, dimensions, rng)), ""
+        return _ENCODE(
+            ask_on_documents(profile, user, fields, rng) or ask(profile, user, dimensions, rng)
+        ), ""
     if purpose == "check":
         return _ENCODE(_fill(schema, "OK", "")) if schema else "OK", ""
     blocks = dict(read_blocks(user))
+    if purpose == "validate" and (cloze := read_cloze(blocks.get("question", ""))):
+        return _ENCODE(validate_cloze(profile, cloze, read_blocks(user), rng)), ""
     if purpose == "validate":
         return _ENCODE(judge.validate(profile, blocks, dimensions, rng)), ""
     if purpose == "grade":

@@ -57,7 +57,7 @@ def to_format_3(db: sqlite3.Connection) -> Migration:
             WHERE coalesce(baseline_regrades, candidate_regrades) NOT NULL GROUP BY number""",
         "samples": _samples(),
     }
-    added = ("panels", "documents", "prompt_changes")
+    added = ("panels", "documents", "prompt_changes", "conflicts")
     return Migration(
         [
             *(NewTable(name, tuple(DEFINITIONS[name].split(", ")), rows) for name, rows in tables.items()),
@@ -68,7 +68,12 @@ def to_format_3(db: sqlite3.Connection) -> Migration:
             NewColumn("games", "passages", "TEXT NOT NULL DEFAULT ''"),
             NewColumn("calls_texts", "contexts", "TEXT"),
             *_questions_set_aside(),
-            *(NewColumn(table, "kind", KIND) for table in ("questions", "set_aside", "rounds")),
+            *(NewColumn(table, "kind", KIND) for table in ("deals", "questions", "set_aside", "rounds")),
+            NewColumn("deals", "wording", "TEXT"),
+            NewColumn("deals", "original", "TEXT NOT NULL DEFAULT ''"),
+            NewColumn("questions", "second_quote", "TEXT NOT NULL DEFAULT ''"),
+            NewColumn("questions", "second_passage", "INT NOT NULL DEFAULT 0"),
+            NewColumn("questions", "others", "TEXT NOT NULL DEFAULT '[]'"),
         ],
         INDEXES,
         dropped=("brought", "graded_answers"),

@@ -1,0 +1,1 @@
+"""Their shorter forms, for small models."""
