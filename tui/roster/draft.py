@@ -13,10 +13,12 @@ from livingarena.engine.config.presets import CURRENT, keyless_arena, vendors_wi
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.operations.models import load_config
 from livingarena.engine.paths import config_dir
+from livingarena.tui.roster.models import ready_first
 from livingarena.tui.shell.settings import remember
 
 _PLACEHOLDERS = ("sim:stand-in-1", "sim:stand-in-2")
 """They take the players' place, so that the rest of an arena can be checked alone."""
+_SIMULATED = ("sim:ada", "sim:bo", "sim:cy")
 SEATS = ("players", "askers", "answerers", "judges")
 _NOT_TERMS = {*SEATS, "models"}
 _SUBJECT_TERMS = ("documents", "about")
@@ -74,10 +76,11 @@ class Roster(BaseModel):
             spare={n: spec for n, spec in (earlier.spare | own).items() if n not in self.models}
         )
 
-    def offered(self) -> dict[str, ModelSpec]:
-        """Its own models, then the others that can be had."""
+    def offered(self, simulated: bool = True) -> dict[str, ModelSpec]:
+        """The roster's own models, then the others that can be had, with those that are ready first."""
         ready = (name for vendor in vendors_with_keys() for name in CURRENT[vendor])
-        others = {name: named_spec(name) for name in (*ready, *keyless_arena().players)}
+        names = (*(_SIMULATED if simulated else ()), *ready, *keyless_arena().players)
+        others = ready_first({name: named_spec(name) for name in names})
         return {**self.models, **self.spare, **others} | self.spare | self.models
 
     def toggled(self, seat: str, name: str) -> "Roster":

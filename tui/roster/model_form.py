@@ -92,7 +92,12 @@ async def new_model(page: Page, taken: Mapping[str, ModelSpec]) -> Named:
         key = ("✓ key set", "$success") if provider in keyed else (f"✗ {variable} is not set", "$muted")
         return Content.assemble(f" {provider:20}", key)
 
-    provider = await page.ask(Choose("Where does it run?", [(choice(each), each) for each in PROVIDERS]))
+    def needs(provider: str) -> tuple[bool, bool]:
+        lacks_key = not PROVIDERS[provider].about and provider not in keyed
+        return lacks_key, provider != "sim" and provider not in keyed
+
+    choices = [(choice(provider), provider) for provider in sorted(PROVIDERS, key=needs)]
+    provider = await page.ask(Choose("Where does it run?", choices))
     table: dict[str, str] = {"provider": provider}
     # One server often has several models. Its key is not carried over, since the address may be changed.
     for spec in taken.values():
@@ -102,10 +107,13 @@ async def new_model(page: Page, taken: Mapping[str, ModelSpec]) -> Named:
 
 
 def offered(arena: Arena, own_last: bool = False) -> dict[str, ModelSpec]:
-    """The arena's own models, and those that the user can have."""
+    """The arena's own models, and those that the user can have.
+
+    With `own_last`, the arena's models have no precedence, and whichever are ready come first.
+    """
     own = {name: arena.spec(name) for name in (*arena.names, *arena.models)}
-    others = (last_roster() or Roster()).offered()
-    return others | own if own_last else own | others | own
+    others = (last_roster() or Roster()).offered(simulated=False)
+    return models.ready_first(others | own) if own_last else own | others | own
 
 
 async def pick_model(

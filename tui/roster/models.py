@@ -1,7 +1,7 @@
 """A model in a few words: its price, and whether it can be called."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from textual.content import Content
@@ -41,6 +41,16 @@ def readiness(spec: ModelSpec) -> Content:
         return Content.styled(f"↓ {megabytes(size) if size else 'download'}", "$warning")
     keyless = "no key needed" if spec.networked else "ready"
     return Content.styled("✓ key set" if spec.key else keyless, "$muted")
+
+
+def ready_first(specs: Mapping[str, ModelSpec]) -> dict[str, ModelSpec]:
+    """The models in order of what they need: nothing, a server, a download, a key that is not set."""
+
+    def needs(name: str) -> tuple[bool, bool, bool]:
+        spec = specs[name]
+        return spec.lacks_key, download_bytes(spec) != 0, spec.networked
+
+    return {name: specs[name] for name in sorted(specs, key=needs)}
 
 
 def download_size(specs: Iterable[ModelSpec]) -> str:
