@@ -9,6 +9,7 @@ from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.providers.sim.fields import demo_arena
 from livingarena.tui.app import ArenaApp
+from livingarena.tui.watch.state.viewing import STEP_SECONDS
 
 SMALL, LARGE = (80, 24), (120, 40)
 
@@ -22,6 +23,8 @@ def colours(monkeypatch):
 def short_moments(monkeypatch):
     for module in ("state.playhead", "screen"):
         monkeypatch.setattr(f"livingarena.tui.watch.{module}.LINGER", 1.0)
+    for step, seconds in STEP_SECONDS.items():
+        monkeypatch.setitem(STEP_SECONDS, step, seconds / 100)
 
 
 @pytest.fixture(scope="session")

@@ -12,9 +12,6 @@ from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import split_turns
 from livingarena.tui.insights.screen import InsightsScreen
 from livingarena.tui.watch.rounds import RoundsScreen
-from livingarena.tui.watch.state.playhead import Playhead
-from livingarena.tui.watch.state.round_text import RoundOptions, RoundText
-from livingarena.tui.watch.state.session_feed import SessionFeed
 from livingarena.tui.widgets.dialogs import Ask, Choose
 from tests.tui.conftest import LARGE, SMALL, running, until
 from tests.tui.driving import fill, pick, screen, sees
@@ -87,31 +84,6 @@ async def test_playing_changes_speed_pauses_and_stops_at_the_end(tmp_path):
         await keys(pilot, *["plus"] * 7, "space")
         await sees(pilot, "■ End")
         assert "alpha-player (sim) wins" in text(pilot)
-
-
-async def test_a_slow_replay_types_the_question_and_lands_each_step(tmp_path):
-    Held().play(tmp_path / "s.db", one_game())
-    session_feed = SessionFeed(tmp_path / "s.db")
-    await session_feed.load()
-    head, seen, questions, rounds = Playhead(session_feed), [], [], []
-    head.play()
-    while head.playing:
-        round_text = RoundText(head.scene(), head.key, RoundOptions())
-        rounds.append(head.key)
-        if head.key == (1, 1, 1):
-            seen.append((round_text.step, len(round_text.attempt.votes)))
-            questions.append(round_text.question)
-        head.tick(0.05)
-    session_feed.session.close()
-    assert list(dict.fromkeys(seen)) == [
-        ("asking", 0),
-        *(("validating", votes) for votes in (0, 1, 2)),
-        ("answering", 3),
-        *(("grading", votes) for votes in (3, 4, 5, 6)),
-        ("", 6),
-    ]
-    assert len(set(questions)) > 3 and all(questions[-1].startswith(each) for each in questions)
-    assert list(dict.fromkeys(rounds)) == [each.key for each in session_feed.ledger.rounds]
 
 
 async def test_the_table_sorts_by_every_column_by_key_and_by_click(played):

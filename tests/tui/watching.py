@@ -63,8 +63,11 @@ class _Model:
 
 
 @asynccontextmanager
-async def watching(path, config=None, script=None, size=LARGE):
-    """Plays `config` live, or else replays the session. Gives the pilot and the screen."""
+async def watching(path, config=None, script=None, size=LARGE, story=False):
+    """Plays `config` live, or else replays the session. Gives the pilot and the screen.
+
+    A replay is taken to its game's tab, unless the `story` is wanted.
+    """
     async with running(size=size) as pilot:
         if config:
             pilot.app.play(Run(path, tournament, config).supply(script.open_model if script else open_model))
@@ -74,6 +77,9 @@ async def watching(path, config=None, script=None, size=LARGE):
         await until(
             pilot, lambda: watch.session_feed.loaded and (config or watch.open or watch.session_feed.trouble)
         )
+        if watch.tab == "story" and not story:
+            watch.go_to_tab("game")
+            await until(pilot, lambda: watch.round_list.has_focus and watch.round_list.room)
         yield pilot, watch
 
 

@@ -15,7 +15,7 @@ from livingarena.tui.watch.state.status import WatchStatus
 from livingarena.tui.widgets.dialogs import Ask
 from livingarena.tui.widgets.page import flow
 
-_SEEKING = ("step_game", "speed", "seek", "skip", "go_to")
+_SEEKING = ("step_game", "seek", "skip", "go_to")
 _UPDATE_SECONDS = 60
 
 
@@ -39,7 +39,7 @@ class PlaybackScreen(RoundReaderScreen):
             self._own_run_was_going = False
             if isinstance(failure := self.status.failure, ArenaError):
                 self.shell.show_error(failure, "The run could not go on")
-            elif not (failure or self.status.stopped):
+            elif not (failure or self.status.stopped or self.head.behind):
                 self.notify(f"All is played, and saved as {self.session_feed.path.stem}.", timeout=4)
 
     def _announce_updates(self) -> None:
@@ -63,7 +63,7 @@ class PlaybackScreen(RoundReaderScreen):
 
     def state(self) -> object:
         run = self.session_feed.own_run
-        return run and run.stopping, self._paused, self.scene().moving, self.status.stopped
+        return run and run.stopping, self._paused, self.scene().moving, self.status.stopped, self.head.at_end
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         run = self.session_feed.own_run
@@ -76,6 +76,8 @@ class PlaybackScreen(RoundReaderScreen):
                 return run is not None
             case "update":
                 return not self.session_feed.going and self.session_feed.path.exists()
+            case "speed":
+                return bool(self.session_feed.ledger.rounds)
             case "step":
                 return not run and bool(self.session_feed.ledger.rounds or self.round_list.keys)
             case _ if action in _SEEKING:
@@ -93,16 +95,15 @@ class PlaybackScreen(RoundReaderScreen):
     def action_pause(self) -> None:
         if run := self.session_feed.own_run:
             run.pause()
-        else:
-            self.head.pause()
+        self.head.pause()
         self.show()
 
     def action_play(self) -> None:
         if run := self.session_feed.own_run:
             run.proceed()
         else:
-            self.head.play()
             self.round_list.picked = None
+        self.head.play()
         self.show()
 
     def action_speed(self, by: int) -> None:
@@ -115,11 +116,10 @@ class PlaybackScreen(RoundReaderScreen):
 
     def action_step(self, by: int) -> None:
         if not self.session_feed.ledger.rounds:
-            # Brought questions have no order in time.
+            # Imported questions have no order in time.
             self.round_list.action_move(by)
             return
-        self.head.playing = False
-        self.head.seek(self.head.position + by)
+        self.head.step(by)
         self._after_seek()
 
     def action_step_game(self, by: int) -> None:

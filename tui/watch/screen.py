@@ -3,16 +3,16 @@
 import time
 from dataclasses import replace
 from math import inf
-from operator import attrgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from textual import events, on
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
+from textual.content import Content
 from textual.widget import Widget
 
-from livingarena.engine.config.arena_kinds import PROBE, TOURNAMENT
+from livingarena.engine.analysis.highlights import Highlight
 from livingarena.engine.play.run import Run
 from livingarena.engine.rules.ledger import Game
 from livingarena.engine.rules.listing import Entry
@@ -25,49 +25,26 @@ from livingarena.tui.watch.panes.bars import Notice, TabStrip, Timeline
 from livingarena.tui.watch.panes.duel import Duel
 from livingarena.tui.watch.panes.elo_chart import EloChart
 from livingarena.tui.watch.panes.head_to_head import HeadToHead
+from livingarena.tui.watch.panes.highlights import HEIGHT, Highlights
 from livingarena.tui.watch.panes.matches import Matches
 from livingarena.tui.watch.panes.preparation import Preparation
-from livingarena.tui.watch.panes.probe_board import ProbeBoard
 from livingarena.tui.watch.panes.scoreboard import Scoreboard
-from livingarena.tui.watch.panes.standings import ProbeStandings, StandingsTable
 from livingarena.tui.watch.playback import PlaybackScreen
 from livingarena.tui.watch.reading import REVIEW_ACTIONS
 from livingarena.tui.watch.review import ReviewScreen
 from livingarena.tui.watch.rounds import RoundsScreen
 from livingarena.tui.watch.state.playhead import LINGER, Scene, next_round
 from livingarena.tui.watch.state.round_filter import RoundFilter
+from livingarena.tui.watch.state.viewing import last_round
+from livingarena.tui.watch.tabs import PARTS, STORY_TAB
+from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.footer import KeyBar
 from livingarena.tui.widgets.header import TitleBar
 from livingarena.tui.widgets.lines import ListPane
 from livingarena.tui.widgets.page import flow
 
-TABS = {
-    "game": "Game",
-    "standings": "Standings",
-    "matches": "Matches",
-    "head-to-head": "Head to head",
-    "elo": "Elo",
-    "models": "Models",
-    "spend": "Spend",
-}
-"""Each but the first is the id of the pane that fills it."""
-_PROBE_TABS = {tab: TABS[tab] for tab in TABS if tab not in ("head-to-head", "elo")} | {"game": "Match"}
 _GAME_TAB_ONLY = ("follow", "all", "swap", "switch", "copy", "copy_part", "sort", "reverse", *REVIEW_ACTIONS)
 _WIDE, _VERY_WIDE, _TALL = 110, 170, 32
-
-
-class _Parts(NamedTuple):
-    """The parts of the screen that differ between a tournament and a probe."""
-
-    tabs: dict[str, str]
-    scoreboard: type[Scoreboard | ProbeBoard]
-    standings: type[StandingsTable]
-
-
-_PARTS = {
-    TOURNAMENT: _Parts(TABS, Scoreboard, StandingsTable),
-    PROBE: _Parts(_PROBE_TABS, ProbeBoard, ProbeStandings),
-}
 
 
 class WatchScreen(PlaybackScreen):
@@ -77,20 +54,20 @@ class WatchScreen(PlaybackScreen):
     def __init__(self, path: Path, run: Run[Any] | None = None) -> None:
         """A `run` is started here."""
         super().__init__(path, run)
-        self.tab = "game"
+        self._first_tab = self.tab = "game" if run or self.session_feed.session.live else "story"
         self.everything = False
         """Whether the feed lists all rounds, or only the open game's."""
-        self._parts = _PARTS[self.session_feed.arena.kind]
+        self._parts = PARTS[self.session_feed.arena.kind]
         self.scoreboard = self._parts.scoreboard()
         self.duel, self.preparation = Duel(), Preparation()
         self.standings = self._parts.standings(self.session_feed.arena)
-        self.matches = Matches()
+        self.matches, self.highlights = Matches(), Highlights()
         self.grid = HeadToHead()
         self.chart = EloChart()
         self.models = ModelsTable(live=run is not None)
         self.spending = SpendTable()
         self._bar = TitleBar("Watch" if run else "Replay", path.stem)
-        self._tab_titles = self._parts.tabs
+        self._tab_titles = (STORY_TAB if self.tab == "story" else {}) | self._parts.tabs
         self._tabs, self._notice, self._timeline = TabStrip(self._tab_titles), Notice(), Timeline()
         self._about = ""
         self._layout: object = None
@@ -109,11 +86,14 @@ class WatchScreen(PlaybackScreen):
             yield Vertical(self.scoreboard, self.duel, self.preparation, self.round, id="stage")
             panes = (self.standings, self.matches, self.grid, self.chart, self.models, self.spending)
             yield Horizontal(self.round_list, *panes, id="lower")
+            yield self.highlights
         yield self._timeline
         yield KeyBar()
 
     def on_mount(self) -> None:
         self._place_panes()
+        if self.tab == "story":
+            self.set_focus(self.highlights, scroll_visible=False)
 
     def on_resize(self) -> None:
         self._place_panes()
@@ -125,16 +105,21 @@ class WatchScreen(PlaybackScreen):
         beside: dict[Widget, int] = {}
         if (arena.total_games > 1 or arena.is_probe) and width >= _WIDE:
             beside = {self.standings: 50} if width < _VERY_WIDE else {self.standings: 56, self.matches: 50}
-        lower = self.query_one("#lower")
+        lower, story = self.query_one("#lower"), self.tab == "story"
+        filling = "standings" if story else self.tab
         # Not by a class, which would have every widget styled anew at each change of tab.
         for pane in lower.children:
-            pane.display = (pane is self.round_list or pane in beside) if game else pane.id == self.tab
+            pane.display = (pane is self.round_list or pane in beside) if game else pane.id == filling
             pane.styles.width = beside.get(pane, "1fr") if game else "1fr"
         self.query_one("#stage").display = game
         lower.display = not (game and enlarged)
         # On a short screen the list takes no room until it is used, but it keeps the keys.
         rows = height * 3 // 11 if height >= _TALL else 6 if self._browsing else 0
         lower.styles.height = rows if game else "1fr"
+        # The story's table has a border and a heading, and takes no more room than its rows need.
+        lower.styles.max_height = len(arena.ranked) + 3 if story else None
+        self.highlights.display = story
+        self.highlights.styles.height = "1fr" if len(arena.ranked) + HEIGHT + 8 <= height else HEIGHT
         stage = (
             self.round if enlarged or self.round_filter.text else self.duel if self.open else self.preparation
         )
@@ -154,19 +139,33 @@ class WatchScreen(PlaybackScreen):
         scene, game = self.scene(), self.tab == "game"
         spend = self.status.spend(scene)
         self._tabs.show(self.tab)
-        self._notice.show(*self.status.notice(scene, self._continue_key))
+        if playing := self.head.highlight:
+            self._notice.show(Content.styled(f"{playing.title}. ", "$primary bold") + safe.line(playing.text))
+        else:
+            self._notice.show(*self.status.notice(scene, self._continue_key))
         self._timeline.show(*self.status.position(self.head, scene))
         self._draw_game(scene)
         about = " · ".join(filter(None, (self._place(scene) if game else "", self.status.money(spend))))
         if about != self._about:
             self._about = about
             self._bar.show(self.session_feed.path.stem, about)
-        self.standings.show(scene, explained=not game)
+        self.standings.show(self._for_figures(scene), explained=self.tab == "standings")
+        self.highlights.show(scene, self.standings.rows)
         self.matches.show(scene, self.open)
         self.grid.show(scene)
         self.chart.show(scene)
         self.models.show(scene, spend, explained=not game)
         self.spending.show(scene, spend)
+
+    def _for_figures(self, scene: Scene) -> Scene:
+        """A probe has no score to give away, so its figures do not wait for the viewer."""
+        return scene if scene.arena.kind.has_points else scene._replace(ledger=self.head.ledger)
+
+    def advance(self, seconds: float) -> None:
+        highlight = self.head.highlight
+        super().advance(seconds)
+        if highlight and self.head.at_end:
+            self.go_to_tab("story")
 
     def _place(self, scene: Scene) -> str:
         if not (self.open and self.open.game):
@@ -220,10 +219,8 @@ class WatchScreen(PlaybackScreen):
     def _to_sum_up(self, scene: Scene, key: RoundKey) -> Game | None:
         """The game that ended with this round, once a viewer has had time to see the round's own result."""
         game = scene.ledger.games[key.game] if scene.arena.kind.has_points and not self._browsing else None
-        last = (
-            game and game.finished and max((each.rounds[-1] for each in game.matches), key=attrgetter("seq"))
-        )
-        if last and last.key == key:
+        last, ended_on = game and game.finished and last_round(game), self.head.ended_on
+        if last and key == (ended_on if ended_on and ended_on.game == key.game else last.key):
             return game if time.monotonic() > self._played_at + LINGER / self.head.speed else None
         self._played_at = time.monotonic() if scene.moving else -inf
         return None
@@ -246,7 +243,13 @@ class WatchScreen(PlaybackScreen):
         return self._listed[1]
 
     def state(self) -> object:
-        return super().state(), self.tab, bool(self.round_list.picked)
+        return (
+            super().state(),
+            self.tab,
+            bool(self.round_list.picked),
+            bool(self.head.behind),
+            self.highlights.count,
+        )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in _GAME_TAB_ONLY and self.tab != "game":
@@ -256,8 +259,12 @@ class WatchScreen(PlaybackScreen):
                 return bool(self.status.stopped) and self.session_feed.path.exists()
             case "follow":
                 return bool(self.round_list.picked)
+            case "catch_up":
+                return bool(self.head.behind) and not (self.tab == "game" and self.round_list.picked)
+            case "play_all":
+                return self.tab == "story" and bool(self.highlights.count and self.session_feed.ledger.rounds)
             case "rematch":
-                over = self.head.at is None and not (self.session_feed.going or self.status.stopped)
+                over = self.head.at_end and not (self.session_feed.going or self.status.stopped)
                 return over and can_rematch(self.session_feed.arena)
             case "compare":
                 return not self.session_feed.going
@@ -268,7 +275,9 @@ class WatchScreen(PlaybackScreen):
     def go_to_tab(self, tab: str) -> None:
         self.tab = tab
         self.enlarge(False)
-        pane = self.round_list if tab == "game" else self.query_one(f"#{tab}")
+        if tab == "story":
+            self.head.seek(len(self.session_feed.ledger.rounds))
+        pane = {"game": self.round_list, "story": self.highlights}.get(tab) or self.query_one(f"#{tab}")
         self.set_focus(pane if pane.can_focus else None, scroll_visible=False)
         self.call_later(self._lay_out_and_show)
 
@@ -307,10 +316,42 @@ class WatchScreen(PlaybackScreen):
         self.round_list.picked = None
         self.show()
 
-    def _follow(self, match: MatchKey) -> None:
-        self.head.follow(match)
+    def action_catch_up(self) -> None:
+        self.head.catch_up()
+        self._played_at = -inf
+        self.show()
+
+    def show(self) -> None:
+        # The story is that of the whole session, so playing or seeking leaves it.
+        if self.tab == "story" and self.head.at is not None:
+            self._show_game()
+        super().show()
+
+    def _show_game(self) -> None:
         self.everything = False
         self.set_filter(RoundFilter())
+
+    @on(ListPane.Moved, "#highlights")
+    def _highlight_picked(self) -> None:
+        self.show()
+
+    @on(ListPane.Opened, "#highlights")
+    def _highlight_opened(self) -> None:
+        self._play_highlights([self.highlights.found[self.highlights.cursor]])
+
+    def action_play_all(self) -> None:
+        self._play_highlights(self.highlights.found)
+
+    def _play_highlights(self, highlights: list[Highlight]) -> None:
+        self.head.play_highlights(highlights)
+        self._show_game()
+        if not self.head.playing:
+            # An imported question was never played as a round, so it is only opened.
+            self.round_list.picked = highlights[0].rounds[0]
+
+    def _follow(self, match: MatchKey) -> None:
+        self.head.follow(match)
+        self._show_game()
 
     def action_swap(self) -> None:
         if self.open:
@@ -351,10 +392,10 @@ class WatchScreen(PlaybackScreen):
         self.shell.play(run)
 
     def leave(self) -> None:
-        if self.tab == "game":
+        if self.tab == self._first_tab:
             super().leave()
         else:
-            self.go_to_tab("game")
+            self.go_to_tab(self._first_tab if self.tab == "game" or self.head.at_end else "game")
 
     @flow
     async def action_export(self) -> None:
@@ -368,7 +409,8 @@ class WatchScreen(PlaybackScreen):
     def action_insights(self) -> None:
         from livingarena.tui.insights.screen import InsightsScreen
 
-        self.app.push_screen(InsightsScreen(self.session_feed.path, lambda: self.scene().ledger.as_of()))
+        path = self.session_feed.path
+        self.app.push_screen(InsightsScreen(path, lambda: self._for_figures(self.scene()).ledger.as_of()))
 
     def action_compare(self) -> None:
         from livingarena.tui.compare.screen import CompareScreen

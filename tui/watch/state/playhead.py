@@ -2,39 +2,29 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import deque
+from collections.abc import Mapping, Sequence
 from operator import attrgetter
+from types import MappingProxyType
 from typing import NamedTuple
 
+from livingarena.engine.analysis.highlights import Highlight
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.run import PartialReply
-from livingarena.engine.rules.facts import (
-    AnswerGiven,
-    QuestionAsked,
-    RoundFact,
-    RoundScored,
-    RoundSetAside,
-    VoteCast,
-)
+from livingarena.engine.rules.facts import RoundFact, RoundScored, RoundSetAside
 from livingarena.engine.rules.ledger import Ledger, Match
 from livingarena.engine.rules.transcript import Transcript
 from livingarena.engine.rules.types import MatchKey, RoundKey
 from livingarena.engine.sessions.reviews import parse_round
-from livingarena.tui.watch.state.session_feed import SessionFeed, facts_of
+from livingarena.tui.watch.state.session_feed import SessionFeed
+from livingarena.tui.watch.state.viewing import STEP_SECONDS, Viewing, last_round, steps_of, typed_so_far
 
 SPEEDS = (0.5, 1, 2, 4, 8, 16, 64, 256)
 LINGER = 3.5
 """Seconds for which a scored round stays open, so that its result is seen. A game's result gets more."""
-_SECONDS: dict[type[RoundFact], float] = {
-    QuestionAsked: 2.5,
-    VoteCast: 0.5,
-    AnswerGiven: 2.0,
-    RoundSetAside: 0.5,
-    RoundScored: 0.3,
-}
-"""How long each step takes in a replay at speed 1."""
 _FASTEST_TYPING = 4
-"""Up to this speed, a replay shows replies being typed."""
+"""Up to this speed, saved replies are shown being typed."""
 _SETTLING = 0.3
 """Seconds after a seek in which no background work starts."""
 _SEQ = attrgetter("seq")
@@ -45,7 +35,7 @@ class Scene(NamedTuple):
 
     session_feed: SessionFeed
     ledger: Ledger
-    """As it stood at the moment."""
+    """As it stood at the moment, without the rounds of the watched game that are yet to be shown."""
     at: int | None = None
     """The moment, as a `seq`; None for now."""
     rated: int = 0
@@ -58,12 +48,16 @@ class Scene(NamedTuple):
     """False just after a seek, since another may follow and slow work would be wasted."""
     followed: RoundKey | None = None
     typed: PartialReply | None = None
-    """In a replay, the part of the next reply that is shown so far."""
+    """The part of the next saved reply that is shown so far."""
+    shown_upto: Mapping[MatchKey, int] = MappingProxyType({})
+    """The moment of each match of the watched game, which may be earlier than `at`."""
+    waiting: bool = False
+    """Whether the followed match has been shown as far as the engine has played it."""
 
     @property
     def stamp(self) -> tuple[int, ...]:
         """Changes whenever the ledger does."""
-        return self.ledger.seq, len(self.ledger.reviews)
+        return self.ledger.seq, len(self.ledger.reviews), len(self.ledger.rounds)
 
     @property
     def live(self) -> bool:
@@ -86,20 +80,25 @@ class Scene(NamedTuple):
         return self.arena.label(name)
 
     def transcript(self, key: RoundKey) -> Transcript:
-        return self.session_feed.transcript(key, None if self.ledger.round(key) else self.at)
+        moment = self.shown_upto.get(MatchKey(key.game, key.match), self.at)
+        return self.session_feed.transcript(key, None if self.ledger.round(key) else moment)
 
     def passage(self, number: int) -> str:
         found = self.session_feed.session.passage(number)
         return found.text if found else ""
 
     def partial_replies(self, key: RoundKey) -> list[PartialReply]:
-        if self.session_feed.run and self.live:
+        held = key[:2] in self.shown_upto and not (self.waiting and key == self.followed)
+        if self.session_feed.run and self.live and not held:
             return self.session_feed.run.partial_replies(key)
         return [self.typed] if self.typed and self.typed.place[:3] == key else []
 
     def in_play(self, match: Match) -> bool:
         if self.at is None:
-            return self.session_feed.playing(match)
+            if match.key not in self.shown_upto:
+                return self.session_feed.playing(match)
+            played = self.session_feed.ledger.match(match.key)
+            return self.session_feed.playing(played) or len(played.rounds) > len(match.rounds)
         followed = self.followed is not None and self.followed[:2] == match.key
         return not match.finished and not match.unfinished and (bool(match.rounds) or followed)
 
@@ -124,179 +123,302 @@ def position_of(ledger: Ledger, text: str) -> int:
 
 
 class Playhead:
+    """Moves through a session at a pace that can be read, however fast the engine has played it."""
+
     def __init__(self, session_feed: SessionFeed) -> None:
         self.session_feed = session_feed
         self.at: int | None = None
+        """The moment of every game but the watched one, as a `seq`; None for now."""
         self.key: RoundKey | None = None
         self.playing = False
         self.speed: float = 1
+        self.highlight: Highlight | None = None
+        """The highlight that is being played."""
+        self.ended_on: RoundKey | None = None
+        """The round that was shown last in the game that was last watched to its end."""
+        self._viewing: Viewing | None = None
+        self._reel: deque[tuple[Highlight, RoundKey]] = deque()
+        """The rounds of highlights that are still to be played."""
         self._clock = 0.0
-        """Seconds into the next step, or for which the followed round has been over."""
-        self._was_going = session_feed.run is not None
+        """Seconds into the next step. Below zero, the last result is still being shown."""
+        self._waiting = self._streamed = False
+        self._seen_upto = session_feed.seq
+        """The `seq` after which the rounds of a live session are new to the viewer."""
         self._seeks = 0
         self._since_seek = 1.0
         self._typed: PartialReply | None = None
-        self._cached: tuple[object, Ledger, int] | None = None
+        self._past: tuple[object, Ledger] | None = None
+        self._held: tuple[object, Ledger, int] | None = None
 
-    def scene(self) -> Scene:
+    @property
+    def ledger(self) -> Ledger:
+        """The ledger at the moment, with nothing held back."""
         whole = self.session_feed.ledger
         stamp = (self.at, len(whole.reviews), self.at is None and whole.seq, self.session_feed.loaded)
-        if not self._cached or self._cached[0] != stamp:
-            ledger = whole if self.at is None else whole.as_of(self.at)
-            self._cached = stamp, ledger, len(ledger.rated_games())
-        moving = self.session_feed.going if self.at is None else self.playing
-        _, ledger, rated = self._cached
+        if not self._past or self._past[0] != stamp:
+            self._past = stamp, whole if self.at is None else whole.as_of(self.at)
+        return self._past[1]
+
+    def scene(self) -> Scene:
+        ledger, viewing = self.ledger, self._viewing
+        hidden = viewing and [(match.key, len(viewing.hidden(match))) for match in viewing.game.matches]
+        stamp = (self._past, hidden)
+        if not self._held or self._held[0] != stamp:
+            held = viewing.held_back(ledger) if viewing else ledger
+            self._held = stamp, held, len(held.rated_games())
+        _, ledger, rated = self._held
         return Scene(
             self.session_feed,
             ledger,
             at=self.at,
             rated=rated,
-            moving=moving,
+            moving=self.session_feed.going if self.at_end else self.playing,
             seeks=self._seeks,
             settled=self._since_seek > _SETTLING,
             followed=self.key,
             typed=self._typed,
+            shown_upto=dict(viewing.shown_upto) if viewing else {},
+            waiting=self._waiting,
         )
 
-    def tick(self, seconds: float) -> None:
-        self._since_seek += seconds
-        if self.at is None:
-            self._follow(seconds)
-        elif self.playing:
-            self._play(seconds)
+    @property
+    def at_end(self) -> bool:
+        return self.at is None and self._viewing is None
 
     @property
     def position(self) -> int:
-        """How many rounds have been scored at the moment."""
-        rounds = self.session_feed.ledger.rounds
-        return len(rounds) if self.at is None else bisect_right(rounds, self.at, key=_SEQ)
+        """How many scored rounds the scene has."""
+        return len(self.scene().ledger.rounds)
+
+    @property
+    def behind(self) -> int:
+        """How many rounds of the watched game a live run has scored that have not been shown."""
+        return len(self.ledger.rounds) - self.position if self.at is None else 0
+
+    def tick(self, seconds: float) -> None:
+        self._since_seek += seconds
+        if self.at_end:
+            self._join()
+        if self.playing:
+            self._clock += seconds * self.speed
+            self._play()
 
     def seek(self, position: int) -> None:
-        """To the moment at which so many rounds had been scored."""
+        """Goes to the moment at which so many rounds had been scored."""
         ledger = self.session_feed.ledger
         if not ledger.rounds:
             return
-        position, before = max(0, min(position, len(ledger.rounds))), self.at
+        position, before, playing = max(0, min(position, len(ledger.rounds))), self.at, self.playing
+        self._go_to_end()
+        self.ended_on = None
         if position == 0:
             self.key = ledger.rounds[0].key
-            steps = self._steps(self.key)
-            self.at, self._clock = max(ledger.games[self.key.game].seq, steps[0].seq - 1 if steps else 0), 0.0
+            self.at = self._before(self.key)
         else:
             last = ledger.rounds[position - 1]
             self.key, self._clock = last.key, -LINGER
             self.at = None if position == len(ledger.rounds) else last.seq
-        self.playing &= self.at is not None
-        self._typed = None
         if self.at != before:
             self._seeks, self._since_seek = self._seeks + 1, 0.0
+        if playing and self.at is not None:
+            self.play()
+
+    def step(self, by: int) -> None:
+        """Pauses one round on or back. Within the watched game, rounds go in the order of viewing."""
+        self.playing, self._typed, self._waiting, self.highlight = False, None, False, None
+        viewing = self._viewing
+        for match in viewing.matches_from(self.key) if viewing and self.key else ():
+            assert viewing
+            if by > 0 and (hidden := viewing.hidden(match)):
+                self._show(hidden[0].key, hidden[0].seq)
+                self._clock = -LINGER
+                return self._end_if_all_shown()
+            if by < 0 and (shown := viewing.shown(match)):
+                viewing.shown_upto[match.key] = shown[-2].seq if len(shown) > 1 else 0
+                self.key, self._clock = shown[max(0, len(shown) - 2)].key, 0.0
+                return None
+        return self.seek(len(self.ledger.rounds) + by)
 
     def step_game(self, by: int) -> None:
-        """To the end of the next game to finish, or of the one before."""
+        """Goes to the end of the next game to finish, or of the one before."""
         ledger = self.session_feed.ledger
-        games = (game for game in ledger.games.values() if game.finished)
-        last = sorted(max(match.rounds[-1].seq for match in game.matches) for game in games)
-        ends = [0, *(bisect_right(ledger.rounds, seq, key=_SEQ) for seq in last), len(ledger.rounds)]
+        last = filter(None, (last_round(game) for game in ledger.games.values() if game.finished))
+        ends = sorted(bisect_right(ledger.rounds, scored.seq, key=_SEQ) for scored in last)
+        ends = [0, *ends, len(ledger.rounds)]
         at = bisect_right(ends, self.position) if by > 0 else bisect_left(ends, self.position) - 1
         self.seek(ends[max(0, min(at, len(ends) - 1))])
 
     def play(self) -> None:
-        """From the end, it starts again."""
-        if self.at is None:
+        """Plays on. From the end of a saved session, it starts again."""
+        if self.at_end and not self.session_feed.own_run:
             self.seek(0)
-        self.playing = self.at is not None
+        if not self._viewing and self.at is not None:
+            if self.key and self.ledger.rounds:
+                self._viewing = Viewing(self.session_feed, self.key.game, self.at)
+            elif not self._watch_next_game():
+                self._go_to_end()
+        self.playing = self._viewing is not None
+
+    def play_highlights(self, highlights: Sequence[Highlight]) -> None:
+        """Plays the highlights' rounds, and then goes to the end. An imported question has none to play."""
+        ledger = self.session_feed.ledger
+        self._reel = deque((one, key) for one in highlights for key in one.rounds if ledger.round(key))
+        self._cue()
 
     def pause(self) -> None:
-        """At the end of a session that another process writes, it holds this moment."""
+        """Holds the picture. The replies in flight of the app's own run still arrive."""
+        if self.session_feed.own_run:
+            self.playing = self._waiting
+            return
         self.playing = False
-        if self.at is None:
-            self.at, self._clock = self.session_feed.seq, 0.0
+        if self.at is None and self.session_feed.going:
+            self.at = self.session_feed.seq
+
+    def catch_up(self) -> None:
+        """Shows the watched game as far as the engine has played it."""
+        if not ((viewing := self._viewing) and self.key):
+            return
+        self._viewing = Viewing(self.session_feed, viewing.number, self.session_feed.seq)
+        in_play = next(filter(self.session_feed.playing, viewing.matches_from(self.key)), None)
+        self._typed, self._waiting = None, False
+        if in_play:
+            self.key, self._clock = next_round(in_play), 0.0
+        elif last := last_round(viewing.game):
+            self.key, self._clock, self.ended_on = last.key, -2 * LINGER, None
+        self._end_if_all_shown()
 
     def follow(self, key: MatchKey) -> None:
+        """Watches another match from where it stands."""
+        if self._viewing and self._viewing.number != key.game:
+            self._viewing = Viewing(self.session_feed, key.game, self.at or self.session_feed.seq)
+        self._typed, self._waiting, self.highlight = None, False, None
         scene = self.scene()
         match = scene.ledger.match(key)
-        latest = match.rounds[-1].key if match.rounds and not scene.moving else None
-        self.key, self._clock, self._typed = latest or next_round(match), 0.0, None
+        self.key = match.rounds[-1].key if match.rounds and not scene.moving else next_round(match)
+        self._clock = -3 * LINGER if match.finished else 0.0
 
-    def _follow(self, seconds: float) -> None:
-        session_feed, ledger = self.session_feed, self.session_feed.ledger
-        if self.key is None:
-            self.key = self._least_advanced() or (ledger.rounds[-1].key if ledger.rounds else None)
-            return
-        match, game = ledger.match(self.key), ledger.games[self.key.game]
-        if not session_feed.going:
-            # When play ends, go to the game's last scored round, unless the open round was cut short.
-            cut_short = not ledger.round(self.key) and any(facts_of(session_feed.transcript(self.key)))
-            rounds = [each for played in game.matches for each in played.rounds]
-            if self._was_going and rounds and not cut_short:
-                self.key = max(rounds, key=_SEQ).key
-            self._was_going = False
-            return
-        self._was_going = True
-        if session_feed.playing(match) and not ledger.round(self.key):
-            return
-        self._clock += seconds
-        if self._clock < LINGER * (3 if game.finished else 1):
-            return
-        here = next((each for each in (match, *game.matches) if session_feed.playing(each)), None)
-        last = match.rounds[-1].key if match.finished else self.key
-        key = last if last != self.key else next_round(here) if here else self._least_advanced()
-        if key:
-            self.key, self._clock = key, 0.0
+    def _join(self) -> None:
+        """Starts to watch a live session, at the first round that is new to the viewer."""
+        ledger = self.session_feed.ledger
+        new = bisect_right(ledger.rounds, self._seen_upto, key=_SEQ)
+        if key := ledger.rounds[new].key if new < len(ledger.rounds) else self._least_advanced():
+            self._viewing = Viewing(self.session_feed, key.game, self._seen_upto)
+            self.key, self.playing, self._clock = key, True, 0.0
+            first = self._viewing.game.matches[0]
+            if not self._viewing.shown(first) and (first.rounds or self.session_feed.playing(first)):
+                self.key = RoundKey(*first.key, 1)
+        elif self.key is None and ledger.rounds:
+            self.key = ledger.rounds[-1].key
 
     def _least_advanced(self) -> RoundKey | None:
         """The next round of the match in play that has most rounds left."""
-        playing = filter(self.session_feed.playing, self.session_feed.ledger.matches())
-        match = min(playing, key=lambda match: len(match.rounds), default=None)
+        matches = self.session_feed.ledger.matches() if self.session_feed.going else ()
+        match = min(filter(self.session_feed.playing, matches), key=lambda m: len(m.rounds), default=None)
         return next_round(match) if match else None
 
-    def _play(self, seconds: float) -> None:
-        self._clock += seconds * self.speed
-        while (step := self._next_step()) and self._clock >= _SECONDS[type(step)]:
-            self._clock -= _SECONDS[type(step)] + LINGER * self._lingers_after(step)
-            self.at, self.key = step.seq, step.key
+    def _play(self) -> None:
+        """Shows every step whose time has come."""
         self._typed = None
-        if step is None:
-            self.at, self.playing, self._clock = None, False, 0.0
-        elif self._clock >= 0:
-            self.key = step.key
-            self.at = max(self.at or 0, self.session_feed.ledger.games[step.game].seq)
-            if self.speed <= _FASTEST_TYPING:
-                self._typed = self._typing(step, self._clock / _SECONDS[type(step)])
+        while self.playing and self._clock >= 0 and (viewing := self._viewing) and self.key:
+            if self.highlight and self.scene().ledger.round(self.key):
+                self._cue()
+            elif step := self._next_step(viewing, self.key):
+                if not self._take(viewing, step):
+                    return
+            elif self._waiting or not self._watch_next_game():
+                break
+        self._end_if_all_shown()
 
-    def _lingers_after(self, step: RoundFact) -> int:
-        if not isinstance(step, RoundScored):
-            return 1 if isinstance(step, RoundSetAside) else 0
-        game = self.session_feed.ledger.games[step.game]
-        return 3 if game.finished and all(each.rounds[-1].seq <= step.seq for each in game.matches) else 1
-
-    def _next_step(self) -> RoundFact | None:
-        """In the followed match, else in its game, else wherever the next round is scored."""
-        ledger, at = self.session_feed.ledger, self.at or 0
-        assert self.key
-        matches = (ledger.match(self.key), *ledger.games[self.key.game].matches)
-        for rounds in (*(match.rounds for match in matches), ledger.rounds):
-            if (index := bisect_right(rounds, at, key=_SEQ)) < len(rounds):
-                return next((each for each in self._steps(rounds[index].key) if each.seq > at), None)
+    def _next_step(self, viewing: Viewing, key: RoundKey) -> RoundFact | None:
+        """The next step of the followed match, or else of its game. It waits for a match that is in play."""
+        for match in viewing.matches_from(key):
+            if step := viewing.next_step(match):
+                return step
+            if self.session_feed.playing(match):
+                self.key, self.at, self._waiting = next_round(match), None, True
+                viewing.shown_upto[match.key] = self.session_feed.seq
+                self._streamed |= bool(self.scene().partial_replies(self.key))
+                return None
+        self._waiting, self._clock = False, 0.0 if self.at is None else self._clock
         return None
 
-    def _steps(self, key: RoundKey) -> list[RoundFact]:
-        facts = sorted(facts_of(self.session_feed.transcript(key)), key=_SEQ)
-        end = next((each.seq for each in facts if isinstance(each, RoundScored)), 0)
-        return [each for each in facts if type(each) in _SECONDS and each.seq <= end]
+    def _take(self, viewing: Viewing, step: RoundFact) -> bool:
+        """Shows a step if its time has come, and otherwise the part of its reply that has been typed."""
+        seconds = STEP_SECONDS[type(step)]
+        if self._waiting:
+            # The wait for a slow model counts towards its own step, and does not shorten the next.
+            self._waiting, self._clock = False, min(self._clock, seconds)
+        self.key = step.key
+        if self._clock < seconds:
+            if self._streamed or self.speed <= _FASTEST_TYPING:
+                share = 1 if self._streamed else self._clock / seconds
+                self._typed = typed_so_far(self.session_feed, step, share)
+            return False
+        self._show(step.key, step.seq)
+        self._clock -= seconds
+        if isinstance(step, RoundScored | RoundSetAside):
+            # A result is drawn at least once, even if the screen has lagged.
+            self._clock = self._clock if self.speed > _FASTEST_TYPING else 0.0
+            self._clock -= LINGER * (3 if viewing.complete else 1)
+        return True
 
-    def _typing(self, step: RoundFact, share: float) -> PartialReply | None:
-        attempt = self.session_feed.transcript(step.key).attempts[step.attempt]
-        match step:
-            case QuestionAsked():
-                call = attempt.reply("ask")
-            case AnswerGiven():
-                call = attempt.reply("answer", step.answerer)
-            case VoteCast():
-                call = attempt.reply(step.step, step.answerer, step.seat)
-            case _:
-                call = None
-        if call is None:
-            return None
-        shown = int(share * (len(call.thinking) + len(call.text)))
-        text = call.text[: max(0, shown - len(call.thinking))]
-        return PartialReply(call.place, call.model, text, call.thinking[:shown])
+    def _show(self, key: RoundKey, seq: int) -> None:
+        assert self._viewing
+        self._viewing.shown_upto[MatchKey(key.game, key.match)] = seq
+        self.key, self._streamed = key, False
+        if self.at is not None:
+            self.at = max(self.at, seq)
+        if self._viewing.complete:
+            self.ended_on = key
+
+    def _watch_next_game(self) -> bool:
+        """Starts on another game, if there is one: in a replay the next to end, and live one in play."""
+        if self.at is not None:
+            ends = filter(None, map(last_round, self.session_feed.ledger.games.values()))
+            if last := min((end for end in ends if end.seq > self.at), key=_SEQ, default=None):
+                viewing = Viewing(self.session_feed, last.key.game, 0)
+                # The steps of a damaged session cannot be read.
+                if step := next(filter(None, map(viewing.next_step, viewing.game.matches)), None):
+                    self._viewing, self.key, self.at = viewing, step.key, max(self.at, viewing.game.seq)
+                    return True
+            self.at = None
+        if key := self._least_advanced():
+            self._viewing, self.key = Viewing(self.session_feed, key.game, self.session_feed.seq), key
+        elif not self.session_feed.going:
+            self._go_to_end()
+        return key is not None
+
+    def _cue(self) -> None:
+        """Goes to the start of the next round of the highlights, or to the end if there is none."""
+        self._seeks, self._since_seek = self._seeks + 1, 0.0
+        if not self._reel:
+            self._go_to_end()
+            return
+        self.highlight, key = self._reel.popleft()
+        self._viewing = Viewing(self.session_feed, key.game, 0)
+        for match in self._viewing.game.matches[: key.match]:
+            earlier = match.rounds[: key.round - 1] if match.key.match == key.match else match.rounds
+            self._viewing.shown_upto[match.key] = earlier[-1].seq if earlier else 0
+        self.at = max(self._before(key), *self._viewing.shown_upto.values())
+        self.key, self.playing, self._clock, self._typed = key, True, 0.0, None
+
+    def _before(self, key: RoundKey) -> int:
+        """The moment just before a round's first step."""
+        steps = steps_of(self.session_feed, key)
+        return max(self.session_feed.ledger.games[key.game].seq, steps[0].seq - 1 if steps else 0)
+
+    def _end_if_all_shown(self) -> None:
+        viewing, session_feed = self._viewing, self.session_feed
+        if not viewing or self.highlight or session_feed.going:
+            return
+        all_scored = len(self.ledger.rounds) == len(session_feed.ledger.rounds)
+        if all_scored and not any(map(viewing.next_step, viewing.game.matches)):
+            self._go_to_end()
+
+    def _go_to_end(self) -> None:
+        if self._viewing and self.key and not steps_of(self.session_feed, self.key):
+            # The run ended before the followed round had begun.
+            self.key = last.key if (last := last_round(self._viewing.game)) else self.key
+        self.at = self._viewing = self._typed = self.highlight = None
+        self.playing = self._waiting = self._streamed = False
+        self._clock, self._seen_upto = 0.0, self.session_feed.seq

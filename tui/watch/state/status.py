@@ -61,19 +61,23 @@ class WatchStatus:
             _, done, total = preparing
             counts = f"{megabytes(done)} of {megabytes(total)}" if total else ""
             return TimelineState(Content.styled("Preparing", "$primary bold"), done / (total or 1), counts)
+        # A live run's progress is the engine's own, which gives no score away.
+        ledger = session_feed.ledger if scene.live else scene.ledger
         stamp = (scene.stamp, scene.live)
         if not self._progress or self._progress[0] != stamp:
-            self._progress = stamp, self._pacer.progress(scene.ledger)
+            self._progress = stamp, self._pacer.progress(ledger)
         now = self._progress[1]
         counts = f"round {now.rounds:,}/{now.planned_rounds:,}"
         if now.planned_games > 1:
             counts += f" · {session_feed.arena.kind.game} {now.games:,}/{now.planned_games:,}"
+        if head.behind:
+            counts += f" · {head.behind:,} to show"
         if not scene.live:
             sign = "▶" if head.playing else "‖"
-            state = "■ End" if scene.at is None and not head.playing else f"{sign} {head.speed:g}×"
+            state = "■ End" if head.at_end else f"{sign} {head.speed:g}×"
             share = head.position / len(session_feed.ledger.rounds) if session_feed.ledger.rounds else 1
             return TimelineState(Content.styled(state, "$primary bold"), share, counts, knob=True)
-        words, colour = "● Live", "$success"
+        words, colour = "● Live" if head.speed == 1 else f"● Live {head.speed:g}×", "$success"
         if run and not run.done and (run.stopping or run.paused):
             words, colour = "■ Stopping" if run.stopping else "‖ Paused", "$warning"
         elif now.time_left:

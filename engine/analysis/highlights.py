@@ -1,0 +1,140 @@
+"""The few rounds of a session that are most worth watching."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from itertools import groupby
+from typing import NamedTuple
+
+from livingarena.engine.rules.ledger import Game, Ledger, Round
+from livingarena.engine.rules.points import POINT
+from livingarena.engine.rules.probe import ProbeResults
+from livingarena.engine.rules.types import RoundKey
+
+_MOST_ROUNDS = 4
+"""The most rounds that one highlight plays."""
+Label = Callable[[str], str]
+
+
+class Highlight(NamedTuple):
+    title: str
+    text: str
+    rounds: tuple[RoundKey, ...]
+    """The rounds to show, in order. For an imported question, its one place."""
+
+
+class _Win(NamedTuple):
+    """A rated game that was not drawn."""
+
+    winner: str
+    loser: str
+    winner_tenths: int
+    loser_tenths: int
+    hits: list[Round]
+    """The winner's hits, of which there is at least one."""
+
+    @property
+    def margin(self) -> int:
+        return self.winner_tenths - self.loser_tenths
+
+    @property
+    def score(self) -> str:
+        return f"{self.winner_tenths / POINT:g} : {self.loser_tenths / POINT:g}"
+
+
+def highlights(ledger: Ledger, ranks: Mapping[str, int | None], label: Label = str) -> list[Highlight]:
+    """The highlights that the session has, given each player's final rank. Self-play is left out."""
+    wins = [_win(game) for game in ledger.rated_games() if game.score != 0.5]
+    upset = _upset(wins, ranks, label)
+    # One game is shown twice only if no other was as close.
+    others = [win for win in wins if not (upset and win.hits[-1].key in upset.rounds)]
+    decider = _deciding_hit(others, label) or _deciding_hit(wins, label)
+    return list(filter(None, (upset, decider, _most_missed(ledger), _longest_run(ledger, label))))
+
+
+def _win(game: Game) -> _Win:
+    match = game.matches[0] if game.score == 1 else game.matches[1]
+    hits = [scored for scored in match.rounds if scored.outcome == "hit"]
+    return _Win(match.asker, match.answerer, max(game.tenths), min(game.tenths), hits)
+
+
+def _upset(wins: list[_Win], ranks: Mapping[str, int | None], label: Label) -> Highlight | None:
+    """The win against the player that finished most places above the winner."""
+
+    def places(win: _Win) -> int:
+        winner, loser = ranks.get(win.winner), ranks.get(win.loser)
+        return winner - loser if winner and loser else 0
+
+    win = max(wins, key=lambda win: (places(win), win.margin), default=None)
+    if win is None or places(win) <= 0:
+        return None
+    text = (
+        f"{label(win.winner)}, ranked {ranks[win.winner]}, beat {label(win.loser)}, "
+        f"ranked {ranks[win.loser]}, by {win.score}."
+    )
+    return Highlight("The upset", text, tuple(hit.key for hit in win.hits[-_MOST_ROUNDS:]))
+
+
+def _deciding_hit(wins: list[_Win], label: Label) -> Highlight | None:
+    """The winner's last hit in the closest game that a right answer to that question would have saved."""
+    close = (win for win in wins if win.margin <= win.hits[-1].asker_tenths + POINT)
+    win = min(close, key=lambda win: (win.margin, -win.hits[-1].key.round), default=None)
+    if win is None:
+        return None
+    hit = win.hits[-1]
+    text = f"{label(win.winner)} beat {label(win.loser)} by {win.score} with a hit in round {hit.key.round}."
+    return Highlight("The deciding hit", text, (hit.key,))
+
+
+def _most_missed(ledger: Ledger) -> Highlight | None:
+    """The question that the most models missed, if two or more did."""
+    faced: dict[RoundKey, set[str]] = defaultdict(set)
+    missed: dict[RoundKey, set[str]] = defaultdict(set)
+    shown: dict[RoundKey, RoundKey] = {}
+    for question, key, answerer, correct in _answers(ledger):
+        faced[question].add(answerer)
+        if not correct:
+            missed[question].add(answerer)
+            shown.setdefault(question, key)
+    worst = max(missed, key=lambda key: (len(missed[key]), -len(faced[key])), default=None)
+    if worst is None or len(missed[worst]) < 2:
+        return None
+    text = f"Of the {len(faced[worst])} models that got this question, {len(missed[worst])} missed it."
+    return Highlight("The hardest question", text, (shown[worst],))
+
+
+def _answers(ledger: Ledger) -> Iterator[tuple[RoundKey, RoundKey, str, bool]]:
+    """For each answer: its question's first place, its own place, its model, and whether it was right."""
+    if ledger.answerers:
+        for name, results in ProbeResults.of(ledger).results.items():
+            yield from ((key, key, name, result.correct) for key, result in results.items())
+        return
+    first_asked: dict[object, RoundKey] = {}
+    for match in (match for game in ledger.rival_games() for match in game.matches):
+        for scored in match.rounds:
+            if scored.outcome != "self_harm":
+                question = first_asked.setdefault(scored.fingerprint or scored.key, scored.key)
+                yield question, scored.key, scored.answerer, scored.outcome == "correct"
+    for result in ledger.bank.borrowed():
+        if result.decided and not result.struck:
+            question = first_asked.get(result.question.fingerprint, result.key)
+            yield question, result.key, result.answerer, result.correct
+
+
+def _longest_run(ledger: Ledger, label: Label) -> Highlight | None:
+    """The most hits in a row in one dimension of one match, if there were two or more."""
+    runs = (
+        list(rounds)
+        for game in ledger.rival_games()
+        for match in game.matches
+        if match.hits > 1
+        for dimension, rounds in groupby(match.rounds, lambda r: r.dimension if r.outcome == "hit" else None)
+        if dimension
+    )
+    run = max(runs, key=len, default=[])
+    if len(run) < 2 or not (dimension := run[0].dimension):
+        return None
+    text = (
+        f"{label(run[0].answerer)} missed {len(run)} questions in a row from {label(run[0].asker)}, "
+        f"all in {ledger.subject[dimension].title}."
+    )
+    return Highlight("The weak spot", text, tuple(scored.key for scored in run[:_MOST_ROUNDS]))

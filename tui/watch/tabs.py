@@ -1,0 +1,36 @@
+"""The tabs of the watching screen, and the panes that differ between a tournament and a probe."""
+
+from typing import NamedTuple
+
+from livingarena.engine.config.arena_kinds import PROBE, TOURNAMENT
+from livingarena.tui.watch.panes.probe_board import ProbeBoard
+from livingarena.tui.watch.panes.scoreboard import Scoreboard
+from livingarena.tui.watch.panes.standings import ProbeStandings, StandingsTable
+
+TABS = {
+    "game": "Game",
+    "standings": "Standings",
+    "matches": "Matches",
+    "head-to-head": "Head to head",
+    "elo": "Elo",
+    "models": "Models",
+    "spend": "Spend",
+}
+"""Each but the first is the id of the pane that fills it."""
+_PROBE_TABS = {tab: TABS[tab] for tab in TABS if tab not in ("head-to-head", "elo")} | {"game": "Match"}
+STORY_TAB = {"story": "Story"}
+"""The tab on which a saved session opens, ahead of the others."""
+
+
+class Parts(NamedTuple):
+    """The parts of the screen that differ between a tournament and a probe."""
+
+    tabs: dict[str, str]
+    scoreboard: type[Scoreboard | ProbeBoard]
+    standings: type[StandingsTable]
+
+
+PARTS = {
+    TOURNAMENT: Parts(TABS, Scoreboard, StandingsTable),
+    PROBE: Parts(_PROBE_TABS, ProbeBoard, ProbeStandings),
+}
