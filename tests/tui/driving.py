@@ -13,7 +13,10 @@ def at_home(first=lambda home: None, size=LARGE):
 
 async def screen(pilot, kind):
     """Waits until a screen of this kind is on top, and gives it."""
-    await until(pilot, lambda: isinstance(pilot.app.screen, kind) and pilot.app.screen.is_mounted)
+    try:
+        await until(pilot, lambda: isinstance(pilot.app.screen, kind) and pilot.app.screen.is_mounted)
+    except TimeoutError:
+        raise AssertionError(f"No {kind.__name__} came after\n{screen_text(pilot.app)}") from None
     return pilot.app.screen
 
 

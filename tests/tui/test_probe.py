@@ -80,6 +80,8 @@ async def test_a_replay_shows_every_tab_and_page_without_the_files(played, size)
     shutil.rmtree("policies")
     async with at_home(lambda home: home.shell.replay(played.path), size) as pilot:
         await screen(pilot, WatchScreen)
+        await sees(pilot, "The weak spot")
+        await pilot.press("]")
         await sees(pilot, "Quote")
         await pilot.press("0", "right", "right", "m", "$", "]")
         await sees(pilot, "questions put to all")
@@ -118,7 +120,8 @@ async def test_adding_to_a_saved_probe_asks_for_the_arena_file(played):
         await screen_after(pilot, pilot.press("a"), Choose)
         await pick(pilot, "sim:judge-1")
         await sees(pilot, "Where is current, stale defined?")
-        await screen_after(pilot, fill(pilot, "arena.toml"), WatchScreen)
+        await screen_after(pilot, fill(pilot, "arena.toml"), Confirm)
+        await screen_after(pilot, pilot.press("enter"), WatchScreen)
         await sees(pilot, "match 12/12")
         await until(pilot, lambda: not pilot.app.going)
     assert len({row.faced for row in played.standings().players}) == 1
