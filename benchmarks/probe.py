@@ -1,7 +1,7 @@
 """What a probe finds among ten topics, against even dealing, and whether its intervals hold the truth.
 
-Simulated models play through the real engine. A skill of 2.6 misses about 10% of the questions, and a weak
-spot of 2.6 makes that 50%. Errors are standard errors over runs.
+Simulated models play direct questions through the real engine. A skill of 2.6 misses about 10% of them, and a
+weak spot of 2.6 makes that 50%. Errors are standard errors over runs.
 
     python -m benchmarks.probe [--quick] [--runs N]
 """
@@ -31,7 +31,7 @@ FIELDS = {"four equals": (2.0, 2.0, 2.0, 2.0), "four, close": (2.4, 2.1, 1.8, 1.
 def hunt(folder, seed, skill, weakness, questions, size):
     weak = {f"bot-{n}": TOPICS[(seed + 3 * n) % 10] for n in range(size)}
     answerers = {name: {"skill": skill, "weak_spots": {topic: weakness}} for name, topic in weak.items()}
-    settings = arena(folder / "topics", answerers, questions, seed)
+    settings = arena(folder / "topics", answerers, questions, seed, kinds=["direct"])
     with tempfile.TemporaryDirectory() as place:
         probe, even = (play(settings, Path(place, f"{even}.db"), even) for even in (False, True))
         truth, named = set(weak.items()) if weakness else set(), named_topics(probe)
@@ -43,7 +43,8 @@ def cover(folder, seed, skills):
     """The shares of intervals that hold the truth. That of a rank must hold all that equals share."""
     answerers = {f"bot-{n}": {"skill": skill} for n, skill in enumerate(skills)}
     with tempfile.TemporaryDirectory() as place:
-        results = play(arena(folder / "topics", answerers, 160, seed), Path(place, "probe.db"))
+        settings = arena(folder / "topics", answerers, 160, seed, kinds=["direct"])
+        results = play(settings, Path(place, "probe.db"))
         truth, rows = true_accuracies(results), results.standings().players
     ranks = [
         row.rank_low <= 1 + sum(each > truth[row.name] for each in truth.values())

@@ -133,10 +133,16 @@ def _show_entry(session: Session, ledger: Ledger, entry: Entry) -> None:
         if asked.kind != "direct":
             show(f"\nKind: {asked.kind}")
         show(f"\nGold: {asked.gold}")
-        if asked.quote:
-            show(f"\nQuote: {asked.quote}")
+        if asked.kind == "reworded" and asked.verification:
+            show(f"\nOriginal: {asked.verification}")
+        for quote in asked.quotes:
+            show(f"\nQuote: {quote}")
         if passage := session.passage(asked.passage):
             show(f"\nPassage, from {asked.source}:\n{passage.text}")
+        if second := session.passage(asked.second_passage):
+            show(f"\nSecond passage, from {second.source}:\n{second.text}")
+    if attempt.conflict and (other := session.passage(attempt.conflict.other)):
+        show(f"\nConflicting passage, from {other.source}:\n{other.text}")
     if ran := attempt.run:
         show(f"\nOutput in CPython {ran.python}: {ran.output}")
     if scored and scored.foul:

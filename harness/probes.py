@@ -14,7 +14,7 @@ from livingarena.engine.sessions.reader import Session
 ASKERS = ("sim:asker-1", "sim:asker-2")
 
 
-def arena(documents, answerers, questions=200, seed=0, **settings):
+def arena(documents, answerers, questions=200, seed=0, kinds=None, **settings):
     """`answerers` has each one's traits. Unless those say otherwise, it has no weak spot."""
     models = {
         name: {"provider": "sim", "model": name, "traits": {"weak_spots": {}} | traits}
@@ -25,7 +25,7 @@ def arena(documents, answerers, questions=200, seed=0, **settings):
         "answerers": list(answerers),
         "judges": ["sim:judge-1"],
         "models": models,
-        "subject": {"documents": documents},
+        "subject": {"documents": documents} | ({"kinds": kinds} if kinds else {}),
         "games": max(1, questions // (10 * len(ASKERS) * len(answerers))),
         "seed": seed,
     } | settings

@@ -15,13 +15,7 @@ from livingarena.engine.analysis.figures.documents import (
     covered_share,
 )
 from livingarena.engine.analysis.figures.judges import judge_figures, judge_findings
-from livingarena.engine.analysis.figures.kinds import (
-    Rewording,
-    accuracy_by_kind,
-    kind_figures,
-    wording_costs,
-    wording_findings,
-)
+from livingarena.engine.analysis.figures.kinds import KindAnalysis, Rewording
 from livingarena.engine.analysis.figures.pages import pages
 from livingarena.engine.analysis.figures.players import player_figures, player_findings
 from livingarena.engine.analysis.judges import judges
@@ -63,6 +57,7 @@ def insights(
     answered = rated.joined([table.faced_by(*each) for each in probe.results.items()]) if probe else rated
     players = player_rates(rated, answered, self_play)
     labels = list(labels)
+    by_kind = KindAnalysis(table, probe, rewordings)
     data = Insights(
         subject=ledger.subject,
         answerers=tuple(sorted(ledger.answerers, key=lambda name: -(players[name].accuracy.value or 0))),
@@ -78,8 +73,8 @@ def insights(
         judges=judges(rated, ledger, votes, identity),
         coverage={each.document: covered_share([each]) for each in coverage(ledger)},
         conflicts=tuple(conflicts),
-        kinds=accuracy_by_kind(table, probe) if probe else {},
-        wording_cost=wording_costs(probe, rewordings) if probe else {},
+        kinds=by_kind.accuracy,
+        wording_cost=by_kind.wording_cost,
         findings=(),
         figures=(),
         pages={},
@@ -96,13 +91,13 @@ def insights(
             *judge_findings(data.judges, label),
             *conflict_findings(conflicts),
             *player_findings(data, label),
-            *wording_findings(data.wording_cost, label),
+            *by_kind.findings(label),
             *(Finding("no_answer", note, name) for name, note in no_answers.items()),
             *asker_findings(data, label),
         ),
         figures=(
             *player_figures(data, label),
-            *kind_figures(data.kinds, data.wording_cost, label),
+            *by_kind.figures(label),
             *(asker_figures(data, label) if data.askers else ()),
             *coverage_figures(ledger),
             *conflict_figures(conflicts),

@@ -72,7 +72,7 @@ def spreads(players: Mapping[str, Rates]) -> dict[str, Spread]:
             lowest, highest = order[0][1], order[-1][1]
             # Bonferroni: the two ends were picked from all pairs of players, in either order.
             risk = FAMILY_RISK / (2 * comb(len(order), 2) * len(_RATES))
-            found[rate] = Spread(lowest, highest, _differ_significantly(known[lowest], known[highest], risk))
+            found[rate] = Spread(lowest, highest, differ_significantly(known[lowest], known[highest], risk))
     return found
 
 
@@ -98,7 +98,7 @@ def _is_weak(faced: RoundArrays, dimension: int, risk: float) -> bool:
     return chance_of_as_many(missed, there, faced.asker[np.nonzero(valid)[0]]) < risk
 
 
-def _differ_significantly(lower: Estimate, higher: Estimate, risk: float) -> bool:
+def differ_significantly(lower: Estimate, higher: Estimate, risk: float) -> bool:
     if lower.high is None or higher.low is None or lower.high >= higher.low:
         return False
     counts = [each.without_repeats or (each.count or 0, each.n) for each in (lower, higher)]

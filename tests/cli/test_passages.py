@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+import livingarena
+
 ARENA = 'askers = ["sim:a"]\nanswerers = ["sim:b"]\ngames = 1\nrounds = 1\n'
 
 
@@ -56,3 +58,9 @@ def test_a_run_says_before_it_plays_that_most_documents_cannot_be_read(command):
     Path("help/older.doc").touch()
     told = command("run", "arena.toml", "--session", "run.db").err
     assert "Most of the documents cannot be read: 2 of 3 files." in told.partition("Match 1")[0]
+
+
+def test_the_python_api_logs_that_most_documents_cannot_be_read(caplog):
+    Path("help/older.doc").touch()
+    livingarena.run("arena.toml", "run.db")
+    assert "Most of the documents cannot be read: 2 of 3 files." in caplog.text

@@ -68,6 +68,7 @@ def test_simulated_models_play_every_kind():
     results = livingarena.run(probe(KINDS, games=3), "s.db")
     assert set(kinds_of(results)) == set(KINDS) and results.standings()["bot"].accuracy == 1
     assert list(results.insights().kinds["bot"]) == KINDS
+    assert not {"kinds", "wording"} & {finding.figure for finding in results.insights().findings}
     results.report("r.html")
     assert "Accuracy by kind of question" in Path("r.html").read_text("utf-8")
 
@@ -77,6 +78,8 @@ def test_dealing_goes_back_to_the_kind_that_a_system_fails():
     assert 13 <= kinds_of(results)["unanswerable"] <= 18
     rates = results.insights().kinds["bot"]
     assert (rates["direct"].value, rates["unanswerable"].value) == (1, 0)
+    [finding] = [finding.text for finding in results.insights().findings if finding.figure == "kinds"]
+    assert "is weak on unanswerable questions: 0.0% of" in finding
 
 
 def test_kinds_that_fail_alike_keep_their_shares():

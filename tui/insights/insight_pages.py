@@ -32,7 +32,7 @@ LABELLED = {"self_harm_modes": "self_harm_mode", "bonus_intent": "bonus_intent"}
 
 BEST, CHANGED, WEAK = "Who is best?", "Did it regress?", "Where is each weak?"
 PLAY, JUDGES = "How do they play?", "Are the judges sound?"
-_ON_WEAKNESS = ("dimension_accuracy", "no_answer", "coverage")
+_ON_WEAKNESS = ("dimension_accuracy", "kinds", "wording", "no_answer", "coverage", "conflicts")
 _MOST_RANKED = 12
 
 
@@ -109,7 +109,12 @@ def _findings(sheet: Sheet, report: "Report") -> None:
             said if spots else "No dimension is below the rest.", "" if sure else "$muted", lead
         )
         sheet.mark(f"model:{name}", "Enter shows that model's page.", height=height)
-    if others := [each for each in report.findings if each.figure in figures - {"dimension_accuracy"}]:
+    if conflicts := [finding for finding in report.findings if finding.figure == "conflicts"]:
+        sheet.heading("Documents that disagree")
+    for finding in conflicts:
+        say(finding)
+    unsaid = figures - {"dimension_accuracy", "conflicts"}
+    if others := [finding for finding in report.findings if finding.figure in unsaid]:
         sheet.heading("Also beyond chance")
     for finding in others:
         say(finding)
