@@ -29,7 +29,9 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     except UnicodeDecodeError:
         raise ArenaError(f"{path} is not UTF-8 text.", "Save it again with UTF-8 as its encoding.") from None
     if len(text) > limit:
-        raise ArenaError(f"{path} is over the limit of {limit:,} characters.", "Check the path.")
+        raise ArenaError(
+            f"{path} is over the limit of {limit:,} characters.", "Check that it is the right file."
+        )
     return text
 
 

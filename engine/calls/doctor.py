@@ -1,4 +1,6 @@
-"""One tiny call to a model, to say what is wrong with it and how to mend it."""
+"""The check behind `livingarena doctor`: one tiny call to a model, to find what is wrong and
+how to fix it.
+"""
 
 import asyncio
 import time
@@ -25,14 +27,17 @@ PATIENCE = 60.0
 
 @dataclass(slots=True)
 class Diagnosis:
+    """What a check of one model found."""
+
     model: str
     problem: ArenaError | None = None
     seconds: float | None = None
-    """How long it took to reply; None if it did not, or was not called."""
+    """How long the model took to reply. None if it did not reply, or was not called."""
     notes: list[str] = field(default_factory=list)
 
 
 async def examine(name: str, spec: ModelSpec) -> Diagnosis:
+    """Checks one model's key, address, reply and price. A problem is returned in the diagnosis."""
     found = Diagnosis(name)
     model = open_model(spec)
     try:
@@ -62,6 +67,7 @@ async def examine(name: str, spec: ModelSpec) -> Diagnosis:
 
 
 async def _call(name: str, spec: ModelSpec, model: Model, found: Diagnosis) -> None:
+    """Makes the trial call and adds what it shows to `found`. Raises `ArenaError` if the call fails."""
     scrub = Scrubber([spec])
     if isinstance(model, BotModel):
         scrub.add_environment(model.environment)
@@ -75,7 +81,7 @@ async def _call(name: str, spec: ModelSpec, model: Model, found: Diagnosis) -> N
         found.notes.append(scrub.detail(reply.detail))
     if reply.ending == "complete" and not reply.text.strip():
         raise advise(name, spec, "failed", "the reply was empty")
-    # A reasoning model may well think past so small a cap, and it has still replied.
+    # A reasoning model may use up so small a cap on thinking, which still shows that it works.
     if reply.ending not in ("complete", "truncated"):
         raise advise(name, spec, reply.ending, scrub.detail(reply.detail))
     found.seconds = time.monotonic() - began
@@ -94,11 +100,16 @@ def _what_it_holds(file: AnswerFile) -> Iterator[str]:
 
 
 def _what_it_gave(spec: ModelSpec, reply: Reply, scrub: Scrubber) -> Iterator[str]:
-    """What was read from the reply of the user's own system, so that they can see what would be graded."""
+    """Yields notes on what was read from a user's own system, so that the user can see what
+    would be graded.
+    """
     yield f'To "{GREETING}" it replied: {one_line(scrub.text(reply.text))}'
     if reply.contexts is not None:
         yield f"It gave {counted(len(reply.contexts), 'context')}."
     elif spec.contexts:
-        yield f'This reply has nothing at "{spec.contexts}". Check contexts, if a greeting should have some.'
+        yield (
+            f'This reply has nothing at "{spec.contexts}". '
+            "Check the contexts setting, if a reply to a greeting should have contexts."
+        )
     if reply.usd is not None:
         yield f"It says that the call cost {dollars(reply.usd)}."

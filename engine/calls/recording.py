@@ -1,4 +1,4 @@
-"""From an adapter's reply to the saved fact: its text, its thinking, how it ended and what it cost."""
+"""Turns an adapter's reply into the saved `CallEnded` fact, with its text, thinking, ending and cost."""
 
 import json
 
@@ -12,12 +12,13 @@ from livingarena.engine.rules.spend import REPLIED
 from livingarena.engine.rules.types import Ending
 
 _OVERSHOOT = 1.25
-"""A server that counts more tokens than this times the cap has not applied the cap."""
+"""If a reply's tokens exceed its cap by more than this factor, the server did not apply the cap."""
 
 
 def record(
     run: RunContext, started: CallStarted, request: Request, reply: Reply, seconds: float
 ) -> CallEnded:
+    """Builds the fact that records how a call ended, with keys removed from all its text."""
     endpoint = run.endpoints[started.model]
     ending, detail = reply.ending, run.scrub.detail(reply.detail)
     if ending == "complete" and endpoint.spec.networked and _fills_cap(request, reply):
@@ -51,12 +52,16 @@ def record(
 
 
 def _fills_cap(request: Request, reply: Reply) -> bool:
-    """Some servers report a normal stop there. A few leave reasoning out of what they cap."""
+    """Whether the reply used up its token cap, which some servers report as a normal stop.
+
+    The output is compared both with and without reasoning tokens, since a few servers do not cap those.
+    """
     cap, usage = reply.max_tokens or request.max_tokens, reply.usage or UNBILLED
     return any(cap <= used <= cap * _OVERSHOOT for used in (usage.output, usage.output - usage.reasoning))
 
 
 def _split(endpoint: Endpoint, text: str, request: Request, ending: Ending) -> Split:
+    """Separates thinking from reply. If the model omits its opening tag, a cut-off text is all thinking."""
     split = split_thinking(text, request.user)
     endpoint.begins_thinking |= split.unopened
     if endpoint.begins_thinking and ending == "truncated" and split.reply == text:
@@ -67,7 +72,7 @@ def _split(endpoint: Endpoint, text: str, request: Request, ending: Ending) -> S
 def _charge(
     run: RunContext, started: CallStarted, request: Request, reply: Reply, ending: Ending
 ) -> tuple[Usage, float | None]:
-    """The tokens to record, and the dollars."""
+    """Returns the token usage and the dollars to record for a call, estimated if the server reported none."""
     endpoint, replied = run.endpoints[started.model], ending in REPLIED
     if reply.usage == UNBILLED and not replied:
         return UNBILLED, 0.0

@@ -1,4 +1,7 @@
-"""Reading questions and verdicts. What is in doubt is unreadable, never guessed."""
+"""Parses askers' questions and judges' verdicts.
+
+A doubtful reply is reported as unreadable, never guessed at.
+"""
 
 import json
 import re
@@ -36,14 +39,17 @@ _OBJECT_START = re.compile(r'\{\s*"')
 _LINE_END = re.compile(r"(?:[`*.\] \t\r]|<[/|][\w|]+>)*(?:\n|\Z)")
 _MOST_OBJECTS = 200
 _DEEPEST = 50
-"""How deeply a field's lists and objects may be nested. How far Python can recurse differs by its version."""
+"""The deepest nesting allowed in a field. It is fixed, since Python's own limit differs by version."""
 _HALF_ESCAPE = re.compile(r"(\\\\)|\\(?:u[0-9a-fA-F]{0,3})?\Z")
-# For a cut in a value, after one, before one, in a key, after a key, and after a comma.
+# Text that completes JSON cut off in a value, after one, before one, in a key, after a key, or after a comma.
 _CLOSINGS = ('"}', "}", '""}', '":""}', ':""}', '"":""}')
 
 
 def flat_schema(**fields: Sequence[str] | None) -> dict[str, Any]:
-    """Text fields, each with its allowed values if it has any: the one form that every vendor enforces."""
+    """Builds a JSON schema of required string fields, each with its allowed values or None.
+
+    This is the one form of schema that every vendor enforces.
+    """
     return {
         "type": "object",
         "properties": {
@@ -63,7 +69,7 @@ def question_schema(subject: Subject, fields: tuple[str, ...] = ()) -> dict[str,
 
 
 def _verdicts(step: Step, may_decline: bool) -> tuple[Verdict, ...]:
-    """The verdicts that a judge may give. The first approves."""
+    """Returns the verdicts that a judge may give in this step, with the approving one first."""
     if step == "validate":
         return "VALID", "INVALID"
     return ("CORRECT", "WRONG", "DECLINED") if may_decline else ("CORRECT", "WRONG")
@@ -78,7 +84,7 @@ def vote_schema(step: Step, subject: Subject, may_decline: bool = False, others:
 
 
 class Unreadable(Exception):
-    """Its message is shown to the model, which is asked again."""
+    """Raised when a reply cannot be parsed. The message is shown to the model, which is asked again."""
 
 
 class AskerReply(NamedTuple):
@@ -98,18 +104,18 @@ class Vote(NamedTuple):
 
 
 class _JsonObject(dict[str, Any]):
-    """A JSON object, by its keys in lower case."""
+    """A parsed JSON object whose keys are in lower case. `pairs` keeps the keys as they were written."""
 
     def __init__(self, pairs: list[tuple[str, Any]]) -> None:
         self.pairs = pairs
         for key, value in pairs:
             key = key.strip().lower()
-            # A key given twice with two values says nothing.
+            # A key that is given twice with different values is ambiguous, so it becomes None.
             self[key] = value if self.get(key, value) == value else None
 
 
 class _Number(str):
-    """As it was written: a gold answer of 2.50 must not become 2.5."""
+    """A JSON number kept as the text that was written, so that a gold answer of 2.50 does not become 2.5."""
 
 
 _DECODER = json.JSONDecoder(
@@ -118,7 +124,7 @@ _DECODER = json.JSONDecoder(
 
 
 def _objects(text: str) -> Iterator[tuple[int, int, dict[str, Any]]]:
-    """The outermost JSON objects in a text, each with its start and end."""
+    """Yields the start, the end and the fields of each outermost JSON object in a text."""
     end = 0
     for _ in range(_MOST_OBJECTS):
         if not (found := _OBJECT_START.search(text, end)):
@@ -132,11 +138,14 @@ def _objects(text: str) -> Iterator[tuple[int, int, dict[str, Any]]]:
 
 
 def json_spans(text: str) -> list[tuple[int, int]]:
-    """Where each JSON object starts and ends, even if it holds escapes that JSON does not allow."""
+    """Returns the start and end of each JSON object in a text, even one with escapes that JSON does not
+    allow.
+    """
     return [(start, end) for start, end, _ in _objects(_ESCAPE.sub("__", text))]
 
 
 def _text(value: Any) -> str:
+    """Returns a JSON value as stripped text, which is empty for null or for a value nested too deeply."""
     if value is None:
         return ""
     if _is_too_deep(value):
@@ -153,22 +162,23 @@ def _is_too_deep(value: Any, levels: int = _DEEPEST) -> bool:
 
 
 def _written(value: Any) -> str:
-    """A gold answer may be a list or an object, whose brackets and quotes are part of it."""
+    """Writes a parsed value back as JSON, since the brackets and quotes of a gold answer are part of it."""
     if isinstance(value, list):
         return f"[{', '.join(map(_written, value))}]"
     if isinstance(value, _JsonObject):
-        return "{" + ", ".join(f"{_written(key)}: {_written(each)}" for key, each in value.pairs) + "}"
+        return "{" + ", ".join(f"{_written(key)}: {_written(inner)}" for key, inner in value.pairs) + "}"
     return value if isinstance(value, _Number) else json.dumps(value, ensure_ascii=False)
 
 
 def own_object(text: str, key: str, quotable: str = "") -> tuple[dict[str, Any], str]:
-    """The JSON object with `key` that the model gave as its own, and the text that follows it.
+    """Finds the JSON object with `key` in a model's reply, and returns its fields and the text after it.
 
-    One that it only quoted from `quotable` is not its own.
+    An object that the model merely quoted from `quotable` is skipped. Raises `Unreadable` if there is no such
+    object, or if several disagree.
     """
-    # In a program, a backslash means what JSON says: a line may well begin with "u" or "eq".
+    # Programs get no LaTeX repair: in code, `\nu` or `\neq` may well be a newline and then "u" or "eq".
     text = text.strip() if key == "program" else keep_latex(text.strip())
-    found = [each for each in _objects(text) if key in each[2]]
+    found = [(start, end, fields) for start, end, fields in _objects(text) if key in fields]
     if not found:
         raise Unreadable(f'it holds no JSON object with the key "{key}"')
     start, end, fields = found[0]
@@ -176,8 +186,9 @@ def own_object(text: str, key: str, quotable: str = "") -> tuple[dict[str, Any],
     if not around or not (quotable or _OBJECT_START.search(around)):
         return fields, text[end:]
     quoted = [fields for _, _, fields in _objects(keep_latex(quotable))]
-    own = [each for each in found if each[2] not in quoted]
-    # An object in mid-sentence may be an example, so it cannot stand alone, but it can be a correction.
+    own = [(start, end, fields) for start, end, fields in found if fields not in quoted]
+    # An object in mid-sentence may be an example, so it is never taken as the reply. It may also be a
+    # correction, so it must not disagree with the reply.
     final = [(end, fields) for _, end, fields in own if _LINE_END.match(text, end)]
     if not final or len({_text(fields[key]).upper() for _, _, fields in own}) > 1:
         raise Unreadable(f'it is not clear which "{key}" is your own')
@@ -186,7 +197,7 @@ def own_object(text: str, key: str, quotable: str = "") -> tuple[dict[str, Any],
 
 
 def fields_so_far(text: str) -> dict[str, str]:
-    """The fields of a JSON reply that is still arriving. For showing only, never for scoring."""
+    """Parses the fields of a JSON reply that is still streaming. Use this for display, never for scoring."""
     if not (found := _OBJECT_START.search(text)):
         return {}
     head = _HALF_ESCAPE.sub(lambda cut: cut[1] or "", text[found.start() :])
@@ -198,7 +209,7 @@ def fields_so_far(text: str) -> dict[str, str]:
 
 
 def read_fields(text: str, names: Sequence[str], required: Sequence[str]) -> dict[str, str]:
-    """The named fields of an asker's reply, which is recognised by the first required one."""
+    """Parses the named fields of an asker's reply, whose JSON is found by the first required field."""
     fields, after = own_object(text, required[0])
     if re.search(rf'"({required[0]}|answer)"\s*:', after):
         raise Unreadable("it goes on to change the question or its answer")
@@ -218,7 +229,7 @@ def read_question(text: str) -> AskerReply:
 
 
 def read_program(text: str) -> AskerReply:
-    """Its `question` is the program alone."""
+    """Parses an asker's reply in the code game. The result's `question` is the program's source alone."""
     fields, after = own_object(text, "program")
     if re.search(r'"(program|answer)"\s*:', after):
         raise Unreadable("it goes on to change the program or its answer")
@@ -233,7 +244,7 @@ def read_program(text: str) -> AskerReply:
 
 
 def read_choice(fields: dict[str, Any], key: str, allowed: Sequence[str]) -> int:
-    """Which of the allowed values a field holds. The whole field is compared, never a part of it."""
+    """Returns the index in `allowed` of the field's value. The whole value must match, in any case."""
     value = _text(fields.get(key)).upper()
     for index, choice in enumerate(allowed):
         if value == choice.upper():
@@ -244,15 +255,19 @@ def read_choice(fields: dict[str, Any], key: str, allowed: Sequence[str]) -> int
 def read_vote(
     step: Step,
     text: str,
-    judged: str,
+    prompt: str,
     subject: Subject = PAPER,
     may_decline: bool = False,
     others: Sequence[Passage] = (),
 ) -> Vote:
-    """Reads a judge's reply to the message `judged`, which showed the `others` of other documents."""
+    """Parses a judge's reply.
+
+    `prompt` is the message that the judge was given, which it may quote. `others` are the passages of other
+    documents that the prompt showed.
+    """
     word = text.strip().strip('*."`').upper()
     allowed = _verdicts(step, may_decline)
-    fields, after = ({"verdict": word}, "") if word in allowed else own_object(text, "verdict", judged)
+    fields, after = ({"verdict": word}, "") if word in allowed else own_object(text, "verdict", prompt)
     verdict = allowed[read_choice(fields, "verdict", allowed)]
     other = allowed[1] if verdict == allowed[0] else allowed[0]
     keys = list(fields)
@@ -290,9 +305,12 @@ def _conflict(fields: dict[str, Any], verdict: Verdict, others: Sequence[Passage
 
 
 def _dimension(subject: Subject, category: str) -> Dimension | None:
+    """Returns the one dimension that a judge's `category` names, or None if it names none or several."""
     category = unicodedata.normalize("NFC", category).casefold()
     named = [
-        each.name for each in subject.dimensions if category in (each.name.casefold(), each.title.casefold())
+        dimension.name
+        for dimension in subject.dimensions
+        if category in (dimension.name.casefold(), dimension.title.casefold())
     ]
     named = named or [
         name for name in subject.names if re.search(rf"(?<!\w){re.escape(name.casefold())}(?!\w)", category)

@@ -1,1 +1,1 @@
-"""Arena files: who plays, who judges, and how."""
+"""Arena settings: which models play and judge, and how. Also reads and writes arena files."""

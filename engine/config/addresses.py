@@ -1,4 +1,4 @@
-"""Keys in the path of an address. Only a mask such as `[key-3fa9]` is ever saved or shown in their place."""
+"""Finds API keys in the path of a URL, so that only a mask such as `[key-3fa9]` is saved or shown."""
 
 import hashlib
 import re
@@ -21,11 +21,12 @@ _SHORTEST_KEY_INSIDE_A_WORD = 8
 
 
 def path_keys(url: str, key: str | None = None) -> list[str]:
-    """The parts of the path that are `key`, or look like a key."""
+    """Returns the parts of a URL's path that equal `key` or look like a key."""
     return list(_masking(url, key)[1])
 
 
 def masked(url: str, key: str | None = None) -> str:
+    """Returns the URL with `key`, and anything else in its path that looks like a key, replaced by masks."""
     return _masking(url, key)[0]
 
 
@@ -34,7 +35,7 @@ def has_mask(url: str) -> bool:
 
 
 def unmasked(url: str, key: str | None) -> str:
-    """With `key` back in its place, if it is the one that was masked."""
+    """Returns the URL with `key` put back in place of its mask. The masks of other keys stay."""
     for spelling in _spellings(key):
         url = url.replace(mask(spelling), spelling)
     return url
@@ -50,6 +51,7 @@ def same_but_for_keys(first: str, second: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def _masking(url: str, key: str | None) -> tuple[str, tuple[str, ...]]:
+    """Returns the masked URL, and the keys that were found in its path."""
     origin = found[0] if (found := _ORIGIN.match(url)) else ""
     path, keys = url.removeprefix(origin), []
     for spelling in _spellings(key):
@@ -68,11 +70,12 @@ def _spellings(key: str | None) -> set[str]:
 
 
 def mask(key: str) -> str:
-    # Enough of a hash to tell two deployments apart, and too little to find the key.
+    # Four hex digits are enough to tell two deployments apart, and too few to reveal the key.
     return f"[key-{hashlib.sha256(key.encode(errors='replace')).hexdigest()[:4]}]"
 
 
 def looks_like_key(part: str) -> bool:
+    """Whether a string has a known key's form, or looks random and not like a name."""
     if _KEY_FORM.search(part) or not all(map(_reads_as_words, _LONG_RUN.findall(part))):
         return True
     # Dashes may break a random token into short runs, but a name seldom changes case so often.

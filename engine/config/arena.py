@@ -1,4 +1,4 @@
-"""An arena: the players, the judges and the terms of play."""
+"""The `Arena` settings model, with its validation and the messages for mistakes in it."""
 
 import math
 import unicodedata
@@ -38,14 +38,14 @@ MAX_JUDGES = 15
 MAX_ROUNDS = 100
 MAX_GAMES = 100_000
 _NOT_KEYS = ("[key]", "[path]", "[table]")
-"""What pydantic adds to the location of a fault."""
+"""The markers that pydantic adds to the location of an error, which are not keys in the user's file."""
 
 Pace = Literal["standard", "fast", "thrifty"]
 PromptName = Literal["questioner", "answerer", "judge_validate", "judge_answer"]
 
 
 def tidy_name(name: str) -> str:
-    """One spelling for a model's name, however its provider and accents were typed."""
+    """Normalises a model's name: its spaces, its accents, and the case of its provider."""
     name = unicodedata.normalize("NFC", name.strip())
     provider, colon, model = name.partition(":")
     provider = provider.strip().lower()
@@ -62,53 +62,57 @@ Name = Annotated[str, AfterValidator(_checked_name)]
 
 
 class Arena(Settings):
+    """The settings of a session: the models that take part, the subject, and how much is played."""
+
     # JSON has no number for an infinite budget.
     model_config = ConfigDict(ser_json_inf_nan="strings")
 
     players: tuple[Name, ...] = Field((), max_length=MAX_PLAYERS)
     askers: tuple[Name, ...] = Field((), max_length=MAX_PLAYERS)
     answerers: tuple[Name, ...] = Field((), max_length=MAX_ANSWERERS)
-    """With `askers`, `questions` or both, in place of `players`: a probe."""
+    """The models that only answer. With `askers` or `questions`, in place of `players`, they make a probe."""
     questions: QuestionEntries = ()
     retired: tuple[Name, ...] = ()
-    """Not for arena files. These keep their places in a session, and are no longer called."""
+    """The models that keep their results but are no longer called. Arena files do not set this."""
     judges: tuple[Name, ...] = Field((), max_length=MAX_JUDGES)
-    """Left empty, the default panel is drawn when a session starts."""
+    """The panel of judges. If it is empty, the default panel is chosen when a session starts."""
     games: Count = Field(4, ge=1)
     rounds: Count = Field(10, ge=1, le=MAX_ROUNDS)
     seed: Count = 0
     self_play: bool = False
     budget: AmountOrInf | None = None
-    """With none, each run stops at twice the top of its estimate. `inf` lifts that too."""
+    """The most dollars that the session may cost.
+
+    With None, each run stops at twice the top of its estimate, and `inf` means no limit at all.
+    """
     pace: Annotated[Pace, AnyCase] = "standard"
     pairing: Annotated[Literal["round-robin", "adaptive"], AnyCase] = "round-robin"
     max_games: Count | None = Field(None, ge=1, le=MAX_GAMES)
     tolerance: Amount = 100.0
-    """Adaptive pairing does not try to order players that are within this many rating points."""
+    """The difference in rating points within which adaptive pairing does not try to order players."""
     matches_at_once: Count | None = Field(None, ge=1)
     retries: Count = Field(7, ge=0, le=1000)
     prompts: dict[PromptName, str] = Field(default_factory=dict)
-    """The path of each prompt file that replaces ours."""
+    """The path of each file that replaces a built-in prompt, by the prompt's name."""
     subject: SubjectSettings | None = None
     models: dict[Name, ModelSpec] = Field(default_factory=dict)
 
     @model_validator(mode="before")
     @classmethod
     def _named_callables(cls, settings: Any) -> Any:
-        """A callable among the answerers is a python model of the same name."""
-        seated = (
-            settings.get(seat) for seat in ("players", "askers", "judges") if isinstance(settings, dict)
-        )
-        if any(callable(each) for seat in seated if isinstance(seat, list | tuple) for each in seat):
+        """Replaces each callable among the answerers with its name, and defines a python model for it."""
+        keys = ("players", "askers", "judges") if isinstance(settings, dict) else ()
+        lists = [settings[key] for key in keys if isinstance(settings.get(key), list | tuple)]
+        if any(callable(entry) for entries in lists for entry in entries):
             raise ArenaError(
                 "A callable can only answer.", "List it in answerers, with askers in place of players."
             )
         listed = settings.get("answerers") if isinstance(settings, dict) else None
         if not (isinstance(listed, list | tuple) and any(map(callable, listed))):
             return settings
-        names = [function_name(each) if callable(each) else each for each in listed]
-        models = {name: each for name, each in zip(names, listed, strict=True) if callable(each)}
-        if len(models) < sum(map(callable, listed)):
+        names = [function_name(entry) if callable(entry) else entry for entry in listed]
+        models = {name: entry for name, entry in zip(names, listed, strict=True) if callable(entry)}
+        if len(models) < sum(1 for entry in listed if callable(entry)):
             raise ArenaError(
                 "Two callables among the answerers have the same name.",
                 'Name them, as in answerers=["old", "new"], models={"old": first, "new": second}.',
@@ -119,10 +123,10 @@ class Arena(Settings):
     def _playable(self) -> "Arena":
         for name in self.names:
             self.spec(name)
-        for seat in ("players", "askers", "answerers"):
-            if twice := [name for name, times in Counter(getattr(self, seat)).items() if times > 1]:
-                own = "; to have it play itself, set self_play = true" if seat == "players" else ""
-                raise ArenaError(f"{twice[0]} is listed twice in {seat}.", f"List it once{own}.")
+        for role in ("players", "askers", "answerers"):
+            if twice := [name for name, times in Counter(getattr(self, role)).items() if times > 1]:
+                own = "; to have it play itself, set self_play = true" if role == "players" else ""
+                raise ArenaError(f"{twice[0]} is listed twice in {role}.", f"List it once{own}.")
         if self.askers or self.answerers or self.questions:
             self._check_probe()
         elif len(self.players) < (1 if self.self_play else 2):
@@ -150,7 +154,7 @@ class Arena(Settings):
             )
         if self.total_games > MAX_GAMES:
             raise ArenaError(
-                f"That makes {self.total_games:,} games, over the limit of {MAX_GAMES:,}.",
+                f"These settings make {self.total_games:,} games, over the limit of {MAX_GAMES:,}.",
                 "Lower games, or list fewer players.",
             )
         return self
@@ -170,7 +174,7 @@ class Arena(Settings):
             )
         if self.self_play or self.pairing == "adaptive":
             key = "self_play" if self.self_play else "pairing"
-            raise ArenaError(f"A probe takes no {key}: each asker plays each answerer.", "Remove it.")
+            raise ArenaError(f"A probe takes no {key}: each asker plays each answerer.", f"Remove {key}.")
 
     def _check_kinds(self) -> None:
         if not (kinds := self.subject.kinds if self.subject else ()):
@@ -204,13 +208,15 @@ class Arena(Settings):
         return self.changed(subject=self.subject.model_copy(update={"kinds": NEW_PROBE_KINDS}))
 
     def _check_traits(self) -> None:
-        """The dimensions that come from files are not known until those are read."""
+        """Checks the dimensions named in simulated models' traits, unless files supply the dimensions."""
         if self.questions or (self.subject and self.subject.documents and not self.subject.dimensions):
             return
         known = (self.subject and tuple(self.subject.dimensions)) or (PAPER if self.judged else CODE).names
         for name, spec in self.models.items():
             for trait in ("weak_spots", "habits") if spec.traits else ():
-                if unknown := [each for each in getattr(spec.traits, trait) or () if each not in known]:
+                if unknown := [
+                    dimension for dimension in getattr(spec.traits, trait) or () if dimension not in known
+                ]:
                     where = f"models.{name}.traits.{trait}.{one_line(unknown[0])}"
                     raise ArenaError(
                         f"{where} should be one of {', '.join(known)}.",
@@ -227,32 +233,32 @@ class Arena(Settings):
 
     @property
     def ranked(self) -> tuple[str, ...]:
-        """The models that answer, and so are in the standings."""
+        """The models that answer questions, and so appear in the standings."""
         return self.answerers or self.players
 
     @property
     def in_matches(self) -> tuple[str, ...]:
-        """Every model that asks or answers, once."""
+        """Every model that asks or answers, without duplicates."""
         return tuple(dict.fromkeys((*self.ranked, *self.askers)))
 
     @property
     def names(self) -> tuple[str, ...]:
-        """Every model that plays or judges, once."""
+        """Every model that asks, answers or judges, without duplicates."""
         return tuple(dict.fromkeys((*self.in_matches, *self.judges)))
 
     @property
     def active(self) -> tuple[str, ...]:
-        """Those of `names` that are still called."""
+        """The models in `names` that are still called: all but the retired ones that do not judge."""
         return tuple(name for name in self.names if name not in self.retired or name in self.judges)
 
     @property
     def in_play(self) -> "Arena":
-        """For planning: with the retired out of their seats, and unchecked, since one player may be left."""
+        """A copy without the retired models, for planning. It is not validated, as one player may be left."""
         if not self.retired:
             return self
-        seats = ("players", "askers", "answerers")
+        roles = ("players", "askers", "answerers")
         left = {
-            seat: tuple(name for name in getattr(self, seat) if name not in self.retired) for seat in seats
+            role: tuple(name for name in getattr(self, role) if name not in self.retired) for role in roles
         }
         return self.model_copy(update=left)
 
@@ -262,11 +268,11 @@ class Arena(Settings):
 
     @property
     def judged(self) -> bool:
-        """If not, any judges that are listed get no seat."""
+        """Whether the subject needs judges. If it does not, any that are listed are ignored."""
         return KINDS[self.subject_kind].judged
 
     def book_note(self, names: Sequence[str]) -> str:
-        """Empty unless some of these models are given a question's passage, and some are not."""
+        """Returns a warning if some of these answerers get a question's passage and some do not, or ""."""
         reading = [self.short_names[name] for name in names if self.spec(name).reads_book]
         closed = [self.short_names[name] for name in names if not self.spec(name).reads_book]
         if not (self.subject_kind == "documents" and reading and closed):
@@ -278,18 +284,18 @@ class Arena(Settings):
 
     @property
     def cap(self) -> float | None:
-        """The budget, if it sets a limit."""
+        """The budget in dollars, or None if it is unset or infinite."""
         return None if self.budget == math.inf else self.budget
 
     @property
     def rated_games(self) -> int:
-        """With adaptive pairing, the most that will be played."""
+        """The number of games between different players. With adaptive pairing, it is an upper limit."""
         size = len(self.players)
         return self.max_games or self.games * size * (size - 1) // 2
 
     @property
     def total_games(self) -> int:
-        """A game of a probe is one match."""
+        """The number of games to play, including self-play. In a probe, it is the number of matches."""
         if self.is_probe:
             return self.games * len(self.askers) * len(self.answerers)
         return self.rated_games + (self.games * len(self.players) if self.self_play else 0)
@@ -299,6 +305,7 @@ class Arena(Settings):
         return any(self.spec(name).simulated for name in self.names)
 
     def spec(self, name: str) -> ModelSpec:
+        """Returns the settings of a model that has a [models] table or is named as provider:model."""
         if name in self.models:
             return self.models[name]
         provider, _, model = name.partition(":")
@@ -324,7 +331,7 @@ class Arena(Settings):
         )
 
     def label(self, name: str) -> str:
-        """A model's name as it is shown: short where that is clear, and with what a reader must know."""
+        """Returns a model's display name: its short name, with marks such as "(retired)" or "(sim)"."""
         return self._labels.get(name, name)
 
     @cached_property
@@ -336,13 +343,16 @@ class Arena(Settings):
                 ["open book" if spec.reads_book else "closed book"] if mixed and name in self.ranked else []
             )
             marks += ["retired"] if name in self.retired and name not in self.judges else []
-            # Last, since a name that is cut short keeps its end.
+            # This mark goes last, since a name that is shortened for display keeps its end.
             marks += ["sim"] if spec.simulated else []
             labels[name] = f"{short} ({', '.join(marks)})" if marks else short
         return labels
 
     @cached_property
     def short_names(self) -> dict[str, str]:
+        """Each model's name without its provider, unless that would be ambiguous or the user
+        chose the name.
+        """
         names = dict.fromkeys((*self.names, *self.models))
         specs = {name: self.spec(name) for name in names}
         chosen = {name for name in self.models if name != f"{specs[name].provider}:{specs[name].model}"}
@@ -351,13 +361,13 @@ class Arena(Settings):
         return {name: text if text and times[text] == 1 else name for name, text in short.items()}
 
     def changed(self, **changes: Any) -> "Arena":
-        """A checked copy with other settings."""
+        """Returns a validated copy with some settings changed."""
         return parse_arena(self.model_dump() | changes)
 
 
 @lru_cache(4096)
 def named_spec(name: str) -> ModelSpec:
-    """What a name of the form provider:model stands for."""
+    """Returns the default settings for a name of the form provider:model."""
     provider, _, model = name.partition(":")
     return ModelSpec(provider=provider, model=model)
 
@@ -370,6 +380,7 @@ def parse_arena(settings: dict[str, Any]) -> Arena:
 
 
 def explain(error: ValidationError) -> ArenaError:
+    """Converts pydantic's validation error into one message with a cause and a remedy."""
     # A misspelt key also makes the right key missing, and the misspelling is the cause.
     fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
     path = [part for part in fault["loc"] if isinstance(part, str) and part not in _NOT_KEYS]
@@ -395,7 +406,8 @@ def _known_keys(fault: ErrorDetails, title: str) -> str:
     *table, key = map(str, fault["loc"])
     if key.lower() in ("api_key", "key", "token"):
         return (
-            "Keys are never read from a file: put it in an environment variable and name that in api_key_env."
+            "Keys are never read from a file. Put the key in an environment variable, and set api_key_env "
+            "to that variable's name."
         )
     if table and "[table]" not in table and key in Arena.model_fields:
         return f"Move {key} above the first [table] of the file."
@@ -407,5 +419,5 @@ def _known_keys(fault: ErrorDetails, title: str) -> str:
     }
     inner = tables.get(table[-1]) if table else None
     fields = (inner or (Arena if title == "Arena" and not table else ModelSpec)).model_fields
-    keys = [each for each in fields if each not in ("function", "from_session", "retired", "built_in")]
+    keys = [name for name in fields if name not in ("function", "from_session", "retired", "built_in")]
     return f"{guess(key, keys)}The keys here are {', '.join(keys)}."

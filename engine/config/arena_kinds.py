@@ -1,4 +1,4 @@
-"""The two kinds of arena, and the words for each.
+"""The two kinds of arena, tournament and probe, with the words that each uses.
 
 Each kind's schedule is in `play/jobs/`, its standings are in `ratings/`, and its report is in `report/`.
 """
@@ -9,15 +9,15 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class ArenaKind:
     game: str
-    """What one line of the schedule is called."""
+    """The noun for one item of the schedule: "game" or "match"."""
     matches_a_game: int
     ranked: str
-    """What a model in the standings is called."""
+    """The noun for a model in the standings: "player" or "answerer"."""
     reviewed: str
-    """What a ruling is on."""
+    """The noun for what a review rules on: "round" or "answer"."""
     has_points: bool
     if_unfinished: str
-    """What follows the count of unfinished games."""
+    """The words that follow a count of unfinished games, as in "3 games unfinished"."""
 
 
 TOURNAMENT = ArenaKind(

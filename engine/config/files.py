@@ -1,4 +1,4 @@
-"""Reading and writing arena files."""
+"""Reads and writes arena files."""
 
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -13,7 +13,7 @@ from livingarena.engine.text import one_line, read_text, replacing
 
 _MOST_DOTS = 10
 KEPT = "(kept in the session)"
-"""What a saved arena has in place of the path of a prompt, the documents or the questions."""
+"""The placeholder that a saved arena has for the path of a prompt, the documents or the questions."""
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -22,19 +22,20 @@ def read_toml(path: Path) -> dict[str, Any]:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise ArenaError(
             f"{path} is not valid TOML: {error}.",
-            "Mend that line. Text goes in straight quotes, 'single' ones if it holds a backslash; "
-            "numbers are written as 1.5 and switches as true or false.",
+            "Fix that line. Text goes in straight quotes, 'single' ones if it holds a backslash; "
+            "numbers are written as 1.5 and booleans as true or false.",
         ) from None
 
 
 def load_arena(path: str | Path, **changes: Any) -> Arena:
-    """The arena in a file. `changes` outrank the file, and may supply what it leaves out."""
+    """Loads an arena file. `changes` override the file's settings, and may supply those that it lacks."""
     path = Path(path).expanduser()
     settings = read_toml(path) | changes
     if isinstance(tables := settings.get("models"), dict):
-        settings["models"] = dict(each for table in tables.items() for each in _with_dotted_names(*table))
+        settings["models"] = dict(entry for table in tables.items() for entry in _with_dotted_names(*table))
     if entries := settings.get("questions"):
-        # In a file a table always names columns, so one with a misspelt `file` is not taken for a question.
+        # In a file, a table among the questions always describes a file's columns. Marking it so keeps one
+        # with a misspelt `file` key from being taken for a question.
         entries = entries if isinstance(entries, list | tuple) else [entries]
         settings["questions"] = [{"rows": None, **entry} if is_row(entry) else entry for entry in entries]
     try:
@@ -44,13 +45,13 @@ def load_arena(path: str | Path, **changes: Any) -> Arena:
 
 
 def with_paths_from(folder: Path, arena: Arena) -> Arena:
-    """With each path made absolute, and each system prompt's file read."""
+    """Returns the arena with its paths resolved against `folder`, and its system prompt files read."""
 
     def beside(file: str) -> str:
         try:
             return str((folder / Path(file).expanduser()).resolve())
         except (RuntimeError, ValueError) as error:
-            raise ArenaError(f'"{one_line(file)}" is no path: {error}.', "Correct it.") from None
+            raise ArenaError(f'"{one_line(file)}" is not a valid path: {error}.', "Correct it.") from None
 
     def with_file_beside(entry: str | QuestionTable) -> str | QuestionTable:
         if isinstance(entry, str):
@@ -73,7 +74,7 @@ def with_paths_from(folder: Path, arena: Arena) -> Arena:
             models[name] = spec.model_copy(update={"system_prompt": text, "system_prompt_file": None})
     subject = arena.subject and arena.subject.model_copy(
         update={
-            "documents": tuple(each if each == KEPT else beside(each) for each in arena.subject.documents)
+            "documents": tuple(path if path == KEPT else beside(path) for path in arena.subject.documents)
         }
     )
     prompts = {name: file if file == KEPT else beside(file) for name, file in arena.prompts.items()}
@@ -82,8 +83,8 @@ def with_paths_from(folder: Path, arena: Arena) -> Arena:
 
 
 def load_models(source: Arena | str | Path | Mapping[str, Any]) -> Arena:
-    """An arena for the sake of its models and its budget, from a file that need not list anyone."""
-    seats: dict[str, Any] = {
+    """Loads an arena only for its [models] tables and its budget, from a source that need list no players."""
+    stand_ins: dict[str, Any] = {
         "players": ["sim:anyone"],
         "askers": [],
         "answerers": [],
@@ -96,16 +97,19 @@ def load_models(source: Arena | str | Path | Mapping[str, Any]) -> Arena:
     if not isinstance(source, Mapping):
         # An answerer may be defined by its name alone, as in "python:bot.py:answer".
         probe = read_toml(Path(source).expanduser()).get("answerers")
-        return load_arena(source, **{"askers": ["sim:anyone"]} if probe else seats)
+        return load_arena(source, **{"askers": ["sim:anyone"]} if probe else stand_ins)
     if source.keys() & {"players", "answerers"}:
         return load_models(parse_arena(dict(source)))
     # With documents, a simulated model's traits may name any dimension.
-    settings = seats | {"models": dict(source), "subject": {"documents": "."}}
+    settings = stand_ins | {"models": dict(source), "subject": {"documents": "."}}
     return with_paths_from(Path(), parse_arena(settings))
 
 
 def _with_dotted_names(name: str, table: Any) -> Iterator[tuple[str, Any]]:
-    """To TOML, [models.llama-3.1] is a table "1" within "llama-3". Such parts begin with a digit."""
+    """Yields the model tables under a name, and rejoins names that TOML split at a dot.
+
+    To TOML, [models.llama-3.1] is a table "1" inside "llama-3". Such inner names begin with a digit.
+    """
     nested = isinstance(table, dict) and name.count(".") < _MOST_DOTS
     parts = [key for key in table if key[:1].isdigit() and isinstance(table[key], dict)] if nested else []
     for key in parts:
@@ -117,13 +121,13 @@ def _with_dotted_names(name: str, table: Any) -> Iterator[tuple[str, Any]]:
 def arena_toml(arena: Arena) -> str:
     import tomli_w
 
-    seats = ("askers", "answerers") if arena.is_probe else ("players",)
-    always = arena.model_dump(include={*seats, *(["judges"] if arena.judged else []), "games", "rounds"})
+    roles = ("askers", "answerers") if arena.is_probe else ("players",)
+    always = arena.model_dump(include={*roles, *(["judges"] if arena.judged else []), "games", "rounds"})
     return tomli_w.dumps(always | arena.model_dump(exclude_defaults=True))
 
 
 def has_comments(path: Path) -> bool:
-    """Whether saving over this file would drop something that a person wrote."""
+    """Whether an arena file has comments, which saving over it would lose."""
     if not path.exists():
         return False
     text = read_text(path)
@@ -136,7 +140,7 @@ def has_comments(path: Path) -> bool:
 
 
 def save_arena(arena: Arena, path: Path) -> Path | None:
-    """Writes the file. If the old one had comments it is kept beside it, and its new path returned."""
+    """Writes an arena file. If the old file had comments, it is kept as a backup, whose path is returned."""
     kept = None
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Ready-made arenas, and the default panel."""
+"""Ready-made arenas, and the choice of the default panel of judges."""
 
 import json
 from collections.abc import Sequence
@@ -38,14 +38,14 @@ CURRENT: dict[str, tuple[str, ...]] = {
         "openrouter:openai/gpt-6.1-terra",
     ),
 }
-"""By provider, in the order in which they are drawn as judges: capable and mid-priced first."""
+"""Each provider's current models, in the order in which they become judges: capable and mid-priced first."""
 
 NOTES: dict[str, str] = {
     "google:gemini-3.5-flash": "Served by Gemini 3.6 Flash since 2026-10-08, so not the paper's model.",
     "deepseek:deepseek-v4-flash": "Retired and now served by V4.1 Flash, so not the paper's model.",
     "deepseek:deepseek-v4-pro": "Now served by build 0813, which is later than the paper's.",
 }
-"""Names that a vendor has rerouted."""
+"""Warnings on model names that their vendor now serves with another model."""
 
 
 def paper_arena() -> Arena:
@@ -67,7 +67,7 @@ def paper_arena() -> Arena:
 
 
 def keyless_arena() -> Arena:
-    """Smaller models are unsound judges, so the larger player judges alone."""
+    """Returns a short game between two local models. The larger judges alone, as smaller ones judge badly."""
     players = (LOCAL_JUDGE, _LOCAL_SMALL)
     return Arena(players=players, judges=(LOCAL_JUDGE,), games=1, rounds=3)
 
@@ -77,7 +77,7 @@ def vendors_with_keys() -> list[str]:
 
 
 def default_arena() -> Arena | None:
-    """One game between two current models, judged by others. None if no vendor's key is set."""
+    """Returns one game between two current models, judged by others, or None if no vendor's key is set."""
     vendors = vendors_with_keys()
     if not vendors:
         return None
@@ -88,12 +88,15 @@ def default_arena() -> Arena | None:
 
 
 def code_arena() -> Arena:
-    """Current models if a key is set, and else local ones."""
+    """Returns an arena for the code game, with current models if a key is set, and else local ones."""
     return (default_arena() or keyless_arena()).changed(subject="code", judges=())
 
 
 def default_probe(documents: str) -> Arena:
-    """Current models if a key is set, and else local ones, with the book open and closed."""
+    """Returns a probe on some documents, with current models if a key is set.
+
+    With no key, it sets a local model with the passages against the same model without them.
+    """
     subject = {"documents": [documents]}
     if vendors := vendors_with_keys():
         askers = [CURRENT[vendor][0] for vendor in vendors[:2]]
@@ -114,16 +117,19 @@ def default_probe(documents: str) -> Arena:
 
 
 def documents_preset() -> str:
-    """An arena file with comments, to be edited."""
+    """Returns the text of a commented arena file for a probe on documents, for the user to edit."""
     arena = default_probe("documents")
     text = resources.files("livingarena.engine.config").joinpath("documents.toml").read_text("utf-8")
-    values = {seat: json.dumps(getattr(arena, seat)) for seat in ("askers", "judges", "games", "rounds")}
+    values = {key: json.dumps(getattr(arena, key)) for key in ("askers", "judges", "games", "rounds")}
     answerers = [name for name in arena.answerers if name not in arena.models]
     return Template(text).safe_substitute(values, answerers=json.dumps(answerers))
 
 
 def default_judges(players: Sequence[str], arena: Arena) -> tuple[str, ...]:
-    """Three current models that are not playing, across vendors; one, if the keys do not reach three."""
+    """Chooses three current models that are not playing, across vendors, or one if the keys reach fewer.
+
+    Simulated players get simulated judges, and local ones a local judge if no key is set.
+    """
     specs = [spec for spec in map(arena.spec, players) if not spec.kind.custom]
     if specs and all(spec.simulated for spec in specs):
         return SIM_JUDGES

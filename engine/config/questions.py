@@ -37,7 +37,7 @@ class QuestionTable(Layout, Settings):
 
     file: Annotated[str, BeforeValidator(_path)] | None = None
     rows: str | None = Field(None, repr=False)
-    """The rows given in Python. They are held as JSON Lines, so that the reader of files reads them."""
+    """The rows given in Python, held as JSON Lines so that the code which reads files can read them."""
 
     @field_validator("rows", mode="before")
     @classmethod
@@ -55,7 +55,10 @@ class QuestionTable(Layout, Settings):
 
 
 def is_row(entry: Any) -> bool:
-    """Whether an entry is one question given as a dictionary. Such a row may have a column called `file`."""
+    """Whether an entry is one question given as a dictionary, and not a table that names a file.
+
+    A question's row may itself have a column called `file`, so the file's ending decides.
+    """
     if not isinstance(entry, Mapping) or "rows" in entry:
         return False
     file = entry.get("file")
@@ -63,7 +66,7 @@ def is_row(entry: Any) -> bool:
 
 
 def _entries(given: Any) -> list[Any]:
-    """Makes a list of what was given, in which all loose rows form one table."""
+    """Converts the `questions` setting to a list of entries, and gathers all loose rows into one table."""
     listed = given if isinstance(given, list | tuple) else [given]
     entries = [{"rows": entry} if is_data_frame(entry) else entry for entry in listed if not is_row(entry)]
     rows = [entry for entry in listed if is_row(entry)]
@@ -79,12 +82,12 @@ QuestionEntries = Annotated[tuple[QuestionEntry, ...], BeforeValidator(_entries)
 
 
 def read_entry(entry: str | QuestionTable) -> list[OwnQuestion]:
-    """The questions of one entry that is not a session, in their order. Bad input raises `ArenaError`."""
+    """Reads the questions of one entry, which must not be a session. Bad input raises `ArenaError`."""
     return _question_set(entry).questions
 
 
 def preview(entries: Iterable[str | QuestionTable]) -> str:
-    """For each entry, which columns are used and one question as it will be sent."""
+    """Describes, for each entry, which columns are used, and shows one question as it will be sent."""
     return "\n\n".join(described(_question_set(entry)) for entry in entries)
 
 
@@ -102,5 +105,5 @@ def _question_set(entry: str | QuestionTable) -> QuestionSet:
 
 @lru_cache(maxsize=_FILES_KEPT)
 def _file_questions(table: QuestionTable, content_digest: bytes) -> QuestionSet:
-    """A run needs a file's questions several times, and reads them once while its bytes are the same."""
+    """Reads a file's questions. The result is cached by content, since a run needs them several times."""
     return read_questions(Path(table.file or ""), table)

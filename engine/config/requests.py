@@ -1,6 +1,6 @@
-"""What a user may add to a model's requests: headers, a query, and fields of the body.
+"""Checks and fills in what a user may add to a model's requests: headers, a query, and body fields.
 
-A session saves them as written. So a key must be written as ${NAME}, and is filled in only for a call.
+A session saves these as written. So a key must be written as ${NAME}, which is filled in only for a call.
 """
 
 import os
@@ -29,21 +29,22 @@ _REFUSED = {
     "the reply could not be read": "responseformat format outputformat responsemimetype responseschema "
     "responsejsonschema jsonschema grammar guidedjson guidedregex guidedchoice guidedgrammar "
     "structuredoutputs tools toolchoice functions mcpservers background echo stop stopsequences ignoreeos",
-    "judges must run at 0; set temperature beside it": "temperature",
+    "judges must run at 0; use the model's own temperature setting": "temperature",
 }
 _WHY_REFUSED = {name: why for why, names in _REFUSED.items() for name in names.split()}
 _CHANGES_THE_PRICE = {"servicetier", "speed", "inferencegeo"}
 _HOLDS_SETTINGS = {"generationconfig", "options", "text", "outputconfig", "extrabody"}
-"""Tables in which those names mean the same as at the top."""
+"""The nested tables of `extra_body` in which the refused names mean the same as at the top level."""
 
 
 def texts(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
-    """Each text within a JSON value, with the name of its field."""
+    """Yields each string inside a JSON value, with the name of the field that holds it."""
     if isinstance(value, str):
         yield name, value
     elif isinstance(value, Mapping | list):
-        for key, each in value.items() if isinstance(value, Mapping) else ((name, each) for each in value):
-            yield from texts(each, key)
+        fields = value.items() if isinstance(value, Mapping) else ((name, item) for item in value)
+        for key, inner in fields:
+            yield from texts(inner, key)
 
 
 def variables(value: Any) -> list[str]:
@@ -51,12 +52,15 @@ def variables(value: Any) -> list[str]:
 
 
 def secret_variables(value: Any) -> list[str]:
-    """The variables that fill a field or a header whose name says that it holds a secret."""
+    """Returns the ${NAME} variables that fill a field or header whose name suggests a secret."""
     return [name for field, text in texts(value) if _SECRET_NAME.search(field) for name in variables(text)]
 
 
 def filled(value: Any, question: str = "$question", uuid: str = "$uuid") -> Any:
-    """A JSON value with its placeholders filled in, in one pass, so that none within a question counts."""
+    """Returns a JSON value with ${NAME}, $question and $uuid filled in.
+
+    It takes one pass, so that a placeholder inside a question's text is left alone.
+    """
     if isinstance(value, str):
         own = {"question": question, "uuid": uuid}
         return _PLACEHOLDER.sub(
@@ -106,7 +110,7 @@ def check_extra_body(fields: Mapping[str, Any], priced: bool) -> None:
 
 
 def merged(body: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
-    """Tables that both have are joined, so that ours keep their other fields."""
+    """Merges `extra` into a request's body. Nested tables are merged too, so they keep their other fields."""
     both = {
         key for key, value in extra.items() if isinstance(value, dict) and isinstance(body.get(key), dict)
     }

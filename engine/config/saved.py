@@ -1,4 +1,4 @@
-"""The arena of a saved session, which anyone may have written.
+"""Loads the arena of a saved session safely, since anyone may have written the file.
 
 A session may not choose code to run, a file to read, or where a secret goes. A model that would need one of
 those is marked `from_session`, and is not called until the user defines it again. The one exception is a
@@ -19,7 +19,7 @@ from livingarena.engine.paths import destinations_dir
 
 
 def saved_arena(settings: dict[str, Any]) -> Arena:
-    """The arena in a session's settings. The session's own `from_session` marks count for nothing."""
+    """Parses a session's settings, and marks untrusted models. Marks saved in the session are ignored."""
     arena = without_paths(parse_arena(settings))
     models = dict(arena.models)
     for name in (*arena.names, *arena.models):
@@ -30,7 +30,9 @@ def saved_arena(settings: dict[str, Any]) -> Arena:
 
 
 def without_paths(arena: Arena) -> Arena:
-    """The arena with `KEPT` for its prompts, documents and questions, whose texts a session holds."""
+    """Replaces the paths of prompts, documents and questions with `KEPT`, since a session
+    holds their texts.
+    """
     subject = arena.subject
     if subject and subject.documents:
         subject = subject.model_copy(update={"documents": (KEPT,)})
@@ -43,17 +45,17 @@ def without_paths(arena: Arena) -> Arena:
 
 
 def remember_destinations(arena: Arena) -> None:
-    """Records where the user's own tables send keys, so that a session may later do the same."""
+    """Records the addresses to which the user's own settings send keys, so that a session may do so later."""
     for spec in arena.models.values():
         if spec.redirects_key and not (spec.from_session or spec.needs_arena_file):
-            # With a home that cannot be written, resuming asks for the arena file.
+            # If the folder cannot be written, resuming will just ask for the arena file.
             with suppress(OSError):
                 destinations_dir().mkdir(parents=True, exist_ok=True)
                 _record_of(spec).touch()
 
 
 def _is_untrusted(spec: ModelSpec) -> bool:
-    # Windows signs in to whichever server a path names.
+    # A path on a network share is unsafe, since Windows signs in to whichever server it names.
     on_a_share = spec.local and PureWindowsPath(spec.model).drive.startswith("\\\\")
     if spec.needs_arena_file or spec.system_prompt_file or on_a_share:
         return True
@@ -61,6 +63,7 @@ def _is_untrusted(spec: ModelSpec) -> bool:
 
 
 def _record_of(spec: ModelSpec) -> Path:
+    """Returns the path of the empty file which records that the user chose this model's destination."""
     # A gateway may take the next address from a header or a field of the body, so those count too.
     destination = [spec.provider, spec.saved_url, spec.key_envs, spec.headers, spec.extra_body]
     return destinations_dir() / hashlib.sha256(json.dumps(destination, sort_keys=True).encode()).hexdigest()

@@ -32,7 +32,7 @@ _LONGEST_NAME, _LONGEST_DESCRIPTION = 80, 1000
 def _one_or_more(given: Any) -> Any:
     paths = given if isinstance(given, list | tuple) else [given]
     if not all(
-        isinstance(each, Path | str) and str(each).strip() and "\0" not in str(each) for each in paths
+        isinstance(path, Path | str) and str(path).strip() and "\0" not in str(path) for path in paths
     ):
         raise ValueError("should be a path, or a list of them")
     return list(map(str, paths))
@@ -43,12 +43,12 @@ Paths = Annotated[tuple[str, ...], BeforeValidator(_one_or_more)]
 
 class SubjectSettings(Settings):
     built_in: Literal["code"] | None = None
-    """In a file it is the whole subject, as in subject = "code"."""
+    """The name of a built-in subject. An arena file writes it without a table, as subject = "code"."""
     about: str = Field("", max_length=10_000)
     documents: Paths = ()
-    """Files and folders."""
+    """The paths of the files and folders on which questions are asked."""
     dimensions: dict[str, str] = Field(default_factory=dict)
-    """Each one's description, which may be empty."""
+    """Each dimension's description, which may be empty, by its name."""
     kinds: tuple[QuestionKind, ...] = ()
     """The kinds of question that askers write on the documents. A new probe saves its default here."""
 
@@ -79,7 +79,7 @@ class SubjectSettings(Settings):
     @classmethod
     def _list_or_table(cls, given: Any) -> Any:
         if isinstance(given, list | tuple):
-            pairs = [(each, "") for each in given]
+            pairs = [(name, "") for name in given]
         else:
             pairs = list(given.items()) if isinstance(given, dict) else [(None, "")]
         if not all(isinstance(text, str) for pair in pairs for text in pair):
@@ -109,11 +109,11 @@ class SubjectSettings(Settings):
 
 
 def read_subject(settings: SubjectSettings | None) -> tuple[Subject, Sequence[Passage]]:
-    """It reads the documents, and raises `ArenaError` for any that cannot be used."""
+    """Builds the subject and reads its documents into passages. Raises `ArenaError` for an unusable one."""
     if settings is None:
         return PAPER, ()
     if settings.built_in:
         return CODE, ()
     from livingarena.engine.subjects.own import own_subject
 
-    return own_subject(settings.about, settings.dimensions, [Path(each) for each in settings.documents])
+    return own_subject(settings.about, settings.dimensions, [Path(path) for path in settings.documents])

@@ -1,1 +1,1 @@
-"""What the app, the command line and the API can ask of the engine. None of them puts a job together."""
+"""The operations that the app, the command line and the API share, so that none builds a job itself."""

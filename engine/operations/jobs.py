@@ -1,7 +1,7 @@
-"""Planning each job. A plan can be quoted and then run, and bad input raises `ArenaError` before either.
+"""Plans each kind of job. A plan can be estimated and then run, and bad input raises `ArenaError` first.
 
-One budget rule holds for all of them. `budget` replaces the session's cap. A config file's budget can only
-lower the limit, and only for that job. A cap that is already spent is refused.
+One rule on budgets holds for all jobs. The `budget` argument replaces the session's budget. A config file's
+budget can only lower the limit, and only for that job. A budget that is already spent is refused.
 """
 
 import math
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 
 def plan_tournament(arena: Arena, session: str | Path | None = None, title: str = "arena") -> Plan[None]:
-    """It goes on with `session` if that exists. With none, a new one is named after `title`."""
+    """Plans a run of an arena. It continues `session` if that exists, or names a new one after `title`."""
     return Plan(path=session_path(session, title), arena=arena, job=tournament)
 
 
@@ -44,13 +44,16 @@ def plan_resume(path: Path, budget: float | None = None, config: ModelSource = N
 def plan_addition(
     path: Path, model: str, config: ModelSource = None, budget: float | None = None
 ) -> Plan[None]:
-    """A new model's games, under the session's judges and prompts. In a probe it is an answerer."""
+    """Plans the games of a model that joins a session, under its judges and prompts.
+
+    In a probe it answers.
+    """
     with Session(path) as session:
         arena, [model], ceiling = with_models(session, [model], config, budget)
         saved, replies = session.arena, session.spend().without_trial_calls(model).replies
     if model in saved.retired:
         raise ArenaError(f"{model} was retired from {path}.", "To bring it back, give it another name.")
-    # One that has never replied may be added again, as after a wrong address.
+    # A model that has never replied may be added again, for example after a wrong address was fixed.
     if model in saved.ranked and replies:
         raise ArenaError(
             f"{model} already plays in {path}.",
@@ -62,7 +65,7 @@ def plan_addition(
     elif model not in saved.ranked:
         arena = arena.changed(players=(*saved.players, model))
         if saved.max_games:
-            # The others may have used them all up, so it brings as many games as each of them could play.
+            # The other players may have used up max_games, so it is raised by one player's share.
             share = math.ceil(2 * saved.max_games / len(saved.players))
             arena = arena.changed(max_games=saved.max_games + share)
     return Plan(path=path, arena=arena, job=partial(tournament, only=model), ceiling=ceiling)
@@ -93,7 +96,10 @@ def plan_comparison(
     everything: bool = False,
     scope: Scope = "similar",
 ) -> "ComparisonPlan":
-    """`margin` is a fraction. With `everything`, all questions are answered, even once the verdict is in."""
+    """Plans a comparison of a candidate with a baseline, on a session's questions.
+
+    `margin` is a fraction. With `everything`, all questions are answered, even after the verdict is known.
+    """
     from livingarena.engine.compare.plan import comparison_plan
     from livingarena.engine.compare.saved import ComparisonTerms
 
@@ -104,7 +110,7 @@ def plan_comparison(
 
 
 def plan_retirement(path: Path, model: str, replacement: str = "", config: ModelSource = None) -> Plan[None]:
-    """It makes one trial call to the replacement, and plays nothing."""
+    """Plans a model's retirement, which plays nothing, and makes one trial call to any replacement."""
     with Session(path) as session:
         arena, _ = with_config(session.arena, [replacement] if replacement else [], config)
     model, replacement = full_name(arena, model), replacement and full_name(arena, replacement)

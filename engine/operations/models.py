@@ -1,4 +1,4 @@
-"""Naming a model for a saved session, and bringing in its settings."""
+"""Resolves the names of models for a saved session, and merges in their settings from a config."""
 
 from collections.abc import Mapping, Sequence
 from functools import reduce
@@ -17,17 +17,18 @@ from livingarena.engine.text import guess, one_line
 
 _OneSource = Arena | str | Path | Mapping[str, Any]
 ModelSource = _OneSource | Sequence[_OneSource] | None
-"""Where further models are defined: in an arena or its file, by name as tables or callables, or in a list
-of those."""
+"""Where further models are defined: an arena, an arena file, a mapping of names to tables or callables, or a
+list of any of those.
+"""
 
 
 def full_name(arena: Arena, name: str) -> str:
-    """A model may be named as the standings show it, which can leave out its provider."""
+    """Returns the full name of a model that the user may have named by its short name in the standings."""
     name = tidy_name(name)
     shown = {
-        text: each
-        for each in (*arena.names, *arena.models)
-        for text in (arena.label(each), arena.short_names[each])
+        text: full
+        for full in (*arena.names, *arena.models)
+        for text in (arena.label(full), arena.short_names[full])
     }
     return name if name in arena.models else shown.get(name, name)
 
@@ -36,7 +37,7 @@ def find_player(arena: Arena, name: str) -> str:
     if (player := full_name(arena, name)) in arena.in_matches:
         return player
     raise ArenaError(
-        f'"{one_line(name)}" is no player of this session.',
+        f'"{one_line(name)}" is not a player of this session.',
         f"{guess(name, arena.in_matches)}Its players are {', '.join(arena.in_matches)}.",
     )
 
@@ -44,14 +45,17 @@ def find_player(arena: Arena, name: str) -> str:
 def with_models(
     session: Session, names: Sequence[str], config: ModelSource, budget: float | None
 ) -> tuple[Arena, list[str], float | None]:
-    """The session's arena, able to call the named models; their full names; and this job's ceiling."""
+    """Prepares a session's arena to call the named models, with their settings from `config`.
+
+    Returns the arena, the models' full names, and any lower spending limit for this job alone.
+    """
     arena, ceiling = with_config(session.arena, names, config)
     full = [full_name(arena, name) for name in names]
     for typed, name in zip(names, full, strict=True):
         spec = arena.spec(name)
         is_undefined = spec.from_session or name not in arena.models
         if spec.recorded and is_undefined and typed == name and name.startswith(f"{spec.provider}:"):
-            # The user has typed the path, so it is not the session that chooses the file.
+            # The user typed this file's path, so it can be trusted even though a session could not choose it.
             arena = arena.changed(
                 models=arena.models | {name: load_models({name: named_spec(name)}).spec(name)}
             )
@@ -64,7 +68,7 @@ def with_models(
 
 
 def with_guests(arena: Arena, names: Sequence[str]) -> Arena:
-    """A model that neither plays nor judges is known to the session only by its table."""
+    """Adds a [models] table for each named model that neither plays nor judges, so the session knows it."""
     guests = {name: arena.spec(name) for name in names if name not in arena.names}
     return arena.changed(models=arena.models | guests)
 
@@ -76,7 +80,10 @@ def sources_of(config: ModelSource) -> Sequence[_OneSource]:
 
 
 def load_config(config: ModelSource) -> Arena:
-    """An arena with every source's models and the lowest budget. Of two with one name, the later counts."""
+    """Loads an arena with every source's models and the lowest budget.
+
+    For a repeated name, the later wins.
+    """
     arenas = [load_models(source) for source in sources_of(config)]
     models: dict[str, ModelSpec] = {}
     for arena in arenas:
@@ -88,7 +95,10 @@ def load_config(config: ModelSource) -> Arena:
 
 
 def with_config(saved: Arena, names: Sequence[str], config: ModelSource) -> tuple[Arena, float | None]:
-    """With the config's tables for `names`, and for each model that needs more than a session keeps."""
+    """Merges a config's model tables into a saved arena, and returns that with the config's budget.
+
+    Tables are taken for `names`, and to complete each saved model whose code or address the session lacks.
+    """
     if not config:
         return saved, None
     given = load_config(config)
@@ -100,7 +110,9 @@ def with_config(saved: Arena, names: Sequence[str], config: ModelSource) -> tupl
 
 
 def _completed(saved: ModelSpec, given: ModelSpec | None) -> ModelSpec:
-    """The address comes from the model's table in the config, since it may have moved, or hold a key."""
+    """Completes a saved model from the config's table, whose address wins, as it may have moved or hold a
+    key.
+    """
     if given and saved.from_session:
         # A bare callable leaves the other settings as they were.
         bare = given.model_dump(exclude_none=True).keys() == {"provider", "model", "function"}

@@ -1,4 +1,4 @@
-"""What was read from the user's documents, arranged for the command and the screen that show it."""
+"""Lists the passages read from the user's documents, for the command and the screen that show them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -30,7 +30,7 @@ class DocumentRead:
 
 class WhatWasRead(NamedTuple):
     documents: list[DocumentRead]
-    """In the order of their names, and including the files that were skipped whole."""
+    """The files in the order of their names, including those that were skipped entirely."""
     summary: str
 
 

@@ -1,4 +1,4 @@
-"""Showing how an arena's questions are read, before any call is made."""
+"""Previews how an arena's own questions are read, before any call is made."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from livingarena.engine.sessions.file import SUFFIX
 
 
 def questions_preview(arena: Arena) -> str:
-    """For each table of questions, the columns used and one question as it will be sent. Empty with none."""
+    """Describes the columns used and one sample question for each table of questions. Empty with no table."""
     return preview(
         entry
         for entry in arena.questions

@@ -1,1 +1,1 @@
-"""One small protocol for every kind of model."""
+"""The adapters that call each kind of model, all behind the one `Model` protocol."""

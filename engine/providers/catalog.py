@@ -1,4 +1,4 @@
-"""The models that a provider offers."""
+"""Lists the models that a provider offers."""
 
 import asyncio
 import re
@@ -17,7 +17,7 @@ _NOT_FOR_TEXT = re.compile(
 
 
 async def list_models(spec: ModelSpec) -> list[str]:
-    """The text models at `spec`'s address, sorted. Its `model` is ignored. Raises `ArenaError`."""
+    """Returns the sorted names of the text models at `spec`'s address. Raises `ArenaError`."""
     model = open_model(spec)
     if not isinstance(model, RemoteModel):
         raise ArenaError(f"The {spec.provider} provider has no list of models.", "Type the model's name.")
@@ -35,5 +35,5 @@ async def list_models(spec: ModelSpec) -> list[str]:
         ) from None
     finally:
         await model.close()
-    # A self-hosted model may be called anything.
+    # Only a vendor's list is filtered by name, since a self-hosted model may be called anything.
     return sorted(name for name in names if spec.kind.base_url is None or not _NOT_FOR_TEXT.search(name))

@@ -1,4 +1,4 @@
-"""What a call costs. List prices are those bundled with genai-prices, which is slow to import."""
+"""Computes what a call costs. List prices come bundled with genai-prices, which is imported on first use."""
 
 import re
 from collections.abc import Callable
@@ -32,16 +32,20 @@ class TokenRates(NamedTuple):
 
 
 class Period(NamedTuple):
+    """The rates that apply at certain times, such as peak hours."""
+
     tiers: tuple[TokenRates, ...]
-    """From the longest context down."""
+    """The rates for each size of input, the largest first."""
     applies: Callable[[datetime], bool] | None = None
-    """None for always."""
+    """A test of whether the period covers a given time. None if it always does."""
 
 
 @dataclass(frozen=True, slots=True)
 class Tariff:
+    """A model's prices, which may depend on the time of day and on the size of the input."""
+
     periods: tuple[Period, ...]
-    """The first that applies is used. The last always applies."""
+    """The periods, of which the first that applies is used. The last always applies."""
 
     @property
     def input(self) -> float:
@@ -63,7 +67,7 @@ class Tariff:
         ) / _MILLION
 
     def worst(self, input_tokens: int, max_tokens: int) -> float:
-        """The most that a call can cost, at any hour and whatever the cache does."""
+        """Returns the most that a call can cost in dollars, at any hour and with or without caching."""
         return max(
             (input_tokens * max(rates.input, rates.cached, rates.cache_written) + max_tokens * rates.output)
             / _MILLION
@@ -87,7 +91,7 @@ FREE = _flat(0.0, 0.0, 0.0, 0.0)
 
 
 def price_of(spec: ModelSpec) -> Tariff | None:
-    """None if the price is unknown."""
+    """Returns a model's tariff from its `price` setting or the price list, or None if it is unknown."""
     if price := spec.price:
         cached = price.input if price.cached_input is None else price.cached_input
         billed = spec.kind.bills_cache_writes or bills_cache_writes(spec.model)
@@ -107,18 +111,18 @@ def _list_price(provider: str, name: str) -> Tariff | None:
     from genai_prices.data import providers
     from genai_prices.types import ConditionalPrice, StartDateConstraint
 
-    model = next(each for each in providers if each.id == provider).find_model(name)
+    model = next(listed for listed in providers if listed.id == provider).find_model(name)
     if model is None or not _same_model(model, name):
         return None
     prices = model.prices if isinstance(model.prices, list) else [ConditionalPrice(prices=model.prices)]
     now = datetime.now(UTC)
     periods: list[Period] = []
-    for each in reversed(prices):
-        if not (tiers := _tiers(each.prices)):
+    for price in reversed(prices):
+        if not (tiers := _tiers(price.prices)):
             return None
-        when = each.constraint
+        when = price.constraint
         # A price that has started replaces every earlier one.
-        if when is None or each is prices[0] or (isinstance(when, StartDateConstraint) and when.active(now)):
+        if when is None or price is prices[0] or (isinstance(when, StartDateConstraint) and when.active(now)):
             return Tariff((*periods, Period(tiers)))
         # The list has the peak hours, but not the days on which they apply.
         is_peak = PROVIDERS[provider].peaks_on_weekdays_only and not isinstance(when, StartDateConstraint)
@@ -131,15 +135,21 @@ def _on_weekdays(applies: Callable[[datetime], bool]) -> Callable[[datetime], bo
 
 
 def _same_model(model: "ModelInfo", name: str) -> bool:
-    """Many entries match any name that contains theirs, which would price a new model as an old one."""
+    """Whether a price list's entry is really for the model `name`.
+
+    Many entries match any name that contains theirs, which would price a new model as an old one.
+    """
     if not model.is_match(f"{name}-other") and not model.is_match(f"other-{name}"):
         return True
-    ours, theirs = (_SNAPSHOT.sub("", each).replace(".", "-") for each in (name, model.id.lower()))
+    ours, theirs = (_SNAPSHOT.sub("", text).replace(".", "-") for text in (name, model.id.lower()))
     return theirs in (ours, f"{ours}-0")
 
 
 def _tiers(price: "ModelPrice") -> tuple[TokenRates, ...]:
-    """Empty unless text tokens in and out make the whole bill."""
+    """Converts a listed price to tiers.
+
+    It is empty if the model bills for more than input and output tokens.
+    """
     from genai_prices.types import TieredPrices, calc_unit_price
 
     if not price.input_mtok or not price.output_mtok or price.requests_kcount or price.output_reasoning_mtok:

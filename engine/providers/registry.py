@@ -1,4 +1,4 @@
-"""From a model's settings to its adapter."""
+"""Creates the right adapter for a model's settings."""
 
 from collections.abc import Callable
 from importlib import import_module
@@ -13,12 +13,13 @@ _FOR_A_CALLABLE = "custom.function:FunctionModel"
 
 
 def needs_arena_file(name: str, spec: ModelSpec) -> ArenaError:
+    """Builds the error for a model that a session file alone is not trusted to call."""
     risk = "could run code, read a file or send a secret"
     if spec.redirects_key and not spec.needs_arena_file:
         risk = f"would send the key in {spec.api_key_env} to {one_line(spec.address or spec.provider)}"
     return ArenaError(
         f"Calling {name} {risk}, which a session never does by itself.",
-        "Give the arena file that defines it, or in Python its callable.",
+        "Give the arena file that defines it or, in Python, its callable.",
         Action("give_arena_file"),
     )
 

@@ -1,7 +1,7 @@
-"""Keeps keys out of whatever a server or a bot sends back.
+"""Removes API keys and other secrets from whatever a server or a bot sends back.
 
-An error's text is never graded, so everything that might be a secret is hidden there. A reply is graded,
-so only a value that is surely a secret is hidden in it, and never one that the questions themselves hold.
+An error's text is never graded, so everything that might be a secret is hidden there. A reply is graded, so
+only a value that is surely a secret is hidden in it, and never one that the questions themselves hold.
 """
 
 import os
@@ -26,16 +26,22 @@ _HIDDEN = "[key]"
 
 
 class Scrubber:
+    """Replaces the secrets of a set of models with placeholders, in replies and in errors."""
+
     def __init__(
         self, specs: Iterable[ModelSpec], is_public: Callable[[str], bool] = lambda _: False
     ) -> None:
-        """`is_public` says whether a value is part of a question, a gold answer or a passage."""
+        """Collects the models' secrets.
+
+        `is_public` says if a value is in a question, gold answer or passage.
+        """
         self._is_public = is_public
         self._in_replies: dict[str, str] = {}
         self._in_errors: dict[str, str] = {}
         specs = list(specs)
         for spec in specs:
-            # What looks like a key in an address may name a deployment, so each keeps a mask of its own.
+            # What looks like a key in an address may name a deployment, so each gets its own recognisable
+            # mask.
             for key in spec.keys_in_path:
                 self._hide(key, mask(key), is_sure=True)
             if spec.key:
@@ -54,11 +60,11 @@ class Scrubber:
                 self._hide(value.strip(), _HIDDEN, is_sure=_is_secret(name, value.strip()))
 
     def text(self, text: str) -> str:
-        """A model's reply or thinking, without the values that are surely secrets."""
+        """Returns a model's reply or thinking without the values that are surely secrets."""
         return _without(self._in_replies, text)
 
     def detail(self, detail: str) -> str:
-        """An error's text on one line, without anything that might be a secret."""
+        """Returns an error's text on one line, without anything that might be a secret."""
         return one_line(_without(self._in_errors, detail), 600) if detail else ""
 
     def _hide(self, key: str, shown: str, is_sure: bool) -> None:
@@ -72,7 +78,7 @@ class Scrubber:
 
 
 def _is_secret(name: str, value: str) -> bool:
-    """Tells API_KEY from SORT_KEY, and PASSWORD from PASSWORD_RESET_URL."""
+    """Whether an environment variable surely holds a secret, as API_KEY does and SORT_KEY does not."""
     if _OPEN_ADDRESS.fullmatch(value):
         return False
     if _NAMES_PASSWORD.search(name):

@@ -1,1 +1,1 @@
-"""Pure rules: records, points and results."""
+"""The rules of the game as pure code with no I/O: facts, points, and which results count."""

@@ -1,7 +1,7 @@
 """The bank: a session's questions, the grades of their answers, and which of those count. It holds no text.
 
-A saved result counts only while everything that it depends on is unchanged. An answer depends on its
-model's version, and belongs to a sample. A grade depends on the gold answer and on the panel.
+A saved result counts only while everything that it depends on is unchanged. An answer belongs to a sample,
+and depends on its model's version. A grade depends on the gold answer and on the panel.
 """
 
 from bisect import bisect_right
@@ -33,9 +33,9 @@ from livingarena.engine.subjects.question_kinds import QuestionKind
 
 BankFact = QuestionFiled | AnswerGraded | SampleBegun | PanelSeated | QuestionLent | RoundReviewed
 USERS_QUESTIONS = "your questions"
-"""What is shown in place of the asker of an imported question."""
+"""The name that is shown in place of an asker for an imported question."""
 AS_FIRST_GRADED = -1
-"""In place of a panel's number: the grade that an answer got first, whichever panel gave it."""
+"""A special panel number, which selects each answer's first grade, whichever panel gave it."""
 
 Word = Literal["right", "declined", "wrong", "no answer", "undecided"]
 
@@ -44,21 +44,24 @@ _Sequenced = TypeVar("_Sequenced")
 
 
 class Question(NamedTuple):
-    """A question that passed the judges or was imported, as it stands from `seq` on."""
+    """A question that passed the judges or was imported, in the state that it has from fact `seq` on."""
 
     seq: int
     id: QuestionId
     dimension: Dimension | None
     fingerprint: int | None
-    """Equal for questions that repeat one another."""
+    """A digest that is equal for questions that repeat one another."""
     author: str
     """The model that wrote the question; empty for a row of the user's file."""
     put_to: str = ""
     """The answerer of the round in which the question was asked; empty for an imported question."""
     scored_at: int = 0
-    """The `seq` at which that round was scored, or 0."""
+    """The sequence number of the fact that scored the question's round, or 0."""
     ranks: bool = True
-    """False if only comparisons use the question, since it was written for one or its round was set aside."""
+    """Whether the question counts in the standings.
+
+    If not, only comparisons use it: it was written for one, or its round was set aside.
+    """
     passage: int = 0
     status: Status = "valid"
     gold_digest: int = 0
@@ -80,12 +83,13 @@ class Question(NamedTuple):
 
     @property
     def cluster(self) -> tuple[int, ...]:
-        """Equal for questions whose results may go together, as those that an asker wrote in one match do."""
-        return self.id.key[:2] if self.author else self.id.key
+        """A key shared by questions whose results may be correlated, as those from one match are."""
+        key = self.id.key
+        return (key.game, key.match) if self.author else key
 
 
 class Result(NamedTuple):
-    """How one answer did on one question: the panel's grade, and any person's ruling, which outranks it."""
+    """The result of one answer to one question: the panel's grade, and any review, which overrides it."""
 
     question: Question
     graded: AnswerGraded
@@ -104,7 +108,7 @@ class Result(NamedTuple):
 
     @property
     def declined(self) -> bool | None:
-        """Whether the reply declined to answer. None for a miss about which nobody was asked that."""
+        """Whether the reply declined to answer. None for a miss whose graders were not asked about that."""
         if self.correct:
             return self.question.kind == "unanswerable"
         if self.review:
@@ -115,14 +119,14 @@ class Result(NamedTuple):
 
     @property
     def cause(self) -> Cause | None:
-        """Why a reply missed, if its bot said what it retrieved."""
+        """Whether a wrong answer failed at retrieval or at reading. None if the bot reported no contexts."""
         if self.grade != "wrong" or self.graded.retrieved is None:
             return None
         return "reading" if self.graded.retrieved else "retrieval"
 
     @property
     def word(self) -> Word:
-        """The result in a word, as tables show it outside games."""
+        """The result as the word that tables show outside games."""
         if self.correct:
             return "right"
         if self.grade == "wrong":
@@ -131,7 +135,10 @@ class Result(NamedTuple):
 
     @property
     def decided(self) -> bool:
-        """Whether the result can count in a rating. No answer with no cause stands for a round set aside."""
+        """Whether the result can count in a rating.
+
+        A `no_answer` grade with no cause does not count, since it stands for a round that was set aside.
+        """
         return self.grade in ("correct", "wrong") or self.graded.no_answer is not None
 
     @property
@@ -141,12 +148,12 @@ class Result(NamedTuple):
 
     @property
     def played(self) -> Outcome:
-        """The panel's grade, in the words of a round."""
+        """The panel's grade as a round's outcome, `correct` or `hit`, ignoring reviews."""
         return "correct" if self.graded.result == "correct" else "hit"
 
     @property
     def outcome(self) -> Outcome:
-        """The result after reviews, in the words of a round."""
+        """The result as a round's outcome, after reviews."""
         if self.struck:
             return "self_harm"
         return "correct" if self.correct else "hit"
@@ -180,19 +187,21 @@ class Bank:
         self.panels: list[PanelSeated] = []
         self.loans: list[QuestionLent] = []
         self.graded = 0
-        """How many grades have been applied."""
+        """The number of grades that have been applied."""
         self._states: list[Question] = []
         self._questions: dict[QuestionId, Question] | None = {}
         self._disputes: list[AnswerGraded] = []
-        """The audits in which the panel went against the shortcut."""
+        """The audited grades in which the panel marked wrong a reply that the exact-match
+        shortcut accepted.
+        """
         self._reviews: dict[QuestionId, dict[tuple[int, str, int], RoundReviewed]] = {}
         """The reviews in force on each question, by gold answer, answerer and sample."""
-        # Copies share these two with the bank that goes on growing, and read them up to `_horizon`.
+        # Copies from `as_of` share these two with the growing original, and read them only up to `_horizon`.
         self._by_sample: dict[tuple[str, int], list[AnswerGraded]] = {}
         self._by_round: dict[tuple[int, int, int], list[AnswerGraded]] = {}
         self._horizon = inf
         self._known_results: dict[tuple[object, ...], dict[QuestionId, Result]] = {}
-        """What `results` has worked out since the last fact."""
+        """A cache for `results`, which every new fact clears."""
 
     def add(self, question: Question) -> None:
         self._known_results.clear()
@@ -220,7 +229,7 @@ class Bank:
                 self._review(fact)
 
     def as_of(self, seq: float) -> "Bank":
-        """A copy as the bank stood at `seq`. Reviews apply whenever they were made."""
+        """Returns a copy of the bank as it was at fact `seq`, but with all reviews, even later ones."""
         past = copy(self)
         past._horizon, past._questions, past._reviews = min(seq, self._horizon), None, dict(self._reviews)
         past._states, past._disputes = upto(self._states, seq), upto(self._disputes, seq)
@@ -230,21 +239,21 @@ class Bank:
 
     @property
     def questions(self) -> dict[QuestionId, Question]:
-        """Every question, whether or not it still counts, in the order in which they came."""
+        """Every question by its id, in the order of arrival, whether or not it still counts."""
         if self._questions is None:
             self._questions = {question.id: question for question in self._states}
         return self._questions
 
     def imported(self) -> list[Question]:
-        """The user's own questions that are still in their files, struck ones included."""
+        """Returns the user's own questions that are still in their files, including struck ones."""
         return [q for q in self.questions.values() if q.imported and q.status == "valid"]
 
     def pending(self) -> list[Question]:
-        """The questions that wait for the judges, since their passages have changed."""
+        """Returns the questions that must be validated again, since their passages have changed."""
         return [question for question in self.questions.values() if question.status == "pending"]
 
     def strike(self, question: Question) -> RoundReviewed | None:
-        """The review that struck the question. A corrected gold answer lifts a strike."""
+        """Returns the review that struck the question, if any. Correcting the gold answer lifts a strike."""
         if not (reviews := self._reviews.get(question.id)):
             return None
         review = reviews.get((question.gold_digest, "", 0))
@@ -255,14 +264,17 @@ class Bank:
         return [question for question in reviewed if self.strike(question)]
 
     def reviewed(self) -> list[Question]:
-        """The questions that have a review in force, on themselves or on an answer, in schedule order."""
+        """Returns, in schedule order, the questions with a review in force on them or on one of their
+        answers.
+        """
         ids = sorted(id for id, reviews in self._reviews.items() if reviews)
         return list(filter(None, map(self.questions.get, ids)))
 
     def distinct(self, questions: Iterable[Question]) -> list[Question]:
-        """The valid ones among `questions`, without repeats: the imported ones, then the others in order.
+        """Returns the valid `questions` without repeats: the imported ones first, then the others in order.
 
-        Imported rows were told apart more finely as they were read, since "2+2" and "2*2" are two questions.
+        Imported questions never count as repeats of each other here. They were compared more strictly on
+        import, since "2+2" and "2*2" have the same fingerprint.
         """
         valid = [question for question in questions if question.status == "valid"]
         found = [question for question in valid if question.imported]
@@ -274,7 +286,7 @@ class Bank:
         return found
 
     def counting(self, questions: Iterable[Question]) -> list[Question]:
-        """The `distinct` questions that count now. A struck question takes its repeats with it."""
+        """Returns the `distinct` questions that count now, which excludes struck ones and their repeats."""
         struck = [question for question in self.struck() if question.status == "valid"]
         ids, fingerprints = {q.id for q in struck}, {q.fingerprint for q in struck} - {None}
         asked = {q.fingerprint for q in struck if not q.imported} - {None}
@@ -287,38 +299,41 @@ class Bank:
 
     @property
     def panel(self) -> int:
-        """The number of the panel whose grades count. With none on record, each answer keeps its first."""
+        """The number of the panel whose grades count, or `AS_FIRST_GRADED` if no panel is on record."""
         return self.panels[-1].number if self.panels else AS_FIRST_GRADED
 
     def standing_sample(self, model: str) -> int:
-        """The number of the sample whose answers count for the model in the standings."""
+        """Returns the number of the sample whose answers count for the model in the standings."""
         begun = (
             sample for sample in reversed(self.samples) if sample.role == "standing" and sample.model == model
         )
         return next((sample.number for sample in begun), 0)
 
     def sample(self, model: str, number: int) -> SampleBegun | None:
-        """The latest record of a sample."""
+        """Returns the latest fact that describes one of a model's samples, or None if there is none."""
         return next((s for s in reversed(self.samples) if s.number == number and s.model == model), None)
 
     def results(
         self, model: str, sample: int | None = None, panel: int | None = None
     ) -> dict[QuestionId, Result]:
-        """A model's results that count: by default, in its standing sample and by the panel that sits."""
+        """Returns a model's results that count, by question.
+
+        The defaults are its standing sample and the current panel.
+        """
         sample = self.standing_sample(model) if sample is None else sample
         grades = self._by_sample.get((model, sample), [])
-        # A copy with no horizon also sees the grades that its original gets.
+        # The key includes the count, since a copy with no horizon also sees grades added to its original.
         key = (model, sample, self.panel if panel is None else panel, len(grades))
         if key not in self._known_results:
             self._known_results[key] = {result.question.id: result for result in self._results(grades, panel)}
         return self._known_results[key].copy()
 
     def results_on(self, question: Question, panel: int | None = None) -> list[Result]:
-        """The results on one question under one panel, by default the one that sits, in every sample."""
+        """Returns every sample's result on one question under one panel, by default the current one."""
         return self._results(self.grades_on(question), panel)
 
     def grades_on(self, question: Question) -> list[AnswerGraded]:
-        """Every grade that an answer to the question has had against its present gold answer."""
+        """Returns every grade that an answer to the question has had against its present gold answer."""
         return [
             graded
             for graded in upto(self._by_round.get(question.id.key, []), self._horizon)
@@ -326,25 +341,25 @@ class Bank:
         ]
 
     def answered(self, model: str, sample: int) -> set[QuestionId]:
-        """The questions to which a sample has an answer, even if its grade is out of date."""
+        """Returns the questions that a sample has answered, even if the grades are out of date."""
         return set(self.latest_grades(model, sample))
 
     def latest_grades(self, model: str, sample: int) -> dict[QuestionId, AnswerGraded]:
-        """The last grade of each answer in a sample, even if that grade is out of date."""
+        """Returns the last grade of each answer in a sample, even if that grade is out of date."""
         grades = upto(self._by_sample.get((model, sample), []), self._horizon)
         return {graded.question_id: graded for graded in grades}
 
     def first_answerers(self) -> list[str]:
-        """The models that have an answer in sample 0."""
+        """Returns the models that have an answer in sample 0."""
         return [model for model, sample in list(self._by_sample) if sample == 0]
 
     def latest_sample(self, model: str) -> int:
-        """The number of the sample that holds a model's newest answers, leaving out mere checks."""
+        """Returns the number of the sample with a model's newest answers, ignoring `check` samples."""
         begun = (s for s in reversed(self.samples) if s.model == model and s.role != "check")
         return next((sample.number for sample in begun), 0)
 
     def shared_grade(self, graded: AnswerGraded) -> AnswerGraded | None:
-        """The latest grade that the same panel gave to the same reply to the same question."""
+        """Returns the latest grade that the same panel gave to an identical reply to the same question."""
         question, doubted = self.questions[graded.question_id], self.dispute(graded.panel)
         for other in reversed(self.grades_on(question)):
             same = (other.reply, other.panel) == (graded.reply, graded.panel) and other.result != "no_answer"
@@ -353,14 +368,14 @@ class Bank:
         return None
 
     def borrowed(self) -> list[Result]:
-        """The results on the questions that adaptive pairing lent. Like rounds, they stay as first graded."""
+        """Returns the results on questions that adaptive pairing put to further players, as first graded."""
         answerers = {loan.answerer for loan in self.loans}
         results = {name: self.results(name, 0, AS_FIRST_GRADED) for name in answerers}
         found = (results[loan.answerer].get(loan.question_id) for loan in self.loans)
         return [result for result in found if result]
 
     def dispute(self, panel: int | None = None) -> AnswerGraded | None:
-        """The audit that turned the shortcut off for a panel, if one did and no review has overruled it."""
+        """Returns the audit that turned off a panel's exact-match shortcut, unless a review overruled it."""
         panel = self.panel if panel is None else panel
         for graded in self._disputes:
             question = self.questions.get(graded.question_id)
@@ -370,7 +385,7 @@ class Bank:
         return None
 
     def result(self, question: Question, graded: AnswerGraded) -> Result:
-        """A grade with the reviews that bear on it."""
+        """Combines a grade with the reviews that apply to it."""
         if not (reviews := self._reviews.get(question.id)):
             return Result(question, graded)
         rulings = [
@@ -382,7 +397,7 @@ class Bank:
 
     def _results(self, grades: list[AnswerGraded], panel: int | None) -> list[Result]:
         panel = self.panel if panel is None else panel
-        # Once the shortcut is off, what it accepted must go to the panel.
+        # Once the exact-match shortcut is off, the grades that it gave no longer count.
         doubted = "accepted" if self._disputes and self.dispute(panel) else ""
         questions = self.questions
         found: dict[tuple[QuestionId, str, int], Result] = {}
@@ -421,6 +436,7 @@ class Bank:
 
 
 def _rules_on(review: RoundReviewed, question: Question, graded: AnswerGraded) -> bool:
+    """Whether a review overrules this grade: it is on the same reply text, or else on the same answer."""
     if review.ruling == "strike":
         return False
     if review.reply is not None:
@@ -429,5 +445,5 @@ def _rules_on(review: RoundReviewed, question: Question, graded: AnswerGraded) -
 
 
 def upto(items: list[_Sequenced], seq: float) -> list[_Sequenced]:
-    """The items, which are in `seq` order, up to and including that `seq`."""
+    """Returns the items, which must be sorted by `seq`, up to and including that sequence number."""
     return items[: bisect_right(items, seq, key=_SEQ)]

@@ -1,4 +1,4 @@
-"""How much of the documents the valid questions came from."""
+"""Measures how much of the documents the valid questions were drawn from."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -13,7 +13,7 @@ class DocumentCoverage(NamedTuple):
     document: str
     passages: int
     covered: int
-    """The passages that gave a valid question."""
+    """The number of the document's passages from which a valid question was drawn."""
     rounds: list[RoundKey]
 
 
@@ -36,10 +36,12 @@ def coverage(ledger: Ledger) -> Iterator[DocumentCoverage]:
 def coverage_note(ledger: Ledger) -> str | None:
     if not (documents := list(coverage(ledger))):
         return None
-    covered, passages = sum(each.covered for each in documents), sum(each.passages for each in documents)
+    covered = sum(document.covered for document in documents)
+    passages = sum(document.passages for document in documents)
+    used = [document for document in documents if document.covered]
     note = (
         f"Valid questions came from {covered:,} of {counted(passages, 'passage')} "
-        f"({covered / passages:.1%}), in {sum(each.covered > 0 for each in documents):,} of "
+        f"({covered / passages:.1%}), in {len(used):,} of "
         f"{counted(len(documents), 'document')}."
     )
     return f"{note} {ledger.subject.left_out_note}".rstrip()

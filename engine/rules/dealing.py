@@ -1,4 +1,4 @@
-"""Which passages an asker is dealt."""
+"""Chooses ("deals") the passages from which an asker must write its next question."""
 
 import heapq
 from collections import Counter, defaultdict
@@ -13,20 +13,25 @@ from livingarena.engine.subjects.question_kinds import QuestionKind
 
 _T = TypeVar("_T")
 BOOK = 3
-"""The passages that an open-book answerer is given."""
+"""The number of passages that an open-book answerer is given."""
 _LEAST_SHARE = 1 / 4
-"""Of its even share of the deals, which every dimension keeps however well it is answered."""
+"""The fraction of an even share of the deals that every dimension gets, however well it is answered."""
 _PRIOR = (0.5, 5.0)
-"""The failures and the right answers that a dimension is taken to start with."""
+"""The prior on a dimension's failure rate, as counts of failures and of right answers."""
 _QUOTED, _FAILED_FILE = 2, 1.5
-"""Counted in deals: the use of a quoted passage, and the head start of a file with a failure."""
+"""How many extra uses a passage counts for once it is quoted, and how many fewer if its file
+had a failure.
+"""
 
 
 def hand_size(short_prompts: bool) -> int:
+    """Returns the number of passages that an asker is dealt for one question."""
     return 2 if short_prompts else 3
 
 
 class Deal(NamedTuple):
+    """The passages for one question. `aimed` says whether the answerer's failures led to their dimension."""
+
     dimension: Dimension
     passages: list[Passage]
     aimed: bool
@@ -37,20 +42,20 @@ class Deal(NamedTuple):
 
 
 class Deck:
-    """The passages of each dimension in a seeded order, and how much each has been used."""
+    """The passages of each dimension, and the dimensions themselves, in a seeded random order."""
 
     def __init__(self, passages: Sequence[Passage], dimensions: Iterable[Dimension], seed: int) -> None:
         self.size = len(passages)
         shuffled = Random(f"passages {seed}").sample(passages, len(passages))
         piles = defaultdict(list)
-        for each in shuffled:
-            piles[each.dimension].append(each)
+        for passage in shuffled:
+            piles[passage.dimension].append(passage)
         self.piles = {name: piles[name] or shuffled for name in dimensions}
         self.order = Random(f"dimensions {seed}").sample(list(self.piles), len(self.piles))
 
 
 class Dealer:
-    """Deals against one answerer. It covers every dimension, and comes back to where the answerer failed.
+    """Deals passages against one answerer, covering every dimension and returning to those where it failed.
 
     A deal goes to the dimension that has had fewest, until one has given a failure. From then on, the
     dimension is drawn by its chance of being the weakest (Thompson sampling), except that every other deal
@@ -58,7 +63,10 @@ class Dealer:
     """
 
     def __init__(self, deck: Deck, uses: Counter[int], start: int = 0) -> None:
-        """Dealers that share `uses` avoid each other's passages. `start` is how far the deck is cut."""
+        """Sets up a dealer.
+
+        Those that share `uses` avoid each other's passages. `start` rotates the order.
+        """
         self._deck = deck
         self._uses = uses
         self._start = start
@@ -70,7 +78,8 @@ class Dealer:
 
     def dealt(self, dimension: Dimension, passages: Iterable[int], aimed: bool) -> None:
         self._dealt[dimension] += 1
-        self._aimed += aimed
+        if aimed:
+            self._aimed += 1
         self._uses.update(passages)
 
     def quoted(self, passage: Passage) -> None:
@@ -83,10 +92,11 @@ class Dealer:
             self._failed_files.add(passage.document)
 
     def deal(self, size: int, rng: Random) -> Deal:
-        """It changes nothing: `dealt` does, once the deal is saved."""
+        """Chooses up to `size` passages, and changes no state. Call `dealt` once the deal is saved."""
         order, deals = _cut(self._deck.order, self._start), self._dealt.total()
         fewest = min(order, key=self._dealt.__getitem__)
-        neglected = self._dealt[fewest] <= _LEAST_SHARE * deals / len(order) - bool(self._dealt[fewest])
+        least_due = _LEAST_SHARE * deals / len(order)
+        neglected = self._dealt[fewest] == 0 or self._dealt[fewest] <= least_due - 1
         aimed = bool(self._failed) and not (neglected and 2 * self._aimed >= deals)
         dimension = self._likely_weakest(rng) if aimed else fewest
 

@@ -1,4 +1,7 @@
-"""The usual English phrases of a reply that declines. Real grades come from judges, and never from here."""
+"""Recognises the usual English phrases of a reply that declines.
+
+Real grades come from judges, not from here.
+"""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Whether a reply's final answer is certainly the gold answer, so that no judge is needed.
+"""The exact-match shortcut: whether a reply's final answer is the gold answer, so that no judge is needed.
 
 The matcher can only accept, and it accepts only the same text. It never compares values: 3.1 is not the
 version 3.10, the German 12.000 is not 12, and only a judge can tell whether "50 mg" is in the right unit.
@@ -11,7 +11,7 @@ from livingarena.engine.subjects.multiple_choice import options_shown
 from livingarena.engine.text import last_line
 
 SHORTCUT_AUDITED = 0.05
-"""The share of such answers that the panel grades all the same."""
+"""The share of exactly matching answers that the panel still grades, as a spot check."""
 _LONGEST = 1000
 _LABELLED = re.compile(
     r"(?:#+ )?(?:\*\*final answer:\*\*|\*\*final answer\*\*:|final answer:) *(.*)", re.IGNORECASE
@@ -24,7 +24,7 @@ _NUMBER_AND_STOP = re.compile(r"-?\d[\d.,/]*(?<=\d)\.", re.ASCII)
 
 
 def final_answer(reply: str) -> str:
-    """What follows "Final answer:" on the last line, or a whole reply of one line. Else it is empty."""
+    """Returns what follows "Final answer:" on a reply's last line, or a one-line reply, or else ""."""
     if len(line := last_line(reply).strip()) > _LONGEST:
         return ""
     if labelled := _LABELLED.fullmatch(line) or _LABELLED.fullmatch(_unwrapped(line)):
@@ -38,7 +38,7 @@ def is_gold(reply: str, gold: str, question: str = "") -> bool:
 
 
 def same_answer(given: str, gold: str, question: str = "") -> bool:
-    """Whether `given` is the gold answer's text once its markup is off, or names the same option."""
+    """Whether `given`, without its markup, is the gold answer's text or names the same option."""
     if not given or len(gold) > _LONGEST:
         return False
     # The gold answer's own markup stays, since a question may ask for just that.
@@ -53,7 +53,10 @@ def same_answer(given: str, gold: str, question: str = "") -> bool:
 
 
 def _options_named(answer: str, options: list[str]) -> list[str]:
-    """The letters of the options that an answer could mean: two if it is one's letter and another's text."""
+    """Returns the letters of the options that an answer could mean.
+
+    There are two if it is one option's letter and another's text.
+    """
     return [
         letter
         for letter, option in zip(ascii_uppercase, map(str.strip, options), strict=False)

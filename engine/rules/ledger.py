@@ -1,4 +1,4 @@
-"""The ledger: games, matches and points, and the bank, all derived from facts. It holds no text."""
+"""The ledger: a session's games, matches, points and bank, all computed from its facts. It holds no text."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
@@ -46,7 +46,7 @@ _SEQ = attrgetter("seq")
 
 @dataclass(slots=True)
 class Round:
-    """A scored round. `outcome` and the points follow reviews; `played` never does."""
+    """A scored round. `outcome` and the points include reviews, while `played` is the original outcome."""
 
     seq: int
     key: RoundKey
@@ -80,7 +80,7 @@ class Match:
     rounds: list[Round] = field(default_factory=list)
     set_aside: list[RoundSetAside] = field(default_factory=list)
     stalls: list[MatchLeftUnfinished] = field(default_factory=list)
-    # Kept up by `add`, so that a table of any moment needs no walk over the rounds.
+    # `add` keeps these totals up to date, so that standings never have to walk over the rounds.
     finished: bool = False
     asker_tenths: int = 0
     answerer_tenths: int = 0
@@ -90,7 +90,7 @@ class Match:
 
     @property
     def unfinished(self) -> str | None:
-        """Why it was left unfinished, if no round has been scored since."""
+        """Why the match was left unfinished, or None if it was not, or a round has been scored since."""
         if self.stalls and (not self.rounds or self.stalls[-1].seq > self.rounds[-1].seq):
             return self.stalls[-1].reason
         return None
@@ -98,10 +98,11 @@ class Match:
     def add(self, scored: Round) -> None:
         earlier = 0
         if scored.outcome == "hit":
-            earlier = sum(r.outcome == "hit" and r.dimension == scored.dimension for r in self.rounds)
+            earlier = sum(1 for r in self.rounds if r.outcome == "hit" and r.dimension == scored.dimension)
             self.hits += 1
             self.no_answers += (scored.no_answer,) if scored.no_answer else ()
-        self.correct += scored.outcome == "correct"
+        elif scored.outcome == "correct":
+            self.correct += 1
         scored.asker_tenths, scored.answerer_tenths = round_points(scored.outcome, earlier, scored.bonus)
         self.asker_tenths += scored.asker_tenths
         self.answerer_tenths += scored.answerer_tenths
@@ -114,8 +115,8 @@ class Match:
             return self
         past = Match(self.key, self.asker, self.answerer, self.length)
         past.set_aside, past.stalls = upto(self.set_aside, seq), upto(self.stalls, seq)
-        for each in upto(self.rounds, seq):
-            past.add(each)
+        for scored in upto(self.rounds, seq):
+            past.add(scored)
         return past
 
 
@@ -127,9 +128,9 @@ class Game:
     second: str
     origin: Origin
     matches: tuple[Match, ...]
-    """Two, or in a probe one."""
+    """The game's two matches, or its only one in a probe."""
     passages: str = ""
-    """The `GamePlanned.passages` to which its asker is held."""
+    """The passages to which the game's asker is limited, as in `GamePlanned.passages`."""
 
     @property
     def finished(self) -> bool:
@@ -141,7 +142,7 @@ class Game:
 
     @property
     def tenths(self) -> tuple[int, int]:
-        """The first and the second player's points so far, from both matches."""
+        """The first and the second player's points so far from both matches, in tenths of a point."""
         one, two = self.matches[0], self.matches[-1]
         if one is two:
             return one.asker_tenths, one.answerer_tenths
@@ -149,9 +150,11 @@ class Game:
 
     @property
     def score(self) -> float:
-        """The first player's result: 1, 0.5 or 0."""
+        """The first player's result: 1 for a win, 0.5 for a draw and 0 for a loss."""
         first, second = self.tenths
-        return 0.5 if first == second else float(first > second)
+        if first == second:
+            return 0.5
+        return 1.0 if first > second else 0.0
 
 
 class Ledger:
@@ -169,21 +172,24 @@ class Ledger:
         subject: Subject = PAPER,
         answerers: Iterable[str] = (),
     ) -> None:
-        """Unless `with_comparisons`, the ledger leaves out the self-play that wrote questions for those."""
+        """Builds a ledger from facts.
+
+        Self-play games that only wrote questions for a comparison are left out, unless `with_comparisons`.
+        """
         self.with_comparisons = with_comparisons
         self._left_out: set[int] = set()
         self._subject = subject
         self._shown_subject: Subject | None = None
         self.length = length
-        """Rounds in a match, unless its plan says otherwise."""
+        """The number of rounds in a match, unless a game's plan gives another."""
         self.players = list(players)
-        """All who ask or answer."""
+        """The names of all the models that ask or answer."""
         self.answerers = list(answerers)
-        """Empty unless it is a probe."""
+        """The names of a probe's answerers. It is empty for a tournament."""
         self.games: dict[int, Game] = {}
-        """By number, in schedule order."""
+        """The games by number, in schedule order."""
         self.rounds: list[Round] = []
-        """In the order in which they were scored."""
+        """The scored rounds, in the order in which they were scored."""
         self.bank = Bank()
         self.retirements: list[ModelRetired] = []
         self.reviews: list[RoundReviewed] = []
@@ -194,9 +200,10 @@ class Ledger:
 
     @property
     def subject(self) -> Subject:
-        """The session's subject, with the dimensions of the imported questions.
+        """The session's subject, extended with the dimensions of the imported questions.
 
-        In a tournament it also keeps those of documents that have gone, since games stay as they were played.
+        In a tournament it also keeps the dimensions of deleted documents, since games stay as they were
+        played.
         """
         if self._shown_subject is None:
             dimensions = [question.dimension for question in self.bank.imported()]
@@ -223,23 +230,25 @@ class Ledger:
         return rounds[key.round - 1] if 0 < key.round <= len(rounds) else None
 
     def question(self, key: RoundKey) -> Question | None:
-        """The valid question of the round at this place, or the imported question there."""
+        """Returns the valid question of the round at this place, or the question imported there, or None."""
         scored = self.round(key)
         question = self.bank.questions.get(QuestionId(key, scored.attempt if scored else 1))
         return question if scored or (question and question.imported) else None
 
     def matches(self) -> Iterator[Match]:
-        """In schedule order."""
+        """Yields every match, in schedule order."""
         return (match for game in self.games.values() for match in game.matches)
 
     def blocks(self) -> list[MatchKey]:
-        """The groups of questions that intervals resample: each begun match, then the imported ones."""
-        imported = {MatchKey(*question.key[:2]) for question in self.bank.imported()}
+        """Returns the groups of questions that intervals resample: each begun match, then the imported
+        groups.
+        """
+        imported = {MatchKey(question.key.game, question.key.match) for question in self.bank.imported()}
         return [*(match.key for match in self.matches() if match.rounds), *sorted(imported)]
 
     @property
     def independent(self) -> bool:
-        """Whether every question is a cluster of its own."""
+        """Whether all questions are statistically independent, since none was written in a match."""
         return not self.rounds and not any(question.author for question in self.bank.imported())
 
     @property
@@ -247,7 +256,7 @@ class Ledger:
         return {retirement.model for retirement in self.retirements}
 
     def open_games(self) -> list[Game]:
-        """The tournament's, without any that a retired model can no longer finish."""
+        """Returns the tournament's games, except those that a retired model can no longer finish."""
         retired, games = self.retired, self.tournament_games()
         return [game for game in games if game.finished or retired.isdisjoint((game.first, game.second))]
 
@@ -255,19 +264,19 @@ class Ledger:
         return [game for game in self.games.values() if game.origin != "compare"]
 
     def unfinished_games(self) -> int:
-        return sum(not game.finished for game in self.open_games())
+        return sum(1 for game in self.open_games() if not game.finished)
 
     def rival_games(self) -> list[Game]:
-        """Those between two players, finished or not, in schedule order."""
+        """Returns the games between two different players, finished or not, in schedule order."""
         return [game for game in self.games.values() if not game.self_play]
 
     def rated_games(self) -> list[Game]:
-        """In schedule order."""
+        """Returns the finished games that count for ratings, in schedule order. A probe has none."""
         games = () if self.answerers else self.games.values()
         return [game for game in games if game.finished and not game.self_play]
 
     def apply(self, event: object) -> None:
-        """Takes any event, and ignores those that do not affect the score."""
+        """Applies an event to the ledger, and ignores any event that does not affect the results."""
         if not isinstance(event, LedgerFact) or self._leaves_out(event):
             return
         match event:
@@ -292,7 +301,9 @@ class Ledger:
         self.seq = event.seq
 
     def as_of(self, seq: int | None = None) -> "Ledger":
-        """A copy as it stood at `seq`, or now. Reviews apply whenever they were made."""
+        """Returns a copy of the ledger as it was at fact `seq`, or now, but with all reviews, even later
+        ones.
+        """
         seq = self.seq if seq is None else seq
         past = Ledger(self.length, self.players, (), self.with_comparisons, self.subject, self.answerers)
         past._left_out, past.seq = set(self._left_out), seq
@@ -377,10 +388,12 @@ class Ledger:
             return
         old = self.match(review.key)
         new = Match(old.key, old.asker, old.answerer, old.length, [], list(old.set_aside), list(old.stalls))
-        for each in old.rounds:
-            ruling = (None if review.ruling == "undo" else review) if each.key == review.key else each.review
-            copy = replace(each, review=ruling, outcome=_RULED[ruling.ruling] if ruling else each.played)
+        for scored in old.rounds:
+            ruling = (
+                (None if review.ruling == "undo" else review) if scored.key == review.key else scored.review
+            )
+            copy = replace(scored, review=ruling, outcome=_RULED[ruling.ruling] if ruling else scored.played)
             new.add(copy)
-            self.rounds[bisect_right(self.rounds, each.seq, key=_SEQ) - 1] = copy
+            self.rounds[bisect_right(self.rounds, scored.seq, key=_SEQ) - 1] = copy
         game = self.games[review.game]
-        game.matches = tuple(new if each is old else each for each in game.matches)
+        game.matches = tuple(new if match is old else match for match in game.matches)

@@ -1,4 +1,4 @@
-"""What screens, reports and exports list: rounds and imported questions, and the results on each."""
+"""Lists rounds and imported questions, with the results on each, for screens, reports and exports."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from livingarena.engine.rules.types import RoundKey
 Entry = Round | Question
 """A line in a list of rounds: a scored round, or an imported question."""
 Turn = Round | Result
-"""Something with an outcome and an answerer: a round as it was played, or one model's result."""
+"""One answerer's go at one question: either a round as it was played, or one model's result in the bank."""
 
 
 def entry_at(ledger: Ledger, key: RoundKey) -> Entry | None:
@@ -19,26 +19,28 @@ def entry_at(ledger: Ledger, key: RoundKey) -> Entry | None:
 
 
 def entries(ledger: Ledger) -> Iterator[Entry]:
-    """The rounds in schedule order, and then the imported questions that are still in their files."""
+    """Yields the rounds in schedule order, and then the imported questions that are still in their files."""
     for match in ledger.matches():
         yield from match.rounds
     yield from ledger.bank.imported()
 
 
 def in_schedule_order(ledger: Ledger) -> list[Question]:
-    """Every question of the bank in an order that timing cannot change, with the imported ones last."""
+    """Returns the bank's questions in an order that does not depend on timing, with the
+    imported ones last.
+    """
     return sorted(ledger.bank.questions.values(), key=lambda question: (question.imported, question.id))
 
 
 def review_of(ledger: Ledger, entry: Entry) -> RoundReviewed | None:
-    """The review in force on a round, or the strike of an imported question."""
+    """Returns the review in force on a round, or the strike of an imported question, or None."""
     return entry.review if isinstance(entry, Round) else ledger.bank.strike(entry)
 
 
 def results_at(ledger: Ledger, key: RoundKey) -> list[Result]:
-    """The decided results on a question that count now, and in a ledger with comparisons, theirs too.
+    """Returns the decided results that count now on the question at `key`.
 
-    The standing samples come first, with the answerers in their order.
+    If the ledger includes comparisons, so do these. The standing samples come first, in the answerers' order.
     """
     bank = ledger.bank
     if (question := ledger.question(key)) is None:
@@ -64,26 +66,28 @@ def results_at(ledger: Ledger, key: RoundKey) -> list[Result]:
 
 
 def comparison_of(ledger: Ledger, result: Result) -> int:
-    """The number of the comparison for which the result's sample was begun, or 0."""
+    """Returns the number of the comparison for which the result's sample was begun, or 0."""
     sample = ledger.bank.sample(result.answerer, result.graded.sample) if result.graded.sample else None
     return sample.comparison if sample else 0
 
 
 def _is_compared(ledger: Ledger, result: Result) -> bool:
-    """Whether a result's sample was one side of a comparison, and no mere check of saved answers."""
+    """Whether a result's sample was one side of a comparison, and not just a check of saved answers."""
     sample = ledger.bank.sample(result.answerer, result.graded.sample)
     return sample is not None and sample.comparison > 0 and sample.role != "check"
 
 
 def other_results(ledger: Ledger, key: RoundKey) -> list[Result]:
-    """The `results_at` a place, without the one by which its round was scored."""
+    """Returns the results on the question at `key`, except the one by which its round was scored."""
     if not (ledger.answerers or ledger.with_comparisons):
         return []
     return [result for result in results_at(ledger, key) if not result.in_round]
 
 
 def turns(ledger: Ledger, key: RoundKey) -> list[Turn]:
-    """Everything at a place that can be filtered by its outcome, or overruled."""
+    """Returns every turn on the question at `key`: the things that can be filtered by outcome
+    or overruled.
+    """
     scored = ledger.round(key)
     if scored and (scored.played == "self_harm" or not ledger.answerers):
         return [scored, *other_results(ledger, key)]
@@ -91,7 +95,7 @@ def turns(ledger: Ledger, key: RoundKey) -> list[Turn]:
 
 
 def result_of(ledger: Ledger, turn: Turn) -> Result | None:
-    """A turn's result with any review. A round has none if its question was vetoed."""
+    """Returns a turn's result with any review, or None for a round whose question was vetoed."""
     if isinstance(turn, Result):
         return turn
     question = ledger.bank.questions.get(turn.question_id)
@@ -101,7 +105,7 @@ def result_of(ledger: Ledger, turn: Turn) -> Result | None:
 
 
 def answer_and_votes(turn: Turn, attempt: Attempt) -> tuple[AnswerGiven | None, list[VoteCast]]:
-    """A turn's answer, and the votes on it in seat order."""
+    """Returns a turn's answer, and the votes on that answer in seat order."""
     if isinstance(turn, Round):
         return attempt.answer(turn.answerer), attempt.panel("grade", turn.answerer)
     return attempt.answers.get((turn.answerer, turn.graded.sample)), attempt.grading(turn.graded)

@@ -1,4 +1,4 @@
-"""What a panel's votes decide. A step is settled once the missing votes cannot change it."""
+"""Decides a step from the judges' votes. A step is settled once the missing votes cannot change it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,11 +7,13 @@ from livingarena.engine.rules.types import Step, Verdict
 from livingarena.engine.subjects.question_kinds import QuestionKind
 
 AUDITED = 0.1
-"""The share of rounds that get a full panel at a thrifty pace, so that the judge audit stays unbiased."""
+"""The share of rounds that get every judge's vote at the thrifty pace, so that judges can be
+audited fairly.
+"""
 
 
 class Ballot(NamedTuple):
-    """A vote without its text."""
+    """A judge's vote without its explanation, which is all that the analyses need."""
 
     game: int
     match: int
@@ -32,14 +34,17 @@ def majority(seats: int) -> int:
 
 
 def counted_as(verdict: Verdict | None, kind: QuestionKind) -> Verdict | None:
-    """What a vote says of right and wrong. To decline is right only where there is no answer."""
+    """Maps DECLINED to CORRECT for an unanswerable question, and else to WRONG. Other verdicts are kept."""
     if verdict != "DECLINED":
         return verdict
     return "CORRECT" if kind == "unanswerable" else "WRONG"
 
 
 def settled(step: Step, verdicts: Sequence[Verdict | None], seats: int) -> Verdict | None:
-    """The panel's verdict from what its votes are `counted_as`, or None while it hangs on a missing vote."""
+    """Returns the panel's verdict, or None while a missing vote could change it.
+
+    The `verdicts` must already have been through `counted_as`.
+    """
     if step == "validate":
         if "INVALID" in verdicts:
             return "INVALID"

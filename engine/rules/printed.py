@@ -1,6 +1,7 @@
-"""Whether an answer is the line that a program printed. Case and inner spacing count.
+"""Grades answers in the code game: whether a reply gives the line that the program printed.
 
-Only a reply that certainly gives the line is right. One that may give it is restated by its answerer.
+Case and inner spacing count. Only a reply that certainly gives the line is right. If a reply only may give
+it, its answerer is asked to restate the line.
 """
 
 import re
@@ -63,12 +64,12 @@ _LONGEST = 5000
 
 
 def stated_output(reply: str) -> str:
-    """What follows the last "Final answer:", on its line or set apart below it. Empty if there is none."""
+    """Returns what follows a reply's last "Final answer:", on that line or below it, or else ""."""
     return _statements(reply)[-1]
 
 
 def as_final_answer(restated: str) -> str:
-    """A reply to the request for the line alone, with the label "Final answer:" added if it has none."""
+    """Returns an answerer's restated line, with the label "Final answer:" added if it has none."""
     if stated_output(restated):
         return restated
     closing = _closing(restated)
@@ -78,7 +79,7 @@ def as_final_answer(restated: str) -> str:
 
 
 def is_output(answer: str, output: str) -> bool:
-    """Whether an answer is the output once its markup is off. The output's own markup is part of it."""
+    """Whether an answer, without its markup, equals the output. Markup in the output itself must match."""
     answer, output = answer.strip(), output.strip()
     in_maths = False
     while answer != output and len(answer) < _LONGEST:
@@ -92,7 +93,7 @@ def is_output(answer: str, output: str) -> bool:
 
 
 def is_right(reply: str, output: str) -> bool:
-    """Whether a reply certainly gives the output: as its final answer, as all of it, or at its end."""
+    """Whether a reply certainly gives the output: as its final answer, as its whole text, or at its end."""
     if is_output(reply, output):
         return True
     if any(statements := _statements(reply)):
@@ -104,7 +105,7 @@ def is_right(reply: str, output: str) -> bool:
 
 
 def needs_final_line(reply: str, output: str) -> bool:
-    """Whether a reply that is not certainly right may still mean the output, and so is to be restated.
+    """Whether the answerer should be asked to restate its line, since its unclear reply may mean the output.
 
     A reply that plainly gives another line, or offers the output as one of several, gets no second chance.
     """
@@ -113,7 +114,7 @@ def needs_final_line(reply: str, output: str) -> bool:
     stated = stated_output(reply)
     text = stated or _closing(reply)
     text = text if output in text else _without_latex(text)
-    # Spaces mean nothing in maths.
+    # Spaces are ignored if the answer is written as LaTeX maths.
     line = r"\s*".join(map(re.escape, output.replace(" ", ""))) if "\\" in stated or "$" in stated else None
     mention = re.compile(rf"(?<![^\W_])(?<!-)(?<!\d\.)(?:{line or re.escape(output)})(?![^\W_]|\.\d)")
     mentions = list(mention.finditer(text))
@@ -125,7 +126,9 @@ def needs_final_line(reply: str, output: str) -> bool:
 
 
 def _statements(reply: str) -> list[str]:
-    """The readings of the last "Final answer:", the longest last. It is one empty text if there is none."""
+    """Returns the possible readings of a reply's last "Final answer:", longest last, or [""]
+    if it has none.
+    """
     reply = reply[-4 * _LONGEST :]
     *_, last = None, *_FINAL.finditer(reply)
     if last is None:
@@ -146,7 +149,7 @@ def _statements(reply: str) -> list[str]:
 
 
 def _closing(reply: str) -> str:
-    """A reply's last line, code block or display maths, with any line that leads up to that."""
+    """Returns a reply's last line, code block or display maths, with any line that introduces it."""
     text = re.sub(r"(?i)final answer:\Z", "", reply[-_LONGEST:].strip()).strip()
     last = _LAST_PART.search(text)
     assert last
@@ -173,5 +176,5 @@ def _is_hedged(mention: re.Match[str]) -> bool:
 
 
 def _without_latex(text: str) -> str:
-    """The text with LaTeX's escapes, spacing and commands for plain text taken out."""
+    """Returns the text without LaTeX's escapes, spacing, and commands for plain text."""
     return _LATEX_ESCAPE.sub(lambda found: found[1] or "", _TEXT_COMMAND.sub(r"\1", text))

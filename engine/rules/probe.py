@@ -1,4 +1,4 @@
-"""A probe's questions, and how each answerer did on them."""
+"""Selects a probe's questions, and each answerer's results on them."""
 
 from dataclasses import dataclass
 
@@ -8,12 +8,12 @@ from livingarena.engine.rules.types import RoundKey
 
 
 def probe_questions(ledger: Ledger) -> list[Question]:
-    """The questions that count now, which every answerer is to be asked."""
+    """Returns the questions that count now, which every answerer must be asked."""
     return ledger.bank.counting(question for question in ledger.bank.questions.values() if question.ranks)
 
 
 def unasked(ledger: Ledger) -> list[tuple[Question, str]]:
-    """Each question that counts, with each answerer that has no result on it that is up to date."""
+    """Returns the (question, answerer) pairs that still need an up-to-date result."""
     retired = ledger.retired
     results = {name: ledger.bank.results(name) for name in ledger.answerers if name not in retired}
     questions = probe_questions(ledger) if results else []
@@ -24,17 +24,18 @@ def unasked(ledger: Ledger) -> list[tuple[Question, str]]:
 
 @dataclass(frozen=True, slots=True)
 class ProbeResults:
-    """The results on which a probe's answerers are ranked. They follow reviews."""
+    """The results on which a probe's answerers are ranked, with reviews applied."""
 
     questions: list[Question]
     """The questions on which every answerer in `results` has a result, in schedule order."""
     results: dict[str, dict[RoundKey, Result]]
-    """By answerer, on `questions`. An answerer with no result at all is left out."""
+    """Each answerer's results on `questions`. An answerer with no result at all is left out."""
     incomplete: int
-    """How many other questions count."""
+    """The number of questions that are left out, since not every answerer has a result on them."""
     repeats: int
+    """The number of valid questions that are left out as repeats of others."""
     behind: dict[str, dict[RoundKey, Result]]
-    """The results of each answerer that was retired before some of `questions` came."""
+    """The results of each answerer that was retired before some of `questions` were added."""
 
     @classmethod
     def of(cls, ledger: Ledger) -> "ProbeResults":

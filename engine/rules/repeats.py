@@ -1,4 +1,4 @@
-"""When one question repeats another."""
+"""Detects questions that repeat one another, so that each counts once."""
 
 import re
 import unicodedata
@@ -16,7 +16,9 @@ _NOT_LETTERS_OR_DIGITS = re.compile(r"[\W_]+")
 
 
 def fingerprint(question: str, gold: str) -> int:
-    """Equal for the same gold answer, and the same letters and digits in the same order, in any case."""
+    """Returns a digest that is equal for repeats: the same gold answer, and the same letters and digits in
+    the same order, in any case.
+    """
     letters = _NOT_LETTERS_OR_DIGITS.sub("", unicodedata.normalize("NFKC", question).casefold())
     return digest(f"{letters} {unicodedata.normalize('NFC', gold).strip()}")
 
@@ -26,15 +28,15 @@ class Repeats:
     """The repeated rounds and copied games among some games."""
 
     scored: int
-    """How many rounds they have in all."""
+    """The number of scored rounds in the games, repeated or not."""
     rounds: dict[RoundKey, RoundKey]
-    """Each round whose question was put to its answerer in an earlier match, with that first round."""
+    """Maps each round whose question its answerer had faced in an earlier match to that earlier round."""
     copies: dict[int, int]
-    """Each finished game in which at least half the questions are repeats, with the game that it copies."""
+    """Maps each finished game in which at least half the questions are repeats to the game that it copies."""
 
 
 def find_repeats(games: Iterable[Game]) -> Repeats:
-    """`games` must be in schedule order. It reads what was played, so reviews do not change the result."""
+    """Finds the repeats among games, which must be in schedule order. Reviews do not affect the result."""
     faced: dict[tuple[str, int], RoundKey] = {}
     vetoed: dict[tuple[str, int], RoundKey] = {}
     rounds: dict[RoundKey, RoundKey] = {}
@@ -46,16 +48,16 @@ def find_repeats(games: Iterable[Game]) -> Repeats:
         questions = 0
         for match in game.matches:
             scored += len(match.rounds)
-            for each in match.rounds:
-                if each.fingerprint is None:
+            for played_round in match.rounds:
+                if played_round.fingerprint is None:
                     continue
                 questions += 1
                 # Nobody answered a vetoed question, so it is still new when it first passes the judges.
-                seen = vetoed if each.played == "self_harm" else faced
-                mark = (each.answerer, each.fingerprint)
-                first = faced.get(mark) or seen.setdefault(mark, each.key)
-                if first is not each.key and first[:2] != match.key:
-                    rounds[each.key] = first
+                seen = vetoed if played_round.played == "self_harm" else faced
+                mark = (played_round.answerer, played_round.fingerprint)
+                first = faced.get(mark) or seen.setdefault(mark, played_round.key)
+                if first is not played_round.key and (first.game, first.match) != match.key:
+                    rounds[played_round.key] = first
                     sources.append(first.game)
         if sources and game.finished and 2 * len(sources) >= questions:
             [(source, _)] = Counter(sources).most_common(1)
@@ -64,20 +66,20 @@ def find_repeats(games: Iterable[Game]) -> Repeats:
 
 
 def first_borrowed(games: Iterable[Game], answers: Iterable[Result]) -> Iterator[Result]:
-    """The borrowed answers to the valid questions of `games`, without repeats, in schedule order.
+    """Yields the borrowed answers to the valid questions of `games`, without repeats, in schedule order.
 
-    An answer in a game goes before any borrowed one, so that lending never changes which rounds count.
+    An answer given in a game takes precedence, so that borrowing never changes which rounds count.
     """
     if not (answers := sorted(answers, key=lambda answer: answer.key)):
         return
     rounds: dict[RoundKey, Round] = {
-        each.key: each for game in games for match in game.matches for each in match.rounds
+        scored.key: scored for game in games for match in game.matches for scored in match.rounds
     }
 
     def mark(answerer: str, scored: Round) -> tuple[str, int | RoundKey]:
         return answerer, scored.key if scored.fingerprint is None else scored.fingerprint
 
-    faced = {mark(each.answerer, each) for each in rounds.values() if each.played != "self_harm"}
+    faced = {mark(scored.answerer, scored) for scored in rounds.values() if scored.played != "self_harm"}
     for answer in answers:
         scored = rounds.get(answer.key)
         if scored and scored.outcome != "self_harm" and (new := mark(answer.answerer, scored)) not in faced:

@@ -1,4 +1,4 @@
-"""Tokens and dollars, by model and role."""
+"""Totals the calls, tokens and dollars of a session, by model and role."""
 
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, fields
@@ -15,23 +15,25 @@ _ROLES = get_args(Purpose)
 
 @dataclass(slots=True)
 class Tally:
+    """The summed counts, tokens and cost of a set of calls."""
+
     calls: int = 0
-    """Every try, failed ones too."""
+    """The number of tries, including failed ones."""
     replies: int = 0
-    """Calls in which the model replied. Tokens and seconds are summed for means over these."""
+    """The number of calls to which the model replied. Divide tokens and seconds by this for their means."""
     input_tokens: int = 0
     cached_tokens: int = 0
     output_tokens: int = 0
     reasoning_tokens: int = 0
     seconds: float = 0.0
     usd: float = 0.0
-    """With `unconfirmed_usd` included."""
+    """The total cost in dollars, including the estimates in `unconfirmed_usd`."""
     unconfirmed_usd: float = 0.0
     measured: int = 0
-    """Replies that reported their usage."""
+    """The number of replies whose server reported their usage."""
     measured_usd: float = 0.0
     unpriced: int = 0
-    """Calls that cost an unknown amount, which `usd` leaves out."""
+    """The number of calls whose cost is unknown, which `usd` leaves out."""
 
     def add(self, other: "Tally") -> None:
         for name in _COLUMNS:
@@ -39,7 +41,7 @@ class Tally:
 
     @property
     def known_usd(self) -> float | None:
-        """None if any price is unknown, so that an unknown cost is never shown as $0."""
+        """The total cost, or None if any price is unknown, so that an unknown cost is never shown as $0."""
         return None if self.unpriced else self.usd
 
     @property
@@ -63,23 +65,25 @@ _COLUMNS = tuple(field.name for field in fields(Tally))
 
 
 class Spend:
+    """A `Tally` for each model and role in a session, and their total."""
+
     def __init__(self, tallies: Iterable[tuple[str, Purpose, Tally]] = ()) -> None:
         self.tallies: dict[tuple[str, Purpose], Tally] = {}
         self.total = Tally()
-        for each in tallies:
-            self.add(*each)
+        for model, purpose, tally in tallies:
+            self.add(model, purpose, tally)
 
     def add(self, model: str, purpose: Purpose, tally: Tally) -> None:
         self.tallies.setdefault((model, purpose), Tally()).add(tally)
         self.total.add(tally)
 
     def apply(self, event: object) -> None:
-        """Takes any event, and counts the calls."""
+        """Adds a finished call to the totals, and ignores any other event."""
         if isinstance(event, CallEnded):
             self.add(event.model, event.purpose, tally_of(event))
 
     def of(self, model: str | None = None, purpose: Purpose | None = None) -> Tally:
-        """The sum for a model, a role or both."""
+        """Returns the total for a model, a role, or both. With neither, it is the total of all calls."""
         if purpose is not None and purpose not in _ROLES:
             raise ArenaError(f'There is no role "{purpose}".', f"Name one of {', '.join(_ROLES)}.")
         return self._sum(model, [purpose] if purpose else _ROLES)
@@ -95,9 +99,11 @@ class Spend:
         return total
 
     def unconfirmed_charge(self, call: CallStarted, replied: bool = False) -> float | None:
-        """For a call that reported no usage: the mean for its model and role, within its worst case.
+        """Estimates the cost of a call with no reported usage: its model's mean for that role, up to its
+        worst case.
 
-        With no mean yet it is the call's guess, or 0 if the model `replied`, since a reply can be measured.
+        With no mean yet, it is the call's guess, or 0 if the model `replied`, since a reply's size can be
+        measured.
         """
         if call.worst_usd is None or call.guess_usd is None:
             return None
@@ -107,7 +113,7 @@ class Spend:
         return min(mean, call.worst_usd)
 
     def lost(self, call: CallStarted) -> CallEnded:
-        """The ending of a call that was in flight when its run died."""
+        """Builds the `CallEnded` for a call that was in flight when its run died."""
         return CallEnded(
             *call.place,
             call.model,
@@ -124,7 +130,7 @@ def tally_of(call: CallEnded) -> Tally:
     usd = call.usd or 0.0
     return Tally(
         calls=1,
-        replies=replied,
+        replies=1 if replied else 0,
         input_tokens=call.input_tokens,
         cached_tokens=call.cached_tokens,
         output_tokens=call.output_tokens,
@@ -132,7 +138,7 @@ def tally_of(call: CallEnded) -> Tally:
         seconds=call.seconds if replied else 0.0,
         usd=usd,
         unconfirmed_usd=0.0 if call.confirmed else usd,
-        measured=measured,
+        measured=1 if measured else 0,
         measured_usd=usd if measured else 0.0,
-        unpriced=call.usd is None,
+        unpriced=1 if call.usd is None else 0,
     )

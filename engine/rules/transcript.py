@@ -1,4 +1,4 @@
-"""A round with its texts, built from its facts. Play, the live view, replay and exports all read this."""
+"""A round with all its texts, built from its facts. Play, the live view, replay and exports all use this."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -27,21 +27,24 @@ _SEAT = attrgetter("seat")
 
 @dataclass(slots=True)
 class Attempt:
-    """One question, with the answers and the votes that were read for it."""
+    """One attempt at a round: a question, with the answers, votes and calls that were loaded for it."""
 
     deal: PassagesDealt | None = None
     question: QuestionAsked | None = None
-    """With its gold answer and its source as they stand after any change."""
+    """The question, with its gold answer and source as they are after any later change."""
     columns: str = "{}"
     """The other columns of an imported row, as JSON."""
     conflict: ConflictFound | None = None
     """The latest finding that another document answers the question differently."""
     run: ProgramRun | None = None
     answers: dict[tuple[str, int], AnswerGiven] = field(default_factory=dict)
-    """By answerer and sample."""
+    """The answers to the question, by answerer and sample."""
     votes: list[VoteCast] = field(default_factory=list)
     replies: dict[Place, CallEnded] = field(default_factory=dict)
-    """The calls that the model replied to or its server rejected. Only the rejected are made again."""
+    """The calls that got a reply or were rejected, by place.
+
+    On resuming, only rejected ones are made again.
+    """
     set_aside: RoundSetAside | None = None
     scored: RoundScored | None = None
 
@@ -72,18 +75,18 @@ class Attempt:
                 self.scored = fact
 
     def answer(self, answerer: str) -> AnswerGiven | None:
-        """The answer that the round's answerer gave in the round."""
+        """Returns the answer that this model gave during the round itself, or None."""
         given = [a for a in self.answers.values() if a.answerer == answerer and self._is_in_round(a)]
         return given[-1] if given else None
 
     def panel(self, step: Step, answerer: str = "") -> list[VoteCast]:
-        """The votes that were cast in the round, in seat order. Validation has no answerer."""
+        """Returns the votes cast at a step of the round, in seat order. Give no answerer for validation."""
         votes = [v for v in self.votes if v.step == step and v.answerer == answerer and self._is_in_round(v)]
         # If a run was stopped and the answerer or the panel then changed, the last votes are the round's.
         return sorted((vote for vote in votes if vote.basis == votes[-1].basis), key=_SEAT)
 
     def grading(self, graded: AnswerGraded) -> list[VoteCast]:
-        """The votes behind a grade, in seat order. They may have been cast on an identical reply."""
+        """Returns the votes behind a grade, in seat order. They may have been cast on an identical reply."""
         if graded.shortcut == "accepted":
             return []
         votes = [vote for vote in self.votes if vote.step == "grade" and vote.basis == graded.basis]
@@ -91,23 +94,23 @@ class Attempt:
         return sorted({vote.seat: vote for vote in own or votes}.values(), key=_SEAT)
 
     def _is_in_round(self, fact: RoundFact) -> bool:
-        """A round that is decided and not yet saved has no `seq`."""
+        """Whether a fact came before the round was scored. All do while the score is not yet saved."""
         return not (self.scored and self.scored.seq and fact.seq > self.scored.seq)
 
     def reply(self, purpose: Purpose, subject: str = "", seat: int = 0) -> CallEnded | None:
-        """The last reply at a step of the round, with its raw text and its thinking."""
+        """Returns the last call at a step of the round, which has the reply's raw text and its thinking."""
         wanted = (purpose, subject, seat)
         calls = (call for call in self.replies.values() if (call.purpose, call.subject, call.seat) == wanted)
         return max(filter(self._is_in_round, calls), key=lambda call: (call.seq, call.ask), default=None)
 
     def call_of(self, vote: VoteCast) -> CallEnded | None:
-        """The reply from which a vote was read."""
+        """Returns the call from whose reply a vote was parsed."""
         wanted = (vote.step, vote.seat, vote.basis)
         calls = (call for call in self.replies.values() if (call.purpose, call.seat, call.basis) == wanted)
         return max(calls, key=lambda call: call.ask, default=None)
 
     def veto(self) -> str:
-        """Why it is self-harm: the foul, or the first vetoing judge's reason."""
+        """Returns why the round is self-harm: the rule that it broke, or the first vetoing judge's reason."""
         if self.run and self.scored and self.scored.foul == "program":
             return self.run.fault
         if self.scored and self.scored.foul:
@@ -124,7 +127,7 @@ _FOULS = {
 
 
 class Transcript:
-    """The attempts at one round, or the one at an imported question."""
+    """All the attempts at one round, or the single one of an imported question."""
 
     def __init__(self, facts: Iterable[object] = ()) -> None:
         self.attempts: dict[int, Attempt] = defaultdict(Attempt)
@@ -132,6 +135,6 @@ class Transcript:
             self.apply(fact)
 
     def apply(self, fact: object) -> None:
-        """Takes the facts of this round."""
+        """Adds one of this round's facts to its attempt, and ignores any other kind of event."""
         if isinstance(fact, RoundFact):
             self.attempts[fact.attempt].apply(fact)

@@ -1,1 +1,1 @@
-"""Running untrusted programs in CPython on WebAssembly, with no files, network, environment or clock."""
+"""Runs untrusted programs in CPython on WebAssembly, with no files, network, environment or clock."""

@@ -1,4 +1,4 @@
-"""Building the sandbox's CPython once, and keeping it as native code in the user's own cache."""
+"""Builds the sandbox's CPython once, and keeps it as native code in the user's cache."""
 
 import hashlib
 import os
@@ -27,7 +27,10 @@ world sandbox {
 
 
 def component(engine: Engine, folder: Path, say: Callable[[str], object]) -> Component:
-    """A build that is interrupted leaves nothing that would be used, and a second one waits for the first."""
+    """Loads the sandbox's CPython from the cache, and builds it first if it is missing.
+
+    An interrupted build leaves nothing that would be used, and a second build waits for the first.
+    """
     ours = resources.files("livingarena.engine.sandbox")
     sources = {
         name: ours.joinpath(name).read_text("utf-8")

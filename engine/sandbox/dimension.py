@@ -1,6 +1,7 @@
-"""A program's dimension, from its syntax tree.
+"""Classifies a program into a dimension of the code game, from its syntax tree.
 
-It runs inside the sandbox, whose Python reads newer syntax than ours may. So it imports nothing of ours.
+This runs inside the sandbox, whose Python may parse newer syntax than the host's. So it imports nothing from
+LivingArena.
 """
 
 import ast
@@ -18,7 +19,7 @@ _NODES = {
     "Functions": {"FunctionDef": 2, "AsyncFunctionDef": 2, "Lambda": 3, "Global": 5, "Nonlocal": 5},
     "Classes": {"ClassDef": 10},
 }
-"""The weight of each kind of node. The names are those of `subjects.code`, and a tie goes to the first."""
+"""The weight that each kind of node adds to a dimension of `subjects.code`. A tie goes to the first."""
 _NAMES = {
     "Strings": {*dir(str), *dir(bytes), "chr", "ord", "repr", "ascii", "re", "textwrap"}
     - {*dir(list), "hex"},
@@ -30,11 +31,12 @@ _NAMES = {
 _NAME_WEIGHT = 2
 _BY_KIND = {kind: (name, weight) for name, weights in _NODES.items() for kind, weight in weights.items()}
 _TELLING = {"Attribute", "Call", "Constant", "BinOp", "FunctionDef"}
-"""The kinds that `_evidence` reads."""
+"""The kinds of node that `_evidence` examines."""
 
 
 def dimension(tree: ast.AST) -> str:
-    # This is half of a short program's time, so it avoids `ast.walk` and looks closely at few nodes.
+    """Returns the dimension for which the program's nodes and names score highest."""
+    # This takes half of a short program's time, so it avoids `ast.walk` and examines few nodes closely.
     scores, nodes = dict.fromkeys(_NODES, 0), [tree]
     for node in nodes:
         kind = type(node).__name__
@@ -45,13 +47,14 @@ def dimension(tree: ast.AST) -> str:
             scores[name] += weight
         for value in vars(node).values():
             if type(value) is list:
-                nodes += [each for each in value if isinstance(each, ast.AST)]
+                nodes += [child for child in value if isinstance(child, ast.AST)]
             elif isinstance(value, ast.AST):
                 nodes.append(value)
     return max(_NODES, key=scores.__getitem__)
 
 
 def _evidence(node: ast.AST) -> Iterator[tuple[str, int]]:
+    """Yields the (dimension, weight) pairs that one node's names, constants or function shape add."""
     match node:
         case ast.Attribute(attr=word) | ast.Call(func=ast.Name(id=word)):
             owner = (
@@ -65,8 +68,8 @@ def _evidence(node: ast.AST) -> Iterator[tuple[str, int]]:
         case ast.Constant(value=float() | complex()) | ast.BinOp(right=ast.Constant(value=int())):
             yield "Numbers", 1
         case ast.FunctionDef():
-            inner = [each for statement in node.body for each in ast.walk(statement)]
-            recursive = any(isinstance(each, ast.Name) and each.id == node.name for each in inner)
-            nested = any(isinstance(each, ast.FunctionDef | ast.Lambda) for each in inner)
+            inner = [child for statement in node.body for child in ast.walk(statement)]
+            recursive = any(isinstance(child, ast.Name) and child.id == node.name for child in inner)
+            nested = any(isinstance(child, ast.FunctionDef | ast.Lambda) for child in inner)
             signs = (recursive, nested, node.decorator_list, node.args.defaults, node.args.kw_defaults)
-            yield "Functions", 4 * sum(map(bool, signs))
+            yield "Functions", sum(4 for sign in signs if sign)

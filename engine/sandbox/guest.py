@@ -1,7 +1,8 @@
-"""The code inside the sandbox. The build imports it once, and every run starts from that memory.
+"""The code inside the sandbox. The build imports it once, and every run starts from a snapshot of that
+memory.
 
-Nothing here is a guard for the machine: WebAssembly is. The build puts `dimension`, `portability` and
-`settings` beside it.
+Nothing here protects the host, which is WebAssembly's job. The build puts the modules `dimension`,
+`portability` and `settings` beside this one.
 """
 
 import ast
@@ -33,7 +34,7 @@ _IMPORTED_LATE = (
     "inspect",
     "string.templatelib",
 )
-# There are no files to import from later.
+# Everything is imported now, since a running program has no files to import from.
 for _name in (*_SETTINGS.MODULES, *_IMPORTED_LATE):
     importlib.import_module(_name)
 for _name in (*_ENCODINGS, *_WIDE_ENCODINGS):
@@ -59,7 +60,11 @@ class _Output(io.StringIO):
 def _allowed_import(
     name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
 ) -> Any:
-    """The allowed modules may import what they need. One that is written in C passes a list."""
+    """Replaces `__import__`, so that a program can import only the allowed modules.
+
+    Those modules may themselves import anything. A module written in C is recognised by passing a list as
+    `fromlist`.
+    """
     by_program = (not globals or globals.get("__name__", "__main__") == "__main__") and not isinstance(
         fromlist, list
     )
@@ -69,7 +74,10 @@ def _allowed_import(
 
 
 def _no_files(event: str, _: object) -> None:
-    """An error in place of a trap. The parser also tries to open a file, to quote a line with an error."""
+    """An audit hook that makes opening a file raise a Python error, where it would otherwise trap.
+
+    The parser also tries to open a file, to quote the line of a syntax error.
+    """
     if event == "open":
         raise PermissionError(_portability.NO_FILES)
 
@@ -84,11 +92,13 @@ def _failure(error: BaseException) -> str:
 
 
 class WitWorld:
+    """The functions that the sandbox exports to the host."""
+
     def version(self) -> str:
         return _VERSION
 
     def dimension(self, source: str) -> str:
-        """Empty if it is no program. It must be called before `run`."""
+        """Returns the program's dimension, or "" if it does not parse. Call this before `run`."""
         sys.addaudithook(_no_files)
         try:
             return str(_dimension(ast.parse(source)))
@@ -96,11 +106,17 @@ class WitWorld:
             return ""
 
     def run(self, source: str) -> tuple[str, str]:
-        """What it printed, and its error if it failed. Each is a JSON string, which can hold any text."""
+        """Runs a program, and returns its output and any error.
+
+        Each is a JSON string, so any text survives.
+        """
         return self._run(source, None)
 
     def trial(self, source: str, variation: int) -> tuple[str, str, str]:
-        """Runs a program in a `Trial`. Gives its result, any limit that it met, and what may vary."""
+        """Runs a program in a `Trial`.
+
+        Returns its output and error, any limit that it hit, and what may vary.
+        """
         sys.addaudithook(_no_files)
         trial = _portability.Trial(variation)
         result = "".join(self._run(source, trial))
@@ -120,7 +136,8 @@ class WitWorld:
             error = _failure(exit) if exit.code else ""
         except BaseException as failure:
             error = _failure(failure)
-        # As when Python exits, where a finaliser may still print. It would double the time of other programs.
+        # Run finalisers as Python does on exit, since they may print. That doubles the time, so it is done
+        # only if the program may have some.
         if any(word in source for word in ("__del__", "yield", "await", "weakref")):
             sys.modules.pop("__main__", None)
             gc.collect()
@@ -129,5 +146,5 @@ class WitWorld:
         return _dumps(output.getvalue()), _dumps(error)
 
 
-# So that a collection looks only at the program's own objects.
+# Freezing makes a later garbage collection look only at the program's own objects.
 gc.freeze()

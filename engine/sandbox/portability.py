@@ -1,8 +1,8 @@
-"""Trial runs, inside the sandbox, that show whether a program would print something else on a desktop.
+"""Trial runs inside the sandbox, which detect whether a program would print something else on a desktop.
 
-A trial watches for uses of the sandbox's limits, which are always a fault. It also varies what differs from
-machine to machine: hashes, addresses, the order of sets, `sys.maxsize` and the depth of the stack. A program
-may use those, as long as it prints the same in every variation.
+A trial watches for a program hitting the sandbox's limits, which is always a fault. It also varies what
+differs from machine to machine: hashes, addresses, the order of sets, `sys.maxsize` and the depth of the
+stack. A program may use those, as long as it prints the same in every variation.
 """
 
 import ast
@@ -34,7 +34,7 @@ _TOO_BIG_FOR_A_WORD = re.compile(
 _NATIVE_WIDTH = re.compile(r"(?![<>=!]).*[lLnNP]", re.DOTALL)
 _CODECS = {f"encodings.{module.name}" for module in pkgutil.iter_modules(encodings.__path__)}
 _MODULUS_32, _MODULUS_64 = 2**31 - 1, 2**61 - 1
-"""What numbers are reduced by when they are hashed, in a 32-bit and in a 64-bit CPython."""
+"""The moduli by which numbers are reduced when they are hashed, in a 32-bit and in a 64-bit CPython."""
 _SET_OPERATIONS = (
     *("copy", "union", "intersection", "difference", "symmetric_difference"),
     *(f"__{side}{operator}__" for side in ("", "r") for operator in ("or", "and", "sub", "xor")),
@@ -44,11 +44,14 @@ _VARY = "__vary__"
 
 
 class Trial:
-    """The changes to the interpreter for one run. Variation 0 keeps the sandbox's own values."""
+    """Alters the interpreter for one trial run.
+
+    Variation 0 keeps the sandbox's own values, and only watches.
+    """
 
     def __init__(self, variation: int) -> None:
         self.limit = ""
-        """The first of the sandbox's limits that the program ran into."""
+        """The first of the sandbox's limits that the program ran into, or an empty string."""
         self._used: set[str] = set()
         self._caught: set[type[BaseException]] = set()
         self._variation = variation
@@ -73,7 +76,7 @@ class Trial:
 
     @property
     def varied(self) -> list[str]:
-        """What the program used that other variations change."""
+        """The machine-dependent things that the program used, which other variations would change."""
         return sorted(self._used | ({"the depth of the stack"} if RecursionError in self._caught else set()))
 
     def met(self, limit: str) -> None:
@@ -85,20 +88,23 @@ class Trial:
         return self._variation > 0
 
     def find_spec(self, name: str, *_: object) -> None:
-        """The last importer, which is asked only for modules that the sandbox lacks."""
+        """The last import finder, which records each module that the program wants and the sandbox lacks."""
         if name in _CODECS:
             self.met(f"the codec {name.partition('.')[2]}, which is missing here")
         elif not name.startswith("encodings."):
             self.met(f"the module {name}, which is missing here")
 
     def vary(self, value: Any) -> Any:
-        """A plain set as one whose order varies, or a text with wider addresses. Other values are kept."""
+        """Makes a plain set's order vary, or widens the object addresses in a string.
+
+        Other values are unchanged.
+        """
         if type(value) is str and " at 0x" in value and self._uses("an object's address"):
             return value.replace(" at 0x", " at 0x7f0000")
         return self._sets[type(value)](value) if type(value) in self._sets else value
 
     def _scrambled(self, number: int) -> int:
-        """A 64-bit number in place of another. The first variation flips every bit, and with it any order."""
+        """Maps a number to another of 64 bits. Variation 1 flips every bit, which reverses any order."""
         if self._variation == 1:
             return ~number << 31 | ~number & 1
         mixed = pow(number + self._variation * 0x9E3779B97F4A7C15, 17, 2**64 - 59)
@@ -121,7 +127,7 @@ class Trial:
     def _id(self, value: object, /) -> int:
         if not self._uses("id"):
             return id(value)
-        # Keeping the object alive shows a program that relies on its address being used again.
+        # Keeping the object alive exposes a program that relies on its address being reused.
         self._addressed[id(value)] = value
         return self._scrambled(id(value)) % 2**47
 
@@ -155,7 +161,9 @@ class Trial:
             setattr(struct, name, watched(getattr(struct, name)))
 
     def check_layout(self, layout: object) -> None:
-        """Checks a format of `struct`, `array` or `memoryview` for a type that is as wide as the machine."""
+        """Records a limit if a `struct`, `array` or `memoryview` format has a type whose size depends on the
+        machine.
+        """
         text = layout.decode("latin_1") if isinstance(layout, bytes) else layout
         if isinstance(text, str) and _NATIVE_WIDTH.match(text):
             self.met("the size of a C long or a pointer")
@@ -183,7 +191,9 @@ class Trial:
         monitoring.set_events(monitoring.DEBUGGER_ID, monitoring.events.RAISE)
 
     def _reordering(self, base: Any) -> Any:
-        """A subclass of `set` or `frozenset` whose order varies, unless it holds only small integers."""
+        """Returns a subclass of `set` or `frozenset` whose order varies, unless it holds only
+        small integers.
+        """
 
         def in_order(items: Any) -> Iterator[Any]:
             found = list(base.__iter__(items))
@@ -215,7 +225,10 @@ def _hashes_alike_everywhere(value: object) -> bool:
 
 
 class _Rewriter(ast.NodeTransformer):
-    """Passes a program's sets and formatted texts to the trial, and notes the limits that it names."""
+    """Rewrites a program so that its sets and formatted strings pass through `Trial.vary`.
+
+    It also records any machine-dependent size that the program names.
+    """
 
     def __init__(self, trial: Trial) -> None:
         self._trial = trial
@@ -245,7 +258,9 @@ class _Rewriter(ast.NodeTransformer):
 
 
 def _may_vary(node: ast.expr) -> bool:
-    """Whether it is a set's syntax, an operation on a view of a dict, or a way to describe an object."""
+    """Whether an expression may be machine-dependent: a set, an operation on dict views, or
+    formatted text.
+    """
     match node:
         case ast.Call(ast.Name("repr" | "str" | "ascii" | "format")):
             return True

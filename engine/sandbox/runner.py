@@ -1,4 +1,4 @@
-"""The engine's side of the sandbox. There is no other way to run a program."""
+"""The engine's interface to the sandbox, and the only way in which a program is ever run."""
 
 import asyncio
 import os
@@ -12,20 +12,25 @@ from livingarena.engine.paths import sandbox_dir
 from livingarena.engine.text import storable
 
 _PASSED_ON = ("SYSTEMROOT", "TEMP", "TMP", "TMPDIR", "LD_LIBRARY_PATH")
-"""All that the worker gets of the environment, so that it holds no key."""
+"""The only environment variables that the worker process gets, so that it holds no API key."""
 _PATIENCE = 120.0
-"""Seconds after which the worker is taken to be stuck. That is never held against a program."""
+"""Seconds after which the worker is taken to be stuck. That never counts against the program."""
 
 
 class Execution(NamedTuple):
+    """The result of running one program in the sandbox."""
+
     output: str
     error: str
-    """Empty if it ran to its end."""
+    """Why the program failed, or an empty string if it ran to its end."""
     dimension: str
-    """Empty if it cannot be parsed."""
+    """The program's dimension, or an empty string if it does not parse."""
     python: str
     depends_on: str = ""
-    """What the output depends on that differs on a desktop. Empty if nothing was found, or if it failed."""
+    """The machine-dependent thing on which the output depends.
+
+    Empty if there is none, or the program failed.
+    """
 
 
 def check_installed() -> None:
@@ -34,12 +39,14 @@ def check_installed() -> None:
 
 
 class Sandbox:
+    """Runs programs one at a time in a worker process, which is restarted if it dies."""
+
     def __init__(self) -> None:
         self._worker: ChildProcess | None = None
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     async def prepare(self, on_progress: Callable[[str, int, int], object] = lambda *_: None) -> ChildProcess:
-        """Builds it if need be. Raises `ArenaError`."""
+        """Starts the worker process, and builds the sandbox first if need be. Raises `ArenaError`."""
         if self._worker is None:
             check_installed()
             env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
@@ -52,8 +59,11 @@ class Sandbox:
         return self._worker
 
     async def run(self, program: str) -> Execution | None:
-        """None if the worker died or stuck twice, which says nothing sure about the program."""
-        async with self._turn:
+        """Runs a program.
+
+        Returns None if the worker died or hung twice, which may not be the program's fault.
+        """
+        async with self._lock:
             for _ in range(2):
                 worker = await self.prepare()
                 try:
@@ -63,7 +73,7 @@ class Sandbox:
                 except (ProcessDied, TimeoutError):
                     await self.close()
                 except asyncio.CancelledError:
-                    # Its late reply would be taken for the next program's.
+                    # The worker is stopped, or its late reply would be taken for the next program's.
                     await self.close()
                     raise
                 else:

@@ -1,6 +1,6 @@
-"""The child process that runs programs, so that none can take paid calls down with it.
+"""The child process that runs programs, so that a crash cannot take paid calls down with it.
 
-In: a program, as a JSON string on one line. Out: the fields of an `Execution`.
+It reads each program as a JSON string on one line, and writes the fields of an `Execution`.
 """
 
 import json
@@ -20,9 +20,12 @@ from livingarena.engine.sandbox.build import component
 from livingarena.engine.subjects.code import LONGEST_OUTPUT
 
 FUEL = 10_000_000_000
-"""Instructions, so that a busy machine cannot change a verdict."""
+"""The most instructions that a program may run.
+
+With a limit on time, a busy machine could change a verdict.
+"""
 _TRIAL_FUEL = 5 * FUEL
-"""A trial does in Python some of what a plain run does in C."""
+"""The instructions allowed in a trial run, which does in Python some of what a plain run does in C."""
 _VARIATIONS = 6
 MEMORY = 256 * 2**20
 _WASM_STACK, _THREAD_STACK = 2 * 2**20, 32 * 2**20
@@ -41,7 +44,7 @@ class _Python:
 
     @contextmanager
     def fresh(self, fuel: int = FUEL) -> Iterator[Callable[..., Any]]:
-        """A new interpreter, as the function that calls one of its exports by name."""
+        """Starts a new interpreter, and yields a function that calls one of its exports by name."""
         with Store(self._engine) as store:
             store.set_fuel(fuel)
             store.set_limits(memory_size=MEMORY)
@@ -62,11 +65,11 @@ class _Python:
             with self.fresh() as call:
                 dimension = call("dimension", program)
                 # A program can tamper with the guest, so its reply is cut and checked again.
-                output, error = (json.loads(each[: 16 * LONGEST_OUTPUT]) for each in call("run", program))
+                output, error = (json.loads(text[: 16 * LONGEST_OUTPUT]) for text in call("run", program))
             if not error:
                 depends_on = self._dependence(program)
         except (Trap, WasmtimeError, ValueError) as trap:
-            # The trace above the cause has names from the interpreter.
+            # Only the cause is searched, since the backtrace above it holds the interpreter's own names.
             cause = str(trap).rpartition("Caused by")[2]
             output, error = "", next(said for sign, said in _TRAPS.items() if sign in cause)
         return {
@@ -77,7 +80,9 @@ class _Python:
         }
 
     def _dependence(self, program: str) -> str:
-        """What a program's output depends on that differs on a desktop. Empty if the trials find nothing."""
+        """Returns the machine-dependent thing on which a program's output depends, or "" if the trials find
+        none.
+        """
         with self.fresh(_TRIAL_FUEL) as call:
             expected, limit, varied = call("trial", program, 0)
         if met := str(json.loads(limit)):

@@ -1,1 +1,1 @@
-"""Reading a table that a user supplies (CSV, TSV, JSON, JSON Lines or XLSX) into numbered rows."""
+"""Reads a table that a user supplies (CSV, TSV, JSON, JSON Lines or XLSX) into numbered rows."""

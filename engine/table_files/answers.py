@@ -1,4 +1,4 @@
-"""Reading a file of answers that a system gave earlier, as a log or a batch job saved them."""
+"""Reads a file of answers that a system gave earlier, such as a log or the output of a batch job."""
 
 import hashlib
 import json
@@ -15,8 +15,8 @@ from livingarena.engine.table_files.reading import MAX_BYTES, read_rows
 from livingarena.engine.table_files.rows import Header, column_key, quoted
 from livingarena.engine.text import megabytes
 
-# Names are as `column_key` gives them, and the earlier one counts. `answer` and `output` are not among them,
-# since they often hold the gold answer, which would score 100%.
+# The accepted column names, as `column_key` gives them, in order of preference. `answer` and `output` are
+# left out, since they often hold the gold answer, which would score 100%.
 _RESPONSE = ("response", "actualoutput", "reply")
 _ID = ("id", "questionid")
 _QUESTION = ("question", "userinput", "input", "query", "prompt")
@@ -28,7 +28,7 @@ class AnswerRow(NamedTuple):
     """Where the row is in its file, such as "line 7"."""
     id: str
     question: str
-    """The question as `_comparable` gives it, or empty."""
+    """The question's text, normalised by `_comparable`. Empty if the row has none."""
     response: str
     contexts: tuple[str, ...] | None
 
@@ -47,13 +47,13 @@ class AnswerFile:
             self._by_text[row.question.casefold()].append(row)
 
     def with_id(self, ids: Sequence[str]) -> list[AnswerRow]:
-        """The rows that have the first of these ids that any row has."""
+        """Returns the rows with the first of these ids that occurs in the file."""
         return next((self._by_id[id] for id in ids if id and id in self._by_id), [])
 
     def rows_for(self, ids: Sequence[str], question: str) -> list[AnswerRow]:
-        """The rows that fit a question best: by id, else by its text, else by its text in any case.
+        """Returns the rows that best match a question: by id, else by exact text, else by text in any case.
 
-        An id does not count if its row holds another question. A row may leave out a passage or the options.
+        An id does not match if its row holds another question. A row may leave out a passage or the options.
         """
         text = _comparable(question)
         if named := [row for row in self.with_id(ids) if _is_part(row.question, question)]:
@@ -63,11 +63,12 @@ class AnswerFile:
 
 
 def answers_digest(path: Path) -> str:
-    """Raises `ArenaError` if the file cannot be read."""
+    """Returns the SHA-256 of a file of answers. Raises `ArenaError` if it cannot be read."""
     try:
         if path.stat().st_size > MAX_BYTES or not path.is_file():
             raise ArenaError(
-                f"{path} is not a file of at most {megabytes(MAX_BYTES)}.", "Name the file of answers."
+                f"{path} is not a file of at most {megabytes(MAX_BYTES)}.",
+                "Give the path of a file of answers.",
             )
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
@@ -76,7 +77,7 @@ def answers_digest(path: Path) -> str:
 
 
 def read_answers(file: str) -> AnswerFile:
-    """A file of answers, as it is now. Bad input raises `ArenaError`."""
+    """Reads a file of answers, or reuses the last reading if it is unchanged. Raises `ArenaError`."""
     path = Path(file).expanduser()
     return _read(path, answers_digest(path))
 
@@ -115,7 +116,9 @@ def _row(values: dict[str, Any], place: str) -> AnswerRow:
     def text(usual: Sequence[str]) -> str:
         value = values[name] if (name := _column(values, usual)) else None
         if isinstance(value, list | dict):
-            raise ArenaError(f"In {place}, {quoted([name or ''])} is not text.", "Make it one text.")
+            raise ArenaError(
+                f"In {place}, {quoted([name or ''])} is not text.", "Give a single string there."
+            )
         if isinstance(value, bool):
             return json.dumps(value)
         return "" if value is None else str(value).strip()
@@ -136,16 +139,18 @@ def _contexts(value: Any, place: str) -> tuple[str, ...] | None:
     if isinstance(value, str):
         # One passage may itself look like a list.
         return (value,)
-    raise ArenaError(f"In {place}, the contexts are not texts.", "Give a list with the text of each passage.")
+    raise ArenaError(
+        f"In {place}, the contexts are not strings.", "Give a list with the text of each passage."
+    )
 
 
 def _comparable(question: str) -> str:
-    """A question without what saving it may change: spacing, and an apostrophe that guards a formula."""
+    """Normalises a question for matching, by removing odd spacing and a spreadsheet's leading apostrophe."""
     return " ".join(unicodedata.normalize("NFC", question).split()).lstrip("'")
 
 
 def _is_part(written: str, question: str) -> bool:
-    """Whether a row's question is empty, or is whole lines of the question that is asked."""
+    """Whether a row's question is empty, or equals some consecutive lines of the question that is asked."""
     lines = [line for line in map(_comparable, question.casefold().splitlines()) if line]
     wanted = written.casefold()
     for first in range(len(lines)):

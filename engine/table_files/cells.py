@@ -1,4 +1,4 @@
-"""Lists and dictionaries that were saved as the text of one cell, as JSON or as Python prints them."""
+"""Parses lists and dictionaries that were saved as the text of one cell, in JSON or in Python's notation."""
 
 import ast
 import json
@@ -15,7 +15,7 @@ _FLAT_LIST = re.compile(rf"\[\s*+(?:{_ITEM}\s*+,?\s*+)*+\]")
 
 
 def in_cell(value: Any) -> Any:
-    """The list or dictionary that a cell's text spells. Any other value is returned unchanged."""
+    """Parses a cell's text as a list or a dictionary if it is one, and otherwise returns it unchanged."""
     if not (isinstance(value, str) and value.startswith(("[", "{")) and len(value) <= _LONGEST):
         return value
     if _FLAT_LIST.fullmatch(value):
@@ -26,7 +26,7 @@ def in_cell(value: Any) -> Any:
 
 
 def _literal(text: str) -> Any:
-    """The value of JSON or of a Python literal, or None. No code is run."""
+    """Parses JSON or a Python literal without running any code. Returns None if the text is neither."""
     for read in (json.loads, ast.literal_eval):
         try:
             with warnings.catch_warnings(action="ignore"):

@@ -1,4 +1,4 @@
-"""Rows from JSON and JSON Lines, in the shapes that evaluation tools and pandas write."""
+"""Reads rows from JSON and JSON Lines, in the shapes that evaluation tools and pandas write."""
 
 import json
 import math
@@ -17,17 +17,17 @@ _NOT_SPACE = re.compile(r"\S")
 
 
 class Number(str):
-    """A JSON number as it is written, since the version 1.10 is not 1.1."""
+    """A JSON number kept as the text that was written, since version 1.10 is not version 1.1."""
 
     __slots__ = ()
 
 
 _DECODER = json.JSONDecoder(parse_float=Number, parse_int=Number, parse_constant=lambda _: None)
-"""NaN, which pandas writes for an empty cell, is read as null."""
+"""A decoder that keeps numbers as text, and reads the NaN that pandas writes for an empty cell as null."""
 
 
 def json_table(text: str, header: Header) -> Table:
-    """The rows of one JSON document, or of one on each line."""
+    """Reads a table from one JSON document, or from JSON Lines."""
     documents = _documents(text)
     listed = _listed_rows(documents[0][1], header) if len(documents) == 1 else None
     if listed is not None:
@@ -41,17 +41,17 @@ def json_table(text: str, header: Header) -> Table:
 
 
 def given_table(lines: str, header: Header) -> Table:
-    """The rows that a program gave, which `given_rows.json_lines` wrote one to a line."""
+    """Reads a table from rows that a program passed in, as `given_rows.json_lines` wrote them."""
     return checked_table(_documents(lines), "row", header)
 
 
 def checked_table(numbered: list[tuple[int, Any]], unit: str, header: Header) -> Table:
-    """A table of these JSON objects, at least one of which must have the columns that are needed."""
+    """Builds a table from numbered JSON objects, at least one of which must have the needed columns."""
     rows = []
     for number, item in numbered:
         place = f"{unit.capitalize()} {number}"
         if not isinstance(item, dict):
-            raise ArenaError(f"{place} is no JSON object.", "Write an object, in braces, for each row.")
+            raise ArenaError(f"{place} is not a JSON object.", "Write an object, in braces, for each row.")
         # OpenAI's Evals API wraps each row in "item".
         if isinstance(item.get("item"), dict) and not header.fits(item):
             item = item["item"]
@@ -62,7 +62,7 @@ def checked_table(numbered: list[tuple[int, Any]], unit: str, header: Header) ->
 
 
 def plain_json(value: Any) -> JsonValue:
-    """A row's value with its numbers as numbers. One that Python cannot hold stays text."""
+    """Converts each `Number` in a value to a real number. One too long or too large stays text."""
     if isinstance(value, Number):
         number = json.loads(value) if len(value) <= _LONGEST_NUMBER else math.inf
         return number if math.isfinite(number) else str(value)
@@ -74,7 +74,7 @@ def plain_json(value: Any) -> JsonValue:
 
 
 def _documents(text: str) -> list[tuple[int, Any]]:
-    """Each JSON value in the text, with the line on which the value begins."""
+    """Returns each JSON value in the text, with the number of the line on which it begins."""
     documents: list[tuple[int, Any]] = []
     line, start, end = 1, 0, 0
     while following := _NOT_SPACE.search(text, end):
@@ -94,7 +94,7 @@ def _documents(text: str) -> list[tuple[int, Any]]:
 
 
 def _listed_rows(document: Any, header: Header) -> list[Any] | None:
-    """The rows that a file's only JSON value holds. None if that value is itself one row."""
+    """Returns the rows held by a file's only JSON value, or None if that value is itself one row."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else None
     if not header.fits(document):
@@ -104,21 +104,24 @@ def _listed_rows(document: Any, header: Header) -> list[Any] | None:
             if isinstance(value, list) and value and isinstance(value[0], dict) and header.fits(value[0])
         ]
         if len(lists) > 1:
-            raise ArenaError("It holds several lists of rows.", "Put each list in a file of its own.")
+            raise ArenaError("The file holds several lists of rows.", "Put each list in a file of its own.")
         return lists[0] if lists else None
     columns = [_column(value) for value in document.values()]
     if None in columns:
         return None
     if len({len(column or ()) for column in columns}) > 1:
         raise ArenaError(
-            "It has a list for each column, but the lists differ in length.",
+            "The file has a list for each column, but the lists differ in length.",
             "Give each list one value for each row.",
         )
     return [dict(zip(document, values, strict=True)) for values in zip(*columns, strict=True)]
 
 
 def _column(value: Any) -> list[Any] | None:
-    """The values of a whole column, as `Dataset.from_dict` takes them and `DataFrame.to_json` writes them."""
+    """Returns a value as a whole column, or None if it is not one.
+
+    A column is a list, as for `Dataset.from_dict`, or a dict by row number, as `DataFrame.to_json` writes.
+    """
     if isinstance(value, dict):
         return list(value.values()) if value and all(map(str.isdecimal, value)) else None
     if not isinstance(value, list) or any(isinstance(item, dict) and "content" in item for item in value):
@@ -127,7 +130,7 @@ def _column(value: Any) -> list[Any] | None:
 
 
 def _storable(value: Any, place: str, depth: int = 0) -> Any:
-    """The value with no half of a surrogate pair in any text, since such a text cannot be saved or sent."""
+    """Returns the value with lone surrogates replaced in every string, since they cannot be saved or sent."""
     if isinstance(value, str):
         return storable(value)
     if depth > MAX_DEPTH:

@@ -1,4 +1,4 @@
-"""Reading a file that holds a table, whatever its format."""
+"""Reads a file that holds a table, in any supported format."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from livingarena.engine.tables import MAX_TITLE_ROWS, TableRow, read_table
 from livingarena.engine.text import megabytes, one_line, storable
 
 MAX_BYTES = 500_000_000
-"""The limit for one file. Our own exports also hold every reply and vote."""
+"""The size limit for one file. It is high because our own exports also hold every reply and vote."""
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 UNREAD_SUFFIXES = (".xls", ".xlsb", ".ods", ".numbers", ".parquet")
@@ -20,7 +20,7 @@ _SAVE_AGAIN = "Save it as CSV, XLSX or JSON Lines."
 
 
 def read_rows(path: Path, header: Header, sheet: str | None = None, encoding: str | None = None) -> Table:
-    """The rows of a CSV, TSV, JSON, JSON Lines or XLSX file. Bad input raises `ArenaError`."""
+    """Reads the rows of a CSV, TSV, JSON, JSON Lines or XLSX file. Bad input raises `ArenaError`."""
     suffix = path.suffix.lower()
     if suffix in UNREAD_SUFFIXES:
         raise ArenaError(f"{path} is in a format that cannot be read.", _SAVE_AGAIN)
@@ -30,7 +30,9 @@ def read_rows(path: Path, header: Header, sheet: str | None = None, encoding: st
     except OSError as error:
         raise file_error("read", path, error) from None
     if too_large:
-        raise ArenaError(f"{path} is over the limit of {megabytes(MAX_BYTES)}.", "Is it the right file?")
+        raise ArenaError(
+            f"{path} is over the limit of {megabytes(MAX_BYTES)}.", "Check that it is the right file."
+        )
     try:
         if suffix in WORKBOOK_SUFFIXES:
             return _sheet_table(data, header, sheet)
@@ -42,7 +44,10 @@ def read_rows(path: Path, header: Header, sheet: str | None = None, encoding: st
 
 
 def decoded_table(data: bytes, encoding: str | None) -> tuple[str, str]:
-    """The text and its encoding: that of a byte order mark, UTF-8 if valid, or the one that chardet finds."""
+    """Decodes a table's bytes, and returns the text and the encoding used.
+
+    Unless `encoding` is given, that is the byte order mark's, or UTF-8 if it is valid, or what chardet finds.
+    """
     from bs4.dammit import UnicodeDammit
 
     if encoding:
@@ -50,13 +55,14 @@ def decoded_table(data: bytes, encoding: str | None) -> tuple[str, str]:
             text = storable(data.decode(encoding))
         except (LookupError, ValueError):
             raise ArenaError(
-                f'It cannot be read with encoding = "{one_line(encoding)}".', "Correct that, or remove it."
+                f'The file cannot be read with encoding = "{one_line(encoding)}".',
+                "Correct that setting, or remove it.",
             ) from None
     else:
         found = UnicodeDammit(data, user_encodings=["utf-8"])
         text, encoding = found.unicode_markup or "", found.original_encoding or "utf-8"
     if ("\0" in text[:1000] and encoding != "utf-8") or text.startswith(("PK\3\4", "SQLite format")):
-        raise ArenaError("It is not text.", _SAVE_AGAIN)
+        raise ArenaError("The file is not text.", _SAVE_AGAIN)
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), encoding
 
 
@@ -65,14 +71,15 @@ def _header_index(rows: Sequence[TableRow], header: Header) -> int | None:
 
 
 def _likely_header(rows: Sequence[TableRow]) -> list[str]:
-    """The first of the widest rows near the top, which is shown to the user when no row fits."""
+    """Guesses the header, for an error message: the first of the widest rows near the top."""
     filled = ([cell for cell in row.cells if cell] for row in rows[:MAX_TITLE_ROWS])
     return max(filled, key=len, default=[])
 
 
 def _delimited_table(text: str, header: Header) -> Table:
     def fit(rows: list[TableRow]) -> int:
-        # With no header, the separator that splits the first row is still known, so quotes are not blamed.
+        # With no header found, prefer the separator that splits the first row, so that the error is about the
+        # header and not about quotes.
         return len(text) if _header_index(rows, header) is not None else len(rows[0].cells) if rows else 0
 
     rows = read_table(text, fit)
@@ -82,7 +89,7 @@ def _delimited_table(text: str, header: Header) -> Table:
     if overfull := next((row for row in rows[at:] if any(row.cells[width:])), None):
         raise ArenaError(
             f"Line {overfull.line} has more cells than the header.",
-            "Put quotes round a text that holds the separator.",
+            "Put quotes round any cell that holds the separator, such as a comma.",
         )
     return _under_header(rows[at:], "line")._replace(is_delimited=True)
 
@@ -94,7 +101,7 @@ def _sheet_table(data: bytes, header: Header, chosen: str | None) -> Table:
         sheets = {name: rows for name, rows in sheets.items() if name.casefold() == chosen.casefold()}
         if not sheets:
             raise ArenaError(
-                f"It has no visible sheet called {quoted([chosen])}.",
+                f"The workbook has no visible sheet called {quoted([chosen])}.",
                 f"Name one of {quoted(workbook.sheets)}.",
             )
     fitting = {name: at for name, rows in sheets.items() if (at := _header_index(rows, header)) is not None}
@@ -111,7 +118,10 @@ def _sheet_table(data: bytes, header: Header, chosen: str | None) -> Table:
 
 
 def _under_header(rows: Sequence[TableRow], unit: str) -> Table:
-    """The table whose header is the first of these rows. A header that is repeated further down is no row."""
+    """Builds a table whose header is the first of these rows.
+
+    Repeats of the header further down are skipped.
+    """
     first, *body = rows
     names: dict[int, str] = {}
     times: Counter[str] = Counter()

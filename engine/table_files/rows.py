@@ -1,4 +1,4 @@
-"""The rows of a user's table, and how its columns are told by name."""
+"""The types for a user's table, and the matching of its columns by name."""
 
 from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
@@ -14,7 +14,7 @@ _MOST_NAMED = 20
 class Row(NamedTuple):
     number: int
     values: dict[str, Any]
-    """Each value by its column's name as written. A cell is text, and JSON may also hold other values."""
+    """The row's values, by column name as written. A cell is always text, but JSON may hold other values."""
 
 
 class Table(NamedTuple):
@@ -24,9 +24,9 @@ class Table(NamedTuple):
     is_delimited: bool = False
     """Whether the table was CSV or the like."""
     repeated: tuple[str, ...] = ()
-    """The names that the header has more than once. Such a column's later copies get a number."""
+    """The column names that occur more than once. Each later copy has a number added to its name."""
     note: str = ""
-    """The sheet that was read, or an encoding other than UTF-8, for showing to the user."""
+    """A note for the user on which sheet was read, or on an encoding other than UTF-8."""
     has_pictures: bool = False
     """Whether the workbook holds pictures, which no row includes."""
 
@@ -35,28 +35,28 @@ class Table(NamedTuple):
 
 
 class Header(NamedTuple):
-    """The columns that a caller needs. They tell the header from a title, and choose separator and sheet."""
+    """The columns that a caller needs, by which the header row, the separator and the sheet are found."""
 
     fits: Callable[[Collection[str]], bool]
-    """Whether a table with these column names has what is needed."""
+    """A test of whether a table with these column names has the needed columns."""
     needs: str
-    """What is needed, in words such as "a question and a gold answer"."""
+    """The needed columns in words, such as "a question and a gold answer"."""
     remedy: str
 
     def missing(self, names: Iterable[str]) -> ArenaError:
-        """The error for a table that has only these columns."""
+        """Builds the error for a table whose columns, `names`, lack the needed ones."""
         found = f" Its columns seem to be {listed}." if (listed := quoted(filter(None, names))) else ""
-        return ArenaError(f"It has no header row or keys that name {self.needs}.{found}", self.remedy)
+        return ArenaError(f"The table has no header row or keys that name {self.needs}.{found}", self.remedy)
 
 
 @lru_cache(4096)
 def column_key(name: str) -> str:
-    """A column's name without case, spaces or punctuation, so that `Ground Truth` is `groundtruth`."""
+    """Normalises a column's name for matching, so that `Ground Truth` becomes `groundtruth`."""
     return "".join(words(name[:100]))
 
 
 def quoted(names: Iterable[str]) -> str:
-    """Names in quotation marks, for a message. A long list is cut."""
+    """Lists names in quotation marks, for a message. A long list ends with "and N more"."""
     shown = [f'"{one_line(name, 60)}"' for name in names]
     more = f" and {len(shown) - _MOST_NAMED:,} more" if len(shown) > _MOST_NAMED else ""
     return ", ".join(shown[:_MOST_NAMED]) + more

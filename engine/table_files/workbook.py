@@ -1,4 +1,4 @@
-"""The cells of an Excel workbook, as Excel shows them."""
+"""Reads the cells of an Excel workbook as text, in the form in which Excel shows them."""
 
 import io
 import re
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from anydoc import Block, CellSlot, Inline
 
 MAX_UNPACKED_BYTES = 200_000_000
-# Unicode's noncharacters, which no real text holds.
+# Placeholders made of Unicode noncharacters, which no real text holds.
 _LINE_BREAK, _CORNER = "\ufdd0", "\ufdd1"
 _TEXT = re.compile(rb"(<(?:\w+:)?[tv](?: [^<>]*)?(?<!/)>)([^<]+)")
 _NEW_LINE = re.compile(rb"(?:_x000D_|&#13;|&#xD;|\r)*(?:\n|&#10;|&#xA;|_x000A_)", re.IGNORECASE)
@@ -26,7 +26,7 @@ _CORNER_ROW = f'<sheetData><row r="1"><c r="A1" t="inlineStr"><is><t>{_CORNER}</
 
 class Workbook(NamedTuple):
     sheets: dict[str, list[TableRow]]
-    """The rows of each visible sheet that are not empty. A workbook's only sheet has an empty name."""
+    """The non-empty rows of each visible sheet, by its name. A workbook's only sheet has an empty name."""
     has_pictures: bool
 
 
@@ -39,10 +39,13 @@ def read_workbook(data: bytes) -> Workbook:
             has_pictures = any(name.startswith("xl/media/") for name in archive.namelist())
             document = anydoc.to_document(_prepared(archive), "xlsx")
     except anydoc.ResourceLimitError as error:
-        raise ArenaError(f"It is too large to read ({one_line(str(error))}).", "Save it as CSV.") from None
+        raise ArenaError(
+            f"The workbook is too large to read ({one_line(str(error))}).", "Save it as CSV."
+        ) from None
     except (anydoc.ConvertError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
         raise ArenaError(
-            "It is damaged, has a password, or is no XLSX workbook.", "Save it again as XLSX or as CSV."
+            "The file is damaged, has a password, or is not an XLSX workbook.",
+            "Save it again as XLSX or as CSV.",
         ) from None
     sheets, name = {}, ""
     for block in document.blocks:
@@ -54,14 +57,14 @@ def read_workbook(data: bytes) -> Workbook:
 
 
 def _prepared(archive: zipfile.ZipFile) -> bytes:
-    """The workbook, changed so that anydoc gives the rows that Excel would save as CSV.
+    """Returns a copy of the workbook, changed so that anydoc gives the rows that Excel would save as CSV.
 
-    Left alone, anydoc skips hidden and filtered rows and columns, makes a line break in a cell a space, and
-    begins at the first row in use, after which the rows' numbers are not those that the user sees.
+    Otherwise anydoc skips hidden and filtered rows and columns, turns a line break in a cell into a space,
+    and starts at the first row in use, so that row numbers differ from those that the user sees.
     """
     if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
         limit = megabytes(MAX_UNPACKED_BYTES)
-        raise ArenaError(f"Unpacked, it is over the limit of {limit}.", "Save it as CSV.")
+        raise ArenaError(f"Unpacked, the workbook is over the limit of {limit}.", "Save it as CSV.")
     out = io.BytesIO()
     with zipfile.ZipFile(out, "w") as prepared:
         for name in dict.fromkeys(archive.namelist()):
@@ -77,7 +80,7 @@ def _with_marked_breaks(element: re.Match[bytes]) -> bytes:
 
 
 def _rows(grid: "list[list[CellSlot]]") -> list[TableRow]:
-    """A cell that is merged down a column, such as a topic, belongs to each of its rows."""
+    """Converts a sheet's grid to its non-empty rows. A cell merged down a column is copied into each row."""
     texts: list[list[str]] = []
     for slots in grid:
         cells = []

@@ -156,7 +156,7 @@ async def test_contexts_are_read_from_a_reply_or_a_stream():
         contexts="sources.*.text",
     )
     assert [reply.contexts for reply in replies] == [("one", "two"), ("one", "two"), (), None, None]
-    assert '"sources.*.text" in its reply is not text' in replies[-1].detail
+    assert '"sources.*.text" in the reply is not text' in replies[-1].detail
 
 
 async def test_each_call_has_a_new_uuid_wherever_it_is_written():

@@ -1,1 +1,1 @@
-"""The user's own systems: a Python function, or a JSON service."""
+"""Adapters for the user's own systems: a Python function, an HTTP service, or a file of answers."""

@@ -1,4 +1,4 @@
-"""The `file` provider: answers that a system gave earlier, which are looked up and not asked for."""
+"""The `file` provider, which looks up answers that a system gave earlier, and calls no model."""
 
 import asyncio
 from pathlib import Path
@@ -25,8 +25,10 @@ class FileModel:
     async def complete(self, request: Request, on_text: OnText) -> Reply:
         rows = self.file.rows_for(request.question_ids, request.user)
         if len({row.response for row in rows}) != 1:
-            return Reply("unknown_model", detail=f"{self.spec.model} has no single answer to a question")
+            return Reply(
+                "unknown_model", detail=f"{self.spec.model} has no answer to a question, or differing ones"
+            )
         return reply_of(rows[0].response, rows[0].contexts, None, on_text)
 
     async def close(self) -> None:
-        """The file was closed once it was read."""
+        """Does nothing, since the file was closed as soon as it was read."""

@@ -1,4 +1,4 @@
-"""What the user's own systems have in common: turning what they gave into a reply."""
+"""Converts what a user's own system returned into a `Reply`."""
 
 from collections.abc import Sequence
 
@@ -10,6 +10,7 @@ from livingarena.engine.text import storable
 
 
 def reply_of(answer: str, contexts: Sequence[str] | None, usd: float | None, on_text: OnText) -> Reply:
+    """Builds the reply for an answer, its retrieved passages and its reported cost, within the size limit."""
     if contexts and sum(map(len, contexts)) > MAX_REPLY_CHARS:
         detail = f"Its contexts are over the limit of {MAX_REPLY_CHARS:,} characters"
         return Reply("unknown_model", usd=usd, detail=detail)
@@ -23,7 +24,7 @@ def reply_of(answer: str, contexts: Sequence[str] | None, usd: float | None, on_
 
 
 def reply_from(outcome: Message, on_text: OnText) -> Reply:
-    """The reply for the outcome of a call to a Python function. A wrong shape stops the model."""
+    """Builds the reply for a Python function's outcome. A return value of the wrong type stops the model."""
     if "error" in outcome:
         return Reply("failed", detail=outcome["error"])
     if "misshapen" in outcome:

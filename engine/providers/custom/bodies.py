@@ -1,4 +1,7 @@
-"""Finding the answer in the body of a service's reply. Framing, a web page or an error is never an answer."""
+"""Extracts the answer from the body of an HTTP service's reply.
+
+Stream framing, a web page or an error is never taken for an answer.
+"""
 
 import json
 import re
@@ -32,28 +35,30 @@ _STATUS_FIELDS = ("status", "status_code", "statusCode", "code", "event", "type"
 
 
 class Answer(NamedTuple):
+    """The answer text and the retrieved passages that were read from a service's reply."""
+
     text: str
     contexts: list[str] | None = None
     was_closed: bool = False
-    """Whether it came in a stream that ended with a closing event."""
+    """Whether the answer came in a stream that ended with a closing event."""
     is_stream: bool = False
 
 
 def read_answer(spec: ModelSpec, text: str, media_type: str) -> Answer:
-    """The answer and the contexts at the paths that `spec` names. Raises `Unusable`."""
+    """Reads the answer and contexts at the JSON paths that `spec` names. Raises `Unusable`."""
     if _PAGE_START.match(text) or (media_type in HTML and _is_html(text)):
         raise web_page(text)
     if media_type == "text/event-stream" or looks_like_events(text):
         return _from_stream(spec, server_sent_events(text))
     if _NUMBERED_PARTS.fullmatch(text):
-        raise Unusable(f"Its stream is neither server-sent events nor JSON lines: {text}")
+        raise Unusable(f"The service's stream is neither server-sent events nor JSON lines: {text}")
     in_lines = bool(_JSON_LINES.search(media_type))
     must_be_json = in_lines or bool(spec.reply or _JSON_START.match(text))
     try:
         events = json_values(text)
     except ValueError:
         if must_be_json:
-            raise Unusable(f"Its reply is not JSON, or was cut short: {text}") from None
+            raise Unusable(f"The service's reply is not JSON, or was cut short: {text}") from None
         return Answer(text)
     if in_lines or (must_be_json and len(events) > 1):
         return _from_stream(spec, events)
@@ -69,11 +74,11 @@ def read_answer(spec: ModelSpec, text: str, media_type: str) -> Answer:
 
 
 def web_page(text: str) -> Unusable:
-    return Unusable(f"It sent a web page, such as one for signing in: {Refused(200, text).message}")
+    return Unusable(f"The service sent a web page, such as a login page: {Refused(200, text).message}")
 
 
 def _is_html(text: str) -> bool:
-    """Flask and Express label any string as HTML, so the label alone does not make a page."""
+    """Whether a body really is HTML. Flask and Express label any string so, so the label is not enough."""
     return not _JSON_START.match(text) and bool(_HTML_PART.search(text))
 
 
@@ -87,28 +92,29 @@ def _from_stream(spec: ModelSpec, events: Sequence[Event]) -> Answer:
 
 
 def _pieces_at_path(spec: ModelSpec, events: Sequence[Event]) -> list[tuple[Event, str]]:
+    """Returns the text at the `reply` path in each JSON event that has some."""
     steps = _steps(spec.reply)
     wanted = [event for event in events if spec.event in (None, event.kind)]
     objects = [event for event in wanted if isinstance(event.value, dict | list)]
     for event in wanted:
         if event.data.strip() and not (isinstance(event.value, dict | list) or event.is_marker):
-            raise Unusable(f"Its stream has an event that is no JSON object, or was cut short: {event.data}")
+            raise Unusable(f"A streamed event is not a JSON object, or was cut short: {event.data}")
     found = [(event, value) for event in objects for value in _at(event.value, steps)]
-    # Events of other kinds may have a table at the same path, such as the sources.
+    # Other kinds of event may hold an object or a list at the same path, such as the sources.
     pieces = [(event, value) for event, value in found if not isinstance(value, dict | list)]
     if not pieces:
         wish = f'text at "{spec.reply}"' if spec.reply else "plain text, so set reply to the path of its text"
         kind = f' of the kind "{spec.event}"' if spec.event else ""
         start = " ".join(event.data for event in events[:3]) or "nothing"
-        raise Unusable(f"No event{kind} in its stream has {wish}. The stream begins with {start}")
+        raise Unusable(f"No event{kind} in the stream has {wish}. It begins with {start}")
     return [(event, _as_text(value, spec.reply)) for event, value in pieces]
 
 
 def _plain_pieces(spec: ModelSpec, events: Sequence[Event]) -> list[tuple[Event, str]]:
-    """For a stream whose events are the text itself, or that text as JSON strings."""
+    """Returns the text of each event, for a stream whose events are plain text or JSON strings."""
     if spec.event:
         events = [event for event in events if event.kind == spec.event]
-    # A word such as "end" may be part of the answer, so only its brackets make it a marker.
+    # A word such as "end" may be part of the answer, so it counts as a marker only in brackets.
     events = [
         event
         for event in events
@@ -119,6 +125,7 @@ def _plain_pieces(spec: ModelSpec, events: Sequence[Event]) -> list[tuple[Event,
 
 
 def _joined(pieces: Sequence[tuple[Event, str]]) -> str:
+    """Joins a stream's pieces into one answer, allowing for streams that repeat their text."""
     texts = [text for _, text in pieces]
     if len(pieces) > 1 and texts[-1].strip() == "".join(texts[:-1]).strip():
         # Many streams end with the whole answer once more.
@@ -127,7 +134,7 @@ def _joined(pieces: Sequence[tuple[Event, str]]) -> str:
             pieces, texts = pieces[:-1], texts[:-1]
     if len(kinds := dict.fromkeys(event.kind for event, _ in pieces)) > 1:
         raise Unusable(
-            f"Several kinds of event in its stream have text: {', '.join(kinds)}. "
+            f"Several kinds of event in the service's stream have text: {', '.join(kinds)}. "
             "Set event to the kind that carries the answer"
         )
     # In some streams each event holds the whole text so far.
@@ -137,7 +144,7 @@ def _joined(pieces: Sequence[tuple[Event, str]]) -> str:
 
 
 def _refuse_error(spec: ModelSpec, event: Event) -> None:
-    """A service may report an error under status 200, even beside something at the answer's path."""
+    """Raises `Unusable` if the event reports an error, as services do even with status 200 and an answer."""
     fields = event.value if isinstance(event.value, dict) else {}
     answer_field = next(iter(_steps(spec.reply)), None)
     errors = (fields.get(name) for name in ("error", "errors"))
@@ -148,11 +155,11 @@ def _refuse_error(spec: ModelSpec, event: Event) -> None:
         or any(fields.get(name) is False for name in ("success", "ok"))
         or (not fields and event.data.lstrip().upper().startswith("[ERROR]"))
     ):
-        raise Unusable(f"It reported an error: {event.data}")
+        raise Unusable(f"The service reported an error: {event.data}")
 
 
 def _contexts(spec: ModelSpec, events: Sequence[Event]) -> list[str] | None:
-    """The texts at the `contexts` path, or None if no event has that path."""
+    """Returns the texts at the `contexts` path, or None if no event has that path."""
     if not spec.contexts:
         return None
     steps = _steps(spec.contexts)
@@ -171,7 +178,7 @@ def _steps(path: str | None) -> list[str]:
 
 
 def _at(value: Any, steps: Sequence[str]) -> Iterator[Any]:
-    """The values at a path, in which * stands for every item of a list."""
+    """Yields the values at a path in parsed JSON. A step of * stands for every item of a list."""
     if not steps:
         yield value
     elif isinstance(value, dict):
@@ -188,7 +195,7 @@ def _at(value: Any, steps: Sequence[str]) -> Iterator[Any]:
 
 def _as_text(value: Any, path: str | None) -> str:
     if isinstance(value, dict | list):
-        where = f'"{path}" in its reply' if path else "Its reply"
+        where = f'"{path}" in the reply' if path else "The reply"
         raise Unusable(
             f"{where} is not text: it {_shape(value)}. It was {json.dumps(value, ensure_ascii=False)}"
         )
@@ -200,7 +207,7 @@ def _no_such_path(spec: ModelSpec, event: Event) -> Unusable:
     while not (found := list(_at(event.value, steps))):
         steps.pop()
     where = f'"{".".join(steps)}"' if steps else "it"
-    return Unusable(f'Its reply has no "{spec.reply}": {where} {_shape(found[0])}. It was {event.data}')
+    return Unusable(f'The reply has no "{spec.reply}": {where} {_shape(found[0])}. It was {event.data}')
 
 
 def _shape(value: Any) -> str:

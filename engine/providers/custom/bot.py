@@ -1,7 +1,7 @@
-"""The `python` provider for a bot that is named by its file or module, which runs in processes of its own.
+"""The `python` provider for a bot that is named by its file or module, and runs in child processes.
 
-A plain function gets one process for each call at once, so that it is always called on the thread that
-loaded it. An async function takes all its calls in one process.
+A plain function gets one process for each concurrent call, so that it is always called on the thread that
+loaded it. An async function handles all its calls in one process.
 """
 
 import asyncio
@@ -28,7 +28,7 @@ class BotModel:
         self.sources: dict[str, str] = {}
         """The SHA-256 of each of the user's own source files that the bot has loaded, by absolute path."""
         self.environment: dict[str, str] = {}
-        """The variables that the bot set as it loaded, as from a .env file."""
+        """The environment variables that the bot set while it loaded, for example from a .env file."""
         self._spec = spec
         self._seconds = spec.timeout or spec.kind.timeout
         self._processes: list[BotProcess] = []
@@ -48,9 +48,10 @@ class BotModel:
         try:
             process = await self._process_with_room()
         except ArenaError as error:
-            # Neither ending can become a miss, since the bot never saw the question.
+            # Neither of these endings is ever scored as a miss, which is right: the bot never saw the
+            # question.
             if any(other.is_usable for other in self._processes):
-                detail = f"It cannot be loaded twice at once, so set concurrency = 1. {error.cause}"
+                detail = f"The bot cannot be loaded twice at once, so set concurrency = 1. {error.cause}"
                 return Reply("unknown_model", usage=UNBILLED, detail=detail)
             return Reply("unreachable", usage=UNBILLED, detail=error.cause)
         try:
@@ -71,10 +72,10 @@ class BotModel:
         await asyncio.gather(*(process.stop() for process in processes))
 
     async def _process_with_room(self) -> BotProcess:
-        """A process that can take a call now, which is started if there is none. Raises `ArenaError`."""
+        """Returns a process that can take a call now, and starts one if need be. Raises `ArenaError`."""
         if process := self._idle():
             return process
-        # One at a time, since loading may build an index or a cache on disk.
+        # Processes start one at a time, since loading may build an index or a cache on disk.
         async with self._starting:
             return self._idle() or await self._start()
 
@@ -120,8 +121,8 @@ class BotModel:
     def _cannot_load(self, why: str) -> ArenaError:
         return ArenaError(
             f"Cannot load {self._spec.model}: {self._scrub.detail(why).rstrip('.')}.",
-            "Fix that and try again. Code that is only for running it as a script goes under `if __name__ == "
-            '"__main__":`.',
+            "Fix that and try again. Code that should run only when the file is a script belongs under "
+            '`if __name__ == "__main__":`.',
         )
 
     def _print(self, text: str) -> None:

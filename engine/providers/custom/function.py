@@ -1,6 +1,6 @@
-"""The `python` provider for a callable that was given to the API, which stays in the caller's process.
+"""The `python` provider for a callable that was passed to the API, and runs in the caller's process.
 
-The callable never runs on the engine's thread, which it could hold up.
+The callable never runs on the engine's thread, which it could block.
 """
 
 import asyncio
@@ -17,23 +17,23 @@ from livingarena.engine.providers.custom.answers import reply_from, timed_out, w
 from livingarena.engine.providers.custom.worker import describe, outcome_of, takes_a_question
 
 _GRACE = 3
-"""For so many timeouts more, the next call waits for one that timed out."""
+"""How many further timeouts the next call waits for a call that timed out to finish."""
 
 
 class _Raised(Exception):
-    """What the user's code raised, in words. It may have been `SystemExit`, which would end a loop."""
+    """Wraps an exception from the user's code as text, since a `SystemExit` would end the event loop."""
 
 
 class FunctionModel:
     def __init__(self, spec: ModelSpec, loop: asyncio.AbstractEventLoop | None = None) -> None:
-        """An async function runs on `loop`, or else on one of its own."""
+        """Wraps `spec.function`. An async function runs on `loop`, or on a new loop if that is None."""
         assert spec.function
         self._spec = spec
         self._function = spec.function
         self._loop = loop
         self._own_loop: asyncio.AbstractEventLoop | None = None
         self._late: list[Future[Any]] = []
-        """Calls that timed out. A thread cannot be stopped, so they may still be running."""
+        """The calls that timed out. A thread cannot be stopped, so they may still be running."""
 
     async def prepare(self, on_progress: OnProgress) -> None:
         if not takes_a_question(self._function):
@@ -44,7 +44,8 @@ class FunctionModel:
 
     async def complete(self, request: Request, on_text: OnText) -> Reply:
         seconds = self._spec.timeout or self._spec.kind.timeout
-        # A function that is not safe on several threads would garble the answers that overlap a late one.
+        # Wait for calls that timed out, since a function that is not thread-safe would garble overlapping
+        # answers.
         with suppress(TimeoutError, _Raised):
             async with asyncio.timeout(_GRACE * seconds):
                 for late in self._late:
@@ -57,7 +58,8 @@ class FunctionModel:
                     work = asyncio.run_coroutine_threadsafe(_guarded(returned), self._running_loop())
                     returned = await asyncio.wrap_future(work)
         except TimeoutError:
-            self._late += [called] if self._spec.calls_at_once == 1 else []
+            if self._spec.calls_at_once == 1:
+                self._late.append(called)
             return timed_out(seconds)
         except _Raised as error:
             return Reply("failed", detail=str(error))
@@ -68,7 +70,9 @@ class FunctionModel:
             self._own_loop.call_soon_threadsafe(self._own_loop.stop)
 
     def _running_loop(self) -> asyncio.AbstractEventLoop:
-        """One for all its calls, since a client that the function keeps is tied to one loop."""
+        """Returns the one event loop for all async calls, since a client that the function keeps is tied to
+        it.
+        """
         if self._loop is None:
             self._loop = self._own_loop = asyncio.new_event_loop()
             threading.Thread(target=_run_loop, args=[self._loop], daemon=True).start()
@@ -81,7 +85,9 @@ def _run_loop(loop: asyncio.AbstractEventLoop) -> None:
 
 
 def _in_thread(function: Callable[[str], Any], argument: str) -> Future[Any]:
-    """A daemon thread, so that a call that hangs cannot keep the program from ending."""
+    """Calls the function on a daemon thread, so that a call that hangs cannot keep the
+    program from exiting.
+    """
     result: Future[Any] = Future()
     result.set_running_or_notify_cancel()
 

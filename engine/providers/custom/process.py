@@ -1,7 +1,7 @@
-"""The parent's side of one process of a Python bot. `worker` describes the messages.
+"""The parent's handle on one process of a Python bot. `worker` describes the messages.
 
 Unlike the children in `child_process`, a bot may start processes of its own, which can outlive it and hold
-its pipes open. So it leads a process group, and its end is known from its exit and not from its pipes.
+its pipes open. So the bot leads its own process group, and its end is detected by its exit, not its pipes.
 """
 
 import asyncio
@@ -20,7 +20,7 @@ from livingarena.engine.providers.custom import worker
 from livingarena.engine.providers.custom.worker import SECONDS_TO_EXIT, Message
 
 _LOADING = 0
-"""The number under which the answer to the first message is awaited."""
+"""The call number of the first message, which asks the process to load the bot."""
 _SECONDS_FOR_LAST_OUTPUT = 0.5
 _LONGEST_PRINTED_LINE = 65_536
 
@@ -30,9 +30,9 @@ class BotProcess(asyncio.SubprocessProtocol):
 
     def __init__(self, on_print: Callable[[str], None]) -> None:
         self.is_async = False
-        """Whether its function is async, so that the process can take several calls at once."""
+        """Whether the bot's function is async, so that the process can take several calls at once."""
         self.is_usable = False
-        """False until it has loaded, and once it has ended or a call to it was given up."""
+        """Whether the process takes calls: the bot has loaded, has not exited, and no call was abandoned."""
         self.ended = asyncio.Event()
         self._on_print = on_print
         self._waiting: dict[int, asyncio.Future[Message]] = {}
@@ -45,7 +45,7 @@ class BotProcess(asyncio.SubprocessProtocol):
         return self.is_usable and (self.is_async or not self._waiting)
 
     async def start(self, folder: str) -> None:
-        # In a group of its own, Ctrl+C does not reach it: the run decides whether calls in flight finish.
+        # Its own process group keeps Ctrl+C from the bot, so the run decides whether calls in flight finish.
         await asyncio.get_running_loop().subprocess_exec(
             lambda: self,
             *(sys.executable, "-P", "-u", worker.__file__),
@@ -55,16 +55,19 @@ class BotProcess(asyncio.SubprocessProtocol):
         )
 
     async def load(self, model: str) -> Message:
-        """Has the process load the bot, and gives its `{ready}` or `{refused}`. Raises `ProcessDied`."""
+        """Asks the process to load the bot, and returns its `{ready}` or `{refused}`.
+
+        Raises `ProcessDied`.
+        """
         message = await self.exchange({"model": model, "path": [str(entry) for entry in sys.path if entry]})
         self.is_usable = "ready" in message and self._transport.get_returncode() is None
         self.is_async = message.get("ready") == "async"
         return message
 
     async def exchange(self, message: Message) -> Message:
-        """Sends a message and gives the answer to it. Raises `ProcessDied`.
+        """Sends a message and returns the response to it. Raises `ProcessDied`.
 
-        If the wait is cancelled, the process takes no more calls, and is killed once it has no others.
+        If the wait is cancelled, the process takes no more calls, and is killed once its other calls end.
         """
         if self.ended.is_set():
             raise self._death()
@@ -84,7 +87,7 @@ class BotProcess(asyncio.SubprocessProtocol):
                 self._kill()
 
     async def stop(self) -> None:
-        """Lets the bot exit as a script does, and kills it if it takes too long."""
+        """Lets the bot exit normally, and kills it if that takes too long."""
         self.is_usable = False
         self._input.close()
         try:
@@ -142,7 +145,7 @@ class BotProcess(asyncio.SubprocessProtocol):
             else f"ended with code {code}"
         )
         last = f", and it last printed: {self._last_printed}" if self._last_printed else ""
-        return ProcessDied(f"Its process {how}{last}")
+        return ProcessDied(f"The bot's process {how}{last}")
 
     def _kill(self) -> None:
         if self._transport.get_returncode() is not None:

@@ -1,4 +1,4 @@
-"""The `http` provider: any service that takes JSON by POST."""
+"""The `http` provider, which calls any service that accepts JSON by POST."""
 
 import asyncio
 import json
@@ -27,14 +27,14 @@ _BY_STATUS: dict[int, Ending] = {401: "bad_key", 402: "no_credit", 429: "rate_li
 class ServiceModel(Connected):
     sdk = "HTTP"
     _answered_as = ""
-    """The media type of its last answer."""
+    """The media type of the service's last usable answer."""
     _closes_streams = False
 
     def _connect(self) -> None:
-        """It needs no SDK."""
+        """Does nothing, since plain HTTP needs no SDK client."""
 
     async def probe(self) -> Reply | None:
-        """A service has no free request."""
+        """Returns None, since a service has no request that is known to be free."""
         return None
 
     async def complete(self, request: Request, on_text: OnText) -> Reply:
@@ -51,7 +51,7 @@ class ServiceModel(Connected):
         return reply_of(answer.text, answer.contexts, None, on_text)
 
     async def _post(self, asked: Request) -> tuple[bytearray, str]:
-        """Gives the reply's body and its Content-Type."""
+        """Posts the question, and returns the reply's body and its Content-Type."""
         from httpx2 import Request as HttpRequest
 
         uuid, body = str(uuid4()), bytearray()
@@ -64,7 +64,7 @@ class ServiceModel(Connected):
             async for chunk in response.aiter_raw():
                 body += chunk
                 if len(body) > MAX_BODY_BYTES:
-                    raise Unusable(f"Its reply is over the limit of {MAX_BODY_BYTES:,} bytes")
+                    raise Unusable(f"The reply is over the limit of {MAX_BODY_BYTES:,} bytes")
                 # Some servers keep the connection open after the last event.
                 if body.endswith((b"\ndata: [DONE]\n\n", b"\ndata: [DONE]\r\n\r\n")):
                     break
@@ -73,7 +73,11 @@ class ServiceModel(Connected):
         return body, headers.get("content-type", "")
 
     def _read(self, body: bytearray, content_type: str) -> Answer:
-        """Raises `Unusable`, also for a reply that lacks what the service's earlier answers had."""
+        """Decodes and parses a reply's body. Raises `Unusable` if it holds no answer.
+
+        That includes HTML from a service that usually sends something else, and a stream that lacks its usual
+        closing event.
+        """
         label = Message()
         label["content-type"] = content_type
         media_type, charset = label.get_content_type(), label.get_content_charset("utf-8")
@@ -81,22 +85,23 @@ class ServiceModel(Connected):
             text = body.decode(charset).removeprefix("\ufeff")
         except (LookupError, UnicodeError):
             raise Unusable(
-                f"Its reply is not {charset} text. Its Content-Type must name its charset"
+                f"The service's reply is not {charset} text. Its Content-Type must name the right charset"
             ) from None
         if media_type in HTML and self._answered_as not in ("", *HTML):
             raise web_page(text)
         answer = read_answer(self.spec, text, media_type)
         if answer.is_stream and self._closes_streams and not answer.was_closed:
-            raise Unusable("Its stream was cut short, before the closing event that it usually sends")
+            raise Unusable("The service's stream was cut short, before its usual closing event")
         if answer.text:
             self._answered_as, self._closes_streams = media_type, answer.was_closed
         return answer
 
 
 def _fault(error: Exception) -> Reply:
-    """A service's words are those of whatever stands behind it, so an error counts by its status alone.
+    """Converts a failed request into a reply, going by the HTTP status alone.
 
-    Even a 400 may pass, so all but a refused key or payment are tried again.
+    The error's text is ignored, since it may come from whatever stands behind the service. Even a 400 may be
+    temporary, so everything but a refused key or payment is retried.
     """
     reply = reply_for(error)
     if not (refused := refusal_in(error)):

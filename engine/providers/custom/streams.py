@@ -1,11 +1,11 @@
-"""The events of a service's streamed reply: server-sent events, or JSON values one after another."""
+"""Splits a service's streamed reply into events: server-sent events, or consecutive JSON values."""
 
 import json
 import re
 from typing import Any, NamedTuple
 
 DECODER = json.JSONDecoder(parse_float=str, parse_int=str)
-"""Numbers keep their spelling, since an answer of 3.10 is not 3.1."""
+"""A decoder that keeps numbers as the text that was written, since an answer of 3.10 is not 3.1."""
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _FIELD = re.compile(r"(data|event|id|retry)?:")
@@ -16,26 +16,28 @@ _SILENT_NAMES = ("ping", "heartbeat", "keepalive", "keep-alive")
 
 
 class Unusable(ValueError):
-    """A reply that holds no answer. The message says what it holds instead."""
+    """Raised for a reply that holds no answer. The message says what it holds instead."""
 
 
 class Event(NamedTuple):
+    """One event of a streamed reply."""
+
     name: str
     """The name that a server-sent event was given, if any."""
     data: str
     value: Any
-    """Its data as JSON, or the data itself if that is no JSON."""
+    """The event's data parsed as JSON, or the raw data if it is not JSON."""
 
     @property
     def kind(self) -> str:
-        """The name of the event, or else its `event` or `type` field."""
+        """The event's name, or else its `event` or `type` field, or else "message"."""
         fields = self.value if isinstance(self.value, dict) else {}
         names = (self.name.removeprefix("message") and self.name, fields.get("event"), fields.get("type"))
         return next((name for name in names if name and isinstance(name, str)), "message")
 
     @property
     def is_marker(self) -> bool:
-        """Whether it only keeps the stream alive or closes it, if the others are JSON."""
+        """Whether the event looks like a keep-alive or an end marker, and not like part of the answer."""
         return self.kind in (*_SILENT_NAMES, *_CLOSING_NAMES) or bool(_MARKER.fullmatch(self.data.strip()))
 
     @property
@@ -45,7 +47,7 @@ class Event(NamedTuple):
 
 
 def looks_like_events(text: str) -> bool:
-    """Whether a text is made of server-sent events, for a service that labels them as something else."""
+    """Whether a text consists of server-sent events, for a service that sends the wrong Content-Type."""
     lines = [line for line in _LINE_END.split(text) if line]
     if not (all(map(_FIELD.match, lines)) and any(line.startswith("data:") for line in lines)):
         return False
@@ -66,12 +68,12 @@ def server_sent_events(text: str) -> list[Event]:
         elif field == "event":
             name = value.strip()
         elif not _FIELD.match(line):
-            raise Unusable(f"Its stream has a line that is part of no event: {line}")
+            raise Unusable(f"The service's stream has a line that is part of no event: {line}")
     return events
 
 
 def json_values(text: str) -> list[Event]:
-    """One event for each JSON value. Raises `ValueError` if there is anything else between them."""
+    """Returns one event for each JSON value in the text. Raises `ValueError` if it holds anything else."""
     events, at = [], 0
     while (at := _skip_space(text, at)) < len(text):
         value, end = DECODER.raw_decode(text, at)

@@ -1,9 +1,10 @@
-"""The program that loads a Python bot and calls it on the main thread, in a process of its own.
+"""The child process that loads a Python bot and calls it on the main thread.
 
-It is run by its path and imports only the standard library, so that the bot's imports are those of a script.
+It is run by its path and imports only the standard library, so that the bot imports as a script would.
+
 Messages are lines of JSON. The first to arrive is `{model, path}`, which is answered with `{ready}` or
-`{refused}`. After that each `{call, question}` is answered with `{call}` and the fields of an outcome.
-A message also carries any new `sources`. The end of the input ends the process and its children.
+`{refused}`. After that, each `{call, question}` is answered with `{call}` and the fields from `outcome_of`. A
+response also lists any newly loaded `sources`. When the input ends, so do the process and its children.
 """
 
 import atexit
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
     import asyncio
 
 SECONDS_TO_EXIT = 2.0
-"""How long a bot has for its exit handlers before it is killed."""
+"""The seconds that a bot's exit handlers get before it is killed."""
 SIGNATURE = "Write it as def answer(question: str) -> str, or with async def."
 
 Message = dict[str, Any]
@@ -42,21 +43,29 @@ _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
 
 def outcome_of(returned: object) -> Message:
-    """What a bot returned, as `{answer, contexts, usd}`, or as `{error}` or `{misshapen}` with the reason."""
+    """Checks what a bot returned, and converts it to a message for the parent.
+
+    The message is `{answer, contexts, usd}`, or `{error}` if the bot reported one, or `{misshapen}` if the
+    value has the wrong type. The last two hold the reason.
+    """
     fields: Mapping[Any, Any] = returned if isinstance(returned, Mapping) else {"answer": returned}
     if error := fields.get("error"):
-        return {"error": f"It returned the error: {error}"}
+        return {"error": f"The function returned the error: {error}"}
     if "answer" not in fields:
         keys = ", ".join(map(str, fields)) or "none"
-        return {"misshapen": f'It should return a str or a dict with "answer", and its keys were: {keys}'}
+        return {
+            "misshapen": f'The function should return a str or a dict with "answer". Its keys were: {keys}'
+        }
     answer, contexts, usd = fields["answer"], fields.get("contexts"), fields.get("usd")
     if not isinstance(answer, str | int | float | None):
-        return {"misshapen": f"Its answer was a {type(answer).__name__}, and it should return a str"}
+        return {
+            "misshapen": f"The answer was a {type(answer).__name__}, but the function should return a str"
+        }
     is_list = isinstance(contexts, list | tuple)
     if contexts is not None and not (is_list and all(isinstance(text, str) for text in contexts)):
-        return {"misshapen": 'Its "contexts" should be a list of str'}
+        return {"misshapen": 'The returned "contexts" should be a list of str'}
     if usd is not None and not _is_amount(usd):
-        return {"misshapen": f'Its "usd" should be a number of dollars, 0 or more, and was {usd!r}'}
+        return {"misshapen": f'The returned "usd" should be a number of dollars, 0 or more, not {usd!r}'}
     text = "" if answer is None else str(answer)
     return {"answer": text, "contexts": contexts, "usd": None if usd is None else float(usd)}
 
@@ -69,12 +78,12 @@ def _is_amount(value: Any) -> bool:
 
 
 def describe(error: BaseException) -> str:
-    """An exception's type, the user's last line on the way to it, and its text."""
+    """Describes an exception by its type, the last line of the user's code in its traceback, and its text."""
     # The first frame is the one that caught it.
     frames = traceback.extract_tb(error.__traceback__)[1:]
     own = [frame for frame in frames if _is_own_file(frame.filename)]
     where = f" at {Path(own[-1].filename).name} line {own[-1].lineno}" if own else ""
-    # The text is whole, since a key in it could not be found once it was cut short.
+    # The text is not shortened here, since a key that was cut in two could not be found and hidden later.
     return f"{type(error).__name__}{where}: {error}"
 
 
@@ -89,7 +98,7 @@ def takes_a_question(function: Callable[..., Any]) -> bool:
 
 
 def digest_of(file: str) -> dict[str, str]:
-    """The file's absolute path with the SHA-256 of its content, or nothing if it cannot be read."""
+    """Returns `{absolute path: SHA-256 of the content}` for a file, or `{}` if it cannot be read."""
     try:
         path = Path(file).resolve()
         return {str(path): hashlib.sha256(path.read_bytes()).hexdigest()}
@@ -98,6 +107,9 @@ def digest_of(file: str) -> dict[str, str]:
 
 
 def _is_own_file(file: str) -> bool:
+    """Whether a source file is the user's own, and not part of Python, an installed package
+    or this worker.
+    """
     path = Path(file)
     installed = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
     return not (
@@ -129,7 +141,7 @@ class _Worker:
             return
         environment = dict(os.environ)
         function = self._load(start["model"], start["path"])
-        # The keys that it read from a .env file, which the parent must know in order to hide them.
+        # Report the variables that the bot set, as from a .env file, so that the parent can hide any keys.
         added = dict(os.environ.items() - environment.items())
         if isinstance(function, dict):
             self._send({"refused": function, "environment": added})
@@ -147,7 +159,8 @@ class _Worker:
         with suppress(OSError, ValueError):
             for line in self._input:
                 self._deliver(json.loads(line))
-        # The parent has finished or died, and the bot may be in a call that never returns.
+        # The parent has finished or died. The bot may be stuck in a call, so it is killed if it does not
+        # exit.
         with suppress(RuntimeError):
             self._deliver(None)
         time.sleep(SECONDS_TO_EXIT)
@@ -174,7 +187,7 @@ class _Worker:
         self._modules_seen = set(modules)
 
     def _load(self, model: str, parents_path: list[str]) -> Callable[..., Any] | Message:
-        """The bot's function, or why there is none."""
+        """Imports the bot, and returns its function, or else a message that says why that failed."""
         source, _, name = model.rpartition(":")
         is_file = source.endswith(".py")
         first = Path(source).resolve().parent if is_file else Path.cwd()
@@ -193,12 +206,12 @@ class _Worker:
         return function if takes_a_question(function) else {"signature": True}
 
     def _run_file(self, path: Path) -> ModuleType:
-        # Not __main__, so that a block under `if __name__ == "__main__"` is left out.
+        # The module is not called __main__, so that code under `if __name__ == "__main__"` does not run.
         name = f"{path.stem}_bot" if path.stem in sys.modules else path.stem
         spec = importlib.util.spec_from_file_location(name, path)
         assert spec
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
-        # An index that the bot pickled while it ran as a script names its classes as those of __main__.
+        # Data that the bot pickled while it ran as a script looks for its classes in __main__.
         vars(sys.modules["__main__"])["__getattr__"] = partial(getattr, module)
         self._new_sources |= digest_of(str(path))
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
@@ -206,7 +219,10 @@ class _Worker:
 
     @cached_property
     def _loop(self) -> "asyncio.AbstractEventLoop":
-        """One loop for all calls. It is the one that the bot made its clients on, if it made any."""
+        """The one event loop for all calls.
+
+        If the bot made clients on a loop while loading, it is that loop.
+        """
         import asyncio
 
         with suppress(RuntimeError), warnings.catch_warnings(action="ignore"):
@@ -241,10 +257,10 @@ class _Worker:
 
 
 def _with_hint(error: BaseException) -> str:
-    """The exception in words, and the remedy if it missed a file that is beside the bot."""
+    """Describes an exception, and adds the remedy if the bot failed to open a file in its own folder."""
     missing = error.filename if isinstance(error, FileNotFoundError) else None
     if isinstance(missing, str) and Path(sys.argv[0]).parent.joinpath(missing).exists():
-        return f"{describe(error)}. That file is beside the bot, so open it by Path(__file__).parent"
+        return f"{describe(error)}. That file is beside the bot, so open it by way of Path(__file__).parent"
     return describe(error)
 
 

@@ -1,1 +1,1 @@
-"""Open models, run on this machine."""
+"""The adapter for open-weight models that run on this machine, with their download and conversion."""

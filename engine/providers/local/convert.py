@@ -1,4 +1,4 @@
-"""From SmolLM's safetensors to a quantised GGUF file, a few rows at a time."""
+"""Converts SmolLM's safetensors files to one quantised GGUF file, a few rows at a time to save memory."""
 
 import json
 import math
@@ -29,7 +29,7 @@ class _Tensor:
     file: Path
     offset: int
     rotary_heads: int
-    """For queries and keys, the number of heads; else 0."""
+    """The number of attention heads if this is a query or key tensor, and otherwise 0."""
 
     @property
     def size(self) -> int:
@@ -51,12 +51,12 @@ class _Tensor:
 
 
 def is_input(name: str) -> bool:
-    """Whether `convert` needs this file of a repository."""
+    """Whether `convert` needs the repository's file of this name."""
     return name in _SETTINGS or ("/" not in name and name.endswith(".safetensors"))
 
 
 def convert(source: Path, target: Path, quantisation: str, report: Callable[[int, int], None]) -> None:
-    """Keeps the tensors that an interrupted conversion has already written to `target`."""
+    """Converts the model in the folder `source` to the file `target`, resuming an interrupted conversion."""
     config = _read_json(source / "config.json")
     architecture, splitter = _FAMILIES[config["model_type"]]
     names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
@@ -112,12 +112,12 @@ def _tensors(path: Path, config: Any, names: gguf.TensorNameMap, kind: Kind) -> 
         name = names.get_name(theirs, try_suffixes=(".weight",))
         if name is None or entry["dtype"] != "BF16":
             raise ArenaError(
-                f"The model's makers have changed it: {theirs} cannot be converted.",
+                f"The model's files have changed, and its tensor {theirs} cannot be converted.",
                 "Update LivingArena, or name a repository with GGUF files.",
             )
         part = name.split(".")[-2]
         shape = tuple(entry["shape"])
-        # The embeddings also score the next token, where an error costs most.
+        # The embeddings keep 8 bits, since they also score the next token, where an error costs most.
         stored = Kind.F32 if len(shape) == 1 else Kind.Q8_0 if part in ("token_embd", "output") else kind
         offset = data + entry["data_offsets"][0]
         yield _Tensor(name, shape, stored, path, offset, rotary_heads=heads.get(part, 0))

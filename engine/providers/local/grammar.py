@@ -1,7 +1,7 @@
-"""A reply's schema as a llama.cpp grammar.
+"""Translates a reply's JSON schema into a llama.cpp grammar.
 
-The runtime's own translation allows any amount of white space, which small models spend tokens on, and can
-bound a field only by cutting it in mid-word.
+The runtime's own translation allows any amount of white space, which small models waste tokens on, and can
+limit a field's length only by cutting it in mid-word.
 """
 
 import json
@@ -19,27 +19,27 @@ rest-of-sentence ::= ([^"\\\x00-\x1f.] | escape | "." [0-9])* "."?
 """
 
 SHORT_FIELDS = {"plan": 80, "verification": 200, "explanation": 600}
-"""With short prompts: after this many characters, a field ends with its sentence."""
+"""With short prompts, the characters after which each field must end with its current sentence."""
 
 CATEGORIES = [
     *("maths (D1)", "code (D2)", "science (D3)"),
     *("history (D4)", "geography (D4)", "arts (D4)", "language (D5)", "logic (D6)"),
 ]
-"""A small judge can name a field, but mixes up the dimensions' codes. A vote is read by the code in it."""
+"""The categories offered to a small judge, which knows the topics but confuses the bare codes D1 to D6."""
 
 
 def grammar(schema: Mapping[str, Any], short: bool) -> str:
-    """One line of JSON, for a flat schema."""
+    """Returns a grammar that forces one line of JSON with the fields of a flat schema."""
     fields = dict(schema["properties"])
     if short and "quote" in fields:
-        # The quote is all the working that it needs.
+        # With a quote to rely on, a small asker needs no plan or verification.
         fields = {name: fields[name] for name in ("quote", "question", "answer")}
     elif short and "verification" in fields:
-        # A model that cannot think first does its working here, so the gold answer must come after it.
+        # A model that cannot think first works in `verification`, so the gold answer must come after that.
         fields["answer"] = fields.pop("answer")
     if short and "verdict" in fields and fields.get("category", {}).get("enum") == list(PAPER.names):
         fields["category"] = {"enum": CATEGORIES}
-    # The plan of a program is where its asker traces it.
+    # In the code game the asker traces its program in the plan, so the plan gets more room.
     limits = SHORT_FIELDS | {"plan": 500} if "program" in fields else SHORT_FIELDS
     members = [
         f"{json.dumps(f'{json.dumps(name)}: ')} {_value(name, field.get('enum'), short, limits)}"
@@ -53,7 +53,7 @@ def _value(name: str, choices: list[str] | None, short: bool, limits: Mapping[st
         return f"({' | '.join(json.dumps(json.dumps(choice)) for choice in choices)})"
     rule = "text"
     if short and name == "question":
-        # What a small asker writes after its question mark is usually the answer.
+        # End at the question mark, since what a small asker writes after it is usually the answer.
         rule = "question"
     elif short and (limit := limits.get(name)):
         # The full stop keeps a judge from ending its reasons by accident, with a quotation mark.

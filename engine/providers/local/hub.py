@@ -1,6 +1,6 @@
-"""Fetching a model from Hugging Face into our cache.
+"""Downloads a model from Hugging Face into the user's cache.
 
-The hub's own downloader starts a file again after an interruption, so the bytes are fetched here.
+The bytes are fetched here because the hub's own downloader restarts a file after an interruption.
 """
 
 import hashlib
@@ -38,7 +38,7 @@ class RemoteFile(NamedTuple):
 
 
 def fetch(repository: Repository, on_progress: OnProgress) -> Path:
-    """The model's file. An earlier, interrupted fetch is continued."""
+    """Downloads the model if need be, resuming an interrupted download, and returns the path of its file."""
     try:
         repository.partial.parent.mkdir(parents=True, exist_ok=True)
         lock = FileLock(f"{repository.partial}.lock")
@@ -58,7 +58,7 @@ def fetch(repository: Repository, on_progress: OnProgress) -> Path:
 
 
 def choose_gguf(repository: Repository, names: Sequence[str]) -> list[str]:
-    """The files of one quantisation."""
+    """Picks the GGUF file, or all its shards, with the requested quantisation or else a preferred one."""
     models: dict[str, list[str]] = {}
     for name in sorted(names):
         if name.endswith(".gguf") and "mmproj" not in name.lower():
@@ -84,11 +84,11 @@ def choose_gguf(repository: Repository, names: Sequence[str]) -> list[str]:
 def _fetch(repository: Repository, on_progress: OnProgress) -> Path:
     smollm = repository.smollm
     label = repository.name.partition("/")[2]
-    # An expired token would be refused even where none is needed.
+    # SmolLM is public, so no token is sent: an expired one would be refused even so.
     token = False if smollm else None
     on_progress(f"Looking up {label}", 0, 0)
     info = huggingface_hub.HfApi().model_info(repository.name, token=token, timeout=_TIMEOUT)
-    names = [each.rfilename for each in info.siblings or ()]
+    names = [sibling.rfilename for sibling in info.siblings or ()]
     names = list(filter(is_input, names)) if smollm else choose_gguf(repository, names)
     remotes = [_look_up(repository, name, info.sha, token) for name in names]
 
@@ -129,14 +129,14 @@ def _look_up(repository: Repository, name: str, commit: str | None, token: bool 
     found = huggingface_hub.get_hf_file_metadata(url, token=token, timeout=_TIMEOUT)
     if found.size is None:
         raise httpx2.RemoteProtocolError(f"no size was given for {name}")
-    # A large file's tag is its SHA-256.
+    # A large file's ETag is its SHA-256.
     sha256 = found.etag if re.fullmatch(r"[0-9a-f]{64}", found.etag or "") else None
     # The name comes from the hub, so it is cleaned to keep the file inside our folder.
     return RemoteFile(re.sub(r"[^\w.-]", "_", PurePosixPath(name).name), url, found.size, sha256)
 
 
 def _work_folder(repository: Repository, remotes: Sequence[RemoteFile]) -> Path:
-    """Named for the files' contents, so that two versions of a model are never joined."""
+    """Returns the folder for a download. It is named by the files' digests, so two versions never mix."""
     contents = repr([(remote.name, remote.size, remote.sha256) for remote in remotes])
     work = repository.partial / hashlib.sha256(contents.encode()).hexdigest()[:12]
     if not work.exists():
@@ -196,7 +196,8 @@ def _explain(repository: Repository, error: Exception) -> ArenaError:
     status = error.response.status_code if isinstance(error, errors.HfHubHTTPError) else None
     if isinstance(error, errors.GatedRepoError):
         return ArenaError(
-            f"{repository.name} is gated.", "Accept its terms on its Hugging Face page, and set HF_TOKEN."
+            f"{repository.name} is gated, so it needs a Hugging Face login.",
+            "Accept its terms on its Hugging Face page, and set HF_TOKEN.",
         )
     if status in (401, 403, 404) or isinstance(error, errors.HFValidationError):
         return ArenaError(

@@ -20,10 +20,13 @@ from livingarena.engine.rules.types import Ending
 from livingarena.engine.text import storable
 
 FIRST_CONTEXT = 4096
-"""In tokens. A context takes its memory at once, so it starts small and grows when a call needs more."""
+"""The context size in tokens at first.
+
+It takes its memory at once, so it grows only when a call needs more.
+"""
 MAX_CONTEXT = 32_768
 TEMPERATURE = 0.6
-"""For players. It is what SmolLM3's makers set."""
+"""The default temperature for players, as SmolLM3's makers recommend."""
 
 # The control tokens of the common chat templates. llama.cpp would obey them inside a player's text.
 _CONTROL = re.compile(r"<(?=[|｜]|/?s>|\w+\|>|(?:start|end)_of_turn>|[be]os>)|\[(?=/?INST\])")
@@ -31,7 +34,7 @@ _CONTROL = re.compile(r"<(?=[|｜]|/?s>|\w+\|>|(?:start|end)_of_turn>|[be]os>)|\
 
 @dataclass
 class _Stream:
-    """What a call's chunks add up to."""
+    """Collects the streamed chunks of one call into its text, thinking, usage and ending."""
 
     on_text: OnText
     constrained: bool
@@ -52,7 +55,7 @@ class _Stream:
             thinking, text = (choice["delta"].get(key) or "" for key in ("reasoning_content", "content"))
             if self.constrained:
                 thinking, text = "", thinking + text
-            # A template's empty thought leaves a line break behind.
+            # An empty thinking block in the chat template leaves a line break at the start.
             text = text if self.text else text.lstrip("\n")
             if thinking:
                 self.thinking += thinking
@@ -94,14 +97,17 @@ class LocalModel:
             await worker.stop()
 
     async def _validate(self, request: Request, question: str, gold: str, on_text: OnText) -> Reply:
-        """A small judge copies a gold answer that it can see, so it first solves the question without it."""
+        """Validates a question in two steps: the judge solves it, and only then sees the gold answer.
+
+        A small judge that could see the gold answer from the start would copy it.
+        """
         solving = replace(request, schema=None, max_tokens=(request.max_tokens + 1) // 2)
         own = await self._chat(solving, [question], lambda text, _: on_text(text, True))
         if own.ending not in ("complete", "truncated"):
             return replace(own, text="", thinking=own.text)
         vote = await self._chat(request, [question, own.text, gold], on_text)
         first, second = own.usage or UNBILLED, vote.usage or UNBILLED
-        # The second turn reads the first from the cache, which must not be counted twice.
+        # The second request reads the first from the cache, and those tokens must not be counted twice.
         usage = Usage(
             input=second.input - second.cached + first.input,
             output=first.output + second.output,
@@ -110,14 +116,14 @@ class LocalModel:
         )
         return replace(vote, thinking=own.text.strip(), usage=usage)
 
-    async def _chat(self, request: Request, turns: Sequence[str], on_text: OnText) -> Reply:
-        """`turns` alternate between the user and the model."""
+    async def _chat(self, request: Request, texts: Sequence[str], on_text: OnText) -> Reply:
+        """Generates a reply to a conversation. `texts` alternate between the user and the model."""
         try:
             worker = await self._loaded(lambda *_: None)
         except ArenaError as error:
             return Reply("unreachable", usage=UNBILLED, detail=str(error))
         sent = self._parameters(request)
-        body = sent | self._prompt(request, turns, worker.ready)
+        body = sent | self._prompt(request, texts, worker.ready)
         stream = _Stream(on_text, "grammar" in body)
         try:
             await worker.call(body, stream.add)
@@ -146,26 +152,26 @@ class LocalModel:
         return self._spec.effort not in (None, "none")
 
     def _parameters(self, request: Request) -> dict[str, Any]:
-        wishes = (request.temperature, self._spec.temperature, TEMPERATURE)
+        choices = (request.temperature, self._spec.temperature, TEMPERATURE)
         return {
             "max_tokens": request.max_tokens,
-            "temperature": next(each for each in wishes if each is not None),
+            "temperature": next(choice for choice in choices if choice is not None),
             # To llama.cpp the largest 32-bit seed means a random one.
             "seed": request.seed % (2**32 - 1),
             "chat_template_kwargs": {"enable_thinking": self._thinks},
         }
 
-    def _prompt(self, request: Request, turns: Sequence[str], file: str) -> dict[str, Any]:
+    def _prompt(self, request: Request, texts: Sequence[str], file: str) -> dict[str, Any]:
         system = request.system
         if "smollm3" in file.lower() and not self._thinks:
-            # Drops its template's preamble, which holds today's date.
+            # This drops the chat template's preamble, which holds today's date.
             system += " /system_override"
-        messages = [("system", system), *zip(cycle(("user", "assistant")), turns)]
+        messages = [("system", system), *zip(cycle(("user", "assistant")), texts)]
         body: dict[str, Any] = {
             "messages": [{"role": role, "content": storable(text)} for role, text in messages if text],
             "stream": True,
             "stream_options": {"include_usage": True},
-            # Gives a chunk, and so a chance to cancel, after each batch of the prompt.
+            # This yields a chunk, and so a chance to cancel, after each batch of the prompt.
             "return_progress": True,
         }
         if request.schema and self._thinks:
@@ -194,7 +200,10 @@ class LocalModel:
         return ("complete", "") if stream.text.strip() else ("empty", "The reply was empty.")
 
     async def _grow(self, context: int, needed: int) -> bool:
-        """Makes the next call load a larger context. False if it is at the model's limit, or at ours."""
+        """Makes the next call load a larger context.
+
+        Returns False if the model's limit or ours is reached.
+        """
         if context < self._context or self._context >= MAX_CONTEXT:
             return False
         self._context = min(MAX_CONTEXT, 1 << needed.bit_length())

@@ -1,4 +1,4 @@
-"""The parent's side of a model's child process. `worker` describes the messages."""
+"""The parent's handle on a local model's child process. `worker` describes the messages."""
 
 import os
 import re
@@ -17,7 +17,10 @@ _DEFAULTS = {
 
 
 class ModelProcess(ChildProcess):
-    """It is `ready` with the name of its file. A download or conversion that is stopped can be continued."""
+    """The process that runs one local model. Its `ready` value is the name of the model's file.
+
+    It is safe to stop during a download or a conversion, which resumes next time.
+    """
 
     _call = 0
 
@@ -31,7 +34,7 @@ class ModelProcess(ChildProcess):
         try:
             while True:
                 message = await self.receive()
-                # What is left of a cancelled call is dropped.
+                # Chunks that are left over from a cancelled call are dropped.
                 if message["call"] == self._call:
                     if message["chunk"] is None:
                         return

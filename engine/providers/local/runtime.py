@@ -1,4 +1,4 @@
-"""llama.cpp, through xllamacpp."""
+"""Loads a model into llama.cpp, through the xllamacpp package."""
 
 import os
 import secrets
@@ -11,6 +11,7 @@ THREADS_VARIABLE = "LIVINGARENA_LOCAL_THREADS"
 
 
 def threads() -> int:
+    """Returns how many CPU threads llama.cpp should use."""
     if wanted := os.environ.get(THREADS_VARIABLE, "").strip():
         if not wanted.isdecimal() or not 1 <= int(wanted) <= 512:
             raise ArenaError(f"{THREADS_VARIABLE} is not a number of threads.", "Set it to one, such as 4.")
@@ -21,7 +22,10 @@ def threads() -> int:
 
 
 def load(path: Path, context: int, key: str | None = None) -> Any:
-    """An `xllamacpp.Server`. It always listens on a loopback port; by default its key is random."""
+    """Loads a GGUF file as an `xllamacpp.Server`.
+
+    The server always listens on a loopback port, so it is given a key, which is random by default.
+    """
     try:
         import xllamacpp
     except ImportError as error:

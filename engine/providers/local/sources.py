@@ -1,4 +1,4 @@
-"""What the name of a local model stands for, and where it is kept. No network, and no heavy import."""
+"""Resolves a local model's name to a file or a repository, with no network use and no slow import."""
 
 import re
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from livingarena.engine.text import one_line
 
 @dataclass(frozen=True, slots=True)
 class SmolLM:
-    """A model that its makers publish as safetensors, which we convert."""
+    """A SmolLM model, which is published as safetensors and converted to GGUF after download."""
 
     repository: str
     download_bytes: int
@@ -25,7 +25,7 @@ class SmolLM:
 SMOLLM = (
     SmolLM("HuggingFaceTB/SmolLM3-3B", 6_167_501_701, "Q4_0", 1_870_000_000),
     SmolLM("HuggingFaceTB/SmolLM2-1.7B-Instruct", 3_424_887_180, "Q4_0", 1_020_000_000),
-    # Four bits would cost these two much of the little that they know.
+    # These two small models keep 8 bits, since 4 would cost them much of the little that they know.
     SmolLM("HuggingFaceTB/SmolLM2-360M-Instruct", 725_784_078, "Q8_0", 390_000_000),
     SmolLM("HuggingFaceTB/SmolLM2-135M-Instruct", 271_169_733, "Q8_0", 150_000_000),
 )
@@ -37,26 +37,28 @@ _REPOSITORY = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Repository:
+    """A model's repository on Hugging Face, and its place in the user's cache."""
+
     name: str
     tag: str = ""
-    """Picks among its GGUF files: a quantisation such as Q8_0, or a file's name."""
+    """Which of the repository's GGUF files to use: a quantisation such as Q8_0, or a file's name."""
 
     @property
     def smollm(self) -> SmolLM | None:
-        return next((each for each in SMOLLM if each.repository == self.name and not self.tag), None)
+        return next((model for model in SMOLLM if model.repository == self.name and not self.tag), None)
 
     @property
     def folder(self) -> Path:
-        """Exists only once the model is whole."""
+        """The model's folder in the cache. It exists only once the model is complete."""
         return models_dir() / "--".join(filter(None, [*self.name.split("/"), self.tag])).lower()
 
     @property
     def partial(self) -> Path:
-        """Holds a download or conversion that has not finished."""
+        """The folder for a download or conversion that has not finished."""
         return models_dir() / "partial" / self.folder.name
 
     def cached(self) -> Path | None:
-        """The file to load, which is the first if the model comes in several."""
+        """Returns the cached file to load (the first, if there are shards), or None if there is none."""
         return min(self.folder.glob("*.gguf"), default=None)
 
 
@@ -65,9 +67,9 @@ def source_of(model: str) -> Path | Repository:
     if model.lower().endswith(".gguf") and not (found and found[2]):
         return Path(model).expanduser()
     name, tag = (found[1], found[2] or "") if found else (model, "")
-    for each in SMOLLM:
-        if name.lower() in (each.repository.lower(), each.repository.partition("/")[2].lower()):
-            return Repository(each.repository, tag)
+    for smollm in SMOLLM:
+        if name.lower() in (smollm.repository.lower(), smollm.repository.partition("/")[2].lower()):
+            return Repository(smollm.repository, tag)
     if found:
         return Repository(name, tag)
     raise ArenaError(
@@ -77,7 +79,7 @@ def source_of(model: str) -> Path | Repository:
 
 
 def checked_source(model: str) -> Path | Repository:
-    """The file or repository of a local model, after every check that needs no network."""
+    """Resolves a model's name, and raises `ArenaError` for any fault that shows without the network."""
     source = source_of(model)
     require("local", f"Running the local model {one_line(model)}")
     if isinstance(source, Path):
@@ -94,7 +96,7 @@ def checked_source(model: str) -> Path | Repository:
 
 
 def download_bytes(spec: ModelSpec) -> int | None:
-    """How much is still to fetch: 0 if nothing, None if only the hub can tell."""
+    """Returns the bytes still to download for a model, or None if only Hugging Face can tell."""
     if not spec.local:
         return 0
     try:

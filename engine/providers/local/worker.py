@@ -1,10 +1,11 @@
-"""The child process that fetches, loads and runs one model.
+"""The child process that downloads, loads and runs one local model.
 
-xllamacpp holds the interpreter's lock for the seconds that a load takes, prints to the terminal, and aborts
-on a damaged file. In a process of its own, none of that reaches the app or the calls in flight.
+xllamacpp holds the GIL for the seconds that a load takes, prints to the terminal, and aborts on a damaged
+file. In a separate process, none of that affects the app or the calls in flight.
 
-Each message is a line of JSON. In: `{call, body}`, which also cancels any earlier call; the body may be null.
-Out: `{progress}`, then `{ready}` or `{refused}`; then `{call, chunk}`, with a null chunk to end each call.
+Each message is a line of JSON. The parent sends `{call, body}`, which also cancels any earlier call; a null
+body only cancels. The child sends `{progress}`, then `{ready}` or `{refused}`, and then `{call, chunk}` for
+each chunk, with a null chunk to end each call.
 """
 
 import json

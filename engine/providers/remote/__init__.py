@@ -1,1 +1,1 @@
-"""Models behind an address: the four wire formats, and what their servers refuse."""
+"""Adapters for language models on a server: four API formats, and the handling of refused requests."""

@@ -1,4 +1,4 @@
-"""The token cap that a model takes, as learnt from its refusals."""
+"""Learns the highest token cap that a model accepts, from the messages with which it refuses requests."""
 
 import re
 
@@ -6,10 +6,10 @@ from livingarena.engine.providers.base import Exceeded, Request
 from livingarena.engine.providers.remote.wording import BRIEF_LIMIT, TOO_LONG, any_of
 
 _LOWEST_CAP = 256
-# Where a refusal gives no figure, a cap as low as this is taken not to be the cause.
+# When a refusal gives no figure, caps are halved no lower than this, since so low a cap is not the cause.
 _LOWEST_GUESS = 1000
 _SMALL_CONTEXT = 8192
-# For the chat template and the schema.
+# Tokens added to each prompt for the chat template and the schema.
 _PROMPT_OVERHEAD = 256
 _MOST_PROMPTS = 4096
 
@@ -46,23 +46,27 @@ _OTHER_RATE = any_of(
 
 
 class Caps:
+    """The limits on the token cap that one model's refusals have revealed."""
+
     def __init__(self) -> None:
         self._ceiling: int | None = None
-        """The model's limit on output."""
+        """The model's limit on output tokens, if one is known."""
         self._window: int | None = None
-        """A limit that the prompt shares with the cap: the context, or the allowance for a minute."""
+        """A limit on the prompt and the cap together: the context size, or the tokens allowed per minute."""
         self._by_prompt: dict[int, int] = {}
-        """Caps that hold for one prompt only, so that a long one does not lower the cap for the rest."""
+        """Caps that apply to one prompt only, so that a long prompt does not lower the cap for the others."""
         self._highest_taken = 0
         self._limit_is_unstated = False
 
     def cap_for(self, request: Request) -> int:
+        """Returns the token cap to send: the request's own, lowered to fit the known limits."""
         room = self._by_prompt.get(_key(request)) if self._by_prompt else None
         if room is None and self._window:
             room = _room(self._window, request)
         return min(cap for cap in (request.max_tokens, self._ceiling, room) if cap)
 
     def taken(self, request: Request, cap: int) -> None:
+        """Records that the model accepted this request with this cap."""
         self._highest_taken = max(self._highest_taken, cap)
         # A cap that was found by halving holds for all prompts only if this one was too short to matter.
         if self._by_prompt and not self._window and self._by_prompt.get(_key(request)) == cap:
@@ -71,7 +75,7 @@ class Caps:
                 self._ceiling = min(cap, self._ceiling or cap)
 
     def lower(self, words: str, request: Request, cap: int) -> int | None:
-        """The cap for the next try, if a lower one may mend this refusal."""
+        """Returns a lower cap for the next try, or None if that would not fix the refusal in `words`."""
         words = re.sub(r"(?<=\d),(?=\d{3}\b)", "", words)
         named = bool(CAP_NAMES.search(words) or re.search(rf"\b{cap}\b", words))
         too_long, per_minute = TOO_LONG.search(words), BRIEF_LIMIT.search(words)
@@ -87,7 +91,7 @@ class Caps:
             prompt = None
         if not prompt and total and total > cap:
             prompt = total - cap
-        others = {int(each) for each in re.findall(_N, words.replace(" 1-", " "))}
+        others = {int(number) for number in re.findall(_N, words.replace(" 1-", " "))}
         others -= {cap, total, prompt, cap + (prompt or 0)}
         stated = max((number for number in others if number >= _LOWEST_GUESS), default=None)
 
@@ -95,7 +99,7 @@ class Caps:
         if not window and (per_minute or prompt or _SUM.search(words)):
             window = _first(_BOUND, words) or stated
             if window and prompt and window <= prompt and not (per_minute or _SUM.search(words)):
-                # It states what this prompt leaves.
+                # The figure is the room left after this prompt, not the whole window.
                 window += prompt
         if window:
             return self._fit(window, prompt, request, cap)
@@ -110,11 +114,14 @@ class Caps:
         return None
 
     def _may_be_the_cap(self, request: Request, cap: int) -> bool:
-        """For a refusal that says only that the context is exceeded."""
+        """Whether the cap may explain a refusal that says only that the context was exceeded."""
         untested = cap > max(self._highest_taken, _SMALL_CONTEXT)
         return untested or self._limit_is_unstated or _key(request) in self._by_prompt
 
     def _fit(self, window: int, prompt: int | None, request: Request, cap: int) -> int | None:
+        """Returns a lower cap that fits in `window` beside the prompt, or None if the cap is
+        not the cause.
+        """
         if prompt and window - prompt < _LOWEST_CAP:
             return None
         # vLLM stops counting at the first token too many, so that count is not the prompt's size.
@@ -134,6 +141,7 @@ class Caps:
         return self._hold(request, lower)
 
     def _hold(self, request: Request, cap: int) -> int:
+        """Remembers a cap for this prompt alone, and returns it."""
         if len(self._by_prompt) >= _MOST_PROMPTS:
             del self._by_prompt[next(iter(self._by_prompt))]
         self._by_prompt[_key(request)] = cap
@@ -141,14 +149,16 @@ class Caps:
 
 
 def over_allowance(words: str) -> bool:
-    """Whether one request is more than a whole minute allows, so that no wait will let it in."""
+    """Whether a refusal says that one request exceeds a whole minute's tokens, so that
+    waiting cannot help.
+    """
     words = re.sub(r"(?<=\d),(?=\d{3}\b)", "", words)
     limit, total = _first(_BOUND, words), _first(_TOTAL, words)
     return "request too large" in words or bool("token" in words and limit and total and total > limit)
 
 
 def exceeded_limit(words: str, cap: int) -> Exceeded | None:
-    """The rate limit that a refusal names, if it names one."""
+    """Returns the rate limit that a refusal's message names, or None if it names none."""
     words = re.sub(r"(?<=\d),(?=\d{3}\b)", "", words)
     if _OTHER_RATE.search(words):
         return Exceeded(tokens=False)
@@ -168,10 +178,10 @@ def _key(request: Request) -> int:
 
 
 def prompt_size(request: Request) -> int:
-    """A generous guess at the prompt's tokens."""
+    """Estimates the number of tokens in a request's prompt, erring high."""
     return len((request.system + request.user).encode(errors="replace")) // 3 + _PROMPT_OVERHEAD
 
 
 def _room(window: int, request: Request) -> int:
-    """Never nothing, since only the server can say that a prompt does not fit."""
+    """Estimates the tokens that a prompt leaves in `window`. It is never 0, so the server gets to decide."""
     return max(window - prompt_size(request), window // 8, _LOWEST_CAP)

@@ -1,4 +1,4 @@
-"""Chat Completions, as DeepSeek, OpenRouter, Ollama, vLLM and most other servers speak it."""
+"""The adapter for the Chat Completions API, used by DeepSeek, OpenRouter, Ollama, vLLM and most servers."""
 
 import math
 
@@ -11,7 +11,7 @@ from livingarena.engine.providers.remote.quirks import CallParameters, Feature
 from livingarena.engine.providers.remote.reply_builder import Json, ReplyBuilder, tokens
 from livingarena.engine.providers.remote.wording import ending_of
 
-_REPORTING_COST = {each.base_url for each in PROVIDERS.values() if each.reports_cost}
+_REPORTING_COST = {provider.base_url for provider in PROVIDERS.values() if provider.reports_cost}
 _NO_REASON = ("", "null", "none")
 
 
@@ -68,6 +68,7 @@ class ChatModel(OpenAIClientModel):
 
 
 def _take(event: Json, builder: ReplyBuilder) -> None:
+    """Applies one streamed event to the reply that is being built."""
     builder.model = event.get("model") or builder.model
     choices = event.get("choices")
     choice = choices[0] if choices else {}
@@ -97,7 +98,10 @@ def _take_priced(event: Json, builder: ReplyBuilder) -> None:
 
 
 def _cost(usage: Json) -> float | None:
-    """With the user's own key for the vendor, `cost` is only OpenRouter's fee, and the vendor bills apart."""
+    """Returns the dollars that OpenRouter reports for a call, or None if a figure is missing.
+
+    With the user's own vendor key, `cost` is only OpenRouter's fee, so the vendor's charge is added.
+    """
     parts = [usage.get("cost")]
     if usage.get("is_byok"):
         parts.append((usage.get("cost_details") or {}).get("upstream_inference_cost"))
@@ -106,7 +110,7 @@ def _cost(usage: Json) -> float | None:
 
 
 def _add(content: str | list[Json] | None, builder: ReplyBuilder, thinking: bool = False) -> None:
-    """Mistral's reasoning models send typed parts, and a thinking part holds parts of its own."""
+    """Adds a message's content to the reply. Mistral sends it as typed parts, with thinking parts nested."""
     if not isinstance(content, list):
         builder.add(content, thinking)
         return

@@ -1,4 +1,4 @@
-"""A model behind a network address, as far as its keys and its connection go."""
+"""The base class of every model that is reached over the network, which handles keys and connections."""
 
 import asyncio
 import threading
@@ -13,7 +13,7 @@ from livingarena.engine.providers.base import OnProgress
 if TYPE_CHECKING:
     from livingarena.engine.providers.remote.transport import Transport
 
-# Threads that import one package at once can see it half made.
+# Imports take turns, since threads that import one package at once can see it half initialised.
 _importing = threading.Lock()
 
 
@@ -39,9 +39,11 @@ class Connected(ABC):
             raise ArenaError(
                 f"{spec.provider}:{spec.model} has no API key.", f"Set {' or '.join(spec.unset)}."
             )
-        if not all(each.isascii() and each.isprintable() for each in spec.secrets):
+        if not all(secret.isascii() and secret.isprintable() for secret in spec.secrets):
             variable = " or ".join((*spec.key_envs, *spec.variables))
-            raise ArenaError(f"{variable} holds a character that no key has.", "Copy the key again.")
+            raise ArenaError(
+                f"{variable} holds a character that cannot be part of a key.", "Copy the key again."
+            )
         if not self._prepared:
             on_progress(f"Loading the {self.sdk} library", 0, 0)
             headers = (self._credentials(key) if key else {}) | filled(spec.headers or {})

@@ -1,4 +1,7 @@
-"""The reasoning effort that a model takes. A refused one gives way to the nearest that still thinks."""
+"""Finds a reasoning effort that a model accepts.
+
+A refused level gives way to the nearest that still thinks.
+"""
 
 import re
 from collections.abc import Iterable
@@ -6,14 +9,14 @@ from collections.abc import Iterable
 from livingarena.engine.providers.remote.wording import any_of
 
 LEVELS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
-"""From the cheapest."""
+"""The levels of reasoning effort, cheapest first."""
 EFFORT_REFUSED = "It cannot run at the effort that is set"
 
-# Where a refusal lists no levels, one above the user's is tried only if no default is cheaper.
+# If a refusal lists no levels, only these may be tried above the user's, since no default is cheaper.
 _LOWEST = ("minimal", "low")
 _LEVEL = re.compile(rf"\b(?:{'|'.join(LEVELS)})\b")
 _SWITCHED_ON = re.compile(r"\b(?:default|auto|enabled)\b")
-"""The one value that thinks, where a server has a switch in place of levels."""
+"""The value that turns thinking on, for a server that has a switch and no levels."""
 _LIST = any_of(
     r"\b(supported|valid|allowed|accepted|available) (\w+ )?(values|levels|efforts|options)|supported:",
     r"one of|(must|should) be|expected|only supports|supports only|\buse\b",
@@ -24,24 +27,32 @@ _ABOUT_VALUE = any_of(
 
 
 class Effort:
+    """The effort setting for one model, adjusted as its server refuses levels."""
+
     def __init__(self, wanted: str | None) -> None:
         self.wanted = wanted
         self.level = wanted
-        """What is sent; None for nothing."""
+        """The level that is sent, or None if the setting is left out."""
         self.off = "disabled"
-        """The type of thinking that stands for the level "none"."""
+        """The value of Anthropic's `thinking.type` that is sent for the level "none"."""
         self._untried = list(LEVELS)
         self._reasons = False
 
     def restrict(self, levels: Iterable[str]) -> str | None:
-        """Keeps to the levels that an API has. Gives the change, if the user's is not among them."""
+        """Limits the effort to the levels that an API has.
+
+        Returns a note if the user's level had to change.
+        """
         self._untried = [level for level in LEVELS if level in levels]
         if self.level not in LEVELS or self.level in self._untried:
             return None
         return self._move(self._untried)
 
     def refused(self, sent: str, words: str) -> str | None:
-        """What will differ in the next call, or None if there is nothing left to try."""
+        """Adjusts the effort after the level `sent` was refused with the message `words`.
+
+        Returns a note on what the next call will do differently, or None if there is nothing left to try.
+        """
         if sent == "none" and "between_tools" in words and "disabled" in words:
             self.off = "between_tools"
             return "Turned thinking off with between_tools"
@@ -60,20 +71,26 @@ class Effort:
         ]
         if listed:
             return self._move(self._untried)
-        return self._move([level for level in self._untried if self._no_dearer(level) or level in _LOWEST])
+        return self._move(
+            [level for level in self._untried if self._costs_no_more(level) or level in _LOWEST]
+        )
 
     def saw_reasoning(self) -> str:
-        """For a reply that reasoned though effort was dropped. It is sent again, so that the model stops."""
+        """Restores the effort setting after a model reasoned without it, and returns a note on the discarded
+        reply.
+
+        The next call sends the setting again, so that the refusal stops the model.
+        """
         self._reasons, self.level = True, self.wanted
-        return "Discarded a reply: the model reasons at its default, not at the effort that is set."
+        return "Discarded a reply: the model reasoned at its default effort, not at the effort that is set."
 
     def _drop(self) -> str | None:
         if self._reasons:
             return None
         self.level = None
-        return "Dropped effort, since the model has no reasoning to set"
+        return "Dropped effort, since the model has no such setting"
 
-    def _no_dearer(self, level: str) -> bool:
+    def _costs_no_more(self, level: str) -> bool:
         return LEVELS.index(level) <= LEVELS.index(self.wanted or LEVELS[0])
 
     def _move(self, levels: list[str]) -> str | None:
@@ -81,5 +98,5 @@ class Effort:
         levels = [level for level in levels if level != "none" or self.wanted == "none"]
         if not levels:
             return None
-        self.level = next((level for level in reversed(levels) if self._no_dearer(level)), levels[0])
-        return f'Used effort "{self.level}", the nearest to "{self.wanted}" that the model may take'
+        self.level = next((level for level in reversed(levels) if self._costs_no_more(level)), levels[0])
+        return f'Used effort "{self.level}", the nearest to "{self.wanted}" that the model may accept'

@@ -1,4 +1,4 @@
-"""Server-sent events as plain JSON, for a fraction of what the SDKs' typed events cost."""
+"""Parses server-sent events as plain JSON, which takes a fraction of the CPU of the SDKs' typed events."""
 
 import json
 from collections.abc import Callable
@@ -11,6 +11,8 @@ _IGNORED_FIELDS = (b":", b"id:", b"retry:")
 
 
 class Events:
+    """An incremental parser that passes each JSON event of a reply to the adapter's `take` function."""
+
     def __init__(self, take: Callable[[Json, ReplyBuilder], None], builder: ReplyBuilder) -> None:
         self._take = take
         self._builder = builder
@@ -18,7 +20,7 @@ class Events:
         self._data: list[bytes] = []
         self._is_error = False
         self._stray = b""
-        """Lines that are part of no event: a web page, or an error that is written as bare JSON."""
+        """The lines that belong to no event, such as a web page or an error that is written as bare JSON."""
         self._streamed: bool | None = None
         self._any_event = False
 
@@ -67,7 +69,7 @@ class Events:
             self._builder.finish()
 
     def _take_event(self, event: Json) -> None:
-        # The adapter goes first, since an error may come with the usage that it cost.
+        # The adapter sees the event first, since an error may come with the usage that it cost.
         self._take(event, self._builder)
         if event.get("error") or "error" in (event.get("type"), event.get("object")):
             raise Refused(200, event)

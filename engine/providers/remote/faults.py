@@ -1,4 +1,4 @@
-"""From what a server or the network did to one of the endings, alike for every vendor."""
+"""Classifies server errors and network failures as call endings, in the same way for every vendor."""
 
 import errno
 import json
@@ -51,11 +51,11 @@ _STATUS_OF = {
 
 
 class Unreachable(Exception):
-    """No connection was made, so nothing was sent."""
+    """Raised when no connection could be made, so nothing was sent."""
 
 
 class Refused(Exception):
-    """An error from the server. `status` is 200 for one that came inside a stream."""
+    """Raised for an error from the server. Pass a `status` of 200 for one that came inside a stream."""
 
     def __init__(self, status: int, body: Any, headers: Mapping[str, str] | None = None) -> None:
         super().__init__(status)
@@ -67,14 +67,14 @@ class Refused(Exception):
         self.status = self._stated or 500
         self.message = _message_of(error)
         self.param = str(error.get("param") or "")
-        # Some servers echo the request, whose text must not be taken for theirs.
+        # Some servers echo the request, whose text must not be mistaken for the server's own words.
         self.words = self.message.partition("'input':")[0].lower()
         parts = {key: error.get(key) for key in ("code", "type", "error_code", "details", "metadata")}
         self._all_words = json.dumps(parts | {"message": self.words}, default=str, ensure_ascii=False).lower()
 
     @property
     def ending(self) -> Ending:
-        # A status often misleads, so the words come first. A web page's are not those of the model's server.
+        # The message counts first, since statuses often mislead. A web page's text is not the model server's.
         if not self.is_page and (ending := self._by_words()):
             return ending
         if 300 <= self.status < 400:
@@ -107,6 +107,9 @@ class Refused(Exception):
         return None
 
     def _is_spent(self) -> bool:
+        """Whether the message says that credit or a long-term quota is used up, so that waiting will not
+        help.
+        """
         words = self._all_words
         if wording.NO_CREDIT.search(words) or wording.NO_FREE_TIER.search(words):
             return True
@@ -149,7 +152,7 @@ class Refused(Exception):
 
 
 class NoReply(Refused):
-    """A 200 whose whole body is something other than a reply: an error, a web page or any other JSON."""
+    """Raised for a 200 whose body is not a model's reply, such as an error, a web page or other JSON."""
 
     def __init__(self, body: str) -> None:
         super().__init__(200, body)
@@ -159,7 +162,7 @@ class NoReply(Refused):
         return f"HTTP 200, but no reply: {one_line(self.message, 200)}"
 
     def at_first_call(self, lacks_version: bool) -> Reply:
-        """At an address that has never given a reply, the address is the likely cause."""
+        """Returns the failure for an address that has never given a reply, so is itself the likely cause."""
         reply = self.reply()
         if reply.ending != "failed" or (not self.is_page and wording.OUTAGE.search(self.words)):
             return reply
@@ -193,8 +196,8 @@ def _message_of(error: Mapping[str, Any]) -> str:
     message = message or error.get("code")
     if isinstance(message, list):
         message = "; ".join(
-            f"{each.get('loc')}: {each.get('msg')}" if isinstance(each, dict) else str(each)
-            for each in message
+            f"{item.get('loc')}: {item.get('msg')}" if isinstance(item, dict) else str(item)
+            for item in message
         )
     # OpenRouter passes on the words of the provider behind it.
     if isinstance(metadata := error.get("metadata"), dict) and metadata.get("raw"):
@@ -203,7 +206,7 @@ def _message_of(error: Mapping[str, Any]) -> str:
 
 
 def _seconds(value: str) -> float | None:
-    """A number of seconds, or the time until an HTTP date."""
+    """Parses a Retry-After value, which is seconds or an HTTP date, into seconds from now."""
     from email.utils import parsedate_to_datetime
 
     try:
@@ -223,16 +226,17 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def refusal_in(error: BaseException) -> Refused | None:
-    """SDKs wrap what their HTTP client raises."""
+    """Returns the `Refused` in an exception's chain of causes, if any. SDKs wrap what their client raises."""
     return next((cause for cause in _causes(error) if isinstance(cause, Refused)), None)
 
 
 def reply_for(error: BaseException) -> Reply:
+    """Converts any exception from a request into a failed reply."""
     if refused := refusal_in(error):
         return refused.reply()
     causes = list(_causes(error))
     if any(isinstance(cause, OSError) and cause.errno in (errno.EMFILE, errno.ENFILE) for cause in causes):
-        # Fewer calls at once is the cure, as it is for a rate limit.
+        # This is treated as a rate limit, since making fewer calls at once cures both.
         detail = "This computer, not the model, has run out of open files. Raise the limit with ulimit -n."
         return Reply("rate_limited", usage=UNBILLED, detail=detail, retry_after=1.0)
     for cause in causes:

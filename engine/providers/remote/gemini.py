@@ -1,4 +1,7 @@
-"""Google's generateContent API. Its newer Interactions API costs ten times the CPU for each event."""
+"""The adapter for Google's generateContent API.
+
+The newer Interactions API costs ten times the CPU per event.
+"""
 
 from livingarena.engine.config.requests import merged
 from livingarena.engine.errors import ArenaError
@@ -66,7 +69,7 @@ class GeminiModel(RemoteModel):
         return model | {"contents": user, "config": config}, model | sent
 
     def _with_extra(self, body: Json, extra: Json) -> Json:
-        """The SDK writes the request, and merges these in."""
+        """Passes the user's `extra_body` to the SDK, which merges it into the request that it writes."""
         return merged(body, {"config": {"http_options": {"extra_body": extra}}})
 
     async def _stream(self, body: Json, builder: ReplyBuilder) -> None:

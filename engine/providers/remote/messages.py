@@ -1,4 +1,4 @@
-"""Anthropic's Messages API."""
+"""The adapter for Anthropic's Messages API."""
 
 from urllib.parse import quote
 
@@ -21,7 +21,8 @@ class MessagesModel(RemoteModel):
     sdk = "anthropic"
 
     def _lacks(self) -> set[Feature]:
-        # The SDK's version of the API takes none. One that the user set is tried, so that its loss is noted.
+        # The SDK's version of the API takes no temperature. One that the user set is still tried, so that its
+        # refusal is noted.
         return {"temperature"} if self.spec.temperature is None else set()
 
     def _connect(self) -> None:
@@ -30,7 +31,7 @@ class MessagesModel(RemoteModel):
         self._unreported = self._quirks.effort.restrict(_EFFORTS)
         self._client = AsyncAnthropic(
             api_key=STAND_IN_KEY,
-            # The SDK adds these, but people paste them.
+            # The SDK adds these paths itself, but users often paste them into base_url.
             base_url=self.spec.url.removesuffix("/messages").removesuffix("/v1"),
             http_client=self._transport,
             max_retries=0,
@@ -64,7 +65,10 @@ class MessagesModel(RemoteModel):
         return body, sent
 
     def _shows_thinking(self, parameters: CallParameters) -> bool:
-        """Asking also turns thinking on, so with no effort only a model that thinks anyway is asked."""
+        """Whether to ask for the model's thinking.
+
+        Asking also turns thinking on, so with no effort set, only a model that thinks anyway is asked.
+        """
         if parameters.effort or self.spec.effort not in (None, "none"):
             return parameters.use("thinking")
         return thinks_by_default(self.spec.model) and parameters.use("summary")
@@ -77,7 +81,7 @@ class MessagesModel(RemoteModel):
 
     async def names(self) -> list[str]:
         listing = await get_json(self._client, "/v1/models?limit=1000")
-        return [each["id"] for each in listing["data"] if each.get("lifecycle") != "retired"]
+        return [model["id"] for model in listing["data"] if model.get("lifecycle") != "retired"]
 
 
 def _take(event: Json, builder: ReplyBuilder) -> None:

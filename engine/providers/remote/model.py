@@ -1,4 +1,4 @@
-"""What every language model behind a network address has in common."""
+"""The base class of the adapters for language models on a server."""
 
 import asyncio
 import json
@@ -22,9 +22,9 @@ from livingarena.engine.providers.remote.reply_builder import Json, ReplyBuilder
 
 LOOKUP_SECONDS = 20
 STAND_IN_KEY = "unused"
-"""What an SDK is given, so that it looks for no key of its own. The transport sends the real one."""
+"""The dummy key that an SDK is given, so that it looks for none itself. The transport sends the real one."""
 
-# A server may send keep-alives for ever. It gets this many timeouts to send some text.
+# A server may send keep-alives for ever, so it must send some text within this many timeouts.
 _PATIENCE = 3
 
 
@@ -38,29 +38,29 @@ class RemoteModel(Connected):
         self._quirks = Quirks(self._lacks(), spec.effort, unfamiliar)
         self._prompts = PromptCheck()
         self._unreported: str | None = None
-        """A change that was made before any call, which the first call reports."""
+        """A note on a setting that was changed before any call. The first call reports it."""
         self._replied = False
 
     @abstractmethod
     def _compose(self, parameters: CallParameters) -> tuple[Json, Json]:
-        """The request's body, and its parameters for the record."""
+        """Returns the request's body, and the parameters to save in the session."""
 
     @abstractmethod
     async def _stream(self, body: Json, builder: ReplyBuilder) -> None: ...
 
     @abstractmethod
     async def _look_up(self) -> Reply | None:
-        """Makes the probe's free request."""
+        """Makes the free request that checks the key, the address and the model's name."""
 
     @abstractmethod
     async def names(self) -> list[str]:
-        """The models at this address. Raises whatever the request does."""
+        """Lists the names of the models at this address. Errors from the request are not caught."""
 
     def _with_extra(self, body: Json, extra: Json) -> Json:
         return merged(body, extra)
 
     def _lacks(self) -> set[Feature]:
-        """What is known in advance to be refused."""
+        """Returns the features that this model is known in advance to refuse."""
         return set()
 
     async def probe(self) -> Reply | None:
@@ -81,7 +81,7 @@ class RemoteModel(Connected):
             # A key may be allowed to call a model, yet not to list them.
             limited = any(word in refused.message for word in ("scope", "permission"))
             return None if limited else reply
-        # Gateways serve names that they do not list, so only a vendor's own word counts.
+        # Gateways serve names that they do not list, so only a vendor's own "unknown model" is believed.
         named = self.spec.model.removeprefix("models/") in refused.message
         return reply if reply.ending == "unknown_model" and self.spec.at_vendor and named else None
 
@@ -120,7 +120,9 @@ class RemoteModel(Connected):
         return self._quirks.after_reply(reply, parameters)
 
     def _fault(self, error: Exception, parameters: CallParameters) -> Reply:
-        """For a call that failed before any text, where the address or a parameter may be the cause."""
+        """Converts an error that came before any text into a reply, blaming the address or a parameter if
+        due.
+        """
         refused = refusal_in(error)
         if refused is None:
             return reply_for(error)
@@ -137,7 +139,9 @@ class RemoteModel(Connected):
 async def stream_events(
     client: Any, path: str, body: Json, take: Callable[[Json, ReplyBuilder], None], builder: ReplyBuilder
 ) -> None:
-    """A call through an openai or anthropic client's `post`, which spares us their typed models."""
+    """Streams a call through an openai or anthropic client's raw `post`, which skips its slow
+    typed models.
+    """
     from httpx2 import Response
 
     content = json.dumps(body, separators=(",", ":")).encode()
@@ -157,5 +161,5 @@ async def get_json(client: Any, path: str) -> Any:
 
 
 def given(**parameters: Any) -> Json:
-    """A null is not the same to a server as leaving a parameter out."""
+    """Returns the parameters that are not None. A server treats a null differently from a missing one."""
     return {name: value for name, value in parameters.items() if value is not None}

@@ -1,4 +1,4 @@
-"""What a model's name says of how it must be called. Gateways put a prefix before the vendor's name."""
+"""Infers from a model's name how it must be called. The name may have a gateway's prefix."""
 
 import re
 
@@ -7,12 +7,16 @@ _CLAUDE = re.compile(r"\bclaude-[a-z]+-(\d{1,2})(?!\d)")
 
 
 def bills_cache_writes(name: str) -> bool:
-    """From GPT-5.6 on, OpenAI caches each whole prompt unless told not to, at 1.25 times the price."""
+    """Whether the model is GPT-5.6 or later, whose prompts OpenAI caches by default at 1.25
+    times the price.
+    """
     match = _GPT.search(name.lower())
     return match is not None and (int(match[1]), int(match[2] or 0)) >= (5, 6)
 
 
 def thinks_by_default(name: str) -> bool:
-    """From Claude 5 on, a model thinks unasked, and withholds its thinking unless asked."""
+    """Whether the model is Claude 5 or later, which thinks by default but shows its thinking
+    only on request.
+    """
     match = _CLAUDE.search(name.lower())
     return match is not None and int(match[1]) >= 5

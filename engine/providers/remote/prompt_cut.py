@@ -1,4 +1,4 @@
-"""Telling from a server's token count that it dropped part of a prompt to fit its context."""
+"""Detects, from a server's token count, that it dropped part of a prompt to fit its context."""
 
 import re
 from collections import deque
@@ -20,17 +20,20 @@ _RECENT_PROMPTS = 32
 
 
 class PromptCheck:
-    """It errs towards silence, since a false alarm would throw away a good reply."""
+    """Checks one model's token counts for signs of a truncated prompt.
+
+    It reports only clear cases, since a false alarm would throw away a good reply.
+    """
 
     def __init__(self) -> None:
         self._recent: deque[str] = deque(maxlen=_RECENT_PROMPTS)
         self._placeholder = 0
 
     def cut(self, request: Request, usage: Usage) -> str | None:
-        """What shows that the prompt was cut, if anything does."""
+        """Returns a message if the server's count shows that it cut the prompt, and otherwise None."""
         count, prompt = usage.input, request.system + request.user
         if count > 4 * len(prompt):
-            # No tokenizer makes so many, so this server gives a fixed number.
+            # No tokenizer yields so many tokens, so this server reports a fixed number.
             self._placeholder = count
         if count < _LEAST_COUNT or count == self._placeholder or not self._too_few(usage, request):
             self._recent.append(prompt)
@@ -44,12 +47,12 @@ class PromptCheck:
         prompt = request.system + request.user
         if _context(usage.input) and usage.cached <= usage.input < 0.9 * _least_tokens(prompt):
             return True
-        # Some servers count cached tokens apart.
+        # Some servers leave cached tokens out of the input count, and report them separately.
         count = usage.input + usage.cached
         if count * _CHARS_PER_TOKEN >= len(request.user):
             return False
         # Some leave them out altogether, and the start of any recent prompt may have been cached.
-        shared = max((_shared_start(prompt, each) for each in self._recent), default=0)
+        shared = max((_shared_start(prompt, recent) for recent in self._recent), default=0)
         fresh = prompt[max(shared, len(request.system)) :]
         least = _least_tokens(fresh)
         return least >= _LONG_PROMPT and count < min(0.7 * least, len(fresh) / _CHARS_PER_TOKEN)
@@ -65,7 +68,10 @@ def _least_tokens(text: str) -> int:
 
 
 def _context(count: int) -> int | None:
-    """The context size that a count points to. Ollama keeps all of it, or half of it and two tokens."""
+    """Returns the context size that a prompt of `count` tokens seems to have been cut to, or None.
+
+    Ollama keeps either the whole context, or half of it plus two tokens.
+    """
     for size in _USUAL_CONTEXTS:
         if -4 <= count - size <= 4:
             return 2 * size if count > size else size

@@ -1,4 +1,4 @@
-"""Parameters that a server may refuse, and what is remembered of that for each model."""
+"""The optional parameters that a server may refuse, and the record of which ones each model has refused."""
 
 import re
 from dataclasses import replace
@@ -29,10 +29,15 @@ Feature = Literal[
 
 
 class Quirk(NamedTuple):
+    """How to recognise the refusal of one feature, and what to tell the user when it is dropped."""
+
     named: str
-    """How a refusal names it."""
+    """A regular expression for the words by which a refusal names the feature."""
     change: str = ""
-    """Empty for the settings of effort, which are changed and not simply dropped."""
+    """The note for the user.
+
+    It is empty for the effort settings, which `Effort` adjusts in place of dropping.
+    """
 
 
 _FORMAT = (
@@ -74,12 +79,12 @@ QUIRKS: dict[Feature, Quirk] = {
 }
 
 _FORMATS: tuple[Feature, ...] = ("schema", "json_mode")
-# What a server most often lacks, when it refuses a request and gives no reason that we know.
+# The features to drop first when a server refuses a request for no reason that we recognise.
 _SUSPECTS: tuple[Feature, ...] = ("cache_options", "nonce", *_FORMATS)
 
 
 class CallParameters:
-    """The parameters of one call. It notes which features went out, since only those can be refused."""
+    """The parameters of one call. It records which features were sent, since only those can be refused."""
 
     def __init__(self, request: Request, quirks: "Quirks", temperature: float | None) -> None:
         self.request = request
@@ -90,20 +95,25 @@ class CallParameters:
         self.temperature = temperature if temperature is not None and self.use("temperature") else None
 
     def use(self, feature: Feature) -> bool:
+        """Whether the feature may be sent to this model. If so, it is recorded as used in this call."""
         if feature in self._dropped:
             return False
         self.used.add(feature)
         return True
 
     def prompt(self) -> tuple[str, str]:
-        """The system prompt, empty if there is to be none, and the user's message."""
+        """Returns the system prompt and the user's message.
+
+        They are merged if the model refuses a system prompt.
+        """
         system, user = self.request.system, self.request.user
         return (system, user) if not system or self.use("system") else ("", f"{system}\n\n{user}")
 
     def nonce(self) -> str | None:
-        """A text that keeps a gateway from answering out of its cache, if the request needs one.
+        """Returns a string that keeps a gateway from answering from its cache, or None if none is needed.
 
-        A model that is shown the request's own nonce may repeat that, but has no cause to write this text.
+        It has a prefix because it may be sent as a stop sequence, and a model that is shown the bare nonce
+        may repeat that.
         """
         return f"livingarena-{self.request.nonce}" if self.request.nonce and self.use("nonce") else None
 
@@ -112,21 +122,29 @@ class CallParameters:
 
 
 class Quirks:
-    """What one model has refused. Calls that were in flight together all learn the same step."""
+    """The features that one model has refused and accepted.
+
+    Calls refused together all make the same change.
+    """
 
     def __init__(self, dropped: set[Feature], effort: str | None, unfamiliar: bool) -> None:
         self.dropped = dropped
         self.accepted: set[Feature] = set()
-        """What has gone out in a call that the model replied to."""
+        """The features that were sent in a call to which the model replied."""
         self.caps = Caps()
         self.effort = Effort(effort)
         self._gave_text: set[Feature] = set()
         self._unfamiliar = unfamiliar
 
     def after_refusal(self, refused: Refused, parameters: CallParameters, fault: Reply) -> Reply:
-        """The fault, as `adjusted` if it was about a parameter and the next call will differ."""
+        """Learns from a refusal.
+
+        Returns `fault` as `adjusted` if the next try will differ, else unchanged.
+        """
         words = f"{refused.param.lower()} {refused.words}"
-        untried = [each for each in _SUSPECTS if each in parameters.used and each not in self.accepted]
+        untried = [
+            feature for feature in _SUSPECTS if feature in parameters.used and feature not in self.accepted
+        ]
         if fault.ending == "failed" and refused.status in (500, 501):
             # A server that cannot compile a schema may call that its own error.
             return _adjusted(fault, self._drop(_first_named(set(untried), words)))
@@ -148,7 +166,7 @@ class Quirks:
         return _adjusted(fault, self._drop(feature))
 
     def after_reply(self, reply: Reply, parameters: CallParameters) -> Reply:
-        """The reply, as `adjusted` if it shows that a parameter did not work. It is billed all the same."""
+        """Learns from a reply. Returns it as `adjusted`, though still billed, if a parameter did not work."""
         self.accepted |= parameters.used
         self.caps.taken(parameters.request, parameters.cap)
         reasoned = reply.thinking.strip() or (reply.usage and reply.usage.reasoning)
@@ -162,9 +180,12 @@ class Quirks:
         return reply
 
     def _misplaces_json(self, thinking: str, parameters: CallParameters) -> Feature | None:
-        """A server that holds a model to JSON from its first token never sees the thinking end."""
+        """Returns the JSON format feature that made the server send the reply as thinking, or None.
+
+        A server that forces JSON from the first token never sees the thinking end.
+        """
         thinking = thinking.strip().removesuffix("```").rstrip()
-        feature = next((each for each in _FORMATS if each in parameters.used), None)
+        feature = next((name for name in _FORMATS if name in parameters.used), None)
         # Where the format has worked before, thinking that only ends in JSON is a draft.
         is_reply = thinking.endswith("}") and (thinking.startswith("{") or feature not in self._gave_text)
         return feature if is_reply else None
@@ -185,7 +206,7 @@ def _adjusted(fault: Reply, change: str | None) -> Reply:
 
 
 def _first_named(features: set[Feature], words: str) -> Feature | None:
-    """A server may go on to quote the whole request, so the first to be named is the cause."""
+    """Returns the feature that a refusal names first, since a server may go on to quote the whole request."""
     found = [
         (match.start(), order, feature)
         for order, (feature, quirk) in enumerate(QUIRKS.items())

@@ -1,4 +1,4 @@
-"""OpenAI's and Anthropic's rate-limit headers. Other servers copy OpenAI's."""
+"""Reads OpenAI's and Anthropic's rate-limit headers. Other servers copy OpenAI's."""
 
 import re
 from collections.abc import Mapping
@@ -7,12 +7,13 @@ from livingarena.engine.providers.base import AllowanceUse, TokenReading, Usage
 
 _OPENAI_TOKENS = "x-ratelimit-{}-tokens"
 _LONGEST_MINUTE = 120.0
-"""An allowance that takes more seconds to renew is for an hour or a day."""
+"""An allowance that takes more seconds than this to renew is for an hour or a day, and is ignored."""
 _SECONDS_IN = {"d": 86_400, "h": 3600, "m": 60, "s": 1, "": 1, "ms": 0.001}
 _DURATION_PART = re.compile(r"(\d+(?:\.\d+)?)(ms|[dhms]?)")
 
 
 def allowance_use(headers: Mapping[str, str], usage: Usage) -> AllowanceUse | None:
+    """Returns how much of the tightest per-minute allowance is used, or None if no header says."""
     fresh_input = usage.input - usage.cached  # Anthropic does not count cache reads.
     amounts = {
         "x-ratelimit-{}-requests": 1,
@@ -37,7 +38,7 @@ def token_reading(headers: Mapping[str, str]) -> TokenReading | None:
 
 
 def _minute(headers: Mapping[str, str], name: str) -> tuple[int, int] | None:
-    """The limit and what is left of it, if the headers of this name report an allowance for a minute."""
+    """Returns the limit and the remainder in the headers of this name, if they are for a minute."""
     try:
         limit, left = int(headers[name.format("limit")]), int(headers[name.format("remaining")])
     except (KeyError, ValueError):
@@ -51,7 +52,10 @@ def _minute(headers: Mapping[str, str], name: str) -> tuple[int, int] | None:
 
 
 def _seconds(duration: str) -> float:
-    """Reads a duration such as 2m59.56s or 60. A date or a Unix time says nothing of the period, and is 0."""
+    """Converts a duration such as 2m59.56s or 60 to seconds.
+
+    A date or a Unix time is no duration, and gives 0.
+    """
     if _DURATION_PART.sub("", duration) or re.match(r"\d{10}", duration):
         return 0.0
     return sum(float(number) * _SECONDS_IN[unit] for number, unit in _DURATION_PART.findall(duration))

@@ -1,4 +1,4 @@
-"""A reply as it arrives."""
+"""Assembles a `Reply` from the events of a stream."""
 
 import asyncio
 import json
@@ -10,14 +10,14 @@ from livingarena.engine.rules.types import Ending
 
 Json = dict[str, Any]
 
-# After the ending, usage may follow, and a connection that is read to its end can be used again.
+# Seconds to keep reading after the ending, since usage may follow, and a drained connection can be reused.
 _CLOSING_SECONDS = 10
 
 
 class ReplyBuilder:
     def __init__(self, on_text: OnText, patience: float) -> None:
         self.deadline = asyncio.timeout(patience)
-        """It moves on as text arrives, so that keep-alives alone cannot hold a call open."""
+        """The call's timeout. It is extended only as text arrives, so keep-alives cannot hold a call open."""
         self.text: list[str] = []
         self.thinking: list[str] = []
         self.size = 0
@@ -26,12 +26,18 @@ class ReplyBuilder:
         self.usage: Usage | None = None
         self.usd: float | None = None
         self.counted = False
-        """Some servers count as they go, so a count is the bill only if this or the ending is set."""
+        """Whether `usage` is final.
+
+        Some servers send running counts, which are no bill until this or `ending` is set.
+        """
         self.ending: Ending | None = None
-        """Set once the server has said how the reply ended. Nothing that breaks later undoes it."""
+        """How the reply ended, once the server has said so.
+
+        A connection that breaks later does not undo it.
+        """
         self.detail = ""
         self.held: Json = {}
-        """Whatever an adapter keeps from one event for a later one."""
+        """Storage in which an adapter keeps data from one event for a later one."""
         self.listener_error: Exception | None = None
         self._on_text = on_text
         self._patience = patience
@@ -51,7 +57,7 @@ class ReplyBuilder:
         (self.thinking if thinking else self.text).append(fragment[:room])
         if self.size > MAX_REPLY_CHARS:
             self.end("truncated", f"The reply is over the limit of {MAX_REPLY_CHARS:,} characters.")
-            # A count so far is less than what will be billed.
+            # The running count is less than what will be billed, so it is discarded.
             self.usage = None
             raise OverflowError
         if self._clock() > self._renew_at:
@@ -63,8 +69,11 @@ class ReplyBuilder:
             raise
 
     def count(self, input: Any, output: Any, cached: Any = 0, written: Any = 0, reasoning: Any = 0) -> None:
-        """Servers that do not count send nothing, nulls or zeros, and none of those means free."""
-        usage = Usage(*(tokens(each) for each in (input, output, cached, written, reasoning)))
+        """Records the token usage.
+
+        Nulls and zeros mean that the server did not count, so they are ignored.
+        """
+        usage = Usage(*(tokens(figure) for figure in (input, output, cached, written, reasoning)))
         if usage.input or usage.output:
             self.usage = usage
 
@@ -78,6 +87,7 @@ class ReplyBuilder:
         self.deadline.reschedule(now + seconds)
 
     def stop(self, reason: str, explanation: str = "") -> None:
+        """Records the ending for the finish reason that the server gave."""
         ending = ending_of(reason)
         if ending == "complete":
             self.finish()
@@ -85,7 +95,7 @@ class ReplyBuilder:
             self.end(ending, f"The reply ended with {reason}. {explanation}".strip())
 
     def finish(self) -> None:
-        """The stream has ended properly. A reason that came earlier stands."""
+        """Records that the stream ended normally, unless an earlier event already gave an ending."""
         if self.ending is None:
             self.end("complete")
 

@@ -1,4 +1,4 @@
-"""OpenAI's Responses API."""
+"""The adapter for OpenAI's Responses API."""
 
 from urllib.parse import quote
 
@@ -29,10 +29,10 @@ class ResponsesModel(OpenAIClientModel):
         system, user = parameters.prompt()
         sent |= (cache := self._cache_options(parameters))
         if cache and system:
-            # `instructions` is a plain string, which cannot carry the mark.
+            # `instructions` is a plain string, which cannot carry the cache breakpoint.
             marked = [{"type": "input_text", "text": system} | CACHE_UP_TO_HERE]
-            turns = [{"role": "developer", "content": marked}, {"role": "user", "content": user}]
-            body = sent | {"input": turns, "stream": True}
+            messages = [{"role": "developer", "content": marked}, {"role": "user", "content": user}]
+            body = sent | {"input": messages, "stream": True}
         else:
             body = sent | given(instructions=system or None, input=user, stream=True)
         if schema := parameters.schema():

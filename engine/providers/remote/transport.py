@@ -1,7 +1,7 @@
-"""The HTTP client that every SDK is given: aiohttp, tied to one address and one key.
+"""The HTTP client that every SDK is given. It uses aiohttp, and is tied to one address and one key.
 
-The SDKs read keys, organisations and whole headers from the environment, and follow redirects.
-Here one place decides what leaves the machine, and an SDK never holds the real key.
+Left alone, the SDKs read keys, organisations and whole headers from the environment, and follow redirects.
+With this client, one place decides what leaves the machine, and no SDK holds the real key.
 """
 
 import asyncio
@@ -18,7 +18,7 @@ from yarl import URL
 from livingarena.engine.providers.remote.faults import Refused, Unreachable
 
 CONNECT_SECONDS = 15
-# Under the 5 s after which uvicorn, and so vLLM, closes an idle connection under our next request.
+# Less than the 5 s after which uvicorn, and so vLLM, closes an idle connection that we might be reusing.
 _IDLE_SECONDS = 4
 _MAX_ERROR_BYTES = 64_000
 _MAX_EVENT_BYTES = 32_000_000
@@ -28,10 +28,17 @@ _tls = cache(httpx2.create_ssl_context)
 
 
 class Transport(httpx2.AsyncClient):
-    """Make it off the loop, since it loads certificates. The engine limits concurrency, so this does not."""
+    """An HTTP client that sends every request to one origin, with only our own headers.
+
+    Create it off the event loop, since it loads certificates. It does not limit concurrency, as the engine
+    does that.
+    """
 
     def __init__(self, address: str, headers: dict[str, str], silence: float, query: str = "") -> None:
-        """`headers` and `query` go with every request. Of two headers with one name, the later counts."""
+        """Sets up the client. `headers` and `query` go with every request, and `silence` is the read timeout.
+
+        Of two headers with the same name, the later counts.
+        """
         super().__init__(transport=httpx2.AsyncBaseTransport(), trust_env=False)
         self._origin = URL(address).origin()
         self._own_headers = {name.lower(): value for name, value in headers.items()}
@@ -46,16 +53,17 @@ class Transport(httpx2.AsyncClient):
         self._uncached: set[object] = set()
 
     def build_request(self, method: str, url: httpx2.URL | str, **parts: Any) -> httpx2.Request:
-        """There are no defaults to merge in, which saves a tenth of a call's CPU."""
+        """Builds a request without merging in client defaults, which saves a tenth of a call's CPU."""
         body, params, headers = parts.get("content"), parts.get("params"), parts.get("headers")
         return httpx2.Request(method, url, content=body, params=params, headers=headers)
 
     async def send(
         self, request: httpx2.Request, *, stream: bool = False, uuid: str = "", **_: Any
     ) -> httpx2.Response:
-        """Raises `Unreachable` if nothing was sent, and `Refused` for any status but 200 or 201.
+        """Sends a request. Raises `Unreachable` if nothing was sent, and `Refused` unless the status is 200
+        or 201.
 
-        `uuid` takes the place of $uuid in the address and the headers.
+        `uuid` replaces $uuid in the address and the headers.
         """
         path = request.url.raw_path
         if path not in self._urls:
@@ -82,7 +90,7 @@ class Transport(httpx2.AsyncClient):
                 proxy=self._proxy,
             )
         except aiohttp.ClientHttpProxyError as error:
-            # Its own text holds the proxy's address, and with that any password.
+            # The error's own text is not used, since it holds the proxy's address with any password.
             raise Unreachable(f"The proxy answered {error.status} for {self._origin}.") from None
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
             reason = error.os_error if isinstance(error, aiohttp.ClientConnectorError) else "it timed out"
@@ -103,15 +111,20 @@ class Transport(httpx2.AsyncClient):
         return reply
 
     def divert(self, reader: Callable[[bytes], None]) -> None:
-        """Until `hang_up`, this task's replies go to `reader`, and the SDK gets an empty body."""
+        """Sends the body of this task's replies to `reader`, and an empty body to the SDK,
+        until `hang_up`.
+        """
         self._readers[asyncio.current_task()] = reader
 
     def bypass_caches(self) -> None:
-        """Until `hang_up`, this task's requests ask caches not to answer for the server."""
+        """Adds `Cache-Control: no-cache` to this task's requests, until `hang_up`."""
         self._uncached.add(asyncio.current_task())
 
     def hang_up(self) -> Mapping[str, str]:
-        """Ends this task's stream, which an SDK may leave open and the model writing. Gives its headers."""
+        """Closes this task's response and returns its headers.
+
+        An SDK may leave it open, with the model writing.
+        """
         self._readers.pop(asyncio.current_task(), None)
         self._uncached.discard(asyncio.current_task())
         if response := self._streams.pop(asyncio.current_task(), None):
@@ -154,7 +167,7 @@ class _Body(httpx2.AsyncByteStream):
 
 
 async def _start_of(response: aiohttp.ClientResponse) -> str:
-    """What can be read of an error's body. The status stands even if the body breaks off."""
+    """Reads the start of an error's body, or as much as arrived if the body breaks off."""
     try:
         body = await response.content.readexactly(_MAX_ERROR_BYTES)
     except asyncio.IncompleteReadError as short:
@@ -170,7 +183,10 @@ async def _start_of(response: aiohttp.ClientResponse) -> str:
 
 
 def _proxy_for(origin: URL) -> str | None:
-    """Looked up once: aiohttp would do it in a thread for every call, and read ~/.netrc as well."""
+    """Returns the environment's proxy for an origin, or None.
+
+    It is looked up once here, since aiohttp would do so in a thread for every call, and read ~/.netrc too.
+    """
     host = origin.host or ""
     try:
         loopback = ipaddress.ip_address(host).is_loopback

@@ -1,4 +1,7 @@
-"""The words in which servers say why a reply ended or a request failed. All are matched in lower case."""
+"""Patterns for the words in which servers say why a reply ended or a request failed.
+
+Match them in lower case.
+"""
 
 import re
 
@@ -10,7 +13,7 @@ def any_of(*patterns: str) -> re.Pattern[str]:
 
 
 def _near(first: str, second: str) -> str:
-    """Both in one sentence, in either order."""
+    """Returns a pattern that matches both patterns close together in one sentence, in either order."""
     gap = r'(?:[^."]|\.\d){0,60}?'
     return rf"(?:{first}){gap}(?:{second})|(?:{second}){gap}(?:{first})"
 
@@ -41,7 +44,7 @@ _FINISH_REASONS: tuple[tuple[Ending, re.Pattern[str]], ...] = (
         any_of(
             r"^(stop(ped)?|eo[gst]|end|complete[d]?|finish(ed)?|done|normal|success|ok)([_ -]|$)",
             "end.?(turn|of.?text)",
-            # No tool is ever offered, so a model that calls one has ended its turn by its own choice.
+            # No tool is ever offered, so a model that calls one has ended its reply by its own choice.
             "tool|function.?call",
         ),
     ),
@@ -49,7 +52,7 @@ _FINISH_REASONS: tuple[tuple[Ending, re.Pattern[str]], ...] = (
 
 
 def ending_of(reason: str) -> Ending:
-    """A reason that we do not know may mean a partial reply, which must not be graded."""
+    """Maps a server's finish reason to an ending. An unknown one is `failed`, as the reply may be partial."""
     reason = reason.strip().lower()
     return next((ending for ending, words in _FINISH_REASONS if words.search(reason)), "failed")
 
