@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from livingarena.cli.output import tell, unheard
 from livingarena.engine.config.addresses import has_mask
+from livingarena.engine.config.person import person_in
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.run import Run
 from livingarena.engine.play.tracker import Tracker
@@ -60,6 +61,8 @@ def tell_how_to_resume(run: Run[_T]) -> None:
         return
     if run.turned_away:
         tell_stopped(replace(stop, reason=f"{stop} No player was added to the session."))
+    elif person_in(run.arena):
+        tell(f'Stopped early: {stop}\nTo go on, run livingarena-tui and choose "Play a model".')
     elif any(
         each.needs_arena_file or has_mask(each.address) for each in map(run.arena.spec, run.arena.active)
     ):

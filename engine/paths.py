@@ -33,6 +33,11 @@ def arena_files_dir() -> Path:
     return _root(platformdirs.user_state_path) / "arena-files"
 
 
+def drafts_dir() -> Path:
+    """Holds, for each session, what this user has typed for it and not yet sent."""
+    return _root(platformdirs.user_state_path) / "drafts"
+
+
 def models_dir() -> Path:
     return _root(platformdirs.user_cache_path) / "models"
 

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 Opening = Callable[["ArenaApp"], Awaitable[object]]
 """Puts up the first screens."""
+_STOPPING = "The calls in flight finish first, and all is saved. You can go on with it later."
 
 
 class ArenaApp(App[None]):
@@ -109,11 +110,13 @@ class ArenaApp(App[None]):
         return self.get_key_display(Binding(keys[0], ""))
 
     def play(self, run: "Run[Any]") -> None:
-        """Watches a run that is built but not started."""
+        """Shows a run that is built but not started: to be watched, or played if it has a person."""
+        from livingarena.engine.config.person import person_in
+        from livingarena.tui.person.screen import PlayScreen
         from livingarena.tui.watch.screen import WatchScreen
 
         self.runs.append(run)
-        self.push_screen(WatchScreen(run.path, run))
+        self.push_screen(PlayScreen(run) if person_in(run.arena) else WatchScreen(run.path, run))
 
     def replay(self, path: Path) -> None:
         from livingarena.tui.watch.screen import WatchScreen
@@ -169,16 +172,14 @@ class ArenaApp(App[None]):
     def going(self) -> list["Run[Any]"]:
         return [run for run in self.runs if run.started and not run.done]
 
-    async def end_run(self, run: "Run[Any]") -> bool:
-        """From a worker: asks, stops the run and waits for its calls. False if the user stays."""
-        return await self._end([run], "Stop this run?", "Stop")
+    async def end_run(self, run: "Run[Any]", question: Confirm | None = None) -> bool:
+        """Asks, stops the run and waits for its calls, in a worker. Returns False if the user stays."""
+        return await self._end([run], question or Confirm("Stop this run?", _STOPPING, "Stop"))
 
-    async def _end(self, runs: Sequence["Run[Any]"], question: str, yes: str) -> bool:
+    async def _end(self, runs: Sequence["Run[Any]"], question: Confirm) -> bool:
         runs = [run for run in runs if run.started and not run.done]
-        if not all(run.stopping for run in runs):
-            text = "The calls in flight finish first, and all is saved. You can go on with it later."
-            if not await self.ask(Confirm(question, text, yes)):
-                return False
+        if not all(run.stopping for run in runs) and not await self.ask(question):
+            return False
         for run in runs:
             run.stop()
         return all(run.done for run in runs) or bool(await self.ask(StoppingDialog(runs)))
@@ -192,7 +193,7 @@ class ArenaApp(App[None]):
 
     @work
     async def _leave(self) -> None:
-        if await self._end(self.going, "Stop the run and quit?", "Stop and quit"):
+        if await self._end(self.going, Confirm("Stop the run and quit?", _STOPPING, "Stop and quit")):
             self.exit()
         self._leaving = False
 

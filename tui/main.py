@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from livingarena.tui.app import ArenaApp
     from livingarena.tui.shell.home import HomeScreen
 
-Player = Annotated[str, typer.Argument(help="provider:model, or a name in --config.", show_default=False)]
+Player = Annotated[
+    str, typer.Argument(help="provider:model, a name in --config, or you.", show_default=False)
+]
 ConfigOption = Annotated[
     list[Path] | None,
     typer.Option(
@@ -47,7 +49,7 @@ def _app(context: typer.Context, config: ConfigOption = None, version: Version =
 
 @commands.command()
 def match(context: typer.Context, a: Player, b: Player, config: ConfigOption = None) -> None:
-    """Play one game, live: A asks first, then B."""
+    """Play one game, live: A asks first, then B. Name one of them "you" to play it yourself."""
     from livingarena.tui.roster.one_match import title_of
 
     arena = match_arena(a, b, *(context.obj or ()), *(config or ()))
@@ -86,13 +88,17 @@ def demo() -> None:
 
 
 def match_arena(a: str, b: str, config: Path | None = None, *more: Path) -> "Arena":
+    from livingarena.engine.config.person import YOU
     from livingarena.engine.operations.models import load_config
     from livingarena.engine.play.readiness import check_models
     from livingarena.engine.prompts import load_prompts
+    from livingarena.tui.person.starting import game_with_person, seat_of
     from livingarena.tui.roster.one_match import one_game, with_panel
 
     tables = {"models": load_config([config, *more]).models} if config and more else {}
-    check_models(arena := one_game(a, b, config, **tables), arena.players)
+    a, b = seat_of(a), seat_of(b)
+    arena = (game_with_person if YOU in (a, b) else one_game)(a, b, config, **tables)
+    check_models(arena, arena.players)
     arena = with_panel(arena)
     check_models(arena, arena.judges)
     load_prompts(arena.prompts, arena.subject_kind)

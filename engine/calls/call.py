@@ -17,6 +17,7 @@ from livingarena.engine.calls.endpoint import Flight
 from livingarena.engine.calls.limits.limit import LONG_WAIT
 from livingarena.engine.calls.limits.limiter import Ticket
 from livingarena.engine.calls.limits.token_window import Charge, Need
+from livingarena.engine.calls.person import wait_for_person
 from livingarena.engine.calls.recording import record
 from livingarena.engine.calls.replies import flat_schema
 from livingarena.engine.costs.forecast import most_input
@@ -86,6 +87,8 @@ async def make_call(run: RunContext, call: Call) -> CallEnded:
     The result is either a reply, or a failure that this request alone caused. Any other failure raises
     `Outage` or `Halt`.
     """
+    if run.endpoints[call.model].spec.is_person:
+        return await wait_for_person(run, call.place, call.model, call.request)
     return await _Tries(run, call).until_final()
 
 

@@ -229,6 +229,10 @@ class ModelSpec(Settings):
         return self.kind.runs == "file"
 
     @property
+    def is_person(self) -> bool:
+        return self.kind.runs == "person"
+
+    @property
     def at_vendor(self) -> bool:
         """Whether its calls go to its provider's own address."""
         return self.networked and self._without_query in ("", self.kind.base_url)

@@ -10,7 +10,7 @@ DEFAULT_MAX_TOKENS = 32_000
 class Provider:
     adapter: str
     """The module under `engine.providers` and the class in it, imported on first use."""
-    runs: Literal["remote", "local", "simulated", "function", "file"] = "remote"
+    runs: Literal["remote", "local", "simulated", "function", "file", "person"] = "remote"
     about: str = ""
     """How the app describes it. For a vendor, the app says whether its key is set instead."""
     base_url: str | None = None
@@ -140,6 +140,7 @@ PROVIDERS: dict[str, Provider] = {
         assumed_seconds=0.0,
         prices="free",
     ),
+    "person": Provider("person:PersonModel", runs="person", assumed_seconds=0.0, prices="free"),
     "sim": Provider(
         "sim.model:SimModel",
         runs="simulated",

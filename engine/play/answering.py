@@ -1,10 +1,12 @@
 """The one way to get a model's answer to a question."""
 
 from livingarena.engine.calls.control import Undecided
+from livingarena.engine.config.person import person_in
 from livingarena.engine.play.attempt import About, AttemptContext
 from livingarena.engine.play.recorded import recorded_answer
 from livingarena.engine.play.subjects import subject_rules
 from livingarena.engine.prompts import as_typed, is_asked_as_used
+from livingarena.engine.providers.sim.sparring import told_prompt
 from livingarena.engine.rules.facts import AnswerGiven
 from livingarena.engine.rules.types import Ending, NoAnswer
 from livingarena.engine.sessions.samples import nonce_of
@@ -39,6 +41,8 @@ async def answer(attempt: AttemptContext, answerer: str, sample: int, in_game: b
         write_prompt(asked.question, book),
         About(answerer, sample, nonce=nonce_of(run.ledger.bank, answerer, sample)),
     )
+    if spec.simulated and person_in(run.arena):
+        prompt = told_prompt(asked.question, asked.gold)
     given = AnswerGiven(*attempt.at, answerer, cut_off=False, text="", sample=sample)
     try:
         ended = await attempt.consult(answerer, "answer", prompt, lambda call: call, about=about)

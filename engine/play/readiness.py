@@ -11,6 +11,7 @@ from livingarena.engine.calls.control import Halt, Outage
 from livingarena.engine.calls.endpoint import Endpoint
 from livingarena.engine.config.addresses import has_mask
 from livingarena.engine.config.arena import Arena
+from livingarena.engine.config.person import check_person
 from livingarena.engine.errors import Action, ArenaError
 from livingarena.engine.providers.base import OnProgress
 from livingarena.engine.providers.custom.bot import BotModel
@@ -32,6 +33,7 @@ QUICK_FAILURE = 10.0
 
 def check_models(arena: Arena, names: Sequence[str]) -> None:
     """What can be known at once, with no network. Raises `ArenaError`."""
+    check_person(arena)
     for name in names:
         spec = arena.spec(name)
         if spec.from_session:

@@ -141,6 +141,11 @@ class Game:
         return self.first == self.second and self.origin != "probe"
 
     @property
+    def between_rivals(self) -> bool:
+        """Whether two different models play, so that the game can count in their ratings."""
+        return not self.self_play and self.origin != "person"
+
+    @property
     def tenths(self) -> tuple[int, int]:
         """The first and the second player's points so far from both matches, in tenths of a point."""
         one, two = self.matches[0], self.matches[-1]
@@ -267,13 +272,13 @@ class Ledger:
         return sum(1 for game in self.open_games() if not game.finished)
 
     def rival_games(self) -> list[Game]:
-        """Returns the games between two different players, finished or not, in schedule order."""
-        return [game for game in self.games.values() if not game.self_play]
+        """Returns the games between two different models, finished or not, in schedule order."""
+        return [game for game in self.games.values() if game.between_rivals]
 
     def rated_games(self) -> list[Game]:
         """Returns the finished games that count for ratings, in schedule order. A probe has none."""
         games = () if self.answerers else self.games.values()
-        return [game for game in games if game.finished and not game.self_play]
+        return [game for game in games if game.finished and game.between_rivals]
 
     def apply(self, event: object) -> None:
         """Applies an event to the ledger, and ignores any event that does not affect the results."""

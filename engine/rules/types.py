@@ -12,9 +12,10 @@ Cause = Literal["retrieval", "reading"]
 """Why a bot missed: it did not retrieve the quote that proves the answer, or it did and still went wrong."""
 Step = Literal["validate", "grade"]
 Purpose = Literal["ask", "validate", "answer", "grade", "label", "check"]
-Origin = Literal["round_robin", "adaptive", "added", "self_play", "compare", "probe"]
+Origin = Literal["round_robin", "adaptive", "added", "self_play", "compare", "probe", "person"]
 """`compare` is self-play that only writes questions for a comparison, and is no part of the tournament.
-A game of a `probe` is one match, since its answerer does not ask."""
+A game of a `probe` is one match, since its answerer does not ask.
+A game in which a `person` plays is never rated."""
 Foul = Literal["repeat", "unreadable", "misquote", "one_passage", "program"]
 """Why a round is self-harm with no judge called. A `program` has its reason in its run."""
 Wording = Literal["typos", "casual", "language"]

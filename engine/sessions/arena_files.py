@@ -9,7 +9,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from livingarena.engine.paths import arena_files_dir
+from livingarena.engine.paths import arena_files_dir, drafts_dir
 
 
 def remember_arena_file(session: Path, arena_file: Path) -> None:
@@ -28,13 +28,20 @@ def arena_file_of(session: Path) -> Path | None:
 
 
 def move_record(session: Path, renamed: Path | None) -> None:
-    """Follows a session that is renamed, or with None, one that is deleted."""
-    with suppress(OSError):
-        if renamed:
-            _record_of(session).replace(_record_of(renamed))
-        else:
-            _record_of(session).unlink()
+    """Has this record and any draft follow a session that is renamed, or with None, one that is deleted."""
+    for folder in (arena_files_dir(), drafts_dir()):
+        record = folder / record_name(session)
+        with suppress(OSError):
+            if renamed:
+                record.replace(folder / record_name(renamed))
+            else:
+                record.unlink()
+
+
+def record_name(session: Path) -> str:
+    """The name of a file that is kept for a session in one of the user's own folders."""
+    return hashlib.sha256(os.fsencode(session.resolve())).hexdigest()
 
 
 def _record_of(session: Path) -> Path:
-    return arena_files_dir() / hashlib.sha256(os.fsencode(session.resolve())).hexdigest()
+    return arena_files_dir() / record_name(session)

@@ -14,6 +14,7 @@ from textual.screen import Screen
 from harness.documents import write_topics
 from livingarena.engine.compare.results import Loss
 from livingarena.engine.config.files import save_arena
+from livingarena.engine.config.person import YOU
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
@@ -22,13 +23,17 @@ from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.arena_files import remember_arena_file
 from livingarena.engine.sessions.library import new_session_path
 from livingarena.tui.insights.picture_page import LossDialog
+from livingarena.tui.person.starting import game_with_person
 from livingarena.tui.roster.documents import passages_screen
 from livingarena.tui.roster.model_form import Catalogue
 from livingarena.tui.shell.keymap import bound_classes
 from livingarena.tui.watch.rounds import RoundsScreen
+from tests.code.conftest import built_once
 from tests.tui.conftest import LARGE, SMALL, all_keys_taken, until
 from tests.tui.driving import at_home, browser
 from tests.tui.random_keys import confine, random_step, send
+
+__all__ = ["built_once"]
 
 LONG = int(os.environ.get("LIVINGARENA_FUZZ", "0"))
 STEPS = 60 if LONG else 5
@@ -62,6 +67,17 @@ def live(latency):
         arena = demo_arena(latency, games=1, matches_at_once=2)
         pilot.app.play(run := Run(new_session_path("live"), tournament, arena))
         await until(pilot, lambda: any(each.in_flight for each in run.health()))
+
+    return play
+
+
+def playing(*players):
+    async def play(pilot, path):
+        arena = game_with_person(
+            *players, models={"judge": {"provider": "ollama", "model": "any"}}, judges=["judge"]
+        )
+        pilot.app.play(Run(new_session_path("mine"), tournament, arena))
+        await until(pilot, lambda: getattr(pilot.app.screen, "form", None))
 
     return play
 
@@ -108,6 +124,10 @@ STARTS = {
     "review": (replay, "v", "ReviewScreen"),
     "rounds": (showing(lambda path: RoundsScreen(path, [KEY], "A round")), "", "RoundsScreen"),
     "live": (live(0.2), "", "WatchScreen"),
+    "play-a-model": (home, "p", "Choose"),
+    "asking": (playing(YOU, "sim:ada"), "a tab b", "PlayScreen"),
+    "asked": (playing(YOU, "sim:ada"), "a tab b ctrl+s", "PlayScreen"),
+    "answering": (playing("sim:ada", YOU), "a", "PlayScreen"),
     "export": (live(0.2), "e", "Choose"),
     "quitting": (live(0.2), "q", "Confirm"),
     "stopping": (live(600), "x y", "StoppingDialog"),

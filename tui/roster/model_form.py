@@ -96,7 +96,8 @@ async def new_model(page: Page, taken: Mapping[str, ModelSpec]) -> Named:
         lacks_key = not PROVIDERS[provider].about and provider not in keyed
         return lacks_key, provider != "sim" and provider not in keyed
 
-    choices = [(choice(provider), provider) for provider in sorted(PROVIDERS, key=needs)]
+    providers = [provider for provider, kind in PROVIDERS.items() if kind.runs != "person"]
+    choices = [(choice(provider), provider) for provider in sorted(providers, key=needs)]
     provider = await page.ask(Choose("Where does it run?", choices))
     table: dict[str, str] = {"provider": provider}
     # One server often has several models. Its key is not carried over, since the address may be changed.

@@ -48,6 +48,7 @@ class HomeScreen(Page):
     BINDING_GROUP_TITLE = "Start"
     BINDINGS = [
         bind("home.match", "m", "One match", "Choose two models, and watch them play.", show=True),
+        bind("home.play-yourself", "p", "Play", "Play a game against a model yourself.", show=True),
         bind("home.demo", "d", "Demo", "Watch simulated models, with no key or download.", show=True),
         bind("home.roster", "r", "Roster", "Choose players, judges and terms.", show=True),
         bind("home.documents", "t", "My documents", "Test models on a folder of documents."),
@@ -99,6 +100,7 @@ class HomeScreen(Page):
         if last := last_roster():
             about = f"{counted(len(getattr(last, last.seats[0])), last.seats[0][:-1])}, from “{last.title}”"
             yield MenuEntry("Your last roster", about, "", self.action_roster)
+        yield MenuEntry("Play a model", "You ask, and you answer", "no key needed", self.action_play_yourself)
         yield MenuEntry("One match", "Any two models, face to face", "", self.action_match)
         if current := default_arena():
             about = " v ".join(map(current.label, current.players))
@@ -155,6 +157,12 @@ class HomeScreen(Page):
 
         arena = await choose_match(self, seed=len(saved_paths()))
         await starting.start(self, arena, title_of(arena))
+
+    @flow
+    async def action_play_yourself(self) -> None:
+        from livingarena.tui.person.starting import chosen_run
+
+        self.shell.play(await chosen_run(self))
 
     def action_sessions(self) -> None:
         from livingarena.tui.sessions.screen import SessionsScreen

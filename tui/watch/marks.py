@@ -1,5 +1,6 @@
 """The signs and words for outcomes and votes. None needs its colour to be understood."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from textual.content import Content
@@ -34,6 +35,16 @@ LEGEND = (
     "Round 3.1.7 is game 3, match 1, round 7.\n"
     f"{REVIEWED} reviewed   ↻ an attempt was set aside   ◇ a bonus round to come"
 )
+
+
+def verb_for(label: str, verb: str) -> str:
+    """The verb as it follows a player's name: "fox asks", but "you ask"."""
+    return verb if label == "you" else f"{verb}s"
+
+
+def addressed(sentence: str) -> str:
+    """A sentence that begins with a player's name, with its verb put right if that player is "you"."""
+    return re.sub(r"\Ayou (?:(is)|(\w+)s)\b", lambda found: f"You {found[2] or 'are'}", sentence)
 
 
 def scorer(scored: Round) -> str:

@@ -8,6 +8,7 @@ from itertools import combinations
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Halt, Outage
 from livingarena.engine.config.arena import Arena
+from livingarena.engine.config.person import person_in
 from livingarena.engine.play.jobs.probe import probe
 from livingarena.engine.play.revalidating import revalidate
 from livingarena.engine.play.scheduler import Scheduler
@@ -56,13 +57,14 @@ def missing_games(arena: Arena, ledger: Ledger) -> Iterator[tuple[str, str, Orig
     games = ledger.tournament_games()
     planned = Counter(frozenset((game.first, game.second)) for game in games)
     founders = {name for game in games if game.origin == "round_robin" for name in (game.first, game.second)}
+    usual: Origin = "person" if person_in(arena) else "round_robin"
     for repetition in range(arena.games):
         pairs = list(combinations(arena.players, 2)) if arena.pairing == "round-robin" else []
         random.Random(f"{arena.seed} {repetition}").shuffle(pairs)
         for pair in pairs:
             if planned[frozenset(pair)] <= repetition:
                 first, second = reversed(pair) if repetition % 2 else pair
-                yield first, second, "added" if founders and not founders >= set(pair) else "round_robin"
+                yield first, second, "added" if founders and not founders >= set(pair) else usual
         for name in arena.players if arena.self_play else ():
             if planned[frozenset([name])] <= repetition:
                 yield name, name, "self_play"

@@ -18,6 +18,7 @@ from livingarena.engine.providers.sim.chance import normal, stream, uniform
 from livingarena.engine.providers.sim.cloze import read_cloze
 from livingarena.engine.providers.sim.documents import ask_on_documents, validate_cloze
 from livingarena.engine.providers.sim.profile import Profile
+from livingarena.engine.providers.sim.sparring import answer_if_told
 from livingarena.engine.rules.types import Purpose
 from livingarena.engine.subjects.code import CODE
 from livingarena.engine.subjects.paper import PAPER
@@ -96,7 +97,7 @@ def respond(
     """The text and the thinking."""
     rng = stream(profile.name, purpose, seed, user)
     if purpose == "answer":
-        return answer(profile, user, rng)
+        return (told, "") if (told := answer_if_told(profile, user, rng)) else answer(profile, user, rng)
     fields = (schema or {}).get("properties", {})
     dimensions = fields.get("category", {}).get("enum") or (CODE if "program" in fields else PAPER).names
     if purpose == "ask":

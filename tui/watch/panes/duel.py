@@ -10,6 +10,7 @@ from textual.content import Content
 from livingarena.engine.rules.ledger import Game
 from livingarena.engine.rules.types import RoundKey
 from livingarena.tui.shell.keys import SCROLL_KEYS
+from livingarena.tui.watch import marks
 from livingarena.tui.watch.panes.round_view import passage_lines
 from livingarena.tui.watch.state import duel_text
 from livingarena.tui.watch.state.duel_text import Banner
@@ -112,8 +113,8 @@ class Duel(Vertical):
             place = duel_text.worth(scene, match, key.round)
         modes = [word for word, on in (("raw", options.raw), ("playing along", options.play_along)) if on]
         titles = [
-            safe.name(scene.label(name), width - 13) + f" {role}"
-            for name, role in ((text.asker, "asks"), (text.answerer, "answers"))
+            safe.name(scene.label(name), width - 13) + f" {marks.verb_for(scene.label(name), role)}"
+            for name, role in ((text.asker, "ask"), (text.answerer, "answer"))
         ]
         titles = [Content("Your question"), Content("The answers")] if text.imported else titles
         feet = duel_text.feet(scene, text, width, most=3 if roomy else 2)

@@ -69,6 +69,7 @@ class Scoreboard(LinePane):
         signs = min(2 * match.length - 1, self.room // 4)
         side = min((self.room - signs) // 2, self.room - signs - 34) - 2
         asker = safe.name(scene.label(match.asker), side - 8).stylize(marks.side_colour(match, asking=True))
+        asks = f" {marks.verb_for(asker.plain, 'ask'):4}"
         vetoed = len(match.rounds) - match.hits - match.correct
         counts = Content.assemble(
             marks.sign("hit"),
@@ -80,9 +81,7 @@ class Scoreboard(LinePane):
         )
         return Content("  ").join(
             (
-                safe.fit(
-                    Content.assemble(("▶ " if here else "", "$primary"), asker, " asks"), side, right=True
-                ),
+                safe.fit(Content.assemble(("▶ " if here else "", "$primary"), asker, asks), side, right=True),
                 safe.fit(
                     marks.strip(match, scene.in_play(match), signs, marked=key.round if here else 0), signs
                 ),

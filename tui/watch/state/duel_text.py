@@ -185,7 +185,7 @@ def round_banner(scene: Scene, text: RoundText, width: int) -> Banner:
         last = match.rounds[-1]
         award = marks.award(last, label, probe, width - 22)
         before = Content.styled(f"Round {last.key.round}: ", "$muted") + marks.outcome(last) + " " + award
-    return Banner(safe.line(f"{waiting}…", "$primary italic"), before)
+    return Banner(safe.line(marks.addressed(f"{waiting}…"), "$primary italic"), before)
 
 
 def _why(scene: Scene, scored: Round, attempt: Attempt, width: int) -> str:
@@ -220,9 +220,12 @@ def game_banner(scene: Scene, game: Game, width: int, rematch_key: str) -> Banne
     if game.score != 0.5:
         side = int(game.score == 0)
         name = safe.name(scene.label((game.first, game.second)[side]), width - 10)
-        headline = (" " + name + " wins ").stylize(f"bold reverse {marks.SIDES[side]}")
+        headline = (" " + name + f" {marks.verb_for(name.plain, 'win')} ").stylize(
+            f"bold reverse {marks.SIDES[side]}"
+        )
     change = elo_change(scene.ledger, game.number)
-    said = "Self-play is not rated." if change is None else f"Elo {change:+z.1f} : {-change:+z.1f}."
+    unrated = "Self-play is not rated." if game.self_play else "A person's game is not rated."
+    said = unrated if change is None else f"Elo {change:+z.1f} : {-change:+z.1f}."
     again = (
         Content.assemble(" Press ", (rematch_key, "bold $primary"), " for a rematch.") if rematch_key else ""
     )

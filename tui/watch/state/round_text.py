@@ -10,6 +10,7 @@ from textual.content import Content
 from livingarena.engine.analysis.causes import CAUSES, shown_contexts
 from livingarena.engine.calls.replies import fields_so_far
 from livingarena.engine.calls.thinking import split_thinking
+from livingarena.engine.config.person import person_in
 from livingarena.engine.play.run import PartialReply
 from livingarena.engine.rules.bank import USERS_QUESTIONS, Result
 from livingarena.engine.rules.facts import AnswerGiven, CallEnded, RoundReviewed, VoteCast
@@ -86,7 +87,9 @@ class RoundText:
             if each.place.attempt == number and each.place.subject in ("", answerer)
         }
         self._playing = not self.scored and self.match is not None and scene.in_play(self.match)
-        self._hide_gold = options.play_along and not (self._is_over or self.attempt.panel("grade", answerer))
+        # A person must not find the gold answer in a replay of a game that they have yet to finish.
+        plays_along = options.play_along or bool(answerer and answerer == person_in(scene.arena))
+        self._hide_gold = plays_along and not (self._is_over or self.attempt.panel("grade", answerer))
         self._whole = options.details or bool(options.search_text)
         self._kind: Kind = "plain" if options.raw else "prose"
         self._roomy = self._whole or options.roomy
@@ -186,7 +189,8 @@ class RoundText:
             yield self._minor("Thinking", thinking, arriving)._replace(style="$muted italic", kind="plain")
 
     def _waiting(self, label: str, model: str, doing: str) -> Passage:
-        return Passage(label, head=safe.line(f"{self._scene.label(model)} is {doing}…", "$muted italic"))
+        said = marks.addressed(f"{self._scene.label(model)} is {doing}…")
+        return Passage(label, head=safe.line(said, "$muted italic"))
 
     def _asking(self) -> Iterator[Passage]:
         thinking, text, arriving = self._said("ask")

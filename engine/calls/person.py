@@ -1,0 +1,29 @@
+"""A person's turn. Unlike a call to a model it has no clock, no limit, no price and no second try."""
+
+import asyncio
+import time
+
+from livingarena.engine.calls.context import RunContext
+from livingarena.engine.providers.base import Request
+from livingarena.engine.rules.facts import CallEnded, CallStarted
+from livingarena.engine.rules.types import Place
+
+
+async def wait_for_person(run: RunContext, place: Place, name: str, request: Request) -> CallEnded:
+    """Saves what the person types as a call. Raises `Halt` if the run stops first, and then saves nothing."""
+    # The interface shows the turn from the facts, which it gets once they are on disk.
+    await run.journal.committed()
+    await run.control.check()
+    typing = asyncio.create_task(run.endpoints[name].model.complete(request, lambda *_: None))
+    halt = asyncio.create_task(run.control.until_halted())
+    try:
+        await asyncio.wait((typing, halt), return_when=asyncio.FIRST_COMPLETED)
+        if not typing.done():
+            await run.control.check()
+    finally:
+        typing.cancel()
+        halt.cancel()
+    run.save(started := CallStarted(*place, name, time.time(), 0.0, 0.0))
+    text = run.scrub.text(typing.result().text)
+    run.save(ended := CallEnded(*place, name, started.seq, "complete", 0.0, confirmed=True, text=text))
+    return ended
