@@ -33,6 +33,7 @@ from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.dialogs import Confirm, Dialog, ErrorDialog
 
 if TYPE_CHECKING:
+    from livingarena.engine.operations.stumping import Stumping
     from livingarena.engine.play.run import Run
 
 _T = TypeVar("_T")
@@ -117,6 +118,13 @@ class ArenaApp(App[None]):
 
         self.runs.append(run)
         self.push_screen(PlayScreen(run) if person_in(run.arena) else WatchScreen(run.path, run))
+
+    def stump(self, run: "Run[None]", sitting: "Stumping") -> None:
+        """Opens "Stump my bot" on a run that is built but not started."""
+        from livingarena.tui.stump.screen import StumpScreen
+
+        self.runs.append(run)
+        self.push_screen(StumpScreen(run, sitting))
 
     def replay(self, path: Path) -> None:
         from livingarena.tui.watch.screen import WatchScreen

@@ -43,7 +43,7 @@ def _app(context: typer.Context, config: ConfigOption = None, version: Version =
 
         roster = Roster.load(*config) if config else None
         _open(lambda home: home.edit(roster) if roster else None)
-    elif config and context.invoked_subcommand != "match":
+    elif config and context.invoked_subcommand not in ("match", "stump"):
         raise ArenaError(f"{context.invoked_subcommand} takes no --config.", "Leave it out.")
 
 
@@ -79,6 +79,23 @@ def replay(
     with open_session(session) as opened:
         _ = opened.arena
     return _open(lambda home: home.shell.replay(opened.path))
+
+
+@commands.command()
+def stump(
+    context: typer.Context,
+    session: Annotated[
+        str, typer.Argument(help="A probe or a bank: a path, or a saved session's name.", show_default=False)
+    ],
+    config: ConfigOption = None,
+) -> None:
+    """Ask your systems your own questions, mark their replies, and keep the questions as tests."""
+    from livingarena.engine.operations.stumping import systems_to_stump
+    from livingarena.engine.sessions.library import open_session
+
+    with open_session(session) as opened:
+        systems_to_stump(opened.arena)
+    _open(lambda home: home.stump_session(opened.path, [*(context.obj or ()), *(config or ())]))
 
 
 @commands.command()

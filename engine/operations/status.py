@@ -26,6 +26,8 @@ class Summary:
     """Its calls and dollars alone."""
     problem: str = ""
     """Why it stopped early, or cannot be read."""
+    is_probe: bool = False
+    """Whether the session tests answerers, as a probe or a bank does."""
 
     @property
     def name(self) -> str:
@@ -59,6 +61,7 @@ def summarise(path: Path) -> Summary:
                 finished_games=finished,
                 spent=session.cost(),
                 problem=stop.reason if stop else "",
+                is_probe=probe,
             )
     except ArenaError as error:
         return Summary(path, changed, "unreadable", problem=str(error))

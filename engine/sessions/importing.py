@@ -24,6 +24,7 @@ from livingarena.engine.sessions.file import SUFFIX
 from livingarena.engine.sessions.questions import QuestionText, filing, question_texts
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import round_name
+from livingarena.engine.sessions.typed import is_typed
 from livingarena.engine.subjects.question_files import MAX_QUESTIONS, OwnQuestion
 from livingarena.engine.subjects.question_kinds import QuestionKind
 from livingarena.engine.subjects.subject import Subject
@@ -104,6 +105,9 @@ def follow_rows(
     changes = RowChanges(added=len(new))
     for question in imported:
         text, row = texts[question.id], matched.get(question.id)
+        # A typed question is in no file, so it stays. A row with the same text takes it over.
+        if row is None and is_typed(text.source):
+            continue
         saved = filing(question, text)
         first = (text.first_gold, text.first_kind)
         now = _filed(question.id, row, first) if row else replace(saved, status="withdrawn")

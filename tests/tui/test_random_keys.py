@@ -32,6 +32,9 @@ from tests.code.conftest import built_once
 from tests.tui.conftest import LARGE, SMALL, all_keys_taken, until
 from tests.tui.driving import at_home, browser
 from tests.tui.random_keys import confine, random_step, send
+from tests.tui.test_stump import ask as ask_systems
+from tests.tui.test_stump import begin as begin_stumping
+from tests.tui.test_stump import saved_probe
 
 __all__ = ["built_once"]
 
@@ -82,6 +85,16 @@ def playing(*players):
     return play
 
 
+async def stumping(pilot, path):
+    await asyncio.to_thread(saved_probe, path.parent)
+    await begin_stumping(pilot)
+
+
+async def stumped(pilot, path):
+    await stumping(pilot, path)
+    await ask_systems(pilot, "How long does shipping take?")
+
+
 def showing(make):
     async def show(pilot, path):
         await pilot.app.push_screen(make(path))
@@ -128,6 +141,9 @@ STARTS = {
     "asking": (playing(YOU, "sim:ada"), "a tab b", "PlayScreen"),
     "asked": (playing(YOU, "sim:ada"), "a tab b ctrl+s", "PlayScreen"),
     "answering": (playing("sim:ada", YOU), "a", "PlayScreen"),
+    "stump-which": (home, "b", "Ask"),
+    "stump": (stumping, "", "StumpScreen"),
+    "stump-replies": (stumped, "r", "StumpScreen"),
     "export": (live(0.2), "e", "Choose"),
     "quitting": (live(0.2), "q", "Confirm"),
     "stopping": (live(600), "x y", "StoppingDialog"),

@@ -52,6 +52,7 @@ class HomeScreen(Page):
         bind("home.demo", "d", "Demo", "Watch simulated models, with no key or download.", show=True),
         bind("home.roster", "r", "Roster", "Choose players, judges and terms.", show=True),
         bind("home.documents", "t", "My documents", "Test models on a folder of documents."),
+        bind("home.stump", "b", "Stump my bot", "Ask your systems a question, and keep it as a test."),
         bind("home.sessions", "s", "Sessions", "Replay, resume or export a session.", show=True),
         bind("home.key", "K", "Give a key", "Paste a vendor's key, to use until you quit.", show=True),
     ]
@@ -119,6 +120,7 @@ class HomeScreen(Page):
             "with your keys" if current else "no key needed",
             self.action_documents,
         )
+        yield MenuEntry("Stump my bot", "Turn what you know into tests", "no key needed", self.action_stump)
         paper = paper_arena()
         lacking = {spec.provider for spec in map(paper.spec, paper.names) if spec.lacks_key}
         note = f"lacks {counted(len(lacking), 'key')}" if lacking else "with your keys"
@@ -163,6 +165,22 @@ class HomeScreen(Page):
         from livingarena.tui.person.starting import chosen_run
 
         self.shell.play(await chosen_run(self))
+
+    @flow
+    async def action_stump(self) -> None:
+        from livingarena.tui.stump.starting import choose_session, open_stumping
+
+        await open_stumping(self, await choose_session(self))
+
+    @flow
+    async def stump_session(self, path: Path, config: list[Path]) -> None:
+        """Does what `livingarena-tui stump` asks for, and exits on an error."""
+        from livingarena.tui.stump.starting import open_stumping
+
+        try:
+            await open_stumping(self, path, config)
+        except ArenaError as error:
+            self.shell.refuse(error)
 
     def action_sessions(self) -> None:
         from livingarena.tui.sessions.screen import SessionsScreen
