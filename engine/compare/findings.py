@@ -11,6 +11,7 @@ from livingarena.engine.compare.bounds import scores
 from livingarena.engine.compare.evidence import PairedResults
 from livingarena.engine.compare.results import Item, Need, Pair, Scores
 from livingarena.engine.rules.types import Dimension
+from livingarena.engine.sessions.typed import TYPED_DIMENSION
 from livingarena.engine.stats.paired import sign_test
 
 _FEW_LOSSES = 1 / 40
@@ -93,6 +94,15 @@ def suspects(evidence: PairedResults) -> tuple[Dimension, ...]:
         if 4 * sum(1 for item in passed if evidence.candidate.get(item.id) == "correct") <= len(passed)
     )
     return tuple(found)[:_MOST_SUSPECTS]
+
+
+def topics_to_complete(evidence: PairedResults) -> tuple[Dimension, ...]:
+    """The topics that are asked in full after the verdict: the suspects, and the questions that people typed.
+
+    A person types a question as a regression test, so a comparison that stops early must not skip it.
+    """
+    typed = (item.dimension for item in evidence.design.items if item.dimension == TYPED_DIMENSION)
+    return tuple(dict.fromkeys((*suspects(evidence), *filter(None, typed))))
 
 
 def _doubted(evidence: PairedResults) -> dict[Dimension, list[Item]]:

@@ -10,7 +10,7 @@ from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Halt, Outage
 from livingarena.engine.compare.checking import check, keep_current, note_regrading, verify
 from livingarena.engine.compare.evidence import PairedResults
-from livingarena.engine.compare.findings import confirmations, suspects, topic_trials
+from livingarena.engine.compare.findings import confirmations, topic_trials, topics_to_complete
 from livingarena.engine.compare.history import extension, gather, saved_gaps
 from livingarena.engine.compare.looks import is_last
 from livingarena.engine.compare.preparing import prepare
@@ -138,7 +138,7 @@ class _Job:
             if self.record.verified and (needs := topic_trials(evidence)):
                 await self._ask(needs)
                 evidence = await self._evidence()
-            if self.record.verified and (topics := self.record.topics or suspects(evidence)):
+            if self.record.verified and (topics := self.record.topics or topics_to_complete(evidence)):
                 self._save(replace(self.record, topics=topics))
                 await self._ask(
                     [need for need in evidence.missing(questions) if need.item.dimension in topics]

@@ -8,7 +8,7 @@ from livingarena.engine.rules.facts import QuestionAsked, QuestionFiled
 from livingarena.engine.rules.repeats import fingerprint
 from livingarena.engine.subjects.question_kinds import QuestionKind
 
-DIMENSION = "Typed questions"
+TYPED_DIMENSION = "Typed questions"
 _SOURCE = "the app, typed by "
 """How a typed question's source begins. A row's source has the same shape: its file, then its place."""
 
@@ -21,7 +21,7 @@ def is_typed(source: str) -> bool:
 def typed_question(bank: Bank, text: str) -> QuestionAsked:
     """A new question, in a block of its own after those of the imported questions."""
     blocks = (question.key.match for question in bank.questions.values() if question.imported)
-    return QuestionAsked(0, 1 + max(blocks, default=0), 1, 1, "", DIMENSION, text, "", "")
+    return QuestionAsked(0, 1 + max(blocks, default=0), 1, 1, "", TYPED_DIMENSION, text, "", "")
 
 
 def typed_filing(
@@ -32,7 +32,7 @@ def typed_filing(
         *asked.key,
         asked.attempt,
         status="valid" if gold else "withdrawn",
-        dimension=DIMENSION,
+        dimension=TYPED_DIMENSION,
         fingerprint=fingerprint(asked.question, gold),
         author="",
         gold_digest=digest(gold if kind == "direct" else f"{kind} {gold}") if gold else 0,

@@ -1,6 +1,7 @@
 import asyncio
 import shutil
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -82,6 +83,20 @@ async def test_marks_need_no_judge_and_the_next_comparison_includes_the_question
     assert counting()[SUM] == ("It is 101.", "the app, typed by Dana")
     result = await asyncio.to_thread(livingarena.open_session(BANK).compare, "good", "bad", bank.models)
     assert [loss.question for loss in result.lost] == [SUM]
+
+
+async def test_a_comparison_that_stops_early_still_asks_every_typed_question(bank):
+    write_sums(100)
+    await asyncio.to_thread(bank)
+    typed = [f"What is {n} + 1?" for n in range(100, 103)]
+    for text in typed:
+        await stump(BANK, bank.models, text, ["right", "wrong"])
+    asked = []
+    models = bank.models | {"new": adder(lambda n: n == 101, "It is {}.", asked)}
+    compare = partial(livingarena.open_session(BANK).compare, "good", "new", models, margin=40)
+    result = await asyncio.to_thread(compare)
+    assert {100, 101, 102} <= set(asked) and len(set(asked)) < 60
+    assert [loss.question for loss in result.lost] == [typed[1]]
 
 
 async def test_with_a_gold_answer_the_judges_grade_the_unmarked_replies(bank, judges):

@@ -178,6 +178,7 @@ class PlayScreen(Page):
         """The form that the person is to fill now, and the name of that turn."""
         if self.is_over or self.run.done or self._is_scored or self._unsent:
             return None, ""
+        form: Form | None
         if text is None:
             # The first question can be written while the models get ready.
             form, name = self.asking if self.run.arena.players[0] == self._you else None, "ask 1.1.1"
