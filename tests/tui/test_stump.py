@@ -12,8 +12,9 @@ from livingarena.engine.sessions.questions import question_texts
 from livingarena.engine.sessions.reader import Session
 from livingarena.tui.shell.home import HomeScreen
 from livingarena.tui.stump.screen import StumpScreen
+from livingarena.tui.watch.screen import WatchScreen
 from tests.tui.conftest import SMALL, until
-from tests.tui.driving import at_home, fill, screen, sees
+from tests.tui.driving import at_home, browser, fill, screen, sees
 
 
 def saved_probe(folder):
@@ -64,6 +65,25 @@ async def test_a_marked_question_joins_the_bank_and_a_draft_outlasts_leaving(pro
         [question] = session.ledger().bank.imported()
         text = question_texts(session)[question.id]
     assert (text.gold, text.source) == ("No", "the app, typed by Dana")
+
+
+async def test_it_opens_from_the_saved_sessions_and_from_a_replay(probe):
+    async with at_home() as pilot:
+        await browser(pilot)
+        await pilot.press("b")
+        await sees(pilot, "Your name is saved")
+        await pilot.press("escape", "enter")
+        watch = await screen(pilot, WatchScreen)
+        await until(pilot, lambda: watch.session_feed.loaded)
+        await pilot.press("b")
+        await sees(pilot, "Your name is saved")
+        await fill(pilot, "Dana")
+        await screen(pilot, StumpScreen)
+        await ask(pilot, "Do you sell boats?")
+        await pilot.press("r", "enter")
+        await sees(pilot, "Kept as question 0.1.1")
+        await pilot.press("escape")
+        await until(pilot, lambda: watch.session_feed.ledger.bank.imported())
 
 
 async def test_a_tournament_is_refused_with_a_reason(played):

@@ -39,6 +39,7 @@ _APPLIES_IN = {
     "resume": ("unfinished",),
     "update": ("finished", "unfinished"),
     "add": ("finished", "unfinished"),
+    "stump": ("finished", "unfinished"),
     "retire": ("finished", "unfinished"),
     "trend": ("running", "finished", "unfinished"),
     "passages": ("running", "finished", "unfinished"),
@@ -61,6 +62,7 @@ class SessionsScreen(Page):
         bind("sessions.export", "e", "Export", "Write its report, or its data.", show=True),
         bind("sessions.compare", "c", "Compare", "Test a candidate against a baseline.", show=True),
         bind("sessions.add", "a", "Add model", "Bring in a model, and play only its games.", show=True),
+        bind("sessions.stump", "b", "Stump my bot", "Ask its systems a question, and keep it as a test."),
         bind("sessions.trend", "t", "Trend", "Plot its comparisons over time."),
         bind("sessions.passages", "p", "Passages", "See what was read from its documents."),
         bind("sessions.retire", "R", "Retire a model", "Take a model out of play, or replace a judge."),
@@ -105,6 +107,8 @@ class SessionsScreen(Page):
         return self.chosen.path
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "stump" and not (self.chosen and self.chosen.is_probe):
+            return False
         return action not in _APPLIES_IN or bool(self.chosen and self.chosen.state in _APPLIES_IN[action])
 
     @work(exclusive=True, group="list")
@@ -221,6 +225,12 @@ class SessionsScreen(Page):
         from livingarena.tui.sessions.updating import updating_run
 
         self.shell.play(await updating_run(self, self._path))
+
+    @flow
+    async def action_stump(self) -> None:
+        from livingarena.tui.stump.starting import open_stumping
+
+        await open_stumping(self, self._path)
 
     @flow
     async def action_add(self) -> None:

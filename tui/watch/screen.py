@@ -268,6 +268,8 @@ class WatchScreen(PlaybackScreen):
                 return over and can_rematch(self.session_feed.arena)
             case "compare":
                 return not self.session_feed.going
+            case "stump":
+                return self.session_feed.arena.is_probe and not self.session_feed.going
             case "swap":
                 return self.open is not None and self.session_feed.arena.kind.matches_a_game == 2
         return super().check_action(action, parameters)
@@ -411,6 +413,12 @@ class WatchScreen(PlaybackScreen):
 
         path = self.session_feed.path
         self.app.push_screen(InsightsScreen(path, lambda: self._for_figures(self.scene()).ledger.as_of()))
+
+    @flow
+    async def action_stump(self) -> None:
+        from livingarena.tui.stump.starting import open_stumping
+
+        await open_stumping(self, self.session_feed.path)
 
     def action_compare(self) -> None:
         from livingarena.tui.compare.screen import CompareScreen
