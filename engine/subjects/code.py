@@ -13,7 +13,7 @@ MODULES = (
     *("json", "math", "numbers", "operator", "re", "statistics", "string", "struct", "sys", "textwrap"),
     *("types", "typing", "unicodedata", "weakref"),
 )
-"""What a program may import. With a hash or a random module, a question could only be guessed."""
+"""The modules that a program may import. With `hashlib` or `random`, an answer could only be guessed."""
 LONGEST_PROGRAM, LONGEST_OUTPUT = 10_000, 500
 
 CODE = Subject(
@@ -34,19 +34,22 @@ _PYTHONS_NAMES = {*keyword.kwlist, *dir(builtins)}
 
 
 def question_about(program: str, python: str = PYTHON) -> str:
-    """It stands alone, so that it can be exported or put to the user's own system."""
+    """The question that asks what a program prints.
+
+    It stands alone, so it can be exported or put to a bot.
+    """
     fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", program)))
     asked = f"What is the one line that this program prints in CPython {python}?"
     return f"{fence}python\n{program}\n{fence}\n{asked}"
 
 
 def program_in(text: str) -> str:
-    """What is inside the code fence with which the text begins, or else the whole text."""
+    """Returns the contents of the code fence with which the text begins, or else the whole text."""
     return found[2] if (found := _FENCED.match(text)) else text
 
 
 def essence(program: str) -> str:
-    """Equal for programs that differ only in blank lines, comment lines and line ends."""
+    """Returns a program without blank lines, comment lines and trailing spaces, for recognising repeats."""
     lines = (line.rstrip() for line in program.splitlines())
     return "\n".join(line for line in lines if line and not line.lstrip().startswith("#"))
 
@@ -58,7 +61,10 @@ def is_variant(program: str, other: str) -> bool:
 
 
 def _statements(program: str) -> set[str]:
-    """The program's statements, without their layout. This Python may be too old to parse the program."""
+    """Returns a program's statements without names or layout.
+
+    The program is not parsed, since this Python may be older than the sandbox's.
+    """
     lines = ("".join(map(_plain_token, _TOKEN.findall(line))) for line in program.splitlines())
     return {statement for line in lines for statement in line.split(";") if statement}
 

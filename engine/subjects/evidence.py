@@ -10,11 +10,13 @@ from livingarena.engine.subjects.search import PassageIndex
 OTHERS = 3
 """How many passages of other documents a judge is shown."""
 _MATCHES = 5
-"""How many further passages a judge is shown of a question that none should answer."""
+"""How many search results a judge is shown for an unanswerable question."""
 _MOST_READ = 50
 
 
 class Evidence(NamedTuple):
+    """The passages that a judge reads to validate a question."""
+
     own: Sequence[Passage]
     """The passages from which the question was written."""
     others: Sequence[Passage]
@@ -32,7 +34,10 @@ def other_passages(index: PassageIndex, question: str, quote: str, own: Passage)
 
 
 def second_passage(index: PassageIndex, quote: str, first: Passage, was: Passage) -> Passage | None:
-    """The passage that now holds a question's second quote, which `was` in another before a change."""
+    """Finds the passage that holds a question's second quote after the documents have changed.
+
+    `was` is the passage that held the quote before. A passage of the same document is preferred.
+    """
     matches = islice(index.matches(quote), _MOST_READ)
     holding = [
         passage for passage in matches if passage.text != first.text and find_quote(quote, passage.text)

@@ -8,6 +8,8 @@ SubjectKind = Literal["paper", "subject", "documents", "code"]
 
 @dataclass(frozen=True)
 class KindOfSubject:
+    """What differs between the paper's subject, the user's own, documents and code."""
+
     own_prompts: tuple[str, ...] = ()
     """The prompts that the kind has in its own folder of `prompts/`."""
     asker_fields: tuple[str, ...] = ("plan", "category", "question", "answer", "verification")

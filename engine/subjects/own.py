@@ -15,21 +15,24 @@ from livingarena.engine.subjects.passages import Passage
 from livingarena.engine.subjects.subject import DimensionSpec, Document, Subject
 
 _STEM = 6
-"""So many letters of a word are matched, so that "Refunds" finds "refundable"."""
+"""The number of leading letters by which words are matched, so that "Refunds" finds "refundable"."""
 
 
 def own_subject(
     about: str, dimensions: Mapping[str, str], documents: Sequence[Path]
 ) -> tuple[Subject, Sequence[Passage]]:
-    """`dimensions` has each one's description, which may be empty. Bad documents raise `ArenaError`."""
+    """Builds the user's subject and reads its documents. Bad documents raise `ArenaError`.
+
+    `dimensions` maps each dimension's name to its description, which may be empty.
+    """
     if not documents:
         return Subject(_specs(dimensions) or PAPER.dimensions, "subject", about), ()
     files, others = find_files(documents)
     passages, skipped = read_passages(files)
     if dimensions:
         passages = tuple(_sorted_into(dimensions, passages))
-    specs = _specs(dimensions or dict.fromkeys((each.dimension for each in passages), ""))
-    sizes = tuple(Document(name, len(list(each))) for name, each in groupby(passages, attrgetter("document")))
+    specs = _specs(dimensions or dict.fromkeys((passage.dimension for passage in passages), ""))
+    sizes = tuple(Document(name, len(list(own))) for name, own in groupby(passages, attrgetter("document")))
     subject = Subject(specs, "documents", about, sizes, by_file=not dimensions)
     return replace(subject, skipped=(*skipped, *others)), passages
 
@@ -39,9 +42,10 @@ def _specs(dimensions: Mapping[str, str]) -> tuple[DimensionSpec, ...]:
 
 
 def _sorted_into(dimensions: Mapping[str, str], passages: Sequence[Passage]) -> Iterator[Passage]:
-    """By the name of its folder or file, else by the dimension's rarest words, else in turn.
+    """Assigns each passage to one of the user's dimensions.
 
-    This only steers the dealing. The judges still name each question's dimension.
+    A passage goes by the name of its folder or file, else by the dimensions' rarest words, else to each
+    dimension in turn. This only steers the dealing, and the judges still name each question's dimension.
     """
     named = {name.casefold(): name for name in dimensions}
     stems = {
@@ -51,9 +55,9 @@ def _sorted_into(dimensions: Mapping[str, str], passages: Sequence[Passage]) -> 
         for name, about in dimensions.items()
     }
     wanted = set().union(*stems.values())
-    texts = (f"{each.source} {each.text}".casefold() for each in passages)
+    texts = (f"{passage.source} {passage.text}".casefold() for passage in passages)
     held = [{stem for stem in wanted if stem in text} for text in texts]
-    spread, in_turn = Counter(stem for each in held for stem in each), cycle(dimensions)
+    spread, in_turn = Counter(stem for found in held for stem in found), cycle(dimensions)
     for passage, found in zip(passages, held, strict=True):
         scores = {name: sum(1 / spread[stem] for stem in sorted(own & found)) for name, own in stems.items()}
         best = named.get(passage.dimension.casefold()) or (

@@ -1,4 +1,4 @@
-"""Passages: the pieces of documents that askers are dealt, and finding a quote in one."""
+"""Passages, which are the pieces of documents that askers are dealt, and the search for a quote in one."""
 
 import re
 import unicodedata
@@ -13,13 +13,15 @@ _NUMBER_BEFORE, _NUMBER_AFTER = re.compile(r"\d[.,]?$"), re.compile(r"[.,]?\d")
 
 
 class Passage(NamedTuple):
+    """A piece of a document that makes sense alone."""
+
     number: int
-    """From 1."""
+    """The passage's number in its session, from 1."""
     document: str
     place: str
-    """Its page, heading or line."""
+    """The passage's page, heading or line."""
     dimension: str
-    """The one for which it is dealt."""
+    """The dimension for which the passage is dealt."""
     text: str
 
     @property
@@ -28,18 +30,24 @@ class Passage(NamedTuple):
 
 
 def folded(text: str) -> str:
-    """Without its case, spacing, hyphenation and Unicode form. A space between digits stays."""
+    """Normalises a text's case, spacing, hyphens and Unicode form for matching.
+
+    A space between digits stays.
+    """
     text = unicodedata.normalize("NFKC", text).casefold().translate(_PLAIN)
     return _HYPHEN.sub("", _SPACING.sub(lambda found: " " if found[1] else "", text))
 
 
 def quoted_words(quote: str) -> str:
-    """A quote as it is looked for in a `folded` text."""
+    """Returns a quote in the form in which it is looked for in a `folded` text."""
     return folded(quote).strip(_AROUND)
 
 
 def find_quote(quote: str, text: str) -> range | None:
-    """Where it stands in the folded text. It may not begin or end inside a number, as 5 does in 25."""
+    """Returns where a quote stands in the `folded` text, or None if it is not there.
+
+    A quote may not begin or end inside a number, so "5 days" is not found in "25 days".
+    """
     wanted, text = quoted_words(quote), folded(text)
     start = text.find(wanted) if wanted else -1
     while start >= 0:

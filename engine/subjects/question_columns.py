@@ -19,10 +19,10 @@ _CLEAR_GOLD = (
     *("expectedresponse", "ideal", "idealanswer", "referenceanswer", "correctanswer"),
     *("goldenanswer", "goldenanswers", "goldanswers", "trueanswer", "rightanswer"),
 )
-"""These outrank `answer`, which beside one of them is what some system once said."""
+"""Names that clearly mean the gold answer. Beside one of them, `answer` is what some system once said."""
 _ANSWER = ("answer", "answers")
 _UNCLEAR_GOLD = ("target", "expected", "reference", "references")
-"""Beside `answer`, one of these may be the gold answer, or something else such as a citation."""
+"""Names that, beside `answer`, may mean the gold answer or something else, such as a citation."""
 _LAST_GOLD = ("answerkey", "solution")
 _GOLD_OF_OPTIONS = ("answerindex", "answeridx", "correctoption", "correct", "label")
 _DIMENSION = ("dimension", "category", "topic")
@@ -36,17 +36,17 @@ _RETRIEVED = ("contexts", "retrievedcontexts")
 _PART = re.compile(
     r"context|passages?|instructions?|system(?:prompt|message)?|(?:option|choice|answer)\d+|(?:option|choice)[a-z]"
 )
-"""A column that may be a part of the question, and may as well be the answer's source or a note."""
+"""Matches a column that may be a part of the question, but may also be the answer's source or a note."""
 _PART_IF_PROSE = re.compile(
     r"(?:paragraph|article|story|document|text|excerpt|background|scenario|premise|hypothesis|table|code"
     r"|snippet|dialogue|conversation|history|chathistory|transcript|stimulus|vignette|schema)s?"
     r"|(?:passage|context|article|document)text|readingpassage"
 )
-"""The same, but such a column often holds only a file's name or a number."""
+"""Matches a column that may be a part of the question if it holds prose, and not a file name or a number."""
 
 
 class Columns:
-    """The part that each column has, for the rows that have exactly these column names."""
+    """The role of each column, for the rows that have exactly these column names."""
 
     def __init__(self, names: Collection[str], layout: Layout) -> None:
         self._layout, self._names = layout, tuple(names)
@@ -74,7 +74,7 @@ class Columns:
 
     @cached_property
     def rival_golds(self) -> tuple[str, ...]:
-        """The other columns whose names have as good a claim to hold the gold answer."""
+        """The other columns whose names are just as likely to mean the gold answer."""
         key = column_key(self.gold or "")
         if self._layout.gold or key in _OUR_GOLD:
             return ()
@@ -142,12 +142,12 @@ class Columns:
 
     @cached_property
     def unexplained(self) -> tuple[str, ...]:
-        """The other columns, less those that the user said to ignore."""
+        """The unused columns, except for those that the user said to ignore."""
         return tuple(name for name in self.others if column_key(name) in self._free)
 
     @cached_property
     def possible_parts(self) -> dict[str, bool]:
-        """The unexplained columns that the question may need, each with whether only prose there counts."""
+        """The unexplained columns that the question may need. A value is True if only prose there counts."""
         found = {}
         for name in self.unexplained:
             key = column_key(name)
@@ -172,12 +172,12 @@ class Columns:
         return tuple(self._free[key] for key in keys if key in self._free)
 
     def _named(self, wanted: Iterable[str]) -> tuple[str, ...]:
-        """The columns that the user means, of those that are here."""
+        """Returns the table's columns that match the names that the user gave."""
         return tuple(filter(None, (find_column(name, self._names) for name in wanted)))
 
 
 def find_column(wanted: str, names: Collection[str]) -> str | None:
-    """The column of exactly this name, or else the one that differs only in case or punctuation."""
+    """Returns the column with exactly this name, or else one that differs only in case or punctuation."""
     if wanted in names:
         return wanted
     key = column_key(wanted)

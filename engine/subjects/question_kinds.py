@@ -1,4 +1,4 @@
-"""The kinds of question, and the gold answers of those that have no plain answer."""
+"""The kinds of question, and the gold answers for unanswerable questions and rubrics."""
 
 from collections.abc import Sequence
 from typing import Literal

@@ -1,4 +1,4 @@
-"""What the user says about a table of questions, where its column names do not say enough."""
+"""The user's settings for a table of questions whose column names do not say enough."""
 
 from typing import Annotated, Any, Literal
 

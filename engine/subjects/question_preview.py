@@ -1,4 +1,4 @@
-"""How a table of questions was read, in words that let the user check it before any call."""
+"""Describes how a table of questions was read, so that the user can check it before any call."""
 
 from collections import Counter
 
@@ -11,7 +11,7 @@ _LONGEST_SHOWN = 800
 
 
 def described(found: QuestionSet) -> str:
-    """The columns that were used and those that were not, then one question as it will be sent."""
+    """Lists the columns that were used and those that were not, and shows one question as it will be sent."""
     shapes = found.columns
     roles = {
         "Question": [name for columns in shapes for name in columns.question],

@@ -13,7 +13,7 @@ _WEIGHT_KEYS = ("points", "weight", "score")
 
 
 def rubric_points(value: Any, place: str) -> tuple[str, ...]:
-    """The points in a cell: the items of a list, or else the lines of a text."""
+    """Returns the points in a rubric cell: the items of a list, or else the lines of a text."""
     listed = in_cell(value)
     if isinstance(listed, list):
         points = [_point(item, place) for item in listed]

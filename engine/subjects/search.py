@@ -12,7 +12,7 @@ from livingarena.engine.subjects.passages import Passage
 # Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean, whose words are not told apart by spaces.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 _TERM = re.compile(r"[^\s\x00-/:-@\[-`{-\x7f]+")
-"""A run with no space and no ASCII punctuation, which can therefore stand in quotes in a query."""
+"""Matches a run with no space and no ASCII punctuation, which can safely be quoted in a query."""
 # The vowel signs of Indian scripts are marks, at which the tokenizer would otherwise cut a word.
 _TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
 _MOST_TERMS = 200
@@ -36,7 +36,7 @@ class PassageIndex:
     def best(
         self, query: str, count: int, beside: Sequence[Passage] = (), elsewhere: bool = False
     ) -> list[Passage]:
-        """The best matches, without a text twice or a text of `beside`.
+        """Returns the best matches for a query, with no text twice and none that a passage of `beside` has.
 
         With `elsewhere`, the whole documents of `beside` are left out.
         """
@@ -64,7 +64,7 @@ class PassageIndex:
 
 
 def _spaced(text: str) -> str:
-    """The text with each run of an unspaced script as overlapping pairs of characters."""
+    """Rewrites each run of a script without spaces as overlapping pairs of characters, for the tokenizer."""
 
     def pairs(run: re.Match[str]) -> str:
         return f" {' '.join(run[0][at : at + 2] for at in range(max(len(run[0]) - 1, 1)))} "

@@ -1,4 +1,4 @@
-"""A subject: what a game is about. A session saves its own, and the ledger carries it."""
+"""The subject, which is what a game is about. Each session saves its own."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -14,11 +14,13 @@ _SHORT = 12
 
 @dataclass(frozen=True, slots=True)
 class DimensionSpec:
+    """One topic of a subject."""
+
     name: str
-    """What judges reply with, and what sessions and exports hold."""
+    """The name that judges reply with, and that sessions and exports hold."""
     title: str
     short_title: str
-    """For a narrow column."""
+    """The title for a narrow column."""
     about: str = ""
 
     @classmethod
@@ -34,7 +36,7 @@ class DimensionSpec:
 class Document:
     name: str
     passages: int
-    """How many it has."""
+    """The number of passages in the document."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +45,7 @@ class Skipped:
 
     document: str
     reason: str = ""
-    """A whole sentence. Sessions of version 0.1 saved no reason."""
+    """Why it was skipped, as a whole sentence. Sessions of version 0.1 saved no reason."""
     part: str = ""
     """The part that was skipped, such as "pages 2, 5". It is empty when the whole file was skipped."""
     unread: bool = True
@@ -56,8 +58,10 @@ class Skipped:
 
 @dataclass(frozen=True)
 class Subject:
+    """What a game is about: its dimensions and any documents."""
+
     dimensions: tuple[DimensionSpec, ...]
-    """In their order, which settles a tie between judges."""
+    """The dimensions. Their order settles a tie between judges."""
     kind: SubjectKind = "paper"
     about: str = ""
     documents: tuple[Document, ...] = ()
@@ -74,14 +78,14 @@ class Subject:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        return tuple(each.name for each in self.dimensions)
+        return tuple(dimension.name for dimension in self.dimensions)
 
     @cached_property
     def _by_name(self) -> dict[str, DimensionSpec]:
-        return {each.name: each for each in self.dimensions}
+        return {dimension.name: dimension for dimension in self.dimensions}
 
     def __getitem__(self, name: str) -> DimensionSpec:
-        """A dimension by its name. An old round may name one whose document has gone."""
+        """Returns the dimension of this name, or a stand-in if an old round names one whose document has gone."""
         return self._by_name.get(name) or DimensionSpec.named(name)
 
     def with_dimensions(self, names: Iterable[str]) -> "Subject":
@@ -125,7 +129,7 @@ class Subject:
     def size_note(self) -> str:
         if not self.documents:
             return ""
-        passages = counted(sum(each.passages for each in self.documents), "passage")
+        passages = counted(sum(document.passages for document in self.documents), "passage")
         sizes = (
             f"{counted(len(self.documents), 'document')}, {passages}, {counted(len(self.names), 'dimension')}"
         )
@@ -137,8 +141,8 @@ class Subject:
     @classmethod
     def from_json(cls, text: str) -> "Subject":
         saved = json.loads(text)
-        saved["dimensions"] = tuple(DimensionSpec(**each) for each in saved["dimensions"])
-        saved["documents"] = tuple(Document(**each) for each in saved.get("documents", ()))
+        saved["dimensions"] = tuple(DimensionSpec(**fields) for fields in saved["dimensions"])
+        saved["documents"] = tuple(Document(**fields) for fields in saved.get("documents", ()))
         skipped = [Skipped(**skip) for skip in saved.get("skipped", ())]
         # Version 0.1 saved only a list of names.
         saved["skipped"] = (*skipped, *map(Skipped, saved.pop("left_out", ())))

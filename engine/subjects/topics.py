@@ -56,7 +56,7 @@ def topic(seed: int) -> str:
 
 
 def ingredients(seed: int) -> str:
-    """For a program, so that the asker does not copy its prompt's example."""
+    """Suggests random ingredients for a program, so that a small asker does not copy its prompt's example."""
     rng = Random(seed)
     one, other = rng.sample(range(2, 10), 2)
     word = rng.choice(("river", "planet", "tiger", "maple", "stone", "cloud", "violin", "garden"))

@@ -8,11 +8,13 @@ from livingarena.engine.errors import ArenaError
 
 # Unicode reserves these two characters for a program's own use.
 NOTE_MARK = re.compile("\ufdd0(\\d{1,9})\ufdd1")
-"""Stands in a block's text where a footnote is cited, and holds the footnote's index."""
+"""Matches the placeholder at which a block's text cites a footnote. It holds the footnote's index."""
 SAVE_AGAIN = "Save or export it again, or move it out of the documents."
 
 
 class Block(NamedTuple):
+    """One heading, paragraph, list item or table row of a document."""
+
     text: str
     level: int = 0
     """A heading's depth, from 1. It is 0 for all other text."""
@@ -21,9 +23,9 @@ class Block(NamedTuple):
     lead: str = ""
     """The text that must come first if a passage starts here, such as a table's header rows."""
     place: str = ""
-    """Its page, slide or line, where the format has them."""
+    """The block's page, slide or line, if the format has them."""
     turns: tuple[tuple[int, str], ...] = ()
-    """For a paragraph that runs over pages: the offset at which each later page starts, and its place."""
+    """The page breaks inside a paragraph: the offset at which each later page starts, and its place."""
     fresh: bool = False
     """Whether a new passage must start here, as on a new slide."""
 
@@ -65,7 +67,7 @@ def raised(text: str) -> str:
 
 
 def numbered(noun: str, numbers: list[int]) -> str:
-    """Names pages or slides, as in "pages 2–4, 9"."""
+    """Lists page or slide numbers in ranges, as in "pages 2–4, 9"."""
     present = set(numbers)
     starts = [number for number in sorted(present) if number - 1 not in present]
     ends = [number for number in sorted(present) if number + 1 not in present]

@@ -31,12 +31,14 @@ def reader_version(with_extra: bool) -> bytes:
 
 
 def entry_for(data: bytes, ending: str) -> Path:
+    """The path of the cache entry for a file with these bytes and this ending."""
     digest = hashlib.sha256(reader_version(ending in NEED_EXTRA) + ending.encode() + b"\0")
     digest.update(data)
     return passages_dir() / f"{digest.hexdigest()}.json"
 
 
 def load(entry: Path) -> Reading | None:
+    """Returns the reading in a cache entry and marks the entry as used, or returns None if it is unusable."""
     try:
         reading = Reading.from_lists(*json.loads(entry.read_bytes()))
     except (OSError, ValueError, TypeError):

@@ -63,6 +63,7 @@ def contents_lines(lines: Sequence[str], pages: int = 0) -> set[int]:
 
 
 def _mostly(tests: Sequence[bool]) -> bool:
+    """Whether at least 60% of the tests are true."""
     return tests.count(True) >= 0.6 * len(tests)
 
 

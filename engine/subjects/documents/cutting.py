@@ -19,10 +19,10 @@ from livingarena.engine.text import clip, one_line, storable
 LONGEST = 1500
 """The most characters in a passage, not counting its headings and header rows."""
 _SHORTEST = 400
-"""A cut leaves at least so many characters on each side, where it can."""
+"""The fewest characters that a cut leaves on each side, where it has a choice."""
 _LONGEST_HEADING, _LONGEST_LEAD, _LONGEST_NOTE = 200, 3000, 3000
 _HAS_WORDS = re.compile(r"(?:\W*+\w){10}")
-"""Less is a page number or a rule."""
+"""Matches text with at least ten letters or digits. Anything shorter is a page number or a ruled line."""
 _STATES_A_VALUE = re.compile(r"[^\W\d].*(?:[:=] *\S*\d|[$€£¥] ?\d|\d ?[%€])")
 _INSIDE_A_SENTENCE = (re.compile(r"\n+"), re.compile(r"[;；]\s*|[,:]\s+|[，、]"), re.compile(r"\s+"))
 
@@ -32,10 +32,10 @@ class Break(IntEnum):
 
     PARAGRAPH = 0
     ITEM = 1
-    """Is within a table, a list or a definition."""
+    """A break within a table, a list or a definition."""
     SENTENCE = 2
     UNFINISHED = 3
-    """Follows text that leads into what comes next, such as a sentence that ends with a colon."""
+    """A break after text that leads into what comes next, such as a sentence that ends with a colon."""
     INSIDE_A_SENTENCE = 4
 
 
@@ -43,7 +43,7 @@ class _Piece(NamedTuple):
     """Text that is not cut further."""
 
     text: str
-    """With the spacing that parts it from the piece before."""
+    """The piece's text, starting with the spacing that separates it from the piece before."""
     kind: Break
     block: Block
     offset: int
@@ -57,6 +57,7 @@ class Cut(NamedTuple):
 
 
 def cut(content: Content) -> Iterator[Cut]:
+    """Cuts a document into passages, each with its headings, header rows and footnotes."""
     notes = [clip(note, _LONGEST_NOTE) for note in content.notes]
     for headings, blocks in _sections(content.blocks):
         path = " › ".join(_after_title(content.title, headings))
@@ -80,7 +81,7 @@ def _after_title(title: str, headings: Sequence[str]) -> Sequence[str]:
 
 
 def _sections(blocks: Sequence[Block]) -> Iterator[tuple[list[str], list[Block]]]:
-    """Each run of text with the path of headings above it."""
+    """Yields each run of body text, with the path of headings above it."""
     path: list[Block] = []
     body: list[Block] = []
     for block, following in pairwise([*blocks, Block("", level=1)]):
@@ -132,7 +133,7 @@ def _pieces(blocks: Sequence[Block], notes: Sequence[str]) -> Iterator[_Piece]:
 
 
 def _within_limit(text: str, offset: int, depth: int = 0) -> Iterator[tuple[int, str]]:
-    """Parts a sentence that is too long for a passage at its lines, else its clauses, else its words."""
+    """Splits a sentence that is too long for a passage at its lines, or else its clauses or words."""
     if len(text) <= LONGEST - 2:
         yield offset, text
     elif depth == len(_INSIDE_A_SENTENCE):
@@ -144,7 +145,10 @@ def _within_limit(text: str, offset: int, depth: int = 0) -> Iterator[tuple[int,
 
 
 def _spans(pieces: Sequence[_Piece], notes: Sequence[str]) -> Iterator[tuple[int, int]]:
-    """Halves the run of pieces at its best break, again and again, until each part fits in a passage."""
+    """Yields the start and end index of each passage among the pieces.
+
+    The run of pieces is split in two at its best break, repeatedly, until each part fits in a passage.
+    """
     at = [0, *accumulate(_size(piece.text, notes) for piece in pieces)]
     if at[-1] <= LONGEST:
         yield 0, len(pieces)
@@ -177,7 +181,7 @@ def _opening(text: str) -> bytes:
 
 
 def _with_notes(text: str, notes: Sequence[str]) -> str:
-    """Numbers the passage's footnotes from 1, whatever comes before it, and puts them at its end."""
+    """Appends the footnotes that a passage cites, numbered from 1 within that passage."""
     numbers: dict[int, int] = {}
 
     def cite(mark: re.Match[str]) -> str:
@@ -190,6 +194,7 @@ def _with_notes(text: str, notes: Sequence[str]) -> str:
 
 
 def _place(first: _Piece, last: _Piece, headings: Sequence[str]) -> str:
+    """Describes where a passage is in its document: by page or slide, else by heading, else by line."""
     start, end = _place_at(first.block, first.offset), _place_at(last.block, last.offset + len(last.text) - 3)
     if start.startswith(("page", "slide")):
         noun, number = start.split()

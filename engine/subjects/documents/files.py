@@ -1,4 +1,4 @@
-"""Which files the documents are, and the group that each belongs to."""
+"""Finds the document files under the user's paths, and the group that each file belongs to."""
 
 import os
 import re
@@ -21,7 +21,7 @@ _OTHER_DOCUMENTS = re.compile(
     r"\.(?:doc|docm|dotx?|ppt|pptm|ppsx?|xls|xlsm|xlsb|od[tps]|rtf|epub|pages|key|numbers|adoc|asciidoc|tex|org"
     r"|textile|wiki|ipynb|[qr]md|mdoc|dita|xml|xhtml|mht|mhtml|eml|msg|one|g(?:doc|sheet|slides)|tsv|tiff?|djvu|gz|zip)"
 )
-"""Endings of files that probably hold text to test on, unlike a site's pictures and scripts."""
+"""Matches the endings of unreadable files that probably hold text, unlike pictures and scripts."""
 _NOT_THE_USERS = (".", "~$", "__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini", "node_modules")
 _BUILT_BY = {
     "_build": "conf.py",
@@ -29,21 +29,21 @@ _BUILT_BY = {
     "_static": "searchindex.js",
     "build": "docusaurus.config.",
 }
-"""Folders that only repeat a site's pages, each with how a file beside it is named."""
+"""Generated folders that only repeat a site's pages, each with the start of a file name that gives it away."""
 
 
 class File(NamedTuple):
     path: Path
     name: str
-    """From the top of the documents, so that a session holds no folder of this machine."""
+    """The path relative to the documents' folder, so that a session holds no path of this machine."""
     group: str
-    """Its top-level folder or file, without the ending."""
+    """The name of the file's top-level folder, or of the file itself without its ending."""
     version: tuple[int, ...]
-    """Its size and times, by which a change is noticed within one process."""
+    """The file's size and timestamps, by which a change is noticed within one process."""
 
 
 def find_files(paths: Sequence[Path]) -> tuple[tuple[File, ...], tuple[Skipped, ...]]:
-    """The documents in the order of their names, and the files of other kinds."""
+    """Returns the readable documents in the order of their names, and the files that were skipped."""
     files: dict[Path, File] = {}
     others: list[str] = []
     for path in paths:

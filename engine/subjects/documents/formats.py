@@ -11,7 +11,7 @@ from livingarena.engine.text import counted
 
 KINDS = "Markdown, MDX, reStructuredText, text, HTML, PDF, DOCX, PPTX, XLSX or CSV"
 MAX_CHARACTERS = 200_000_000
-"""In all the documents together, which is about 60,000 pages."""
+"""The most characters in all the documents together, which is about 60,000 pages."""
 _READERS = {
     ".md": ("markdown", "read_markdown"),
     ".markdown": ("markdown", "read_markdown"),
@@ -36,7 +36,7 @@ _MOST_OMISSIONS = 5
 
 
 class Reading(NamedTuple):
-    """What came of one file. It depends on the file's bytes and ending alone."""
+    """The passages and omissions of one file. They depend only on the file's bytes and ending."""
 
     cuts: list[Cut]
     omissions: list[Omission]
@@ -48,6 +48,7 @@ class Reading(NamedTuple):
 
 
 def read_bytes(data: bytes, ending: str) -> Reading:
+    """Reads a file's bytes with the reader for its ending, and cuts the text into passages."""
     module, function = _READERS[ending]
     reader: Callable[[bytes], Content] = getattr(import_module(f"{__package__}.{module}"), function)
     content = reader(data)
@@ -81,7 +82,7 @@ def _leave_out_encoded_data(content: Content) -> None:
 
 
 def _trim_title(content: Content) -> None:
-    """Keeps a title from saying the first heading twice, as "Refunds - Acme Help" above "Refunds" would."""
+    """Removes the first heading from a title that repeats it, as "Refunds - Acme Help" repeats "Refunds"."""
     first = next((block.text for block in content.blocks if block.level), "")
     title = " ".join(content.title.split())
     if first and (site := re.fullmatch(rf"{re.escape(first)} [-–—|·] (.+)", title)):

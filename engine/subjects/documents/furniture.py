@@ -39,7 +39,7 @@ _FEWEST_LINKS = 5
 
 
 def main_content(page: HtmlElement, omissions: list[Omission]) -> HtmlElement:
-    """The element that holds the page's content, emptied of everything else."""
+    """Returns the element that holds the page's content, after emptying the menus and hidden text in it."""
     hidden_names = set(_hidden_by_style_sheet(page))
     # A click opens these, as with a tab or the answer to a question.
     openable = {name for names in page.xpath("//@aria-controls") for name in names.split()}
@@ -118,7 +118,10 @@ def _is_hidden(element: HtmlElement, hidden_names: set[str], openable: set[str])
 
 
 def _why_left_out(element: HtmlElement, whole: int) -> str | None:
-    """The reason to leave an element out, which is empty if it is not worth telling, or None to keep it."""
+    """Returns the reason to leave an element out, or None to keep the element.
+
+    An empty reason means that the element is left out without being listed, as a script is.
+    """
     tag = element.tag
     # The head itself stays, because the parser leaves content in it when a page has no <body> tag.
     if tag in _NO_TEXT or (tag == "title" and element.getparent().tag != "svg"):
@@ -168,13 +171,16 @@ def _asks_consent(element: HtmlElement) -> bool:
 
 
 def _is_mostly_links(element: HtmlElement) -> bool:
-    """Whether an element that is named as a menu is one. It may have a few words besides its links."""
+    """Whether an element consists of links, with at most a few other words."""
     is_brief = len(_text(element)) < 200 and element.find(".//p") is None
     return element.find(".//a") is not None and (is_brief or _link_share(element) > 0.3)
 
 
 def _why_list_is_left_out(items: HtmlElement) -> str | None:
-    """A list of nothing but links is a menu, unless the text before it says what the links are."""
+    """Returns the reason to leave a list out, or None to keep it.
+
+    A list of nothing but links is a menu, unless the text before the list says what the links are.
+    """
     if items.getparent().tag in ("li", "td", "dd") or not (links := items.xpath(".//a/@href")):
         return None
     if len(links) < 2 or _link_share(items) < 0.9:

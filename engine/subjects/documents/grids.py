@@ -1,4 +1,4 @@
-"""Tables: from cells with spans to rows of text, each of which knows its header."""
+"""Turns a table with merged cells into rows of text, each of which carries the table's header."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from livingarena.engine.subjects.documents.blocks import Block, refusal
 
 MAX_CELLS = 2_000_000
-"""In one table, counting a merged cell once for each place that it covers."""
+"""The most cells in one table, counting a merged cell once for each place that it covers."""
 _MOST_HEADER_ROWS = 4
 _NUMBER = re.compile(r"\W*\d[\d\W]*")
 
@@ -19,7 +19,7 @@ class Cell(NamedTuple):
 
 
 def table_blocks(cells: Sequence[Sequence[Cell]], header_rows: int, caption: str = "") -> Iterator[Block]:
-    """A block for each row of a table. `header_rows` is 0 if the document does not say which they are."""
+    """Yields a block for each row of a table. `header_rows` is 0 if the document does not mark any."""
     grid = _without_empty_lines(_spread(cells))
     filled = [len({id(cell) for cell in row if cell.text}) for row in grid]
     # A sheet often has a title and remarks above its table.

@@ -22,7 +22,7 @@ _FORMS = {
 
 
 def icon_text(element: HtmlElement) -> str:
-    """What a picture or an empty element stands for: its label, or else a tick or cross by its name."""
+    """The text that a picture or icon stands for: its label, or else a tick or cross if its name says so."""
     label = (
         element.get("alt") or element.get("aria-label") or element.get("title") or element.findtext("title")
     )

@@ -30,7 +30,7 @@ from livingarena.engine.table_files.reading import decoded_table
 from livingarena.engine.text import one_line
 
 _OLE = b"\xd0\xcf\x11\xe0"
-"""How an Office file begins if it has a password, or is in the old format."""
+"""The first bytes of an Office file that has a password, or is in the old binary format."""
 _LIST_TYPES = {"lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
 _DEFAULT_TITLE = re.compile(r"(?:PowerPoint Presentation|Word Document|Presentation|Slide|Title) ?\d*")
 _DEFAULT_SHEET = re.compile(r"(?:Sheet|Tabelle|Feuil|Hoja) ?\d+")

@@ -15,7 +15,10 @@ from livingarena.engine.text import one_line
 MAX_UNPACKED = 100_000_000
 """The most bytes of XML in one file."""
 SLIDE_START, HIDDEN_SLIDE_START, TITLE_START = "\ufdd2", "\ufdd3", "\ufdd4"
-"""Characters that Unicode reserves for a program's own use. They carry these facts through the library."""
+"""Markers for the start of a slide, a hidden slide and a title, which survive the library's parsing.
+
+Unicode reserves these characters for a program's own use.
+"""
 _NEEDS_WORK = re.compile(
     rb"vanish|superscript|subscript|noBreakHyphen|docPartGallery|[<:](?:sym|position|[pr]Style) |[<:]checkBox"
 )
@@ -45,10 +48,11 @@ class Package(NamedTuple):
     title: str
     omissions: list[Omission]
     only_sheet: str = ""
-    """The name of a workbook's sheet if it shows just one, which the library then leaves out."""
+    """The sheet's name, if a workbook shows just one sheet. The library leaves that name out."""
 
 
 def prepared(data: bytes) -> Package:
+    """Returns an Office file with its XML rewritten for the library, along with its title and omissions."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = [member for member in archive.infolist() if member.filename.endswith((".xml", ".rels"))]
         if sum(member.file_size for member in members) > MAX_UNPACKED:
@@ -83,7 +87,7 @@ def _parsed(xml: bytes) -> Any:
 
 
 def _attribute(element: Any, name: str = "val") -> str | None:
-    """An attribute's value in any namespace: empty if the element lacks it, None with no element."""
+    """Returns an attribute's value in any namespace: "" if it is absent, and None if the element is."""
     if element is None:
         return None
     return next((value for key, value in element.items() if key.rpartition("}")[2] == name), "")
@@ -103,7 +107,7 @@ class _Styles:
         return ((None if found is None else _attribute(found.find("{*}name"))) or style or "").lower()
 
     def setting(self, run: Any, name: str) -> str | None:
-        """The value of a property of a run, which is its own, its style's or its paragraph's style's."""
+        """Returns a property of a run of text: the run's own, else its style's, else its paragraph style's."""
         if (own := _attribute(run.find(f"{{*}}rPr/{{*}}{name}"))) is not None:
             return own
         found = self.of_style(_attribute(run.find("{*}rPr/{*}rStyle")), name)
@@ -177,7 +181,7 @@ def _rewrite_text(root: Any, styles: _Styles, omissions: list[Omission]) -> None
 
 
 def _symbol(font: str | None, code: str | None) -> str:
-    """The character that a symbol font draws. One that is not known is shown as unknown, and not dropped."""
+    """Returns the character that a symbol font draws, or the replacement character if that is unknown."""
     number = int(code, 16) if code and re.fullmatch("[0-9A-Fa-f]{1,4}", code) else 0
     if (font or "").lower() in _FONTS or number >= 0xD800 or number < 32:
         return _FONTS.get((font or "").lower(), {}).get(number & 0xFF, "\ufffd")

@@ -21,7 +21,7 @@ _EMPTY = "It is empty."
 _MOST_ON_A_SCAN = 100
 """The most characters on a scanned page, apart from a stamp that other pages have too."""
 _LARGER = 1.15
-"""A heading's letters are at least so many times the size of the body's."""
+"""The smallest ratio of a heading's font size to the body's."""
 _MOST_HEADING_LINES = 3
 _BROKEN_WORD = re.compile(rf"(?<!\w)(\w*){BROKEN}\n?(\w*)")
 _NUMBERING = re.compile(
@@ -40,7 +40,7 @@ class _Heading(NamedTuple):
     text: str
     level: int
     lines: int
-    """How many printed lines it takes."""
+    """The number of printed lines that the heading takes."""
 
 
 def read_pdf(data: bytes) -> Content:
@@ -75,12 +75,12 @@ def read_pdf(data: bytes) -> Content:
             Omission(CONTENTS, numbered("page", [lines[index].page for index in listed]))
         )
         lines = [line for index, line in enumerate(lines) if index not in listed]
-    mend = _hyphen_mender(lines)
+    join_words = _word_joiner(lines)
     headings = _headings_by_size(lines, body_size)
     if marked := _headings_by_bookmark(lines, bookmarks):
         headings = _merged(marked, headings, lines)
-    content.blocks = list(_blocks(lines, headings, pages, mend))
-    content.notes = [mend(note) for note in content.notes]
+    content.blocks = list(_blocks(lines, headings, pages, join_words))
+    content.notes = [join_words(note) for note in content.notes]
     return content
 
 
@@ -181,8 +181,8 @@ def _merged(
     return marked | others
 
 
-def _hyphen_mender(lines: Sequence[Line]) -> Callable[[str], str]:
-    """Gives the function that joins words broken at a line's end, and keeps a hyphen that is their own."""
+def _word_joiner(lines: Sequence[Line]) -> Callable[[str], str]:
+    """Returns a function that joins words broken at a line's end, and keeps a hyphen that belongs to a word."""
     text = "\n".join(line.text for line in lines)
     unbroken = _BROKEN_WORD.sub(" ", text).lower() if BROKEN in text else ""
     words = set(re.findall(r"\w+(?:-\w+)?", unbroken))
@@ -203,7 +203,10 @@ def _hyphen_mender(lines: Sequence[Line]) -> Callable[[str], str]:
 
 
 def _blocks(
-    lines: Sequence[Line], headings: dict[int, _Heading], pages: Sequence[Page], mend: Callable[[str], str]
+    lines: Sequence[Line],
+    headings: dict[int, _Heading],
+    pages: Sequence[Page],
+    join_words: Callable[[str], str],
 ) -> Iterator[Block]:
     steps = [round((above.y - below.y) / below.size, 1) for above, below in pairwise(lines) if below.size]
     spacing = Counter(step for step in steps if step > 0.8).most_common(1)
@@ -221,23 +224,23 @@ def _blocks(
             is_apart = not turns and last.y - line.y > gap * line.size and not last.text.endswith(BROKEN)
             is_indented = not turns and line.x > last.x + 0.8 * line.size
             if heading or ends_early or is_apart or (is_over and is_indented):
-                yield _paragraph(paragraph, fresh, mend)
+                yield _paragraph(paragraph, fresh, join_words)
                 paragraph, fresh = [], ends_early
         if heading:
-            yield Block(mend(heading.text), heading.level, place=f"page {line.page}")
+            yield Block(join_words(heading.text), heading.level, place=f"page {line.page}")
         else:
             paragraph.append(line)
         index += heading.lines if heading else 1
     if paragraph:
-        yield _paragraph(paragraph, fresh, mend)
+        yield _paragraph(paragraph, fresh, join_words)
 
 
-def _paragraph(lines: Sequence[Line], fresh: bool, mend: Callable[[str], str]) -> Block:
-    """Lines stay lines, since nothing tells a table's rows from a paragraph's."""
+def _paragraph(lines: Sequence[Line], fresh: bool, join_words: Callable[[str], str]) -> Block:
+    """Makes one block of printed lines. Line breaks are kept, since the lines may be a table's rows."""
     by_page = [
         (page, "\n".join(line.text for line in own)) for page, own in groupby(lines, lambda line: line.page)
     ]
-    starts = accumulate(len(mend(text)) + 1 for _, text in by_page)
+    starts = accumulate(len(join_words(text)) + 1 for _, text in by_page)
     turns = tuple((start, f"page {page}") for start, (page, _) in zip(starts, by_page[1:], strict=False))
-    text = mend("\n".join(text for _, text in by_page))
+    text = join_words("\n".join(text for _, text in by_page))
     return Block(text, place=f"page {lines[0].page}", turns=turns, fresh=fresh)

@@ -13,13 +13,13 @@ from livingarena.engine.subjects.documents.blocks import raised
 from livingarena.engine.text import storable
 
 BROKEN = "\ufffe"
-"""PDFium puts this character for a hyphen at the end of a line."""
+"""The character that PDFium gives for a hyphen at the end of a line."""
 _LINE = re.compile(f"[^\\s{BROKEN}][^\r\n{BROKEN}]*{BROKEN}?")
 _MAY_BE_RAISED = re.compile(r"[\d*†‡]|(?<=\d)[-−–+(a-z]|[-−–+](?=\d)")
 _ALEF_THEN_LAM = re.compile("[اأإآ]ل")
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _LITTLE_TEXT = 500
-"""A page with more characters is not searched for pictures."""
+"""The most characters on a page that is checked for being a scan."""
 
 
 class Line(NamedTuple):
@@ -27,9 +27,9 @@ class Line(NamedTuple):
     page: int
     x: float
     y: float
-    """The height of its baseline above the foot of the page, in points."""
+    """The height of the line's baseline above the foot of the page, in points."""
     size: float
-    """The size of its larger letters, in points."""
+    """The size of the line's larger letters, in points."""
     least_size: float
 
 

@@ -75,7 +75,7 @@ def _in_margins(page: Page) -> Iterator[Line]:
 
 
 def _keys(line: Line) -> Iterator[tuple[int, object]]:
-    """What a running line shares with those of other pages: its height, and its text or its numbering."""
+    """Yields what a running header shares across pages: its height, with its text or its page numbering."""
     height = round(line.y / 4)
     yield height, line.text
     numbers = re.findall(r"(?<![\d.,$€£])\d{1,4}(?![\d.,%])", line.text)

@@ -48,7 +48,10 @@ def paragraphs(lines: Sequence[str]) -> Iterator[tuple[int, Sequence[str]]]:
 
 
 class Headings:
-    """Knows underlined headings. Each new style of line is one level deeper than those seen before."""
+    """Recognises underlined headings.
+
+    Each new style of underline is one level deeper than the earlier ones.
+    """
 
     def __init__(self) -> None:
         self._levels: dict[tuple[str, bool], int] = {}

@@ -1,4 +1,4 @@
-"""From files to passages."""
+"""Reads document files into numbered passages, through the cache and the child process."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -18,14 +18,14 @@ _MOST_NAMED = 20
 
 @lru_cache(maxsize=1)
 def read_passages(files: tuple[File, ...]) -> tuple[tuple[Passage, ...], tuple[Skipped, ...]]:
-    """The passages, each dealt for its file's group, and what was skipped.
+    """Returns the files' passages and what was skipped. A passage's dimension is its file's group.
 
     One error names every file that is damaged or locked. A file with nothing to ask about is only skipped,
     unless no file has anything.
     """
     # Skipping these files instead would withdraw the saved questions on them.
-    if needy := next((file for file in files if file.path.suffix.lower() in NEED_EXTRA), None):
-        require("documents", f"Reading {needy.path}")
+    if needs_extra := next((file for file in files if file.path.suffix.lower() in NEED_EXTRA), None):
+        require("documents", f"Reading {needs_extra.path}")
     passages: list[Passage] = []
     skipped: list[Skipped] = []
     problems: list[ArenaError] = []

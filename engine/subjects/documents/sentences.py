@@ -1,4 +1,4 @@
-"""Where sentences end."""
+"""Finds where sentences end, in several scripts."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ _ABBREVIATION = re.compile(
 
 
 def sentence_starts(text: str) -> Iterator[int]:
-    """The offset of each sentence but the first."""
+    """Yields the offset at which each sentence but the first starts."""
     for end in _END.finditer(text):
         stop, start = end.span()
         if start == len(text) or text[start].islower():

@@ -1,4 +1,4 @@
-"""Reads HTML into blocks. Markdown and Office files are turned into HTML and come this way too."""
+"""Reads HTML into blocks. Markdown and Office files are first turned into HTML, and then read here too."""
 
 import re
 from collections.abc import Iterator
@@ -71,7 +71,7 @@ def read_markup(markup: str, title: str = "") -> Content:
 
 
 def _take_notes(page: HtmlElement, root: HtmlElement, content: Content) -> dict[HtmlElement, str]:
-    """Moves each footnote out of the page, and gives the mark for each link that cites one."""
+    """Moves each footnote out of the page, and returns the placeholder for each link that cites one."""
     links = [link for link in root.iter("a") if _cites_a_note(link)]
     if not links:
         return {}

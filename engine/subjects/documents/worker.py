@@ -18,14 +18,14 @@ from livingarena.engine.subjects.documents.formats import Reading, read_bytes
 from livingarena.engine.text import one_line
 
 SECONDS, SECONDS_PER_MEGABYTE = 5, 8
-"""The CPU time that one file may take."""
+"""The CPU time that one file may take: a base, and more for each megabyte."""
 MEMORY, MEMORY_PER_BYTE = 700_000_000, 200
-"""The memory that one file may take."""
+"""The bytes of memory that one file may take: a base, and more for each byte of the file."""
 _TOO_MUCH = "takes more time or memory to read than a file of its size should"
 
 
 class Worker:
-    """The parent's end. The child starts with the first file, and again after a file that ended it."""
+    """The parent's handle on the child process. The child starts on demand, and again after it has died."""
 
     def __init__(self) -> None:
         self._child: subprocess.Popen[bytes] | None = None
@@ -38,7 +38,7 @@ class Worker:
         self._stop()
 
     def read(self, data: bytes, ending: str) -> Reading:
-        """Raises `ArenaError`, with a cause that lacks the file's name, if the file cannot be read."""
+        """Reads one file's bytes in the child. If that fails, raises `ArenaError` without the file's name."""
         self._child = child = self._child or subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
@@ -72,7 +72,10 @@ class Worker:
 
 
 def _limit(seconds: float, memory: int) -> None:
-    """Has the system stop this process at the limits. Windows has neither, and macOS only that on time."""
+    """Has the operating system stop this process at the limits on CPU time and memory.
+
+    Windows enforces neither limit, and macOS only the one on time.
+    """
     if sys.platform != "win32":
         import resource
 
@@ -106,7 +109,7 @@ def _serve() -> None:
     from livingarena.engine.child_process import line_to_parent
 
     send = line_to_parent()
-    # A document is many small objects with few cycles, which the default walks again and again.
+    # A document is many small objects with few cycles, so frequent garbage collection only wastes time.
     gc.set_threshold(200_000)
     while line := sys.stdin.buffer.readline():
         ending, size, seconds, memory = json.loads(line)
