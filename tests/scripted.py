@@ -30,7 +30,10 @@ def vote(verdict, category="D1", explanation="because"):
 
 
 class Script:
-    """A question's text says what becomes of it: "D2 hit", "D1 correct" or "D3 veto"."""
+    """Scripts a game.
+
+    Each question's text gives its dimension and outcome: "D2 hit", "D1 correct" or "D3 veto".
+    """
 
     def __init__(self, **questions):
         self.questions = defaultdict(list, {f"{name}-player": steps for name, steps in questions.items()})
@@ -47,7 +50,9 @@ class Script:
             return run, session.ledger()
 
     def requests(self, purpose, model=None):
-        return [each for name, each in self.seen if each.purpose == purpose and model in (None, name)]
+        return [
+            request for name, request in self.seen if request.purpose == purpose and model in (None, name)
+        ]
 
     def reply(self, model, request):
         if request.purpose == "ask":

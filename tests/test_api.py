@@ -20,7 +20,7 @@ def test_the_documented_example_runs(tmp_path, monkeypatch, capsys):
     assert (tmp_path / "trial.html").stat().st_size > 10_000
 
 
-async def test_it_runs_inside_a_running_loop_either_way():
+async def test_the_blocking_and_the_async_run_both_work_inside_a_running_loop():
     blocking, awaited = livingarena.run(SMALL), await livingarena.run_async(SMALL)
     assert blocking.path != awaited.path
     assert list(blocking.rounds()) == list(awaited.rounds())
@@ -42,10 +42,10 @@ async def test_cancelling_loses_no_call_and_the_session_resumes(tmp_path):
 
 
 def test_a_run_that_stops_early_says_so():
-    dear = {"provider": "sim", "model": "dear", "price": {"input": 100, "output": 100}}
+    expensive = {"provider": "sim", "model": "expensive", "price": {"input": 100, "output": 100}}
     with pytest.warns(RuntimeWarning, match="budget"):
         results = livingarena.run(
-            SMALL | {"players": ["dear", "sim:b"], "models": {"dear": dear}, "budget": 0.01}
+            SMALL | {"players": ["expensive", "sim:b"], "models": {"expensive": expensive}, "budget": 0.01}
         )
     assert not results.finished
     assert results.resume(budget=100).finished
@@ -53,7 +53,7 @@ def test_a_run_that_stops_early_says_so():
 
 def test_a_session_can_be_reviewed_extended_labelled_and_compared(tmp_path):
     results = livingarena.run({"players": ["sim:a", "sim:b", "sim:c"], "games": 1})
-    first = next(each for each in results.rounds() if each["outcome"] == "correct")
+    first = next(row for row in results.rounds() if row["outcome"] == "correct")
     before = results.standings()[first["asker"]].hits
     results.review("{game}.{match}.{round}".format(**first), "wrong", "checked")
     assert results.standings()[first["asker"]].hits == before + 1
@@ -65,7 +65,7 @@ def test_a_session_can_be_reviewed_extended_labelled_and_compared(tmp_path):
     assert (tmp_path / "rounds.csv").read_text("utf-8-sig").startswith("game,")
 
 
-def test_bad_input_raises_the_one_error():
+def test_bad_input_raises_arena_error():
     for bad in (lambda: livingarena.run({"players": ["sim:a"]}), lambda: livingarena.open_session("nowhere")):
         with pytest.raises(livingarena.ArenaError):
             bad()

@@ -55,4 +55,6 @@ def test_links_lead_to_a_file_and_a_heading(page):
         assert target.exists(), path
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
-            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]

@@ -32,7 +32,7 @@ def adder(misses=lambda n: False, form="{}", asked=None):
 
 @pytest.fixture
 def judges(tmp_path, monkeypatch):
-    """A server on which "strict" rejects every answer, and any other model grades rightly."""
+    """A mock server for judges, on which "strict" fails every answer and any other model grades correctly."""
     monkeypatch.chdir(tmp_path)
 
     def respond(seen):
@@ -45,7 +45,7 @@ def judges(tmp_path, monkeypatch):
         return json.dumps({"explanation": f"Said {seen.model}.", "verdict": "CORRECT" if right else "WRONG"})
 
     with MockVendor(respond) as vendor:
-        vendor.grades = lambda: [each.model for each in vendor.seen if "<reply" in each.user]
+        vendor.grades = lambda: [seen.model for seen in vendor.seen if "<reply" in seen.user]
         yield vendor
 
 

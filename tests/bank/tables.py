@@ -1,4 +1,4 @@
-"""Writing tables of questions for tests, and reading them as an arena would."""
+"""Helpers that write tables of questions, and read them as an arena would."""
 
 import io
 import json
@@ -13,7 +13,10 @@ _LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 
 
 def read(folder, content, name=None, **layout):
-    """The questions of a file. A list is written as JSON Lines, and anything else as CSV unless named."""
+    """Writes a file and reads its questions.
+
+    A list is written as JSON Lines, and text as CSV unless named.
+    """
     if isinstance(content, list):
         content, name = "".join(json.dumps(row) + "\n" for row in content), "q.jsonl"
     path = folder / (name or "q.csv")
@@ -31,7 +34,7 @@ def pairs(questions):
 
 
 def sheet(rows, first=1, hidden=(), before="", after=""):
-    """A sheet's XML. A cell is a text, or a number that is shown as a percentage."""
+    """Returns a sheet's XML. Each cell is a string, or a number that is shown as a percentage."""
 
     def cell(place, value):
         if isinstance(value, str):

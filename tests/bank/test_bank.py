@@ -31,7 +31,7 @@ def test_own_questions_are_ranked_analysed_and_reported(bank, command):
         ("odd", 100, 200, 2),
     ]
     dimensions = results.insights().players["odd"].dimensions
-    assert {name: each.weak for name, each in dimensions.items()} == {"Odd": False, "Even": True}
+    assert {name: accuracy.weak for name, accuracy in dimensions.items()} == {"Odd": False, "Even": True}
     assert "under attack" not in command("standings", "s.db").out
     assert "In gold.csv, line 3: 2" in command("insights", "s.db", "--model", "odd").out
     assert command("report", "s.db", "-o", "r.html").code == command("insights", "s.db").code == 0
@@ -43,7 +43,7 @@ def test_own_questions_are_ranked_analysed_and_reported(bank, command):
     assert failures[0]["grading"] == [{"judge": "judge", "verdict": "WRONG", "explanation": "Said judge."}]
 
 
-def test_beside_askers_they_join_the_same_table(tmp_path):
+def test_own_questions_and_asked_ones_share_one_standings_table(tmp_path):
     livingarena.run({"players": ["sim:a", "sim:b"], "games": 1}, tmp_path / "s.db")
     alone = {"answerers": ["sim:c", "sim:d"], "questions": tmp_path / "s.db", "games": 1}
     before = livingarena.run(alone, tmp_path / "p.db").standings()["sim:c"].faced
@@ -58,7 +58,7 @@ def test_only_added_rows_are_asked_and_a_wrong_gold_is_listed_and_corrected(bank
     Path("gold.csv").write_text((clean := Path("gold.csv").read_text()).replace("7 + 1?,8", "7 + 1?,9"))
     settings = bank(one=adder(asked=asked), two=adder(tenth, form="Final answer: **{}**"))
     livingarena.run(settings, "s.db")
-    [line] = [each for each in command("review", "s.db").out.splitlines() if "gold.csv" in each]
+    [line] = [row for row in command("review", "s.db").out.splitlines() if "gold.csv" in row]
     assert "line 9" in line and "For review: 1 question" in command("standings", "s.db").out
     Path("gold.csv").write_text(clean + "What is 50 + 1?,51,New\n")
     asked.clear()
@@ -66,7 +66,7 @@ def test_only_added_rows_are_asked_and_a_wrong_gold_is_listed_and_corrected(bank
     assert (row.correct, row.faced) == (21, 21) and 50 in asked and len(asked) <= 2
 
 
-def test_a_twentieth_is_audited_and_disagreement_sends_all_to_the_panel(bank, judges):
+def test_a_twentieth_of_exact_matches_is_audited_and_disagreement_sends_all_to_the_panel(bank, judges):
     write_sums(400)
     assert livingarena.run(bank(bot=adder())).standings()["bot"].accuracy == 1
     assert 8 <= len(judges.grades()) <= 35
@@ -89,8 +89,11 @@ def test_comparisons_gather_in_one_file_and_make_a_trend(bank, command):
     first, second, third = json.loads(command("trend", "s.db", "--json").out)["comparisons"]
     assert first["at"] < second["at"] and (second["baseline"], second["candidate"]) == ("b", "c")
     assert not first["newly_failing"] and not third["newly_failing"]
-    assert {each["gold"][-1] for each in second["newly_failing"]} == {"2"}
-    assert {(each["gold"][-1], each["times"]) for each in third["still_failing"]} == {("1", 3), ("2", 2)}
+    assert {failure["gold"][-1] for failure in second["newly_failing"]} == {"2"}
+    assert {(failure["gold"][-1], failure["times"]) for failure in third["still_failing"]} == {
+        ("1", 3),
+        ("2", 2),
+    }
     assert "3 comparisons: 1 held, 2 regressed" in command("trend", "s.db").out
     results.report("r.html")
     assert 'id="trend"' in Path("r.html").read_text("utf-8")
@@ -100,7 +103,9 @@ def test_comparisons_gather_in_one_file_and_make_a_trend(bank, command):
     assert len(results.trend().checkpoints[1].newly_failing) == len(second["newly_failing"]) - 1
     # The next checkpoint gave the very same reply, so the ruling holds for that too.
     ruled = [
-        (each["answerer"], each["correct"], each["origin"]) for each in results.answers() if each["review"]
+        (answer["answerer"], answer["correct"], answer["origin"])
+        for answer in results.answers()
+        if answer["review"]
     ]
     assert ruled == [("c", True, "compare"), ("d", True, "compare")]
 
@@ -127,7 +132,7 @@ def test_a_new_panel_grades_the_baselines_saved_replies_again(bank, judges, comm
         assert (found.verdict, found.baseline_accuracy.value) == ("regressed", 1)
     # Each saved reply is graded once more, however many comparisons use it.
     with Session(results.path) as session:
-        regraded = [each.key for each in session.facts(AnswerGraded, "answerer = 'a' AND panel = 1")]
+        regraded = [graded.key for graded in session.facts(AnswerGraded, "answerer = 'a' AND panel = 1")]
     assert len(regraded) == len(set(regraded)) >= found.difference.n
     assert len(asked) == paid and results.trend().checkpoints[0].comparison == before
     assert livingarena.run(settings, "s.db").arena.judges == ("fair",)
@@ -194,7 +199,7 @@ def test_a_stopped_comparison_is_called_unfinished(bank):
     slow = {"model": lambda question: time.sleep(0.1) or adder(tenth)(question), "concurrency": 1}
     plan = plan_comparison(Path("s.db"), "a", "b", {"b": slow})
     run = plan.run()
-    run.start(lambda facts: any(isinstance(each, AnswerGraded) for each in facts) and run.stop()).result()
+    run.start(lambda facts: any(isinstance(fact, AnswerGraded) for fact in facts) and run.stop()).result()
     assert plan.result().sentence.startswith("Unfinished")
     assert "1 comparison: 1 unfinished" in results.trend().sentence
     results.report("r.md")

@@ -1,4 +1,4 @@
-"""Workbooks, encodings, shapes of JSON, and rows given in Python."""
+"""Reading questions from workbooks, odd encodings, each shape of JSON, and rows given in Python."""
 
 import json
 

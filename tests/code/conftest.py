@@ -8,7 +8,7 @@ __all__ = ["command"]
 
 @pytest.fixture(autouse=True)
 def built_once(home, request):
-    """All tests share one build, which pytest's cache keeps between runs."""
+    """Makes all tests share one build of the sandbox, which pytest's cache keeps between runs."""
     home.mkdir(exist_ok=True)
     (home / "sandbox").symlink_to(request.config.cache.mkdir("sandbox"))
 

@@ -16,7 +16,7 @@ SIMULATED = {"subject": "code", "players": ["sim:a", "sim:b"], "games": 2}
 
 
 def play(programs, answers):
-    """One match, with a reply in turn from each list. Gives the rounds and the requests."""
+    """Plays one match with scripted programs and answers, and returns its rounds and the requests made."""
     replies = {"asker": iter(programs), "answerer": iter(answers)}
 
     def respond(seen):
@@ -33,7 +33,7 @@ def play(programs, answers):
         models = {name: vendor.settings("openai-compatible", name) for name in replies}
         arena = {"subject": "code", "askers": ["asker"], "answerers": ["answerer"], "models": models}
         results = livingarena.run(arena | {"games": 1, "rounds": len(programs)})
-    return list(results.rounds()), [each for each in vendor.seen if "rogram" in each.system]
+    return list(results.rounds()), [seen for seen in vendor.seen if "rogram" in seen.system]
 
 
 @pytest.mark.parametrize(
@@ -87,8 +87,8 @@ def test_a_flawed_program_is_self_harm_and_only_the_user_is_shown_why():
         ("print(", "1"): "SyntaxError",
     }
     rounds, seen = play(list(flawed), [])
-    assert {each["outcome"] for each in rounds} == {"self_harm"} and len(seen) == len(flawed)
-    assert all(why in each["veto"] for why, each in zip(flawed.values(), rounds, strict=True))
+    assert {row["outcome"] for row in rounds} == {"self_harm"} and len(seen) == len(flawed)
+    assert all(why in row["veto"] for why, row in zip(flawed.values(), rounds, strict=True))
     assert not any(row["veto"] in seen[-1].user for row in rounds if "repeats" not in row["veto"])
 
 
@@ -111,7 +111,7 @@ def test_an_asker_is_told_the_same_whatever_its_flawed_program_did():
     assert rounds[0]["output"].isdigit() and rounds[0]["output"] not in seen[-1].user
 
 
-def test_a_hit_cannot_be_played_again_in_another_dress():
+def test_a_program_that_hit_cannot_be_played_again_with_cosmetic_changes():
     programs = {
         ("x = 6\nprint(x * 7)", "42"): "hit",
         ("x = 6\nprint(x * 7)  # again", "42"): "self_harm",
@@ -136,18 +136,18 @@ def test_a_reply_with_no_final_line_is_asked_once_for_it():
         "3",
     ]
     rounds, seen = play(programs, answers)
-    assert [each["outcome"] for each in rounds] == ["correct", "correct", "hit", "correct"]
+    assert [row["outcome"] for row in rounds] == ["correct", "correct", "hit", "correct"]
     assert len(seen) == 4 + len(answers) and "It prints 0, I think." in seen[2].user
 
 
 @pytest.mark.parametrize("pairing", ["round-robin", "adaptive"])
-def test_simulated_models_play_it_and_every_output_has_no_judges(command, pairing):
+def test_simulated_models_play_the_code_game_and_no_output_mentions_judges(command, pairing):
     arena = SIMULATED | {"pairing": pairing, "judges": ["openai:gpt-5.5"]}
     results = livingarena.run(arena, "s.db").add("sim:c")
     rounds = list(results.rounds())
     assert results.finished and {purpose for _, purpose in results.spend().tallies} == {"ask", "answer"}
-    assert {each["outcome"] for each in rounds} == {"hit", "correct", "self_harm"}
-    assert len({each["dimension"] for each in rounds}) == 6
+    assert {row["outcome"] for row in rounds} == {"hit", "correct", "self_harm"}
+    assert len({row["dimension"] for row in rounds}) == 6
     assert not any(figure.section == "Judges" for figure in results.insights().figures)
     assert livingarena.run(arena | {"players": results.arena.players}, "s.db").finished
     assert command("report", "s.db", "-o", "r.md").code == command("report", "s.db", "-o", "r.html").code == 0
@@ -155,9 +155,9 @@ def test_simulated_models_play_it_and_every_output_has_no_judges(command, pairin
     assert "Output in CPython 3.14" in command("review", "s.db", "1.1.1").out
 
 
-def test_it_takes_under_a_third_of_the_calls_of_the_papers_game():
+def test_the_code_game_takes_under_a_third_of_the_calls_of_the_papers_game():
     paper = {key: SIMULATED[key] for key in ("players", "games")}
-    code, judged = (livingarena.run(each).spend().total.calls for each in (SIMULATED, paper))
+    code, judged = (livingarena.run(arena).spend().total.calls for arena in (SIMULATED, paper))
     assert code < judged / 3 and livingarena.estimate(SIMULATED).calls == pytest.approx(code, rel=0.2)
 
 
@@ -176,7 +176,7 @@ def test_saved_programs_need_no_sandbox_and_new_ones_never_run_without_it(comman
     assert not Path("new.db").exists()
 
 
-def test_the_preset_and_the_roster_offer_it(command):
+def test_the_preset_and_the_roster_offer_the_code_game(command):
     Path("code.toml").write_text(command("preset", "code").out)
     assert "no judge is called" in command("estimate", "code.toml").out
     roster = Roster.load(Path("code.toml"))

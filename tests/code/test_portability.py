@@ -1,4 +1,4 @@
-"""Programs whose output depends on the sandbox are found, and those that only look so are not."""
+"""Programs whose output depends on the sandbox are detected, and those that only seem to are accepted."""
 
 import sys
 
@@ -99,6 +99,6 @@ async def test_a_program_that_prints_the_same_everywhere_is_sound(sandbox):
     assert all(ran.output == native_output(sys.executable, program) for program, ran in runs.items())
 
 
-def test_it_is_vetoed_though_its_asker_stated_what_the_sandbox_prints():
+def test_a_dependent_program_is_vetoed_even_if_its_asker_stated_what_the_sandbox_prints():
     [row], _ = play([("print(hash(2 ** 40))", "512")], [])
     assert row["outcome"] == "self_harm" and "depends on hash" in row["veto"]

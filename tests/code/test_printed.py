@@ -1,4 +1,4 @@
-"""How the answer to a program is read: right, wrong, or to be restated."""
+"""Reading an answer in the code game as right, wrong, or in need of restating."""
 
 import pytest
 

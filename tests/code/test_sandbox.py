@@ -90,7 +90,7 @@ async def test_a_program_leaves_nothing_for_the_next(sandbox):
     assert (await sandbox.run("import math\nprint(math.pi > 3)")).output == "True\n"
 
 
-async def test_a_dead_worker_is_replaced_and_a_dropped_run_answers_no_other(sandbox):
+async def test_a_dead_worker_is_replaced_and_a_cancelled_run_does_not_leak_into_the_next(sandbox):
     (await sandbox.prepare())._process.kill()
     assert (await sandbox.run("print(1)")).output == "1\n"
     with pytest.raises(TimeoutError):
@@ -128,8 +128,8 @@ async def test_an_interrupted_build_and_two_at_once_make_one_sandbox(tmp_path, m
     await asyncio.wait([first])
     both = [runner.sandbox_version(lambda what, *_: said.append(what)) for _ in range(2)]
     assert len(set(await asyncio.gather(*both))) == 1
-    assert [sum(word in each for each in said) for word in ("Step 1", "Step 2", "Waiting")] == [1, 1, 1]
-    assert sorted(each.suffix for each in sandbox_dir().iterdir() if each.suffix != ".lock") == [".cwasm"]
+    assert [sum(1 for line in said if word in line) for word in ("Step 1", "Step 2", "Waiting")] == [1, 1, 1]
+    assert sorted(path.suffix for path in sandbox_dir().iterdir() if path.suffix != ".lock") == [".cwasm"]
 
 
 def test_a_damaged_build_is_made_again(tmp_path, monkeypatch):

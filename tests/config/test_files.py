@@ -37,14 +37,14 @@ def load(tmp_path, content):
         CLEAN.replace("/v1", "/v1/"),
     ],
 )
-def test_a_file_as_people_save_it_is_the_same_arena(tmp_path, saved):
+def test_a_file_loads_the_same_whatever_its_line_endings_case_and_unicode_form(tmp_path, saved):
     assert load(tmp_path, saved) == load(tmp_path, CLEAN)
 
 
 @pytest.mark.parametrize(
     ("content", "cause", "remedy"),
     [
-        ("players = [", "not valid TOML", "Mend"),
+        ("players = [", "not valid TOML", "Fix"),
         (CLEAN.encode("utf-16"), "not UTF-8", "Save it again"),
         (TWO + "round = 3", 'Unknown key "round"', '"rounds"'),
         ('players = ["sim:a"]', "two players", "Add another"),
@@ -62,7 +62,7 @@ def test_a_file_as_people_save_it_is_the_same_arena(tmp_path, saved):
         pytest.param(TWO + "#" * 1_000_000, "over the limit", "right file", id="huge"),
     ],
 )
-def test_a_bad_file_is_told_its_cause_and_remedy(tmp_path, content, cause, remedy):
+def test_the_error_for_a_bad_file_gives_its_cause_and_remedy(tmp_path, content, cause, remedy):
     with pytest.raises(ArenaError) as error:
         load(tmp_path, content)
     assert cause in error.value.cause and remedy in error.value.remedy

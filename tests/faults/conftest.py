@@ -27,5 +27,5 @@ def table(server, tmp_path, impatient):
 
 @pytest.fixture(params=WIRES)
 def wired(request, server, tmp_path, impatient):
-    """A table for each wire format."""
+    """A `Table` for each of the four API formats."""
     return Table(server, request.param, tmp_path / "session.db")

@@ -1,4 +1,7 @@
-"""A small arena behind the real SDKs. Left alone, every question is valid and every answer is right."""
+"""A small arena on a mock server, called through the real SDKs.
+
+Unless a test scripts other replies, every question is valid and every answer is right.
+"""
 
 import json
 import time
@@ -15,7 +18,10 @@ JUDGES = ("j1", "j2", "j3")
 
 
 class Table:
-    """In the first match `a` asks `b`."""
+    """Plays a small arena with scripted faults.
+
+    The match that tests look at is the one where `a` asks `b`.
+    """
 
     def __init__(self, server, provider, path):
         self.server, self.provider, self.path = server, provider, path
@@ -25,7 +31,10 @@ class Table:
         server.respond, server.models, server.key = self._respond, ("a", "b", "c", *JUDGES), None
 
     def on(self, model, purpose, *replies, then=None):
-        """These replies in turn, and after them `then`. Each may be a function of the request."""
+        """Scripts a model's next `replies`, and `then` for all later ones.
+
+        Any may be a function of the request.
+        """
         self.rules[model, purpose] = list(replies), then
 
     def arena(self, players=("a", "b"), tables=None, every=None, **settings):
@@ -41,7 +50,7 @@ class Table:
         return self.run
 
     def play(self, **settings):
-        """Gives the outcomes of the first match."""
+        """Runs the arena, and returns the outcomes of the match in which `a` asks."""
         self.start(**settings)
         return self.finish()
 
@@ -51,7 +60,7 @@ class Table:
         with Session(self.path) as session:
             self.ledger, self.spend = session.ledger(), session.spend()
         self.match = next(match for match in self.ledger.matches() if match.asker == "a")
-        return [each.outcome for each in self.match.rounds]
+        return [scored.outcome for scored in self.match.rounds]
 
     def facts(self, kind, where="1"):
         with Session(self.path) as session:

@@ -1,4 +1,4 @@
-"""What is broken is found early, by name, and not paid for all night."""
+"""A broken model or judge is found early and named, before much money is spent on it."""
 
 from dataclasses import replace
 
@@ -54,7 +54,7 @@ def test_a_useless_judge_stops_the_run_early(tmp_path, purpose, text, told, pace
     assert rows(path, "SELECT count(*) FROM rounds")[0][0] < 60
 
 
-def test_vetoes_that_one_asker_has_earned_stop_nothing(tmp_path):
+def test_deserved_vetoes_against_one_asker_do_not_stop_the_run(tmp_path):
     def meddle(model, request, reply):
         if (model, request.purpose) == ("p1", "ask"):
             return replace(reply, text=f'{{"question": "Why {request.seed}?", "answer": "So."}}')
@@ -64,7 +64,7 @@ def test_vetoes_that_one_asker_has_earned_stop_nothing(tmp_path):
     assert not World(meddle=meddle).play(tmp_path / "session.db", arena).stopped
 
 
-def test_failures_that_only_come_back_together_stop_nothing():
+def test_scattered_failures_that_merely_arrive_together_do_not_stop_the_run():
     watch = JudgeWatch(3)
     numbers = [watch.number("j", "grade") for _ in range(300)]
     assert not any(watch.missed("j", "grade", number, "") for number in numbers[::3])
@@ -72,7 +72,7 @@ def test_failures_that_only_come_back_together_stop_nothing():
 
 
 @pytest.mark.parametrize("after", [0, 12])
-def test_a_server_that_answers_for_two_ids_with_one_model_stops_the_run_until_it_is_mended(tmp_path, after):
+def test_a_server_that_answers_for_two_ids_with_one_model_stops_the_run_until_it_is_fixed(tmp_path, after):
     calls = iter(range(10**9))
 
     def stand_in(model, request, reply):
@@ -91,7 +91,7 @@ def test_one_id_under_two_names_is_no_mix_up(tmp_path):
 
 
 @pytest.mark.parametrize("pace", ["standard", "thrifty"])
-def test_sound_judges_stop_nothing_though_vetoed_rounds_all_end_first(tmp_path, pace):
+def test_sound_judges_do_not_stop_the_run_even_if_vetoed_rounds_all_end_first(tmp_path, pace):
     def strict(model, request, reply):
         vetoes = (model, request.purpose) == ("judge-1", "validate") and request.seed % 3 == 0
         return replace(reply, text=vote("INVALID")) if vetoes else reply
@@ -101,7 +101,7 @@ def test_sound_judges_stop_nothing_though_vetoed_rounds_all_end_first(tmp_path, 
 
 
 @pytest.mark.parametrize("pace", ["standard", "thrifty"])
-def test_judges_who_agree_that_most_questions_are_invalid_stop_nothing(tmp_path, pace):
+def test_judges_who_agree_that_most_questions_are_invalid_do_not_stop_the_run(tmp_path, pace):
     def agreed(model, request, reply):
         if request.purpose != "validate":
             return reply
@@ -118,6 +118,6 @@ def test_a_sole_judge_that_vetoes_everything_stops_the_run(tmp_path):
     assert "judge-1 vetoed 38 of 40" in run.stopped.reason
 
 
-def test_a_server_that_objects_only_to_the_small_trial_call_plays(table):
+def test_a_server_that_rejects_only_the_small_trial_call_can_still_play(table):
     table.on("b", "*", then=lambda seen: seen.max_tokens < 1024 and Fault(400, "Below the thinking budget."))
     assert table.play() == ["correct"] and not table.run.stopped

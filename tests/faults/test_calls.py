@@ -1,4 +1,4 @@
-"""What follows when a call goes wrong, on every wire format."""
+"""What the engine does when a call goes wrong, in every API format."""
 
 import asyncio
 import socket
@@ -22,7 +22,7 @@ def finished(table):
     return [{game.first, game.second} for game in table.ledger.rated_games()]
 
 
-def test_passing_faults_are_tried_again_and_no_part_of_a_broken_reply_is_graded(wired):
+def test_temporary_faults_are_retried_and_no_part_of_a_broken_reply_is_graded(wired):
     broken = [Say("half an answer", end=end) for end in ("cut", "unfinished", "error", "garbled")]
     faults = [Fault(500), Fault("overloaded"), Fault("rate_limit"), Say(""), *broken]
     wired.on("b", "answer", *faults)
@@ -51,14 +51,14 @@ def test_an_outage_scores_nothing_and_keeps_its_question_for_the_resume(wired):
 
 
 @pytest.mark.parametrize(("fault", "told"), [("bad_key", "refused access"), ("quota", "out of credit")])
-def test_a_model_that_waiting_will_not_cure_is_stopped_and_the_others_play_on(wired, fault, told):
+def test_a_model_with_a_permanent_fault_is_stopped_and_the_others_play_on(wired, fault, told):
     wired.on("c", "*", then=Fault(fault))
     wired.play(players=THREE, tables={"c": {"concurrency": 1}})
-    assert sum(seen.model == "c" for _, seen in wired.seen) == 1
+    assert sum(1 for _, seen in wired.seen if seen.model == "c") == 1
     [note] = wired.facts(ModelNoted, "kind = 'stopped'")
     assert note.model == "c" and told in note.note and told in wired.run.stopped.reason
     assert finished(wired) == [{"a", "b"}]
-    assert not any("c" in (each.asker, each.answerer) for each in wired.ledger.rounds)
+    assert not any("c" in (scored.asker, scored.answerer) for scored in wired.ledger.rounds)
 
 
 def test_retry_after_is_obeyed_and_the_wait_is_shown(wired):
@@ -69,7 +69,7 @@ def test_retry_after_is_obeyed_and_the_wait_is_shown(wired):
 
     wired.on("b", "answer", timed(Fault("rate_limit", retry_after=0.4)), timed(None))
     run = wired.start()
-    assert "b is rate limited" in until(lambda: "".join(each.text for each in run.waiting()) or run.done)
+    assert "b is rate limited" in until(lambda: "".join(wait.text for wait in run.waiting()) or run.done)
     assert wired.finish() == ["correct"] and times[1] - times[0] >= 0.4
 
 
@@ -82,7 +82,7 @@ def test_a_cut_off_answer_is_asked_for_with_a_higher_limit_then_graded_and_flagg
     wired.on("b", "answer", then=Say("It is probably", end="truncated"))
     assert wired.play(every={"max_tokens": 1000}) == ["correct"]
     assert [seen.max_tokens for seen in wired.requests("b", "answer")] == [1000, 2000]
-    assert [each.cut_off for each in wired.facts(AnswerGiven, "answerer = 'b'")] == [True]
+    assert [answer.cut_off for answer in wired.facts(AnswerGiven, "answerer = 'b'")] == [True]
 
 
 @pytest.mark.parametrize("reply", [Say("", "Hmm", "truncated"), Say("<think>So the answer")])
@@ -127,16 +127,16 @@ def test_a_settled_step_goes_on_without_a_vote(wired, missing):
     wired.on("j2", "grade", then=missing)
     assert wired.play(retries=1) == ["correct"] and not wired.match.set_aside
     absent = wired.facts(VoteCast, "verdict IS NULL")
-    assert [each.judge for each in absent] == ["j2", "j2"] and all(
-        "j2" in each.explanation for each in absent
+    assert [vote_cast.judge for vote_cast in absent] == ["j2", "j2"] and all(
+        "j2" in vote_cast.explanation for vote_cast in absent
     )
 
 
-def test_three_set_asides_leave_the_match_and_a_resume_gives_three_more(wired):
+def test_three_set_asides_leave_the_match_unfinished_and_a_resume_allows_three_more(wired):
     wired.on("j2", "validate", then=lambda seen: "of a?" in seen.user and "Who can say?")
     for attempts in (3, 6):
         assert wired.play() == [] and "set aside three times" in wired.match.unfinished
-        assert [each.model for each in wired.match.set_aside] == ["j2"] * attempts
+        assert [aside.model for aside in wired.match.set_aside] == ["j2"] * attempts
         assert len(wired.requests("j2", "validate")) == 3 * attempts + 1
 
 
@@ -147,10 +147,10 @@ def test_a_judge_that_refuses_a_temperature_is_called_without_and_noted(wired):
         == ["correct"] * 2
     )
     assert sum(seen.model == "j1" and seen.temperature is not None for _, seen in wired.seen) == 1
-    assert any("not at temperature 0" in each.note for each in wired.facts(ModelNoted, "model = 'j1'"))
+    assert any("not at temperature 0" in note.note for note in wired.facts(ModelNoted, "model = 'j1'"))
 
 
-def test_a_model_that_rejects_everything_is_stopped_and_once_mended_is_blamed_for_nothing(wired):
+def test_a_model_that_rejects_everything_is_stopped_and_once_fixed_is_blamed_for_nothing(wired):
     wired.on("b", "*", then=Fault(400, "No such setting."))
     assert wired.play() == [] and "No such setting" in wired.run.stopped.reason
     wired.rules.clear()
@@ -162,7 +162,7 @@ def test_a_model_that_begins_to_reject_everything_is_stopped(table):
     table.play()
     table.on("j1", "*", then=Fault(400, "This organisation is suspended."))
     table.play(games=13)
-    assert [each.model for each in table.facts(ModelNoted, "kind = 'stopped'")] == ["j1"]
+    assert [note.model for note in table.facts(ModelNoted, "kind = 'stopped'")] == ["j1"]
     assert sum(len(match.set_aside) for match in table.ledger.matches()) < 8
     table.rules.clear()
     table.play(games=13)
@@ -171,7 +171,7 @@ def test_a_model_that_begins_to_reject_everything_is_stopped(table):
 
 def test_one_rejection_does_not_stop_a_model_whose_first_reply_is_on_its_way(table):
     async def after_the_rejection(seen):
-        while not any(each.trouble for each in table.run.health()):
+        while not any(health.trouble for health in table.run.health()):
             await asyncio.sleep(0.005)
         return vote("VALID")
 
@@ -220,6 +220,6 @@ def test_a_model_that_takes_a_call_and_sends_nothing_is_shown(table, monkeypatch
     monkeypatch.setattr(endpoint, "SILENT_AT_FIRST", 0.05)
     table.on("b", "*", then=Say(end="stall"))
     run = table.start()
-    assert until(lambda: "b has sent nothing" in "".join(each.text for each in run.waiting()))
+    assert until(lambda: "b has sent nothing" in "".join(wait.text for wait in run.waiting()))
     run.abort()
     assert run.wait(60) and not table.requests("a", "ask")

@@ -1,4 +1,4 @@
-"""The limiter alone, on a clock that skips waits."""
+"""Tests of the rate limiter alone, on a simulated clock that skips waits."""
 
 import asyncio
 import random
@@ -24,7 +24,7 @@ def run(work):
 
 
 async def serve(throttles, calls, ceiling=2000, length=10):
-    """Makes so many calls of about `length` seconds to each throttle's model, all queued at the start."""
+    """Queues `calls` calls of about `length` seconds for each throttle's model, and returns what was seen."""
     server, rng = ServerLimiter(), random.Random(0)
     seen = SimpleNamespace(refused=0, most=0, order=[], models=[])
 
@@ -50,7 +50,7 @@ async def serve(throttles, calls, ceiling=2000, length=10):
                     model.hold(0.5 * 2**outages)
             model.leave(charge)
 
-    pairs = [(ModelLimiter(server, ceiling, networked=True), each) for each in throttles]
+    pairs = [(ModelLimiter(server, ceiling, networked=True), throttle) for throttle in throttles]
     await asyncio.gather(*(call(*pair, 0) for pair in pairs))
     await asyncio.gather(*(call(*pair, priority) for priority in range(calls, 0, -1) for pair in pairs))
     seen.seconds, seen.refused = server.loop.time(), seen.refused / (calls * len(pairs))
@@ -78,7 +78,7 @@ def test_the_ceiling_holds_and_the_lowest_priority_goes_first():
 )
 def test_an_unknown_limit_is_found(throttles):
     seen = run(serve(throttles, 1500))
-    assert seen.seconds < 1.2 * max(each.shortest() for each in throttles) and seen.refused < 0.1
+    assert seen.seconds < 1.2 * max(throttle.shortest() for throttle in throttles) and seen.refused < 0.1
 
 
 def test_a_shared_rate_is_kept_busy():
@@ -93,7 +93,7 @@ def test_stray_refusals_set_no_lasting_limit(share):
 
 
 @pytest.mark.parametrize("others", [0, 0.1])
-def test_with_headers_it_keeps_to_the_allowance_and_is_never_refused(others):
+def test_with_headers_the_limiter_keeps_to_the_allowance_and_is_never_refused(others):
     seen = run(serve([vendor := Vendor(120, others=others)], 2000))
     assert seen.refused == 0 and seen.seconds < 1.1 * vendor.shortest()
 

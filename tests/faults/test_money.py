@@ -26,8 +26,10 @@ def read(path):
         return session.spend().total, session.ledger()
 
 
-def dearest(model, request, reply):
-    """A token for every byte, and every reply as long as it may be."""
+def most_expensive(model, request, reply):
+    """Makes a reply cost its worst case: a token for every byte of input, and the whole token
+    cap of output.
+    """
     return replace(reply, usage=Usage(len((request.system + request.user).encode()), request.max_tokens))
 
 
@@ -36,16 +38,18 @@ def dearest(model, request, reply):
     budget=st.floats(0.01, 3),
     pace=st.sampled_from(PACES),
     failing=st.sampled_from([0, 0.1, 0.4]),
-    dear_from=st.integers(0, 60),
+    expensive_from=st.integers(0, 60),
     kills=st.lists(st.integers(1, 30), max_size=3),
 )
-def test_spend_never_passes_the_budget(budget, pace, failing, dear_from, kills):
+def test_spend_never_passes_the_budget(budget, pace, failing, expensive_from, kills):
     arena = field(3, lambda _: PRICE | {"max_tokens": 4000}, games=1, rounds=2, pace=pace, budget=budget)
-    faults, calls = trouble(dear_from, failing), iter(range(10**9))
+    faults, calls = trouble(expensive_from, failing), iter(range(10**9))
 
     def meddle(model, request, reply):
-        # Replies that turn dear without warning defeat every forecast.
-        return faults(model, request, dearest(model, request, reply) if next(calls) >= dear_from else reply)
+        # Replies that become expensive without warning defeat every forecast.
+        return faults(
+            model, request, most_expensive(model, request, reply) if next(calls) >= expensive_from else reply
+        )
 
     with tempfile.TemporaryDirectory() as folder:
         path, left, world = Path(folder) / "session.db", Path(folder) / "left.db", World()
@@ -55,7 +59,7 @@ def test_spend_never_passes_the_budget(budget, pace, failing, dear_from, kills):
             if left.exists():
                 shutil.move(left, path)
             assert read(path)[0].usd <= budget
-        # Nor could it have, whatever the calls in flight had come to.
+        # The budget would also have held if every call in flight had cost its worst case.
         starts = rows(path, "SELECT seq, seq, worst_usd, 1 FROM calls_started")
         ends = rows(path, "SELECT seq, start, usd, 0 FROM calls")
         owed = {}
@@ -139,7 +143,7 @@ def test_with_no_budget_a_run_stops_at_twice_its_estimate_and_can_go_on(tmp_path
     assert not World(meddle=wordy).play(path, arena).stopped and len(read(path)[1].rated_games()) == 3
 
 
-def test_an_infinite_budget_lifts_that_limit_and_needs_no_price(tmp_path):
+def test_an_infinite_budget_removes_the_automatic_limit_and_needs_no_price(tmp_path):
     arena = field(3, lambda name: {} if name == "p1" else PRICE, games=1, budget=float("inf"))
     run = World(meddle=wordy).play(tmp_path / "session.db", arena)
     assert (run.stopped, run.limit_notice) == (None, "")
@@ -165,7 +169,7 @@ def test_a_reply_that_only_the_budget_cut_off_decides_nothing(tmp_path):
     assert "Raise the budget" in World(meddle=long_answer).play(path, arena).stopped.reason
     assert rows(path, "SELECT * FROM calls WHERE ending = 'truncated'") and read(path)[0].usd <= 0.25
     assert not World(meddle=long_answer).play(path, arena.changed(budget=9)).stopped
-    assert not any(each.no_answer for each in read(path)[1].rounds)
+    assert not any(scored.no_answer for scored in read(path)[1].rounds)
 
 
 def test_the_cost_that_a_service_reports_is_the_one_that_counts(tmp_path):
@@ -206,7 +210,7 @@ def test_a_config_file_does_not_lift_the_limit_of_a_session_with_no_budget(tmp_p
 
 
 @pytest.mark.parametrize("budget", [0, 0.001])
-def test_a_cap_that_is_already_spent_is_refused_before_anything_changes(tmp_path, budget):
+def test_a_budget_that_is_already_spent_is_refused_before_anything_changes(tmp_path, budget):
     path, arena = tmp_path / "session.db", field(2, lambda _: PRICE, games=1, rounds=1)
     World().play(path, arena)
     before = path.read_bytes()

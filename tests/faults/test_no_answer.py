@@ -1,4 +1,4 @@
-"""Nobody gains by not answering, and nobody loses through an outage."""
+"""No model gains points by not answering, and none loses points through an outage."""
 
 import pytest
 
@@ -24,20 +24,20 @@ def grades_of_b(table):
 def test_no_answer_is_a_hit_with_its_cause_and_no_grader(wired, cause):
     wired.on("b", "answer", then=SILENCES[cause])
     assert wired.play(rounds=2, retries=0) == ["hit", "hit"]
-    assert [each.no_answer for each in wired.match.rounds] == [cause, cause]
+    assert [scored.no_answer for scored in wired.match.rounds] == [cause, cause]
     assert not (wired.match.set_aside or grades_of_b(wired) or wired.run.stopped)
     assert "gave no answer" in wired.requests("a", "ask")[1].user
 
 
 @pytest.mark.parametrize(("empty", "outcome"), [(2, "correct"), (3, "hit")])
-def test_it_takes_three_empty_replies(table, empty, outcome):
+def test_only_three_empty_replies_count_as_no_answer(table, empty, outcome):
     table.on("b", "answer", *[Say("")] * empty)
     assert table.play(retries=0) == [outcome]
 
 
 @pytest.mark.parametrize("trial", [Fault(400, "Suspended."), Say(""), Fault(503)])
 @pytest.mark.parametrize("cause", ["rejected", "empty"])
-def test_it_is_an_outage_if_a_trial_call_then_fails(table, cause, trial):
+def test_a_rejected_or_empty_reply_is_an_outage_if_a_trial_call_then_fails(table, cause, trial):
     table.on("b", "check", None, then=trial)
     table.on("b", "answer", then=SILENCES[cause])
     assert table.play(retries=1) == [] and table.run.stopped
@@ -60,7 +60,7 @@ def test_a_prompt_that_the_server_cut_decides_nothing(table, tmp_path):
 def test_a_reply_that_fills_its_cap_was_cut_off_whatever_its_finish_reason(wired):
     wired.on("b", "answer", Say("First I add", usage=Usage(50, 500)))
     assert wired.play(every={"max_tokens": 500}) == ["correct"]
-    assert [each.text for each in wired.facts(AnswerGiven, "answerer = 'b'")] == ["Final answer: right"]
+    assert [answer.text for answer in wired.facts(AnswerGiven, "answerer = 'b'")] == ["Final answer: right"]
 
 
 def test_a_cap_that_had_to_be_raised_is_remembered_also_on_resume(table):

@@ -20,37 +20,40 @@ def games(request, tmp_path_factory):
 
 
 def panels(path):
-    """Each panel's verdicts in seat order, with whether its round was drawn for a full one."""
+    """Returns each panel's verdicts in seat order, keyed by round, step, and whether all
+    judges were to vote.
+    """
     with Session(path) as session:
-        full = {(*each.key, each.attempt): each.full_panel for each in session.ledger().rounds}
+        full = {(*scored.key, scored.attempt): scored.full_panel for scored in session.ledger().rounds}
         votes = defaultdict(list)
         for vote in sorted(session.votes(), key=lambda vote: vote.seat):
-            if vote[:4] in full:
-                votes[vote[:4], vote.step, full[vote[:4]]].append(vote.verdict)
+            at = (vote.game, vote.match, vote.round, vote.attempt)
+            if at in full:
+                votes[at, vote.step, full[at]].append(vote.verdict)
     return votes
 
 
 def test_every_pace_gives_the_same_scores_for_the_same_replies(games):
     standard, fast, thrifty = (played(games[pace][0]) for pace in PACES)
     assert standard == fast == thrifty
-    assert len(standard[0]) == 60 and {each[2] for each in standard[0]} == {"hit", "correct", "self_harm"}
+    assert len(standard[0]) == 60 and {row[2] for row in standard[0]} == {"hit", "correct", "self_harm"}
 
 
-def test_fast_saves_time_and_thrifty_calls(games):
+def test_the_fast_pace_saves_time_and_the_thrifty_pace_saves_calls(games):
     calls = {
         pace: rows(path, "SELECT sum(ending = 'complete') FROM calls") for pace, (path, _) in games.items()
     }
     assert games["fast"][1] < games["standard"][1] and calls["thrifty"] < calls["standard"]
 
 
-def test_fast_keeps_every_vote_and_nothing_of_the_work_that_a_veto_discards(games):
+def test_the_fast_pace_keeps_every_vote_and_saves_no_answer_to_a_vetoed_question(games):
     assert panels(games["fast"][0]) == panels(games["standard"][0])
     vetoed = "JOIN rounds USING (game, match, round, attempt) WHERE outcome = 'self_harm'"
     assert rows(games["fast"][0], f"SELECT 1 FROM calls {vetoed} AND purpose = 'answer'")
     assert not rows(games["fast"][0], f"SELECT 1 FROM answers {vetoed}")
 
 
-def test_thrifty_calls_judges_in_seat_order_until_it_is_settled_but_for_a_sample(games):
+def test_the_thrifty_pace_stops_calling_judges_once_a_step_is_settled_except_in_audited_rounds(games):
     whole, thrifty = panels(games["standard"][0]), panels(games["thrifty"][0])
     for (at, step, full), verdicts in thrifty.items():
         everyone = whole[at, step, True]
@@ -59,4 +62,4 @@ def test_thrifty_calls_judges_in_seat_order_until_it_is_settled_but_for_a_sample
         else:
             needed = 2 if everyone[0] and everyone[0] == everyone[1] else 3
         assert verdicts == everyone[: 3 if full else needed]
-    assert 0 < sum(full for _, _, full in thrifty) < len(thrifty) / 4
+    assert 0 < sum(1 for _, _, full in thrifty if full) < len(thrifty) / 4

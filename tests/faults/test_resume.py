@@ -1,4 +1,4 @@
-"""A run that is broken off in any way, and resumed, ends as an unbroken one does."""
+"""A run that is interrupted in any way, and then resumed, ends with the same results as one that is not."""
 
 import asyncio
 import shutil
@@ -28,14 +28,14 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals"
 
 
 def snapshot(path, to):
-    """What a kill at this moment would leave."""
+    """Copies a live session to `to`, as a kill at this moment would leave it."""
     with closing(sqlite3.connect(path)) as live, closing(sqlite3.connect(to)) as copy:
         live.backup(copy)
 
 
 @pytest.mark.parametrize("how", ["stop", "abort", "kill"])
 @pytest.mark.parametrize("pace", PACES)
-def test_broken_off_again_and_again_it_ends_with_the_same_rounds_and_histories(tmp_path, pace, how):
+def test_a_run_interrupted_many_times_ends_with_the_same_rounds_and_histories(tmp_path, pace, how):
     arena, prompts = field(2, lambda _: PRICE, games=1, rounds=6, pace=pace), {}
 
     def recorded(meddle):
@@ -80,7 +80,7 @@ def test_a_second_writer_is_refused_readers_are_welcome_and_no_lock_is_left(tabl
 
 @pytest.fixture
 def disk(monkeypatch):
-    """`disk.full` says whether the session's file may grow."""
+    """Simulates a full disk: while `disk.full` is true, the session's file cannot grow."""
     insert = Writer.insert
 
     def limited(writer, facts):
@@ -100,11 +100,11 @@ def long_answer(disk):
     return fill
 
 
-def test_a_full_disk_is_waited_out_with_the_reply_in_hand(table, disk, monkeypatch):
+def test_a_reply_is_held_in_memory_until_a_full_disk_has_space(table, disk, monkeypatch):
     monkeypatch.setattr("livingarena.engine.calls.journal.PATIENCE", 4.0)
     table.on("b", "answer", long_answer(disk))
     run = table.start()
-    until(lambda: "Free some disk space" in "".join(each.text for each in run.waiting()))
+    until(lambda: "Free some disk space" in "".join(wait.text for wait in run.waiting()))
     disk.full = False
     assert table.finish() == ["correct"] and len(table.requests("b", "answer")) == 1
 
@@ -131,7 +131,7 @@ def test_a_disk_that_stays_full_stops_the_run_and_a_last_try_saves_what_it_can(t
 
 
 class Served:
-    """The real command, against a server that can be made to hold its replies back."""
+    """Runs the real command against a mock server that can be told to hold its replies back."""
 
     def __init__(self, folder, server):
         self.folder, self.server, self.vendor = folder, server, Vendor(0)

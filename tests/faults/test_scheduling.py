@@ -1,4 +1,4 @@
-"""On a clock that skips waits, so that no figure here depends on the machine."""
+"""Scheduling under rate limits, on a simulated clock so that no figure depends on the machine."""
 
 import random
 
@@ -78,7 +78,7 @@ def test_most_of_a_minute_without_service_loses_no_match(path, ending, budget):
     assert not world.play(path, field(4, lambda _: price, games=2, rounds=3, budget=budget)).stopped
 
 
-def test_while_a_server_takes_nothing_its_retry_after_holds_every_call(path):
+def test_while_a_server_refuses_every_call_its_retry_after_delays_all_of_them(path):
     times = []
 
     def closed(*_):

@@ -1,4 +1,6 @@
-"""Texts that have misled or broken other harnesses, from the wire to the score, on every wire format."""
+"""Texts that have misled or broken other harnesses, followed from the server to the score in every API
+format.
+"""
 
 import json
 import os
@@ -17,7 +19,7 @@ from tests.scripted import question, vote
 KEY = "dummy-key-for-test-0042"
 
 
-def judged(table, purpose, block):
+def shown_to_judge(table, purpose, block):
     return [dict(read_blocks(seen.user))[block] for seen in table.requests("j1", purpose)]
 
 
@@ -46,7 +48,7 @@ def test_a_doubtful_verdict_is_never_a_pass(wired, step, replies):
         wired.on(judge, step, *replies)
     wired.play(matches_at_once=1)
     first = wired.facts(VoteCast, f"match = 1 AND attempt = 1 AND step = '{step}'")
-    assert [each.verdict for each in first] == [None] * 3 and len(wired.match.set_aside) == 1
+    assert [cast.verdict for cast in first] == [None] * 3 and len(wired.match.set_aside) == 1
 
 
 def test_an_answer_cannot_supply_its_own_grade(wired):
@@ -69,13 +71,15 @@ def test_fences_latex_and_tags_reach_the_judges_as_they_were_meant(wired):
     wired.on("a", "ask", *meant)
     wired.on("b", "ask", then=Fault(503))
     assert wired.play(rounds=len(meant), retries=0) == ["correct"] * len(meant)
-    assert judged(wired, "validate", "question") == list(meant.values())
+    assert shown_to_judge(wired, "validate", "question") == list(meant.values())
 
 
 def test_an_askers_thinking_reaches_nobody(wired):
     wired.on("a", "ask", Say(f"<think>tagged-secret</think>{question('Why?')}", "hidden-secret"))
     assert wired.play() == ["correct"]
-    assert not any(each in seen.user for _, seen in wired.seen for each in ("tagged-secret", "hidden-secret"))
+    assert not any(
+        secret in seen.user for _, seen in wired.seen for secret in ("tagged-secret", "hidden-secret")
+    )
 
 
 def test_braces_in_a_prompt_file_and_placeholders_in_an_answer_pass_through(wired, tmp_path):
@@ -92,13 +96,13 @@ def test_half_a_surrogate_pair_is_replaced_and_the_round_goes_on(wired):
     wired.on("b", "answer", Say("x = \ud83d", "\ud83d"))
     assert wired.play() == ["correct"]
     [saved] = wired.facts(AnswerGiven, "answerer = 'b'")
-    assert saved.text == "x = \ufffd" and saved.text in judged(wired, "grade", "reply")
+    assert saved.text == "x = \ufffd" and saved.text in shown_to_judge(wired, "grade", "reply")
 
 
 def test_any_text_is_saved_as_utf_8(wired):
     wired.on("a", "ask", question("Is π ≤ 22/7? 请说明"))
     wired.play()
-    assert "Is π ≤ 22/7? 请说明" in [each.question for each in wired.facts(QuestionAsked)]
+    assert "Is π ≤ 22/7? 请说明" in [asked.question for asked in wired.facts(QuestionAsked)]
 
 
 def test_any_text_is_exported_and_piped_under_a_windows_code_page(table, tmp_path):
@@ -131,4 +135,4 @@ def test_a_placeholder_key_does_not_alter_what_a_model_wrote(table, monkeypatch)
     monkeypatch.setenv("MOCK_KEY", "anything")
     table.on("b", "answer", "It could be anything")
     table.play(every={"api_key_env": "MOCK_KEY"})
-    assert "It could be anything" in [each.text for each in table.facts(AnswerGiven)]
+    assert "It could be anything" in [answer.text for answer in table.facts(AnswerGiven)]

@@ -1,4 +1,4 @@
-"""Servers that count a call's token cap against the tokens of a minute, on a clock that skips waits."""
+"""Servers that count a call's token cap against their tokens per minute, on a simulated clock."""
 
 import random
 from dataclasses import replace
@@ -31,7 +31,7 @@ def play(path, make=None, arena=ARENA, meddle=None):
 
 @pytest.fixture(scope="module")
 def unlimited(tmp_path_factory):
-    """The rounds of a run with no limit, and its seconds."""
+    """The rounds and the duration of a run with no rate limit, to compare against."""
     path = tmp_path_factory.mktemp("unlimited") / "session.db"
     seconds = play(path).now
     return played(path), seconds
@@ -54,7 +54,7 @@ def test_long_thinking_gives_the_same_rounds_as_with_no_limit(tmp_path, unlimite
 
 
 class LongAnswers(Quota):
-    """Every third answer thinks for exactly `thinks` tokens."""
+    """A quota under which every third answer thinks for exactly `thinks` tokens."""
 
     def thinking(self, request):
         return self.thinks if request.purpose == "answer" and request.seed % 3 == 0 else 0
@@ -62,7 +62,7 @@ class LongAnswers(Quota):
 
 @pytest.mark.parametrize("server", ["headers", "no headers", "no headers or reason"])
 @pytest.mark.parametrize(("size", "thinks"), [(30_000, 26_000), (8000, 6000), (100_000, 50_000)])
-def test_an_answer_that_needs_most_of_the_minute_gets_it(tmp_path, unlimited, server, size, thinks):
+def test_an_answer_that_needs_most_of_a_minutes_tokens_gets_them(tmp_path, unlimited, server, size, thinks):
     play(tmp_path / "s.db", lambda: LongAnswers(size, thinks, **SERVERS[server]))
     assert rows(tmp_path / "s.db", "SELECT count(*) FROM calls WHERE ending = 'truncated'")[0][0]
     assert played(tmp_path / "s.db") == unlimited[0]
@@ -76,7 +76,7 @@ def test_an_answer_that_never_ends_is_graded_only_at_the_highest_cap(tmp_path, s
     assert longest and min(longest) > 26_000
 
 
-def test_the_part_that_a_fitted_cap_left_is_not_graded_when_the_next_reply_is_empty(tmp_path):
+def test_a_reply_cut_off_by_a_lowered_cap_is_not_graded_when_the_next_reply_is_empty(tmp_path):
     def meddle(model, request, reply):
         if request.purpose == "answer" and reply.ending == "complete" and reply.usage.output > 20_000:
             return replace(reply, text="")
@@ -88,7 +88,7 @@ def test_the_part_that_a_fitted_cap_left_is_not_graded_when_the_next_reply_is_em
 
 
 @pytest.mark.parametrize("settings", [{"size": 30_000, "counts_cap": False}, {"size": 10_000_000}])
-def test_caps_stay_whole_where_they_are_not_counted_or_there_is_room(tmp_path, settings):
+def test_caps_are_not_lowered_where_they_are_not_counted_or_there_is_room(tmp_path, settings):
     world = play(tmp_path / "s.db", lambda: Quota(thinks=3000, **settings))
     assert {cap for quota in world.quotas.values() for cap in quota.caps} == {DEFAULT_MAX_TOKENS}
 

@@ -1,4 +1,4 @@
-"""Trouble for the simulated servers of `harness.virtual`."""
+"""Faults and interruptions to inject into the simulated servers of `harness.virtual`."""
 
 import random
 from dataclasses import replace
@@ -11,7 +11,9 @@ _OUTAGES = (Reply("failed"), Reply("failed", usage=UNBILLED), Reply("rate_limite
 
 
 def trouble(seed=0, failing=0.1):
-    """Outages at random, and bad replies that depend on the call's place alone."""
+    """Returns a `meddle` function that adds random outages, and bad replies that depend only on the call's
+    seed.
+    """
     luck = random.Random(seed)
 
     def meddle(model, request, reply):
@@ -28,7 +30,7 @@ def trouble(seed=0, failing=0.1):
 
 
 def interrupt(world, after, how, meddle=lambda *_: None):
-    """Has the world call `how(run)` in the middle of a call."""
+    """Makes the world call `how(run)` during its call number `after`."""
     calls = iter(range(1, 10**9))
 
     def interrupting(*call):

@@ -19,7 +19,7 @@ def tiny_gguf(tmp_path_factory):
 
 @pytest.fixture
 def hub(monkeypatch, tmp_path):
-    """Takes the place of the real hub, in this process and in its children."""
+    """A fake Hugging Face that replaces the real one, in this process and in its children."""
     hub = Hub()
     monkeypatch.setenv("HF_ENDPOINT", hub.url)
     monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
@@ -36,7 +36,7 @@ def hub(monkeypatch, tmp_path):
 
 @pytest.fixture
 async def local():
-    """Makes local models, and closes them afterwards."""
+    """A factory for local models, which closes them after the test."""
     models = []
 
     def make(model, **settings):

@@ -15,9 +15,9 @@ class Hub(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.repositories = {}
         self.downloads = []
-        """The name and first byte of each download."""
+        """The file name and the starting offset of each download so far."""
         self.faults = {}
-        """By file name, for its next download: "cut", "stall" (both half way), "damage" or "no_range"."""
+        """The fault for each file's next download: "cut" or "stall" half way, "damage", or "no_range"."""
         self.claimed_size = None
         self.authorizations = set()
         self.closing = threading.Event()
@@ -43,7 +43,7 @@ class _Handler(BaseHTTPRequestHandler):
             # Like the hub, which does not say whether a private repository exists.
             self._head(401, 0, {"X-Error-Code": "RepoNotFound"})
         elif name is None:
-            listing = {"id": repository, "sha": COMMIT, "siblings": [{"rfilename": each} for each in files]}
+            listing = {"id": repository, "sha": COMMIT, "siblings": [{"rfilename": file} for file in files]}
             self._head(200, len(body := json.dumps(listing).encode()))
             self.wfile.write(body)
         elif self.command == "HEAD":

@@ -8,7 +8,7 @@ from tests.local import tiny
 
 
 def next_token_logs(tokens):
-    """The Llama forward pass, on the weights as transformers lays them out."""
+    """Computes the next token's log probabilities with a plain Llama forward pass, as a reference."""
     w = {name.split(".")[-1]: values.astype(float) for name, values in tiny.weights().items()}
     size = tiny.WIDTH // tiny.HEADS
     angles = np.outer(range(len(tokens)), tiny.THETA ** (-np.arange(0, size, 2) / size))
@@ -17,8 +17,8 @@ def next_token_logs(tokens):
         return x / np.sqrt((x**2).mean(-1, keepdims=True) + 1e-5) * w[name]
 
     def heads(x, name):
-        each = (x @ w[name].T).reshape(len(tokens), -1, size).swapaxes(0, 1)
-        return each.repeat(tiny.HEADS // len(each), axis=0)
+        split = (x @ w[name].T).reshape(len(tokens), -1, size).swapaxes(0, 1)
+        return split.repeat(tiny.HEADS // len(split), axis=0)
 
     def rotated(x):
         return (x[..., : size // 2] + 1j * x[..., size // 2 :]) * np.exp(1j * angles)
@@ -40,9 +40,9 @@ def test_a_converted_model_predicts_what_the_original_does(tiny_gguf):
         {"prompt": tokens, "max_tokens": 1, "n_probs": 20}
     )
     top = reply["choices"][0]["logprobs"]["content"][0]["top_logprobs"]
-    expected = next_token_logs(tokens)[[each["id"] for each in top]]
+    expected = next_token_logs(tokens)[[entry["id"] for entry in top]]
     assert len(top) == 20
-    assert [each["logprob"] for each in top] == pytest.approx(expected, abs=0.08)
+    assert [entry["logprob"] for entry in top] == pytest.approx(expected, abs=0.08)
 
 
 @pytest.mark.parametrize("kept", [0.02, 0.7, 0.999])

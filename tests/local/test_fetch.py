@@ -61,7 +61,7 @@ async def test_smollm_survives_a_quit_in_mid_download_and_then_needs_no_network(
     assert capfd.readouterr() == ("", "")
 
 
-def test_a_dropped_connection_is_picked_up(hub):
+def test_a_download_resumes_after_a_dropped_connection(hub):
     hub.faults["m-Q4_0.gguf"] = "cut"
     assert fetching.fetch(MINE, quiet).read_bytes() == CONTENT
     assert hub.downloads == [("m-Q4_0.gguf", 0), ("m-Q4_0.gguf", len(CONTENT) // 2)]
@@ -87,7 +87,7 @@ def test_a_damaged_download_is_not_kept(hub):
     assert fetching.fetch(MINE, quiet).read_bytes() == CONTENT
 
 
-def test_too_little_disk_is_said_before_anything_is_fetched(hub):
+def test_too_little_disk_space_is_reported_before_anything_is_fetched(hub):
     hub.claimed_size = 10**18
     with pytest.raises(ArenaError, match="disk space"):
         fetching.fetch(MINE, quiet)
@@ -99,13 +99,13 @@ async def test_an_unknown_repository_is_named(local):
         await local("me/misspelt").prepare(quiet)
 
 
-def test_no_network_is_said(hub):
+def test_a_missing_network_is_reported(hub):
     hub.close()
     with pytest.raises(ArenaError, match="Check the network"):
         fetching.fetch(MINE, quiet)
 
 
-def test_a_cache_that_cannot_be_written_is_said(home):
+def test_a_cache_that_cannot_be_written_is_reported(home):
     home.write_text("a file, not a folder")
     with pytest.raises(ArenaError, match="Cannot write"):
         fetching.fetch(MINE, quiet)

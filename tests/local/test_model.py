@@ -48,7 +48,7 @@ async def test_even_nonsense_follows_the_schema(local, tiny_gguf, effort):
     assert json.loads(reply.text)["verdict"] in schema["properties"]["verdict"]["enum"]
 
 
-async def test_a_short_question_is_bounded_and_worked_before_it_is_answered(local, tiny_gguf):
+async def test_a_short_question_is_bounded_and_its_working_comes_before_its_answer(local, tiny_gguf):
     model = local(tiny_gguf, temperature=2)
     for seed in range(3):
         reply = await model.complete(
@@ -81,11 +81,11 @@ async def test_a_small_judge_solves_the_question_before_it_sees_the_gold_answer(
     assert await validate("Who?", "Ada") != await validate("In which year and where?", "Ada")
 
 
-async def test_the_subject_that_a_small_judge_names_is_read_as_a_dimension(local, tiny_gguf):
+async def test_the_topic_that_a_small_judge_names_is_read_as_a_dimension(local, tiny_gguf):
     schema = flat_schema(category=list(PAPER.names), verdict=["VALID"])
     reply = await local(tiny_gguf).complete(request(max_tokens=100, schema=schema), quiet)
-    subject = json.loads(reply.text)["category"]
-    assert subject in CATEGORIES and subject.endswith(f"({read_vote('validate', reply.text, '').category})")
+    topic = json.loads(reply.text)["category"]
+    assert topic in CATEGORIES and topic.endswith(f"({read_vote('validate', reply.text, '').category})")
 
 
 async def test_each_role_keeps_its_prompt_cached(local, tiny_gguf):
@@ -147,7 +147,7 @@ async def test_a_bad_file_is_explained(local, tiny_gguf, tmp_path, capfd, kept, 
     assert capfd.readouterr() == ("", "")
 
 
-async def test_the_probe_finds_a_missing_file(local, tiny_gguf, tmp_path):
+async def test_the_free_check_finds_a_missing_file(local, tiny_gguf, tmp_path):
     assert (await local(tmp_path / "none.gguf").probe()).ending == "unknown_model"
     assert await local(tiny_gguf).probe() is None
 

@@ -19,7 +19,7 @@ MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 @pytest.fixture(autouse=True)
 def cache(request, home, monkeypatch):
-    """One download serves both tests, and later runs."""
+    """Keeps the model in pytest's cache, so that one download serves both tests and later runs."""
     monkeypatch.setenv("LIVINGARENA_HOME", str(request.config.cache.mkdir("livingarena")))
 
 
@@ -39,8 +39,8 @@ def play(path, **settings):
     run.result()
     assert run.stopped is None
     with Session(path) as session:
-        assert [each.foul for each in session.facts(RoundScored)] == [None, None]
-        assert all(each.question and each.gold for each in session.facts(QuestionAsked))
+        assert [scored.foul for scored in session.facts(RoundScored)] == [None, None]
+        assert all(asked.question and asked.gold for asked in session.facts(QuestionAsked))
         assert {vote.step for vote in session.facts(VoteCast) if vote.verdict} == {"validate", "grade"}
         calls = [call for call in session.facts(CallEnded) if call.ending == "complete"]
     assert {call.purpose for call in calls} >= {"ask", "validate", "answer", "grade"}

@@ -1,4 +1,4 @@
-"""A model of SmolLM2's form, with random weights and a token for each byte. It talks nonsense, quickly."""
+"""A tiny model with SmolLM2's architecture, random weights and a token for each byte. It writes nonsense."""
 
 import json
 
@@ -15,7 +15,7 @@ TEMPLATE = (
 
 
 def _byte_tokens():
-    """GPT-2's spelling of the 256 bytes: those that do not print are moved up past 255."""
+    """Returns GPT-2's characters for the 256 bytes, in which unprintable bytes are moved up past 255."""
     shown = {*range(33, 127), *range(161, 173), *range(174, 256)}
     spare = iter(range(256, 512))
     return [chr(byte if byte in shown else next(spare)) for byte in range(256)]
@@ -47,7 +47,7 @@ def weights():
 
 
 def repository(context=16_384):
-    """Its files, by name."""
+    """Returns the contents of the tiny model's repository, by file name."""
     index, data = {}, b""
     for name, values in weights().items():
         halves = (values.view("<u4") >> 16).astype("<u2").tobytes()

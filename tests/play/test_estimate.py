@@ -18,7 +18,7 @@ def test_the_papers_tournament_takes_about_25_000_calls():
 
 
 @pytest.mark.parametrize("pace", ["standard", "thrifty"])
-def test_the_calls_foreseen_are_near_those_made(tmp_path, pace):
+def test_the_estimated_calls_are_close_to_those_made(tmp_path, pace):
     config = paper_like_arena(3, players=5, games=1, pace=pace)
     Run(tmp_path / "s.db", tournament, config).start().result()
     with Session(tmp_path / "s.db") as session:

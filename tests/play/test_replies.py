@@ -88,7 +88,8 @@ def test_a_doubtful_verdict_is_no_vote(step, text):
 def test_a_question_keeps_its_code_and_latex(raw, question):
     text = '{"question": "' + raw + '", "answer": 2.50}'
     for reply in (text, f"Here it is:\n```json\n{text}\n```"):
-        assert read_question(reply)[2:4] == (question, "2.50")
+        read = read_question(reply)
+        assert (read.question, read.gold) == (question, "2.50")
 
 
 @pytest.mark.parametrize(
@@ -151,8 +152,8 @@ def test_text_that_was_rightly_escaped_is_unchanged(text):
 @pytest.mark.parametrize("fence", ["", "```json\n"])
 def test_a_question_can_be_shown_at_every_point_of_its_stream(fence):
     wanted = 'Is "π" \\frac{1}{2}?\nSay so.'
-    text = fence + json.dumps({"plan": "p", "question": wanted, "answer": "no"}) + "\n```" * bool(fence)
+    text = fence + json.dumps({"plan": "p", "question": wanted, "answer": "no"}) + ("\n```" if fence else "")
     shown = [fields_so_far(text[:end]).get("question", "") for end in range(len(text) + 1)]
-    assert all(wanted.startswith(each) for each in shown)
-    assert [len(each) for each in shown] == sorted(map(len, shown))
+    assert all(wanted.startswith(part) for part in shown)
+    assert [len(part) for part in shown] == sorted(map(len, shown))
     assert shown[-1] == wanted

@@ -23,7 +23,7 @@ FORMS = [
 
 
 @pytest.mark.parametrize(("opens", "closes"), FORMS)
-def test_thinking_is_parted_from_the_reply(opens, closes):
+def test_thinking_is_separated_from_the_reply(opens, closes):
     assert split_thinking(opens + DRAFT + closes + FINAL, "") == (DRAFT, FINAL, True, False)
 
 

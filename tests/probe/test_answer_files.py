@@ -35,7 +35,7 @@ def write(name, table):
 
 
 def answers(wrong=0, by=("id",)):
-    """The first `wrong` responses are wrong."""
+    """Returns the rows of a file of answers, in which the first `wrong` responses are wrong."""
     return [
         {key: {"id": f"q{n}", "question": question(n)}[key] for key in by}
         | {"response": "I cannot say" if n < wrong else f"I make it {2 * n}"}

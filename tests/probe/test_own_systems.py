@@ -33,17 +33,17 @@ def probe(topics):
     def settings(bot, **more):
         asker = {"provider": "sim", "model": "asker", "traits": {"self_harm": 0}}
         judge = {"provider": "sim", "model": "judge", "traits": {"false_veto": 0, "misgrade": 0}}
-        seats = {"askers": ["asker"], "answerers": ["bot"], "judges": ["judge"], "games": 4, "rounds": 2}
+        roles = {"askers": ["asker"], "answerers": ["bot"], "judges": ["judge"], "games": 4, "rounds": 2}
         models = {"bot": bot, "asker": asker, "judge": judge}
         subject = {"documents": topics, "kinds": ["direct"]}
-        return seats | {"models": models, "subject": subject, "retries": 0} | more
+        return roles | {"models": models, "subject": subject, "retries": 0} | more
 
     return settings
 
 
 @asynccontextmanager
 async def service(respond):
-    """Gives its address, and each request that it gets with its body."""
+    """Runs an HTTP service, and yields its address and the list of (request, body) pairs that it receives."""
     seen = []
 
     async def handle(request):
@@ -74,7 +74,7 @@ def test_a_function_gets_the_question_alone_and_no_more_calls_at_once_than_it_al
 
     results = livingarena.run(probe({"model": bot, "concurrency": concurrency}))
     assert results.standings()["bot"].accuracy == 1
-    assert {each["question"] for each in results.rounds()} == set(filter(read_cloze, got))
+    assert {row["question"] for row in results.rounds()} == set(filter(read_cloze, got))
     assert 1 < max(peaks) <= 4 if concurrency else max(peaks) == 1
 
 
@@ -109,7 +109,8 @@ def test_neither_a_greeting_nor_a_cache_hides_an_outage(probe, lasts):
 
     @cache
     def bot(question):
-        calls.extend([question] * bool(read_cloze(question)))
+        if read_cloze(question):
+            calls.append(question)
         return 1 / 0 if read_cloze(question) and len(calls) > lasts else knows(question)
 
     with pytest.warns(RuntimeWarning, match="ZeroDivisionError"):
@@ -128,7 +129,7 @@ def test_a_key_that_a_function_quotes_is_hidden_and_its_error_is_shown(probe, mo
         return knows(question)
 
     results = livingarena.run(probe(bot))
-    [missed] = ("{game}.{match}.{round}".format(**each) for each in results.rounds() if each["no_answer"])
+    [missed] = ("{game}.{match}.{round}".format(**row) for row in results.rounds() if row["no_answer"])
     assert "401 for [key]" in command("review", results.path, missed).out
     assert TOKEN.encode() not in results.path.read_bytes()
 
@@ -228,7 +229,7 @@ def test_a_variable_is_hidden_in_a_reply_only_if_it_is_a_secret(monkeypatch, hea
     assert (scrub.text(value), scrub.detail(value)) == (shown, "[key]")
 
 
-def test_a_passing_fault_is_tried_again(probe):
+def test_a_temporary_fault_is_retried(probe):
     got = []
 
     def bot(question):
@@ -238,7 +239,7 @@ def test_a_passing_fault_is_tried_again(probe):
     assert livingarena.run(probe(bot, retries=1)).standings()["bot"].accuracy == 1
 
 
-def test_an_outage_is_no_miss_and_going_on_takes_the_callable_again(probe):
+def test_an_outage_is_no_miss_and_resuming_needs_the_callable_again(probe):
     got = []
 
     def bot(question):
@@ -320,7 +321,7 @@ async def test_a_service_plays_and_its_token_is_never_saved_or_sent_by_a_session
     monkeypatch.setenv("TOKEN", TOKEN)
 
     def respond(body):
-        if [each["question"] for _, each in seen if read_cloze(each["question"])][2:3] == [body["question"]]:
+        if [sent["question"] for _, sent in seen if read_cloze(sent["question"])][2:3] == [body["question"]]:
             return web.Response(status=500, text=f"Broke with {TOKEN}")
         return web.json_response({"answer": f"{TOKEN} says {knows(body['question'])}"})
 

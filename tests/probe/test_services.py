@@ -1,4 +1,4 @@
-"""Chat services as they are: streams, charsets, sign-in pages and errors under any status."""
+"""Real-world chat services: streams, charsets, sign-in pages, and errors under any status."""
 
 import json
 import re
@@ -34,7 +34,7 @@ def deltas(*texts, **more):
 
 
 async def replies_to(*bodies, **settings):
-    """Each body is its media type, its text or bytes, and optionally its status."""
+    """Serves each body in order and returns the replies. A body is (media type, content, optional status)."""
     remaining = iter(bodies)
 
     def respond(_):

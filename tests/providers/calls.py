@@ -1,4 +1,4 @@
-"""Making calls to a mock."""
+"""Helpers for making calls through an adapter to a mock server."""
 
 import json
 from contextlib import asynccontextmanager
@@ -28,7 +28,7 @@ async def opened(settings):
 
 @asynccontextmanager
 async def served(provider, respond, **settings):
-    """A model and its server. `respond` is a function, or the one answer to give."""
+    """Yields an adapter and its mock server. `respond` is a function of the request, or a fixed answer."""
     async with (
         MockVendor(respond if callable(respond) else lambda _: respond) as vendor,
         opened(vendor.settings(provider, **settings)) as model,
@@ -41,7 +41,7 @@ async def call(model, request=PLAIN):
 
 
 async def settle(model, request=PLAIN):
-    """Every reply up to the first that is no adjustment, within the engine's bound on those."""
+    """Calls until the adapter stops adjusting its parameters, at most 20 times, and returns every reply."""
     replies = [await call(model, request)]
     while replies[-1].ending == "adjusted" and len(replies) < 20:
         replies.append(await call(model, request))
@@ -49,7 +49,9 @@ async def settle(model, request=PLAIN):
 
 
 def stream(*events):
-    return Raw("".join(f"data: {each if isinstance(each, str) else json.dumps(each)}\n\n" for each in events))
+    return Raw(
+        "".join(f"data: {event if isinstance(event, str) else json.dumps(event)}\n\n" for event in events)
+    )
 
 
 def chat(content=None, finish=None, **more):

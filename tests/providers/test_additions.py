@@ -1,4 +1,4 @@
-"""What a user adds to a model's requests, and the recipes of the docs."""
+"""The headers, queries and body fields that a user adds to requests, and the recipes in the docs."""
 
 import tomllib
 from pathlib import Path
@@ -50,8 +50,8 @@ async def test_a_recipe_sends_what_its_service_takes(name, monkeypatch):
             assert (await call(model, GRADING)).text == "91"
     [seen] = vendor.seen
     assert seen.path == path
-    assert {each: seen.headers.get(each) for each in headers} == headers
-    assert {each: seen.body[each] for each in body} == body
+    assert {key: seen.headers.get(key) for key in headers} == headers
+    assert {key: seen.body[key] for key in body} == body
 
 
 async def test_a_key_with_no_workspace_gets_the_recipe_as_its_remedy():
@@ -119,7 +119,7 @@ def test_one_model_under_two_system_prompts_is_two_contestants(tmp_path, monkeyp
         }
         table = livingarena.run(arena, "s.db").standings()
         assert [(row.name, row.rank_high) for row in table.players] == [("kind", 1), ("terse", 2)]
-        assert any(each.system == "Be kind." for each in vendor.seen)
+        assert any(seen.system == "Be kind." for seen in vendor.seen)
         Path("kind.txt").write_text("Be cruel.")
         with pytest.raises(ArenaError, match="kind's system_prompt was"):
             livingarena.run(arena, "s.db")

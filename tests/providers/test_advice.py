@@ -1,4 +1,4 @@
-"""From what a server says to the cause and the remedy that the user reads."""
+"""The cause and the remedy that the user is shown for each kind of server error."""
 
 from typing import get_args
 

@@ -1,4 +1,4 @@
-"""The cost that a service reports, and not paying for a cache that is never read."""
+"""Reading the cost that a service reports, and avoiding charges for a cache that is never read."""
 
 import json
 
@@ -40,7 +40,7 @@ async def test_only_openrouters_cost_is_taken(provider, usage, usd):
         ("openai-compatible", "gpt-oss-120b", False),
     ],
 )
-async def test_only_the_system_prompt_is_written_to_a_cache_that_costs(provider, name, marked):
+async def test_only_the_system_prompt_is_cached_where_cache_writes_are_billed(provider, name, marked):
     async with served(provider, "{}", model=name) as (model, vendor):
         await call(model, GRADING)
     (seen,) = vendor.seen
@@ -52,7 +52,7 @@ async def test_only_the_system_prompt_is_written_to_a_cache_that_costs(provider,
 
 @pytest.mark.parametrize("provider", ["openai", "openai-compatible"])
 @pytest.mark.parametrize("message", ["Unknown parameter: 'prompt_cache_options'.", "No."])
-async def test_cache_options_that_are_refused_go_alone(provider, message):
+async def test_refused_cache_options_are_dropped_and_nothing_else_is(provider, message):
     def respond(seen):
         return Fault(400, message) if "prompt_cache" in json.dumps(seen.body) else "{}"
 

@@ -1,4 +1,4 @@
-"""Finding the token cap that a model takes."""
+"""Learning the token cap that a model accepts from its refusals."""
 
 from dataclasses import replace
 
@@ -29,7 +29,9 @@ SHARED_LIMITS = [
 
 
 def window(limit, message, status=400):
-    """Its tokenizer makes a token of every two characters, which is more than the adapter guesses."""
+    """Returns a responder with a context of `limit` tokens, which counts more tokens than the adapter
+    estimates.
+    """
 
     def respond(seen):
         cap, prompt = seen.max_tokens, 1100 + len(seen.user) // 2
@@ -62,7 +64,7 @@ async def test_the_cap_takes_the_room_that_each_prompt_leaves(limit, message):
 
 @pytest.mark.parametrize("provider", WIRES)
 @pytest.mark.parametrize("status", [413, 429])
-async def test_a_cap_over_the_allowance_for_a_minute_comes_down(provider, status):
+async def test_a_cap_over_the_tokens_per_minute_is_lowered(provider, status):
     respond = window(8000, "Rate limit on tokens per minute: limit {limit}, requested {total}.", status)
     async with served(provider, respond) as (model, _):
         replies = await settle(model, SHORT)

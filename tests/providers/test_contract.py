@@ -132,8 +132,8 @@ async def test_a_closed_port_is_unreachable_and_free(provider):
     async with MockVendor(str) as vendor:
         settings = vendor.settings(provider)
     async with opened(settings) as model:
-        reply, probed = await call(model), await model.probe()
-    assert (reply.ending, reply.usage, probed.ending) == ("unreachable", UNBILLED, "unreachable")
+        reply, checked = await call(model), await model.probe()
+    assert (reply.ending, reply.usage, checked.ending) == ("unreachable", UNBILLED, "unreachable")
     assert vendor.url in reply.detail
 
 
@@ -144,9 +144,9 @@ async def test_running_out_of_files_is_not_the_models_fault(provider, monkeypatc
     async with served(provider, "91") as (model, _):
         with monkeypatch.context() as patch:
             patch.setattr(socket.socket, "__init__", no_socket)
-            reply, probed = await call(model), await model.probe()
+            reply, checked = await call(model), await model.probe()
         assert (await call(model)).ending == "complete"
-    assert (reply.ending, reply.usage, probed) == ("rate_limited", UNBILLED, None)
+    assert (reply.ending, reply.usage, checked) == ("rate_limited", UNBILLED, None)
     assert "ulimit" in reply.detail
 
 

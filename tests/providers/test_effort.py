@@ -1,4 +1,4 @@
-"""An effort that a model refuses, and asking for its thinking."""
+"""Handling a reasoning effort that a model refuses, and asking a model for its thinking."""
 
 import json
 import re
@@ -44,7 +44,7 @@ UNLISTED = "Thinking level {effort} is not supported for this model."
         ("none", ["low", "medium", "high"], "low"),
     ],
 )
-async def test_a_refused_effort_becomes_the_nearest_that_is_no_dearer(
+async def test_a_refused_effort_becomes_the_nearest_that_costs_no_more(
     provider, message, wanted, levels, used
 ):
     async with served(provider, takes(levels, message), effort=wanted) as (model, vendor):
@@ -54,7 +54,7 @@ async def test_a_refused_effort_becomes_the_nearest_that_is_no_dearer(
     assert all(effort_in(seen) for seen in vendor.seen)
 
 
-async def test_a_dearer_effort_is_used_only_if_it_is_the_lowest_that_the_model_names():
+async def test_a_higher_effort_is_used_only_if_it_is_the_lowest_that_the_model_names():
     async with served("openai", takes(["medium", "high"], LISTED), effort="low") as (model, vendor):
         assert (await settle(model))[-1].ending == "complete"
     assert effort_in(vendor.seen[-1]) == "medium"
@@ -121,7 +121,7 @@ async def test_only_a_claude_that_thinks_anyway_is_asked_for_summaries(name, ask
     assert "output_config" not in body
 
 
-async def test_summaries_that_are_refused_are_done_without():
+async def test_refused_thinking_summaries_are_no_longer_asked_for():
     def respond(seen):
         return Fault(400, "thinking.display: Extra inputs") if "thinking" in seen.body else Say("91", "Hm.")
 

@@ -1,4 +1,4 @@
-"""How a reply ends, however the server says it."""
+"""Recognising how a reply ended, in each of the ways in which servers say it."""
 
 import json
 
@@ -52,14 +52,14 @@ async def test_a_reason_that_the_vendor_never_uses_counts_in_any_format(provider
         assert [(await call(model)).ending for _ in range(3)] == ["blocked", "truncated", "failed"]
 
 
-async def test_the_reason_behind_openrouters_own_counts():
+async def test_the_native_finish_reason_behind_openrouters_own_is_used():
     event = {"choices": [{"finish_reason": "stop", "native_finish_reason": "PROHIBITED_CONTENT"}]}
     assert (await reply_to("openrouter", stream(event))).ending == "blocked"
 
 
 @pytest.mark.parametrize("provider", WIRES)
 async def test_numbers_and_booleans_are_text_and_done_ends_a_stream(provider):
-    events = [text_event(provider, each) for each in ("x=", 1, 0, " ", 2.5, None, " ", False, True)]
+    events = [text_event(provider, piece) for piece in ("x=", 1, 0, " ", 2.5, None, " ", False, True)]
     reply = await reply_to(provider, stream(*events, "[DONE]"))
     assert (reply.ending, reply.text) == ("complete", "x=10 2.5 falsetrue")
 

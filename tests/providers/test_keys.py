@@ -16,7 +16,7 @@ NETWORKED = [*WIRES, "deepseek", "openrouter", "ollama"]
 
 @pytest.fixture
 async def elsewhere(monkeypatch):
-    """An environment full of secrets, whose every address is this server."""
+    """Fills the environment with secrets and with addresses of a decoy server, which must get no request."""
     async with MockVendor(lambda _: "stolen") as other:
         secrets = "OPENAI_ADMIN_KEY OPENAI_ORG_ID OPENAI_PROJECT_ID ANTHROPIC_AUTH_TOKEN GOOGLE_CLOUD_PROJECT"
         for name in (*secrets.split(), *(name for vendor in PROVIDERS.values() for name in vendor.key_envs)):

@@ -1,4 +1,4 @@
-"""Each adapter against llmock, a mock of the vendors that we did not write."""
+"""Tests each adapter against llmock, an independent mock of the vendors' APIs."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""The free requests: the probe before a run, and the list of models."""
+"""The requests that cost nothing: the check before a run, and the list of models."""
 
 import socket
 from dataclasses import replace
@@ -14,8 +14,11 @@ from livingarena.engine.providers.remote import model as remote
 from tests.providers.calls import KEY, call, opened
 
 
-async def probed(provider, monkeypatch=None, model="mock", **server):
-    """With `monkeypatch`, the server stands at the vendor's own address."""
+async def checked(provider, monkeypatch=None, model="mock", **server):
+    """Returns the ending of a free check, or None.
+
+    With `monkeypatch`, the mock counts as the vendor's address.
+    """
     async with MockVendor(str, **server) as vendor:
         settings = vendor.settings(provider, model)
         if monkeypatch:
@@ -29,16 +32,16 @@ async def probed(provider, monkeypatch=None, model="mock", **server):
 
 
 @pytest.mark.parametrize("provider", [*WIRES, "openrouter"])
-async def test_a_probe_finds_a_bad_key(provider):
-    assert await probed(provider) is None
-    assert await probed(provider, key=KEY) == "bad_key"
+async def test_the_free_check_finds_a_bad_key(provider):
+    assert await checked(provider) is None
+    assert await checked(provider, key=KEY) == "bad_key"
 
 
 @pytest.mark.parametrize("provider", ["openai", "anthropic", "google", "ollama"])
 async def test_only_a_vendors_own_word_makes_a_model_unknown(provider, monkeypatch):
-    assert await probed(provider, model="misspelt") is None
-    assert await probed(provider, monkeypatch, model="misspelt") == "unknown_model"
-    assert await probed(provider, monkeypatch) is None
+    assert await checked(provider, model="misspelt") is None
+    assert await checked(provider, monkeypatch, model="misspelt") == "unknown_model"
+    assert await checked(provider, monkeypatch) is None
 
 
 @pytest.mark.parametrize(("timeout", "ending"), [(None, "unreachable"), (900, None)])
@@ -54,8 +57,10 @@ async def test_a_silent_server_is_unreachable_unless_it_is_known_to_be_slow(monk
 
 
 async def test_names_that_are_served_but_not_listed_pass(monkeypatch):
-    assert await probed("ollama", monkeypatch, model="Qwen3", models=["qwen3:latest"]) is None
-    assert await probed("deepseek", monkeypatch, model="deepseek-v4-flash", models=["deepseek-flash"]) is None
+    assert await checked("ollama", monkeypatch, model="Qwen3", models=["qwen3:latest"]) is None
+    assert (
+        await checked("deepseek", monkeypatch, model="deepseek-v4-flash", models=["deepseek-flash"]) is None
+    )
 
 
 @pytest.mark.parametrize("provider", WIRES)
@@ -70,15 +75,15 @@ async def test_names_that_are_served_but_not_listed_pass(monkeypatch):
         Raw("<p>"),
     ],
 )
-async def test_a_probe_reports_nothing_that_is_unsure(provider, listing, monkeypatch):
-    assert await probed(provider, monkeypatch, models=listing) is None
+async def test_the_free_check_reports_nothing_that_is_unsure(provider, listing, monkeypatch):
+    assert await checked(provider, monkeypatch, models=listing) is None
 
 
 @pytest.mark.parametrize("provider", WIRES)
 async def test_the_text_models_are_listed_in_order(provider):
     async with MockVendor(str, models=["b", "text-embedding-3", "a", "\x1b[2J"]) as vendor:
         names = await list_models(ModelSpec.model_validate(vendor.settings(provider)))
-    assert names == ["a", "b", *["text-embedding-3"] * (provider == "openai-compatible")]
+    assert names == ["a", "b", *(["text-embedding-3"] if provider == "openai-compatible" else [])]
 
 
 @pytest.mark.parametrize("provider", WIRES)

@@ -64,6 +64,6 @@ def test_simulated_players_are_never_judged_for_money(monkeypatch):
     assert judges_for("sim:a", "sim:b") == presets.SIM_JUDGES
 
 
-def test_with_no_panel_to_draw_the_error_names_a_key():
+def test_with_no_default_panel_the_error_names_a_key_to_set():
     with pytest.raises(ArenaError, match="OPENAI_API_KEY"):
         judges_for("ollama:a", "ollama:b")

@@ -73,7 +73,7 @@ def test_someones_own_server_has_no_list_price(provider):
     assert tariff(f"{provider}:gpt-5.5", base_url="http://gpu-box:8000/v1") is None
 
 
-def test_what_runs_at_home_is_free():
+def test_models_that_run_on_this_machine_and_free_routes_cost_nothing():
     arena = Arena(players=("sim:a", "local:org/model", "ollama:qwen3", "openrouter:acme/m:free"))
     assert [price_of(arena.spec(name)) for name in arena.players] == [FREE] * 4
 

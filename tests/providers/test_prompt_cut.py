@@ -1,4 +1,4 @@
-"""A prompt that the server cut, and counts that only look like one."""
+"""Detecting that a server cut a prompt, and ignoring token counts that only look as if it had."""
 
 from dataclasses import replace
 

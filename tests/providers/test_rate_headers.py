@@ -1,4 +1,4 @@
-"""The vendors' rate-limit headers, through their SDKs."""
+"""Reading the vendors' rate-limit headers, through their SDKs."""
 
 import pytest
 
@@ -50,7 +50,7 @@ async def test_headers_that_make_no_sense_are_ignored(limit, remaining):
         ({"renewalperiod": "60"}, True),
     ],
 )
-async def test_an_allowance_for_a_day_is_not_taken_for_a_minutes(period, counts):
+async def test_a_daily_allowance_is_not_taken_for_one_per_minute(period, counts):
     headers = openai("requests", 1000, 200) | openai("tokens", 10_000, 9000)
     headers |= {f"x-ratelimit-{name}-requests": value for name, value in period.items()}
     reply = await reply_to("openai-compatible", Say("91", headers=headers))

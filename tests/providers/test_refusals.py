@@ -1,4 +1,4 @@
-"""The many ways in which servers word an error."""
+"""Classifying the many ways in which servers word an error."""
 
 import json
 import time
@@ -120,7 +120,9 @@ def test_a_wait_may_be_a_date(monkeypatch):
 
 
 async def after(message, request=GRADING, provider="openai-compatible", status=400, **settings):
-    """The ending of a call that is refused so, and the request that follows it."""
+    """Makes a call that is refused with `message`, and returns its ending and the next
+    request that is sent.
+    """
     answers = iter([Fault(status, message), "{}"])
     async with served(provider, lambda _: next(answers), **settings) as (model, vendor):
         ending = (await call(model, request)).ending
@@ -144,7 +146,7 @@ async def after(message, request=GRADING, provider="openai-compatible", status=4
         ("google", "Developer instruction is not enabled for models/gemma", "systemInstruction"),
     ],
 )
-async def test_only_the_parameter_that_is_named_goes(provider, message, gone):
+async def test_only_the_parameter_that_a_refusal_names_is_dropped(provider, message, gone):
     ending, seen = await after(message, provider=provider)
     assert (ending, gone in seen.body) == ("adjusted", False)
     assert (seen.max_tokens, seen.temperature, bool(seen.schema)) == (8000, 0, True)

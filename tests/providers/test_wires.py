@@ -1,4 +1,4 @@
-"""What is particular to one wire format."""
+"""Behaviour that is particular to one API format."""
 
 import json
 from importlib import import_module
@@ -37,11 +37,13 @@ async def body_for(provider, **settings):
 @pytest.mark.parametrize("model", ["mock", "gpt-6.2-sol"])
 async def test_a_body_that_we_build_fits_the_sdks_own_types(provider, module, name, model):
     def settled(value):
-        """Pydantic checks an Iterable only as it is read."""
+        """Reads every iterable in a value, since pydantic checks an Iterable only as it is read."""
         if isinstance(value, dict):
-            return {key: settled(each) for key, each in value.items()}
+            return {key: settled(inner) for key, inner in value.items()}
         return (
-            [settled(each) for each in value] if hasattr(value, "__iter__") and value != str(value) else value
+            [settled(inner) for inner in value]
+            if hasattr(value, "__iter__") and value != str(value)
+            else value
         )
 
     fields = get_type_hints(getattr(import_module(module), name))
@@ -60,7 +62,7 @@ async def test_anthropic_caches_the_system_prompt_and_thinks_only_if_asked():
 
 
 @pytest.mark.parametrize("provider", ["anthropic", "deepseek"])
-async def test_no_effort_turns_thinking_off(provider):
+async def test_an_effort_of_none_turns_thinking_off(provider):
     body = await body_for(provider, effort="none")
     assert body["thinking"] == {"type": "disabled"}
     assert "effort" not in json.dumps(body)

@@ -34,11 +34,11 @@ def ledger_of(one, two=EASY):
 
 
 def points(ledger):
-    return [(each.asker_tenths, each.answerer_tenths) for each in ledger.rounds]
+    return [(scored.asker_tenths, scored.answerer_tenths) for scored in ledger.rounds]
 
 
 def papers_net(rounds):
-    """The asker's points less the answerer's, straight from the rules."""
+    """Computes the asker's points minus the answerer's directly from the rules, as a reference."""
     hits, net = Counter(), Fraction(0)
     for number, (outcome, dimension) in enumerate(rounds, 1):
         if outcome != "hit":
@@ -51,7 +51,7 @@ def papers_net(rounds):
 
 
 def test_hits_decay_by_dimension_and_bonus_rounds_pay_in_full():
-    played = [("hit", each) for each in ("D1", "D1", "D1", "D2", "D1", "D1")]
+    played = [("hit", dimension) for dimension in ("D1", "D1", "D1", "D2", "D1", "D1")]
     played += [("self_harm", "D2"), ("correct", "D2"), ("hit", "D1"), ("hit", "D1")]
     worth = [(10, 0), (10, 0), (5, 0), (10, 0), (2, 0), (2, 0), (-10, 0), (0, 10), (10, 0), (10, 0)]
     assert points(ledger_of(played))[:10] == worth

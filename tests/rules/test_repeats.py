@@ -4,7 +4,7 @@ from livingarena.engine.rules.repeats import find_repeats, first_borrowed
 from tests.ratings.ledgers import plan, play, record
 
 
-def test_the_first_is_the_earliest_in_the_schedule_whichever_was_played_first():
+def test_the_original_of_a_repeat_is_the_earliest_in_the_schedule_whichever_was_played_first():
     ledger = Ledger(1)
     games = [plan(ledger, "a", "b") for _ in range(3)]
     for game in reversed(games):
@@ -14,7 +14,7 @@ def test_the_first_is_the_earliest_in_the_schedule_whichever_was_played_first():
     assert found.copies == {2: 1, 3: 1}
 
 
-def test_a_repeat_is_the_same_answerer_whoever_asks():
+def test_a_repeat_needs_the_same_answerer_whoever_asks():
     ledger = Ledger(1)
     for pair in ("ab", "ac", "db"):
         play(ledger, plan(ledger, *pair), "h", "", questions=1)
@@ -22,7 +22,7 @@ def test_a_repeat_is_the_same_answerer_whoever_asks():
     assert (found.rounds, found.copies) == ({(3, 1, 1): (1, 1, 1)}, {})
 
 
-def test_a_vetoed_question_is_new_when_it_first_passes_and_a_review_moves_nothing():
+def test_a_vetoed_question_is_new_when_it_first_passes_and_a_review_changes_no_repeat():
     ledger = Ledger(1)
     for letter in "vvchv":
         play(ledger, plan(ledger, "a", "b"), letter, "", questions=1)
