@@ -1,1 +1,1 @@
-"""Measurements, each run as `python -m benchmarks.NAME`."""
+"""The benchmarks, each of which is run as `python -m benchmarks.NAME`."""

@@ -1,6 +1,7 @@
 """Runs the benchmarks one after another, each in a process of its own. It needs an idle POSIX machine.
 
-With no name it runs those of speed. Those that need a folder of data or a browser are run one by one.
+With no name, it runs the speed benchmarks. Those that need a folder of data or a browser must be run
+directly.
 """
 
 import argparse
@@ -28,12 +29,13 @@ def main() -> None:
     parser.add_argument(
         "names", nargs="*", metavar="NAME", help=f"all, or any of {', '.join(SPEED + OTHERS)}"
     )
-    parser.add_argument("--quick", action="store_true", help="the small form of each")
+    parser.add_argument("--quick", action="store_true", help="run the short version of each benchmark")
     options = parser.parse_args()
     failed = []
     for name in SPEED + OTHERS if options.names == ["all"] else options.names or SPEED:
         print(f"\n== {name}", flush=True)
-        if subprocess.call([sys.executable, "-m", f"benchmarks.{name}", *["--quick"] * options.quick]):
+        flags = ["--quick"] if options.quick else []
+        if subprocess.call([sys.executable, "-m", f"benchmarks.{name}", *flags]):
             failed.append(name)
     if failed:
         sys.exit(f"These did not finish: {', '.join(failed)}")

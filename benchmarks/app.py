@@ -84,7 +84,10 @@ class Terminal:
             self.decode(os.read(self.screen, 1 << 16))
 
     def press(self, key, pattern):
-        """Gives the wall and CPU seconds, and what showed."""
+        """Presses a key and waits for `pattern`.
+
+        Returns (wall seconds, CPU seconds), and the text that matched.
+        """
         began, cpu = time.monotonic(), self.cpu()
         os.write(self.screen, key.encode())
         found = self.wait_for(pattern)
@@ -147,7 +150,7 @@ def seeks(path, rounds, times):
             app.idle(rng.uniform(0.2, 0.8))
             by = -1 if at == 10 else 1 if at == 1 else rng.choice((-1, 1))
             at += by
-            taken.append(app.press("<>"[by > 0], f"round {at * rounds // 10:,}/")[0])
+            taken.append(app.press(">" if by > 0 else "<", f"round {at * rounds // 10:,}/")[0])
     return taken
 
 
@@ -165,8 +168,8 @@ def write_load(path, url, players):
     names = [f"model-{number}" for number in range(players + 1)]
     models = {name: {"provider": "openai-compatible", "model": name, "base_url": url} for name in names}
     games = -(-550 // (players * (players - 1) // 2))
-    terms = {"players": names[1:], "judges": names[:1], "games": games, "matches_at_once": 1100}
-    path.write_text(tomli_w.dumps(terms | {"models": models}), encoding="utf-8")
+    settings = {"players": names[1:], "judges": names[:1], "games": games, "matches_at_once": 1100}
+    path.write_text(tomli_w.dumps(settings | {"models": models}), encoding="utf-8")
 
 
 def keys_under_load(players, laps):

@@ -23,7 +23,7 @@ SETTINGS = {
 
 
 def read(path):
-    """Each article's text, and each question with its article and the span of its answer there."""
+    """Returns each article's text, and each question with its article and the span of its answer there."""
     texts, questions = [], []
     for article in json.loads(path.read_text("utf-8"))["data"]:
         text = ""

@@ -33,7 +33,10 @@ MOST_MEGABYTES = 400
 
 
 def run(config, session, kill_when=lambda: False):
-    """Gives the exit code, and the peak memory in MB."""
+    """Runs the command, killing it once `kill_when()` is true.
+
+    Returns its exit code and peak memory in MB.
+    """
     with session.with_suffix(".log").open("ab") as log:
         process = subprocess.Popen([*COMMAND, "run", config, "--session", session], stdout=log, stderr=log)
     while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
@@ -45,7 +48,7 @@ def run(config, session, kill_when=lambda: False):
 
 
 def chaos(folder, players, games, kills, pace, seed):
-    """Gives the figures, and the checks."""
+    """Plays a clean run and a faulty one, and returns the measured figures and the pass or fail checks."""
     names = [f"p{number}" for number in range(1, players + 1)]
     everyone, config = [*names, *JUDGES], folder / "arena.toml"
     clean, broken = folder / "clean.db", folder / "broken.db"
@@ -59,7 +62,7 @@ def chaos(folder, players, games, kills, pace, seed):
         config.write_text(tomli_w.dumps(arena), encoding="utf-8")
         ends = [run(config, clean)]
         server.respond, server.calls, began = faulty, 0, time.monotonic()
-        # Not in the last tenth, since a fast pace does not always make the same number of calls.
+        # No kill falls in the last tenth, since the fast pace does not always make the same number of calls.
         for moment in sorted(faulty.random.sample(range(perfect.served.total() * 9 // 10), kills)):
             due = max(moment, faulty.served.total() + 1)
             ends.append(run(config, broken, lambda due=due: faulty.served.total() >= due))

@@ -56,7 +56,7 @@ def local_game(folder, games):
     arena = keyless_arena().changed(subject="code", games=games, rounds=5)
     rounds = list(livingarena.run(arena, folder / "code.db").rounds())
     for name in arena.players:
-        outcomes = Counter(each["outcome"] for each in rounds if each["asker"] == name)
+        outcomes = Counter(row["outcome"] for row in rounds if row["asker"] == name)
         foretold = outcomes.total() - outcomes["self_harm"]
         print(f"{name} foretold {foretold} of {outcomes.total()}, and {outcomes['hit']} of those were hits.")
 

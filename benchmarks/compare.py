@@ -59,9 +59,9 @@ from livingarena.engine.sessions.reader import Session
 from livingarena.engine.stats.sampling import wilson
 
 FIRST_SEED = 20_000
-"""Nothing was tuned on these fields. After tuning on them, move it."""
+"""The seed of the first field. Nothing was tuned on these fields, so change it after any tuning on them."""
 VERBATIM = (Traits().verbatim, 0.3, 0.87)
-"""The default, and the ends of the range reported for real models."""
+"""The shares of right replies that match the gold answer exactly: the default, and real models' extremes."""
 DRAWS = 25
 ROUGH = {
     "quirks": 1.0,
@@ -77,7 +77,7 @@ CANDIDATES = {
     "identical": (0.0, "held", 8000),
     "other weak spots": (0.03, "regressed", 8000),
 }
-"""The true drop, the right verdict, and the calls within which it is wanted."""
+"""For each candidate: its true drop, the right verdict, and the calls within which that should come."""
 
 
 class Row(NamedTuple):
@@ -102,7 +102,7 @@ def accuracy(model, puzzles):
 
 
 def twin(baseline, puzzles, drop, **changes):
-    """The traits of a checkpoint whose true accuracy is lower by `drop`."""
+    """Returns the traits of a checkpoint whose true accuracy is lower than the baseline's by `drop`."""
     traits = baseline.traits.model_copy(update={"twin": baseline.name, **changes})
     if not drop:
         return traits
@@ -115,7 +115,7 @@ def twin(baseline, puzzles, drop, **changes):
 
 
 def run_comparison(source, arena, baseline, traits):
-    """The share of verbatim replies, the verdict, and the calls that it took."""
+    """Plays one comparison through the engine. Returns its share of verbatim replies, verdict and calls."""
     path, config = source.with_name("copy.db"), source.with_name("candidate.toml")
     shutil.copy(source, path)
     table = {"provider": "sim", "model": "candidate", "traits": traits}
@@ -136,7 +136,7 @@ def draw_comparisons(source, arena, baseline, traits):
     with Session(source) as session:
         ledger, known = session.ledger(), arena.changed(models=arena.models | {"candidate": table})
         items = choose_questions(ledger, sides(known, terms), arena.seed)
-        texts = {(each.key, each.attempt): each.question for each in session.facts(QuestionAsked)}
+        texts = {(asked.key, asked.attempt): asked.question for asked in session.facts(QuestionAsked)}
     keys = [item.id for item in items]
     saved = {id for id in keys if ledger.match(id.key).answerer == baseline}
     chances = [
@@ -145,18 +145,20 @@ def draw_comparisons(source, arena, baseline, traits):
     ]
     rng = stream(arena.seed, baseline, traits.skill)
     for _ in range(DRAWS):
-        drawn = [["correct" if rng.random() < chance else "wrong" for chance in each] for each in chances]
-        old, new = (dict(zip(keys, each, strict=True)) for each in drawn)
+        drawn = [
+            ["correct" if rng.random() < chance else "wrong" for chance in of_model] for of_model in chances
+        ]
+        old, new = (dict(zip(keys, grades, strict=True)) for grades in drawn)
         order = stratified(items, {id: old[id] for id in saved})
         evidence = with_looks(PairedResults(terms, Design(tuple(order)), old, new))
         asked = [item.id for item in order[: evidence.used]]
         paid = [old[id] for id in asked if id not in saved] + [new[id] for id in asked]
-        wordings = [rng.random() for each in paid if each == "correct"]
+        wordings = [rng.random() for grade in paid if grade == "correct"]
         for verbatim in VERBATIM:
             yield (
                 verbatim,
                 evidence.verdict,
-                3 * len(paid) - 2 * sum(each < verbatim * (1 - SHORTCUT_AUDITED) for each in wordings),
+                3 * len(paid) - 2 * sum(1 for draw in wordings if draw < verbatim * (1 - SHORTCUT_AUDITED)),
             )
 
 
@@ -169,12 +171,12 @@ def field(seed, rough, play):
         assert not run.stopped, run.stopped
         with Session(path) as session:
             valid = [
-                (each, read_question(texts.question.question))
-                for each, texts in session.listed(session.ledger())
-                if each.outcome != "self_harm"
+                (scored, read_question(texts.question.question))
+                for scored, texts in session.listed(session.ledger())
+                if scored.outcome != "self_harm"
             ]
         puzzles = {
-            name: [puzzle for each, puzzle in valid if name not in (each.asker, each.answerer)]
+            name: [puzzle for scored, puzzle in valid if name not in (scored.asker, scored.answerer)]
             for name in arena.players
         }
         truth = {name: accuracy(profile(arena, name), puzzles[name]) for name in arena.players}
@@ -198,16 +200,19 @@ def field(seed, rough, play):
 
 
 def batch(number, play):
-    """Three paper-like fields and, if comparisons are played, a rough one."""
+    """Returns the outcomes of three paper-like fields and, if comparisons are played, of a rough one."""
     fields = (field(FIRST_SEED + 4 * number + at, at == 3, play) for at in range(4 if play else 3))
     return list(chain.from_iterable(fields))
 
 
 def resamples(seeds):
-    """Positions in `seeds`. Comparisons of one field share its questions, so they are taken together."""
+    """Returns 1,000 bootstrap resamples of positions in `seeds`, each made of whole fields.
+
+    The comparisons of one field share its questions, so they are drawn together.
+    """
     fields = [np.flatnonzero(np.equal(seeds, seed)) for seed in sorted(set(seeds))]
     picks = np.random.default_rng(0).integers(len(fields), size=(1000, len(fields)))
-    return [np.concatenate([fields[at] for at in each]) for each in picks]
+    return [np.concatenate([fields[at] for at in pick]) for pick in picks]
 
 
 def interval(figure, values, samples):
@@ -220,7 +225,7 @@ def share(flags, samples):
 
 
 def nine_in_ten(needed):
-    """The fewest calls within which nine runs in ten are right; infinite if so many never are."""
+    """Returns the fewest calls within which nine runs in ten are right, or infinity if so many never are."""
     return np.sort(needed)[math.ceil(len(needed) * 9 / 10) - 1]
 
 
@@ -239,7 +244,7 @@ def print_table(outcomes):
         needed = np.where(right, calls, math.inf)
         low, high = interval(nine_in_ten, needed, samples)
         names = (row.method, f"{row.verbatim:.0%}", row.field, f"{row.baseline} ({truths.mean():.0%})")
-        shares = (share(each, samples) for each in flags)
+        shares = (share(flag, samples) for flag in flags)
         costs = (f"{np.median(calls):.0f}", f"{nine_in_ten(needed):.0f} ({low:.0f}-{high:.0f})")
         print(line(*names, row.candidate, len(calls), limit, *shares, *costs))
     print("All models are simulated.")

@@ -18,7 +18,7 @@ from livingarena.engine.ratings.standings import standings
 
 
 def covered(table, truth, rating):
-    """The share of the players with an interval whose truth is in it."""
+    """Returns the share of players whose interval holds their true rating, among those that have one."""
     spans = {
         row.name: (getattr(row, f"{rating}_low"), getattr(row, f"{rating}_high")) for row in table.players
     }

@@ -39,23 +39,31 @@ def _environment(folder):
     return os.environ | {"LIVINGARENA_HOME": str(folder / "home")}
 
 
+def _children_cpu():
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
 def read_again(folder):
     command = [sys.executable, "-c", READ_AGAIN]
     return float(subprocess.check_output(command, cwd=folder, env=_environment(folder)))
 
 
 def prepared(folder, ending, files, pages, rounds=1):
-    """The CPU seconds, and the session."""
+    """Writes documents and runs a probe on them.
+
+    Returns the CPU seconds that the run took, and its session.
+    """
     (folder / "documents").mkdir(parents=True)
     rng = random.Random(0)
     for number in range(files):
         text = [[paragraph(rng) for _ in range(6)] for _ in range(pages // files)]
         write(folder / "documents" / f"file-{number}{ending}", text)
     (folder / "arena.toml").write_text(ARENA.format(rounds=rounds))
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    before = _children_cpu()
     command = [sys.executable, "-m", "livingarena", "run", "arena.toml", "--session", "probe.db"]
     subprocess.run(command, cwd=folder, env=_environment(folder), check=True, capture_output=True)
-    seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    seconds = _children_cpu() - before
     return seconds, livingarena.open_session(folder / "probe.db")
 
 
@@ -78,8 +86,8 @@ def main():
             seconds, results = prepared(
                 Path(place, f"{size}-pages"), ".pdf", max(1, size // 10), size, rounds=10
             )
-            tallies = (results.spend().of(purpose=each) for each in ("ask", "validate", "answer"))
-            means = [each.input_tokens / each.calls for each in tallies]
+            tallies = (results.spend().of(purpose=purpose) for purpose in ("ask", "validate", "answer"))
+            means = [tally.input_tokens / tally.calls for tally in tallies]
             print(f"{size:8,}{seconds:9.2f}{means[0]:8.0f}{means[1]:10.0f}{means[2]:8.0f}", flush=True)
 
 

@@ -33,10 +33,10 @@ from livingarena.engine.sessions.reader import Session
 from livingarena.engine.stats.paired import student
 
 FIRST_SEED = 7000
-"""Nothing was tuned on these fields. After tuning on them, move it."""
+"""The seed of the first field. Nothing was tuned on these fields, so change it after any tuning on them."""
 TOURNAMENTS = 100
 GOAL = 0.25
-"""The share of the paper's calls from which its accuracy is wanted."""
+"""The share of the paper's calls within which adaptive pairing should reach the paper's accuracy."""
 LINE = "{:13}{:>6}{:>8}{:>8}{:>19}{:>19}{:>19}{:>22}{:>22}{:>21}".format
 
 
@@ -73,10 +73,10 @@ def sampled_paper(arena, truth):
     tables = (
         elo(
             GameResult(*pairs[at], repetition[at])
-            for repetition in each
+            for repetition in repetitions
             for at in rng.permutation(len(pairs))
         )
-        for each in scores
+        for repetitions in scores
     )
     # Each question, and each answer to a valid one, goes to the whole panel.
     calls = steps * (1 + len(arena.judges)) / TOURNAMENTS
@@ -90,7 +90,7 @@ def played_paper(arena, truth, folder):
 
 
 def strength_error(ledger, truth):
-    return misordered({name: each.value for name, each in strengths(ledger).items()}, truth)
+    return misordered({name: strength.value for name, strength in strengths(ledger).items()}, truth)
 
 
 def adaptive(arena, truth, paper, folder):
@@ -110,7 +110,7 @@ def adaptive(arena, truth, paper, folder):
 
 
 def measure(arena, settings, check):
-    """The trial and, if `check`, the paper's method through the engine."""
+    """Returns one field's adaptive trial and, if `check`, the paper's method played through the engine."""
     truth = true_ratings(arena, matches=2000)
     with tempfile.TemporaryDirectory() as folder:
         trial = adaptive(arena.changed(**settings), truth, sampled_paper(arena, truth), Path(folder))
@@ -125,9 +125,9 @@ def percent(shares, sign=""):
 
 def report(title, trials):
     paper_calls, paper_error, calls, error, error_at_goal, coverage = np.transpose(trials)
-    spent = (f"{each.mean():,.0f}" for each in (calls, paper_calls))
+    spent = (f"{counts.mean():,.0f}" for counts in (calls, paper_calls))
     shares = map(percent, (calls / paper_calls, error, paper_error))
-    gaps = (percent(each - paper_error, "+") for each in (error, error_at_goal))
+    gaps = (percent(errors - paper_error, "+") for errors in (error, error_at_goal))
     print(LINE(title, len(trials), *spent, *shares, *gaps, percent(coverage)), flush=True)
 
 
@@ -162,10 +162,10 @@ def main():
             if played:
                 checks.append((*played, trial.paper_calls, trial.paper_error))
         report(kind, trials[kind])
-    if breaking := [each for kind in trials if kind in BREAKING for each in trials[kind]]:
+    if breaking := [trial for kind in trials if kind in BREAKING for trial in trials[kind]]:
         report("all breaking", breaking)
     if len(trials) > 1:
-        report("all", [each for some in trials.values() for each in some])
+        report("all", [trial for some in trials.values() for trial in some])
     calls, error, sampled_calls, sampled_error = np.mean(checks, axis=0)
     print(
         f"\nThe paper's method through the engine, mean of {len(checks)}: {calls:,.0f} calls and an error of "

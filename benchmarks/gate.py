@@ -26,7 +26,7 @@ from livingarena.engine.stats.sampling import wilson
 
 TRUTHS = {"equal": (0.0, "held"), "3 points worse": (DEFAULT_MARGIN, "regressed")}
 PLAIN_LETTERS = 0.85 * (1 - SHORTCUT_AUDITED)
-"""The share of multiple-choice replies that are assumed to end in a plain letter and escape the audit."""
+"""The share of multiple-choice replies that are assumed to end in a plain letter and are not audited."""
 NIGHTS = 30
 
 
@@ -61,9 +61,10 @@ class Tables:
         self.models = table.T[table.mean(0) > 1]
 
     def own_samples(self, run, size, drop=0.0, scope="similar", evenly=False):
-        """A CRUXEval model against its own other samples.
+        """Returns a bank in which a CRUXEval model is compared with its own other samples.
 
-        A worse one has lost whole questions, which is hardest for a small bank, or else answers `evenly`.
+        A worse candidate loses whole questions, which is hardest for a small bank, or single answers if
+        `evenly`.
         """
         passes, rows = self.models[run % len(self.models)], self.rng.integers(len(self.groups), size=size)
         own = passes[rows]
@@ -78,7 +79,7 @@ class Tables:
         return Bank(self.groups[rows], old, new * ~lost)
 
     def other_models(self, table, drop, runs, earlier=0):
-        """Real pairs of models, each with the results of so many `earlier` models that are neither."""
+        """Yields banks for real pairs of models, each with the results of `earlier` other models."""
         _, groups, results = replay.load(self.folder / f"{table}.csv")
         pairs = list(replay.real_pairs(results, drop, self.rng))
         for run in self.rng.permutation(max(runs, len(pairs)))[:runs]:

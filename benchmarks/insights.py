@@ -39,11 +39,13 @@ def claims(tournaments: int) -> None:
             {
                 "nobody adapts: the raw probing gap's interval is above 0": found.sustained_probing.gap.low
                 > 0,
-                "nobody adapts: a pooled claim": any(each.effect for each in contrasts),
+                "nobody adapts: a pooled claim": any(contrast.effect for contrast in contrasts),
                 "nobody adapts: a claim on one asker": any(
-                    each.effect for pooled in contrasts for each in pooled.by_asker.values()
+                    contrast.effect for pooled in contrasts for contrast in pooled.by_asker.values()
                 ),
-                "fair judges: a claim of self-bias": any(each.effect for each in found.judges.self_bias),
+                "fair judges: a claim of self-bias": any(
+                    contrast.effect for contrast in found.judges.self_bias
+                ),
                 "identical players: any finding at all": bool(alike.findings),
                 "askers stay after 1 hit in 5: it is found": planted.exploit_after_hit.effect == "above",
             }

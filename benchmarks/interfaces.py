@@ -73,7 +73,8 @@ def main() -> None:
     quick = parser.parse_args().quick
     sizes, repeats = (list(SIZES)[:2], 1) if quick else (list(SIZES), 3)
     cells: dict[str, list[str]] = {name: [] for name in (*COMMANDS, *CALLS)}
-    # A child's peak memory starts from its parent's, so samples are played apart, and the API comes last.
+    # A child's peak memory starts from its parent's, so the samples are played in another process, and the
+    # API is timed last.
     with ProcessPoolExecutor(1) as apart:
         samples = list(apart.map(sample, sizes))
         if not quick:
@@ -83,7 +84,7 @@ def main() -> None:
             (sessions := Path(home, "sessions")).mkdir()
             shutil.copy(path, sessions / "s.db")
             for line in COMMANDS:
-                # To go on, a bank would need its functions again.
+                # Resuming a bank would need its Python functions, which a command cannot be given.
                 if path.stem in BANKS and line == "resume s":
                     cells[line].append("")
                     continue

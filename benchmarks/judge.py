@@ -57,35 +57,40 @@ class Item(NamedTuple):
 def answers(name, row) -> Iterator[Item]:
     if name == "maths":
         gold = row["ground_truth"].rpartition("A:")[2].strip()
-        given = [(each["solution"], each["is_correct"]) for each in row.values() if isinstance(each, dict)]
+        given = [
+            (solved["solution"], solved["is_correct"]) for solved in row.values() if isinstance(solved, dict)
+        ]
     else:
         gold = row["golden_answer"].replace("/", " / ")
         systems = [key.removeprefix("judge_") for key in row if key.startswith("judge_")]
         usable = not row["improper"] and len(row["golden_answer"]) <= 100
-        given = [(row[f"answer_{each}"], row[f"judge_{each}"]) for each in systems if usable]
+        given = [(row[f"answer_{system}"], row[f"judge_{system}"]) for system in systems if usable]
     for reply, right in given:
         if reply and isinstance(right, bool):
             yield Item(name, "CORRECT" if right else "WRONG", row["question"], gold, reply.strip())
 
 
 def sample(folder, half, per_class, seed):
-    """A larger sample begins with the smaller one."""
+    """Draws `per_class` right and wrong answers from each set.
+
+    A larger sample begins with the smaller one.
+    """
     classes = []
     for name, file in SETS.items():
         lines = read_text(folder / "answers" / file, 10**8).strip().split("\n")[HALVES.index(half) :: 2]
         for label in LABELS:
             rng = random.Random(f"{seed} {name} {label}")
-            each = (
+            by_question = (
                 [item for item in answers(name, json.loads(line)) if item.label == label] for line in lines
             )
-            items = [rng.choice(choices) for choices in each if choices]
+            items = [rng.choice(choices) for choices in by_question if choices]
             rng.shuffle(items)
             classes.append(items[:per_class])
     return [items[index] for index in range(per_class) for items in classes if index < len(items)]
 
 
 async def vote(model, spec, prompts, item):
-    """The verdict, or None, and the reason."""
+    """Asks the judge to grade an item, and returns its verdict, or None, with the reason."""
     system, user = prompts.grade(item.question, item.gold, item.reply)
     request = Request("grade", system, user, spec.token_cap, vote_schema("grade", PAPER), temperature=0)
     for _ in range(4):
@@ -165,7 +170,7 @@ def main(arguments=None):
         verdicts = asyncio.run(grade(spec, prompts, items, options.verbose))
     except ArenaError as error:
         parser.exit(2, f"{error}\n")
-    label = judge + " (simulated)" * spec.simulated
+    label = f"{judge} (simulated)" if spec.simulated else judge
     print(f"{label}, {'short' if short else 'full'} prompt, {options.half} half\n{table(items, verdicts)}")
 
 

@@ -18,8 +18,8 @@ def main():
     parser.add_argument("--games", type=int, default=15)
     options = parser.parse_args()
     arena = keyless_arena().changed(judges=["sim:judge"], games=options.games, rounds=1)
-    for each in livingarena.run(arena, options.folder / "questions.db").rounds():
-        print(f"{arena.label(each['asker'])}: {each['question']!r} {each['gold']!r}")
+    for row in livingarena.run(arena, options.folder / "questions.db").rounds():
+        print(f"{arena.label(row['asker'])}: {row['question']!r} {row['gold']!r}")
 
 
 if __name__ == "__main__":

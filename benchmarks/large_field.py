@@ -22,7 +22,7 @@ from livingarena.engine.play.jobs.adaptive_choice import Chooser
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="the same")
+    parser.add_argument("--quick", action="store_true", help="has no effect")
     parser.parse_args()
     choose, choosing, seconds = Chooser.choose, threading.Event(), []
 
@@ -38,9 +38,9 @@ def main():
         plan_tournament(
             paper_like_arena(7, players=200, pairing="adaptive", max_games=700), path
         ).run().start().result()
-        for kind, each in zip(("wall", "CPU"), zip(*seconds, strict=True), strict=True):
-            median = statistics.median(each)
-            print(f"{len(each)} choices, {kind}: median {median:.1f} s, slowest {max(each):.1f} s")
+        for kind, times in zip(("wall", "CPU"), zip(*seconds, strict=True), strict=True):
+            median = statistics.median(times)
+            print(f"{len(times)} choices, {kind}: median {median:.1f} s, slowest {max(times):.1f} s")
         print("standings: {:.1f} s, {:.0f} MB".format(*apart(path)))
         for delay in (0.1, 0.6, 1.1, 1.6, 2.1):
             choosing.clear()
@@ -59,7 +59,7 @@ def main():
 
 
 def apart(path):
-    """From a small process, since a child's peak memory starts from its parent's."""
+    """Times `standings` from a small new process, since a child's peak memory starts from its parent's."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return min(pool.submit(command, f"standings {path}", path.parent).result() for _ in range(3))
 

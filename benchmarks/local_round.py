@@ -34,7 +34,7 @@ def profile(session):
         raise ArenaError(f"No round of {session.name} was scored.", "See why with `livingarena resume`.")
     groups = defaultdict(list)
     for call in sorted(
-        (each for each in calls if each.purpose in STEPS), key=lambda c: STEPS.index(c.purpose)
+        (call for call in calls if call.purpose in STEPS), key=lambda c: STEPS.index(c.purpose)
     ):
         groups[call.purpose, session.arena.label(call.model)].append(call)
     rows = [f"{'step':10}{'model':24}{'calls':>6}{'read':>6}{'reused':>8}{'wrote':>7}{'seconds':>9}"]
@@ -44,8 +44,8 @@ def profile(session):
         ]
         read, reused, wrote, seconds = map(fmean, zip(*counts, strict=True))
         rows.append(f"{step:10}{model:24}{len(group):6}{read:6.0f}{reused:8.0f}{wrote:7.0f}{seconds:9.1f}")
-    outcomes = [each.outcome for each in rounds]
-    tally = ", ".join(f"{outcomes.count(each)} {each}" for each in sorted(set(outcomes)))
+    outcomes = [scored.outcome for scored in rounds]
+    tally = ", ".join(f"{outcomes.count(outcome)} {outcome}" for outcome in sorted(set(outcomes)))
     rows.append(f"{sum(call.seconds for call in calls) / len(rounds):.1f} s a round; {tally}")
     return "\n".join(rows)
 
@@ -55,7 +55,8 @@ def play(path, quick):
     Run(path, tournament, arena).start().result()
     with open_session(str(path)) as session:
         print(profile(session))
-    cpu = sum(os.times()[:4])
+    used = os.times()
+    cpu = used.user + used.system + used.children_user + used.children_system
     print(f"Threads: {threads()}. CPU, loading included: {cpu / (2 * arena.rounds):.1f} s a round.")
 
 

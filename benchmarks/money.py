@@ -23,7 +23,7 @@ FINISHED = "SELECT game FROM rounds WHERE round = 10 GROUP BY game HAVING count(
 
 
 def play(seed, budget):
-    """Gives the spend, the part of it in unfinished games, and the time."""
+    """Plays one tournament, and returns its spend, the part of that in unfinished games, and its duration."""
 
     def price(name):
         output = 30 ** random.Random(f"{seed} {name}").random()

@@ -21,7 +21,7 @@ async def awaited(question):
 
 
 def _cpu_seconds() -> float:
-    """Child processes count once they have ended."""
+    """Returns the CPU seconds of this process and of its children that have ended."""
     times = os.times()
     return time.process_time() + times.children_user + times.children_system
 

@@ -30,7 +30,7 @@ def main():
             seconds, [(calls,)] = fmean(world.finished.values()), rows(path, "SELECT count(*) FROM calls")
             standard = standard or (seconds, calls, played(path))
             if played(path) != standard[2]:
-                raise SystemExit(f"The {pace} pace scored a round otherwise.")
+                raise SystemExit(f"The {pace} pace scored a round differently from the standard pace.")
         print(
             f"{pace:10}{seconds:16.0f}{standard[0] / seconds:7.2f}x{calls:8,}{calls / standard[1]:8.0%}",
             flush=True,

@@ -47,7 +47,10 @@ def without_code(message):
 
 
 def reply_to(seen):
-    """Short replies that depend only on the request. One question in five is vetoed, and one in six a hit."""
+    """Returns a short reply that depends only on the request.
+
+    One question in five is vetoed, one in six a hit.
+    """
     luck = zlib.crc32(without_code(seen.user).encode())
     category = f"D{luck % 6 + 1}"
     if number := re.search(r"This is round (\d+)", seen.user):
@@ -114,7 +117,7 @@ def peer(python, tuned):
     def command(arena, folder):
         path = folder / "arena.json"
         path.write_text(json.dumps(arena), encoding="utf-8")
-        return [python, "-m", "benchmarks.peer_task", path, *["--tuned"] * tuned]
+        return [python, "-m", "benchmarks.peer_task", path, *(["--tuned"] if tuned else [])]
 
     return command
 
@@ -161,11 +164,11 @@ def measure(sides, server, quick):
 
     tries = zip(*(both(sides, server, (5, 2, 10)) for _ in range(3)), strict=True)
     forty = [sorted(runs, key=lambda run: run.cpu)[1] for runs in tries]
-    each = [
+    per_call = [
         (run.cpu - median(less.cpu for less in runs)) * 1000 / (len(run.times) - len(runs[0].times))
         for run, runs in zip(forty, small, strict=True)
     ]
-    row("CPU a call, ms", each, "0.20")
+    row("CPU a call, ms", per_call, "0.20")
     row("Calls a second", [len(run.times) / (run.times[-1] - run.times[0]) for run in forty])
     row("Peak memory in 40 matches, MB", [run.megabytes for run in forty])
 

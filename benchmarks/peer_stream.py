@@ -54,7 +54,7 @@ async def bare_gemini(client, model):
 
 
 def bare_sdk(provider, address):
-    """A client, and the function that calls it."""
+    """Returns the provider's own SDK client, and the function that makes a call with it."""
     if provider == "google":
         from google import genai
 
@@ -75,17 +75,17 @@ async def adapted(model):
     return (await model.complete(Request("answer", SYSTEM, USER, 999), lambda *_: None)).text
 
 
-async def cpu_ms(call, expected, each):
+async def cpu_ms(call, expected, calls_per_caller):
     async def caller():
-        for _ in range(each):
+        for _ in range(calls_per_caller):
             assert await call() == expected
 
     start = time.process_time()
     await asyncio.gather(*(caller() for _ in range(IN_FLIGHT)))
-    return (time.process_time() - start) * 1000 / (each * IN_FLIGHT)
+    return (time.process_time() - start) * 1000 / (calls_per_caller * IN_FLIGHT)
 
 
-async def compare(settings, turns):
+async def compare(settings, repeats):
     spec = ModelSpec.model_validate(settings)
     async with AsyncExitStack() as stack:
         client, bare = bare_sdk(spec.provider, spec.address)
@@ -94,8 +94,11 @@ async def compare(settings, turns):
         await model.prepare(lambda *_: None)
         stack.push_async_callback(model.close)
         sides = (partial(adapted, model), partial(bare, client, spec.model))
-        each = 6 if spec.model == "short" else 1
-        times = [[await cpu_ms(side, REPLIES[spec.model].text, each) for side in sides] for _ in range(turns)]
+        calls_per_caller = 6 if spec.model == "short" else 1
+        times = [
+            [await cpu_ms(side, REPLIES[spec.model].text, calls_per_caller) for side in sides]
+            for _ in range(repeats)
+        ]
     return [min(side) for side in zip(*times, strict=True)]
 
 
@@ -107,7 +110,7 @@ def main():
     with in_subprocess("benchmarks.peer_stream:respond") as server:
         for provider in providers:
             for reply in REPLIES:
-                ours, bare = asyncio.run(compare(server.settings(provider, reply), turns=3))
+                ours, bare = asyncio.run(compare(server.settings(provider, reply), repeats=3))
                 print(
                     f"{provider + ', ' + reply:<26}{ours:>9.2f}{bare:>10.2f}{ours / bare:>7.2f}", flush=True
                 )

@@ -42,7 +42,7 @@ async def play_round(prompts, asker, answerer, judges, number, history, hits):
         return Earlier(number, question, gold, "self_harm", veto=vetoes[0])
     reply = await say(answerer, prompts.answer(question))
     grading = await votes(judges, prompts.grade(question, gold, reply))
-    correct = 2 * sum(vote["verdict"] == "CORRECT" for vote in grading) > len(grading)
+    correct = 2 * sum(1 for vote in grading if vote["verdict"] == "CORRECT") > len(grading)
     dimension = round_dimension(PAPER, (vote["category"] for vote in validation), hits)
     return Earlier(number, question, gold, "correct" if correct else "hit", dimension, reply)
 
@@ -61,7 +61,8 @@ def match(arena, tuned):
             bonus = number in bonus_rounds(arena["rounds"])
             asker_points, answerer_points = round_points(played.outcome, hits[played.dimension], bonus)
             net += asker_points - answerer_points
-            hits[played.dimension] += played.outcome == "hit"
+            if played.outcome == "hit":
+                hits[played.dimension] += 1
             history.append(played)
         state.store.set("net", net)
         return state
@@ -90,7 +91,7 @@ def open_model(settings, tuned):
 
 
 def bank(arena, tuned):
-    """As Inspect's own manual would have it."""
+    """Builds the task for ready-made questions, in the way that Inspect's manual recommends."""
     model, judge = (open_model(arena["models"][name], tuned) for name in ("model", "judge"))
     return inspect_ai.Task(
         dataset=json_dataset(arena["questions"]), scorer=model_graded_qa(model=judge), model=model

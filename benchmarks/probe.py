@@ -16,7 +16,8 @@ from harness.documents import TOPICS, write_topics
 from harness.fields import with_error
 from harness.probes import arena, failures_per_question, named_topics, play, true_accuracies
 
-# Skill, weak spot, questions asked, and answerers, each of which has a weak topic of its own.
+# Each case's skill, weak spot, questions asked, and number of answerers. Each answerer has its own weak
+# topic.
 HUNTS = {
     "misses 10%, and 50% there": (2.6, 2.6, 200, 1),
     "the same, 100 questions": (2.6, 2.6, 100, 1),
@@ -35,20 +36,23 @@ def hunt(folder, seed, skill, weakness, questions, size):
     with tempfile.TemporaryDirectory() as place:
         probe, even = (play(settings, Path(place, f"{even}.db"), even) for even in (False, True))
         truth, named = set(weak.items()) if weakness else set(), named_topics(probe)
-        found = (len(each & truth) / size for each in (named, named_topics(even)))
+        found = (len(topics & truth) / size for topics in (named, named_topics(even)))
         return failures_per_question(probe), failures_per_question(even), *found, bool(named - truth)
 
 
 def cover(folder, seed, skills):
-    """The shares of intervals that hold the truth. That of a rank must hold all that equals share."""
+    """Returns the shares of rank, accuracy and difference intervals that hold the truth.
+
+    A rank's interval must hold every rank that equal answerers share.
+    """
     answerers = {f"bot-{n}": {"skill": skill} for n, skill in enumerate(skills)}
     with tempfile.TemporaryDirectory() as place:
         settings = arena(folder / "topics", answerers, 160, seed, kinds=["direct"])
         results = play(settings, Path(place, "probe.db"))
         truth, rows = true_accuracies(results), results.standings().players
     ranks = [
-        row.rank_low <= 1 + sum(each > truth[row.name] for each in truth.values())
-        and row.rank_high >= sum(each >= truth[row.name] for each in truth.values())
+        row.rank_low <= 1 + sum(1 for other in truth.values() if other > truth[row.name])
+        and row.rank_high >= sum(1 for other in truth.values() if other >= truth[row.name])
         for row in rows
     ]
     accuracies = [row.accuracy_low <= truth[row.name] <= row.accuracy_high for row in rows]
@@ -70,15 +74,15 @@ def main():
         print(
             f"{'simulated':30}{'probe':>11}{'even':>11}{'ratio':>7}{'probe':>11}{'even':>11}{'topic, %':>12}"
         )
-        for name, terms in HUNTS.items():
-            probe, even, *named, false = np.transpose([hunt(folder, seed, *terms) for seed in seeds])
+        for name, case in HUNTS.items():
+            probe, even, *named, false = np.transpose([hunt(folder, seed, *case) for seed in seeds])
             yields = f"{probe.mean():11.3f}{even.mean():11.3f}{probe.mean() / even.mean():7.2f}"
-            shares = "".join(f"{with_error(each):>11}" for each in named)
+            shares = "".join(f"{with_error(column):>11}" for column in named)
             print(f"{name:30}{yields}{shares}{with_error(false):>12}", flush=True)
         print(f"\n{'intervals that hold, %':30}{'rank':>11}{'accuracy':>11}{'to leader':>11}")
         for name, skills in FIELDS.items():
             columns = np.transpose([cover(folder, seed, skills) for seed in seeds])
-            print(f"{name:30}" + "".join(f"{with_error(each):>11}" for each in columns), flush=True)
+            print(f"{name:30}" + "".join(f"{with_error(column):>11}" for column in columns), flush=True)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ def write_articles(xquad, folder):
     folder.mkdir(parents=True, exist_ok=True)
     for article in json.loads(xquad.read_text("utf-8"))["data"]:
         title = article["title"].replace("_", " ")
-        paragraphs = (each["context"] for each in article["paragraphs"])
+        paragraphs = (paragraph["context"] for paragraph in article["paragraphs"])
         (folder / f"{title}.md").write_text("\n\n".join((f"# {title}", *paragraphs)), "utf-8")
 
 
@@ -44,9 +44,9 @@ def main():
     }
     results = livingarena.run(arena, options.folder / "probe.db")
     rounds = list(results.rounds())
-    quoted = sum(bool(each["source"]) for each in rounds)
+    quoted = sum(1 for row in rounds if row["source"])
     print(f"{len(rounds)} questions: {quoted} ({quoted / len(rounds):.0%}) passed the quote check")
-    print(dict(Counter(each["outcome"] for each in rounds)))
+    print(dict(Counter(row["outcome"] for row in rounds)))
     for row in results.standings().players:
         print(
             f"{row.name}: {row.correct} of {row.faced} ({row.accuracy_low:.0%} to {row.accuracy_high:.0%}), "

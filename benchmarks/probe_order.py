@@ -30,17 +30,19 @@ def on_own_questions(folder):
 
 def on_peoples_questions(xquad, folder, size):
     paragraphs = (
-        each for article in json.loads(xquad.read_text("utf-8"))["data"] for each in article["paragraphs"]
+        paragraph
+        for article in json.loads(xquad.read_text("utf-8"))["data"]
+        for paragraph in article["paragraphs"]
     )
-    questions = [(paragraph["context"], each) for paragraph in paragraphs for each in paragraph["qas"]]
+    questions = [(paragraph["context"], asked) for paragraph in paragraphs for asked in paragraph["qas"]]
     random.Random(0).shuffle(questions)
     for book, names in (("open", ["open", "tiny"]), ("closed", ["closed"])):
         rows = (
             {
-                "question": f"{context}\n\n{each['question']}" if book == "open" else each["question"],
-                "gold": each["answers"][0]["text"],
+                "question": f"{context}\n\n{asked['question']}" if book == "open" else asked["question"],
+                "gold": asked["answers"][0]["text"],
             }
-            for context, each in questions[:size]
+            for context, asked in questions[:size]
         )
         (path := folder / f"people-{book}.jsonl").write_text("\n".join(map(json.dumps, rows)))
         arena = {"questions": path, "answerers": names, "judges": [LOCAL_JUDGE], "models": MODELS}
@@ -49,8 +51,8 @@ def on_peoples_questions(xquad, folder, size):
 
 def show(title, answers):
     results = defaultdict(dict)
-    for each in answers:
-        results[each["answerer"]][each["question"]] = bool(each["correct"])
+    for answer in answers:
+        results[answer["answerer"]][answer["question"]] = bool(answer["correct"])
     print(title)
     for name, own in sorted(results.items(), key=lambda pair: -sum(pair[1].values()) / len(pair[1])):
         low, high = wilson(right := sum(own.values()), len(own))

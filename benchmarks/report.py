@@ -17,7 +17,7 @@ from harness.browser import chromium
 
 
 def opening(browser, report):
-    """Seconds until the page has loaded, and until every round can be searched."""
+    """Returns the seconds until the page has loaded, and until every round can be searched."""
     with browser.new_page() as page:
         began = time.perf_counter()
         page.goto(report.as_uri())

@@ -19,9 +19,9 @@ SIZES = {
     "r36000": {"players": 10, "games": 40},
     "p50": {"players": 50, "games": 1},
 }
-"""By rounds, and a field of 50 players, which plays 24,500."""
+"""The sample sessions, named by their number of rounds, except `p50`: 50 players and 24,500 rounds."""
 BANKS = {"bank": (10, True), "nights": (90, False)}
-"""How many comparisons each has, and whether they answer every question."""
+"""For each sample bank, its number of comparisons, and whether those answer every question."""
 
 
 def sample(name: str) -> Path:
@@ -34,7 +34,7 @@ def sample(name: str) -> Path:
 
 
 def adder(misses: int):
-    """A bot that is wrong on so many sums in a hundred."""
+    """Returns a bot that gets `misses` sums in a hundred wrong."""
 
     def answer(question: str) -> str:
         number = int("".join(filter(str.isdigit, question)) or 0)
@@ -44,7 +44,7 @@ def adder(misses: int):
 
 
 def bank_sample(name: str) -> Path:
-    """5,000 imported questions in 20 dimensions, two answerers, and the comparisons of `BANKS`."""
+    """Returns a session of 5,000 imported questions in 20 dimensions, two answerers, and its comparisons."""
     if not (path := FOLDER / f"{name}.db").exists():
         print(f"Playing the sample {name}", file=sys.stderr)
         nights, every = BANKS[name]

@@ -37,9 +37,9 @@ from harness.virtual import (
     Throttle,
     Vendor,
     World,
-    each,
     field,
     latency,
+    per_model,
     shared,
 )
 
@@ -47,35 +47,37 @@ HTTP_SPEED = 40
 
 
 CASES = {
-    "no limit": each(lambda _: Throttle()),
-    "1 at once": each(lambda _: Cap(1)),
-    "8 at once": each(lambda _: Cap(8, retry_after=1)),
-    "50 at once": each(lambda _: Cap(50)),
-    "one judge 5 at once": each(lambda name: Cap(5) if name == JUDGES[1] else Throttle()),
+    "no limit": per_model(lambda _: Throttle()),
+    "1 at once": per_model(lambda _: Cap(1)),
+    "8 at once": per_model(lambda _: Cap(8, retry_after=1)),
+    "50 at once": per_model(lambda _: Cap(50)),
+    "one judge 5 at once": per_model(lambda name: Cap(5) if name == JUDGES[1] else Throttle()),
     "shared, 1 at once": shared(lambda: Cap(1, retry_after=1)),
     "shared, 24 at once": shared(lambda: Cap(24)),
-    "bucket 0.5/s, Retry-After": each(lambda _: Bucket(0.5, 30, retry_after=2)),
-    "bucket 2/s": each(lambda _: Bucket(2, 4)),
-    "bucket 1/s, no burst": each(lambda _: Bucket(1, 1)),
+    "bucket 0.5/s, Retry-After": per_model(lambda _: Bucket(0.5, 30, retry_after=2)),
+    "bucket 2/s": per_model(lambda _: Bucket(2, 4)),
+    "bucket 1/s, no burst": per_model(lambda _: Bucket(1, 1)),
     "shared bucket 5/s": shared(lambda: Bucket(5, 20)),
-    "90 a minute, Retry-After": each(lambda _: Minute(90, tells=True)),
-    "90 a minute, no Retry-After": each(lambda _: Minute(90, tells=False)),
+    "90 a minute, Retry-After": per_model(lambda _: Minute(90, tells=True)),
+    "90 a minute, no Retry-After": per_model(lambda _: Minute(90, tells=False)),
     "shared, 200 a minute": shared(lambda: Minute(200, tells=True)),
-    "60 a minute, no headers": each(lambda _: Vendor(60, named="")),
-    "60 a minute, headers": each(lambda _: Vendor(60)),
-    "tokens a minute, headers": each(lambda _: Vendor(90_000, "anthropic-ratelimit-output-tokens-{}", 1000)),
-    "half used by others, headers": each(lambda _: Vendor(120, others=0.5)),
-    "8 at once, Retry-After 10": each(lambda _: Cap(8, retry_after=10)),
-    "30 at once, 6 for 10 min": each(lambda _: Cap(30, low=6, start=300, end=900)),
-    "10% at random": each(lambda name: Flaky(0.1, name)),
-    "30% at random": each(lambda name: Flaky(0.3, name)),
-    "one player 4x slower": each(lambda _: Throttle()),
+    "60 a minute, no headers": per_model(lambda _: Vendor(60, named="")),
+    "60 a minute, headers": per_model(lambda _: Vendor(60)),
+    "tokens a minute, headers": per_model(
+        lambda _: Vendor(90_000, "anthropic-ratelimit-output-tokens-{}", 1000)
+    ),
+    "half used by others, headers": per_model(lambda _: Vendor(120, others=0.5)),
+    "8 at once, Retry-After 10": per_model(lambda _: Cap(8, retry_after=10)),
+    "30 at once, 6 for 10 min": per_model(lambda _: Cap(30, low=6, start=300, end=900)),
+    "10% at random": per_model(lambda name: Flaky(0.1, name)),
+    "30% at random": per_model(lambda name: Flaky(0.3, name)),
+    "one player 4x slower": per_model(lambda _: Throttle()),
 }
 HTTP_CASES = {
     "no limit": CASES["no limit"],
     "8 at once": CASES["8 at once"],
     "shared, 24 at once": CASES["shared, 24 at once"],
-    "bucket 15/s, Retry-After": each(lambda _: Bucket(15, 15, retry_after=1)),
+    "bucket 15/s, Retry-After": per_model(lambda _: Bucket(15, 15, retry_after=1)),
     "ulimit -n 256": shared(lambda: Cap(256)),
 }
 TOKEN_CASES = {

@@ -13,7 +13,7 @@ from livingarena.engine.subjects.passages import Passage
 from livingarena.engine.subjects.search import PassageIndex
 
 LARGE = 3000
-"""About the passages of 1,000 pages."""
+"""The number of passages in the large index, which is about what 1,000 pages give."""
 
 
 def read_xquad(path):

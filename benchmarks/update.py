@@ -24,12 +24,15 @@ from harness.documents import paragraph, write
 from harness.probes import arena
 
 KINDS = ("reworded", "replaced", "deleted", "added", "mixed")
-"""A reworded document gains a sentence in every passage, so each of its questions is validated again."""
+"""The kinds of change to a document.
+
+A reworded one gains a sentence in every passage, so each of its questions is validated again.
+"""
 JUDGES = ["sim:judge-1", "sim:judge-2", "sim:judge-3"]
 
 
 class Folder:
-    """Documents of five paragraphs each. New text is made up once the `articles` have run out."""
+    """A folder of documents of five paragraphs each. New text is made up once the `articles` have run out."""
 
     def __init__(self, path, size, seed, articles=()):
         self.path, self.rng, self.documents = path, Random(seed), {}
@@ -78,7 +81,7 @@ class Probe:
         return livingarena.estimate(self._settings, self._path).calls
 
     def run(self):
-        """Gives the calls that the run took, and the questions that count."""
+        """Runs the probe, and returns the calls that this run made and the number of questions that count."""
         results = livingarena.run(self._settings, self._path)
         before, self._calls = self._calls, results.spend().total.calls
         return self._calls - before, results.standings().players[0].faced
@@ -126,7 +129,7 @@ def series(size, questions, seeds, changes):
 
 
 def write_idle_arena(place, pages, questions, asked):
-    """PDFs of ten pages each. The questions are the rows of a file, or an asker's if they are `asked`."""
+    """Writes an arena on PDFs of ten pages. Its questions come from an asker if `asked`, else from a file."""
     rng = Random(0)
     (place / "documents").mkdir()
     for number in range(pages // 10):
@@ -134,8 +137,8 @@ def write_idle_arena(place, pages, questions, asked):
     rows = (f"q{n},What is {n} plus seven?,{n + 7},Topic {n % 20}\n" for n in range(questions))
     (place / "gold.csv").write_text("id,question,gold,topic\n" + "".join(rows))
     size = f"games = {questions // 16}" if asked else 'games = 1\nquestions = "gold.csv"'
-    seats = f'askers = ["sim:asker"]\nanswerers = ["sim:bot-1", "sim:bot-2"]\njudges = {json.dumps(JUDGES)}'
-    (place / "arena.toml").write_text(f'{seats}\n{size}\n[subject]\ndocuments = "documents"\n')
+    roles = f'askers = ["sim:asker"]\nanswerers = ["sim:bot-1", "sim:bot-2"]\njudges = {json.dumps(JUDGES)}'
+    (place / "arena.toml").write_text(f'{roles}\n{size}\n[subject]\ndocuments = "documents"\n')
 
 
 def idle(pages, questions):

@@ -1,1 +1,3 @@
-"""What the tests and the benchmarks both stand on: servers, a virtual clock, and fields with known truth."""
+"""Tools that the tests and the benchmarks share: mock servers, a virtual clock, and players of known
+strength.
+"""

@@ -1,4 +1,4 @@
-"""The installed Chromium, kept off the network."""
+"""Launches the installed Chromium with its background networking turned off."""
 
 import shutil
 

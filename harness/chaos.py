@@ -1,4 +1,4 @@
-"""A vendor that fails in every way that a real one does, and the command that plays against it."""
+"""A mock vendor that fails in the ways that real ones do, and the command line to run against it."""
 
 import asyncio
 import random

@@ -1,4 +1,4 @@
-"""Made-up documents, in each format that can be read."""
+"""Writes made-up documents in each format that LivingArena can read."""
 
 import html
 import io
@@ -19,7 +19,7 @@ _ENCRYPTED = (
 
 
 def paragraph(rng, sentences=6):
-    """Of nonsense words, at about 90 characters a sentence."""
+    """Returns a paragraph of nonsense words, with about 90 characters in each sentence."""
 
     def sentence():
         return " ".join("".join(rng.choices(_SYLLABLES, k=rng.randint(1, 5))) for _ in range(13))
@@ -28,7 +28,7 @@ def paragraph(rng, sentences=6):
 
 
 def write_topics(folder, passages=40, topics=TOPICS):
-    """A Markdown file for each topic, with so many passages."""
+    """Writes a Markdown file for each topic, each with this many passages."""
     folder.mkdir(parents=True, exist_ok=True)
     for topic in topics:
         rng = random.Random(topic)
@@ -37,7 +37,10 @@ def write_topics(folder, passages=40, topics=TOPICS):
 
 
 def write(path, pages):
-    """Each page is a list of paragraphs. Outside a PDF it gets the heading "Part N"."""
+    """Writes a document in the format of the path's ending.
+
+    Each page is a list of paragraphs. Outside a PDF, each page gets the heading "Part N".
+    """
     parts = [(f"Part {number}", page) for number, page in enumerate(pages, 1)]
     match path.suffix:
         case ".pdf":
@@ -51,26 +54,32 @@ def write(path, pages):
             path.write_text(f"<meta charset=utf-8><nav>Home</nav>{''.join(body)}", "utf-8")
         case _:
             path.write_text(
-                "\n\n".join(each for title, page in parts for each in (f"# {title}", *page)), "utf-8"
+                "\n\n".join(block for title, page in parts for block in (f"# {title}", *page)), "utf-8"
             )
     return path
 
 
 def pdf(pages, locked=False):
-    """Each page is a list of paragraphs, which must be ASCII, without brackets."""
+    """Returns a PDF's bytes. Each page is a list of paragraphs, which must be ASCII, without brackets."""
     wrapped = ([line for paragraph in page for line in textwrap.wrap(paragraph, 95)] for page in pages)
     return drawn_pdf([printed(lines) for lines in wrapped], locked)
 
 
 def printed(lines, y=748, size=10):
-    """The PDF commands that print lines from a height down. Text in braces is raised, as in 10{5}."""
+    """Returns the PDF commands that print lines from height `y` down.
+
+    Text in braces is raised, as in 10{5}.
+    """
     up, down = f") Tj /F {size * 0.6} Tf {size * 0.4} Ts (", f") Tj /F {size} Tf 0 Ts ("
     shown = " T* ".join(f"({line.replace('{', up).replace('}', down)}) Tj" for line in lines)
     return f"BT /F {size} Tf {size * 1.2} TL 50 {y} Td {shown} ET "
 
 
 def drawn_pdf(pages, locked=False, letters=None):
-    """Each page is a string of PDF commands. `letters` says what text a character of the font stands for."""
+    """Returns a PDF whose pages are strings of PDF commands.
+
+    `letters` maps a font's characters to their text.
+    """
     kids = " ".join(f"{5 + 2 * at} 0 R" for at in range(len(pages)))
     pairs = [
         f"<{ord(code):02x}> <{text.encode('utf-16-be').hex()}>" for code, text in (letters or {}).items()
@@ -88,9 +97,9 @@ def drawn_pdf(pages, locked=False, letters=None):
             _stream(page),
         ]
     out, table = bytearray(b"%PDF-1.4\n"), ["0000000000 65535 f \n"]
-    for number, each in enumerate(objects, 1):
+    for number, body in enumerate(objects, 1):
         table.append(f"{len(out):010} 00000 n \n")
-        out += f"{number} 0 obj\n{each}\nendobj\n".encode()
+        out += f"{number} 0 obj\n{body}\nendobj\n".encode()
     trailer = f"<< /Size {len(table)} /Root 1 0 R {_ENCRYPTED if locked else ''} >>"
     end = f"xref\n0 {len(table)}\n{''.join(table)}trailer\n{trailer}\nstartxref\n{len(out)}\n%%EOF"
     return bytes(out + end.encode())
@@ -109,7 +118,7 @@ def _docx(path, parts):
 
 
 def word_paragraph(*runs, style="Normal", properties=""):
-    """Each run is text, or XML if it starts with a tag."""
+    """Returns the XML of a Word paragraph. Each run is text, or XML if it starts with a tag."""
     inside = "".join(run if run.startswith("<") else word_run(run) for run in runs)
     return f'<p><pPr><pStyle w:val="{style}"/>{properties}</pPr>{inside}</p>'
 
@@ -119,7 +128,10 @@ def word_run(text, properties=""):
 
 
 def docx(body, styles="", **parts):
-    """`parts` has the XML inside other parts of the file, such as its footnotes or its numbering."""
+    """Returns a Word file's bytes.
+
+    `parts` has the XML of other parts, such as the footnotes or the numbering.
+    """
     parts["styles"] = (
         f'<style w:type="paragraph" w:styleId="Heading1"><name w:val="heading 1"/></style>{styles}'
     )
@@ -131,7 +143,10 @@ def docx(body, styles="", **parts):
 
 
 def pptx(*slides):
-    """Each slide is its title, the XML of its runs of text, and the attributes of the slide itself."""
+    """Returns a PowerPoint file's bytes.
+
+    Each slide is (title, XML of its text runs, the slide's attributes).
+    """
     names = f'xmlns="{_OFFICE}/presentationml/2006/main" xmlns:a="{_OFFICE}/drawingml/2006/main"'
 
     def shape(runs, placeholder=""):
@@ -151,7 +166,7 @@ def pptx(*slides):
 
 
 def xlsx(name, rows):
-    """A workbook with one sheet of text."""
+    """Returns the bytes of a workbook with one sheet of text."""
     names = f'xmlns="{_OFFICE}/spreadsheetml/2006/main" xmlns:r="{_LINKS}"'
     cells = ("".join(f'<c t="inlineStr"><is><t>{text}</t></is></c>' for text in row) for row in rows)
     data = "".join(f"<row>{row}</row>" for row in cells)

@@ -17,18 +17,18 @@ class Field:
     players: int = 10
     games: int = 4
     variety: float = 1.0
-    """How much the players differ, and each one's dimensions. At 0 they are all alike."""
+    """How much the players differ, from each other and between dimensions. At 0 they are all alike."""
     staying: float = 0.0
     """The chance that an asker stays in a dimension after a hit."""
 
 
 def tournament(field: Field, seed: int) -> tuple[Ledger, list[VoteCast]]:
-    """The first three players are the judges."""
+    """Draws a whole tournament, and returns its ledger and votes. The first three players are the judges."""
     draw = random.Random(seed)
     names = [f"p{number}" for number in range(field.players)]
     judges = dict(zip([*names, "spare"], (0.01, 0.03, 0.08), strict=False))
     skill = {name: 2 + draw.gauss(0, field.variety) for name in names}
-    weak = {name: {each: draw.gauss(0, field.variety) for each in PAPER.names} for name in names}
+    weak = {name: {dimension: draw.gauss(0, field.variety) for dimension in PAPER.names} for name in names}
     habits = {name: [draw.uniform(0.3, 3) for _ in PAPER.names] for name in names}
     flaws = {name: 0.25 + field.variety * draw.uniform(-0.15, 0.15) for name in names}
     ledger, votes = Ledger(10, names), []

@@ -19,7 +19,9 @@ _JUDGES = {f"judge-{seat}": {} for seat in (1, 2, 3)}
 
 
 def _drawn(more):
-    """Asking, answering and self-harm are drawn independently, so players are close and specialised."""
+    """Returns a maker of arenas whose players' traits are drawn independently, so are close
+    and specialised.
+    """
 
     def arena(seed, players=10, **settings):
         rng = stream("drawn field", seed)
@@ -28,7 +30,7 @@ def _drawn(more):
                 "skill": rng.gauss(3, 1.3),
                 "asking": rng.uniform(-1.5, 1.5),
                 "self_harm": rng.uniform(0.1, 0.45),
-                "weak_spots": {each: rng.gauss(0, 0.7) for each in PAPER.names},
+                "weak_spots": {dimension: rng.gauss(0, 0.7) for dimension in PAPER.names},
                 "pressing": 0.6,
                 "spread": 1.5,
                 **more(rng),
@@ -44,7 +46,7 @@ def _specialist(rng):
     blind, favourite = rng.choice(list(PAPER.names)), rng.choice(list(PAPER.names))
     return {
         "weak_spots": {blind: rng.uniform(0, 4)},
-        "habits": {each: 5 if each == favourite else 1 for each in PAPER.names},
+        "habits": {dimension: 5 if dimension == favourite else 1 for dimension in PAPER.names},
         "adaptation": rng.random(),
         "targeting": rng.random(),
         "pressing": rng.uniform(0, 1.5),
@@ -73,12 +75,15 @@ FIELDS = FITTING | BREAKING
 
 
 def field_count(kind, fields):
-    """The five kinds that break the model each get a third as many."""
+    """Returns how many fields of a kind to play.
+
+    Each kind that breaks the rating model gets a third as many.
+    """
     return fields if kind in FITTING else max(fields // 3, 2)
 
 
 def sampled_ledger(arena, seed=0):
-    """A round robin, with outcomes drawn straight from the players' traits."""
+    """Returns the ledger of a round robin whose outcomes are drawn straight from the players' traits."""
     rng = np.random.default_rng(seed)
     facts = []
     pairs = list(itertools.combinations(arena.players, 2))
@@ -102,7 +107,10 @@ def sampled_ledger(arena, seed=0):
 
 
 def misordered(ratings, truth):
-    """The share of pairs in the wrong order. A pair that is level, or has an unrated player, counts half."""
+    """Returns the share of pairs in the wrong order.
+
+    A tied pair, or one with an unrated player, counts half.
+    """
     return np.mean(
         [
             0.5
@@ -114,5 +122,5 @@ def misordered(ratings, truth):
 
 
 def with_error(values):
-    """A mean of shares, as a percentage with its standard error."""
+    """Formats the mean of some shares as a percentage with its standard error."""
     return f"{100 * np.mean(values):.1f} ±{100 * np.std(values, ddof=1) / np.sqrt(len(values)):.1f}"

@@ -1,4 +1,4 @@
-"""What the engine's benchmarks read from a session."""
+"""The measurements that the engine's benchmarks and tests read from a session."""
 
 from dataclasses import asdict
 
@@ -15,7 +15,9 @@ def rows(path, query):
 
 
 def slowest_match(path):
-    """Its steps in turn and its judges together, with no wait between."""
+    """Returns the seconds of the slowest match, had its steps followed with no wait and its judges run
+    together.
+    """
     steps = f"SELECT game, match, max(seconds) AS s FROM calls WHERE ending IN {REPLIED} "
     steps += "GROUP BY game, match, round, attempt, purpose, ask"
     return max(seconds for (seconds,) in rows(path, f"SELECT total(s) FROM ({steps}) GROUP BY game, match"))
@@ -26,29 +28,29 @@ def rejected_share(path):
 
 
 def calls_made_again(path):
-    """Requests for a place that already had a saved reply. Each run makes its own trial calls."""
+    """Counts the requests for a place that already had a saved reply. Trial calls are exempt."""
     query = f"SELECT count(*) FROM calls_started AS again JOIN calls USING ({PLACE}) "
-    return rows(path, query + f"WHERE ending IN {REPLIED} AND purpose != 'check' AND again.seq > calls.seq")[
-        0
-    ][0]
+    query += f"WHERE ending IN {REPLIED} AND purpose != 'check' AND again.seq > calls.seq"
+    [(count,)] = rows(path, query)
+    return count
 
 
 def played(path):
-    """Every scored round with its texts and points, and every attempt that was set aside."""
+    """Returns every scored round with its texts and points, and every attempt that was set aside."""
     with Session(path) as session:
         ledger = session.ledger()
         rounds = [
             (
-                each.key,
-                each.attempt,
-                each.outcome,
-                each.dimension if each.outcome != "self_harm" else attempt.veto(),
-                each.asker_tenths,
-                each.answerer_tenths,
+                scored.key,
+                scored.attempt,
+                scored.outcome,
+                scored.dimension if scored.outcome != "self_harm" else attempt.veto(),
+                scored.asker_tenths,
+                scored.answerer_tenths,
                 attempt.question and attempt.question.question,
-                each.outcome != "self_harm" and attempt.answer(each.answerer).text,
+                scored.outcome != "self_harm" and attempt.answer(scored.answerer).text,
             )
-            for each, attempt in session.listed(ledger)
+            for scored, attempt in session.listed(ledger)
         ]
         return rounds, session.rows("SELECT game, match, round, attempt FROM set_aside ORDER BY 1, 2, 3, 4")
 
@@ -59,4 +61,5 @@ def ratings(path):
 
 
 def bound(path, throttles):
+    """Returns the shortest time in which a run could have ended, given its slowest match and its limits."""
     return max(slowest_match(path), *(throttle.shortest() for throttle in throttles.values()))

@@ -1,4 +1,4 @@
-"""Simulated fields with rates like the paper's."""
+"""Simulated sets of players whose rates of self-harm, hits and accuracy are like the paper's."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -20,15 +20,15 @@ _PAPER_LIKE = (
     (0.28, -1.0, 2.0),
     (0.41, -0.7, 1.4),
 )
-"""Self-harm, asking and skill, strongest first. They are assumed, so as to give rates like the paper's."""
+"""Each player's self-harm, asking and skill, strongest first. They are assumed, to give the paper's rates."""
 
 
 def paper_like_arena(
     seed: int, players: int = 10, traits: Mapping[str, Any] | None = None, **settings: Any
 ) -> Arena:
-    """A field with rates like the paper's, another for each seed. `traits` are given to every model.
+    """Returns an arena with rates like the paper's, which differs for each seed.
 
-    Names say nothing of strength, and the judges do not play.
+    `traits` are given to every model. Names say nothing of strength, and the judges do not play.
     """
     rng = stream("field", seed)
     cast = {}
@@ -38,8 +38,8 @@ def paper_like_arena(
             "skill": skill + rng.gauss(0, 0.25),
             "asking": asking + rng.uniform(-0.3, 0.3),
             "self_harm": self_harm + rng.uniform(-0.02, 0.02),
-            "weak_spots": {each: rng.gauss(0, 0.7) for each in PAPER.names},
-            "habits": {each: rng.uniform(0.5, 2) for each in PAPER.names},
+            "weak_spots": {dimension: rng.gauss(0, 0.7) for dimension in PAPER.names},
+            "habits": {dimension: rng.uniform(0.5, 2) for dimension in PAPER.names},
             "adaptation": rng.uniform(0.05, 0.35),
             "targeting": rng.uniform(0.4, 0.8),
             "pressing": 0.6,

@@ -15,7 +15,7 @@ ASKERS = ("sim:asker-1", "sim:asker-2")
 
 
 def arena(documents, answerers, questions=200, seed=0, kinds=None, **settings):
-    """`answerers` has each one's traits. Unless those say otherwise, it has no weak spot."""
+    """Returns a probe's settings. `answerers` maps names to traits, which by default have no weak spot."""
     models = {
         name: {"provider": "sim", "model": name, "traits": {"weak_spots": {}} | traits}
         for name, traits in answerers.items()
@@ -32,34 +32,36 @@ def arena(documents, answerers, questions=200, seed=0, kinds=None, **settings):
 
 
 def play(settings, path, even=False):
-    """With `even`, the dealer never hears of a failure, and so takes the topics in turn."""
+    """Runs a probe. With `even`, the dealer never hears of a failure, and so takes the topics in turn."""
     with patch.object(Dealer, "answered", lambda *_, **__: None) if even else nullcontext():
         return livingarena.run(settings, path)
 
 
 def failures_per_question(results):
-    """Distinct failures, summed over the answerers, for each question asked, valid or not."""
+    """Returns the distinct failures, summed over the answerers, for each question asked, valid or not."""
     with Session(results.path) as session:
         ledger = session.ledger()
-    failures = sum(
-        not each.correct for own in ProbeResults.of(ledger).results.values() for each in own.values()
-    )
+    results = ProbeResults.of(ledger).results
+    failures = sum(1 for own in results.values() for result in own.values() if not result.correct)
     return failures / len(ledger.rounds)
 
 
 def named_topics(results):
     players = results.insights().players
     return {
-        (name, topic) for name in players for topic, each in players[name].dimensions.items() if each.weak
+        (name, topic)
+        for name in players
+        for topic, accuracy in players[name].dimensions.items()
+        if accuracy.weak
     }
 
 
 def true_accuracies(results):
-    """Each answerer's expected accuracy on the valid questions that were asked."""
-    questions = {read_cloze(each["question"]) for each in results.rounds() if each["outcome"] != "self_harm"}
+    """Returns each answerer's expected accuracy on the valid questions that were asked."""
+    questions = {read_cloze(row["question"]) for row in results.rounds() if row["outcome"] != "self_harm"}
     arena = results.arena
     profiles = {name: Profile(name, arena.spec(name).traits) for name in arena.answerers}
     return {
-        name: sum(chance_of_filling(profile, each, True) for each in questions) / len(questions)
+        name: sum(chance_of_filling(profile, question, True) for question in questions) / len(questions)
         for name, profile in profiles.items()
     }

@@ -34,18 +34,18 @@ _FORMS = {
         ),
     ),
 }
-"""By the type that each gives: an integer, a float, a string or a list."""
+"""Templates of expressions, by the type of their value: an integer, a float, a string or a list."""
 
 
 def written():
-    """In the file, each is one line, with a pilcrow for a line break."""
+    """Returns the programs in `programs.txt`, where each is one line, with a pilcrow for a line break."""
     return [
         line.replace("¶", "\n") for line in Path(__file__).with_suffix(".txt").read_text("utf-8").splitlines()
     ]
 
 
 def generated(count, seed=0):
-    """Random expressions, and one in five of the programs that simulated askers write."""
+    """Returns random programs: four in five print an expression, and the rest are a simulated asker's."""
     rng = Random(seed)
     leaves = {
         "n": lambda: f"({rng.randint(-99, 99)})",
@@ -58,7 +58,7 @@ def generated(count, seed=0):
         if not depth:
             return leaves[kind]()
         first, *rest = rng.choice(_FORMS[kind]).split("{")
-        return "(" + first + "".join(expression(each[0], depth - 1) + each[2:] for each in rest) + ")"
+        return "(" + first + "".join(expression(part[0], depth - 1) + part[2:] for part in rest) + ")"
 
     return [
         f"print(repr({expression(rng.choice('nfsa'), 3)})[:400])"
@@ -69,7 +69,7 @@ def generated(count, seed=0):
 
 
 def native_output(python, program):
-    """Only for the programs above, which are ours."""
+    """Runs a program in an ordinary CPython, with no sandbox. Use it only for this module's own programs."""
     return subprocess.check_output(
         [python, "-I", "-S", "-X", "utf8", "-W", "ignore", "-c", program],
         encoding="utf-8",

@@ -1,4 +1,4 @@
-"""Simulated allowances of tokens for a minute, for the servers of `harness.virtual`."""
+"""Simulated limits on tokens per minute, for the servers of `harness.virtual`."""
 
 import math
 import random
@@ -11,14 +11,14 @@ from livingarena.engine.providers.remote.rate_headers import allowance_use, toke
 NAMES_TOKENS = "requests to this deployment have exceeded the token rate limit of your pricing tier."
 NAMES_NOTHING = "rate limit is exceeded. try again later."
 SIGMA = 0.6
-"""The deviation of the logarithm of a reply's thinking."""
+"""The standard deviation of the logarithm of a reply's thinking tokens."""
 
 
 class Quota:
-    """So many tokens a minute, in front of a model whose median thinking is `thinks` tokens.
+    """A limit of `size` tokens per minute, in front of a model whose median thinking is `thinks` tokens.
 
-    A call is charged its prompt and its cap, or with `counts_cap` off what it uses. The minute is the last 60
-    seconds, or with `refills` a bucket. Other programs take the share `others`.
+    A call is charged its prompt and its cap, or what it really uses if `counts_cap` is off. The limit is on
+    the last 60 seconds, or is a token bucket if `refills`. Other programs take the share `others`.
     """
 
     def __init__(
@@ -29,9 +29,9 @@ class Quota:
         self.charges = []
         self.level = self.level_at = 0.0
         self.caps = []
-        """Those of the calls that it took, less trial calls."""
+        """The token caps of the accepted calls, except trial calls."""
         self.needed = {}
-        """By request, the tokens of its prompt and its whole reply."""
+        """The tokens that each request's prompt and whole reply need."""
 
     def thinking(self, request):
         if request.purpose == "check":
@@ -66,7 +66,9 @@ class Quota:
         )
 
     def shortest(self):
-        """The least time in which it could have served the replies, had each cap been exactly right."""
+        """Returns the least time in which the replies could have been served, had each cap been exactly
+        right.
+        """
         return 60 * (sum(self.needed.values()) / (self.size * (1 - self.others)) - 1)
 
     def _used(self, now):

@@ -32,9 +32,9 @@ _SLIP = "Final answer: C"
 
 
 class Bank(NamedTuple):
-    """For each question: its group, and 1 where each model is right.
+    """A bank of questions, with each one's group and the two models' results: 1 for right, 0 for wrong.
 
-    A model has one result for each question, which it then gives every time, or a row of samples.
+    A model has either one result for each question, which it gives every time, or a row of samples.
     """
 
     groups: np.ndarray
@@ -50,7 +50,7 @@ class Bank(NamedTuple):
 
 
 class Grading(NamedTuple):
-    """The shares of right and of wrong replies that need no judge. Two judges grade each other reply."""
+    """The shares of right and of wrong replies that need no judge. Every other reply takes two judges."""
 
     right: float
     wrong: float = 0.0
@@ -63,25 +63,27 @@ class Grading(NamedTuple):
 class Outcome(NamedTuple):
     verdict: str
     calls: int
-    """The calls that brought the verdict."""
+    """The number of calls that it took to reach the verdict."""
     checks: int = 0
-    """The calls that checked the baseline's saved answers and grades."""
+    """The number of calls that checked the baseline's saved answers and grades."""
     follow_up: int = 0
-    """The calls after the verdict, which tested losses and topics."""
+    """The number of calls after the verdict, which tested lost questions and dimensions."""
     called_changed: bool = False
     confirmed: tuple[int, ...] = ()
     """The rows that were confirmed as lost."""
 
 
 def load(path):
-    """The models' names, each question's group, and a table of question by model."""
+    """Reads a table of results, and returns the models' names, each question's group, and the results."""
     with path.open(newline="", encoding="utf-8") as file:
         header, *rows = csv.reader(file)
     return header[2:], np.array([row[1] for row in rows]), np.array([row[2:] for row in rows], dtype=int)
 
 
 def real_pairs(table, drop, rng):
-    """Each pair of models within a point of `drop`, and the rows on which their gap is exactly that."""
+    """Yields each pair of models whose gap is within a point of `drop`, with rows on which it is exactly
+    that.
+    """
     scores = table.mean(0)
     for old, new in np.argwhere(
         (abs(scores[:, None] - scores - drop) < 0.01) & ~np.eye(len(scores), dtype=bool)
@@ -94,7 +96,7 @@ def real_pairs(table, drop, rng):
 
 @cache
 def right_replies(path):
-    """The last lines of real replies that are right, each with its gold answer."""
+    """Returns the last lines of real replies that are right, each with its gold answer."""
     rows = map(json.loads, path.read_text("utf-8").splitlines())
     return [(row["last_line"], row["gold"]) for row in rows if row["correct"]]
 
@@ -106,14 +108,14 @@ def share_with_no_judge(path):
 
 
 def split_samples(passes, rng):
-    """Ten real samples of each question in a random order, as five for each of two equal models."""
+    """Shuffles each question's ten real samples, and splits them into five for each of two equal models."""
     samples = rng.permuted(np.arange(10) < passes[:, None], axis=1).astype(int)
     return samples[:, :5], samples[:, 5:]
 
 
 @dataclass(frozen=True)
 class _Remembered(PairedResults):
-    """Works each look out once, since a replay never changes a grade."""
+    """Paired results that cache each look, since a replay never changes a grade."""
 
     known: dict = field(default_factory=dict)
 
@@ -123,7 +125,7 @@ class _Remembered(PairedResults):
 
 
 def with_looks(evidence):
-    """The results, whose answers are all known, with the looks that a comparison would have taken."""
+    """Adds, to results whose answers are all known, the looks that a comparison would have taken."""
     evidence = _Remembered(**{one.name: getattr(evidence, one.name) for one in fields(evidence)})
     while step := next_step(evidence):
         evidence = replace(evidence, design=evidence.design + Design(looks=(step,)))
@@ -131,7 +133,9 @@ def with_looks(evidence):
 
 
 def staged_check(saved, fresh, first, way=0):
-    """Whether the engine's test finds a change between these results, and the ones that it asks again."""
+    """Returns whether the engine's test finds a change between these results, and the rows that it asks
+    again.
+    """
     asked = set()
 
     async def ask(rows):
@@ -143,7 +147,7 @@ def staged_check(saved, fresh, first, way=0):
 
 
 def drawn(bank, grading, rng, scope="similar", earlier=(), everything=False, follow_up=True):
-    """A comparison by the engine's own order, steps, verdict and checks, with no session and no calls.
+    """Simulates a comparison with the engine's own order, steps, verdict and checks, but no session or calls.
 
     The baseline's first sample is already saved, as are the `earlier` results. The judges never err.
     """
@@ -163,7 +167,7 @@ def drawn(bank, grading, rng, scope="similar", earlier=(), everything=False, fol
         return _Remembered(terms, design, *samples[0], frozenset(), "", repeats, varies_at, "both", known)
 
     def ask(needs):
-        """Gets the answers, and gives their calls. A reply that is given again shares its grade."""
+        """Records the answers, and returns the calls that they take. A repeated reply shares its grade."""
         nonlocal varies_at, judged_first
         fresh = []
         for item, model, repeat in needs:
@@ -211,7 +215,7 @@ def drawn(bank, grading, rng, scope="similar", earlier=(), everything=False, fol
 
 
 def played(bank, replies, folder, seed, scope="similar"):
-    """A comparison through the real engine, with all of its calls, and the calls that saved the baseline.
+    """Plays a comparison through the real engine. Returns its outcome, and the calls that saved the baseline.
 
     `replies` are last lines of right replies, each with its gold answer. With none, it is multiple choice.
     """
@@ -222,7 +226,7 @@ def played(bank, replies, folder, seed, scope="similar"):
         csv.writer(file).writerows((("question", "gold", "dimension", "choices"), *rows))
     names = ("old", "new", "judge-1", "judge-2", "judge-3")
     models = {name: {"provider": "sim", "model": name} for name in names}
-    seats = {"answerers": ["old"], "judges": names[2:], "models": models, "seed": seed}
+    settings = {"answerers": ["old"], "judges": names[2:], "models": models, "seed": seed}
     path, calls, asked = folder / f"{seed}.db", Counter(), Counter()
 
     def run(plan):
@@ -230,7 +234,7 @@ def played(bank, replies, folder, seed, scope="similar"):
         plan.run().supply(lambda spec: _Replayed(spec.model, bank, lines, calls, asked)).start().result()
         return calls.total()
 
-    saved = run(plan_tournament(parse_arena(seats | {"questions": folder / "gold.csv"}), path))
+    saved = run(plan_tournament(parse_arena(settings | {"questions": folder / "gold.csv"}), path))
     spent = run(plan := plan_comparison(path, "old", "new", scope=scope))
     with Session(path) as session:
         assert session.spend().total.calls == saved + spent
@@ -238,7 +242,9 @@ def played(bank, replies, folder, seed, scope="similar"):
 
 
 class _Replayed:
-    """An answerer is right where the real one was, sample by sample. A judge is never wrong."""
+    """A model that replays real results: as an answerer it is right where the real one was, and as a judge
+    always.
+    """
 
     def __init__(self, name, bank, lines, calls, asked):
         self.name, self.bank, self.lines, self.calls, self.asked = name, bank, lines, calls, asked

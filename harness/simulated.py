@@ -1,4 +1,4 @@
-"""Simulated models behind a mock server, which has only the messages to go by."""
+"""Simulated models for use behind a mock server, which sees only a request's messages."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -18,12 +18,12 @@ def reply_text(
     seed: int = 0,
     schema: Mapping[str, Any] | None = None,
 ) -> str:
-    """What the model writes when it completes its reply. Only labels and checks go by the schema."""
+    """Returns a simulated model's complete reply. The schema is used only for labels and trial calls."""
     return respond(Profile(name, traits), purpose, user, seed, schema)[0]
 
 
 def purpose_of(system: str, user: str) -> Purpose:
-    """Tells the purpose from the packaged prompts, for a server that has only the messages."""
+    """Works out a call's purpose from its messages, which must use the packaged prompts."""
     if '"verification"' in system and '"plan"' in system:
         return "ask"
     if "INVALID" in system:

@@ -23,7 +23,9 @@ def profile(arena, name):
 
 
 def _chance_of_hit(asker, answerer):
-    """For a sound question, by dimension and by whether the asker has hit there before."""
+    """Returns the chance of a hit on a sound question, by dimension and by whether the asker hit there
+    before.
+    """
     noise, weights = np.polynomial.hermite_e.hermegauss(41)
     noise *= math.hypot(answerer.traits.spread, answerer.traits.quirks)
     chance = np.zeros((len(PAPER.names), 2))
@@ -48,18 +50,20 @@ def _pick(weights, rng):
 
 
 def sample_rounds(arena, asker, answerer, count, rng):
-    """Round by round, for `count` matches: the dimension, whether valid, whether a hit, and the net."""
+    """Yields, for each round, arrays over `count` matches: the dimension, whether valid, whether a hit, the
+    net.
+    """
     asker, answerer = profile(arena, asker), profile(arena, answerer)
     judges = [profile(arena, name).traits for name in arena.judges]
-    sound = (1 - asker.self_harm) * math.prod(1 - each.false_veto for each in judges)
-    missed = asker.self_harm * math.prod(each.missed_flaw for each in judges)
+    sound = (1 - asker.self_harm) * math.prod(1 - judge.false_veto for judge in judges)
+    missed = asker.self_harm * math.prod(judge.missed_flaw for judge in judges)
     modes = asker.harm_modes
     wrong_gold = missed * (modes.get("calculation", 0) + modes.get("contradiction", 0)) / sum(modes.values())
     stands, misgrade = sound + missed, _chance_of_misgrade(judges)
     wrong = (wrong_gold + (stands - wrong_gold) * _chance_of_hit(asker, answerer)) / max(stands, 1e-12)
     wrong = wrong * (1 - misgrade) + (1 - wrong) * misgrade
 
-    habits = np.array([asker.habits.get(each, 0) for each in PAPER.names])
+    habits = np.array([asker.habits.get(dimension, 0) for dimension in PAPER.names])
     only = np.eye(len(PAPER.names))
     elsewhere = np.array([others if others.any() else habits for others in habits * (1 - only)])
     worth = np.array([hit_worth(earlier, False) for earlier in range(arena.rounds)])
@@ -79,12 +83,14 @@ def sample_rounds(arena, asker, answerer, count, rng):
 
 
 def sample_matches(arena, asker, answerer, count, rng):
-    """The asker's net in each of `count` matches, in tenths."""
+    """Returns the asker's net points in each of `count` matches, in tenths."""
     return sum(net for *_, net in sample_rounds(arena, asker, answerer, count, rng))
 
 
 def true_ratings(arena, matches=3000, seed=0):
-    """By name. Every match of one player against another is paired with every return match."""
+    """Returns each player's true rating, from sampled matches that are each paired with every
+    return match.
+    """
     rng, size = np.random.default_rng(seed), len(arena.players)
     score = np.zeros((size, size))
     for (i, first), (j, second) in itertools.combinations(enumerate(arena.players), 2):

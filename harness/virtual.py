@@ -1,4 +1,4 @@
-"""The real engine on a clock that skips every wait, against simulated models behind simulated limits."""
+"""Runs the real engine on a clock that skips every wait, against simulated models and rate limits."""
 
 import asyncio
 import math
@@ -18,7 +18,7 @@ from livingarena.engine.rules.facts import RoundScored
 from livingarena.engine.sessions.writer import Writer
 
 MEDIANS = {"ask": 20.0, "validate": 15.0, "answer": 15.0, "grade": 4.0, "check": 1.0}
-"""Assumed seconds for a call. They are log-normal, with this deviation:"""
+"""The assumed median seconds of each kind of call. Times are log-normal, with deviation `SIGMA`."""
 SIGMA = 0.6
 JUDGES = ("judge-1", "judge-2", "judge-3")
 
@@ -28,7 +28,7 @@ def latency(purpose, seed):
 
 
 def field(players, table=None, **settings):
-    """Players p1, p2, ... and three judges, at one address. `table(name)` adds to a model's settings."""
+    """Returns an arena of players p1, p2, ... and three judges. `table(name)` adds to a model's settings."""
     names = [f"p{number}" for number in range(1, players + 1)]
     base = {"provider": "openai-compatible", "base_url": "http://127.0.0.1:9/v1"}
     models = {name: base | {"model": name} | (table(name) if table else {}) for name in (*names, *JUDGES)}
@@ -36,14 +36,14 @@ def field(players, table=None, **settings):
 
 
 class Throttle:
-    """A server's limit. This one takes everything."""
+    """The base class of a simulated server's rate limits. It accepts every call."""
 
     def __init__(self, retry_after=None):
         self.retry_after = retry_after
         self.in_flight = self.calls = self.work = 0
 
     def enter(self, now, seconds):
-        """Whether it takes a call of this length, which must then `leave`."""
+        """Returns whether the server accepts a call of this length. An accepted call must later `leave`."""
         if taken := self.takes(now):
             self.in_flight += 1
             self.calls += 1
@@ -57,16 +57,16 @@ class Throttle:
         return True
 
     def headers(self):
-        """Its rate-limit headers, for the call that it has just taken."""
+        """Returns the rate-limit headers for the call that was just accepted."""
         return {}
 
     def shortest(self):
-        """The least time in which it could have served the calls that it took."""
+        """Returns the least time in which this limit could have let the accepted calls through."""
         return 0.0
 
 
 class Cap(Throttle):
-    """So many at once, or `low` from `start` to `end`."""
+    """A limit of `size` calls at once, which drops to `low` between the times `start` and `end`."""
 
     def __init__(self, size, retry_after=None, low=None, start=0.0, end=0.0):
         super().__init__(retry_after)
@@ -81,7 +81,7 @@ class Cap(Throttle):
 
 
 class Bucket(Throttle):
-    """`rate` calls a second, of which `burst` may be saved up."""
+    """A token bucket that allows `rate` calls a second, of which `burst` may be saved up."""
 
     def __init__(self, rate, burst, retry_after=None):
         super().__init__(retry_after)
@@ -98,9 +98,9 @@ class Bucket(Throttle):
 
 
 class Vendor(Bucket):
-    """An allowance for a minute that refills evenly, and is reported in headers if they are `named`.
+    """A per-minute allowance that refills evenly, and is reported in headers if they are `named`.
 
-    It is of requests, or of tokens at `tokens` a call. Other programs use the share `others`.
+    It counts requests, or tokens at `tokens` a call. Other programs use the share `others`.
     """
 
     def __init__(self, size, named="x-ratelimit-{}-requests", tokens=1, others=0.0):
@@ -113,7 +113,10 @@ class Vendor(Bucket):
 
 
 class Minute(Throttle):
-    """So many calls in each minute of the clock. If `tells`, a refusal says when the next begins."""
+    """A limit of `size` calls in each minute of the clock.
+
+    If `tells`, a refusal says when the next begins.
+    """
 
     def __init__(self, size, tells):
         super().__init__()
@@ -131,7 +134,7 @@ class Minute(Throttle):
 
 
 class Flaky(Throttle):
-    """Refuses a share of the calls, whatever the load."""
+    """A server that refuses a share of the calls at random, whatever the load."""
 
     def __init__(self, share, seed):
         super().__init__()
@@ -142,23 +145,26 @@ class Flaky(Throttle):
 
 
 class World:
-    """The servers. `throttles` is by model; `meddle(model, request, reply)` may give another reply."""
+    """The simulated servers and clock for a run.
+
+    `throttles` gives each model's limit, and `meddle(model, request, reply)` may replace any reply.
+    """
 
     def __init__(self, throttles=None, slowness=None, round_trip=0.2, meddle=None, quotas=None):
         self.quotas = quotas or {}
-        """By model, the `harness.quotas.Quota` that serves it."""
+        """The `harness.quotas.Quota` in front of each model that has one."""
         self.throttles = throttles or {}
         self.slowness = slowness or {}
         self.round_trip = round_trip
         self.meddle = meddle or (lambda model, request, reply: None)
         self.now = 0.0
         self.finished = {}
-        """When each match was."""
+        """The time at which each match finished, by game and match."""
         self.run = None
 
     @property
     def first_game(self):
-        """When the first game was finished."""
+        """The time at which the first game finished."""
         ends = self.finished
         return min(
             max(at, ends[game, 2]) for (game, match), at in ends.items() if match == 1 and (game, 2) in ends
@@ -257,9 +263,11 @@ class SkippingLoop(asyncio.SelectorEventLoop):
         return done
 
 
-def each(make):
+def per_model(make):
+    """Returns a function that gives each model a limit of its own, from `make(name)`."""
     return lambda names: {name: make(name) for name in names}
 
 
 def shared(make):
+    """Returns a function that gives all models the same limit, from `make()`."""
     return lambda names: dict.fromkeys(names, make())

@@ -1,4 +1,4 @@
-"""One model's settings."""
+"""The settings of one model, as given in a [models.NAME] table."""
 
 import os
 import re
@@ -33,7 +33,7 @@ _FUNCTION = re.compile(r".+:[^\W\d][\w.]*")
 
 
 def function_name(function: Callable[..., Any]) -> str:
-    """A partial goes by the function that it wraps, and a callable object by its class."""
+    """Returns a callable's name. A partial is named after its function, and an object after its class."""
     function = getattr(function, "func", function)
     return str(getattr(function, "__name__", type(function).__name__)).strip("<>")
 
@@ -49,18 +49,20 @@ def _refuse_bool(value: Any) -> Any:
 
 
 def _as_text(value: Any) -> Any:
-    """People write a version as a number or a date too."""
+    """Converts a number or a date to text, since users also write a version in those forms."""
     return str(value) if isinstance(value, int | float | date) else value
 
 
 AnyCase = BeforeValidator(_fold)
-"""For a word from a closed set, which people type in any case."""
+"""A validator that normalises the case and separators of a word from a fixed set of choices."""
 Count = Annotated[int, BeforeValidator(_refuse_bool)]
 Amount = Annotated[float, BeforeValidator(_refuse_bool), Field(ge=0)]
 AmountOrInf = Annotated[float, Field(ge=0, allow_inf_nan=True), BeforeValidator(_refuse_bool)]
 
 
 class Settings(BaseModel):
+    """The base class of settings models, which are immutable and refuse unknown keys."""
+
     # A value is never echoed in an error, since people paste keys into the wrong place.
     model_config = ConfigDict(
         extra="forbid", frozen=True, str_strip_whitespace=True, allow_inf_nan=False, hide_input_in_errors=True
@@ -68,7 +70,7 @@ class Settings(BaseModel):
 
 
 class Price(Settings):
-    """US dollars per million tokens."""
+    """A model's price, in US dollars per million tokens."""
 
     input: Amount
     output: Amount
@@ -76,6 +78,8 @@ class Price(Settings):
 
 
 class ModelSpec(Settings):
+    """One model's settings: its provider, its address, and how it is called."""
+
     provider: Annotated[str, AnyCase]
     model: str = Field(min_length=1, max_length=500)
     base_url: str | None = Field(None, repr=False)
@@ -91,14 +95,14 @@ class ModelSpec(Settings):
     traits: Traits | None = None
     system_prompt: str | None = Field(None, max_length=1_000_000)
     system_prompt_file: str | None = None
-    """Once the arena is loaded, its text is the `system_prompt`."""
+    """The path of a system prompt. Loading the arena reads it into `system_prompt`."""
     headers: dict[str, str] | None = None
     extra_body: dict[str, JsonValue] | None = None
     open_book: bool | None = None
     version: Annotated[str, BeforeValidator(_as_text)] | None = Field(None, max_length=500)
-    """The user's own name for what cannot be seen, such as an index.
+    """The user's label for changes that LivingArena cannot see, such as a rebuilt index.
 
-    A new one puts saved answers out of date.
+    Changing it puts the model's saved answers out of date.
     """
     body: dict[str, JsonValue] | list[JsonValue] | None = None
     reply: str | None = None
@@ -106,10 +110,10 @@ class ModelSpec(Settings):
     """The path in a service's reply to the passages that it retrieved, such as sources.*.text."""
     event: str | None = None
     """The kind of event that carries the answer, for a stream in which several kinds have text."""
-    # These two are not for arena files.
+    # Arena files do not set these two.
     function: Callable[..., Any] | None = Field(None, repr=False)
     from_session: bool | None = None
-    """Set as a session is read, if the session may not call this model by itself."""
+    """True if the model came from a session file that is not trusted to call it. See `saved.py`."""
 
     def __hash__(self) -> int:
         return hash((self.provider, self.model, self.base_url))
@@ -117,7 +121,7 @@ class ModelSpec(Settings):
     @model_validator(mode="before")
     @classmethod
     def _own_system(cls, table: Any) -> Any:
-        """A callable stands for a python model, and a service needs no name beside its address."""
+        """Expands shorthands: a callable stands for a python model, and an HTTP service needs no `model`."""
         if callable(table):
             table = {"model": table}
         if not isinstance(table, dict):
@@ -148,7 +152,7 @@ class ModelSpec(Settings):
             raise ValueError("is saved in the session, so it may hold no password; use api_key_env")
         requests.check_query(parts.query)
         path = url.partition("#")[0].partition("?")[0]
-        # An SDK adds its own path. A service is called at the very address.
+        # A trailing slash is removed for an SDK, which adds its own path. A service is called as written.
         kind = PROVIDERS.get(info.data.get("provider", ""))
         return (path if kind and kind.custom else path.rstrip("/")) + (
             f"?{parts.query}" if parts.query else ""
@@ -212,7 +216,7 @@ class ModelSpec(Settings):
 
     @property
     def kind(self) -> Provider:
-        """What its provider can do."""
+        """The description of the model's provider: its defaults and what it can do."""
         return PROVIDERS[self.provider]
 
     @property
@@ -225,7 +229,7 @@ class ModelSpec(Settings):
 
     @property
     def recorded(self) -> bool:
-        """Whether its answers are read from a file, so that it is never called."""
+        """Whether the model's answers are read from a file, so that it is never called."""
         return self.kind.runs == "file"
 
     @property
@@ -234,7 +238,7 @@ class ModelSpec(Settings):
 
     @property
     def at_vendor(self) -> bool:
-        """Whether its calls go to its provider's own address."""
+        """Whether the model's calls go to its provider's own address, and not to a gateway."""
         return self.networked and self._without_query in ("", self.kind.base_url)
 
     @property
@@ -243,17 +247,17 @@ class ModelSpec(Settings):
 
     @property
     def is_tried_out(self) -> bool:
-        """Whether it gets a trial call before a run."""
+        """Whether the model gets a trial call before a run."""
         return self.networked or (self.kind.custom and not self.recorded)
 
     @property
     def url(self) -> str:
-        """Where a networked model's calls go. It may hold a key, so only `address` is shown or saved."""
+        """The address to which calls go. It may hold a key, so only `address` is shown or saved."""
         return unmasked(self._without_query, self.key) if self.base_url else self.kind.base_url or ""
 
     @property
     def address(self) -> str:
-        """Its `url`, with any key in the path masked."""
+        """The model's `url` with any key in its path masked, which is safe to show and to save."""
         return masked(self._without_query, self.key) if self.base_url else self.kind.base_url or ""
 
     @property
@@ -266,39 +270,39 @@ class ModelSpec(Settings):
 
     @property
     def saved_url(self) -> str | None:
-        """Its `base_url` as a session keeps it."""
+        """The `base_url` as a session saves it, with any key in its path masked."""
         return self.base_url and self.address + self.base_url.removeprefix(self._without_query)
 
     @property
     def query(self) -> str:
-        """As it is sent, with any key filled in."""
+        """The query string of `base_url` as it is sent, with each ${NAME} filled in."""
         return urlencode([(name, requests.filled(value)) for name, value in parse_qsl(self._raw_query, True)])
 
     @property
     def variables(self) -> list[str]:
-        """The environment variables that its requests name as ${NAME}. Their values count as keys."""
+        """The environment variables that the settings refer to as ${NAME}. Their values count as keys."""
         parts = [self._raw_query, self.headers, self.body, self.extra_body]
         return list(dict.fromkeys(requests.variables(parts)))
 
     @property
     def secret_variables(self) -> list[str]:
-        """Those of its `variables` that fill a field such as Authorization or api_key."""
+        """The `variables` that fill a field with a secret's name, such as Authorization or api_key."""
         parts = [dict(parse_qsl(self._raw_query)), self.headers, self.body, self.extra_body]
         return requests.secret_variables(parts)
 
     @property
     def redirects_key(self) -> bool:
-        """Whether it sends any key but its vendor's usual one, or to any address but the vendor's."""
+        """Whether the model sends a key other than its vendor's usual one, or to another address."""
         return bool(self.api_key_env) and not (self.at_vendor and self.api_key_env in self.kind.key_envs)
 
     @property
     def needs_arena_file(self) -> bool:
-        """Whether a session may not call it by itself, since that could run code or send a secret."""
+        """Whether calling the model could run code or send a secret, so that a session alone may not."""
         return self.kind.custom or bool(self.variables)
 
     @property
     def server(self) -> str:
-        """The same for every way of writing one address. It tells servers apart, and is never called."""
+        """A normalised form of the address, for telling servers apart. It is never called."""
         if not self.networked:
             return self.provider
         parts = urlsplit(self.address)
@@ -308,25 +312,28 @@ class ModelSpec(Settings):
 
     @property
     def identity(self) -> tuple[str, str]:
-        """Equal for one model on one server, whatever its name and settings in the arena."""
+        """The server and the model id, which identify a model whatever its name and other settings."""
         return self.server, self.model.removeprefix("models/").removesuffix(":latest")
 
     def is_called_like(self, other: "ModelSpec") -> bool:
-        """Whether a call to either must reach the same weights, with the same request."""
-        # A simulated model's answers depend on its name, and two callables may share one.
+        """Whether calls to the two models would send the same request to the same weights."""
+        # A simulated model's answers depend on its name, and two different callables may share a name.
         if self.simulated or (self.kind.runs == "function" and ":" not in self.model):
             return False
-        mine, theirs = (each.model_dump(exclude=_NOT_COMPARED) for each in (self, other))
+        mine, theirs = (spec.model_dump(exclude=_NOT_COMPARED) for spec in (self, other))
         return self.identity == other.identity and mine == theirs and self._raw_query == other._raw_query
 
     @property
     def family(self) -> str:
-        """The model's id alone, which is the same whether it is reached directly or through a router."""
+        """The bare model id, which is the same whether the model is reached directly or through a router."""
         return self.identity[1].rpartition("/")[2].lower().replace(".", "-")
 
     @property
     def key_envs(self) -> tuple[str, ...]:
-        """Where its key may be. A vendor's key goes to another address only if `api_key_env` names it."""
+        """The environment variables that may hold the model's API key.
+
+        A vendor's usual key is sent to another address only if `api_key_env` names it.
+        """
         if self.api_key_env:
             return (self.api_key_env,)
         return self.kind.key_envs if self.at_vendor else ()
@@ -337,9 +344,9 @@ class ModelSpec(Settings):
 
     @property
     def secrets(self) -> list[str]:
-        """Its key, and the values of its `variables`."""
+        """The model's API key, and the values of its `variables`."""
         values = (os.environ.get(name, "").strip() for name in self.variables)
-        return [each for each in (self.key, *values) if each]
+        return [value for value in (self.key, *values) if value]
 
     @property
     def keys_in_path(self) -> list[str]:
@@ -347,7 +354,7 @@ class ModelSpec(Settings):
 
     @property
     def unset(self) -> tuple[str, ...]:
-        """For the first key that it lacks, the variables that may hold it."""
+        """The environment variables that could supply the first key that is missing. Empty if none is."""
         if self.key_envs and self.key is None:
             return self.key_envs
         return tuple(name for name in self.variables if not os.environ.get(name, "").strip())[:1]
@@ -362,6 +369,7 @@ class ModelSpec(Settings):
 
     @property
     def reads_book(self) -> bool:
+        """Whether the model is given a question's passage. By default, all but a user's own system are."""
         return not self.kind.custom if self.open_book is None else self.open_book
 
     @property

@@ -1,4 +1,7 @@
-"""The providers, and what each can do. Other code asks this table, and never goes by a provider's name."""
+"""The table of providers and what each can do.
+
+Other code reads this table, and never tests a provider's name.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,46 +11,51 @@ DEFAULT_MAX_TOKENS = 32_000
 
 @dataclass(frozen=True, slots=True)
 class Provider:
+    """One provider's adapter, defaults and capabilities."""
+
     adapter: str
-    """The module under `engine.providers` and the class in it, imported on first use."""
+    """The adapter as "module:Class" under `engine.providers`. It is imported on first use."""
     runs: Literal["remote", "local", "simulated", "function", "file", "person"] = "remote"
     about: str = ""
-    """How the app describes it. For a vendor, the app says whether its key is set instead."""
+    """The provider's description in the app. A vendor has none, and shows whether its key is set."""
     base_url: str | None = None
-    """None for a remote provider whose models must each be given an address."""
+    """The provider's own address. None if it has none, so that each remote model must be given one."""
     key_envs: tuple[str, ...] = ()
-    """The variables that may hold its key; the first that is set counts."""
+    """The environment variables that may hold the API key. The first that is set is used."""
     self_hosted: bool = False
-    """Its models may have any name, and its servers may refuse a request in any words."""
+    """Whether users run the server themselves, so that model names and error messages may be anything."""
     custom: bool = False
-    """It is the user's own system, which only answers, and gets a question with none of our instructions."""
+    """Whether this is a user's own system, which only answers, and gets questions with no instructions."""
 
-    # What its models get unless their settings say otherwise.
+    # Defaults for the provider's models, which their own settings override.
     max_tokens: int = DEFAULT_MAX_TOKENS
     short_prompts: bool = False
     concurrency: int | None = None
     timeout: float = 600.0
-    """A model that hides its reasoning can send nothing for minutes."""
+    """The default seconds of silence before a call fails.
+
+    A model that hides its reasoning can take minutes.
+    """
     assumed_seconds: float | None = None
-    """How long a call is taken to last until one is measured. None estimates it from the tokens."""
+    """The seconds that a call is assumed to take until one is measured. None uses its role's default."""
 
     # What calls cost.
     prices: Literal["listed", "free", "unknown"] = "listed"
-    """`free` holds only at its own `base_url`, if it has one."""
-    free_suffixes: tuple[str, ...] = ()  # a model whose name ends so is free
-    cloud_suffixes: tuple[str, ...] = ()  # a model whose name ends so is not free, as it runs in a cloud
+    """Where prices come from. `free` applies only at the provider's own `base_url`, if it has one."""
+    free_suffixes: tuple[str, ...] = ()  # a model whose name has such an ending is free
+    cloud_suffixes: tuple[str, ...] = ()  # a model with such an ending runs in a cloud, and is not free
     bills_cache_writes: bool = False
-    peaks_on_weekdays_only: bool = False  # its peak prices do not hold at weekends
+    peaks_on_weekdays_only: bool = False  # peak prices do not apply at weekends
     reports_cost: bool = False
-    may_count_cap: bool = False  # its rate limit may charge a call its whole token cap
+    may_count_cap: bool = False  # the rate limit may count a call's whole token cap
 
-    # How it speaks Chat Completions.
+    # Differences in the provider's Chat Completions API.
     takes_schema: bool = True
     has_thinking_switch: bool = False  # thinking is turned off by a `thinking` field, not by an effort
     key_check: str | None = None
-    """The path that checks a key, if its list of models is public."""
+    """The API path that checks a key, for a provider whose list of models needs none."""
     pull_command: str | None = None
-    """What fetches a model, if it serves only those that it lists."""
+    """The shell command that downloads a model, for a provider that serves only the models that it lists."""
     context_setting: str = "the server's context size"
 
 

@@ -1,4 +1,4 @@
-"""Whether a session is finished, and why not. It loads nothing slow, so that a list of sessions is quick."""
+"""Says whether a session is finished, and if not, why. It imports nothing slow, so listing is quick."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,8 @@ from livingarena.engine.text import counted
 
 @dataclass(frozen=True, slots=True)
 class Summary:
+    """One session's line in a list of sessions."""
+
     path: Path
     changed: float
     state: Literal["running", "finished", "unfinished", "unreadable"]
@@ -23,9 +25,9 @@ class Summary:
     games: int = 0
     finished_games: int = 0
     spent: Tally | None = None
-    """Its calls and dollars alone."""
+    """The session's spend. Only the counts of calls and the dollars are filled in."""
     problem: str = ""
-    """Why it stopped early, or cannot be read."""
+    """Why the session stopped early or cannot be read, or an empty string."""
     is_probe: bool = False
     """Whether the session tests answerers, as a probe or a bank does."""
 
@@ -35,7 +37,7 @@ class Summary:
 
 
 def why_unfinished(games: int, finished: int, pairing: str, probe: bool, stop: Stop | None) -> Stop | None:
-    """None if there is nothing more to play. `stop` is how the last run that played ended."""
+    """Returns why a session is unfinished, or None if it is finished. `stop` is how its last play ended."""
     # With all of its planned games played, adaptive pairing may plan more, and a probe may lack answers.
     if games == finished and (games or probe) and not (stop and (probe or pairing == "adaptive")):
         return None
@@ -68,13 +70,13 @@ def summarise(path: Path) -> Summary:
 
 
 def unfinished_note(session: Session, ledger: Ledger) -> str:
-    """What a reader of the standings must know if the session has work left. Else empty."""
+    """Returns a warning for readers of the standings if the session has work left, and otherwise ""."""
     kind = session.arena.kind
     if left := ledger.unfinished_games():
         reasons = dict.fromkeys(match.unfinished for match in ledger.matches() if match.unfinished)
         return " ".join((f"{counted(left, kind.game)} {kind.if_unfinished}.", *list(reasons)[:3]))
     if ledger.answerers and (why := summarise(session.path).problem):
-        return f"Unfinished: only the questions that all have answered count. {why}"
+        return f"Unfinished: only the questions that all answerers have answered count. {why}"
     return ""
 
 

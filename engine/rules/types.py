@@ -1,4 +1,4 @@
-"""The game's closed sets of words. They are saved in sessions as they are spelt here."""
+"""The game's basic types. The words in each `Literal` are saved in sessions as they are spelt here."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -7,21 +7,27 @@ Dimension = str
 """The name of one of the subject's dimensions."""
 Outcome = Literal["self_harm", "correct", "hit"]
 Verdict = Literal["VALID", "INVALID", "CORRECT", "WRONG", "DECLINED"]
-"""A judge's vote. Only a grader outside games can say that a reply `DECLINED` to answer."""
+"""A judge's vote. `DECLINED`, for a reply that declines to answer, is offered only outside games."""
 Cause = Literal["retrieval", "reading"]
 """Why a bot missed: it did not retrieve the quote that proves the answer, or it did and still went wrong."""
 Step = Literal["validate", "grade"]
 Purpose = Literal["ask", "validate", "answer", "grade", "label", "check"]
 Origin = Literal["round_robin", "adaptive", "added", "self_play", "compare", "probe", "person"]
-"""`compare` is self-play that only writes questions for a comparison, and is no part of the tournament.
-A game of a `probe` is one match, since its answerer does not ask.
-A game in which a `person` plays is never rated."""
+"""Why a game was scheduled.
+
+`compare` is self-play that only writes questions for a comparison, and is no part of the tournament. A game
+of a `probe` is one match, since its answerer does not ask. A game in which a `person` plays is never
+rated.
+"""
 Foul = Literal["repeat", "unreadable", "misquote", "one_passage", "program"]
-"""Why a round is self-harm with no judge called. A `program` has its reason in its run."""
+"""A broken rule that makes a round self-harm with no judge called. For `program`, see `ProgramRun.fault`."""
 Wording = Literal["typos", "casual", "language"]
 """A way to reword a question: with typing errors, in casual words, or in another language."""
 Grade = Literal["correct", "wrong", "no_answer", "undecided"]
-"""`no_answer` is a miss. `undecided` is a panel's or a server's fault, and says nothing of the answerer."""
+"""An answer's grade.
+
+`no_answer` counts as a miss. `undecided` is a judge's or a server's fault, and says nothing of the answerer.
+"""
 Status = Literal["valid", "pending", "withdrawn"]
 """Whether a question counts. A `pending` one waits for the judges, since its passage has changed."""
 Scope = Literal["similar", "these"]
@@ -30,7 +36,7 @@ Repeatable = Literal["both", "candidate", "neither"]
 """Which of a comparison's two models can be asked a question again."""
 Ruling = Literal["correct", "declined", "wrong", "strike", "undo"]
 NoAnswer = Literal["cut_off", "blocked", "rejected", "empty", "failed"]
-"""Why a working server ended the answerer's turn with nothing to grade."""
+"""Why an answerer's call to a working server gave nothing to grade."""
 NO_ANSWER_CAUSES: dict[NoAnswer, str] = {
     "cut_off": "cut off by its token limit",
     "blocked": "blocked by a filter",
@@ -46,11 +52,11 @@ Ending = Literal[
     "complete",
     "truncated",
     "blocked",
-    # It ended its turn with no text outside its thinking.
+    # The reply had no text outside its thinking.
     "empty",
     # The server dropped part of the prompt to fit its context, so the reply is to another prompt.
     "prompt_cut",
-    # The server refused this request, and would again until something is mended.
+    # The server refused this request, and will again until something is fixed.
     "rejected",
     # The server refused a parameter. The adapter has dropped it, so the next try differs.
     "adjusted",
@@ -69,7 +75,7 @@ Ending = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Stop:
-    """Why a run ended early. Each interface goes by the cause to say how to go on."""
+    """Why a run ended early. Each interface uses the `cause` to tell the user how to continue."""
 
     cause: StopCause
     reason: str
@@ -80,29 +86,32 @@ class Stop:
 
 class MatchKey(NamedTuple):
     game: int
-    """From 1, in schedule order."""
+    """The game's number, from 1, in schedule order."""
     match: int
-    """1 or 2."""
+    """The match's number in its game: 1 or 2."""
 
 
 class RoundKey(NamedTuple):
-    """A round's place. An imported question has a place too, such as 0.12.3, though no game is behind it."""
+    """The position of a round. An imported question has one too, such as 0.12.3, with no game behind it."""
 
     game: int
     match: int
     round: int
-    """From 1."""
+    """The round's number in its match, from 1."""
 
 
 class QuestionId(NamedTuple):
-    """What a question, and every answer to it, is saved under."""
+    """The key under which a question, and every answer to it, is saved."""
 
     key: RoundKey
     attempt: int
 
 
 class Place(NamedTuple):
-    """Where a call stands in the game. A reply saved under a place is never asked for again."""
+    """The position of a call in a session. A reply saved under a place is never asked for again.
+
+    The fields are those of `CallFact`.
+    """
 
     game: int
     match: int

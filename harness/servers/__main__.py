@@ -1,4 +1,7 @@
-"""python -m harness.servers MODULE:FUNCTION [PORT] prints its address, and serves until its input closes."""
+"""Serves a `MockVendor`: `python -m harness.servers MODULE:FUNCTION [PORT]`.
+
+It prints its address, and serves until its input closes.
+"""
 
 import pkgutil
 import sys

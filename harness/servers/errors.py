@@ -1,4 +1,4 @@
-"""Each vendor's error bodies. The chat format has OpenAI's."""
+"""The bodies of each vendor's HTTP errors. The Chat Completions format uses OpenAI's."""
 
 _OPENAI_TYPES = {429: "rate_limit_error"}
 _ANTHROPIC_TYPES = {
@@ -92,7 +92,7 @@ _NAMED = {
 
 
 def error_of(fault, seen):
-    """The status, the body and the headers."""
+    """Returns the status, body and headers of a fault, in the API format of the request `seen`."""
     status, message, extra = _NAMED[seen.wire].get(fault.kind) or (int(fault.kind), "The request failed.", {})
     message = fault.message or message.format(
         model=seen.model, key=seen.key, cap=seen.max_tokens, limit=fault.limit, above=fault.limit + 1

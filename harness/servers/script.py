@@ -7,10 +7,10 @@ from livingarena.engine.providers.base import Usage
 
 @dataclass(frozen=True)
 class Seen:
-    """A request, alike for every wire format."""
+    """A request that the mock received, in the same form for every API format."""
 
     wire: str
-    """responses, chat, messages or gemini."""
+    """The request's API format: responses, chat, messages or gemini."""
     model: str
     system: str
     user: str
@@ -19,9 +19,9 @@ class Seen:
     max_tokens: int | None
     body: dict
     headers: dict
-    """With names in lower case."""
+    """The request's headers, with their names in lower case."""
     path: str = ""
-    """With its query."""
+    """The request's path, with its query."""
 
     @property
     def key(self):
@@ -31,7 +31,7 @@ class Seen:
 
 @dataclass(frozen=True)
 class Say:
-    """A streamed reply. Its text may be empty, or hold a lone surrogate."""
+    """A reply for the mock to stream. Its text may be empty, or hold a lone surrogate."""
 
     text: str = ""
     thinking: str = ""
@@ -46,20 +46,20 @@ class Say:
     garbled: an event that is not JSON.
     """
     usage: Usage | None = None
-    """By default a token for every four characters, up to the request's cap."""
+    """The usage to report. By default it is a token for every four characters, up to the request's cap."""
     chunks: int = 2
-    """How many pieces the text comes in."""
+    """The number of pieces in which the text is sent."""
     pause: float = 0.0
-    """Seconds between events. With none, they all go in one packet."""
+    """The seconds between events. At 0, they all go in one packet."""
     model: str | None = None
-    """The version to report, if not the name that was asked for."""
+    """The model version to report, if not the name that was asked for."""
     headers: dict | None = None
-    """Such as those of a rate limit."""
+    """Extra response headers, such as those of a rate limit."""
 
 
 @dataclass(frozen=True)
 class Fault:
-    """An HTTP error in the vendor's own shape."""
+    """An HTTP error for the mock to return, in the vendor's own format."""
 
     kind: int | str
     """Any status, or one of the faults that vendors each word in their own way:
@@ -73,7 +73,7 @@ class Fault:
 
 @dataclass(frozen=True)
 class Raw:
-    """A response exactly as given."""
+    """An HTTP response for the mock to return exactly as given."""
 
     body: str | bytes
     status: int = 200

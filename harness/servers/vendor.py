@@ -1,4 +1,4 @@
-"""The server."""
+"""`MockVendor`, a loopback HTTP server that imitates the vendors' APIs."""
 
 import asyncio
 import inspect
@@ -17,7 +17,7 @@ from harness.servers.script import Fault, Raw, Say
 from harness.servers.wires import events_of, read_request, whole_chat
 
 WIRES = {"openai": "responses", "anthropic": "messages", "google": "gemini", "openai-compatible": "chat"}
-"""A provider for each wire format."""
+"""One provider for each API format, mapped to the format's name."""
 _PATHS = {"/responses": "responses", "/chat/completions": "chat", "/messages": "messages"}
 
 
@@ -25,17 +25,20 @@ class Address:
     url: str
 
     def settings(self, provider, model="mock", **more):
-        """A [models.NAME] table that points here. It needs no key, and has no price unless one is given."""
+        """Returns a [models.NAME] table that points at this server.
+
+        It needs no key, and has no price by default.
+        """
         path = "" if provider in ("anthropic", "google") else "/v1"
         return {"provider": provider, "model": model, "base_url": self.url + path} | more
 
 
 class MockVendor(Address):
-    """Speaks all four wire formats on one loopback port.
+    """A mock server that speaks all four API formats on one loopback port.
 
-    `respond` takes a `Seen` and returns a `Say`, a `Fault`, a `Raw` or plain text, and may be async.
-    Use `async with` to serve on the running loop, or `with` to serve on a thread of its own.
-    An exception in `respond` is raised again on leaving.
+    `respond` takes a `Seen` and returns a `Say`, a `Fault`, a `Raw` or plain text, and may be async. Use
+    `async with` to serve on the running loop, or `with` to serve on a thread of its own. An exception in
+    `respond` is raised again when the block ends.
     """
 
     def __init__(
@@ -43,15 +46,18 @@ class MockVendor(Address):
     ):
         self.respond = respond
         self.models = models
-        """What the models endpoints list, or a `Fault` or `Raw` to give there. Calls are not held to it."""
+        """The names that the models endpoints list, or a `Fault` or `Raw` to return there.
+
+        Calls may use others.
+        """
         self.key = key
-        """If set, any other key is refused."""
+        """The API key that the server requires, or None to accept any."""
         self.elsewhere = elsewhere or Raw("404 page not found", 404)
-        """What a call to any other path gets."""
+        """The response to a POST at a path that is no API's."""
         self.any_prefix = any_prefix
         """Whether a call's path may begin with anything in place of /v1, as at a gateway."""
         self.seen = []
-        """Every call, unless `record` is false."""
+        """Every call that the server received, unless `record` is false."""
         self.lookups = []
         self.calls = self.in_flight = self.most_in_flight = 0
         self._port, self._record, self._errors = port, record, []
@@ -125,9 +131,9 @@ class MockVendor(Address):
         if name and name not in self.models:
             return _plain(Fault("unknown_model"), seen)
         if wire == "gemini":
-            entries = [{"name": f"models/{each}"} for each in ([name] if name else self.models)]
+            entries = [{"name": f"models/{model}"} for model in ([name] if name else self.models)]
             return web.json_response(entries[0] if name else {"models": entries})
-        return web.json_response({"id": name} if name else {"data": [{"id": each} for each in self.models]})
+        return web.json_response({"id": name} if name else {"data": [{"id": model} for model in self.models]})
 
 
 def _plain(answer, seen):
@@ -162,9 +168,9 @@ async def _stream(request, say, seen):
 
 @contextmanager
 def in_subprocess(respond):
-    """Serves in another process, whose CPU is its own. `respond` is "package.module:function".
+    """Runs a mock server in another process, so that its CPU time is not counted, and yields its `Address`.
 
-    Yields an `Address`. The server ends when this process does.
+    `respond` is "package.module:function". The server ends when this process does.
     """
     command = [sys.executable, "-m", "harness.servers", respond]
     root = Path(__file__).parents[2]

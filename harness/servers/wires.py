@@ -1,4 +1,4 @@
-"""The four wire formats. Each gives a stream's events in two parts: the text, and the ending."""
+"""The mock's four API formats. Each builds a stream's events in two parts: the text, and the ending."""
 
 import json
 
@@ -19,9 +19,9 @@ def _text(content):
 
 def read_request(wire, body, headers, model=None):
     config = body.get("generationConfig", body)
-    turns = body.get("messages") or body.get("input") or body.get("contents") or []
-    turns = [{"role": "user", "content": turns}] if isinstance(turns, str) else turns
-    system = [turn for turn in turns if turn.get("role") in ("system", "developer")]
+    messages = body.get("messages") or body.get("input") or body.get("contents") or []
+    messages = [{"role": "user", "content": messages}] if isinstance(messages, str) else messages
+    system = [message for message in messages if message.get("role") in ("system", "developer")]
     form = (body.get("text") or body.get("output_config") or {}).get("format")
     form = form or body.get("response_format", {}).get("json_schema") or {}
     caps = ("max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens")
@@ -31,7 +31,7 @@ def read_request(wire, body, headers, model=None):
         system=_text(
             system or body.get("instructions") or body.get("system") or body.get("systemInstruction")
         ),
-        user=_text([turn for turn in turns if turn not in system]),
+        user=_text([message for message in messages if message not in system]),
         schema=form.get("schema") or config.get("responseJsonSchema"),
         temperature=config.get("temperature"),
         max_tokens=next((config[name] for name in caps if name in config), None),
@@ -163,7 +163,7 @@ def _framed(event):
 
 
 def events_of(say, seen):
-    """Each event's bytes, up to where the stream ends or breaks."""
+    """Returns the bytes of each event in a reply, up to where the stream ends or breaks."""
     text, ending = _STREAMS[seen.wire](say, seen, say.model or seen.model, _usage(say, seen))
     if say.end == "error" and seen.wire == "responses":
         error = {"code": "server_error", "message": "The model failed."}
@@ -180,7 +180,7 @@ def events_of(say, seen):
 
 
 def whole_chat(say, seen):
-    """For a client of Chat Completions that does not stream."""
+    """Returns a whole Chat Completions response, for a client that does not stream."""
     choice = {"index": 0, "message": {"role": "assistant", "content": say.text}, "finish_reason": "stop"}
     head = {"id": "chatcmpl-1", "object": "chat.completion", "created": 1, "model": say.model or seen.model}
     return head | {"choices": [choice], "usage": _chat_usage(_usage(say, seen))}

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from harness.measures import bound, rejected_share, rows
-from harness.virtual import JUDGES, Bucket, Cap, Flaky, Minute, Throttle, World, each, field, shared
+from harness.virtual import JUDGES, Bucket, Cap, Flaky, Minute, Throttle, World, field, per_model, shared
 from livingarena.engine.calls import context as stage
 from livingarena.engine.play.readiness import TRIAL_WAIT
 from livingarena.engine.providers.base import UNBILLED, Reply
@@ -26,12 +26,12 @@ def rated(path):
 @pytest.mark.parametrize(
     ("limits", "most_rejected"),
     [
-        (each(lambda _: Throttle()), 0),
-        (each(lambda _: Cap(1)), 0.07),
-        (each(lambda _: Cap(2, retry_after=1)), 0.06),
+        (per_model(lambda _: Throttle()), 0),
+        (per_model(lambda _: Cap(1)), 0.07),
+        (per_model(lambda _: Cap(2, retry_after=1)), 0.06),
         (shared(lambda: Cap(1)), 0.08),
         (lambda _: {JUDGES[0]: Bucket(0.1, 3)}, 0.08),
-        (each(lambda name: Flaky(0.05, name)), 0.08),
+        (per_model(lambda name: Flaky(0.05, name)), 0.08),
     ],
 )
 def test_limits_are_found_without_being_told(path, limits, most_rejected):
