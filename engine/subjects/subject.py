@@ -85,7 +85,7 @@ class Subject:
         return {dimension.name: dimension for dimension in self.dimensions}
 
     def __getitem__(self, name: str) -> DimensionSpec:
-        """Returns the dimension of this name, or a stand-in if an old round names one whose document has gone."""
+        """Returns the dimension of this name, or a stand-in for one whose document has gone."""
         return self._by_name.get(name) or DimensionSpec.named(name)
 
     def with_dimensions(self, names: Iterable[str]) -> "Subject":

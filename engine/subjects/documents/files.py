@@ -29,7 +29,7 @@ _BUILT_BY = {
     "_static": "searchindex.js",
     "build": "docusaurus.config.",
 }
-"""Generated folders that only repeat a site's pages, each with the start of a file name that gives it away."""
+"""Generated folders that only repeat a site's pages, each with how a telltale file's name starts."""
 
 
 class File(NamedTuple):

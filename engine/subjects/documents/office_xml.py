@@ -107,7 +107,7 @@ class _Styles:
         return ((None if found is None else _attribute(found.find("{*}name"))) or style or "").lower()
 
     def setting(self, run: Any, name: str) -> str | None:
-        """Returns a property of a run of text: the run's own, else its style's, else its paragraph style's."""
+        """Returns a text run's own property, or else that of its style or its paragraph's style."""
         if (own := _attribute(run.find(f"{{*}}rPr/{{*}}{name}"))) is not None:
             return own
         found = self.of_style(_attribute(run.find("{*}rPr/{*}rStyle")), name)

@@ -182,7 +182,7 @@ def _merged(
 
 
 def _word_joiner(lines: Sequence[Line]) -> Callable[[str], str]:
-    """Returns a function that joins words broken at a line's end, and keeps a hyphen that belongs to a word."""
+    """Returns a function that joins words broken at a line's end, but keeps a word's own hyphen."""
     text = "\n".join(line.text for line in lines)
     unbroken = _BROKEN_WORD.sub(" ", text).lower() if BROKEN in text else ""
     words = set(re.findall(r"\w+(?:-\w+)?", unbroken))
