@@ -57,7 +57,8 @@ def follow_documents(
         return DocumentChanges()
     old_texts = {passage.text for passage in before}
     new = [passage for passage in now if passage.text not in old_texts]
-    finder = _Finder(now, new, saved, session.facts(ConflictFound))
+    seeks_conflicts = not all(arena.spec(judge).wants_short_prompts for judge in arena.judges)
+    finder = _Finder(now, new, saved, session.facts(ConflictFound), seeks_conflicts)
     moves = list(_moves(ledger, texts(), finder, subject.by_file))
     kept = [move for move in moves if move.now.status != "withdrawn" and move.now.ranks]
     on_old_text = sum(1 for move in kept if move.passage.text in old_texts)
@@ -147,7 +148,10 @@ class _Finder:
         new: Sequence[Passage],
         saved: Mapping[int, Passage],
         conflicts: Iterable[ConflictFound],
+        seeks_conflicts: bool,
     ) -> None:
+        """`seeks_conflicts` is False if no judge is shown other documents, as with small judges."""
+        self._seeks_conflicts = seeks_conflicts
         self._saved = saved
         self._numbers = {passage.number for passage in now}
         self._by_text = {passage.text: passage for passage in reversed(now)}
@@ -183,7 +187,7 @@ class _Finder:
     def _has_unseen_others(self, question: Question, text: QuestionText, passage: Passage) -> bool:
         """Whether another document has text that may answer the question, and that its judges did not see."""
         was_valid = question.status == "valid"
-        if was_valid and not self._new:
+        if was_valid and not (self._new and (self._seeks_conflicts or question.kind == "unanswerable")):
             return False
         unseen = {other.text for other in other_passages(self._index, text.text, text.quote, passage)}
         seen = filter(None, (*json.loads(text.first_others), text.second_passage))

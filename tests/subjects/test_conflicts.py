@@ -73,6 +73,14 @@ def test_a_new_document_withdraws_the_question_that_it_contradicts_for_as_long_a
     assert livingarena.estimate(settings, "s.db").calls == 0
 
 
+def test_a_small_judge_is_not_asked_again_about_documents_that_it_is_never_shown(settings):
+    settings["models"]["judge"]["short_prompts"] = True
+    livingarena.run(settings, "s.db")
+    refunds("refunds_old.md", "sixty")
+    [change] = livingarena.estimate(settings, "s.db").changes
+    assert "1 added" in change and "check again" not in change
+
+
 OTHERS = [Passage(7, "a.md", "A", "", "a"), Passage(9, "old/a.md", "B", "", "b")]
 
 

@@ -13,10 +13,11 @@ from livingarena.engine.calls.thinking import split_thinking
 from livingarena.engine.config.person import person_in
 from livingarena.engine.play.run import PartialReply
 from livingarena.engine.rules.bank import USERS_QUESTIONS, Result
-from livingarena.engine.rules.facts import AnswerGiven, CallEnded, RoundReviewed, VoteCast
+from livingarena.engine.rules.facts import AnswerGiven, CallEnded, QuestionAsked, RoundReviewed, VoteCast
 from livingarena.engine.rules.listing import Turn, answer_and_votes, other_results, result_of
 from livingarena.engine.rules.transcript import Attempt
 from livingarena.engine.rules.types import Purpose, RoundKey, Step
+from livingarena.engine.text import one_line
 from livingarena.tui.watch import marks
 from livingarena.tui.watch.prose import Kind
 from livingarena.tui.watch.state.playhead import Scene
@@ -204,6 +205,8 @@ class RoundText:
                 return
         if fields.get("plan") and not self._hide_gold:
             yield self._minor("Plan", fields["plan"], arriving=last == "plan")
+        if asked and asked.kind != "direct" and not self._hide_gold:
+            yield self._minor("Kind", asked.kind.replace("_", " "))
         if fields.get("question"):
             yield Passage("Question", fields["question"], kind=self._kind, arriving=last == "question")
         elif self._playing:
@@ -218,8 +221,22 @@ class RoundText:
             yield self._minor("Quote", fields["quote"], last == "quote")._replace(head=source, kind="plain")
             if self._options.details and asked and (passage := self._scene.passage(asked.passage)):
                 yield Passage("Passage", passage, style="$muted", kind="plain")
+        if asked and not self._hide_gold:
+            yield from self._further_evidence(asked)
         if fields.get("verification") and not self._hide_gold:
-            yield self._minor("Check", fields["verification"], arriving=last == "verification")
+            label = "Original" if asked and asked.kind == "reworded" else "Check"
+            yield self._minor(label, fields["verification"], arriving=last == "verification")
+
+    def _further_evidence(self, asked: QuestionAsked) -> Iterator[Passage]:
+        """A question's second quote, and the passage of another document that contradicts its answer."""
+        session = self._scene.session_feed.session
+        if asked.second_quote:
+            second = session.passage(asked.second_passage)
+            source = safe.line(second.source if second else "", "$accent")
+            yield self._minor("Quote", asked.second_quote)._replace(head=source, kind="plain")
+        if self.attempt.conflict and (other := session.passage(self.attempt.conflict.other)):
+            source = safe.line(other.source, "$warning")
+            yield self._minor("Conflict", one_line(other.text, 2000))._replace(head=source, kind="plain")
 
     def _answering(self) -> Iterator[Passage]:
         answerer = self.answerer
