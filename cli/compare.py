@@ -1,5 +1,6 @@
 """The compare command."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -79,7 +80,7 @@ def compare(
         simulated = any(plan.arena.spec(name).simulated for name in (*plan.terms.models, *plan.arena.names))
         show_json({**result.to_json(), "simulated": simulated, "stopped": stopped and stopped.reason})
     else:
-        _show(result)
+        _show(result, plan.arena.label)
     if stopped:
         tell_stopped(stopped)
         raise typer.Exit(STOPPED_EARLY)
@@ -115,7 +116,9 @@ def _play(plan: "ComparisonPlan") -> Stop | None:
     return run.stopped
 
 
-def _show(result: "Comparison") -> None:
+def _show(result: "Comparison", label: Callable[[str], str]) -> None:
+    from livingarena.cli.tradeoffs import show_tradeoffs
+    from livingarena.engine.compare.costs import side_by_side
     from livingarena.engine.compare.wording import about_losses
 
     show(result.sentence)
@@ -130,6 +133,7 @@ def _show(result: "Comparison") -> None:
             ),
         )
         show(f"\n{result.figure.definition}")
+    show_tradeoffs(side_by_side(result, label), ranked=False)
     if result.lost:
         show(f"\n{about_losses(result)} With --json, and in the report, all are listed with both replies.")
         show_table(

@@ -48,8 +48,21 @@ def review(
     comparison: Annotated[
         int | None, typer.Option(metavar="N", help="Which comparison's answer, if it gave several.")
     ] = None,
+    blind: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Grade N random answers yourself, and see how the judges agree."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="With --blind, print the result as JSON.")] = False,
 ) -> None:
-    """List split grades, show a round, or overrule it."""
+    """List split grades, show a round, overrule it, or check the judges with a blind review."""
+    if blind is not None:
+        if round or note or answerer or comparison is not None:
+            raise ArenaError("A blind review draws its own answers.", "Give only the session and --blind N.")
+        from livingarena.cli.blind_review import review_blind
+
+        return review_blind(find_session(session), blind, as_json)
+    if as_json:
+        raise ArenaError("Only a blind review has a result in JSON.", "Add --blind N, or leave out --json.")
     if note and not ruling:
         raise ArenaError(
             "A note is saved only with a ruling.", "Add correct, declined, wrong or strike after the round."

@@ -85,6 +85,8 @@ def spend(session: SessionName, as_json: AsJson = False) -> None:
 
 
 def show_standings(session: Session) -> None:
+    from livingarena.cli.tradeoffs import show_tradeoffs
+    from livingarena.engine.analysis.tradeoffs import Tradeoffs
     from livingarena.engine.ratings.cells import PROBE_COLUMNS
     from livingarena.engine.sessions.analyses import session_insights
 
@@ -96,6 +98,7 @@ def show_standings(session: Session) -> None:
     rated = counted(len(ledger.rated_games()), "rated game")
     if ledger.answerers:
         rated = f"{counted(table.players[0].faced, 'question')} put to all"
+        show_tradeoffs(Tradeoffs.of(table, label), ranked=True)
         show_figure(session_insights(session, ledger).figure("dimension_accuracy"))
     show(f"\n{rated}, ranked by {table.ranked_by.replace('elo', 'Elo')}. Spent: {session.cost()}.")
     for note in notes:
@@ -104,10 +107,11 @@ def show_standings(session: Session) -> None:
 
 def _read(session: Session) -> tuple["Ledger", "Standings", list[str]]:
     from livingarena.engine.operations.status import unfinished_note
-    from livingarena.engine.sessions.analyses import arena_standings, model_notes
+    from livingarena.engine.sessions.analyses import model_notes
+    from livingarena.engine.sessions.answer_costs import session_standings
 
     ledger = session.ledger()
-    table = arena_standings(session.arena, ledger)
+    table = session_standings(session, ledger)
     notes = [*table.notes, *model_notes(session, ledger)]
     if unfinished := unfinished_note(session, ledger):
         notes.append(unfinished)

@@ -18,7 +18,7 @@ _SIDE = 12
 
 def trend(session: SessionName, as_json: AsJson = False) -> None:
     """Show each checkpoint against its baseline over time, and what keeps failing."""
-    from livingarena.engine.analysis.wording import points
+    from livingarena.engine.analysis.wording import bounds, points
     from livingarena.engine.compare import trend as history
 
     with open_session(session) as opened:
@@ -34,7 +34,7 @@ def trend(session: SessionName, as_json: AsJson = False) -> None:
         gap, plot = each.difference, [*"·" * _SIDE, "┊", *"·" * _SIDE]
         plot[round(((gap.value or 0) / reach + 1) * _SIDE)] = "●"
         who = (str(each.number), day(each.at), arena.label(each.candidate), arena.label(each.baseline))
-        figures = (points(gap.value), f"{points(gap.low)} to {points(gap.high)}", f"{gap.n:,}")
+        figures = (points(gap.value), " to ".join(bounds(gap, each.margin)), f"{gap.n:,}")
         return *who, each.state, *figures, "".join(plot)
 
     show()

@@ -18,18 +18,22 @@ from livingarena.engine.operations.status import summarise
 from livingarena.engine.play.run import Run
 from livingarena.engine.play.tracker import RunProgress
 from livingarena.engine.ratings.table import Standings
+from livingarena.engine.report import exporting
 from livingarena.engine.rules.spend import Spend
 from livingarena.engine.rules.types import Ruling, Scope
 from livingarena.engine.sessions import exports
-from livingarena.engine.sessions.analyses import against_table, arena_standings, session_insights
+from livingarena.engine.sessions.analyses import against_table, session_insights
+from livingarena.engine.sessions.answer_costs import session_standings
 from livingarena.engine.sessions.library import find_session
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import find_place, save_review
 from livingarena.running import OnProgress, play, play_async
 
 if TYPE_CHECKING:
+    from livingarena.engine.analysis.agreement import Agreement
     from livingarena.engine.analysis.outside import OutsideRanking
     from livingarena.engine.compare.trend import Trend
+    from livingarena.engine.operations.blind_review import BlindAnswer
 
 __all__ = ["Arena", "Results", "RunProgress", "estimate", "load_arena", "open_session", "run", "run_async"]
 
@@ -58,7 +62,7 @@ class Results:
     def standings(self) -> Standings:
         """The table, best first: `.players`, or `[name]` for one row."""
         with Session(self.path) as session:
-            return arena_standings(session.arena, session.ledger())
+            return session_standings(session, session.ledger())
 
     def insights(self) -> Insights:
         """Every analysis: `.findings`, `.figures`, `.pages`, and `.to_json()` as the command prints it."""
@@ -97,17 +101,21 @@ class Results:
         with Session(self.path) as session:
             return session.spend()
 
-    def export(self, path: str | Path, format: exports.Format | None = None) -> int:
-        """Gives the number of records written."""
+    def export(
+        self, path: str | Path, format: exporting.Format | None = None, *, comparison: int | None = None
+    ) -> int:
+        """Writes an export, and returns the number of records. Only JUnit takes a `comparison`."""
         with Session(self.path) as session:
-            return exports.export_file(session, format or exports.usual_format(path), path)
+            return exporting.export_file(session, format or exporting.usual_format(path), path, comparison)
 
-    def report(self, path: str | Path, against: str | Path | None = None) -> None:
-        """HTML or Markdown, by the file's ending."""
+    def report(
+        self, path: str | Path, against: str | Path | None = None, *, comparison: int | None = None
+    ) -> None:
+        """Writes HTML or Markdown, by the file's ending. It leads with this `comparison`, or the newest."""
         from livingarena.engine.report.write import write_report
 
         with Session(self.path) as session:
-            write_report(session, path, against)
+            write_report(session, path, against, comparison=comparison)
 
     def review(
         self,
@@ -123,6 +131,23 @@ class Results:
         with Session(self.path) as session:
             key = find_place(session.ledger(), name)
         save_review(self.path, key, ruling, note, whose, comparison)
+
+    def review_blind(self, count: int, grade: "Callable[[BlindAnswer], bool | None]") -> "Agreement":
+        """Has `grade` label random answers without their grades, and returns the `agreement`.
+
+        `grade` gets an answer's `.question`, `.gold` and `.response`. It returns True if the answer is right,
+        False if it is wrong, and None to skip it.
+        """
+        from livingarena.engine.operations.blind_review import label_answers
+
+        label_answers(self.path, count, grade)
+        return self.agreement()
+
+    def agreement(self) -> "Agreement":
+        """How the judges agree with the blind labels so far: `.agreed`, `.leans` and `.overturn`."""
+        from livingarena.engine.operations.blind_review import read_agreement
+
+        return read_agreement(self.path)
 
     def retire(self, model: str, replace_with: ModelLike = "", config: ModelSource = None) -> "Results":
         """Takes a model out of future play and keeps its results, or replaces a judge."""

@@ -36,7 +36,7 @@ def record(
         ending=ending,
         usd=usd,
         confirmed=reply.usage is not None or (endpoint.spec.kind.custom and reply.usd is not None),
-        seconds=seconds,
+        seconds=max(0.0, seconds - reply.waited),
         input_tokens=usage.input,
         cached_tokens=usage.cached,
         output_tokens=usage.output,

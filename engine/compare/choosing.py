@@ -1,9 +1,12 @@
 """Choosing which of a session's results a report or a check is about."""
 
-from livingarena.engine.compare.history import comparisons, saved_records
+from livingarena.engine.compare.history import comparisons, paired_results, saved_records
 from livingarena.engine.compare.results import Comparison
+from livingarena.engine.compare.saved import SavedComparison
 from livingarena.engine.errors import ArenaError
+from livingarena.engine.rules.bank import Result
 from livingarena.engine.rules.facts import AnswerGraded
+from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.sessions.reader import Session
 
 
@@ -22,7 +25,20 @@ def comparisons_upto(session: Session, number: int | None) -> list[Comparison]:
 
 def has_newer_standings(session: Session, number: int) -> bool:
     """Whether a run has graded answers for the standings since a comparison ended."""
-    record = next(record for record in saved_records(session) if record.number == number)
+    record = _record(session, number)
     return record.last_seq is not None and bool(
         session.facts_of_play(AnswerGraded, f"seq > {record.last_seq}")
     )
+
+
+def compared_results(session: Session, ledger: Ledger, comparison: Comparison) -> tuple[list[Result], ...]:
+    """The baseline's results and the candidate's, on the questions that were decided for both."""
+    record = _record(session, comparison.number)
+    return tuple(
+        [side[pair.item.id] for pair in comparison.pairs if pair.item.id in side]
+        for side in paired_results(ledger.bank.as_of(record.ended), record)
+    )
+
+
+def _record(session: Session, number: int) -> SavedComparison:
+    return next(record for record in saved_records(session) if record.number == number)

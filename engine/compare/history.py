@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from math import inf
 
 from livingarena.engine.compare.evidence import HARDLY_EVER, Grades, PairedResults
 from livingarena.engine.compare.questions import choose_questions
 from livingarena.engine.compare.results import Comparison, Item, Side
+from livingarena.engine.compare.reviews import Reviews
 from livingarena.engine.compare.sampling import shuffled, stratified
 from livingarena.engine.compare.saved import ComparisonTerms, Design, SavedComparison
 from livingarena.engine.compare.wording import describe
@@ -106,20 +108,27 @@ def paired_results(
     return baseline, bank.results(terms.candidate, record.candidate_sample, record.panel)
 
 
-def gather(ledger: Ledger, record: SavedComparison) -> PairedResults:
-    """The two models' grades as they stood when the comparison ended, or stand now."""
+def gather(ledger: Ledger, record: SavedComparison, reviewed: bool = True) -> PairedResults:
+    """The two models' grades as they stood when the comparison ended, or stand now.
+
+    Unless `reviewed`, they are the judges' own grades, and a struck question counts if both answered it.
+    """
     bank = ledger.bank.as_of(record.ended)
-    old, new = paired_results(bank, record)
+
+    def as_graded(results: dict[QuestionId, Result]) -> dict[QuestionId, Result]:
+        return results if reviewed else {id: Result(r.question, r.graded) for id, r in results.items()}
+
+    old, new = map(as_graded, paired_results(bank, record))
     baseline, candidate = _grades(old), _grades(new)
     for id in saved_gaps(bank, record, old) if record.unchecked else ():
         baseline[id] = "undecided"
-    left_out = {question.id for question in bank.struck()}
+    left_out = {q.id for q in bank.struck() if reviewed or not (q.id in old and q.id in new)}
     left_out.update(id for id, question in bank.questions.items() if question.status != "valid")
     useless = _why_useless([result for id, result in old.items() if id not in left_out])
     repeats, varies_at = [], inf
     for repeat, samples in enumerate(record.repeats, 1):
         sides = zip(record.terms.models, samples, strict=True)
-        old_again, new_again = (bank.results(model, sample, record.panel) for model, sample in sides)
+        old_again, new_again = (as_graded(bank.results(*side, record.panel)) for side in sides)
         repeats.append((_grades(old_again), _grades(new_again)))
         if _replies_differ(old, old_again) or _replies_differ(new, new_again):
             varies_at = min(varies_at, repeat)
@@ -273,4 +282,6 @@ def comparison(session: Session, arena: Arena, ledger: Ledger, record: SavedComp
     flags = [*fairness_flags(arena, ledger, record), *changed, *checks]
     if dispute := shortcut_note(ledger.bank.as_of(record.ended).dispute(record.panel)):
         flags.append(dispute)
-    return describe(ledger.subject, record, gather(ledger, record), arena.label, texts, flags)
+    evidence = gather(ledger, record)
+    reviews = Reviews.of(evidence, partial(gather, ledger, record, reviewed=False))
+    return describe(ledger.subject, record, evidence, arena.label, texts, flags, reviews)

@@ -11,6 +11,7 @@ from typing import NamedTuple, get_args
 from livingarena.engine.compare import MOST_SAMPLES
 from livingarena.engine.compare import history as saved
 from livingarena.engine.compare.checking import recheck_size
+from livingarena.engine.compare.costs import with_costs
 from livingarena.engine.compare.evidence import PairedResults
 from livingarena.engine.compare.job import compare, unfinished_self_play
 from livingarena.engine.compare.looks import LEAST_MARGIN
@@ -114,12 +115,14 @@ class ComparisonPlan(Plan[None]):
         with Session(self.path) as session:
             records = saved.saved_records(session)[self.record.number - 1 :]
             record = next((each for each in records if each.terms == self.terms), self.record)
-            return saved.comparison(session, self.arena, session.ledger(with_comparisons=True), record)
+            ledger = session.ledger(with_comparisons=True)
+            return with_costs(session, ledger, saved.comparison(session, self.arena, ledger, record))
 
     def earlier_result(self) -> Comparison | None:
         """That of the latest comparison on the same terms, which this one does not build on."""
         with Session(self.path) as session:
-            return saved.latest_comparison(session, self.terms)
+            found = saved.latest_comparison(session, self.terms)
+            return found and with_costs(session, session.ledger(with_comparisons=True), found)
 
     @property
     def too_few(self) -> bool:

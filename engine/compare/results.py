@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from livingarena.engine.analysis.records import Estimate, Figure, plain
+from livingarena.engine.rules.answer_costs import AnswerCosts
 from livingarena.engine.rules.types import Cause, Dimension, Grade, QuestionId, RoundKey, Scope
 
 Conclusion = Literal["held", "regressed", "inconclusive"]
@@ -204,6 +205,10 @@ class Comparison:
     """The scores by dimension, and overall, as a table."""
     pairs: tuple[Pair, ...] = field(repr=False, metadata={"json": False})
     """Each question that was decided for both models in their first samples, in schedule order."""
+    review_note: str = field(default="", metadata={"json": False})
+    """What a person's reviews did to the result, which is also the first of the `notes`, or ""."""
+    costs: Mapping[Side, AnswerCosts] | None = field(default=None, compare=False)
+    """Each model's cost and speed on the `pairs`. None unless `with_costs` has added them."""
 
     @property
     def state(self) -> Conclusion | Literal["unfinished"]:

@@ -6,12 +6,13 @@ from dataclasses import replace
 from math import inf
 
 from livingarena.engine.analysis.records import Estimate, Figure, Label, Row
-from livingarena.engine.analysis.wording import cell, percent, points
+from livingarena.engine.analysis.wording import bounds, cell, percent, points
 from livingarena.engine.compare.bounds import scores
 from livingarena.engine.compare.evidence import PairedResults
 from livingarena.engine.compare.findings import by_topic, has_collapsed, is_halved, loss_status, losses, reach
 from livingarena.engine.compare.looks import is_last
 from livingarena.engine.compare.results import Comparison, Item, Loss, Pair, Scores
+from livingarena.engine.compare.reviews import Reviews
 from livingarena.engine.compare.saved import SavedComparison
 from livingarena.engine.rules.types import Dimension, Scope
 from livingarena.engine.subjects.subject import Subject
@@ -30,6 +31,7 @@ def describe(
     label: Label,
     texts: Texts,
     flags: Sequence[str] = (),
+    reviews: Reviews | None = None,
 ) -> Comparison:
     terms, samples, claim = evidence.terms, evidence.samples, evidence.claim(evidence.samples)
     asked, pairs = evidence.answered(evidence.used, samples), evidence.pairs(evidence.used, samples)
@@ -50,7 +52,8 @@ def describe(
     )
     statuses = {item: loss_status(evidence, item) for item in losses(evidence, record.topics)}
     lost = {item: status == "confirmed" for item, status in statuses.items() if status != "chance"}
-    notes = [*flags, *_notes(evidence, asked, label)]
+    review_note = reviews.note(evidence) if reviews else ""
+    notes = [*filter(None, [review_note]), *flags, *_notes(evidence, asked, label)]
     if evidence.looks and reach(evidence) > evidence.used:
         whole = scores(evidence.answered(total), evidence.bank(total)).difference
         notes.append(
@@ -67,7 +70,8 @@ def describe(
     notes += _worst_dimension(subject, dimensions, gap)
     title = f"{label(terms.candidate)} against {label(terms.baseline)}"
     finished = bool(evidence.looks) and (record.ended < inf or (evidence.settled and record.verified))
-    sentence = _sentence(evidence, finished, overall, label, _collapse(subject, collapsed, dimensions))
+    collapse = _collapse(subject, collapsed, dimensions)
+    sentence = _sentence(evidence, finished, overall, label, collapse, reviews)
     firsts = (pair._replace(again=()) for topic in topics.values() for pair in topic.pairs)
     # A closing look takes the place of the one before it, which was at the same answers.
     looks = {look.extent: seen for look, seen in zip(evidence.design.looks, evidence.looks, strict=False)}
@@ -96,7 +100,8 @@ def describe(
         title=title,
         sentence=sentence,
         notes=tuple(notes),
-        figure=_figure(subject, title, sentence, overall, dimensions),
+        figure=_figure(subject, title, sentence, overall, dimensions, terms.margin),
+        review_note=review_note,
     )
 
 
@@ -144,7 +149,14 @@ def _collapse(
     return f"Accuracy collapsed in {'; and in '.join(named)}. " if named else ""
 
 
-def _sentence(evidence: PairedResults, finished: bool, overall: Scores, label: Label, collapse: str) -> str:
+def _sentence(
+    evidence: PairedResults,
+    finished: bool,
+    overall: Scores,
+    label: Label,
+    collapse: str,
+    reviews: Reviews | None,
+) -> str:
     baseline, candidate, margin, scope = evidence.terms
     gap = overall.difference
     no_verdict = "Inconclusive" if finished or not evidence.design.items else "Unfinished"
@@ -163,13 +175,13 @@ def _sentence(evidence: PairedResults, finished: bool, overall: Scores, label: L
     if not evidence.looks or gap.value is None:
         return f"{no_verdict}: too little to go on, with {counted(gap.n, 'question')} graded for both models."
     times = f", each asked {evidence.samples} times" if evidence.samples > 1 else ""
-    bounds = f"one-sided 95% bounds {points(gap.low)} and {points(gap.high)}"
+    precision = f"one-sided 95% bounds {' and '.join(bounds(gap, margin))}"
     if scope == "these" and evidence.claim(evidence.samples).deterministic:
-        bounds = "exact, since no reply varied"
+        precision = "exact, since no reply varied"
     measured = (
         f"{collapse}From {counted(gap.n, 'question')}{times}, {label(candidate)} is estimated at "
         f"{percent(overall.candidate.value)} accuracy and {label(baseline)} at "
-        f"{percent(overall.baseline.value)}, a difference of {points(gap.value)} points ({bounds})."
+        f"{percent(overall.baseline.value)}, a difference of {points(gap.value)} points ({precision})."
     )
     claim = scope_in_words(scope)
     if evidence.settled and not finished:
@@ -180,9 +192,14 @@ def _sentence(evidence: PairedResults, finished: bool, overall: Scores, label: L
         return f"Regressed so far {claim}, but the drop may yet prove to be within the margin. {measured}"
     if evidence.verdict == "regressed":
         return f"Regressed: {claim}, the candidate is less accurate. {measured}"
+    if finished and reviews and reviews.undid_verdict(evidence):
+        return (
+            f'Inconclusive: reviews undid the verdict "{reviews.unreviewed.verdict}". No drop is now shown '
+            f"{claim}, nor is one of {size(margin)} ruled out. {measured}"
+        )
     why = "the questions ran out" if finished else "it stopped early"
     if finished and evidence.used < len(evidence.design.items) and not is_last(evidence.design.looks[-1]):
-        why = "reviews have undone its verdict, so it ended"
+        why = "a grade changed after its verdict, so it ended"
     return (
         f"{no_verdict}: {why} before a drop was shown {claim}, or one of {size(margin)} ruled out. {measured}"
     )
@@ -230,12 +247,20 @@ def _worst_dimension(
 
 
 def _figure(
-    subject: Subject, title: str, sentence: str, overall: Scores, dimensions: Mapping[Dimension, Scores]
+    subject: Subject,
+    title: str,
+    sentence: str,
+    overall: Scores,
+    dimensions: Mapping[Dimension, Scores],
+    margin: float,
 ) -> Figure:
     def row(name: str, each: Scores) -> Row:
         gap = each.difference
         below = gap.high is not None and gap.high < 0
-        return Row(name, (cell(each.baseline), cell(each.candidate), cell(gap, "points", marked=below)))
+        return Row(
+            name,
+            (cell(each.baseline), cell(each.candidate), cell(gap, "points", marked=below, margin=margin)),
+        )
 
     rows = [row(subject[name].heading, each) for name, each in dimensions.items() if each.difference.n]
     return Figure(

@@ -99,6 +99,8 @@ class Reply:
     exceeded: Exceeded | None = None
     contexts: tuple[str, ...] | None = None
     """The passages that a user's own system retrieved, or None if it did not say. They may hold keys."""
+    waited: float = 0.0
+    """The seconds that passed before the model had the request, as while another copy of a bot loaded."""
 
 
 OnText = Callable[[str, bool], None]

@@ -1,6 +1,7 @@
 """A row of the standings as text, the same for the command line, the report and the app."""
 
 from livingarena.engine.ratings.table import Basis, Standing
+from livingarena.engine.stats.rounding import bound_in_points, rate_or_count
 
 PROBE_COLUMNS = {
     "accuracy": "Accuracy",
@@ -37,8 +38,12 @@ def standing_cells(row: Standing, *, unknown: str = "–", to: str = "–") -> d
     def points(value: float | None, form: str = "+z.1f") -> str:
         return text(None if value is None else 100 * value, form)
 
+    def rate(count: int, total: int) -> str:
+        return rate_or_count(count, total) if total else unknown
+
     leads = row.rank == 1 and row.difference_low is None
-    behind = f"{points(row.difference_low)} to {points(row.difference_high)}"
+    ends = (row.difference_low, row.difference_high)
+    behind = " to ".join(bound_in_points(end) for end in ends if end is not None)
 
     ranks = interval(row.rank_low, row.rank_high)
     return {
@@ -54,9 +59,9 @@ def standing_cells(row: Standing, *, unknown: str = "–", to: str = "–") -> d
         "ranks_short": text(row.rank_low) if row.rank_low == row.rank_high else ranks,
         "tier": text(row.tier),
         "record": f"{row.wins}-{row.draws}-{row.losses}",
-        "self_harm_rate": text(row.self_harm_rate, ".1%"),
-        "hit_rate": text(row.hit_rate, ".1%"),
-        "accuracy": text(row.accuracy, ".1%"),
+        "self_harm_rate": rate(row.self_harms, row.asked),
+        "hit_rate": rate(row.hits, row.valid),
+        "accuracy": rate(row.correct, row.faced),
         "accuracy_interval": unknown
         if row.accuracy_low is None
         else points(row.accuracy_low, ".1f") + to + points(row.accuracy_high, ".1f"),
@@ -64,8 +69,9 @@ def standing_cells(row: Standing, *, unknown: str = "–", to: str = "–") -> d
         "declined": text(row.declined, ","),
         "wrong": text(row.wrong, ","),
         "difference": unknown if leads else points(row.difference),
-        "difference_interval": unknown if row.difference_low is None else behind,
-        "strict_accuracy": text(row.strict_accuracy, ".1%"),
+        "difference_interval": behind or unknown,
+        "strict_accuracy": rate(row.correct, row.faced + row.unanswered),
         "no_answers": str(row.no_answers),
         "set_aside": str(row.set_aside),
+        **row.costs.cells(),
     }

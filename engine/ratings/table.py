@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from livingarena.engine.ratings.records import PlayerRecord
+from livingarena.engine.rules.answer_costs import AnswerCosts
 from livingarena.engine.rules.types import Cause, NoAnswer
 
 Basis = Literal["elo", "strength", "accuracy"]
@@ -71,6 +72,14 @@ class Standing:
     """The rounds that this model caused to be set aside, in any role."""
     unanswered: int
     """Those of `set_aside` in which it was the answerer."""
+    usd_per_answer: float | None = None
+    seconds_p50: float | None = None
+    seconds_p95: float | None = None
+    """These three are the `AnswerCosts` of a probe's answerer."""
+
+    @property
+    def costs(self) -> AnswerCosts:
+        return AnswerCosts(self.usd_per_answer, self.seconds_p50, self.seconds_p95)
 
     @property
     def form(self) -> float | None:

@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from livingarena.engine.analysis.records import Cell, Figure, Row
+from livingarena.engine.analysis.tradeoffs import CostAxis, System, Tradeoffs
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.text import clip
 
 SHADES = 7
+_LONGEST_NAME = 26
 # The map's least size in pixels while it shows names, and the room that a dot and a letter take.
 _WIDTH, _HEIGHT, _DOT, _LETTER = 440, 320, 11, 7.2
 _Box = tuple[float, float, float, float]
@@ -63,10 +66,56 @@ def scatter(figure: Figure) -> Scatter:
         )
         for row in figure.rows
     ]
+    names = [clip(row.label, _LONGEST_NAME) for row in figure.rows]
+    placed = zip(figure.rows, names, _corners(centres, names), strict=True)
+    return Scatter(x, y, [Dot(number, *dot) for number, dot in enumerate(placed, 1)])
+
+
+class CostDot(NamedTuple):
+    number: int
+    system: System
+    x: str
+    name: str
+    corner: tuple[int, int] | None
+
+
+class Frontier(NamedTuple):
+    x: CostAxis
+    y: Axis
+    dots: list[CostDot]
+    steps: list[dict[str, str]]
+    """The ends of the lines that join the unbeaten systems, as SVG attributes."""
+
+
+def frontier(found: Tradeoffs) -> Frontier:
+    """Accuracy against cost, for the systems that have a price."""
+    systems = found.priced
+    x = CostAxis.over(system.point[0] for system in systems)
+    ends = ((system.accuracy.low, system.accuracy.value, system.accuracy.high) for system in systems)
+    y = Axis.over(chain.from_iterable(ends), 0.01, 1)
+
+    def left(system: System) -> str:
+        return f"{x.share(system.point[0]):.2%}"
+
+    centres = [(_WIDTH * x.share(usd), _HEIGHT * y.share(value)) for usd, value in (s.point for s in systems)]
+    names = [clip(system.label, _LONGEST_NAME) for system in systems]
+    dots = [
+        CostDot(found.systems.index(system) + 1, system, left(system), name, corner)
+        for system, name, corner in zip(systems, names, _corners(centres, names), strict=True)
+    ]
+    steps = []
+    for cheaper, better in pairwise(found.unbeaten):
+        lower, upper = (y.at(system.point[1], down=True) for system in (cheaper, better))
+        steps.append({"x1": left(cheaper), "x2": left(better), "y1": lower, "y2": lower})
+        steps.append({"x1": left(better), "x2": left(better), "y1": lower, "y2": upper})
+    return Frontier(x, y, dots, steps)
+
+
+def _corners(centres: Sequence[tuple[float, float]], names: Sequence[str]) -> list[tuple[int, int] | None]:
+    """For each dot, the corner at which its name has room, as in `Dot.corner`."""
     taken: list[_Box] = [(a - _DOT, a + _DOT, b - _DOT, b + _DOT) for a, b in centres]
-    dots = []
-    for number, (row, (a, b)) in enumerate(zip(figure.rows, centres, strict=True), 1):
-        name = clip(row.label, 26)
+    corners = []
+    for (a, b), name in zip(centres, names, strict=True):
         near, far = _DOT, _DOT + _LETTER * len(name)
         boxes = {
             (right, up): (*across, *height)
@@ -76,8 +125,8 @@ def scatter(figure: Figure) -> Scatter:
         corner = next((corner for corner, box in boxes.items() if _free(box, taken)), None)
         if corner:
             taken.append(boxes[corner])
-        dots.append(Dot(number, row, name, corner))
-    return Scatter(x, y, dots)
+        corners.append(corner)
+    return corners
 
 
 def _free(box: _Box, taken: Iterable[_Box]) -> bool:

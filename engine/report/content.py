@@ -7,17 +7,22 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
+from livingarena.engine.analysis.agreement import Agreement
 from livingarena.engine.analysis.outside import OutsideRanking
 from livingarena.engine.analysis.records import Figure, Finding, Insights
+from livingarena.engine.analysis.tradeoffs import Tradeoffs
 from livingarena.engine.analysis.wording import NO_VALUE, judge_name, listed, percent, too_little
 from livingarena.engine.compare.choosing import comparisons_upto
+from livingarena.engine.compare.costs import side_by_side, with_costs
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.compare.trend import Trend, trend
 from livingarena.engine.config.arena import Arena
+from livingarena.engine.operations.blind_review import judge_agreement
 from livingarena.engine.operations.status import summarise, unfinished_note
 from livingarena.engine.ratings.cells import ratings_note, standing_cells
 from livingarena.engine.ratings.standings import FEWEST_GAMES
 from livingarena.engine.ratings.table import Standing, Standings
+from livingarena.engine.rules.answer_costs import COST_COLUMNS
 from livingarena.engine.rules.facts import RunStarted
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.points import POINT
@@ -25,11 +30,11 @@ from livingarena.engine.rules.spend import Spend
 from livingarena.engine.rules.types import Purpose
 from livingarena.engine.sessions.analyses import (
     against_table,
-    arena_standings,
     model_notes,
     session_insights,
     subject_notes,
 )
+from livingarena.engine.sessions.answer_costs import session_standings
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import Reviewed, reviews_in_force
 from livingarena.engine.text import counted, day
@@ -82,12 +87,15 @@ class Report:
     session: Session
     arena: Arena
     ledger: Ledger
+    full_ledger: Ledger
+    """The ledger with the answers of the `comparisons`."""
     standings: Standings
     insights: Insights
     spend: Spend
     comparisons: Sequence[Comparison]
     trend: Trend
     outside: OutsideRanking | None
+    agreement: Agreement
 
     @staticmethod
     def of(
@@ -99,18 +107,33 @@ class Report:
     ) -> "Report":
         """The report as of `ledger`, or now. `write_report` explains the other arguments."""
         arena, ledger = session.arena, ledger or session.ledger()
-        table = arena_standings(arena, ledger)
+        table = session_standings(session, ledger)
+        compared = comparisons_upto(session, comparison)
+        full_ledger = session.ledger(with_comparisons=True) if compared else ledger
+        compared[-1:] = [with_costs(session, full_ledger, newest) for newest in compared[-1:]]
         return (ProbeReport if arena.is_probe else Report)(
             session=session,
             arena=arena,
             ledger=ledger,
+            full_ledger=full_ledger,
             standings=table,
             outside=against_table(session, table, against, column) if against else None,
             insights=session_insights(session, ledger),
             spend=session.spend(),
-            comparisons=(compared := comparisons_upto(session, comparison)),
+            comparisons=compared,
             trend=trend(session, compared),
+            agreement=judge_agreement(session, compared),
         )
+
+    @cached_property
+    def tradeoffs(self) -> Tradeoffs:
+        """The accuracy, cost and speed of a probe's answerers. A tournament's has no systems."""
+        return Tradeoffs.of(self.standings, self.arena.label)
+
+    @property
+    def compared(self) -> Tradeoffs:
+        """The same for the two models of the newest comparison."""
+        return side_by_side(self.comparisons[-1], self.arena.label) if self.comparisons else Tradeoffs(())
 
     @property
     def scale(self) -> str:
@@ -389,7 +412,7 @@ class ProbeReport(Report):
 
     @property
     def rates(self) -> dict[str, str]:
-        return {}
+        return COST_COLUMNS
 
     @property
     def beside_leaderboard(self) -> list[Figure]:

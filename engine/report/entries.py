@@ -14,7 +14,6 @@ from livingarena.engine.compare.history import paired_results, saved_records
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.report.content import Report
 from livingarena.engine.report.highlighting import highlighted
-from livingarena.engine.rules.bank import Bank
 from livingarena.engine.rules.listing import entries
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES, RoundKey
 from livingarena.engine.sessions.exports import round_records, turn_record
@@ -38,7 +37,7 @@ class Entries:
         self._numbers: dict[tuple[int, RoundKey], int] = {(0, each.key): at for at, each in enumerate(rounds)}
         """By comparison, or 0 for a round, and key."""
         self._pairs = []
-        bank = report.session.ledger(with_comparisons=True).bank if report.comparisons else Bank()
+        bank = report.full_ledger.bank
         records = {each.number: each for each in saved_records(report.session)}
         for comparison in report.comparisons:
             record = records[comparison.number]

@@ -8,7 +8,8 @@ from importlib import resources
 import jinja2
 from markupsafe import Markup
 
-from livingarena.engine.analysis.wording import points
+from livingarena.engine.analysis import tradeoffs
+from livingarena.engine.analysis.wording import bounds, points
 from livingarena.engine.report import charts
 from livingarena.engine.report.content import OUTCOMES, RULINGS, Report
 from livingarena.engine.report.entries import Entries
@@ -40,6 +41,8 @@ def html(report: Report) -> Iterator[str]:
         round_name=round_name,
         day=day,
         points=points,
+        bounds=bounds,
+        tradeoffs=tradeoffs,
         label=report.arena.label,
         subject=report.ledger.subject,
         OUTCOMES=OUTCOMES,

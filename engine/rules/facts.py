@@ -436,6 +436,17 @@ class RoundLabelled(RoundFact):
 
 
 @dataclass(slots=True)
+class BlindLabelGiven(RoundFact):
+    """A person's grade of a reply, given without seeing the panel's. It changes no figure."""
+
+    at: float
+    gold_digest: int
+    reply: int
+    """The digest of the reply. The label holds for every identical reply to the question."""
+    correct: bool
+
+
+@dataclass(slots=True)
 class ComparisonPlanned(Fact):
     """Saved before any answer is asked for. A later one with the same number adds questions or looks.
 

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal, TextIO
 
@@ -28,6 +28,7 @@ from livingarena.engine.rules.listing import (
 from livingarena.engine.rules.points import POINT
 from livingarena.engine.rules.probe import ProbeResults, probe_questions
 from livingarena.engine.rules.transcript import Attempt
+from livingarena.engine.sessions.answer_costs import Expenses
 from livingarena.engine.sessions.raw import RawFile
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import question_name
@@ -76,6 +77,10 @@ def answer_records(session: Session, failures: bool = False) -> Iterator[dict[st
         sample = ledger.bank.sample(model, number)
         return version_label(sample.version) if sample and sample.version else None
 
+    @lru_cache(maxsize=1)
+    def expenses(game: int, match: int) -> Expenses:
+        return Expenses(session, "game = ? AND match = ?", game, match)
+
     def origin(result: Result) -> str:
         standing = result.graded.sample == ledger.bank.standing_sample(result.answerer)
         if standing and result.answerer in ledger.answerers and result.question.ranks:
@@ -86,7 +91,7 @@ def answer_records(session: Session, failures: bool = False) -> Iterator[dict[st
 
     def record(result: Result, attempt: Attempt) -> dict[str, Any]:
         turn, question = turn_record(result, attempt, ledger), result.question
-        given = attempt.answers[result.answerer, result.graded.sample]
+        expense = expenses(result.key.game, result.key.match).of(result)
         return {
             "id": question_name(question),
             **{name: getattr(attempt.question, name) for name in ("question", "gold", "kind", "source")},
@@ -95,9 +100,9 @@ def answer_records(session: Session, failures: bool = False) -> Iterator[dict[st
             "asker": None if question.imported else question.author,
             **{name: turn[name] for name in turn if name not in ("outcome", "played")},
             "correct": result.correct,
-            "seconds": given.seconds,
-            "usd": given.usd,
-            "version": version(result.answerer, given.sample),
+            "seconds": expense.seconds,
+            "usd": expense.usd,
+            "version": version(result.answerer, result.graded.sample),
             "origin": origin(result),
             "comparison": comparison_of(ledger, result) or None,
             **({"ranked": origin(result) == "probe" and result.key in ranked} if ledger.answerers else {}),

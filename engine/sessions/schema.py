@@ -63,6 +63,7 @@ DEFINITIONS = {
     "reviews": f"{_ROUND}, at REAL, ruling TEXT, note TEXT, answerer TEXT, sample INT, reply INT",
     "retirements": f"{_SEQ}, at REAL, model TEXT, replacement TEXT, judged BOOL",
     "labels": f"{_ROUND}, kind TEXT, model TEXT, label TEXT",
+    "blind_labels": f"{_ROUND}, at REAL, gold_digest INT, reply INT, correct BOOL",
     "comparisons": f"{_SEQ}, number INT, at REAL, baseline TEXT, baseline_sample INT, candidate TEXT, "
     "candidate_sample INT, margin REAL, panel INT, check_sample INT, unchecked TEXT, questions TEXT, "
     "looks TEXT, scope TEXT, repeatable TEXT, repeats TEXT, topics TEXT, verified BOOL",
@@ -133,6 +134,7 @@ TABLES = {
         facts.AnswerGraded: "grades",
         facts.RoundReviewed: "reviews",
         facts.RoundLabelled: "labels",
+        facts.BlindLabelGiven: "blind_labels",
         facts.ComparisonPlanned: "comparisons",
         facts.ComparisonNoted: "comparison_notes",
         facts.ComparisonEnded: "comparisons_ended",

@@ -126,7 +126,7 @@ def test_a_comparison_comes_first_in_both_forms(demo):
     assert [given["id"] for tag, given in page.tags if tag == "section"][1] == "comparison-1"
     assert result["sentence"] in page.words
     assert result["lost"][0]["candidate_reply"] in page.words
-    assert f"\n\n- {result['sentence']}\n" in report(demo, ".md")
+    assert result["sentence"] in Page(MarkdownIt().render(report(demo, ".md").split("\n\n")[1])).words
 
 
 @pytest.mark.parametrize("rounds", [[], [("q", "correct")]])

@@ -51,6 +51,12 @@ async def sessions(pilot, path):
     await browser(pilot)
 
 
+async def blind_review(pilot, path):
+    await browser(pilot)
+    await pilot.press("B")
+    await until(pilot, lambda: type(pilot.app.screen).__name__ == "Ask")
+
+
 async def replay(pilot, path):
     pilot.app.replay(path)
     await until(pilot, lambda: pilot.app.screen.open)
@@ -131,6 +137,7 @@ STARTS = {
     "update": (sessions, "U", "Ask"),
     "update-agreeing": (out_of_date, "U enter", "Confirm"),
     "passages": (showing(passages), "", "PassagesScreen"),
+    "blind-review": (blind_review, "enter", "BlindReviewScreen"),
     "no-passages": (sessions, "p", "PassagesScreen"),
     "loss": (showing(loss), "", "LossDialog"),
     "replay": (replay, "", "WatchScreen"),

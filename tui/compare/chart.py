@@ -2,7 +2,10 @@
 
 from textual.content import Content
 
+from livingarena.engine.analysis.records import Label
+from livingarena.engine.analysis.tradeoffs import TITLE
 from livingarena.engine.analysis.wording import points
+from livingarena.engine.compare.costs import side_by_side
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.compare.wording import about_losses
 from livingarena.engine.sessions.questions import Excerpt
@@ -11,6 +14,7 @@ from livingarena.tui.insights.figures import draw_picture
 from livingarena.tui.insights.model_page import list_round
 from livingarena.tui.insights.scale import Scale, signed_points
 from livingarena.tui.insights.sheet import Sheet
+from livingarena.tui.insights.tradeoffs import draw_costs
 
 VERDICTS = {
     "held": ("✓ HELD", "$success"),
@@ -24,9 +28,9 @@ _LABEL_WIDTH = 26
 _MAX_LOOKS = 4
 
 
-def draw_comparison(sheet: Sheet, result: Comparison) -> None:
+def draw_comparison(sheet: Sheet, result: Comparison, label: Label) -> None:
     draw_verdict(sheet, result)
-    draw_evidence(sheet, result)
+    draw_evidence(sheet, result, label)
 
 
 def draw_verdict(sheet: Sheet, result: Comparison, running: bool = False) -> None:
@@ -40,11 +44,14 @@ def draw_verdict(sheet: Sheet, result: Comparison, running: bool = False) -> Non
         sheet.write(note, lead=Content.styled(" ! ", "bold $warning"))
 
 
-def draw_evidence(sheet: Sheet, result: Comparison) -> None:
+def draw_evidence(sheet: Sheet, result: Comparison, label: Label) -> None:
     if result.figure.rows:
         sheet.heading("By dimension")
         sheet.marked = "its upper bound is below 0"
         draw_picture(sheet, result.figure)
+    if (costs := side_by_side(result, label)).has_costs:
+        sheet.heading(TITLE)
+        draw_costs(sheet, costs)
     if result.lost:
         sheet.heading(f"Lost: {len(result.lost):,}")
         sheet.write(about_losses(result), "$muted")

@@ -192,7 +192,7 @@ class CompareScreen(PicturePage):
                 self._draw_plan(sheet, self.plan, ran_out=verdict.finished)
             elif not self._running_plan:
                 sheet.write("If you start it again, the candidate answers afresh.", "$muted")
-            draw_evidence(sheet, verdict)
+            draw_evidence(sheet, verdict, self.plan.arena.label)
 
     def _draw_plan(self, sheet: Sheet, plan: "ComparisonPlan", ran_out: bool = False) -> None:
         for sentence in plan.sentences:

@@ -5,6 +5,7 @@ import textwrap
 from textual.content import Content
 
 from livingarena.engine.analysis.records import Cell, Figure, Row
+from livingarena.engine.analysis.wording import brief
 from livingarena.tui.insights.scale import Glyphs, Scale, whole_percent
 from livingarena.tui.insights.scatter import draw_scatter
 from livingarena.tui.insights.sheet import Sheet, label_width
@@ -46,8 +47,9 @@ def _label(row: Row, width: int) -> Content:
 
 
 def _value(cell: Cell) -> Content:
-    text = _BEYOND_CHANCE + safe.line(cell.text, "bold") if cell.marked else safe.line(cell.text)
-    return safe.fit(text, _VALUE, right=True)
+    text = safe.line(brief(cell), "bold" if cell.marked else "")
+    is_marked = cell.marked and text.cell_length < _VALUE
+    return safe.fit(_BEYOND_CHANCE + text if is_marked else text, _VALUE, right=True)
 
 
 def _bars(sheet: Sheet, figure: Figure) -> None:
@@ -131,7 +133,8 @@ def _heat(sheet: Sheet, figure: Figure) -> None:
         for line in range(height):
             cells = []
             for cell in row.cells:
-                text = safe.line(f"{cell.text} ◆", "bold") if cell.marked else safe.line(cell.text)
+                shown = brief(cell) if height == 1 else cell.text
+                text = safe.line(f"{shown} ◆", "bold") if cell.marked else safe.line(shown)
                 text = centred(safe.line(cell.counts, "$foreground 70%") if line else text)
                 value = cell.estimate.value
                 cells.append(text if value is None else text.stylize_before(shade(value)))

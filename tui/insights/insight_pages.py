@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from textual.content import Content
 
 from livingarena.engine.analysis.records import Figure, Finding
+from livingarena.engine.analysis.tradeoffs import TITLE
 from livingarena.engine.analysis.wording import percent_of
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import RoundKey
@@ -20,6 +21,7 @@ from livingarena.tui.insights.figures import draw_figure
 from livingarena.tui.insights.leaderboard import draw_leaderboard, draw_outside, draw_ratings
 from livingarena.tui.insights.model_page import draw_model
 from livingarena.tui.insights.sheet import Sheet, label_width
+from livingarena.tui.insights.tradeoffs import draw_tradeoffs
 from livingarena.tui.sessions.exporting import Outside
 from livingarena.tui.widgets import safe
 
@@ -59,6 +61,8 @@ def insight_pages(report: "Report", texts: Mapping[RoundKey, Excerpt]) -> list[I
         pages.append(
             InsightPage("leaderboard", BEST, "Leaderboard", partial(draw_leaderboard, report=report))
         )
+    if report.tradeoffs.has_costs:
+        pages.append(InsightPage("tradeoffs", BEST, TITLE, partial(draw_tradeoffs, found=report.tradeoffs)))
     if report.outside:
         pages.append(InsightPage("outside", BEST, "Outside ranking", partial(draw_outside, report=report)))
     if report.comparisons:
@@ -68,7 +72,9 @@ def insight_pages(report: "Report", texts: Mapping[RoundKey, Excerpt]) -> list[I
     for number, each in reversed(list(enumerate(report.comparisons, 1))):
         title = f"{number}. {label(each.candidate)}"
         pages.append(
-            InsightPage(f"comparison-{number}", CHANGED, title, partial(draw_comparison, result=each))
+            InsightPage(
+                f"comparison-{number}", CHANGED, title, partial(draw_comparison, result=each, label=label)
+            )
         )
     for figure in report.figures:
         section = WEAK if figure.id in _ON_WEAKNESS else JUDGES if figure.section == "Judges" else PLAY

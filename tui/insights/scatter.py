@@ -27,7 +27,7 @@ def draw_scatter(sheet: Sheet, figure: Figure) -> None:
         colour = f"$series-{number % SERIES + 1}"
         pieces[y][x] = Content.styled("●" if points.count((x, y)) == 1 else "◉", colour)
         name = safe.line(row.label, colour, _LONGEST_NAME)
-        if place := _place_name((x, y), name.cell_length, Size(across.width, height), taken):
+        if place := place_name((x, y), name.cell_length, Size(across.width, height), taken):
             pieces[place[1]][place[0]] = name
         else:
             unnamed.append(row.label)
@@ -57,7 +57,7 @@ def _shares(values: list[float], width: int) -> Scale:
     return Scale(max(0.0, scale.low), min(1.0, scale.high), width)
 
 
-def _place_name(point: _Point, length: int, plot: Size, taken: set[_Point]) -> _Point | None:
+def place_name(point: _Point, length: int, plot: Size, taken: set[_Point]) -> _Point | None:
     """Where a name goes: beside its point, or else just above or below. The place is then taken."""
     (x, y), (width, height) = point, plot
     middle = max(0, min(x - length // 2, width - length))

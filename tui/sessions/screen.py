@@ -43,6 +43,7 @@ _APPLIES_IN = {
     "retire": ("finished", "unfinished"),
     "trend": ("running", "finished", "unfinished"),
     "passages": ("running", "finished", "unfinished"),
+    "blind_review": ("finished", "unfinished"),
     "compare": ("finished", "unfinished"),
     "rename": ("finished", "unfinished", "unreadable"),
     "delete": ("finished", "unfinished", "unreadable"),
@@ -63,6 +64,7 @@ class SessionsScreen(Page):
         bind("sessions.compare", "c", "Compare", "Test a candidate against a baseline.", show=True),
         bind("sessions.add", "a", "Add model", "Bring in a model, and play only its games.", show=True),
         bind("sessions.stump", "b", "Stump my bot", "Ask its systems a question, and keep it as a test."),
+        bind("sessions.blind-review", "B", "Blind review", "Check the judges against your own grades."),
         bind("sessions.trend", "t", "Trend", "Plot its comparisons over time."),
         bind("sessions.passages", "p", "Passages", "See what was read from its documents."),
         bind("sessions.retire", "R", "Retire a model", "Take a model out of play, or replace a judge."),
@@ -201,6 +203,12 @@ class SessionsScreen(Page):
         from livingarena.tui.insights.screen import InsightsScreen
 
         self.app.push_screen(InsightsScreen(self._path, page="trend"))
+
+    @flow
+    async def action_blind_review(self) -> None:
+        from livingarena.tui.sessions.blind_review import start_blind_review
+
+        await start_blind_review(self, self._path)
 
     @flow
     async def action_retire(self) -> None:

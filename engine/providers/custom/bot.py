@@ -7,6 +7,7 @@ loaded it. An async function handles all its calls in one process.
 import asyncio
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from livingarena.engine.child_process import ProcessDied
@@ -45,6 +46,8 @@ class BotModel:
         return None
 
     async def complete(self, request: Request, on_text: OnText) -> Reply:
+        clock = asyncio.get_running_loop().time
+        began = clock()
         try:
             process = await self._process_with_room()
         except ArenaError as error:
@@ -54,6 +57,10 @@ class BotModel:
                 detail = f"The bot cannot be loaded twice at once, so set concurrency = 1. {error.cause}"
                 return Reply("unknown_model", usage=UNBILLED, detail=detail)
             return Reply("unreachable", usage=UNBILLED, detail=error.cause)
+        waited = clock() - began
+        return replace(await self._ask(process, request, on_text), waited=waited)
+
+    async def _ask(self, process: BotProcess, request: Request, on_text: OnText) -> Reply:
         try:
             async with asyncio.timeout(self._seconds):
                 outcome = await process.exchange({"question": request.user})

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from livingarena.engine.config.models import ModelSpec
@@ -44,12 +45,18 @@ class FunctionModel:
 
     async def complete(self, request: Request, on_text: OnText) -> Reply:
         seconds = self._spec.timeout or self._spec.kind.timeout
+        clock = asyncio.get_running_loop().time
+        began = clock()
         # Wait for calls that timed out, since a function that is not thread-safe would garble overlapping
         # answers.
         with suppress(TimeoutError, _Raised):
             async with asyncio.timeout(_GRACE * seconds):
                 for late in self._late:
                     await asyncio.wrap_future(late)
+        waited = clock() - began
+        return replace(await self._ask(request, on_text, seconds), waited=waited)
+
+    async def _ask(self, request: Request, on_text: OnText, seconds: float) -> Reply:
         self._late, called = [], _in_thread(self._function, request.user)
         try:
             async with asyncio.timeout(seconds):

@@ -57,7 +57,7 @@ def to_format_3(db: sqlite3.Connection) -> Migration:
             WHERE coalesce(baseline_regrades, candidate_regrades) NOT NULL GROUP BY number""",
         "samples": _samples(),
     }
-    added = ("panels", "documents", "prompt_changes", "conflicts")
+    added = ("panels", "documents", "prompt_changes", "blind_labels", "conflicts")
     return Migration(
         [
             *(NewTable(name, tuple(DEFINITIONS[name].split(", ")), rows) for name, rows in tables.items()),

@@ -1,0 +1,43 @@
+"""Markdown's building blocks, in which any text shows as it is written."""
+
+import re
+from collections.abc import Container, Iterable, Sequence
+
+from livingarena.engine.text import one_line
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~&$]")
+# Backslashes do not stop GitHub from making links, mentions and emoji of these; a word joiner does.
+_LINKED = re.compile(r"[@#](?=\w)|:(?=//|[\w+-]+:)|(?<=www)\.|\bGH-(?=\d)", re.IGNORECASE)
+_BLOCK_START = re.compile(r"^(\d+(?=[.)] )|(?=[#+=-]))")
+
+
+def text(plain: str) -> str:
+    """One line that shows as it is written."""
+    return _LINKED.sub("\\g<0>\u2060", _MARKUP.sub(r"\\\g<0>", one_line(plain, 2000)))
+
+
+def paragraph(plain: str) -> str:
+    """`text` for the start of a line, where it could otherwise begin a list or a heading."""
+    return _BLOCK_START.sub(r"\1\\", text(plain))
+
+
+def bullets(items: Iterable[str]) -> str:
+    return "\n".join(f"- {paragraph(item)}" for item in items)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], left: Container[int] = (0,)) -> str:
+    """A table whose `left` columns are aligned left. It is empty if there are no rows."""
+    top, *body = (f"| {' | '.join(map(text, row))} |" for row in (header, *rows))
+    rule = "".join("|:--" if at in left else "|--:" for at in range(len(header))) + "|"
+    return "\n".join((top, rule, *body)) if body else ""
+
+
+def joined(*blocks: str) -> str:
+    """The blocks that are not empty, with a blank line between them."""
+    return "\n\n".join(filter(None, blocks))
+
+
+def folded(title: str, *blocks: str) -> str:
+    """A section that shows only its title until it is opened. The title must be our own text."""
+    body = joined(*blocks)
+    return f"<details><summary>{title}</summary>\n\n{body}\n\n</details>" if body else ""
