@@ -36,7 +36,7 @@ PLACEHOLDERS = {
     "judge_validate": ("question", "gold", "verification"),
     "judge_answer": ("question", "gold", "reply"),
 }
-"""The data of each prompt. What a file does not place is added at its end."""
+"""The placeholders of each prompt. Any that a file does not use is added at its end."""
 _AS_USED = "as_used/answerer"
 """The name of the prompt that is the bare question, which a model with a system prompt gets outside games.
 
@@ -69,7 +69,7 @@ _ON_OTHERS = (
 _SHORT_MATCHES = 1
 """How many search results a small judge of an unanswerable question reads, besides the question's passage."""
 _GRADED_CHARS, _SHORT_GRADED_CHARS = 12_000, 3000
-"""Of a longer reply a grader gets the start and, above all, the end."""
+"""The most characters of a reply that a grader reads. A longer reply loses its middle."""
 _RESULTS = {
     "hit": "HIT, your opponent answered wrongly",
     "correct": "your opponent answered correctly",
@@ -79,6 +79,8 @@ _RESULTS = {
 
 
 class Prompt(NamedTuple):
+    """The system prompt and the user message of one call."""
+
     system: str
     user: str
 
@@ -91,7 +93,7 @@ class Earlier:
     question: str
     gold: str
     outcome: Outcome | None
-    """None if it was set aside."""
+    """The round's outcome, or None if it was set aside."""
     dimension: Dimension | None = None
     reply: str = ""
     veto: str = ""
@@ -100,7 +102,10 @@ class Earlier:
 
 
 def block(tag: str, text: str) -> str:
-    """Text fenced as data. If it holds one of our tags, the fence gets a mark that it cannot have guessed."""
+    """Wraps text in tags that mark it as data.
+
+    If the text holds one of our tags, the wrapping tags get a suffix that its writer cannot have guessed.
+    """
     if _TAG.search(text):
         tag = f"{tag}-{hashlib.sha256(text.encode()).hexdigest()[:12]}"
     return f"<{tag}>\n{text}\n</{tag}>"
@@ -112,15 +117,21 @@ def read_blocks(message: str) -> list[tuple[str, str]]:
 
 
 def question_first(message: str) -> tuple[str, str] | None:
-    """A judge's message in two parts: up to the question, and all from the next block on. Else None."""
-    blocks = [each for each in _BLOCK.finditer(message) if each[2] != "passage"]
+    """Splits a judge's message after the question, so that the judge can answer it before seeing the gold.
+
+    Returns None if the message does not have that shape.
+    """
+    blocks = [found for found in _BLOCK.finditer(message) if found[2] != "passage"]
     if len(blocks) < 2 or blocks[0][2] != "question":
         return None
     return message[: blocks[1].start()].strip(), message[blocks[1].start() :]
 
 
 def load_prompts(overrides: Mapping[Any, str], kind: SubjectKind = "paper") -> dict[str, str]:
-    """Each prompt's text, and its `short/` twin's. The arena's file outranks the user's, and that ours."""
+    """Returns the text of each prompt and of its `short/` form.
+
+    A file that the arena names outranks one in the user's settings folder, which outranks the built-in one.
+    """
     texts = {}
     for name, allowed in PLACEHOLDERS.items():
         folder = kind if name in KINDS[kind].own_prompts else ""
@@ -131,7 +142,7 @@ def load_prompts(overrides: Mapping[Any, str], kind: SubjectKind = "paper") -> d
         if foreign := sorted(set(_DATA_PLACEHOLDER.findall(own or "")) - set(allowed)):
             raise ArenaError(
                 f"{path} uses ${foreign[0]}, which the {name} prompt is not given.",
-                f"It can use {', '.join('$' + each for each in allowed)}.",
+                f"It can use {', '.join('$' + placeholder for placeholder in allowed)}.",
             )
         ours = resources.files("livingarena.prompts") / folder
         for key in (name, f"short/{name}"):
@@ -142,7 +153,7 @@ def load_prompts(overrides: Mapping[Any, str], kind: SubjectKind = "paper") -> d
 
 
 def texts_of_prompt(texts: Mapping[str, str], name: str) -> dict[str, str]:
-    """Every form of one prompt among the `load_prompts`. A form that is missing has an empty text."""
+    """Picks every form of one prompt from the result of `load_prompts`. A missing form is empty."""
     forms = [name, f"short/{name}", *([_AS_USED] if name == "answerer" else [])]
     return {form: texts.get(form, "") for form in forms}
 
@@ -177,15 +188,16 @@ class Prompts:
         match: str = "",
         deal: Deal | None = None,
     ) -> Prompt:
-        """For round `number`. `seed` comes from the round's place in the game.
+        """Builds the asker's prompt for round `number`.
 
-        With `match` in it, a caching gateway or a greedy model does not play the same match twice.
+        `seed` comes from the round's place in the game. The code in `match` keeps a caching gateway or a
+        greedy model from playing the same match twice.
         """
         bonus = number in self._bonus
         names = (deal.dimension,) if deal and self._subject.by_file else self._subject.names
-        worths = {each: hit_worth(hits.get(each, 0), bonus) / POINT for each in names}
+        worths = {name: hit_worth(hits.get(name, 0), bonus) / POINT for name in names}
         # A small model reads slowly, so it is told only of the dimensions that have decayed.
-        told = [f"{each} {worth:.1f}" for each, worth in worths.items() if worth < 1 or not self._short]
+        told = [f"{name} {worth:.1f}" for name, worth in worths.items() if worth < 1 or not self._short]
         status = f"Match {match}. " if self._short else _OWN_MATCH.format(match)
         status += f"This is round {number} of {self._rounds}{', a BONUS round' if bonus else ''}. "
         if told:
@@ -195,7 +207,7 @@ class Prompts:
             status = f"{original}\n\nMatch {match}. Reword this question {WORDINGS[deal.wording]}.\n"
         elif deal:
             aim = "These passages are from" if self._subject.by_file else "If they allow it, ask in"
-            dealt = [_curled(each) if self._short else each for each in deal.passages]
+            dealt = [_curled(passage) if self._short else passage for passage in deal.passages]
             status = f"{_passages(dealt)}\n\n{status}{aim} the dimension {deal.dimension}.\n"
         if deal or not self._short:
             status += "Write your question as JSON."
@@ -261,8 +273,11 @@ class Prompts:
         return f"From round {self._bonus[0]} on, rounds are bonus rounds: any hit is worth 1 point."
 
     def _split(self, name: str, text: str) -> Prompt:
+        """Splits a prompt file into the system prompt and the template of the user message."""
         placed = _DATA_PLACEHOLDER.findall(text)
-        text += "".join(f"\n\n${each}" for each in PLACEHOLDERS[name] if each not in placed)
+        text += "".join(
+            f"\n\n${placeholder}" for placeholder in PLACEHOLDERS[name] if placeholder not in placed
+        )
         if name in self._subject.traits.own_prompts and name != "answerer" and "$subject" not in text:
             text = f"$subject\n\n{text}"
         first = next(_DATA_PLACEHOLDER.finditer(text))
@@ -294,8 +309,8 @@ class Prompts:
 
 
 def as_typed(question: str, book: Sequence[Passage] = ()) -> Prompt:
-    """The question, after the text of any passages, with none of our instructions."""
-    return Prompt("", "\n\n".join((*(each.text for each in book), question)))
+    """Builds a prompt with none of our instructions: the text of any passages, and then the question."""
+    return Prompt("", "\n\n".join((*(passage.text for passage in book), question)))
 
 
 def for_final_line(first: Prompt, reply: str) -> Prompt:
@@ -330,25 +345,28 @@ def _other_passages(others: Sequence[Passage]) -> list[str]:
 
 
 def _curled(passage: Passage) -> Passage:
-    """Inside JSON a small model writes ' for ", which spoils its quote. Curly marks need no escape."""
+    """Curls a passage's quotation marks, which then need no escape in JSON.
+
+    A small model writes ' for " inside JSON, and that spoils its quote.
+    """
     return passage._replace(text=re.sub(r'"([^"]*)"', r"“\1”", passage.text))
 
 
 def _passages(passages: Sequence[Passage]) -> str:
-    return "\n\n".join(block("passage", f"From {each.source}:\n{each.text}") for each in passages)
+    return "\n\n".join(block("passage", f"From {passage.source}:\n{passage.text}") for passage in passages)
 
 
 def _described(subject: Subject) -> str:
-    """It does not grow with the documents, since dimensions that come from files are not listed."""
+    """Describes the subject for a prompt. Dimensions that come from files are left out, to keep it short."""
     if subject.kind == "paper":
         return ""
     about = subject.about or ("a set of documents" if subject.documents else "the dimensions below")
     lines = [f"The subject: {about}"]
     if subject.categories:
         lines += ["", "Its dimensions:"]
-        for each in subject.dimensions:
-            title = "" if each.title == each.name else f" {each.title}"
-            lines.append(f'- "{each.name}"{title}' + (f": {each.about}" if each.about else ""))
+        for dimension in subject.dimensions:
+            title = "" if dimension.title == dimension.name else f" {dimension.title}"
+            lines.append(f'- "{dimension.name}"{title}' + (f": {dimension.about}" if dimension.about else ""))
     if not subject.judged:
         lines += ["", f"A program may import only these modules: {', '.join(MODULES)}."]
     return "\n".join(lines)

@@ -1,1 +1,1 @@
-"""A run, its schedule, and matches played by the rules."""
+"""Playing: the run that works on a session, its schedule, and the rounds and matches in it."""

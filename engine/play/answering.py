@@ -1,4 +1,4 @@
-"""The one way to get a model's answer to a question."""
+"""Gets a model's answer to a question, for rounds, probes and comparisons alike."""
 
 from livingarena.engine.calls.control import Undecided
 from livingarena.engine.config.person import person_in

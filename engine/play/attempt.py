@@ -1,4 +1,4 @@
-"""One attempt at one round, and getting a usable reply there."""
+"""The context of one attempt at a round, in which a model is asked until its reply can be used."""
 
 import hashlib
 from collections.abc import Callable, Mapping
@@ -18,7 +18,7 @@ from livingarena.engine.rules.types import Place, Purpose, QuestionId, RoundKey
 
 _T = TypeVar("_T")
 ASKS = 3
-"""How often a model is asked for a reply that can be read."""
+"""The most times that a model is asked for a reply that can be read."""
 
 
 class About(NamedTuple):
@@ -28,7 +28,7 @@ class About(NamedTuple):
     sample: int = 0
     basis: int = 0
     nonce: str = ""
-    """Set if the request must not be answered from a cache."""
+    """A random text that is added to the request if a cache must not answer it."""
 
 
 _NOTHING = About()
@@ -42,16 +42,16 @@ class AttemptContext:
     key: RoundKey
     number: int
     saved: Attempt = field(default_factory=Attempt)
-    """What has been played here, by this run or an earlier one."""
+    """The facts of this attempt so far, from this run or an earlier one."""
     priority: float = 0.0
-    """Lower goes first where calls must queue."""
+    """The place of this attempt's calls in a queue. A lower number goes first."""
     held: list[RoundFact] | None = None
-    """While the work is speculative, its facts wait here."""
+    """The facts that wait to be saved while the work is speculative. None if they are saved at once."""
     discarded: bool = False
     is_current: Callable[[], bool] = lambda: True
-    """Whether the work can still count. Once it cannot, a call that has not been sent raises `Halt`."""
+    """Returns whether the work can still count. If it cannot, a call that is not yet sent raises `Halt`."""
     may_fail_alone: bool = False
-    """Whether a request that keeps failing on a working server is undecided, and no outage."""
+    """Whether a request that keeps failing on a working server raises `Undecided` instead of `Outage`."""
 
     @property
     def question_id(self) -> QuestionId:
@@ -59,7 +59,7 @@ class AttemptContext:
 
     @property
     def at(self) -> tuple[int, int, int, int]:
-        """The first arguments of a fact."""
+        """The game, match, round and attempt, which are the first arguments of a `RoundFact`."""
         return *self.key, self.number
 
     def save(self, fact: RoundFact) -> None:
@@ -70,21 +70,23 @@ class AttemptContext:
             self.held.append(fact)
 
     def release(self) -> None:
+        """Saves the facts that were held while the work was speculative."""
         held, self.held = self.held or [], None
         for fact in held:
             self.run.save(fact)
 
     def seed(self, *parts: object) -> int:
+        """Returns a seed that depends only on the arena's seed, this attempt and the given parts."""
         digest = hashlib.blake2b(repr((self.run.arena.seed, *self.at, *parts)).encode(), digest_size=4)
         return int.from_bytes(digest.digest()) >> 1
 
     @property
     def match_code(self) -> str:
-        """Differs from match to match, and says nothing of who plays."""
+        """A random-looking code that differs from match to match, and says nothing of who plays."""
         return hashlib.blake2b(repr((self.run.arena.seed, *self.key[:2])).encode(), digest_size=4).hexdigest()
 
     def _draw(self, purpose: Purpose, about: About) -> object:
-        """What sets a seeded model's reply apart from its others to the same question."""
+        """Returns the part of a call's seed that tells it from the model's other calls on this question."""
         if purpose == "answer":
             return (about.subject, about.sample) if about.sample else about.subject
         # Identical replies share their votes, which must not depend on whose reply came first.
@@ -104,7 +106,11 @@ class AttemptContext:
         about: About = _NOTHING,
         seat: int = 0,
     ) -> _T:
-        """Asks until `read` takes the reply. Raises `Unreadable`, `Undecided`, `Outage` or `Halt`."""
+        """Calls a model, and returns what `read` makes of the reply.
+
+        A saved reply is used again. A reply that was cut off or that `read` refuses is asked for again.
+        Raises `Unreadable`, `Undecided`, `Outage` or `Halt`.
+        """
         endpoint = self.run.endpoints[model]
         temperature = endpoint.spec.temperature
         if purpose not in ("ask", "answer") and (temperature is None or model in self.run.arena.in_matches):
@@ -119,7 +125,7 @@ class AttemptContext:
             ask += 1
             place = Place(*self.at, purpose, about.subject, seat, ask, about.sample, about.basis)
             ended = self.saved.replies.get(place)
-            # A rejection cost nothing, and its cause may have been mended since.
+            # A rejection cost nothing, and its cause may have been fixed since.
             if ended is None or ended.model != model or ended.ending == "rejected":
                 # A higher cap keeps the seed, so a seeded model ends alike whichever cap it began at.
                 seed = self.seed(purpose, self._draw(purpose, about), seat, unreadable + 1)
@@ -141,10 +147,10 @@ class AttemptContext:
                 if cut_off_at >= endpoint.spec.token_cap:
                     cut_off.append(ended)
                 caps = (endpoint.spec.token_cap, endpoint.highest_cap)
-                if cap := next((each for each in caps if each > ended.max_tokens), 0):
+                if cap := next((higher for higher in caps if higher > ended.max_tokens), 0):
                     continue
             if cut_off and ended.ending in ("truncated", "rejected", "empty"):
-                if purpose == "answer" and (partial := [each for each in cut_off if each.text.strip()]):
+                if purpose == "answer" and (partial := [reply for reply in cut_off if reply.text.strip()]):
                     return read(partial[-1])
                 advice = advise(
                     model, endpoint.spec, "truncated", f"after {cut_off[-1].output_tokens:,} tokens"

@@ -1,4 +1,4 @@
-"""The arena with which a saved session goes on. Settings that a session cannot follow are refused."""
+"""Works out the arena with which a saved session goes on, and refuses settings that it cannot follow."""
 
 import json
 
@@ -17,7 +17,10 @@ _SEATS = ("players", "askers", "answerers")
 
 
 def continued(session: Session, wanted: Arena) -> Arena:
-    """The user's arena, with the seats and the tables that the session must keep. Raises `ArenaError`."""
+    """Merges the user's arena with the models and settings that the session must keep.
+
+    Raises `ArenaError` if the two differ in a way that would change games that have been played.
+    """
     saved = session.arena
     if changes := differences(session, wanted):
         raise ArenaError(
@@ -63,7 +66,7 @@ def _wanted_judges(session: Session, wanted: Arena) -> list[str]:
 
 
 def differences(session: Session, wanted: Arena) -> list[str]:
-    """Each change that the session cannot follow, in words."""
+    """Describes each change of settings that the session cannot follow."""
     saved = session.arena
     changes = [
         was(key, old, new) for key in _FIXED if (old := getattr(saved, key)) != (new := getattr(wanted, key))
@@ -97,7 +100,10 @@ def _subject_differences(saved: Arena, wanted: Arena) -> list[str]:
 
 
 def _tournament_differences(session: Session, wanted: Arena) -> list[str]:
-    """A rating joins all of a player's games, so neither the players nor their prompts may change."""
+    """Describes the changes to a tournament's players and prompts.
+
+    None is allowed, since a rating combines all of a player's games.
+    """
     saved, changes = session.arena, []
     # A player that has never replied may be fixed, as after a wrong name.
     for name, used in session.token_caps().items():

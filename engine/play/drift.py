@@ -1,8 +1,8 @@
-"""Looking for changes that no setting and no server shows, by asking again about a few saved results.
+"""Detects a change in an answerer or the judges that no setting shows, by redoing a few saved results.
 
-If nothing has changed, a saved result and a fresh one are alike but for chance, so a question is as likely to
-turn right as to turn wrong. A sign test on the questions that turned says whether they lean one way. Most
-checks end after their first few questions. One that sees a lean goes on with more.
+A result that differs from the saved one is a flip. If nothing has changed, a question is as likely to flip to
+right as to wrong, so a sign test on the flips says whether they lean one way. Most checks end after their
+first few questions, and a check that sees a lean goes on with more.
 """
 
 import asyncio
@@ -27,23 +27,23 @@ from livingarena.engine.sessions.samples import new_sample
 from livingarena.engine.stats.paired import sign_test
 
 _STAGES = (1, 2, 4, 10)
-"""The questions so far at each stage of a check, as multiples of those in its first."""
+"""The number of questions asked by the end of each stage of a check, as a multiple of the first stage."""
 STAGE_RISK = 0.002
-"""The most chance of a false alarm at each stage, and so at most 0.8% in one check."""
+"""The highest chance of a false alarm at one stage, which makes at most 0.8% in a whole check."""
 _LEAN, _EXPECTED_LEAN = 1.3, 0.9
-"""The standard deviations by which the turns must lean for a check to go on: either way, or a given way."""
+"""The standard deviations by which flips must lean for a check to go on: either way, or in a given way."""
 QUICK_CHECK = 12
-"""The questions with which a check for a gross change begins."""
+"""The number of questions with which a check for a gross change begins."""
 _ANSWERS_A_CHECK, _GRADES_A_CHECK = 25, 30
-"""A comparison checks one saved answer for so many answers that it got, and likewise for judged grades."""
+"""How many new answers, or new grades by judges, earn a comparison one check of a saved one."""
 _LEAST_SHIFT = 0.015
 """A sign of a change is followed up only if it seems to move accuracy by at least this much."""
 _FEWEST_AFTER_A_SIGN, _MOST_AFTER_A_SIGN = 24, 150
 _FIRST = -0.9
 
 _Question = TypeVar("_Question")
-Turn = Callable[[QuestionId], Coroutine[Any, Any, int]]
-"""Asks again about one question. Gives 1 if its result turned right, -1 if it turned wrong, and else 0."""
+Flip = Callable[[QuestionId], Coroutine[Any, Any, int]]
+"""Redoes one question's result. Returns 1 if it flipped to right, -1 if it flipped to wrong, and else 0."""
 
 
 def stage_sizes(first: int, saved: int) -> list[int]:
@@ -52,7 +52,7 @@ def stage_sizes(first: int, saved: int) -> list[int]:
 
 
 def verdict_on(gains: int, losses: int, way: int = 0) -> bool | None:
-    """True if the turns show a change, False if they give no hint of one, and None if it takes more.
+    """Returns True if the flips show a change, False if they give no hint, and None if more are needed.
 
     With a `way` of 1 only a gain is looked for, with -1 only a loss, and with 0 either.
     """
@@ -72,36 +72,37 @@ async def find_change(
     way: int = 0,
     exposed: Sequence[_Question] = (),
 ) -> bool:
-    """Whether results have changed beyond chance. `ask` gives the turns of some of the `questions`.
+    """Tests in stages whether results have changed beyond chance.
 
-    Those are in random order, and `exposed` are the ones whose results could turn the given `way`.
+    `questions` are in random order, and `ask` returns the flips of some of them. `exposed` are the questions
+    whose results could flip in the given `way`.
     """
-    turns: list[int] = []
+    flips: list[int] = []
     for size in stage_sizes(first, len(questions)):
-        turns += await ask(questions[len(turns) : size])
-        if (verdict := verdict_on(turns.count(1), turns.count(-1), way)) is not None:
+        flips += await ask(questions[len(flips) : size])
+        if (verdict := verdict_on(flips.count(1), flips.count(-1), way)) is not None:
             break
-    if verdict or any(turns) or not 0 < 2 * len(exposed) < len(questions):
+    if verdict or any(flips) or not 0 < 2 * len(exposed) < len(questions):
         return bool(verdict)
-    # Nothing turned, so the results are steady, and a few of the exposed ones would show even a small change.
-    asked = set(questions[: len(turns)])
+    # Nothing flipped, so results are steady, and a few exposed questions would show even a small change.
+    asked = set(questions[: len(flips)])
     signs = await ask([question for question in exposed if question not in asked][: first // 2])
     shift = fmean(signs or [0]) * len(exposed) / len(questions)
     return abs(shift) >= _LEAST_SHIFT and await find_change(ask, questions, _size_after_sign(shift), way)
 
 
 def _size_after_sign(shift: float) -> int:
-    """Enough questions to expect four turns, if this share of them turn."""
+    """The number of questions among which four flips are expected, if this share of them flip."""
     return min(max(round(4 / abs(shift)), _FEWEST_AFTER_A_SIGN), _MOST_AFTER_A_SIGN)
 
 
 def answers_to_check(answers: int) -> int:
-    """How many saved answers are checked at first, after a comparison that got so many new ones."""
+    """The number of saved answers to check at first, after a comparison got this many new answers."""
     return max(QUICK_CHECK, answers // _ANSWERS_A_CHECK)
 
 
 def grades_to_check(judged: int) -> int:
-    """How many saved replies are graded again at first, after the judges graded so many new ones."""
+    """The number of saved replies to grade again at first, after the judges graded this many new ones."""
     return min(judged, max(4, judged // _GRADES_A_CHECK))
 
 
@@ -138,13 +139,13 @@ async def answers_changed(
                 known[sample][question] = graded.result
             return known[sample][question]
 
-        async def turn(question: QuestionId) -> int:
+        async def flip(question: QuestionId) -> int:
             old, new = await grade(question, saved), await grade(question, check.number)
-            return 0 if "undecided" in (old, new) else _turn(old == "correct", new == "correct")
+            return 0 if "undecided" in (old, new) else _flip(old == "correct", new == "correct")
 
         exposed = [id for id in questions if way and (known[saved].get(id) == "correct") == (way < 0)]
         size = first or first_check_size(len(questions))
-        return await find_change(partial(_turns, run, turn), questions, size, way, exposed)
+        return await find_change(partial(_flips, run, flip), questions, size, way, exposed)
 
     changed = await differ()
     if run.versions.sample(model) != saved:
@@ -173,7 +174,7 @@ async def grades_changed(run: RunContext, results: Sequence[Result], first: int,
     }
     nonce, occasion, stage = secrets.token_hex(4), run.ledger.bank.graded, "sign"
 
-    async def turn(question: QuestionId) -> int:
+    async def flip(question: QuestionId) -> int:
         graded = judged[question].graded
         attempt = AttemptContext(
             run, *question, run.session.attempt(question, graded.sample), _FIRST, may_fail_alone=True
@@ -183,7 +184,7 @@ async def grades_changed(run: RunContext, results: Sequence[Result], first: int,
             correct = await second_opinion(attempt, given, f"check {occasion} {stage}", nonce)
         except Undecided:
             return 0
-        return _turn(graded.result == "correct", correct)
+        return _flip(graded.result == "correct", correct)
 
     await run.journal.committed()
     questions = _shuffled(run, sorted(judged), occasion)
@@ -191,22 +192,22 @@ async def grades_changed(run: RunContext, results: Sequence[Result], first: int,
     of_wrong = min(len(wrong), max(first * (2 + way) // 4, first - len(right)))
     shift = 0.0
     for replies, size in ((wrong, of_wrong), (right, first - of_wrong)):
-        if turns := await _turns(run, turn, replies[:size]):
-            shift += fmean(turns) * len(replies) / len(results)
+        if flips := await _flips(run, flip, replies[:size]):
+            shift += fmean(flips) * len(replies) / len(results)
     if abs(shift) < _LEAST_SHIFT:
         return False
     size = _size_after_sign(shift * len(results) / len(judged))
     # Each reply gets another opinion here, so that the sign itself does not count in the test.
     nonce, stage = secrets.token_hex(4), "test"
     changed = await find_change(
-        partial(_turns, run, turn), _shuffled(run, questions, occasion + 1), size, 1 if shift > 0 else -1
+        partial(_flips, run, flip), _shuffled(run, questions, occasion + 1), size, 1 if shift > 0 else -1
     )
     if changed:
         run.versions.outdate_panel("its verdicts on saved replies differ from the saved ones beyond chance")
     return changed
 
 
-def _turn(was_right: bool, is_right: bool) -> int:
+def _flip(was_right: bool, is_right: bool) -> int:
     if was_right == is_right:
         return 0
     return 1 if is_right else -1
@@ -216,9 +217,9 @@ def _shuffled(run: RunContext, questions: list[QuestionId], occasion: int) -> li
     return Random(f"check {run.arena.seed} {occasion}").sample(questions, len(questions))
 
 
-async def _turns(run: RunContext, turn: Turn, questions: Sequence[QuestionId]) -> list[int]:
+async def _flips(run: RunContext, flip: Flip, questions: Sequence[QuestionId]) -> list[int]:
     outcomes = await asyncio.gather(
-        *(run.spawn(turn(question)) for question in questions), return_exceptions=True
+        *(run.spawn(flip(question)) for question in questions), return_exceptions=True
     )
     for error in (outcome for outcome in outcomes if isinstance(outcome, BaseException)):
         if isinstance(error, Outage):

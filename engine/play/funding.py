@@ -1,4 +1,4 @@
-"""Which games the budget can finish. Half a game is never rated, so money goes only to those."""
+"""Forecasts which games the budget can finish. Half a game is never rated, so only those get money."""
 
 from collections.abc import Collection
 from functools import cache
@@ -12,30 +12,30 @@ from livingarena.engine.rules.ledger import Game
 from livingarena.engine.rules.types import Purpose
 
 _GUESSED: dict[CostBasis, float] = {"pooled": 2.0, "assumed": 3.0}
-"""The margin on a cost that has not been measured."""
+"""The factor by which a cost that has not been measured is raised, to be safe."""
 _MARGIN = 1.05
 _SCATTER = 0.6
 """The standard deviation of a call's cost, as a share of the mean."""
 _LAST_CHANCE = 0.8
-"""A begun game that has the money to itself goes on while this share of its expected cost is left."""
+"""The share of its expected cost that must be left for a begun game to go on, if no other needs money."""
 
 
 class Funding:
-    """A forecast as of when it was made."""
+    """A forecast of what games will cost against the money left, as of the moment when it is made."""
 
     def __init__(self, run: RunContext) -> None:
         self._run = run
         self.left = run.budget.left
         rounds = run.ledger.rounds
         # The share of questions that are valid, with ten valid ones added to steady it at the start.
-        self._valid = (sum(each.played != "self_harm" for each in rounds) + 10) / (len(rounds) + 10)
+        self._valid = (sum(1 for scored in rounds if scored.played != "self_harm") + 10) / (len(rounds) + 10)
         self._call = cache(self._call_usd)
         self._round = cache(self._round_usd)
         self._call_reserve = cache(run.forecast.reserve)
         self._round_reserve = cache(lambda *players: max(starmap(self._call_reserve, self._calls(*players))))
 
     def covers(self, games: Collection[Game]) -> int:
-        """How many of these games, from the first, can all be finished."""
+        """Returns how many of these games, counting from the first, the money can finish together."""
         need = reserve = 0.0
         for count, game in enumerate(games):
             need += (cost := self._cost(game, careful=True))
@@ -45,7 +45,7 @@ class Funding:
         return len(games)
 
     def covers_alone(self, game: Game) -> bool:
-        """With no other game to take money from, the expected cost is enough."""
+        """Whether the money can finish one game. With no other game at risk, the expected cost is enough."""
         cost = self._cost(game, careful=False)
         if not cost or not self._run.spend.without_trial_calls().replies:
             return True
@@ -53,7 +53,7 @@ class Funding:
         return cost * (_LAST_CHANCE if begun else _MARGIN) + self._reserve(game) <= self.left
 
     def _reserve(self, game: Game) -> float:
-        """What must be left over for its last call to start."""
+        """The money that must be left over for the game's last call to be allowed to start."""
         return max(self._round_reserve(match.asker, match.answerer) for match in game.matches)
 
     def _cost(self, game: Game, careful: bool) -> float:

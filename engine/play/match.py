@@ -1,4 +1,4 @@
-"""One match, from its first undecided step."""
+"""Plays one match, starting from its first step that is not saved."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -16,15 +16,15 @@ from livingarena.engine.rules.transcript import Attempt, Transcript
 from livingarena.engine.rules.types import MatchKey, RoundKey
 
 ATTEMPTS = 3
-"""A round that is set aside so often leaves its match unfinished."""
-Turn = Callable[[int], Awaitable[float]]
-"""Waits until the round of this number may begin, and gives its priority."""
+"""How many times in a row a round may be set aside before its match is left unfinished."""
+BeforeRound = Callable[[int], Awaitable[float]]
+"""Waits until the round of this number may begin, and returns the priority of its calls."""
 OnScored = Callable[[Round], object]
 
 
-async def play_match(run: RunContext, key: MatchKey, turn: Turn, on_scored: OnScored) -> None:
-    """An outage leaves the match unfinished; a stopped run raises `Halt`."""
-    match = _MatchInPlay(run, key, turn, on_scored)
+async def play_match(run: RunContext, key: MatchKey, before_round: BeforeRound, on_scored: OnScored) -> None:
+    """Plays a match to its end. An outage leaves it unfinished, and a stopped run raises `Halt`."""
+    match = _MatchInPlay(run, key, before_round, on_scored)
     try:
         try:
             await match.play()
@@ -36,13 +36,15 @@ async def play_match(run: RunContext, key: MatchKey, turn: Turn, on_scored: OnSc
 
 
 class _MatchInPlay:
-    def __init__(self, run: RunContext, key: MatchKey, turn: Turn, on_scored: OnScored) -> None:
+    def __init__(
+        self, run: RunContext, key: MatchKey, before_round: BeforeRound, on_scored: OnScored
+    ) -> None:
         self.scoring: asyncio.Task[None] | None = None
-        """At a fast pace the next round begins while this waits for votes that cannot change the score."""
+        """The task that saves a round once its last votes are in. At a fast pace, play goes on meanwhile."""
         self._run = run
         self._rules = subject_rules(run)
         self._key = key
-        self._turn = turn
+        self._before_round = before_round
         self._on_scored = on_scored
         self._match = run.ledger.match(key)
         self._history: list[Earlier] = []
@@ -65,7 +67,7 @@ class _MatchInPlay:
 
     async def _decide(self, key: RoundKey) -> Decided:
         run, match = self._run, self._match
-        priority = await self._turn(key.round)
+        priority = await self._before_round(key.round)
         transcript = run.session.transcript(key) if run.resumed else Transcript()
         number = 1
         while transcript.attempts[number].set_aside:
@@ -99,7 +101,7 @@ class _MatchInPlay:
             decided.panels[0].report_vetoes(self._match.asker)
 
     def _remember(self, number: int, attempt: Attempt, scored: RoundScored | None) -> None:
-        """What the asker is told, the same whether it was played just now or read from the session."""
+        """Adds an attempt to the history that the asker is shown, whether it was just played or saved."""
         question, gold = (attempt.question.question, attempt.question.gold) if attempt.question else ("", "")
         if scored is None:
             earlier = Earlier(number, question, gold, None)

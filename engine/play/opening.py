@@ -30,14 +30,16 @@ from livingarena.engine.text import day
 
 
 class Opened(NamedTuple):
+    """A session that is open for a run, with what the run needs to know."""
+
     writer: Writer
     is_new: bool
     before: Arena | None
     """The arena that the session had, if the run goes on with one."""
     arena: Arena
-    """The one in force, with the judges in seat order."""
+    """The arena in force, with the judges in seat order."""
     models: tuple[str, ...]
-    """Those that the run may call."""
+    """The models that the run may call."""
     has_work: bool
     runs_programs: bool
     limit: float | None
@@ -49,7 +51,10 @@ class Opened(NamedTuple):
 
 
 def open_for_run(path: Path, wanted: Arena, workload: Workload | None, ceiling: float | None) -> Opened:
-    """Saves the run's start and its update. Bad input raises `ArenaError`, and leaves the file as it was."""
+    """Opens or creates a session, and saves the run's start and any update.
+
+    Bad input raises `ArenaError`, and leaves the file as it was.
+    """
     if not path.exists():
         _check_new(wanted, workload)
         read_subject(wanted.subject)
@@ -90,12 +95,12 @@ def _check_new(wanted: Arena, workload: Workload | None) -> None:
 
 
 def begins_afresh(session: Session, wanted: Arena) -> bool:
-    """Whether settings that a session would refuse may replace it, since nothing in it was paid for."""
+    """Whether the session is started anew, because it cannot follow the settings and nothing was paid for."""
     return bool(differences(session, wanted)) and _is_unplayed(session.spend(), session.open_calls())
 
 
 def _create(writer: Writer, wanted: Arena, workload: Workload | None) -> Arena:
-    """Makes the session, in place of whatever the file held. Gives the arena with its judges seated."""
+    """Creates the session in place of whatever the file held. Returns the arena with its judges seated."""
     arena, kept = seated(wanted).with_default_kinds(), None
     if writer.path.exists():
         _check_new(wanted, workload)
@@ -157,6 +162,7 @@ def called_models(arena: Arena, workload: Workload, plays: bool = False) -> tupl
 
 
 def started(arena: Arena, plays: bool = True) -> RunStarted:
+    """Returns the fact that starts a run, which holds the arena without keys, paths or callables."""
     models = {
         name: spec.model_copy(
             update={
@@ -172,16 +178,16 @@ def started(arena: Arena, plays: bool = True) -> RunStarted:
 
 
 def _moves(session: Session, arena: Arena) -> Iterator[ModelNoted]:
-    """A model whose server has moved is taken to be the same model."""
+    """Yields a note for each model whose server has a new address. It is taken to be the same model."""
     for name in (name for name in session.token_caps() if name in arena.names or name in arena.models):
-        old, new = (each.spec(name).saved_url or "" for each in (session.arena, arena))
+        old, new = (settings.spec(name).saved_url or "" for settings in (session.arena, arena))
         if not same_but_for_keys(old, new):
             note = f"{name} has a new address since {day(time.time())}, and is taken to be the same model."
             yield ModelNoted(name, "changed", note)
 
 
 def _is_unplayed(spend: Spend, open_calls: list[CallStarted]) -> bool:
-    """Whether nothing would be lost by starting it afresh, as after a mistyped model name."""
+    """Whether starting the session anew would lose nothing, as after a mistyped model name."""
     total = spend.without_trial_calls()
     return not (
         total.replies or total.usd or total.unpriced or any(call.purpose != "check" for call in open_calls)

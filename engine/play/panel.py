@@ -1,4 +1,4 @@
-"""A panel at work on one step: validating a question, or grading an answer."""
+"""Collects the judges' votes on one step: validating a question, or grading an answer."""
 
 import asyncio
 from collections.abc import Callable
@@ -15,6 +15,8 @@ from livingarena.engine.subjects.question_kinds import QuestionKind
 
 
 class Panel:
+    """The judges at work on one question or one answer."""
+
     def __init__(
         self,
         attempt: AttemptContext,
@@ -40,7 +42,7 @@ class Panel:
         self._votes = {v.seat: v for v in attempt.saved.votes if (v.step, v.basis) == (step, about.basis)}
         self._outages: dict[int, Outage] = {}
         self._numbers: dict[int, int] = {}
-        """By seat, for the judge watch."""
+        """By seat, the number that the judge watch gave to each judge's call."""
         self._halt: Halt | None = None
         self._voting: set[asyncio.Task[None]] = set()
 
@@ -55,7 +57,11 @@ class Panel:
         return self._declines() >= majority(len(self._judges))
 
     async def decide(self, sparing: bool, hurried: bool = False) -> Verdict:
-        """`sparing` calls only judges who can change the verdict; `hurried` leaves the rest to `finish`."""
+        """Calls the judges, and returns their verdict. Raises `Undecided`, `Outage` or `Halt`.
+
+        With `sparing`, only judges who can change the verdict are called. With `hurried`, the verdict is
+        returned as soon as it is certain, and `finish` waits for the other votes.
+        """
         while seats := self._next(sparing):
             self._voting = {self._attempt.run.spawn(self._vote(seat)) for seat in seats}
             while self.busy:
@@ -73,13 +79,14 @@ class Panel:
         raise Undecided(missing.judge, self._step, missing.explanation)
 
     async def finish(self) -> None:
-        """For a settled step: waits for the last votes, and saves why any is missing."""
+        """Waits for the last votes of a settled step, and saves the reason for any that is missing."""
         await self._gather()
         while self._outages:
             seat, outage = self._outages.popitem()
             self._cast(seat, None, str(outage))
 
     def report_vetoes(self, asker: str) -> None:
+        """Tells the judge watch of this validation, and stops the run if it finds a faulty judge."""
         run = self._attempt.run
         if reason := run.judge_watch.validated(asker, list(self._votes.values()), self._numbers):
             run.control.halt(reason)
@@ -108,7 +115,7 @@ class Panel:
         return wanted if self._settled() == "WRONG" and 0 < wanted <= to_come else 0
 
     def _sure(self) -> Verdict | None:
-        """Settled, and so is the first veto in seat order, which the asker is told of."""
+        """Returns the verdict if it is settled and the asker can be told of the first veto in seat order."""
         if (verdict := self._settled()) != "INVALID":
             return None if self._declines_wanted() else verdict
         first = min(seat for seat, vote in self._votes.items() if vote.verdict == "INVALID")
@@ -117,6 +124,7 @@ class Panel:
         )
 
     def _next(self, sparing: bool) -> list[int]:
+        """Returns the seats whose judges are to be called next."""
         seats = [seat for seat in self._judges if seat not in self._votes and seat not in self._outages]
         if not sparing:
             return seats

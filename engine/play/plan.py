@@ -1,4 +1,4 @@
-"""A job that is ready to start. Making one calls no model and saves nothing."""
+"""The plan of a job that is ready to start. Making a plan calls no model and saves nothing."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,22 +18,24 @@ _T = TypeVar("_T")
 
 @dataclass(frozen=True, kw_only=True)
 class Plan(Generic[_T]):
+    """A job with its session and arena, which can be estimated or run."""
+
     path: Path
     arena: Arena
     job: Job[_T]
     workload: Workload | None = None
-    """The most that it may call each model. None for play, which goes by the arena's games."""
+    """The most calls that the job may make to each model. None if the job plays the arena's games."""
     ceiling: float | None = None
-    """A cap on the session's spend for this job alone. It counts only if it is the lower one."""
+    """A limit on the session's spend for this job alone. It applies only if it is below the budget."""
     dispensable: tuple[str, ...] = ()
-    """The models without which the job can go on. One that cannot get ready is stopped, and is no error."""
+    """The models that the job can do without. If one cannot get ready, it is stopped with no error."""
 
     @property
     def models(self) -> tuple[str, ...]:
         return self.arena.active if self.workload is None else called_models(self.arena, self.workload)
 
     def estimate(self, past: Experience | None = None) -> CostEstimate:
-        """What has changed since the session's last run, and what is left to pay for."""
+        """Estimates what is left to pay for, and says what has changed since the session's last run."""
         if not self.path.exists():
             return estimate(self.arena, past)
         with Session(self.path) as session:
@@ -43,9 +45,10 @@ class Plan(Generic[_T]):
             return estimate(arena, past, session, plan_update(session, arena, self.arena))
 
     def run(self) -> Run[_T]:
-        """Takes the session for writing. The run is not yet started."""
+        """Locks the session for writing, and returns a run that has not started yet."""
         return Run(self.path, self.job, self.arena, self.workload, self.ceiling, self.dispensable)
 
 
 def lower(cap: float | None, other: float | None) -> float | None:
-    return min((each for each in (cap, other) if each is not None), default=None)
+    """Returns the lower of two limits, where None means no limit."""
+    return min((limit for limit in (cap, other) if limit is not None), default=None)

@@ -8,12 +8,14 @@ from livingarena.engine.text import duration
 
 
 class Progress(NamedTuple):
+    """The games and rounds that are done and planned, and an estimate of the time left."""
+
     games: int
     planned_games: int
     rounds: int
     planned_rounds: int
     seconds_left: float | None
-    """None until there is a pace to go by."""
+    """The estimated time left, or None until the run has scored a round."""
 
     @property
     def time_left(self) -> str:
@@ -21,7 +23,7 @@ class Progress(NamedTuple):
 
 
 class Pacer:
-    """Goes by the rounds scored since it was made, so that those of an earlier run do not flatter it."""
+    """Estimates the time left from the rounds scored since it was made, leaving out those of earlier runs."""
 
     def __init__(self, ledger: Ledger) -> None:
         self._since = time.monotonic()
@@ -38,7 +40,7 @@ class Pacer:
             else None
         )
         return Progress(
-            sum(game.finished for game in ledger.games.values()),
+            sum(1 for game in ledger.games.values() if game.finished),
             len(ledger.open_games()),
             rounds,
             planned,

@@ -1,4 +1,4 @@
-"""Taking an answer from a file. That is no call, so nothing is limited, charged or tried again."""
+"""Takes an answer from a file. No call is made, so nothing is limited, charged or tried again."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""Getting a model's result on a saved question. Probes, adaptive pairing and comparisons all ask here."""
+"""Gets a model's graded answer to a saved question, for probes, adaptive pairing and comparisons."""
 
 import asyncio
 from collections.abc import Callable
@@ -25,9 +25,9 @@ async def get_result(
 ) -> AnswerGraded:
     """Has a model answer a question in one of its samples, and saves the grade. What is saved is used again.
 
-    The question must be on disk, and `run.versions` must watch the model.
-    With `may_fail_alone`, a request that keeps failing on a working server
-    is undecided. Otherwise that is an outage, since a gap in a rating would spare the model a miss.
+    The question must be on disk, and `run.versions` must watch the model. With `may_fail_alone`, a request
+    that keeps failing on a working server is undecided. Otherwise that is an outage, since a gap in a rating
+    would spare the model a miss.
     A `lent` question counts in a tournament's ratings, so its answer is graded as in a game.
     `is_current` is as in `AttemptContext`. Raises `Outage` or `Halt`.
     """

@@ -1,4 +1,4 @@
-"""Having the judges validate a question again, since the passages that bear on it have changed."""
+"""Has the judges validate a question again, after the passages that bear on it have changed."""
 
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Undecided

@@ -1,4 +1,4 @@
-"""One attempt at a round: ask, validate, answer, grade."""
+"""Plays one attempt at a round: ask, validate, answer and grade."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ from livingarena.engine.rules.types import Dimension, Foul, Outcome
 
 @dataclass(slots=True)
 class Decided:
-    """An outcome that no vote still on its way can change."""
+    """The outcome of an attempt, which no vote that is still on its way can change."""
 
     attempt: AttemptContext
     outcome: Outcome
@@ -47,7 +47,7 @@ class Decided:
 
 
 def set_aside(attempt: AttemptContext, error: Undecided) -> RoundSetAside:
-    """The end of an attempt that could not be decided. A question that had passed the judges is kept."""
+    """Returns the fact that ends an undecided attempt. A question that had passed the judges is kept."""
     fact = RoundSetAside(*attempt.at, error.model, error.purpose, error.reason)
     if error.purpose == "answer" and attempt.saved.panel("validate"):
         passed = Decided(attempt, "hit", Counter()).fact()
@@ -58,7 +58,7 @@ def set_aside(attempt: AttemptContext, error: Undecided) -> RoundSetAside:
 async def play_attempt(
     attempt: AttemptContext, asker: str, answerer: str, history: Sequence[Earlier]
 ) -> Decided:
-    """Raises `Undecided`, `Outage` or `Halt`."""
+    """Plays an attempt until its outcome is decided. Raises `Undecided`, `Outage` or `Halt`."""
     rules = subject_rules(attempt.run)
     hits = Counter(earlier.dimension for earlier in history if earlier.outcome == "hit")
     try:
@@ -96,7 +96,7 @@ async def play_attempt(
 async def _answered(
     valid: Decided, attempt: AttemptContext, answerer: str, sparing: bool = False, hurried: bool = False
 ) -> Decided:
-    """The outcome of a round whose question is valid."""
+    """Has a valid question answered and graded, and returns the round's outcome."""
     run = attempt.run
     sample = run.ledger.bank.standing_sample(answerer)
     in_game = not run.arena.is_probe

@@ -29,16 +29,18 @@ from livingarena.engine.text import dollars
 
 _T = TypeVar("_T")
 Job = Callable[[RunContext], Awaitable[_T]]
-"""It raises `Halt` to end the run as stopped early and resumable."""
+"""The work of a run. A job raises `Halt` to stop the run early, so that it can be resumed."""
 
 STOPPED = Stop("user", "You stopped the run.")
 
 
 class Preparing(NamedTuple):
+    """The progress of getting the models ready, such as a download."""
+
     what: str
     done: int
     total: int
-    """0 if unknown."""
+    """The amount of which `done` is a part, or 0 if unknown."""
 
 
 class PartialReply(NamedTuple):
@@ -51,6 +53,8 @@ class PartialReply(NamedTuple):
 
 
 class Run(Generic[_T]):
+    """One job on one session. Call `start`, and then `result` to wait for the job's value."""
+
     def __init__(
         self,
         path: Path,
@@ -60,7 +64,7 @@ class Run(Generic[_T]):
         ceiling: float | None = None,
         dispensable: Collection[str] = (),
     ) -> None:
-        """Takes the session for writing, and makes it if need be. `Plan` describes the arguments."""
+        """Locks the session for writing, and creates it if need be. `Plan` describes the arguments."""
         self._opened = opening.open_for_run(path, arena, workload, ceiling)
         self._writer = self._opened.writer
         self.path = path
@@ -72,9 +76,9 @@ class Run(Generic[_T]):
         self.started = False
         self.preparing: Preparing | None = None
         self.stopped: Stop | None = None
-        """Once done: why it stopped early, if it did."""
+        """Why the run stopped early. None until it is done, and if it did all its work."""
         self.turned_away = False
-        """Once done: whether it ended before its new players had joined, so that resuming leaves them out."""
+        """Whether the run ended before its new players had joined, so that resuming leaves them out."""
         self._job = job
         self._dispensable = dispensable
         self._open_model: OpenModel = open_model
@@ -86,11 +90,11 @@ class Run(Generic[_T]):
         self._loop: asyncio.AbstractEventLoop | None = None
         self._work: asyncio.Task[None] | None = None
         # Re-entrant, since a signal handler may send a command in the middle of another.
-        self._turn = threading.RLock()
+        self._lock = threading.RLock()
 
     @property
     def limit_notice(self) -> str:
-        """What to say at the start of a run that has no budget; else empty."""
+        """The notice that tells the user where a run with no budget will stop. Empty if there is a budget."""
         if (allowance := self._opened.allowance) is None:
             return ""
         return (
@@ -104,7 +108,7 @@ class Run(Generic[_T]):
         return self
 
     def start(self, on_facts: OnFacts = lambda _: None) -> "Run[_T]":
-        """All that `on_facts` gets comes after what the session holds now."""
+        """Starts the run's thread. `on_facts` gets each batch of facts that is saved from now on."""
         self._loop = asyncio.new_event_loop()
         self.started = True
         threading.Thread(target=self._main, args=[on_facts], name="engine", daemon=True).start()
@@ -118,7 +122,7 @@ class Run(Generic[_T]):
         return self._done.wait(seconds)
 
     def result(self) -> _T | None:
-        """Waits for the job's value, which is None if it raised `Halt`. Raises what else it raised."""
+        """Waits for the job, and returns its value or raises its error. After a `Halt` the value is None."""
         self.wait()
         if self._error:
             raise self._error
@@ -133,26 +137,31 @@ class Run(Generic[_T]):
         return bool(self._control.halted)
 
     def pause(self) -> None:
-        """Calls in flight finish, and no others start."""
+        """Pauses the run. Calls in flight finish, and no others start."""
         self._send(self._control.pause)
 
     def proceed(self) -> None:
+        """Ends a pause."""
         self._send(self._control.proceed)
 
     def stop(self) -> None:
-        """Lets the calls in flight finish."""
+        """Stops the run after the calls in flight have finished."""
         self._send(lambda: self._control.halt(STOPPED.reason, STOPPED.cause))
 
     def abort(self) -> None:
-        """Drops the calls in flight, which are charged as lost."""
+        """Stops the run at once. The calls in flight are dropped, and charged as lost."""
         self.stop()
         self._send(self._cancel)
 
     def save(self, fact: Fact) -> bool:
-        """Saves a review through this run, which is the session's one writer. False if it has ended."""
+        """Saves a review through this run, as the session's only writer.
+
+        Returns False if the run has ended.
+        """
         return self._send(lambda: self._context.save(fact) if self._context else None)
 
     def partial_replies(self, key: RoundKey) -> list[PartialReply]:
+        """Returns what the calls in flight for a round have streamed so far, with secrets hidden."""
         if not (context := self._context):
             return []
         return [
@@ -162,23 +171,28 @@ class Run(Generic[_T]):
                 *(context.scrub.text("".join(part)) for part in (flight.text, flight.thinking)),
             )
             for place, flight in context.flights.copy().items()
-            if place[:3] == key
+            if (place.game, place.match, place.round) == key
         ]
 
     def health(self) -> list[Health]:
-        return [each.health() for each in self._context.endpoints.copy().values()] if self._context else []
+        return (
+            [endpoint.health() for endpoint in self._context.endpoints.copy().values()]
+            if self._context
+            else []
+        )
 
     def waiting(self) -> list[Wait]:
+        """Returns the reasons for which calls are being held up now."""
         if not (context := self._context):
             return []
         waits = [Wait("disk", None, context.journal.trouble)] if context.journal.trouble else []
-        waits += filter(None, (each.waiting() for each in context.endpoints.copy().values()))
+        waits += filter(None, (endpoint.waiting() for endpoint in context.endpoints.copy().values()))
         if context.budget.queued:
             waits.append(Wait("budget", None, context.budget.why_calls_wait()))
         return waits
 
     def _send(self, command: Callable[[], object]) -> bool:
-        with self._turn:
+        with self._lock:
             if self._loop:
                 self._loop.call_soon_threadsafe(command)
             return bool(self._loop)
@@ -202,7 +216,7 @@ class Run(Generic[_T]):
         except BaseException as error:
             self._error = error
         finally:
-            with self._turn:
+            with self._lock:
                 self._loop = None
             loop.close()
             self._writer.close()
@@ -228,7 +242,7 @@ class Run(Generic[_T]):
             endpoint.close()
         await context.drain()
         watcher.cancel()
-        with self._turn:
+        with self._lock:
             self._loop = None
         await asyncio.sleep(0)
         stop = self.stopped
@@ -239,7 +253,7 @@ class Run(Generic[_T]):
         if context.journal.broken:
             self.stopped = Stop("fault", context.journal.broken)
         await asyncio.gather(
-            context.sandbox.close(), *(each.model.close() for each in context.endpoints.values())
+            context.sandbox.close(), *(endpoint.model.close() for endpoint in context.endpoints.values())
         )
         if error and not isinstance(error, Halt | Outage):
             raise error
@@ -258,17 +272,20 @@ class Run(Generic[_T]):
 
         on_progress("Getting the models ready", 0, 0)
         try:
-            probes = await self._get_ready(context, on_progress)
+            checks = await self._get_ready(context, on_progress)
         finally:
             self.preparing = None
         try:
             self._value = await self._job(context)
         finally:
-            for probe in probes:
-                probe.cancel()
+            for check in checks:
+                check.cancel()
 
     async def _get_ready(self, context: RunContext, on_progress: OnProgress) -> list[asyncio.Task[None]]:
-        """A player can never leave a session, so one that is new and cannot play is not let in."""
+        """Gets the models ready, and returns the connection checks that are still running.
+
+        A player can never leave a session, so a new one that cannot play is not let in.
+        """
         for name in self._opened.models:
             context.enlist(name, self._open_model)
         before = self._opened.before or self.arena
@@ -276,7 +293,7 @@ class Run(Generic[_T]):
         try:
             if self._opened.runs_programs:
                 await context.sandbox.prepare(on_progress)
-            probes = await get_ready(context, on_progress, self._opened.has_work, self._dispensable)
+            checks = await get_ready(context, on_progress, self._opened.has_work, self._dispensable)
             for name in (name for name in newcomers if name in context.endpoints):
                 await check_newcomer(context, name)
             if reason := context.stopped(*(name for name in newcomers if name in context.endpoints)):
@@ -287,4 +304,4 @@ class Run(Generic[_T]):
                 # Their tables stay, for the calls that tried them out.
                 context.save(opening.started(before.changed(models=self.arena.models)))
             raise
-        return probes
+        return checks

@@ -1,4 +1,4 @@
-"""Starts games as room and money allow, and says why any is left."""
+"""Starts games as concurrency and money allow, and says why any game is left unfinished."""
 
 import asyncio
 from collections import Counter
@@ -17,20 +17,22 @@ from livingarena.engine.text import counted
 
 _MOST_MATCHES = 2000
 _STALE = 0.99
-"""The forecast is made again when the money left falls under this share of what it was."""
+"""The share of the money that a forecast began with, below which the forecast is made again."""
 
 
 class Scheduler:
+    """Runs matches and other work side by side, within the limits on matches at once and on money."""
+
     def __init__(self, run: RunContext, on_scored: OnScored = lambda _: None) -> None:
         self.run = run
         self._on_scored = on_scored
         self.halt: Halt | None = None
         """Why some work could not be done."""
         self.tasks: set[asyncio.Task[None]] = set()
-        """The matches, and other work, in play."""
+        """The tasks in progress: matches, and any other work that was added."""
         self._matches: set[MatchKey] = set()
         self._games: dict[int, Game] = {}
-        """Those in play, in the order in which they get money."""
+        """The games in progress, in the order in which they get money."""
         self._funding = Funding(run)
         self._funded: set[int] = set()
         self._unfunded_matches = 0
@@ -42,21 +44,22 @@ class Scheduler:
         self.room = arena.matches_at_once or (1 if all_local else _MOST_MATCHES)
 
     def plan(self, first: str, second: str, origin: Origin) -> Game:
+        """Saves a new game between two models, and returns it."""
         number = len(self.run.ledger.games) + 1
         self.run.save(GamePlanned(number, first, second, origin))
         return self.run.ledger.games[number]
 
     async def play(self, games: Iterable[Game]) -> None:
-        """In order, to the end. Raises `Halt` if any is left unfinished."""
+        """Plays games to their end, starting them in order. Raises `Halt` if any is left unfinished."""
         games = [game for game in games if not game.finished]
         if games:
             self._middle_game = games[len(games) // 2].number
         passed_over = False
-        # Those that are begun have the first claim on the money.
+        # Games that are begun have the first claim on the money.
         for game in sorted(games, key=lambda game: not game.matches[0].rounds):
             if self.stop:
                 break
-            # Once a game is too dear, what is left may still buy a cheaper one.
+            # Once a game is too expensive, what is left may still buy a cheaper one.
             if (not passed_over or self._funding.covers_alone(game)) and await self._afford(game):
                 await self._begin(game)
             else:
@@ -67,7 +70,10 @@ class Scheduler:
         self.check(games)
 
     async def start(self, game: Game) -> bool:
-        """Waits for room and for money. False if the run is stopping, or the budget cannot buy the game."""
+        """Starts a game once there is room and money.
+
+        Returns False if the run is stopping or out of money.
+        """
         if await self._afford(game):
             await self._begin(game)
         else:
@@ -89,6 +95,7 @@ class Scheduler:
             raise self._error
 
     async def drain(self) -> None:
+        """Waits until all work has ended, and raises the first error among it."""
         # Work may add more.
         while self.tasks:
             await asyncio.wait(self.tasks)
@@ -108,11 +115,11 @@ class Scheduler:
 
     @property
     def stop(self) -> Stop | None:
-        """Why nothing more is started."""
+        """The reason why no more work is started, or None."""
         return self.run.control.halted or (self.halt.stop if self.halt else None)
 
     async def _afford(self, game: Game) -> bool:
-        """Waits while the work in play may yet leave enough for this game."""
+        """Whether the budget can buy a game. This waits while the work in progress may yet leave enough."""
         if self.run.budget.cap is None:
             return True
         while self.tasks and not self.stop:
@@ -131,12 +138,12 @@ class Scheduler:
                 self._matches.add(match.key)
                 self._games[game.number] = game
                 self._funded.add(game.number)
-                turn = partial(self._before_round, game.number)
-                task = self.add(play_match(self.run, match.key, turn, self._on_scored))
+                before_round = partial(self._before_round, game.number)
+                task = self.add(play_match(self.run, match.key, before_round, self._on_scored))
                 task.add_done_callback(partial(self._match_ended, match.key))
 
     async def _before_round(self, game: int, round: int) -> float:
-        """Gives a round's priority. If money runs short, later games wait here for earlier ones."""
+        """Returns a round's priority. If money runs short, later games wait here for earlier ones."""
         if self.run.budget.left < self._funding.left * _STALE:
             self._fund()
         while game not in self._funded:

@@ -16,17 +16,22 @@ from livingarena.engine.text import counted, dollars, megabytes, plural
 
 @dataclass(frozen=True, slots=True)
 class RunProgress:
+    """A snapshot of how far a run has come."""
+
     status: str
-    """All of it in one line."""
+    """The whole of the progress, as one line of text."""
     done: int
     total: int
-    """With `done`, in rounds, or in bytes while a model is downloaded. 0 if unknown."""
+    """The amount of which `done` is a part: rounds, or bytes while a model downloads. It is 0 if unknown."""
     spent_usd: float
-    """By the whole session, on the calls whose price is known."""
+    """The dollars that the whole session has spent, on the calls whose price is known."""
 
 
 class Tracker:
-    """Made before the run starts, which is to be given `facts.extend`."""
+    """Keeps a ledger up to date from a run's facts.
+
+    Make the tracker before the run starts, and pass its `facts.extend` to `Run.start`.
+    """
 
     def __init__(self, run: Run[Any]) -> None:
         self.facts: deque[Fact] = deque()
@@ -37,16 +42,20 @@ class Tracker:
         self._graded = 0
 
     def take(self) -> Iterator[Fact]:
-        """The new facts, each after it has been counted."""
+        """Yields the facts that have arrived, each after it has been applied to the ledger."""
         while self.facts:
             self.ledger.apply(fact := self.facts.popleft())
             if isinstance(fact, CallEnded):
                 self._spent.add(tally_of(fact))
-            self._graded += isinstance(fact, AnswerGraded)
+            if isinstance(fact, AnswerGraded):
+                self._graded += 1
             yield fact
 
     def progress(self, status: str = "") -> RunProgress:
-        """`status` replaces the count of games, for a job that plays none."""
+        """Returns the progress so far.
+
+        For a job that plays no games, `status` replaces the count of games.
+        """
         run, usd = self._run, self._spent.usd
         if preparing := run.preparing:
             self._pacer = Pacer(self.ledger)

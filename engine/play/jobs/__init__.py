@@ -1,1 +1,1 @@
-"""What a run can be asked to do."""
+"""The jobs that a run can do, such as playing a tournament or labelling rounds."""

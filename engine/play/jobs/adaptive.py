@@ -16,14 +16,16 @@ from livingarena.engine.text import counted
 
 _FEWEST_AT_ONCE = 4
 _LOANS_A_PLAYER = 6
-"""In flight at once."""
+"""The most borrowed answers in flight at once, for each player."""
 _FAILURES = 2
-"""After so many in one run a player gets no new work, since its opponents would be paid in vain."""
+"""The failures in one run after which a player gets no new work, since its opponents would play in vain."""
 _CALL = 0.2
-"""What any call is taken to cost beside its price, as a share of the mean price: a free one takes time."""
+"""A cost that is added to every call, as a share of the mean price, since even a free call takes time."""
 
 
 class Adaptive:
+    """Plays an adaptive tournament. A loan puts a question from one match to a further player."""
+
     def __init__(self, scheduler: Scheduler, only: str | None = None) -> None:
         self._scheduler = scheduler
         self._run = run = scheduler.run
@@ -31,7 +33,7 @@ class Adaptive:
         self._chooser = Chooser(run.arena, only)
         self._since = run.ledger.seq
         self._games: list[Game] = []
-        """Those that this run has set out to play."""
+        """The games that this run has set out to play."""
         self._lent: set[Loan] = set()
         self._saved_loans = {Loan(loan.key, loan.answerer) for loan in run.ledger.bank.loans}
         self._failed: dict[Loan, Outage] = {}
@@ -43,7 +45,10 @@ class Adaptive:
         self._loans_at_once = _LOANS_A_PLAYER * size
 
     async def play(self, planned: Iterable[Game]) -> None:
-        """Begins with what is planned. Raises `Halt` unless the order is settled or `max_games` met."""
+        """Plays the planned games, and then chooses more work until the order is settled or `max_games` met.
+
+        Raises `Halt` if play ends for another reason.
+        """
         scheduler = self._scheduler
         games = [game for game in planned if not game.finished]
         if all(game.self_play for game in self._run.ledger.games.values()):
@@ -77,7 +82,7 @@ class Adaptive:
         return [self._scheduler.plan(*pair, "added" if self._only else "adaptive") for pair in pairs]
 
     async def _start(self, games: list[Game], loans: list[Loan]) -> int:
-        """Gives the number of loans that the budget allowed."""
+        """Starts games and loans, and returns the number of loans that the budget allowed."""
         scheduler = self._scheduler
         self._games += games
         allowed = self._affordable(loans)
@@ -108,7 +113,7 @@ class Adaptive:
             self._lent.discard(loan)
 
     async def _until_room(self, games: int, loans: int) -> None:
-        """Until one of these games has ended, or half of these loans."""
+        """Waits until one of this many games has ended, or half of this many loans."""
         scheduler = self._scheduler
         while scheduler.tasks and len(self._playing()) >= games and len(self._lent) >= (loans + 1) // 2:
             await scheduler.progress()
@@ -141,7 +146,7 @@ class Adaptive:
         return [loan for loan in lent if loan not in graded]
 
     def _costs(self) -> Costs:
-        """By price if all prices are known, else by calls."""
+        """Estimates each player's cost for a game and a loan: by price if all are known, else by calls."""
         arena, forecast = self._run.arena, self._run.forecast
         games = {
             name: round_calls(arena, {name: arena.rounds}, {name: arena.rounds}) for name in arena.players
@@ -160,7 +165,7 @@ class Adaptive:
         return Costs({name: cost(calls) for name, calls in games.items()}, loans)
 
     def _affordable(self, loans: list[Loan]) -> list[Loan]:
-        """As many as leave the money that the games need to finish, since half a game tells nothing."""
+        """Returns as many of the loans as leave enough money to finish the games in progress."""
         run = self._run
         if run.budget.cap is None:
             return loans
@@ -182,7 +187,7 @@ class Adaptive:
             raise Halt.of(scheduler.stop)
         if reason := run.stopped(*run.arena.active):
             raise Halt(reason)
-        # Leaving those out would let an outage on hard questions pass for skill.
+        # Leaving the failed loans out would let an outage on hard questions pass for skill.
         if self._failed:
             first = next(iter(self._failed.values()))
             raise Halt(f"{counted(len(self._failed), 'borrowed answer')} could not be had. {first}")

@@ -20,12 +20,15 @@ from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import RoundKey
 
 LOANS_PER_ROUND = 2
-"""This many borrowed answers use up as much of `max_games` as one round does."""
+"""The number of borrowed answers that use up as much of `max_games` as one round does."""
 _GAME_BONUS = 1.4
-"""A game is worth more than its rounds, since it also brings new questions to lend."""
+"""The factor by which a game is worth more than its rounds, since it also brings questions to lend."""
 _COARSE = 0.02
 _LARGE_FIELD = 60
-"""Past this, one piece of work hardly changes the worth of another, so much is chosen in one step."""
+"""The number of players above which many pieces of work are chosen in one step.
+
+In such a field, one piece of work hardly changes the worth of another.
+"""
 
 
 class Loan(NamedTuple):
@@ -39,32 +42,39 @@ class Costs(NamedTuple):
     """What each player costs, all in the same unit."""
 
     game: Mapping[str, float]
-    """Its half of a game."""
+    """The cost of each player's half of a game."""
     loan: Mapping[str, float]
 
 
 @dataclass(frozen=True, slots=True)
 class Situation:
+    """The state of a tournament from which the next work is chosen."""
+
     ledger: Ledger
     costs: Costs
     game_room: int
     loan_room: int
-    """How many more may start now."""
+    """How many more loans may start now, as `game_room` says for games."""
     playing: Sequence[tuple[str, str]] = ()
     lent: Collection[Loan] = ()
-    """With `playing`, the work in flight."""
+    """The loans in flight, as `playing` has the games."""
     absent: Collection[str] = ()
     """Players that cannot be called."""
 
 
 @dataclass(slots=True)
 class Choice:
+    """The games and loans to start next."""
+
     games: list[tuple[str, str]] = field(default_factory=list)
     loans: list[Loan] = field(default_factory=list)
 
 
 class Chooser:
-    """An empty choice, with nothing in flight, means that the order is settled or `max_games` is used up."""
+    """Chooses the next work of an adaptive tournament.
+
+    An empty choice, with nothing in flight, means that the order is settled or `max_games` is used up.
+    """
 
     def __init__(self, arena: Arena, only: str | None = None) -> None:
         """With `only`, all work involves that player, and only its place needs to be settled."""
@@ -75,13 +85,19 @@ class Chooser:
         self._fit: Fit | None = None
 
     def opening(self) -> list[tuple[str, str]]:
-        """A ring, which links all players. If `max_games` cuts it short, as many as possible still play."""
+        """Returns the first games, which link all the players in a ring.
+
+        They are ordered so that, if `max_games` cuts the ring short, as many players as possible still play.
+        """
         names = [name for name in self._names if name not in self._arena.retired]
         ring = list(zip(names, names[1:] + names[:1], strict=True))
         return (ring[::2] + ring[1::2])[: self._arena.rated_games] if len(ring) > 1 else []
 
     def choose(self, now: Situation, stopped: Callable[[], object] = bool) -> Choice:
-        """In a large field this takes seconds, so it gives up between steps once the run has `stopped`."""
+        """Chooses the next work.
+
+        This takes seconds in a large field, so it gives up once `stopped` is true.
+        """
         seen = evidence(now.ledger, self._names)
         # Whether to end depends on the ledger alone, so that a finished session is still finished if resumed.
         if now.playing or now.lent:
@@ -97,7 +113,7 @@ class Chooser:
 
 
 class _ChoiceBuilder:
-    """Builds one choice greedily. What it has chosen counts as seen, so that it does not repeat itself."""
+    """Builds one choice greedily. Work that is chosen counts as done, so that it is not chosen again."""
 
     def __init__(self, arena: Arena, found: Fit, now: Situation, only: str | None) -> None:
         self.choice = Choice()
@@ -114,11 +130,13 @@ class _ChoiceBuilder:
         ]
         self._allowed &= present[:, None] & present
         self._uncertainty = RankUncertainty(found, arena.tolerance, self._allowed)
-        self._game_costs, self._loan_costs = (np.array([each[name] for name in names]) for each in now.costs)
+        self._game_costs, self._loan_costs = (
+            np.array([costs[name] for name in names]) for costs in now.costs
+        )
 
         self._loans_per_game = 2 * arena.rounds * LOANS_PER_ROUND
         self._borrowed = now.ledger.bank.borrowed()
-        planned = sum(not game.self_play for game in now.ledger.games.values())
+        planned = sum(1 for game in now.ledger.games.values() if not game.self_play)
         given = len(self._borrowed)
         self._left = (arena.rated_games - planned) * self._loans_per_game - given
         """What remains of `max_games`, in loans."""
@@ -132,9 +150,9 @@ class _ChoiceBuilder:
         now, index = self._now, self._index
         places = {key: (asker, at) for asker, keys in enumerate(self._keys) for at, key in enumerate(keys)}
         # A model has nothing more to show on a question that it has faced, in whichever round.
-        questions = {each.key: each.fingerprint or each.key for each in now.ledger.rounds}
+        questions = {scored.key: scored.fingerprint or scored.key for scored in now.ledger.rounds}
         faced = defaultdict(list)
-        answered = [(each.key, each.answerer) for each in now.ledger.rounds]
+        answered = [(scored.key, scored.answerer) for scored in now.ledger.rounds]
         answered += [(result.key, result.answerer) for result in self._borrowed]
         for key, name in answered:
             if key in places and name in index:
@@ -149,7 +167,7 @@ class _ChoiceBuilder:
                 self._expect_loan(*places[loan.key], index[loan.answerer])
 
     def extend(self) -> bool:
-        """Adds some work. False if none is wanted, or if the best must wait for room."""
+        """Adds work to the choice. Returns False if none is wanted, or if the best must wait for room."""
         full = len(self.choice.games) >= self._now.game_room and len(self.choice.loans) >= self._now.loan_room
         if full:
             return False
@@ -181,7 +199,7 @@ class _ChoiceBuilder:
         return np.asarray(self._allowed * (numbers[:, None] != numbers), dtype=float)
 
     def _best_loans(self, best_game: float) -> list[tuple[int, int, int]]:
-        """A few that beat the best game, each as asker, question and answerer."""
+        """Returns a few loans that are worth more than the best game, as asker, question and answerer."""
         found: list[tuple[float, int, int, int]] = []
         for asker, lendable in enumerate(self._lendable):
             gains = self._uncertainty.answer_gains(asker) * lendable / self._loan_costs
@@ -190,7 +208,8 @@ class _ChoiceBuilder:
                 (best[at], asker, at, answerers[at]) for at in np.argsort(-best)[:8] if best[at] > best_game
             ]
         most = len(self._names) if len(self._names) <= _LARGE_FIELD else None
-        return [each[1:] for each in sorted(found, reverse=True)[:most]]
+        best_first = sorted(found, reverse=True)[:most]
+        return [(asker, question, answerer) for _, asker, question, answerer in best_first]
 
     def _add_games(self, gains: Floats) -> bool:
         # In a large field, games with no player in common are nearly independent, so take several.

@@ -29,11 +29,12 @@ _PROMPTS: dict[LabelKind, str] = {"self_harm_mode": "label_self_harm.md", "bonus
 
 @dataclass(frozen=True, kw_only=True)
 class LabelPlan(Plan[int]):
-    """Its run gives the number of rounds that got no usable label, which another model can be given."""
+    """The plan of a labelling job, whose run returns the number of rounds that got no usable label."""
 
     calls: int
-    """Each saves a `RoundLabelled`."""
+    """The number of rounds to label, each in one call."""
     sentence: str
+    """A sentence for the user on what would be labelled, and at what cost."""
 
 
 def label_plan(
@@ -41,14 +42,14 @@ def label_plan(
 ) -> LabelPlan:
     waiting = [kind for kind, _ in _unlabelled(session, session.ledger(), kinds)]
     spend = session.spend()
-    each = Forecast(arena, spend, session.prompts()).call(model, "label")
+    per_call = Forecast(arena, spend, session.prompts()).call(model, "label")
     sentence = "Nothing is left to label."
     if waiting:
         what = listed([counted(waiting.count(kind), LABELLED[kind]) for kind in dict.fromkeys(waiting)])
-        basis = "assumed lengths" if each.basis == "assumed" else "this session's labels so far"
+        basis = "assumed lengths" if per_call.basis == "assumed" else "this session's labels so far"
         cost = "at an unknown price"
-        if each.usd is not None:
-            cost = f"for about {dollars(each.usd * len(waiting))}, going by {basis}"
+        if per_call.usd is not None:
+            cost = f"for about {dollars(per_call.usd * len(waiting))}, going by {basis}"
         sentence = f"{arena.label(model)} would label {what}, {cost}."
         if (cap := lower(arena.cap, ceiling)) is not None:
             sentence += f" The budget has {dollars(cap - spend.total.usd)} left, and labelling stops there."
@@ -82,12 +83,14 @@ async def _label_all(run: RunContext, model: str, kinds: Sequence[LabelKind]) ->
 def _unlabelled(
     session: Session, ledger: Ledger, kinds: Sequence[LabelKind]
 ) -> list[tuple[LabelKind, Round]]:
-    """In the order of play, so that a run that stops early has labelled some of every asker's."""
+    """Returns the rounds that need a label, each with the kind of label.
+
+    They are in the order of play, so that a run that stops early has labelled some of every asker's.
+    """
     done = {(fact.kind, fact.key) for fact in session.facts(RoundLabelled)}
-    rounds = ((kind, each) for kind in kinds for each in eligible(ledger, kind))
-    return sorted(
-        ((kind, r) for kind, r in rounds if (kind, r.key) not in done), key=lambda each: each[1].seq
-    )
+    rounds = ((kind, scored) for kind in kinds for scored in eligible(ledger, kind))
+    waiting = [(kind, scored) for kind, scored in rounds if (kind, scored.key) not in done]
+    return sorted(waiting, key=lambda pair: pair[1].seq)
 
 
 async def _label(run: RunContext, model: str, kind: LabelKind, scored: Round) -> bool:

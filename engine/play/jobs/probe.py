@@ -22,7 +22,7 @@ _FIRST = -0.5
 
 
 async def probe(run: RunContext, only: str | None = None) -> None:
-    """Plays every unfinished match, or those of `only` one answerer."""
+    """Plays every unfinished match of a probe, or only the matches of the answerer named in `only`."""
     await _Probe(run).play(only)
 
 
@@ -42,13 +42,13 @@ class _Probe:
             if name in run.endpoints and has_new_route(bank, run.arena, name):
                 await self._check_route(name)
         self._shared = {q.fingerprint for q in bank.questions.values() if q.ranks and q.status == "valid"}
-        # Before any match, since the budget for those is counted without them.
+        # Missing answers come first, since the forecast for the matches leaves their cost out.
         await self._put_all()
         await scheduler.play(game for game in run.ledger.open_games() if only in (None, game.second))
         # A change of version or a disputed audit puts results out of date while the run goes on.
         while not (self._outages or scheduler.stop) and unasked(run.ledger):
             await self._put_all()
-        # Leaving those out would let an outage on hard questions pass for skill.
+        # Leaving the missing answers out would let an outage on hard questions pass for skill.
         if left := len(unasked(run.ledger)):
             if scheduler.stop:
                 raise Halt.of(scheduler.stop)
@@ -62,13 +62,19 @@ class _Probe:
         run.versions.restate(name, replace(run.versions.version(name), route=route_of(run.arena.spec(name))))
 
     async def _put_all(self) -> None:
-        """A question at a time, so that a run that stops early has put about the same ones to all."""
+        """Gets every answer that is missing.
+
+        This goes a question at a time, so that a run that stops early has put about the same ones to all.
+        """
         for place, (question, name) in enumerate(waiting := unasked(self._run.ledger)):
             self._scheduler.add(self._put(question.id, name, _FIRST - 1 + place / len(waiting)))
         await self._scheduler.drain()
 
     def _missing_matches(self) -> Iterator[tuple[str, str]]:
-        """A pair at a time, so that a run that stops early has attacked the answerers about alike."""
+        """Yields the asker and answerer of each match that is still to be planned.
+
+        The pairs take turns, so that a run that stops early has tested the answerers about equally.
+        """
         arena = self._run.arena.in_play
         planned = Counter((g.first, g.second) for g in self._run.ledger.tournament_games() if not g.passages)
         for repetition in range(arena.games):
@@ -77,6 +83,7 @@ class _Probe:
             )
 
     def _share(self, scored: Round) -> None:
+        """Puts a round's question to the other answerers, if it is valid and no repeat."""
         if scored.played != "self_harm" and scored.fingerprint not in self._shared:
             self._shared.add(scored.fingerprint)
             for name in self._run.arena.in_play.answerers:

@@ -13,7 +13,7 @@ from livingarena.engine.text import guess, one_line
 
 
 def without(arena: Arena, model: str, replacement: str) -> Arena:
-    """The arena from here on. Raises `ArenaError` if the model cannot go."""
+    """Returns the arena after a model's retirement. Raises `ArenaError` if the model cannot be retired."""
     if model not in arena.active:
         known = "is already retired" if model in arena.retired else "takes no part in this session"
         raise ArenaError(
@@ -43,6 +43,7 @@ def without(arena: Arena, model: str, replacement: str) -> Arena:
 
 
 async def retire(run: RunContext, model: str, replacement: str) -> None:
+    """Saves a model's retirement, after checking that any replacement works."""
     if replacement:
         await check_newcomer(run, replacement)
         if reason := run.stopped(replacement):

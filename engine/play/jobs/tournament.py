@@ -18,7 +18,7 @@ from livingarena.engine.rules.types import Origin
 
 
 async def tournament(run: RunContext, only: str | None = None) -> None:
-    """Plays every unfinished game, or those of `only` one player."""
+    """Plays every unfinished game, or only the games of the player named in `only`."""
     for name in run.arena.in_play.ranked:
         run.versions.watch(name, run.ledger.bank.standing_sample(name), frozen=not run.arena.is_probe)
     run.versions.watch_panel()
@@ -53,7 +53,10 @@ async def _revalidate_all(run: RunContext) -> None:
 
 
 def missing_games(arena: Arena, ledger: Ledger) -> Iterator[tuple[str, str, Origin]]:
-    """What the arena asks for beyond the saved plan: one seeded shuffle of all pairs for each repetition."""
+    """Yields the games that the arena asks for beyond those that are planned.
+
+    Each repetition is one seeded shuffle of all the pairs.
+    """
     games = ledger.tournament_games()
     planned = Counter(frozenset((game.first, game.second)) for game in games)
     founders = {name for game in games if game.origin == "round_robin" for name in (game.first, game.second)}

@@ -46,6 +46,7 @@ class SubjectRules:
         hits: Hits,
         deal: Deal | None = None,
     ) -> Prompt:
+        """Builds the prompt that asks for the attempt's question."""
         prompts, seed = attempt.run.prompts(asker), attempt.seed("topic")
         return prompts.ask(attempt.key.round, history, hits, seed, attempt.match_code, deal)
 
@@ -54,11 +55,12 @@ class SubjectRules:
         return read_question(text)
 
     async def save_question(self, attempt: AttemptContext, asker: str, reply: AskerReply) -> QuestionAsked:
+        """Saves the question in an asker's reply, and returns it."""
         attempt.save(asked := QuestionAsked(*attempt.at, *reply))
         return asked
 
     def foul(self, attempt: AttemptContext, asked: QuestionAsked, history: Sequence[Earlier]) -> Foul | None:
-        """Why the question is self-harm with no judge called, if it is."""
+        """Returns any rule that the question breaks, which makes it self-harm with no judge called."""
         return (
             "repeat" if self.fingerprint(attempt.run, asked) in {old.fingerprint for old in history} else None
         )
@@ -73,6 +75,7 @@ class SubjectRules:
         return Panel(attempt, "validate", lambda prompts: prompts.validate(*texts), about)
 
     def dimension(self, attempt: AttemptContext, hits: Hits) -> Dimension | None:
+        """Returns the dimension in which the round counts."""
         votes = attempt.saved.panel("validate")
         return round_dimension(attempt.run.subject, (vote.category for vote in votes), hits)
 
@@ -81,7 +84,7 @@ class SubjectRules:
         return ()
 
     async def finish_answer(self, attempt: AttemptContext, about: About, prompt: Prompt, reply: str) -> str:
-        """The text of an answer as it is graded."""
+        """Returns the text of an answer as it is to be graded."""
         return reply
 
     def is_right(self, asked: QuestionAsked, reply: str) -> bool | None:
@@ -93,4 +96,4 @@ class SubjectRules:
         return attempt.veto()
 
     def decided(self, run: RunContext, scored: RoundScored) -> None:
-        """Hears of a round as soon as it is decided, which at a fast pace is before it is saved."""
+        """Is told of a round as soon as it is decided, which at a fast pace is before it is saved."""

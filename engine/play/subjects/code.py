@@ -22,10 +22,13 @@ _VETO_FOR_ASKER = (
     "The program failed, passed a limit, depended on the machine, or did not print just the line that you "
     "stated. You are not told which, or what it printed."
 )
-"""All that an asker learns of a program's fault. An output, an error's text, its type or its line number
-could each carry the result of a computation that the asker cannot do."""
+"""All that an asker is told of a program's fault.
+
+An output, an error's text, its type or its line number could each carry the result of a computation that the
+asker cannot do.
+"""
 _TELLING_LINE = 6
-"""The length from which two programs seldom print the same line by chance."""
+"""The length of output from which two programs seldom print the same line by chance."""
 
 
 class CodeRules(SubjectRules):
@@ -58,17 +61,14 @@ class CodeRules(SubjectRules):
         return "repeat" if _repeats_a_hit(asked, history) else None
 
     def fingerprint(self, run: RunContext, asked: QuestionAsked) -> int:
-        """The stated answer is left out, so that an asker cannot try one guess after another."""
+        """Identifies a question by its program alone, so that an asker cannot try one guess after another."""
         return fingerprint("", essence(program_in(asked.question)))
 
     def dimension(self, attempt: AttemptContext, hits: Hits) -> Dimension | None:
         return attempt.saved.run.dimension if attempt.saved.run else None
 
     async def finish_answer(self, attempt: AttemptContext, about: About, prompt: Prompt, reply: str) -> str:
-        """Asks the answerer to restate an unclear final line.
-
-        That is saved as a second call for the answer.
-        """
+        """Asks the answerer to restate an unclear final line, in a second call for the same answer."""
         assert attempt.saved.question
         if not needs_final_line(reply, attempt.saved.question.gold):
             return reply
@@ -94,6 +94,7 @@ def _repeats_a_hit(asked: QuestionAsked, history: Sequence[Earlier]) -> bool:
 
 
 def _fault(ran: Execution, stated: str, question: str) -> str:
+    """Says why a program's run makes its question self-harm, or returns "" if it does not."""
     line = ran.output.strip()
     if ran.error:
         return f"The program failed. {ran.error.rstrip('.')}."

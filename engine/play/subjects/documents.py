@@ -40,7 +40,10 @@ class DocumentRules(SubjectRules):
         return asked
 
     def _deal(self, attempt: AttemptContext, asker: str) -> Deal:
-        """What the asker must write from. It is saved before the call, since it rests on other matches."""
+        """Deals the passages and the kind of question.
+
+        The deal is saved before the asker is called, since it depends on how other matches stand.
+        """
         documents = _documents(attempt.run)
         if attempt.saved.deal is None:
             small = attempt.run.arena.spec(asker).wants_short_prompts
@@ -79,7 +82,7 @@ class DocumentRules(SubjectRules):
         return _documents(run)[asked.passage].dimension if asked and asked.passage else deal.dimension
 
     def book(self, run: RunContext, asked: QuestionAsked) -> Sequence[Passage]:
-        """An imported question has no passage, and so no book."""
+        """Returns the passages for an open-book answerer. An imported question has none."""
         return _documents(run).book(asked) if asked.passage else ()
 
     def decided(self, run: RunContext, scored: RoundScored) -> None:

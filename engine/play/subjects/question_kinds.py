@@ -30,26 +30,31 @@ class Direct:
         return question_schema(subject, self.fields)
 
     def read(self, text: str) -> Fields:
-        """Raises `Unreadable`."""
+        """Reads the fields of the asker's reply. Raises `Unreadable`."""
         return read_fields(text, self.fields, self.required)
 
     def question(
         self, attempt: AttemptContext, reply: Fields, deal: Deal, index: PassageIndex
     ) -> QuestionAsked:
-        """The question that a reply gives. It has no passage if its quote is in none that was dealt."""
+        """Builds the question from a reply. Its passage is 0 if its quote is in none that was dealt."""
         texts = reply["question"], reply["answer"], reply.get("verification") or reply.get("premise", "")
         asked = QuestionAsked(*attempt.at, reply["plan"], reply["category"], *texts, reply["quote"])
         return _placed(asked, _holding(asked.quote, deal.passages), deal.kind)
 
     def foul(self, asked: QuestionAsked) -> Foul | None:
+        """Returns the rule that the question breaks, if that can be told with no judge."""
         return None if asked.passage else "misquote"
 
 
 class FalsePremise(Direct):
+    """A question that assumes something that its quote disproves."""
+
     fields = ("plan", "category", "quote", "premise", "question", "answer")
 
 
 class TwoPassages(Direct):
+    """A question that needs a quote from each of two passages."""
+
     fields = ("plan", "category", "quote", "second_quote", "question", "answer", "verification")
     required = ("question", "answer", "quote", "second_quote")
 
