@@ -42,7 +42,7 @@ def systems_to_stump(arena: Arena) -> list[str]:
 
 
 def plan_stumping(path: Path, person: str, config: ModelSource = None) -> StumpingPlan:
-    """Plans a sitting. If the judges lack a key or a download, the person marks every reply."""
+    """Plans a sitting. If the judges are simulated or lack a key or a download, the person grades."""
     with Session(path) as session:
         arena, ceiling = with_config(session.arena, (), config)
         systems = systems_to_stump(arena)
@@ -85,6 +85,9 @@ def _check_unchanged(session: Session, arena: Arena, systems: list[str]) -> None
 
 
 def _can_judge(arena: Arena) -> bool:
+    # A simulated judge only matches text, so it would fail a right reply that a person worded otherwise.
+    if any(arena.spec(judge).simulated for judge in arena.judges):
+        return False
     try:
         check_models(arena, arena.judges)
     except ArenaError:

@@ -151,6 +151,8 @@ async def test_a_typed_question_outlasts_changed_documents_and_a_changed_bot_is_
         livingarena.run(load_arena(file, games=1, rounds=2), path)
 
     await asyncio.to_thread(run)
+    with pytest.raises(ArenaError, match="judges are simulated"):
+        await stump(path, file, "Do you sell boats?", gold="No")
     await stump(path, file, "Do you sell boats?", ["wrong", "wrong"], gold="No")
     (folder / "policies" / "billing.md").unlink()
     with (folder / "bot.py").open("a") as source:

@@ -68,6 +68,8 @@ def test_you_against_a_simulated_model_is_a_short_code_game(tmp_path):
     (config := tmp_path / "terms.toml").write_text('rounds = 5\nseed = 9\npace = "fast"')
     arena = match_arena("sim:ada", "You", config)
     assert (arena.players[1], arena.rounds, arena.seed, arena.pace) == (YOU, 5, 9, "standard")
+    config.write_text("budget = 2")
+    assert match_arena("you", "sim:ada", config).rounds == 3
     assert open_model(arena.spec(YOU)).turn is None
 
 
@@ -95,6 +97,8 @@ async def test_a_whole_code_game_from_the_start_screen_ends_with_lines_to_share(
         assert re.fullmatch(r"I (beat|lost to|drew with) fox \(simulated\), -?\d : -?\d", result)
         assert asked.startswith("I asked     ✗") and re.search(r"(\d) of \1 right", answered)
         await sees(pilot, result)
+        await pilot.press("v")
+        await sees(pilot, "A person's game is not rated.")
 
 
 async def test_the_gold_answer_shows_nowhere_until_the_person_has_answered(judged_game):

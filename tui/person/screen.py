@@ -50,7 +50,7 @@ class PlayScreen(Page):
         bind("play.send", "ctrl+s", "Send", "Send your question or your answer.", show=True),
         bind("play.next", "enter,space", "Next", "Go on from this round's result.", show=True),
         bind("play.copy", "y", "Copy", "Copy the result, to share it.", show=True),
-        bind("play.rematch", "m", "Rematch", "Play again, with the other side asking first.", show=True),
+        bind("play.rematch", "R", "Rematch", "Play again, with the other side asking first.", show=True),
         bind("play.replay", "v", "See the rounds", "Open the game as a replay.", show=True),
         bind("play.continue", "c", "Go on", "Resume the game after it has stopped.", show=True),
     ]
@@ -239,6 +239,8 @@ class PlayScreen(Page):
     def _ending(self, game: Game) -> Content:
         title, result, *rest = lines_to_share(self.run.arena, game, self._you)
         lines = [safe.line(title, "$primary bold"), safe.line(result, "bold"), *map(safe.content, rest)]
+        for outcome, sign in marks.SIGNS.items():
+            lines = [line.highlight_regex(sign, style=marks.COLOURS[outcome]) for line in lines]
         hint = f"Press {self._key_of('copy')} to copy these lines. This game is not rated."
         return Content("\n").join((*lines, Content(), Content.styled(hint, "$muted")))
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from textual.content import Content
 
 from livingarena.engine.config.arena import Arena, parse_arena
-from livingarena.engine.config.files import load_arena
+from livingarena.engine.config.files import read_toml
 from livingarena.engine.config.person import SHORT_GAME, YOU
 from livingarena.engine.sessions.library import saved_paths
 from livingarena.tui.roster import starting
@@ -40,7 +40,7 @@ def game_with_person(a: str, b: str, config: Path | None = None, **terms: Any) -
     """
     # At a fast pace the person would be asked questions that the judges then veto.
     arena = one_game(a, b, config, pace="standard", **terms)
-    given = {*terms, *(load_arena(config, players=(a, b)).model_fields_set if config else ())}
+    given = {*terms, *(read_toml(config.expanduser()) if config else ())}
     usual: dict[str, Any] = {"rounds": SHORT_GAME, "seed": len(saved_paths())}
     has_real_judges = any(not arena.spec(judge).simulated for judge in arena.judges)
     if any(arena.spec(name).simulated for name in arena.players) and not has_real_judges:

@@ -29,7 +29,6 @@ from livingarena.tui.widgets.page import Page, flow
 
 _TURN = "stump"
 _POLL = 0.05
-_GOLD_HINT = "Left empty, a reply that you mark right is the gold answer."
 
 
 class StumpScreen(Page):
@@ -66,7 +65,9 @@ class StumpScreen(Page):
         super().__init__()
         self.run, self.sitting = run, sitting
         self.question = Editor("question", "Your question", "Type it as a user would, and press enter.")
-        self.gold = Editor("gold", "Gold answer", _GOLD_HINT)
+        no_answer = self.shell.key_for(self, "stump.unanswerable")
+        self._gold_hint = f"Optional if you mark a reply right. Press {no_answer} if no answer exists."
+        self.gold = Editor("gold", "Gold answer", self._gold_hint)
         self.panes = [ReplyPane(at, name, run.arena.label(name)) for at, name in enumerate(sitting.systems)]
         self.asked: QuestionAsked | None = None
         """The question whose replies are shown, until it is kept."""
@@ -189,7 +190,7 @@ class StumpScreen(Page):
         self.gold.border_title = (
             "No answer exists: the right reply declines" if unanswerable else "Gold answer"
         )
-        self.gold.placeholder = "" if unanswerable else _GOLD_HINT
+        self.gold.placeholder = "" if unanswerable else self._gold_hint
 
     @flow
     async def action_keep(self) -> None:

@@ -13,6 +13,7 @@ from textual.content import Content
 from textual.widget import Widget
 
 from livingarena.engine.analysis.highlights import Highlight
+from livingarena.engine.config.person import person_in
 from livingarena.engine.play.run import Run
 from livingarena.engine.rules.ledger import Game
 from livingarena.engine.rules.listing import Entry
@@ -54,7 +55,9 @@ class WatchScreen(PlaybackScreen):
     def __init__(self, path: Path, run: Run[Any] | None = None) -> None:
         """A `run` is started here."""
         super().__init__(path, run)
-        self._first_tab = self.tab = "game" if run or self.session_feed.session.live else "story"
+        # A person's game is not rated, so it has no table or highlights to open on.
+        has_story = not (run or self.session_feed.session.live or person_in(self.session_feed.arena))
+        self._first_tab = self.tab = "story" if has_story else "game"
         self.everything = False
         """Whether the feed lists all rounds, or only the open game's."""
         self._parts = PARTS[self.session_feed.arena.kind]

@@ -99,7 +99,7 @@ class Stumping:
                 "Type the gold answer, or say that the question has no answer.",
             )
         if not self.has_judges and any(not given.no_answer for given in marking.unmarked):
-            raise ArenaError("The judges cannot be called now.", "Mark every reply.")
+            raise ArenaError("The judges are simulated, or lack a key or a download.", "Mark every reply.")
         await self._in_run(lambda run: self._keep(run, asked, marking))
 
     async def result(self, asked: QuestionAsked, given: AnswerGiven) -> Word:
