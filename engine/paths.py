@@ -34,7 +34,7 @@ def arena_files_dir() -> Path:
 
 
 def drafts_dir() -> Path:
-    """Holds, for each session, what this user has typed for it and not yet sent."""
+    """The folder that keeps, for each session, what this user has typed and not yet sent."""
     return _root(platformdirs.user_state_path) / "drafts"
 
 

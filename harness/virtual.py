@@ -211,7 +211,7 @@ class _Model:
     async def close(self):
         pass
 
-    async def probe(self):
+    async def preflight(self):
         await asyncio.sleep(self.world.round_trip)
 
     async def complete(self, request, on_text):

@@ -88,7 +88,9 @@ async def _call(name: str, spec: ModelSpec, model: Model, found: Diagnosis) -> N
     if spec.kind.custom:
         found.notes += _what_it_gave(spec, reply, scrub)
     if reply.ending == "complete" and not spec.kind.custom and not fields_so_far(reply.text):
-        found.notes.append("It did not reply in JSON, as a judge or an asker must. Try one short game first.")
+        found.notes.append(
+            "It did not reply in JSON, which judges and askers must do. Try a short game first."
+        )
     if reply.reported_model and reply.reported_model != spec.model:
         found.notes.append(f"Served by {scrub.detail(reply.reported_model)}.")
 
@@ -112,4 +114,4 @@ def _what_it_gave(spec: ModelSpec, reply: Reply, scrub: Scrubber) -> Iterator[st
             "Check the contexts setting, if a reply to a greeting should have contexts."
         )
     if reply.usd is not None:
-        yield f"It says that the call cost {dollars(reply.usd)}."
+        yield f"It reported that the call cost {dollars(reply.usd)}."

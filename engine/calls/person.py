@@ -1,4 +1,7 @@
-"""A person's turn. Unlike a call to a model it has no clock, no limit, no price and no second try."""
+"""Waits for a person to type a reply.
+
+Unlike a call to a model, this has no timeout, limit, price or retry.
+"""
 
 import asyncio
 import time
@@ -10,7 +13,10 @@ from livingarena.engine.rules.types import Place
 
 
 async def wait_for_person(run: RunContext, place: Place, name: str, request: Request) -> CallEnded:
-    """Saves what the person types as a call. Raises `Halt` if the run stops first, and then saves nothing."""
+    """Waits for the person's text, and saves it as a call.
+
+    If the run stops first, it raises `Halt` instead.
+    """
     # The interface shows the turn from the facts, which it gets once they are on disk.
     await run.journal.committed()
     await run.control.check()

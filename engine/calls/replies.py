@@ -63,7 +63,7 @@ def flat_schema(**fields: Sequence[str] | None) -> dict[str, Any]:
 
 @cache
 def question_schema(subject: Subject, fields: tuple[str, ...] = ()) -> dict[str, Any]:
-    """The schema of an asker's reply with these fields, or by default with those of the subject."""
+    """Returns the JSON schema of an asker's reply with these fields, by default those of the subject."""
     choices = {"category": subject.categories}
     return flat_schema(**{name: choices.get(name) for name in fields or subject.traits.asker_fields})
 
@@ -77,7 +77,7 @@ def _verdicts(step: Step, may_decline: bool) -> tuple[Verdict, ...]:
 
 @cache
 def vote_schema(step: Step, subject: Subject, may_decline: bool = False, others: int = 0) -> dict[str, Any]:
-    """The schema of a vote. `others` is how many passages of other documents the judge is shown."""
+    """Returns the JSON schema of a vote. `others` is how many passages of other documents the judge sees."""
     category = {"category": subject.categories} if step == "validate" and subject.categories else {}
     conflict = {"conflict": ("none", *map(str, range(1, others + 1)))} if others else {}
     return flat_schema(explanation=None, **category, **conflict, verdict=_verdicts(step, may_decline))
@@ -289,7 +289,7 @@ def read_vote(
 
 
 def _conflict(fields: dict[str, Any], verdict: Verdict, others: Sequence[Passage]) -> Passage | None:
-    """The other passage that a judge numbered. A veto without that key may name the document instead."""
+    """Returns the other passage that a judge says conflicts, by its number or else by its document's name."""
     if "conflict" in fields:
         number = re.fullmatch(r"(?:other )?(?:passage )?(\d)", _text(fields["conflict"]), re.IGNORECASE)
         if not (number and others and int(number[1])):

@@ -1,11 +1,11 @@
-"""The games in which a person plays."""
+"""The checks on an arena in which a person plays against a model."""
 
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.errors import ArenaError
 
 YOU = "person:you"
 SHORT_GAME = 3
-"""The rounds a side of a short game."""
+"""The number of rounds in each match of a short game."""
 
 
 def person_in(arena: Arena) -> str | None:
@@ -18,14 +18,14 @@ def person_in(arena: Arena) -> str | None:
 
 
 def check_person(arena: Arena) -> None:
-    """Raises `ArenaError` if a person has a seat in an arena that a person cannot play."""
+    """Raises `ArenaError` if the arena lists a person, but is not a game that a person can play."""
     people = [name for name in arena.names if arena.spec(name).is_person]
     if not people:
         return
     is_one_game = len(arena.players) == 2 and arena.total_games == 1 and arena.pairing == "round-robin"
     if len(people) > 1 or people[0] in arena.judges or not is_one_game:
         raise ArenaError(
-            "A person plays one game against one model, and has no other seat.",
+            "A person plays one game against one model, and can have no other role.",
             "Start such a game with: livingarena-tui match you MODEL",
         )
     if arena.subject_kind == "documents":

@@ -29,7 +29,7 @@ class Summary:
     problem: str = ""
     """Why the session stopped early or cannot be read, or an empty string."""
     is_probe: bool = False
-    """Whether the session tests answerers, as a probe or a bank does."""
+    """Whether the session is a probe, which tests answerers, and not a tournament."""
 
     @property
     def name(self) -> str:

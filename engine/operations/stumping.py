@@ -1,4 +1,4 @@
-"""Planning a sitting of "Stump my bot"."""
+"""Plans a sitting of "Stump my bot", in which a person types questions for a probe's answerers."""
 
 from dataclasses import dataclass
 from pathlib import Path

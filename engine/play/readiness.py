@@ -23,7 +23,7 @@ from livingarena.engine.table_files.answers import read_answers
 
 UNREACHABLE_AFTER = 12.0
 """Seconds after which a model that has never been reached is stopped."""
-PROBE_WAIT = 3.0
+PREFLIGHT_WAIT = 3.0
 TRIAL_WAIT = 30.0
 """Seconds after which the run starts, and leaves a slow trial call to end beside it."""
 GREETING_TRIES = 3
@@ -62,7 +62,7 @@ def check_prices(arena: Arena, names: Iterable[str]) -> None:
 async def get_ready(
     run: RunContext, on_progress: OnProgress, trials: bool, dispensable: Collection[str] = ()
 ) -> list[asyncio.Task[None]]:
-    """Gives the probes that are slow to answer, which go on beside the run."""
+    """Gives the preflights that are slow to answer, which go on beside the run."""
 
     @contextmanager
     def if_dispensable(endpoint: Endpoint) -> Iterator[None]:
@@ -85,11 +85,11 @@ async def get_ready(
         if isinstance(endpoint.model, BotModel):
             run.scrub.add_environment(endpoint.model.environment)
     remote = [endpoint for endpoint in endpoints if endpoint.spec.networked and not endpoint.stopped]
-    probes = [asyncio.create_task(_probe(run, each)) for each in remote]
-    if probes:
-        done, _ = await asyncio.wait(probes, timeout=PROBE_WAIT)
-        for probe in done:
-            probe.result()
+    preflights = [asyncio.create_task(_preflight(run, each)) for each in remote]
+    if preflights:
+        done, _ = await asyncio.wait(preflights, timeout=PREFLIGHT_WAIT)
+        for preflight in done:
+            preflight.result()
     _refuse_mistakes(run, remote)
     if trials and quick:
         on_progress("Trying each model with one tiny call", 0, 0)
@@ -108,7 +108,7 @@ async def get_ready(
         if endpoint not in quick:
             with if_dispensable(endpoint):
                 await endpoint.model.prepare(on_progress)
-    return probes
+    return preflights
 
 
 async def check_newcomer(run: RunContext, name: str) -> None:
@@ -160,11 +160,11 @@ async def _greet(run: RunContext, endpoint: Endpoint) -> None:
     raise advise(endpoint.name, endpoint.spec, failed.ending, failed.detail)
 
 
-async def _probe(run: RunContext, endpoint: Endpoint) -> None:
+async def _preflight(run: RunContext, endpoint: Endpoint) -> None:
     deadline = endpoint.now() + UNREACHABLE_AFTER
     while True:
         began = endpoint.now()
-        if (fault := await endpoint.model.probe()) is None:
+        if (fault := await endpoint.model.preflight()) is None:
             endpoint.limiter.server.measured(endpoint.now() - began)
         if fault is None or endpoint.reached:
             return

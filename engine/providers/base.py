@@ -119,7 +119,7 @@ class Model(Protocol):
     async def prepare(self, on_progress: OnProgress) -> None:
         """Imports, downloads and loads what the model needs, off the event loop. Raises `ArenaError`."""
 
-    async def probe(self) -> Reply | None:
+    async def preflight(self) -> Reply | None:
         """Checks the model at no cost.
 
         Returns a reply only for a sure fault: unreachable, bad_key or unknown_model.

@@ -1,4 +1,4 @@
-"""The `person` provider: a player who types. An interface shows the turn, and hands in what was typed."""
+"""The `person` provider, for a human player. The app shows each request, and returns what was typed."""
 
 import asyncio
 import re
@@ -29,14 +29,14 @@ class Turn(NamedTuple):
 
 
 class PersonModel:
-    """A person as a model. Only one that an interface has supplied with `open` can play."""
+    """The adapter for a human player. It works only after an interface has supplied it through `open`."""
 
     def __init__(self, spec: ModelSpec | None = None) -> None:
         self._is_present = False
         self._turn: Turn | None = None
 
     def open(self, spec: ModelSpec) -> Model:
-        """For `Run.supply`: gives this person for a person's seat, and the usual adapter for any other."""
+        """Returns this adapter for a person, and the usual one for any model. Pass it to `Run.supply`."""
         if not spec.is_person:
             return open_model(spec)
         self._is_present = True
@@ -55,7 +55,7 @@ class PersonModel:
                 'Run livingarena-tui, and choose "Play a model".',
             )
 
-    async def probe(self) -> Reply | None:
+    async def preflight(self) -> Reply | None:
         return None
 
     async def complete(self, request: Request, on_text: OnText) -> Reply:
@@ -63,7 +63,7 @@ class PersonModel:
         return Reply("complete", await asyncio.wrap_future(turn.typed))
 
     async def close(self) -> None:
-        """There is nothing to release."""
+        """Does nothing, since there is nothing to release."""
 
 
 def as_askers_reply(fields: Mapping[str, str]) -> str:

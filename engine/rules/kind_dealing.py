@@ -1,4 +1,4 @@
-"""Which kind of question an asker is to write."""
+"""Chooses which kind of question an asker is to write next, such as direct or unanswerable."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -17,15 +17,16 @@ SMALL_MODEL_KINDS: tuple[QuestionKind, ...] = ("direct", "unanswerable")
 """The kinds that a model with short prompts is asked to write or to judge."""
 
 _DIRECT_SHARE = 4
-"""Direct questions for each one of another kind."""
+"""The number of direct questions that are dealt for each question of another kind."""
 _MOST_BOOST = 3
 _PRIOR_FAILURES, _PRIOR_ANSWERS = 1, 6
-"""The failures and answers that an answerer is taken to start with, which damp an early failure."""
+"""The prior on an answerer's failure rate, as counts, which keeps one early failure from weighing much."""
 _MOST_OWED = 2
 
 
 class KindDealer:
-    """Deals kinds against one answerer: in fixed shares, but more of a kind that it fails more than the rest.
+    """Deals kinds of question against one answerer, in fixed shares but with more of a kind that it often
+    fails.
 
     Every deal earns each kind its share of a question, and the kind that is owed most goes next.
     """
@@ -36,7 +37,7 @@ class KindDealer:
         self._failed: Counter[QuestionKind] = Counter()
 
     def in_turn(self) -> list[QuestionKind]:
-        """The kinds, with the one that is due first. It changes nothing: `dealt` does."""
+        """Returns the kinds, the most overdue first, and changes no state. Call `dealt` once one is used."""
         shares = self._shares()
         return sorted(self._owed, key=lambda kind: -(self._owed[kind] + shares[kind]))
 
@@ -45,7 +46,7 @@ class KindDealer:
             return
         self._owed[kind] -= 1
         for name, share in self._shares().items():
-            # A kind that could not be dealt for a while must not then take every turn.
+            # A kind that could not be dealt for a while must not then take every deal.
             self._owed[name] = max(-_MOST_OWED, min(self._owed[name] + share, _MOST_OWED))
 
     def answered(self, kind: QuestionKind, failed: bool) -> None:

@@ -100,7 +100,7 @@ class _Model:
     async def prepare(self, on_progress):
         pass
 
-    async def probe(self):
+    async def preflight(self):
         return None
 
     async def close(self):

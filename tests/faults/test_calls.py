@@ -183,7 +183,7 @@ def test_one_rejection_does_not_stop_a_model_whose_first_reply_is_on_its_way(tab
 @pytest.mark.parametrize("listening", [False, True])
 def test_a_model_that_cannot_be_reached_is_reported_and_the_others_play_on(wired, monkeypatch, listening):
     monkeypatch.setattr(remote, "LOOKUP_SECONDS", 0.3)
-    monkeypatch.setattr(readiness, "PROBE_WAIT", 0.01)
+    monkeypatch.setattr(readiness, "PREFLIGHT_WAIT", 0.01)
     patient = {name: {"timeout": 60} for name in ("a", "b", *JUDGES)}
     with socket.create_server(("127.0.0.1", 0)) if listening else socket.socket() as mute:
         if not listening:
@@ -202,7 +202,7 @@ def test_a_call_is_not_sent_to_a_model_that_was_given_up_while_its_start_was_sav
 
     monkeypatch.setattr(Journal, "committed", on_a_slow_disk)
     monkeypatch.setattr(remote, "LOOKUP_SECONDS", 0.2)
-    monkeypatch.setattr(readiness, "PROBE_WAIT", 0.01)
+    monkeypatch.setattr(readiness, "PREFLIGHT_WAIT", 0.01)
     monkeypatch.setattr(readiness, "UNREACHABLE_AFTER", 0.01)
     with socket.create_server(("127.0.0.1", 0)) as mute:
         url = f"http://127.0.0.1:{mute.getsockname()[1]}"
@@ -212,8 +212,8 @@ def test_a_call_is_not_sent_to_a_model_that_was_given_up_while_its_start_was_sav
 
 
 def test_an_unreachable_model_is_given_up_within_half_a_minute():
-    last_probe = max(remote.LOOKUP_SECONDS, readiness.UNREACHABLE_AFTER * 1.1)
-    assert last_probe < 25 and endpoint.SILENT_AT_FIRST < 25
+    last_preflight = max(remote.LOOKUP_SECONDS, readiness.UNREACHABLE_AFTER * 1.1)
+    assert last_preflight < 25 and endpoint.SILENT_AT_FIRST < 25
 
 
 def test_a_model_that_takes_a_call_and_sends_nothing_is_shown(table, monkeypatch):

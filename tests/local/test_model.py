@@ -148,8 +148,8 @@ async def test_a_bad_file_is_explained(local, tiny_gguf, tmp_path, capfd, kept, 
 
 
 async def test_the_free_check_finds_a_missing_file(local, tiny_gguf, tmp_path):
-    assert (await local(tmp_path / "none.gguf").probe()).ending == "unknown_model"
-    assert await local(tiny_gguf).probe() is None
+    assert (await local(tmp_path / "none.gguf").preflight()).ending == "unknown_model"
+    assert await local(tiny_gguf).preflight() is None
 
 
 def test_the_runtimes_port_is_loopback_and_locked(tiny_gguf):

@@ -70,7 +70,7 @@ def test_a_game_that_is_left_on_the_persons_turn_loses_nothing_and_goes_on_there
     [
         ({"games": 2}, "one game against one model"),
         ({"players": [YOU, "person:me"]}, "one game against one model"),
-        ({"players": ["ada", "sim:bo"], "judges": [YOU], "subject": None}, "has no other seat"),
+        ({"players": ["ada", "sim:bo"], "judges": [YOU], "subject": None}, "no other role"),
         ({"subject": None, "judges": ["sim:judge"]}, "simulated judge cannot check"),
     ],
 )

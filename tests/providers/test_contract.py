@@ -132,7 +132,7 @@ async def test_a_closed_port_is_unreachable_and_free(provider):
     async with MockVendor(str) as vendor:
         settings = vendor.settings(provider)
     async with opened(settings) as model:
-        reply, checked = await call(model), await model.probe()
+        reply, checked = await call(model), await model.preflight()
     assert (reply.ending, reply.usage, checked.ending) == ("unreachable", UNBILLED, "unreachable")
     assert vendor.url in reply.detail
 
@@ -144,7 +144,7 @@ async def test_running_out_of_files_is_not_the_models_fault(provider, monkeypatc
     async with served(provider, "91") as (model, _):
         with monkeypatch.context() as patch:
             patch.setattr(socket.socket, "__init__", no_socket)
-            reply, checked = await call(model), await model.probe()
+            reply, checked = await call(model), await model.preflight()
         assert (await call(model)).ending == "complete"
     assert (reply.ending, reply.usage, checked) == ("rate_limited", UNBILLED, None)
     assert "ulimit" in reply.detail

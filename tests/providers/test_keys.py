@@ -37,7 +37,7 @@ async def elsewhere(monkeypatch):
 @pytest.mark.parametrize(("variable", "key"), [(None, None), ("MINE_KEY", KEY)])
 async def test_another_address_gets_only_the_key_that_is_named(elsewhere, provider, variable, key):
     async with served(provider, "91", api_key_env=variable) as (model, vendor):
-        await model.probe()
+        await model.preflight()
         assert (await call(model)).text == "91"
     assert [seen.key for seen in vendor.lookups + vendor.seen] == [key, key]
     assert "secret" not in repr(vendor.lookups + vendor.seen)

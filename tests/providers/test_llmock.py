@@ -18,7 +18,7 @@ async def model(request, llmock):
 
 
 async def test_a_reply_is_read(model, llmock):
-    assert await model.probe() is None
+    assert await model.preflight() is None
     llmock.reply("Seven times thirteen is 91.")
     reply = await call(model)
     assert (reply.ending, reply.text.strip()) == ("complete", "Seven times thirteen is 91.")

@@ -26,7 +26,7 @@ async def checked(provider, monkeypatch=None, model="mock", **server):
                 PROVIDERS, provider, replace(PROVIDERS[provider], base_url=settings["base_url"], key_envs=())
             )
         async with opened(settings) as opened_model:
-            reply = await opened_model.probe()
+            reply = await opened_model.preflight()
     assert (vendor.calls, len(vendor.lookups)) == (0, 1)
     return reply and reply.ending
 
@@ -52,7 +52,7 @@ async def test_a_silent_server_is_unreachable_unless_it_is_known_to_be_slow(monk
         async with opened(
             {"provider": "ollama", "model": "m", "base_url": address, "timeout": timeout}
         ) as model:
-            reply = await model.probe()
+            reply = await model.preflight()
     assert (reply and reply.ending) == ending
 
 

@@ -19,7 +19,7 @@ class FileModel:
         on_progress(f"Reading {Path(self.spec.model).name}", 0, 0)
         self.file = await asyncio.to_thread(read_answers, self.spec.model)
 
-    async def probe(self) -> Reply | None:
+    async def preflight(self) -> Reply | None:
         return None
 
     async def complete(self, request: Request, on_text: OnText) -> Reply:

@@ -12,7 +12,7 @@ from livingarena.engine.text import storable
 def reply_of(answer: str, contexts: Sequence[str] | None, usd: float | None, on_text: OnText) -> Reply:
     """Builds the reply for an answer, its retrieved passages and its reported cost, within the size limit."""
     if contexts and sum(map(len, contexts)) > MAX_REPLY_CHARS:
-        detail = f"Its contexts are over the limit of {MAX_REPLY_CHARS:,} characters"
+        detail = f"The returned contexts are over the limit of {MAX_REPLY_CHARS:,} characters"
         return Reply("unknown_model", usd=usd, detail=detail)
     on_text(text := answer[:MAX_REPLY_CHARS], False)
     return Reply(
@@ -34,7 +34,7 @@ def reply_from(outcome: Message, on_text: OnText) -> Reply:
 
 def timed_out(seconds: float) -> Reply:
     return Reply(
-        "failed", detail=f"It gave no answer in {seconds:g} s. If it is only slow, raise its timeout."
+        "failed", detail=f"The system gave no answer in {seconds:g} s. If it is only slow, raise its timeout."
     )
 
 

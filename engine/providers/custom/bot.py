@@ -42,7 +42,7 @@ class BotModel:
         self._scrub = Scrubber([self._spec])
         await self._process_with_room()
 
-    async def probe(self) -> Reply | None:
+    async def preflight(self) -> Reply | None:
         return None
 
     async def complete(self, request: Request, on_text: OnText) -> Reply:

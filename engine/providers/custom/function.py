@@ -40,7 +40,7 @@ class FunctionModel:
         if not takes_a_question(self._function):
             raise wrong_signature(self._spec)
 
-    async def probe(self) -> Reply | None:
+    async def preflight(self) -> Reply | None:
         return None
 
     async def complete(self, request: Request, on_text: OnText) -> Reply:

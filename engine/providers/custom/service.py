@@ -33,7 +33,7 @@ class ServiceModel(Connected):
     def _connect(self) -> None:
         """Does nothing, since plain HTTP needs no SDK client."""
 
-    async def probe(self) -> Reply | None:
+    async def preflight(self) -> Reply | None:
         """Returns None, since a service has no request that is known to be free."""
         return None
 

@@ -76,7 +76,7 @@ class LocalModel:
         async with self._lock:
             await self._loaded(on_progress)
 
-    async def probe(self) -> Reply | None:
+    async def preflight(self) -> Reply | None:
         try:
             checked_source(self._spec.model)
         except ArenaError as error:

@@ -62,7 +62,7 @@ class ChatModel(OpenAIClientModel):
             name in names or f"{name}:latest" in names or name.endswith(kind.cloud_suffixes) or "/" in name
         )
         if kind.pull_command and spec.at_vendor and not listed:
-            detail = f"It has no model {spec.model}. Fetch it with: {kind.pull_command} {spec.model}"
+            detail = f"The server has no model {spec.model}. Fetch it with: {kind.pull_command} {spec.model}"
             return Reply("unknown_model", usage=UNBILLED, detail=detail)
         return None
 

@@ -10,7 +10,7 @@ from livingarena.engine.providers.remote.wording import any_of
 
 LEVELS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 """The levels of reasoning effort, cheapest first."""
-EFFORT_REFUSED = "It cannot run at the effort that is set"
+EFFORT_REFUSED = "The model cannot run at the effort that is set"
 
 # If a refusal lists no levels, only these may be tried above the user's, since no default is cheaper.
 _LOWEST = ("minimal", "low")

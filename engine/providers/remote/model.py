@@ -63,7 +63,7 @@ class RemoteModel(Connected):
         """Returns the features that this model is known in advance to refuse."""
         return set()
 
-    async def probe(self) -> Reply | None:
+    async def preflight(self) -> Reply | None:
         try:
             async with asyncio.timeout(LOOKUP_SECONDS) as deadline:
                 return await self._look_up()

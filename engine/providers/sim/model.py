@@ -48,7 +48,7 @@ class SimModel:
     async def prepare(self, on_progress: OnProgress) -> None:
         """There is nothing to load."""
 
-    async def probe(self) -> Reply | None:
+    async def preflight(self) -> Reply | None:
         return None
 
     async def complete(self, request: Request, on_text: OnText) -> Reply:
