@@ -16,12 +16,6 @@ if TYPE_CHECKING:
     from livingarena.engine.rules.ledger import Ledger
 
 _COLUMNS = {
-    "rank": "#",
-    "player": "Player",
-    "elo": "Elo",
-    "elo_interval": "95%",
-    "strength": "Strength",
-    "strength_interval": "95%",
     "ranks": "Ranks",
     "tier": "Tier",
     "record": "W-D-L",
@@ -87,12 +81,13 @@ def spend(session: SessionName, as_json: AsJson = False) -> None:
 def show_standings(session: Session) -> None:
     from livingarena.cli.tradeoffs import show_tradeoffs
     from livingarena.engine.analysis.tradeoffs import Tradeoffs
-    from livingarena.engine.ratings.cells import PROBE_COLUMNS
+    from livingarena.engine.ratings.cells import PROBE_COLUMNS, rating_columns
     from livingarena.engine.sessions.analyses import session_insights
 
     ledger, table, notes = _read(session)
     label = session.arena.label
-    columns = {"rank": "#", "player": "Answerer", **PROBE_COLUMNS} if ledger.answerers else _COLUMNS
+    figures = PROBE_COLUMNS if ledger.answerers else rating_columns(table.ranked_by) | _COLUMNS
+    columns = {"rank": "#", "player": session.arena.kind.ranked.capitalize(), **figures}
     rows = ([_cells(row, label(row.name))[key] for key in columns] for row in table.players)
     show_table(tuple(columns.values()), rows, left=(1,), naming=2)
     rated = counted(len(ledger.rated_games()), "rated game")
@@ -125,7 +120,7 @@ def _cells(row: "Standing", label: str) -> dict[str, str]:
 
     cells = standing_cells(row, unknown="-", to="-") | {"player": label}
     if row.status != "rated":
-        cells["elo_interval"] = cells["accuracy_interval"] = row.status
+        cells["elo_interval"] = cells["strength_interval"] = cells["accuracy_interval"] = row.status
     if row.unanswered:
         cells["set_aside"] += f" (accuracy {cells['strict_accuracy']} with those wrong)"
     return cells

@@ -90,6 +90,8 @@ class Arena(Settings):
     max_games: Count | None = Field(None, ge=1, le=MAX_GAMES)
     tolerance: Amount = 100.0
     """The difference in rating points within which adaptive pairing does not try to order players."""
+    rank_by: Annotated[Literal["strength", "elo"], AnyCase] = "strength"
+    """The rating that decides a tournament's order, ranks and tiers."""
     matches_at_once: Count | None = Field(None, ge=1)
     retries: Count = Field(7, ge=0, le=1000)
     prompts: dict[PromptName, str] = Field(default_factory=dict)
@@ -175,6 +177,8 @@ class Arena(Settings):
         if self.self_play or self.pairing == "adaptive":
             key = "self_play" if self.self_play else "pairing"
             raise ArenaError(f"A probe takes no {key}: each asker plays each answerer.", f"Remove {key}.")
+        if self.rank_by == "elo":
+            raise ArenaError("A probe is ranked by accuracy, and has no Elo.", "Remove rank_by.")
 
     def _check_kinds(self) -> None:
         if not (kinds := self.subject.kinds if self.subject else ()):

@@ -63,6 +63,7 @@ def paper_arena() -> Arena:
             "anthropic:claude-sonnet-4-6",
         ),
         judges=("openai:gpt-5.5", "google:gemini-3.5-flash", "anthropic:claude-sonnet-4-6"),
+        rank_by="elo",
     )
 
 

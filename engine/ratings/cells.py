@@ -18,11 +18,23 @@ PROBE_COLUMNS = {
 """The cells of a probe's table, with their headings."""
 
 
+def rating_columns(ranked_by: Basis) -> dict[str, str]:
+    """The rating cells of a tournament's table, with their headings.
+
+    Only the rating that decides the order has an interval, since a second one would contradict the ranks.
+    """
+    if ranked_by == "elo":
+        return {"elo": "Elo", "elo_interval": "95%"}
+    return {"strength": "Strength", "strength_interval": "95%", "elo": "Elo"}
+
+
 def ratings_note(ranked_by: Basis) -> str:
+    """Explains the ratings of a tournament's table."""
+    if ranked_by == "elo":
+        return "Elo ranks this table, as in the paper. It starts at 1500, and moves by up to 32 a game."
     return (
-        f"{ranked_by.capitalize()} ranks this table. Elo is the paper's rating, and moves by at most 32 a "
-        "game, so it stays near 1500 for long. Strength uses every round to say where Elo would settle, so "
-        "its gaps are wider."
+        "Strength ranks this table. It is estimated from every round, and a lead of 400 means odds of ten to "
+        "one in a game. Elo counts only who won each game, so its gaps are narrower and its order may differ."
     )
 
 

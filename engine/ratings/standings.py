@@ -11,7 +11,7 @@ from livingarena.engine.ratings.notes import no_answer_notes, repeats_note
 from livingarena.engine.ratings.probe_standings import probe_standings
 from livingarena.engine.ratings.ranks import Interval, groups, tiers
 from livingarena.engine.ratings.records import PlayerRecord, records
-from livingarena.engine.ratings.table import Basis, Standing, Standings
+from livingarena.engine.ratings.table import Rating, Standing, Standings
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.repeats import find_repeats
 
@@ -30,12 +30,17 @@ class _Ratings(NamedTuple):
 
 
 def standings(
-    ledger: Ledger, *, seed: int = 0, intervals: bool = True, label: Callable[[str], str] = str
+    ledger: Ledger,
+    *,
+    rank_by: Rating = "strength",
+    seed: int = 0,
+    intervals: bool = True,
+    label: Callable[[str], str] = str,
 ) -> Standings:
-    """The table as the ledger stands. `label` gives the names that the notes use.
+    """Returns the table for the ledger. `label` gives the names that the notes use.
 
-    Without `intervals` it is quick and needs no numpy, but has no tiers or strength, and so goes by Elo.
-    Nor does it look for repeats.
+    Without `intervals` this is quick and needs no numpy. That table has no tiers or strength, so it is in
+    order of Elo, and it does not look for repeats.
     """
     if ledger.answerers:
         return probe_standings(ledger, seed, intervals, label)
@@ -60,7 +65,7 @@ def standings(
             if name in enough:
                 by_strength.intervals[name] = strength.interval
 
-    basis = ranking_basis(ledger) if intervals else "elo"
+    basis = ranking_basis(ledger, rank_by) if intervals else "elo"
     ranking = by_elo if basis == "elo" else by_strength
     firm = ranking.intervals if intervals else enough
     order = sorted(ranking.intervals, key=ranking.ratings.__getitem__, reverse=True)
@@ -72,32 +77,40 @@ def standings(
     rows.sort(key=lambda row: (row.rank is None, row.rank))
     notes = (
         repeats_note(repeats),
-        *_notes(games, basis, upset, by_strength.ratings, label),
+        _uneven_note(rank_by, upset) if intervals and games and _is_uneven(ledger) else None,
+        *_field_notes(games, by_strength.ratings if basis == "strength" else {}, label),
         *no_answer_notes(by_player, label).values(),
     )
     return Standings(tuple(rows), basis, tuple(filter(None, notes)), len(repeats.rounds), len(repeats.copies))
 
 
-def ranking_basis(ledger: Ledger) -> Basis:
-    """Which rating ranks the full table. Elo is fair only if all have played the same opponents."""
-    uneven = any(game.origin in ("adaptive", "added") for game in ledger.games.values())
-    return "strength" if uneven else "elo"
+def ranking_basis(ledger: Ledger, rank_by: Rating) -> Rating:
+    """Returns the rating that ranks the table. Elo can do so only if all have played the same opponents."""
+    return "strength" if _is_uneven(ledger) else rank_by
 
 
-def _notes(
-    games: list[GameResult],
-    basis: Basis,
-    upset: float,
-    strength: dict[str, float],
-    label: Callable[[str], str],
-) -> tuple[str, ...]:
-    notes = []
-    if basis == "strength" and games:
-        within = f" by more than {upset:.0f} points" if upset >= 1 else ""
-        notes.append(
-            "Ranked by strength, since Elo is unfair to players whose schedules differ. "
-            f"For each pair, it is 95% sure that the lower is not the stronger{within}."
+def _is_uneven(ledger: Ledger) -> bool:
+    return any(game.origin in ("adaptive", "added") for game in ledger.games.values())
+
+
+def _uneven_note(rank_by: Rating, upset: float) -> str:
+    """Says how sure the order is after an uneven schedule, and why Elo was not used if it was asked for."""
+    note = "The order of every pair is right with 95% confidence."
+    if upset >= 1:
+        note = (
+            "Close players may be in the wrong order. For any two players, the lower-ranked one is at most "
+            f"{upset:.0f} points stronger than the other, with 95% confidence."
         )
+    if rank_by == "elo":
+        return f"Ranked by strength, because Elo is unfair to players whose schedules differ. {note}"
+    return note
+
+
+def _field_notes(
+    games: list[GameResult], strength: dict[str, float], label: Callable[[str], str]
+) -> list[str]:
+    """Notes on the gaps that the games cannot measure."""
+    notes = []
     if len(parts := groups((game.first, game.second) for game in games)) > 1:
         listed = "; ".join(", ".join(map(label, part)) for part in parts)
         notes.append(f"These groups have never met, so ratings compare only within each: {listed}.")
@@ -108,7 +121,7 @@ def _notes(
                 f"{label(below)} would almost never draw with {label(above)} or a stronger player, so the "
                 "size of that gap in strength is a guess, whatever its interval says."
             )
-    return tuple(notes)
+    return notes
 
 
 def _row(

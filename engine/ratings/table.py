@@ -7,7 +7,8 @@ from livingarena.engine.ratings.records import PlayerRecord
 from livingarena.engine.rules.answer_costs import AnswerCosts
 from livingarena.engine.rules.types import Cause, NoAnswer
 
-Basis = Literal["elo", "strength", "accuracy"]
+Rating = Literal["elo", "strength"]
+Basis = Literal[Rating, "accuracy"]
 Status = Literal["rated", "provisional", "unrated"]
 
 

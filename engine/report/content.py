@@ -39,7 +39,6 @@ from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import Reviewed, reviews_in_force
 from livingarena.engine.text import counted, day
 
-_ELO = "Elo starts at 1500, and moves by up to 32 with each game won or lost."
 _RANKS = {"ranks_short": "Rank interval", "tier": "Tier"}
 _RATES = {"self_harm_rate": "Vetoed", "hit_rate": "Hit rate", "accuracy": "Accuracy"}
 OUTCOMES = {"hit": "Hit", "correct": "Correct", "self_harm": "Vetoed"}
@@ -148,10 +147,8 @@ class Report:
         }
 
     def _columns(self) -> dict[str, str]:
-        other = "Strength" if self.standings.ranked_by == "elo" else "Elo"
-        # With very few games, the second rating is noise.
-        rated = any(row.strength_low for row in self.standings.players)
-        return {**_RANKS, **({other.lower(): other} if rated else {}), "record": "Won-drawn-lost"}
+        elo = {"elo": "Elo"} if self.standings.ranked_by == "strength" else {}
+        return {**_RANKS, **elo, "record": "Won-drawn-lost"}
 
     @cached_property
     def places(self) -> list[RankedRow]:
@@ -205,7 +202,8 @@ class Report:
         label, games, (first, *rest) = self.arena.label, self.ledger.rated_games(), self.standings.players
         if not games:
             return too_little("no game has finished")
-        needs = f"A rating needs {FEWEST_GAMES} games for each player, with results that vary."
+        varied = ", with results that vary" if self.standings.ranked_by == "elo" else ""
+        needs = f"A rating needs {FEWEST_GAMES} games for each player{varied}."
         if len(games) > 1:
             record = f"{counted(first.wins, 'win')} in {counted(first.games, 'game')}"
             level = rest[0].rank == first.rank
@@ -232,9 +230,7 @@ class Report:
         return *self._terms(), *(tiers if "tier" in self.columns else ())
 
     def _terms(self) -> tuple[str, ...]:
-        ratings = (
-            ratings_note(self.standings.ranked_by) if {"elo", "strength"} & self.columns.keys() else _ELO
-        )
+        ratings = ratings_note(self.standings.ranked_by)
         return "A hit is a valid question that the opponent got wrong, and more hits win a game.", ratings
 
     @property

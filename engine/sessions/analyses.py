@@ -61,7 +61,7 @@ def retirement_notes(arena: "Arena", retirements: Iterable[ModelRetired]) -> Ite
 
 def arena_standings(arena: "Arena", ledger: Ledger, intervals: bool = True) -> Standings:
     """With the notes on the subject and its coverage. `standings` explains `intervals`."""
-    table = standings(ledger, seed=arena.seed, intervals=intervals, label=arena.label)
+    table = standings(ledger, rank_by=arena.rank_by, seed=arena.seed, intervals=intervals, label=arena.label)
     notes = (
         *subject_notes(arena),
         coverage_note(ledger),

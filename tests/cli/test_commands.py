@@ -34,8 +34,8 @@ def test_a_run_is_saved_listed_and_ranked(command):
     assert "(simulated)" in command("sessions").out
     table = json.loads(command("standings", listed["name"], "--json").out)
     assert all(set(STANDING.split()) <= set(row) and row["simulated"] for row in table["players"])
-    assert [row["elo"] for row in table["players"]] == sorted(
-        (row["elo"] for row in table["players"]), reverse=True
+    assert [row["strength"] for row in table["players"]] == sorted(
+        (row["strength"] for row in table["players"]), reverse=True
     )
     assert table["spent_usd"] == 0
     assert command("run", "arena.toml", "--session", listed["name"]).out == ran.out

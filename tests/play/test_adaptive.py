@@ -74,7 +74,7 @@ def test_equals_end_within_the_tolerance(path):
     (note,) = standings(ledger).notes
     assert run.stopped is None
     assert len(ledger.games) + len(ledger.bank.borrowed()) / 20 < 200
-    assert int(note.split("more than ")[1].split()[0]) <= 130
+    assert int(note.split("at most ")[1].split()[0]) <= 130
 
 
 def test_max_games_bounds_games_and_borrowed_answers_together(path):

@@ -30,7 +30,7 @@ def test_a_chain_of_overlaps_does_not_hold_a_tier_together():
 
 
 def test_a_clear_order_gets_a_tier_each():
-    table = standings(ledger_of(LADDER, "cba"))
+    table = standings(ledger_of(LADDER, "cba"), rank_by="elo")
     rows = [(row.name, row.rank, row.rank_low, row.rank_high, row.tier) for row in table.players]
     assert rows == [("a", 1, 1, 1, 1), ("b", 2, 2, 2, 2), ("c", 3, 3, 3, 3)]
     assert (table.ranked_by, table.notes) == ("elo", ())
@@ -49,7 +49,7 @@ def test_the_order_of_finishing_does_not_matter():
 
 
 def test_a_sweep_a_lone_tie_and_an_absent_player():
-    table = standings(ledger_of([("a", "b", 1)] * 4 + [("c", "b", 0.5)], "abcd"))
+    table = standings(ledger_of([("a", "b", 1)] * 4 + [("c", "b", 0.5)], "abcd"), rank_by="elo")
     assert [(row.name, row.status) for row in table.players] == [
         ("a", "provisional"),
         ("c", "provisional"),
@@ -63,7 +63,7 @@ def test_a_sweep_a_lone_tie_and_an_absent_player():
 
 @pytest.mark.parametrize("score", [1, 0.5])
 def test_resamples_that_cannot_vary_give_no_interval(score):
-    table = standings(ledger_of([("a", "b", score), ("b", "a", 1 - score)] * 4))
+    table = standings(ledger_of([("a", "b", score), ("b", "a", 1 - score)] * 4), rank_by="elo")
     assert {(row.status, row.elo_low, row.tier) for row in table.players} == {("provisional", None, None)}
 
 
@@ -77,22 +77,39 @@ def test_one_seed_gives_one_table():
     assert standings(ledger, seed=-3) == standings(ledger, seed=-3) != standings(ledger, seed=4)
 
 
+@pytest.mark.parametrize("rank_by", ["strength", "elo"])
 @given(any_games)
-@settings(max_examples=25)
-def test_any_table_is_finite_and_consistent(games):
+@settings(max_examples=15)
+def test_any_table_is_finite_and_consistent(rank_by, games):
     ledger = ledger_of(games, "abcdef")
-    table = standings(ledger)
+    table = standings(ledger, rank_by=rank_by)
     json.dumps(dataclasses.asdict(table), allow_nan=False)
     rated = [row for row in table.players if row.elo is not None]
-    assert [row.elo for row in rated] == sorted((row.elo for row in rated), reverse=True)
+    ratings = [getattr(row, rank_by) for row in rated]
+    assert table.ranked_by == rank_by and ratings == pytest.approx(sorted(ratings, reverse=True))
     assert sum(row.wins for row in rated) == sum(row.losses for row in rated)
     assert sum(row.games for row in rated) == 2 * len(games)
     for row in rated:
         if row.status == "rated":
-            assert row.elo_low < row.elo_high
+            assert getattr(row, f"{rank_by}_low") < getattr(row, f"{rank_by}_high")
             assert 1 <= row.rank_low <= row.rank_high <= len(rated)
     quick = standings(ledger, intervals=False)
-    assert [(row.name, row.elo) for row in quick.players] == [(row.name, row.elo) for row in table.players]
+    assert {row.name: row.elo for row in quick.players} == {row.name: row.elo for row in table.players}
+
+
+def test_strength_decides_the_order_unless_elo_is_asked_for():
+    # `narrow` wins more games, each by one hit, and `wide` scores far more hits.
+    ledger = Ledger(4)
+    for _ in range(6):
+        play(ledger, plan(ledger, "wide", "narrow"), "hhhh", "cccc")
+        play(ledger, plan(ledger, "wide", "third"), "hhhh", "cccc")
+        play(ledger, plan(ledger, "narrow", "third"), "hhcc", "hccc")
+        for _ in range(2):
+            play(ledger, plan(ledger, "narrow", "wide"), "hhcc", "hccc")
+    by_strength, by_elo = standings(ledger), standings(ledger, rank_by="elo")
+    assert [row.name for row in by_strength.players] == ["wide", "narrow", "third"]
+    assert [row.name for row in by_elo.players] == ["narrow", "wide", "third"]
+    assert by_strength["wide"].elo == by_elo["wide"].elo
 
 
 def test_rates_count_scored_rounds_and_leave_out_self_play():

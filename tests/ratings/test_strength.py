@@ -204,7 +204,7 @@ def test_an_uneven_schedule_is_ranked_by_strength(origin):
         play(ledger, plan(ledger, "lucky", "worst", origin), "hccc", "cccc")
     play(ledger, plan(ledger, "good", "worst", origin), "hhhh", "cccc")
     play(ledger, plan(ledger, "good", "lucky", origin), "hhhc", "cccc")
-    table = standings(ledger)
+    table = standings(ledger, rank_by="elo")
     assert (table.ranked_by, table.players[0].name, table.players[0].rank_low) == ("strength", "best", 1)
     assert max(table.players, key=lambda row: row.elo).name == "lucky"
     assert "Ranked by strength" in table.notes[0]

@@ -69,13 +69,17 @@ def paid_twice(path, since):
 def test_a_session_shows_what_its_release_showed_before_and_after_migration(kind):
     path, then = Path(f"{kind}.db"), saved(f"{kind}.shown")
     before, read_only = contents(path), shown(path)
+    unmigrated = dict(read_only)
     livingarena.open_session(path).report("report.html")
     assert contents(path) == before and sql(path, "PRAGMA user_version") == [(2,)]
     then["answers"] = without_copies(then["answers"])
+    # The note on how sure an order is has been reworded, and keeps its figure.
+    for shown_then in (read_only, then):
+        shown_then["notes"] = [re.sub(r".*?(\d+ points).*", r"\1", note) for note in shown_then["notes"]]
     for part in then:
         assert as_far_as(read_only[part], then[part]) == then[part], part
     migrate(path)
-    assert sql(path, "PRAGMA user_version") == [(FORMAT,)] and shown(path) == read_only
+    assert sql(path, "PRAGMA user_version") == [(FORMAT,)] and shown(path) == unmigrated
 
 
 @pytest.mark.parametrize("kind", ["adaptive", "bank", "bot"])

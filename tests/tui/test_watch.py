@@ -293,7 +293,7 @@ async def test_the_table_has_a_provisional_order_from_the_first_round(tmp_path):
         await until(pilot, lambda: [row.rank for row in watch.standings.rows] == [1, 2])
         assert watch.standings.rows[0].name == "alpha-player" and "Elo" not in watch.standings.heading.plain
         script.hold = at("nothing")
-        await sees(pilot, "Standings by Elo")
+        await sees(pilot, "Standings by strength")
 
 
 async def test_a_download_shows_its_steps_and_the_time_left(tmp_path, monkeypatch):

@@ -98,7 +98,7 @@ def _findings(sheet: Sheet, report: "Report") -> None:
     for finding in (each for each in report.findings if each.figure not in figures):
         say(finding, "bold")
     if any(row.rank for row in report.standings.players):
-        draw_ratings(sheet, report, report.standings.ranked_by, most=_MOST_RANKED)
+        draw_ratings(sheet, report, most=_MOST_RANKED)
     if answered := [row.name for row in report.standings.players[:_MOST_RANKED] if row.faced]:
         sheet.heading("Where each is weak")
     for name in answered:

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from textual.content import Content
 
 from livingarena.engine.ratings.cells import ratings_note, standing_cells
-from livingarena.engine.ratings.table import Basis
 from livingarena.tui.insights.scale import Scale
 from livingarena.tui.insights.sheet import Sheet, label_width
 from livingarena.tui.shell.theming import SERIES
@@ -14,7 +13,7 @@ from livingarena.tui.widgets import safe
 if TYPE_CHECKING:
     from livingarena.engine.report.content import Report
 
-_PARTS = "Its asking and answering parts add up to its lead over 1500."
+_PARTS = "Asks and Answers are the two parts of a player's strength, and add up to its lead over 1500."
 _ABOUT_PROBE = (
     "All are ranked on the same questions. The gap to the leader is in points, with a paired interval."
 )
@@ -22,33 +21,39 @@ _ABOUT_PROBE = (
 
 def draw_leaderboard(sheet: Sheet, report: "Report") -> None:
     sheet.write(report.leader, "bold")
-    basis = report.standings.ranked_by
-    draw_ratings(sheet, report, basis)
-    other: Basis = "strength" if basis == "elo" else "elo"
-    if any(getattr(row, other) is not None for row in report.standings.players):
-        draw_ratings(sheet, report, other)
+    draw_ratings(sheet, report)
     sheet.gap()
     for note in report.standings.notes:
         sheet.write(note)
-    about = _ABOUT_PROBE if report.arena.is_probe else f"{ratings_note(basis)} {_PARTS}"
+    about = _ABOUT_PROBE if report.arena.is_probe else ratings_note(report.standings.ranked_by)
+    if "asking" in _columns(report, sheet.width):
+        about += f" {_PARTS}"
     sheet.write(f"├┤ is the 95% interval. {about}", "$muted")
 
 
-def draw_ratings(sheet: Sheet, report: "Report", basis: Basis, most: int | None = None) -> None:
-    """The rating that the table is ranked by gets ranks, tiers and results. Else strength gets its parts."""
-    label, places, ranks = report.arena.label, report.places[:most], basis == report.standings.ranked_by
-    spans = [each.row.on_scale(basis) for each in places]
-    columns = {"Ranks": 8, "Tier": 6, "W-D-L": 9} if ranks else {"Asking": 11, "Answering": 11}
-    extras = ["ranks_short", "tier", "record"] if ranks else ["asking", "answering"]
-    if probe := basis == "accuracy":
-        columns, extras = {"Ranks": 7, "To leader": 11}, ["ranks_short", "difference"]
-        if sheet.width >= 84:
-            columns, extras = columns | {"95%, paired": 16}, [*extras, "difference_interval"]
+def _columns(report: "Report", width: int) -> dict[str, tuple[str, int]]:
+    """The cells to the right of the bars, each with its heading and its width."""
+    if report.arena.is_probe:
+        paired = {"difference_interval": ("95%, paired", 16)} if width >= 84 else {}
+        return {"ranks_short": ("Ranks", 7), "difference": ("To leader", 11), **paired}
+    columns = {"ranks_short": ("Ranks", 7), "tier": ("Tier", 5), "record": ("W-D-L", 9)}
+    if report.standings.ranked_by == "strength" and width >= 100:
+        columns["elo"] = ("Elo", 6)
+        if any(row.strength_asking is not None for row in report.standings.players):
+            columns |= {"asking": ("Asks", 6), "answering": ("Answers", 8)}
+    return columns
+
+
+def draw_ratings(sheet: Sheet, report: "Report", most: int | None = None) -> None:
+    """Draws a bar for each player's rating, with its ranks, tier and results. `most` limits the rows."""
+    label, places, basis = report.arena.label, report.places[:most], report.standings.ranked_by
+    spans = [place.row.on_scale(basis) for place in places]
+    extras, probe = _columns(report, sheet.width), basis == "accuracy"
+    columns = dict(extras.values())
     names = label_width(["Player", *(label(each.row.name) for each in places)], sheet)
     room = max(8, sheet.width - names - 16 - sum(columns.values()))
     ends = [end for span in spans for end in span]
     scale = Scale(0, 100, room) if probe else Scale.around([*ends, 1500], room, 100)
-    columns = columns if ranks or basis == "strength" else {}
 
     def right(texts: list[str], style: str = "") -> list[Content]:
         return [
@@ -58,19 +63,19 @@ def draw_ratings(sheet: Sheet, report: "Report", basis: Basis, most: int | None 
 
     sheet.gap()
     title = safe.fit(Content.styled(basis.capitalize(), "bold"), 9, right=True)
-    heading = safe.fit(Content.styled(f"{'#' if ranks else '':>3} Player", "$muted"), names + 4)
+    heading = safe.fit(Content.styled("  # Player", "$muted"), names + 4)
     sheet.add(heading, title, "  ", scale.axis("{:.0f}".format), *right(list(columns), "$muted"))
-    roomy = ranks and not most and sheet.fits(3 * len(places) + 8)
+    roomy = not most and sheet.fits(3 * len(places) + 8)
     for at, (place, (rating, low, high)) in enumerate(zip(places, spans, strict=True)):
         row, texts = place.row, place.texts
-        if at and ranks and row.tier != places[at - 1].row.tier:
+        if at and row.tier != places[at - 1].row.tier:
             sheet.add(" ", ("╌" * (sheet.width - 2), "$line"))
         elif at and roomy:
             sheet.add(" " * (names + 15), scale.line(scale.grid()))
         colour = f"$series-{(row.tier - 1) % SERIES + 1}" if row.tier else "$muted"
         cells = standing_cells(row)
         sheet.add(
-            (f"{cells['rank'] if ranks else '':>3} ", "$muted"),
+            (f"{cells['rank']:>3} ", "$muted"),
             safe.fit(safe.name(label(row.name), names), names),
             (f"{cells[basis]:>9}", "bold"),
             "  ",
@@ -78,9 +83,10 @@ def draw_ratings(sheet: Sheet, report: "Report", basis: Basis, most: int | None 
             *right([cells[key] for key in extras]),
         )
         interval = row.status if low is None else texts[f"{basis}_interval"]
-        sheet.mark(
-            f"model:{row.name}", f"{label(row.name)}: {basis.capitalize()} {cells[basis]} ({interval})"
-        )
+        about = f"{label(row.name)}: {basis.capitalize()} {cells[basis]} ({interval})"
+        if basis == "strength" and row.strength_asking is not None:
+            about += f", {cells['asking']} asking, {cells['answering']} answering"
+        sheet.mark(f"model:{row.name}", about)
 
 
 def draw_outside(sheet: Sheet, report: "Report") -> None:

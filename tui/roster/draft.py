@@ -120,7 +120,7 @@ class Roster(BaseModel):
 
     @property
     def unused_terms(self) -> tuple[str, ...]:
-        unused = ("self_play", "pairing", "max_games") if self.probe else ("questions",)
+        unused = ("self_play", "pairing", "max_games", "rank_by") if self.probe else ("questions",)
         return (*unused, *_SUBJECT_TERMS) if self.term("game") == "code" else unused
 
     def term(self, key: str) -> Any:

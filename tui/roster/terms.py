@@ -16,6 +16,7 @@ TERMS = {
     "pace": ("Pace", "Thrifty skips votes that cannot change a score. Fast answers before the veto."),
     "pairing": ("Pairing", "Adaptive plays only what settles the order, and stops once it is settled."),
     "max_games": ("Most games", "Adaptive pairing stops here. If unset, at the size of the round robin."),
+    "rank_by": ("Rank by", "Strength uses every round. Elo uses only who won, and gives the paper's table."),
     "format": (
         "Format",
         "In a probe, askers hunt for each answerer's weak spots, and all get the same questions.",
@@ -37,6 +38,7 @@ CHOICES: dict[str, tuple[Any, ...]] = {
     "self_play": (False, True),
     "pace": get_args(Pace),
     "pairing": ("round-robin", "adaptive"),
+    "rank_by": ("strength", "elo"),
 }
 _BUDGETS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
 

@@ -155,7 +155,8 @@ class WatchScreen(PlaybackScreen):
         self.standings.show(self._for_figures(scene), explained=self.tab == "standings")
         self.highlights.show(scene, self.standings.rows)
         self.matches.show(scene, self.open)
-        self.grid.show(scene)
+        if self.grid.shown:
+            self.grid.show(scene, self.standings.order(scene))
         self.chart.show(scene)
         self.models.show(scene, spend, explained=not game)
         self.spending.show(scene, spend)

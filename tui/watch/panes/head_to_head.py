@@ -2,7 +2,6 @@
 
 from textual.content import Content
 
-from livingarena.engine.ratings.elo import START, elo, results
 from livingarena.engine.ratings.head_to_head import Meeting, head_to_head
 from livingarena.tui.shell.keys import bind, move_keys
 from livingarena.tui.watch.state.playhead import Scene
@@ -39,11 +38,11 @@ class HeadToHead(ListPane):
     def meeting(self) -> Meeting | None:
         return self._meetings.get(self.pair)
 
-    def show(self, scene: Scene) -> None:
-        if not self.changed(scene.stamp, throttle=scene.self_updating):
+    def show(self, scene: Scene, order: list[str]) -> None:
+        """`order` has the players as the standings list them."""
+        if not self.changed(scene.stamp, order, throttle=scene.self_updating):
             return
-        ratings = elo(results(scene.ledger))
-        self._players = sorted(scene.ledger.players, key=lambda name: -ratings.get(name, START))
+        self._players = order
         self._labels = [safe.name(scene.label(name), _LONGEST_NAME) for name in self._players]
         self._meetings = head_to_head(scene.ledger)
         self.count = len(self._players)

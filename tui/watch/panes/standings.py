@@ -1,4 +1,4 @@
-"""The Elo table. Ratings and rates follow every round; intervals and strength come from another thread."""
+"""The standings. Elo and the rates follow every round; strength and intervals come from another thread."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,7 +9,8 @@ from textual.content import Content
 
 from livingarena.engine.analysis.wording import NO_VALUE
 from livingarena.engine.config.arena import Arena
-from livingarena.engine.ratings.cells import PROBE_COLUMNS, ratings_note, standing_cells
+from livingarena.engine.ratings.cells import PROBE_COLUMNS, rating_columns, ratings_note, standing_cells
+from livingarena.engine.ratings.standings import ranking_basis
 from livingarena.engine.ratings.table import Basis, Standing, Standings
 from livingarena.engine.sessions.analyses import arena_standings
 from livingarena.engine.sessions.reviews import reviews_in_force
@@ -33,7 +34,9 @@ _RESAMPLED = (
 )
 _WIDTHS = {"elo_interval": 9, "strength_interval": 9, "ranks": 5, "accuracy_interval": 9}
 """An interval is as wide while it is unknown, so that the columns stay put."""
-_STYLES = {"rank": "$muted", "elo": "bold"} | dict.fromkeys(_WIDTHS, "$muted")
+_PENDING = "…"
+"""Stands for a figure that the other thread has yet to give."""
+_STYLES = {"rank": "$muted"} | dict.fromkeys(_WIDTHS, "$muted")
 _SORT_KEYS: dict[str, Callable[[Standing], float | None]] = {
     "elo_interval": attrgetter("elo_low"),
     "strength_interval": attrgetter("strength_low"),
@@ -45,8 +48,8 @@ _SORT_KEYS: dict[str, Callable[[Standing], float | None]] = {
     "record": lambda row: (row.wins + row.draws / 2) / row.games if row.games else None,
 }
 _LEGEND = (
-    "Each 95% interval follows its rating, and Ranks is that of the rank. ▲ and ▼ show a move with the "
-    "latest game. Vetoed and Hits are about a player's questions, and Accuracy and No answer its answers."
+    "95% is the interval of the rating, and Ranks is that of the rank. ▲ and ▼ show a move with the latest "
+    "game. Vetoed and Hits are about a player's questions, and Accuracy and No answer about its answers."
 )
 _PROVISIONAL = (
     "This order is provisional until every player has finished a game. It goes by Form: the percentage of "
@@ -69,15 +72,17 @@ _PROBE_PRIORITIES = {
 Cells = Callable[[Standing], dict[str, str]]
 
 
-def _column(cells: Cells, title: str, key: str, priority: int, ascending: bool = False) -> Column[Standing]:
+def _column(
+    cells: Cells, title: str, key: str, priority: int, ascending: bool = False, style: str = ""
+) -> Column[Standing]:
     def cell(row: Standing) -> Content:
-        if key == "elo_interval" and row.status == "provisional":
+        if key in ("elo_interval", "strength_interval") and row.status == "provisional":
             return Content.styled("few games", "$muted")
         text = cells(row)[key]
         if key == "rank" and (move := cells(row)["move"]):
             return Content.assemble((move, "$success" if move == "▲" else "$error"), (text, "$muted"))
-        style = "$muted" if text == NO_VALUE else _STYLES.get(key, "")
-        return Content.styled(text.rjust(_WIDTHS.get(key, 0)), style)
+        shown_as = "$muted" if text in (NO_VALUE, _PENDING) else _STYLES.get(key, style)
+        return Content.styled(text.rjust(_WIDTHS.get(key, 0)), shown_as)
 
     return Column(title, cell, _SORT_KEYS.get(key, attrgetter(key)), ascending=ascending, priority=priority)
 
@@ -93,7 +98,8 @@ class StandingsTable(Table[Standing]):
     ]
 
     def __init__(self, arena: Arena) -> None:
-        self._arena, self._by_elo = arena, True
+        self._arena = arena
+        self._basis: Basis = "accuracy" if arena.is_probe else arena.rank_by
         super().__init__("standings", self._all_columns(), attrgetter("name"))
         self._places: dict[str, int | None] = {}
         self._places_before: dict[str, int | None] = {}
@@ -117,13 +123,12 @@ class StandingsTable(Table[Standing]):
         ]
 
     def _figures(self, column: Callable[..., Column[Standing]]) -> list[Column[Standing]]:
-        by_elo = self._by_elo
+        (rating, rating_title), (interval, interval_title), *others = rating_columns(self._basis).items()
         return [
             column("Form", "form", priority=9),
-            column("Elo", "elo", priority=9 if by_elo else 2),
-            column("Elo 95%", "elo_interval", priority=6 if by_elo else 1),
-            column("Strength", "strength", priority=2 if by_elo else 9),
-            column("95%", "strength_interval", priority=1 if by_elo else 6),
+            column(rating_title, rating, priority=9, style="bold"),
+            column(interval_title, interval, priority=6),
+            *(column(title, key, priority=2) for key, title in others),
             column("Ranks", "ranks", priority=1, ascending=True),
             column("Tier", "tier", priority=3, ascending=True),
             column("W-D-L", "record", priority=7),
@@ -154,30 +159,47 @@ class StandingsTable(Table[Standing]):
         }
         return {name: "▲" if gain > 0 else "▼" if gain else "" for name, gain in gains.items()}
 
+    def _latest_full(self, scene: Scene) -> tuple[int, Standings] | None:
+        """The latest table with intervals, and the `_evidence` that it was worked out from."""
+        rated = self._evidence(scene)
+
+        def prepare() -> Callable[[], tuple[int, Standings]]:
+            work = partial(arena_standings, scene.arena, scene.copy())
+            return lambda: (rated, work())
+
+        return self._full.get(scene, scene.stamp, prepare, scene.seeks) if rated else None
+
+    def order(self, scene: Scene) -> list[str]:
+        """The players in the table's order, for other panes. Until it is known, they are in the arena's."""
+        full = self._latest_full(scene)
+        return [row.name for row in full[1].players] if full else list(scene.ledger.players)
+
     def show(self, scene: Scene, explained: bool) -> None:
         ledger, arena = scene.ledger, scene.arena
         if not self.shown:
             return
-        rated = self._evidence(scene)
-
-        def prepare() -> Callable[[], tuple[int, Standings]]:
-            work = partial(arena_standings, arena, scene.copy())
-            return lambda: (rated, work())
-
-        full = self._full.get(scene, scene.stamp, prepare, scene.seeks) if rated else None
+        full = self._latest_full(scene)
         current = self._full.stamp == scene.stamp
         if not self.changed(scene.stamp, full and self._full.stamp, explained, throttle=scene.self_updating):
             return
         table = full[1] if full and current else arena_standings(arena, ledger, intervals=False)
+        basis = table.ranked_by if arena.is_probe else ranking_basis(ledger, arena.rank_by)
         rows = _merged(table, full[1]) if full and not current else table.players
         early = self._is_early(rows)
-        rows = _by_form(rows) if early else rows
-        moves, basis = self._moves(rows, scene), (full[1] if full else table).ranked_by
+        # Elo's order would be shown for a moment and then change, so there are no ranks until strength comes.
+        pending = basis == "strength" and not (early or full)
+        if early or pending:
+            rows = _by_form(rows)
+        if pending:
+            rows = [replace(row, rank=None) for row in rows]
+        moves = self._moves(rows, scene)
         self._texts = {row.name: standing_cells(row) | {"move": moves[row.name]} for row in rows}
         for texts in () if early else self._texts.values():
             texts["form"] = NO_VALUE
-        if self._by_elo != (basis != "strength"):
-            self._by_elo, self.rows, self._given = not self._by_elo, [], ()
+            if pending:
+                texts |= dict.fromkeys(("rank", "strength", "strength_interval", "ranks", "tier"), _PENDING)
+        if basis != self._basis:
+            self._basis, self.rows, self._given = basis, [], ()
             self.set_columns(self._all_columns())
         notes = self._about_order(early, basis)
         notes += (full[1] if full else table).notes
@@ -202,11 +224,11 @@ class StandingsTable(Table[Standing]):
         if full and full[0] != rated:
             status += f" · intervals at {full[0]:,}"
         elif rated and not full:
-            status += " · working out intervals"
+            status += " · working out ratings"
         if self._is_early(rows):
             self.set_titles("Provisional order", f"from {counted(len(scene.ledger.rounds), 'round')}")
         else:
-            self.set_titles(f"Standings by {'Elo' if self._by_elo else 'strength'}", status)
+            self.set_titles(f"Standings by {'Elo' if self._basis == 'elo' else 'strength'}", status)
 
 
 class ProbeStandings(StandingsTable):
@@ -235,11 +257,13 @@ class ProbeStandings(StandingsTable):
 
 
 def _by_form(rows: Sequence[Standing]) -> list[Standing]:
+    """The rows ranked and ordered by form, with those that have none last."""
     forms = [row.form for row in rows if row.form is not None]
-    return [
+    ranked = (
         replace(row, rank=None if row.form is None else 1 + sum(other > row.form for other in forms))
         for row in rows
-    ]
+    )
+    return sorted(ranked, key=lambda row: row.rank or len(rows) + 1)
 
 
 def _merged(quick: Standings, earlier: Standings) -> list[Standing]:
