@@ -16,10 +16,14 @@ from livingarena.tui.widgets.page import Page
 async def choose_filter(page: Page, scene: Scene, round_filter: RoundFilter) -> RoundFilter:
     """Asks for one condition to change, and keeps the others."""
     dimensions = scene.ledger.subject.dimensions
+    outcomes = {outcome: word.lower() for outcome, word in marks.words(scene.ledger).items()}
     terms: dict[str, tuple[str, dict[Any, str]]] = {
-        "player": ("Player", {None: "any"} | {name: scene.label(name) for name in scene.ledger.players}),
+        "player": (
+            scene.arena.kind.ranked.capitalize(),
+            {None: "any"} | {name: scene.label(name) for name in scene.ledger.players},
+        ),
         "dimension": ("Dimension", {None: "any"} | {each.name: each.heading for each in dimensions}),
-        "outcome": ("Outcome", {None: "any"} | {each: word.lower() for each, word in marks.WORDS.items()}),
+        "outcome": ("Outcome", {None: "any"} | outcomes),
         "split": ("Votes", {False: "any", True: "split only"}),
         "reviewed": ("Reviews", {False: "any", True: "reviewed only"}),
     }

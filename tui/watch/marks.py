@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from textual.content import Content
 
 from livingarena.engine.rules.facts import VoteCast
-from livingarena.engine.rules.ledger import Match, Round
-from livingarena.engine.rules.listing import Turn
+from livingarena.engine.rules.ledger import Ledger, Match, Round
+from livingarena.engine.rules.listing import Turn, result_of
 from livingarena.engine.rules.points import POINT, bonus_rounds
 from livingarena.engine.rules.types import Outcome, Verdict
 from livingarena.tui.widgets import safe
@@ -15,6 +15,7 @@ from livingarena.tui.widgets import safe
 COLOURS: dict[Outcome, str] = {"hit": "$hit", "correct": "$correct", "self_harm": "$self-harm"}
 SIGNS: dict[Outcome, str] = {"hit": "●", "correct": "○", "self_harm": "✗"}
 WORDS: dict[Outcome, str] = {"hit": "HIT", "correct": "CORRECT", "self_harm": "VETOED"}
+_WORDS_OUTSIDE_GAMES: dict[Outcome, str] = {"hit": "MISSED", "correct": "RIGHT", "self_harm": "VETOED"}
 SIDES = ("$series-1", "$series-2")
 """The colours of a game's first player, who is always on the left, and of its second."""
 REVIEWED = "✎"
@@ -31,7 +32,7 @@ LEGEND = (
     "○ correct: the answerer scores\n"
     "✗ vetoed: the question was flawed, so the asker loses a point\n"
     "Valid and Grade have a ✓ or ✗ from each judge, on the question and on the answer.\n"
-    "Outside games, – is a vote that the reply declined to answer.\n"
+    "Outside games, ● is a miss and ○ a right answer, and – is a vote that the reply declined to answer.\n"
     "Round 3.1.7 is game 3, match 1, round 7.\n"
     f"{REVIEWED} reviewed   ↻ an attempt was set aside   ◇ a bonus round to come"
 )
@@ -70,16 +71,27 @@ def sign(outcome: Outcome | None) -> Content:
     return Content.styled(SIGNS[outcome], COLOURS[outcome]) if outcome else Content.styled("·", "$muted")
 
 
-def outcome(scored: Turn) -> Content:
-    style = COLOURS[scored.outcome] + (" bold" if scored.outcome == "hit" else "")
-    return Content.styled(f"{SIGNS[scored.outcome]} {WORDS[scored.outcome]}", style)
+def words(ledger: Ledger) -> dict[Outcome, str]:
+    """The word for each outcome. Only a game has hits."""
+    return _WORDS_OUTSIDE_GAMES if ledger.answerers else WORDS
+
+
+def word(turn: Turn, ledger: Ledger) -> str:
+    """A turn's outcome in a word. Outside games, the word for a miss says what kind of miss it was."""
+    result = result_of(ledger, turn) if ledger.answerers and turn.outcome == "hit" else None
+    return result.word.upper() if result else words(ledger)[turn.outcome]
+
+
+def outcome(turn: Turn, ledger: Ledger) -> Content:
+    """A turn's outcome as a sign and a word."""
+    style = COLOURS[turn.outcome] + (" bold" if turn.outcome == "hit" else "")
+    return Content.styled(f"{SIGNS[turn.outcome]} {word(turn, ledger)}", style)
 
 
 def award(scored: Turn, label: Callable[[str], str], probe: bool, width: int = 200) -> Content:
-    """Who got how many points, as in "+0.5 to owl". A probe has no points."""
+    """Who got how many points, as in "+0.5 to owl". A probe has no points, so it only names the model."""
     if probe or not isinstance(scored, Round):
-        lead, name = ("for ", scored.asker) if scored.outcome == "self_harm" else ("by ", scored.answerer)
-        lead = "on " if scored.outcome == "hit" else lead
+        lead, name = "from ", scored.asker if scored.outcome == "self_harm" else scored.answerer
     else:
         lead, name = (
             f"{points(scored.asker_tenths or scored.answerer_tenths, signed=True)} to ",

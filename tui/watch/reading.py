@@ -236,13 +236,15 @@ class RoundReaderScreen(Page):
             now = turn.played if turn.outcome == "self_harm" else turn.outcome
             ruling: Ruling = "correct" if now == "hit" else "wrong"
             result = "a point for the answerer" if ruling == "correct" else "a hit for the asker"
-            effect = f"The answer will count as {ruling}: {result}."
+            effect = f"The answer will count as {ruling}" + (f": {result}." if self._has_points else ".")
             await self._rule(turn.key, turn.answerer, ruling, "Overrule", effect)
 
     @flow
     async def action_strike(self) -> None:
         if self.open:
-            effect = "The question will count as vetoed, which costs its asker a point."
+            effect = "The question will no longer count for any answerer."
+            if self._has_points:
+                effect = "The question will count as vetoed, which costs its asker a point."
             await self._rule(self.open, "", "strike", "Strike", effect)
 
     @flow
@@ -254,7 +256,14 @@ class RoundReaderScreen(Page):
         if key:
             self.round_list.picked = key
             await self._save(key, answerer, "undo", "")
-            self.notify(f"Round {round_name(key)} counts as it was played.", timeout=3)
+            self.notify(f"The review of {self._name_of(key)} is undone.", timeout=3)
+
+    @property
+    def _has_points(self) -> bool:
+        return self.session_feed.arena.kind.has_points
+
+    def _name_of(self, key: RoundKey) -> str:
+        return f"{'round' if self._has_points else 'question'} {round_name(key)}"
 
     async def _whose(self, answers: list[Turn]) -> Turn | None:
         """The answer that the user means. In a probe several have answered, so the user is asked."""
@@ -270,9 +279,10 @@ class RoundReaderScreen(Page):
         self.round_list.picked = key
         # A ruling that the rules forbid is refused before its note is asked for.
         make_review(self.session_feed.ledger, key, ruling, "", answerer)
-        text = f"{effect} Points and ratings follow, the judges' votes stay, and it can be undone."
+        figures = "Points and ratings" if self._has_points else "The standings"
+        text = f"{effect} {figures} follow, the judges' votes stay, and it can be undone."
         note = await self.ask(
-            Ask(f"{verb} round {round_name(key)}", text, ok=verb, placeholder="Why? (optional)")
+            Ask(f"{verb} {self._name_of(key)}", text, ok=verb, placeholder="Why? (optional)")
         )
         await self._save(key, answerer, ruling, note)
 

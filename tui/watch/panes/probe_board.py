@@ -33,16 +33,18 @@ class ProbeBoard(LinePane):
         question, names = scene.ledger.question(key), scene.ledger.answerers
         if not question or scene.ledger.bank.strike(question):
             return Content.styled("Each valid question is put to every answerer.", "$muted")
-        outcomes = {each.answerer: each.outcome for each in turns(scene.ledger, key)}
-        if (room := self.room // len(names) - 11) < 8:
+        answers = turns(scene.ledger, key)
+        outcomes = {turn.answerer: turn.outcome for turn in answers}
+        if (room := self.room // len(names) - 15) < 8:
             right = list(outcomes.values()).count("correct")
             return Content(f"{right} of the {len(outcomes)} that have answered got this one right.")
-        words = {"correct": " right", "hit": " wrong", "self_harm": "", None: ""}
+        words = {
+            turn.answerer: f" {marks.word(turn, scene.ledger).lower()}"
+            for turn in answers
+            if turn.outcome != "self_harm"
+        }
         signs = (
-            marks.sign(outcome := outcomes.get(name))
-            + " "
-            + safe.name(scene.label(name), room)
-            + words[outcome]
+            marks.sign(outcomes.get(name)) + " " + safe.name(scene.label(name), room) + words.get(name, "")
             for name in names
         )
         return Content("   ").join(signs)

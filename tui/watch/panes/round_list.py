@@ -76,7 +76,7 @@ class RoundList(ListPane):
             **dict.fromkeys(
                 ("Valid", "Grade"), max(5, seats) if seats and ledger.games and self.room >= 76 else 0
             ),
-            "Result": (14 if scene.arena.is_probe else 18) + names if ledger.games else 0,
+            "Result": 18 + names if ledger.games else 0,
             "Answers": max(7, len(ledger.answerers)) if 0 < len(ledger.answerers) <= _MOST_SIGNS else 0,
         }
         return tuple((title, width) for title, width in widths.items() if width)
@@ -101,8 +101,8 @@ class RoundList(ListPane):
         if round_text.strike:
             result = marks.sign("self_harm") + Content.styled(" struck", "$muted")
         elif scored:
-            award = marks.award(scored, scene.label, probe, widths.get("Result", 0) - 10)
-            result = safe.fit(marks.outcome(scored), 10) + award
+            outcome = safe.fit(marks.outcome(scored, scene.ledger), 12 if probe else 10)
+            result = outcome + marks.award(scored, scene.label, probe, widths.get("Result", 0) - len(outcome))
         every = turns(scene.ledger, key) if entry else []
         outcomes = {each.answerer: each.outcome for each in every if each.outcome != "self_harm"}
         by_title = {

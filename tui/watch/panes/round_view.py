@@ -75,7 +75,7 @@ class RoundView(LinePane, can_focus=True):
             modes.append(one_line(scene.ledger.subject[scored.dimension].heading, 40))
         if scored and scored.review:
             modes.append(f"{marks.REVIEWED} reviewed")
-        state = marks.outcome(scored) if scored else Content.styled(round_text.step, "$primary")
+        state = marks.outcome(scored, scene.ledger) if scored else Content.styled(round_text.step, "$primary")
         return self.set_titles(title, Content("".join(f"{each} · " for each in modes)) + state)
 
     def _first_found(self, search_text: str) -> int:

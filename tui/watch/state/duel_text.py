@@ -172,7 +172,7 @@ def round_banner(scene: Scene, text: RoundText, width: int) -> Banner:
             match, asking=scored.outcome == "self_harm" or (scored.outcome == "hit" and not probe)
         )
         word = Content.styled(
-            f" {marks.outcome(scored).plain} ", f"bold reverse {marks.COLOURS[scored.outcome]}"
+            f" {marks.outcome(scored, scene.ledger).plain} ", f"bold reverse {marks.COLOURS[scored.outcome]}"
         )
         award = marks.award(scored, label, probe, width - 14).stylize(f"bold {colour}")
         return Banner(
@@ -184,7 +184,8 @@ def round_banner(scene: Scene, text: RoundText, width: int) -> Banner:
     if match.rounds:
         last = match.rounds[-1]
         award = marks.award(last, label, probe, width - 22)
-        before = Content.styled(f"Round {last.key.round}: ", "$muted") + marks.outcome(last) + " " + award
+        outcome = marks.outcome(last, scene.ledger)
+        before = Content.styled(f"Round {last.key.round}: ", "$muted") + outcome + " " + award
     return Banner(safe.line(marks.addressed(f"{waiting}…"), "$primary italic"), before)
 
 

@@ -31,7 +31,7 @@ class RoundFilter:
         parts = (
             self.player and scene.label(self.player),
             self.dimension,
-            self.outcome and marks.WORDS[self.outcome].lower(),
+            self.outcome and marks.words(scene.ledger)[self.outcome].lower(),
             "split votes" if self.split else "",
             "reviewed" if self.reviewed else "",
             self.text and f'"{self.text}"',

@@ -313,9 +313,7 @@ class RoundText:
 
     def _outcome(self, scored: Turn) -> Content:
         award = marks.award(scored, self._scene.label, self._scene.arena.is_probe)
-        result = result_of(self._scene.ledger, scored)
-        declined = Content.styled(", which declined" if result and result.declined else "", "$warning")
-        return marks.outcome(scored) + " " + award + declined
+        return marks.outcome(scored, self._scene.ledger) + " " + award
 
     def _cause(self, turn: Turn) -> Iterator[Passage]:
         """Why a reply missed, and what its bot was looking at."""
@@ -346,7 +344,9 @@ class RoundText:
     def _review(self, review: RoundReviewed | None, turn: Turn | None) -> Iterator[Passage]:
         if review:
             ruling = Content.styled(f"{marks.REVIEWED} {_RULINGS[review.ruling]}.", "$accent bold")
-            words = f" As played: {marks.WORDS[turn.played].lower()}." if turn else ""
+            ledger = self._scene.ledger
+            before = "As graded" if ledger.answerers else "As played"
+            words = f" {before}: {marks.words(ledger)[turn.played].lower()}." if turn else ""
             played = Content.styled(words, "$muted")
             yield Passage("Review", review.note, ruling + played, kind="plain")
 
