@@ -19,7 +19,7 @@ async def main():
     app = ArenaApp()
     async with app.run_test() as pilot, asyncio.timeout(60):
         app.replay(Path(sys.argv[1]))
-        while "correct" not in app.export_screenshot():
+        while "weak" not in app.export_screenshot():
             await pilot.pause(0.2)
 
 asyncio.run(main())
