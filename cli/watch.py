@@ -1,4 +1,4 @@
-"""Watching a run: a progress bar on a terminal, plain lines elsewhere, and Ctrl-C."""
+"""Showing a run on the command line: a progress bar on a terminal, plain lines elsewhere, and Ctrl-C."""
 
 import shlex
 import signal
@@ -23,7 +23,7 @@ from livingarena.engine.text import counted, one_line
 
 _T = TypeVar("_T")
 _Show = Callable[[str, int, int], None]
-"""Takes the status, how much is done, and the total (0 if unknown)."""
+"""A function that shows progress, given the status, how much is done, and the total (0 if unknown)."""
 _TICK = 0.2
 _PLAIN_EVERY = 10.0
 _SAME_WAIT_EVERY = 60.0
@@ -52,11 +52,11 @@ def tell_session(run: Run[_T]) -> None:
     tell(f"Session: {run.path}{' (simulated players)' if run.arena.simulated else ''}")
     with Session(run.path) as session:
         if note := session.subject.left_out_note:
-            tell(f"{note} `livingarena passages` says why.")
+            tell(f"{note} To see why, run `livingarena passages` on the session.")
 
 
 def tell_how_to_resume(run: Run[_T]) -> None:
-    """For a run that plays. It says nothing unless the run stopped early."""
+    """Says why a run of games stopped early and how to resume it. Prints nothing if the run finished."""
     if not (stop := run.stopped):
         return
     if run.turned_away:
@@ -64,7 +64,7 @@ def tell_how_to_resume(run: Run[_T]) -> None:
     elif person_in(run.arena):
         tell(f'Stopped early: {stop}\nTo go on, run livingarena-tui and choose "Play a model".')
     elif any(
-        each.needs_arena_file or has_mask(each.address) for each in map(run.arena.spec, run.arena.active)
+        spec.needs_arena_file or has_mask(spec.address) for spec in map(run.arena.spec, run.arena.active)
     ):
         # The session alone cannot call that model.
         tell_stopped(stop)
@@ -94,7 +94,7 @@ class _Watcher:
         run = self._run
         for fact in self.tracker.take():
             self._tell(fact)
-        if run.stopping and not self._stop_told and (flying := sum(each.in_flight for each in run.health())):
+        if run.stopping and not self._stop_told and (flying := sum(row.in_flight for row in run.health())):
             self._stop_told = True
             tell(f"Letting {counted(flying, 'call')} in flight finish. Press Ctrl-C again to leave at once.")
         for wait in run.waiting():
@@ -161,9 +161,9 @@ def _signals(run: Run[_T]) -> Iterator[None]:
         presses += 1
         (run.stop if presses == 1 else run.abort)()
 
-    before = {each: signal.signal(each, on_signal) for each in (signal.SIGINT, signal.SIGTERM)}
+    before = {number: signal.signal(number, on_signal) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield
     finally:
-        for each, handler in before.items():
-            signal.signal(each, handler)
+        for number, handler in before.items():
+            signal.signal(number, handler)

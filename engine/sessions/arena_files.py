@@ -20,7 +20,10 @@ def remember_arena_file(session: Path, arena_file: Path) -> None:
 
 
 def arena_file_of(session: Path) -> Path | None:
-    """None if no file is on record, or if the one on record is gone."""
+    """The arena file from which a session was last run.
+
+    None if none is on record, or if that file is gone.
+    """
     with suppress(OSError, ValueError):
         path = Path(os.fsdecode(_record_of(session).read_bytes()))
         return path if path.is_file() else None
@@ -28,7 +31,7 @@ def arena_file_of(session: Path) -> Path | None:
 
 
 def move_record(session: Path, renamed: Path | None) -> None:
-    """Has this record and any draft follow a session that is renamed, or with None, one that is deleted."""
+    """Moves the record of a session's arena file after a rename, or deletes it if `renamed` is None."""
     for folder in (arena_files_dir(), drafts_dir()):
         record = folder / record_name(session)
         with suppress(OSError):
