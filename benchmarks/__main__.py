@@ -8,7 +8,7 @@ import argparse
 import subprocess
 import sys
 
-SPEED = ("peer", "peer_stream", "app", "interfaces", "documents", "large_field", "local_round")
+SPEED = ("peer", "peer_stream", "app", "interfaces", "documents", "large_field", "local_round", "nights")
 OTHERS = (
     "chaos",
     "scheduling",

@@ -1,6 +1,6 @@
 """What `compare` costs, and how often it is wrong, on real models' published results.
 
-FOLDER holds mathcamps.csv, mmlupro.csv and cruxeval_of10.csv, each with the columns question, group and one
+FOLDER holds mathcamps.csv, mmlupro.csv, evaltree_math.csv and cruxeval_of10.csv, each with the columns question, group and one
 for each model, and replies_mathcamps.jsonl, with `last_line`, `gold` and `correct`. Every run draws its bank
 afresh from a table, with replacement, and the truth is that of the whole table. Under the scope `these`, the
 truth is that of the drawn bank. The baseline's answers are already saved, and the judges never err.
@@ -8,10 +8,11 @@ truth is that of the drawn bank. The baseline's answers are already saved, and t
 The parts use the engine's order, steps, verdict and checks with no session, so that they can have many runs.
 Only `played` goes through the whole engine.
 
-    python -m benchmarks.gate FOLDER [PART ...] [--runs N] [--seed N]
+    python -m benchmarks.gate FOLDER [PART ...] [--runs N] [--only TEXT] [--seed N]
 """
 
 import argparse
+import gc
 import math
 import tempfile
 from pathlib import Path
@@ -34,7 +35,7 @@ def share(count, total):
     return "{:.1%} ({:.1%} to {:.1%})".format(count / total, *wilson(count, total))
 
 
-def show(name, outcomes, wanted):
+def print_row(name, outcomes, wanted):
     verdicts = np.array([outcome.verdict for outcome in outcomes])
     calls, checks, follow_up = np.array([(run.calls, run.checks, run.follow_up) for run in outcomes]).T
     wrong = int(np.sum((verdicts != wanted) & (verdicts != "inconclusive")))
@@ -54,11 +55,17 @@ def show(name, outcomes, wanted):
 class Tables:
     """The tables of one folder, and the banks that are drawn from them."""
 
-    def __init__(self, folder, rng):
+    def __init__(self, folder, rng, only=""):
+        self.only = only
         self.folder, self.rng, self.replies = folder, rng, folder / "replies_mathcamps.jsonl"
         self.free_text = Grading(replay.share_with_no_judge(self.replies))
         _, self.groups, table = replay.load(folder / "cruxeval_of10.csv")
         self.models = table.T[table.mean(0) > 1]
+
+    def show(self, name, outcomes, wanted):
+        """Prints a row, unless its name lacks the text `only`. The `outcomes` are then never worked out."""
+        if self.only in name:
+            print_row(name, list(outcomes), wanted)
 
     def own_samples(self, run, size, drop=0.0, scope="similar", evenly=False):
         """Returns a bank in which a CRUXEval model is compared with its own other samples.
@@ -81,6 +88,8 @@ class Tables:
     def other_models(self, table, drop, runs, earlier=0):
         """Yields banks for real pairs of models, each with the results of `earlier` other models."""
         _, groups, results = replay.load(self.folder / f"{table}.csv")
+        # A path in a tree of skills counts as its top two levels.
+        groups = np.array(["/".join(group.split("/")[:3]) for group in groups])
         pairs = list(replay.real_pairs(results, drop, self.rng))
         for run in self.rng.permutation(max(runs, len(pairs)))[:runs]:
             old, new, rows = pairs[run % len(pairs)]
@@ -98,8 +107,8 @@ def small(tables, runs):
             ("3 points worse, evenly", DEFAULT_MARGIN, "regressed", True),
         ):
             banks = (tables.own_samples(run, size, drop, scope, evenly) for run in range(runs))
-            outcomes = [drawn(bank, tables.free_text, tables.rng, scope) for bank in banks]
-            show(f"CRUXEval, {size}, {scope}, {truth}", outcomes, wanted)
+            outcomes = (drawn(bank, tables.free_text, tables.rng, scope) for bank in banks)
+            tables.show(f"CRUXEval, {size}, {scope}, {truth}", outcomes, wanted)
 
 
 def large(tables, runs, earlier=0):
@@ -110,13 +119,28 @@ def large(tables, runs, earlier=0):
     ):
         for truth, (drop, wanted) in TRUTHS.items():
             banks = tables.other_models(table, drop, runs, earlier)
-            outcomes = [drawn(bank, grading, tables.rng, earlier=past) for bank, past in banks]
-            show(f"{table}, {earlier} earlier models, {truth}", outcomes, wanted)
+            outcomes = (drawn(bank, grading, tables.rng, earlier=past) for bank, past in banks)
+            tables.show(f"{table}, {earlier} earlier models, {truth}", outcomes, wanted)
 
 
 def history(tables, runs):
     """The whole tables again, in sessions that hold four other models' results."""
     large(tables, runs, earlier=4)
+
+
+def others(tables, runs):
+    """Tables and sizes that no goal names."""
+    rng = tables.rng
+    for truth, (drop, wanted) in TRUTHS.items():
+        kinds = {
+            "EvalTree MATH": (bank for bank, _ in tables.other_models("evaltree_math", drop, runs)),
+            "CRUXEval, 1,600": (tables.own_samples(run, 1600, drop) for run in range(runs)),
+            "mathcamps, 500, steady models": (
+                bank.only(slice(500)) for bank, _ in tables.other_models("mathcamps", drop, runs)
+            ),
+        }
+        for name, banks in kinds.items():
+            tables.show(f"{name}, {truth}", (drawn(bank, tables.free_text, rng) for bank in banks), wanted)
 
 
 def checks(tables, runs):
@@ -206,13 +230,15 @@ def played(tables, runs):
                 "similar",
             )
         for name, (banks, lines, scope) in kinds.items():
+            if tables.only not in name:
+                continue
             with tempfile.TemporaryDirectory() as folder:
                 found = [replay.played(bank, lines, Path(folder), n, scope) for n, bank in enumerate(banks)]
-            show(f"{name}, {truth}, played", [outcome for outcome, _ in found], wanted)
+            print_row(f"{name}, {truth}, played", [outcome for outcome, _ in found], wanted)
             print(f"  Saving the baseline's answers took {np.mean([saved for _, saved in found]):.0f} calls.")
 
 
-PARTS = {small: 1000, large: 300, history: 300, checks: 400, losses: 120, luck: 120, played: 10}
+PARTS = {small: 1000, large: 300, history: 300, others: 300, checks: 400, losses: 120, luck: 120, played: 10}
 """Each part, and its usual number of runs for a row."""
 
 
@@ -222,11 +248,14 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; all by default")
     parser.add_argument("--runs", type=int, help="for each row")
+    parser.add_argument("--only", default="", metavar="TEXT", help="only the verdicts' rows with this text")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
+    gc.set_threshold(200_000)  # A run makes many tuples, and few cycles.
     for part in map(parts.__getitem__, options.parts or parts):
         print(part.__doc__)
-        part(Tables(options.folder, np.random.default_rng(options.seed)), options.runs or PARTS[part])
+        tables = Tables(options.folder, np.random.default_rng(options.seed), options.only)
+        part(tables, options.runs or PARTS[part])
 
 
 if __name__ == "__main__":

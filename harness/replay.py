@@ -81,13 +81,13 @@ def load(path):
 
 
 def real_pairs(table, drop, rng):
-    """Yields each pair of models whose gap is within a point of `drop`, with rows on which it is exactly
-    that.
+    """Yields each pair of models within a point of `drop`, and the rows on which their gap is exactly that.
+
+    A table with no such pair gives its nearest one.
     """
     scores = table.mean(0)
-    for old, new in np.argwhere(
-        (abs(scores[:, None] - scores - drop) < 0.01) & ~np.eye(len(scores), dtype=bool)
-    ):
+    distances = abs(scores[:, None] - scores - drop) + np.eye(len(scores))
+    for old, new in np.argwhere((distances < 0.01) | (distances == distances.min())):
         excess = table[:, old] - table[:, new] - drop
         spare = rng.permutation(np.flatnonzero(np.sign(excess.sum()) * excess > 0.5))
         cut = np.abs(excess.sum() - np.r_[0, excess[spare].cumsum()]).argmin()
@@ -163,8 +163,8 @@ def drawn(bank, grading, rng, scope="similar", earlier=(), everything=False, fol
     varies_at, is_random, judged_first = inf, bank.baseline.ndim > 1, 0
 
     def evidence():
-        repeats = tuple(samples[1:])
-        return _Remembered(terms, design, *samples[0], frozenset(), "", repeats, varies_at, "both", known)
+        further = {"repeats": tuple(samples[1:]), "varies_at": varies_at, "repeatable": "both"}
+        return _Remembered(terms, design, *samples[0], **further, known=known)
 
     def ask(needs):
         """Records the answers, and returns the calls that they take. A repeated reply shares its grade."""
@@ -214,31 +214,43 @@ def drawn(bank, grading, rng, scope="similar", earlier=(), everything=False, fol
     return outcome._replace(follow_up=later, confirmed=confirmed)
 
 
-def played(bank, replies, folder, seed, scope="similar"):
-    """Plays a comparison through the real engine. Returns its outcome, and the calls that saved the baseline.
+class ReplayedSession:
+    """A real session on a bank, whose models `old` and `new` replay the bank's results.
 
     `replies` are last lines of right replies, each with its gold answer. With none, it is multiple choice.
     """
-    lines = Random(seed).choices(replies or [("Final answer: B", "B")], k=len(bank.groups))
-    options = "" if replies else "wax|tin|oak"
-    with (folder / "gold.csv").open("w", newline="", encoding="utf-8") as file:
-        rows = ((f"Problem {at}", gold, bank.groups[at], options) for at, (_, gold) in enumerate(lines))
-        csv.writer(file).writerows((("question", "gold", "dimension", "choices"), *rows))
-    names = ("old", "new", "judge-1", "judge-2", "judge-3")
-    models = {name: {"provider": "sim", "model": name} for name in names}
-    settings = {"answerers": ["old"], "judges": names[2:], "models": models, "seed": seed}
-    path, calls, asked = folder / f"{seed}.db", Counter(), Counter()
 
-    def run(plan):
-        calls.clear()
-        plan.run().supply(lambda spec: _Replayed(spec.model, bank, lines, calls, asked)).start().result()
+    def __init__(self, bank, replies, folder, seed):
+        self.path, self._bank, self._asked = folder / f"{seed}.db", bank, Counter()
+        self._lines = Random(seed).choices(replies or [("Final answer: B", "B")], k=len(bank.groups))
+        options = "" if replies else "wax|tin|oak"
+        rows = [(f"Problem {at}", gold, bank.groups[at], options) for at, (_, gold) in enumerate(self._lines)]
+        with (folder / "gold.csv").open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows((("question", "gold", "dimension", "choices"), *rows))
+        names = ("old", "new", "judge-1", "judge-2", "judge-3")
+        models = {name: {"provider": "sim", "model": name} for name in names}
+        settings = {"answerers": ["old"], "judges": names[2:], "models": models, "seed": seed}
+        self.baseline_calls = self.run(
+            plan_tournament(parse_arena(settings | {"questions": folder / "gold.csv"}), self.path)
+        )
+
+    def run(self, plan):
+        """Runs a plan with the replayed models, and returns the number of calls."""
+        calls = Counter()
+        run = plan.run().supply(
+            lambda spec: _Replayed(spec.model, self._bank, self._lines, calls, self._asked)
+        )
+        run.start().result()
         return calls.total()
 
-    saved = run(plan_tournament(parse_arena(settings | {"questions": folder / "gold.csv"}), path))
-    spent = run(plan := plan_comparison(path, "old", "new", scope=scope))
-    with Session(path) as session:
-        assert session.spend().total.calls == saved + spent
-    return Outcome(plan.result().verdict, spent), saved
+
+def played(bank, replies, folder, seed, scope="similar"):
+    """Plays a comparison through the real engine. Returns its outcome, and the baseline's first calls."""
+    replayed = ReplayedSession(bank, replies, folder, seed)
+    spent = replayed.run(plan := plan_comparison(replayed.path, "old", "new", scope=scope))
+    with Session(replayed.path) as session:
+        assert session.spend().total.calls == replayed.baseline_calls + spent
+    return Outcome(plan.result().verdict, spent), replayed.baseline_calls
 
 
 class _Replayed:
@@ -261,7 +273,8 @@ class _Replayed:
             at = int(request.user.split()[1])
             is_right = self.bank.result(self.name, at, self.asked[self.name, at])
             self.asked[self.name, at] += 1
-            # The model's name keeps the two models' replies from sharing a grade.
-            return Reply("complete", f"{self.name}\n{self.lines[at][0] if is_right else _SLIP}")
+            # The first line keeps replies from sharing a grade, unless one steady model gave both.
+            take = self.asked[self.name, at] if self.bank.baseline.ndim > 1 else ""
+            return Reply("complete", f"{self.name} {take}\n{self.lines[at][0] if is_right else _SLIP}")
         right = not dict(read_blocks(request.user))["reply"].endswith(_SLIP)
         return Reply("complete", json.dumps({"explanation": "", "verdict": "CORRECT" if right else "WRONG"}))

@@ -30,10 +30,10 @@ _SIMILAR = Claim()
 
 
 def _cells(pairs: Sequence[Pair], bank: Iterable[Item]) -> tuple[list[Hashable], dict[Hashable, int]]:
-    def members(items: Iterable[Item]) -> list[Member]:
-        return [(item.stratum, item.dimension if item.stratum else None) for item in items]
+    def members(items: Iterable[Item]) -> Iterable[Member]:
+        return ((item.stratum, item.dimension if item.stratum else None) for item in items)
 
-    return cells(members(pair.item for pair in pairs), members(bank))
+    return cells(list(members(pair.item for pair in pairs)), members(bank))
 
 
 def weights(pairs: Sequence[Pair], bank: Sequence[Item]) -> list[float]:
