@@ -24,6 +24,9 @@ USUAL_ACCURACY = 0.88
 _MARKS = (1.0, 2.5, 4.5, 6.5, 8.0, 9.5, 11.0, 12.5, 14.5)
 _SPENT = (0.015, 0.035, 0.1, 0.3, 0.6, 0.84, 0.95, 0.985, 0.995)
 """The precision at which each look is aimed, and the share of the risk that is spent by then."""
+_AMPLE = 1.0
+"""Less risk is spent while questions × margin² is below this, which is about 1,100 questions at 3 points.
+The variance of a small sample is uncertain, and more questions cost little there."""
 _LEAST_SHARE = 0.005
 _SHARE_A_SAMPLE = 0.07
 """A small bank never gets far in precision, so each complete sample may spend this share."""
@@ -81,7 +84,8 @@ def look_at_more_questions(earlier: Sequence[Look], margin: float, questions: in
     size = math.ceil(min(max(wanted, last.questions + _FEWEST), last.questions * _MOST_GROWTH))
     size = questions if size * _LEAST_GROWTH > questions else size
     variance = of_bank + slope * (1 / size - 1 / questions)
-    share = max(_share(unit / variance), _SHARE_A_SAMPLE if size == questions else 0.0)
+    share = min(_share(unit / variance), (size * unit / _AMPLE) ** 2)
+    share = max(share, _SHARE_A_SAMPLE if size == questions else 0.0)
     information = _information(last) * spread.variance / variance
     return _look(earlier, size, 1, information, share, spread.noise / 2 / variance)
 
