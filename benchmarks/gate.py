@@ -1,9 +1,10 @@
 """What `compare` costs, and how often it is wrong, on real models' published results.
 
-FOLDER holds mathcamps.csv, mmlupro.csv, evaltree_math.csv and cruxeval_of10.csv, each with the columns question, group and one
-for each model, and replies_mathcamps.jsonl, with `last_line`, `gold` and `correct`. Every run draws its bank
-afresh from a table, with replacement, and the truth is that of the whole table. Under the scope `these`, the
-truth is that of the drawn bank. The baseline's answers are already saved, and the judges never err.
+FOLDER holds mathcamps.csv, mmlupro.csv, evaltree_math.csv and cruxeval_of10.csv, each with the columns
+question, group and one for each model, and replies_mathcamps.jsonl, with `last_line`, `gold` and `correct`.
+Every run draws its bank afresh from a table, with replacement, and the truth is that of the whole table.
+Under the scope `these`, the truth is that of the drawn bank. The baseline's answers are already saved, and
+the judges never err.
 
 The parts use the engine's order, steps, verdict and checks with no session, so that they can have many runs.
 Only `played` goes through the whole engine.

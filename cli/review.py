@@ -178,7 +178,7 @@ def _show_entry(session: Session, ledger: Ledger, entry: Entry) -> None:
             graded = f"Graded: {result._replace(review=None).word}"
         else:
             graded = f"Played as: {turn.played}"
-        show(f"\n{graded}" + (", with no judge, since it is the gold answer" if matched else ""))
+        show(f"\n{graded}" + (", with no judge, since its final answer is plain" if matched else ""))
         if result and result.cause:
             show(f"Cause: {CAUSES[result.cause]}")
         if given and given.contexts and turn.outcome == "hit":

@@ -10,7 +10,7 @@ from livingarena.engine.play.subjects import subject_rules
 from livingarena.engine.prompts import Prompt, Prompts
 from livingarena.engine.rules.digests import digest, grading_basis
 from livingarena.engine.rules.facts import AnswerGiven, AnswerGraded, CallEnded, QuestionAsked, VoteCast
-from livingarena.engine.rules.final_answer import SHORTCUT_AUDITED, is_gold
+from livingarena.engine.rules.final_answer import SHORTCUT_AUDITED, certain_grade
 from livingarena.engine.rules.retrieval import was_retrieved
 from livingarena.engine.subjects.question_kinds import is_plain
 
@@ -43,7 +43,7 @@ async def grade(
 ) -> Grading:
     """Fills in the `ungraded` grade of an answer. `Panel.decide` explains `sparing` and `hurried`.
 
-    In a round, judges grade every answer. Elsewhere one that is certainly the gold answer needs none.
+    In a round, judges grade every answer. Elsewhere one that is certainly right or wrong needs none.
     Unless the answer is `in_game`, the judges also say whether the reply declined.
     Raises `Undecided`, `Outage` or `Halt`.
     """
@@ -95,7 +95,7 @@ def _retrieved(asked: QuestionAsked, given: AnswerGiven) -> bool | None:
 
 
 def _needs_no_judge(attempt: AttemptContext, given: AnswerGiven, graded: AnswerGraded) -> bool:
-    """Fills in the grade if an identical reply has one, or the reply certainly gives the gold answer."""
+    """Fills in the grade if an identical reply has one, or the reply is certainly right or wrong."""
     bank, asked = attempt.run.ledger.bank, attempt.saved.question
     assert asked
     if shared := bank.shared_grade(graded):
@@ -106,13 +106,16 @@ def _needs_no_judge(attempt: AttemptContext, given: AnswerGiven, graded: AnswerG
         # The judges failed on this reply before, so they are asked afresh.
         occasion = f"{given.answerer} {given.sample}"
         graded.basis = grading_basis(graded.reply, graded.gold_digest, graded.panel, occasion)
-    may_match = is_plain(asked.gold, asked.kind) and not given.cut_off and not bank.dispute()
-    if may_match and is_gold(given.text, asked.gold, asked.question):
-        audited = attempt.seed("shortcut", graded.reply) < SHORTCUT_AUDITED * 2**31
-        graded.shortcut = "audited" if audited else "accepted"
-    if graded.shortcut == "accepted":
-        graded.result = "correct"
-    return graded.shortcut == "accepted"
+    if not is_plain(asked.gold, asked.kind) or given.cut_off or bank.dispute():
+        return False
+    if (is_right := certain_grade(given.text, asked.gold, asked.question)) is None:
+        return False
+    if attempt.seed("shortcut", graded.reply) < SHORTCUT_AUDITED * 2**31:
+        graded.shortcut = "audited" if is_right else "audited_wrong"
+        return False
+    graded.shortcut, graded.result = "accepted", "correct" if is_right else "wrong"
+    graded.declined = None if is_right else False
+    return True
 
 
 def _read_votes(attempt: AttemptContext, graded: AnswerGraded) -> About:

@@ -215,7 +215,7 @@ class Bank:
                 self.graded += 1
                 self._by_sample.setdefault((fact.answerer, fact.sample), []).append(fact)
                 self._by_round.setdefault((fact.game, fact.match, fact.round), []).append(fact)
-                if fact.shortcut == "audited" and fact.result == "wrong":
+                if fact.disputes_matcher:
                     self._disputes.append(fact)
             case QuestionFiled():
                 self._file(fact)
@@ -380,7 +380,8 @@ class Bank:
         for graded in self._disputes:
             question = self.questions.get(graded.question_id)
             is_this_panel = panel in (graded.panel, AS_FIRST_GRADED)
-            if is_this_panel and question and not self.result(question, graded).correct:
+            was_right = graded.result == "correct"
+            if is_this_panel and question and self.result(question, graded).correct == was_right:
                 return graded
         return None
 

@@ -408,12 +408,18 @@ class AnswerGraded(RoundFact):
     """The digest of the reply's text, by which identical replies share a grade."""
     basis: int = 0
     """The `VoteCast.basis` of the votes behind the grade, if judges were needed."""
-    shortcut: Literal["accepted", "audited"] | None = None
-    """Set if the final answer is the gold answer. Unless it was audited, no judge was called."""
+    shortcut: Literal["accepted", "audited", "audited_wrong"] | None = None
+    """Set if the matcher was certain. If its grade was `accepted`, no judge was called. Otherwise the judges
+    graded a reply that it found right (`audited`) or wrong (`audited_wrong`)."""
     declined: bool | None = None
     """Whether the reply declined to answer. None if the graders were not asked that, as in a game."""
     retrieved: bool | None = None
     """Whether the answer's contexts hold the question's quote. None if there are no contexts, or no quote."""
+
+    @property
+    def disputes_matcher(self) -> bool:
+        """Whether the judges went against the matcher in an audit."""
+        return (self.shortcut, self.result) in (("audited", "wrong"), ("audited_wrong", "correct"))
 
 
 @dataclass(slots=True)

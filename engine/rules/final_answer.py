@@ -1,12 +1,13 @@
-"""The exact-match shortcut: whether a reply's final answer is the gold answer, so that no judge is needed.
+"""Whether a reply's final answer is certainly right or certainly wrong, so that no judge is needed.
 
-The matcher can only accept, and it accepts only the same text. It never compares values: 3.1 is not the
-version 3.10, the German 12.000 is not 12, and only a judge can tell whether "50 mg" is in the right unit.
+The matcher accepts only the same text or the same option, and rejects only another option. It never compares
+values: 3.1 is not the version 3.10, the German 12.000 is not 12, and "50 mg" may be in the wrong unit.
 """
 
 import re
 from string import ascii_uppercase
 
+from livingarena.engine.subjects.golds import accepted_answers
 from livingarena.engine.subjects.multiple_choice import options_shown
 from livingarena.engine.text import last_line
 
@@ -21,6 +22,9 @@ _MARKUP = re.compile(
 )
 _FRACTION = re.compile(r"(-?)\\[dt]?frac\{(\d+)\}\{(\d+)\}\.?", re.ASCII)
 _NUMBER_AND_STOP = re.compile(r"-?\d[\d.,/]*(?<=\d)\.", re.ASCII)
+_SPACED_FRACTION = re.compile(r"(-?\d+) / (\d+)\.?", re.ASCII)
+_COUNT = re.compile(r"(\d+) ([^\W\d_]+(?: [^\W\d_]+)?)\.?")
+_CHOSEN = re.compile(r"(?:the (?:correct )?answer is:?|answer:) (.+)", re.IGNORECASE)
 
 
 def final_answer(reply: str) -> str:
@@ -32,9 +36,27 @@ def final_answer(reply: str) -> str:
     return line if line == reply.strip() else ""
 
 
+def certain_grade(reply: str, gold: str, question: str = "") -> bool | None:
+    """True if the reply is certainly right, False if it is certainly wrong, and None if it needs a judge."""
+    given, golds = final_answer(reply), accepted_answers(gold.strip())
+    options = options_shown(question)
+    right = [_options_named(answer, options) for answer in golds]
+    if not all(right):
+        return any(same_answer(given, answer, question) for answer in golds) or None
+    stated = _CHOSEN.fullmatch(_unwrapped(last_line(reply).strip()[: _LONGEST + 1]))
+    chosen = _options_chosen(stated[1] if stated else given, options)
+    if len(chosen) != 1 or any(len(letters) != 1 for letters in right):
+        return None
+    if chosen in right:
+        return True
+    texts = dict(zip(ascii_uppercase, (option.strip().casefold() for option in options), strict=False))
+    # A bank may list the right option twice.
+    return None if texts[chosen[0]] in (texts[letter] for [letter] in right) else False
+
+
 def is_gold(reply: str, gold: str, question: str = "") -> bool:
     """Whether the reply's final answer is certainly the gold answer."""
-    return same_answer(final_answer(reply), gold.strip(), question)
+    return certain_grade(reply, gold, question) is True
 
 
 def same_answer(given: str, gold: str, question: str = "") -> bool:
@@ -49,7 +71,28 @@ def same_answer(given: str, gold: str, question: str = "") -> bool:
         return len(right) == 1 and _options_named(given, options) == right
     if fraction := _FRACTION.fullmatch(given):
         return gold in (given, fraction.expand(r"\1\2/\3"))
+    if fraction := _SPACED_FRACTION.fullmatch(given):
+        return gold in (given, fraction.expand(r"\1/\2"))
+    if (count := _COUNT.fullmatch(given)) and count[1] == gold:
+        return _asks_how_many(question, count[2])
     return given == gold or (given == f"{gold}." and bool(_NUMBER_AND_STOP.fullmatch(given)))
+
+
+def _asks_how_many(question: str, things: str) -> bool:
+    """Whether the question's one "how many" counts just these things, as "How many hens are left?" does."""
+    _, *counted = re.split(r"\b[Hh]ow many ", question)
+    # The verb shows that the name is complete: "square" is not "square feet", nor "miles" "miles per hour".
+    verb = r" (?:are|is|were|was|do|does|did|will|would|can|could|has|have|had|should)\b"
+    return len(counted) == 1 and bool(re.match(re.escape(things) + verb + r"[^.?!,(]*\?\s*$", counted[0]))
+
+
+def _options_chosen(given: str, options: list[str]) -> list[str]:
+    """The letters of the options that a reply's answer could mean, once its markup and full stop are off."""
+    while not (named := _options_named(given, options)):
+        if (inner := _unwrapped(given).removesuffix(".")) == given:
+            break
+        given = inner
+    return named
 
 
 def _options_named(answer: str, options: list[str]) -> list[str]:
@@ -60,8 +103,8 @@ def _options_named(answer: str, options: list[str]) -> list[str]:
     return [
         letter
         for letter, option in zip(ascii_uppercase, map(str.strip, options), strict=False)
-        if answer
-        in (letter, f"{letter})", f"({letter})", option, f"{letter}) {option}", f"{letter}. {option}")
+        if answer in (letter, option, f"Option {letter}", f"{letter}. {option}", f"{letter}: {option}")
+        or answer.removesuffix(f" {option}") in (f"{letter})", f"({letter})")
     ]
 
 

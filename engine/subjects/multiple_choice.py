@@ -13,6 +13,7 @@ from livingarena.engine.text import one_line, storable
 SELECT_ALL = "Select all that apply."
 _LABEL = re.compile(r"\s*\(?([A-Za-z])[).:]\s*(.+)", re.DOTALL)
 _LETTER = re.compile(r"(?:(?:option|choice|answer)[ _]?)?\(?([a-z])[).:]?", re.IGNORECASE | re.ASCII)
+_LISTED = re.compile(r"\s*\(?([A-Z])[).:] +(\S.*)")
 _INDEX = re.compile(r"(\d{1,2})(?:\.0)?", re.ASCII)
 _BETWEEN = re.compile(r"\s*(?:[,;|&+]\s*(?:and\s)?|\sand\s|\s)\s*")
 _IN_WORDS = {
@@ -49,10 +50,17 @@ def lettered(options: Sequence[str]) -> list[str]:
 
 
 def options_shown(question: str) -> list[str]:
-    """The options with which a question ends, if they are in the form that `lettered` gives."""
-    lines = question.removesuffix(f"\n\n{SELECT_ALL}").rpartition("\n\n")[2].split("\n")
-    options = [line[len("A) ") :] for line in lines]
-    return options if len(lines) > 1 and lettered(options) == lines else []
+    """The options that a question lists on lines of their own, lettered from A. Else none.
+
+    That is how `lettered` gives them, and how most users write them, as "A) tin", "(A) tin" or "A. tin".
+    """
+    lines = question.split("\n")
+    found = [(place, match) for place, line in enumerate(lines) if (match := _LISTED.fullmatch(line))]
+    if len(found) < 2 or "".join(match[1] for _, match in found) != LETTERS[: len(found)]:
+        return []
+    # An option that runs over several lines would be known only by its first.
+    is_one_block = found[-1][0] - found[0][0] == len(found) - 1
+    return [match[2] for _, match in found] if is_one_block else []
 
 
 def already_shown(question: str, options: Sequence[str]) -> bool:

@@ -10,11 +10,12 @@ from pydantic import JsonValue
 
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.subjects import multiple_choice
+from livingarena.engine.subjects.golds import any_one_of
 from livingarena.engine.subjects.multiple_choice import Choice, GoldForm, Right
 from livingarena.engine.subjects.question_columns import Columns, find_column, question_header
 from livingarena.engine.subjects.question_kinds import UNANSWERABLE_GOLD, QuestionKind, with_rubric
 from livingarena.engine.subjects.question_layout import Layout
-from livingarena.engine.subjects.question_rows import QuestionRow, any_one_of, is_filled, read_row
+from livingarena.engine.subjects.question_rows import QuestionRow, is_filled, read_row
 from livingarena.engine.table_files.cells import in_cell
 from livingarena.engine.table_files.json_rows import given_table, plain_json
 from livingarena.engine.table_files.reading import read_rows

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, get_args
 
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.subjects import multiple_choice
+from livingarena.engine.subjects.golds import any_one_of
 from livingarena.engine.subjects.multiple_choice import Options
 from livingarena.engine.subjects.question_columns import Columns, dimension_in
 from livingarena.engine.subjects.question_kinds import QuestionKind
@@ -79,11 +80,6 @@ def read_row(values: dict[str, Any], columns: Columns, layout: Layout, place: st
     row_id = _text(values[columns.id], place) if columns.id else ""
     dimension = _dimension(values, columns, layout, place)
     return QuestionRow(place, stem, golds, options, show_options, dimension, row_id, kind, rubric)
-
-
-def any_one_of(golds: tuple[str, ...]) -> str:
-    """The gold answer for the judges, from each one that is acceptable."""
-    return golds[0] if len(golds) == 1 else f"Any one of these: {'; '.join(golds)}"
 
 
 def is_filled(value: Any) -> bool:
