@@ -16,6 +16,8 @@ ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")]
 OUTPUT = {
     "watch-a-match": "",
+    "play-a-model": "",
+    "stump-your-bot": "Regressed",
     "rank-models": "fly (sim)",
     "test-on-documents": "warranty.md",
     "use-your-questions": "15/15",
@@ -24,10 +26,18 @@ OUTPUT = {
 
 
 def in_app(arguments):
+    """Waits for the screen that a guide describes, and leaves the app."""
+    # A game that a person leaves has stopped early, which is exit code 3.
+    steps, code = [(rb" wins | A draw |finished", b"q")], 0
+    if "you" in arguments:
+        steps, code = [(rb"Your program", b"\x11"), (rb"Stop and quit", b"\r")], 3
+    elif "stump" in arguments:
+        steps = [(rb"Your name", b"Dana\r"), (rb"Your question", b"\x11"), (rb"Stop and quit", b"\r")]
     with terminal(*arguments) as (process, written, press):
-        wait_for(lambda: re.search(rb" wins | A draw |finished", written) or process.poll() is not None)
-        press(b"q")
-        assert process.wait(60) == 0
+        for shown, keys in steps:
+            wait_for(lambda shown=shown: re.search(shown, written) or process.poll() is not None)
+            press(keys)
+        assert process.wait(60) == code
 
 
 @posix

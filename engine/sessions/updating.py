@@ -28,6 +28,7 @@ from livingarena.engine.sessions.samples import (
     has_new_route,
     unrecorded,
 )
+from livingarena.engine.sessions.typed import is_typed
 from livingarena.engine.subjects.passages import Passage
 from livingarena.engine.text import counted
 
@@ -120,8 +121,21 @@ def _follow_documents(update: Update, session: Session, arena: Arena, wanted: Ar
         documents = follow_documents(session, update.ledger, arena, texts, *read_subject(wanted.subject))
         update.add(documents.facts, documents.sentence)
         update.passages = documents.passages
+        if documents.sentence:
+            update.add((), _about_typed(update.ledger, texts))
     elif paths:
         update.add((), "The documents are not there, so the passages that the session holds are used.")
+
+
+def _about_typed(ledger: Ledger, texts: _Texts) -> str:
+    """Returns a reminder that typed questions do not follow the documents. It is empty if there are none."""
+    typed = [question for question in ledger.bank.imported() if is_typed(texts()[question.id].source)]
+    if not typed:
+        return ""
+    return (
+        f"Check {counted(len(typed), 'typed question')} against the new text. "
+        'To correct a gold answer, type its question again in "Stump my bot".'
+    )
 
 
 def _follow_rows(update: Update, session: Session, wanted: Arena, texts: _Texts) -> None:

@@ -159,6 +159,8 @@ async def test_a_typed_question_outlasts_changed_documents_and_a_changed_bot_is_
         source.write("\nRELEASE = 2\n")
     with pytest.raises(ArenaError, match="up to date first"):
         plan_stumping(path, "Dana", file)
+    changes = livingarena.estimate(load_arena(file, games=1, rounds=2), path).changes
+    assert "Check 1 typed question against the new text." in " ".join(changes)
     await asyncio.to_thread(run)
     assert "Do you sell boats?" in counting(path)
     with Session(path) as session:

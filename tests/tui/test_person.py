@@ -1,3 +1,4 @@
+import asyncio
 import json
 import re
 
@@ -82,6 +83,9 @@ async def test_a_whole_code_game_from_the_start_screen_ends_with_lines_to_share(
             play = await form(pilot, "asking")
             await write(pilot, f"print({number} + 1)", "tab")
             await write(pilot, str(number + 1 if number else 99), "enter")
+            # Building the sandbox can take longer than `sees` waits.
+            while play.run.preparing:
+                await asyncio.sleep(0.1)
             await sees(pilot, "to go on")
             assert "fox (sim)" in screen_text(pilot.app)
             await pilot.press("enter")

@@ -135,8 +135,10 @@ class PlayScreen(Page):
             self._go_to_round_after(len(self.feed.ledger.rounds))
         scene = self._scene()
         text = RoundText(scene, self.key, RoundOptions()) if self.key else None
+        # A first question that waits for the models to get ready stays in view, but can no longer be edited.
+        self.asking.disabled = bool(self._unsent and not game)
         self._show_form(*self._form_for(text, turn))
-        self._put_on_stage(self.form or (self._end if self.is_over else self._duel if text else None))
+        self._put_on_stage(self._pane_to_show(text))
         self._intro.display, self._scoreboard.display = not game, bool(game)
         self._scoreboard.show(scene, self.key or (RoundKey(_GAME, 0, 0) if game else None))
         if text and self.form is self.answering:
@@ -153,6 +155,15 @@ class PlayScreen(Page):
             self._shown["state"] = state
             self._bar.show(self.run.path.stem, place)
             self.refresh_bindings()
+
+    def _pane_to_show(self, text: RoundText | None) -> Widget | None:
+        if self.form:
+            return self.form
+        if self.is_over:
+            return self._end
+        if text:
+            return self._duel
+        return self.asking if self.asking.disabled else None
 
     def _introduction(self) -> Content:
         """Who plays and how points are won. It stands in for the score until the game has begun."""
