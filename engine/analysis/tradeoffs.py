@@ -104,7 +104,7 @@ class Tradeoffs:
         if self.has_chart:
             parts.append(f"On accuracy and cost together, no other system beats {_either(self.unbeaten)}.")
         if unpriced := [system.label for system in self.systems if system not in self.priced]:
-            left_out = ", and is left out of the chart" if self.has_chart else ""
+            left_out = ", and is not compared" if self.has_chart else ""
             parts.append(f"The cost of {listed(unpriced, _MOST_NAMED)} is unknown{left_out}.")
         return " ".join(parts)
 

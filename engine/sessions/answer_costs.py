@@ -80,10 +80,13 @@ def answer_costs(session: Session, groups: Collection[Collection[Result]]) -> li
 
 
 def session_standings(session: Session, ledger: Ledger) -> Standings:
-    """`arena_standings`, and in a probe each answerer's cost and speed on the questions that rank it."""
+    """`arena_standings`, and in a probe each answerer's cost and speed."""
     table = arena_standings(session.arena, ledger)
-    if not ledger.answerers:
-        return table
+    return with_answer_costs(session, ledger, table) if ledger.answerers else table
+
+
+def with_answer_costs(session: Session, ledger: Ledger, table: Standings) -> Standings:
+    """A probe's standings, with each answerer's cost and speed on the questions that rank it."""
     probe = ProbeResults.of(ledger)
     results = probe.results | probe.behind
     costs = answer_costs(session, [results.get(row.name, {}).values() for row in table.players])

@@ -1,5 +1,7 @@
 """Accuracy, cost and speed: a table, and a chart of which systems no other beats."""
 
+from math import ceil, floor
+
 from textual.content import Content
 from textual.geometry import Size
 
@@ -43,7 +45,7 @@ def _draw_chart(sheet: Sheet, found: Tradeoffs) -> None:
     plot = Size(sheet.width - _MARGIN - 2, max(7, min(20, room)))
     costs, across = CostAxis.over(system.point[0] for system in systems), Scale(0, 1, plot.width)
     around = Scale.around((system.point[1] for system in systems), plot.height, 0.1)
-    up = Scale(max(0.0, around.low), min(1.0, around.high), plot.height)
+    up = Scale(max(0, floor(20 * around.low) / 20), min(1, ceil(20 * around.high) / 20), plot.height)
     points = [
         (across.at(costs.share(usd)), plot.height - 1 - up.at(y)) for usd, y in (s.point for s in systems)
     ]
@@ -59,7 +61,8 @@ def _draw_chart(sheet: Sheet, found: Tradeoffs) -> None:
             pieces[place[1]][place[0]] = name
     sheet.gap()
     sheet.add(" ", ("↑ Accuracy    ", "$muted"), ("●", "bold $primary"), (" unbeaten   ○ beaten", "$muted"))
-    ticks = {plot.height - 1 - up.at(tick): tick for tick in up.ticks(2)}
+    labelled = up.ticks(2) if len(up.ticks(2)) > 1 else (up.low, up.high)
+    ticks = {plot.height - 1 - up.at(tick): tick for tick in labelled}
     for y, row in enumerate(pieces):
         line = Content()
         while line.cell_length < plot.width:

@@ -1,18 +1,26 @@
 """The standings. Elo and the rates follow every round; strength and intervals come from another thread."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from operator import attrgetter
+from pathlib import Path
 
 from textual.content import Content
 
+from livingarena.engine.analysis.tradeoffs import ABOUT_COSTS
 from livingarena.engine.analysis.wording import NO_VALUE
 from livingarena.engine.config.arena import Arena
+from livingarena.engine.errors import ArenaError
 from livingarena.engine.ratings.cells import PROBE_COLUMNS, rating_columns, ratings_note, standing_cells
 from livingarena.engine.ratings.standings import ranking_basis
 from livingarena.engine.ratings.table import Basis, Standing, Standings
+from livingarena.engine.rules.answer_costs import COST_COLUMNS
+from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.sessions.analyses import arena_standings
+from livingarena.engine.sessions.answer_costs import with_answer_costs
+from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import reviews_in_force
 from livingarena.engine.text import counted
 from livingarena.tui.shell.keys import bind
@@ -31,6 +39,7 @@ _RESAMPLED = (
     "rank_high",
     "tier",
     *("accuracy_low", "accuracy_high", "difference_low", "difference_high"),
+    *COST_COLUMNS,
 )
 _WIDTHS = {"elo_interval": 9, "strength_interval": 9, "ranks": 5, "accuracy_interval": 9}
 """An interval is as wide while it is unknown, so that the columns stay put."""
@@ -56,8 +65,10 @@ _PROVISIONAL = (
     "a player's questions that hit, less the percentage that it missed."
 )
 _PROBE_LEGEND = (
-    "All are ranked on the same questions. The gap to the leader is in points, with a paired interval."
+    "All are ranked on the same questions. The gap to the leader is in points, with a paired interval. "
+    + ABOUT_COSTS
 )
+_LOWEST_FIRST = ("ranks_short", "tier", *COST_COLUMNS)
 _PROBE_PRIORITIES = {
     "accuracy": 9,
     "accuracy_interval": 7,
@@ -65,7 +76,10 @@ _PROBE_PRIORITIES = {
     "declined": 6,
     "wrong": 6,
     "ranks_short": 5,
+    "usd_per_answer": 5,
     "difference": 4,
+    "seconds_p50": 3,
+    "seconds_p95": 2,
 }
 
 
@@ -164,7 +178,7 @@ class StandingsTable(Table[Standing]):
         rated = self._evidence(scene)
 
         def prepare() -> Callable[[], tuple[int, Standings]]:
-            work = partial(arena_standings, scene.arena, scene.copy())
+            work = partial(_full_standings, scene.session_feed.session.path, scene.arena, scene.copy())
             return lambda: (rated, work())
 
         return self._full.get(scene, scene.stamp, prepare, scene.seeks) if rated else None
@@ -196,6 +210,8 @@ class StandingsTable(Table[Standing]):
         self._texts = {row.name: standing_cells(row) | {"move": moves[row.name]} for row in rows}
         for texts in () if early else self._texts.values():
             texts["form"] = NO_VALUE
+            if not full:
+                texts |= dict.fromkeys(COST_COLUMNS, _PENDING)
             if pending:
                 texts |= dict.fromkeys(("rank", "strength", "strength_interval", "ranks", "tier"), _PENDING)
         if basis != self._basis:
@@ -238,8 +254,8 @@ class ProbeStandings(StandingsTable):
 
     def _figures(self, column: Callable[..., Column[Standing]]) -> list[Column[Standing]]:
         return [
-            column(title, key, _PROBE_PRIORITIES.get(key, 1), ascending=key in ("ranks_short", "tier"))
-            for key, title in PROBE_COLUMNS.items()
+            column(title, key, _PROBE_PRIORITIES.get(key, 1), ascending=key in _LOWEST_FIRST)
+            for key, title in (PROBE_COLUMNS | COST_COLUMNS).items()
         ]
 
     def _evidence(self, scene: Scene) -> int:
@@ -254,6 +270,16 @@ class ProbeStandings(StandingsTable):
     def _entitle(self, scene: Scene, rows: Sequence[Standing], full: tuple[int, Standings] | None) -> None:
         title = "Accuracy under attack" if self._arena.askers else "Accuracy"
         self.set_titles(title, f"{counted(rows[0].faced, 'question')} put to all")
+
+
+def _full_standings(path: Path, arena: Arena, ledger: Ledger) -> Standings:
+    """The standings with their intervals, and in a probe with the costs of the answers."""
+    table = arena_standings(arena, ledger)
+    if arena.is_probe:
+        # A session can still be watched after its file has been moved or deleted.
+        with suppress(ArenaError), Session(path) as session:
+            return with_answer_costs(session, ledger, table)
+    return table
 
 
 def _by_form(rows: Sequence[Standing]) -> list[Standing]:
