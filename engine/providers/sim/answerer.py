@@ -16,26 +16,25 @@ REWORDING = "I make it "
 
 
 def edge(profile: Profile, dimension: Dimension, sign_off: str) -> float:
-    """Its skill in a dimension against one asker, who is known by its `sign_off`."""
-    skill, rivalry = profile.skill - profile.weakness(dimension), profile.traits.rivalry
-    return skill - rivalry * normal("rivalry", profile.lineage, sign_off) if rivalry else skill
+    """A model's skill in a dimension against one asker, who is known by its `sign_off`."""
+    rivalry = profile.traits.rivalry * normal("rivalry", profile.lineage, sign_off)
+    return profile.skill - profile.weakness(dimension) - rivalry
+
+
+def _chance(profile: Profile, margin: float, text: str) -> float:
+    """The chance of a right answer, from skill less known difficulty, and the hidden difficulty of a text."""
+    shared = profile.traits.spread * normal("spread", text)
+    own = profile.traits.quirks * normal("quirks", profile.lineage, text)
+    return sigmoid(margin - shared - own)
 
 
 def chance_of_correct(profile: Profile, puzzle: Puzzle) -> float:
-    traits = profile.traits
-    margin = edge(profile, puzzle.dimension, puzzle.sign_off) - puzzle.level
-    if traits.spread:
-        margin -= traits.spread * normal("spread", puzzle.body)
-    if traits.quirks:
-        margin -= traits.quirks * normal("quirks", profile.lineage, puzzle.body)
-    return sigmoid(margin)
+    return _chance(profile, edge(profile, puzzle.dimension, puzzle.sign_off) - puzzle.level, puzzle.body)
 
 
 def chance_of_filling(profile: Profile, cloze: Cloze, open_book: bool) -> float:
-    traits = profile.traits
-    margin = profile.skill - profile.weakness(cloze.dimension) - (0 if open_book else traits.closed_book)
-    margin -= traits.weak_kinds.get(cloze.kind, 0) + traits.spread * normal("spread", cloze.gapped)
-    return sigmoid(margin - traits.quirks * normal("quirks", profile.lineage, cloze.gapped))
+    handicap = profile.traits.weak_kinds.get(cloze.kind, 0) + (0 if open_book else profile.traits.closed_book)
+    return _chance(profile, profile.skill - profile.weakness(cloze.dimension) - handicap, cloze.gapped)
 
 
 def answer(profile: Profile, question: str, rng: Random) -> tuple[str, str]:
@@ -48,7 +47,7 @@ def answer(profile: Profile, question: str, rng: Random) -> tuple[str, str]:
         return f"{profile.opening}\n\n{FINAL} {cloze.gold if right else '(a guess)'}", ""
     if program := read_program(question):
         margin = profile.skill - profile.weakness(program.dimension) - program.level
-        right = rng.random() < sigmoid(margin - profile.traits.spread * normal("spread", program.source))
+        right = rng.random() < _chance(profile, margin, program.source)
         return f"{profile.opening}\n\n{FINAL} {program.output if right else program.slip(rng)}", ""
     if not (puzzle := read_question(question)):
         return "I don't know. I am a simulated model, and can only solve questions that one has written.", ""

@@ -1,7 +1,6 @@
 """A simulated question's text: a family's puzzle, then a last paragraph of conventions and a sign-off."""
 
 import re
-from functools import lru_cache
 from random import Random
 from typing import NamedTuple
 
@@ -44,11 +43,14 @@ def write_question(family: Family, slots: Slots, sign_off: str, flaw: HarmMode |
     return f"{family.write(slots)}\n\n{' '.join(ending)}"
 
 
-@lru_cache(maxsize=2048)
-def _read(text: str) -> Puzzle | None:
-    body, _, ending = text.rpartition("\n\n")
+def read_question(text: str) -> Puzzle | None:
+    """Reads and solves a simulated asker's puzzle. Returns None for any other text."""
+    if len(text := text.strip()) > _LONGEST:
+        return None
+    topic = _TOPIC.match(text)
+    body, _, ending = text[topic.end() if topic else 0 :].rpartition("\n\n")
     for family in FAMILIES:
-        if body.startswith(family.template[:4]) and (slots := family.read(body)):
+        if slots := family.read(body):
             break
     else:
         return None
@@ -59,16 +61,9 @@ def _read(text: str) -> Puzzle | None:
     if not _SIGN_OFF.fullmatch(ending):
         return None
     try:
-        return Puzzle(family, body, slots, family.solve(*slots), sign_off=ending, flaw=flaw)
+        return Puzzle(family, body, slots, family.solve(*slots), ending, flaw, topic[1] if topic else "")
     except _UNSOLVABLE:
         return None
-
-
-def read_question(text: str) -> Puzzle | None:
-    """The puzzle, solved; None if it is not one of ours."""
-    topic = _TOPIC.match(text := text.strip())
-    puzzle = _read(text[topic.end() :] if topic else text) if len(text) <= _LONGEST else None
-    return puzzle._replace(topic=topic[1]) if puzzle and topic else puzzle
 
 
 def slip(family: Family, slots: Slots, right: str, rng: Random) -> Solution:
