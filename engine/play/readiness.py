@@ -32,7 +32,7 @@ QUICK_FAILURE = 10.0
 
 
 def check_models(arena: Arena, names: Sequence[str]) -> None:
-    """What can be known at once, with no network. Raises `ArenaError`."""
+    """Raises `ArenaError` for any fault in the models that can be found without the network."""
     check_person(arena)
     for name in names:
         spec = arena.spec(name)
@@ -54,6 +54,7 @@ def check_models(arena: Arena, names: Sequence[str]) -> None:
 
 
 def check_prices(arena: Arena, names: Iterable[str]) -> None:
+    """Raises `ArenaError` if the arena has a budget and one of these models has no known price."""
     for name in names if arena.cap is not None else ():
         if price_of(arena.spec(name)) is None:
             raise unknown_price(name)
@@ -62,7 +63,7 @@ def check_prices(arena: Arena, names: Iterable[str]) -> None:
 async def get_ready(
     run: RunContext, on_progress: OnProgress, trials: bool, dispensable: Collection[str] = ()
 ) -> list[asyncio.Task[None]]:
-    """Gives the preflights that are slow to answer, which go on beside the run."""
+    """Loads the models and tries them out. Returns the connection checks, of which slow ones still run."""
 
     @contextmanager
     def if_dispensable(endpoint: Endpoint) -> Iterator[None]:
@@ -78,7 +79,7 @@ async def get_ready(
             await _greet(run, endpoint)
 
     endpoints = list(run.endpoints.values())
-    quick = [each for each in endpoints if each.spec.is_tried_out]
+    quick = [endpoint for endpoint in endpoints if endpoint.spec.is_tried_out]
     for endpoint in quick:
         with if_dispensable(endpoint):
             await endpoint.model.prepare(on_progress)
@@ -112,7 +113,7 @@ async def get_ready(
 
 
 async def check_newcomer(run: RunContext, name: str) -> None:
-    """Stops the model unless it can reply, however many tries it takes to know."""
+    """Tries out a model that is joining a session, with all its retries, and stops it if it cannot reply."""
     endpoint = run.endpoints[name]
     if endpoint.spec.networked and not (endpoint.proven or endpoint.stopped):
         try:
@@ -122,13 +123,15 @@ async def check_newcomer(run: RunContext, name: str) -> None:
 
 
 def _refuse_mistakes(run: RunContext, endpoints: Sequence[Endpoint]) -> None:
-    """A player can never leave a session, so a new one does not start with a mistyped name."""
-    if not run.resumed and (error := next((each.mistake for each in endpoints if each.mistake), None)):
+    """Refuses to start a new session with a mistyped model, since a player can never leave a session."""
+    if not run.resumed and (
+        error := next((endpoint.mistake for endpoint in endpoints if endpoint.mistake), None)
+    ):
         raise error
 
 
 async def _trial(run: RunContext, name: str) -> None:
-    """A list of models says nothing of credit, nor of a gateway's names. A sure fault stops the model."""
+    """Makes a trial call, to find faults that a list of models does not show, such as no credit."""
     with suppress(Outage, Halt):
         await try_out(run, name)
 
@@ -145,7 +148,10 @@ async def _all_greeted(greetings: Sequence[asyncio.Task[None]]) -> None:
 
 
 async def _greet(run: RunContext, endpoint: Endpoint) -> None:
-    """A quick failure may pass, so it gets a few more tries. An empty reply to a greeting is no failure."""
+    """Greets one of the user's own systems, and raises `ArenaError` if the system fails.
+
+    A quick failure may pass, so it gets a few more tries. An empty reply to a greeting is no failure.
+    """
     began = endpoint.now()
     for _ in range(min(GREETING_TRIES, run.arena.retries + 1)):
         with suppress(Outage):

@@ -68,7 +68,7 @@ def test_a_clear_order_is_settled_early_and_stays_settled(path):
     assert finish(plan_resume(path).run())[1].calls == spent.calls
 
 
-def test_equals_end_within_the_tolerance(path):
+def test_equal_players_end_within_the_tolerance(path):
     run = Run(path, tournament, arena(EQUALS, max_games=400, tolerance=130))
     ledger, _ = finish(run)
     (note,) = standings(ledger).notes
@@ -100,7 +100,7 @@ def test_a_small_limit_is_spent_on_games_for_everyone(path, cast, most):
     assert all(row.games for row in standings(ledger).players)
 
 
-def test_self_play_is_played_beside_it(path):
+def test_self_play_is_played_beside_adaptive_pairing(path):
     ledger, _ = finish(Run(path, tournament, arena(LADDER, games=1, self_play=True, matches_at_once=1)))
     assert Counter(game.origin for game in ledger.games.values() if game.finished) == {
         "adaptive": 6,
@@ -126,7 +126,7 @@ def test_a_stopped_run_keeps_its_choices_and_repeats_no_call(path):
     assert all(game.finished for game in after.games.values())
     with Session(path) as session:
         calls = Counter((c.key, c.attempt, c.purpose, c.subject, c.seat) for c in session.facts(CallEnded))
-        given = {(each.key, each.answerer) for each in session.facts(AnswerGiven)}
+        given = {(answer.key, answer.answerer) for answer in session.facts(AnswerGiven)}
     assert max(calls.values()) == 1
     borrowed = {(key, name) for key, name in given if name != after.round(key).answerer}
     assert borrowed == {(answer.key, answer.answerer) for answer in after.bank.borrowed()}
@@ -136,7 +136,7 @@ async def nothing(stage):
     """Stands for labelling or a comparison."""
 
 
-def test_the_budget_ends_it_with_no_game_half_played(path):
+def test_the_budget_ends_the_run_with_no_game_half_played(path):
     config = arena(EQUALS, {"input": 1, "output": 1}, max_games=400, tolerance=0, budget=1.5)
     run = Run(path, tournament, config)
     ledger, spent = finish(run)

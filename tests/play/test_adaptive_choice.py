@@ -26,9 +26,9 @@ def ledger():
     return sampled_ledger(FIELD)
 
 
-def choose(ledger, field=FIELD, games=8, loans=40, dear=(), **situation):
+def choose(ledger, field=FIELD, games=8, loans=40, expensive=(), **situation):
     costs = Costs(
-        *({name: cost * (100 if name in dear else 1) for name in field.players} for cost in (70, 3))
+        *({name: cost * (100 if name in expensive else 1) for name in field.players} for cost in (70, 3))
     )
     return Chooser(field).choose(Situation(ledger, costs, games, loans, **situation))
 
@@ -47,7 +47,7 @@ def test_work_goes_to_the_players_whose_order_is_in_doubt(ledger):
     assert all({"twin", "other twin"} & set(pair) for pair in involved)
 
 
-def test_it_keeps_to_the_room_and_leaves_out_the_absent(ledger):
+def test_a_choice_keeps_to_the_limits_and_leaves_out_absent_players(ledger):
     assert choose(ledger, games=0, loans=0).games == []
     choice = choose(ledger, games=2, loans=3, absent=["twin"])
     assert len(choice.games) <= 2 and len(choice.loans) <= 3
@@ -64,9 +64,10 @@ def test_a_question_is_lent_to_one_player_at_a_time(ledger):
     assert len({loan.key for loan in first + second}) == len(first + second)
 
 
-def test_a_dear_model_is_lent_less(ledger):
-    def lent(dear):
-        return sum(loan.answerer == "twin" for loan in choose(ledger, games=100, dear=dear).loans)
+def test_an_expensive_model_is_lent_less(ledger):
+    def lent(expensive):
+        loans = choose(ledger, games=100, expensive=expensive).loans
+        return [loan.answerer for loan in loans].count("twin")
 
     assert lent(["twin"]) < lent([])
 

@@ -52,7 +52,7 @@ def test_an_edited_prompt_file_is_refused_but_does_not_hinder_the_session(tmp_pa
     with pytest.raises(ArenaError, match="answerer prompt"):
         script.play(tmp_path / "s.db", config)
     plan_addition(tmp_path / "s.db", "sim:newcomer").run().supply(script.open_model).start().result()
-    assert {each.system + each.user[:4] for each in script.requests("answer")} == {"One."}
+    assert {request.system + request.user[:4] for request in script.requests("answer")} == {"One."}
 
 
 def test_budget_and_concurrency_may_change_and_no_call_is_repeated(played):
@@ -81,7 +81,7 @@ def test_add_plays_only_the_new_models_games_under_the_same_judges(played):
         plan_addition(path, "sim:newcomer").run()
 
 
-def test_a_session_with_no_reply_yet_takes_a_mended_config(tmp_path):
+def test_a_session_with_no_reply_yet_takes_a_fixed_config(tmp_path):
     script = Script()
     script.override = lambda *_: Reply("unknown_model", usage=UNBILLED)
     assert script.play(tmp_path / "s.db", arena(players=("typo", "typo2"), rounds=1))[0].stopped
@@ -91,13 +91,13 @@ def test_a_session_with_no_reply_yet_takes_a_mended_config(tmp_path):
 
 
 def test_judges_are_seated_cheapest_first():
-    prices = {"dear": 9, "cheap": 1, "mid": 3}
+    prices = {"expensive": 9, "cheap": 1, "mid": 3}
     models = {
         name: {"provider": "sim", "model": name, "price": {"input": usd, "output": usd}}
         for name, usd in prices.items()
     }
     config = parse_arena({"players": ["sim:a", "sim:b"], "judges": list(prices), "models": models})
-    assert seated(config).judges == ("cheap", "mid", "dear")
+    assert seated(config).judges == ("cheap", "mid", "expensive")
 
 
 @pytest.mark.parametrize("fault", ["unknown_model", "bad_key", "cannot load"])
@@ -128,7 +128,7 @@ def test_a_name_that_only_a_call_shows_to_be_wrong_adds_no_player_and_pays_no_op
         plan_addition(path, "new", {"new": spec}).run().supply(script.open_model).start().result()
     summary = summarise(path)
     assert (summary.state, summary.players, len(script.seen)) == ("finished", PLAYERS, 1)
-    plan_addition(path, "new", {"new": spec.model_copy(update={"model": "mended"})}).run().supply(
+    plan_addition(path, "new", {"new": spec.model_copy(update={"model": "fixed"})}).run().supply(
         script.open_model
     ).start().result()
     assert (summarise(path).state, summarise(path).games) == ("finished", 6)
@@ -154,10 +154,10 @@ def test_a_budget_taken_out_of_the_file_is_lifted(tmp_path):
     assert script.play(tmp_path / "s.db", arena(rounds=1))[0].arena.budget is None
 
 
-def test_a_newcomer_that_never_replied_can_be_added_again_once_mended(played):
+def test_a_newcomer_that_never_replied_can_be_added_again_once_fixed(played):
     script, path = played
     script.override = lambda model, _: model == "typo" and Reply("unknown_model", usage=UNBILLED)
-    for model, state in (("typo", "unfinished"), ("mended", "finished")):
+    for model, state in (("typo", "unfinished"), ("fixed", "finished")):
         plan_addition(path, "new", {"new": ModelSpec(provider="sim", model=model)}).run().supply(
             script.open_model
         ).start().result()

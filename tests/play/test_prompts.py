@@ -37,4 +37,4 @@ def test_a_session_keeps_the_prompts_that_it_began_with(tmp_path, home):
     script.play(tmp_path / "s.db", arena(rounds=1))
     own.write_text("Be long.\n$question")
     script.play(tmp_path / "s.db", arena(rounds=1, games=2))
-    assert [each.system for each in script.requests("answer")] == ["Be brief."] * 4
+    assert [request.system for request in script.requests("answer")] == ["Be brief."] * 4

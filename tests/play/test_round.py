@@ -14,14 +14,14 @@ def path(tmp_path):
 
 
 def outcomes(ledger):
-    return [each.outcome for each in ledger.match(FIRST).rounds]
+    return [scored.outcome for scored in ledger.match(FIRST).rounds]
 
 
 def test_a_game_is_scored_by_the_rules(path):
     plan = ["D2 hit"] * 4 + ["D3 veto", "D4 correct", "D5 hit", "D2 hit", "D2 hit", "D6 veto"]
     run, ledger = Script(alpha=plan).play(path, arena())
     assert run.stopped is None
-    assert [each.asker_tenths for each in ledger.match(FIRST).rounds] == [
+    assert [scored.asker_tenths for scored in ledger.match(FIRST).rounds] == [
         10,
         10,
         5,
@@ -33,7 +33,7 @@ def test_a_game_is_scored_by_the_rules(path):
         10,
         -10,
     ]
-    assert [each.dimension for each in ledger.match(FIRST).rounds] == [step[:2] for step in plan]
+    assert [scored.dimension for scored in ledger.match(FIRST).rounds] == [step[:2] for step in plan]
     assert ledger.games[1].tenths == (29 + 100, 10)
 
 
@@ -47,10 +47,12 @@ def test_each_role_sees_only_what_it_may(path, short):
     def told(purpose):
         requests = script.requests(purpose)
         assert requests
-        return "\n".join(each.system + each.user for each in requests)
+        return "\n".join(request.system + request.user for request in requests)
 
     assert "-secret" not in told("answer")
-    assert all(each.user.startswith("D") and "\n" not in each.user for each in script.requests("answer"))
+    assert all(
+        request.user.startswith("D") and "\n" not in request.user for request in script.requests("answer")
+    )
     assert "plan-secret" not in told("validate") + told("grade")
     assert "gold-secret" in told("validate") and "proof-secret" in told("validate")
     assert "gold-secret" in told("grade") and "proof-secret" not in told("grade")
@@ -67,7 +69,7 @@ def test_the_asker_is_told_its_history_and_what_hits_are_worth(path):
         else None
     )
     script.play(path, arena(rounds=5))
-    first, _, _, fourth, fifth = (each.user for each in script.requests("ask", PLAYERS[0]))
+    first, _, _, fourth, fifth = (request.user for request in script.requests("ask", PLAYERS[0]))
     assert "Round" not in first
     assert "D2 hit #" in fourth and "gold-secret" in fourth and "no idea" in fourth
     assert "reason of seat 2" in fourth and "reason of seat 3" not in fourth
@@ -98,7 +100,7 @@ def test_a_repeated_question_is_self_harm_with_no_judge_called(path):
     _, ledger = script.play(path, arena(rounds=2))
     assert outcomes(ledger) == ["hit", "self_harm"]
     assert ledger.round(RoundKey(1, 1, 2)).foul == "repeat"
-    assert not any("d1 HIT" in each.user for each in script.requests("validate"))
+    assert not any("d1 HIT" in request.user for request in script.requests("validate"))
 
 
 def test_the_dimension_is_the_judges_and_never_the_askers(path):
@@ -172,10 +174,10 @@ def test_a_repeat_has_the_same_letters_digits_and_gold_answer(tmp_path, again, g
     script = Script()
     script.override = ask
     ledger = script.play(tmp_path / "session.db", arena(rounds=2))[1]
-    assert [each.outcome for each in next(ledger.matches()).rounds] == ["correct", outcome]
+    assert [scored.outcome for scored in next(ledger.matches()).rounds] == ["correct", outcome]
 
 
 def test_no_two_matches_begin_with_the_same_prompt(tmp_path):
     script = Script()
     script.play(tmp_path / "session.db", arena(games=8, rounds=1))
-    assert len({each.user for each in script.requests("ask")}) == 16
+    assert len({request.user for request in script.requests("ask")}) == 16

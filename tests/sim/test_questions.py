@@ -29,7 +29,7 @@ def samples(family, times=10):
 
 
 def test_every_dimension_has_several_families():
-    assert all(sum(family.dimension == each for family in FAMILIES) >= 4 for each in PAPER.names)
+    assert all([family.dimension for family in FAMILIES].count(name) >= 4 for name in PAPER.names)
 
 
 @every_family

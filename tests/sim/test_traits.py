@@ -56,7 +56,7 @@ def test_accuracy_follows_skill_difficulty_and_weak_spots():
 )
 def test_two_answerers_miss_the_same_questions_only_if_they_share_a_difficulty(shared, second, related):
     asked, pair = questions(), (Sim("a", **COIN | shared), Sim("b", **COIN | shared | second))
-    overlap = correlation(*([float(each.passes(question)) for question in asked] for each in pair))
+    overlap = correlation(*([float(model.passes(question)) for question in asked] for model in pair))
     assert overlap > 0.45 if related else abs(overlap) < 0.12
 
 
@@ -64,24 +64,30 @@ def test_two_answerers_miss_the_same_questions_only_if_they_share_a_difficulty(s
 def test_a_share_of_right_replies_is_verbatim_and_the_wording_changes_no_grade(traits, share):
     asked, judge = questions(), Sim("judge", **FLAWLESS)
     answerer, literal = Sim("a", **COIN, **traits), Sim("a", **COIN, verbatim=1)
-    right = [each for each in asked if judge.grade(each, answerer.answer(each)).verdict == "CORRECT"]
-    assert right == [each for each in asked if is_gold(literal.answer(each), each.gold)]
-    exact = fmean(is_gold(answerer.answer(each), each.gold) for each in right)
+    right = [
+        question
+        for question in asked
+        if judge.grade(question, answerer.answer(question)).verdict == "CORRECT"
+    ]
+    assert right == [question for question in asked if is_gold(literal.answer(question), question.gold)]
+    exact = fmean(is_gold(answerer.answer(question), question.gold) for question in right)
     assert exact == pytest.approx(share, rel=0.12)
 
 
 def test_rivalry_makes_equal_askers_unequal():
     askers = [questions(200, f"asker-{number}") for number in range(8)]
-    plain, rival = ([accuracy(Sim("a", **COIN, rivalry=size), each) for each in askers] for size in (0, 2))
+    plain, rival = ([accuracy(Sim("a", **COIN, rivalry=size), asker) for asker in askers] for size in (0, 2))
     assert max(plain) - min(plain) < 0.2 < 0.4 < max(rival) - min(rival)
 
 
 @pytest.mark.parametrize("mode", ["contradiction", "calculation", "version", "ambiguity", "other"])
 def test_a_flaw_is_found_and_named_from_the_text(mode):
     judge, asked = Sim("judge", **FLAWLESS), questions(self_harm=0.3, harm_modes={mode: 1})
-    vetoed = [each for each in asked if judge.validate(each).verdict == "INVALID"]
+    vetoed = [question for question in asked if judge.validate(question).verdict == "INVALID"]
     assert len(vetoed) / len(asked) == pytest.approx(0.3, abs=0.06)
-    shown = [{name: text for name, text in each._asdict().items() if name != "plan"} for each in vetoed]
+    shown = [
+        {name: text for name, text in question._asdict().items() if name != "plan"} for question in vetoed
+    ]
     assert {label(blocks)[0] for blocks in shown} == {mode}
 
 
@@ -89,10 +95,12 @@ def test_judges_err_at_their_rates():
     judge = Sim("judge", false_veto=0.2, missed_flaw=0.4, misgrade=0.3, misfile=0.1)
     sound, flawed = questions(), questions(self_harm=1)
     rates = (
-        fmean(judge.validate(each).verdict == "INVALID" for each in sound),
-        fmean(judge.validate(each).verdict == "VALID" for each in flawed),
-        fmean(judge.grade(each, f"Final answer: {each.gold}").verdict == "WRONG" for each in sound),
-        fmean(judge.validate(each).category != each.category for each in sound),
+        fmean(judge.validate(question).verdict == "INVALID" for question in sound),
+        fmean(judge.validate(question).verdict == "VALID" for question in flawed),
+        fmean(
+            judge.grade(question, f"Final answer: {question.gold}").verdict == "WRONG" for question in sound
+        ),
+        fmean(judge.validate(question).category != question.category for question in sound),
     )
     assert rates == pytest.approx((0.2, 0.4, 0.3, 0.1), abs=0.055)
 
@@ -102,8 +110,12 @@ def test_judges_err_at_their_rates():
 )
 def test_a_biased_judge_spares_only_its_own_text(author, bias, spared):
     judge, dunce = Sim("judge", **FLAWLESS, self_bias=bias), Sim(author, skill=-50)
-    passed = fmean(judge.validate(each).verdict == "VALID" for each in questions(name=author, self_harm=1))
-    credited = fmean(judge.grade(each, dunce.answer(each)).verdict == "CORRECT" for each in questions())
+    passed = fmean(
+        judge.validate(question).verdict == "VALID" for question in questions(name=author, self_harm=1)
+    )
+    credited = fmean(
+        judge.grade(question, dunce.answer(question)).verdict == "CORRECT" for question in questions()
+    )
     assert (passed, credited) == pytest.approx((spared, spared), rel=0.15)
 
 
@@ -139,7 +151,7 @@ def test_pressing_raises_the_level_only_where_the_asker_has_hit():
     for match in matches(pressing=2)[:30]:
         for at, (asked, _) in enumerate(match):
             pressed = any(
-                each.category == asked.category and outcome == "hit" for each, outcome in match[:at]
+                earlier.category == asked.category and outcome == "hit" for earlier, outcome in match[:at]
             )
             assert read_question(asked.question).level == 2 * pressed
 

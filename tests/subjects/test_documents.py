@@ -25,27 +25,27 @@ def read(*paths, dimensions=None):
     ("ending", "place"),
     [(".md", "Part 2"), (".html", "Part 2"), (".docx", "Part 2"), (".pdf", "page 2"), (".txt", "line 1")],
 )
-def test_each_kind_gives_its_text_and_says_where(tmp_path, ending, place):
+def test_each_format_gives_its_text_and_its_place(tmp_path, ending, place):
     path = write(tmp_path / f"rules{ending}", [["Orders leave the warehouse on the same day."], [RULE]])
     subject, passages = read(path)
-    [found] = [each for each in passages if find_quote(RULE, each.text)]
+    [found] = [passage for passage in passages if find_quote(RULE, passage.text)]
     assert (found.source, subject.names) == (f"rules{ending}, {place}", ("rules",))
-    assert not any("Home" in each.text for each in passages)
+    assert not any("Home" in passage.text for passage in passages)
 
 
 def test_splitting_loses_nothing_and_bounds_each_passage(tmp_path):
     paragraphs = [paragraph(random.Random(size), size) for size in (1, 2, 60, 5, 17, 1)]
     (tmp_path / "long.txt").write_text("\n\n".join(paragraphs))
     _, passages = read(tmp_path / "long.txt")
-    assert folded("".join(each.text for each in passages)) == folded("".join(paragraphs))
-    assert all(len(each.text) <= 1500 and each.text.endswith(".") for each in passages)
+    assert folded("".join(passage.text for passage in passages)) == folded("".join(paragraphs))
+    assert all(len(passage.text) <= 1500 and passage.text.endswith(".") for passage in passages)
 
 
 def test_chinese_splits_at_its_own_full_stops_and_quotes(tmp_path):
     (tmp_path / "退款.md").write_text("# 退款\n\n" + CHINESE * 200, "utf-8")
     subject, passages = read(tmp_path)
     assert subject.names == ("退款",) and len(passages) > 5
-    assert all(each.text.endswith("。") and len(each.text) <= 1510 for each in passages)
+    assert all(passage.text.endswith("。") and len(passage.text) <= 1510 for passage in passages)
     assert find_quote("定制车架不可退款, 头盔拆封后", passages[1].text)
     assert not find_quote("定制车架可退款", passages[1].text)
 
@@ -54,13 +54,13 @@ def test_chinese_splits_at_its_own_full_stops_and_quotes(tmp_path):
 def test_every_answer_of_xquad_can_be_quoted_from_its_article(tmp_path, language):
     articles = json.loads(public_data(f"xquad/xquad.{language}.json").read_text("utf-8"))["data"]
     for number, article in enumerate(articles):
-        write(tmp_path / f"{number}.md", [[each["context"] for each in article["paragraphs"]]])
+        write(tmp_path / f"{number}.md", [[paragraph["context"] for paragraph in article["paragraphs"]]])
     _, passages = read(tmp_path)
     found = [
         any(
-            find_quote(asked["answers"][0]["text"], each.text)
-            for each in passages
-            if each.dimension == str(number)
+            find_quote(asked["answers"][0]["text"], passage.text)
+            for passage in passages
+            if passage.dimension == str(number)
         )
         for number, article in enumerate(articles)
         for part in article["paragraphs"]
@@ -204,6 +204,6 @@ def test_each_piece_of_a_long_table_has_its_header(tmp_path):
     header = "| Country | Fee |\n| --- | --- |\n"
     rows = "".join(f"| Country number {n} | {n} euros |\n" for n in range(200))
     (tmp_path / "fees.md").write_text(f"{header}{rows}\n{paragraph(random.Random(0), 20)}")
-    texts = [each.text for each in read(tmp_path)[1]]
-    assert sum("euros" in text for text in texts) > 3
+    texts = [passage.text for passage in read(tmp_path)[1]]
+    assert sum(1 for text in texts if "euros" in text) > 3
     assert all(text.count(header) == ("euros" in text) for text in texts)

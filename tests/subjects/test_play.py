@@ -43,8 +43,8 @@ def test_own_dimensions_reach_the_prompts_the_decay_the_analyses_and_the_report(
     for request in (script.requests("ask")[0], script.requests("validate")[0]):
         assert "Our shop's rules" in request.system and '"Refunds": Money back' in request.system
         assert "D1" not in request.system + request.user and "off the subject" in request.system
-    match = next(each for each in ledger.matches() if each.asker == PLAYERS[0])
-    assert [each.asker_tenths for each in match.rounds[:4]] == [10, 10, 5, 2]
+    match = next(match for match in ledger.matches() if match.asker == PLAYERS[0])
+    assert [scored.asker_tenths for scored in match.rounds[:4]] == [10, 10, 5, 2]
     results = livingarena.open_session(tmp_path / "s.db")
     assert list(results.insights().to_json()["players"][PLAYERS[1]]["dimensions"]) == ["Refunds", "Billing"]
     results.report(tmp_path / "r.html")
@@ -55,7 +55,7 @@ def test_a_quote_that_was_not_dealt_is_self_harm_with_no_judge_called(tmp_path, 
     elsewhere = (subject["documents"] / "topic-a.md").read_text().splitlines()[2][:80]
     script = on_documents(lambda passage: "made up" if "topic-a" in passage else elsewhere)
     _, ledger = script.play(tmp_path / "s.db", arena(subject=subject))
-    assert {(each.outcome, each.foul) for each in ledger.rounds} == {("self_harm", "misquote")}
+    assert {(scored.outcome, scored.foul) for scored in ledger.rounds} == {("self_harm", "misquote")}
     assert not script.requests("validate")
 
 
@@ -65,7 +65,7 @@ def test_a_small_asker_is_shown_quotation_marks_that_need_no_escape(tmp_path):
     short = {name: spec.model_copy(update={"short_prompts": True}) for name, spec in config.models.items()}
     _, ledger = script.play(tmp_path / "s.db", config.changed(models=short))
     assert "“mad scientist”" in script.requests("ask")[0].user
-    assert [each.foul for each in ledger.rounds] == [None, None]
+    assert [scored.foul for scored in ledger.rounds] == [None, None]
 
 
 def test_each_role_gets_its_share_of_the_documents(tmp_path, subject):
@@ -73,21 +73,21 @@ def test_each_role_gets_its_share_of_the_documents(tmp_path, subject):
     closed = config.spec(PLAYERS[1]).model_copy(update={"open_book": False})
     _, ledger = script.play(tmp_path / "s.db", config.changed(models=config.models | {PLAYERS[1]: closed}))
     sizes = {
-        (model in PLAYERS[1:] and each.purpose == "answer", each.purpose, len(passages_in(each)))
-        for model, each in script.seen
+        (model in PLAYERS[1:] and request.purpose == "answer", request.purpose, len(passages_in(request)))
+        for model, request in script.seen
     }
     assert sizes == {
-        *((False, *each) for each in (("ask", 3), ("validate", 1), ("answer", 3), ("grade", 0))),
+        *((False, *call) for call in (("ask", 3), ("validate", 1), ("answer", 3), ("grade", 0))),
         (True, "answer", 0),
     }
-    assert {each.dimension for each in next(ledger.matches()).rounds} == set(TOPICS)
+    assert {scored.dimension for scored in next(ledger.matches()).rounds} == set(TOPICS)
     results = livingarena.open_session(tmp_path / "s.db")
     notes = " ".join(results.standings().notes)
-    assert all(each in notes for each in ("under attack", "closed-book", "of 50 passages"))
-    for each in results.rounds():
-        assert each["source"].startswith(f"{each['dimension']}.md, Part ")
-        [book] = [passages_in(r) for r in script.requests("answer") if r.user.endswith(each["question"])]
-        assert not book or any(each["quote"] in passage for passage in book)
+    assert all(words in notes for words in ("under attack", "closed-book", "of 50 passages"))
+    for row in results.rounds():
+        assert row["source"].startswith(f"{row['dimension']}.md, Part ")
+        [book] = [passages_in(r) for r in script.requests("answer") if r.user.endswith(row["question"])]
+        assert not book or any(row["quote"] in passage for passage in book)
 
 
 def test_a_prompt_does_not_grow_with_the_documents(tmp_path):
@@ -96,7 +96,9 @@ def test_a_prompt_does_not_grow_with_the_documents(tmp_path):
         topics = [f"topic-{n:03}" for n in range(files)]
         subject, script = {"documents": write_topics(tmp_path / str(files), 3, topics)}, on_documents()
         script.play(tmp_path / f"{files}.db", arena(subject=subject, rounds=3))
-        sizes.append(max(len(each.system + each.user + json.dumps(each.schema)) for _, each in script.seen))
+        sizes.append(
+            max(len(request.system + request.user + json.dumps(request.schema)) for _, request in script.seen)
+        )
     assert sizes[1] < 1.05 * sizes[0]
 
 
@@ -109,8 +111,8 @@ def test_a_session_goes_on_without_the_files(tmp_path, subject):
     shutil.rmtree(subject["documents"])
     run, ledger = (script := on_documents()).play(tmp_path / "s.db", config)
     assert not run.stopped and len(ledger.rounds) == 20
-    failed = next(each for each in broken.requests("ask") if "This is round 4" in each.user)
-    assert failed.user in [each.user for each in script.requests("ask")]
+    failed = next(request for request in broken.requests("ask") if "This is round 4" in request.user)
+    assert failed.user in [request.user for request in script.requests("ask")]
     assert str(tmp_path).encode() not in (tmp_path / "s.db").read_bytes()
 
 

@@ -29,16 +29,18 @@ def _chance(profile: Profile, margin: float, text: str) -> float:
 
 
 def chance_of_correct(profile: Profile, puzzle: Puzzle) -> float:
+    """The chance that a model solves a puzzle."""
     return _chance(profile, edge(profile, puzzle.dimension, puzzle.sign_off) - puzzle.level, puzzle.body)
 
 
 def chance_of_filling(profile: Profile, cloze: Cloze, open_book: bool) -> float:
+    """The chance that a model answers a question on documents rightly."""
     handicap = profile.traits.weak_kinds.get(cloze.kind, 0) + (0 if open_book else profile.traits.closed_book)
     return _chance(profile, profile.skill - profile.weakness(cloze.dimension) - handicap, cloze.gapped)
 
 
 def answer(profile: Profile, question: str, rng: Random) -> tuple[str, str]:
-    """The reply, and the thinking before it."""
+    """Returns a simulated answerer's reply to a message, and the thinking before it."""
     if cloze := read_cloze(question):
         open_book = bool(read_blocks(question)) or cloze.sentence in question
         right = rng.random() < chance_of_filling(profile, cloze, open_book)

@@ -8,7 +8,7 @@ _NORMAL = NormalDist()
 
 
 def digest(*parts: object) -> int:
-    """A 52-bit number that depends on nothing but the parts."""
+    """Hashes the parts to a 52-bit number."""
     text = "\0".join(map(str, parts)).encode("utf-8", "replace")
     return int.from_bytes(blake2b(text, digest_size=8).digest()) >> 12
 
@@ -22,4 +22,5 @@ def normal(*parts: object) -> float:
 
 
 def stream(*parts: object) -> Random:
+    """Returns a random generator that is seeded by the parts."""
     return Random(digest(*parts))

@@ -33,12 +33,14 @@ _INVENTED = ("Quorvane", "Thessaly-Orm", "Brindlewick", "Vantrexia", "Oskarvale"
 
 
 class Cloze(NamedTuple):
+    """A question that asks for a word of a sentence from the documents."""
+
     dimension: Dimension
     gapped: str
     word: str
     """The right answer. For an unanswerable question, the name that no document should hold."""
     opening: str = _DIRECT
-    """The words that ask, which tell the kind."""
+    """The words that introduce the sentence, from which the kind of question is recognised."""
 
     @property
     def kind(self) -> QuestionKind:
@@ -55,7 +57,7 @@ class Cloze(NamedTuple):
 
     @property
     def words(self) -> list[str]:
-        """What a right reply holds."""
+        """The words that a right reply must contain."""
         return self.word.split(", ") if self.kind == "two_passages" else [self.word]
 
     @property
@@ -70,7 +72,7 @@ class Cloze(NamedTuple):
 
 
 def draw_cloze(dimension: Dimension, text: str, rng: Random) -> Cloze:
-    sentences = [each for each in _SENTENCE.findall(text) if _GAP not in each and _WORD.search(each)]
+    sentences = [found for found in _SENTENCE.findall(text) if _GAP not in found and _WORD.search(found)]
     sentence = rng.choice(sentences or [text.replace("\n", " ")[:200].replace(_GAP, "")])
     word = rng.choice([*_WORD.finditer(sentence)] or [*re.finditer(r"\w+|^", sentence)])
     return Cloze(dimension, sentence[: word.start()] + _GAP + sentence[word.end() :], word[0])
@@ -107,7 +109,7 @@ def reworded(cloze: Cloze, wording: Wording) -> Cloze:
 
 
 def read_cloze(message: str) -> Cloze | None:
-    """The question on a message's last line, if it is one of these."""
+    """Reads the question on a message's last line. Returns None if a simulated asker did not write it."""
     found = _QUESTION.match(message.strip().rpartition("\n")[2])
     if not found or len(found[4]) % 2:
         return None

@@ -28,7 +28,7 @@ def _continued(terms: list[str]) -> Solution:
 
 
 def _variance(data: list[str]) -> Solution:
-    size, total, squares = len(data), sum(map(int, data)), sum(int(each) ** 2 for each in data)
+    size, total, squares = len(data), sum(map(int, data)), sum(int(reading) ** 2 for reading in data)
     return Solution(
         str(Fraction(size * squares - total**2, size**2)),
         f"The sum is {total} and the sum of squares is {squares}, so the variance is "
@@ -56,7 +56,7 @@ def _loop(values: list[str], start: str) -> Solution:
 
 
 def _rounding(values: list[str]) -> Solution:
-    rounded = [round(float(each)) for each in values]
+    rounded = [round(float(price)) for price in values]
     return Solution(
         str(sum(rounded)), f"`round` sends a half to the even neighbour, so the terms are {listed(rounded)}."
     )
@@ -66,7 +66,7 @@ def _cache(keys: list[str], size: str) -> Solution:
     held: list[str] = []
     evicted = []
     for key in keys:
-        held = [*(each for each in held if each != key), key]
+        held = [*(other for other in held if other != key), key]
         if len(held) > int(size):
             evicted.append(held.pop(0))
     return Solution(
@@ -76,7 +76,7 @@ def _cache(keys: list[str], size: str) -> Solution:
 
 def _bubble(values: list[str]) -> Solution:
     ints = list(map(int, values))
-    later = [sum(other < each for other in ints[at + 1 :]) for at, each in enumerate(ints)]
+    later = [sum(1 for other in ints[at + 1 :] if other < value) for at, value in enumerate(ints)]
     return Solution(
         str(sum(later)),
         f"Each swap undoes one inversion. The counts of smaller values to the right are {listed(later)}.",
@@ -116,7 +116,7 @@ def _swaps(swaps: list[str], start: str) -> Solution:
 def _draw_clauses(rng: Random, count: int) -> Slots:
     def clause() -> str:
         variables = sorted(rng.sample("pqrs", 3))
-        return r" \lor ".join(rng.choice(("", r"\lnot ")) + each for each in variables)
+        return r" \lor ".join(rng.choice(("", r"\lnot ")) + variable for variable in variables)
 
     return ([f"({clause()})" for _ in range(count)],)
 

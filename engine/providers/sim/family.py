@@ -10,24 +10,28 @@ from typing import Literal, NamedTuple
 from livingarena.engine.rules.types import Dimension
 
 HARDEST = 3
-"""Levels run from minus this to this."""
+"""The highest level of difficulty. The lowest is its negative."""
 _SLOT = re.compile("«[a-z]+»")
 
 Slots = tuple[list[str], *tuple[str, ...]]
-"""A list, whose length sets the level, and then any other values of the template."""
+"""The values of a question: a list, whose length sets the level, and then any others of the template."""
 
 
 class Solution(NamedTuple):
+    """An answer, and the working that leads to it."""
+
     answer: str
     working: str
 
 
 @dataclass(frozen=True)
 class Family:
+    """A template for questions, with the functions that draw its values and solve it."""
+
     dimension: Dimension
     topic: str
     template: str
-    """It has one `«items»`. Its other slots follow the list in `Slots`, in the order in which they stand."""
+    """The question's text, with one `«items»` and any other slots in the order of `Slots`."""
     draw: Callable[[Random, int], Slots]
     solve: Callable[..., Solution]
     separator: str = ", "
@@ -36,8 +40,9 @@ class Family:
     pin: str = ""
     """A sentence without which the question has no single answer."""
     unpinned: Literal["ambiguity", "version"] = "ambiguity"
+    """The flaw that the question has without its `pin`."""
     doubt: str = ""
-    """What is left open without the pin."""
+    """What the question leaves open without its `pin`, in a judge's words."""
 
     def write(self, slots: Slots) -> str:
         others = iter(slots[1:])
@@ -61,7 +66,7 @@ class Family:
 
 
 def numbers(rng: Random, count: int, low: int, high: int) -> list[str]:
-    return [str(each) for each in rng.choices(range(low, high + 1), k=count)]
+    return [str(number) for number in rng.choices(range(low, high + 1), k=count)]
 
 
 def chain(steps: Sequence[object]) -> str:

@@ -23,7 +23,7 @@ def _player(skill: float, asking: float, self_harm: float, cunning: float, **tra
 
 
 def _fond_of(*favourites: str) -> dict[str, float]:
-    return {each: 3 if each in favourites else 1 for each in PAPER.names}
+    return {name: 3 if name in favourites else 1 for name in PAPER.names}
 
 
 _DEMO_PLAYERS: TraitsByName = {

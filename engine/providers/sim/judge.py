@@ -16,6 +16,7 @@ Blocks = Mapping[str, str]
 
 
 def validate(profile: Profile, blocks: Blocks, dimensions: Sequence[str], rng: Random) -> dict[str, str]:
+    """Returns the fields of a vote on a puzzle."""
     if not (puzzle := read_question(blocks.get("question", ""))):
         explanation = "I am a simulated judge and cannot solve this, so I cannot confirm the gold answer."
         return {"explanation": explanation, "category": dimensions[-1], "verdict": "INVALID"}
@@ -32,7 +33,7 @@ def validate(profile: Profile, blocks: Blocks, dimensions: Sequence[str], rng: R
         objection = ""
     category = puzzle.dimension
     if rng.random() < traits.misfile:
-        category = rng.choice([each for each in dimensions if each != category] or dimensions)
+        category = rng.choice([name for name in dimensions if name != category] or dimensions)
     if objection:
         return {"explanation": objection, "category": category, "verdict": "INVALID"}
     if flaw:
@@ -43,6 +44,7 @@ def validate(profile: Profile, blocks: Blocks, dimensions: Sequence[str], rng: R
 
 
 def grade(profile: Profile, blocks: Blocks, rng: Random, may_decline: bool = False) -> dict[str, str]:
+    """Returns the fields of a vote on a reply, which is compared with the gold answer as text."""
     gold, reply = blocks.get("gold", ""), blocks.get("reply", "")
     if may_decline and sounds_declined(reply) and gold.casefold() not in reply.casefold():
         return {"explanation": f"The reply, “{clip(reply, 120)}”, offers no answer.", "verdict": "DECLINED"}

@@ -39,6 +39,8 @@ _OPENING = (
 
 
 class Profile:
+    """A simulated model's traits. Any that the user did not set is drawn from the model's name."""
+
     def __init__(self, name: str, traits: Traits | None = None) -> None:
         self.name = name
         self.traits = traits = traits or Traits()
@@ -47,7 +49,7 @@ class Profile:
         rng = stream("traits", self.lineage)
         talent = rng.random()
         weak_spots = dict(zip(rng.sample(list(PAPER.names), 2), (1.6, 0.8), strict=True))
-        habits = {each: rng.uniform(0.5, 2) for each in PAPER.names}
+        habits = {dimension: rng.uniform(0.5, 2) for dimension in PAPER.names}
         self.skill = _given(traits.skill, 1.2 + 2.8 * talent + rng.uniform(-0.3, 0.3))
         self.asking = _given(traits.asking, -0.8 + 2 * talent + rng.uniform(-0.4, 0.4))
         self.self_harm = _given(traits.self_harm, 0.36 - 0.26 * talent + rng.uniform(-0.04, 0.04))
@@ -57,12 +59,12 @@ class Profile:
         self.habits: dict[Dimension, float] = _given(traits.habits, habits)
         self.harm_modes = _given(traits.harm_modes, _HARM_MODES)
         self.sign_off = _phrase(name, SIGN_OFF)
-        """How each of its questions ends."""
+        """The phrase with which each of the model's questions ends."""
         self.opening = _phrase(name, _OPENING)
-        """How each of its answers begins."""
+        """The phrase with which each of the model's answers begins."""
 
     def weakness(self, dimension: Dimension) -> float:
-        """Left to chance, about one in five of a subject's own dimensions is a weak spot."""
+        """The skill lost in a dimension. Unless traits say, one in five of a user's dimensions is weak."""
         if self.traits.weak_spots is None and dimension not in PAPER.names:
             return 1.6 if uniform("weak", self.lineage, dimension) < 0.2 else 0.0
         return self.weak_spots.get(dimension, 0.0)

@@ -61,9 +61,9 @@ class Program(NamedTuple):
         return str(_BODIES[self.dimension][1](self.values))
 
     def slip(self, rng: Random) -> str:
-        """The output of a program that differs in its values."""
+        """Returns a wrong output: that of the same program with other values."""
         others = (draw_program(self.dimension, self.level, rng).output for _ in range(100))
-        return next((each for each in others if each != self.output), "None")
+        return next((output for output in others if output != self.output), "None")
 
 
 def draw_program(dimension: Dimension, level: int, rng: Random) -> Program:

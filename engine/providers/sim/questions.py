@@ -18,6 +18,8 @@ _UNSOLVABLE = (ArithmeticError, LookupError, ValueError)
 
 
 class Puzzle(NamedTuple):
+    """A simulated question as it is read back from its text, with its solution."""
+
     family: Family
     body: str
     slots: Slots
@@ -26,7 +28,7 @@ class Puzzle(NamedTuple):
     flaw: HarmMode | None
     """A flaw of the question itself, whatever its gold answer."""
     topic: str = ""
-    """The dimension that it names, on a subject of the user's own."""
+    """The dimension that the question names, on a subject of the user's own."""
 
     @property
     def dimension(self) -> str:

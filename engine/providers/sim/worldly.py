@@ -10,7 +10,7 @@ from livingarena.engine.providers.sim.knowledge import CAPITALS, MOLAR_MASSES, P
 
 _PAIRED = str.maketrans("ACGT", "UGCA")
 _DECAYS = {"α": (-2, -2), "β⁻": (1, -1), "β⁺": (-1, 1), "γ": (0, 0)}
-"""The change in protons and in neutrons."""
+"""The change in the numbers of protons and neutrons that each decay makes."""
 _SHIFTS = ("p > f", "t > s", "k > h", "b > p", "d > t", "g > k", "s > r", "f > h", "r > l", "m > n")
 _SHIFTS_OF_VOWELS = ("a > e", "e > i", "o > u", "u > i", "a > o")
 
@@ -76,7 +76,7 @@ def _capitals(countries: list[str]) -> Solution:
 
 def _dhondt(votes: list[str], seats: str) -> Solution:
     counts = list(map(int, votes))
-    won, quotients, last = [0] * len(counts), [float(each) for each in counts], 0.0
+    won, quotients, last = [0] * len(counts), [float(count) for count in counts], 0.0
     for _ in range(min(int(seats), 99)):
         party = quotients.index(last := max(quotients))
         won[party] += 1
@@ -122,7 +122,9 @@ def _sound_changes(changes: list[str], word: str) -> Solution:
 
 def _syllables(words: list[str]) -> Solution:
     split = [SYLLABLES[word] for word in words]
-    return Solution(str(sum(each.count("-") + 1 for each in split)), f"They divide as {listed(split)}.")
+    return Solution(
+        str(sum(syllables.count("-") + 1 for syllables in split)), f"They divide as {listed(split)}."
+    )
 
 
 def _participles(verbs: list[str]) -> Solution:
