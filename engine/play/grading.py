@@ -1,4 +1,4 @@
-"""The one way to grade an answer."""
+"""Grades an answer, for rounds, probes and comparisons alike."""
 
 import json
 from dataclasses import replace
@@ -16,6 +16,8 @@ from livingarena.engine.subjects.question_kinds import is_plain
 
 
 class Grading(NamedTuple):
+    """The outcome of grading one answer."""
+
     graded: AnswerGraded
     """The grade, which is not saved yet."""
     panel: Panel | None = None
@@ -23,7 +25,7 @@ class Grading(NamedTuple):
 
 
 def ungraded(attempt: AttemptContext, answerer: str, sample: int, reply: str | None = None) -> AnswerGraded:
-    """An undecided grade, which names what the real one will depend on."""
+    """Returns an undecided grade that records the reply, gold answer and panel on which grading depends."""
     bank = attempt.run.ledger.bank
     question = bank.questions.get(attempt.question_id)
     graded = AnswerGraded(*attempt.at, answerer, "undecided", sample=sample, panel=bank.panel)

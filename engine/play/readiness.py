@@ -63,7 +63,7 @@ def check_prices(arena: Arena, names: Iterable[str]) -> None:
 async def get_ready(
     run: RunContext, on_progress: OnProgress, trials: bool, dispensable: Collection[str] = ()
 ) -> list[asyncio.Task[None]]:
-    """Loads the models and tries them out. Returns the connection checks, of which slow ones still run."""
+    """Loads the models and tries them out. Returns the preflight checks, of which slow ones still run."""
 
     @contextmanager
     def if_dispensable(endpoint: Endpoint) -> Iterator[None]:

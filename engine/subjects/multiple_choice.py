@@ -25,7 +25,7 @@ _IN_WORDS = {
 }
 
 GoldForm = Literal["letter", "text", "index_from_0", "index_from_1", "as_written"]
-"""How a gold answer names an option. With "as_written" it need name none, and only the judges read it."""
+"""The way in which a gold answer names an option. With "as_written", only the judges interpret it."""
 Right = tuple[int, ...]
 """The indexes of the right options, in rising order."""
 
@@ -95,7 +95,7 @@ def options_in(value: Any, place: str) -> Options:
 
 
 def checked_options(texts: Sequence[Any], labels: Sequence[Any], place: str) -> Options:
-    """Options from their values, less any missing at the end, since rows differ in how many they have."""
+    """Builds options from their values, dropping empty ones at the end, since rows differ in number."""
     texts = list(texts)
     while texts and texts[-1] is None:
         texts.pop()
@@ -118,7 +118,7 @@ def without_letters(options: Options) -> Options:
 
 
 def shuffled(options: Sequence[str], question: str) -> list[str]:
-    """An order that gives the right option no fixed place, and is the same at each reading."""
+    """Orders options so that the right one has no fixed place. The order is the same at each reading."""
     return sorted(options, key=lambda option: hashlib.blake2b(f"{question}\n{option}".encode()).digest())
 
 
@@ -237,7 +237,7 @@ def _ambiguous(choice: Choice, forms: Sequence[GoldForm]) -> ArenaError:
 
 
 def _unmatched(choices: Sequence[Choice], forms: Sequence[GoldForm]) -> ArenaError:
-    """The error names a row that breaks the form which explains the most rows."""
+    """Builds the error for gold answers that name no option, citing a row that breaks the likeliest form."""
     misses = {form: [choice for choice in choices if not named_options(choice, form)] for form in forms}
     form = min(forms, key=lambda form: len(misses[form]))
     hopeless = (choice for choice in misses[form] if not any(named_options(choice, other) for other in forms))

@@ -41,7 +41,7 @@ class OwnQuestion(NamedTuple):
     source: str
     author: str = ""
     match: object = None
-    """With `author`, for one from a session: equal for the questions of one match."""
+    """For a question from another session, a value that is equal for the questions of one match."""
     id: str = ""
     """The value in the user's `id` column, or empty."""
     columns: Mapping[str, JsonValue] = MappingProxyType({})
@@ -62,10 +62,10 @@ class QuestionSet(NamedTuple):
 
     name: str
     note: str
-    """The sheet or the encoding, if either is worth saying."""
+    """The sheet or the encoding that was used, if the user should be told."""
     questions: list[OwnQuestion]
     columns: list[Columns]
-    """One for each set of column names, since the objects of a JSON file may differ in their keys."""
+    """The roles of the columns, for each set of column names. A JSON file's objects may have several."""
     gold_forms: list[GoldForm]
     """The ways in which gold answers name options."""
 
@@ -128,7 +128,7 @@ def _question_set(table: Table, layout: Layout, name: str) -> QuestionSet:
 
 
 def _without_export_marks(table: Table) -> list[Row]:
-    """The rows, less what our own exports add: vetoed questions, and the guard on a cell like a formula."""
+    """Undoes what our own exports add to rows: vetoed questions, and the guard before a formula."""
     rows = [row for row in table.rows if row.values.get("outcome") != "self_harm"]
     if not (table.is_delimited and rows and rows[0].values.keys() >= {"asker", "outcome"}):
         return rows

@@ -83,7 +83,7 @@ def read_row(values: dict[str, Any], columns: Columns, layout: Layout, place: st
 
 
 def is_filled(value: Any) -> bool:
-    """Whether a value is more than a way of writing that there is none."""
+    """Whether a cell has a value, and not just a way of writing that there is none."""
     if isinstance(value, str):
         return value.strip().lower() not in _NOTHING
     return bool(value)

@@ -104,14 +104,14 @@ def test_judges_are_seated_cheapest_first():
 def test_a_newcomer_that_cannot_play_leaves_the_session_as_it_was(played, monkeypatch, fault):
     script, path = played
 
-    async def probe(model):
+    async def preflight(model):
         return Reply(fault, usage=UNBILLED)
 
     async def prepare(model, on_progress):
         if fault == "cannot load" and model.name == "typo":
             raise ArenaError("typo cannot be loaded.", "Check its name.")
 
-    monkeypatch.setattr(scripted._Model, "probe", probe)
+    monkeypatch.setattr(scripted._Model, "preflight", preflight)
     monkeypatch.setattr(scripted._Model, "prepare", prepare)
     spec = ModelSpec(provider="openai-compatible", model="typo", base_url="http://127.0.0.1:9/v1")
     with pytest.raises(ArenaError, match="typo"):
