@@ -94,13 +94,14 @@ def compare(
 
 
 def _offer(plan: "ComparisonPlan") -> str:
+    """The sentence that says how to get more questions."""
     if not plan.writing:
         return plan.offer
     return f"{plan.offer} {'They will' if plan.write_more else 'With --write-more they will'}, if need be."
 
 
 def _play(plan: "ComparisonPlan") -> Stop | None:
-    """Gives why it stopped early, if it did."""
+    """Runs the comparison and shows its progress. Returns why it stopped early, or None."""
     from livingarena.cli.watch import watch
 
     run = plan.run()
@@ -117,6 +118,7 @@ def _play(plan: "ComparisonPlan") -> Stop | None:
 
 
 def _show(result: "Comparison", label: Callable[[str], str]) -> None:
+    """Prints a comparison's verdict, its table, its lost questions and its notes."""
     from livingarena.cli.tradeoffs import show_tradeoffs
     from livingarena.engine.compare.costs import side_by_side
     from livingarena.engine.compare.wording import about_losses
@@ -144,19 +146,19 @@ def _show(result: "Comparison", label: Callable[[str], str]) -> None:
                 "Gold",
                 "Result",
                 "The candidate's last line",
-                "Source" * bool(result.lost[0].source),
+                "Source" if result.lost[0].source else "",
             ),
             (
                 (
-                    round_name(each.key),
-                    each.dimension or "",
-                    one_line(each.question, 44),
-                    one_line(each.gold, 18),
-                    each.how,
-                    one_line(last_line(each.candidate_reply), 32),
-                    each.source,
+                    round_name(loss.key),
+                    loss.dimension or "",
+                    one_line(loss.question, 44),
+                    one_line(loss.gold, 18),
+                    loss.how,
+                    one_line(last_line(loss.candidate_reply), 32),
+                    loss.source,
                 )
-                for each in sorted(result.lost, key=lambda loss: not loss.confirmed)[:_LOSSES_SHOWN]
+                for loss in sorted(result.lost, key=lambda loss: not loss.confirmed)[:_LOSSES_SHOWN]
             ),
             left=range(7),
         )

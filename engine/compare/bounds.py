@@ -19,7 +19,7 @@ Estimator = Paired | SampledQuestions | FixedQuestions
 
 
 class Claim(NamedTuple):
-    """What the bounds are about."""
+    """What a comparison's bounds are about: the scope, and whether randomness can be ruled out."""
 
     scope: Scope = "similar"
     deterministic: bool = False
@@ -54,10 +54,10 @@ def noise(pairs: Sequence[Pair]) -> float:
 
 
 def estimator(pairs: Sequence[Pair], bank: Iterable[Item], gap: int, claim: Claim) -> Estimator:
-    """The source of the bounds, with each undecided sample counted as a change of `gap`.
+    """Chooses and builds the estimator of the difference, with each undecided sample as a change of `gap`.
 
-    One sample cannot tell the models' randomness from the luck of the questions. So it gives the bounds for
-    similar questions under either scope, and those are the wider ones.
+    One sample cannot tell the models' randomness from the luck of the questions. Under either scope it
+    therefore gives the bounds for similar questions, which are the wider ones.
     """
     if not (pairs and pairs[0].again):
         changes = ((pair.item.cluster, gap if pair.undecided else round(pair.change)) for pair in pairs)
@@ -76,10 +76,10 @@ def difference(
     high_z: float = _ONE_SIDED_Z,
     claim: Claim = _SIMILAR,
 ) -> Estimate:
-    """The candidate's accuracy less the baseline's, on the decided questions.
+    """The candidate's accuracy minus the baseline's on the decided questions, with its bounds.
 
-    Each bound counts the undecided samples against itself. Questions aimed at one model's weak spot flatter
-    the other, so a bound must also hold without them.
+    Undecided samples count as losses in the lower bound, and as gains in the upper. Questions aimed at one
+    model's weak spot flatter the other model, so a bound must also hold without them.
     """
     decided = sorted((pair for pair in pairs if not pair.undecided), key=lambda pair: pair.change)
     if not decided:
@@ -119,7 +119,7 @@ def scores(
     is_countable = len(set(shares)) < 2 and not any(pair.again for pair in pairs)
 
     def accuracy(side: int) -> Estimate:
-        passes = [fmean([grades[side] == "correct" for grades in pair.decided]) for pair in pairs]
+        passes = [fmean([1 if grades[side] == "correct" else 0 for grades in pair.decided]) for pair in pairs]
         value = fmean(passes, shares) if passes else None
         return Estimate(value, None, None, len(passes), round(sum(passes)) if is_countable else None)
 
@@ -127,7 +127,10 @@ def scores(
 
 
 def _with_thin_strata(pairs: Sequence[Pair], bank: Sequence[Item], claim: Claim, z: float) -> Estimate:
-    """A stratum with too few answers for a bound counts at its worst, so the rest can still show a drop."""
+    """The difference, where a stratum with too few answers for a bound counts at its worst.
+
+    The other strata can then still show a drop.
+    """
     drawn, sizes = Counter(pair.item.stratum for pair in pairs), Counter(item.stratum for item in bank)
     thin = {stratum for stratum, size in sizes.items() if drawn[stratum] < min(size, 2)}
     whole = difference(pairs, bank, z, z, claim)

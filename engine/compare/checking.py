@@ -20,18 +20,22 @@ from livingarena.engine.rules.facts import ComparisonNoted, SampleBegun
 from livingarena.engine.rules.types import QuestionId
 
 _STRAY_GAPS = 0.005
-"""If more of a baseline's answers are gaps that a second try fills, all of its answers are asked for again.
-A second chance at its misses alone would flatter it."""
-_WAYS = {"held": 1, "regressed": -1, "inconclusive": 0}
-"""For each verdict, the way in which a change in the baseline's results would make it wrong."""
+"""The largest share of a baseline's answers that may be gaps which a second try gets right.
+
+Above it, the baseline answers everything again, since a second chance at only its misses would flatter it.
+"""
+_HARMFUL_DIRECTIONS = {"held": 1, "regressed": -1, "inconclusive": 0}
+"""For each verdict, the direction of a change in the baseline's accuracy that would make the verdict wrong.
+"""
 _PANEL = ""
-"""What stands for the panel among the names of the models that have been tested."""
+"""The name that stands for the panel in the set of models that have been tested."""
 
 
 async def check(run: RunContext, record: SavedComparison) -> SavedComparison:
-    """Watches the two models and the panel, and tests the saved answers before more are paid for.
+    """Checks the saved answers of both models before more are paid for, and returns the updated record.
 
-    The baseline gets only a quick test here, since `verify` has another. Raises `Halt`.
+    It also begins to watch the versions of the models and the panel. The baseline gets only a quick test
+    here, since `verify` tests it again. Raises `Halt`.
     """
     bank, versions = run.ledger.bank, run.versions
     baseline, candidate = record.terms.models
@@ -56,22 +60,24 @@ async def check(run: RunContext, record: SavedComparison) -> SavedComparison:
 
 
 def recheck_size(saved: int) -> int:
-    """How many of a stopped candidate's answers are checked at first. It may well have new weights."""
+    """How many of a candidate's `saved` answers are asked for again when a stopped comparison goes on."""
     return min(saved, max(48, saved // 5))
 
 
 async def verify(
     run: RunContext, record: SavedComparison, evidence: PairedResults, started: int, tested: set[str]
 ) -> None:
-    """Tests the grades and answers behind a verdict, for a change that would make that verdict wrong.
+    """Tests the saved grades and answers behind a verdict, for a change that would make the verdict wrong.
 
-    The tests come last so that their size can follow the comparison's, and so that they see a change in its
-    midst. The run began at the fact `started`. A model or panel in `tested` is passed over, and any that
-    has changed is added, so one that never stops changing cannot keep a run going. Raises `Halt`.
+    The tests come last, so that their size can follow the comparison's, and so that they notice a change
+    during it. `started` is the sequence number at which the run began. A model or panel in `tested` is
+    skipped, and one that has changed is added to it, so that one which never stops changing cannot keep a run
+    going. Raises `Halt`.
     """
     if evidence.futile:
         return
-    bank, (baseline, candidate), way = run.ledger.bank, record.terms.models, _WAYS[evidence.verdict]
+    bank, (baseline, candidate) = run.ledger.bank, record.terms.models
+    way = _HARMFUL_DIRECTIONS[evidence.verdict]
     old, new = (list(bank.results(model, record.samples[model]).values()) for model in (baseline, candidate))
     if _PANEL not in tested:
         size = grades_to_check(len(_gradings(new) - _gradings(old)) * evidence.samples)
@@ -115,7 +121,7 @@ def _may_have_drifted(run: RunContext, model: str) -> bool:
 
 
 def keep_current(run: RunContext, record: SavedComparison) -> SavedComparison:
-    """The comparison with the samples and the panel that are up to date now."""
+    """Returns the record with the samples and the panel that are now current, and notes any change."""
     bank, (baseline, candidate) = run.ledger.bank, record.terms.models
     is_current = run.versions.sample(baseline) == record.baseline_sample
     if is_current and (retried := _gaps_were_filled(run, record)):
@@ -131,7 +137,7 @@ def keep_current(run: RunContext, record: SavedComparison) -> SavedComparison:
 
 
 def note_regrading(run: RunContext, record: SavedComparison) -> None:
-    """Says so if the baseline has saved replies that an earlier panel graded."""
+    """Adds a note to the comparison if the baseline has saved replies that an earlier panel graded."""
     bank, baseline = run.ledger.bank, record.terms.baseline
     first, now = (bank.results(baseline, record.baseline_sample, panel) for panel in (AS_FIRST_GRADED, None))
     if any(result.graded.panel != record.panel and id not in now for id, result in first.items()):
@@ -140,13 +146,13 @@ def note_regrading(run: RunContext, record: SavedComparison) -> None:
 
 
 def _gaps_were_filled(run: RunContext, record: SavedComparison) -> SampleBegun | None:
-    """The sample in which the baseline's gaps were asked again, if too many of them turned out right."""
+    """Returns the sample in which the baseline's gaps were asked again, if too many were then right."""
     if record.check_sample is None:
         return None
     bank, baseline = run.ledger.bank, record.terms.baseline
     saved, again = (bank.results(baseline, n) for n in (record.baseline_sample, record.check_sample))
     gaps = saved_gaps(bank, record, saved)
-    retried = [again[id].graded.result == "correct" for id in gaps if id in again]
+    retried = [1 if again[id].graded.result == "correct" else 0 for id in gaps if id in again]
     if retried and fmean(retried) * len(gaps) > _STRAY_GAPS * len(saved):
         return bank.sample(baseline, record.check_sample)
     return None

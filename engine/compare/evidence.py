@@ -22,7 +22,7 @@ _STEADY_REPEATS = 100
 
 
 class Sight(NamedTuple):
-    """What one look shows."""
+    """The outcome of one look: the difference, and whether the comparison ends there with no verdict."""
 
     difference: Estimate
     futile: bool
@@ -37,7 +37,7 @@ class PairedResults:
     baseline: Grades
     candidate: Grades
     struck: frozenset[QuestionId] = frozenset()
-    """The questions that no longer count."""
+    """The questions that no longer count, since they were struck or withdrawn."""
     useless: str = ""
     """Why keeping up with the baseline would show nothing, in words that follow its name. Else it is empty.
     Such a baseline rules out `held`. A candidate that does worse still has regressed."""
@@ -55,7 +55,7 @@ class PairedResults:
         return samples[repeat][self.terms.models.index(model)] if repeat < len(samples) else {}
 
     def missing(self, questions: int, samples: int = 1) -> list[Need]:
-        """The answers that are still needed for so many samples of the first so many questions."""
+        """The answers that are still needed for `samples` samples of the first `questions` questions."""
         needs = []
         for repeat in range(samples):
             sides = [(model, self.grades(model, repeat)) for model in self.terms.models]
@@ -74,7 +74,7 @@ class PairedResults:
         return all(key in self.baseline and key in self.candidate for key in keys)
 
     def answered(self, questions: int, samples: int = 1) -> list[Pair]:
-        """The pairs of grades among the first so many questions. Any further samples must be complete."""
+        """The pairs of grades among the first `questions` questions. Further samples must be complete."""
         if (questions, samples) not in self._answered:
             keyed = [
                 (key, item)
@@ -90,7 +90,7 @@ class PairedResults:
 
     @cached_property
     def _answered(self) -> dict[tuple[int, int], list[Pair]]:
-        """What `answered` has given, by its arguments."""
+        """The results of `answered` so far, by its arguments."""
         return {}
 
     def pairs(self, questions: int, samples: int = 1) -> list[Pair]:
@@ -98,24 +98,25 @@ class PairedResults:
         return [pair for pair in self.answered(questions, samples) if not pair.undecided]
 
     def bank(self, questions: int) -> list[Item]:
+        """The questions that the first `questions` are a sample of, without any that no longer count."""
         bank = self.design.bank(questions)
         return [item for item in bank if item.id not in self.struck] if self.struck else bank
 
     def claim(self, samples: int) -> Claim:
-        """What the bounds are about, once every question has so many samples."""
+        """What the bounds are about once every question has been answered `samples` times."""
         if samples == 1 or self.varies_at < samples:
             return Claim(self.terms.scope)
         repeated = len(self.bank(len(self.design.items))) * (samples - 1)
         return Claim(self.terms.scope, repeated >= _STEADY_REPEATS or samples == MOST_SAMPLES)
 
     def sight(self, look: Look) -> Sight | None:
-        """What a look shows. None until its answers are all in."""
+        """Works out the outcome of a look. Returns None until its answers are all in."""
         if self.missing(*look.extent):
             return None
         pairs, bank = self.answered(*look.extent), self.bank(look.questions)
         found = difference(pairs, bank, look.low_z, look.high_z, self.claim(look.samples))
-        is_hollow = bool(self.useless) and self._conclude(found) == "held"
-        return Sight(found, is_hollow or self._is_futile(look.questions))
+        holds_in_vain = bool(self.useless) and self._conclude(found) == "held"
+        return Sight(found, holds_in_vain or self._is_futile(look.questions))
 
     @cached_property
     def _sights(self) -> list[Sight]:
@@ -130,20 +131,24 @@ class PairedResults:
 
     @cached_property
     def looks(self) -> tuple[Estimate, ...]:
-        """The difference at each look whose answers are all in, up to the first that settles it."""
+        """The difference at each look whose answers are all in, up to the first look that ends the
+        comparison.
+        """
         return tuple(sight.difference for sight in self._sights)
 
     @property
     def verdict(self) -> Conclusion:
+        """The verdict at the last complete look."""
         return self._conclude(self.looks[-1]) if self.looks and not self.futile else "inconclusive"
 
     @property
     def futile(self) -> bool:
-        """Whether it ended with no verdict because the baseline is useless, or mostly lacks a grade."""
+        """Whether the comparison ended with no verdict, as its baseline is useless or mostly ungraded."""
         return bool(self._sights) and self._sights[-1].futile
 
     @property
     def settled(self) -> bool:
+        """Whether a look has ended the comparison, with a verdict or because none can be had."""
         return bool(self.looks) and (self._settles(self.looks[-1]) or self.futile)
 
     @property
@@ -154,12 +159,12 @@ class PairedResults:
 
     @property
     def used(self) -> int:
-        """How many of the questions the result is about: up to the last look, or else the first."""
+        """The number of questions behind the result: those of the last complete look, or else of the first."""
         return self.design.looks[max(len(self.looks) - 1, 0)].questions if self.design.looks else 0
 
     @property
     def samples(self) -> int:
-        """How many samples of each question the result is about."""
+        """The number of answers from each model to each question that are behind the result."""
         return self.design.looks[len(self.looks) - 1].samples if self.looks else 1
 
     def _is_futile(self, questions: int) -> bool:
@@ -173,7 +178,10 @@ class PairedResults:
         return sum(w if pair.undecided or pair.baseline == "no_answer" else -w for pair, w in weighted) > 0
 
     def _settles(self, figure: Estimate) -> bool:
-        """A drop that is sure but slight is no reason to stop: it may yet prove to be within the margin."""
+        """Whether this difference ends the comparison.
+
+        A drop that is certain but slight does not, since it may yet prove to be within the margin.
+        """
         slight = (figure.value or 0) > -self.terms.margin / 2
         return self._conclude(figure) in (("held",) if slight else ("held", "regressed"))
 

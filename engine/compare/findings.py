@@ -20,7 +20,7 @@ _TOPIC_RISK = 0.02
 """The chance that any topic of an unchanged model is named as collapsed."""
 _MOST_DOUBTED, _MOST_SUSPECTS = 4, 2
 _TRIAL = 8
-"""How many of the questions that the baseline passed in a doubted topic show whether to ask all of it."""
+"""How many questions that the baseline passed are tried in a doubted topic, before all of it is asked."""
 _LEAST_ACCURACY = 0.2
 """A topic is not followed up unless the baseline passed at least this share of it."""
 _GENERAL_DROP = 0.15
@@ -30,23 +30,26 @@ _MOST_FOR_A_TOPIC = 150
 
 
 class Topic(NamedTuple):
-    """The pairs of grades in one dimension, and the questions for which they stand."""
+    """The pairs of grades in one dimension, and all the questions of that dimension that they are a sample
+    of.
+    """
 
     pairs: list[Pair]
     bank: list[Item]
 
     @property
     def unasked(self) -> int:
+        """The number of the topic's questions that have no pair of grades."""
         return len(self.bank) - len(self.pairs)
 
 
 def reach(evidence: PairedResults) -> int:
-    """How many of the questions the findings cover: all, if all are answered, or else the verdict's."""
+    """The number of questions that the findings cover: all if all are answered, or else the verdict's."""
     return len(evidence.design.items) if evidence.is_complete else evidence.used
 
 
 def by_topic(evidence: PairedResults, completed: Collection[Dimension]) -> dict[Dimension | None, Topic]:
-    """The results in each dimension. One that was to be `completed` counts in full, once it is."""
+    """Groups the results by dimension. A dimension in `completed` counts in full, once it is all answered."""
     questions = reach(evidence)
     topics: dict[Dimension | None, Topic] = defaultdict(lambda: Topic([], []))
     for pair in evidence.answered(questions, evidence.samples):
@@ -68,7 +71,7 @@ def is_halved(found: Scores) -> bool:
 
 
 def has_collapsed(evidence: PairedResults, topic: Topic, topics: int) -> bool:
-    """Whether a topic whose accuracy is halved has dropped beyond chance, as one of so many `topics`."""
+    """Whether a topic's drop is beyond chance, given that `topics` topics are tested in all."""
     risk = _TOPIC_RISK / topics
     if not topic.unasked and not any(pair.again for pair in topic.pairs):
         return _chance_of_losses(topic) <= risk
@@ -77,7 +80,7 @@ def has_collapsed(evidence: PairedResults, topic: Topic, topics: int) -> bool:
 
 
 def topic_trials(evidence: PairedResults) -> list[Need]:
-    """The candidate's answers that would show which of the doubted topics are worth asking in full."""
+    """The candidate's answers that are needed to show which doubted topics are worth asking in full."""
     return [
         Need(item, evidence.terms.candidate)
         for passed in _doubted(evidence).values()
@@ -106,9 +109,9 @@ def topics_to_complete(evidence: PairedResults) -> tuple[Dimension, ...]:
 
 
 def _doubted(evidence: PairedResults) -> dict[Dimension, list[Item]]:
-    """The topics that look collapsed on too few questions to tell, the likeliest first.
+    """The topics that look collapsed but have too few answers to be sure, the likeliest first.
 
-    Each comes with the first few of its questions that the baseline passed.
+    Each topic comes with the first few of its questions that the baseline passed.
     """
     if evidence.futile or not evidence.looks or (evidence.looks[-1].value or 0) <= -_GENERAL_DROP:
         return {}
@@ -165,7 +168,7 @@ def loss_status(evidence: PairedResults, item: Item) -> Literal["confirmed", "ch
 
 
 def confirmations(evidence: PairedResults, completed: Collection[Dimension], everything: bool) -> list[Need]:
-    """The next answers with which to test the losses. None are needed once each is real or was chance."""
+    """The answers that are needed next to test the losses. It is empty once every loss has been tested."""
     lost = losses(evidence, completed)
     is_wanted = everything or evidence.verdict == "regressed" or len(lost) <= _FEW_LOSSES * evidence.used
     if evidence.repeatable == "neither" or evidence.futile or not is_wanted:

@@ -52,28 +52,28 @@ class Spread(NamedTuple):
 
 
 def calls_for_answer(chance: float) -> float:
-    """The calls for an answer and its grading, if it has this chance of being right."""
+    """The expected calls for an answer and its grading, if the answer has this chance of being right."""
     return 1 + _GRADERS * (1 - chance * (1 - _JUDGED))
 
 
 def working_margin(margin: float) -> float:
-    """The margin by which precision is counted. Beyond these, it would ask too many questions or too few."""
+    """The margin, kept within the range in which it gives a sensible number of questions."""
     return min(max(margin, LEAST_MARGIN), 0.12)
 
 
 def is_last(look: Look) -> bool:
-    """Whether the look spends all of the risk."""
+    """Whether a look spends all of the risk that is left, so that no other can follow."""
     return look.low_risk >= RISK
 
 
 def first_look(margin: float, questions: int) -> Look:
-    """The first look, which only a gross difference ends. Nothing is known of the variance yet."""
+    """Plans the first look. The variance is not yet known, so only a very large difference stops there."""
     size = min(questions, _FIRST if margin < 0.08 else _FEWEST)
     return _look((), size, 1, size, _LEAST_SHARE * 2)
 
 
 def look_at_more_questions(earlier: Sequence[Look], margin: float, questions: int, spread: Spread) -> Look:
-    """The look at which the next mark of precision should be reached, or else that at all `questions`."""
+    """Plans the next look: where the next mark of precision should be reached, or else at all `questions`."""
     last, unit = earlier[-1], working_margin(margin) ** 2
     # As questions are drawn, the variance falls with 1 / questions, down to that of the whole bank.
     of_bank = min(spread.of_bank, spread.variance)
@@ -91,7 +91,7 @@ def look_at_more_questions(earlier: Sequence[Look], margin: float, questions: in
 
 
 def look_at_another_sample(earlier: Sequence[Look], margin: float, spread: Spread, variance: float) -> Look:
-    """The look after one more sample of every question, at which `variance` is expected."""
+    """Plans the look after one more sample of every question, at which `variance` is expected."""
     last = earlier[-1]
     samples = last.samples + 1
     share = max(_share(working_margin(margin) ** 2 / variance), _SHARE_A_SAMPLE * samples)
@@ -102,7 +102,7 @@ def look_at_another_sample(earlier: Sequence[Look], margin: float, spread: Sprea
 
 
 def closing_look(earlier: Sequence[Look]) -> Look:
-    """The last look again, with all the risk that is left, for when no more answers can help."""
+    """Plans the last look again with all the risk that is left, for when no more answers can help."""
     *before, last = earlier
     return _look(before, *last.extent, _information(last), 1.0)
 
@@ -121,7 +121,7 @@ def _information(look: Look) -> float:
 def _look(
     earlier: Sequence[Look], questions: int, samples: int, information: float, share: float, luck: float = 0.0
 ) -> Look:
-    """A look by which `share` of the risk is spent. Each look gets a little, whatever was spent before."""
+    """Builds a look by which `share` of the risk is spent. A look always gets a little risk of its own."""
     last = earlier[-1] if earlier else Look(0, 0.0, 0.0, math.inf, math.inf)
     information = max(information, _information(last) * 1.02)
 

@@ -20,14 +20,16 @@ _NORMAL = NormalDist()
 
 
 class Power(NamedTuple):
+    """What a comparison of a given size can be expected to show."""
+
     detectable_drop: float | None
-    """The least drop that ends as `regressed` nine times in ten; None if there is none."""
+    """The smallest drop that ends as `regressed` nine times in ten. None if no drop does."""
     chance_of_held: float
-    """For a candidate that is as good as the baseline."""
+    """The chance of `held` for a candidate that is as good as the baseline."""
 
 
 class Prospect(NamedTuple):
-    """What is known of a comparison beforehand."""
+    """What is known of a comparison before it starts, from which its power is estimated."""
 
     margin: float
     scope: Scope = "similar"
@@ -48,7 +50,7 @@ class Prospect(NamedTuple):
         return round(self.variance(margin, self.most_samples) * ((_Z + _NORMAL.inv_cdf(POWER)) / margin) ** 2)
 
     def samples(self, questions: int) -> int:
-        """How many samples of so many questions it should take at most to reach a verdict."""
+        """The most samples of `questions` questions that a verdict is expected to take."""
         margin = working_margin(self.margin)
         enough = (
             n
@@ -58,7 +60,7 @@ class Prospect(NamedTuple):
         return next(enough, self.most_samples)
 
     def power(self, questions: int, clusters: int, samples: int) -> Power:
-        """What so many samples of so many questions can show, if they come from so many `clusters`."""
+        """The power of `samples` samples of `questions` questions, which come from `clusters` clusters."""
         is_fixed = self.scope == "these" and samples > 1
         if not questions or (clusters < 2 and not is_fixed):
             return Power(None, 0.0)

@@ -20,13 +20,19 @@ _OWN_RESULT = 0.4
 _EDGES = (0.07, 0.15, 0.3, 0.5, 0.7, 0.85, 0.93, 0.97)
 _SMALLEST = 30
 _LEAST_SPREAD = 0.18
-"""So that no stratum is sampled at under about half the rate of another, and none goes unwatched."""
+"""The least standard deviation that a stratum is assumed to have, so that every stratum is sampled."""
 _GUESS_WEIGHT = 2
-"""How many earlier results weigh as much as the guess from the baseline alone."""
+"""The weight of the prediction from the baseline alone, as a number of earlier results."""
 
 
 def shuffled(items: Sequence[Item], seed: object) -> list[Item]:
-    return sorted(items, key=lambda item: hashlib.sha256(f"compare {seed} {item[:4]}".encode()).digest())
+    """Returns the questions in a random order that depends only on the seed and on their ids."""
+
+    def position(item: Item) -> bytes:
+        place = (item.game, item.match, item.round, item.attempt)
+        return hashlib.sha256(f"compare {seed} {place}".encode()).digest()
+
+    return sorted(items, key=position)
 
 
 def stratified(
@@ -34,22 +40,22 @@ def stratified(
     baseline: Mapping[QuestionId, Grade],
     earlier: Sequence[Mapping[QuestionId, Grade]] = (),
 ) -> list[Item]:
-    """The items in strata, each of which is drawn at the rate of Neyman's allocation.
+    """Puts the questions in strata, and orders them so that each is drawn at the rate of Neyman's allocation.
 
     `items` must be in a random order that had no part in choosing any of the results. `earlier` holds the
     grades of other samples, such as those of earlier nights, which help to predict the candidate's.
     """
     known = {item: baseline[item.id] == "correct" for item in items if item.id in baseline}
-    overall = (sum(known.values()) + 10 * USUAL_ACCURACY) / (len(known) + 10)
     faced = Counter(item.dimension for item in known)
     right = Counter(item.dimension for item, correct in known.items() if correct)
+    overall = (right.total() + 10 * USUAL_ACCURACY) / (len(known) + 10)
 
     def ease(dimension: Dimension | None) -> float:
         return (right[dimension] + 5 * overall) / (faced[dimension] + 5)
 
     chances, kinds = {}, {}
     for item in items:
-        own = known.get(item, ease(item.dimension))
+        own = float(known[item]) if item in known else ease(item.dimension)
         guess, id = _OWN_RESULT * own + (1 - _OWN_RESULT) * ease(item.dimension), item.id
         seen = [grades[id] for grades in earlier if id in grades]
         chance = (_GUESS_WEIGHT * guess + seen.count("correct")) / (_GUESS_WEIGHT + len(seen))

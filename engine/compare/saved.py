@@ -12,7 +12,7 @@ from livingarena.engine.rules.types import Dimension, QuestionId, Repeatable, Sc
 
 
 class ComparisonTerms(NamedTuple):
-    """What the user asks of a comparison."""
+    """The settings of a comparison that the user chooses."""
 
     baseline: str
     candidate: str
@@ -21,22 +21,24 @@ class ComparisonTerms(NamedTuple):
 
     @property
     def models(self) -> tuple[str, str]:
+        """The names of the baseline and the candidate."""
         return self.baseline, self.candidate
 
 
 @dataclass(frozen=True)
 class Design:
-    """The questions in their order, and the looks."""
+    """A comparison's questions in the order in which they are asked, and its looks."""
 
     items: tuple[Item, ...] = ()
     looks: tuple[Look, ...] = ()
 
     @cached_property
     def keyed(self) -> list[tuple[QuestionId, Item]]:
+        """Each question with its id, in order."""
         return [(item.id, item) for item in self.items]
 
     def bank(self, questions: int) -> list[Item]:
-        """What the first so many questions stand for."""
+        """The questions that the first `questions` questions are a sample of."""
         return [item for at, item in enumerate(self.items) if item.stratum or at < questions]
 
     def __add__(self, more: "Design") -> "Design":
@@ -44,6 +46,7 @@ class Design:
 
     @classmethod
     def read(cls, fact: ComparisonPlanned) -> "Design":
+        """Reads the questions and the looks that one saved plan adds."""
         return cls(
             tuple(Item(*row) for row in json.loads(fact.questions)),
             tuple(Look(*row) for row in json.loads(fact.looks)),
@@ -52,7 +55,7 @@ class Design:
 
 @dataclass(frozen=True)
 class SavedComparison:
-    """One comparison of a session."""
+    """One comparison's settings, samples and plans, as the session has saved them."""
 
     number: int
     terms: ComparisonTerms
@@ -76,12 +79,12 @@ class SavedComparison:
 
     @property
     def last_seq(self) -> int | None:
-        """The last fact that bears on the comparison. None while it has not ended."""
+        """The sequence number of the fact that ended the comparison, or None if it has not ended."""
         return None if self.ended == inf else int(self.ended)
 
     @property
     def samples(self) -> dict[str, int]:
-        """The sample of each of the two models, by its name."""
+        """The number of each model's first sample in the comparison, by the model's name."""
         return {self.terms.baseline: self.baseline_sample, self.terms.candidate: self.candidate_sample}
 
     @property
@@ -90,7 +93,7 @@ class SavedComparison:
         return self.baseline_sample, self.candidate_sample, self.panel
 
     def on(self, baseline_sample: int, candidate_sample: int, panel: int) -> "SavedComparison":
-        """The comparison on this `basis`, without whatever depended on an earlier one."""
+        """Returns the comparison with these samples and this panel, without whatever depended on others."""
         now = replace(self, baseline_sample=baseline_sample, candidate_sample=candidate_sample, panel=panel)
         if now.basis == self.basis:
             return self
@@ -108,7 +111,10 @@ class SavedComparison:
 
     @cached_property
     def design(self) -> Design:
-        """Read on first use, since a session may have months of comparisons, each with the whole bank."""
+        """The questions and looks of all the plans.
+
+        They are read on first use, since they hold the whole bank.
+        """
         design, basis = Design(), None
         for fact in self.planned:
             if basis != (basis := (fact.baseline_sample, fact.candidate_sample, fact.panel)):
@@ -118,7 +124,7 @@ class SavedComparison:
         return design
 
     def with_plan(self, fact: ComparisonPlanned) -> "SavedComparison":
-        """The comparison with one more plan, whose samples and panel hold from there on."""
+        """Returns the comparison with one more saved plan, whose samples and panel now apply."""
         return replace(
             self,
             baseline_sample=fact.baseline_sample,
@@ -136,6 +142,7 @@ class SavedComparison:
         )
 
     def fact(self, more: Design, at: float) -> ComparisonPlanned:
+        """The fact that saves the comparison's present state, with `more` questions or looks."""
         return ComparisonPlanned(
             number=self.number,
             at=at,

@@ -28,9 +28,9 @@ _LEAST_GAIN = 0.03
 
 
 def next_step(evidence: PairedResults, may_grow: bool = False) -> Look | list[Need]:
-    """The next look to save, or the answers to get. An empty list means that there is nothing more to do.
+    """Returns the next look to save, or the answers to get. An empty list means that nothing is left to do.
 
-    With `may_grow`, it stops when the questions run out, so that more can be added.
+    With `may_grow`, nothing is left once the questions run out, so that the caller can add more.
     """
     design, margin = evidence.design, evidence.terms.margin
     if look := evidence.next_look:
@@ -55,6 +55,7 @@ def next_step(evidence: PairedResults, may_grow: bool = False) -> Look | list[Ne
 
 
 def _spread(evidence: PairedResults, look: Look) -> Spread:
+    """Estimates the variance of the difference at a look, and the parts that more answers would remove."""
     pairs, bank = evidence.answered(*look.extent), evidence.bank(look.questions)
     margin, total = working_margin(evidence.terms.margin), len(evidence.bank(len(evidence.design.items)))
     variance = estimator(pairs, bank, 0, evidence.claim(look.samples)).variance(-margin)
@@ -71,6 +72,7 @@ def _spread(evidence: PairedResults, look: Look) -> Spread:
 
 
 def _after_the_last_question(evidence: PairedResults, last: Look) -> Look | list[Need]:
+    """The next step once every question is answered: a further sample, a closing look, or nothing."""
     looks, terms = evidence.design.looks, evidence.terms
     if evidence.repeatable != "both" or evidence.useless:
         return closing_look(looks)
@@ -106,7 +108,7 @@ def _after_the_last_question(evidence: PairedResults, last: Look) -> Look | list
 
 
 def _trial(evidence: PairedResults) -> list[Need]:
-    """Second answers to a few questions. Those on which the models differ are the likeliest to vary."""
+    """The second answers that show whether replies vary. Questions on which the models differ come first."""
     pairs = sorted(evidence.pairs(evidence.used), key=lambda pair: not pair.change)
     return [
         Need(pair.item, model, 1)

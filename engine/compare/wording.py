@@ -19,8 +19,8 @@ from livingarena.engine.subjects.subject import Subject
 from livingarena.engine.text import counted
 
 Texts = Callable[[Item], tuple[str, str, str, str, str]]
-"""Gives the question, its gold answer, the baseline's reply, the candidate's, and the source."""
-_MEND = "Check its token limit, its context and the judges, then compare again."
+"""Returns a question's text, its gold answer, the baseline's reply, the candidate's reply and its source."""
+_REMEDY = "Check its token limit, its context and the judges, then compare again."
 _NAMED_TOPICS = 3
 
 
@@ -33,6 +33,7 @@ def describe(
     flags: Sequence[str] = (),
     reviews: Reviews | None = None,
 ) -> Comparison:
+    """Builds a comparison's result from its grades. `flags` are notes to show with the verdict."""
     terms, samples, claim = evidence.terms, evidence.samples, evidence.claim(evidence.samples)
     asked, pairs = evidence.answered(evidence.used, samples), evidence.pairs(evidence.used, samples)
     overall = scores(asked, evidence.bank(evidence.used), claim)
@@ -113,7 +114,7 @@ def _loss(evidence: PairedResults, item: Item, texts: Texts, confirmed: bool) ->
 
 
 def size(fraction: float) -> str:
-    """Such as `3 points`."""
+    """Words a fraction as percentage points, such as `3 points` for 0.03."""
     number = f"{round(100 * fraction, 4):g}"
     return "1 point" if number == "1" else f"{number} points"
 
@@ -132,6 +133,7 @@ def about_losses(result: Comparison) -> str:
 
 
 def scope_in_words(scope: Scope) -> str:
+    """The phrase by which a verdict's sentence names its scope."""
     return "on exactly these questions" if scope == "these" else "on questions like these"
 
 
@@ -167,11 +169,11 @@ def _sentence(
         )
     if evidence.futile:
         asked = evidence.answered(evidence.used)
-        silent = sum(pair.baseline == "no_answer" for pair in asked)
+        silent = sum(1 for pair in asked if pair.baseline == "no_answer")
         why = f"{label(baseline)} gave no answer to {silent:,}"
         if (undecided := len(asked) - gap.n) > silent:
             why = f"no grade could be had for {undecided:,}"
-        return f"Inconclusive: {why} of the first {counted(len(asked), 'question')}. {_MEND}"
+        return f"Inconclusive: {why} of the first {counted(len(asked), 'question')}. {_REMEDY}"
     if not evidence.looks or gap.value is None:
         return f"{no_verdict}: too little to go on, with {counted(gap.n, 'question')} graded for both models."
     times = f", each asked {evidence.samples} times" if evidence.samples > 1 else ""
@@ -208,11 +210,11 @@ def _sentence(
 def _notes(evidence: PairedResults, asked: Sequence[Pair], label: Label) -> list[str]:
     notes, pairs = [], [pair for pair in asked if not pair.undecided]
     for side, name in (("baseline", evidence.terms.baseline), ("candidate", evidence.terms.candidate)):
-        if silent := sum(getattr(pair, side) == "no_answer" for pair in pairs):
+        if silent := sum(1 for pair in pairs if getattr(pair, side) == "no_answer"):
             notes.append(
                 f"{label(name)} gave no answer to {counted(silent, 'question')}, which counts as a miss."
             )
-        if aimed := sum(pair.item.aimed_at == side for pair in pairs):
+        if aimed := sum(1 for pair in pairs if pair.item.aimed_at == side):
             notes.append(
                 f"Askers aimed {counted(aimed, 'question')} at a dimension in which they had hit "
                 f"{label(name)}. The {'lower' if side == 'baseline' else 'upper'} bound holds "
@@ -238,7 +240,7 @@ def _notes(evidence: PairedResults, asked: Sequence[Pair], label: Label) -> list
 def _worst_dimension(
     subject: Subject, dimensions: Mapping[Dimension, Scores], overall: Estimate
 ) -> list[str]:
-    gaps = {name: each.difference for name, each in dimensions.items() if each.difference.n}
+    gaps = {name: found.difference for name, found in dimensions.items() if found.difference.n}
     sure = [name for name, gap in gaps.items() if (gap.high or 0) < 0]
     if len(gaps) < 2 or not sure or (overall.high or 0) >= 0:
         return []
@@ -254,15 +256,15 @@ def _figure(
     dimensions: Mapping[Dimension, Scores],
     margin: float,
 ) -> Figure:
-    def row(name: str, each: Scores) -> Row:
-        gap = each.difference
+    def row(name: str, found: Scores) -> Row:
+        gap = found.difference
         below = gap.high is not None and gap.high < 0
         return Row(
             name,
-            (cell(each.baseline), cell(each.candidate), cell(gap, "points", marked=below, margin=margin)),
+            (cell(found.baseline), cell(found.candidate), cell(gap, "points", marked=below, margin=margin)),
         )
 
-    rows = [row(subject[name].heading, each) for name, each in dimensions.items() if each.difference.n]
+    rows = [row(subject[name].heading, found) for name, found in dimensions.items() if found.difference.n]
     return Figure(
         id="comparison",
         section="Comparison",

@@ -6,11 +6,12 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 
 class Paired:
-    """Takes, for each question, its match and the candidate's result minus the baseline's: 1, 0 or -1.
+    """Bounds on a difference of accuracies, from one answer of each model to each question.
 
-    For a stratified sample of a bank, it also takes each one's cell, and each cell's size in the bank.
-    The bank is itself taken as a sample of like questions, so luck in the results that formed the cells is
-    allowed for (double sampling). The bounds are those of a plain sample with the same precision.
+    `changes` holds each question's cluster, and the candidate's result minus the baseline's: 1, 0 or -1. For
+    a stratified sample of a bank, `cells` holds each question's cell, and `sizes` each cell's size in the
+    bank. The bank is itself treated as a sample of similar questions, which allows for luck in the results
+    that formed the cells (double sampling). The bounds are those of a plain sample with the same precision.
     """
 
     def __init__(
@@ -26,7 +27,7 @@ class Paired:
             by_cell[cell].append(member)
         sizes = sizes or {None: self.n}
         bank = sum(sizes[cell] for cell in by_cell)
-        self._matches = len({match for match, _ in changes})
+        self._clusters = len({cluster for cluster, _ in changes})
         self._spans_bank = all(len(by_cell.get(cell, ())) >= min(size, 2) for cell, size in sizes.items())
         counts = {cell: Counter(change for _, change in own) for cell, own in by_cell.items()}
         weights = {cell: sizes[cell] / len(own) for cell, own in by_cell.items()}
@@ -39,7 +40,7 @@ class Paired:
             weight, centre = weights[cell], (counts[cell][1] - counts[cell][-1]) / len(own)
             spread = (counts[cell][1] + counts[cell][-1] - len(own) * centre**2) / max(len(own) - 1, 1)
             unsampled += sizes[cell] * (weight - 1) * spread
-            errors += [(match, weight * (change - centre) + centre - mean) for match, change in own]
+            errors += [(cluster, weight * (change - centre) + centre - mean) for cluster, change in own]
         self.design_effect = design_effect(errors)
         # One more change at the usual weight, so that a sample with none still gives a size.
         usual = sum(sizes[cell] * weight for cell, weight in weights.items()) / (bank or 1)
@@ -48,27 +49,30 @@ class Paired:
         self._size, self.gained, self.lost = bank * share, gained * share, lost * share
 
     def low(self, z: float) -> float:
+        """The lower bound on the difference, at the critical value `z`."""
         return self._bound(z, -1.0)
 
     def high(self, z: float) -> float:
+        """The upper bound on the difference, at the critical value `z`."""
         return self._bound(z, 1.0)
 
     def variance(self, difference: float) -> float:
-        """The variance of `value`, if the true difference were this one."""
+        """The variance that the estimate would have if the true difference were `difference`."""
         return self._variance(difference) * max(self.design_effect, 1.0) / self._size
 
     def side(self, z: float) -> int:
-        """1 if `low` is above 0, -1 if `high` is below it, and else 0."""
+        """Returns 1 if the lower bound at `z` is above 0, -1 if the upper is below 0, and otherwise 0."""
         gap, differing = self.gained - self.lost, self.gained + self.lost
-        sure = self._matches > 1 and gap**2 > self._limit(z) * differing
-        return (gap > 0) - (gap < 0) if sure else 0
+        if self._clusters < 2 or gap**2 <= self._limit(z) * differing:
+            return 0
+        return 1 if gap > 0 else -1
 
     def _limit(self, z: float) -> float:
-        return squared_limit(z, self._matches, self.design_effect)
+        return squared_limit(z, self._clusters, self.design_effect)
 
     def _bound(self, z: float, end: float) -> float:
         """Tango's score bound, which holds up when the models differ on few questions or on none."""
-        if self._matches < 2 or self.value is None or not self._spans_bank:
+        if self._clusters < 2 or self.value is None or not self._spans_bank:
             return end
         limit = self._limit(z)
         inside, outside = self.value, end
@@ -101,7 +105,7 @@ def design_effect(errors: Sequence[tuple[Hashable, float]]) -> float:
 
 
 def squared_limit(z: float, clusters: int, effect: float) -> float:
-    """The square of a critical value, allowing for clusters. They may widen a bound, but never narrow it."""
+    """The square of the critical value `z`, widened for few `clusters` and for their design `effect`."""
     return max(z**2, student(z, clusters - 1) ** 2 * effect)
 
 
@@ -112,5 +116,8 @@ def sign_test(fewer: int, more: int) -> float:
 
 
 def student(z: float, freedom: int) -> float:
-    """Student's t with the same tail as `z`, by Wallace's formula. With few matches it errs wide."""
+    """The value of Student's t that has the same tail as the normal value `z`.
+
+    This is Wallace's formula, which is a little too large with few degrees of `freedom`.
+    """
     return math.sqrt(freedom * math.expm1((z * (8 * freedom + 3) / (8 * freedom + 1)) ** 2 / freedom))

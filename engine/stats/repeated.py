@@ -26,13 +26,15 @@ class SampledQuestions:
         self._effect = design_effect([(cluster, change - mean) for cluster, change in changes])
 
     def low(self, z: float) -> float:
+        """The lower bound on the difference, at the critical value `z`."""
         return self._bound(z, -1.0)
 
     def high(self, z: float) -> float:
+        """The upper bound on the difference, at the critical value `z`."""
         return self._bound(z, 1.0)
 
     def variance(self, difference: float) -> float:
-        """The variance of `value`, if the true difference were this one."""
+        """The variance that the estimate would have if the true difference were `difference`."""
         end = math.copysign(1.0, difference - (self.value or 0.0))
         _, spread = self._furthest(end, lambda mean, _: (difference - mean) * end >= 0)
         return spread * max(self._effect, 1.0) / self._n
@@ -77,16 +79,19 @@ class FixedQuestions:
         self.value = round(math.fsum(changes) / len(changes), 12) if changes else None
 
     def low(self, z: float) -> float:
+        """The lower bound on the difference, at the critical value `z`."""
         return -1.0 if self.value is None else max(self.value - self._reach(z), -1.0)
 
     def high(self, z: float) -> float:
+        """The upper bound on the difference, at the critical value `z`."""
         return 1.0 if self.value is None else min(self.value + self._reach(z), 1.0)
 
     def variance(self, difference: float) -> float:
-        """The variance of `value`, if the true difference were this one.
+        """The variance that the estimate would have if the true difference were `difference`.
 
-        What the answers did not show of that difference could be rare slips, which have their own variance.
-        Where there is much noise, part of that variance is already in it.
+        The gap between `difference` and the estimate could come from rare slips that the answers did not
+        show, and those have a variance of their own. Where there is much noise, the noise already holds part
+        of it.
         """
         unseen = abs(difference - (self.value or 0.0))
         return max(unseen, self._noise + unseen / 2) / self._answers

@@ -1,4 +1,4 @@
-"""Intervals and tests, on arrays."""
+"""Confidence intervals and significance tests on arrays of counts."""
 
 import math
 from functools import reduce
@@ -18,7 +18,7 @@ _Z = 1.959964
 
 
 class Resampler:
-    """Seeded resamples of whole matches. Sets with the same number of matches share their draws."""
+    """A seeded bootstrap over whole matches. Data with the same number of matches get the same draws."""
 
     def __init__(self, seed: int, independent: bool = False) -> None:
         """If the questions are `independent`, their matches mean nothing, and a rate needs no resampling."""
@@ -27,10 +27,14 @@ class Resampler:
         self._weights: dict[int, Array] = {}
 
     def random(self, *place: int) -> np.random.Generator:
+        """A random generator that depends only on the seed and on the numbers in `place`."""
         return np.random.default_rng([self._seed, *place])
 
     def totals(self, *counts: Array) -> Array:
-        """A row for each array of counts by match: its total as observed, then in each resample."""
+        """Sums each array of counts by match.
+
+        Its row holds the observed total, then the total of each resample.
+        """
         size = len(counts[0])
         if size not in self._weights:
             random = self.random(0, size)
@@ -47,7 +51,7 @@ class Resampler:
         return np.asarray(rows @ by_match)
 
     def interval(self, counts: Array, sizes: Array) -> tuple[float, float] | None:
-        """For a rate, from its counts by match. None with fewer than two matches."""
+        """The 95% interval of a rate, from its `counts` and `sizes` by match. None with under two matches."""
         count, n = int(counts.sum()), int(sizes.sum())
         if self._independent and n > 1:
             return wilson(count, n)
@@ -61,17 +65,18 @@ class Resampler:
 
 
 def ratio(top: Array, bottom: Array) -> Array:
-    """NaN where there is nothing to divide by."""
+    """Divides two arrays element by element, with NaN where the divisor is 0."""
     result: Array = top / np.where(bottom == 0, np.nan, bottom)
     return result
 
 
 def nan_to_none(value: float) -> float | None:
+    """Returns the value as a plain float, or None for NaN."""
     return None if math.isnan(value) else float(value)
 
 
 def percentiles(draws: Array) -> tuple[float, float] | None:
-    """The middle 95% of the draws that have a value; None if they do not vary."""
+    """The ends of the middle 95% of the draws, without any NaN. None if the draws do not vary."""
     draws = np.sort(draws[~np.isnan(draws)])
     if not len(draws):
         return None
@@ -81,6 +86,7 @@ def percentiles(draws: Array) -> tuple[float, float] | None:
 
 
 def wilson(count: int, n: int) -> tuple[float, float]:
+    """Wilson's 95% interval for a rate of `count` in `n`."""
     centre = (count + _Z**2 / 2) / (n + _Z**2)
     half = _Z * math.sqrt(count * (n - count) / n + _Z**2 / 4) / (n + _Z**2)
     return (centre - half if count else 0.0), (centre + half if count < n else 1.0)
@@ -88,7 +94,7 @@ def wilson(count: int, n: int) -> tuple[float, float]:
 
 def chance_of_as_many(yes: Array, inside: Array, strata: Array) -> float:
     """Fisher's exact test within strata: the chance of at least this many `yes` among the `inside` items."""
-    total, marked, drawn = (np.bincount(strata, each).astype(int) for each in (None, yes, inside))
+    total, marked, drawn = (np.bincount(strata, flags).astype(int) for flags in (None, yes, inside))
     log_factorial = np.concatenate([[0], np.log(np.arange(1, total.max(initial=0) + 1)).cumsum()])
     wanted = int((yes & inside).sum())
     masses = [np.ones(1)]

@@ -13,9 +13,11 @@ _TAILS = np.array([math.erfc(z / math.sqrt(2)) / 2 for z in _AXIS])
 
 
 def critical_value(earlier: Sequence[tuple[float, float]], information: float, risk: float) -> float:
-    """The z that a random walk first passes, with the chance `risk`, at a look with this much information.
+    """The critical value of a look with this much `information`, at which a false verdict has the chance
+    `risk`.
 
-    `earlier` holds the information and the critical value of each look before, with information rising.
+    That is the chance that a random walk passes the value at this look, having passed none before. `earlier`
+    holds the information and the critical value of each earlier look, with information rising.
     """
     sums, masses, before = np.zeros(1), np.ones(1), 0.0
     for reached, z in earlier:
@@ -31,5 +33,5 @@ def critical_value(earlier: Sequence[tuple[float, float]], information: float, r
 
 
 def tail(z: Array | float) -> Array:
-    """The upper tail of the normal distribution, which numpy lacks."""
+    """The chance that a standard normal variable is above `z`. numpy has no such function."""
     return np.asarray(np.interp(z, _AXIS, _TAILS))

@@ -4,13 +4,17 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 
 _LEAST = 4
-"""A group with a smaller sample shares a cell with the other such groups of its stratum."""
+"""A group with fewer sampled members than this shares a cell with the other small groups of its stratum."""
 Member = tuple[Hashable, Hashable]
-"""A stratum, within which the draw was random, and a group that is only used afterwards."""
+"""A member's stratum, within which it was drawn at random, and its group, which only refines the weights."""
 
 
 def cells(sample: Sequence[Member], whole: Iterable[Member]) -> tuple[list[Hashable], dict[Hashable, int]]:
-    """Each sampled member's cell, and the size of each cell in the whole. No result bears on the cells."""
+    """Divides a population into cells for weighting. Returns each sampled member's cell, and each cell's
+    size.
+
+    The cells depend only on how many members were drawn, and never on their results.
+    """
     sizes, drawn = Counter(whole), Counter(sample)
     own = {member for member, count in drawn.items() if count >= _LEAST}
     left_out, left_drawn = Counter[Hashable](), Counter[Hashable]()

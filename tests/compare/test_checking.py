@@ -111,7 +111,7 @@ def test_a_verdict_whose_checks_were_stopped_is_unfinished_and_goes_on(tmp_path)
 
 
 @pytest.mark.parametrize("answers", [100, 500])
-def test_a_candidate_that_reports_a_new_version_in_its_midst_starts_again(tmp_path, answers):
+def test_a_candidate_that_reports_a_new_version_during_a_comparison_starts_again(tmp_path, answers):
     lab = Lab(tmp_path, 200, noisy(85, 1), noisy(85, 2))
     lab.versions["new"] = "step-1"
     lab.after(answers, lambda: (lab.versions.update(new="step-2"), lab.models.update(new=knows(20))))
@@ -131,7 +131,7 @@ def with_gaps(model, is_gap):
     return lambda n: Reply("blocked") if is_gap(n) else model(n)
 
 
-def test_gaps_that_have_healed_are_not_the_baselines_misses(tmp_path):
+def test_gaps_that_a_second_try_fills_are_not_the_baselines_misses(tmp_path):
     lab = Lab(tmp_path, 300, with_gaps(knows(90), lambda n: n % 10 == 1), knows(84))
     lab.models["old"] = knows(90)
     result = lab.compare()
@@ -183,7 +183,7 @@ def test_a_baseline_that_is_down_never_passes_for_checked(tmp_path):
     assert (lab.stopped and not result.finished) or "unchecked" in notes(result)
 
 
-def test_a_cache_is_passed_by_each_new_sample(tmp_path):
+def test_each_new_sample_bypasses_a_cache(tmp_path):
     lab = Lab(tmp_path, 200, knows(88))
     lab.cache = {}
     assert lab.compare().verdict == "held"

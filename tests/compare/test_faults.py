@@ -16,7 +16,7 @@ from tests.compare.arenas import PERFECT, play, write_config
 from tests.compare.comparing import finish, intercept, ledger_of, planned, read
 
 
-def test_a_baseline_that_mostly_gives_no_answer_ends_it_at_the_first_look(path):
+def test_a_baseline_that_mostly_gives_no_answer_ends_the_comparison_at_the_first_look(path):
     write_config(path, **PERFECT, runaway=0.7)
     result, stopped = finish(path, "base", baseline="new")
     assert (result.verdict, result.finished, result.difference.n, stopped) == ("inconclusive", True, 50, None)
@@ -49,7 +49,7 @@ def test_what_the_baseline_refused_in_its_games_counts_against_it(tmp_path):
     assert result.gained >= len(refused) and not result.lost
 
 
-def test_an_outage_stops_it_and_going_on_pays_for_nothing_twice(path, tmp_path, monkeypatch):
+def test_an_outage_stops_a_comparison_and_resuming_pays_for_nothing_twice(path, tmp_path, monkeypatch):
     unbroken = shutil.copy(path, tmp_path / "unbroken.db")
     for each in (path, unbroken):
         write_config(each, skill=0.5)
@@ -112,7 +112,7 @@ def test_a_question_that_a_working_server_rejects_is_a_miss(path, monkeypatch):
 
 
 @pytest.mark.parametrize("fault", [{"ending": "blocked"}, {"ending": "failed"}])
-def test_a_baseline_that_was_broken_answers_afresh_once_it_is_mended(path, monkeypatch, fault):
+def test_a_baseline_that_was_broken_answers_afresh_once_it_is_fixed(path, monkeypatch, fault):
     def broken(name, request, reply):
         hopeless = (name, request.purpose) == ("new", "answer") and len(request.user) % 4
         return replace(reply, **fault) if hopeless else reply

@@ -236,7 +236,7 @@ def test_the_drop_said_to_be_detectable_is_detected_about_nine_times_in_ten():
     assert prospect.power(3, 3, 1).detectable_drop is prospect.power(0, 0, 1).detectable_drop is None
 
 
-def test_the_promise_holds_when_the_questions_come_from_few_matches():
+def test_the_predicted_power_holds_when_the_questions_come_from_few_matches():
     rng, drop = np.random.default_rng(0), Prospect(0.03, accuracy=0.996).power(80, 8, 1).detectable_drop
     trials = ((-(rng.random(80) < drop).astype(int)).tolist() for _ in range(200))
     found = Counter(evidence(each, per_match=10).verdict for each in trials)
