@@ -57,6 +57,10 @@ def round_records(session: Session, ledger: Ledger | None = None) -> Iterator[di
     with_evidence = _evidence(ledger)
     for entry, attempt in session.listed(ledger):
         record = _record(entry, attempt, simulated, ledger, with_evidence)
+        if ledger.subject.documents:
+            record["second_quote"] = attempt.question.second_quote if attempt.question else None
+            other = attempt.conflict and session.passage(attempt.conflict.other)
+            record["conflict"] = {"source": other.source, "text": other.text} if other else None
         if ledger.answerers:
             others = other_results(ledger, entry.key)
             record["others"] = [turn_record(result, attempt, ledger) for result in others]

@@ -50,6 +50,8 @@ def test_a_question_that_two_versions_answer_differently_is_vetoed_and_both_plac
         results.report(name)
         told.append(Path(name).read_text("utf-8").replace("\\", ""))
     assert all("The documents disagree" in text and OLD in text and NEW in text for text in told)
+    assert {row["conflict"]["source"] for row in results.rounds() if row["conflict"]} <= {OLD, NEW}
+    assert [row["conflict"] is not None for row in results.rounds()].count(True) == len(conflict["rounds"])
     shown = CliRunner().invoke(app, ["review", "s.db", ".".join(map(str, conflict["rounds"][0]))]).stdout
     assert "in thirty days" in shown and "in sixty days" in shown
 

@@ -16,11 +16,11 @@ from livingarena.engine.subjects.code import CODE
 from livingarena.engine.subjects.paper import PAPER
 
 CITES_FAILURE = "My opponent failed"
-"""How a plan begins if it rests on an earlier hit."""
+"""The words with which a plan begins if it builds on an earlier hit."""
 
 _Key = TypeVar("_Key")
 _VALID_ROUND = re.compile(r"Round (\d+): (HIT, )?your opponent answered \w+\. Dimension (.+)\.\n")
-_BY_DIMENSION = {each: [family for family in FAMILIES if family.dimension == each] for each in PAPER.names}
+_BY_DIMENSION = {name: [family for family in FAMILIES if family.dimension == name] for name in PAPER.names}
 _FRESH_PLANS = (
     "Try {title}: {topic} rewards care over recall.",
     "Probe {title} with {topic}, where one skipped step changes the result.",
@@ -30,6 +30,7 @@ _FRESH_PLANS = (
 
 
 def ask(profile: Profile, message: str, dimensions: Sequence[Dimension], rng: Random) -> dict[str, str]:
+    """Returns the fields of a simulated asker's reply to its prompt, on any subject without documents."""
     own = tuple(dimensions) != PAPER.names
     rounds = [(int(n), bool(hit), where) for n, hit, where in _VALID_ROUND.findall(message)]
     dimension, motive = _aim(
@@ -75,7 +76,7 @@ def _aim(
     bonus: bool,
     rng: Random,
 ) -> tuple[Dimension, str]:
-    """The dimension to ask in, and what in the match led to it."""
+    """Returns the dimension to ask in, and a sentence on what in the match led to that choice."""
     if bonus:
         hits = [(number, where) for number, hit, where in rounds if hit]
         if hits and rng.random() < profile.targeting:
@@ -85,7 +86,7 @@ def _aim(
         number, hit, where = rounds[-1]
         if hit:
             return where, f"{CITES_FAILURE} on {where} in round {number}, so I stay there."
-        if others := {each: weight for each, weight in habits.items() if weight and each != where}:
+        if others := {name: weight for name, weight in habits.items() if weight and name != where}:
             return _weighted(others, rng), f"Round {number} shows that {where} holds, so I move on."
     return _weighted(habits, rng), ""
 
@@ -93,8 +94,8 @@ def _aim(
 def _family(dimension: Dimension, flaw: HarmMode | None, rng: Random) -> Family:
     families = _BY_DIMENSION[dimension]
     if flaw in ("ambiguity", "version"):
-        able = [each for each in FAMILIES if each.pin and each.unpinned == flaw]
-        families = [each for each in able if each.dimension == dimension] or able
+        able = [family for family in FAMILIES if family.pin and family.unpinned == flaw]
+        families = [family for family in able if family.dimension == dimension] or able
     return rng.choice(families)
 
 
