@@ -18,6 +18,7 @@ which a busy machine changes less. Bytecode is compiled by a start that is not c
 import argparse
 import codecs
 import fcntl
+import gc
 import itertools
 import os
 import pty
@@ -37,6 +38,7 @@ from pathlib import Path
 import tomli_w
 
 _APP = "from livingarena.tui.main import main; main()"
+_APP_TIMING_COLLECTIONS = f"from benchmarks.app import log_collections; log_collections(); {_APP}"
 _ESCAPES = re.compile(r"\x1b\[[0-9;?<>=$ ]*[a-zA-Z]")
 _LAP = (
     ("r", " raw ─"),
@@ -46,8 +48,8 @@ _LAP = (
     ("S", "#▼"),
     ("S", "#▲"),
     ("]", "Set aside"),
-    ("j", "▌[ ▲▼]*[–\\d]+ +model"),
-    ("k", "▌[ ▲▼]*[–\\d]+ +model"),
+    ("j", "▌[ ▲▼]*[–…\\d]+ +model"),
+    ("k", "▌[ ▲▼]*[–…\\d]+ +model"),
     ("]", r"  round \d+ "),
     *[("j", r"▌[ ▶]+\d+\.\d")] * 4,
     ("]", "─ Head to head"),
@@ -67,8 +69,11 @@ class Terminal:
         self.decode = codecs.getincrementaldecoder("utf-8")("replace").decode
 
     def cpu(self):
-        path = Path(f"/proc/{self.process.pid}/schedstat")
-        return int(path.read_text(encoding="utf-8").split()[0]) / 1e9 if path.exists() else float("nan")
+        """The CPU seconds of all the app's threads."""
+        if sys.platform != "linux":
+            return float("nan")
+        # Python lacks clock_getcpuclockid, and this is the id that Linux gives a process's CPU clock.
+        return time.clock_gettime((~self.process.pid << 3) | 2)
 
     def wait_for(self, pattern, patience=45):
         seen, deadline = "", time.monotonic() + patience
@@ -154,6 +159,20 @@ def seeks(path, rounds, times):
     return taken
 
 
+def log_collections():
+    """Runs in the app. Writes the CPU seconds of each garbage collection to the file that is named first."""
+    log, began = open(sys.argv.pop(1), "w", buffering=1, encoding="utf-8"), 0.0  # noqa: SIM115
+
+    def note(phase, info):
+        nonlocal began
+        if phase == "start":
+            began = time.thread_time()
+        else:
+            print(info["generation"], time.thread_time() - began, file=log)
+
+    gc.callbacks.append(note)
+
+
 def respond(seen):
     from harness.servers import Say
     from harness.simulated import purpose_of, reply_text
@@ -177,9 +196,9 @@ def keys_under_load(players, laps):
 
     taken, flying, rng = [], [], random.Random(0)
     with in_subprocess("benchmarks.app:respond") as server, tempfile.TemporaryDirectory() as folder:
-        config = Path(folder, "load.toml")
+        config, log = Path(folder, "load.toml"), Path(folder, "collections.txt")
         write_load(config, server.settings("openai-compatible", "mock")["base_url"], players)
-        with terminal(_APP, "--config", str(config)) as app:
+        with terminal(_APP_TIMING_COLLECTIONS, str(log), "--config", str(config)) as app:
             app.wait_for("Calls +about")
             app.press("s", r"\(enter\)")
             app.press("y", r" asks ─")
@@ -194,20 +213,24 @@ def keys_under_load(players, laps):
                 if calls >= 1000:
                     taken += lap
                     flying.append(calls)
+        collections = [line.split() for line in log.read_text(encoding="utf-8").splitlines()]
     if not flying:
         raise SystemExit("There were never 1,000 calls in flight.")
     what = f"Keys, {players} players, {min(flying):,}-{max(flying):,} calls in flight"
     report(what, [seconds for _, seconds in taken], "50")
     report("  of them, changes of tab", [seconds for key, seconds in taken if key == "]"], "")
+    full = sum(generation == "2" for generation, _ in collections)
+    longest = 1000 * max(float(seconds) for _, seconds in collections)
+    print(f"  longest of {len(collections):,} garbage collections, {full} of them full: {longest:.0f} ms of CPU")
 
 
 def report(what, taken, target):
-    wall = sorted(1000 * seconds for seconds, _ in taken)
-    cpu = statistics.median(1000 * seconds for _, seconds in taken)
-    p99 = wall[min(len(wall) - 1, int(0.99 * len(wall)))]
-    print(
-        f"{what:<48}{len(wall):>5}{statistics.median(wall):>9.0f}{p99:>7.0f}{cpu:>7.0f}  {target}", flush=True
-    )
+    figures = ""
+    for seconds in zip(*taken, strict=True):
+        ordered = sorted(1000 * value for value in seconds)
+        p99 = ordered[min(len(ordered) - 1, int(0.99 * len(ordered)))]
+        figures += f"{statistics.median(ordered):>9.0f}{p99:>7.0f}"
+    print(f"{what:<48}{len(taken):>5}{figures}  {target}", flush=True)
 
 
 def main():
@@ -216,9 +239,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--quick", action="store_true", help="fewer tries, and a session of 3,600 rounds")
     parser.add_argument("--only", choices=("start", "replay", "keys"))
+    parser.add_argument("--players", type=int, help="press keys only with so many players")
+    parser.add_argument("--laps", type=int, help="how often to go round the tabs")
     options = parser.parse_args()
     times = 2 if options.quick else 5
-    print(f"{'Milliseconds':<48}{'n':>5}{'median':>9}{'p99':>7}{'CPU':>7}  target")
+    print(f"{'Milliseconds':<48}{'n':>5}{'median':>9}{'p99':>7}{'CPU':>9}{'p99':>7}  target")
     if options.only in (None, "start"):
         report("First frame", starts(times, r"\? Help"), "500")
         report("The demo's first game on screen", starts(times, r" asks ─", "demo"), "")
@@ -230,8 +255,9 @@ def main():
             report(f"Open {what}", opens(path, rounds, times), "1,000")
             report(f"Seek in {what}", seeks(path, rounds, 8 * times), "100")
     if options.only in (None, "keys"):
-        for players in (10,) if options.quick else (10, 50):
-            keys_under_load(players, 2 if options.quick else 10)
+        fields = (10,) if options.quick else (10, 50)
+        for players in (options.players,) if options.players else fields:
+            keys_under_load(players, options.laps or (2 if options.quick else 10))
 
 
 if __name__ == "__main__":
