@@ -98,10 +98,10 @@ class Duel(Vertical):
 
         passages = [each for each in text.askers_part() if each.label not in _PINNED]
         passages.sort(key=lambda each: each.label != "Question")
+        # The card follows the text while the question is written, and then goes back to the question's start.
         begun = bool(text.question)
-        asker.working.show(
-            (key, "ask", begun), passages, follow=not begun or any(e.arriving for e in passages[:1])
-        )
+        writing = not begun or any(passage.arriving for passage in passages[:1])
+        asker.working.show((key, "ask", begun, writing), passages, follow=writing)
         answerer.working.show((key, "answer"), list(text.answerers_part()), follow=text.step == "answering")
 
         entry = text.scored or text.imported
