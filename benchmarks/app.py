@@ -161,7 +161,7 @@ def seeks(path, rounds, times):
 
 def log_collections():
     """Runs in the app. Writes the CPU seconds of each garbage collection to the file that is named first."""
-    log, began = open(sys.argv.pop(1), "w", buffering=1, encoding="utf-8"), 0.0  # noqa: SIM115
+    log, began = Path(sys.argv.pop(1)).open("w", buffering=1, encoding="utf-8"), 0.0  # noqa: SIM115
 
     def note(phase, info):
         nonlocal began
@@ -221,7 +221,9 @@ def keys_under_load(players, laps):
     report("  of them, changes of tab", [seconds for key, seconds in taken if key == "]"], "")
     full = sum(generation == "2" for generation, _ in collections)
     longest = 1000 * max(float(seconds) for _, seconds in collections)
-    print(f"  longest of {len(collections):,} garbage collections, {full} of them full: {longest:.0f} ms of CPU")
+    print(
+        f"  longest of {len(collections):,} garbage collections, {full} of them full: {longest:.0f} ms of CPU"
+    )
 
 
 def report(what, taken, target):

@@ -27,5 +27,5 @@ def screen_loop() -> asyncio.AbstractEventLoop:
     # The screen gives up the interpreter at each read and write, and by default waits 5 ms to get it back.
     sys.setswitchinterval(0.0005)
     # A collection stops every thread. Small ones keep that short, and a full one comes about once a minute.
-    gc.set_threshold(2000, 10, 120)
+    gc.set_threshold(2000, 2, 400)
     return asyncio.SelectorEventLoop(_ClaimingSelector())

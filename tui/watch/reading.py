@@ -67,6 +67,8 @@ class RoundReaderScreen(Page):
     CSS_PATH = "watch.tcss"
     HELP = marks.LEGEND
     AUTO_FOCUS = "#feed"
+    BLANK = True
+    """The panes cover the screen, so Textual need not style its background line by line."""
 
     def __init__(self, session_feed: SessionFeed, own: bool = True) -> None:
         """A session feed that is not its `own` is read and closed by a screen below."""
@@ -97,9 +99,13 @@ class RoundReaderScreen(Page):
         self._tick()
         await asyncio.sleep(_POLL)
         await in_background(prose.warm_up)
-        # A full collection would walk every round, and hold a key for a fifth of a second.
-        gc.freeze()
+        collections = None
         while True:
+            # A full garbage collection stops every thread while it walks all objects, which for a large
+            # session takes a quarter of a second. So what one has kept is left out of the later ones. Very
+            # little of that becomes garbage, and `on_unmount` lets it be collected.
+            if collections != (collections := gc.get_stats()[-1]["collections"]):
+                gc.freeze()
             await self.session_feed.read_more()
             await asyncio.sleep(TICK if self.session_feed.incoming else _POLL)
 

@@ -1,5 +1,7 @@
 """The head-to-head grid: each row's wins, draws and losses against each column."""
 
+from functools import lru_cache
+
 from textual.content import Content
 
 from livingarena.engine.ratings.head_to_head import Meeting, head_to_head
@@ -91,15 +93,15 @@ class HeadToHead(ListPane):
         cells = [safe.fit(number + name, self._names + 1)]
         for column in self._shown:
             met = self._meetings.get((self._players[index], self._players[column]))
-            cell = Content.styled(" " if index == column else "·", "$muted")
-            if met:
-                lead = met.wins - met.losses
-                cell = Content.styled(_record(met), "$success" if lead > 0 else "$error" if lead else "")
-                if self._cell >= len(_record(met)) + _NET + 3:
-                    cell += Content.styled(f"{met.net:+.1f}".rjust(_NET), "$muted")
-            if (index, column) == (self.cursor, self._column):
-                cell = safe.centred("[" + cell + "]", self._cell).stylize_before("bold on $cursor")
-            cells.append(safe.centred(cell, self._cell))
+            marked = (index, column) == (self.cursor, self._column)
+            if met is None:
+                cells.append(_cell(" " if index == column else "·", "$muted", "", self._cell, marked))
+                continue
+            lead, record = met.wins - met.losses, _record(met)
+            net = f"{met.net:+.1f}".rjust(_NET) if self._cell >= len(record) + _NET + 3 else ""
+            cells.append(
+                _cell(record, "$success" if lead > 0 else "$error" if lead else "", net, self._cell, marked)
+            )
         return Content().join(cells)
 
     def action_across(self, by: int) -> None:
@@ -110,6 +112,15 @@ class HeadToHead(ListPane):
         if x > self._names:
             self.action_across(self._shown.start + (x - self._names - 1) // self._cell - self._column)
         super().row_clicked(x, twice)
+
+
+@lru_cache(1024)
+def _cell(record: str, style: str, net: str, width: int, marked: bool) -> Content:
+    """Returns one cell of the grid. It is cached, because a large grid has only a few different cells."""
+    cell = Content.assemble((record, style), (net, "$muted"))
+    if marked:
+        return safe.centred("[" + cell + "]", width).stylize_before("bold on $cursor")
+    return safe.centred(cell, width)
 
 
 def _record(meeting: Meeting) -> str:

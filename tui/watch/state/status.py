@@ -1,5 +1,7 @@
 """How a run or a replay stands, in words."""
 
+import math
+import time
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +20,9 @@ from livingarena.tui.watch.state.playhead import Playhead, Scene
 from livingarena.tui.watch.state.session_feed import SessionFeed
 from livingarena.tui.widgets import safe
 
+_WAITS_SECONDS = 0.5
+"""How often a run is asked what holds it up, which takes a look at every model and call."""
+
 
 class TimelineState(NamedTuple):
     """For the timeline."""
@@ -35,6 +40,8 @@ class WatchStatus:
         self._progress: tuple[object, Progress] | None = None
         self._unfinished = (-1, 0)
         """The `seq` at which the unfinished games were counted, and their number."""
+        self._waits: list[str] = []
+        self._waits_read_at = -math.inf
         self._spend: BackgroundResult[Spend] = BackgroundResult()
 
     def spend(self, scene: Scene) -> Spend | None:
@@ -126,10 +133,11 @@ class WatchStatus:
             flying = sum(each.in_flight for each in run.health())
             words = f"{counted(flying, 'call')} in flight will finish." if flying else "No call is in flight."
             return safe.line(f"{'Stopping' if run.stopping else 'Paused'}. {words}", "$warning"), None
-        waits = [
-            *(f"Stopped: {each.stopped}" for each in run.health() if each.stopped),
-            *(each.text for each in run.waiting()),
-        ]
+        if time.monotonic() > self._waits_read_at + _WAITS_SECONDS:
+            self._waits_read_at = time.monotonic()
+            self._waits = [f"Stopped: {health.stopped}" for health in run.health() if health.stopped]
+            self._waits += [wait.text for wait in run.waiting()]
+        waits = self._waits
         more = Content.styled(f"({len(waits) - 1} more under Models)", "$muted") if len(waits) > 1 else None
         return (safe.line(waits[0], "$warning", 1000), more) if waits else (None, None)
 
