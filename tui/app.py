@@ -1,4 +1,4 @@
-"""The app: its themes and keys, the way to each screen, and leaving without losing a call."""
+"""The app: its themes and keys, how each screen is opened, and quitting without losing a paid call."""
 
 import asyncio
 import os
@@ -38,11 +38,13 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 Opening = Callable[["ArenaApp"], Awaitable[object]]
-"""Puts up the first screens."""
-_STOPPING = "The calls in flight finish first, and all is saved. You can go on with it later."
+"""A coroutine function that opens the app's first screens."""
+_STOPPING = "The calls in flight finish first, and everything is saved. You can resume the run later."
 
 
 class ArenaApp(App[None]):
+    """The Textual app. Screens reach it as `shell`, to open other screens and to show errors."""
+
     TITLE = "LivingArena"
     CSS_PATH = ["app.tcss", "screens.tcss"]
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]
@@ -71,9 +73,9 @@ class ArenaApp(App[None]):
         super().__init__()
         _hide_locals(self.console)
         self.runs: list[Run[Any]] = []
-        """Every run that the app has made. When it ends, it waits for their calls in flight."""
+        """Every run that the app has made. The app waits for their calls in flight before it exits."""
         self.refusal: ArenaError | None = None
-        """Why what the command asked for could not start."""
+        """The error that kept the command's request from starting. It is printed after the app exits."""
         self.faults: list[str] = []
         """The traceback of each bug that was shown in a dialog, to print on exit."""
         self.inputs = InputQueue(self, super().on_event)
@@ -102,16 +104,19 @@ class ArenaApp(App[None]):
             await super().on_event(event)
 
     async def ask(self, dialog: Dialog[_T]) -> _T | None:
-        """From a worker. Unlike `push_screen_wait` it opens the dialog at once, ahead of the next key."""
+        """Shows a dialog and returns its result, or None if it is cancelled. Call this from a worker.
+
+        Unlike `push_screen_wait`, it opens the dialog at once, so that the next key goes to the dialog.
+        """
         return await asyncio.shield(self.push_screen(dialog, wait_for_dismiss=True))
 
     def key_for(self, node: DOMNode, id: str) -> str:
-        """The first key of one of the node's bindings, as the user has it, to show in a sentence."""
+        """Returns the text that names a binding's first key in a sentence, after any remapping."""
         keys = self._remapped[id].split(",") if id in self._remapped else declared_keys(type(node))[id]
         return self.get_key_display(Binding(keys[0], ""))
 
     def play(self, run: "Run[Any]") -> None:
-        """Shows a run that is built but not started: to be watched, or played if it has a person."""
+        """Starts a run and opens its screen: the game screen if a person plays, or else the watch screen."""
         from livingarena.engine.config.person import person_in
         from livingarena.tui.person.screen import PlayScreen
         from livingarena.tui.watch.screen import WatchScreen
@@ -120,7 +125,7 @@ class ArenaApp(App[None]):
         self.push_screen(PlayScreen(run) if person_in(run.arena) else WatchScreen(run.path, run))
 
     def stump(self, run: "Run[None]", sitting: "Stumping") -> None:
-        """Opens "Stump my bot" on a run that is built but not started."""
+        """Starts a run and opens "Stump my bot" on it."""
         from livingarena.tui.stump.screen import StumpScreen
 
         self.runs.append(run)
@@ -135,7 +140,10 @@ class ArenaApp(App[None]):
             self.show_error(error)
 
     def copy(self, text: str, what: str) -> None:
-        """It is copied whole, less any control codes, which a paste into a terminal would obey."""
+        """Copies text to the clipboard, and tells the user that `what` was copied.
+
+        Control codes are replaced, since a terminal would obey them when the text is pasted.
+        """
         text = printable(storable(text), len(text) + 1)
         self.copy_to_clipboard(text)
         # For terminals that ignore OSC 52. Over SSH, this machine's clipboard is not the user's.
@@ -152,12 +160,16 @@ class ArenaApp(App[None]):
         timeout: float | None = None,
         markup: bool = False,
     ) -> None:
-        """`markup` is ignored: widgets pass True by default, and a message may hold a model's text."""
+        """Shows a notification as plain text.
+
+        `markup` is ignored, because widgets pass True by default and a message may hold a model's text.
+        """
         super().notify(
             printable(message, 1000), title=one_line(title), severity=severity, timeout=timeout, markup=False
         )
 
     def refuse(self, error: ArenaError) -> None:
+        """Exits the app, and has the command print this error."""
         self.refusal = error
         self.exit()
 
@@ -165,7 +177,7 @@ class ArenaApp(App[None]):
         self.push_screen(ErrorDialog(error, title))
 
     def report(self, error: BaseException) -> None:
-        """Shows what ended a worker: bad input, a file that cannot be used, or else a bug."""
+        """Shows the error that ended a worker. It may be bad input, an unusable file or a bug."""
         if isinstance(error, ArenaError):
             self.show_error(error)
         elif isinstance(error, OSError):
@@ -173,15 +185,21 @@ class ArenaApp(App[None]):
         else:
             self.faults.append("".join(traceback.format_exception(error)))
             cause = one_line(f"{type(error).__name__}: {error}", 300)
-            remedy = "Any run goes on. The details are printed when you quit; please report them."
+            remedy = (
+                "Any run in progress continues. The details are printed when you quit; please report them."
+            )
             self.show_error(ArenaError(cause, remedy), "A bug in LivingArena")
 
     @property
     def going(self) -> list["Run[Any]"]:
+        """The runs that have started and not yet ended."""
         return [run for run in self.runs if run.started and not run.done]
 
     async def end_run(self, run: "Run[Any]", question: Confirm | None = None) -> bool:
-        """Asks, stops the run and waits for its calls, in a worker. Returns False if the user stays."""
+        """Asks the user whether to stop a run, then stops it and waits for its calls in flight.
+
+        Returns False if the user decides to stay. Call this from a worker.
+        """
         return await self._end([run], question or Confirm("Stop this run?", _STOPPING, "Stop"))
 
     async def _end(self, runs: Sequence["Run[Any]"], question: Confirm) -> bool:
@@ -219,7 +237,10 @@ class ArenaApp(App[None]):
                 self.call_later(command.run)
 
     def _make_way_for(self, kind: type[HelpScreen | Palette]) -> bool:
-        """Help and the palette replace each other, so they never pile up. False if `kind` was open."""
+        """Closes help or the palette if one is open, so that the two never pile up.
+
+        Returns whether `kind` should now be opened, which is False if it was the one that was closed.
+        """
         top = self.screen
         if isinstance(top, HelpScreen | Palette):
             top.dismiss()
@@ -237,14 +258,15 @@ class ArenaApp(App[None]):
 
 
 def _hide_locals(console: Console) -> None:
-    """Textual's crash report lists every local variable, and one of them may hold a key.
+    """Makes Textual's crash report a plain traceback, with no local variables.
 
-    It has no setting for that, so its console is made to render a plain traceback instead.
+    By default the report lists every local variable, which could show an API key, and Textual has no setting
+    to turn that off.
     """
     render = console.render
 
     def render_safely(renderable: RenderableType, options: ConsoleOptions | None = None) -> Iterable[Segment]:
-        # By name, since importing the class would hold up the first frame.
+        # The class is recognised by name, since importing it would delay the first frame.
         if type(renderable).__module__ == "rich.traceback":
             renderable = Text(safe.plain(traceback.format_exc()))
         return render(renderable, options)

@@ -1,4 +1,4 @@
-"""The `livingarena-tui` command. What can be checked at once is checked before the app starts."""
+"""The `livingarena-tui` command. It checks its arguments before the app starts, where that is quick."""
 
 import sys
 from pathlib import Path
@@ -28,7 +28,7 @@ ConfigOption = Annotated[
         "--config",
         metavar="ARENA.toml",
         callback=no_sessions,
-        help="The models, judges and terms of play. Given again, it adds that file's models.",
+        help="The models, judges and settings to play with. Repeat it to add another file's models.",
     ),
 ]
 
@@ -58,7 +58,7 @@ def match(context: typer.Context, a: Player, b: Player, config: ConfigOption = N
 
 @commands.command()
 def run(arena: ArenaFile, session: SessionFile = None) -> None:
-    """Play an arena, live, or bring its session up to date."""
+    """Play an arena file live, or bring its session up to date."""
     from livingarena.engine.config.files import load_arena
 
     loaded = load_arena(arena)
@@ -105,6 +105,7 @@ def demo() -> None:
 
 
 def match_arena(a: str, b: str, config: Path | None = None, *more: Path) -> "Arena":
+    """Returns the checked arena for the `match` command. `more` are further files that define models."""
     from livingarena.engine.config.person import YOU
     from livingarena.engine.operations.models import load_config
     from livingarena.engine.play.readiness import check_models
@@ -123,7 +124,7 @@ def match_arena(a: str, b: str, config: Path | None = None, *more: Path) -> "Are
 
 
 def opened_on(first: "Callable[[HomeScreen], object]") -> "ArenaApp":
-    """The app at its first screen, with which `first` then does what the command asked for."""
+    """Returns an app that opens the start screen and then calls `first` with that screen."""
     from livingarena.tui.app import ArenaApp
     from livingarena.tui.shell.home import HomeScreen
 
@@ -136,6 +137,7 @@ def opened_on(first: "Callable[[HomeScreen], object]") -> "ArenaApp":
 
 
 def _open(first: "Callable[[HomeScreen], object]") -> None:
+    """Runs the app, prints where its sessions are saved, and exits with the command's exit code."""
     from livingarena.tui.shell.ending import run_to_the_end
 
     if not (sys.stdin.isatty() and sys.stderr.isatty()):

@@ -133,7 +133,7 @@ async def test_a_budget_with_an_unpriced_model_says_how_to_mend_it_in_the_app():
         await sees(pilot, "The price of a is unknown")
         await pilot.press("s")
         await screen(pilot, ErrorDialog)
-        await sees(pilot, "Edit the model to do so.")
+        await sees(pilot, "edit the model on the roster.")
     assert not saved_paths()
 
 

@@ -1,4 +1,4 @@
-"""Like `asyncio.to_thread`, but on a daemon thread, so that slow work never holds up the app's exit."""
+"""Running slow work on a daemon thread, so that it never delays the app's exit."""
 
 import asyncio
 import threading
@@ -11,6 +11,7 @@ _A = TypeVarTuple("_A")
 
 
 async def in_background(work: Callable[[*_A], _T], *args: *_A) -> _T:
+    """Calls `work` on a daemon thread and returns its result, as `asyncio.to_thread` would."""
     result: Future[_T] = Future()
     result.set_running_or_notify_cancel()
 

@@ -1,4 +1,4 @@
-"""What a person has typed and not yet sent. It is kept in the user's own folder, so it outlasts the app."""
+"""Drafts: text that a person has typed and not yet sent. They are files, so they outlast the app."""
 
 import json
 from collections.abc import Mapping
@@ -15,13 +15,13 @@ _DISK = ThreadPoolExecutor(1, "drafts")
 
 
 class Draft:
-    """A session's one draft, which belongs to one turn."""
+    """The saved draft for one session. It is stored with the name of the turn on which it was typed."""
 
     def __init__(self, session: Path) -> None:
         self._path = drafts_dir() / record_name(session)
 
     def load(self, turn: str) -> dict[str, str]:
-        """The text of each field. There are none if the draft is from another turn."""
+        """Returns the saved text of each field, or nothing if the draft was typed on another turn."""
         return _DISK.submit(self._read, turn).result()
 
     def save(self, turn: str, fields: Mapping[str, str]) -> None:
@@ -36,7 +36,7 @@ class Draft:
         return {}
 
     def _write(self, text: str) -> None:
-        # With a home that cannot be written, the draft lasts as long as its screen.
+        # If the folder cannot be written, the draft only lasts while its screen is open.
         with suppress(OSError):
             if text:
                 self._path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Help for the screen below, built from the bindings that work there now."""
+"""The help dialog, which is built from the bindings that currently work on the screen beneath it."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -20,7 +20,7 @@ class HelpScreen(Dialog[None]):
     CANCEL = "Close (esc)"
     BINDINGS = [
         bind("help.close", "question_mark,q", "Close", "Close the help.", "cancel"),
-        bind("help.ids", "i", "Ids", "Show the id by which each key is changed."),
+        bind("help.ids", "i", "Ids", "Show each key's id, which you need to remap it."),
     ]
 
     def __init__(self, screen: Screen[Any]) -> None:
@@ -45,7 +45,7 @@ class HelpScreen(Dialog[None]):
             yield Static(safe.line(title), classes="heading")
             for group in groups:
                 binding = group[0].binding
-                keys = dict.fromkeys(self.app.get_key_display(each.binding) for each in group)
+                keys = dict.fromkeys(self.app.get_key_display(active.binding) for active in group)
                 yield Horizontal(
                     Static(safe.line(" ".join(keys)), classes="keys"),
                     Static(safe.line(binding.tooltip or binding.description), classes="tip"),

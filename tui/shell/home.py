@@ -1,4 +1,4 @@
-"""The first screen: the game in three lines, and what can run now."""
+"""The start screen: the rules in three lines, and a menu of what can be run."""
 
 import asyncio
 from collections.abc import Callable, Iterator
@@ -50,7 +50,7 @@ class HomeScreen(Page):
         bind("home.match", "m", "One match", "Choose two models, and watch them play.", show=True),
         bind("home.play-yourself", "p", "Play", "Play a game against a model yourself.", show=True),
         bind("home.demo", "d", "Demo", "Watch simulated models, with no key or download.", show=True),
-        bind("home.roster", "r", "Roster", "Choose players, judges and terms.", show=True),
+        bind("home.roster", "r", "Roster", "Choose players, judges and settings.", show=True),
         bind("home.documents", "t", "My documents", "Test models on a folder of documents."),
         bind("home.stump", "b", "Stump my bot", "Ask your systems a question, and keep it as a test."),
         bind("home.sessions", "s", "Sessions", "Replay, resume or export a session.", show=True),
@@ -107,7 +107,7 @@ class HomeScreen(Page):
             about = " v ".join(map(current.label, current.players))
             yield MenuEntry("Current models", about, "with your keys", lambda: self._open(current, "current"))
         yield MenuEntry("The demo", "Simulated models; starts at once", "free", self.action_demo)
-        # Local models are seeded, so one seed would play the same game every time.
+        # Local models are deterministic, so a fixed seed would play the same game every time.
         local = keyless_arena().changed(seed=len(saved_paths()))
         size = download_size(map(local.spec, local.names))
         note = f"↓ {size}" if size else "downloaded"
@@ -197,6 +197,7 @@ class HomeScreen(Page):
 
     @flow
     async def run_arena_file(self, arena: Arena, arena_file: Path, session: Path | None) -> None:
+        """Does what `livingarena-tui run` asks for, and exits on an error."""
         from livingarena.tui.sessions.updating import commanded_run
 
         try:

@@ -1,4 +1,4 @@
-"""Keys and clicks, taken one at a time.
+"""A queue that delivers keys and clicks one at a time.
 
 Textual sends a key to the focused widget at once, and acts on it only when it has bubbled back to the app.
 Keys that arrive together would go to a screen that the first of them closes, or to one not yet drawn.
@@ -15,7 +15,7 @@ from textual.app import App
 from textual.worker import Worker
 
 _LONGEST_WAIT = 2.0
-"""Seconds after which a screen that is never idle gets the next key anyway."""
+"""The most seconds that an input waits for a busy screen before it is delivered anyway."""
 
 
 def is_new_input(event: events.Event) -> bool:
@@ -23,6 +23,8 @@ def is_new_input(event: events.Event) -> bool:
 
 
 class InputQueue:
+    """Holds each input event until the one before it has had its effect."""
+
     def __init__(self, app: App[Any], deliver: Callable[[events.Event], Awaitable[None]]) -> None:
         self._app = app
         self._deliver = deliver
@@ -31,7 +33,7 @@ class InputQueue:
 
     @property
     def busy(self) -> bool:
-        """Whether some input has yet to have its effect."""
+        """Whether any input is still waiting or being handled."""
         return self._worker is not None and not self._worker.is_finished
 
     def put(self, event: events.Event) -> None:
@@ -47,7 +49,7 @@ class InputQueue:
                 break
             event = self._waiting.popleft()
             await self._deliver(event)
-            # Moves come in floods, and open nothing.
+            # Mouse moves are frequent and never open a screen, so there is no need to wait.
             if not isinstance(event, events.MouseMove):
                 await self._settle()
 
@@ -57,11 +59,12 @@ class InputQueue:
         return screen.is_mounted and not any(node.message_queue_size for node in nodes)
 
     async def _settle(self) -> None:
+        """Waits until the app and the top screen have no messages left to handle."""
         deadline = time.monotonic() + _LONGEST_WAIT
         idle_turns = 0
-        # Twice in a row, since a worker that a key started needs a turn of the loop to open its dialog.
+        # The screen must be idle twice in a row, since a new worker needs one loop turn to open a dialog.
         while idle_turns < 2 and self._app.return_code is None:
-            # The app gets to this only when it has finished adding and removing screens.
+            # The app runs this callback only when it has finished adding and removing screens.
             reached = asyncio.Event()
             self._app.call_later(reached.set)
             await reached.wait()

@@ -31,7 +31,7 @@ _SPELLINGS = {
 
 
 def load_keymap() -> tuple[dict[str, str], list[ArenaError]]:
-    """The valid entries, as Textual takes them, and what is wrong with the others."""
+    """Returns the user's valid remappings in Textual's format, and an error for each invalid one."""
     try:
         wanted = dict(_flat(load_preferences().keys))
     except ArenaError as error:
@@ -57,7 +57,7 @@ def load_keymap() -> tuple[dict[str, str], list[ArenaError]]:
 
 
 def bound_classes() -> list[type[DOMNode]]:
-    """Our screens and widgets, and the app. Finding them loads them all."""
+    """Returns every screen, widget and app class of this package. This imports all of its modules."""
     package = importlib.import_module("livingarena.tui")
     return [
         value
@@ -68,15 +68,18 @@ def bound_classes() -> list[type[DOMNode]]:
 
 
 def _tables() -> list[dict[str, list[str]]]:
-    """Sets of keys, by id, that work at the same time: a class's, the app's, and those with one prefix."""
+    """Returns the groups of bindings that can be active together, each as keys by binding id.
+
+    A group is one class's bindings with the app's, or all the bindings whose ids share a prefix.
+    """
     classes = bound_classes()
-    own = [declared_keys(each) for each in classes]
-    shared = next(table for each, table in zip(classes, own, strict=True) if issubclass(each, App))
+    own = [declared_keys(node) for node in classes]
+    shared = next(table for node, table in zip(classes, own, strict=True) if issubclass(node, App))
     # A screen's widgets give their ids the screen's prefix, as in roster.start and roster.plays.
     families: dict[str, dict[str, list[str]]] = defaultdict(dict)
     for id, keys in (item for table in own for item in table.items()):
         families[id.partition(".")[0]][id] = keys
-    modal = (issubclass(each, ModalScreen) for each in classes)
+    modal = (issubclass(node, ModalScreen) for node in classes)
     return [
         *(table if alone else table | shared for table, alone in zip(own, modal, strict=True)),
         *families.values(),
@@ -86,6 +89,8 @@ def _tables() -> list[dict[str, list[str]]]:
 def _clashes(
     keymap: dict[str, list[str]], tables: list[dict[str, list[str]]]
 ) -> Iterator[tuple[str, str, str]]:
+    """Yields each remapped binding's id, a key that it shares, and the id of the other binding."""
+
     def plain(keys: list[str]) -> set[str]:
         return {key_to_character(key) or key if "+" not in key else key for key in keys}
 
@@ -99,7 +104,7 @@ def _clashes(
 
 
 def _flat(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
-    """TOML reads roster.add, unless it is in quotes, as a table within a table."""
+    """Yields each binding id with its value. TOML reads an unquoted roster.add as a nested table."""
     for name, value in table.items():
         name = prefix + name.strip().lower()
         yield from _flat(value, f"{name}.") if isinstance(value, dict) else [(name, value)]
@@ -110,12 +115,13 @@ def _keys(id: str, value: object) -> list[str]:
         value = str(value)
     if isinstance(value, str):
         value = [value] if len(value) == 1 else value.split(",")
-    if not (isinstance(value, list) and value and all(isinstance(each, str) for each in value)):
+    if not (isinstance(value, list) and value and all(isinstance(key, str) for key in value)):
         raise _fault(f"{id} should be a key in quotes, or a list of them", f'Write {id} = "ctrl+n".')
-    return [_key(id, each) for each in value]
+    return [_key(id, key) for key in value]
 
 
 def _key(id: str, typed: str) -> str:
+    """Returns Textual's name for a key that the user wrote as, for example, "Ctrl-N" or "^n"."""
     text = typed.strip() or typed[:1]
     if len(text) == 1:
         return {",": "comma", " ": "space"}.get(text, text)

@@ -1,5 +1,6 @@
 """Bindings. Help, the footer, the palette and remapping are all built from them."""
 
+from itertools import chain
 from typing import Any
 
 from textual.binding import ActiveBinding, Binding
@@ -19,13 +20,16 @@ _MOVES = {
 def bind(
     id: str, keys: str, title: str, tip: str, action: str = "", *, show: bool = False, priority: bool = False
 ) -> Binding:
-    """Users remap it by `id`, as in "roster.add", whose last part is the action unless one is given."""
+    """Returns a binding that users can remap by its `id`, such as "roster.add".
+
+    The last part of the id names the action, unless `action` is given.
+    """
     action = action or id.partition(".")[2].replace("-", "_")
     return Binding(keys, action, title, show=show, priority=priority, tooltip=tip, id=id)
 
 
 def move_keys(**actions: str) -> list[Binding]:
-    """The same keys and ids for moving in every list, given the action for each direction that it has."""
+    """Returns the standard bindings for moving in a list, given an action for each direction."""
     return [bind(f"move.{way}", *_MOVES[way], action) for way, action in actions.items()]
 
 
@@ -33,16 +37,16 @@ SCROLL_KEYS = move_keys(up="scroll_up", down="scroll_down", top="scroll_home", b
 
 
 def declared_keys(node: type[DOMNode]) -> dict[str, list[str]]:
-    """The keys of a class's bindings by id, its own before those that it inherits."""
+    """Returns a class's keys by binding id, with its own bindings before those that it inherits."""
     table: dict[str, list[str]] = {}
-    for binding in (each for base in node.__mro__ for each in vars(base).get("BINDINGS", ())):
+    for binding in chain.from_iterable(vars(base).get("BINDINGS", ()) for base in node.__mro__):
         if isinstance(binding, Binding) and binding.id:
             table.setdefault(binding.id, binding.key.split(","))
     return table
 
 
 def active_keys(screen: Screen[Any]) -> list[list[ActiveBinding]]:
-    """What can be done now: for each binding that has an id, its keys. The innermost widget's come first."""
+    """Returns the active keys on a screen, grouped by binding id, with the innermost widget's first."""
     groups: dict[str, list[ActiveBinding]] = {}
     for active in screen.active_bindings.values():
         if active.binding.id:

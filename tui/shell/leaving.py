@@ -1,4 +1,4 @@
-"""Waiting for the calls in flight, so that none that is paid for is lost."""
+"""The dialog that waits for calls in flight, so that no paid reply is lost."""
 
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 
 class StoppingDialog(Dialog[bool]):
-    """Gives True once the runs, which must have been told to stop, have ended."""
+    """Shows how many calls are in flight, and returns True once the runs have ended.
+
+    The runs must already have been told to stop.
+    """
 
     AUTO_FOCUS = "#cancel"
     BINDINGS = [
@@ -41,7 +44,7 @@ class StoppingDialog(Dialog[bool]):
         self.set_interval(0.1, self._update)
 
     def _update(self) -> None:
-        in_flight = sum(each.in_flight for run in self._runs for each in run.health())
+        in_flight = sum(health.in_flight for run in self._runs for health in run.health())
         self._status.update(
             safe.content(f"Letting {counted(in_flight, 'call')} in flight finish and be saved.\n\n", "bold")
             + "If you leave at once, they may still be billed, and are made again when you resume."

@@ -1,4 +1,4 @@
-"""The command palette: every binding that works now, what the screen adds, and the themes."""
+"""The command palette, which lists the active bindings, a screen's extra commands and the themes."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -32,27 +32,34 @@ class Command(NamedTuple):
 
 
 def commands(screen: Screen[Any]) -> Iterator[Command]:
-    """A screen adds its own with a method `commands`, which gives each one's title, help and action."""
+    """Yields the palette's commands for a screen.
+
+    A screen can add commands with a method `commands`, which yields a title, a description and a callable for
+    each.
+    """
     app = arena_app(screen)
     for (node, binding, enabled, _), *_ in active_keys(screen):
         if enabled and not str(binding.id).startswith(_UNLISTED):
             run = partial(app.run_action, binding.action, node)
             yield Command(binding.description, binding.tooltip, run, app.get_key_display(binding))
-    for each in getattr(screen, "commands", tuple)():
-        yield Command(*each)
+    for title, about, action in getattr(screen, "commands", tuple)():
+        yield Command(title, about, action)
     for name in sorted(app.available_themes):
         yield Command(f"Theme: {name}", "", partial(app.use_theme, name))
 
 
 class Palette(Search[Command]):
-    """Textual's own fills its list later, so that a quick Enter runs the wrong command."""
+    """The command palette.
+
+    Textual's own palette fills its list after a delay, so that a quick Enter runs the wrong command.
+    """
 
     def __init__(self, screen: Screen[Any]) -> None:
         super().__init__("Commands")
         self._commands = list(commands(screen))
 
     def matches(self, typed: str) -> Sequence[tuple[Content, Command]]:
-        """By the letters of a title, or else by whole words of what it does."""
+        """Returns the commands whose title fuzzily matches, or whose description has every typed word."""
         matcher, words = Matcher(typed), typed.casefold().split()
 
         def score(command: Command) -> float:
@@ -60,11 +67,11 @@ class Palette(Search[Command]):
             return matcher.match(command.title) + (0.5 if all(word in text for word in words) else 0)
 
         found = sorted(filter(score, self._commands), key=score, reverse=True) if typed else self._commands
-        return [(" " + each.line(), each) for each in found]
+        return [(" " + command.line(), command) for command in found]
 
 
 class ThemePicker(Choose[str]):
-    """Each theme shows as the cursor passes over it."""
+    """A list of themes that previews each theme as the cursor passes over it."""
 
     def __init__(self, names: list[str], current: str) -> None:
         text = f"Add your own as NAME.toml in {user_themes_dir()}"

@@ -1,4 +1,4 @@
-"""The settings file, which only the user writes, and what the app remembers, which only the app writes."""
+"""The user's settings file, and the small files in which the app remembers choices such as the theme."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -20,6 +20,7 @@ def settings_path() -> Path:
 
 
 def explain(error: ValidationError, path: Path, known: Iterable[str]) -> ArenaError:
+    """Turns pydantic's first complaint about a settings file into an error for the user."""
     fault, known = error.errors()[0], list(known)
     key = str(fault["loc"][0])
     if fault["type"] == "extra_forbidden":
@@ -44,7 +45,8 @@ def load_preferences() -> Preferences:
 
 
 def remember(file: str, text: str) -> None:
-    # A home that cannot be written is no reason to refuse a choice.
+    """Saves a choice in a file of its own in the settings folder."""
+    # If the folder cannot be written, the choice still applies until the app exits.
     with suppress(OSError):
         config_dir().mkdir(parents=True, exist_ok=True)
         with replacing(config_dir() / file) as out:

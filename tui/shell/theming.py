@@ -1,4 +1,4 @@
-"""Themes are data files: ours in `themes/`, and the user's in a folder of that name beside the settings."""
+"""Loading the built-in themes from `themes/`, and the user's from `themes/` in the settings folder."""
 
 from importlib import resources
 from pathlib import Path
@@ -83,7 +83,7 @@ def user_themes_dir() -> Path:
 
 
 def load_themes() -> tuple[dict[str, Theme], list[ArenaError]]:
-    """Every valid theme by name, and what is wrong with the others."""
+    """Returns every valid theme by name, and an error for each theme file that is invalid."""
     with resources.as_file(resources.files("livingarena.themes") / "dark.toml") as default:
         ours = {path.stem: read_toml(path) for path in sorted(default.parent.glob("*.toml"))}
     themes = {name: ThemeColours.model_validate(table).theme(name) for name, table in ours.items()}
@@ -97,7 +97,10 @@ def load_themes() -> tuple[dict[str, Theme], list[ArenaError]]:
 
 
 def _user_palette(path: Path, ours: dict[str, dict[str, Any]]) -> ThemeColours:
-    """What the file leaves out comes from our dark theme, or from the light one if it says `dark = false`."""
+    """Reads a user's theme file.
+
+    Missing colours come from the dark theme, or from the light one if the file says `dark = false`.
+    """
     table = {key.replace("_", "-"): value for key, value in read_toml(path).items()}
     try:
         return ThemeColours.model_validate(ours["light" if table.get("dark") is False else "dark"] | table)

@@ -1,4 +1,4 @@
-"""What every page and dialog shares: how it closes, and what becomes of its workers."""
+"""The base class of every page and dialog, which handles closing and failed workers."""
 
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -20,7 +20,7 @@ def arena_app(node: DOMNode) -> "ArenaApp":
 
 class BaseScreen(Screen[_T]):
     closed = False
-    """Whether it has been dismissed. Its widgets may be gone."""
+    """Whether the screen has been dismissed, after which its widgets may no longer exist."""
     _result: _T | None = None
 
     @property
@@ -28,9 +28,9 @@ class BaseScreen(Screen[_T]):
         return arena_app(self)
 
     def dismiss(self, result: _T | None = None) -> AwaitComplete:
-        """The first call counts. A screen that is covered goes when it is next on top.
+        """Closes this screen. If another screen covers it, it closes when it is next on top.
 
-        Textual's own removes whichever screen is on top, each time it is called.
+        Later calls do nothing. Textual's own method removes whichever screen is on top, on every call.
         """
         if self.closed:
             return AwaitComplete()
@@ -54,7 +54,7 @@ class BaseScreen(Screen[_T]):
             await super().on_event(event)
 
     def run_worker(self, *args: Any, **options: Any) -> Worker[Any]:
-        """A worker that fails is reported, and the app and its runs go on."""
+        """Starts a worker whose failure is shown in a dialog, so that the app and its runs continue."""
         options["exit_on_error"] = False
         worker: Worker[Any] = super().run_worker(*args, **options)
         if self.closed:

@@ -24,7 +24,7 @@ _T = TypeVar("_T")
 
 
 class Dialog(ModalScreen[_T | None], BaseScreen[_T | None]):
-    """A titled box. It gives None if it is cancelled."""
+    """A titled box with buttons. Its result is None if the user cancels it."""
 
     CANCEL = "Cancel (esc)"
     BINDINGS = [
@@ -57,6 +57,7 @@ class Dialog(ModalScreen[_T | None], BaseScreen[_T | None]):
         return (button(self.CANCEL, "cancel"),)
 
     def keyed(self, label: str, id: str) -> str:
+        """Returns a button's label with the key of binding `id` in brackets, as in "Delete (y)"."""
         return f"{label} ({self.shell.key_for(self, id)})"
 
     def action_page(self, by: int) -> None:
@@ -73,7 +74,7 @@ def button(label: str, id: str, main: bool = False) -> Button:
 
 
 class Confirm(Dialog[bool]):
-    """Gives True for yes. Enter goes ahead, as in every dialog, unless there is `danger`."""
+    """Asks a yes-or-no question, and returns True for yes. With `danger`, Enter cancels."""
 
     BINDINGS = [
         bind("dialog.yes", "y", "Yes", "Go ahead."),
@@ -99,7 +100,7 @@ class Confirm(Dialog[bool]):
 
 
 class Ask(Dialog[str]):
-    """Gives the text typed. While `check` raises `ArenaError`, the dialog stays and shows why."""
+    """Asks for a line of text. If `check` raises `ArenaError`, the dialog stays open and shows it."""
 
     def __init__(
         self,
@@ -140,14 +141,14 @@ class Ask(Dialog[str]):
 
 
 class Choose(Dialog[_T], Generic[_T]):
-    """Gives the value of the choice that is picked."""
+    """A list of choices. It returns the value of the choice that is picked."""
 
     def __init__(
         self, title: str, choices: Sequence[tuple[str | Content, _T]], text: str | Content = "", at: int = 0
     ) -> None:
         super().__init__(title, text)
         self._values = [value for _, value in choices]
-        self._menu = Menu(*(safe.line(each) if isinstance(each, str) else each for each, _ in choices))
+        self._menu = Menu(*(safe.line(line) if isinstance(line, str) else line for line, _ in choices))
         self._menu.highlighted = at
 
     def body(self) -> Iterable[Widget]:
@@ -158,7 +159,7 @@ class Choose(Dialog[_T], Generic[_T]):
 
 
 class Search(Choose[_T]):
-    """Gives the value of the choice that is picked. Typing narrows the list."""
+    """A list of choices that typing narrows. It returns the value of the choice that is picked."""
 
     BINDINGS = [
         bind("catalogue.up", "up", "Up", "Move up the list.", "move(-1)"),
@@ -196,13 +197,13 @@ class Search(Choose[_T]):
 
 
 _HOW = {
-    "resume": "It is under Saved sessions.",
-    "set_price": "Edit the model to do so.",
+    "resume": "You will find the session under Saved sessions.",
+    "set_price": "To set a price, edit the model on the roster.",
 }
 
 
 def remedy(error: ArenaError) -> str:
-    """With how it is done in the app, where that needs saying."""
+    """Returns an error's remedy, followed by where to do that in the app if it is not obvious."""
     return f"{error.remedy} {_HOW.get(error.action.kind, '') if error.action else ''}".rstrip()
 
 
@@ -220,7 +221,7 @@ class ErrorDialog(Dialog[None]):
 
 
 class FormError(Static):
-    """What is wrong with a form, in its place. It takes no room while nothing is."""
+    """Shows a form's error inside the form. It is hidden while there is no error."""
 
     error: ArenaError | None = None
 

@@ -1,4 +1,4 @@
-"""A field for text that takes thought to write. It has undo, and a key never replaces what it holds."""
+"""A text field with undo, for questions and answers."""
 
 from textual import events
 from textual.message import Message
@@ -32,7 +32,10 @@ class Editor(TextArea):
             self.editor = editor
 
     def __init__(self, id: str, title: str, hint: str, lines: bool = False, code: bool = False) -> None:
-        """With `lines`, Enter starts a new line, which for `code` is indented like Python."""
+        """Makes an empty field.
+
+        With `lines`, Enter starts a new line. With `code` too, that line is indented like Python.
+        """
         super().__init__(id=id, classes="pane", placeholder=hint, highlight_cursor_line=False)
         self.border_title = title
         self.cursor_blink = False
@@ -45,7 +48,7 @@ class Editor(TextArea):
         self.move_cursor(self.document.end)
 
     def edit(self, edit: Edit) -> EditResult:
-        """Every change comes through here, so a paste can bring no control codes and no endless text."""
+        """Applies any change, including a paste, without control codes and within the length limit."""
         replaced = self.get_text_range(edit.from_location, edit.to_location)
         if len(self.text) - len(replaced) + len(edit.text) > LONGEST_TEXT:
             self.notify(f"A field holds up to {LONGEST_TEXT:,} characters.", severity="warning")

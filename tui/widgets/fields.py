@@ -1,4 +1,4 @@
-"""A short list of settings. The arrows step a value, and Enter asks for one."""
+"""A short list of settings. The arrow keys step a value, and Enter asks for a new one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -46,7 +46,7 @@ class FieldList(Menu):
     class Changing(Message):
         key: str
         step: int
-        """0 to ask for the value."""
+        """1 or -1 to step the value up or down, or 0 to ask the user for a value."""
 
     def __init__(self, title: str) -> None:
         super().__init__(classes="pane")

@@ -1,4 +1,4 @@
-"""The footer: the keys that work now, as many as fit, and always Help and Quit."""
+"""The footer, which shows as many of the active keys as fit, and always Help and Quit."""
 
 from textual import events
 from textual.binding import ActiveBinding
@@ -10,7 +10,7 @@ from livingarena.tui.shell.keys import active_keys
 _GAP = 2
 _ALWAYS = ("app.help", "app.help-anywhere")
 _LAST = ("app.back", "app.palette", "app.quit")
-"""These go on the right. When room is short, only the palette gives way to the screen's own keys."""
+"""The bindings shown on the right. When room is short, the palette's is dropped first."""
 
 
 class KeyBar(Widget):
@@ -25,24 +25,24 @@ class KeyBar(Widget):
 
     def render(self) -> Content:
         keys = [group[0] for group in active_keys(self.screen) if group[0].binding.show]
-        by_id = {each.binding.id: each for each in keys}
+        by_id = {active.binding.id: active for active in keys}
         help = [by_id[id] for id in _ALWAYS if id in by_id][:1]
-        own = [each for each in keys if each.binding.id not in (*_ALWAYS, *_LAST)]
+        own = [active for active in keys if active.binding.id not in (*_ALWAYS, *_LAST)]
         back, palette, quit = ([by_id[id]] if id in by_id else [] for id in _LAST)
         room, kept = self.size.width + _GAP, []
-        for each in (*help, *quit, *back, *own, *palette):
-            if (width := self._word(each).cell_length + _GAP) <= room:
+        for active in (*help, *quit, *back, *own, *palette):
+            if (width := self._word(active).cell_length + _GAP) <= room:
                 room -= width
-                kept.append(each)
+                kept.append(active)
         line, self._places = Content(), []
-        left = [each for each in own if each in kept]
-        right = [each for group in (back, palette, quit, help) for each in group if each in kept]
-        for each in left + right:
-            if each in right[:1]:
+        left = [active for active in own if active in kept]
+        right = [active for group in (back, palette, quit, help) for active in group if active in kept]
+        for active in left + right:
+            if active in right[:1]:
                 line += " " * room
             start = line.cell_length
-            line += self._word(each)
-            self._places.append((range(start, line.cell_length), each))
+            line += self._word(active)
+            self._places.append((range(start, line.cell_length), active))
             line += " " * _GAP
         return line.rstrip()
 
@@ -53,7 +53,7 @@ class KeyBar(Widget):
         return Content.assemble((key, "bold $primary"), " ", words)
 
     def _at(self, event: events.MouseEvent) -> ActiveBinding | None:
-        return next((each for span, each in self._places if event.x - self.gutter.left in span), None)
+        return next((active for span, active in self._places if event.x - self.gutter.left in span), None)
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
         active = self._at(event)

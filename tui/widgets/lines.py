@@ -17,7 +17,7 @@ from textual.widget import Widget
 from livingarena.tui.shell.keys import bind, move_keys
 from livingarena.tui.widgets import safe
 
-_KEPT = 400
+_CACHED_LINES = 400
 PAGE_KEYS = [
     bind("move.page-up", "pageup", "Page up", "Move a page up."),
     bind("move.page-down", "pagedown", "Page down", "Move a page down."),
@@ -25,7 +25,7 @@ PAGE_KEYS = [
 
 
 class LinePane(ScrollView, can_focus=False, inherit_bindings=False):
-    """Give it `lines`, or override `line` to make each when it comes into view."""
+    """A scrolling pane of lines. Set `lines`, or override `line` to build each line on demand."""
 
     ALLOW_SELECT = False
     DEFAULT_CSS = "LinePane { overflow-x: hidden; }"
@@ -45,7 +45,7 @@ class LinePane(ScrollView, can_focus=False, inherit_bindings=False):
         self._titles: tuple[Content, Content] | None = None
         self._drawn: dict[int, Content] = {}
         self._drawn_at = 0
-        self._strips: LRUCache[object, Strip] = LRUCache(_KEPT)
+        self._strips: LRUCache[object, Strip] = LRUCache(_CACHED_LINES)
 
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, lambda _: self._restyle())
@@ -70,9 +70,10 @@ class LinePane(ScrollView, can_focus=False, inherit_bindings=False):
             self.refresh()
 
     def changed(self, *stamp: object, throttle: bool = False) -> bool:
-        """Whether the pane needs drawing: it is in view, and its size or `stamp` differs from the last call.
+        """Returns whether the pane is visible, and its size or `stamp` differs from the last call's.
 
-        `stamp` is all that it is drawn from. With `throttle`, a new one counts at most twice a second.
+        `stamp` is all the data from which the pane is drawn. With `throttle`, a new stamp is reported at most
+        twice a second.
         """
         if not self.shown:
             return False
@@ -86,10 +87,10 @@ class LinePane(ScrollView, can_focus=False, inherit_bindings=False):
         return True
 
     def set_titles(self, title: str | Content, subtitle: str | Content = "") -> None:
-        one, two = (safe.line(each) if isinstance(each, str) else each for each in (title, subtitle))
-        if not (self._titles and one.is_same(self._titles[0]) and two.is_same(self._titles[1])):
-            self._titles = one, two
-            self.border_title, self.border_subtitle = one, two
+        top, bottom = (safe.line(text) if isinstance(text, str) else text for text in (title, subtitle))
+        if not (self._titles and top.is_same(self._titles[0]) and bottom.is_same(self._titles[1])):
+            self._titles = top, bottom
+            self.border_title, self.border_subtitle = top, bottom
 
     def line(self, index: int) -> Content:
         return self.lines[index] if index < len(self.lines) else Content()
@@ -129,7 +130,7 @@ class _ListMessage(Message):
 
 
 class ListPane(LinePane, can_focus=True):
-    """Rows with a cursor. `lines` go below them."""
+    """A pane of rows with a cursor. Any `lines` are shown below the rows."""
 
     BINDINGS = [*move_keys(up="move(-1)", down="move(1)", top="top", bottom="bottom"), *PAGE_KEYS]
 
@@ -144,13 +145,13 @@ class ListPane(LinePane, can_focus=True):
         self.cursor = 0
         self.always_marked = False
         """Whether the cursor shows while the focus is elsewhere."""
-        self._rows: LRUCache[Hashable, Content] = LRUCache(_KEPT)
+        self._rows: LRUCache[Hashable, Content] = LRUCache(_CACHED_LINES)
 
     def row(self, index: int) -> Content:
         raise NotImplementedError
 
     def row_stamp(self, index: int) -> Hashable | None:
-        """The key under which a row is cached: all that it is made from. None if it is not cached."""
+        """Returns a row's cache key, which holds all the data that the row shows. None disables caching."""
         return None
 
     def _row(self, index: int) -> Content:
@@ -227,7 +228,7 @@ class ListPane(LinePane, can_focus=True):
 
 
 def strip_of(widget: Widget, line: Content, width: int) -> Strip:
-    """One line in the widget's colours, with its theme variables looked up."""
+    """Renders one line in the widget's colours, resolving theme variables."""
     strips = Visual.to_strips(
         widget, safe.fit(line, width), width, 1, widget.visual_style, apply_selection=False, pad=True
     )
@@ -235,5 +236,5 @@ def strip_of(widget: Widget, line: Content, width: int) -> Strip:
 
 
 def footnotes(notes: Sequence[Content], width: int) -> list[Content]:
-    """Sentences to go below a table."""
+    """Wraps notes into the lines that go below a table."""
     return [" " + line for note in notes for line in (Content(), *note.wrap(max(10, width - 2)))]

@@ -1,4 +1,7 @@
-"""What our full screens share: going back, and flows of dialogs and slow steps."""
+"""The base class of full screens, and flows.
+
+A flow is a page's async method that shows dialogs and does slow work, one step after another.
+"""
 
 from collections.abc import Awaitable, Callable
 from functools import wraps
@@ -24,18 +27,19 @@ class Page(BaseScreen[None]):
     """Whether a flow is under way."""
 
     async def ask(self, dialog: Dialog[_T]) -> _T:
+        """Shows a dialog and returns its result. Raises `Cancelled` if the user closes the dialog."""
         if (answer := await self.shell.ask(dialog)) is None:
             raise Cancelled
         return answer
 
     def action_back(self) -> None:
-        # Leaving would cancel the flow, perhaps with a session taken for writing.
+        # Leaving would cancel the flow, which may have opened a session for writing.
         if not self.busy:
             self.dismiss()
 
 
 def flow(steps: Callable[Concatenate[_S, _P], Awaitable[None]]) -> Callable[Concatenate[_S, _P], None]:
-    """Runs a page's method as a worker that may await dialogs. Cancelling one ends it, and an error is shown.
+    """Runs a page's method as a worker that may await dialogs. Cancelling a dialog ends the flow.
 
     A page runs one flow at a time, so that a key pressed twice cannot pay twice.
     """

@@ -1,4 +1,4 @@
-"""The one way from text that we did not write to the screen. A `str` given to a widget is read as markup."""
+"""Making text from models and users safe to show. Textual reads a plain `str` as markup."""
 
 from textual.content import Content
 
@@ -8,21 +8,25 @@ _NAME_END = 5
 
 
 def plain(text: str) -> str:
-    """It may hold line breaks, but no tabs."""
+    """Returns text without control codes or tabs, cut to the length limit. Line breaks are kept."""
     return printable(text, MAX_SHOWN).expandtabs(4)
 
 
 def content(text: str, style: str = "") -> Content:
-    """For `Static`, `Label`, `OptionList` and border titles. `style` may name theme variables."""
+    """Returns text as content that is never read as markup. `style` may name theme variables."""
     return Content.styled(plain(text), style) if style else Content(plain(text))
 
 
 def line(text: str, style: str = "", limit: int = 200) -> Content:
+    """Returns text as one line of at most `limit` characters, which is never read as markup."""
     return content(one_line(text, limit), style)
 
 
 def name(label: str, width: int) -> Content:
-    """A long name is cut in the middle: its end tells checkpoints apart, and says if it is simulated."""
+    """Fits a model's name to `width`.
+
+    A long name is cut in the middle, since its end tells checkpoints apart and says if it is simulated.
+    """
     whole = line(label, limit=600)
     if whole.cell_length <= width or width < 2 * _NAME_END - 2:
         return whole.truncate(max(0, width), ellipsis=True)
@@ -36,7 +40,7 @@ def centred(text: Content, width: int) -> Content:
 
 
 def fit(text: Content, width: int, *, right: bool = False) -> Content:
-    """Exactly `width` cells, with wide characters counted as two."""
+    """Pads or cuts text to exactly `width` cells, counting a wide character as two."""
     width = max(width, 0)
     if text.cell_length > width:
         text = text.truncate(width, ellipsis=True) if width else Content()

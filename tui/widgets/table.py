@@ -1,4 +1,4 @@
-"""A table of one line a row. It sorts by a column, and drops columns that are empty or have no room."""
+"""A table with one line for each row. It can be sorted, and drops columns that are empty or do not fit."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -24,19 +24,19 @@ SORT_KEYS = [
 class Column(Generic[_R]):
     title: str
     cell: Callable[[_R], str | Content]
-    """A string is shown as plain text."""
+    """Returns a row's cell in this column. A string is shown as plain text."""
     sort_key: Callable[[_R], Any] | None = None
-    """A row whose key is None goes last either way."""
+    """Returns a row's sort key. Rows whose key is None go last in both directions."""
     _: KW_ONLY
     ascending: bool = False
-    """Which way it is sorted at first."""
+    """The direction in which the column is sorted when it is first chosen."""
     priority: int = 0
-    """The lowest are dropped first."""
+    """When room is short, the columns with the lowest priority are dropped first."""
     left: bool = False
     width: int = 0
-    """Without one, it is as wide as its cells. On the left those are names, and are cut short if need be."""
+    """A fixed width, or 0 to fit the cells. A left-aligned column with 0 holds names, which may be cut."""
     grow: int = 0
-    """Its share of the room that is left over."""
+    """The column's share of any width that is left over."""
 
     @property
     def holds_names(self) -> bool:
@@ -44,7 +44,10 @@ class Column(Generic[_R]):
 
 
 class Table(ListPane, Generic[_R]):
-    """If its columns have sort keys, bind `SORT_KEYS`. Otherwise the rows stay in the order given."""
+    """A table of rows of any type.
+
+    If its columns have sort keys, bind `SORT_KEYS`. Otherwise the rows stay in the order given.
+    """
 
     def __init__(self, id: str, columns: Sequence[Column[_R]], identity: Callable[[_R], object]) -> None:
         super().__init__(id)
@@ -70,7 +73,10 @@ class Table(ListPane, Generic[_R]):
         return self.rows[self.cursor] if self.rows else None
 
     def fill(self, rows: Sequence[_R], notes: Sequence[Content] = (), select: object = None) -> None:
-        """In the order that settles ties. The cursor goes to the row whose identity is `select`."""
+        """Shows the rows, with notes below them. Rows that tie when sorted keep the order given.
+
+        The cursor goes to the row whose identity is `select`.
+        """
         self._given, self._notes, before = rows, notes, self.cursor
         self._rebuild(select)
         if self.always_marked and self.cursor != before:
@@ -95,8 +101,10 @@ class Table(ListPane, Generic[_R]):
         self._version += 1
         places = (at for at, row in enumerate(self.rows) if self._identity(row) == select)
         self.cursor = next(places, self.cursor)
-        self._cells = [{each.title: _content(each.cell(row)) for each in self.columns} for row in self.rows]
-        titles = {each.title: self._title(each) for each in self.columns}
+        self._cells = [
+            {column.title: _content(column.cell(row)) for column in self.columns} for row in self.rows
+        ]
+        titles = {column.title: self._title(column) for column in self.columns}
         self.measure()
         self._fit_columns([titles, *self._cells])
         self.heading = " " + self._joined(titles)
@@ -110,34 +118,39 @@ class Table(ListPane, Generic[_R]):
 
     def _fit_columns(self, rows: Sequence[dict[str, Content]]) -> None:
         wanted = {
-            each: each.width or max(row[each.title].cell_length for row in rows)
-            for each in self.columns
-            if each is self.sorted_by
-            or not (rows[1:] and all(_is_blank(row[each.title]) for row in rows[1:]))
+            column: column.width or max(row[column.title].cell_length for row in rows)
+            for column in self.columns
+            if column is self.sorted_by
+            or not (rows[1:] and all(_is_blank(row[column.title]) for row in rows[1:]))
         }
-        least = {each: min(n, _SHORTEST_NAME) if each.holds_names else n for each, n in wanted.items()}
-        growing = any(each.grow for each in self.columns)
+        least = {column: min(n, _SHORTEST_NAME) if column.holds_names else n for column, n in wanted.items()}
+        growing = any(column.grow for column in self.columns)
         roomy = growing or self.room > 90 or sum(least.values()) + _GAP * len(least) <= self.room
         self._gap = _GAP if roomy else 1
         spare, kept = self.room - 2 + self._gap, {}
-        for each in sorted(least, key=lambda c: (not c.holds_names, c is not self.sorted_by, -c.priority)):
-            if least[each] + self._gap <= spare:
-                kept[each] = least[each]
-                spare -= least[each] + self._gap
+
+        def order_of_keeping(column: Column[_R]) -> tuple[bool, bool, int]:
+            return not column.holds_names, column is not self.sorted_by, -column.priority
+
+        for column in sorted(least, key=order_of_keeping):
+            if least[column] + self._gap <= spare:
+                kept[column] = least[column]
+                spare -= least[column] + self._gap
         # What is spare goes to names that were cut, then to columns that grow, or else to the gaps.
-        for each in kept:
-            more = min(spare, wanted[each] - kept[each])
-            kept[each] += more
+        for column in kept:
+            more = min(spare, wanted[column] - kept[column])
+            kept[column] += more
             spare -= more
-        if shares := sum(each.grow for each in kept):
-            kept = {each: width + spare * each.grow // shares for each, width in kept.items()}
+        if shares := sum(column.grow for column in kept):
+            kept = {column: width + spare * column.grow // shares for column, width in kept.items()}
         else:
             wider, odd = divmod(spare, max(1, len(kept) - 1))
             self._gap = min(self._gap + wider, 3)
             if self._gap == 1:
-                for each in [each for each in self.columns[1:] if each in kept and not each.left][:odd]:
-                    kept[each] += 1
-        self._widths = {each: kept[each] for each in self.columns if each in kept}
+                numeric = [column for column in self.columns[1:] if column in kept and not column.left]
+                for column in numeric[:odd]:
+                    kept[column] += 1
+        self._widths = {column: kept[column] for column in self.columns if column in kept}
 
     def _joined(self, cells: dict[str, Content]) -> Content:
         fitted = []
@@ -167,7 +180,7 @@ class Table(ListPane, Generic[_R]):
         self.reveal()
 
     def action_sort(self) -> None:
-        """The names come last, since their order says least."""
+        """Sorts by the next column. Columns of names come last, since their order is the least useful."""
         order = sorted(self.columns, key=lambda column: column.holds_names)
         self.sort(order[(order.index(self.sorted_by) + 1) % len(order)])
 

@@ -14,7 +14,10 @@ from livingarena.engine.text import one_line
 
 
 def amount(text: str, what: str) -> float | None:
-    """None for an empty field. A comma is taken only where it cannot be mistaken."""
+    """Parses a typed number, or returns None for an empty field. `what` names it in the error.
+
+    A comma is read as a decimal point only where it cannot be a thousands separator.
+    """
     bare = text.strip().strip("$% ")
     if not bare:
         return None
@@ -34,19 +37,19 @@ def typed_budget(text: str) -> float | None:
 
 
 def file_path(text: str) -> Path:
-    """A file dropped on a terminal arrives in quotes."""
+    """Parses a typed path. Quotes are removed, since a file dropped on a terminal arrives in quotes."""
     bare = text.strip().strip("'\"")
     if not bare or "\0" in bare:
         raise ArenaError("No file is named.", "Type its path.")
     try:
         return Path(bare).expanduser().absolute()
     except RuntimeError:
-        cause = f'"{one_line(bare, 80)}" is in no known home folder.'
+        cause = f'"{one_line(bare, 80)}" begins with a home folder that does not exist.'
         raise ArenaError(cause, "Type its full path.") from None
 
 
 def short_path(path: Path) -> str:
-    """From the working folder, if it is below that."""
+    """Returns the path relative to the working folder, or in full if it lies outside that folder."""
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
