@@ -117,16 +117,16 @@ def test_a_wrong_key_is_reported_and_the_rest_apply(home, line, words):
 
 
 async def test_a_remapped_key_works_and_shows_in_the_footer_and_the_help(home):
-    write(home / "settings.toml", '[keys]\nhome.sessions = "b"\n')
+    write(home / "settings.toml", '[keys]\nhome.sessions = "z"\n')
     async with at_home() as pilot:
-        await sees(pilot, "b Sessions")
+        await sees(pilot, "z Sessions")
         await pilot.press("s", "question_mark")
         await screen(pilot, HelpScreen)
-        await sees(pilot, "b Replay, resume or export a session.")
+        await sees(pilot, "z Replay, resume or export a session.")
         assert "home.sessions" not in screen_text(pilot.app)
         await pilot.press("i")
-        await sees(pilot, "b Replay, resume or export a session. home.sessions")
-        await pilot.press("escape", "b")
+        await sees(pilot, "z Replay, resume or export a session. home.sessions")
+        await pilot.press("escape", "z")
         await screen(pilot, SessionsScreen)
 
 
@@ -151,7 +151,8 @@ async def test_in_a_text_field_the_footer_offers_f1_and_no_letter():
 async def test_the_palette_and_the_footer_reach_the_actions_that_apply():
     async with at_home() as pilot:
         await sees(pilot, "r Roster")
-        await pilot.click("KeyBar", offset=(24, 0))
+        footer = screen_text(pilot.app).splitlines()[-1]
+        await pilot.click("KeyBar", offset=(footer.index("Roster"), 0))
         page = await screen(pilot, RosterScreen)
         titles = {command.title for command in commands(page)}
         assert {"Start", "Test model", "Copy as TOML", "Theme: light"} <= titles
