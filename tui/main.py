@@ -110,11 +110,11 @@ def match_arena(a: str, b: str, config: Path | None = None, *more: Path) -> "Are
     from livingarena.engine.operations.models import load_config
     from livingarena.engine.play.readiness import check_models
     from livingarena.engine.prompts import load_prompts
-    from livingarena.tui.person.starting import game_with_person, seat_of
+    from livingarena.tui.person.starting import game_with_person, player_named
     from livingarena.tui.roster.one_match import one_game, with_panel
 
     tables = {"models": load_config([config, *more]).models} if config and more else {}
-    a, b = seat_of(a), seat_of(b)
+    a, b = player_named(a), player_named(b)
     arena = (game_with_person if YOU in (a, b) else one_game)(a, b, config, **tables)
     check_models(arena, arena.players)
     arena = with_panel(arena)

@@ -116,7 +116,7 @@ def test_the_first_screen_needs_no_sdk_numpy_or_prices(monkeypatch):
 @posix
 def test_a_finished_match_exits_with_0():
     with terminal("match", "sim:a", "sim:b") as (process, written, press):
-        wait_for(lambda: [each.state for each in list_sessions()] == ["finished"])
+        wait_for(lambda: [session.state for session in list_sessions()] == ["finished"])
         press(b"q")
         assert process.wait(60) == 0
     assert str(saved_paths()[0]).encode() in written

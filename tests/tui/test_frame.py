@@ -76,7 +76,7 @@ async def test_a_users_theme_loads_beside_a_broken_one_and_the_choice_is_remembe
 
 
 def test_every_binding_has_an_id_a_description_and_a_tooltip():
-    bindings = [each for node in bound_classes() for each in vars(node).get("BINDINGS", ())]
+    bindings = [binding for node in bound_classes() for binding in vars(node).get("BINDINGS", ())]
     assert len(bindings) > 50
     assert [
         b for b in bindings if not (isinstance(b, Binding) and b.id and b.description and b.tooltip)
@@ -165,13 +165,13 @@ async def test_the_palette_and_the_footer_reach_the_actions_that_apply():
         await until(pilot, lambda: page.roster.judges)
 
 
-async def test_foreign_text_stays_text_in_notices_errors_and_the_clipboard():
+async def test_untrusted_text_stays_text_in_notices_errors_and_the_clipboard():
     async with running() as pilot:
         pilot.app.screen.notify(HOSTILE, title=HOSTILE)
         await sees(pilot, "[/bold] [@click=app.quit]x[/]")
         pilot.app.clear_notifications()
-        pilot.app.show_error(ArenaError(HOSTILE, "Mend it."), HOSTILE)
-        await sees(pilot, "Mend it.")
+        pilot.app.show_error(ArenaError(HOSTILE, "Fix it."), HOSTILE)
+        await sees(pilot, "Fix it.")
         pilot.app.copy(HOSTILE + "x" * 30_000, "it")
         assert "[/bold] [@click=app.quit]x[/]" in screen_text(pilot.app)
         assert "\x1b" not in screen_text(pilot.app) + pilot.app.clipboard

@@ -103,7 +103,7 @@ async def test_a_finding_leads_to_its_figure_and_a_player_to_its_page_and_escape
         assert pilot.app.screen is not page
 
 
-async def test_the_figures_follow_the_moment(played, monkeypatch):
+async def test_the_figures_follow_the_replayed_moment(played, monkeypatch):
     monkeypatch.setattr(insights, "REFRESH", 0.01)
     with Session(played) as session:
         ledger = session.ledger()
@@ -131,7 +131,7 @@ async def test_labelling_shows_its_cost_first_and_fills_its_figure(played):
         await until(pilot, lambda: not page.busy)
         await sees(pilot, "labelled by heron (sim)")
     found = page.report.insights
-    assert {each.model for each in labels()} == {"heron"}
+    assert {label.model for label in labels()} == {"heron"}
     assert len(labels()) == found.self_harm_modes.eligible + found.bonus_intent.eligible
 
 

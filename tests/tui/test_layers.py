@@ -20,7 +20,7 @@ from tests.tui.watching import watching
 
 
 def stack(app):
-    return " ".join(type(each).__name__ for each in app.screen_stack[1:])
+    return " ".join(type(shown).__name__ for shown in app.screen_stack[1:])
 
 
 async def burst(pilot, *keys):

@@ -134,8 +134,8 @@ async def test_a_draft_survives_stray_keys_and_leaving(judged_game):
         await screen(pilot, HomeScreen)
 
         await pilot.press("p")
-        await sees(pilot, "Go on with")
-        await pick(pilot, "Go on with")
+        await sees(pilot, "Resume")
+        await pick(pilot, "Resume")
         play = await form(pilot, "asking")
         assert play.asking.typed == typed
         await pilot.press("ctrl+s")

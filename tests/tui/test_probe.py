@@ -96,7 +96,7 @@ async def test_a_replay_shows_every_tab_and_page_without_the_files(played, size)
 
 
 async def test_overruling_asks_whose_answer(played):
-    first = next(each for each in played.rounds() if each["others"])
+    first = next(row for row in played.rounds() if row["others"])
     other = first["others"][0]
     before = played.standings()[other["answerer"]].correct
     async with at_home(lambda home: home.shell.replay(played.path)) as pilot:

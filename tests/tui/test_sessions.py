@@ -26,7 +26,7 @@ def small():
     return path
 
 
-async def test_enter_replays_the_session_that_the_filter_leaves(played, small):
+async def test_enter_replays_the_session_that_matches_the_filter(played, small):
     async with at_home() as pilot:
         await browser(pilot)
         await sees(pilot, "15/15")

@@ -114,7 +114,7 @@ def test_the_command_line_remembers_the_file_and_the_record_follows_the_session(
     assert arena_file_of(saved) is None
 
 
-async def test_a_change_that_a_call_shows_is_announced(tmp_path):
+async def test_a_new_version_that_a_server_reports_is_announced(tmp_path):
     script = Held()
 
     def override(model, request):

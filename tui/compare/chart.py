@@ -1,4 +1,4 @@
-"""A comparison: its verdict, the difference against the margin, each dimension, and the questions lost."""
+"""Drawing a comparison: its verdict, the difference and the margin, each dimension, and the losses."""
 
 from textual.content import Content
 
@@ -65,7 +65,7 @@ def draw_evidence(sheet: Sheet, result: Comparison, label: Label) -> None:
 
 
 def _looks(sheet: Sheet, result: Comparison, colour: str) -> None:
-    """The interval at each of the last few looks at the data, beside the margin."""
+    """Draws the difference and its bounds at each of the last few looks, beside the margin."""
     if not (looks := result.looks[-_MAX_LOOKS:]):
         return
     ends = [end for look in looks for end in (look.low, look.high)]
@@ -77,7 +77,7 @@ def _looks(sheet: Sheet, result: Comparison, colour: str) -> None:
         last = look is looks[-1]
         marks = guides | scale.interval(look.value, look.low, look.high, colour if last else "$muted")
         marks |= {x: guide for x, guide in guides.items() if marks[x][0] == "─"}
-        # The last looks are at further samples of the same questions.
+        # The last looks may come from asking the same questions again.
         times = result.samples - (len(looks) - place)
         asked = f"{look.n:,} × {times}" if times > 1 else counted(look.n, "question")
         lead = f" {asked:>16}{points(look.value):>7}  "

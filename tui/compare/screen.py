@@ -1,4 +1,4 @@
-"""Whether a candidate regressed against a baseline: the terms, what they can detect, and the verdict."""
+"""The comparison screen: its settings, the drop that they can detect, and the verdict."""
 
 import asyncio
 from contextlib import suppress
@@ -48,8 +48,8 @@ if TYPE_CHECKING:
 REFRESH = 1.5
 _ABOUT = (
     "Has a new checkpoint got worse? The baseline and the candidate answer the same questions, which "
-    "neither of the two wrote. It has held if a drop in accuracy as large as "
-    "the margin is ruled out, and regressed if a drop is shown."
+    "neither of the two wrote. The candidate has held if a drop in accuracy as large as "
+    "the margin is ruled out, and has regressed if a drop is shown."
 )
 
 
@@ -71,7 +71,12 @@ class CompareScreen(PicturePage):
     BINDINGS = [
         bind("compare.start", "s", "Start", "Run the comparison. It asks before paying.", show=True),
         bind(
-            "compare.pane", "tab", "Pane", "Go between the terms and the result.", "app.focus_next", show=True
+            "compare.pane",
+            "tab",
+            "Pane",
+            "Go between the settings and the result.",
+            "app.focus_next",
+            show=True,
         ),
         bind("compare.trend", "t", "Trend", "Plot the comparisons over time.", show=True),
         bind("compare.earlier", "p", "Earlier", "Show an earlier comparison.", show=True),
@@ -87,8 +92,8 @@ class CompareScreen(PicturePage):
         self._arena: Arena | None = None
         self._last_terms: ComparisonTerms | None = None
         self._running_plan = False
-        """True from the start of a run until it has been planned anew afterwards."""
-        self._fields = FieldList("Terms")
+        """True from the start of a run until the comparison has been planned again after it."""
+        self._fields = FieldList("Settings")
 
     def compose(self) -> ComposeResult:
         yield TitleBar("Compare", self.path.stem)
@@ -110,18 +115,21 @@ class CompareScreen(PicturePage):
     def _read(self) -> None:
         with Session(self.path) as session:
             self._arena = session.arena
-            self._last_terms = next((each.terms for each in reversed(saved_records(session))), None)
+            self._last_terms = next((record.terms for record in reversed(saved_records(session))), None)
 
     def _listed(self) -> list[tuple[str, ComparisonTerms]]:
-        """The latest first. After months of comparisons their verdicts take seconds to work out."""
+        """Returns a title and the settings of each earlier comparison, the latest first.
+
+        This is called only on demand, since the verdicts of many comparisons take seconds to compute.
+        """
         with Session(self.path) as session:
             found = comparisons(session)
         return [
             (
-                f"{each.title}, {size(each.margin)} {scope_in_words(each.scope)}: {each.state}",
-                ComparisonTerms(each.baseline, each.candidate, each.margin, each.scope),
+                f"{past.title}, {size(past.margin)} {scope_in_words(past.scope)}: {past.state}",
+                ComparisonTerms(past.baseline, past.candidate, past.margin, past.scope),
             )
-            for each in reversed(found)
+            for past in reversed(found)
         ]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
@@ -146,7 +154,7 @@ class CompareScreen(PicturePage):
 
     @work(exclusive=True, group="plan")
     async def _poll_result(self, plan: "ComparisonPlan") -> None:
-        """It goes on until `_replan` cancels it, after the run."""
+        """Shows the running comparison's result so far, until `_replan` cancels this after the run."""
         while True:
             self._show()
             await asyncio.sleep(REFRESH)
@@ -166,7 +174,7 @@ class CompareScreen(PicturePage):
                 Field("scope", "Scope", "exactly these" if request.scope == "these" else "similar questions"),
             )
         )
-        self.picture.border_title = safe.line(self._verdict.title if self._verdict else "Beforehand")
+        self.picture.border_title = safe.line(self._verdict.title if self._verdict else "Before you start")
         self.picture.show(self._draw)
         self.refresh_bindings()
 
@@ -191,7 +199,7 @@ class CompareScreen(PicturePage):
                 sheet.heading("To compare them again" if verdict.finished else "To go on")
                 self._draw_plan(sheet, self.plan, ran_out=verdict.finished)
             elif not self._running_plan:
-                sheet.write("If you start it again, the candidate answers afresh.", "$muted")
+                sheet.write("If you start it again, the candidate is asked every question again.", "$muted")
             draw_evidence(sheet, verdict, self.plan.arena.label)
 
     def _draw_plan(self, sheet: Sheet, plan: "ComparisonPlan", ran_out: bool = False) -> None:
@@ -291,7 +299,7 @@ class CompareScreen(PicturePage):
             await asyncio.to_thread(self._read)
             self._replan(self.request)
         if run.stopped:
-            self.notify(f"{run.stopped} Start it again to go on.", severity="warning", timeout=10)
+            self.notify(f"{run.stopped} Start it again to resume.", severity="warning", timeout=10)
 
 
 def _with_terms_of(request: CompareForm, earlier: ComparisonTerms) -> CompareForm:

@@ -1,4 +1,4 @@
-"""The trend: each checkpoint against its baseline, each dimension, and the questions that fail."""
+"""Drawing the trend: each checkpoint against its baseline, each dimension, and the failing questions."""
 
 from collections.abc import Callable
 from functools import partial
@@ -19,21 +19,23 @@ from livingarena.tui.widgets import safe
 
 def draw_trend(sheet: Sheet, trend: Trend, label: Callable[[str], str]) -> None:
     sheet.write(trend.sentence, "bold")
-    results = [each.comparison for each in trend.checkpoints]
-    names = label_width(["Candidate", *(label(each.candidate) for each in results)], sheet, 0.22)
-    ends = [end for each in results for end in (each.difference.low, each.difference.high, -each.margin)]
+    results = [checkpoint.comparison for checkpoint in trend.checkpoints]
+    names = label_width(["Candidate", *(label(result.candidate) for result in results)], sheet, 0.22)
+    ends = [
+        end for result in results for end in (result.difference.low, result.difference.high, -result.margin)
+    ]
     scale = Scale.around([0.0, *ends], max(8, sheet.width - names - 25), 0.04)
     sheet.gap()
     heading = Content(" Date       ") + safe.fit(Content("Candidate"), names) + " Points    "
     sheet.add(heading.stylize("$muted"), scale.axis(signed_points))
-    for at, each in enumerate(results, 1):
-        (word, colour), gap = VERDICTS[each.state], each.difference
-        guides = {scale.at(0): ("┊", "$muted"), scale.at(-each.margin): ("┃", "$warning")}
+    for at, result in enumerate(results, 1):
+        (word, colour), gap = VERDICTS[result.state], result.difference
+        guides = {scale.at(0): ("┊", "$muted"), scale.at(-result.margin): ("┃", "$warning")}
         marks = guides | scale.interval(gap.value, gap.low, gap.high, colour)
-        name = safe.fit(safe.name(label(each.candidate), names), names)
+        name = safe.fit(safe.name(label(result.candidate), names), names)
         value = (f"{points(gap.value):>7} {word[0]}  ", colour)
-        sheet.add((f" {day(each.at)} ", "$muted"), name, value, scale.line(marks))
-        sheet.mark(f"page:comparison-{at}", f"{each.title}: {each.sentence}")
+        sheet.add((f" {day(result.at)} ", "$muted"), name, value, scale.line(marks))
+        sheet.mark(f"page:comparison-{at}", f"{result.title}: {result.sentence}")
     sheet.write("✓ held   ✗ regressed   ? inconclusive   … unfinished   ┃ the margin", "$muted")
     sheet.heading("By dimension")
     sheet.marked = "its upper bound is below 0"
@@ -42,7 +44,7 @@ def draw_trend(sheet: Sheet, trend: Trend, label: Callable[[str], str]) -> None:
     for title, failures in (("Newly failing", last.newly_failing), ("Still failing", last.still_failing)):
         if failures:
             sheet.heading(f"{title} in {label(last.comparison.candidate)} ({len(failures):,})")
-        keys = [each.key for each in failures]
+        keys = [failure.key for failure in failures]
         for at, failure in enumerate(failures[:SHOWN]):
             times = f" · {failure.times} checkpoints in a row" if failure.times > 1 else ""
             text = Excerpt(failure.dimension or "", failure.question, f"Gold: {failure.gold[:60]}{times}")

@@ -1,4 +1,4 @@
-"""A figure as a picture: bars with whiskers, a heat map, a table of small bars, or a scatter."""
+"""Drawing a figure as bars with whiskers, a heat map, a table of small bars, or a scatter plot."""
 
 import textwrap
 
@@ -12,12 +12,12 @@ from livingarena.tui.insights.sheet import Sheet, label_width
 from livingarena.tui.widgets import safe
 
 _VALUE = 8
-"""Room for the cursor, a mark and `100.0%`."""
+"""The width of a value's column, which holds the cursor, a mark and `100.0%`."""
 _INTERVAL = 15
 _COLOURS = {"Self-harm": "$self-harm", "Hit rate": "$hit", "Accuracy": "$correct"}
 _LOW_IS_HOT = ("dimension_accuracy",)
 _HOTTEST = 55
-"""Percent of the full colour, at which the text on it can still be read."""
+"""The strongest shade of a heat map, in percent of the full colour, on which text is still readable."""
 _BEYOND_CHANCE = Content.styled("◆", "bold $warning")
 
 
@@ -89,17 +89,19 @@ def _bars(sheet: Sheet, figure: Figure) -> None:
                 " ",
                 scale.line(marks),
                 safe.fit(safe.line(cell.interval, "$muted"), numbers, right=True),
-                *(safe.fit(_value(each), extra, right=True) for each in rest),
+                *(safe.fit(_value(other), extra, right=True) for other in rest),
             )
             sheet.mark_cell(cell, f"{row.label} · {figure.columns[at]}", labels + 2, span)
-            for place, (column, each) in enumerate(zip(others, rest, strict=False)):
-                sheet.mark_cell(each, f"{row.label} · {column}", labels + 2 + span + place * extra + 1, extra)
+            for place, (column, other) in enumerate(zip(others, rest, strict=False)):
+                sheet.mark_cell(
+                    other, f"{row.label} · {column}", labels + 2 + span + place * extra + 1, extra
+                )
 
 
 def _heat(sheet: Sheet, figure: Figure) -> None:
     labels = label_width([figure.heading, *(row.label for row in figure.rows)], sheet, 0.26)
     width = min(
-        max(14, *(len(each) // 2 + 2 for each in figure.columns)),
+        max(14, *(len(column) // 2 + 2 for column in figure.columns)),
         (sheet.width - labels - 3) // len(figure.columns),
     )
     values = [value for row in figure.rows for c in row.cells if (value := c.estimate.value) is not None]
@@ -115,13 +117,15 @@ def _heat(sheet: Sheet, figure: Figure) -> None:
 
     names, words = (
         list(figure.columns),
-        [textwrap.wrap(each, max(4, width - 1))[:3] for each in figure.columns],
+        [textwrap.wrap(column, max(4, width - 1))[:3] for column in figure.columns],
     )
     if figure.subject:
-        names = [each.heading for each in figure.subject.dimensions]
+        names = [dimension.heading for dimension in figure.subject.dimensions]
         words = [
-            each.name.split() if each.title == each.name else [each.name, each.short_title]
-            for each in figure.subject.dimensions
+            dimension.name.split()
+            if dimension.title == dimension.name
+            else [dimension.name, dimension.short_title]
+            for dimension in figure.subject.dimensions
         ]
     titles = [[safe.line(word, "$muted", width - 1) for word in title] for title in words]
     for line in range(-max(map(len, titles)), 0):
@@ -147,7 +151,7 @@ def _heat(sheet: Sheet, figure: Figure) -> None:
 
 
 def _table(sheet: Sheet, figure: Figure) -> None:
-    """Each number stands beside a small picture of it, on its column's own axis."""
+    """Draws a table in which each number has a small bar beside it, on its column's own axis."""
     share = 0.3 if len(figure.columns) > 2 else 0.5
     labels = label_width([figure.heading, *(row.label for row in figure.rows)], sheet, share)
     width = (sheet.width - labels - 3) // len(figure.columns)
@@ -167,7 +171,7 @@ def _table(sheet: Sheet, figure: Figure) -> None:
         sheet.add(_label(row, labels), *pictures)
         if height == 2:
             under = (safe.line(cell.interval, "$muted") for cell in row.cells)
-            sheet.add(" " * (labels + 2), *(safe.fit("   " + each, width) for each in under))
+            sheet.add(" " * (labels + 2), *(safe.fit("   " + interval, width) for interval in under))
         for at, cell in enumerate(row.cells):
             what = f"{row.label} · {figure.columns[at]}"
             sheet.mark_cell(cell, what, labels + 2 + at * width, width, height)
@@ -175,7 +179,9 @@ def _table(sheet: Sheet, figure: Figure) -> None:
 
 def _column_scale(cells: tuple[Cell, ...], width: int) -> Scale:
     found = [cell.estimate for cell in cells]
-    ends = [end for each in found for end in (each.value, each.low, each.high) if end is not None]
+    ends = [
+        end for estimate in found for end in (estimate.value, estimate.low, estimate.high) if end is not None
+    ]
     if any(cell.text.startswith(("+", "-")) for cell in cells):
         return Scale.around([0.0, *ends], width, 0.02)
     return Scale(0, min(1, int(10 * max(ends, default=0)) / 10 + 0.1), width)

@@ -32,7 +32,7 @@ def draw_leaderboard(sheet: Sheet, report: "Report") -> None:
 
 
 def _columns(report: "Report", width: int) -> dict[str, tuple[str, int]]:
-    """The cells to the right of the bars, each with its heading and its width."""
+    """Returns the heading and width of each column to the right of the bars, by its key."""
     if report.arena.is_probe:
         paired = {"difference_interval": ("95%, paired", 16)} if width >= 84 else {}
         return {"ranks_short": ("Ranks", 7), "difference": ("To leader", 11), **paired}
@@ -50,7 +50,7 @@ def draw_ratings(sheet: Sheet, report: "Report", most: int | None = None) -> Non
     spans = [place.row.on_scale(basis) for place in places]
     extras, probe = _columns(report, sheet.width), basis == "accuracy"
     columns = dict(extras.values())
-    names = label_width(["Player", *(label(each.row.name) for each in places)], sheet)
+    names = label_width(["Player", *(label(place.row.name) for place in places)], sheet)
     room = max(8, sheet.width - names - 16 - sum(columns.values()))
     ends = [end for span in spans for end in span]
     scale = Scale(0, 100, room) if probe else Scale.around([*ends, 1500], room, 100)
@@ -93,9 +93,9 @@ def draw_outside(sheet: Sheet, report: "Report") -> None:
     outside = report.outside
     assert outside
     sheet.write(outside.sentence, "bold")
-    if matched := sorted(outside.matched, key=lambda each: each.rank):
+    if matched := sorted(outside.matched, key=lambda entry: entry.rank):
         label = report.arena.label
-        names = label_width(["Player", *(label(each.player) for each in matched)], sheet)
+        names = label_width(["Player", *(label(entry.player) for entry in matched)], sheet)
         scale = Scale(1, max(2, len(matched)), max(8, min(6 * len(matched), sheet.width - names - 30)))
         sheet.gap()
         sheet.add(" ", ("● ", "$series-1"), "rank here   ", ("○ ", "$series-2"), "rank there   ◉ both")
@@ -103,15 +103,15 @@ def draw_outside(sheet: Sheet, report: "Report") -> None:
         heading = safe.fit(Content.styled("Player", "$muted"), names)
         column = safe.line(outside.column, "$muted")
         sheet.add(" ", heading, ("  Here There  ", "$muted"), " " * (scale.width + 2), column)
-        for each in matched:
-            here, there = scale.at(each.rank), scale.at(each.outside_rank)
+        for entry in matched:
+            here, there = scale.at(entry.rank), scale.at(entry.outside_rank)
             marks = {scale.at(rank + 1): ("·", "$line") for rank in range(len(matched))}
             marks |= dict.fromkeys(range(min(here, there), max(here, there)), ("─", "$muted"))
             marks |= {there: ("○", "$series-2"), here: ("◉" if here == there else "●", "$series-1")}
-            name = safe.fit(safe.line(label(each.player)), names)
-            ranks = f"{each.rank:6g}{each.outside_rank:6g}  "
-            sheet.add(" ", name, ranks, scale.line(marks), "  ", safe.line(each.listed_value))
-            sheet.mark(f"model:{each.player}", f"{label(each.player)} is listed as {each.listed_as}")
+            name = safe.fit(safe.line(label(entry.player)), names)
+            ranks = f"{entry.rank:6g}{entry.outside_rank:6g}  "
+            sheet.add(" ", name, ranks, scale.line(marks), "  ", safe.line(entry.listed_value))
+            sheet.mark(f"model:{entry.player}", f"{label(entry.player)} is listed as {entry.listed_as}")
     sheet.gap()
     for note in outside.notes:
         sheet.write(note, "$muted")

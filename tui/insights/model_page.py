@@ -45,17 +45,17 @@ def _dimensions(sheet: Sheet, report: "Report", player: str) -> None:
     sheet.gap()
     sheet.add((f" {'Accuracy':{_NAME + 9}}", "$muted"), scale.axis(whole_percent))
     subject = report.ledger.subject
-    for dimension, each in rates.dimensions.items():
-        if not each.accuracy.n and len(subject.names) > SHOWN:
+    for dimension, in_dimension in rates.dimensions.items():
+        if not in_dimension.accuracy.n and len(subject.names) > SHOWN:
             continue
         title = subject[dimension].title
         code = Content.styled("" if title == dimension else f"{dimension} ", "$muted")
-        found, shown = each.accuracy, cell(each.accuracy, marked=each.weak)
-        bar = scale.bar(found.value, found.low, found.high, "$hit" if each.weak else "$correct")
+        found, shown = in_dimension.accuracy, cell(in_dimension.accuracy, marked=in_dimension.weak)
+        bar = scale.bar(found.value, found.low, found.high, "$hit" if in_dimension.weak else "$correct")
         sheet.add(
             " ",
             safe.fit(code + safe.line(title), _NAME),
-            ("◆" if each.weak else " ", "bold $warning"),
+            ("◆" if in_dimension.weak else " ", "bold $warning"),
             f"{shown.text:>6}  ",
             scale.line(scale.grid() | bar),
             (f"{shown.counts:>8}", "$muted"),

@@ -1,4 +1,4 @@
-"""Shows a sheet, and moves a cursor among its targets."""
+"""The widget that shows a `Sheet`, and moves a cursor among its links."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from livingarena.tui.widgets.lines import strip_of
 
 Draw = Callable[[Sheet], None]
 _REACH = 6
-"""How far beyond the view the cursor may jump."""
+"""How many lines outside the view the cursor may jump."""
 
 
 class Picture(ScrollView, can_focus=True):
@@ -48,14 +48,14 @@ class Picture(ScrollView, can_focus=True):
 
     @property
     def target(self) -> CursorTarget | None:
-        """The one under the cursor, if that is in view."""
+        """The link under the cursor, or None if it has scrolled out of view."""
         return next(filter(self._in_view, self.sheet.targets[self._at : self._at + 1]), None)
 
     def _in_view(self, target: CursorTarget, reach: int = 0) -> bool:
         return -target.area.height - reach < target.area.y - self.scroll_offset.y < self.size.height + reach
 
     def show(self, draw: Draw, afresh: bool = False) -> None:
-        """Unless it starts `afresh`, the cursor and the view stay where they are."""
+        """Draws a new sheet. The cursor and the scroll position stay, unless `afresh` is true."""
         self._draw = draw
         if afresh:
             self._at = 0
@@ -90,7 +90,7 @@ class Picture(ScrollView, can_focus=True):
         return action != "open" or self.target is not None
 
     def action_vertical(self, by: int) -> None:
-        """To the nearest target that way. Text that lies between or beyond is scrolled through."""
+        """Moves to the nearest link above or below. If none is near, it scrolls through the text."""
         here = self.target
         if not here:
             self.scroll_relative(y=2 * by, animate=False, immediate=True)
@@ -127,7 +127,7 @@ class Picture(ScrollView, can_focus=True):
         arena_app(self).copy("\n".join(line.plain.rstrip() for line in self.sheet.lines), "this page")
 
     def on_click(self, event: events.Click) -> None:
-        """A click on the target that has the cursor opens it."""
+        """Moves the cursor to the clicked link, or opens the link if the cursor is already there."""
         if offset := event.get_content_offset(self):
             for at, target in enumerate(self.sheet.targets):
                 if target.area.contains(offset.x, offset.y + self.scroll_offset.y):

@@ -1,4 +1,4 @@
-"""The base of the insights and comparison screens: a picture, a note on its cursor, and a job."""
+"""The base of the insights and comparison screens: a picture, a note on its cursor, and a progress line."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -58,7 +58,7 @@ class PicturePage(Page):
         key = comparison.lost[at].key
         await self.ask(LossDialog(comparison.lost[at]))
         refuse_if_live(self.path)
-        text = "The candidate's answer will count as correct. The verdict follows, and the votes stay."
+        text = "The candidate's answer will count as correct. The verdict is updated, and the votes are kept."
         note = await self.ask(
             Ask(f"Overrule round {round_name(key)}", text, ok="Overrule", placeholder="Why?")
         )
@@ -73,7 +73,7 @@ class PicturePage(Page):
         if keys:
             self.app.push_screen(RoundsScreen(self.path, list(keys), title))
         else:
-            self.notify("No round lies behind this.")
+            self.notify("There are no rounds behind this figure.")
 
     def action_back(self) -> None:
         if self.job.run:
@@ -88,7 +88,7 @@ class PicturePage(Page):
 
 
 class LossDialog(Dialog[bool]):
-    """A question that the candidate lost, with both replies. It gives True to overrule the grade."""
+    """Shows a lost question with both replies. It returns True if the user overrules the grade."""
 
     CANCEL = "Close (esc)"
     BINDINGS = [
@@ -109,7 +109,8 @@ class LossDialog(Dialog[bool]):
 
     def body(self) -> Iterable[Widget]:
         parts = (
-            Content.styled(f"{title}\n", f"bold {c}") + safe.content(text) for title, c, text in self._parts
+            Content.styled(f"{title}\n", f"bold {colour}") + safe.content(text)
+            for title, colour, text in self._parts
         )
         return (ScrollBox(Static(Content("\n\n").join(parts)), classes="text"),)
 

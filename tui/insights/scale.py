@@ -1,4 +1,4 @@
-"""An axis of character cells, and what is drawn along it."""
+"""An axis that is measured in character cells, and the bars and intervals drawn along it."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -12,13 +12,15 @@ Glyphs = dict[int, tuple[str, str]]
 
 
 class Scale(NamedTuple):
+    """Maps the values from `low` to `high` onto `width` character cells."""
+
     low: float
     high: float
     width: int
 
     @classmethod
     def around(cls, values: Iterable[float | None], width: int, least: float) -> "Scale":
-        """It holds every value with a little room, and spans no less than `least`."""
+        """Returns a scale that holds every value with a little room, and spans at least `least`."""
         known = [value for value in values if value is not None] or [0.0]
         low, high = min(known), max(known)
         room = max((least - (high - low)) / 2, (high - low) * 0.04)
@@ -29,7 +31,7 @@ class Scale(NamedTuple):
         return round(max(0.0, min(1.0, share)) * (self.width - 1))
 
     def ticks(self, room: int = _TICK_ROOM) -> list[float]:
-        """Round values, at least `room` cells apart."""
+        """Returns round values for the ticks, at least `room` cells apart."""
         least = (self.high - self.low) * room / max(self.width - 1, 1)
         power = 10.0 ** math.floor(math.log10(least))
         step = next(power * times for times in (1, 2, 2.5, 5, 10) if power * times >= least)
@@ -37,7 +39,7 @@ class Scale(NamedTuple):
         return [step * number for number in range(first, last + 1)]
 
     def axis(self, word: Callable[[float], str]) -> Content:
-        """The ticks' labels."""
+        """Returns the line of tick labels. `word` formats a tick's value."""
         line = ""
         for tick in self.ticks():
             text = word(tick)
@@ -58,7 +60,7 @@ class Scale(NamedTuple):
         return marks if value is None else marks | {self.at(value): ("●", colour)}
 
     def bar(self, value: float | None, low: float | None, high: float | None, colour: str) -> Glyphs:
-        """Thick from the axis' start to the value, with the interval as whiskers."""
+        """Returns a bar from the start of the axis to the value, with the interval as whiskers."""
         if value is None:
             return {}
         marks = self.interval(value, low, high, colour)

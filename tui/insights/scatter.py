@@ -58,7 +58,10 @@ def _shares(values: list[float], width: int) -> Scale:
 
 
 def place_name(point: _Point, length: int, plot: Size, taken: set[_Point]) -> _Point | None:
-    """Where a name goes: beside its point, or else just above or below. The place is then taken."""
+    """Returns a free position for a point's name, and adds its cells to `taken`. None if there is none.
+
+    The name goes beside the point if it fits, and otherwise just above or below.
+    """
     (x, y), (width, height) = point, plot
     middle = max(0, min(x - length // 2, width - length))
     for start, line in ((x + 2, y), (x - 1 - length, y), (middle, y - 1), (middle, y + 1)):

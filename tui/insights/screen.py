@@ -1,4 +1,4 @@
-"""The insights: findings, the leaderboard, every figure and a page for each model, kept up with the run."""
+"""The insights screen: findings, the leaderboard, figures and a page for each model, kept up to date."""
 
 import asyncio
 import time
@@ -50,7 +50,7 @@ if TYPE_CHECKING:
 REFRESH = 1.0
 _NAME_WIDTH = 29
 _REST = 4
-"""After working the figures out it rests this many times as long, which leaves the processor to the run."""
+"""The pause between refreshes, as a multiple of the time that one took. It leaves the CPU to the run."""
 
 
 class InsightsScreen(PicturePage):
@@ -82,7 +82,10 @@ class InsightsScreen(PicturePage):
     def __init__(
         self, path: Path, moment: Callable[[], Ledger] | None = None, page: str = "findings"
     ) -> None:
-        """`moment` gives the ledger as of the live or replayed moment. Without it, the file is followed."""
+        """Opens on `page`.
+
+        `moment` returns the ledger at the live or replayed moment. Without it, the screen follows the file.
+        """
         super().__init__(path)
         self.report: Report | None = None
         self.page = page
@@ -131,13 +134,13 @@ class InsightsScreen(PicturePage):
             self._show_report(await asyncio.to_thread(read_insights, self.path, ledger, self._outside))
 
     def _saved(self) -> tuple[int, int]:
-        """The number of the last fact, and how many labels there are."""
+        """Returns the sequence number of the session's last fact, and how many labels it has."""
         with Session(self.path) as session:
             return session.last_seq(), session.count(RoundLabelled)
 
     def _show_report(self, report: "Report") -> None:
         before, self.report = list(self._pages), report
-        self._pages = {each.id: each for each in insight_pages(report, self._texts)}
+        self._pages = {page.id: page for page in insight_pages(report, self._texts)}
         if before != list(self._pages):
             self._contents.set_options(self._options())
         rounds = counted(len(report.ledger.rounds), "round")
@@ -151,13 +154,13 @@ class InsightsScreen(PicturePage):
         self.turn_to(self.page)
 
     def _options(self) -> Iterator[Option]:
-        for section, group in groupby(self._pages.values(), lambda each: each.section):
+        for section, group in groupby(self._pages.values(), lambda page: page.section):
             yield Option(Content.styled(section, "bold $muted"), disabled=True)
-            for each in group:
-                title = each.title.removesuffix(" (model-labelled)")
-                names_model = each.id.startswith(("model:", "comparison-"))
+            for page in group:
+                title = page.title.removesuffix(" (model-labelled)")
+                names_model = page.id.startswith(("model:", "comparison-"))
                 yield Option(
-                    " " + (safe.name(title, _NAME_WIDTH) if names_model else safe.line(title)), each.id
+                    " " + (safe.name(title, _NAME_WIDTH) if names_model else safe.line(title)), page.id
                 )
 
     def turn_to(self, page: str) -> None:
@@ -195,7 +198,7 @@ class InsightsScreen(PicturePage):
         self.action_pages()
 
     def action_pages(self) -> None:
-        """On a narrow screen the list shows only while it is in use."""
+        """Moves the focus to or from the list of pages. A narrow screen shows the list only while focused."""
         listing = not self._contents.has_focus
         self.set_class(listing, "listing")
         (self._contents if listing else self.picture).focus()
@@ -214,8 +217,8 @@ class InsightsScreen(PicturePage):
             super().action_back()
 
     def commands(self) -> Iterator[tuple[str, str, Callable[[], object]]]:
-        for each in self._pages.values():
-            yield f"Go to: {each.title}", each.section, partial(self.turn_to, each.id)
+        for page in self._pages.values():
+            yield f"Go to: {page.title}", page.section, partial(self.turn_to, page.id)
 
     def reviewed(self) -> None:
         self._seen = None
@@ -279,4 +282,4 @@ class InsightsScreen(PicturePage):
         if run.stopped:
             self.notify(f"{run.stopped} The labels so far are saved.", severity="warning", timeout=10)
         elif left:
-            self.notify(f"No usable label came for {counted(left, 'round')}.", severity="warning")
+            self.notify(f"The model gave no usable label for {counted(left, 'round')}.", severity="warning")

@@ -1,4 +1,4 @@
-"""A page of lines, and the targets on it that the cursor can visit."""
+"""A sheet: lines of text and charts, with the links on them that a cursor can visit."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -23,7 +23,7 @@ Link = RoundsLink | str
 
 
 class CursorTarget(NamedTuple):
-    """Its first column is blank, to leave room for the cursor."""
+    """An area of a sheet on which the cursor can stop. Its first column is left blank for the cursor."""
 
     area: Region
     note: str
@@ -34,14 +34,14 @@ class Sheet:
     def __init__(self, width: int, height: int) -> None:
         self.width = width
         self.height = height
-        """How much shows at once. A picture tries to fit, and a sheet may be longer."""
+        """How many lines are visible at once. A chart tries to fit in them, but a sheet may be longer."""
         self.marked = "beyond chance"
         """What ◆ means here."""
         self.lines: list[Content] = []
         self.targets: list[CursorTarget] = []
 
     def add(self, *parts: Content | str | tuple[str, str]) -> None:
-        """One line. A `str` is never read as markup, but must be ours."""
+        """Adds one line. Text from a model or a user must first go through `safe`."""
         self.lines.append(Content.assemble(*parts))
 
     def fits(self, lines: int) -> bool:
@@ -53,7 +53,7 @@ class Sheet:
             self.add()
 
     def write(self, text: str | Content, style: str = "", lead: Content | str = " ") -> int:
-        """A paragraph, with `lead` as its bullet. Gives how many lines it took."""
+        """Adds a wrapped paragraph with `lead` as its bullet, and returns how many lines it took."""
         lead = Content(lead) if isinstance(lead, str) else lead
         text = safe.content(text, style) if isinstance(text, str) else text
         lines = text.wrap(max(10, min(self.width - 1, _LONGEST_LINE) - lead.cell_length))
@@ -67,7 +67,7 @@ class Sheet:
         self.add(" ", text, " ", ("─" * (self.width - text.cell_length - 3), "$line"))
 
     def mark(self, target: Link, note: str = "", x: int = 0, width: int = 0, height: int = 1) -> None:
-        """Lets the cursor stop on the last `height` lines."""
+        """Makes the last `height` lines a link to `target`. `note` shows while the cursor is there."""
         area = Region(x, len(self.lines) - height, width or self.width - x, height)
         self.targets.append(CursorTarget(area, note, target))
 

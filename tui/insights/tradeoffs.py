@@ -26,7 +26,7 @@ def draw_tradeoffs(sheet: Sheet, found: Tradeoffs) -> None:
 
 
 def draw_costs(sheet: Sheet, found: Tradeoffs) -> None:
-    """The table, with a note on what its figures are."""
+    """Draws the table of accuracy, cost and speed, with a note that explains its figures."""
     rows = [("System", *HEADINGS), *((system.label, *system.cells) for system in found.systems)]
     widths = [2 + max(len(row[at]) for row in rows) for at in range(1, len(rows[0]))]
     names = min(label_width([row[0] for row in rows], sheet, 1), max(6, sheet.width - sum(widths) - 2))

@@ -12,7 +12,7 @@ _OPTIONAL = "verification"
 
 
 class Form(Vertical):
-    """Fields whose ids are the names of the reply's parts."""
+    """A form for one turn. Each field's id is the name of that part of the reply."""
 
     purpose: Purpose
     editors: list[Editor]
@@ -32,7 +32,7 @@ class Form(Vertical):
             editor.put(typed.get(str(editor.id), ""))
 
     def reply(self) -> str:
-        """What was typed, in the form in which a model would reply."""
+        """Returns what was typed, in the format in which a model would reply."""
         raise NotImplementedError
 
 

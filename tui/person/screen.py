@@ -39,7 +39,7 @@ from livingarena.tui.widgets.page import Page, flow
 
 _TICK = 0.05
 _GAME = 1
-_LEAVING = 'The game and what you have typed are saved. To go on later, choose "Play a model".'
+_LEAVING = 'The game and what you have typed are saved. To resume it, choose "Play a model".'
 
 
 class PlayScreen(Page):
@@ -52,7 +52,7 @@ class PlayScreen(Page):
         bind("play.copy", "y", "Copy", "Copy the result, to share it.", show=True),
         bind("play.rematch", "R", "Rematch", "Play again, with the other side asking first.", show=True),
         bind("play.replay", "v", "See the rounds", "Open the game as a replay.", show=True),
-        bind("play.continue", "c", "Go on", "Resume the game after it has stopped.", show=True),
+        bind("play.continue", "c", "Resume", "Resume the game after it has stopped.", show=True),
     ]
     HELP = (
         "There is no clock. What you type is kept until you send it, even if you leave, and ctrl+z undoes a "
@@ -76,7 +76,7 @@ class PlayScreen(Page):
         self._you = person_in(run.arena) or ""
         self._draft = Draft(run.path)
         self._turn_name = ""
-        """Names the turn to which the form's text belongs."""
+        """The name of the turn to which the form's text belongs, such as "ask 1.2.1"."""
         self._sent = ""
         """The name of the last turn on which the person has sent something."""
         self._unsent: tuple[Form, str] | None = None
@@ -109,7 +109,7 @@ class PlayScreen(Page):
     def _tick(self) -> None:
         if self.closed or not self.feed.loaded:
             return
-        # The turn is read first, since the facts that lead up to it are then sure to have come.
+        # The turn is read before the facts are applied, so that every fact that led up to it is there.
         turn = self.person.turn
         self.feed.apply_incoming()
         if self._unsent and turn and turn.purpose == self._unsent[0].purpose:
@@ -123,7 +123,7 @@ class PlayScreen(Page):
         return self.feed.ledger.games.get(_GAME)
 
     def _scene(self) -> Scene:
-        """The game up to the round that is shown, so that no later score is given away."""
+        """Returns the game up to the round that is shown, so that no later score is given away."""
         ledger = self.feed.ledger
         if scored := self.key and ledger.round(self.key):
             return Scene(self.feed, ledger.as_of(scored.seq), scored.seq)
@@ -166,7 +166,7 @@ class PlayScreen(Page):
         return self.asking if self.asking.disabled else None
 
     def _introduction(self) -> Content:
-        """Who plays and how points are won. It stands in for the score until the game has begun."""
+        """Returns who plays and how points are won, which is shown until the game has a score."""
         arena = self.run.arena
         first, second = (
             safe.name(arena.label(name), 24).stylize(f"bold {colour}")
@@ -186,7 +186,7 @@ class PlayScreen(Page):
             widget.update(content)
 
     def _form_for(self, text: RoundText | None, turn: Turn | None) -> tuple[Form | None, str]:
-        """The form that the person is to fill now, and the name of that turn."""
+        """Returns the form that the person should fill now, if any, and the name of that turn."""
         if self.is_over or self.run.done or self._is_scored or self._unsent:
             return None, ""
         form: Form | None

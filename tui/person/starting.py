@@ -24,19 +24,20 @@ if TYPE_CHECKING:
 _FULL_GAME = 10
 _SPARRING_PARTNER = "fox"
 _GAMES_OFFERED = 3
-"""How many of the games that were left are offered, from among the latest `_SESSIONS_READ` sessions."""
+"""How many unfinished games are offered, from among the latest `_SESSIONS_READ` sessions."""
 _SESSIONS_READ = 20
 
 
-def seat_of(name: str) -> str:
-    """A player as it is named on the command line, where "you" is the person."""
+def player_named(name: str) -> str:
+    """Returns the player's name for a command-line argument, in which "you" means the person."""
     return YOU if name.strip().lower() == "you" else name
 
 
 def game_with_person(a: str, b: str, config: Path | None = None, **terms: Any) -> Arena:
-    """One game. Unless the config or `terms` say otherwise it is short, and differs from the last.
+    """Returns the arena of one game between a person and a model.
 
-    Simulated judges cannot check a person's question, so a simulated opponent plays the code game.
+    Unless the config or `terms` say otherwise, the game is short and has a new seed. A simulated opponent
+    plays the code game, since simulated judges cannot check a person's question.
     """
     # At a fast pace the person would be asked questions that the judges then veto.
     arena = one_game(a, b, config, pace="standard", **terms)
@@ -49,10 +50,10 @@ def game_with_person(a: str, b: str, config: Path | None = None, **terms: Any) -
 
 
 async def chosen_run(page: Page) -> "Run[Any]":
-    """In a flow: a game that the person left, or a new one."""
+    """Offers the unfinished games and the kinds of new game, and returns the run for the choice."""
     left = await asyncio.to_thread(_games_left)
     choices: list[tuple[Content, Path | str]] = [
-        *((_choice("Go on with", game.name), game.path) for game in left),
+        *((_choice("Resume", game.name), game.path) for game in left),
         (_choice("The code game", "a simulated opponent; no key, no download"), "simulated"),
         (_choice("The code game", "a real model; it needs no judge"), "code"),
         (_choice("Any question", "a real model, under a panel of judges"), "judged"),

@@ -47,7 +47,7 @@ def _count(typed: str) -> int:
 
 
 class BlindText(LinePane, can_focus=True):
-    """Texts under their headings."""
+    """A scrolling pane of texts, each under its heading."""
 
     BINDINGS = [*SCROLL_KEYS, *PAGE_KEYS]
 

@@ -1,4 +1,4 @@
-"""The flows that play more games in a saved session: resuming it, and changing its models."""
+"""The flows that continue a saved session: resuming it, adding a model and retiring one."""
 
 import asyncio
 import math
@@ -28,6 +28,7 @@ from livingarena.tui.widgets.user_input import typed_budget
 
 
 async def resumed_run(page: Page, path: Path) -> Run[None]:
+    """Asks for any missing model definitions, keys and budget, and returns the run that resumes."""
     saved, _ = await asyncio.to_thread(arena_and_spent, path)
     tables = await defined_again(page, {name: saved.spec(name) for name in saved.active})
     return await _agreed_run(
@@ -38,7 +39,7 @@ async def resumed_run(page: Page, path: Path) -> Run[None]:
 async def add_model(page: Page, path: Path) -> None:
     saved, _ = await asyncio.to_thread(arena_and_spent, path)
     name, spec = await pick_model(page, "Which model joins?", saved, leave_out=saved.ranked)
-    tables = await defined_again(page, {each: saved.spec(each) for each in saved.active} | {name: spec})
+    tables = await defined_again(page, {other: saved.spec(other) for other in saved.active} | {name: spec})
     plan = partial(plan_addition, path, name, tables_for({name: spec}) | tables)
     page.shell.play(await _agreed_run(page, f"Add {name}?", "Play its games", plan))
 
@@ -47,12 +48,12 @@ async def retire_model(page: Page, path: Path) -> None:
     saved, _ = await asyncio.to_thread(arena_and_spent, path)
     models = [(safe.line(saved.label(name)).pad_left(1), name) for name in saved.active]
     model, replacement, tables = await page.ask(Choose("Which model retires?", models)), "", {}
-    text = f"{saved.label(model)} plays no more, and keeps its results."
+    text = f"{saved.label(model)} will not be called again, and keeps its results."
     if model in saved.judges:
         replacement, spec = await pick_model(page, "Which model judges in its place?", saved, saved.judges)
         tables = tables_for({replacement: spec}) | await defined_again(page, {replacement: spec})
         await ask_for_keys(page, [spec])
-        text = f"{replacement} judges from here on. A comparison has it grade the baseline's replies again."
+        text = f"{replacement} judges from now on, and grades the baseline's replies again in a comparison."
     plan = await asyncio.to_thread(plan_retirement, path, model, replacement, tables)
     await page.ask(
         Confirm(f"Retire {saved.label(model)}?", f"{text} This cannot be undone.", "Retire", danger=True)
@@ -63,13 +64,13 @@ async def retire_model(page: Page, path: Path) -> None:
 
 
 def arena_and_spent(path: Path) -> tuple[Arena, Tally]:
-    """A session's arena, and what it has spent."""
+    """Returns a session's arena and what the session has spent."""
     with Session(path) as session:
         return session.arena, session.spend().total
 
 
 def budget_dialog(title: str, ok: str, arena: Arena, spent: Tally, before: Content | str = "") -> Ask:
-    """`typed_budget` reads what it gives."""
+    """Returns a dialog that asks for a session's budget. Parse its result with `typed_budget`."""
 
     def check(text: str) -> None:
         budget = typed_budget(text)
@@ -77,7 +78,7 @@ def budget_dialog(title: str, ok: str, arena: Arena, spent: Tally, before: Conte
             raise ArenaError("This session has a budget.", "Keep it, type another, or type inf for no limit.")
         check_cap(budget, spent)
 
-    text = before + safe.content(f"Budget for the whole session, of which {spent} is spent:")
+    text = before + safe.content(f"Spent so far: {spent}. The budget for the whole session, in dollars:")
     now = "" if arena.budget is None else f"{arena.budget:.10g}"
     return Ask(title, text, now, ok=ok, placeholder="twice the top of the estimate", check=check)
 
@@ -85,10 +86,13 @@ def budget_dialog(title: str, ok: str, arena: Arena, spent: Tally, before: Conte
 async def _agreed_run(
     page: Page, title: str, ok: str, plan: Callable[[float | None], Plan[None]]
 ) -> Run[None]:
-    """`plan` takes the budget, which the user is asked for if there is anything to pay."""
+    """Shows the cost of a job, asks for a budget if the job is not free, and returns its run.
+
+    `plan` plans the job under a given budget.
+    """
 
     def read() -> tuple[Quote, Tally]:
-        # With no limit, since the user may be about to raise one that is spent.
+        # The estimate ignores the budget, since the user may be about to raise one that is used up.
         unlimited = plan(math.inf)
         saved, spent = arena_and_spent(unlimited.path)
         return quote(unlimited.arena.changed(budget=saved.budget), unlimited.estimate()), spent
@@ -99,7 +103,7 @@ async def _agreed_run(
 
 
 async def agreed_budget(page: Page, title: str, ok: str, found: Quote, spent: Tally) -> float | None:
-    """In a flow: shows what has changed and what the work will take. Gives the budget, if one is typed."""
+    """Shows what has changed and what the work will cost. Returns the budget, if the user types one."""
     budget, summary = None, found.figures(budget=False)
     if found.estimate.changes:
         summary = safe.content(found.estimate.outlook[-1], "bold") + changes_in(found)
@@ -115,5 +119,5 @@ async def agreed_budget(page: Page, title: str, ok: str, found: Quote, spent: Ta
 
 
 def changes_in(found: Quote) -> Content:
-    """What has changed since the session's last run, in paragraphs that follow the cost."""
+    """Returns a paragraph for each change since the session's last run."""
     return Content().join("\n\n" + safe.content(change) for change in found.estimate.changes)

@@ -1,4 +1,4 @@
-"""The flow that asks again for a model that a session will not call by itself."""
+"""The flow that asks where a model is defined, when a session alone is not trusted to call it."""
 
 from collections.abc import Mapping
 
@@ -12,14 +12,18 @@ from livingarena.tui.widgets.user_input import PathSuggester, file_path
 
 
 async def defined_again(page: Page, specs: Mapping[str, ModelSpec]) -> dict[str, ModelSpec]:
-    """The tables of those that need one, from the user's last roster or an arena file."""
+    """Returns the definitions of the models that need one, from the last roster or an arena file.
+
+    A session that came from someone else could otherwise run code or send a key to any address.
+    """
     if not (names := [name for name, spec in specs.items() if spec.from_session]):
         return {}
 
     def among(models: Mapping[str, ModelSpec]) -> dict[str, ModelSpec]:
         if lacking := [name for name in names if name not in models]:
             raise ArenaError(
-                f"That file does not define {lacking[0]}.", "Give the one that the run began with."
+                f"That file does not define {lacking[0]}.",
+                "Give the arena file with which the session was run.",
             )
         return {name: models[name] for name in names}
 

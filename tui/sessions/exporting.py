@@ -15,7 +15,7 @@ from livingarena.tui.widgets.page import Page
 from livingarena.tui.widgets.user_input import file_path
 
 Outside = tuple[Path, str | None]
-"""A leaderboard's file, and the column to rank by."""
+"""The file of an outside leaderboard, and the column to rank by."""
 
 
 class ExportForm(NamedTuple):
@@ -23,7 +23,7 @@ class ExportForm(NamedTuple):
     about: str
     ending: str
     format: Format | None = None
-    """None for a report."""
+    """The export's format, or None for a report."""
 
 
 FORMS = (
@@ -41,6 +41,7 @@ FORMS = (
 
 
 async def export(page: Page, path: Path, outside: Outside | None = None) -> None:
+    """Asks for a format and a file name, and writes the export."""
     choices = [(Content.assemble(f" {form.title:15}", (form.about, "$muted")), form) for form in FORMS]
     form = await page.ask(Choose("Export", choices))
 

@@ -42,7 +42,7 @@ class PassagesScreen(Page):
         bind("passages.next", "n", "Next", "Show the next passage.", "step(1)", show=True),
         bind("passages.previous", "p", "Previous", "Show the passage before.", "step(-1)", show=True),
         bind("passages.skipped", "s", "Skipped", "Show only what was skipped, or everything.", show=True),
-        # With priority, so that letters typed quickly after it go to the field and are not taken as commands.
+        # It has priority, so that letters typed right after it go to the field and do not run commands.
         bind(
             "passages.filter", "slash", "Search", "Show only what has these words.", show=True, priority=True
         ),
@@ -127,7 +127,7 @@ class PassagesScreen(Page):
         return action not in ("step", "copy") or self._parts.selected is not None
 
     def action_step(self, step: int) -> None:
-        """Moves by one part, and on into the next document."""
+        """Moves to the next or previous part, continuing into the neighbouring document."""
         if 0 <= self._parts.cursor + step < len(self._parts.rows):
             self._parts.action_move(step)
         elif 0 <= self._documents.cursor + step < len(self._documents.rows):

@@ -62,7 +62,7 @@ class SessionsScreen(Page):
         bind("sessions.insights", "i", "Insights", "See its findings and figures.", show=True),
         bind("sessions.export", "e", "Export", "Write its report, or its data.", show=True),
         bind("sessions.compare", "c", "Compare", "Test a candidate against a baseline.", show=True),
-        bind("sessions.add", "a", "Add model", "Bring in a model, and play only its games.", show=True),
+        bind("sessions.add", "a", "Add model", "Add a model, and play only its games.", show=True),
         bind("sessions.stump", "b", "Stump my bot", "Ask its systems a question, and keep it as a test."),
         bind("sessions.blind-review", "B", "Blind review", "Check the judges against your own grades."),
         bind("sessions.trend", "t", "Trend", "Plot its comparisons over time."),
@@ -70,7 +70,7 @@ class SessionsScreen(Page):
         bind("sessions.retire", "R", "Retire a model", "Take a model out of play, or replace a judge."),
         bind("sessions.rename", "n,f2", "Rename", "Give the session another name.", show=True),
         bind("sessions.delete", "d,delete", "Delete", "Delete the session. It asks first.", show=True),
-        # With priority, so that letters typed quickly after it go to the field and are not taken as commands.
+        # It has priority, so that letters typed right after it go to the field and do not run commands.
         bind("sessions.filter", "slash", "Filter", "Narrow the list.", show=True, priority=True),
         bind("sessions.copy", "y", "Copy path", "Copy the path of its file."),
     ]
@@ -115,7 +115,7 @@ class SessionsScreen(Page):
 
     @work(exclusive=True, group="list")
     async def _reload(self, at: Path | None = None) -> None:
-        """A long list fills in as it is read."""
+        """Reads the sessions again, and selects the one at `at`. A long list is shown as it is read."""
         self._reading, fresh = True, {}
         try:
             for path in await asyncio.to_thread(_paths):
@@ -132,11 +132,13 @@ class SessionsScreen(Page):
     def _show(self, at: Path | None = None) -> None:
         words = self._filter.value.casefold().split()
         rows = [
-            each
-            for each in self.summaries.values()
-            if all(word in " ".join((each.name, each.state, *each.players)).casefold() for word in words)
+            session
+            for session in self.summaries.values()
+            if all(
+                word in " ".join((session.name, session.state, *session.players)).casefold() for word in words
+            )
         ]
-        empty = "None matches." if words else "None yet. Every game that you play is saved here."
+        empty = "No session matches." if words else "None yet. Every game that you play is saved here."
         self._table.fill(rows, [Content(empty)] if self._listed_once and not rows else (), select=at)
         self.query_one(TitleBar).show("", counted(len(self.summaries), "session"))
         self._show_about()
@@ -144,16 +146,16 @@ class SessionsScreen(Page):
     @on(Table.Moved)
     def _show_about(self) -> None:
         pane, lines = self.query_one("#about", Static), []
-        if each := self.chosen:
-            players = ("Simulated: " if each.simulated else "") + ", ".join(each.players)
-            spent = each.spent.sentence if each.spent else ""
+        if session := self.chosen:
+            players = ("Simulated: " if session.simulated else "") + ", ".join(session.players)
+            spent = session.spent.sentence if session.spent else ""
             lines = [
-                safe.line(each.problem, "$warning", 400),
+                safe.line(session.problem, "$warning", 400),
                 safe.line(players, limit=150),
                 safe.line(spent),
-                safe.line(str(each.path), "$muted"),
+                safe.line(str(session.path), "$muted"),
             ]
-        pane.border_title = safe.line(each.name if each else "")
+        pane.border_title = safe.line(session.name if session else "")
         pane.update(Content("\n").join(filter(None, lines)))
         self.refresh_bindings()
 
@@ -261,7 +263,7 @@ class SessionsScreen(Page):
             path = rename_session(path, name)
 
         await self.ask(Ask("Rename the session", value=path.stem, ok="Rename", check=rename))
-        # The new name need not match it.
+        # The new name may not match the filter.
         self._clear_filter()
         self._reload(path)
 
@@ -269,7 +271,7 @@ class SessionsScreen(Page):
     async def action_delete(self) -> None:
         path, spent = self._path, self.chosen and self.chosen.spent
         paid = f" Its {counted(spent.calls, 'call')} cost {spent}." if spent and spent.known_usd != 0 else ""
-        text = f"{path.stem} will be gone for good.{paid}"
+        text = f"{path.stem} will be deleted permanently.{paid}"
         await self.ask(Confirm("Delete this session?", text, "Delete", danger=True))
         delete_session(path)
         self.notify(f"Deleted {path.stem}.")
@@ -290,28 +292,34 @@ def _summary(path: Path, known: Summary | None) -> Summary | None:
     return None
 
 
-def _games(each: Summary) -> str:
-    return "" if each.state == "unreadable" else f"{each.finished_games}/{each.games}"
+def _games(session: Summary) -> str:
+    return "" if session.state == "unreadable" else f"{session.finished_games}/{session.games}"
 
 
-def _spent(each: Summary) -> str:
-    if each.state == "unreadable":
+def _spent(session: Summary) -> str:
+    if session.state == "unreadable":
         return ""
-    usd = each.spent.known_usd if each.spent else None
-    if each.simulated and not usd:
+    usd = session.spent.known_usd if session.spent else None
+    if session.simulated and not usd:
         return "simulated"
     return "unknown" if usd is None else dollars(usd)
 
 
-def _changed(each: Summary) -> Content:
-    return Content.styled(time.strftime("%b %d %H:%M", time.localtime(each.changed)), "$muted")
+def _changed(session: Summary) -> Content:
+    return Content.styled(time.strftime("%b %d %H:%M", time.localtime(session.changed)), "$muted")
 
 
 _COLUMNS: list[Column[Summary]] = [
     Column("Session", attrgetter("name"), left=True, width=22, grow=2),
-    Column("State", lambda each: Content.styled(*_STATES[each.state]), left=True, width=12),
+    Column("State", lambda session: Content.styled(*_STATES[session.state]), left=True, width=12),
     Column("Games", _games, width=9),
     Column("Spent", _spent, width=9),
     Column("Changed", _changed, left=True, width=12),
-    Column("Players", lambda each: safe.line(", ".join(each.players), "$muted"), left=True, width=16, grow=3),
+    Column(
+        "Players",
+        lambda session: safe.line(", ".join(session.players), "$muted"),
+        left=True,
+        width=16,
+        grow=3,
+    ),
 ]

@@ -28,7 +28,7 @@ _LONGEST_PATH = 60
 
 
 async def updating_run(page: Page, path: Path) -> Run[None]:
-    """In a flow: asks for the session's arena, shows what has changed, and gives the agreed run."""
+    """Asks for the session's arena, shows what has changed, and returns the run once the user agrees."""
     source = await _choose_source(page, path)
     arena = source.arena() if isinstance(source, Roster) else await asyncio.to_thread(load_arena, source)
     found, spent = await asyncio.to_thread(_quote, plan_tournament(arena, path))
@@ -43,7 +43,7 @@ async def updating_run(page: Page, path: Path) -> Run[None]:
 
 
 async def commanded_run(page: Page, arena: Arena, arena_file: Path, session: Path | None) -> Run[None]:
-    """In a flow: the run that `livingarena-tui run` asks for. It asks only before a download."""
+    """Returns the run for `livingarena-tui run`. The user is asked to confirm only a download."""
     plan = plan_tournament(arena, session, arena_file.stem)
     if plan.path.exists():
         found, _ = await asyncio.to_thread(_quote, plan)
@@ -60,7 +60,7 @@ async def commanded_run(page: Page, arena: Arena, arena_file: Path, session: Pat
 
 
 def _quote(plan: Plan[None]) -> tuple[Quote, Tally]:
-    """The quote for a session that exists, under its own judges and budget, and what it has spent."""
+    """Returns the quote for updating a session under its own judges and budget, and its spend so far."""
     estimate = plan.estimate()
     with Session(plan.path) as session:
         afresh = begins_afresh(session, plan.arena)
@@ -75,7 +75,7 @@ async def _choose_source(page: Page, path: Path) -> Path | Roster:
         (f" {_shown(file)}", file) for file in files if file and file.is_file()
     ]
     choices += [(f" Your last roster, “{roster.title}”", roster)] if roster else []
-    title, text = "Which arena is this session of?", "Nothing is saved or paid for until you agree."
+    title, text = "Which arena does this session belong to?", "Nothing is saved or paid for until you agree."
     if choices:
         chosen = await page.ask(Choose(title, [*choices, (" Another arena file…", "typed")], text))
         if not isinstance(chosen, str):
@@ -88,6 +88,6 @@ async def _choose_source(page: Page, path: Path) -> Path | Roster:
 
 
 def _shown(file: Path) -> str:
-    """A path that fits in a dialog. A long one keeps its end, which has the file's name."""
+    """Shortens a path to fit a dialog, keeping its end so that the file's name shows."""
     text = short_path(file)
     return text if len(text) <= _LONGEST_PATH else f"…{text[-_LONGEST_PATH:]}"

@@ -95,7 +95,7 @@ class StumpScreen(Page):
         self.run_worker(self._follow_run)
 
     async def _follow_run(self) -> None:
-        """Says what the run is doing until it is ready, and raises what ended it, if anything does."""
+        """Shows the run's progress until it is ready, and later shows or raises whatever ends it."""
         while not (self.sitting.is_ready or self.run.done):
             self._say(f"{self.run.preparing.what}…" if self.run.preparing else "")
             await asyncio.sleep(_POLL)

@@ -85,7 +85,7 @@ async def open_stumping(page: Page, path: Path, config: ModelSource = None) -> N
 
 
 def _on_record(path: Path, systems: dict[str, ModelSpec]) -> Path | None:
-    """The arena file from which this user last ran the session, if it still defines the systems."""
+    """Returns the arena file from which this user last ran the session, if it still has the systems."""
     with suppress(ArenaError):
         if file := arena_file_of(path):
             needed = {name for name, spec in systems.items() if spec.from_session}
