@@ -30,13 +30,18 @@ class Swapped(NamedTuple):
 
 
 def swap_names(question: str, passage: Passage, index: PassageIndex, rng: Random) -> Swapped | None:
-    """The question with an invented name for each that it takes from the passage. None if it has no name.
+    """The question with an invented name in place of every name. None if no name is from the passage.
 
-    All are swapped, since a question that kept its main name might still have its answer.
+    All are swapped, since a question that kept its main name might still have its answer. That includes names
+    that the passage lacks, which are often its document's title.
     """
+    names = _names(question, passage.text)
+    known = set(_WORD.findall(f"{passage.source} {passage.text}"))
+    if all(known.isdisjoint(_WORD.findall(question[start:end])) for start, end in names):
+        return None
     invented: dict[str, str] = {}
     pieces, done = [], 0
-    for start, end in _names(question, passage.text):
+    for start, end in names:
         name = question[start:end]
         if name not in invented:
             taken = invented.values()
@@ -46,15 +51,15 @@ def swap_names(question: str, passage: Passage, index: PassageIndex, rng: Random
             invented[name] = new
         pieces += [question[done:start], invented[name]]
         done = end
-    return Swapped("".join((*pieces, question[done:])), list(invented.values())) if invented else None
+    return Swapped("".join((*pieces, question[done:])), list(invented.values()))
 
 
 def _names(question: str, passage: str) -> list[tuple[int, int]]:
-    """The start and the end of each run of words that both texts write only with a capital."""
+    """The start and the end of each run of capitalised words that the passage never has in lower case."""
     written = set(_WORD.findall(passage))
     runs: list[tuple[int, int]] = []
     for word in _WORD.finditer(question):
-        is_name = word[0][0].isupper() and word[0] in written and word[0].lower() not in written
+        is_name = word[0][0].isupper() and word[0].lower() not in written
         begins_sentence = not question[: word.start()].strip() or question[: word.start()].endswith(
             (". ", "? ")
         )

@@ -57,6 +57,9 @@ def test_copies_and_the_own_document_can_be_left_out():
         ("When did Ilse Brandt open Karsk's bridge in May?", "When did {0} open {1}'s bridge in May?"),
         ("Who founded the University of Karsk?", "Who founded the University of {0}?"),
         ("Is Karsk older than Karsk Bridge?", "Is {0} older than {0} Bridge?"),
+        ("Which bridge did Mayor Ilse Brandt open?", "Which bridge did {0} open?"),
+        ("Who opened Karsk's bridge in Poland?", "Who opened {0}'s bridge in {1}?"),
+        ("Who opened the bridge, as a Guest?", None),
         ("When was the bridge opened?", None),
         ("桥是什么时候开通的？", None),
     ],
@@ -65,6 +68,12 @@ def test_names_are_swapped_for_ones_that_no_document_holds(question, swapped):
     [passage] = passages("When Ilse Brandt opened the bridge of Karsk in May, the University of Karsk came.")
     found = swap_names(question, passage, PassageIndex([passage]), random.Random(0))
     assert (found and found.question) == (swapped and swapped.format(*found.names))
+
+
+def test_a_name_that_only_the_title_holds_is_swapped():
+    passage = Passage(1, "Karsk.md", "line 1", "", "The town has three bridges.")
+    found = swap_names("How many bridges has Karsk?", passage, PassageIndex([passage]), random.Random(0))
+    assert found.question == f"How many bridges has {found.names[0]}?"
 
 
 def test_an_invented_name_that_a_document_holds_is_passed_over():
