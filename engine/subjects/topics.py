@@ -2,8 +2,11 @@
 
 Left to itself it asks the same few questions in every match. Given a kind of question, it may copy the
 words without choosing a case, or choose one whose answer it half remembers. So each topic names its case,
-and is either a short sum or a fact that is widely known. None turns on a word's letters, which a small judge
+and is either a short calculation or a well-known fact. None turns on a word's letters, which a small judge
 cannot count.
+
+Most are calculations, since those make hits: the asker and the judge write out their working, while a small
+answerer often replies at once.
 """
 
 from random import Random
@@ -11,29 +14,29 @@ from random import Random
 _SUMS = (
     "the remainder when {big} is divided by {digit}",
     "the greatest common divisor of {multiple} and {other_multiple}",
-    "the cost of {digit} tickets at ${teen} each",
-    "how far a train goes in {digit} hours at {tens} km/h",
     "the area of a triangle with base {tens} and height {digit}",
     "the perimeter of a rectangle that measures {teen} by {digit}",
-    "{tens}% of {hundreds}",
+    "the area of a square with a perimeter of {quadruple}",
+    "the sum of the interior angles of a polygon with {teen} sides",
+    "the number of handshakes if {teen} people all shake hands once",
+    "the decimal value of the binary number {teen:b}",
     "the number of legs of {digit} cows and {teen} hens",
     "the number of minutes in {digit} hours and {teen} minutes",
     "the value of {big} // {digit} in Python",
     "the value of max({digit} ** 2, {tens}) in Python",
     "the value of len(range({digit}, {tens} + 10)) in Python",
+    "the value of sum(range({digit}, {digit} + 4)) in Python",
+    "the value of {teen} + {digit} * 2 ** 3 in Python",
 )
 _FACTS = {
-    "the capital of {}": "Australia, Canada, Turkey, Brazil, Morocco, Vietnam, New Zealand, Kenya, Peru",
-    "the chemical symbol of {}": "tin, lead, tungsten, potassium, mercury, silver, antimony, sodium",
+    "the number of neutrons in an atom of {}": "carbon-14, oxygen-18, sodium-23, chlorine-37, iron-56",
+    "the value of the Roman numeral {}": "XLIV, XLIX, LXIV, XCIV, XCIX, CXL, CDX",
     "the atomic number of {}": "neon, sulfur, calcium, iron, copper, silicon, argon",
     "the planet that {} orbits": "Titan, Europa, Triton, Phobos, Enceladus, Ganymede",
-    "the SI unit of {}": "capacitance, inductance, pressure, frequency, electric charge",
     "the author of {}": "Middlemarch, Madame Bovary, Dead Souls, The Trial, Things Fall Apart, Dracula",
     "the composer of the opera {}": "Carmen, Tosca, Aida, Fidelio, Rusalka, Lohengrin",
     "the Roman name of the Greek god {}": "Hermes, Ares, Hephaestus, Demeter, Artemis, Poseidon",
     "the main river of {}": "Budapest, Warsaw, Lisbon, Florence, Prague, Baghdad",
-    "the default port of {}": "SSH, HTTPS, DNS, SMTP, PostgreSQL, Telnet",
-    "the plural of the word {}": "criterion, phenomenon, analysis, stimulus, larva, bacterium",
     "the past participle of the verb {}": "swim, forbid, freeze, shake, arise, fling",
 }
 
@@ -48,7 +51,7 @@ def topic(seed: int) -> str:
         digit=digit,
         teen=rng.randint(11, 19),
         tens=10 * rng.randint(2, 9),
-        hundreds=100 * rng.randint(2, 9),
+        quadruple=4 * rng.randint(5, 12),
         big=rng.randint(30, 99),
         multiple=digit * one,
         other_multiple=digit * other,
