@@ -107,9 +107,9 @@ def panel(votes: Sequence[VoteCast], seats: int, voting: bool) -> Content:
     return Content.assemble(*(cast.get(seat, empty) for seat in range(1, seats + 1)))
 
 
-def strip(match: Match, playing: bool, width: int, marked: int = 0) -> Content:
+def strip(match: Match, playing: bool, width: int, marked: int = 0, bonuses: bool = True) -> Content:
     """A sign for each round, spaced if there is room. A long match shows the part that is being played."""
-    bonus = bonus_rounds(match.length)
+    bonus = bonus_rounds(match.length) if bonuses else ()
     signs = [(SIGNS[each.outcome], COLOURS[each.outcome]) for each in match.rounds]
     if playing and not match.finished:
         signs.append(("▸", "$primary bold"))

@@ -68,7 +68,7 @@ class Matches(ListPane):
             Content.styled("▶" if here else " ", "$primary")
             + safe.fit(Content.styled("{}.{}".format(*match.key), "$muted"), digits, right=True),
             sides if playing or match.rounds else sides.stylize("$muted"),
-            safe.fit(marks.strip(match, playing, signs), signs),
+            safe.fit(marks.strip(match, playing, signs, bonuses=scene.arena.kind.has_points), signs),
         ]
         if wide:
             score = f"{marks.points(match.asker_tenths):>4} : {marks.points(match.answerer_tenths):<4}"

@@ -23,7 +23,7 @@ class ProbeBoard(LinePane):
             asked = scene.transcript(key).attempts[1].question
             lines = [safe.line(asked.source if asked else "", "$muted"), self._answers(scene, key)]
         elif key and match:
-            strip = marks.strip(match, scene.in_play(match), self.room - 20, marked=key.round)
+            strip = marks.strip(match, scene.in_play(match), self.room - 20, marked=key.round, bonuses=False)
             right = Content.styled(f"   {match.correct} of {match.correct + match.hits} right", "$muted")
             lines = [strip + right, self._answers(scene, key)]
         self.lines = [safe.centred(each, self.room) for each in lines]
