@@ -4,6 +4,7 @@ import time
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
+from rich.segment import Segment
 from textual import events
 from textual.cache import LRUCache
 from textual.content import Content
@@ -11,7 +12,6 @@ from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
-from textual.visual import Visual
 from textual.widget import Widget
 
 from livingarena.tui.shell.keys import bind, move_keys
@@ -228,11 +228,13 @@ class ListPane(LinePane, can_focus=True):
 
 
 def strip_of(widget: Widget, line: Content, width: int) -> Strip:
-    """Renders one line in the widget's colours, resolving theme variables."""
-    strips = Visual.to_strips(
-        widget, safe.fit(line, width), width, 1, widget.visual_style, apply_selection=False, pad=True
-    )
-    return strips[0] if strips else Strip.blank(width, widget.rich_style)
+    """Returns one line in the widget's colours, with its theme variables looked up.
+
+    Textual's own renderer also wraps the line and tags each piece for selection, which is much slower.
+    """
+    line = safe.fit(line.split()[0] if "\n" in line.plain else line, width)
+    pieces = line.render(widget.visual_style, end="")
+    return Strip([Segment(text, style.rich_style) for text, style in pieces], width)
 
 
 def footnotes(notes: Sequence[Content], width: int) -> list[Content]:

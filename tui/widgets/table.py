@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 from textual.content import Content
@@ -13,6 +14,7 @@ from livingarena.tui.widgets.lines import ListPane, footnotes
 
 _R = TypeVar("_R")
 _GAP = 2
+_KEPT_CELLS = 4096
 _SHORTEST_NAME = 18
 SORT_KEYS = [
     bind("table.sort", "s", "Sort", "Sort by the next column; or click its heading.", show=True),
@@ -197,4 +199,10 @@ def _is_blank(cell: Content) -> bool:
 
 
 def _content(cell: str | Content) -> Content:
-    return safe.line(cell) if isinstance(cell, str) else cell
+    return cell_text(cell) if isinstance(cell, str) else cell
+
+
+@lru_cache(_KEPT_CELLS)
+def cell_text(text: str, style: str = "", least_width: int = 0) -> Content:
+    """Returns a cell of plain text. It is cached, because a live table keeps making the same cells."""
+    return Content.styled(safe.line(text).plain.rjust(least_width), style)

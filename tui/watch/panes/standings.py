@@ -27,7 +27,7 @@ from livingarena.tui.shell.keys import bind
 from livingarena.tui.watch.state.background_result import BackgroundResult
 from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.table import SORT_KEYS, Column, Table
+from livingarena.tui.widgets.table import SORT_KEYS, Column, Table, cell_text
 
 _RESAMPLED = (
     "elo_low",
@@ -96,7 +96,7 @@ def _column(
         if key == "rank" and (move := cells(row)["move"]):
             return Content.assemble((move, "$success" if move == "▲" else "$error"), (text, "$muted"))
         shown_as = "$muted" if text in (NO_VALUE, _PENDING) else _STYLES.get(key, style)
-        return Content.styled(text.rjust(_WIDTHS.get(key, 0)), shown_as)
+        return cell_text(text, shown_as, _WIDTHS.get(key, 0))
 
     return Column(title, cell, _SORT_KEYS.get(key, attrgetter(key)), ascending=ascending, priority=priority)
 
