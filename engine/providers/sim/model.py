@@ -31,11 +31,11 @@ _EFFORT: dict[Purpose, float] = {
     "label": 0.2,
     "check": 0.02,
 }
-"""Time and reasoning, as a share of what writing a question takes."""
+"""The time and reasoning that each purpose takes, as a share of what writing a question takes."""
 _REASONING_TOKENS = 1000
 _CHARS_PER_TOKEN = 4
 _SCATTER = 0.6
-"""The deviation of the logarithm of a call's time."""
+"""The standard deviation of the logarithm of a call's time."""
 _PIECE = re.compile(r"\s*\S+\s*|\s+")
 _PIECES_PER_SECOND = 25
 _ENCODE = json.JSONEncoder(ensure_ascii=False).encode
@@ -94,7 +94,7 @@ class SimModel:
 def respond(
     profile: Profile, purpose: Purpose, user: str, seed: int, schema: Mapping[str, Any] | None
 ) -> tuple[str, str]:
-    """The text and the thinking."""
+    """Returns the text of a simulated model's reply, and its thinking."""
     rng = stream(profile.name, purpose, seed, user)
     if purpose == "answer":
         return (told, "") if (told := answer_if_told(profile, user, rng)) else answer(profile, user, rng)
@@ -121,7 +121,9 @@ def respond(
 def _fill(schema: Mapping[str, Any], text: str, label: str) -> dict[str, str]:
     """An object for a flat schema. A choice is the first that starts with `label`, or else the last."""
     return {
-        name: next((each for each in field["enum"] if each.lower().startswith(label)), field["enum"][-1])
+        name: next(
+            (choice for choice in field["enum"] if choice.lower().startswith(label)), field["enum"][-1]
+        )
         if "enum" in field
         else text
         for name, field in schema.get("properties", {}).items()
@@ -129,7 +131,7 @@ def _fill(schema: Mapping[str, Any], text: str, label: str) -> dict[str, str]:
 
 
 async def _trickle(parts: list[tuple[str, bool]], seconds: float, on_text: OnText) -> None:
-    """Waits a fifth of the time, and spreads the words over the rest."""
+    """Streams a reply over this many seconds: a pause for a fifth of them, and then the words."""
     loop = asyncio.get_running_loop()
     start = loop.time()
     pieces = []
