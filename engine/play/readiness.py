@@ -86,7 +86,7 @@ async def get_ready(
         if isinstance(endpoint.model, BotModel):
             run.scrub.add_environment(endpoint.model.environment)
     remote = [endpoint for endpoint in endpoints if endpoint.spec.networked and not endpoint.stopped]
-    preflights = [asyncio.create_task(_preflight(run, each)) for each in remote]
+    preflights = [asyncio.create_task(_preflight(run, endpoint)) for endpoint in remote]
     if preflights:
         done, _ = await asyncio.wait(preflights, timeout=PREFLIGHT_WAIT)
         for preflight in done:
