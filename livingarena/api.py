@@ -1,4 +1,7 @@
-"""The Python API. Models are called on a thread and loop of their own, so it works inside a running loop."""
+"""The Python API.
+
+Models are called on a separate thread with its own event loop, so the API also works inside a running loop.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -38,14 +41,17 @@ if TYPE_CHECKING:
 __all__ = ["Arena", "Results", "RunProgress", "estimate", "load_arena", "open_session", "run", "run_async"]
 
 ArenaLike = Arena | Mapping[str, Any] | str | Path
-"""An arena, the keys of an arena file, or the path of one."""
+"""An `Arena`, a dictionary with the keys of an arena file, or the path of an arena file."""
 ModelLike = str | Callable[[str], Any]
-"""A name, or your own system as a function of the question."""
+"""A model's name, or your own system as a function from a question to its answer."""
 
 
 @dataclass(frozen=True)
 class Results:
-    """A saved session. It holds no file open, and each method reads the session as it stands."""
+    """A saved session, with methods to read it and to go on with it.
+
+    No file is held open, and each method reads the session as it is at that moment.
+    """
 
     path: Path
 
@@ -60,12 +66,12 @@ class Results:
         return summarise(self.path).state == "finished"
 
     def standings(self) -> Standings:
-        """The table, best first: `.players`, or `[name]` for one row."""
+        """The standings, best first. Use `.players` for all the rows, or `[name]` for one."""
         with Session(self.path) as session:
             return session_standings(session, session.ledger())
 
     def insights(self) -> Insights:
-        """Every analysis: `.findings`, `.figures`, `.pages`, and `.to_json()` as the command prints it."""
+        """The analyses of the session, with `.findings`, `.figures`, `.pages` and `.to_json()`."""
         with Session(self.path) as session:
             return session_insights(session)
 
@@ -97,21 +103,21 @@ class Results:
             return trend(session)
 
     def spend(self) -> Spend:
-        """Tokens and dollars: `.total`, or `.of(model, role)`."""
+        """The calls, tokens and dollars so far. Use `.total`, or `.of(model, role)` for one model's."""
         with Session(self.path) as session:
             return session.spend()
 
     def export(
         self, path: str | Path, format: exporting.Format | None = None, *, comparison: int | None = None
     ) -> int:
-        """Writes an export, and returns the number of records. Only JUnit takes a `comparison`."""
+        """Writes an export to a file, and returns the number of records written."""
         with Session(self.path) as session:
             return exporting.export_file(session, format or exporting.usual_format(path), path, comparison)
 
     def report(
         self, path: str | Path, against: str | Path | None = None, *, comparison: int | None = None
     ) -> None:
-        """Writes HTML or Markdown, by the file's ending. It leads with this `comparison`, or the newest."""
+        """Writes a report, as HTML or as Markdown according to the file's ending."""
         from livingarena.engine.report.write import write_report
 
         with Session(self.path) as session:
@@ -125,7 +131,10 @@ class Results:
         answerer: str = "",
         comparison: int | None = None,
     ) -> None:
-        """Overrules a round such as "12.1.7", or a row by its id. If several answered, say whose answer."""
+        """Saves your ruling on a round such as "12.1.7", or on a row named by its id.
+
+        If several models answered the question, `answerer` says whose answer is meant.
+        """
         name = round if isinstance(round, str) else ".".join(map(str, round))
         whose = answerer and full_name(self.arena, answerer)
         with Session(self.path) as session:
@@ -157,7 +166,10 @@ class Results:
     def resume(
         self, budget: float | None = None, config: ModelSource = None, *, progress: OnProgress = False
     ) -> "Results":
-        """`config` gives the models that a session cannot call by itself, such as your own functions."""
+        """Continues a stopped session.
+
+        `config` defines the models that a session cannot call by itself, such as your own functions.
+        """
         return Results(play(jobs.plan_resume(self.path, budget, config).run(), progress))
 
     def add(
@@ -168,7 +180,10 @@ class Results:
         *,
         progress: OnProgress = False,
     ) -> "Results":
-        """Plays a new model's games. `config` defines it: an arena, or tables and callables by name."""
+        """Adds a model and plays its games.
+
+        `config` defines the model: an arena, or tables and callables by name.
+        """
         [name], config = _named([model], config)
         return Results(play(jobs.plan_addition(self.path, name, config, budget).run(), progress))
 
@@ -180,7 +195,7 @@ class Results:
         *,
         progress: OnProgress = False,
     ) -> "Results":
-        """Has a model label vetoed questions and bonus plans, for two of the insights."""
+        """Has a model label why questions were vetoed, and whether askers aimed at earlier failures."""
         plan = jobs.plan_labels(self.path, model, config=config, budget=budget)
         return Results(play(plan.run(), progress)) if plan.calls else self
 
@@ -197,9 +212,10 @@ class Results:
         scope: Scope = "similar",
         progress: OnProgress = False,
     ) -> Comparison:
-        """Whether the candidate regressed: `.verdict` and `.difference`. `margin` is in points.
+        """Tests whether the candidate is worse than the baseline by more than `margin` points.
 
-        The `scope` says whether the verdict is about "similar" questions, or exactly "these".
+        The result has `.verdict` and `.difference`. The `scope` says whether the verdict is about "similar"
+        questions, or exactly "these".
         """
         (old, new), config = _named([baseline, candidate], config)
         plan = jobs.plan_comparison(self.path, old, new, config, margin / 100, budget, write_more, all, scope)
@@ -209,28 +225,31 @@ class Results:
 
 
 def load_arena(arena: ArenaLike) -> Arena:
-    """A checked arena. Bad input raises `ArenaError`. Without a file, paths start at the current folder."""
+    """Reads and checks an arena. Bad input raises `ArenaError`.
+
+    Paths in a file are relative to that file, and paths in a dictionary to the current folder.
+    """
     if isinstance(arena, str | Path):
         return files.load_arena(arena)
     return files.with_paths_from(Path(), arena if isinstance(arena, Arena) else parse_arena(dict(arena)))
 
 
 def estimate(arena: ArenaLike, session: str | Path | None = None) -> estimating.CostEstimate:
-    """Calls, dollars and seconds, before any is spent.
+    """Estimates the calls, dollars and seconds of a run, without calling any model.
 
-    With a `session`, `.changes` says what is out of date.
+    With a `session`, only what is missing is counted, and `.changes` says what is out of date.
     """
     return jobs.plan_tournament(load_arena(arena), session).estimate()
 
 
 def open_session(session: str | Path) -> Results:
-    """By its path, or its name among the saved sessions."""
+    """Opens a session by its path, or by its name among the saved sessions."""
     with Session(find_session(session)) as opened:
         return Results(opened.path.absolute())
 
 
 def run(arena: ArenaLike, session: str | Path | None = None, *, progress: OnProgress = False) -> Results:
-    """Plays an arena, or brings `session` up to date if it exists. If it stops early, it warns of why.
+    """Runs an arena, or brings `session` up to date if it exists. A run that stops early gives a warning.
 
     An interrupt lets the calls in flight finish, and a second one drops them.
     """
@@ -240,7 +259,10 @@ def run(arena: ArenaLike, session: str | Path | None = None, *, progress: OnProg
 async def run_async(
     arena: ArenaLike, session: str | Path | None = None, *, progress: OnProgress = False
 ) -> Results:
-    """`run`, without blocking the caller's loop. Cancelling it lets the calls in flight finish."""
+    """Does what `run` does, without blocking the caller's event loop.
+
+    A cancel lets the calls in flight finish.
+    """
     return Results(await play_async(_tournament(arena, session), progress))
 
 
@@ -250,8 +272,8 @@ def _tournament(arena: ArenaLike, session: str | Path | None) -> Run[None]:
 
 
 def _named(models: Sequence[ModelLike], config: ModelSource) -> tuple[list[str], ModelSource]:
-    """A callable goes by its own name, and joins the config."""
-    names = [function_name(each) if callable(each) else each for each in models]
-    if functions := {name: each for name, each in zip(names, models, strict=True) if callable(each)}:
+    """The name of each model, and the config with each callable added under its own name."""
+    names = [function_name(model) if callable(model) else model for model in models]
+    if functions := {name: model for name, model in zip(names, models, strict=True) if callable(model)}:
         config = [*sources_of(config), functions]
     return names, config

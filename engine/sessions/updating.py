@@ -33,7 +33,7 @@ from livingarena.engine.subjects.passages import Passage
 from livingarena.engine.text import counted
 
 _Texts = Callable[[], Mapping[QuestionId, QuestionText]]
-"""Gives the texts of the session's questions, which are read only if they are needed."""
+"""A function that returns the texts of the session's questions, so that they are read only if needed."""
 
 
 @dataclass
@@ -41,7 +41,7 @@ class Update:
     """The facts that bring a session's records into line with an arena."""
 
     ledger: Ledger
-    """The session as it will be with the facts."""
+    """The session's ledger as it will be once the facts are saved."""
     prompts: dict[str, str]
     facts: list[Fact] = field(default_factory=list)
     passages: list[Passage] = field(default_factory=list)
@@ -61,9 +61,11 @@ class Update:
 
 
 def plan_update(session: Session, arena: Arena, wanted: Arena, plays: bool = True) -> Update:
-    """`arena` is the one with which the session goes on, and `wanted` the user's, which has the paths.
+    """Works out what has changed since the session's last run. A bad file raises `ArenaError`.
 
-    A run that `plays` follows everything. Any other job follows only the panel. Bad files raise `ArenaError`.
+    `arena` has the settings with which the session goes on, and `wanted` is the user's arena, which has the
+    paths of the files. A run that `plays` follows every change. Any other job follows only a change of the
+    panel.
     """
     update = Update(session.ledger(with_comparisons=True), session.prompts())
     texts = cache(partial(question_texts, session))
@@ -92,9 +94,9 @@ def first_update(arena: Arena) -> Update:
 
 
 def changed_prompts(saved_texts: Mapping[str, str], saved: Arena, wanted: Arena) -> dict[str, dict[str, str]]:
-    """The new texts of each prompt that the user's files have changed.
+    """The new texts of each prompt that the user's own prompt files have changed.
 
-    Our own stay as the session has them.
+    The built-in prompts stay as the session saved them.
     """
     if wanted.prompts == saved.prompts:
         return {}
@@ -124,7 +126,7 @@ def _follow_documents(update: Update, session: Session, arena: Arena, wanted: Ar
         if documents.sentence:
             update.add((), _about_typed(update.ledger, texts))
     elif paths:
-        update.add((), "The documents are not there, so the passages that the session holds are used.")
+        update.add((), "The documents were not found, so the passages saved in the session are used.")
 
 
 def _about_typed(ledger: Ledger, texts: _Texts) -> str:
