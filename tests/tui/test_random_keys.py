@@ -75,7 +75,7 @@ def live(latency):
     async def play(pilot, path):
         arena = demo_arena(latency, games=1, matches_at_once=2)
         pilot.app.play(run := Run(new_session_path("live"), tournament, arena))
-        await until(pilot, lambda: any(each.in_flight for each in run.health()))
+        await until(pilot, lambda: any(health.in_flight for health in run.health()))
 
     return play
 
@@ -109,7 +109,7 @@ def showing(make):
 
 
 async def error(pilot, path):
-    pilot.app.show_error(ArenaError("It broke.", "Mend it."))
+    pilot.app.show_error(ArenaError("It broke.", "Fix it."))
 
 
 def passages(path):
@@ -167,8 +167,8 @@ def confined(monkeypatch, tmp_path):
 
 
 def test_there_is_a_start_on_every_screen_and_dialog():
-    screens = [each for each in bound_classes() if issubclass(each, Screen)]
-    final = {each.__name__ for each in screens if not each.__subclasses__()}
+    screens = [kind for kind in bound_classes() if issubclass(kind, Screen)]
+    final = {kind.__name__ for kind in screens if not kind.__subclasses__()}
     assert final - {name for _, _, name in STARTS.values()} == set()
 
 

@@ -1,4 +1,4 @@
-"""What the insights screen shows, worked out off the UI thread, and its list of pages."""
+"""The pages of the insights screen, and reading the report from which they are drawn."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -46,7 +46,7 @@ class InsightPage(NamedTuple):
 
 
 def read_insights(path: Path, ledger: Ledger | None, outside: Outside | None) -> "Report":
-    """The same words and figures as in the report, as of `ledger` or now."""
+    """Returns the session's report as of `ledger`, or as of now. This is slow, so call it on a thread."""
     from livingarena.engine.report.content import Report
 
     with Session(path) as session:
@@ -54,7 +54,7 @@ def read_insights(path: Path, ledger: Ledger | None, outside: Outside | None) ->
 
 
 def insight_pages(report: "Report", texts: Mapping[RoundKey, Excerpt]) -> list[InsightPage]:
-    """Those that have something to show, under the question that each answers."""
+    """Returns the pages that have something to show, grouped by the question that they answer."""
     label = report.arena.label
     pages = [InsightPage("findings", BEST, "The answer", partial(_findings, report=report))]
     if any(row.rank for row in report.standings.players):
@@ -69,11 +69,14 @@ def insight_pages(report: "Report", texts: Mapping[RoundKey, Excerpt]) -> list[I
         pages.append(
             InsightPage("trend", CHANGED, "Trend", partial(draw_trend, trend=report.trend, label=label))
         )
-    for number, each in reversed(list(enumerate(report.comparisons, 1))):
-        title = f"{number}. {label(each.candidate)}"
+    for number, comparison in reversed(list(enumerate(report.comparisons, 1))):
+        title = f"{number}. {label(comparison.candidate)}"
         pages.append(
             InsightPage(
-                f"comparison-{number}", CHANGED, title, partial(draw_comparison, result=each, label=label)
+                f"comparison-{number}",
+                CHANGED,
+                title,
+                partial(draw_comparison, result=comparison, label=label),
             )
         )
     for figure in report.figures:
@@ -95,7 +98,7 @@ def _findings(sheet: Sheet, report: "Report") -> None:
         height = sheet.write(finding.text, style, Content.styled(" ● ", "$primary"))
         sheet.mark(f"page:{finding.figure}", "Enter shows more.", height=height)
 
-    for finding in (each for each in report.findings if each.figure not in figures):
+    for finding in (finding for finding in report.findings if finding.figure not in figures):
         say(finding, "bold")
     if any(row.rank for row in report.standings.players):
         draw_ratings(sheet, report, most=_MOST_RANKED)
@@ -103,10 +106,10 @@ def _findings(sheet: Sheet, report: "Report") -> None:
         sheet.heading("Where each is weak")
     for name in answered:
         spots = report.insights.pages[name].weaknesses
-        sure = [each for each in spots if each.beyond_chance]
+        sure = [spot for spot in spots if spot.beyond_chance]
         named = ", ".join(
-            f"{report.ledger.subject[e.dimension].title} ({percent_of(e.accuracy)})"
-            for e in sure or spots[:1]
+            f"{report.ledger.subject[spot.dimension].title} ({percent_of(spot.accuracy)})"
+            for spot in sure or spots[:1]
         )
         said = f"Weak in {named}." if sure else f"Lowest in {named}, which could be chance."
         names = label_width([*map(report.arena.label, answered)], sheet)
