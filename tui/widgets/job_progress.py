@@ -1,4 +1,4 @@
-"""A line that follows a run which plays no tournament: labelling, or a comparison."""
+"""A progress line for a run that plays no games, such as labelling or a comparison."""
 
 import asyncio
 from collections import Counter, deque
@@ -26,10 +26,13 @@ class JobProgress(Static):
     )
 
     run: "Run[Any] | None" = None
-    """While it is going."""
+    """The run that is being followed, or None if there is none."""
 
     async def follow(self, run: "Run[_T]", step: type[Fact], noun: str, total: int) -> _T | None:
-        """Starts the run and gives its result. Each `step` that it saves is one of at most `total`."""
+        """Starts the run, shows its progress, and returns its result.
+
+        Progress is the number of saved facts of the type `step`, out of at most `total`.
+        """
         facts: deque[Fact] = deque()
         spend, seen = Spend(), Counter[type[Fact]]()
         arena_app(self).runs.append(run)
@@ -51,7 +54,7 @@ class JobProgress(Static):
                     " ",
                     safe.line(f"{status}, {spend.total}"),
                     "  ",
-                    safe.line(" ".join(each.text for each in run.waiting()), "$warning"),
+                    safe.line(" ".join(wait.text for wait in run.waiting()), "$warning"),
                 )
             )
             await asyncio.sleep(0.1)
