@@ -1,5 +1,4 @@
 import asyncio
-import gc
 import sys
 import threading
 
@@ -11,12 +10,11 @@ from livingarena.tui.shell.ui_priority import screen_loop
 
 @pytest.fixture
 def loop():
-    interval, threshold = sys.getswitchinterval(), gc.get_threshold()
+    interval = sys.getswitchinterval()
     yield (loop := screen_loop())
     loop.close()
     ui_priority.release()
     sys.setswitchinterval(interval)
-    gc.set_threshold(*threshold)
 
 
 def giving_way():

@@ -4,7 +4,6 @@ The event loop claims priority whenever it has work, and the engine then waits i
 """
 
 import asyncio
-import gc
 import selectors
 import sys
 
@@ -26,6 +25,4 @@ class _ClaimingSelector(selectors.DefaultSelector):
 def screen_loop() -> asyncio.AbstractEventLoop:
     # The screen gives up the interpreter at each read and write, and by default waits 5 ms to get it back.
     sys.setswitchinterval(0.0005)
-    # A collection stops every thread. Small ones keep that short, and a full one comes about once a minute.
-    gc.set_threshold(2000, 2, 400)
     return asyncio.SelectorEventLoop(_ClaimingSelector())

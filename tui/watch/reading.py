@@ -1,7 +1,6 @@
 """What the screens that show rounds share: the feed, the open round, finding rounds, and reviewing them."""
 
 import asyncio
-import gc
 import time
 from dataclasses import replace
 from typing import Any
@@ -18,6 +17,7 @@ from livingarena.tui.shell.background import in_background
 from livingarena.tui.shell.keys import bind
 from livingarena.tui.watch import marks, prose
 from livingarena.tui.watch.filters import choose_filter
+from livingarena.tui.watch.garbage import GarbageCollector
 from livingarena.tui.watch.panes.round_list import RoundList
 from livingarena.tui.watch.panes.round_view import RoundView
 from livingarena.tui.watch.state.playhead import Scene
@@ -81,6 +81,7 @@ class RoundReaderScreen(Page):
         self.finder = RoundFinder()
         self.open: RoundKey | None = None
         self._own = own
+        self._garbage = GarbageCollector()
         self._ticked = time.monotonic()
         self._keys_state: object = None
 
@@ -92,20 +93,16 @@ class RoundReaderScreen(Page):
     def on_unmount(self) -> None:
         if self._own:
             self.session_feed.session.close()
-            gc.unfreeze()
+            self._garbage.close()
 
     async def _follow_session(self) -> None:
         await self.session_feed.load()
         self._tick()
         await asyncio.sleep(_POLL)
         await in_background(prose.warm_up)
-        collections = None
+        self._garbage.exempt_all()
+        self.set_interval(TICK, self._garbage.tick)
         while True:
-            # A full garbage collection stops every thread while it walks all objects, which for a large
-            # session takes a quarter of a second. So what one has kept is left out of the later ones. Very
-            # little of that becomes garbage, and `on_unmount` lets it be collected.
-            if collections != (collections := gc.get_stats()[-1]["collections"]):
-                gc.freeze()
             await self.session_feed.read_more()
             await asyncio.sleep(TICK if self.session_feed.incoming else _POLL)
 

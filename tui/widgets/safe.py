@@ -1,6 +1,8 @@
 """Making text from models and users safe to show. Textual reads a plain `str` as markup."""
 
-from textual.content import Content
+from collections.abc import Iterable
+
+from textual.content import Content, Span
 
 from livingarena.engine.text import MAX_SHOWN, one_line, printable
 
@@ -46,3 +48,18 @@ def fit(text: Content, width: int, *, right: bool = False) -> Content:
         text = text.truncate(width, ellipsis=True) if width else Content()
     gap = " " * (width - text.cell_length)
     return gap + text if right else text + gap
+
+
+def columns(cells: Iterable[tuple[Content, int, bool]], gap: int = 0) -> Content:
+    """Joins cells into one line. Each comes with its width, and whether it is aligned to the right.
+
+    The result is that of joining each cell's `fit`, with far fewer objects made on the way.
+    """
+    text, spans = "", list[Span]()
+    for number, (whole, width, right) in enumerate(cells):
+        cell = fit(whole, width) if whole.cell_length > width else whole
+        padding = " " * (width - cell.cell_length)
+        text += (" " * gap if number else "") + (padding if right else "")
+        spans += [Span(start + len(text), end + len(text), style) for start, end, style in cell.spans]
+        text += cell.plain + ("" if right else padding)
+    return Content(text, spans, strip_control_codes=False)

@@ -160,8 +160,8 @@ class Table(ListPane, Generic[_R]):
             cell = cells[column.title]
             if column.holds_names and cell.cell_length > width:
                 cell = safe.name(cell.plain, width)
-            fitted.append(safe.fit(cell, width, right=not column.left))
-        return Content(" " * self._gap).join(fitted)
+            fitted.append((cell, width, not column.left))
+        return safe.columns(fitted, self._gap)
 
     def row_stamp(self, index: int) -> Hashable | None:
         return index, self._version

@@ -102,7 +102,7 @@ class HeadToHead(ListPane):
             cells.append(
                 _cell(record, "$success" if lead > 0 else "$error" if lead else "", net, self._cell, marked)
             )
-        return Content().join(cells)
+        return safe.columns((cell, cell.cell_length, False) for cell in cells)
 
     def action_across(self, by: int) -> None:
         self._column += by
