@@ -1,4 +1,4 @@
-"""A probe's answerers, ranked by their accuracy on the same questions."""
+"""The intervals of a probe's table, in which answerers are ranked by accuracy on the same questions."""
 
 from collections import Counter
 from itertools import combinations
@@ -16,21 +16,23 @@ _Z = NormalDist().inv_cdf(1 - _TAIL)
 
 
 class AccuracyIntervals(NamedTuple):
+    """The 95% intervals of one answerer in a probe."""
+
     accuracy: Interval
     difference: tuple[float, float] | None
-    """From the leader, on the same questions. None for the leader itself."""
+    """The interval of this answerer's accuracy minus the leader's. It is None for the leader."""
 
 
 def accuracy_intervals(
     ledger: Ledger, probe: ProbeResults, leader: str, seed: int
 ) -> dict[str, AccuracyIntervals]:
-    """Empty until the questions come from two matches."""
+    """Returns each answerer's intervals, or nothing until the questions come from two matches."""
     import numpy as np
 
     from livingarena.engine.stats.sampling import Resampler
 
     clusters = [question.cluster for question in probe.questions]
-    right = {name: [each.correct for each in own.values()] for name, own in probe.results.items()}
+    right = {name: [result.correct for result in own.values()] for name, own in probe.results.items()}
 
     def paired(one: str, other: str) -> Paired:
         give_way()
@@ -42,13 +44,13 @@ def accuracy_intervals(
     below: Counter[str] = Counter()
     for pair in combinations(right, 2):
         if side := paired(*pair).side(z):
-            better, worse = pair[::side]
+            better, worse = pair if side > 0 else reversed(pair)
             above[worse] += 1
             below[better] += 1
 
     # The analyses resample the same rows, so that they give the same interval.
     rows = {block[:]: row for row, block in enumerate(ledger.blocks())}
-    at = np.array([rows[each.key[:2]] for each in probe.questions], dtype=int)
+    at = np.array([rows[question.key[:2]] for question in probe.questions], dtype=int)
     resampler = Resampler(seed, ledger.independent)
     found = {}
     for name, results in right.items():

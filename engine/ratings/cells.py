@@ -1,4 +1,4 @@
-"""A row of the standings as text, the same for the command line, the report and the app."""
+"""Formats a row of the standings as text, in the same way for the command line, the report and the app."""
 
 from livingarena.engine.ratings.table import Basis, Standing
 from livingarena.engine.stats.rounding import bound_in_points, rate_or_count
@@ -39,7 +39,10 @@ def ratings_note(ranked_by: Basis) -> str:
 
 
 def standing_cells(row: Standing, *, unknown: str = "–", to: str = "–") -> dict[str, str]:
-    """`unknown` stands for a figure that is missing, and `to` joins the ends of an interval."""
+    """Returns the text of each cell of a row, by the cell's name.
+
+    `unknown` is shown for a missing figure, and `to` joins the two ends of an interval.
+    """
 
     def text(value: float | None, form: str = ".0f") -> str:
         return unknown if value is None else format(value, form)

@@ -14,27 +14,31 @@ SCALE = 400.0
 
 
 class GameResult(NamedTuple):
+    """The two players of a finished game, and who won."""
+
     first: str
     second: str
     score: float
-    """The first player's: 1, 0.5 or 0."""
+    """The first player's result: 1 for a win, 0.5 for a draw and 0 for a loss."""
 
 
 @dataclass(frozen=True, slots=True)
 class EloHistory:
+    """Every player's Elo after each rated game."""
+
     games: list[int]
     """The numbers of the rated games, in schedule order."""
     ratings: dict[str, list[float]]
-    """For each rated player, the start and then its rating after each of `games`."""
+    """For each rated player, the starting rating and then the rating after each of `games`."""
 
 
 def results(ledger: Ledger) -> list[GameResult]:
-    """In schedule order."""
+    """Returns the result of every rated game, in schedule order."""
     return [GameResult(game.first, game.second, game.score) for game in ledger.rated_games()]
 
 
 def elo(games: Iterable[GameResult], *, k: float = K, start: float = START) -> dict[str, float]:
-    """The rating of each player that is in `games`."""
+    """Returns the Elo of every player in `games`, after applying the games in the given order."""
     ratings: dict[str, float] = {}
     for game in games:
         _update(ratings, game, k, start)
@@ -42,8 +46,9 @@ def elo(games: Iterable[GameResult], *, k: float = K, start: float = START) -> d
 
 
 def elo_history(ledger: Ledger) -> EloHistory:
+    """Returns every player's Elo after each rated game."""
     games = results(ledger)
-    ratings = {name: START for game in games for name in game[:2]}
+    ratings = {name: START for game in games for name in (game.first, game.second)}
     history = {name: [START] for name in ledger.players if name in ratings}
     for game in games:
         give_way()
@@ -54,9 +59,9 @@ def elo_history(ledger: Ledger) -> EloHistory:
 
 
 def elo_change(ledger: Ledger, game_number: int) -> float | None:
-    """What the game's first player gained and its second lost; None if the game is not rated.
+    """Returns the Elo that a game's first player gained and its second lost, or None if it is unrated.
 
-    It can still move while games that are earlier in the schedule are unfinished.
+    The figure can still change while games that are earlier in the schedule are unfinished.
     """
     ratings: dict[str, float] = {}
     for game in ledger.rated_games():

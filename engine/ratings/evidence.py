@@ -1,4 +1,4 @@
-"""What strength is fitted to: the rounds of the rated games, and borrowed answers to their questions."""
+"""The data to which strength is fitted: the rounds of rated games, and borrowed answers."""
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
@@ -16,15 +16,15 @@ from livingarena.engine.ui_priority import give_way
 Ints = NDArray[np.int64]
 
 FREE_HITS = 2
-"""The first hits of a match, which never decay."""
+"""How many hits at the start of a match are always worth a full point."""
 CIRCUMSTANCES = 4
 
 
 def circumstances(earlier_hits: ArrayLike, progress: ArrayLike, borrowed: ArrayLike) -> Floats:
-    """The covariates of a miss besides the two players and the question, along a new last axis.
+    """Returns the covariates of a miss, other than the players and the question, along a new last axis.
 
-    Questions may get harder after a hit, and as a match goes on. They are aimed at the asker's opponent,
-    so the effects may differ for a model that borrows them.
+    Questions may get harder after a hit, and as a match goes on. They are aimed at the asker's opponent, so
+    these effects may differ for a model that answers a borrowed question.
     """
     hits, through, lent = np.broadcast_arrays(earlier_hits, progress, borrowed)
     pressing = 2 * hits / (hits + 1)
@@ -33,15 +33,15 @@ def circumstances(earlier_hits: ArrayLike, progress: ArrayLike, borrowed: ArrayL
 
 @dataclass(frozen=True, slots=True)
 class AskerEvidence:
-    """One asker's valid questions, and every answer to them. The match's own answer comes first."""
+    """One asker's valid questions and every answer to them. The opponent's answer to each comes first."""
 
     rounds: int
-    """How many it asked, counting vetoed questions but not repeats."""
+    """The number of questions that the asker wrote, counting vetoed ones but not repeats."""
     keys: list[RoundKey]
     decayed: float
-    """The points that its hits lost to decay."""
+    """The points that the asker lost because repeated hits in one dimension are worth less."""
     decayable_hits: int
-    """Its hits past `FREE_HITS` in each match."""
+    """The number of the asker's hits that came after the first `FREE_HITS` of their match."""
     # For each answer:
     question: Ints
     answerer: Ints
@@ -51,21 +51,23 @@ class AskerEvidence:
     circumstances: Floats
     # For each question:
     starts: Ints
-    """The index of its first answer."""
+    """The index of each question's first answer."""
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
+    """The rounds of a whole field of players, grouped by asker."""
+
     names: list[str]
     length: int
     asked: list[AskerEvidence]
-    """In the order of `names`."""
+    """Each asker's evidence, in the order of `names`."""
 
 
 def evidence(ledger: Ledger, names: Sequence[str]) -> Evidence:
-    """From the games between `names`, with each repeat counted once.
+    """Collects the evidence from the games between `names`, counting each repeated question once.
 
-    A struck question is self-harm, and its answers do not count.
+    A struck question counts as self-harm, and its answers are left out.
     """
     index = {name: place for place, name in enumerate(names)}
     games = [game for game in ledger.rated_games() if game.first in index and game.second in index]
@@ -95,24 +97,26 @@ def _asker_evidence(
     for match in matches:
         give_way()
         opponent, hits = index[match.answerer], 0
-        for each in match.rounds:
-            hit = each.outcome == "hit"
-            if each.key in repeats:
+        for played in match.rounds:
+            hit = played.outcome == "hit"
+            if played.key in repeats:
                 # The asker still saw the outcome, so it affects later rounds.
-                hits += hit
+                if hit:
+                    hits += 1
                 continue
             rounds += 1
-            if each.outcome == "self_harm":
+            if played.outcome == "self_harm":
                 continue
-            shared = (len(keys), hits, (each.key.round - 0.5) / match.length)
+            shared = (len(keys), hits, (played.key.round - 0.5) / match.length)
             rows.append((*shared, opponent, hit, False))
-            if each.key in borrowed:
-                rows.extend((*shared, *answer, True) for answer in borrowed[each.key].items())
-            keys.append(each.key)
+            if played.key in borrowed:
+                rows.extend((*shared, *answer, True) for answer in borrowed[played.key].items())
+            keys.append(played.key)
             if hit:
                 hits += 1
-                decayed += POINT - each.asker_tenths
-                decayable_hits += hits > FREE_HITS
+                decayed += POINT - played.asker_tenths
+                if hits > FREE_HITS:
+                    decayable_hits += 1
     question, earlier, progress, answerer, missed, lent = np.array(rows, dtype=float).reshape(-1, 6).T
     return AskerEvidence(
         rounds=rounds,

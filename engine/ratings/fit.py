@@ -17,7 +17,10 @@ from livingarena.engine.ratings.resample import Floats
 from livingarena.engine.ui_priority import give_way
 
 ByAsker = Callable[[int], Floats]
-"""Gives one asker's matrix, with a row for each term. All at once would take 66 MB for 200 players."""
+"""A function that returns one asker's matrix, which has a row for each term.
+
+The matrices are made one at a time, since for 200 players they would take 66 MB together.
+"""
 
 # The prior, in log-odds. The order is missing, validity, asking.
 _MEANS = np.array([0.0, 1.0, -2.0])
@@ -25,7 +28,7 @@ _VARIANCE_OF_MEANS = np.diag([0.0, 2.0, 2.5]) ** 2
 _TRAIT_SDS = np.array([1.2, 0.6, 0.8])
 _TRAITS = np.outer(_TRAIT_SDS, _TRAIT_SDS) * np.array([[1, -0.3, -0.3], [-0.3, 1, 0.3], [-0.3, 0.3, 1]])
 _TRAITS_WEIGHT = 4
-"""The prior on the traits' covariance weighs as much as this many players."""
+"""The weight of the prior on the traits' covariance, as a number of players."""
 _PAIR_SD, _PAIR_WEIGHT = 0.2, 8
 """The prior standard deviation of one asker's effect on one answerer, and its weight in pairs."""
 _EFFECT_SD, _OWN_EFFECT_SD = 0.4, 0.1
@@ -34,23 +37,25 @@ _SPREAD, _SPREAD_SD = 1.5, 0.7
 """The prior on the spread of difficulty, which only a question with several answers can show."""
 
 _MAX_SPREAD = 4.0
-"""The most that the grid of difficulties can resolve."""
+"""The largest spread of difficulty that the grid of difficulties can resolve."""
 
 _MOST_STEPS = 60
 _LONGEST_STEP = 1.5
 _NUDGE, _PENALTY_HOLDS = 0.05, 0.2
-"""The spread's penalty is a difference over the first, and is kept until the spread moves by the second."""
+"""The finite-difference step for the spread's penalty, and the change in spread that has it redone."""
 
 
 @dataclass(frozen=True, slots=True)
 class Prior:
+    """The prior variances of the model, which are estimated from the field."""
+
     traits: Floats
     """The covariance of a player's three traits."""
     pair_sd: float
 
 
 class Columns(NamedTuple):
-    """Of a symmetric matrix for each asker: its diagonal, and its columns for the circumstances."""
+    """The diagonal, and the columns for the circumstances, of a symmetric matrix for each asker."""
 
     diagonal: Floats
     columns: Floats
@@ -64,12 +69,12 @@ class _Informed:
         identity = np.eye(len(self.terms))
         self.pairs = self.terms < len(own) + VALID
         self.sums = np.column_stack([identity, self.pairs])
-        """How the shared values at `places` add up to the terms."""
+        """The matrix that turns the shared values at `places` into this asker's terms."""
         kept = np.linalg.inv(identity + own[self.terms, None] * information.block)
         self.carried = kept @ self.sums
-        """The same, once the asker's own effects are fitted."""
+        """The matrix `sums`, adjusted for the fit of the asker's own effects."""
         self.own = kept * own[self.terms]
-        """The covariance of those effects."""
+        """The covariance of the asker's own effects."""
 
     def covariance(self, shared: Floats, weights: Floats) -> Floats:
         return np.asarray(weights @ shared[self.places[:, None], self.places] @ weights.T + self.own)
@@ -92,21 +97,21 @@ class Posterior:
         self._own = np.array([prior.pair_sd] * size + [0] + [_OWN_EFFECT_SD] * CIRCUMSTANCES) ** 2
 
         # The field's mean traits and each player's departure from them are independent.
-        of_each, of_mean = np.linalg.inv([prior.traits, prior.traits + size * _VARIANCE_OF_MEANS])
+        of_player, of_mean = np.linalg.inv([prior.traits, prior.traits + size * _VARIANCE_OF_MEANS])
         precision = np.eye(3 * size + CIRCUMSTANCES) / _EFFECT_SD**2
-        precision[: 3 * size, : 3 * size] = ((of_mean - of_each) / size).repeat(size, 0).repeat(size, 1)
+        precision[: 3 * size, : 3 * size] = ((of_mean - of_player) / size).repeat(size, 0).repeat(size, 1)
         traits = np.arange(3 * size).reshape(3, size)
-        precision[traits[:, None], traits] += of_each[..., None]
+        precision[traits[:, None], traits] += of_player[..., None]
         self._pull = precision @ np.r_[np.repeat(_MEANS, size), np.zeros(CIRCUMSTANCES)]
         self._askers = []
-        for each, values in zip(information, self._values, strict=True):
-            asker = _Informed(each, values[np.append(each.terms, -1)], self._own)
-            precision[asker.places[:, None], asker.places] += asker.sums.T @ each.block @ asker.carried
+        for known, values in zip(information, self._values, strict=True):
+            asker = _Informed(known, values[np.append(known.terms, -1)], self._own)
+            precision[asker.places[:, None], asker.places] += asker.sums.T @ known.block @ asker.carried
             self._askers.append(asker)
         self._shared: Floats = np.asarray(np.linalg.inv(precision))
 
     def mode(self, pulls: Sequence[Floats]) -> tuple[Floats, Prior]:
-        """The likeliest terms, and the prior that they suggest. `pulls` are the gradients at zero."""
+        """Returns the likeliest terms and the prior that they suggest. `pulls` are the gradients at zero."""
         size, total = self._size, self._pull.copy()
         for asker, pull in zip(self._askers, pulls, strict=True):
             total[asker.places] += pull @ asker.carried
@@ -131,7 +136,7 @@ class Posterior:
         return terms, Prior(trait_covariance, float(np.sqrt(squares / measured)))
 
     def variances(self) -> Columns:
-        """For each asker, the covariance of its terms."""
+        """Returns parts of the covariance matrix of each asker's terms."""
         size, shared, values, asking = self._size, self._shared, self._values[:, :-1], self._values[:, -1]
         diagonal = np.diag(shared)[values] + self._own
         diagonal[:, :size] += np.diag(shared)[asking, None] + 2 * shared[asking, :size]
@@ -146,7 +151,7 @@ class Posterior:
         return Columns(diagonal, columns)
 
     def covariances(self, loadings: ByAsker) -> ByAsker:
-        """Of each term with some weighted sums of terms, whose weights are `loadings`."""
+        """Returns the covariance of each term with the weighted sums of terms that `loadings` define."""
         size = self._size
         through = np.zeros((len(self._shared), loadings(0).shape[1]))
         for at, asker in enumerate(self._askers):
@@ -168,23 +173,25 @@ class Posterior:
         return of_asker
 
     def laplace_penalty(self, added: Sequence[Floats]) -> float:
-        """What a little more information, in blocks, takes from the log of the marginal likelihood."""
+        """Returns the fall in log marginal likelihood when each asker's information gains a block."""
         covariances = (asker.covariance(self._shared, asker.carried) for asker in self._askers)
         return float(sum((one * two).sum() for one, two in zip(covariances, added, strict=True)) / 2)
 
 
 @dataclass(frozen=True, slots=True)
 class Fit:
+    """The fitted model, with the evidence that it was fitted to."""
+
     evidence: Evidence
     terms: Floats
-    """A row for each asker."""
+    """The fitted log-odds, with a row for each asker."""
     curve: Curve
     prior: Prior
     derivatives: list[Derivatives]
 
     @property
     def information(self) -> list[Information]:
-        return [each.information for each in self.derivatives]
+        return [derived.information for derived in self.derivatives]
 
 
 def fit(
@@ -194,9 +201,9 @@ def fit(
     precision: float = 4e-3,
     stopped: Callable[[], object] = bool,
 ) -> Fit:
-    """By Newton's method. An earlier fit of the same players, as `start`, saves steps.
+    """Fits the model by Newton's method. An earlier fit of the same players, as `start`, saves steps.
 
-    Once `stopped`, it gives what it has so far.
+    As soon as `stopped()` is true, the fit so far is returned.
     """
     size = len(evidence.names)
     if start:
@@ -210,7 +217,7 @@ def fit(
     penalty, penalty_at = 0.0, -np.inf
     for _ in range(_MOST_STEPS):
         current = _derivatives(evidence, terms, curve)
-        posterior = Posterior(prior, [each.information for each in current])
+        posterior = Posterior(prior, [derived.information for derived in current])
         mode, prior = posterior.mode(list(map(Derivatives.pull, current, terms)))
         step = np.abs(mode - terms).max()
         # Far from the mode, errors in the terms would look like a spread of difficulty.
@@ -237,7 +244,7 @@ def _derivatives(evidence: Evidence, terms: Floats, curve: Curve) -> list[Deriva
 
 
 def _spread_step(curve: Curve, current: list[Derivatives], penalty: float) -> float:
-    gradient = sum(each.spread_gradient for each in current) + (_SPREAD - curve.spread) / _SPREAD_SD**2
-    information = sum(each.spread_information for each in current) + 1 / _SPREAD_SD**2
+    gradient = sum(derived.spread_gradient for derived in current) + (_SPREAD - curve.spread) / _SPREAD_SD**2
+    information = sum(derived.spread_information for derived in current) + 1 / _SPREAD_SD**2
     step = (gradient - penalty) / information
     return float(np.clip(step, -curve.spread / 2, min(0.5, _MAX_SPREAD - curve.spread)))

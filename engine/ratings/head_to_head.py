@@ -8,24 +8,24 @@ from livingarena.engine.rules.points import POINT
 
 @dataclass(frozen=True, slots=True)
 class Meeting:
-    """One player's side of its games with one opponent."""
+    """The results of one player's games against one opponent."""
 
     wins: int
     draws: int
     losses: int
     net: float
-    """Its points minus the opponent's, over all of `games`."""
+    """The player's points minus the opponent's, over all of `games`."""
     games: tuple[int, ...]
-    """Their numbers, in schedule order."""
+    """The numbers of the games, in schedule order."""
 
     @property
     def score(self) -> float:
-        """The share won, with a draw as half."""
+        """The share of the games that the player won, with a draw as half a win."""
         return (self.wins + self.draws / 2) / len(self.games)
 
 
 def head_to_head(ledger: Ledger) -> dict[tuple[str, str], Meeting]:
-    """By (player, opponent), both ways round. A pair with no finished game is absent."""
+    """Returns the results by (player, opponent), in both orders, for each pair with a finished game."""
     nets: dict[tuple[str, str], dict[int, int]] = {}
     for game in ledger.rated_games():
         first, second = game.tenths

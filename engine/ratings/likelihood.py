@@ -31,18 +31,21 @@ def sigmoid(odds: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Curve:
-    """From log-odds to the chance of a miss."""
+    """The curve that turns log-odds into the chance of a miss."""
 
     spread: float
     """The standard deviation of difficulty."""
 
     @property
     def stretch(self) -> float:
-        """Keeps the average chance nearly the same at any spread, so that the two can be fitted in turn."""
+        """The factor on the log-odds that keeps the average chance nearly the same at any spread.
+
+        This lets the terms and the spread be fitted in turn.
+        """
         return float(np.sqrt(1 + _FLATTENING * self.spread**2))
 
     def by_difficulty(self, odds: Floats) -> Floats:
-        """Along a new last axis."""
+        """Returns the chance of a miss at each of `DIFFICULTIES`, along a new last axis."""
         # The sigmoid of a sum, with one exponential for each part and not for each sum.
         against = np.exp(np.minimum(-self.stretch * odds, 60))[..., None] * np.exp(
             -self.spread * DIFFICULTIES
@@ -51,7 +54,7 @@ class Curve:
         return np.asarray(np.reciprocal(against, out=against))
 
     def average(self, odds: Floats) -> Floats:
-        """Averaged over difficulty, as for a new question."""
+        """Returns the chance of a miss on a new question, which is the average over all difficulties."""
         # The table's steps are equal, so this is quicker than np.interp, which searches.
         place = (np.clip(odds, _TABLE[0], _TABLE[-1] - 1e-9) - _TABLE[0]) / (_TABLE[1] - _TABLE[0])
         below = place.astype(np.intp)
@@ -63,7 +66,7 @@ class Curve:
 
 
 def design(answerer: Ints, circumstances: Floats, players: int) -> Floats:
-    """A row for each answer, which gives its log-odds when multiplied by the asker's terms."""
+    """Returns the design matrix. An answer's row, times the asker's terms, gives the answer's log-odds."""
     rows = np.zeros((len(answerer), players + 1 + CIRCUMSTANCES))
     rows[np.arange(len(answerer)), answerer] = 1
     rows[:, -CIRCUMSTANCES:] = circumstances
@@ -71,10 +74,11 @@ def design(answerer: Ints, circumstances: Floats, players: int) -> Floats:
 
 
 class Information(NamedTuple):
-    """An asker's Fisher information about some of its terms. About the others it has none."""
+    """The Fisher information about some of an asker's terms. There is none about the other terms."""
 
     terms: Ints
-    """In order, and always with validity and the circumstances. In a large field it has met few answerers."""
+    """The sorted indices of the terms: the answerers that the asker has met, validity and the circumstances.
+    """
     block: Floats
 
 
@@ -84,23 +88,24 @@ class Derivatives:
 
     information: Information
     gradient: Floats
-    """For the same terms."""
+    """The gradient for the terms that `information` lists."""
     spread_gradient: float
     spread_information: float
     # For each question:
     difficulty: Floats
-    """The chance of each of `DIFFICULTIES`, given its answers."""
+    """The chance of each of `DIFFICULTIES`, given the question's answers."""
     direction: Floats
-    """Its expected misses at each difficulty, standardised to mean 0 and variance 1."""
+    """The question's expected misses at each difficulty, standardised to mean 0 and variance 1."""
     confounding: Floats
-    """How far a move in `direction` looks like a change in each of those terms."""
+    """How much a move in `direction` looks like a change in each term that `information` lists."""
 
     def pull(self, terms: Floats) -> Floats:
-        """The gradient at zero, if it is straight from `terms`, where it was taken."""
+        """Returns the gradient at zero, extrapolated in a straight line from its value at `terms`."""
         return np.asarray(self.gradient + self.information.block @ terms[self.information.terms])
 
 
 def derivatives(asked: AskerEvidence, terms: Floats, curve: Curve) -> Derivatives:
+    """Returns the derivatives of the log-likelihood of one asker's rounds, at the given terms."""
     give_way()
     met = np.flatnonzero(np.bincount(asked.answerer))
     touched = np.concatenate([met, np.arange(len(terms) + VALID, len(terms))])
@@ -149,5 +154,5 @@ def derivatives(asked: AskerEvidence, terms: Floats, curve: Curve) -> Derivative
 
 
 def dots(one: Floats, two: Floats) -> Floats:
-    """Sums of products along the last axis."""
+    """Returns the sums of products along the last axis."""
     return np.asarray(np.einsum("...k,...k->...", one, two))

@@ -1,4 +1,4 @@
-"""The sentences on no answers and on repeats, which the standings and the findings share."""
+"""The notes on missing answers and on repeated questions, which the standings and the findings share."""
 
 from collections.abc import Callable, Mapping
 
@@ -12,6 +12,7 @@ _FEW_REPEATS = 0.05
 
 
 def repeats_note(repeats: Repeats) -> str | None:
+    """Returns a note on repeated questions and copied games, or None if there are too few to matter."""
     if not repeats.copies and len(repeats.rounds) <= _FEW_REPEATS * repeats.scored:
         return None
     note = (
@@ -26,7 +27,7 @@ def repeats_note(repeats: Repeats) -> str | None:
 
 
 def no_answer_notes(records: Mapping[str, PlayerRecord], label: Callable[[str], str]) -> dict[str, str]:
-    """A note for each player that gave no answer at least once."""
+    """Returns a note for each player that gave no answer at least once."""
     notes = {}
     for name, record in records.items():
         parts = []

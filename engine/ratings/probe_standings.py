@@ -1,4 +1,4 @@
-"""The table of a probe."""
+"""The standings of a probe, which rank its answerers by accuracy."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -14,12 +14,13 @@ from livingarena.engine.text import counted
 
 
 def probe_standings(ledger: Ledger, seed: int, intervals: bool, label: Callable[[str], str]) -> Standings:
+    """Returns a probe's table. `label` gives the names that the notes use."""
     probe = ProbeResults.of(ledger)
     by_answerer = probe_records(ledger, probe)
     ranked = [by_answerer[name] for name in probe.results if probe.questions]
     order = sorted(by_answerer, key=lambda name: (name not in probe.results, -by_answerer[name].correct))
     spans = accuracy_intervals(ledger, probe, order[0], seed) if intervals and probe.questions else {}
-    tier = tiers({name: spans[name].accuracy[2:] for name in order if name in spans})
+    tier = tiers({name: spans[name].accuracy.ranks for name in order if name in spans})
     rows = []
     for name in order:
         row = Standing.of(name, record := by_answerer[name])
@@ -27,7 +28,7 @@ def probe_standings(ledger: Ledger, seed: int, intervals: bool, label: Callable[
             row = replace(
                 row,
                 status="provisional" if intervals else "rated",
-                rank=1 + sum(each.correct > record.correct for each in ranked),
+                rank=1 + sum(other.correct > record.correct for other in ranked),
                 difference=(record.correct - by_answerer[order[0]].correct) / record.faced,
             )
         if name in spans:
@@ -62,7 +63,7 @@ def _notes(ledger: Ledger, probe: ProbeResults, label: Callable[[str], str]) -> 
     if probe.repeats:
         yield f"Left out as repeats: {counted(probe.repeats, 'valid question')}."
     for name in probe.behind:
-        yield f"{label(name)} lacks the later questions, so it is not ranked. Its figures are of its own."
+        yield f"{label(name)} has not answered the later questions, so it is not ranked. Its figures cover only the questions that it has answered."
     askers = {match.asker for match in ledger.matches()}
     for name in (name for name in ledger.answerers if name in askers):
         yield f"{label(name)} also wrote some of the questions, which favours it."

@@ -1,4 +1,4 @@
-"""From fitted terms to the Bradley-Terry ratings that unlimited standard games would give."""
+"""Turns the fitted model into the Bradley-Terry ratings that an unlimited number of games would give."""
 
 import numpy as np
 
@@ -11,14 +11,14 @@ from livingarena.engine.ui_priority import give_way
 
 _POINTS = SCALE / np.log(10)
 _LEAST_SCORE = 1e-9
-"""No game is taken to be surer than this, so that the equations stay solvable."""
+"""The lowest expected score of a game. A floor keeps the equations solvable."""
 _DECAY_PRIOR_HITS = 10
 """An asker's decay is shrunk towards the field's mean, which has the weight of this many hits."""
 _STEP = 1e-4
 
 
 def bradley_terry(scores: Floats) -> Floats:
-    """Ratings in Elo points with mean 0, where `scores[a, b]` is what `a` expects of a game with `b`."""
+    """Returns ratings in Elo points with mean 0. `scores[a, b]` is the expected score of `a` against `b`."""
     scores = scores + _LEAST_SCORE
     ratings = np.log(scores / scores.T).mean(axis=1)
     for _ in range(200):
@@ -31,7 +31,7 @@ def bradley_terry(scores: Floats) -> Floats:
 
 
 def _response(ratings: Floats) -> Floats:
-    """How ratings, in log-odds, move with each player's total score."""
+    """Returns the derivatives of the ratings, in log-odds, by each player's total score."""
     expected = sigmoid(ratings[:, None] - ratings)
     links = expected * expected.T
     np.fill_diagonal(links, 0)
@@ -39,26 +39,28 @@ def _response(ratings: Floats) -> Floats:
 
 
 class Projection:
-    """Arrays are indexed by asker, then answerer, then hits in a match."""
+    """The ratings that a fit implies. Arrays are indexed by asker, then answerer, then hits in a match."""
 
     def __init__(self, fit: Fit) -> None:
         self._fit = fit
-        decayed, decayable = np.array([(each.decayed, each.decayable_hits) for each in fit.evidence.asked]).T
+        decayed, decayable = np.array(
+            [(asked.decayed, asked.decayable_hits) for asked in fit.evidence.asked]
+        ).T
         usual = decayed.sum() / (decayable.sum() + 1)
         self._decay = (decayed + _DECAY_PRIOR_HITS * usual) / (decayable + _DECAY_PRIOR_HITS)
         self._hits = self._hit_chances(fit.terms)
         self._payoffs = self._payoffs_against(self._hits, self._decay)
         self.ratings = bradley_terry(dots(self._hits, self._payoffs))
-        """In Elo points, with mean 0."""
+        """Each player's rating in Elo points, with mean 0."""
 
     def loadings(self) -> ByAsker:
-        """The derivatives of the ratings by the terms, with a column for each rated player."""
+        """Returns the derivatives of the ratings by the terms, with a column for each rated player."""
         terms = self._fit.terms
         size, width = terms.shape
         response = _POINTS * _response(self.ratings / _POINTS)
 
         def gain(places: slice | int) -> Floats:
-            """In each asker's expected score against each answerer."""
+            """Returns the derivative of each asker's expected score against each answerer, by these terms."""
             step = np.zeros(width)
             step[places] = _STEP
             return np.asarray(dots(self._hit_chances(terms + step) - self._hits, self._payoffs) / _STEP)
@@ -120,4 +122,4 @@ class Projection:
         blur = 0.15 * np.sqrt(decayable[:, None] + decayable) + 1e-3
         conceded = hits.transpose(1, 0, 2)
         wins = (sigmoid((nets[:, own, None, None] - nets) / blur[own]) for own in counts)
-        return np.stack([dots(conceded, each) for each in wins], axis=2)
+        return np.stack([dots(conceded, chances) for chances in wins], axis=2)

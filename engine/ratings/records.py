@@ -1,4 +1,4 @@
-"""What each player did, counted. Self-play is left out."""
+"""Counts of each player's games, questions and answers. Self-play is left out."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from livingarena.engine.rules.types import Cause, NoAnswer
 
 @dataclass(slots=True)
 class PlayerRecord:
-    """Games count once they are finished; rounds count as soon as they are scored."""
+    """One player's counts. A game is counted when it is finished, and a round as soon as it is scored."""
 
     wins: int = 0
     draws: int = 0
@@ -21,9 +21,10 @@ class PlayerRecord:
     faced: int = 0
     correct: int = 0
     no_answers: Counter[NoAnswer] = field(default_factory=Counter)
-    """Of the questions faced, by cause."""
+    """The number of questions faced that got no answer, by cause."""
     declined: int | None = None
-    """The misses in which it declined to answer. None unless the graders were asked that of every miss."""
+    """The misses in which the player declined to answer. None unless graders were asked that of every miss.
+    """
     causes: Counter[Cause] = field(default_factory=Counter)
     borrowed_no_answers: int = 0
     set_aside: int = 0
@@ -34,12 +35,17 @@ class PlayerRecord:
         return self.wins + self.draws + self.losses
 
     def add_game(self, score: float) -> None:
-        self.wins += score == 1
-        self.draws += score == 0.5
-        self.losses += score == 0
+        """Counts a finished game, in which the player scored 1, 0.5 or 0."""
+        if score == 1:
+            self.wins += 1
+        elif score == 0:
+            self.losses += 1
+        else:
+            self.draws += 1
 
 
 def records(ledger: Ledger) -> dict[str, PlayerRecord]:
+    """Returns the counts of each player of a tournament."""
     # A judge that does not play can cause a round to be set aside too.
     counted: defaultdict[str, PlayerRecord] = defaultdict(PlayerRecord)
     for game in ledger.rival_games():
@@ -58,7 +64,8 @@ def records(ledger: Ledger) -> dict[str, PlayerRecord]:
                 answerer.no_answers[cause] += 1
             for aside in match.set_aside:
                 counted[aside.model].set_aside += 1
-                counted[aside.model].unanswered += aside.purpose == "answer"
+                if aside.purpose == "answer":
+                    counted[aside.model].unanswered += 1
     for result in ledger.bank.borrowed():
         if result.no_answer and not result.struck:
             counted[result.answerer].borrowed_no_answers += 1
@@ -66,7 +73,7 @@ def records(ledger: Ledger) -> dict[str, PlayerRecord]:
 
 
 def probe_records(ledger: Ledger, probe: ProbeResults) -> dict[str, PlayerRecord]:
-    """For each answerer, on the questions that they all have."""
+    """Returns the counts of each answerer of a probe, on the questions that all have answered."""
     found = {}
     for name in ledger.answerers:
         results = (probe.results | probe.behind).get(name, {}).values()

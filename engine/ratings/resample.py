@@ -1,4 +1,4 @@
-"""Bootstrap intervals for ratings and ranks. It imports numpy, so it is loaded on first use."""
+"""Bootstrap intervals for ratings and ranks. This module imports numpy, so it is loaded on first use."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -17,6 +17,7 @@ _TAIL = 0.025
 
 
 def generator(seed: int) -> np.random.Generator:
+    """Returns a random generator for an arena's seed."""
     # An arena's seed may be negative, which numpy refuses.
     return np.random.default_rng(seed % 2**64)
 
@@ -24,12 +25,12 @@ def generator(seed: int) -> np.random.Generator:
 def elo_intervals(
     games: Sequence[GameResult], *, originals: Sequence[Hashable] = (), seed: int = 0
 ) -> dict[str, Interval]:
-    """From resamples of all games with replacement, each applied in the order drawn.
+    """Returns intervals for Elo, from resamples of all games with replacement, applied in the order drawn.
 
     `originals` names, for each game, the game that it copies, or itself. Copies share one draw, since they
     are not independent.
     """
-    names = list(dict.fromkeys(name for game in games for name in game[:2]))
+    names = list(dict.fromkeys(name for game in games for name in (game.first, game.second)))
     if not names:
         return {}
     index = {name: place for place, name in enumerate(names)}
@@ -56,7 +57,7 @@ def elo_intervals(
 
 
 def intervals(names: Sequence[str], tables: Floats) -> dict[str, Interval]:
-    """Percentile intervals from `tables`, which has a row for each table and a column for each name."""
+    """Returns percentile intervals. `tables` has a row for each resample and a column for each name."""
     low, high = np.quantile(tables, [_TAIL, 1 - _TAIL], axis=0)
     # Players that are level share all the ranks that they span, whatever their order in the roster.
     order = np.argsort(-tables)

@@ -1,4 +1,4 @@
-"""The table: ratings, intervals, tiers and rates for every player."""
+"""Builds the standings: every player's ratings, intervals, tier and rates."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -16,11 +16,11 @@ from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.repeats import find_repeats
 
 FEWEST_GAMES = 5
-"""With fewer, a player is provisional. A copy of another game does not count."""
+"""The games that a player needs before its rating has an interval. Copied games do not count."""
 _ROUNDING = 1e-6
 """Ratings that are this close differ only by rounding."""
 _UNMEASURABLE_GAP = 1000
-"""Odds of over 300 to one, which no session is long enough to measure."""
+"""A gap in strength that means odds of over 300 to one, which no session is long enough to measure."""
 
 
 class _Ratings(NamedTuple):
@@ -48,7 +48,7 @@ def standings(
     by_player = records(ledger)
     repeats = find_repeats(ledger.rival_games() if intervals else ())
     originals = [repeats.copies.get(game.number, game.number) for game in ledger.rated_games()]
-    played = {(name, original) for game, original in zip(games, originals, strict=True) for name in game[:2]}
+    played = {(name, original) for game, original in zip(games, originals, strict=True) for name in (game.first, game.second)}
     enough = {name for name, times in Counter(name for name, _ in played).items() if times >= FEWEST_GAMES}
     by_elo, by_strength = _Ratings(elo(games), {}, {}), _Ratings({}, {}, {})
     upset = 0.0
@@ -69,7 +69,7 @@ def standings(
     ranking = by_elo if basis == "elo" else by_strength
     firm = ranking.intervals if intervals else enough
     order = sorted(ranking.intervals, key=ranking.ratings.__getitem__, reverse=True)
-    tier = tiers({name: ranking.intervals[name][2:] for name in order})
+    tier = tiers({name: ranking.intervals[name].ranks for name in order})
     rows = [
         _row(name, record, ranking, by_elo, by_strength, firm=name in firm, tier=tier.get(name))
         for name, record in by_player.items()

@@ -17,6 +17,8 @@ _Z_95, _Z_95_ONE_SIDED = 1.96, 1.645
 
 @dataclass(frozen=True, slots=True)
 class Strength:
+    """One player's strength, with its uncertainty."""
+
     value: float
     asking: float | None
     """The part of the value above 1500 that is owed to asking; the rest is owed to answering.
@@ -25,11 +27,11 @@ class Strength:
     """
     interval: Interval
     upset: float
-    """The largest of its `upsets` with any other player."""
+    """The largest value of `upsets` for this player and any other."""
 
 
 def strengths(ledger: Ledger, *, seed: int = 0) -> dict[str, Strength]:
-    """For each player with a rated game. Only the rank intervals depend on the seed."""
+    """Returns the strength of each player with a rated game. Only the rank intervals depend on the seed."""
     names = sorted({name for game in ledger.rated_games() for name in (game.first, game.second)})
     if not names:
         return {}
@@ -56,14 +58,16 @@ def strengths(ledger: Ledger, *, seed: int = 0) -> dict[str, Strength]:
 
 
 def rating_covariance(loadings: ByAsker, covariances: ByAsker, size: int) -> Floats:
+    """Returns the covariance matrix of the players' ratings."""
     return np.asarray(sum(loadings(asker).T @ covariances(asker) for asker in range(size)))
 
 
 def gap_variances(covariance: Floats) -> Floats:
+    """Returns the variance of the difference between each pair of ratings."""
     own = np.diag(covariance)
     return np.asarray(np.maximum(own[:, None] + own - 2 * covariance, 1e-9))
 
 
 def upsets(gaps: Floats, variances: Floats) -> Floats:
-    """For each pair, it is 95% sure that the one behind is not truly ahead by more than this."""
+    """Returns, for each pair, a one-sided 95% bound on how far the lower-rated player is truly ahead."""
     return np.asarray(_Z_95_ONE_SIDED * np.sqrt(variances) - gaps)

@@ -14,13 +14,13 @@ Status = Literal["rated", "provisional", "unrated"]
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Standing:
-    """One row. Rates are fractions, and what is unknown is None."""
+    """One row of the standings. Rates are fractions, and an unknown figure is None."""
 
     name: str
     status: Status = "unrated"
     """A provisional player has no interval or tier; an unrated one has no rating either."""
     rank: int | None = None
-    """From 1. This, its interval and the tier go by `Standings.ranked_by`."""
+    """The place in the table, from 1. The rank, its interval and the tier follow `Standings.ranked_by`."""
     rank_low: int | None = None
     rank_high: int | None = None
     tier: int | None = None
@@ -32,27 +32,28 @@ class Standing:
     strength_high: float | None = None
     strength_asking: float | None = None
     strength_answering: float | None = None
-    """With `strength_asking`, the two parts of the strength above 1500."""
+    """The part of the strength that comes from answering. The two parts add up to strength - 1500."""
     games: int
     wins: int
     draws: int
     losses: int
     self_harm_rate: float | None
-    """`self_harms` over `asked`."""
+    """`self_harms` divided by `asked`."""
     hit_rate: float | None
-    """`hits` over `valid`."""
+    """`hits` divided by `valid`."""
     accuracy: float | None
-    """`correct` over `faced`."""
+    """`correct` divided by `faced`."""
     accuracy_low: float | None = None
     accuracy_high: float | None = None
     difference: float | None = None
-    """Its accuracy less the leader's, on the same questions. This and those intervals are a probe's alone."""
+    """The accuracy minus the leader's, on the same questions. Only a probe has this, or accuracy intervals.
+    """
     difference_low: float | None = None
     difference_high: float | None = None
     declined_rate: float | None = None
-    """`declined` over `faced`."""
+    """`declined` divided by `faced`."""
     no_answer_rate: float | None
-    """`no_answers` over `faced`."""
+    """`no_answers` divided by `faced`."""
     strict_accuracy: float | None
     """The accuracy with `unanswered` counted as wrong."""
     asked: int
@@ -62,17 +63,18 @@ class Standing:
     faced: int
     correct: int
     declined: int | None = None
-    """The misses in which it declined to answer. Games do not tell these from wrong answers."""
+    """The number of misses in which the model declined to answer. Games do not tell these from wrong answers.
+    """
     wrong: int | None = None
-    """The misses in which it gave a wrong answer."""
+    """The number of misses in which the model gave a wrong answer."""
     miss_causes: dict[Cause, int] = field(default_factory=dict)
     no_answers: int
-    """The misses among `faced` to which it gave no answer."""
+    """The number of questions among `faced` to which the model gave no answer. Each is a miss."""
     no_answer_causes: dict[NoAnswer, int]
     set_aside: int
     """The rounds that this model caused to be set aside, in any role."""
     unanswered: int
-    """Those of `set_aside` in which it was the answerer."""
+    """The number of rounds among `set_aside` in which the model was the answerer."""
     usd_per_answer: float | None = None
     seconds_p50: float | None = None
     seconds_p95: float | None = None
@@ -84,21 +86,22 @@ class Standing:
 
     @property
     def form(self) -> float | None:
-        """Its share of hits as asker, less its share of misses as answerer. It needs no finished game.
+        """The player's share of hits as asker, minus its share of misses as answerer.
 
-        One more round on each side, with no hit, keeps the first few from giving extremes.
+        It needs no finished game. One extra round with no hit is counted on each side, so that the first few
+        rounds do not give extreme values.
         """
         made, taken = self.hits / (self.asked + 1), (self.faced - self.correct) / (self.faced + 1)
         return made - taken if self.asked or self.faced else None
 
     def on_scale(self, basis: Basis) -> tuple[float | None, ...]:
-        """Its rating with the ends of its interval, as a chart draws them. Accuracy is in percent."""
+        """Returns the rating and the two ends of its interval, as a chart draws them. Accuracy is in percent."""
         values = (getattr(self, basis + end) for end in ("", "_low", "_high"))
-        return tuple(each and each * (100 if basis == "accuracy" else 1) for each in values)
+        return tuple(value and value * (100 if basis == "accuracy" else 1) for value in values)
 
     @classmethod
     def of(cls, name: str, record: PlayerRecord) -> "Standing":
-        """With its counts and rates, and no rating."""
+        """Returns a row with the player's counts and rates, and no rating."""
         valid = record.asked - record.self_harms
         graded_misses = record.faced - record.correct - record.no_answers.total()
         return cls(
@@ -131,8 +134,10 @@ class Standing:
 
 @dataclass(frozen=True, slots=True)
 class Standings:
+    """The table of a tournament or a probe. Index it by name to get one row."""
+
     players: tuple[Standing, ...]
-    """Best first, with the unrated last."""
+    """The rows, best first, with unrated players last."""
     ranked_by: Basis
     notes: tuple[str, ...]
     """What a reader should know about this table, in sentences."""

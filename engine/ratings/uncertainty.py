@@ -23,9 +23,10 @@ _LEAST_WEIGHT = 1e-9
 
 
 class _LoanDesign:
-    """An answer by player `p` to question `q` would measure one weighted sum of the asker's terms:
+    """What each possible borrowed answer would measure.
 
-    `direct[q, p]` times its log-odds, less `hidden[q, p]` times `confounding[q]`.
+    An answer by player `p` to question `q` measures one weighted sum of the asker's terms: `direct[q, p]`
+    times its log-odds, minus `hidden[q, p]` times `confounding[q]`.
     """
 
     def __init__(self, asked: AskerEvidence, derivatives: Derivatives, terms: Floats, curve: Curve) -> None:
@@ -41,10 +42,17 @@ class _LoanDesign:
 
 
 class RankUncertainty:
-    """Players are indices into the fit's names. Work passed to `expect_*` counts as if it were done."""
+    """The uncertainty of a ranking, and how much each further game or answer would reduce it.
+
+    Players are indices into the fit's names. Work passed to `expect_match` or `expect_answer` counts as if it
+    were done.
+    """
 
     def __init__(self, fit: Fit, tolerance: float, pairs: NDArray[np.bool_]) -> None:
-        """`pairs` marks the pairs whose order matters. Call `update` before asking for gains."""
+        """Starts from a fit. Call `update` before asking for gains.
+
+        `pairs` marks the pairs whose order matters.
+        """
         self._fit = fit
         self._tolerance = tolerance
         self._pairs = pairs
@@ -53,16 +61,16 @@ class RankUncertainty:
         self._loadings = projection.loadings()
         self._information = fit.information
         askers = zip(fit.evidence.asked, fit.derivatives, fit.terms, strict=True)
-        self._lending = [_LoanDesign(*each, fit.curve) for each in askers]
+        self._lending = [_LoanDesign(*parts, fit.curve) for parts in askers]
         self._match_circumstances, self._match_weights, self._valid_weights = _matches(fit)
 
     def update(self) -> None:
-        """Takes in the work that has been expected since the last call."""
+        """Recomputes the uncertainty, including the work that has been expected since the last call."""
         posterior = Posterior(self._fit.prior, self._information)
         shared = posterior.covariances(self._loadings)
         variances = gap_variances(rating_covariance(self._loadings, shared, len(self._gaps)))
         self.settled = bool((upsets(self._gaps, variances)[self._pairs] <= self._tolerance).all())
-        """Whether, for each pair, it is 95% sure that the one behind is not truly ahead by the tolerance."""
+        """Whether each pair's order is right to within the tolerance, with 95% confidence."""
         # How fast each pair's chance of being in the wrong order falls with the variance of its gap.
         weights = self._pairs * (np.exp(-(self._gaps**2) / variances / 2) + _LEAST_WEIGHT) / variances
         weights = np.diag(weights.sum(axis=1)) - weights
@@ -76,11 +84,11 @@ class RankUncertainty:
         self._variances = posterior.variances()
 
     def game_gains(self) -> Floats:
-        """For each pair, both ways round."""
+        """Returns a matrix of how much one more game between each pair would reduce the uncertainty."""
         shifts, weights, valid = self._match_circumstances, self._match_weights, self._valid_weights
 
         def of_matches(matrix: Columns) -> Floats:
-            """Its quadratic form in each match's row: the answerer's term, and the circumstances."""
+            """Returns the matrix's quadratic form in each match's answerer term and circumstances."""
             mixed = 2 * matrix.columns[:, :VALID] + shifts @ matrix.columns[:, -CIRCUMSTANCES:]
             return np.asarray(matrix.diagonal[:, :VALID] + dots(mixed, shifts))
 
@@ -90,7 +98,10 @@ class RankUncertainty:
         return np.asarray(gains + gains.T)
 
     def answer_gains(self, asker: int) -> Floats:
-        """By question and answerer, whether or not that answer has been given."""
+        """Returns how much each answer to the asker's questions would reduce the uncertainty.
+
+        The matrix is indexed by question and answerer, and includes answers that have already been given.
+        """
         lending, (terms, stakes) = self._lending[asker], self._informed_stakes[asker]
         shift = lending.circumstances @ stakes[-CIRCUMSTANCES:]
         hidden = lending.confounding[:, terms] @ stakes
@@ -105,11 +116,13 @@ class RankUncertainty:
         )
 
     def expect_match(self, asker: int, answerer: int) -> None:
+        """Counts a match that has been started as if its result were known."""
         (row,) = design(np.array([answerer]), self._match_circumstances[asker, answerer], len(self._gaps))
         self._measure(asker, row * np.sqrt(self._match_weights[asker, answerer]))
         self._information[asker].block[VALID, VALID] += self._valid_weights[asker]
 
     def expect_answer(self, asker: int, question: int, answerer: int) -> None:
+        """Counts a borrowed answer that has been asked for as if its result were known."""
         lending = self._lending[asker]
         (row,) = design(np.array([answerer]), lending.circumstances[question], len(self._gaps))
         row *= lending.direct[question, answerer]
@@ -125,7 +138,7 @@ class RankUncertainty:
 
 
 def _matches(fit: Fit) -> tuple[Floats, Floats, Floats]:
-    """For each match: its circumstances, how well it measures its odds, and how well it measures validity."""
+    """Returns each possible match's circumstances, its information on the odds, and that on validity."""
     terms, length = fit.terms, fit.evidence.length
     valid = sigmoid(terms[:, VALID])
     midway = length / 2 * valid[:, None] * fit.curve.average(terms[:, :VALID])

@@ -1,4 +1,4 @@
-"""Which vendors' keys are present, and giving one for as long as the app runs. No key is ever shown."""
+"""Shows which vendors' keys are set, and asks for a key to use until the app ends. No key is ever shown."""
 
 import os
 from collections.abc import Iterable
@@ -15,13 +15,16 @@ from livingarena.tui.widgets.page import Page
 
 
 def key_line() -> Content:
+    """Returns a line that marks each vendor by whether its key is set."""
     keyed = vendors_with_keys()
-    marks = ((f"✓ {each}", "$success") if each in keyed else (f"✗ {each}", "$muted") for each in CURRENT)
+    marks = (
+        (f"✓ {vendor}", "$success") if vendor in keyed else (f"✗ {vendor}", "$muted") for vendor in CURRENT
+    )
     return Content("  ").join(Content.styled(*mark) for mark in marks)
 
 
 async def choose_key(page: Page) -> None:
-    """In a flow: asks whose key, and then for the key."""
+    """Asks for a vendor, and then for that vendor's key. Call this in a flow."""
     choices = []
     for spec in (named_spec(names[0]) for names in CURRENT.values()):
         line = Content.assemble(f" {spec.provider:13}", (f"{spec.key_envs[0]:22}", "$muted"), readiness(spec))
@@ -30,7 +33,7 @@ async def choose_key(page: Page) -> None:
 
 
 async def ask_for_keys(page: Page, specs: Iterable[ModelSpec]) -> None:
-    """In a flow: asks for each key that these models lack."""
+    """Asks for every key that these models lack. Call this in a flow."""
     for spec in specs:
         while spec.lacks_key:
             await _ask(page, spec)

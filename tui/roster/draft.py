@@ -1,4 +1,4 @@
-"""A roster: an arena in the making, which need not be playable yet. The last one is remembered."""
+"""The roster, which is an arena that is being edited and need not be playable yet."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -17,7 +17,7 @@ from livingarena.tui.roster.models import ready_first
 from livingarena.tui.shell.settings import remember
 
 _PLACEHOLDERS = ("sim:stand-in-1", "sim:stand-in-2")
-"""They take the players' place, so that the rest of an arena can be checked alone."""
+"""Names that stand in for the players, so that an arena's other settings can be checked alone."""
 _SIMULATED = ("sim:ada", "sim:bo", "sim:cy")
 SEATS = ("players", "askers", "answerers", "judges")
 _NOT_TERMS = {*SEATS, "models"}
@@ -26,25 +26,28 @@ _LAST = "last-roster.json"
 
 
 class Roster(BaseModel):
+    """The models and settings on the roster screen. It is immutable, so each edit returns a new roster."""
+
     model_config = ConfigDict(frozen=True)
 
     title: str = "arena"
     path: Path | None = None
-    """The file that it was read from or saved to."""
+    """The arena file that the roster was read from or saved to."""
     probe: bool = False
-    """Whether askers and answerers take part, or else players."""
+    """Whether the roster is a probe, with askers and answerers, and not a tournament of players."""
     players: tuple[str, ...] = ()
     askers: tuple[str, ...] = ()
     answerers: tuple[str, ...] = ()
     judges: tuple[str, ...] = ()
     models: dict[str, ModelSpec] = Field(default_factory=dict)
-    """Its own models, in the order shown, whether they take part or not."""
+    """The roster's own models in the order shown, whether they take part or not."""
     spare: dict[str, ModelSpec] = Field(default_factory=dict)
-    """Models that the user defined for earlier rosters, kept on offer."""
+    """Models that the user defined for earlier rosters, which are still offered."""
     terms: dict[str, Any] = Field(default_factory=dict)
 
     @classmethod
     def of(cls, arena: Arena, title: str) -> "Roster":
+        """Returns the roster that describes an arena."""
         return cls(
             title=title,
             probe=arena.is_probe,
@@ -68,7 +71,7 @@ class Roster(BaseModel):
         return self.model_copy(update=changes)
 
     def with_spares_of(self, earlier: "Roster | None") -> "Roster":
-        """It keeps on offer the models defined for an earlier roster, so that no form is filled in twice."""
+        """Returns this roster with an earlier one's models on offer, so that no form is filled in twice."""
         if not earlier:
             return self
         own = {name: spec for name, spec in earlier.tables().items() if not spec.simulated}
@@ -77,53 +80,57 @@ class Roster(BaseModel):
         )
 
     def offered(self, simulated: bool = True) -> dict[str, ModelSpec]:
-        """The roster's own models, then the others that can be had, with those that are ready first."""
+        """Returns the roster's own models and then the other available ones, the ready ones first."""
         ready = (name for vendor in vendors_with_keys() for name in CURRENT[vendor])
         names = (*(_SIMULATED if simulated else ()), *ready, *keyless_arena().players)
         others = ready_first({name: named_spec(name) for name in names})
         return {**self.models, **self.spare, **others} | self.spare | self.models
 
     def toggled(self, seat: str, name: str) -> "Roster":
-        """`seat` is one of `SEATS`."""
+        """Returns the roster with a model ticked or unticked for a role, which is one of `SEATS`."""
         seated = getattr(self, seat)
-        seated = tuple(each for each in seated if each != name) if name in seated else (*seated, name)
+        seated = tuple(other for other in seated if other != name) if name in seated else (*seated, name)
         return self.with_model(name, self.offered()[name]).changed(**{seat: seated})
 
     def with_model(self, name: str, spec: ModelSpec, was: str | None = None) -> "Roster":
-        """With a model added, or put in the place of the one that was edited."""
+        """Returns the roster with a model added, or put in the place of the model named `was`."""
 
         def renamed(names: Any) -> tuple[str, ...]:
-            return tuple(name if each == was else each for each in names)
+            return tuple(name if other == was else other for other in names)
 
         models = dict(zip(renamed(self.models), self.models.values(), strict=True)) | {name: spec}
-        spare = {each: kept for each, kept in self.spare.items() if each not in (name, was)}
+        spare = {other: kept for other, kept in self.spare.items() if other not in (name, was)}
         return self.changed(
             models=models, spare=spare, **{seat: renamed(getattr(self, seat)) for seat in SEATS}
         )
 
     def without(self, name: str) -> "Roster":
+        """Returns the roster with a model removed from every role and list."""
         return self.changed(
-            **{seat: tuple(each for each in getattr(self, seat) if each != name) for seat in SEATS},
-            models={each: spec for each, spec in self.models.items() if each != name},
-            spare={each: spec for each, spec in self.spare.items() if each != name},
+            **{seat: tuple(other for other in getattr(self, seat) if other != name) for seat in SEATS},
+            models={other: spec for other, spec in self.models.items() if other != name},
+            spare={other: spec for other, spec in self.spare.items() if other != name},
         )
 
     @property
     def seats(self) -> tuple[str, ...]:
-        """Those that it fills, beginning with the one that is ranked."""
+        """The roles that this roster has, beginning with the one that is ranked."""
         playing = ("answerers", "askers") if self.probe else ("players",)
         return playing if self.term("game") == "code" else (*playing, "judges")
 
     @property
     def seated(self) -> list[str]:
+        """The names of the models that have any role."""
         return list(dict.fromkeys(name for seat in self.seats for name in getattr(self, seat)))
 
     @property
     def unused_terms(self) -> tuple[str, ...]:
+        """The settings that do not apply to this roster's format and subject."""
         unused = ("self_play", "pairing", "max_games", "rank_by") if self.probe else ("questions",)
         return (*unused, *_SUBJECT_TERMS) if self.term("game") == "code" else unused
 
     def term(self, key: str) -> Any:
+        """Returns the value of a setting, or its default."""
         if key == "format":
             return "probe" if self.probe else "tournament"
         if key == "game":
@@ -133,7 +140,7 @@ class Roster(BaseModel):
         return self.terms.get(key, Arena.model_fields[key].default)
 
     def with_term(self, key: str, value: Any) -> "Roster":
-        """`value` may be text, as typed. Raises `ArenaError`."""
+        """Returns the roster with one setting changed. `value` may be text as typed. Raises `ArenaError`."""
         if key == "format":
             seats = {"answerers": self.answerers or self.players, "askers": self.askers or self.players}
             return self.changed(probe=value == "probe", **seats if value == "probe" else {})
@@ -153,7 +160,7 @@ class Roster(BaseModel):
         return tables_for(self.models)
 
     def arena(self) -> Arena:
-        """Raises `ArenaError` if it cannot be played yet."""
+        """Returns the arena that the roster describes. Raises `ArenaError` if it cannot be played yet."""
         if self.probe and not (self.answerers and (self.askers or self.term("questions"))):
             cause = "A probe needs an answerer, and an asker or your questions."
             raise ArenaError(cause, "Tick them under Answers and Asks, or set Questions.")
@@ -169,7 +176,7 @@ class Roster(BaseModel):
 
 
 def tables_for(models: dict[str, ModelSpec]) -> dict[str, ModelSpec]:
-    """The models that need a [models.NAME] table, since their names alone do not define them."""
+    """Returns the models that need a [models.NAME] table, since their names alone do not define them."""
     return {name: spec for name, spec in models.items() if not _defined_by_name(name, spec)}
 
 
@@ -179,6 +186,7 @@ def _defined_by_name(name: str, spec: ModelSpec) -> bool:
 
 
 def last_roster() -> Roster | None:
+    """Returns the roster that was last edited, or None if there is none that can be read."""
     with suppress(OSError, ValidationError):
         return Roster.model_validate_json((config_dir() / _LAST).read_bytes())
     return None

@@ -1,4 +1,4 @@
-"""The form for one model, and choosing a model from those that are known."""
+"""The form that defines one model, and the dialogs that choose a model."""
 
 import asyncio
 import json
@@ -82,7 +82,7 @@ def _as_value(key: str, text: str) -> Any:
 
 
 async def new_model(page: Page, taken: Mapping[str, ModelSpec]) -> Named:
-    """In a flow: asks for a provider, and then for the model's settings."""
+    """Asks for a provider and then for the model's settings. Call this in a flow."""
     keyed = vendors_with_keys()
 
     def choice(provider: str) -> Content:
@@ -108,7 +108,7 @@ async def new_model(page: Page, taken: Mapping[str, ModelSpec]) -> Named:
 
 
 def offered(arena: Arena, own_last: bool = False) -> dict[str, ModelSpec]:
-    """The arena's own models, and those that the user can have.
+    """Returns the arena's own models and the other available ones.
 
     With `own_last`, the arena's models have no precedence, and whichever are ready come first.
     """
@@ -120,7 +120,10 @@ def offered(arena: Arena, own_last: bool = False) -> dict[str, ModelSpec]:
 async def pick_model(
     page: Page, title: str, arena: Arena, leave_out: Sequence[str] = (), own_last: bool = False
 ) -> Named:
-    """In a flow: one of a session's models, one that the user has defined, or a new one."""
+    """Asks for one of a session's models, one that the user has defined, or a new one.
+
+    Call this in a flow.
+    """
     roster = last_roster() or Roster()
     choices: list[tuple[Content, Named | str]] = [
         (" " + safe.fit(models.shown_name(name, spec), 48) + " " + models.readiness(spec), (name, spec))
@@ -138,6 +141,8 @@ async def pick_model(
 
 
 class ModelForm(Dialog[Named]):
+    """A dialog that adds or edits a model. Its result is the model's name and settings."""
+
     AUTO_FOCUS = "Input"
     BINDINGS = [
         bind("model.list", "ctrl+l", "List models", "Ask the provider for its models' names."),
@@ -145,7 +150,7 @@ class ModelForm(Dialog[Named]):
     ]
 
     def __init__(self, table: Mapping[str, Any], name: str, taken: Iterable[str]) -> None:
-        """`table` holds the settings so far. Those that the form does not show are kept."""
+        """Opens on the settings in `table`. Settings that the form does not show are kept."""
         self._provider: str = table["provider"]
         super().__init__(f"{'Edit' if name else 'Add'} a model: {self._provider}")
         self._table = dict(table)
@@ -261,7 +266,7 @@ class ModelForm(Dialog[Named]):
         from livingarena.engine.providers.catalog import list_models
 
         def listed(spec: ModelSpec) -> dict[str, str]:
-            local = [each.repository for each in SMOLLM]
+            local = [source.repository for source in SMOLLM]
             names = local if spec.local else asyncio.run(list_models(spec))
             return {name: models.price(spec.model_copy(update={"model": name})) for name in names}
 
@@ -290,7 +295,7 @@ class ModelForm(Dialog[Named]):
 
 
 class Catalogue(Search[str]):
-    """A provider's models with their prices."""
+    """A dialog that searches a provider's models, and shows their prices."""
 
     def __init__(self, prices: Mapping[str, str]) -> None:
         super().__init__("Models, with $ per million tokens in / out")

@@ -1,4 +1,4 @@
-"""A model in a few words: its price, and whether it can be called."""
+"""Short texts about a model for the app's lists: its name, its price and whether it can be called."""
 
 import asyncio
 from collections.abc import Iterable, Mapping
@@ -18,14 +18,14 @@ if TYPE_CHECKING:
 
 
 def price(spec: ModelSpec) -> str:
-    """Dollars per million tokens, in and out. Prices load slowly: use another thread."""
+    """Returns the dollars per million tokens, in and out. Prices load slowly, so use another thread."""
     if (tariff := price_of(spec)) is None:
         return "unknown"
     return f"{tariff.input:.4g} / {tariff.output:.4g}" if tariff.input or tariff.output else "free"
 
 
 def shown_name(name: str, spec: ModelSpec) -> Content:
-    """The model's name, and then its provider in a muted colour."""
+    """Returns the model's name, followed by its provider in a muted colour."""
     if name == f"{spec.provider}:{spec.model}" and not spec.simulated:
         owner, _, model = spec.model.rpartition("/")
         return safe.line(model or owner) + " " + safe.line(spec.provider, "$muted")
@@ -35,6 +35,7 @@ def shown_name(name: str, spec: ModelSpec) -> Content:
 
 
 def readiness(spec: ModelSpec) -> Content:
+    """Returns a few words on what the model needs before it can be called, such as a key or a download."""
     if spec.lacks_key:
         return Content.styled("✗ no key", "$error")
     if (size := download_bytes(spec)) != 0:
@@ -44,7 +45,7 @@ def readiness(spec: ModelSpec) -> Content:
 
 
 def ready_first(specs: Mapping[str, ModelSpec]) -> dict[str, ModelSpec]:
-    """The models in order of what they need: nothing, a server, a download, a key that is not set."""
+    """Sorts models by what they need: nothing, a server, a download, or a key that is not set."""
 
     def needs(name: str) -> tuple[bool, bool, bool]:
         spec = specs[name]
@@ -54,7 +55,7 @@ def ready_first(specs: Mapping[str, ModelSpec]) -> dict[str, ModelSpec]:
 
 
 def download_size(specs: Iterable[ModelSpec]) -> str:
-    """Empty if nothing has to be fetched."""
+    """Returns the size of the downloads that these models need, in words, or "" if they need none."""
     sizes = list({spec.model: download_bytes(spec) for spec in specs if spec.local}.values())
     known = sum(size or 0 for size in sizes)
     if None in sizes:
@@ -63,7 +64,7 @@ def download_size(specs: Iterable[ModelSpec]) -> str:
 
 
 async def examine(name: str, spec: ModelSpec) -> "Diagnosis":
-    """On a thread and a loop of its own, since it loads an SDK."""
+    """Makes a trial call to a model. It runs on a thread of its own, since loading an SDK is slow."""
 
     def call() -> "Diagnosis":
         from livingarena.engine.calls import doctor
@@ -74,6 +75,7 @@ async def examine(name: str, spec: ModelSpec) -> "Diagnosis":
 
 
 def findings(found: "Diagnosis") -> Content:
+    """Returns the result of a trial call as a line of text."""
     if found.problem:
         return safe.content(f"✗ {found.problem.cause} ", "$error") + safe.content(found.problem.remedy)
     replied = "" if found.seconds is None else f"✓ It replied in {found.seconds:.1f} s. "

@@ -1,4 +1,4 @@
-"""One game between two models: choosing them, and a rematch."""
+"""Sets up one game between two models, or a rematch."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,6 +25,7 @@ _ONE_GAME: dict[str, Any] = {
 
 
 def one_game(a: str, b: str, config: Path | None = None, **terms: Any) -> Arena:
+    """Returns an arena of one game in which `a` asks first. `config` and `terms` give other settings."""
     if tidy_name(a) == tidy_name(b):
         raise ArenaError(f"A game needs two players, and {a} is both.", "Name another model as B.")
     terms |= {"players": (a, b), **_ONE_GAME}
@@ -32,6 +33,7 @@ def one_game(a: str, b: str, config: Path | None = None, **terms: Any) -> Arena:
 
 
 def with_panel(arena: Arena) -> Arena:
+    """Returns the arena with its own judges, the default panel if it lists none, or none if it needs none."""
     return arena.changed(
         judges=(arena.judges or default_judges(arena.players, arena)) if arena.judged else ()
     )
@@ -42,12 +44,15 @@ def title_of(arena: Arena) -> str:
 
 
 async def choose_match(page: Page, seed: int) -> Arena:
-    """In a flow. Simulated models play only each other, since they cannot answer a real question."""
+    """Asks for two models, and returns the arena of their game. Call this in a flow.
+
+    Simulated models are offered only against each other, since they cannot answer a real question.
+    """
     from livingarena.tui.roster.model_form import offered, pick_model
 
     demo = starting.demo()
     first, spec = await pick_model(page, "One match: who asks first?", demo, demo.judges, own_last=True)
-    fitting = {name for name, each in offered(demo).items() if each.simulated == spec.simulated}
+    fitting = {name for name, offer in offered(demo).items() if offer.simulated == spec.simulated}
     unfit = [first, *demo.judges, *(offered(demo).keys() - fitting)]
     second, other = await pick_model(page, f"Who plays against {first}?", demo, unfit, own_last=True)
     models = {first: spec, second: other}
@@ -58,12 +63,12 @@ async def choose_match(page: Page, seed: int) -> Arena:
 
 
 def can_rematch(arena: Arena) -> bool:
-    """Not if its documents or prompts are only in the session."""
+    """Returns whether the arena is a single game whose documents and prompts can be read again."""
     kept = KEPT in (*arena.prompts.values(), *(arena.subject.documents if arena.subject else ()))
     return arena.total_games == 1 and len(arena.players) == 2 and not (kept or arena.retired)
 
 
 async def rematch(page: Page, arena: Arena) -> "Run[Any]":
-    """In a flow. It is a new session."""
+    """Returns the run of a new session in which the other player asks first. Call this in a flow."""
     again = arena.changed(players=arena.players[::-1], seed=arena.seed + 1)
     return await starting.agreed_run(page, again, title_of(again))

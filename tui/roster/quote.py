@@ -1,4 +1,4 @@
-"""What a run will take, in words, before the user agrees to it. Prices load slowly: use another thread."""
+"""Describes what a run will cost before the user agrees. Prices load slowly, so use another thread."""
 
 from typing import NamedTuple
 
@@ -17,19 +17,23 @@ from livingarena.tui.widgets import safe
 
 
 class Quote(NamedTuple):
+    """The calls, money, time and downloads that a run is estimated to need."""
+
     arena: Arena
-    """With its judges drawn."""
+    """The arena, with its judges chosen."""
     estimate: CostEstimate
     download: str
-    """Empty if nothing has to be fetched."""
+    """The size of the downloads in words, or "" if there are none."""
     questions: str = ""
     """How the user's files of questions are read, with one question as it will be sent."""
 
     @property
     def needs_consent(self) -> bool:
+        """Whether the run may cost money or download a model, so that the user must agree first."""
         return self.estimate.usd_high != 0 or bool(self.download)
 
     def figures(self, budget: bool = True) -> Content:
+        """Returns the estimate as a small table. `budget` says whether it includes the spending limit."""
         found, cap = self.estimate, self.arena.cap
         paid = found.usd_high != 0
         limit = f"at most {dollars(cap)} for the session" if cap is not None else "none"
@@ -53,6 +57,7 @@ class Quote(NamedTuple):
         )
 
     def in_full(self, budget: bool = True, between: str = "\n") -> Content:
+        """Returns the estimate's table, followed by notes on the judges, documents and questions."""
         judges = ", ".join(map(self.arena.label, self.arena.judges))
         notes = list(
             filter(
@@ -71,7 +76,7 @@ def quote(arena: Arena, estimate: CostEstimate) -> Quote:
 
 
 def quote_for_new(arena: Arena, past: Experience | None = None) -> Quote:
-    """Raises `ArenaError` if there is a budget that an unknown price would defeat."""
+    """Returns the quote for a new session. Raises `ArenaError` if a budget meets an unknown price."""
     arena = seated(arena)
     check_prices(arena, arena.names)
     found = quote(arena, plan_tournament(arena).estimate(past))

@@ -1,4 +1,4 @@
-"""The roster: who plays and judges, on what terms, and what it will cost."""
+"""The roster screen, on which the user chooses the players, judges and settings, and sees the cost."""
 
 import asyncio
 from functools import partial
@@ -40,7 +40,7 @@ _SEATS = {"Plays": "players", "Answers": "answerers", "Asks": "askers", "Judges"
 
 
 class ModelRows(Table[str]):
-    """Each row is a model's name."""
+    """The roster's table of models. Each row is identified by the model's name."""
 
     BINDING_GROUP_TITLE = "Models"
     BINDINGS = [
@@ -65,7 +65,7 @@ class RosterScreen(Page):
     BINDINGS = [
         bind("roster.start", "s", "Start", "Play this roster. It asks before paying.", show=True),
         bind("roster.add", "a", "Add", "Add a model, from any provider.", show=True),
-        bind("roster.pane", "tab", "Pane", "Go between models and terms.", "app.focus_next", show=True),
+        bind("roster.pane", "tab", "Pane", "Go between models and settings.", "app.focus_next", show=True),
         bind("roster.passages", "p", "Passages", "See what is read from the documents.", show=True),
         bind("roster.test-all", "T", "Test all", "Make one tiny call to each model that takes part."),
         bind("roster.save", "w,ctrl+s", "Save", "Save the roster as an arena file.", show=True),
@@ -85,12 +85,12 @@ class RosterScreen(Page):
         self._offered = roster.offered()
         self._prices: dict[ModelSpec, str] = {}
         self._tests: dict[ModelSpec, Diagnosis | None] = {}
-        """None while the call is in flight."""
+        """The result of each model's trial call, which is None while the call is in flight."""
         self._past: Experience | None = None
         self._table = ModelRows("roster-models", self._columns(), identity=str)
         self._table.border_title = "Models"
         self._table.always_marked = True
-        self._terms = FieldList("Terms")
+        self._terms = FieldList("Settings")
 
     def _columns(self) -> list[Column[str]]:
         def ticks(title: str, seat: str) -> Column[str]:
@@ -224,7 +224,7 @@ class RosterScreen(Page):
     @flow
     async def _type_text(self, key: str) -> None:
         if key == "documents":
-            now = [short_path(Path(each)) for each in self.roster.term(key) or ()]
+            now = [short_path(Path(path)) for path in self.roster.term(key) or ()]
             text = await ask_for_documents(self, now[0] if now else "", optional=True)
         elif key == "questions":
             files, (title, about) = (
@@ -266,14 +266,14 @@ class RosterScreen(Page):
         if was := self._table.selected:
             table = self._offered[was].model_dump(exclude_none=True)
             name, spec = await self.ask(ModelForm(table, was, self.roster.models | self.roster.spare))
-            self._offered = {name if each == was else each: kept for each, kept in self._offered.items()}
+            self._offered = {name if other == was else other: kept for other, kept in self._offered.items()}
             self._change(self.roster.with_model(name, spec, was), name)
 
     @flow
     async def action_remove(self) -> None:
         name = self._table.selected or ""
         if name in self.roster.tables() | self.roster.spare:
-            text = f"{name} and its settings go."
+            text = f"{name} and its settings will be removed from the roster."
             await self.ask(Confirm("Remove this model?", text, "Remove", danger=True))
         self._change(self.roster.without(name))
 

@@ -1,4 +1,4 @@
-"""From an arena to a run on the screen. Nothing is paid for or fetched without a yes."""
+"""Turns an arena into a run on the screen. Nothing is paid for or downloaded until the user agrees."""
 
 import asyncio
 from collections.abc import Sequence
@@ -20,13 +20,17 @@ _PREVIEW_SECONDS = 20
 
 
 def demo() -> Arena:
+    """Returns the arena of the app's demo, whose simulated models take a moment to reply."""
     from livingarena.engine.providers.sim.fields import demo_arena
 
     return demo_arena(DEMO_LATENCY, matches_at_once=16, games=2)
 
 
 async def start(page: Page, arena: Arena, title: str, from_command: bool = False) -> None:
-    """In a flow. With `from_command` it asks only before a download, and exits on an error."""
+    """Asks the user to agree to a run if needed, and then starts it. Call this in a flow.
+
+    With `from_command`, the user is asked only before a download, and an error ends the app.
+    """
     try:
         page.shell.play(await agreed_run(page, arena, title, from_command))
     except ArenaError as error:
@@ -37,6 +41,7 @@ async def start(page: Page, arena: Arena, title: str, from_command: bool = False
 async def agreed_run(
     page: Page, arena: Arena, title: str, from_command: bool = False, session: Path | None = None
 ) -> "Run[Any]":
+    """Asks for missing keys and for consent to any cost, and returns a run that has not been started."""
     await ask_for_keys(page, map(arena.spec, arena.names))
     found = await asyncio.to_thread(_quote, arena)
     if found.download if from_command else found.needs_consent:
@@ -50,7 +55,7 @@ async def agreed_run(
 
 
 def show_outlook(page: Page, outlook: Sequence[str]) -> None:
-    """Says what a run that has begun found changed, and what it will cost."""
+    """Shows notifications of what has changed since the session's last run, and what this run will cost."""
     for paragraph in outlook:
         page.shell.notify(paragraph, timeout=_PREVIEW_SECONDS)
 

@@ -1,4 +1,4 @@
-"""The terms of play, as the roster screen shows and steps them."""
+"""The arena's settings as the roster screen shows them, and how the arrow keys change them."""
 
 from pathlib import Path
 from typing import Any, get_args
@@ -26,7 +26,7 @@ TERMS = {
     "documents": ("Documents", "A folder or file of text, web, PDF or Office documents, from which to ask."),
     "about": ("About", "What the questions must be about, in a sentence. With none, it is the paper's game."),
 }
-"""Each one's label, and what it means."""
+"""The label and the explanation of each setting."""
 _IN_PROBE = {
     "games": ("Matches a pair", "How many matches each asker plays against each answerer."),
     "about": ("About", "What the documents are, in a sentence. A question off the subject is vetoed."),
@@ -44,6 +44,7 @@ _BUDGETS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
 
 
 def described(roster: Roster, key: str) -> tuple[str, str]:
+    """Returns a setting's label and explanation, in the words of the roster's format."""
     return (TERMS | _IN_PROBE if roster.probe else TERMS)[key]
 
 
@@ -63,6 +64,7 @@ def _shown(key: str, value: Any) -> str:
 
 
 def stepped(key: str, value: Any, step: int) -> Any:
+    """Returns a setting's next value for a `step` of 1, or its previous value for -1."""
     if choices := CHOICES.get(key):
         return choices[(choices.index(value) + step) % len(choices)]
     if key == "budget":
@@ -73,7 +75,7 @@ def stepped(key: str, value: Any, step: int) -> Any:
 
 
 def stepped_budget(budget: float | None, step: int) -> float | None:
-    """It stops at either end: stepping never takes a cap away."""
+    """Returns the next larger or smaller round budget. It stops at either end, so a cap is never removed."""
     if budget is None:
         return _BUDGETS[0]
-    return next((each for each in _BUDGETS[::step] if (each - budget) * step > 0), budget)
+    return next((amount for amount in _BUDGETS[::step] if (amount - budget) * step > 0), budget)

@@ -1,4 +1,4 @@
-"""Choosing which rounds are listed."""
+"""The dialog that chooses which rounds are listed."""
 
 from dataclasses import replace
 from typing import Any
@@ -22,7 +22,10 @@ async def choose_filter(page: Page, scene: Scene, round_filter: RoundFilter) -> 
             scene.arena.kind.ranked.capitalize(),
             {None: "any"} | {name: scene.label(name) for name in scene.ledger.players},
         ),
-        "dimension": ("Dimension", {None: "any"} | {each.name: each.heading for each in dimensions}),
+        "dimension": (
+            "Dimension",
+            {None: "any"} | {dimension.name: dimension.heading for dimension in dimensions},
+        ),
         "outcome": ("Outcome", {None: "any"} | outcomes),
         "split": ("Votes", {False: "any", True: "split only"}),
         "reviewed": ("Reviews", {False: "any", True: "reviewed only"}),

@@ -23,10 +23,10 @@ def drawn_table(text: str, width: int, styled: Callable[[str], Content]) -> list
     rows = [[styled(cell.strip().replace("\\|", "|")) for cell in row] for row in (header, *body)]
     rows[0] = [cell.stylize("bold") for cell in rows[0]]
     wanted = [max(1, *(cell.cell_length for cell in column)) for column in zip(*rows, strict=True)]
-    widest = next(most for most in range(room, 0, -1) if sum(min(each, most) for each in wanted) <= room)
+    widest = next(most for most in range(room, 0, -1) if sum(min(needed, most) for needed in wanted) <= room)
     widths, right = (
-        [min(each, widest) for each in wanted],
-        [bool(re.fullmatch(r" *-+: *", each)) for each in rules],
+        [min(needed, widest) for needed in wanted],
+        [bool(re.fullmatch(r" *-+: *", rule)) for rule in rules],
     )
     lines = []
     for row in rows:
@@ -37,5 +37,5 @@ def drawn_table(text: str, width: int, styled: Callable[[str], Content]) -> list
             )
             lines.append(Content.styled(" │ ", "$line").join(cells))
         if row is rows[0]:
-            lines.append(Content.styled("─┼─".join("─" * each for each in widths), "$line"))
+            lines.append(Content.styled("─┼─".join("─" * size for size in widths), "$line"))
     return lines

@@ -1,4 +1,4 @@
-"""The signs and words for outcomes and votes. None needs its colour to be understood."""
+"""The signs and words for outcomes and votes. Each can be understood without its colour."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -49,21 +49,24 @@ def addressed(sentence: str) -> str:
 
 
 def scorer(scored: Round) -> str:
-    """Whose points the round changed."""
+    """Returns the player whose points a round changed."""
     return scored.answerer if scored.outcome == "correct" else scored.asker
 
 
 def side_colour(match: Match, asking: bool) -> str:
-    return SIDES[asking != (match.key.match == 1)]
+    """Returns the colour of a match's asker, or else of its answerer."""
+    is_first_player = asking == (match.key.match == 1)
+    return SIDES[0] if is_first_player else SIDES[1]
 
 
 def sides(match: Match, label: Callable[[str], str], width: int) -> Content:
-    """Who asks whom, each in a column of `width`."""
-    names = (safe.fit(safe.name(label(each), width), width) for each in (match.asker, match.answerer))
+    """Returns the names of a match's asker and answerer, each in a column of `width`."""
+    names = (safe.fit(safe.name(label(player), width), width) for player in (match.asker, match.answerer))
     return Content.styled(" › ", "$muted").join(names)
 
 
 def points(tenths: int, signed: bool = False) -> str:
+    """Formats tenths of a point as points."""
     return f"{tenths / POINT:{'+' if signed else ''}g}"
 
 
@@ -89,7 +92,7 @@ def outcome(turn: Turn, ledger: Ledger) -> Content:
 
 
 def award(scored: Turn, label: Callable[[str], str], probe: bool, width: int = 200) -> Content:
-    """Who got how many points, as in "+0.5 to owl". A probe has no points, so it only names the model."""
+    """Returns who got how many points, as in "+0.5 to owl". In a probe it only names the model."""
     if probe or not isinstance(scored, Round):
         lead, name = "from ", scored.asker if scored.outcome == "self_harm" else scored.answerer
     else:
@@ -101,16 +104,19 @@ def award(scored: Turn, label: Callable[[str], str], probe: bool, width: int = 2
 
 
 def panel(votes: Sequence[VoteCast], seats: int, voting: bool) -> Content:
-    """A sign for each judge."""
-    cast = {each.seat: VOTES[each.verdict] for each in votes}
+    """Returns a sign for each judge's vote. A judge that has not voted gets a dot once `voting` has begun."""
+    cast = {vote.seat: VOTES[vote.verdict] for vote in votes}
     empty = ("·" if voting or votes else " ", "$muted")
     return Content.assemble(*(cast.get(seat, empty) for seat in range(1, seats + 1)))
 
 
 def strip(match: Match, playing: bool, width: int, marked: int = 0, bonuses: bool = True) -> Content:
-    """A sign for each round, spaced if there is room. A long match shows the part that is being played."""
+    """Returns a sign for each round of a match, with round `marked` underlined.
+
+    If the match is too long for `width`, only the part that is being played is shown.
+    """
     bonus = bonus_rounds(match.length) if bonuses else ()
-    signs = [(SIGNS[each.outcome], COLOURS[each.outcome]) for each in match.rounds]
+    signs = [(SIGNS[played.outcome], COLOURS[played.outcome]) for played in match.rounds]
     if playing and not match.finished:
         signs.append(("▸", "$primary bold"))
     signs += [
@@ -122,4 +128,4 @@ def strip(match: Match, playing: bool, width: int, marked: int = 0, bonuses: boo
         start = max(0, min((marked or len(match.rounds)) + 2, match.length) - width)
         signs = signs[start : start + width]
     gap = Content(" " if 2 * match.length - 1 <= width else "")
-    return gap.join(Content.styled(*each) for each in signs)
+    return gap.join(Content.styled(*mark) for mark in signs)

@@ -78,8 +78,8 @@ def _item(tokens: deque[str], depth: int) -> str:
     token = tokens.popleft()
     if token in _SCRIPTS:
         script, small = _argument(tokens, depth).strip(), _SCRIPTS[token]
-        if all(each in small for each in script.replace(" ", "")):
-            return "".join(small[each] for each in script.replace(" ", ""))
+        if all(character in small for character in script.replace(" ", "")):
+            return "".join(small[character] for character in script.replace(" ", ""))
         return token + (script if len(script) == 1 else f"({script})")
     name = token[1:]
     if not name:

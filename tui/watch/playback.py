@@ -1,4 +1,4 @@
-"""Moving through time: pausing and stopping a run, and playing and seeking in a replay."""
+"""The keys that pause and stop a run, and that play and seek in a replay."""
 
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,8 @@ _UPDATE_SECONDS = 60
 
 
 class PlaybackScreen(RoundReaderScreen):
+    """A screen of rounds with a playhead, which the user can pause, step and move through time."""
+
     def __init__(self, path: Path, run: Run[Any] | None) -> None:
         super().__init__(SessionFeed(path, run))
         self.head = Playhead(self.session_feed)
@@ -40,10 +42,10 @@ class PlaybackScreen(RoundReaderScreen):
             if isinstance(failure := self.status.failure, ArenaError):
                 self.shell.show_error(failure, "The run could not go on")
             elif not (failure or self.status.stopped or self.head.behind):
-                self.notify(f"All is played, and saved as {self.session_feed.path.stem}.", timeout=4)
+                self.notify(f"The run is finished, and saved as {self.session_feed.path.stem}.", timeout=4)
 
     def _announce_updates(self) -> None:
-        """Tells of each change that a run's calls have shown, since that empties a part of the standings."""
+        """Announces each change that a run's calls have revealed, since the standings lose results."""
         for noted in self.session_feed.notes:
             if noted.kind == "updated" and noted.seq > self._told_upto:
                 self.notify(
@@ -56,7 +58,7 @@ class PlaybackScreen(RoundReaderScreen):
 
     @property
     def _paused(self) -> bool:
-        """Whether the key that plays has anything to do."""
+        """Whether the run or the replay is paused, so that the Play key applies."""
         if run := self.session_feed.own_run:
             return run.paused
         return not self.scene().moving and bool(self.session_feed.ledger.rounds)

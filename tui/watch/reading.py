@@ -1,4 +1,4 @@
-"""What the screens that show rounds share: the feed, the open round, finding rounds, and reviewing them."""
+"""The base of the screens that show rounds: listing, reading, finding and reviewing them."""
 
 import asyncio
 import time
@@ -62,7 +62,10 @@ READ_KEYS = [
 
 
 class RoundReaderScreen(Page):
-    """A subclass composes `round_list` and `round`, and says in `draw` what they show."""
+    """A screen with a list of rounds and one open round.
+
+    A subclass composes `round_list` and `round`, and fills them in `draw`.
+    """
 
     CSS_PATH = "watch.tcss"
     HELP = marks.LEGEND
@@ -71,7 +74,7 @@ class RoundReaderScreen(Page):
     """The panes cover the screen, so Textual need not style its background line by line."""
 
     def __init__(self, session_feed: SessionFeed, own: bool = True) -> None:
-        """A session feed that is not its `own` is read and closed by a screen below."""
+        """Shows the feed's session. If `own` is false, a screen below this one reads and closes the feed."""
         super().__init__()
         self.session_feed = session_feed
         self.round_list = RoundList()
@@ -135,13 +138,13 @@ class RoundReaderScreen(Page):
             self.refresh_bindings()
 
     def advance(self, seconds: float) -> None:
-        """Called at each tick, before drawing."""
+        """Moves the screen's clock on. It is called at each tick, before drawing."""
 
     def draw(self) -> None:
         raise NotImplementedError
 
     def state(self) -> object:
-        """What else `check_action` goes by."""
+        """Returns the subclass's values on which `check_action` depends, so that the footer follows them."""
         return None
 
     def scene(self) -> Scene:
@@ -180,7 +183,7 @@ class RoundReaderScreen(Page):
         self.round.focus()
 
     def enlarge(self, large: bool) -> None:
-        """Gives the open round the whole screen, or takes it back."""
+        """Makes the open round fill the screen, or returns it to its usual size."""
         if large != self.has_class("-enlarged"):
             self.set_class(large, "-enlarged")
         self.call_after_refresh(self.show)
@@ -228,8 +231,8 @@ class RoundReaderScreen(Page):
 
     @flow
     async def action_copy_part(self) -> None:
-        parts = [each for each in self._round_text().passages() if each.text]
-        choices = [(f"{each.head.plain or each.label}: {each.text}"[:60], each.text) for each in parts]
+        parts = [passage for passage in self._round_text().passages() if passage.text]
+        choices = [(f"{part.head.plain or part.label}: {part.text}"[:60], part.text) for part in parts]
         if choices:
             self.shell.copy(await self.ask(Choose("Copy", choices)), "it")
 
@@ -269,7 +272,7 @@ class RoundReaderScreen(Page):
         return f"{'round' if self._has_points else 'question'} {round_name(key)}"
 
     async def _whose(self, answers: list[Turn]) -> Turn | None:
-        """The answer that the user means. In a probe several have answered, so the user is asked."""
+        """Returns the answer that the user means, and asks which if several models have answered."""
         if len(answers) < 2:
             return next(iter(answers), None)
         self.round_list.picked, label = answers[0].key, self.session_feed.arena.label
@@ -292,7 +295,7 @@ class RoundReaderScreen(Page):
     async def _save(self, key: RoundKey, answerer: str, ruling: Ruling, note: str) -> None:
         session_feed = self.session_feed
         review = make_review(session_feed.ledger, key, ruling, note, answerer)
-        run = next((each for each in self.shell.going if each.path == session_feed.path), None)
+        run = next((running for running in self.shell.going if running.path == session_feed.path), None)
         if not (run and run.save(review)):
             if run:
                 await in_background(run.wait)

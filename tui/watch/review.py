@@ -1,4 +1,4 @@
-"""The queue of split grades, for a person to rule on."""
+"""The screen on which a person reviews the grades that the judges disagreed on."""
 
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,7 @@ from livingarena.tui.watch.state.background_result import BackgroundResult
 class ReviewScreen(RoundsScreen):
     BINDING_GROUP_TITLE = "Review"
     PLACE = "Review"
-    EMPTY = "The graders agreed on every answer. Any graded round can still be reviewed from the feed."
+    EMPTY = "The graders agreed on every answer. Any graded round can still be reviewed from the round list."
     HELP = (
         "These are the rounds on which the graders disagreed, and your own questions on which every "
         "answerer agrees against the gold answer. Overrule a grade, or strike a question, "
@@ -24,7 +24,7 @@ class ReviewScreen(RoundsScreen):
     )
 
     def __init__(self, path: Path, near: RoundKey | None = None) -> None:
-        """It opens on the round of the queue that is `near`, or the next after it."""
+        """Opens the queue on the round `near`, or on the next queued round after it."""
         super().__init__(path, (), "Split grades")
         self.keys = None
         self._near = near
@@ -41,7 +41,7 @@ class ReviewScreen(RoundsScreen):
         super().draw()
 
     def tally(self, listed: list[RoundKey]) -> str:
-        done = len({each.key for each in reviews_in_force(self.session_feed.ledger)}.intersection(listed))
+        done = len({review.key for review in reviews_in_force(self.session_feed.ledger)}.intersection(listed))
         return f"{done:,} of {len(listed):,} reviewed"
 
 

@@ -22,7 +22,9 @@ class RoundsScreen(RoundReaderScreen):
     EMPTY = "There are no such rounds."
 
     def __init__(self, path: Path, keys: Sequence[RoundKey], title: str) -> None:
-        below = (each.session_feed for each in self.app.screen_stack if isinstance(each, RoundReaderScreen))
+        below = (
+            below.session_feed for below in self.app.screen_stack if isinstance(below, RoundReaderScreen)
+        )
         shared = next((session_feed for session_feed in below if session_feed.path == path), None)
         super().__init__(shared or SessionFeed(path), own=shared is None)
         self.keys: Sequence[RoundKey] | None = [RoundKey(*key) for key in dict.fromkeys(keys)]

@@ -1,4 +1,4 @@
-"""Watching a session: live, as another process writes it, or in replay."""
+"""The watch screen, which shows a session live, as another process writes it, or in replay."""
 
 import time
 from dataclasses import replace
@@ -49,17 +49,19 @@ _WIDE, _VERY_WIDE, _TALL = 110, 170, 32
 
 
 class WatchScreen(PlaybackScreen):
+    """The duel, the standings and the other tabs of one session."""
+
     BINDING_GROUP_TITLE = "Watching"
     BINDINGS = WATCH_KEYS
 
     def __init__(self, path: Path, run: Run[Any] | None = None) -> None:
-        """A `run` is started here."""
+        """Opens a session. If a `run` is given, it is started, and its facts are shown as they come."""
         super().__init__(path, run)
         # A person's game is not rated, so it has no table or highlights to open on.
         has_story = not (run or self.session_feed.session.live or person_in(self.session_feed.arena))
         self._first_tab = self.tab = "story" if has_story else "game"
         self.everything = False
-        """Whether the feed lists all rounds, or only the open game's."""
+        """Whether the round list has all rounds, or only those of the open game."""
         self._parts = PARTS[self.session_feed.arena.kind]
         self.scoreboard = self._parts.scoreboard()
         self.duel, self.preparation = Duel(), Preparation()
@@ -75,7 +77,7 @@ class WatchScreen(PlaybackScreen):
         self._about = ""
         self._layout: object = None
         self._played_at = -inf
-        """When a round that did not end its game was last shown in play."""
+        """The last time at which a round was shown in play, other than the last round of a game."""
         self._continue_key = self.shell.key_for(self, "watch.continue")
         self._listed: tuple[object, list[RoundKey] | None] = (None, None)
         if run:
@@ -102,7 +104,10 @@ class WatchScreen(PlaybackScreen):
         self._place_panes()
 
     def _place_panes(self) -> None:
-        """The first tab has the duel, and below it the rounds and as many panes as there is room for."""
+        """Shows and sizes the panes of the current tab.
+
+        The game tab has the duel, and below it the round list and as many other panes as there is room for.
+        """
         (width, height), arena = self.app.size, self.session_feed.arena
         game, enlarged = self.tab == "game", self.has_class("-enlarged")
         beside: dict[Widget, int] = {}
@@ -162,7 +167,7 @@ class WatchScreen(PlaybackScreen):
         self.spending.show(scene, spend)
 
     def _for_figures(self, scene: Scene) -> Scene:
-        """A probe has no score to give away, so its figures do not wait for the viewer."""
+        """Returns the scene for the standings. A probe has no score to give away, so nothing is held back."""
         return scene if scene.arena.kind.has_points else scene._replace(ledger=self.head.ledger)
 
     def advance(self, seconds: float) -> None:
@@ -221,7 +226,7 @@ class WatchScreen(PlaybackScreen):
             self.duel.show_round(scene, wanted, self.options)
 
     def _to_sum_up(self, scene: Scene, key: RoundKey) -> Game | None:
-        """The game that ended with this round, once a viewer has had time to see the round's own result."""
+        """Returns the game that ended with this round, once the round's result has had its time."""
         game = scene.ledger.games[key.game] if scene.arena.kind.has_points and not self._browsing else None
         last, ended_on = game and game.finished and last_round(game), self.head.ended_on
         if last and key == (ended_on if ended_on and ended_on.game == key.game else last.key):
@@ -230,10 +235,10 @@ class WatchScreen(PlaybackScreen):
         return None
 
     def _rounds(self, scene: Scene, open: RoundKey | None) -> list[RoundKey] | None:
-        """What the feed lists. None while a search goes on."""
+        """Returns the rounds for the round list, or None while a search is still running."""
         ledger, keys = scene.ledger, []
         for match in ledger.games[open.game].matches if open and open.game and not self.round_filter else ():
-            keys += [] if self.everything else [each.key for each in match.rounds]
+            keys += [] if self.everything else [played.key for played in match.rounds]
             begun = scene.in_play(match) or match.rounds or match.stalls
             if not match.finished and (begun or next_round(match) == open):
                 keys.append(next_round(match))
@@ -288,7 +293,7 @@ class WatchScreen(PlaybackScreen):
         self.call_later(self._lay_out_and_show)
 
     async def _lay_out_and_show(self) -> None:
-        """A resize makes Textual lay out at once. Otherwise it paints the new pane empty for two frames."""
+        """Lays the tab out at once, by a resize. Otherwise Textual paints the pane empty for two frames."""
         with self.app.batch_update():
             await self.on_event(events.Resize(self.app.size, self.app.size))
             self.show()
@@ -379,7 +384,7 @@ class WatchScreen(PlaybackScreen):
     def _meeting_picked(self) -> None:
         if meeting := self.grid.meeting:
             games = [self.session_feed.ledger.games[number] for number in meeting.games]
-            keys = [each.key for game in games for match in game.matches for each in match.rounds]
+            keys = [played.key for game in games for match in game.matches for played in match.rounds]
             title = " against ".join(map(self.session_feed.arena.label, self.grid.pair))
             self.app.push_screen(RoundsScreen(self.session_feed.path, keys, title))
 

@@ -16,7 +16,7 @@ TABS = {
     "models": "Models",
     "spend": "Spend",
 }
-"""Each but the first is the id of the pane that fills it."""
+"""The title of each tab. Except for "game", a tab's key is the id of the pane that fills it."""
 _PROBE_TABS = {tab: TABS[tab] for tab in TABS if tab not in ("head-to-head", "elo")} | {"game": "Match"}
 STORY_TAB = {"story": "Story"}
 """The tab on which a saved session opens, ahead of the others."""

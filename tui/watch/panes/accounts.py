@@ -1,4 +1,4 @@
-"""The models: who plays and judges, how each provider is doing, and what each has cost."""
+"""The Models and Spend tabs: each model's roles, the state of its calls, and what it has cost."""
 
 from collections.abc import Callable
 from operator import attrgetter
@@ -87,15 +87,15 @@ class ModelsTable(Table[_ModelRow]):
     BINDINGS = [*SORT_KEYS]
 
     def __init__(self, live: bool) -> None:
-        columns = [each for each in _MODEL_COLUMNS if live or each.title not in _LIVE_ONLY]
+        columns = [column for column in _MODEL_COLUMNS if live or column.title not in _LIVE_ONLY]
         super().__init__("models", columns, attrgetter("label"))
 
     def show(self, scene: Scene, spend: Spend | None, explained: bool) -> None:
         if not self.shown:
             return
         arena, run = scene.arena, scene.session_feed.run if scene.live else None
-        health = {each.model: each for each in run.health()} if run else {}
-        noted = [each for each in scene.session_feed.notes if scene.at is None or each.seq <= scene.at]
+        health = {state.model: state for state in run.health()} if run else {}
+        noted = [note for note in scene.session_feed.notes if scene.at is None or note.seq <= scene.at]
         if not self.changed(
             health, spend and spend.total.calls, len(noted), explained, throttle=scene.self_updating
         ):
@@ -114,19 +114,19 @@ class ModelsTable(Table[_ModelRow]):
             tally = spend.of(name) if spend else Tally()
             spec, now = arena.spec(name), health.get(name)
             rows.append(_ModelRow(place, arena.label(name), role, spec=spec, health=now, tally=tally))
-        notes = [safe.content(each.text, "$warning") for each in run.waiting()] if run else []
+        notes = [safe.content(wait.text, "$warning") for wait in run.waiting()] if run else []
         notes += [
-            safe.content(f"Last fault: {each.trouble}")
-            for each in health.values()
-            if each.trouble and not (each.stopped or each.retrying)
+            safe.content(f"Last fault: {state.trouble}")
+            for state in health.values()
+            if state.trouble and not (state.stopped or state.retrying)
         ]
-        notes += [safe.content(each.note, "$error" if each.kind == "stopped" else "") for each in noted]
-        if any(each.queued for each in health.values()):
+        notes += [safe.content(note.note, "$error" if note.kind == "stopped" else "") for note in noted]
+        if any(state.queued for state in health.values()):
             notes.append(Content.styled("Queued calls wait for room under their model's limit.", "$muted"))
         if arena.simulated:
             notes.append(Content.styled(_SIMULATED, "$muted"))
         self.fill(rows, notes if explained else ())
-        in_flight = sum(each.in_flight for each in health.values())
+        in_flight = sum(state.in_flight for state in health.values())
         self.set_titles("Models", f"{in_flight:,} in flight" if health else "")
 
 
@@ -165,5 +165,5 @@ class SpendTable(Table[_SpendRow]):
         notes = [f"By role: {by_role}"] if roles else []
         if spend.total.unconfirmed_usd:
             notes.append(_UNCONFIRMED)
-        self.fill(rows, [safe.content(each, "$muted") for each in notes])
+        self.fill(rows, [safe.content(note, "$muted") for note in notes])
         return self.set_titles("Spend by model and role", f"In all: {spend.total}")

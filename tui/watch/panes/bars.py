@@ -28,7 +28,7 @@ class TabStrip(LinePane):
                 (word, "bold reverse $primary" if tab == active else "$muted")
                 for tab, word in self._words.items()
             ]
-            self.lines = [Content(" ").join(Content.styled(*each) for each in words).pad_left(1)]
+            self.lines = [Content(" ").join(Content.styled(*word) for word in words).pad_left(1)]
             self.redraw()
 
     def on_click(self, event: events.Click) -> None:
@@ -40,14 +40,14 @@ class TabStrip(LinePane):
 
 
 class Notice(LinePane):
-    """Why the run waits or has stopped. It takes no room while there is nothing to say."""
+    """The lines that say why a run is waiting or has stopped. They take no room while they are empty."""
 
     def __init__(self) -> None:
         super().__init__("notice", classes="")
         self.display = False
 
     def show(self, text: Content | None, remedy: Content | None = None) -> None:
-        """`remedy` is never cut."""
+        """Shows a text and what to do about it. A long text is cut short, but `remedy` never is."""
         if self.display != bool(text):
             self.display = bool(text)
         if not (text and self.changed(text, remedy)):
@@ -62,6 +62,8 @@ class Notice(LinePane):
 
 
 class Timeline(LinePane):
+    """The bar that shows how far a run or a replay has got. Clicking it seeks."""
+
     @dataclass
     class Clicked(Message):
         share: float

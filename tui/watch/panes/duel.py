@@ -20,7 +20,7 @@ from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.lines import PAGE_KEYS, LinePane
 
 _ROOMY = 16
-"""From this height a card has the judges' reasons, and more lines for a long answer."""
+"""The height from which a card shows the judges' reasons, and more lines of a long answer."""
 _UNLABELLED = ("Question", "Answer", "")
 _PINNED = ("Gold", "Output")
 
@@ -37,7 +37,10 @@ class Working(LinePane, can_focus=True):
         self._wrapped: dict[tuple[Passage, int], list[Content]] = {}
 
     def show(self, of: object, passages: Sequence[Passage], follow: bool) -> None:
-        """With `follow` it keeps its newest line in view, until the user scrolls up."""
+        """Shows passages. With `follow`, the newest line stays in view until the user scrolls up.
+
+        `of` identifies what is shown, and the scrolling starts again when it changes.
+        """
         if not self.changed(of, passages):
             return
         fresh, self._of = of != self._of, of
@@ -60,6 +63,8 @@ def _lines(passage: Passage, width: int) -> list[Content]:
 
 
 class Card(Vertical):
+    """One player's side of the duel: text that scrolls, above a few lines that stay in view."""
+
     def __init__(self, id: str) -> None:
         super().__init__(id=id)
         self.working, self._foot = Working(f"{id}-working"), LinePane(f"{id}-foot", classes="foot")
@@ -96,8 +101,8 @@ class Duel(Vertical):
         match = text.match
         asker, answerer = self.cards[::-1] if match and key.match == 2 else self.cards
 
-        passages = [each for each in text.askers_part() if each.label not in _PINNED]
-        passages.sort(key=lambda each: each.label != "Question")
+        passages = [passage for passage in text.askers_part() if passage.label not in _PINNED]
+        passages.sort(key=lambda passage: passage.label != "Question")
         # The card follows the text while the question is written, and then goes back to the question's start.
         begun = bool(text.question)
         writing = not begun or any(passage.arriving for passage in passages[:1])

@@ -20,7 +20,7 @@ from livingarena.tui.widgets.lines import LinePane
 
 _TICK = 5
 _PLOTEXT = threading.Lock()
-"""plotext draws on one global figure."""
+"""The lock on plotext, which draws on one global figure."""
 
 
 class EloChart(LinePane):
@@ -110,7 +110,7 @@ def _braille(
 
 
 def _ticks(low: float, high: float, most: int) -> range:
-    """Round numbers."""
+    """Returns round numbers between `low` and `high`, for an axis with about `most` labels at most."""
     steps = (unit * 10**power for power in range(7) for unit in (1, 2, 5))
     step = next(step for step in steps if (high - low) / step <= max(most, 2))
     return range(math.ceil(low / step) * step, int(high) + 1, step)

@@ -12,7 +12,7 @@ from livingarena.tui.widgets.lines import ListPane, footnotes
 
 _LONGEST_NAME = 22
 _NET = 7
-"""Columns for the net points in a cell."""
+"""The width of the net points in a cell."""
 
 
 class HeadToHead(ListPane):
@@ -41,16 +41,16 @@ class HeadToHead(ListPane):
         return self._meetings.get(self.pair)
 
     def show(self, scene: Scene, order: list[str]) -> None:
-        """`order` has the players as the standings list them."""
+        """Draws the grid. `order` has the players as the standings list them."""
         if not self.changed(scene.stamp, order, throttle=scene.self_updating):
             return
         self._players = order
         self._labels = [safe.name(scene.label(name), _LONGEST_NAME) for name in self._players]
         self._meetings = head_to_head(scene.ledger)
         self.count = len(self._players)
-        longest = max(each.cell_length for each in self._labels)
+        longest = max(label.cell_length for label in self._labels)
         self._names = longest + len(str(self.count)) + 1
-        least = max((len(_record(each)) for each in self._meetings.values()), default=5) + 3
+        least = max((len(_record(meeting)) for meeting in self._meetings.values()), default=5) + 3
         self._cell = max(
             least, min(max(longest + 5, least + _NET), (self.room - self._names - 1) // self.count)
         )

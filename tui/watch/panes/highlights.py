@@ -16,7 +16,7 @@ from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.lines import ListPane
 
 HEIGHT = 10
-"""Room for the border, four highlights, and four lines about the one at the cursor."""
+"""The pane's least height: the border, four highlights, and four lines about the selected one."""
 _TITLE_WIDTH = 22
 _WIDEST = 110
 _QUESTION_LINES = 8
@@ -33,7 +33,7 @@ class Highlights(ListPane):
         self._result: BackgroundResult[list[Highlight]] = BackgroundResult()
 
     def show(self, scene: Scene, rows: Sequence[Standing]) -> None:
-        """`rows` are those of the standings, whose ranks are final once they have strengths."""
+        """Lists the highlights, once the standings' `rows` have their final ranks."""
         if not self.shown:
             return
 
@@ -62,7 +62,7 @@ class Highlights(ListPane):
         return safe.fit(Content.styled(highlight.title, "bold"), _TITLE_WIDTH) + safe.line(highlight.text)
 
     def _preview(self, scene: Scene, highlight: Highlight) -> Iterator[Content]:
-        """The highlight's sentence, if its row is cut short, and then its questions."""
+        """Yields the highlight's sentence, if its row is cut short, and then its questions."""
         width = max(10, min(self.room - 2, _WIDEST))
         yield Content()
         if self.row(self.cursor).cell_length >= self.room:

@@ -1,4 +1,4 @@
-"""Every match, with those in play first. Any of them can be followed."""
+"""The Matches tab, which lists every match with those in play first. Any of them can be followed."""
 
 from collections.abc import Hashable
 
@@ -42,10 +42,10 @@ class Matches(ListPane):
             near = groups["in play"] if self.cursor < len(groups["in play"]) else self.matches
             self.cursor = next((at for at, match in enumerate(near) if match.key == picked), self.cursor)
         labels = map(scene.label, scene.ledger.players)
-        self._names = max((safe.line(each).cell_length for each in labels), default=0)
+        self._names = max((safe.line(label).cell_length for label in labels), default=0)
         self._shape = (self.room, len(scene.ledger.games), len(scene.ledger.reviews))
         self.set_titles(
-            "Matches", " · ".join(f"{len(each):,} {word}" for word, each in groups.items() if each)
+            "Matches", " · ".join(f"{len(members):,} {word}" for word, members in groups.items() if members)
         )
         self.redraw()
 

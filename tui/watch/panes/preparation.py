@@ -1,4 +1,4 @@
-"""What shows in place of the duel until there is a round: the steps of getting ready, and the time left."""
+"""The pane that shows a run's preparation, such as a download, until there is a round to show."""
 
 import time
 
@@ -12,14 +12,14 @@ from livingarena.tui.widgets.lines import LinePane
 
 _WIDTH = 64
 _ENOUGH = 3.0
-"""Seconds of a step from which its pace is known."""
+"""The seconds for which a step must run before its time left is estimated."""
 
 
 class Preparation(LinePane):
     def __init__(self) -> None:
         super().__init__("preparation")
         self._begun: dict[str, tuple[float, int]] = {}
-        """For each step so far, when it was first seen and how far it had come."""
+        """For each step so far, the time at which it was first seen and its progress at that time."""
 
     def show(self, scene: Scene, empty: str) -> None:
         run = scene.session_feed.own_run

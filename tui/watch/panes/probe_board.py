@@ -26,7 +26,7 @@ class ProbeBoard(LinePane):
             strip = marks.strip(match, scene.in_play(match), self.room - 20, marked=key.round, bonuses=False)
             right = Content.styled(f"   {match.correct} of {match.correct + match.hits} right", "$muted")
             lines = [strip + right, self._answers(scene, key)]
-        self.lines = [safe.centred(each, self.room) for each in lines]
+        self.lines = [safe.centred(line, self.room) for line in lines]
         return self.redraw()
 
     def _answers(self, scene: Scene, key: RoundKey) -> Content:

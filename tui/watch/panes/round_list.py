@@ -1,4 +1,4 @@
-"""The round feed: one line a round, made only when it comes into view."""
+"""The round list, which has one line for each round. A line is made only when it comes into view."""
 
 from collections.abc import Hashable
 
@@ -18,7 +18,7 @@ from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.lines import ListPane, footnotes
 
 _MOST_SIGNS = 8
-"""A probe with no more answerers shows how each did."""
+"""The most answerers for which a probe's list shows a sign for each one's result."""
 
 
 class RoundList(ListPane):
@@ -40,7 +40,7 @@ class RoundList(ListPane):
         return self.keys[self.cursor] if self.keys else None
 
     def show(self, scene: Scene, keys: list[RoundKey], at: RoundKey | None, reveal: bool, empty: str) -> None:
-        """`keys` must be a new list whenever they change."""
+        """Lists the rounds. `keys` must be a new list object whenever its content changes."""
         self._scene = scene
         moved = at != self.key
         if keys is not self.keys or moved:
@@ -62,7 +62,7 @@ class RoundList(ListPane):
             self.reveal()
 
     def _widths(self, scene: Scene) -> tuple[tuple[str, int], ...]:
-        """Those of the columns that there is room for, before the question."""
+        """Returns the title and width of each column that fits before the question."""
         ledger, seats = scene.ledger, len(scene.arena.judges)
         longest = max((len(scene.label(name)) for name in ledger.players), default=0)
         names = min(longest, max(14, self.room // 7))
@@ -104,7 +104,7 @@ class RoundList(ListPane):
             outcome = safe.fit(marks.outcome(scored, scene.ledger), 12 if probe else 10)
             result = outcome + marks.award(scored, scene.label, probe, widths.get("Result", 0) - len(outcome))
         every = turns(scene.ledger, key) if entry else []
-        outcomes = {each.answerer: each.outcome for each in every if each.outcome != "self_harm"}
+        outcomes = {turn.answerer: turn.outcome for turn in every if turn.outcome != "self_harm"}
         by_title = {
             "Round": Content.styled(round_name(key), "$muted"),
             "Asker": safe.name(scene.label(round_text.asker), widths.get("Asker", 0)),

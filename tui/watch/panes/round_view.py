@@ -1,4 +1,4 @@
-"""The open round, in full."""
+"""The pane that shows the open round in full."""
 
 import re
 from collections.abc import Iterator
@@ -32,7 +32,7 @@ class RoundView(LinePane, can_focus=True):
         super().__init__("round")
         self._shown: tuple[RoundKey | None, str] = (None, "")
         self._tail: int | None = None
-        """Where it last scrolled to by itself, while it keeps the end of a round in view."""
+        """The line that the pane last scrolled to by itself, while it keeps the end of a round in view."""
         self._wrapped: dict[tuple[Passage, int, str], list[Content]] = {}
 
     @property
@@ -65,10 +65,10 @@ class RoundView(LinePane, can_focus=True):
             name = question_name(question) if question else round_name(key)
             return self.set_titles(safe.line(f"Question {name}", limit=60), safe.line(about, limit=60))
         title = Content(f"Round {key.round} of {match.length}")
-        if key.round in bonus_rounds(match.length):
+        if key.round in bonus_rounds(match.length) and scene.arena.kind.has_points:
             title += Content.styled(" BONUS", "$bonus bold")
         room = (self.room - title.cell_length - 13) // 2
-        asker, answerer = (safe.name(scene.label(each), room) for each in (match.asker, match.answerer))
+        asker, answerer = (safe.name(scene.label(player), room) for player in (match.asker, match.answerer))
         title += " · " + asker + " asks " + answerer
         modes = [word for word, on in (("raw", options.raw), ("playing along", options.play_along)) if on]
         if scored and scored.dimension:
@@ -76,10 +76,10 @@ class RoundView(LinePane, can_focus=True):
         if scored and scored.review:
             modes.append(f"{marks.REVIEWED} reviewed")
         state = marks.outcome(scored, scene.ledger) if scored else Content.styled(round_text.step, "$primary")
-        return self.set_titles(title, Content("".join(f"{each} · " for each in modes)) + state)
+        return self.set_titles(title, Content("".join(f"{mode} · " for mode in modes)) + state)
 
     def _first_found(self, search_text: str) -> int:
-        """Where to scroll to, so that the first line that holds the text is in view."""
+        """Returns the scroll position at which the first line that holds the text is in view."""
         wanted = search_text.casefold()
         at = next((at for at, line in enumerate(self.lines) if wanted in line.plain[_GUTTER:].casefold()), 0)
         return 0 if at < self.size.height else at - self.size.height // 2
@@ -105,7 +105,7 @@ def _lines(passage: Passage, width: int, search_text: str) -> Iterator[Content]:
 
 
 def _head(head: Content, width: int) -> Iterator[Content]:
-    """It breaks at a double space if it can, so that a vote stays with its judge."""
+    """Wraps a passage's heading, at a double space if possible, so that a vote stays with its judge."""
     while head.cell_length > width and (at := head.truncate(width + 2).plain.rfind("  ")) > 0:
         yield head[:at]
         head = head[at + 2 :]
@@ -113,6 +113,7 @@ def _head(head: Content, width: int) -> Iterator[Content]:
 
 
 def passage_lines(passage: Passage, width: int) -> Iterator[Content]:
+    """Yields a passage's heading and text, wrapped to a width and cut to the passage's `max_lines`."""
     if passage.head:
         yield from _head(passage.head, width)
     indent = "  " if passage.head and passage.style else ""

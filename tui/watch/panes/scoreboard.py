@@ -16,7 +16,7 @@ from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.lines import LinePane
 
 _BIG = 5
-"""Lines that the score in large figures needs."""
+"""The height that the scoreboard needs to show the score in large digits."""
 
 
 class Scoreboard(LinePane):
@@ -36,7 +36,7 @@ class Scoreboard(LinePane):
             if game and key:
                 self.lines = [
                     *self._score(scene, game),
-                    *(self._strip(scene, each, key) for each in game.matches),
+                    *(self._strip(scene, match, key) for match in game.matches),
                 ]
             self.redraw()
 
@@ -61,10 +61,10 @@ class Scoreboard(LinePane):
                 ]
             )
         colon = ("   ", " : ", "   ") if big else (" : ",)
-        return [Content.assemble(*each) for each in zip(halves[0], colon, halves[1], strict=True)]
+        return [Content.assemble(*parts) for parts in zip(halves[0], colon, halves[1], strict=True)]
 
     def _strip(self, scene: Scene, match: Match, key: RoundKey) -> Content:
-        """Who asks, a sign for each round, and how many there are of each sign."""
+        """Returns a match's line: who asks, a sign for each round, and the count of each outcome."""
         here = match.key == key[:2]
         signs = min(2 * match.length - 1, self.room // 4)
         side = min((self.room - signs) // 2, self.room - signs - 34) - 2
@@ -97,8 +97,8 @@ class Scoreboard(LinePane):
 
 def _big_digits(number: str) -> list[str]:
     rows = ["", "", ""]
-    for each in number:
-        at = DIGITS.find(each) * 3
+    for digit in number:
+        at = DIGITS.find(digit) * 3
         for y, part in enumerate("  ." if at < 0 else (row.ljust(3) for row in DIGITS3X3_BOLD[at : at + 3])):
             rows[y] += part
     return rows

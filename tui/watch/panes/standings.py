@@ -42,9 +42,9 @@ _RESAMPLED = (
     *COST_COLUMNS,
 )
 _WIDTHS = {"elo_interval": 9, "strength_interval": 9, "ranks": 5, "accuracy_interval": 9}
-"""An interval is as wide while it is unknown, so that the columns stay put."""
+"""The least width of each interval column, so that the columns stay put while intervals are unknown."""
 _PENDING = "…"
-"""Stands for a figure that the other thread has yet to give."""
+"""The text of a figure that is still being computed on another thread."""
 _STYLES = {"rank": "$muted"} | dict.fromkeys(_WIDTHS, "$muted")
 _SORT_KEYS: dict[str, Callable[[Standing], float | None]] = {
     "elo_interval": attrgetter("elo_low"),
@@ -117,7 +117,7 @@ class StandingsTable(Table[Standing]):
         super().__init__("standings", self._all_columns(), attrgetter("name"))
         self._places: dict[str, int | None] = {}
         self._places_before: dict[str, int | None] = {}
-        """Before the latest game ended."""
+        """Each player's rank before the latest game ended."""
         self._moment = (0, 0)
         self._texts: dict[str, dict[str, str]] = {}
         self._full: BackgroundResult[tuple[int, Standings]] = BackgroundResult()
@@ -154,11 +154,11 @@ class StandingsTable(Table[Standing]):
         ]
 
     def _evidence(self, scene: Scene) -> int:
-        """A count that grows whenever the table may change."""
+        """Returns a count that grows whenever the table may change."""
         return scene.rated
 
     def _is_early(self, rows: Sequence[Standing]) -> bool:
-        """Whether some player has no finished game, so that the order goes by form."""
+        """Returns whether some player has no finished game, so that the table is ordered by form."""
         return any(not row.games for row in rows if row.name not in self._arena.retired)
 
     def _about_order(self, early: bool, basis: Basis) -> list[str]:
@@ -225,14 +225,14 @@ class StandingsTable(Table[Standing]):
             for row in rows
             if row.unanswered
         ]
-        if reviewed := len({each.key for each in reviews_in_force(ledger)}):
+        if reviewed := len({review.key for review in reviews_in_force(ledger)}):
             notes.append(f"These figures follow the review of {counted(reviewed, 'round')}.")
         notes.append(self.LEGEND)
-        self.fill(rows, [safe.content(each, "$muted") for each in notes] if explained else ())
+        self.fill(rows, [safe.content(note, "$muted") for note in notes] if explained else ())
         self._entitle(scene, rows, full)
 
     def _entitle(self, scene: Scene, rows: Sequence[Standing], full: tuple[int, Standings] | None) -> None:
-        """`full` is the latest table with intervals, and the `_evidence` that it was worked out from."""
+        """Sets the pane's titles. `full` is the result of `_latest_full`."""
         rated = scene.rated
         status = counted(rated, "rated game")
         if full and full[1].copied_games:

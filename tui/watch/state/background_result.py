@@ -1,4 +1,4 @@
-"""Figures that take too long for the thread that draws."""
+"""Computes figures on another thread when they would take too long on the thread that draws."""
 
 import asyncio
 import time
@@ -10,7 +10,7 @@ from livingarena.tui.watch.state.playhead import Scene
 
 _T = TypeVar("_T")
 _REST = 4
-"""While play goes on, the work rests so many times as long as it took, to leave the engine its time."""
+"""During play, the pause after a job as a multiple of its duration, which leaves the engine its time."""
 
 
 class BackgroundResult(Generic[_T]):
@@ -24,15 +24,16 @@ class BackgroundResult(Generic[_T]):
 
     @property
     def stamp(self) -> object:
-        """What the latest result was worked out for."""
+        """The stamp for which the latest result was computed."""
         return self._made_for and self._made_for[1]
 
     def get(
         self, scene: Scene, stamp: object, prepare: Callable[[], Callable[[], _T]], terms: object = None
     ) -> _T | None:
-        """The result for `stamp`, or meanwhile an older one, unless that was for other `terms`.
+        """Returns the result for `stamp`, and starts computing it if needed.
 
-        `prepare` copies what the work needs, and gives the work. What the work raised is raised here.
+        Meanwhile it returns the previous result, or None if that was computed for other `terms`. `prepare`
+        copies the data that the job needs, and returns the job. An exception in the job is raised here.
         """
         if self._work and self._work[1].done():
             (self._made_for, work), self._work, self._value = self._work, None, None

@@ -1,4 +1,4 @@
-"""What the duel pins in view: the two answers, the votes, a round's result, and a game's summary."""
+"""The lines that stay in view in the duel: the answers, the votes, a round's result and a game's summary."""
 
 import re
 from collections import Counter
@@ -36,6 +36,8 @@ _WAITING = {
 
 
 class Banner(NamedTuple):
+    """The two lines below the duel's cards."""
+
     headline: Content
     reason: Content
 
@@ -59,7 +61,7 @@ class JudgedFeet:
     """The lines that stay at the foot of the two cards, for a subject with judges."""
 
     def __init__(self, scene: Scene, text: RoundText, width: int, most: int) -> None:
-        """`most` is how many lines an answer may take."""
+        """Prepares the lines for one round. `most` is the number of lines that an answer may take."""
         self._scene, self._text, self._width, self._most = scene, text, width, most
 
     def asker(self) -> list[Content]:
@@ -99,7 +101,7 @@ class JudgedFeet:
 
 
 class ProgramFeet(JudgedFeet):
-    """The same lines for the code game, in which a program's real output takes the judges' place."""
+    """The lines at the foot of the cards in the code game, where a program's output replaces the votes."""
 
     def _validity(self) -> list[Content]:
         ran = None if self._text.gold is None else self._text.attempt.run
@@ -121,9 +123,9 @@ def feet(scene: Scene, text: RoundText, width: int, most: int) -> JudgedFeet:
 
 
 def _votes(scene: Scene, attempt: Attempt, step: Step, answerer: str, width: int) -> list[Content]:
-    """Every judge's sign, with its name if there is room to tell the names apart."""
-    cast = {each.seat: each for each in attempt.panel(step, answerer)}
-    judges = dict(enumerate(scene.arena.judges, 1)) | {seat: each.judge for seat, each in cast.items()}
+    """Returns a line with every judge's vote, and the judges' names if there is room to tell them apart."""
+    cast = {vote.seat: vote for vote in attempt.panel(step, answerer)}
+    judges = dict(enumerate(scene.arena.judges, 1)) | {seat: vote.judge for seat, vote in cast.items()}
     signs = [
         Content.styled(*marks.VOTES[cast[seat].verdict]).stylize("bold") if seat in cast else Content("·")
         for seat in judges
@@ -133,7 +135,7 @@ def _votes(scene: Scene, attempt: Attempt, step: Step, answerer: str, width: int
     if sum(len(name) + 4 for name in names) <= width - _LABEL + 2:
         room = width
     short = [safe.name(name, room) for name in names]
-    distinct = len({each.plain for each in short}) == len(set(names))
+    distinct = len({name.plain for name in short}) == len(set(names))
     if distinct and room >= min(_SHORTEST_NAME, max(map(len, names))):
         named = (sign + " " + name.stylize("$muted") for sign, name in zip(signs, short, strict=True))
         return _row(label, Content("  ").join(named), width)
@@ -143,10 +145,10 @@ def _votes(scene: Scene, attempt: Attempt, step: Step, answerer: str, width: int
 
 
 def worth(scene: Scene, match: Match, number: int) -> Content:
-    """What a hit is worth in this round."""
+    """Returns a line that says what a hit is worth in round `number` of a match."""
     if number in bonus_rounds(match.length):
         return Content.assemble(("BONUS", "$bonus bold"), " any hit is worth 1")
-    hits = Counter(each.dimension for each in match.rounds[: number - 1] if each.outcome == "hit")
+    hits = Counter(played.dimension for played in match.rounds[: number - 1] if played.outcome == "hit")
     less = (
         f", {hit_worth(times, False) / POINT:g} in {dimension_name(scene, name)}"
         for name, times in hits.most_common()
@@ -163,7 +165,7 @@ def dimension_name(scene: Scene, name: Dimension | None) -> str:
 
 
 def round_banner(scene: Scene, text: RoundText, width: int) -> Banner:
-    """While a round is played, the result of the one before stays in view."""
+    """Returns a round's result. Until it has one, the banner says what it waits for, and the last result."""
     match, label, probe = text.match, scene.label, scene.arena.is_probe
     if match is None:
         return Banner(Content(), Content.styled("Struck on review." if text.strike else "", "$warning"))
@@ -193,7 +195,7 @@ def _why(scene: Scene, scored: Round, attempt: Attempt, width: int) -> str:
     if scored.review and scored.outcome != scored.played:
         return f"{'Struck' if scored.outcome == 'self_harm' else 'Overruled'} on review. {scored.review.note}"
     if scored.outcome == "self_harm":
-        vetoes = [each for each in attempt.panel("validate") if each.verdict == "INVALID"]
+        vetoes = [vote for vote in attempt.panel("validate") if vote.verdict == "INVALID"]
         if not vetoes:
             return attempt.veto()
         # A judge reasons first, so the fault that it found is at the end.
@@ -217,6 +219,7 @@ def _why(scene: Scene, scored: Round, attempt: Attempt, width: int) -> str:
 
 
 def game_banner(scene: Scene, game: Game, width: int, rematch_key: str) -> Banner:
+    """Returns the winner of a finished game, and the change in Elo."""
     headline = Content.styled(" A draw ", "bold reverse")
     if game.score != 0.5:
         side = int(game.score == 0)
@@ -234,25 +237,25 @@ def game_banner(scene: Scene, game: Game, width: int, rematch_key: str) -> Banne
 
 
 def hits_of(scene: Scene, match: Match) -> Iterator[Passage]:
-    hits = [each for each in match.rounds if each.outcome == "hit"]
-    earned = marks.points(sum(each.asker_tenths for each in hits))
+    """Yields a match's hits with their questions, for the summary of a game."""
+    hits = [played for played in match.rounds if played.outcome == "hit"]
+    earned = marks.points(sum(hit.asker_tenths for hit in hits))
     said = f"{counted(len(hits), 'hit')}, worth {earned}" if hits else "No hit"
     yield Passage("", head=Content.styled(said, "bold"))
-    for each in hits:
-        asked = scene.transcript(each.key).attempts[each.attempt].question
-        where = f"Round {each.key.round}, {dimension_name(scene, each.dimension)}"
-        head = Content.styled(f"● {marks.points(each.asker_tenths, signed=True):5}", "$hit") + safe.line(
-            where
-        )
+    for hit in hits:
+        asked = scene.transcript(hit.key).attempts[hit.attempt].question
+        where = f"Round {hit.key.round}, {dimension_name(scene, hit.dimension)}"
+        head = Content.styled(f"● {marks.points(hit.asker_tenths, signed=True):5}", "$hit") + safe.line(where)
         question = one_line(re.sub(r"```\w*", " ", asked.question[:600])) if asked else ""
         yield Passage("", question, head, style="$muted", max_lines=2)
 
 
 def summary_foot(scene: Scene, asked: Match, faced: Match, width: int) -> list[Content]:
-    valid = [each for each in faced.rounds if each.outcome != "self_harm"]
-    missed = Counter(each.dimension for each in valid if each.outcome == "hit")
+    """Returns a player's figures in a game, given the match that it asked in and the one that it faced."""
+    valid = [played for played in faced.rounds if played.outcome != "self_harm"]
+    missed = Counter(played.dimension for played in valid if played.outcome == "hit")
     [(name, times)] = missed.most_common(1) or [(None, 0)]
-    there = f"{times} of {sum(each.dimension == name for each in valid)}" if times else ""
+    there = f"{times} of {sum(played.dimension == name for played in valid)}" if times else ""
     vetoed = len(asked.rounds) - asked.hits - asked.correct
     return [
         *_row("Answered", Content(f"{faced.correct} of {len(valid)} right"), width),

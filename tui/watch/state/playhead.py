@@ -1,4 +1,4 @@
-"""The moment that is shown, and the round that is followed, live and in replay alike."""
+"""Chooses the moment of a session that is shown and the round that is followed, live or in replay."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -22,11 +22,11 @@ from livingarena.tui.watch.state.viewing import STEP_SECONDS, Viewing, last_roun
 
 SPEEDS = (0.5, 1, 2, 4, 8, 16, 64, 256)
 LINGER = 3.5
-"""Seconds for which a scored round stays open, so that its result is seen. A game's result gets more."""
+"""The seconds for which a round's result stays on screen. A game's result stays three times as long."""
 _FASTEST_TYPING = 4
-"""Up to this speed, saved replies are shown being typed."""
+"""The highest speed at which saved replies are shown being typed."""
 _SETTLING = 0.3
-"""Seconds after a seek in which no background work starts."""
+"""The seconds after a seek in which no background work starts."""
 _SEQ = attrgetter("seq")
 
 
@@ -35,15 +35,15 @@ class Scene(NamedTuple):
 
     session_feed: SessionFeed
     ledger: Ledger
-    """As it stood at the moment, without the rounds of the watched game that are yet to be shown."""
+    """The ledger at the moment, without the rounds of the watched game that are yet to be shown."""
     at: int | None = None
-    """The moment, as a `seq`; None for now."""
+    """The sequence number of the last fact that is shown, or None for the latest."""
     rated: int = 0
-    """How many games are rated by then."""
+    """The number of rated games in `ledger`."""
     moving: bool = False
-    """Whether play goes on."""
+    """Whether a run or a replay is playing."""
     seeks: int = 0
-    """How many seeks there have been. A background result from before the last one is never shown."""
+    """The number of seeks so far. A background result from before the last seek is never shown."""
     settled: bool = True
     """False just after a seek, since another may follow and slow work would be wasted."""
     followed: RoundKey | None = None
@@ -56,7 +56,7 @@ class Scene(NamedTuple):
 
     @property
     def stamp(self) -> tuple[int, ...]:
-        """Changes whenever the ledger does."""
+        """A value that changes whenever the ledger does."""
         return self.ledger.seq, len(self.ledger.reviews), len(self.ledger.rounds)
 
     @property
@@ -69,7 +69,7 @@ class Scene(NamedTuple):
         return self.moving and self.settled
 
     def copy(self) -> Ledger:
-        """For another thread. A ledger of the past never changes."""
+        """Returns a ledger that another thread can read. Only the present one changes, and is copied."""
         return self.ledger.as_of() if self.at is None else self.ledger
 
     @property
@@ -104,22 +104,25 @@ class Scene(NamedTuple):
 
 
 def next_round(match: Match) -> RoundKey:
-    """The round that is to be played, or the last of a finished match."""
+    """Returns the round of a match that is to be played next, or the last round if it is finished."""
     return RoundKey(*match.key, min(len(match.rounds) + 1, match.length))
 
 
 def position_of(ledger: Ledger, text: str) -> int:
-    """How many rounds had been scored at a round, at the end of a game, or at a percentage."""
+    """Returns the number of rounds that had been scored at a place that the user typed.
+
+    The place is a round such as 12.1.7, the end of a game such as 12, or a share such as 50%.
+    """
     if found := re.fullmatch(r"(100|\d\d?(?:\.\d+)?) *%", text):
         return round(float(found[1]) / 100 * len(ledger.rounds))
     if re.fullmatch(r"\d{1,9}", text):
         game = ledger.games.get(int(text))
-        rounds = [each for match in game.matches for each in match.rounds] if game else []
+        rounds = [played for match in game.matches for played in match.rounds] if game else []
     else:
         rounds = list(filter(None, [ledger.round(parse_round(text))]))
     if not rounds:
         raise ArenaError(f"{text} has not been played.", f"The games go from 1 to {len(ledger.games):,}.")
-    return bisect_right(ledger.rounds, max(each.seq for each in rounds), key=_SEQ)
+    return bisect_right(ledger.rounds, max(played.seq for played in rounds), key=_SEQ)
 
 
 class Playhead:
@@ -128,7 +131,7 @@ class Playhead:
     def __init__(self, session_feed: SessionFeed) -> None:
         self.session_feed = session_feed
         self.at: int | None = None
-        """The moment of every game but the watched one, as a `seq`; None for now."""
+        """The sequence number up to which all games but the watched one are shown, or None for the latest."""
         self.key: RoundKey | None = None
         self.playing = False
         self.speed: float = 1
@@ -140,10 +143,11 @@ class Playhead:
         self._reel: deque[tuple[Highlight, RoundKey]] = deque()
         """The rounds of highlights that are still to be played."""
         self._clock = 0.0
-        """Seconds into the next step. Below zero, the last result is still being shown."""
+        """The seconds spent on the next step. While it is below zero, the last result is still being shown.
+        """
         self._waiting = self._streamed = False
         self._seen_upto = session_feed.seq
-        """The `seq` after which the rounds of a live session are new to the viewer."""
+        """The sequence number after which the rounds of a live session are new to the viewer."""
         self._seeks = 0
         self._since_seek = 1.0
         self._typed: PartialReply | None = None
@@ -183,19 +187,21 @@ class Playhead:
 
     @property
     def at_end(self) -> bool:
+        """Whether everything in the session has been shown."""
         return self.at is None and self._viewing is None
 
     @property
     def position(self) -> int:
-        """How many scored rounds the scene has."""
+        """The number of scored rounds in the scene."""
         return len(self.scene().ledger.rounds)
 
     @property
     def behind(self) -> int:
-        """How many rounds of the watched game a live run has scored that have not been shown."""
+        """The number of the watched game's rounds that a live run has scored and that are yet to show."""
         return len(self.ledger.rounds) - self.position if self.at is None else 0
 
     def tick(self, seconds: float) -> None:
+        """Moves the playhead on by some seconds of real time."""
         self._since_seek += seconds
         if self.at_end:
             self._join()
@@ -204,7 +210,7 @@ class Playhead:
             self._play()
 
     def seek(self, position: int) -> None:
-        """Goes to the moment at which so many rounds had been scored."""
+        """Goes to the moment at which `position` rounds had been scored."""
         ledger = self.session_feed.ledger
         if not ledger.rounds:
             return
@@ -224,7 +230,7 @@ class Playhead:
             self.play()
 
     def step(self, by: int) -> None:
-        """Pauses one round on or back. Within the watched game, rounds go in the order of viewing."""
+        """Moves one round forward or back, and pauses. In the watched game, one match follows the other."""
         self.playing, self._typed, self._waiting, self.highlight = False, None, False, None
         viewing = self._viewing
         for match in viewing.matches_from(self.key) if viewing and self.key else ():
@@ -249,7 +255,7 @@ class Playhead:
         self.seek(ends[max(0, min(at, len(ends) - 1))])
 
     def play(self) -> None:
-        """Plays on. From the end of a saved session, it starts again."""
+        """Resumes playing. At the end of a saved session, it starts again from the beginning."""
         if self.at_end and not self.session_feed.own_run:
             self.seek(0)
         if not self._viewing and self.at is not None:
@@ -266,7 +272,7 @@ class Playhead:
         self._cue()
 
     def pause(self) -> None:
-        """Holds the picture. The replies in flight of the app's own run still arrive."""
+        """Stops the playhead. Replies in flight in the app's own run are still shown as they arrive."""
         if self.session_feed.own_run:
             self.playing = self._waiting
             return
@@ -288,7 +294,7 @@ class Playhead:
         self._end_if_all_shown()
 
     def follow(self, key: MatchKey) -> None:
-        """Watches another match from where it stands."""
+        """Switches to another match, at the round that it has reached."""
         if self._viewing and self._viewing.number != key.game:
             self._viewing = Viewing(self.session_feed, key.game, self.at or self.session_feed.seq)
         self._typed, self._waiting, self.highlight = None, False, None
@@ -330,7 +336,10 @@ class Playhead:
         self._end_if_all_shown()
 
     def _next_step(self, viewing: Viewing, key: RoundKey) -> RoundFact | None:
-        """The next step of the followed match, or else of its game. It waits for a match that is in play."""
+        """Returns the next step of the followed match, or else of the game's other match.
+
+        It returns None if the game is all shown, or if the match is waiting for a model.
+        """
         for match in viewing.matches_from(key):
             if step := viewing.next_step(match):
                 return step
@@ -343,7 +352,7 @@ class Playhead:
         return None
 
     def _take(self, viewing: Viewing, step: RoundFact) -> bool:
-        """Shows a step if its time has come, and otherwise the part of its reply that has been typed."""
+        """Shows a step if its time has come, and returns whether it did. Until then its reply is typed."""
         seconds = STEP_SECONDS[type(step)]
         if self._waiting:
             # The wait for a slow model counts towards its own step, and does not shorten the next.
@@ -372,7 +381,10 @@ class Playhead:
             self.ended_on = key
 
     def _watch_next_game(self) -> bool:
-        """Starts on another game, if there is one: in a replay the next to end, and live one in play."""
+        """Moves to another game and returns True, if there is one.
+
+        In a replay this is the next game to end, and in a live session one that is in play.
+        """
         if self.at is not None:
             ends = filter(None, map(last_round, self.session_feed.ledger.games.values()))
             if last := min((end for end in ends if end.seq > self.at), key=_SEQ, default=None):

@@ -1,4 +1,4 @@
-"""Which rounds are listed: by player, dimension, outcome, split vote and text."""
+"""Filters the round list by player, dimension, outcome, split vote, review and text."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -17,6 +17,8 @@ from livingarena.tui.watch.state.playhead import Scene
 
 @dataclass(frozen=True)
 class RoundFilter:
+    """The conditions that a round must meet to be listed. A filter with no condition is false."""
+
     player: str | None = None
     dimension: Dimension | None = None
     outcome: Outcome | None = None
@@ -38,13 +40,13 @@ class RoundFilter:
         )
         return " · ".join(filter(None, parts))
 
-    def passes(self, each: Turn) -> bool:
-        """Checks all but `split` and `text`, which need the session's file."""
+    def passes(self, turn: Turn) -> bool:
+        """Returns whether a turn meets the conditions, except `split` and `text`, which need the file."""
         return (
-            self.player in (None, each.asker, each.answerer)
-            and self.dimension in (None, each.dimension)
-            and self.outcome in (None, each.outcome)
-            and not (self.reviewed and each.review is None)
+            self.player in (None, turn.asker, turn.answerer)
+            and self.dimension in (None, turn.dimension)
+            and self.outcome in (None, turn.outcome)
+            and not (self.reviewed and turn.review is None)
         )
 
 
@@ -57,7 +59,10 @@ class RoundFinder:
         self._ledger = Ledger(0)
 
     def update(self, scene: Scene, round_filter: RoundFilter) -> object:
-        """Gives a stamp that changes when more has been found. Call it before `matching`."""
+        """Starts any search that the filter needs. Call this before `matching`.
+
+        Returns a value that changes whenever the search has a new result.
+        """
         text, split, self._ledger = round_filter.text, round_filter.split, scene.ledger
         if not (text or split):
             return None
@@ -70,7 +75,7 @@ class RoundFinder:
         return self._found is not None and self._search.stamp
 
     def matching(self, rounds: Iterable[Entry], round_filter: RoundFilter) -> list[RoundKey] | None:
-        """None while the session is still being searched."""
+        """Returns the keys of the rounds that pass the filter, or None while a search is still running."""
         keys = [entry.key for entry in rounds if not round_filter or self._passes(entry, round_filter)]
         if not (round_filter.text or round_filter.split):
             return keys
@@ -92,5 +97,5 @@ def _find(path: Path, ledger: Ledger, text: str, split: bool) -> set[RoundKey]:
     with Session(path) as session:
         sets = [session.search(text)] if text else []
         if split:
-            sets.append({each.key for each in split_turns(ledger, session.split_votes())})
+            sets.append({turn.key for turn in split_turns(ledger, session.split_votes())})
     return set.intersection(*sets)

@@ -1,4 +1,4 @@
-"""One round as it is read: its passages in order, from what is saved and what is still arriving."""
+"""Builds the text of one round, from its saved facts and from the replies that are still arriving."""
 
 import json
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.widgets import safe
 
 _LONGEST_PARTIAL = 30_000
-"""Of a JSON reply that is still arriving, no more is read."""
+"""The most characters that are parsed of a JSON reply that is still arriving."""
 _RULINGS = {
     "correct": "Overruled: correct",
     "declined": "Overruled: declined",
@@ -39,7 +39,7 @@ class RoundOptions:
 
     raw: bool = False
     details: bool = False
-    """Thinking, plans and unanimous judges in full."""
+    """Whether thinking, plans and the reasons of unanimous judges are shown in full."""
     play_along: bool = False
     search_text: str = ""
     roomy: bool = False
@@ -49,14 +49,16 @@ class RoundOptions:
 
 
 class Passage(NamedTuple):
+    """One labelled part of a round on the screen, such as its question or a vote."""
+
     label: str
     text: str = ""
     head: Content = Content()
-    """A line of ours that goes above the text."""
+    """A heading that the app writes above the text."""
     style: str = ""
     kind: Kind = "prose"
     max_lines: int | None = None
-    """The first so many lines are shown, or the last so many while it arrives."""
+    """The most lines to show: the first ones, or the last ones while the text is still arriving."""
     arriving: bool = False
 
 
@@ -77,15 +79,15 @@ class RoundText:
         self._options = options
         attempts = scene.transcript(key).attempts
         partial_replies = [] if self._is_over else scene.partial_replies(key)
-        number = max((*attempts, *(each.place.attempt for each in partial_replies)), default=1)
-        self.set_aside = [each for _, each in sorted(attempts.items()) if each.set_aside]
+        number = max((*attempts, *(reply.place.attempt for reply in partial_replies)), default=1)
+        self.set_aside = [attempt for _, attempt in sorted(attempts.items()) if attempt.set_aside]
         attempt = attempts.get(self.scored.attempt if self.scored else number)
         self.attempt = attempt if attempt and not attempt.set_aside else Attempt()
         answerer = self.answerer
         self._partial_replies = {
-            (each.place.purpose, each.place.seat): each
-            for each in partial_replies
-            if each.place.attempt == number and each.place.subject in ("", answerer)
+            (reply.place.purpose, reply.place.seat): reply
+            for reply in partial_replies
+            if reply.place.attempt == number and reply.place.subject in ("", answerer)
         }
         self._playing = not self.scored and self.match is not None and scene.in_play(self.match)
         # A person must not find the gold answer in a replay of a game that they have yet to finish.
@@ -97,7 +99,7 @@ class RoundText:
 
     @property
     def step(self) -> str:
-        """What the round waits for; empty once it is scored."""
+        """The step that the round is at, such as "asking" or "grading", or "" once it is scored."""
         if self._is_over:
             return ""
         if not self._playing:
@@ -106,12 +108,12 @@ class RoundText:
             return "asking"
         if given := self.attempt.answer(self.answerer):
             return "no answer" if given.no_answer else "grading"
-        valid = [each.verdict for each in self.attempt.panel("validate")].count("VALID")
+        valid = [vote.verdict for vote in self.attempt.panel("validate")].count("VALID")
         return "answering" if valid == len(self._scene.arena.judges) else "validating"
 
     @property
     def question(self) -> str:
-        """As much of it as has come."""
+        """The question, or as much of it as has arrived."""
         return self._fields().get("question", "")
 
     def _fields(self) -> dict[str, str]:
@@ -128,7 +130,7 @@ class RoundText:
 
     @property
     def gold(self) -> str | None:
-        """None while it is hidden."""
+        """The gold answer, or None while it is hidden from a viewer who plays along."""
         return None if self._hide_gold else self._fields().get("answer", "")
 
     def passages(self) -> Iterator[Passage]:
@@ -141,12 +143,12 @@ class RoundText:
         yield from self._afterwards()
 
     def askers_part(self) -> Iterator[Passage]:
-        for each in self.set_aside:
-            assert each.set_aside
-            head = Content.styled(f"↻ Attempt {each.set_aside.attempt} was not scored.", "$warning")
-            yield Passage("Set aside", each.set_aside.reason, head, kind="plain")
-            if each.question:
-                yield self._minor("", each.question.question)
+        for dropped in self.set_aside:
+            assert dropped.set_aside
+            head = Content.styled(f"↻ Attempt {dropped.set_aside.attempt} was not scored.", "$warning")
+            yield Passage("Set aside", dropped.set_aside.reason, head, kind="plain")
+            if dropped.question:
+                yield self._minor("", dropped.question.question)
         yield from self._asking()
         if (ran := self.attempt.run) and not self._hide_gold:
             said, colour = ("✗ Not as stated", "$self-harm") if ran.fault else ("✓ As stated", "$success")
@@ -170,7 +172,7 @@ class RoundText:
             yield Passage("Left", reason, style="$warning", kind="plain")
 
     def _said(self, purpose: Purpose, subject: str = "", seat: int = 0) -> tuple[str, str, bool]:
-        """A call's thinking and text, and whether it is still arriving."""
+        """Returns a call's thinking and text, and whether they are still arriving."""
         call: PartialReply | CallEnded | None = self._partial_replies.get((purpose, seat))
         if call:
             tagged, text, *_ = split_thinking(call.text, "")
@@ -179,7 +181,7 @@ class RoundText:
         return (call.thinking, call.text, False) if call else ("", "", False)
 
     def _minor(self, label: str, text: str, arriving: bool = False) -> Passage:
-        """Muted, and cut to a few lines unless the user wants details."""
+        """Returns a muted passage, which is cut to a few lines unless the user wants details."""
         lines = 3 if self._roomy or arriving else 1
         return Passage(
             label, text, style="$muted", max_lines=None if self._whole else lines, arriving=arriving
@@ -260,12 +262,12 @@ class RoundText:
     def _votes(
         self, label: str, step: Step, answerer: str, cast: list[VoteCast] | None = None
     ) -> Iterator[Passage]:
-        """The votes that were `cast`, or by default those of the round."""
+        """Yields the passages of the votes in `cast`, or by default of the round's own votes at this step."""
         votes = {vote.seat: vote for vote in (self.attempt.panel(step, answerer) if cast is None else cast)}
         voting = self.step == ("validating" if step == "validate" else "grading")
         judges = dict(enumerate(self._scene.arena.judges, 1)) if voting else {}
         judges = dict(sorted((judges | {seat: vote.judge for seat, vote in votes.items()}).items()))
-        verdicts = {each.verdict for each in votes.values()}
+        verdicts = {vote.verdict for vote in votes.values()}
         disputed = len(verdicts) > 1 or bool(verdicts & {"INVALID", None})
         if not (disputed or self._roomy or self._options.raw):
             if self._options.votes_pinned:
@@ -298,7 +300,7 @@ class RoundText:
             label = ""
 
     def _in_one_line(self, label: str, judges: dict[int, str], votes: dict[int, VoteCast]) -> Passage:
-        """For judges that agree so far. It leaves room for the question to stay in view."""
+        """Returns the votes of judges that agree so far as one line, which leaves room for the question."""
         parts = []
         for seat, judge in judges.items():
             sign, colour = marks.VOTES[votes[seat].verdict] if seat in votes else ("·", "$muted")
@@ -316,7 +318,7 @@ class RoundText:
         return marks.outcome(scored, self._scene.ledger) + " " + award
 
     def _cause(self, turn: Turn) -> Iterator[Passage]:
-        """Why a reply missed, and what its bot was looking at."""
+        """Yields the cause of a miss, and the contexts that the bot retrieved."""
         result, (given, _) = result_of(self._scene.ledger, turn), answer_and_votes(turn, self.attempt)
         if not (result and given and given.contexts) or result.correct:
             return
@@ -352,6 +354,9 @@ class RoundText:
 
 
 def as_text(passages: Iterator[Passage]) -> str:
-    """For copying: every text whole, as it was written."""
-    parts = (filter(None, (each.label and f"{each.label}:", each.head.plain, each.text)) for each in passages)
-    return "\n\n".join("\n".join(each) for each in parts)
+    """Joins passages into plain text for the clipboard, with every text whole and as it was written."""
+    parts = (
+        filter(None, (passage.label and f"{passage.label}:", passage.head.plain, passage.text))
+        for passage in passages
+    )
+    return "\n\n".join("\n".join(part) for part in parts)

@@ -1,4 +1,4 @@
-"""All that is known of a session so far, whether it comes from a run of ours or from the file."""
+"""Keeps a session's ledger and texts up to date, from the app's own run or from the session's file."""
 
 from collections import OrderedDict, deque
 from collections.abc import Iterator
@@ -26,14 +26,19 @@ if TYPE_CHECKING:
     from livingarena.engine.play.run import Run
 
 _CACHED_ROUNDS = 2500
-"""Rounds whose texts stay in memory: more than a run has in play, so that watching one reads nothing back."""
+"""The number of rounds whose texts stay in memory. It exceeds what a run has in play at once."""
 _BATCH = 5000
-"""Facts that are applied between two drawings."""
+"""The most facts that are applied between two frames."""
 
 
 class SessionFeed:
+    """Everything that the app knows of a session so far."""
+
     def __init__(self, path: Path, run: "Run[Any] | None" = None) -> None:
-        """Cheap: the rounds come with `load`. A run must be started afterwards, and feed `incoming`."""
+        """Opens the session without reading its rounds, which `load` does.
+
+        The caller starts any `run` afterwards, and has it add its facts to `incoming`.
+        """
         self.path = path
         self.run = run
         self.session = Session(path)
@@ -48,29 +53,31 @@ class SessionFeed:
         self.loaded = False
         self.ledger = Ledger(self.arena.rounds, self.arena.in_matches, answerers=self.arena.answerers)
         self.spend: Spend | None = None
-        """Kept up only for a run of ours."""
+        """The money spent so far. It is kept only for the app's own run."""
         self.notes: list[ModelNoted] = []
         self.stopped: Stop | None = None
         """Why the last run ended early."""
         self.trouble: ArenaError | None = None
-        """Why the file cannot be read."""
+        """The error that keeps the file from being read, if there is one."""
         self.begun: set[MatchKey] = set()
-        """The matches for which a call has gone out, and which have not been left since."""
+        """The matches that have made a call and have not been left unfinished since."""
         self._other_writer = False
         self._read = self.seq
         self._texts: OrderedDict[RoundKey, Transcript] = OrderedDict()
 
     @property
     def own_run(self) -> "Run[Any] | None":
-        """A run of ours, while it is going."""
+        """The app's own run on this session, or None once it has ended."""
         return self.run if self.run and not self.run.done else None
 
     @property
     def going(self) -> bool:
-        """Whether anything writes the session, or what it wrote is still to be applied."""
+        """Whether any run is writing the session, or has written facts that are yet to be applied."""
         return bool(self.own_run or self._other_writer or (self.run and self.incoming))
 
     async def load(self) -> None:
+        """Reads the ledger on another thread."""
+
         def read() -> tuple[Ledger, Spend | None, list[ModelNoted], Stop | None, bool]:
             with Session(self.path) as session:
                 live = not self.run and session.live
@@ -84,11 +91,13 @@ class SessionFeed:
         except ArenaError as error:
             self.trouble = error
         if self._other_writer:
-            self.begun = {each.key for each in self.ledger.matches() if each.rounds and not each.unfinished}
+            self.begun = {
+                match.key for match in self.ledger.matches() if match.rounds and not match.unfinished
+            }
         self.loaded = True
 
     async def read_more(self) -> None:
-        """Fetches what others have written: a headless run's facts, or a review."""
+        """Adds to `incoming` the facts that other writers have saved, such as a command's run or a review."""
         if self.own_run or self.incoming or self.trouble or not self.loaded:
             return
         after = self._read = max(self._read, self.seq)
@@ -110,6 +119,7 @@ class SessionFeed:
             self._other_writer = live or len(facts) == _BATCH
 
     def apply_incoming(self) -> None:
+        """Applies a batch of the facts in `incoming` to the ledger."""
         for _ in range(min(len(self.incoming), _BATCH) if self.loaded else 0):
             self._apply(self.incoming.popleft())
 
@@ -141,6 +151,7 @@ class SessionFeed:
         return match.key in self.begun and not match.finished and self.going
 
     def transcript(self, key: RoundKey, upto: int | None = None) -> Transcript:
+        """Returns a round's texts, up to the fact with sequence number `upto` if that is given."""
         if key in self._texts:
             self._texts.move_to_end(key)
         else:
@@ -150,7 +161,7 @@ class SessionFeed:
                 self.trouble = error
                 self._keep(key, Transcript())
         whole = self._texts[key]
-        return whole if upto is None else Transcript(each for each in facts_of(whole) if each.seq <= upto)
+        return whole if upto is None else Transcript(fact for fact in facts_of(whole) if fact.seq <= upto)
 
     def _keep(self, key: RoundKey, transcript: Transcript) -> None:
         self._texts[key] = transcript
@@ -159,6 +170,7 @@ class SessionFeed:
 
 
 def facts_of(transcript: Transcript) -> Iterator[RoundFact]:
-    for each in transcript.attempts.values():
-        once = (each.deal, each.question, each.run, each.set_aside, each.scored)
-        yield from (*filter(None, once), *each.answers.values(), *each.votes, *each.replies.values())
+    """Yields every fact of a round, in no particular order."""
+    for attempt in transcript.attempts.values():
+        once = (attempt.deal, attempt.question, attempt.run, attempt.set_aside, attempt.scored)
+        yield from (*filter(None, once), *attempt.answers.values(), *attempt.votes, *attempt.replies.values())

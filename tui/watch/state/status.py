@@ -1,4 +1,4 @@
-"""How a run or a replay stands, in words."""
+"""The words and figures that say how far a run or a replay has got, and why it has stopped."""
 
 import math
 import time
@@ -25,7 +25,7 @@ _WAITS_SECONDS = 0.5
 
 
 class TimelineState(NamedTuple):
-    """For the timeline."""
+    """What the timeline shows: a word for the state, the share that is done, and the counts."""
 
     state: Content
     share: float
@@ -39,13 +39,13 @@ class WatchStatus:
         self._pacer: Pacer | None = None
         self._progress: tuple[object, Progress] | None = None
         self._unfinished = (-1, 0)
-        """The `seq` at which the unfinished games were counted, and their number."""
+        """The sequence number at which the unfinished games were last counted, and their count."""
         self._waits: list[str] = []
         self._waits_read_at = -math.inf
         self._spend: BackgroundResult[Spend] = BackgroundResult()
 
     def spend(self, scene: Scene) -> Spend | None:
-        """At the moment; None while it is being added up."""
+        """Returns the money spent by the scene's moment, or None while it is being added up."""
         session_feed = self.session_feed
         if not session_feed.loaded or session_feed.trouble or (session_feed.spend and scene.at is None):
             return session_feed.spend
@@ -94,7 +94,7 @@ class WatchStatus:
 
     @property
     def failure(self) -> BaseException | None:
-        """What a run of ours ended with."""
+        """The exception that ended the app's own run, if there was one."""
         if run := self.session_feed.run:
             try:
                 return run.result() if run.done else None
@@ -104,7 +104,7 @@ class WatchStatus:
 
     @property
     def stopped(self) -> Stop | None:
-        """Why there is more to play, once nothing plays it."""
+        """The reason why the session is unfinished, or None if it is finished or still being played."""
         session_feed = self.session_feed
         if session_feed.going or not session_feed.loaded:
             return None
@@ -115,7 +115,7 @@ class WatchStatus:
         return why_unfinished(games, finished, arena.pairing, arena.is_probe, stop or session_feed.stopped)
 
     def notice(self, scene: Scene, key: str) -> tuple[Content | None, Content | None]:
-        """What holds play up, and how to go on. `key` is the one that continues."""
+        """Returns what holds play up and how to go on, or None twice. `key` is the key that continues."""
         session_feed, run = self.session_feed, self.session_feed.run
         go_on = None
         if self.stopped and session_feed.path.exists():
@@ -130,7 +130,7 @@ class WatchStatus:
         if preparing := run.preparing:
             return safe.line(f"{preparing.what}…", "$primary"), None
         if run.stopping or run.paused:
-            flying = sum(each.in_flight for each in run.health())
+            flying = sum(state.in_flight for state in run.health())
             words = f"{counted(flying, 'call')} in flight will finish." if flying else "No call is in flight."
             return safe.line(f"{'Stopping' if run.stopping else 'Paused'}. {words}", "$warning"), None
         if time.monotonic() > self._waits_read_at + _WAITS_SECONDS:
