@@ -50,7 +50,7 @@ def accuracy_intervals(
 
     # The analyses resample the same rows, so that they give the same interval.
     rows = {block[:]: row for row, block in enumerate(ledger.blocks())}
-    at = np.array([rows[question.key[:2]] for question in probe.questions], dtype=int)
+    at = np.array([rows[question.key.match_key] for question in probe.questions], dtype=int)
     resampler = Resampler(seed, ledger.independent)
     found = {}
     for name, results in right.items():

@@ -63,7 +63,10 @@ def _notes(ledger: Ledger, probe: ProbeResults, label: Callable[[str], str]) -> 
     if probe.repeats:
         yield f"Left out as repeats: {counted(probe.repeats, 'valid question')}."
     for name in probe.behind:
-        yield f"{label(name)} has not answered the later questions, so it is not ranked. Its figures cover only the questions that it has answered."
+        yield (
+            f"{label(name)} has not answered the later questions, so it is not ranked. Its figures cover "
+            "only the questions that it has answered."
+        )
     askers = {match.asker for match in ledger.matches()}
     for name in (name for name in ledger.answerers if name in askers):
         yield f"{label(name)} also wrote some of the questions, which favours it."

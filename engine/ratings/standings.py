@@ -48,7 +48,11 @@ def standings(
     by_player = records(ledger)
     repeats = find_repeats(ledger.rival_games() if intervals else ())
     originals = [repeats.copies.get(game.number, game.number) for game in ledger.rated_games()]
-    played = {(name, original) for game, original in zip(games, originals, strict=True) for name in (game.first, game.second)}
+    played = {
+        (name, original)
+        for game, original in zip(games, originals, strict=True)
+        for name in (game.first, game.second)
+    }
     enough = {name for name, times in Counter(name for name, _ in played).items() if times >= FEWEST_GAMES}
     by_elo, by_strength = _Ratings(elo(games), {}, {}), _Ratings({}, {}, {})
     upset = 0.0

@@ -95,7 +95,7 @@ class Standing:
         return made - taken if self.asked or self.faced else None
 
     def on_scale(self, basis: Basis) -> tuple[float | None, ...]:
-        """Returns the rating and the two ends of its interval, as a chart draws them. Accuracy is in percent."""
+        """Returns the rating and the ends of its interval, for a chart. Accuracy is in percent."""
         values = (getattr(self, basis + end) for end in ("", "_low", "_high"))
         return tuple(value and value * (100 if basis == "accuracy" else 1) for value in values)
 

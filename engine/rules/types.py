@@ -99,6 +99,11 @@ class RoundKey(NamedTuple):
     round: int
     """The round's number in its match, from 1."""
 
+    @property
+    def match_key(self) -> MatchKey:
+        """The position of the round's match."""
+        return MatchKey(self.game, self.match)
+
 
 class QuestionId(NamedTuple):
     """The key under which a question, and every answer to it, is saved."""

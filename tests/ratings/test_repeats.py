@@ -47,7 +47,7 @@ def test_copies_do_not_end_a_players_being_provisional():
     assert {row.status for row in standings(round_robin(8, "abc", copied=False)).players} == {"rated"}
 
 
-def test_standings_and_findings_say_so_first():
+def test_standings_and_findings_warn_of_repeats_first():
     ledger = round_robin(8, "abc")
     table, found = standings(ledger), insights(ledger)
     assert (table.repeated_rounds, table.copied_games, found.repeated_rounds) == (420, 21, 420)

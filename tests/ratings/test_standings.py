@@ -138,7 +138,7 @@ def test_the_table_follows_a_review():
     assert (a.elo, a.draws, a.hits, a.self_harms) == (1500, 1, 0, 1)
 
 
-def test_it_says_when_groups_have_never_met():
+def test_a_note_says_when_groups_have_never_met():
     (note,) = standings(ledger_of([("a", "b", 1), ("c", "d", 0)]), label=str.upper).notes
     assert "never met" in note and "A, B; C, D" in note
     assert groups(["ab", "cd", "xy", "db"]) == [["c", "d", "a", "b"], ["x", "y"]]

@@ -64,7 +64,7 @@ def test_bradley_terry_agrees_with_evalica():
 
 
 @pytest.mark.parametrize("kind", ["paper-like", "weak"])
-def test_with_many_games_it_finds_the_true_ratings(kind):
+def test_with_many_games_strength_finds_the_true_ratings(kind):
     arena = FIELDS[kind](1, 4, games=150)
     assert values(sampled_ledger(arena)) == pytest.approx(true_ratings(arena, matches=10_000), abs=40)
 
@@ -126,7 +126,7 @@ def test_the_parts_tell_an_asker_from_an_answerer():
     assert asker.strength_asking + asker.strength_answering == pytest.approx(asker.strength - 1500)
 
 
-def test_it_says_when_a_gap_is_too_wide_to_measure():
+def test_a_note_says_when_a_gap_is_too_wide_to_measure():
     (note,) = standings(ledger_from([("a", "b", "h" * 10, "c" * 10)] * 6)).notes
     assert note.startswith("b would almost never draw with a")
 
@@ -149,7 +149,7 @@ def test_hits_that_decay_are_worth_less():
     assert values(ledger)["varied"] > 1530
 
 
-def test_it_follows_reviews_and_forgets_answers_to_a_struck_question():
+def test_strength_follows_reviews_and_forgets_answers_to_a_struck_question():
     games = [("a", "b", "hhcc", "hccc"), ("b", "c", "hccc", "cccc")]
     ledger = ledger_from(games)
     ledgers.lend(ledger, (1, 1, 1), "c", "wrong")

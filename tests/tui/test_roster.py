@@ -127,7 +127,7 @@ async def test_a_paid_run_shows_its_cost_and_waits_for_a_yes():
     assert (saved.state, saved.players) == ("finished", ("a", "b"))
 
 
-async def test_a_budget_with_an_unpriced_model_says_how_to_mend_it_in_the_app():
+async def test_a_budget_with_an_unpriced_model_says_how_to_fix_it_in_the_app():
     table = {"provider": "openai-compatible", "model": "x", "base_url": "http://127.0.0.1:9/v1"}
     async with editing(roster(budget=5).with_model("a", ModelSpec(**table))) as pilot:
         await sees(pilot, "The price of a is unknown")

@@ -26,7 +26,7 @@ class Matches(ListPane):
         self._shape: Hashable = None
 
     def show(self, scene: Scene, open: RoundKey | None) -> None:
-        stamp = (scene.stamp, open and open[:2], len(scene.session_feed.begun), scene.live)
+        stamp = (scene.stamp, open and open.match_key, len(scene.session_feed.begun), scene.live)
         if not self.changed(stamp, throttle=scene.self_updating):
             return
         self._scene, self._open = scene, open
@@ -52,7 +52,7 @@ class Matches(ListPane):
     def row_stamp(self, index: int) -> Hashable | None:
         match = self.matches[index]
         state = (len(match.rounds), len(match.stalls), self._scene and self._scene.in_play(match))
-        here = self._open is not None and self._open[:2] == match.key
+        here = self._open is not None and self._open.match_key == match.key
         return match.key, state, here, self._shape
 
     def row(self, index: int) -> Content:
@@ -63,7 +63,7 @@ class Matches(ListPane):
         signs = min(2 * match.length - 1, self.room // 3) if self.room >= 96 else min(match.length, 10)
         names = min(self._names, (self.room - signs - digits - (32 if wide else 7)) // 2)
         sides = marks.sides(match, scene.label, names)
-        here = self._open is not None and self._open[:2] == match.key
+        here = self._open is not None and self._open.match_key == match.key
         cells = [
             Content.styled("▶" if here else " ", "$primary")
             + safe.fit(Content.styled("{}.{}".format(*match.key), "$muted"), digits, right=True),

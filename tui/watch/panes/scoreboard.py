@@ -65,7 +65,7 @@ class Scoreboard(LinePane):
 
     def _strip(self, scene: Scene, match: Match, key: RoundKey) -> Content:
         """Returns a match's line: who asks, a sign for each round, and the count of each outcome."""
-        here = match.key == key[:2]
+        here = match.key == key.match_key
         signs = min(2 * match.length - 1, self.room // 4)
         side = min((self.room - signs) // 2, self.room - signs - 34) - 2
         asker = safe.name(scene.label(match.asker), side - 8).stylize(marks.side_colour(match, asking=True))

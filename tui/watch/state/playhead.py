@@ -80,7 +80,7 @@ class Scene(NamedTuple):
         return self.arena.label(name)
 
     def transcript(self, key: RoundKey) -> Transcript:
-        moment = self.shown_upto.get(MatchKey(key.game, key.match), self.at)
+        moment = self.shown_upto.get(key.match_key, self.at)
         return self.session_feed.transcript(key, None if self.ledger.round(key) else moment)
 
     def passage(self, number: int) -> str:
@@ -88,10 +88,13 @@ class Scene(NamedTuple):
         return found.text if found else ""
 
     def partial_replies(self, key: RoundKey) -> list[PartialReply]:
-        held = key[:2] in self.shown_upto and not (self.waiting and key == self.followed)
+        held = key.match_key in self.shown_upto and not (self.waiting and key == self.followed)
         if self.session_feed.run and self.live and not held:
             return self.session_feed.run.partial_replies(key)
-        return [self.typed] if self.typed and self.typed.place[:3] == key else []
+        if self.typed is None:
+            return []
+        place = self.typed.place
+        return [self.typed] if (place.game, place.match, place.round) == key else []
 
     def in_play(self, match: Match) -> bool:
         if self.at is None:
@@ -99,7 +102,7 @@ class Scene(NamedTuple):
                 return self.session_feed.playing(match)
             played = self.session_feed.ledger.match(match.key)
             return self.session_feed.playing(played) or len(played.rounds) > len(match.rounds)
-        followed = self.followed is not None and self.followed[:2] == match.key
+        followed = self.followed is not None and self.followed.match_key == match.key
         return not match.finished and not match.unfinished and (bool(match.rounds) or followed)
 
 
@@ -373,7 +376,7 @@ class Playhead:
 
     def _show(self, key: RoundKey, seq: int) -> None:
         assert self._viewing
-        self._viewing.shown_upto[MatchKey(key.game, key.match)] = seq
+        self._viewing.shown_upto[key.match_key] = seq
         self.key, self._streamed = key, False
         if self.at is not None:
             self.at = max(self.at, seq)

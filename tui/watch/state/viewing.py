@@ -50,7 +50,7 @@ class Viewing:
 
     def matches_from(self, key: RoundKey) -> list[Match]:
         """The game's matches, starting with that of the given round."""
-        return sorted(self.game.matches, key=lambda match: match.key != key[:2])
+        return sorted(self.game.matches, key=lambda match: match.key != key.match_key)
 
     def shown(self, match: Match) -> list[Round]:
         return upto(match.rounds, self.shown_upto[match.key])
