@@ -65,12 +65,28 @@ def play(folder, questions):
     return replayed.path, positions
 
 
+def moved_samples(text, above, by):
+    """Renumbers the samples above a number, in a JSON list that may be nested."""
+    samples = np.array(json.loads(text), dtype=int)
+    return json.dumps(np.where(samples > above, samples + by, samples).tolist())
+
+
+def moved_sums(text, above, by, seq):
+    """Renumbers the samples and the last call in a run's saved sums."""
+    saved = json.loads(text)
+    sums = [
+        (model, purpose, sample + by if sample > above else sample, *numbers)
+        for model, purpose, sample, *numbers in saved["sums"]
+    ]
+    return json.dumps({"upto": saved["upto"] + seq, "sums": sums})
+
+
 def copy_night(db, before, after, end):
     """Appends a copy of the night between two positions to a session that ends at the position `end`."""
     seq, sample, number = (last - first for last, first in zip(end, before, strict=True))
 
     def value(table, column):
-        if column in ("seq", "start", "upto"):
+        if column in ("seq", "start"):
             return f"{column} + {seq}"
         if column in SAMPLE_COLUMNS or (table, column) == ("samples", "number"):
             return f"iif({column} > {before[1]}, {column} + {sample}, {column})"
@@ -78,7 +94,11 @@ def copy_night(db, before, after, end):
             return f"iif({column} > 0, {column} + {number}, 0)"
         if column == "basis":
             return f"iif(basis, basis + {number}, 0)"
-        return {"at": f"at + 86400 * {number}", "repeats": f"moved(repeats, {sample})"}.get(column, column)
+        if column in ("repeats", "samples"):
+            return f"moved_samples({column}, {before[1]}, {sample})"
+        if column == "call_sums":
+            return f"moved_sums(call_sums, {before[1]}, {sample}, {seq})"
+        return f"at + 86400 * {number}" if column == "at" else column
 
     for table, columns in COLUMNS.items():
         if "seq" in columns:
@@ -93,9 +113,8 @@ def grow(path, positions, nights):
     end, real = position(path), list(pairwise(positions))
     with closing(sqlite3.connect(path)) as db:
         db.execute("PRAGMA cache_size = -500000")
-        db.create_function(
-            "moved", 2, lambda pairs, by: json.dumps((np.array(json.loads(pairs)) + by).tolist())
-        )
+        db.create_function("moved_samples", 3, moved_samples)
+        db.create_function("moved_sums", 4, moved_sums)
         while end[2] < nights:
             end = copy_night(db, *real[end[2] % len(real)], end)
         db.commit()

@@ -9,11 +9,11 @@ from livingarena.engine.sessions.library import open_session
 from livingarena.engine.text import day, one_line
 
 if TYPE_CHECKING:
-    from livingarena.engine.compare.results import Comparison
+    from livingarena.engine.compare.summaries import Summary
 
 _SHOWN = 10
 _SIDE = 12
-"""The cells of the plot on each side of zero."""
+"""The width of the plot on each side of zero, in characters."""
 
 
 def trend(session: SessionName, as_json: AsJson = False) -> None:
@@ -26,16 +26,21 @@ def trend(session: SessionName, as_json: AsJson = False) -> None:
     if as_json:
         return show_json(found.to_json())
     show(found.sentence)
-    if not (results := [each.comparison for each in found.checkpoints]):
+    if not (results := [checkpoint.summary for checkpoint in found.checkpoints]):
         return None
-    reach = max(0.05, *(abs(each.difference.value or 0) for each in results))
+    reach = max(0.05, *(abs(result.difference.value or 0) for result in results))
 
-    def row(each: "Comparison") -> tuple[str, ...]:
-        gap, plot = each.difference, [*"·" * _SIDE, "┊", *"·" * _SIDE]
+    def row(result: "Summary") -> tuple[str, ...]:
+        gap, plot = result.difference, [*"·" * _SIDE, "┊", *"·" * _SIDE]
         plot[round(((gap.value or 0) / reach + 1) * _SIDE)] = "●"
-        who = (str(each.number), day(each.at), arena.label(each.candidate), arena.label(each.baseline))
-        figures = (points(gap.value), " to ".join(bounds(gap, each.margin)), f"{gap.n:,}")
-        return *who, each.state, *figures, "".join(plot)
+        who = (
+            str(result.number),
+            day(result.at),
+            arena.label(result.candidate),
+            arena.label(result.baseline),
+        )
+        figures = (points(gap.value), " to ".join(bounds(gap, result.margin)), f"{gap.n:,}")
+        return *who, result.state, *figures, "".join(plot)
 
     show()
     headings = (
@@ -54,18 +59,17 @@ def trend(session: SessionName, as_json: AsJson = False) -> None:
     last = found.checkpoints[-1]
     for title, failures in (("Newly failing", last.newly_failing), ("Still failing", last.still_failing)):
         if failures:
-            show(
-                f"\n{title}: {len(failures):,}" + ". With --json, all are listed." * (len(failures) > _SHOWN)
-            )
+            more = ". With --json, all are listed." if len(failures) > _SHOWN else ""
+            show(f"\n{title}: {len(failures):,}{more}")
             lines = (
                 (
-                    each.id,
-                    each.dimension or "",
-                    str(each.times),
-                    one_line(each.question, 50),
-                    one_line(each.gold, 24),
+                    failure.id,
+                    failure.dimension or "",
+                    str(failure.times),
+                    one_line(failure.question, 50),
+                    one_line(failure.gold, 24),
                 )
-                for each in failures[:_SHOWN]
+                for failure in failures[:_SHOWN]
             )
             show_table(("Round", "Dimension", "In a row", "Question", "Gold"), lines, left=(0, 1, 3, 4))
     return None

@@ -41,7 +41,7 @@ class ServedVersions:
             return None
         sample = call.sample if call.purpose == "answer" else 0
         if sample not in self._seen:
-            self._seen[sample] = self._session.versions("iif(purpose = 'answer', sample, 0) = ?", sample)
+            self._seen[sample] = self._session.versions(sample=sample)
         seen = self._seen[sample].setdefault(call.model, [])
         if call.reported_model in seen:
             return None

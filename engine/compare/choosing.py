@@ -10,17 +10,16 @@ from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.sessions.reader import Session
 
 
-def comparisons_upto(session: Session, number: int | None) -> list[Comparison]:
-    """The session's comparisons up to the one with this number, or all of them."""
-    found = comparisons(session)
-    if number is None:
+def comparisons_upto(session: Session, number: int | None, last: int | None = None) -> list[Comparison]:
+    """The `last` few comparisons up to the one with this number, or up to the newest, oldest first."""
+    found = comparisons(session, number, last)
+    if number is None or (found and found[-1].number == number):
         return found
-    if all(comparison.number != number for comparison in found):
-        raise ArenaError(
-            f"{session.path} has no comparison {number} with a result.",
-            f"The newest is comparison {found[-1].number}." if found else "Run `livingarena compare` first.",
-        )
-    return [comparison for comparison in found if comparison.number <= number]
+    newest = comparisons(session, last=1)
+    raise ArenaError(
+        f"{session.path} has no comparison {number} with a result.",
+        f"The newest is comparison {newest[0].number}." if newest else "Run `livingarena compare` first.",
+    )
 
 
 def has_newer_standings(session: Session, number: int) -> bool:
@@ -41,4 +40,5 @@ def compared_results(session: Session, ledger: Ledger, comparison: Comparison) -
 
 
 def _record(session: Session, number: int) -> SavedComparison:
-    return next(record for record in saved_records(session) if record.number == number)
+    [record] = saved_records(session, [number])
+    return record

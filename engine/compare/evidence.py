@@ -159,7 +159,7 @@ class PairedResults:
 
     @property
     def used(self) -> int:
-        """The number of questions behind the result: those of the last complete look, or else of the first."""
+        """The number of questions behind the result: those of the last complete look, or of the first."""
         return self.design.looks[max(len(self.looks) - 1, 0)].questions if self.design.looks else 0
 
     @property

@@ -1,8 +1,9 @@
 """A session's comparisons, worked out from what it holds, with no call."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import islice
 from math import inf
 
 from livingarena.engine.compare.evidence import HARDLY_EVER, Grades, PairedResults
@@ -35,29 +36,44 @@ _EARLIER_SAMPLES = 6
 """How many of the latest samples help to predict each question."""
 
 
-def comparisons(session: Session) -> list[Comparison]:
-    """In the order in which they were begun."""
-    return list(_answered(session, saved_records(session)))
+def comparisons(session: Session, upto: int | None = None, last: int | None = None) -> list[Comparison]:
+    """The comparisons that have a result, oldest first: all, or the `last` few up to the number `upto`."""
+    numbers = [number for number in comparison_numbers(session) if upto is None or number <= upto]
+    return list(islice(_with_results(session, numbers[::-1]), last))[::-1]
 
 
 def latest_comparison(session: Session, terms: ComparisonTerms) -> Comparison | None:
-    return next(
-        _answered(session, [each for each in saved_records(session)[::-1] if each.terms == terms]), None
-    )
+    """The latest comparison on these terms that has a result."""
+    return next(_with_results(session, comparison_numbers(session, terms)[::-1]), None)
 
 
-def _answered(session: Session, records: list[SavedComparison]) -> Iterator[Comparison]:
-    """Each is worked out when it is reached. Any that has no pair of answers yet is left out."""
-    if records:
+def _with_results(session: Session, numbers: Sequence[int]) -> Iterator[Comparison]:
+    """Works out these comparisons one by one, and skips any that has no pair of answers yet."""
+    if numbers:
         ledger = session.ledger(with_comparisons=True)
+        records = (record for number in numbers for record in saved_records(session, [number]))
         found = (comparison(session, session.arena, ledger, record) for record in records)
-        yield from (each for each in found if each.difference.n or each.undecided)
+        yield from (result for result in found if result.difference.n or result.undecided)
 
 
-def saved_records(session: Session) -> list[SavedComparison]:
-    ended = {fact.number: fact.seq for fact in session.facts(ComparisonEnded)}
+def comparison_numbers(session: Session, terms: ComparisonTerms | None = None) -> list[int]:
+    """The numbers of the session's comparisons, or of those on these terms, in order."""
+    where = "baseline = ? AND candidate = ? AND margin = ? AND scope = ?" if terms else "1"
+    query = f"SELECT DISTINCT number FROM comparisons WHERE {where} ORDER BY number"
+    return [number for (number,) in session.rows(query, *terms or ())]
+
+
+def latest_record(session: Session) -> SavedComparison | None:
+    """The comparison that was begun last, whether or not it has a result."""
+    return next(iter(saved_records(session, comparison_numbers(session)[-1:])), None)
+
+
+def saved_records(session: Session, numbers: Iterable[int] | None = None) -> list[SavedComparison]:
+    """The comparisons with these numbers as the session holds them, or all of them, oldest first."""
+    where = "1" if numbers is None else f"number IN ({', '.join(map(str, numbers))})"
+    ended = {fact.number: fact.seq for fact in session.facts(ComparisonEnded, where)}
     records: dict[int, SavedComparison] = {}
-    for fact in session.facts(ComparisonPlanned):
+    for fact in session.facts(ComparisonPlanned, where):
         terms = ComparisonTerms(fact.baseline, fact.candidate, fact.margin, fact.scope)
         record = records.get(fact.number) or SavedComparison(
             fact.number, terms, 0, fact.candidate_sample, 0, ended=ended.get(fact.number, inf), at=fact.at
@@ -274,7 +290,7 @@ def comparison(session: Session, arena: Arena, ledger: Ledger, record: SavedComp
     changed = (
         f"{arena.label(name)} replied as more than one version: {', '.join(versions)}."
         for name, sample in record.samples.items()
-        if len(versions := session.answer_versions().get((name, sample), ())) > 1
+        if len(versions := session.versions("answer", sample).get(name, ())) > 1
     )
     checks = dict.fromkeys(
         noted.note for noted in session.facts(ComparisonNoted, "number = ?", record.number)

@@ -17,6 +17,7 @@ from livingarena.engine.compare.preparing import prepare
 from livingarena.engine.compare.results import Look, Need
 from livingarena.engine.compare.saved import ComparisonTerms, Design, SavedComparison
 from livingarena.engine.compare.steps import next_step
+from livingarena.engine.compare.summaries import unsaved_summaries
 from livingarena.engine.costs.workload import answer_calls
 from livingarena.engine.play.drift import begin_check
 from livingarena.engine.play.results import get_result
@@ -51,6 +52,9 @@ async def compare(
     if job.record.planned:
         await job.finish(started, everything)
         run.save(ComparisonEnded(record.number))
+        await run.journal.committed()
+        for summary in unsaved_summaries(run.session, run.arena, run.ledger):
+            run.save(summary)
 
 
 def unfinished_self_play(ledger: Ledger, writers: Sequence[str]) -> list[Game]:

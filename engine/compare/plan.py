@@ -113,8 +113,8 @@ class ComparisonPlan(Plan[None]):
     def result(self) -> Comparison:
         """Of this comparison as the session stands now, and never of an earlier one."""
         with Session(self.path) as session:
-            records = saved.saved_records(session)[self.record.number - 1 :]
-            record = next((each for each in records if each.terms == self.terms), self.record)
+            numbers = [n for n in saved.comparison_numbers(session, self.terms) if n >= self.record.number]
+            record = next(iter(saved.saved_records(session, numbers[:1])), self.record)
             ledger = session.ledger(with_comparisons=True)
             return with_costs(session, ledger, saved.comparison(session, self.arena, ledger, record))
 

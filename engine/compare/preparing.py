@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import inf
 from typing import NamedTuple
 
-from livingarena.engine.compare.history import are_twins, gather, saved_records
+from livingarena.engine.compare.history import are_twins, comparison_numbers, gather, saved_records
 from livingarena.engine.compare.saved import ComparisonTerms, SavedComparison
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.errors import ArenaError
@@ -31,12 +31,12 @@ def prepare(
     session: Session, arena: Arena, ledger: Ledger, terms: ComparisonTerms, everything: bool
 ) -> Prepared:
     """The baseline keeps its latest answers unless it has changed. The candidate answers afresh."""
-    records, prompts = saved_records(session), session.prompts()
-    stopped = _stopped(records, ledger, terms, everything)
+    next_number, prompts = max(comparison_numbers(session), default=0) + 1, session.prompts()
+    stopped = _stopped(session, ledger, terms, everything)
     if stopped and _has_new_questions(ledger, stopped):
         # The order of the questions is fixed, so new ones need a new comparison. It keeps the answers.
-        stopped = replace(stopped, number=len(records) + 1, planned=(), topics=(), begun=inf, at=time.time())
-    number = stopped.number if stopped else len(records) + 1
+        stopped = replace(stopped, number=next_number, planned=(), topics=(), begun=inf, at=time.time())
+    number = stopped.number if stopped else next_number
     bank, samples, notes = ledger.bank.as_of(inf), [], []
 
     def begin(sample: SampleBegun, note: str = "") -> int:
@@ -113,17 +113,17 @@ def _has_new_questions(ledger: Ledger, stopped: SavedComparison) -> bool:
 
 
 def _stopped(
-    records: list[SavedComparison], ledger: Ledger, terms: ComparisonTerms, everything: bool
+    session: Session, ledger: Ledger, terms: ComparisonTerms, everything: bool
 ) -> SavedComparison | None:
     """The comparison on these terms that was stopped before its end, if it can go on."""
-    for record in reversed(records):
-        # Since then, one of the two models may have new weights.
-        if record.ended < inf and record.terms.candidate in terms.models:
-            return None
-        if record.terms == terms:
-            is_done = not everything and record.verified and gather(ledger, record).settled
-            return None if is_done else record
-    return None
+    latest = max(comparison_numbers(session, terms), default=0)
+    # If either model has since been the candidate of a comparison that ended, it may have new weights.
+    ended = "comparisons JOIN comparisons_ended USING (number) WHERE number >= ? AND candidate IN (?, ?)"
+    if not latest or session.rows(f"SELECT 1 FROM {ended} LIMIT 1", latest, *terms.models):
+        return None
+    [record] = saved_records(session, [latest])
+    is_done = not everything and record.verified and gather(ledger, record).settled
+    return None if is_done else record
 
 
 def _why_unchecked(arena: Arena, terms: ComparisonTerms) -> str:

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from livingarena.engine.analysis.records import Estimate, Figure, plain
 from livingarena.engine.rules.answer_costs import AnswerCosts
+from livingarena.engine.rules.facts import question_id
 from livingarena.engine.rules.types import Cause, Dimension, Grade, QuestionId, RoundKey, Scope
 
 Conclusion = Literal["held", "regressed", "inconclusive"]
@@ -30,17 +30,11 @@ class Item(NamedTuple):
 
     @property
     def id(self) -> QuestionId:
-        return _question_id(self.game, self.match, self.round, self.attempt)
+        return question_id(self.game, self.match, self.round, self.attempt)
 
     @property
     def cluster(self) -> tuple[int, ...]:
         return self[:3] if self.alone else self[:2]
-
-
-@lru_cache(maxsize=2**16)
-def _question_id(game: int, match: int, round: int, attempt: int) -> QuestionId:
-    """Cached, since every comparison of a session names the same questions."""
-    return QuestionId(RoundKey(game, match, round), attempt)
 
 
 class Pair(NamedTuple):

@@ -53,7 +53,9 @@ def draw_answers(path: Path, count: int) -> list[BlindAnswer]:
             return []
         if session.live:
             raise ArenaError(f"A run is still writing {path}.", "Let it end, or stop it, and try again.")
-        results, _ = _newest_result(session, session.ledger(with_comparisons=True), comparisons(session))
+        results, _ = _newest_result(
+            session, session.ledger(with_comparisons=True), comparisons(session, last=1)
+        )
         if not (graded := _distinct(results)):
             raise ArenaError(f"{path} has no graded answer to review.", "Run it first.")
         labels, seed = _labels(session), session.arena.seed
@@ -88,11 +90,11 @@ def read_agreement(path: Path) -> Agreement:
     """`judge_agreement`, for the session as it stands."""
     with Session(path) as session:
         _require_judges(session)
-        return judge_agreement(session, comparisons(session))
+        return judge_agreement(session, comparisons(session, last=1))
 
 
 def judge_agreement(session: Session, compared: Sequence[Comparison]) -> Agreement:
-    """How the panel that now sits agrees with the blind labels. `compared` is the session's comparisons."""
+    """How the present panel agrees with the blind labels. `compared` ends with the newest comparison."""
     if not (labels := _labels(session)):
         return agreement([], labels, None)
     ledger = session.ledger(with_comparisons=True)

@@ -23,6 +23,7 @@ from livingarena.engine.providers.base import OnProgress
 from livingarena.engine.providers.registry import OpenModel, open_model
 from livingarena.engine.rules.facts import Fact, RunEnded
 from livingarena.engine.rules.types import Place, RoundKey, Stop
+from livingarena.engine.sessions.call_sums import unsaved_sums
 from livingarena.engine.sessions.library import delete_session
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import dollars
@@ -248,7 +249,7 @@ class Run(Generic[_T]):
         stop = self.stopped
         spent = json.dumps(asdict(context.spend.total))
         reason, cause = (stop.reason, stop.cause) if stop else (None, None)
-        context.save(RunEnded(time.time(), reason, cause, spent))
+        context.save(RunEnded(time.time(), reason, cause, spent, _call_sums(context.session)))
         await context.journal.close()
         if context.journal.broken:
             self.stopped = Stop("fault", context.journal.broken)
@@ -305,3 +306,11 @@ class Run(Generic[_T]):
                 context.save(opening.started(before.changed(models=self.arena.models)))
             raise
         return checks
+
+
+def _call_sums(session: Session) -> str:
+    """The sums to save at a run's end. There are none if the session's file has been replaced."""
+    try:
+        return unsaved_sums(session.rows, session.last_seq())
+    except ArenaError:
+        return ""

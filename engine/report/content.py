@@ -120,7 +120,7 @@ class Report:
             insights=session_insights(session, ledger),
             spend=session.spend(),
             comparisons=compared,
-            trend=trend(session, compared),
+            trend=trend(session, compared[-1].number if compared else 0),
             agreement=judge_agreement(session, compared),
         )
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TextIO
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from livingarena.engine.compare.choosing import comparisons_upto, has_newer_standings
-from livingarena.engine.compare.history import saved_records
+from livingarena.engine.compare.history import latest_record
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.operations.status import unfinished_note
@@ -36,13 +36,13 @@ class Case(NamedTuple):
 
 def write_junit(session: Session, out: TextIO, comparison: int | None = None) -> int:
     """Writes a comparison, or each model's answers if those are newer. Returns the number of test cases."""
-    compared = comparisons_upto(session, comparison)
-    records = saved_records(session)
+    compared = comparisons_upto(session, comparison, last=1)
+    record = latest_record(session)
     if comparison is not None:
         suites = {compared[-1].title: list(_comparison_cases(session, compared[-1]))}
-    elif not records or has_newer_standings(session, records[-1].number):
+    elif not record or has_newer_standings(session, record.number):
         suites = _answer_suites(session)
-    elif compared and compared[-1].number == records[-1].number:
+    elif compared and compared[-1].number == record.number:
         suites = {compared[-1].title: list(_comparison_cases(session, compared[-1]))}
     else:
         # An earlier comparison's verdict must not stand in for this one's.

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from copy import copy
 from math import inf
 from operator import attrgetter
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from livingarena.engine.rules.facts import (
     AnswerGraded,
@@ -179,6 +179,18 @@ class Result(NamedTuple):
         return self.graded.no_answer
 
 
+class GradeArchive(Protocol):
+    """Saved grades that a bank reads on demand. Each list is in `seq` order, and must not be changed."""
+
+    count: int
+    disputes: list[AnswerGraded]
+    """The grades in which the panel went against the exact-match shortcut."""
+
+    def of_sample(self, model: str, sample: int) -> list[AnswerGraded]: ...
+
+    def of_round(self, key: RoundKey) -> list[AnswerGraded]: ...
+
+
 class Bank:
     """The questions and grades of a session, built by applying facts in `seq` order."""
 
@@ -191,14 +203,13 @@ class Bank:
         self._states: list[Question] = []
         self._questions: dict[QuestionId, Question] | None = {}
         self._disputes: list[AnswerGraded] = []
-        """The audited grades in which the panel marked wrong a reply that the exact-match
-        shortcut accepted.
-        """
+        """The audited grades in which the panel went against the exact-match shortcut."""
         self._reviews: dict[QuestionId, dict[tuple[int, str, int], RoundReviewed]] = {}
         """The reviews in force on each question, by gold answer, answerer and sample."""
         # Copies from `as_of` share these two with the growing original, and read them only up to `_horizon`.
         self._by_sample: dict[tuple[str, int], list[AnswerGraded]] = {}
         self._by_round: dict[tuple[int, int, int], list[AnswerGraded]] = {}
+        self._archive: GradeArchive | None = None
         self._horizon = inf
         self._known_results: dict[tuple[object, ...], dict[QuestionId, Result]] = {}
         """A cache for `results`, which every new fact clears."""
@@ -227,6 +238,12 @@ class Bank:
                 self.loans.append(fact)
             case RoundReviewed():
                 self._review(fact)
+
+    def attach(self, archive: GradeArchive) -> None:
+        """Adds grades that have not been applied, and that are read only when they are needed."""
+        self._archive, self._disputes = archive, _merged(archive.disputes, self._disputes).copy()
+        self.graded += archive.count
+        self._known_results.clear()
 
     def as_of(self, seq: float) -> "Bank":
         """Returns a copy of the bank as it was at fact `seq`, but with all reviews, even later ones."""
@@ -321,7 +338,7 @@ class Bank:
         The defaults are its standing sample and the current panel.
         """
         sample = self.standing_sample(model) if sample is None else sample
-        grades = self._by_sample.get((model, sample), [])
+        grades = self._sample_grades(model, sample)
         # The key includes the count, since a copy with no horizon also sees grades added to its original.
         key = (model, sample, self.panel if panel is None else panel, len(grades))
         if key not in self._known_results:
@@ -336,7 +353,7 @@ class Bank:
         """Returns every grade that an answer to the question has had against its present gold answer."""
         return [
             graded
-            for graded in upto(self._by_round.get(question.id.key, []), self._horizon)
+            for graded in upto(self._round_grades(question.key), self._horizon)
             if graded.attempt == question.id.attempt and graded.gold_digest == question.gold_digest
         ]
 
@@ -346,7 +363,7 @@ class Bank:
 
     def latest_grades(self, model: str, sample: int) -> dict[QuestionId, AnswerGraded]:
         """Returns the last grade of each answer in a sample, even if that grade is out of date."""
-        grades = upto(self._by_sample.get((model, sample), []), self._horizon)
+        grades = upto(self._sample_grades(model, sample), self._horizon)
         return {graded.question_id: graded for graded in grades}
 
     def first_answerers(self) -> list[str]:
@@ -396,6 +413,23 @@ class Bank:
         ]
         return Result(question, graded, max(rulings, key=_SEQ, default=None), bool(self.strike(question)))
 
+    def samples_affected(self, review: RoundReviewed) -> set[int] | None:
+        """The numbers of the samples whose results a review may have changed, or None if that may be any."""
+        question = self.questions.get(review.question_id)
+        if review.ruling in ("strike", "undo") or not review.answerer or not question:
+            return None
+        ruled = [graded for graded in self._round_grades(question.key) if _rules_on(review, question, graded)]
+        # Overruling a disputed audit turns the shortcut back on everywhere.
+        return None if any(graded.disputes_matcher for graded in ruled) else {g.sample for g in ruled}
+
+    def _sample_grades(self, model: str, sample: int) -> list[AnswerGraded]:
+        applied = self._by_sample.get((model, sample), [])
+        return _merged(self._archive.of_sample(model, sample), applied) if self._archive else applied
+
+    def _round_grades(self, key: RoundKey) -> list[AnswerGraded]:
+        applied = self._by_round.get(key, [])
+        return _merged(self._archive.of_round(key), applied) if self._archive else applied
+
     def _results(self, grades: list[AnswerGraded], panel: int | None) -> list[Result]:
         panel = self.panel if panel is None else panel
         # Once the exact-match shortcut is off, the grades that it gave no longer count.
@@ -434,6 +468,10 @@ class Bank:
             slot = (question.gold_digest, review.answerer, review.sample if review.answerer else 0)
             others = {key: kept for key, kept in self._reviews.get(question.id, {}).items() if key != slot}
             self._reviews[question.id] = others if review.ruling == "undo" else others | {slot: review}
+
+
+def _merged(some: list[AnswerGraded], others: list[AnswerGraded]) -> list[AnswerGraded]:
+    return sorted((*some, *others), key=_SEQ) if some and others else some or others
 
 
 def _rules_on(review: RoundReviewed, question: Question, graded: AnswerGraded) -> bool:

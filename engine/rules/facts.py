@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
 
 from livingarena.engine.rules.types import (
@@ -54,6 +55,8 @@ class RunEnded(Fact):
     cause: StopCause | None = None
     spent: str | None = None
     """The session's `Tally` so far, as JSON, so that a list of sessions need not add up every call."""
+    call_sums: str = ""
+    """Sums of the calls since the last run that saved any, as JSON, for `engine.sessions.call_sums`."""
 
     @property
     def stop(self) -> Stop | None:
@@ -150,6 +153,12 @@ class MatchLeftUnfinished(Fact):
     reason: str
 
 
+@lru_cache(maxsize=2**16)
+def question_id(game: int, match: int, round: int, attempt: int) -> QuestionId:
+    """Builds a question's id. It is cached, since every answer and every comparison names the same ones."""
+    return QuestionId(RoundKey(game, match, round), attempt)
+
+
 @dataclass(slots=True)
 class RoundFact(Fact):
     """A fact about one question, which is known by the place at which it was asked or imported."""
@@ -166,7 +175,7 @@ class RoundFact(Fact):
 
     @property
     def question_id(self) -> QuestionId:
-        return QuestionId(self.key, self.attempt)
+        return question_id(self.game, self.match, self.round, self.attempt)
 
 
 @dataclass(slots=True)
@@ -500,3 +509,21 @@ class ComparisonEnded(Fact):
     """It has its verdict, or ran out of questions. Comparing the same models again begins a new one."""
 
     number: int
+
+
+@dataclass(slots=True)
+class ComparisonSummarised(Fact):
+    """The result of a comparison that has ended, saved so that its history need not be worked out again.
+
+    It follows from the other facts. A review can put it out of date, and a later one then takes its place.
+    """
+
+    number: int
+    samples: str
+    """The numbers of the samples that the comparison used, as JSON."""
+    result: str
+    """The verdict and its figures, as JSON."""
+    dimensions: str
+    """The scores in each dimension, as JSON."""
+    marks: str
+    """The candidate's result on each question as one character, in the order of the bank's questions."""

@@ -44,9 +44,12 @@ def subject_notes(arena: "Arena") -> list[str]:
 def shortcut_note(dispute: AnswerGraded | None) -> str:
     if not dispute:
         return ""
+    finding, ending = "rejected", "the gold answer"
+    if dispute.result == "correct":
+        finding, ending = "accepted", "another option than the gold answer"
     return (
-        f"The panel rejected {dispute.answerer}'s answer to {round_name(dispute.key)}, though it ends on "
-        "the gold answer, so judges now grade every answer. If they erred, overrule that grade."
+        f"The panel {finding} {dispute.answerer}'s answer to {round_name(dispute.key)}, though it ends on "
+        f"{ending}, so judges now grade every answer. If they erred, overrule that grade."
     )
 
 

@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
@@ -32,9 +32,11 @@ from livingarena.engine.rules.facts import (
 from livingarena.engine.rules.ledger import Ledger, LedgerFact, Round
 from livingarena.engine.rules.listing import Entry, entries
 from livingarena.engine.rules.panel import Ballot
-from livingarena.engine.rules.spend import REPLIED, Spend, Tally
+from livingarena.engine.rules.spend import Spend, Tally
 from livingarena.engine.rules.transcript import Attempt, Transcript
-from livingarena.engine.rules.types import NO_ANSWER_CAUSES, MatchKey, QuestionId, RoundKey, Stop
+from livingarena.engine.rules.types import NO_ANSWER_CAUSES, MatchKey, Purpose, QuestionId, RoundKey, Stop
+from livingarena.engine.sessions.archive import SavedGrades
+from livingarena.engine.sessions.call_sums import CallSum, call_sums, spend_of
 from livingarena.engine.sessions.file import is_live, unreadable
 from livingarena.engine.sessions.read_connection import ReadConnection
 from livingarena.engine.sessions.schema import TABLES
@@ -83,7 +85,9 @@ class Session:
         self.path = path
         self.name = path.stem
         self._connection = ReadConnection(path)
-        self._answer_versions: dict[tuple[str, int], list[str]] | None = None
+        self._is_closed = False
+        self._call_sums: tuple[int, list[CallSum]] = (0, [])
+        """The sequence number of the last call that has been summed, and the sums."""
 
     def __enter__(self) -> "Session":
         return self
@@ -92,6 +96,7 @@ class Session:
         self.close()
 
     def close(self) -> None:
+        self._is_closed = True
         self._connection.close()
 
     def rows(self, query: str, *values: object) -> list[Any]:
@@ -188,7 +193,11 @@ class Session:
     def ledger(self, upto: int | None = None, with_comparisons: bool = False) -> Ledger:
         try:
             settings, upto = self.settings(), self.last_seq() if upto is None else upto
-            grades = self._grades(upto, with_comparisons)
+            # With a subquery, SQLite would work out every row of an older format's view before filtering.
+            numbers = self.rows("SELECT DISTINCT number FROM samples WHERE role = 'standing'")
+            standing = [0, *(number for (number,) in numbers)]
+            in_standing = f"sample IN ({', '.join('?' * len(standing))})"
+            grades = self.facts(AnswerGraded, f"seq <= ? AND {in_standing}", upto, *standing)
             kinds = [kind for kind in get_args(LedgerFact) if kind is not AnswerGraded]
             facts = sorted((*grades, *self.events(0, upto, kinds)), key=_SEQ)
             players, answerers = in_matches(settings), settings.get("answerers", ())
@@ -196,16 +205,25 @@ class Session:
             if answerers and not settings.get("askers") and subject.dimensions == PAPER.dimensions:
                 # Nobody asks in them, so only the dimensions of the imported questions are shown.
                 subject = replace(subject, dimensions=())
-            return Ledger(settings["rounds"], players, facts, with_comparisons, subject, answerers)
+            ledger = Ledger(settings["rounds"], players, facts, with_comparisons, subject, answerers)
+            if with_comparisons:
+                self._attach_other_grades(ledger, standing, upto)
+            return ledger
         except (LookupError, TypeError) as error:
             raise unreadable(self.path, ValueError(f"its rounds do not fit its plan ({error!r})")) from None
 
-    def _grades(self, upto: int, with_comparisons: bool) -> list[AnswerGraded]:
-        if with_comparisons:
-            return self.facts(AnswerGraded, "seq <= ?", upto)
-        # With a subquery, SQLite would work out every row of an older format's view before it filters them.
-        numbers = [n for (n,) in self.rows("SELECT DISTINCT number FROM samples WHERE role = 'standing'")]
-        return self.facts(AnswerGraded, f"seq <= ? AND sample IN (0{', ?' * len(numbers)})", upto, *numbers)
+    def _attach_other_grades(self, ledger: Ledger, standing: Sequence[int], upto: int) -> None:
+        """Lets a ledger read, when it needs them, the grades up to `upto` outside the `standing` samples."""
+        count = "(SELECT count(*) FROM grades) - (SELECT count(*) FROM grades WHERE seq > ?1)"
+        [(grades, last)] = self.rows(f"SELECT {count}, (SELECT max(seq) FROM grades WHERE seq <= ?1)", upto)
+        if others := grades - ledger.bank.graded:
+            ledger.bank.attach(SavedGrades(self._read_grades, standing, others, upto))
+            ledger.seq = max(ledger.seq, last)
+
+    def _read_grades(self, where: str, *values: object) -> list[AnswerGraded]:
+        """Reads grades for a ledger, which may outlive this session."""
+        with Session(self.path) if self._is_closed else nullcontext(self) as session:
+            return session.facts(AnswerGraded, where, *values)
 
     def game_counts(self) -> tuple[int, int]:
         """The tournament's games, and how many are finished, without reading their rounds."""
@@ -237,17 +255,16 @@ class Session:
         query = f"SELECT {columns} FROM votes GROUP BY {panels} HAVING min(verdict) < max(verdict)"
         return list(map(Ballot._make, self.rows(query)))
 
+    def call_sums(self) -> list[CallSum]:
+        """The sums of every call so far, in the order of their first calls. They must not be changed."""
+        [(last,)] = self.rows("SELECT coalesce(max(seq), 0) FROM calls")
+        if last != self._call_sums[0]:
+            self._call_sums = last, call_sums(self.rows, self.last_seq())
+        return self._call_sums[1]
+
     def spend(self, upto: int | None = None) -> Spend:
         """Calls that a killed run had in flight are charged as unconfirmed, unless `upto` is given."""
-        replied = f"(ending IN {REPLIED})"
-        sums = (
-            f"count(*), sum({replied}), sum(input_tokens), sum(cached_tokens), sum(output_tokens), "
-            f"sum(reasoning_tokens), total(seconds * {replied}), total(usd), total(usd * NOT confirmed), "
-            f"sum(confirmed AND {replied}), total(usd * (confirmed AND {replied})), sum(usd IS NULL)"
-        )
-        query = f"SELECT model, purpose, {sums} FROM calls WHERE seq <= ? GROUP BY model, purpose"
-        rows = self.rows(query, _NO_END if upto is None else upto)
-        spend = Spend((model, purpose, Tally(*numbers)) for model, purpose, *numbers in rows)
+        spend = spend_of(self.call_sums() if upto is None else call_sums(self.rows, upto))
         if upto is None and not self.live:
             for call in self.open_calls():
                 spend.apply(spend.lost(call))
@@ -279,8 +296,11 @@ class Session:
 
     def token_caps(self) -> dict[str, int]:
         """For each model that has replied to more than a trial call, the highest cap that it was given."""
-        replies = f"calls WHERE ending IN {REPLIED} AND purpose != 'check'"
-        return dict(self.rows(f"SELECT model, max(max_tokens) FROM {replies} GROUP BY model"))
+        caps: dict[str, int] = {}
+        for part in self.call_sums():
+            if part.has_reply:
+                caps[part.model] = max(caps.get(part.model, 0), part.max_tokens)
+        return caps
 
     def answered_question(self, model: str) -> str:
         """The last question to which it gave an answer, if any."""
@@ -305,25 +325,17 @@ class Session:
     def count(self, kind: type[Fact], after: int = 0) -> int:
         return int(self.rows(f"SELECT count(*) FROM {TABLES[kind].name} WHERE seq > ?", after)[0][0])
 
-    def versions(self, where: str = "1", *values: object) -> dict[str, list[str]]:
-        """The versions that each model's replies reported, in order. `where` picks among the calls."""
-        replies = f"reported_model != '' AND ending IN {REPLIED} AND purpose != 'check' AND {where}"
-        versions = defaultdict[str, list[str]](list)
-        for model, version in self.rows(
-            f"SELECT DISTINCT model, reported_model FROM calls WHERE {replies}", *values
-        ):
-            versions[model].append(version)
-        return dict(versions)
+    def versions(self, purpose: Purpose | None = None, sample: int | None = None) -> dict[str, list[str]]:
+        """The versions that each model's replies reported, in order, for any purpose and sample or just one.
 
-    def answer_versions(self) -> dict[tuple[str, int], list[str]]:
-        """The versions that replied in each sample, by model and sample. They are read once, and kept."""
-        if self._answer_versions is None:
-            self._answer_versions = {}
-            replies = f"reported_model != '' AND ending IN {REPLIED} AND purpose = 'answer'"
-            query = f"SELECT DISTINCT model, sample, reported_model FROM calls WHERE {replies}"
-            for model, sample, version in self.rows(query):
-                self._answer_versions.setdefault((model, sample), []).append(version)
-        return self._answer_versions
+        A call that is not an answer counts as sample 0.
+        """
+        versions: dict[str, list[str]] = {}
+        for part in self.call_sums():
+            is_wanted = purpose in (None, part.purpose) and sample in (None, part.sample)
+            if is_wanted and part.has_reply and part.version not in ("", *versions.get(part.model, ())):
+                versions.setdefault(part.model, []).append(part.version)
+        return versions
 
     def transcript(
         self, key: RoundKey, upto: int | None = None, with_comparisons: bool = False

@@ -83,11 +83,11 @@ def unrecorded(session: Session, ledger: Ledger) -> Iterator[SampleBegun | Panel
     lacking = [sample for sample in firsts if (sample.model, 0) not in latest]
     for sample in (*lacking, *(sample for sample in latest.values() if not sample.version)):
         in_game = sample.number == 0 and sample.model in arena.players
-        reported = session.answer_versions().get((sample.model, sample.number), [])
+        reported = session.versions("answer", sample.number).get(sample.model, [])
         version = answerer_version(arena.spec(sample.model), prompts, in_game)
         yield replace(sample, version=replace(version, reported=tuple(reported[:1])).to_json())
     if not bank.panels:
-        seen, panel = session.versions("purpose = 'grade'"), PanelVersion.of(arena, prompts)
+        seen, panel = session.versions("grade"), PanelVersion.of(arena, prompts)
         judges = {
             name: replace(v, reported=tuple(seen.get(name, ())[:1])) for name, v in panel.judges.items()
         }

@@ -26,7 +26,7 @@ DEFINITIONS = {
     "subject": "json TEXT",
     "passages": "number INTEGER PRIMARY KEY, document TEXT, place TEXT, dimension TEXT, text TEXT",
     "runs_started": f"{_SEQ}, at REAL, version TEXT, arena TEXT, simulated BOOL, plays BOOL",
-    "runs_ended": f"{_SEQ}, at REAL, stopped TEXT, cause TEXT, spent TEXT",
+    "runs_ended": f"{_SEQ}, at REAL, stopped TEXT, cause TEXT, spent TEXT, call_sums {_TEXT}",
     "notes": f"{_SEQ}, model TEXT, kind TEXT, note TEXT",
     "samples": f"{_SEQ}, at REAL, model TEXT, number INT, version TEXT, role TEXT, comparison INT, why TEXT",
     "panels": f"{_SEQ}, at REAL, number INT, version TEXT, why TEXT",
@@ -69,14 +69,19 @@ DEFINITIONS = {
     "looks TEXT, scope TEXT, repeatable TEXT, repeats TEXT, topics TEXT, verified BOOL",
     "comparison_notes": f"{_SEQ}, number INT, note TEXT",
     "comparisons_ended": f"{_SEQ}, number INT",
+    "comparison_summaries": f"{_SEQ}, number INT, samples TEXT, result TEXT, dimensions TEXT, marks TEXT",
     "stamp": "mark BLOB, previous BLOB, latest BLOB",
 }
 _INDEXED = (
     *("calls", "deals", "questions", "filings", "programs", "answers", "votes", "grades", "set_aside"),
     *("rounds", "conflicts"),
 )
-INDEXES = tuple(
-    f"CREATE INDEX IF NOT EXISTS {name}_by_round ON {name} (game, match, round)" for name in _INDEXED
+DISPUTED = "shortcut = 'audited' AND result = 'wrong' OR shortcut = 'audited_wrong' AND result = 'correct'"
+"""`AnswerGraded.disputes_matcher`, in SQL."""
+INDEXES = (
+    *(f"CREATE INDEX IF NOT EXISTS {name}_by_round ON {name} (game, match, round)" for name in _INDEXED),
+    "CREATE INDEX IF NOT EXISTS grades_by_sample ON grades (sample)",
+    f"CREATE INDEX IF NOT EXISTS disputed_grades ON grades (shortcut) WHERE {DISPUTED}",
 )
 
 STATEMENTS = (
@@ -138,6 +143,7 @@ TABLES = {
         facts.ComparisonPlanned: "comparisons",
         facts.ComparisonNoted: "comparison_notes",
         facts.ComparisonEnded: "comparisons_ended",
+        facts.ComparisonSummarised: "comparison_summaries",
     }.items()
 }
 

@@ -14,9 +14,11 @@ from livingarena.engine.operations.jobs import plan_resume
 from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.rules.facts import (
+    BlindLabelGiven,
     ComparisonEnded,
     ComparisonNoted,
     ComparisonPlanned,
+    ComparisonSummarised,
     ConflictFound,
     DocumentsRead,
     ModelNoted,
@@ -83,6 +85,7 @@ def test_format_1_reads_as_its_release_read_it_and_is_not_changed(path, tmp_path
     assert {kind for kind, facts in every_fact(path).items() if not facts} == {
         *(PassagesDealt, ConflictFound, ProgramRun, QuestionFiled, ModelRetired),
         *(PanelSeated, DocumentsRead, PromptChanged, ComparisonNoted, SampleBegun),
+        *(ComparisonSummarised, BlindLabelGiven),
     }
     assert contents(path) == before
 

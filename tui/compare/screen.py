@@ -12,9 +12,10 @@ from textual.containers import Container
 from textual.content import Content
 
 from livingarena.engine.compare import DEFAULT_MARGIN
-from livingarena.engine.compare.history import comparisons, saved_records
+from livingarena.engine.compare.history import latest_record
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.compare.saved import ComparisonTerms
+from livingarena.engine.compare.summaries import summaries
 from livingarena.engine.compare.wording import scope_in_words, size
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.config.models import ModelSpec
@@ -115,15 +116,12 @@ class CompareScreen(PicturePage):
     def _read(self) -> None:
         with Session(self.path) as session:
             self._arena = session.arena
-            self._last_terms = next((record.terms for record in reversed(saved_records(session))), None)
+            self._last_terms = record.terms if (record := latest_record(session)) else None
 
     def _listed(self) -> list[tuple[str, ComparisonTerms]]:
-        """Returns a title and the settings of each earlier comparison, the latest first.
-
-        This is called only on demand, since the verdicts of many comparisons take seconds to compute.
-        """
+        """Returns a title and the settings of each earlier comparison, the latest first."""
         with Session(self.path) as session:
-            found = comparisons(session)
+            found = summaries(session, session.ledger(with_comparisons=True))
         return [
             (
                 f"{past.title}, {size(past.margin)} {scope_in_words(past.scope)}: {past.state}",

@@ -19,7 +19,7 @@ from livingarena.tui.widgets import safe
 
 def draw_trend(sheet: Sheet, trend: Trend, label: Callable[[str], str]) -> None:
     sheet.write(trend.sentence, "bold")
-    results = [checkpoint.comparison for checkpoint in trend.checkpoints]
+    results = [checkpoint.summary for checkpoint in trend.checkpoints]
     names = label_width(["Candidate", *(label(result.candidate) for result in results)], sheet, 0.22)
     ends = [
         end for result in results for end in (result.difference.low, result.difference.high, -result.margin)
@@ -43,7 +43,7 @@ def draw_trend(sheet: Sheet, trend: Trend, label: Callable[[str], str]) -> None:
     last = trend.checkpoints[-1]
     for title, failures in (("Newly failing", last.newly_failing), ("Still failing", last.still_failing)):
         if failures:
-            sheet.heading(f"{title} in {label(last.comparison.candidate)} ({len(failures):,})")
+            sheet.heading(f"{title} in {label(last.summary.candidate)} ({len(failures):,})")
         keys = [failure.key for failure in failures]
         for at, failure in enumerate(failures[:SHOWN]):
             times = f" · {failure.times} checkpoints in a row" if failure.times > 1 else ""

@@ -57,7 +57,7 @@ def to_format_3(db: sqlite3.Connection) -> Migration:
             WHERE coalesce(baseline_regrades, candidate_regrades) NOT NULL GROUP BY number""",
         "samples": _samples(),
     }
-    added = ("panels", "documents", "prompt_changes", "blind_labels", "conflicts")
+    added = ("comparison_summaries", "panels", "documents", "prompt_changes", "blind_labels", "conflicts")
     return Migration(
         [
             *(NewTable(name, tuple(DEFINITIONS[name].split(", ")), rows) for name, rows in tables.items()),
@@ -67,6 +67,7 @@ def to_format_3(db: sqlite3.Connection) -> Migration:
             NewColumn("games", "rounds", "INT NOT NULL DEFAULT 0"),
             NewColumn("games", "passages", "TEXT NOT NULL DEFAULT ''"),
             NewColumn("calls_texts", "contexts", "TEXT"),
+            NewColumn("runs_ended", "call_sums", "TEXT NOT NULL DEFAULT ''"),
             *_questions_set_aside(),
             *(NewColumn(table, "kind", KIND) for table in ("deals", "questions", "set_aside", "rounds")),
             NewColumn("deals", "wording", "TEXT"),
