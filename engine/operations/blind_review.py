@@ -44,7 +44,9 @@ class BlindAnswer:
 
 
 def draw_answers(path: Path, count: int) -> list[BlindAnswer]:
-    """Up to `count` random answers behind the session's newest result that have no label or review yet."""
+    """Draws up to `count` random answers behind the session's newest result, skipping any
+    already reviewed.
+    """
     if count < 0:
         raise ArenaError(f"{count} answers cannot be reviewed.", "Give a number such as 30.")
     with Session(path) as session:
@@ -60,13 +62,14 @@ def draw_answers(path: Path, count: int) -> list[BlindAnswer]:
             raise ArenaError(f"{path} has no graded answer to review.", "Run it first.")
         labels, seed = _labels(session), session.arena.seed
         fresh = [key for key, result in graded.items() if key not in labels and not result.review]
-        # The order depends on neither the grade nor the model, and a later sitting goes on in it.
+        # The order depends on neither the grade nor the model, and a later review continues in the same
+        # order.
         fresh.sort(key=lambda key: digest(f"{seed} {(*key.question.key, key.reply)}"))
         return [_blind_answer(session, graded[key]) for key in fresh[:count]]
 
 
 def save_label(path: Path, answer: BlindAnswer, correct: bool) -> None:
-    """Saves what the person made of an answer. A later label on the same reply takes its place."""
+    """Saves the person's grade for an answer. A later label on the same reply replaces it."""
     question, gold_digest, reply = answer.key
     with Writer(path) as writer:
         writer.write(
@@ -87,7 +90,7 @@ def label_answers(path: Path, count: int, grade: Callable[[BlindAnswer], object]
 
 
 def read_agreement(path: Path) -> Agreement:
-    """`judge_agreement`, for the session as it stands."""
+    """Opens a session, and returns how well its judges agree with its blind labels."""
     with Session(path) as session:
         _require_judges(session)
         return judge_agreement(session, comparisons(session, last=1))
@@ -136,7 +139,7 @@ def _blind_answer(session: Session, result: Result) -> BlindAnswer:
 def _newest_result(
     session: Session, ledger: Ledger, compared: Sequence[Comparison]
 ) -> tuple[list[Result], Claim | None]:
-    """The answers behind the newest comparison, or behind the standings if those are newer, and the claim."""
+    """Returns the answers behind the newest comparison or standings, and the claim that those support."""
     if compared and not has_newer_standings(session, compared[-1].number):
         return _of_comparison(session, ledger, compared[-1])
     ledger = session.ledger()
@@ -153,7 +156,7 @@ def _newest_result(
         return [result for result in rivals if result.answerer == name and not result.struck]
 
     def asked(name: str) -> list[Result]:
-        """In a game, the opponent's misses count for the asker."""
+        """Returns the results on a player's questions, since in a game the opponent's misses count for it."""
         return [] if ledger.answerers else [r for r in rivals if r.asker == name and not r.struck]
 
     label, ranked = session.arena.label, [name for name in ranked if answered(name)]

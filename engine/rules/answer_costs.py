@@ -6,12 +6,12 @@ from math import ceil
 from statistics import fmean, median
 
 COST_COLUMNS = {"usd_per_answer": "Per answer", "seconds_p50": "Median", "seconds_p95": "95th pct"}
-"""The names of the figures, with their headings."""
+"""The column heading for each figure in `AnswerCosts`."""
 
 
 @dataclass(frozen=True, slots=True)
 class AnswerCosts:
-    """Figures of a set of answers. They leave out the judges, and what is unknown is None."""
+    """The mean cost and the latency of a set of answers, without grading. An unknown figure is None."""
 
     usd_per_answer: float | None = None
     seconds_p50: float | None = None
@@ -19,7 +19,10 @@ class AnswerCosts:
 
     @classmethod
     def of(cls, usd: Sequence[float | None], seconds: Sequence[float]) -> "AnswerCosts":
-        """From each answer's dollars and seconds. One answer of unknown cost makes the mean unknown."""
+        """Computes the figures from each answer's dollars and seconds.
+
+        One unknown cost makes the mean unknown.
+        """
         known = [amount for amount in usd if amount is not None]
         mean = fmean(known) if known and len(known) == len(usd) else None
         if not seconds:
@@ -37,7 +40,7 @@ class AnswerCosts:
 
 
 def small_dollars(usd: float | None) -> str:
-    """With two significant digits, so that a small price never reads as nothing."""
+    """Formats dollars with at least two significant digits, so that a small price never reads as $0.00."""
     if usd is None:
         return "unknown"
     if usd == 0:

@@ -33,25 +33,27 @@ from livingarena.engine.subjects.question_kinds import QuestionKind
 @dataclass(slots=True)
 class Fact:
     seq: int = field(default=0, kw_only=True)
-    """Its place among all the session's facts, from 1. Given when it is saved."""
+    """The fact's sequence number in its session, from 1. It is assigned when the fact is saved."""
 
 
 @dataclass(slots=True)
 class RunStarted(Fact):
+    """Records the start of a run, with the settings that it uses."""
+
     at: float
     version: str
     arena: str
     """The arena in force from here on, as JSON, with the judges in seat order."""
     simulated: bool
     plays: bool
-    """False if it only labels or compares, so that its end says nothing of the tournament."""
+    """Whether the run plays games. If it only labels or compares, its end says nothing of the tournament."""
 
 
 @dataclass(slots=True)
 class RunEnded(Fact):
     at: float
     stopped: str | None
-    """Why it stopped early; None if it did all that it was asked."""
+    """Why the run stopped early, or None if it did all that it was asked."""
     cause: StopCause | None = None
     spent: str | None = None
     """The session's `Tally` so far, as JSON, so that a list of sessions need not add up every call."""
@@ -65,7 +67,7 @@ class RunEnded(Fact):
 
 @dataclass(slots=True)
 class ModelNoted(Fact):
-    """Something that a reader of the results should know about a model."""
+    """A note about a model that a reader of the results should see."""
 
     model: str
     kind: Literal["adjusted", "changed", "stopped", "panel", "updated"]
@@ -74,39 +76,48 @@ class ModelNoted(Fact):
 
 @dataclass(slots=True)
 class ModelRetired(Fact):
+    """Records that a model is no longer called, and which model replaces it."""
+
     at: float
     model: str
     replacement: str
-    """Empty if there is none."""
+    """The name of the replacement, or an empty string if there is none."""
     judged: bool
-    """Whether the replacement takes its seat on the panel."""
+    """Whether the retired model was a judge, whose seat the replacement takes."""
 
 
 @dataclass(slots=True)
 class SampleBegun(Fact):
-    """A sample: one pass of one version of a model over the questions. Every answer belongs to a sample.
+    """Records the start of a sample: one pass of one version of a model over the questions.
 
-    A later fact with the same number takes the sample up again, or says more of its version.
+    Every answer belongs to a sample. A later fact with the same number resumes the sample, or adds detail to
+    its version.
     """
 
     at: float
     model: str
     number: int
-    """A model's first answers are in sample 0. Every other number belongs to one model alone."""
+    """The sample's number. Every model's first sample is 0, and each higher number belongs to one model."""
     version: str
     """The `SystemVersion`, as JSON. Empty if it was not recorded."""
     role: Literal["standing", "fresh", "check"]
-    """From now on a `standing` sample counts in the standings, and a `fresh` one only in comparisons.
-    A `check` holds answers that were asked for again, to test a saved sample or to add to a comparison's."""
+    """What the sample is for.
+
+    A `standing` sample counts in the standings from now on, and a `fresh` one only in comparisons. A `check`
+    holds answers that were asked for again, to test a saved sample or to add to a comparison's.
+    """
     comparison: int = 0
-    """The comparison for which the sample was begun, if any."""
+    """The number of the comparison for which the sample was begun, or 0."""
     why: str = ""
     """A sentence on what put the model's earlier answers out of date, if anything did."""
 
 
 @dataclass(slots=True)
 class PanelSeated(Fact):
-    """The panel whose grades count from now on. A later fact with the same number says more of it."""
+    """Records the panel whose grades count from now on.
+
+    A later fact with the same number adds detail to the panel's version.
+    """
 
     at: float
     number: int
@@ -118,7 +129,7 @@ class PanelSeated(Fact):
 
 @dataclass(slots=True)
 class DocumentsRead(Fact):
-    """The documents as they are from now on, after a change."""
+    """Records that the documents have changed, and what they hold from now on."""
 
     at: float
     subject: str
@@ -127,7 +138,7 @@ class DocumentsRead(Fact):
 
 @dataclass(slots=True)
 class PromptChanged(Fact):
-    """A prompt's text from now on."""
+    """Records a prompt's new text, which applies from now on."""
 
     name: str
     text: str
@@ -135,15 +146,17 @@ class PromptChanged(Fact):
 
 @dataclass(slots=True)
 class GamePlanned(Fact):
+    """Records that a game was added to the schedule."""
+
     game: int
     first: str
-    """Asks in match 1, answers in match 2."""
+    """The player that asks in match 1 and answers in match 2."""
     second: str
     origin: Origin
     rounds: int = 0
-    """The length of its matches, if that is not the arena's; else 0."""
+    """The number of rounds in each of the game's matches, or 0 for the arena's usual number."""
     passages: str = ""
-    """The numbers of the only passages that its asker is dealt, as JSON. Empty if any may be dealt."""
+    """The numbers of the passages to which the asker is limited, as JSON. Empty if there is no limit."""
 
 
 @dataclass(slots=True)
@@ -161,13 +174,13 @@ def question_id(game: int, match: int, round: int, attempt: int) -> QuestionId:
 
 @dataclass(slots=True)
 class RoundFact(Fact):
-    """A fact about one question, which is known by the place at which it was asked or imported."""
+    """A fact about one question, which is identified by the place at which it was asked or imported."""
 
     game: int
     match: int
     round: int
     attempt: int
-    """From 1. A round that is set aside is played again as the next attempt, with a new question."""
+    """The attempt at the round, from 1. A round that is set aside is played again with a new question."""
 
     @property
     def key(self) -> RoundKey:
@@ -180,17 +193,19 @@ class RoundFact(Fact):
 
 @dataclass(slots=True)
 class CallFact(RoundFact):
+    """A fact about one call to a model. Its fields, except `model`, make up the call's `Place`."""
+
     purpose: Purpose
     subject: str
-    """Whose answer is given or graded, or the kind of label; else empty."""
+    """The answerer whose answer is given or graded, or the kind of label, or else an empty string."""
     seat: int
-    """A judge's seat, from 1; else 0."""
+    """The judge's seat on the panel, from 1, or 0 if the call is not a vote."""
     ask: int
-    """From 1; higher when asked again after a reply that was cut off or unreadable."""
+    """The number of the request, from 1. It rises after a reply that was cut off or unreadable."""
     sample: int
-    """The sample of the answer that the call gives or grades; else 0."""
+    """The sample of the answer that the call gives or grades, or else 0."""
     basis: int
-    """For a vote, its `VoteCast.basis`; else 0."""
+    """The `VoteCast.basis` of the vote that the call asks for, or else 0."""
     model: str
 
     @property
@@ -202,23 +217,25 @@ class CallFact(RoundFact):
 
 @dataclass(slots=True)
 class CallStarted(CallFact):
-    """Saved before the request goes out, so that a call lost in flight is still charged."""
+    """Records a call before its request goes out, so that a call lost in flight is still charged."""
 
     at: float
     worst_usd: float | None
     guess_usd: float | None
-    """What it is charged if it is lost before its model and role have a mean."""
+    """The dollars to charge if the call is lost, while its model and role have no measured mean."""
 
 
 @dataclass(slots=True)
 class CallEnded(CallFact):
+    """Records how a call ended, with its reply, its tokens and its cost."""
+
     start: int
-    """The `seq` of its `CallStarted`."""
+    """The sequence number of the call's `CallStarted`."""
     ending: Ending
     usd: float | None
-    """None if the model's price is unknown."""
+    """The call's cost in dollars, or None if the model's price is unknown."""
     confirmed: bool = False
-    """False if no usage was reported, so that the tokens and `usd` are estimates."""
+    """Whether the server reported its usage. If not, the tokens and `usd` are estimates."""
     seconds: float = 0.0
     input_tokens: int = 0
     cached_tokens: int = 0
@@ -233,14 +250,16 @@ class CallEnded(CallFact):
     max_tokens: int = 0
     """The token cap that was asked for; 0 if unknown."""
     contexts: str | None = None
-    """The texts that the user's system says it retrieved, as JSON. None if it says nothing of them."""
+    """The passages that a user's own system says it retrieved, as JSON, or None if it did not say."""
 
 
 @dataclass(slots=True)
 class PassagesDealt(RoundFact):
+    """Records the passages that an asker was given to write a question from."""
+
     dimension: Dimension
     passages: str
-    """Their numbers, as JSON."""
+    """The numbers of the passages, as a JSON list."""
     aimed: bool
     """Whether the answerer's failures led to this dimension."""
     kind: QuestionKind = "direct"
@@ -264,7 +283,7 @@ class PassagesDealt(RoundFact):
 class QuestionAsked(RoundFact):
     plan: str
     category: str
-    """What the asker declared. It never counts."""
+    """The dimension that the asker declared. Scoring ignores it, and uses the judges'."""
     question: str
     gold: str
     verification: str
@@ -272,7 +291,7 @@ class QuestionAsked(RoundFact):
     passage: int = 0
     """The number of the dealt passage that holds the quote; 0 if none does."""
     source: str = ""
-    """That passage's file, and its page or heading."""
+    """Where the quoted passage is: its file, and its page or heading."""
     kind: QuestionKind = "direct"
     second_quote: str = ""
     second_passage: int = 0
@@ -297,18 +316,20 @@ class ConflictFound(RoundFact):
 
 @dataclass(slots=True)
 class ProgramRun(RoundFact):
-    """The one run of a question's program. It is saved with the question."""
+    """Records the single run of a question's program. It is saved together with the question."""
 
     python: str
     output: str
     fault: str
-    """Why it is self-harm; empty if it printed the line that its asker stated."""
+    """Why the round is self-harm, or an empty string if the program printed the line that its
+    asker stated.
+    """
     dimension: Dimension | None
 
 
 @dataclass(slots=True)
 class QuestionFiled(RoundFact):
-    """How a question stands from now on. It imports one of the user's own, or follows a change to any.
+    """Records a question's state from now on, when it is imported or after anything about it changes.
 
     The question's text is in the `QuestionAsked` at the same place, and never changes.
     """
@@ -321,7 +342,7 @@ class QuestionFiled(RoundFact):
     name: str = ""
     """The id in the user's file, if the row has one."""
     gold_digest: int = 0
-    """A digest of `gold` and `kind`, or 0 if the question was first saved with both."""
+    """A digest of `gold` and `kind`, or 0 if both are still as the question was first saved."""
     passage: int = 0
     gold: str = ""
     source: str = ""
@@ -332,7 +353,7 @@ class QuestionFiled(RoundFact):
 
 @dataclass(slots=True)
 class QuestionLent(RoundFact):
-    """Adaptive pairing's choice to put a game's question to another player, whose result then counts."""
+    """Records that adaptive pairing put a game's question to another player, whose result then counts."""
 
     answerer: str
 
@@ -346,66 +367,73 @@ class AnswerGiven(RoundFact):
     """Whether the text is that of a reply which the token cap ended."""
     text: str
     no_answer: NoAnswer | None = None
-    """If set, the text is empty and no judge grades it."""
+    """Why the model gave no answer, or None if it gave one. If set, the text is empty and is not graded."""
     sample: int = 0
     seconds: float | None = None
-    """How long the last call for the answer took."""
+    """The seconds that the last call for this answer took."""
     usd: float | None = None
-    """What that call cost. None if the price is unknown."""
+    """The dollars that the last call for this answer cost, or None if the price is unknown."""
     contexts: str | None = None
-    """The `CallEnded.contexts` of that call."""
+    """The passages that the last call for this answer retrieved, as in `CallEnded.contexts`."""
 
 
 @dataclass(slots=True)
 class VoteCast(RoundFact):
+    """Records one judge's vote on a question or on an answer."""
+
     step: Step
     answerer: str
-    """Whose answer was graded; empty for validation."""
+    """The model whose answer was graded. It is empty for a vote on a question's validity."""
     seat: int
     judge: str
     verdict: Verdict | None
-    """None if the judge gave no usable vote; `explanation` then says why."""
+    """The judge's verdict, or None if it gave no usable vote. `explanation` then says why."""
     category: Dimension | None
     explanation: str
     sample: int = 0
     """The sample of the answer that was graded."""
     basis: int = 0
-    """A digest of what was judged and by which panel. It is 0 for the validation in a round."""
+    """A digest of what was voted on and by which panel. It is 0 for the validation in a round."""
 
 
 @dataclass(slots=True)
 class RoundSetAside(RoundFact):
+    """Records that an attempt at a round could not be decided, so that it is played again."""
+
     model: str
-    """The model that caused it."""
+    """The model whose failed call caused the round to be set aside."""
     purpose: Purpose
     reason: str
     dimension: Dimension | None = None
     fingerprint: int | None = None
-    """With `dimension`, set if the question had passed the judges, so that a comparison can use it."""
+    """The question's fingerprint.
+
+    It and `dimension` are set only if the question passed the judges, so that a comparison can use it.
+    """
     kind: QuestionKind = "direct"
 
 
 @dataclass(slots=True)
 class RoundScored(RoundFact):
-    """A round's outcome as played, which follows from its question and its answer's grade. It is final."""
+    """Records a round's outcome as played. It never changes, though a review may override it."""
 
     outcome: Outcome
     dimension: Dimension | None
-    """None only for self-harm on which no judge named one."""
+    """The round's dimension. It is None only for self-harm on which no judge named one."""
     full_panel: bool
-    """Whether it was chosen in advance to get every judge's vote."""
+    """Whether the round was chosen in advance to get every judge's vote."""
     foul: Foul | None
     no_answer: NoAnswer | None = None
-    """Why it is a hit with no grader called."""
+    """Why the answerer gave no answer, if that made the round a hit with no grading."""
     fingerprint: int | None = None
-    """Equal for questions that repeat one another. None if there was no question."""
+    """A digest that is equal for questions that repeat one another. None if there was no question."""
     passage: int = 0
     kind: QuestionKind = "direct"
 
 
 @dataclass(slots=True)
 class AnswerGraded(RoundFact):
-    """The grade of one answer. It holds for one gold answer and one panel."""
+    """Records the grade of one answer, which is valid for one gold answer and one panel."""
 
     answerer: str
     result: Grade
@@ -418,8 +446,11 @@ class AnswerGraded(RoundFact):
     basis: int = 0
     """The `VoteCast.basis` of the votes behind the grade, if judges were needed."""
     shortcut: Literal["accepted", "audited", "audited_wrong"] | None = None
-    """Set if the matcher was certain. If its grade was `accepted`, no judge was called. Otherwise the judges
-    graded a reply that it found right (`audited`) or wrong (`audited_wrong`)."""
+    """How the exact-match shortcut was used, if it was certain of the grade.
+
+    `accepted` means that no judge was called. Otherwise the judges spot-checked a reply that the shortcut
+    found right (`audited`) or wrong (`audited_wrong`).
+    """
     declined: bool | None = None
     """Whether the reply declined to answer. None if the graders were not asked that, as in a game."""
     retrieved: bool | None = None
@@ -433,11 +464,13 @@ class AnswerGraded(RoundFact):
 
 @dataclass(slots=True)
 class RoundReviewed(RoundFact):
+    """Records a person's ruling: a grade overruled, a question struck, or an earlier ruling undone."""
+
     at: float
     ruling: Ruling
     note: str
     answerer: str = ""
-    """Whose answer is ruled on. It is empty for a strike, and for the answer that was given in the round."""
+    """The model whose answer is ruled on. It is empty for a strike, and for the round's own answer."""
     sample: int = 0
     reply: int | None = None
     """The digest of the reply. With a digest, the ruling holds for every identical reply to the question."""
@@ -463,29 +496,30 @@ class BlindLabelGiven(RoundFact):
 
 @dataclass(slots=True)
 class ComparisonPlanned(Fact):
-    """Saved before any answer is asked for. A later one with the same number adds questions or looks.
+    """Records a comparison's plan, before any answer is asked for.
 
-    The later one may also name other samples or another panel, if the earlier ones went out of date.
+    A later fact with the same number adds questions or looks. It may also name other samples or another
+    panel, if the earlier ones went out of date.
     """
 
     number: int
-    """From 1."""
+    """The comparison's number in the session, from 1."""
     at: float
     baseline: str
     baseline_sample: int
     candidate: str
     candidate_sample: int
     margin: float
-    """As a fraction."""
+    """The drop in accuracy that is acceptable, as a fraction."""
     panel: int
     check_sample: int | None = None
-    """The sample in which the baseline's saved gaps are asked again. With none, they count as they are."""
+    """The sample in which the baseline's saved gaps are asked again. If None, they count as they are."""
     unchecked: str = ""
     """Why the baseline cannot be asked, if it cannot. Its saved gaps then count as undecided."""
     questions: str = "[]"
     """The questions in the order in which they count, as JSON."""
     looks: str = "[]"
-    """When the bounds are looked at and how wide they are, as JSON."""
+    """The points at which the confidence bounds are checked, and how wide the bounds are there, as JSON."""
     scope: Scope = "similar"
     repeatable: Repeatable = "neither"
     repeats: str = "[]"
@@ -498,7 +532,7 @@ class ComparisonPlanned(Fact):
 
 @dataclass(slots=True)
 class ComparisonNoted(Fact):
-    """What a comparison found when it checked the saved results that it relies on."""
+    """A note on what a comparison found when it checked the saved results that it relies on."""
 
     number: int
     note: str
@@ -506,7 +540,7 @@ class ComparisonNoted(Fact):
 
 @dataclass(slots=True)
 class ComparisonEnded(Fact):
-    """It has its verdict, or ran out of questions. Comparing the same models again begins a new one."""
+    """Records that a comparison has its verdict or ran out of questions. Comparing again begins a new one."""
 
     number: int
 

@@ -87,7 +87,7 @@ def _asks_how_many(question: str, things: str) -> bool:
 
 
 def _options_chosen(given: str, options: list[str]) -> list[str]:
-    """The letters of the options that a reply's answer could mean, once its markup and full stop are off."""
+    """Returns the letters of the options that an answer could mean, ignoring its markup and full stop."""
     while not (named := _options_named(given, options)):
         if (inner := _unwrapped(given).removesuffix(".")) == given:
             break
