@@ -76,10 +76,15 @@ _INDEXED = (
     *("calls", "deals", "questions", "filings", "programs", "answers", "votes", "grades", "set_aside"),
     *("rounds", "conflicts"),
 )
+_ALSO_BY = {"answers": ", sample", "votes": ", sample, basis"}
+"""Further columns of an index, so that a query need not read a question's rows from every earlier night."""
 DISPUTED = "shortcut = 'audited' AND result = 'wrong' OR shortcut = 'audited_wrong' AND result = 'correct'"
 """`AnswerGraded.disputes_matcher`, in SQL."""
 INDEXES = (
-    *(f"CREATE INDEX IF NOT EXISTS {name}_by_round ON {name} (game, match, round)" for name in _INDEXED),
+    *(
+        f"CREATE INDEX IF NOT EXISTS {name}_by_round ON {name} (game, match, round{_ALSO_BY.get(name, '')})"
+        for name in _INDEXED
+    ),
     "CREATE INDEX IF NOT EXISTS grades_by_sample ON grades (sample)",
     f"CREATE INDEX IF NOT EXISTS disputed_grades ON grades (shortcut) WHERE {DISPUTED}",
 )

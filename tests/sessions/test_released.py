@@ -40,7 +40,7 @@ def as_far_as(now, then):
         if "verdict" in then and figures(now.get("sentence", "")) == figures(then.get("sentence", "")):
             # A verdict's sentence has been reworded, and keeps its figures.
             now = now | {"sentence": then.get("sentence")}
-        if "verdict" in then:
+        if "verdict" in then and "notes" in then:
             # The release did not say what reviews had done to a comparison.
             now = now | {"notes": [note for note in now["notes"] if not note.startswith("Reviews ")]}
         return {key: as_far_as(now[key], then[key]) for key in then}
