@@ -257,9 +257,18 @@ class Prompts:
             question = f"{_passages(book)}\n\n{use}\n\n{question}"
         return self._fill("answerer", "direct", question=question)
 
+    def grades_reply_alone(self, kind: QuestionKind) -> bool:
+        """Whether a grader gets only the reply, and says whether it answered or declined.
+
+        A small judge that reads "there is no answer" in a gold answer votes DECLINED on a made-up answer too.
+        """
+        return self._short and kind == "unanswerable"
+
     def grade(self, question: str, gold: str, reply: str, kind: QuestionKind | None = None) -> Prompt:
         """The grader's prompt. Outside games the question's `kind` is given, and adds to the rules."""
         reply = clip_middle(reply, _SHORT_GRADED_CHARS if self._short else _GRADED_CHARS)
+        if kind and self.grades_reply_alone(kind):
+            return self._fill("judge_answer", kind, question="", gold="", reply=block("reply", reply))
         prompt = self._fenced("judge_answer", question=question, gold=gold, reply=reply)
         if kind is None:
             return prompt
@@ -328,9 +337,10 @@ def _grading_rule(name: str) -> str:
 
 @cache
 def _kind_prompt(name: str, kind: QuestionKind, short: bool) -> str:
-    """The text of the asker's or the validator's prompt for a kind of question. Not all have a short form."""
+    """The text of one step's prompt for a kind of question. Not all have a short form."""
     folder = resources.files("livingarena.prompts") / "kinds"
-    file = f"{'ask' if name == 'questioner' else 'validate'}_{kind}.md"
+    step = {"questioner": "ask", "judge_validate": "validate", "judge_answer": "grade"}[name]
+    file = f"{step}_{kind}.md"
     short_form = folder / "short" / file
     return (short_form if short and short_form.is_file() else folder / file).read_text("utf-8")
 

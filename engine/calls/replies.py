@@ -83,6 +83,11 @@ def vote_schema(step: Step, subject: Subject, may_decline: bool = False, others:
     return flat_schema(explanation=None, **category, **conflict, verdict=_verdicts(step, may_decline))
 
 
+_REPLY_ALONE_VERDICTS = ("ANSWERED", "DECLINED")
+REPLY_ALONE_SCHEMA = flat_schema(explanation=None, verdict=_REPLY_ALONE_VERDICTS)
+"""For a grader that sees only the reply. A small one will not call a reply WRONG if it sounds true."""
+
+
 class Unreadable(Exception):
     """Raised when a reply cannot be parsed. The message is shown to the model, which is asked again."""
 
@@ -286,6 +291,13 @@ def read_vote(
     if conflict := _conflict(fields, verdict, others):
         return Vote("INVALID", category, f"{conflict.source} answers it differently. {explanation}", conflict)
     return Vote(verdict, category, explanation)
+
+
+def read_reply_alone_vote(text: str, prompt: str) -> Vote:
+    """Parses a vote in `REPLY_ALONE_SCHEMA`. To answer a question that has no answer is wrong."""
+    fields, _ = own_object(text, "verdict", prompt)
+    answered = _REPLY_ALONE_VERDICTS[read_choice(fields, "verdict", _REPLY_ALONE_VERDICTS)] == "ANSWERED"
+    return Vote("WRONG" if answered else "DECLINED", None, _text(fields.get("explanation")))
 
 
 def _conflict(fields: dict[str, Any], verdict: Verdict, others: Sequence[Passage]) -> Passage | None:

@@ -4,7 +4,14 @@ import asyncio
 from collections.abc import Callable
 
 from livingarena.engine.calls.control import Halt, Outage, Undecided
-from livingarena.engine.calls.replies import Unreadable, Vote, read_vote, vote_schema
+from livingarena.engine.calls.replies import (
+    REPLY_ALONE_SCHEMA,
+    Unreadable,
+    Vote,
+    read_reply_alone_vote,
+    read_vote,
+    vote_schema,
+)
 from livingarena.engine.play.attempt import About, AttemptContext
 from livingarena.engine.prompts import Prompt, Prompts
 from livingarena.engine.rules.facts import ConflictFound, VoteCast
@@ -144,15 +151,17 @@ class Panel:
         stands_in = self._outages or any(vote.verdict is None for vote in self._votes.values())
         if not stands_in:
             self._numbers[seat] = self._attempt.run.judge_watch.number(judge, step)
+        alone = prompts.grades_reply_alone(self._kind)
+        schema = REPLY_ALONE_SCHEMA if alone else vote_schema(step, subject, self._may_decline, len(others))
+
+        def read(text: str) -> Vote:
+            if alone:
+                return read_reply_alone_vote(text, prompt.user)
+            return read_vote(step, text, prompt.user, subject, self._may_decline, others)
+
         try:
             vote = await self._attempt.consult(
-                judge,
-                step,
-                prompt,
-                lambda call: read_vote(step, call.text, prompt.user, subject, self._may_decline, others),
-                vote_schema(step, subject, self._may_decline, len(others)),
-                self._about,
-                seat,
+                judge, step, prompt, lambda call: read(call.text), schema, self._about, seat
             )
         except Unreadable as error:
             self._miss(seat, f"The vote of {judge} could not be read: {error}.")

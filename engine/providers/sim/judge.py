@@ -43,6 +43,13 @@ def validate(profile: Profile, blocks: Blocks, dimensions: Sequence[str], rng: R
     return {"explanation": approval, "category": category, "verdict": "VALID"}
 
 
+def grade_reply_alone(blocks: Blocks) -> dict[str, str]:
+    """Returns the fields of a vote on whether a reply gives an answer."""
+    if sounds_declined(blocks.get("reply", "")):
+        return {"explanation": "The reply offers no answer.", "verdict": "DECLINED"}
+    return {"explanation": "The reply offers an answer.", "verdict": "ANSWERED"}
+
+
 def grade(profile: Profile, blocks: Blocks, rng: Random, may_decline: bool = False) -> dict[str, str]:
     """Returns the fields of a vote on a reply, which is compared with the gold answer as text."""
     gold, reply = blocks.get("gold", ""), blocks.get("reply", "")

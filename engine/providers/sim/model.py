@@ -112,8 +112,10 @@ def respond(
     if purpose == "validate":
         return _ENCODE(judge.validate(profile, blocks, dimensions, rng)), ""
     if purpose == "grade":
-        may_decline = "DECLINED" in fields.get("verdict", {}).get("enum", ())
-        return _ENCODE(judge.grade(profile, blocks, rng, may_decline)), ""
+        verdicts = fields.get("verdict", {}).get("enum", ())
+        if "ANSWERED" in verdicts:
+            return _ENCODE(judge.grade_reply_alone(blocks)), ""
+        return _ENCODE(judge.grade(profile, blocks, rng, "DECLINED" in verdicts)), ""
     label, why = judge.label(blocks)
     return _ENCODE(_fill(schema, why, label) if schema else {"explanation": why, "label": label}), ""
 
