@@ -7,7 +7,6 @@ from textual import events
 
 from livingarena.engine.config.person import YOU
 from livingarena.engine.providers.base import Reply
-from livingarena.engine.providers.person import PersonModel
 from livingarena.engine.providers.registry import open_model
 from livingarena.tui.main import match_arena
 from livingarena.tui.person.screen import PlayScreen
@@ -27,6 +26,9 @@ class Secretive:
 
     async def prepare(self, on_progress):
         pass
+
+    async def preflight(self):
+        return None
 
     async def close(self):
         pass
@@ -48,7 +50,6 @@ def judged_game(monkeypatch):
     monkeypatch.setattr("livingarena.engine.providers.person.open_model", lambda spec: Secretive())
     models = {name: {"provider": "ollama", "model": name} for name in ("rival", "judge")}
     monkeypatch.setattr("livingarena.engine.config.models.ModelSpec.is_tried_out", False)
-    monkeypatch.setattr(Secretive, "probe", PersonModel.probe, raising=False)
     return lambda *players: game_with_person(*players, models=models, judges=["judge"], rounds=1)
 
 
