@@ -61,7 +61,10 @@ _OF_A_QUESTION = (
     RoundScored,
 )
 _STANDING = "(sample = 0 OR sample IN (SELECT number FROM samples WHERE role = 'standing'))"
-"""Leaves out what belongs only to comparisons, which is most of a session after some months."""
+"""The SQL condition for samples that count in standings.
+
+The rest belongs only to comparisons, and is most of a session after some months.
+"""
 _OWN_ANSWER = (
     f"{_STANDING} AND ({{0}} = '' OR game = 0 OR game IN (SELECT game FROM games WHERE origin = 'probe') OR "
     "(game, match, {0}) IN (SELECT game, 1, second FROM games UNION ALL SELECT game, 2, first FROM games))"
@@ -75,11 +78,14 @@ _SEARCHED = {
     "calls JOIN calls_texts USING (seq)": (("thinking",), _OWN_ANSWER.format("subject")),
     "reviews": (("note",), "1"),
 }
-"""Each source's texts, and which of its rows are part of the round as it is shown."""
+"""For each table that `search` reads, its text columns and the SQL condition for the rows to search."""
 
 
 class Session:
-    """Any thread may use it, one at a time. Opening is cheap, so slow work should open its own."""
+    """A session that is open for reading.
+
+    Any thread may use it, one at a time. Opening is cheap, so slow work should open a session of its own.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -103,17 +109,23 @@ class Session:
         return self._connection.rows(query, *values)
 
     def facts(self, kind: type[_F], where: str = "1", *values: object) -> list[_F]:
-        """In the order in which they were saved. `where` is SQL, with a ? for each value."""
+        """The facts of one kind, in the order in which they were saved.
+
+        `where` is SQL, with a ? for each value.
+        """
         make: Any = kind
         rows = self.rows(f"{TABLES[kind].select} WHERE {where}", *values)
         return sorted([make(*row[:-1], seq=row[-1]) for row in rows], key=_SEQ)
 
     def last_seq(self) -> int:
-        """Facts are committed in order, so all that is read up to this number fits together."""
+        """The sequence number of the latest fact.
+
+        All facts up to this number are committed and fit together.
+        """
         return self._connection.last_seq()
 
     def events(self, after: int, upto: int | None = None, kinds: Iterable[type[Fact]] = TABLES) -> list[Fact]:
-        """The facts that follow `after`, as a run gave them."""
+        """The facts whose sequence numbers are above `after` and at most `upto`, in order."""
         upto = self.last_seq() if upto is None else upto
         return self._merged(kinds, "seq > ? AND seq <= ?", after, upto)
 
@@ -122,7 +134,10 @@ class Session:
         return is_live(self.path)
 
     def last_run(self, playing: bool = False) -> tuple[RunStarted, RunEnded | None]:
-        """With `playing`, runs that only labelled or compared are passed over."""
+        """The start of the latest run, and its end if it has one.
+
+        With `playing`, runs that only labelled or compared are skipped.
+        """
         started = self.facts(
             RunStarted, "seq = (SELECT max(seq) FROM runs_started WHERE plays >= ?)", playing
         )
@@ -132,7 +147,10 @@ class Session:
         return started[0], next(iter(self.facts(RunEnded, own, started[0].seq, _NO_END)), None)
 
     def last_stop(self) -> Stop | None:
-        """Why the last run that played left work to do, if it did. That run is taken to be over."""
+        """Why the last run that played stopped with work left, or None if it finished.
+
+        The caller has made sure that the run is no longer going on.
+        """
         if (ended := self.last_run(playing=True)[1]) is None:
             return Stop("fault", "The run was cut off.")
         if ended.stop or not self.settings().get("answerers"):
@@ -148,7 +166,7 @@ class Session:
         )
 
     def settings(self) -> dict[str, Any]:
-        """The arena in force, unchecked: reading this does not wait for pydantic to load."""
+        """The arena's settings as a plain dictionary. This is faster than `arena`, which loads pydantic."""
         try:
             return dict(json.loads(self.last_run()[0].arena))
         except (TypeError, ValueError) as error:
@@ -156,14 +174,17 @@ class Session:
 
     @cached_property
     def arena(self) -> "Arena":
-        """The arena as it stood when first read. A model that a session may not call is marked."""
+        """The session's arena, read once and kept.
+
+        Models that need an arena file before a call are marked.
+        """
         from livingarena.engine.config.saved import saved_arena
 
         return saved_arena(self.settings())
 
     @cached_property
     def subject(self) -> Subject:
-        """The subject as it stood when first read, with the documents as they last were."""
+        """The session's subject with its latest documents, read once and kept."""
         latest = self.rows("SELECT subject FROM documents ORDER BY seq DESC LIMIT 1")
         try:
             return Subject.from_json((latest or self.rows("SELECT json FROM subject"))[0][0])
@@ -171,7 +192,10 @@ class Session:
             raise unreadable(self.path, ValueError(f"its subject cannot be read ({error!r})")) from None
 
     def prompts(self) -> dict[str, str]:
-        """The prompts in force. A change with no text takes a prompt away."""
+        """The prompts that the session now uses, by name.
+
+        A saved change with an empty text removes a prompt.
+        """
         changes = self.rows("SELECT name, text FROM prompt_changes ORDER BY seq")
         texts = dict((*self.rows("SELECT name, text FROM prompts"), *changes))
         return {name: text for name, text in texts.items() if text}
@@ -182,7 +206,7 @@ class Session:
         return [saved[number] for number in self.subject.passage_numbers]
 
     def every_passage(self) -> dict[int, Passage]:
-        """By number, with the passages that have since changed or gone."""
+        """All the saved passages by number, including those that have since changed or gone."""
         return {row[0]: Passage(*row) for row in self.rows("SELECT * FROM passages")}
 
     def passage(self, number: int) -> Passage | None:
@@ -226,7 +250,7 @@ class Session:
             return session.facts(AnswerGraded, where, *values)
 
     def game_counts(self) -> tuple[int, int]:
-        """The tournament's games, and how many are finished, without reading their rounds."""
+        """The number of the tournament's games, and of those that are finished. No round is read."""
         last = "iif(games.rounds, games.rounds, ?)"
         ended = f"SELECT count(*) FROM rounds WHERE game = games.game AND match IN (1, 2) AND round = {last}"
         finished = f"({ended}) = iif(origin = 'probe', 1, 2)"
@@ -239,12 +263,18 @@ class Session:
         return games, done
 
     def verify(self) -> None:
-        """Reads the whole file, so that nothing paid for is added to a damaged one."""
+        """Checks the whole file, and raises `ArenaError` if it is damaged.
+
+        A run calls this first, so that no paid result is added to a damaged file.
+        """
         if (found := self.rows("PRAGMA quick_check(1)")[0][0]) != "ok":
             raise unreadable(self.path, ValueError(" ".join(found.split())))
 
     def votes(self) -> list[Ballot]:
-        """The votes of rounds, and any later ones on the standing samples, without their basis."""
+        """The votes on rounds and on the answers that count in standings.
+
+        Each vote's `basis` is left as 0.
+        """
         columns = ", ".join("0" if name == "basis" else name for name in Ballot._fields)
         return list(map(Ballot._make, self.rows(f"SELECT {columns} FROM votes WHERE {_STANDING}")))
 
@@ -263,7 +293,10 @@ class Session:
         return self._call_sums[1]
 
     def spend(self, upto: int | None = None) -> Spend:
-        """Calls that a killed run had in flight are charged as unconfirmed, unless `upto` is given."""
+        """The calls, tokens and dollars so far, by model and purpose.
+
+        Calls that a killed run had in flight are charged as unconfirmed, unless `upto` is given.
+        """
         spend = spend_of(self.call_sums() if upto is None else call_sums(self.rows, upto))
         if upto is None and not self.live:
             for call in self.open_calls():
@@ -303,7 +336,7 @@ class Session:
         return caps
 
     def answered_question(self, model: str) -> str:
-        """The last question to which it gave an answer, if any."""
+        """The text of the last question that a model answered, or an empty string."""
         both = "answers JOIN questions USING (game, match, round, attempt)"
         query = (
             f"SELECT question FROM {both} WHERE answerer = ? AND text != '' ORDER BY answers.seq DESC LIMIT 1"
@@ -316,7 +349,7 @@ class Session:
         return bool(self.rows(f"SELECT 1 FROM ({texts}) WHERE instr(lower(text), lower(?)) LIMIT 1", text))
 
     def why_no_answer(self, given: AnswerGiven) -> str:
-        """Its cause, with what the server or the function last said."""
+        """Words for why an answerer gave no answer, with what its server or function last said."""
         where = f"{AT_QUESTION} AND purpose = 'answer' AND model = ? AND sample = ?"
         calls = self.facts(CallEnded, where, *given.key, given.attempt, given.answerer, given.sample)
         said = f" ({calls[-1].detail.rstrip('.')})" if calls and calls[-1].detail else ""
@@ -378,7 +411,7 @@ class Session:
         return self.read_into(attempt, graded.question_id, (VoteCast,), "basis = ?", graded.basis)
 
     def listed(self, ledger: Ledger) -> Iterator[tuple[Entry, Attempt]]:
-        """Each of the ledger's `entries` with its texts, one match in memory at a time."""
+        """Yields each round and imported question with its texts, reading one match at a time."""
         for key, in_match in groupby(entries(ledger), lambda entry: MatchKey(*entry.key[:2])):
             transcripts = self.match_transcripts(key, ledger.with_comparisons)
             for entry in in_match:
@@ -386,7 +419,10 @@ class Session:
                 yield entry, transcripts[entry.key.round].attempts[attempt]
 
     def search(self, text: str) -> set[RoundKey]:
-        """The rounds that hold a text in any letter case, outside the answers that were asked for later."""
+        """The rounds that hold a text in any letter case.
+
+        Answers that were added after a round are not searched.
+        """
         # GLOB with both cases of each letter, since LIKE folds only ASCII.
         pattern = "*{}*".format("".join(map(_either_case, text)))
         found: set[RoundKey] = set()
@@ -399,7 +435,10 @@ class Session:
     def _texts(
         self, where: str, values: Sequence[object], with_comparisons: bool, with_calls: bool
     ) -> list[Fact]:
-        """`where` has numbered parameters, since it is used twice in one query."""
+        """The facts that hold a question's texts.
+
+        `where` needs numbered parameters, since it is used twice.
+        """
         sampled = where if with_comparisons else f"{where} AND {_STANDING}"
         # A standing answer may share the votes on an identical reply that was given in a comparison.
         shared = f"{where} AND ({_STANDING} OR basis IN (SELECT basis FROM grades WHERE {sampled}))"
@@ -416,12 +455,12 @@ class Session:
 
 
 def in_matches(settings: Mapping[str, Any]) -> list[str]:
-    """`Arena.in_matches`, from a session's settings."""
+    """The names of a session's players, answerers and askers, from its raw settings."""
     return list(
         dict.fromkeys((*settings["players"], *settings.get("answerers", ()), *settings.get("askers", ())))
     )
 
 
 def _either_case(letter: str) -> str:
-    cases = {each for each in (letter, letter.lower(), letter.upper()) if len(each) == 1}
+    cases = {form for form in (letter, letter.lower(), letter.upper()) if len(form) == 1}
     return f"[{''.join(sorted(cases))}]" if len(cases) > 1 or letter in "*?[" else letter
