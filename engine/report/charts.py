@@ -1,8 +1,8 @@
 """Where things go in the report's pictures. Positions are percentages, so text never shrinks."""
 
 import math
-from collections.abc import Iterable, Sequence
-from itertools import chain, pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 from livingarena.engine.analysis.records import Cell, Figure, Row
@@ -136,26 +136,43 @@ def _free(box: _Box, taken: Iterable[_Box]) -> bool:
 
 
 class TrendDot(NamedTuple):
+    """One comparison in a chart of the trend. Its figures are in points."""
+
     x: str
     value: float
     low: float
     high: float
     tick: int
-    """Its number if there is room to show it, or else 0."""
+    """The comparison's number if there is room to show it, or else 0."""
     title: str
+    state: str
 
 
 def over_time(comparisons: Sequence[Comparison], dimension: str | None) -> tuple[Axis, list[TrendDot]]:
-    """In points. A bound that is far out runs to the edge, and does not stretch the axis."""
+    """The axis and the dots of the trend in one dimension, or overall.
+
+    A bound that is far out runs to the edge, and does not stretch the axis.
+    """
     dots, count = [], len(comparisons)
-    for at, each in enumerate(comparisons):
-        gap = each.dimensions[dimension].difference if dimension else each.difference
+    for at, result in enumerate(comparisons):
+        gap = result.dimensions[dimension].difference if dimension else result.difference
         if gap.value is not None:
             low, high = (100 * (edge if end is None else end) for end, edge in ((gap.low, -1), (gap.high, 1)))
-            tick = 0 if at % math.ceil(count / 8) else each.number
-            dots.append(TrendDot(f"{(at + 0.5) / count:.2%}", 100 * gap.value, low, high, tick, each.title))
+            tick = 0 if at % math.ceil(count / 8) else result.number
+            x = f"{(at + 0.5) / count:.2%}"
+            dots.append(TrendDot(x, 100 * gap.value, low, high, tick, result.title, result.state))
     ends = (end for dot in dots for end in (max(dot.low, dot.value - 15), min(dot.high, dot.value + 15)))
-    return Axis.over([0, *ends], 1), dots
+    margins = [] if dimension else [-100 * result.margin for result in comparisons]
+    return Axis.over([0, *ends, *margins], 1), dots
+
+
+def margin_lines(comparisons: Sequence[Comparison], y: Axis) -> Iterator[dict[str, str]]:
+    """The SVG attributes of a line at the margin, for each run of comparisons that have the same margin."""
+    start, count = 0, len(comparisons)
+    for margin, run in groupby(result.margin for result in comparisons):
+        end, height = start + len(list(run)), y.at(-100 * margin, down=True)
+        yield {"x1": f"{start / count:.2%}", "x2": f"{end / count:.2%}", "y1": height, "y2": height}
+        start = end
 
 
 def shade(figure: Figure, cell: Cell) -> int:

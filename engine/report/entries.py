@@ -1,123 +1,159 @@
-"""What the report's browser of rounds holds, and how that is packed into the page."""
+"""The entries of the report's list of rounds, the links to them, and how both are packed into the page."""
 
 import base64
 import gzip
 import json
 from collections.abc import Iterable, Iterator
-from itertools import count, islice
-from typing import Any
+from itertools import islice, pairwise
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from markupsafe import Markup
 
 from livingarena.engine.analysis.causes import CAUSES, shown_contexts
 from livingarena.engine.compare.history import paired_results, saved_records
-from livingarena.engine.compare.results import Comparison
+from livingarena.engine.compare.saved import SavedComparison
 from livingarena.engine.report.content import Report
 from livingarena.engine.report.highlighting import highlighted
+from livingarena.engine.rules.bank import Result
 from livingarena.engine.rules.listing import entries
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES, RoundKey
 from livingarena.engine.sessions.exports import round_records, turn_record
 from livingarena.engine.subjects.code import program_in
 from livingarena.engine.text import printable
 
-_NAMES = ("asker", "answerer", "judge")
-_UNSHOWN = ("attempt", "category", "full_panel", "simulated")
-_OF_A_PAIR = ("answerer", "response", "no_answer", "declined", "cause", "contexts", "grading", "outcome")
-_FIRST, _CHUNK = 400, 1000
-"""So many entries are plain JSON, which shows at once. The rest are compressed, in chunks."""
+_MODEL_FIELDS = ("asker", "answerer", "judge")
+_UNSHOWN_FIELDS = ("attempt", "category", "full_panel", "simulated")
+_PLAIN_ENTRIES = 400
+"""The number of entries that are plain JSON, which shows at once. The rest are compressed."""
+_CHUNK = 1000
+
+
+class _ComparedQuestion(NamedTuple):
+    record: SavedComparison
+    baseline: Result
+    candidate: Result
 
 
 class Entries:
-    """The session's rounds, and then each comparison's questions on which the two models differ."""
+    """The session's rounds, followed by the questions of each comparison that a reader may look for.
+
+    Those are the questions on which the two models differ or that have a review, and in the newest
+    comparison also the ones that both models missed.
+    """
 
     def __init__(self, report: Report) -> None:
-        self._report, self._lists = report, dict[tuple[int, ...], int]()
-        self._links = count(1)
-        rounds = entries(report.ledger)
-        self._numbers: dict[tuple[int, RoundKey], int] = {(0, each.key): at for at, each in enumerate(rounds)}
-        """By comparison, or 0 for a round, and key."""
-        self._pairs = []
-        bank = report.full_ledger.bank
-        records = {each.number: each for each in saved_records(report.session)}
-        for comparison in report.comparisons:
-            record = records[comparison.number]
-            baseline, candidate = paired_results(bank.as_of(record.ended), record)
-            asked = {key for each in comparison.dimensions.values() for key in each.difference.rounds()}
-            differing = (pair for pair in comparison.pairs if pair.change and pair.item.id.key in asked)
-            for pair in sorted(differing, key=lambda pair: pair.change):
-                self._numbers[comparison.number, pair.item.id.key] = len(self._numbers)
-                self._pairs.append((record, pair.item, (baseline[pair.item.id], candidate[pair.item.id])))
+        self._report = report
+        self._numbers = {(0, entry.key): number for number, entry in enumerate(entries(report.ledger))}
+        """The position of each entry, by its comparison's number (0 for a round) and its key."""
+        self._lists: dict[tuple[int, ...], int] = {}
+        self._named_lists: dict[str, tuple[int, ...]] = {}
+        self._compared = list(_compared_questions(report))
+        for question in self._compared:
+            self._numbers[question.record.number, question.candidate.key] = len(self._numbers)
 
-    def numbers(self, keys: Iterable[RoundKey], comparison: Comparison | None = None) -> tuple[int, ...]:
-        wanted = ((comparison.number if comparison else 0, key) for key in keys)
-        found = tuple(self._numbers[each] for each in wanted if each in self._numbers)
+    def numbers(self, keys: Iterable[RoundKey], comparison: int = 0) -> tuple[int, ...]:
+        """The positions of the entries with these keys, among the rounds or in a comparison."""
+        positions = (self._numbers.get((comparison, key)) for key in keys)
+        found = tuple(number for number in positions if number is not None)
         return tuple(sorted(found)) if comparison else found
 
-    def link(self, numbers: tuple[int, ...], title: str) -> dict[str, object]:
-        """The attributes of a link that lists these entries."""
-        link, kept = next(self._links), self._lists.setdefault(numbers, len(self._lists))
+    def differing(self, keys: Iterable[RoundKey], comparison: int) -> tuple[int, ...]:
+        """The `numbers` of those of a comparison's questions that only one of its models passed."""
+        first = len(self._numbers) - len(self._compared)
+        questions = {number: self._compared[number - first] for number in self.numbers(keys, comparison)}
+        return tuple(n for n, found in questions.items() if found.baseline.correct != found.candidate.correct)
+
+    def link(
+        self, numbers: tuple[int, ...], name: Iterable[object], title: str, answerer: str | None = None
+    ) -> dict[str, object]:
+        """Returns the attributes of a link that lists these entries, with the `answerer`'s results.
+
+        The parts of the `name` make the link's address. They say what the list means, and not where it is on
+        the page, so that a saved address means the same in a later report of the session.
+        """
+        address = "/".join(quote(printable(str(part)), safe="") for part in name)
+        while self._named_lists.setdefault(address, numbers) != numbers:
+            # A topic can have the name of another row, such as "All".
+            address += "~"
         return {
-            "id": f"link-{link}",
-            "href": f"#rounds?link={link}",
-            "data-list": kept,
+            "href": f"#rounds?list={address}",
+            "data-list": self._lists.setdefault(numbers, len(self._lists)),
             "data-title": printable(title),
+            "data-answerer": answerer and printable(answerer),
         }
 
     def packed_lists(self) -> str:
-        """Each number is given as the step from the one before, which compresses well."""
-        return _packed([[b - a for a, b in zip((0, *each), each, strict=False)] for each in self._lists])
+        """The lists of all the links so far. Each position is a step from the last, which compresses well."""
+        return _packed([[after - before for before, after in pairwise((0, *found))] for found in self._lists])
 
     def chunks(self) -> Iterator[tuple[str, str]]:
-        """Each with its type, for a script element."""
+        """The entries in chunks, each as the type and the content of a script element."""
         shown = map(self._shown, self._records())
         # Only a `<` can end the element.
-        yield "application/json", Markup(_json(list(islice(shown, _FIRST))).replace("<", "\\u003c"))
+        yield "application/json", Markup(_json(list(islice(shown, _PLAIN_ENTRIES))).replace("<", "\\u003c"))
         while chunk := list(islice(shown, _CHUNK)):
             yield "application/gzip", _packed(chunk)
 
     def _records(self) -> Iterator[dict[str, Any]]:
-        session = self._report.session
-        yield from round_records(session, self._report.ledger)
-        for record, item, results in self._pairs:
-            turns = []
-            for result in results:
-                attempt = session.graded(result.graded, record.last_seq)
-                turn = turn_record(result, attempt, self._report.ledger)
-                turns.append({name: turn[name] for name in _OF_A_PAIR})
-            texts = {name: getattr(attempt.question, name) for name in ("question", "gold", "source")}
-            if attempt.run:
-                texts |= {
-                    "program": program_in(texts["question"]),
-                    "output": attempt.run.output,
-                    "python": attempt.run.python,
-                }
-            about = {
-                "dimension": item.dimension,
-                "comparison": record.number,
-                "validation": [],
-                "others": turns,
-            }
-            yield item.id.key._asdict() | texts | about
+        ledger = self._report.ledger
+        for record in round_records(self._report.session, ledger):
+            question = ledger.question(RoundKey(record["game"], record["match"], record["round"]))
+            yield record | {"id": question.name} if question and question.name else record
+        yield from map(self._compared_record, self._compared)
 
-    def _shown(self, value: Any, key: str = "") -> Any:
+    def _compared_record(self, compared: _ComparedQuestion) -> dict[str, Any]:
+        question, turns = compared.candidate.question, []
+        for result in (compared.baseline, compared.candidate):
+            attempt = self._report.session.graded(result.graded, compared.record.last_seq)
+            turns.append(turn_record(result, attempt, self._report.ledger))
+        record = question.key._asdict()
+        record |= {
+            name: getattr(attempt.question, name)
+            for name in ("question", "gold", "source", "quote", "second_quote")
+        }
+        if run := attempt.run:
+            record |= {"program": program_in(record["question"]), "output": run.output, "python": run.python}
+        return record | {
+            "id": question.name or None,
+            "kind": question.kind,
+            "dimension": question.dimension,
+            "comparison": compared.record.number,
+            "validation": [],
+            "others": turns,
+        }
+
+    def _shown(self, value: Any, field: str = "") -> Any:
+        """A record, or the value of one of its fields, as the page shows it."""
         if isinstance(value, dict):
-            if value.get("contexts"):
+            if value.get("contexts") is not None:
                 # Contexts are long, and only a miss needs explaining.
-                value = value | {
-                    "contexts": shown_contexts(value["contexts"]) if value["outcome"] == "hit" else None
-                }
-            return {name: self._shown(each, name) for name, each in value.items() if name not in _UNSHOWN}
+                is_miss = "hit" in (value["outcome"], value["played"])
+                value = value | {"contexts": shown_contexts(value["contexts"]) if is_miss else None}
+            return {name: self._shown(value[name], name) for name in value if name not in _UNSHOWN_FIELDS}
         if isinstance(value, list):
             return list(map(self._shown, value))
-        if key == "cause":
+        if field == "cause":
             return CAUSES.get(value)
-        if key == "no_answer":
+        if field == "no_answer":
             return NO_ANSWER_CAUSES.get(value)
-        if key == "program" and value:
+        if field == "program" and value:
             return highlighted(value)
         if isinstance(value, str):
-            return printable(self._report.arena.label(value) if key in _NAMES else value)
+            return printable(self._report.arena.label(value) if field in _MODEL_FIELDS else value)
         return value
+
+
+def _compared_questions(report: Report) -> Iterator[_ComparedQuestion]:
+    """The comparisons' questions that get an entry. In each comparison the candidate's losses come first."""
+    records = {record.number: record for record in saved_records(report.session)}
+    for comparison in report.comparisons:
+        record, is_newest = records[comparison.number], comparison is report.comparisons[-1]
+        baseline, candidate = paired_results(report.full_ledger.bank.as_of(record.ended), record)
+        for pair in sorted(comparison.pairs, key=lambda pair: pair.change):
+            old, new = baseline[pair.item.id], candidate[pair.item.id]
+            if pair.change or old.review or new.review or (is_newest and not new.correct):
+                yield _ComparedQuestion(record, old, new)
 
 
 def _json(value: object) -> str:

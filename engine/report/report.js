@@ -1,11 +1,11 @@
-// The browser of rounds. A model's text reaches the page only as text nodes.
-// What is listed is kept in the address: #12.1.7 for a round, or #rounds?text=…&list=… for the rest.
+// The list of rounds, with its search and filters. The address holds what is shown:
+//   #12.1.7 or #comparison-3/12.1.7    one entry
+//   #rounds?list=…&text=…&open=…       a list that a link opened, the filters, and the entry that is open
 const PAGE = 40;
-const ROUND_NAME = /^\d+\.\d+\.\d+$/;
-const byId = (id) => document.getElementById(id);
-const filters = byId("filters");
-const outcomes = new Map([...filters.elements.outcome.options].map((option) => [option.value, option.text]));
-let entries = [], lists = [], found = [];
+const PLACE = /^\d+\.\d+\.\d+$/;
+const ENTRY_NAME = /^(comparison-\d+\/)?\d+\.\d+\.\d+$/;
+const listLinks = new Map([...document.querySelectorAll("a[data-list]")].map((link) => [stateOf(link.hash).get("list"), link]));
+let entries = [], lists = [], found = [], state = new URLSearchParams(), cameFrom = null;
 
 async function unpack(script) {
   if (script.type === "application/json") return JSON.parse(script.textContent);
@@ -14,161 +14,199 @@ async function unpack(script) {
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-function make(tag, className, ...children) {
-  const element = document.createElement(tag);
-  element.className = className;
-  element.append(...children.filter(Boolean));
-  return element;
+// What an address asks of the list. Null if the address is of another part of the page.
+function stateOf(hash) {
+  const name = hash.slice(1);
+  if (ENTRY_NAME.test(name)) return new URLSearchParams({ text: name });
+  return /^rounds(\?|$)/.test(name) ? new URLSearchParams(name.slice("rounds?".length)) : null;
 }
 
-const keyOf = (round) => `${round.game}.${round.match}.${round.round}`;
-const differ = (votes) => new Set(votes.map((vote) => vote.verdict).filter(Boolean)).size > 1;
-// In a probe, the other answerers were given the round's question too.
-// A question of the user's own has only those.
-const turns = (round) => [...(round.answerer || !round.others.length ? [round] : []), ...(round.others ?? [])];
-const isSplit = (round) => differ(round.validation) || turns(round).some((turn) => differ(turn.grading));
-const signed = (points) => (points > 0 ? "+" : "") + points;
-
-function searched(round) {
-  const votes = [...round.validation, ...turns(round).flatMap((turn) => turn.grading)].map((vote) => vote.explanation);
-  const texts = [round.question, round.gold, round.verification, round.plan, round.veto, round.source, round.quote];
-  const answers = turns(round).flatMap((turn) => [turn.answerer, turn.response, turn.review?.note]);
-  return [round.asker, ...texts, ...answers, ...votes].filter(Boolean);
+function addressOf(params) {
+  const [[name, value] = [], ...rest] = params;
+  if (!rest.length && ["text", "open"].includes(name) && ENTRY_NAME.test(value)) return `#${value}`;
+  return name ? `#rounds?${params}`.replaceAll("%2F", "/") : "#rounds";
 }
 
-// Code keeps its marks, and gets a font in which its indentation lines up.
-const prose = (text) => text.split(/(```[^]*?```|`[^`\n]+`)/).flatMap((part, at) => (at % 2 ? make("code", "", part) : withMaths(part)));
-
-function panel(votes) {
-  const line = (vote) =>
-    make("p", "", make("span", `tag ${vote.verdict}`, vote.verdict ?? "no vote"), " ",
-      make("b", "", vote.judge), " ", vote.explanation);
-  return votes.length ? make("div", "votes", ...votes.map(line)) : null;
+function listedBy(link) {
+  let at = 0;
+  return lists[link.dataset.list].map((step) => entries[at += step]).filter(Boolean);
 }
 
-function answer(turn, named) {
-  const title = named && turn.outcome !== "self_harm" ? `${turn.answerer}: ${turn.outcome === "correct" ? "right" : turn.declined ? "declined" : "wrong"}` : "Answer";
-  return [
-    [turn.cut_off ? `${title} (cut off)` : title, turn.response],
-    [named ? title : "No answer", turn.no_answer && `It was ${turn.no_answer}. That is a miss, so no judge graded it.`],
-    ["Grading", panel(turn.grading)],
-    ["Cause", turn.cause],
-    ...(turn.contexts ?? []).map((context, at) => [`Retrieved ${at + 1}`, context]),
-    ["Review", turn.review &&
-      `Played as ${outcomes.get(turn.played ?? "correct").toLowerCase()}; ruling: ${turn.review.ruling}. ${turn.review.note}`],
-  ];
+function textTest(word) {
+  if (ENTRY_NAME.test(word)) {
+    // A round's name finds the round. Its answers in comparisons are found only if there is no such round.
+    const nameToMatch = PLACE.test(word) && !entries.some((entry) => nameOf(entry) === word) ? placeOf : nameOf;
+    return (entry) => nameToMatch(entry) === word || entry.id === word;
+  }
+  const pattern = new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
+  return (entry) => searchedTexts(entry).some((text) => pattern.test(text));
 }
 
-function texts(round) {
-  const rows = [
-    ...(round.program ? [
-      ["Program", make("code", "", ...round.program.map(([kind, text]) => make("span", kind, text)))],
-      [`Output in ${round.python}`, round.output && make("code", "", round.output)],
-      ["Asker stated", round.veto && make("code", "", round.gold)],
-    ] : [["Question", round.question], ["Gold answer", round.gold]]),
-    ["Source", round.source],
-    ["Quote", round.quote],
-    ["Second quote", round.second_quote],
-    ["Conflicts with", round.conflict && `${round.conflict.source}: ${round.conflict.text}`],
-    [round.kind === "reworded" ? "Original" : "Verification", round.verification],
-    ["Asker's plan", round.plan],
-    [round.program ? "Vetoed" : "Validation", panel(round.validation) ?? round.veto],
-    ...turns(round).flatMap((turn) => answer(turn, round.others)),
-    ["Points", !round.others && `Asker ${signed(round.asker_points)}, answerer ${signed(round.answerer_points)}`],
-  ].filter(([, value]) => value);
-  const body = (value) => make("dd", "", ...(typeof value === "string" ? prose(value) : [value]));
-  return make("dl", "texts", ...rows.flatMap(([title, value]) => [make("dt", "", title), body(value)]));
+// The entries that pass the filters, each with the turn that passed if the filters are about an answer.
+function matching(among, { text, asker, dimension, answerer, outcome, kind }) {
+  const textTests = text.split(/\s+/).filter(Boolean).map(textTest);
+  const hasKind = (entry, turn) => (kind === "split" ? disagree(entry.validation) || disagree(turn.grading) : turn[kind] || entry[kind]);
+  const isAboutAnswer = answerer || outcome || ["no_answer", "review", "declined"].includes(kind);
+  return among.flatMap((entry) => {
+    if ((asker && entry.asker !== asker) || (dimension && entry.dimension !== dimension)) return [];
+    // In a comparison, the candidate's answer is the one of interest.
+    const turns = entry.comparison ? turnsOf(entry).reverse() : turnsOf(entry);
+    const turn = turns.find((one) =>
+      (!answerer || one.answerer === answerer) && (!outcome || one.outcome === outcome) &&
+      (!kind || (kind === "declined" ? one.declined && one.outcome === "hit" : hasKind(entry, one))));
+    return turn && textTests.every((test) => test(entry)) ? [{ entry, turn: isAboutAnswer ? turn : null }] : [];
+  });
 }
 
-function row(round) {
-  const tags = [round.dimension, round.asker && round.asker === round.answerer && "self-play", round.bonus && "bonus",
-    round.kind !== "direct" && round.kind?.replace("_", " "), round.outcome === "hit" && round.declined && "declined", round.no_answer && "no answer", isSplit(round) && "split",
-    turns(round).some((turn) => turn.review) && "reviewed",
-    ...(round.others ?? []).map((turn) => turn.outcome === "hit" && `${turn.declined ? "declined" : "missed"} by ${turn.answerer}`)];
-  const details = make("details", "round", make("summary", "",
-    make("span", "key", keyOf(round)),
-    round.outcome && make("span", `tag outcome ${round.outcome}`, outcomes.get(round.outcome)),
-    make("span", "who", round.asker ? `${round.asker} asks ${round.answerer}` : round.source),
-    ...tags.map((tag) => tag && make("span", "tag", tag)),
-    make("span", "gist", ...withMaths((round.question ?? round.veto).replace(/^`{3,}\w*/, "").slice(0, 300)))));
-  details.addEventListener("toggle", () => details.append(texts(round)), { once: true });
-  details.open = found.length === 1;
-  return details;
+function describe(link, among) {
+  const number = (count) => count.toLocaleString("en");
+  if (link) return `${found.length < among.length ? `${number(found.length)} of ` : ""}${number(among.length)} listed · ${link.dataset.title}`;
+  if (state.has("list") || state.has("link")) return "This report does not have the list that the address names.";
+  const compared = found.filter(({ entry }) => entry.comparison).length;
+  const rounds = `${number(found.length - compared)} of ${number(entries.filter((entry) => !entry.comparison).length)} rounds`;
+  return compared ? `${rounds}, and ${number(compared)} from comparisons` : rounds;
 }
 
-function showMore() {
-  const list = byId("list"), added = found.slice(list.childElementCount, list.childElementCount + PAGE).map(row);
+function refresh() {
+  for (const field of filters.elements) field.value = state.get(field.name) ?? "";
+  const fields = Object.fromEntries(new FormData(filters)), link = listLinks.get(state.get("list"));
+  const isFiltered = Object.values(fields).some(Boolean), isList = state.has("list") || state.has("link");
+  // The comparisons repeat the questions of the rounds, so they are listed only once something is sought.
+  const unlisted = isFiltered ? entries : entries.filter((entry) => !entry.comparison);
+  const among = isList ? (link ? listedBy(link) : []) : unlisted;
+  found = matching(among, { ...fields, answerer: fields.answerer || link?.dataset.answerer });
+  byId("count").textContent = describe(link, among);
+  byId("clear").hidden = !isList && !isFiltered;
+  byId("back").hidden = !link || link !== cameFrom;
+  byId("list").replaceChildren();
+  const openAt = found.length === 1 ? 0 : found.findIndex(({ entry }) => nameOf(entry) === state.get("open"));
+  const shown = showMore(Math.max(PAGE, openAt + 1));
+  if (openAt >= 0) {
+    shown[openAt].open = true;
+    // The browser's own event comes later, and the page must have its full height before it is scrolled.
+    shown[openAt].dispatchEvent(new Event("toggle"));
+  }
+  return shown[openAt];
+}
+
+function showMore(count = PAGE) {
+  const list = byId("list"), next = found.slice(list.childElementCount, list.childElementCount + count);
+  const added = next.map(({ entry, turn }) => entryElement(entry, turn));
   list.append(...added);
   byId("more").hidden = list.childElementCount >= found.length;
   return added;
 }
 
-// Null if the address is of another part of the page.
-function wanted() {
-  const hash = location.hash.slice(1);
-  if (ROUND_NAME.test(hash)) return new URLSearchParams({ text: hash });
-  return /^rounds(\?|$)/.test(hash) ? new URLSearchParams(hash.slice("rounds?".length)) : null;
-}
-
-function refresh() {
-  const state = wanted() ?? new URLSearchParams();
-  for (const field of filters.elements) field.value = state.get(field.name) ?? "";
-  const { text, kind, ...fields } = Object.fromEntries(new FormData(filters));
-  const conditions = Object.entries(fields).filter(([, value]) => value);
-  const words = text.split(/\s+/).filter(Boolean)
-    .map((word) => [word, new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i")]);
-  const link = state.has("link") && byId(`link-${state.get("link")}`);
-  let at = 0;
-  const rounds = entries.filter((entry) => !entry.comparison);
-  const among = link ? lists[link.dataset.list].map((step) => entries[at += step]).filter(Boolean) : rounds;
-  const fits = (turn, round) => conditions.every(([field, value]) => (field in turn ? turn : round)[field] === value) &&
-    (!kind || (kind === "split" ? isSplit(round) : turn[kind] ?? round[kind]));
-  found = among.filter((round) => turns(round).some((turn) => fits(turn, round)) &&
-    words.every(([word, pattern]) => (ROUND_NAME.test(word) ? word === keyOf(round) : searched(round).some((part) => pattern.test(part)))));
-  const count = (list) => list.length.toLocaleString("en");
-  const part = found.length < among.length || !link ? `${count(found)} of ` : "";
-  byId("count").textContent = link ? `${part}${count(among)} listed · ${link.dataset.title}` : `${part}${count(rounds)} rounds`;
-  byId("clear").hidden = !link && found.length === rounds.length;
-  byId("list").replaceChildren();
-  showMore();
-}
-
+// Shows what the address asks for, and moves the keyboard's focus there.
 function follow() {
-  refresh();
-  if (wanted()) byId("rounds").scrollIntoView();
+  const name = location.hash.slice(1), wanted = stateOf(location.hash);
+  const failure = ENTRY_NAME.test(name) && document.querySelector(`#failures [data-entry="${name}"]`);
+  state = (!failure && wanted) || new URLSearchParams();
+  let opened = refresh();
+  if (failure) {
+    failure.open = true;
+    return goTo(failure.firstElementChild, failure);
+  }
+  if (state.has("open") && opened?.dataset.entry !== state.get("open")) {
+    // The entry has left the list since the address was saved, so the entry is shown alone.
+    state = new URLSearchParams({ text: state.get("open") });
+    opened = refresh();
+  }
+  if (wanted) goTo(opened?.firstElementChild ?? byId("count"), state.has("open") ? opened : byId("rounds"));
 }
 
+function goTo(focused, top) {
+  focused.focus({ preventScroll: true });
+  top.scrollIntoView();
+}
+
+// Puts an entry that the reader opens into the address, and takes it out when the reader closes it.
+function noteOpening(details) {
+  const name = details.dataset.entry, inList = details.closest("#list");
+  if (inList && ENTRY_NAME.test(state.get("text")) && found.length === 1) return;
+  if (details.open && ![state.get("open"), location.hash.slice(1)].includes(name)) return;
+  if (inList) details.open ? state.delete("open") : state.set("open", name);
+  history.replaceState(null, "", inList ? addressOf(state) : `#${details.open ? "failures" : name}`);
+}
+
+// The page holds a failure's main texts for readers without a script. Its entry has the votes and contexts too.
+function complete(failure) {
+  const entry = entries.findLast((one) => nameOf(one) === failure.dataset.entry);
+  if (entry && !failure.dataset.complete) {
+    failure.dataset.complete = "yes";
+    failure.replaceChildren(failure.firstElementChild, textsElement(entry));
+  }
+}
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href]"), details = event.target.closest("summary")?.parentElement;
+  if (link && stateOf(link.hash) && !event.ctrlKey && !event.metaKey && !event.shiftKey) {
+    cameFrom = link;
+    // A link to the present address raises no hashchange.
+    if (link.hash === location.hash) {
+      event.preventDefault();
+      loaded.then(follow);
+    }
+  }
+  if (details?.dataset.entry) noteOpening(details);
+});
 filters.addEventListener("input", (event) => {
-  const before = wanted(), state = new URLSearchParams([...new FormData(filters)].filter(([, value]) => value));
-  const typing = event.target.name === "text";
-  // A search leaves the list that a figure opened, and a filter narrows it.
-  if (before?.has("link") && !typing) state.set("link", before.get("link"));
-  const address = state.size === 1 && ROUND_NAME.test(state.get("text")) ? `#${state.get("text")}` : `#rounds?${state}`;
-  history[typing && before?.has("text") ? "replaceState" : "pushState"](null, "", address);
+  const before = state, typing = event.target.name === "text";
+  state = new URLSearchParams([...new FormData(filters)].filter(([, value]) => value));
+  // A search leaves the list that a link opened, and a filter narrows that list.
+  if (before.has("list") && !typing) state.set("list", before.get("list"));
+  history[typing && before.has("text") ? "replaceState" : "pushState"](null, "", addressOf(state));
   refresh();
 });
 filters.addEventListener("submit", (event) => event.preventDefault());
 byId("more").addEventListener("click", () => showMore()[0].firstElementChild.focus());
 byId("clear").addEventListener("click", () => (location.hash = "rounds"));
-addEventListener("hashchange", follow);
-addEventListener("beforeprint", () => document.querySelectorAll("details.printed").forEach((each) => (each.open = true)));
+byId("back").addEventListener("click", () => {
+  cameFrom.focus({ preventScroll: true });
+  cameFrom.scrollIntoView({ block: "center" });
+});
 document.addEventListener("keydown", (event) => {
   if (event.key === "/" && !event.target.closest("input, select")) {
     event.preventDefault();
     filters.elements.text.focus();
   }
 });
-for (const each of document.querySelectorAll(".printed dd, .printed .gist")) each.replaceChildren(...prose(each.textContent));
+for (const text of document.querySelectorAll(".gist, #answer .texts dd")) text.replaceChildren(...prose(text.textContent));
+for (const failure of document.querySelectorAll("#failures details")) {
+  failure.addEventListener("toggle", () => loaded.then(() => complete(failure)));
+}
+addEventListener("beforeprint", () => {
+  const closed = document.querySelectorAll("details.printed:not([open])");
+  for (const failure of closed) {
+    complete(failure);
+    failure.open = true;
+  }
+  addEventListener("afterprint", () => closed.forEach((failure) => (failure.open = false)), { once: true });
+});
 
-(async () => {
+// An earlier comparison is folded, so a link to it must unfold it.
+function unfoldTarget() {
+  const target = byId(location.hash.slice(1));
+  if (target?.matches("details")) target.open = true;
+}
+
+async function load() {
   const [first, ...rest] = document.querySelectorAll(".entries");
+  unfoldTarget();
   entries = await unpack(first);
   lists = await unpack(byId("lists"));
-  follow();
-  for (const chunk of rest) {
-    byId("loading").hidden = false;
-    entries.push(...(await unpack(chunk)));
-  }
+  byId("loading").hidden = !rest.length;
+  // The first entries show at once, unless the address may name a later one.
+  const isSpecific = stateOf(location.hash);
+  if (!isSpecific) refresh();
+  for (const chunk of rest) entries.push(...(await unpack(chunk)));
+  if (isSpecific) follow();
+  else if (rest.length) refresh();
   byId("loading").hidden = true;
-  if (rest.length) refresh();
-})();
+}
+
+const loaded = load();
+addEventListener("hashchange", () => {
+  unfoldTarget();
+  loaded.then(follow);
+});

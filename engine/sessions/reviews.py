@@ -49,6 +49,12 @@ def question_name(question: Question) -> str:
     return question.name or round_name(question.key)
 
 
+def place_name(ledger: Ledger, key: RoundKey) -> str:
+    """Returns the `question_name` of the question at a place, or the name of a round that has none."""
+    question = ledger.question(key)
+    return question_name(question) if question else round_name(key)
+
+
 def split_turns(ledger: Ledger, split: Iterable[Ballot]) -> list[Turn]:
     """The turns on which the judges disagreed, in schedule order.
 

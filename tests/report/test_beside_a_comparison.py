@@ -79,7 +79,8 @@ def test_the_report_is_the_same_outside_the_comparison_and_the_cost(sessions):
         # What comes before the findings leads with the comparison, and its links take the first numbers.
         for part in (
             r'<nav .*?(?=<section id="(findings|players)")',
-            r' ?id="link-\d+" href="[^"]*" data-list="\d+"|<script type=.*?</script>',
+            r' data-list="\d+"|<script type=.*?</script>',
+            r'<form id="filters">.*?(?=<button id="more")',
             r"<h3>Cost</h3>.*?</article>",
             r"\$[\d.,]+(?= · )",
         ):

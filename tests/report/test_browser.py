@@ -5,21 +5,13 @@ from itertools import pairwise
 import pytest
 
 import livingarena
-from harness.browser import chromium
 from livingarena.engine.providers.sim.fields import demo_arena, sim_arena
+from tests.report.browsing import A4, BROKEN_WORDS, PHONE, WIDE_TABLES, lay_out, loaded, says
 from tests.report.sessions import written
 from tests.report.test_report import MARKUP
 
 pytestmark = pytest.mark.browser
 LONG = "qwen3_235b_a22b_instruct_2507_step_140000"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield chromium(playwright)
 
 
 @pytest.fixture(scope="module")
@@ -38,48 +30,21 @@ def results(tmp_path_factory):
     return results
 
 
-@pytest.fixture
-def visit(browser):
-    page, errors = browser.new_page(viewport={"width": 1150, "height": 800}), []
-    page.on("pageerror", errors.append)
-    page.on("console", lambda message: errors.append(message.text))
-
-    def opened(session, address=""):
-        if not (report := session.with_suffix(".html")).exists():
-            livingarena.open_session(session).report(report)
-        page.goto(report.as_uri() + address)
-        return loaded(page)
-
-    yield opened
-    page.close()
-    assert not errors
-
-
-def loaded(page):
-    page.locator("#count:not(:empty)").wait_for()
-    page.locator("#loading").wait_for(state="hidden")
-    return page
-
-
-def says(page, words):
-    page.locator("#count", has_text=words).wait_for()
-
-
 def test_it_opens_with_the_newest_verdict_and_a_picture(visit, results):
     page = visit(results.path)
     assert "regressed against owl" in page.inner_text(".headline")
     assert page.locator("#answer svg").bounding_box()["y"] < 500 and "has held if" in page.inner_text(
         "#answer"
     )
-    assert page.locator("nav a[href^='#comparison-']").count() == 2
+    assert page.locator("nav a[href='#comparison-2'], nav a[href='#earlier']").count() == 2
 
 
 def test_a_difference_opens_both_replies_and_every_lost_question_is_listed(visit, results):
     page, newest = visit(results.path), results.trend().checkpoints[-1].comparison
-    assert page.locator("#comparison-2 details").count() == len(newest.lost) > 20
+    assert page.locator("#lost details").count() == len(newest.lost) > 20
     page.click("#comparison-2 .links a")
     says(page, f"{len(newest.lost)} listed")
-    page.locator("#comparison-2 tbody tr").last.locator("a").last.click()
+    page.locator("#comparison-2 table").first.locator("tbody tr").last.locator("a").last.click()
     says(page, "on which the two models differ")
     page.locator("#list summary").first.click()
     shown = page.locator("#list .texts").first.inner_text()
@@ -109,7 +74,7 @@ def test_the_address_holds_a_round_a_search_and_a_list(visit, results):
 def test_every_number_opens_as_many_rounds_or_says_what_it_counts(visit, results):
     page = visit(results.path)
     rows = page.evaluate(
-        """() => [...document.querySelectorAll("#players td a[id], #askers td a[id], #judges td a[id]")]
+        """() => [...document.querySelectorAll(":is(#players, #askers, #judges) td a[data-list]")]
             .map((link) => [link.title, link.dataset.title, lists[link.dataset.list].length])"""
     )
     assert len(rows) > 100
@@ -126,24 +91,22 @@ def test_show_more_puts_the_focus_on_the_first_new_round(visit, results):
     assert page.evaluate("[...byId('list').children].indexOf(document.activeElement.parentElement)") == 40
 
 
-@pytest.mark.parametrize(("width", "media"), [(390, "screen"), (718, "print")])
+@pytest.mark.parametrize(("width", "media"), [PHONE, A4])
 def test_long_names_fit_a_phone_and_a_sheet_of_a4(visit, results, width, media):
     page = visit(results.path)
-    page.set_viewport_size({"width": width, "height": 800})
-    page.emulate_media(media=media)
+    lay_out(page, width, media)
     assert page.evaluate("document.documentElement.scrollWidth") <= width
-    wide = (
-        "[...document.querySelectorAll('.scroll')].filter((each) => each.scrollWidth > each.clientWidth + 1)"
-    )
-    assert page.evaluate(f"{wide}.map((each) => each.closest('[id]').id)") == []
+    assert page.evaluate(WIDE_TABLES) == page.evaluate(BROKEN_WORDS) == []
     ticks = [box for each in page.locator(".leaderboard .tick").all() if (box := each.bounding_box())]
     assert all(left["x"] + left["width"] < right["x"] for left, right in pairwise(ticks))
 
 
 def test_lost_questions_are_printed_whole(visit, results):
     page = visit(results.path)
-    page.pdf(format="A4")
-    assert not page.locator("details.printed:not([open])").count()
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert page.locator("#lost details[open]").count() == page.locator("#lost details").count() > 0
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert not page.locator("#lost details[open]").count()
 
 
 def test_latex_is_maths_and_markup_and_money_stay_text(visit, tmp_path):

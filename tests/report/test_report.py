@@ -113,7 +113,7 @@ def test_markdown_is_short_and_its_text_stays_text(marked_up):
     text = report(marked_up, ".md")
     page = Page(MarkdownIt("gfm-like").render(text))
     assert {tag for tag, _ in page.tags}.isdisjoint({"a", "u", "em", "code", "script", "img"})
-    assert [tag for tag, _ in page.tags].count("td") == 2 * 8
+    assert [tag for tag, _ in page.tags].count("td") == 2 * 9
     assert f"{NAME} (sim)" in [text.replace("\u2060", "") for tag, _, text in page.texts if tag == "td"]
     assert not re.search(r"[@#]\w", text)
     assert len(text.splitlines()) < 40
