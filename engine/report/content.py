@@ -22,6 +22,7 @@ from livingarena.engine.operations.status import summarise, unfinished_note
 from livingarena.engine.ratings.cells import ratings_note, standing_cells
 from livingarena.engine.ratings.standings import FEWEST_GAMES
 from livingarena.engine.ratings.table import Standing, Standings
+from livingarena.engine.report.reviews import ListedReview, listed_reviews
 from livingarena.engine.rules.answer_costs import COST_COLUMNS
 from livingarena.engine.rules.facts import RunStarted
 from livingarena.engine.rules.ledger import Ledger
@@ -36,13 +37,10 @@ from livingarena.engine.sessions.analyses import (
 )
 from livingarena.engine.sessions.answer_costs import session_standings
 from livingarena.engine.sessions.reader import Session
-from livingarena.engine.sessions.reviews import Reviewed, reviews_in_force
 from livingarena.engine.text import counted, day
 
 _RANKS = {"ranks_short": "Rank interval", "tier": "Tier"}
 _RATES = {"self_harm_rate": "Vetoed", "hit_rate": "Hit rate", "accuracy": "Accuracy"}
-OUTCOMES = {"hit": "Hit", "correct": "Correct", "self_harm": "Vetoed"}
-RULINGS = {"correct": "ruled correct", "wrong": "ruled wrong", "strike": "struck"}
 _ROLES: dict[Purpose, str] = {
     "ask": "asking",
     "validate": "validating",
@@ -79,6 +77,7 @@ class Report:
     """The report of a tournament. `ProbeReport` changes what differs in a probe."""
 
     best: ClassVar[str] = "is rated highest"
+    tied: ClassVar[str] = "share the highest rating"
     if_unfinished: ClassVar[str] = "Not rated, because unfinished"
     centre: ClassVar[tuple[int, int]] = (1500, 10)
     """A value that the leaderboard's axis always shows, and the axis's finest step."""
@@ -188,15 +187,17 @@ class Report:
         tiered = [row for row in self.standings.players if row.tier]
         if len(tiered) < 2:
             return self._early_leader()
-        first, rivals = label(tiered[0].name), [label(row.name) for row in tiered[1:] if row.rank_low == 1]
+        leaders = [label(row.name) for row in tiered if row.rank == tiered[0].rank]
+        rivals = [label(row.name) for row in tiered[len(leaders) :] if row.rank_low == 1]
         among = (
             " of the players whose rating has an interval"
             if len(tiered) < len(self.standings.players)
             else ""
         )
+        lead = f"{listed(leaders)} {self.tied if len(leaders) > 1 else self.best}{among}"
         if rivals:
-            return f"{first} {self.best}{among}, but {listed(rivals)} could also be first."
-        return f"{first} {self.best}{among}, and its lead is beyond chance."
+            return f"{lead}, but {listed(rivals)} could also be first."
+        return f"{lead}." if len(leaders) > 1 else f"{lead}, and its lead is beyond chance."
 
     def _early_leader(self) -> str:
         label, games, (first, *rest) = self.arena.label, self.ledger.rated_games(), self.standings.players
@@ -283,9 +284,9 @@ class Report:
 
         return [each if each.id == "self_harm" else ranked(each) for each in shown]
 
-    @property
-    def reviewed(self) -> list[Reviewed]:
-        return reviews_in_force(self.ledger)
+    @cached_property
+    def reviewed(self) -> list[ListedReview]:
+        return listed_reviews(self.full_ledger, self.comparisons)
 
     @property
     def cautions(self) -> Iterator[str]:
@@ -338,12 +339,14 @@ class Report:
             "Judges": ", ".join(map(arena.label, arena.judges)),
             "Judges that also play": ", ".join(playing) or ("none" if arena.judged else ""),
         }
+        if self.ledger.games:
+            games = (
+                f", {counted(arena.games, arena.kind.game)} a pair" if arena.pairing == "round-robin" else ""
+            )
+            optional["Pairing"] = self._pairing + games + (", with self-play" if arena.self_play else "")
+            optional["Rounds in a match"] = str(arena.rounds)
         return {
             **{name: text for name, text in optional.items() if text},
-            "Pairing": self._pairing
-            + (f", {counted(arena.games, arena.kind.game)} a pair" if arena.pairing == "round-robin" else "")
-            + (", with self-play" if arena.self_play else ""),
-            "Rounds in a match": str(arena.rounds),
             "Pace": arena.pace,
             "Seed": str(arena.seed),
             "Runs started": " to ".join(dict.fromkeys(day(run.at) for run in (runs[0], runs[-1]))),
@@ -381,6 +384,7 @@ class ProbeReport(Report):
     """The report of a probe, whose answerers are ranked by accuracy."""
 
     best = "is the most accurate"
+    tied = "tie for the highest accuracy"
     if_unfinished = "Unfinished"
     centre = (100, 1)
 

@@ -1,11 +1,10 @@
-"""What the HTML report needs beyond the `Report`: its lists of failures and reviews, and its filters."""
+"""What the HTML report needs beyond the `Report`: its list of losses, its filters and its links."""
 
 from functools import cached_property
 
 from livingarena.engine.analysis.records import Figure, Row
 from livingarena.engine.compare.results import Loss
 from livingarena.engine.report.content import Report
-from livingarena.engine.report.reviews import ListedReview, listed_reviews
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.reviews import place_name
 
@@ -28,10 +27,6 @@ class Page:
         """The word for each outcome. A probe is about its answerers, so there a hit is called a miss."""
         if report.arena.is_probe:
             self.outcomes["hit"] = "Missed"
-
-    @cached_property
-    def reviews(self) -> list[ListedReview]:
-        return listed_reviews(self._report.full_ledger, self._report.comparisons)
 
     @cached_property
     def losses(self) -> dict[RoundKey, Loss]:

@@ -85,3 +85,23 @@ def test_the_verdict_read_from_the_written_bounds_is_the_verdict(margin, low, hi
     gap = Estimate(0, -margin / 100 + low / 1e6, high / 1e6, 100)
     written_low, written_high = map(float, bounds(gap, margin / 100))
     assert (written_low > -margin, written_high < 0) == (gap.low > -margin / 100, gap.high < 0)
+
+
+def test_a_tie_is_not_called_a_lead(tmp_path):
+    models = {"a": bot(range(3)), "b": bot(range(3, 6)), "c": bot(range(35))}
+    opened, _ = summary(probe(tmp_path / "s.db", models))
+    assert "- a and b tie for the highest accuracy.\n" in opened
+
+
+def test_reviews_that_undo_a_verdict_are_named_with_their_effect(tmp_path):
+    results = probe(tmp_path / "s.db", {"old": bot(())}, questions(60))
+    assert (
+        results.compare("old", "new", {"old": bot(()), "new": bot(range(12))}, all=True).state == "regressed"
+    )
+    for number in range(10):
+        results.review(f"q{number}", "correct", answerer="new")
+    results.review("q10", "strike")
+    opened, _ = summary(results)
+    assert 'reviews undid the verdict "regressed"' in opened and "ran out" not in opened
+    assert "overruled 10 grades and struck 1 question" in opened and "from -20.0 to -1.7 points" in opened
+    assert "Reviewed: 11 answers" in opened
