@@ -3,6 +3,7 @@
 import shutil
 import sys
 import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,6 +22,7 @@ from livingarena.engine.text import one_line
 if TYPE_CHECKING:
     from livingarena.engine.analysis.outside import OutsideRanking
     from livingarena.engine.analysis.records import Cell, Figure, ModelPage
+    from livingarena.engine.analysis.weaknesses import NamedWeakness
     from livingarena.engine.rules.ledger import Ledger
 
 Against = Annotated[
@@ -59,7 +61,7 @@ def insights(
         found = session_insights(opened, ledger)
         if model:
             page = found.pages[find_player(arena, model)]
-            return show_json(plain(page)) if as_json else _show_page(opened, ledger, page)
+            return show_json(plain(page)) if as_json else _show_page(opened, ledger, page, found.weaknesses)
         outside = None
         if against:
             outside = against_table(opened, arena_standings(arena, ledger), against, column)
@@ -127,15 +129,20 @@ def _show_outside(outside: "OutsideRanking", session: Session) -> None:
         _paragraph(note)
 
 
-def _show_page(session: Session, ledger: "Ledger", page: "ModelPage") -> None:
+def _show_page(
+    session: Session, ledger: "Ledger", page: "ModelPage", named: "Sequence[NamedWeakness]"
+) -> None:
     def row(key: RoundKey) -> tuple[str, ...]:
         dimension, question, outcome = excerpt(session, ledger, key, page.player)
         return round_name(key), dimension, one_line(question, 50), one_line(outcome, 120)
 
     _heading(session.arena.label(page.player), first=True)
     _paragraph(page.sentence)
-    for weakness in page.weaknesses:
-        _paragraph(weakness.sentence, "- ")
+    for sentence in (
+        *(weakness.sentence for weakness in named if weakness.model == page.player),
+        *(weakness.sentence for weakness in page.weaknesses),
+    ):
+        _paragraph(sentence, "- ")
     lists = (
         ("Questions it missed", "Gold answer", page.missed),
         ("Its vetoed questions", "Why", page.vetoed),

@@ -3,6 +3,7 @@
 from livingarena.cli import (
     compare,
     export,
+    hunt,
     insights,
     label,
     passages,
@@ -31,6 +32,7 @@ for command in (
     play.demo,
     compare.compare,
     trend.trend,
+    hunt.hunt,
     prepare.preset,
     prepare.estimate,
     prepare.doctor,

@@ -186,5 +186,5 @@ def _show_entry(session: Session, ledger: Ledger, entry: Entry) -> None:
                 show(f"\nRetrieved {number}: {context}")
         if turn.review:
             show(f"Reviewed: {turn.review.ruling}, so it counts as {turn.outcome}. {turn.review.note}")
-    if scored and session.arena.kind.has_points:
+    if scored and session.arena.kind.has_points and scored.key.game not in ledger.bank.hunt_games:
         show(f"Points: asker {scored.asker_tenths / 10:+g}, answerer {scored.answerer_tenths / 10:+g}")

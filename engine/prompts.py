@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.paths import config_dir
+from livingarena.engine.rules.aims import Aim
 from livingarena.engine.rules.dealing import Deal
 from livingarena.engine.rules.facts import QuestionAsked
 from livingarena.engine.rules.kind_dealing import WORDINGS
@@ -48,7 +49,8 @@ _DATA = "|".join(sorted({name for names in PLACEHOLDERS.values() for name in nam
 _DATA_PLACEHOLDER = re.compile(rf"\$({_DATA})\b")
 _PLACEHOLDER = re.compile(rf"\$({_DATA}|rounds|bonus|subject)\b")
 _TAG = re.compile(
-    r"<\s*/?\s*(question|gold|verification|reply|veto|plan|passage|other|original|quote)\b", re.IGNORECASE
+    r"<\s*/?\s*(question|gold|verification|reply|veto|plan|passage|other|original|quote|pattern)\b",
+    re.IGNORECASE,
 )
 _BLOCK = re.compile(r"^<(([a-z]+)(?:-[0-9a-f]{12})?)>\n(.*?)\n</\1>$", re.DOTALL | re.MULTILINE)
 _OWN_MATCH = (
@@ -187,11 +189,12 @@ class Prompts:
         seed: int,
         match: str = "",
         deal: Deal | None = None,
+        aim: Aim | None = None,
     ) -> Prompt:
         """Builds the asker's prompt for round `number`.
 
         `seed` comes from the round's place in the game. The code in `match` keeps a caching gateway or a
-        greedy model from playing the same match twice.
+        greedy model from playing the same match twice. A hunt's `aim` takes the place of the history.
         """
         bonus = number in self._bonus
         names = (deal.dimension,) if deal and self._subject.by_file else self._subject.names
@@ -202,20 +205,24 @@ class Prompts:
         status += f"This is round {number} of {self._rounds}{', a BONUS round' if bonus else ''}. "
         if told:
             status += f"A hit is now worth: {', '.join(told)}. "
+        if instruction := aim.instruction if aim else "":
+            status = f"{instruction}\n\n{status}"
         if deal and deal.original and deal.wording:
             original = block("original", deal.original.question)
             status = f"{original}\n\nMatch {match}. Reword this question {WORDINGS[deal.wording]}.\n"
         elif deal:
-            aim = "These passages are from" if self._subject.by_file else "If they allow it, ask in"
+            where = "These passages are from" if self._subject.by_file else "If they allow it, ask in"
             dealt = [_curled(passage) if self._short else passage for passage in deal.passages]
-            status = f"{_passages(dealt)}\n\n{status}{aim} the dimension {deal.dimension}.\n"
-        if deal or not self._short:
+            status = f"{_passages(dealt)}\n\n{status}{where} the dimension {deal.dimension}.\n"
+        if deal or instruction or not self._short:
             status += "Write your question as JSON."
         else:
             own = self._subject.dimensions != PAPER.dimensions
             status += f"New topic: {names[seed % len(names)] if own else self._subject.about or topic(seed)}."
             status += "" if self._subject.judged else f" {ingredients(seed)}"
         earlier = "\n\n".join(map(self._earlier, history))
+        if aim and aim.avoid:
+            earlier = f"These questions have been asked already, so write another:\n{aim.avoid}"
         return self._fill("questioner", deal.kind if deal else "direct", history=earlier, status=status)
 
     def validate(self, question: str, gold: str, verification: str) -> Prompt:

@@ -15,6 +15,7 @@ from livingarena.engine.config import files
 from livingarena.engine.config.arena import Arena, parse_arena
 from livingarena.engine.config.models import function_name
 from livingarena.engine.costs import estimate as estimating
+from livingarena.engine.hunt import DEFAULT_QUESTIONS
 from livingarena.engine.operations import jobs
 from livingarena.engine.operations.models import ModelSource, full_name, sources_of
 from livingarena.engine.operations.status import summarise
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from livingarena.engine.analysis.agreement import Agreement
     from livingarena.engine.analysis.outside import OutsideRanking
     from livingarena.engine.compare.trend import Trend
+    from livingarena.engine.hunt.results import HuntResult
     from livingarena.engine.operations.blind_review import BlindAnswer
 
 __all__ = ["Arena", "Results", "RunProgress", "estimate", "load_arena", "open_session", "run", "run_async"]
@@ -220,6 +222,22 @@ class Results:
         (old, new), config = _named([baseline, candidate], config)
         plan = jobs.plan_comparison(self.path, old, new, config, margin / 100, budget, write_more, all, scope)
         if plan.has_work:
+            play(plan.run(), progress)
+        return plan.result()
+
+    def hunt(
+        self,
+        model: ModelLike,
+        config: ModelSource = None,
+        budget: float | None = None,
+        *,
+        questions: int = DEFAULT_QUESTIONS,
+        progress: OnProgress = False,
+    ) -> "HuntResult":
+        """Names a model's weaknesses and confirms them on fresh questions: `.weaknesses` and `.suspects`."""
+        [name], config = _named([model], config)
+        plan = jobs.plan_hunt(self.path, name, config, budget, questions)
+        if plan.questions:
             play(plan.run(), progress)
         return plan.result()
 

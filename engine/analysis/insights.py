@@ -75,6 +75,8 @@ def insights(
         conflicts=tuple(conflicts),
         kinds=by_kind.accuracy,
         wording_cost=by_kind.wording_cost,
+        weaknesses=(),
+        accuracy_by_file={},
         findings=(),
         figures=(),
         pages={},

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, Literal
 
+from livingarena.engine.analysis.weaknesses import NamedWeakness
 from livingarena.engine.rules.types import Dimension, NoAnswer, RoundKey
 from livingarena.engine.subjects.subject import Subject
 
@@ -265,6 +266,11 @@ class Insights:
     findings: tuple[Finding, ...]
     figures: tuple[Figure, ...] = field(repr=False, metadata=_NOT_IN_JSON)
     pages: Mapping[str, ModelPage] = field(repr=False, metadata=_NOT_IN_JSON)
+
+    weaknesses: tuple[NamedWeakness, ...] = ()
+    """The confirmed weaknesses, and then the suspects."""
+    accuracy_by_file: Mapping[str, Mapping[str, Estimate]] = field(default_factory=dict)
+    """By model, and then by document."""
 
     def figure(self, id: str) -> Figure:
         return {each.id: each for each in self.figures}[id]

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from math import inf
 
 from livingarena.engine.compare.evidence import HARDLY_EVER, Grades, PairedResults
+from livingarena.engine.compare.fixes import weaknesses_checked
 from livingarena.engine.compare.questions import choose_questions
 from livingarena.engine.compare.results import Comparison, Item, Side
 from livingarena.engine.compare.reviews import Reviews
@@ -174,12 +176,18 @@ def _why_useless(baseline: Sequence[Result]) -> str:
     """Why keeping up with this baseline would show nothing, in words that follow its name. Else empty."""
     if not (replies := [result for result in baseline if result.grade not in _GAPS]):
         return ""
+    # Declining is the right reply to every unanswerable question, so those say nothing of this.
+    replies = [result for result in replies if result.question.kind != "unanswerable"] or replies
     [(reply, times)] = Counter(result.graded.reply for result in replies).most_common(1)
     usual_right = sum(1 for result in replies if result.correct and result.graded.reply == reply)
     right = sum(1 for result in replies if result.correct)
     # On questions of yes or no, a sound model may well say yes to most. It then also finds the other ones.
     is_stock = 2 * usual_right < times or _STOCK_ODDS * (right - usual_right) < times - usual_right
-    if len(replies) >= _FEWEST_TO_TELL and 2 * times > len(replies) and is_stock:
+    # A bot that declines where it retrieved no answer is working, and is the usual baseline for a fix.
+    unexplained = times - sum(
+        1 for r in replies if r.graded.reply == reply and r.declined and r.cause == "retrieval"
+    )
+    if len(replies) >= _FEWEST_TO_TELL and 2 * unexplained > len(replies) and is_stock:
         return f"gave one and the same reply to {times:,} of {counted(len(replies), 'question')}"
     if right <= HARDLY_EVER * len(replies):
         return f"was right on only {right:,} of {counted(len(replies), 'question')}"
@@ -295,9 +303,11 @@ def comparison(session: Session, arena: Arena, ledger: Ledger, record: SavedComp
     checks = dict.fromkeys(
         noted.note for noted in session.facts(ComparisonNoted, "number = ?", record.number)
     )
-    flags = [*fairness_flags(arena, ledger, record), *changed, *checks]
+    weaknesses = tuple(weaknesses_checked(session, arena, ledger, record))
+    flags = [*(w.sentence for w in weaknesses), *fairness_flags(arena, ledger, record), *changed, *checks]
     if dispute := shortcut_note(ledger.bank.as_of(record.ended).dispute(record.panel)):
         flags.append(dispute)
     evidence = gather(ledger, record)
     reviews = Reviews.of(evidence, partial(gather, ledger, record, reviewed=False))
-    return describe(ledger.subject, record, evidence, arena.label, texts, flags, reviews)
+    described = describe(ledger.subject, record, evidence, arena.label, texts, flags, reviews)
+    return replace(described, weaknesses=weaknesses)

@@ -11,6 +11,7 @@ from livingarena.engine.calls.control import Halt, Outage
 from livingarena.engine.compare.checking import check, keep_current, note_regrading, verify
 from livingarena.engine.compare.evidence import PairedResults
 from livingarena.engine.compare.findings import confirmations, topic_trials, topics_to_complete
+from livingarena.engine.compare.fix_asking import ask_about_weaknesses
 from livingarena.engine.compare.history import extension, gather, saved_gaps
 from livingarena.engine.compare.looks import is_last
 from livingarena.engine.compare.preparing import prepare
@@ -51,6 +52,7 @@ async def compare(
         job.add_questions()
     if job.record.planned:
         await job.finish(started, everything)
+        await ask_about_weaknesses(run, job.record)
         run.save(ComparisonEnded(record.number))
         await run.journal.committed()
         for summary in unsaved_summaries(run.session, run.arena, run.ledger):

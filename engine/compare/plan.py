@@ -13,6 +13,7 @@ from livingarena.engine.compare import history as saved
 from livingarena.engine.compare.checking import recheck_size
 from livingarena.engine.compare.costs import with_costs
 from livingarena.engine.compare.evidence import PairedResults
+from livingarena.engine.compare.fixes import questions_to_ask
 from livingarena.engine.compare.job import compare, unfinished_self_play
 from livingarena.engine.compare.looks import LEAST_MARGIN
 from livingarena.engine.compare.power import Prospect, likely_accuracy
@@ -233,6 +234,14 @@ def comparison_plan(
     checks = _checks(arena, ledger, record, len(evidence.design.items))
     outlook = _outlook(arena, forecast, evidence, left, checks)
     workload = combined(workload, checks, _repeating(arena, evidence, outlook.samples))
+    about_hunts = []
+    if hunted := len(questions_to_ask(session, arena, ledger, record)):
+        fixing = answer_calls(arena, {terms.candidate: hunted})
+        workload = combined(workload, fixing)
+        about_hunts.append(
+            f"After the verdict, the candidate answers the {counted(hunted, 'question')} of the confirmed "
+            f"weaknesses, for {_cost(call_count(arena, fixing), forecast.usd(fixing))}."
+        )
     if any(workload.values()):
         # The last seats are called only when the first ones disagree.
         workload = combined(workload, {(judge, "grade"): 0 for judge in arena.judges})
@@ -251,7 +260,13 @@ def comparison_plan(
         writing=writing,
         write_more=write_more,
         everything=everything,
-        flags=(*update.changes, *changes, *about_files, *saved.fairness_flags(arena, ledger, record)),
+        flags=(
+            *about_hunts,
+            *update.changes,
+            *changes,
+            *about_files,
+            *saved.fairness_flags(arena, ledger, record),
+        ),
         limited=limited,
     )
 

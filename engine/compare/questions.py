@@ -24,6 +24,7 @@ def choose_questions(
     """
     bank, taken_ids = ledger.bank, {item.id for item in taken}
     usable = [q for q in in_schedule_order(ledger) if q.status == "valid" and not bank.strike(q)]
+    usable = [question for question in usable if not bank.is_hunted(question)]
     if ledger.answerers:
         # Only the first of a probe's repeats was put to every answerer.
         counting = {question.id for question in probe_questions(ledger)}
@@ -33,7 +34,11 @@ def choose_questions(
         for question in usable
         if question.author not in sides and question.id not in taken_ids
     }
-    seen = {scored.fingerprint for scored in ledger.rounds if scored.asker in sides}
+    seen = {
+        scored.fingerprint
+        for scored in ledger.rounds
+        if scored.asker in sides and scored.key.game not in bank.hunt_games
+    }
     seen |= {bank.questions[id].fingerprint for id in taken_ids if id in bank.questions}
     rows = {question.fingerprint for question in items.values() if question.imported}
     chosen = []

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from livingarena.engine.analysis.records import Estimate, Figure, plain
+from livingarena.engine.analysis.weaknesses import WeaknessChecked
 from livingarena.engine.rules.answer_costs import AnswerCosts
 from livingarena.engine.rules.facts import question_id
 from livingarena.engine.rules.types import Cause, Dimension, Grade, QuestionId, RoundKey, Scope
@@ -203,6 +204,8 @@ class Comparison:
     """What a person's reviews did to the result, which is also the first of the `notes`, or ""."""
     costs: Mapping[Side, AnswerCosts] | None = field(default=None, compare=False)
     """Each model's cost and speed on the `pairs`. None unless `with_costs` has added them."""
+    weaknesses: tuple[WeaknessChecked, ...] = ()
+    """Whether the candidate still has each weakness that a hunt confirmed. The notes say the same."""
 
     @property
     def state(self) -> Conclusion | Literal["unfinished"]:

@@ -15,7 +15,16 @@ from livingarena.engine.compare import DEFAULT_MARGIN
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.costs.workload import Workload
 from livingarena.engine.errors import Action, ArenaError
-from livingarena.engine.operations.models import ModelSource, full_name, with_config, with_guests, with_models
+from livingarena.engine.hunt import DEFAULT_QUESTIONS
+from livingarena.engine.operations.models import (
+    ModelSource,
+    arenas_among,
+    full_name,
+    last_arenas,
+    with_config,
+    with_guests,
+    with_models,
+)
 from livingarena.engine.play.jobs.labelling import LabelPlan, label_plan
 from livingarena.engine.play.jobs.retiring import retire, without
 from livingarena.engine.play.jobs.tournament import tournament
@@ -26,6 +35,7 @@ from livingarena.engine.sessions.reader import Session
 
 if TYPE_CHECKING:
     from livingarena.engine.compare.plan import ComparisonPlan
+    from livingarena.engine.hunt.plan import HuntPlan
 
 
 def plan_tournament(arena: Arena, session: str | Path | None = None, title: str = "arena") -> Plan[None]:
@@ -107,6 +117,24 @@ def plan_comparison(
         arena, names, ceiling = with_models(session, [baseline, candidate], config, budget)
         terms = ComparisonTerms(names[0], names[1], round(margin, 8), scope)
         return comparison_plan(session, with_guests(arena, names), ceiling, terms, write_more, everything)
+
+
+def plan_hunt(
+    path: Path,
+    model: str,
+    config: ModelSource = None,
+    budget: float | None = None,
+    questions: int = DEFAULT_QUESTIONS,
+) -> "HuntPlan":
+    """A hunt for a model's weaknesses, which asks at most so many `questions` in all of its runs."""
+    from livingarena.engine.hunt.plan import check_documents, check_hunted, hunt_plan
+
+    with Session(path) as session:
+        check_hunted(session.arena, full_name(session.arena, model))
+        arena, [model], ceiling = with_models(session, [model], config, budget)
+        for wanted in arenas_among(config) or last_arenas(path):
+            check_documents(session, wanted)
+        return hunt_plan(session, arena, ceiling, model, questions)
 
 
 def plan_retirement(path: Path, model: str, replacement: str = "", config: ModelSource = None) -> Plan[None]:

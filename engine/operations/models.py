@@ -12,6 +12,7 @@ from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.play.plan import lower
 from livingarena.engine.play.readiness import check_prices
+from livingarena.engine.sessions.arena_files import arena_file_of
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import guess, one_line
 
@@ -77,6 +78,21 @@ def sources_of(config: ModelSource) -> Sequence[_OneSource]:
     if not config:
         return [{}]
     return [config] if isinstance(config, Arena | str | Path | Mapping) else config
+
+
+def arenas_among(config: ModelSource) -> list[Arena]:
+    """The sources that are whole arenas or files, and not mere tables of models."""
+    sources = sources_of(config)
+    whole = (s for s in sources if not isinstance(s, Mapping) or s.keys() & {"players", "answerers"})
+    return list(map(load_models, whole))
+
+
+def last_arenas(session: Path) -> list[Arena]:
+    """The arena from which this user last ran a session, if its file is still there and can be read."""
+    try:
+        return arenas_among(arena_file_of(session))
+    except ArenaError:
+        return []
 
 
 def load_config(config: ModelSource) -> Arena:

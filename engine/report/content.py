@@ -11,6 +11,7 @@ from livingarena.engine.analysis.agreement import Agreement
 from livingarena.engine.analysis.outside import OutsideRanking
 from livingarena.engine.analysis.records import Figure, Finding, Insights
 from livingarena.engine.analysis.tradeoffs import Tradeoffs
+from livingarena.engine.analysis.weaknesses import WEAKNESSES
 from livingarena.engine.analysis.wording import NO_VALUE, judge_name, listed, percent, too_little
 from livingarena.engine.compare.choosing import comparisons_upto
 from livingarena.engine.compare.costs import side_by_side, with_costs
@@ -255,8 +256,8 @@ class Report:
 
     @property
     def other_findings(self) -> list[Finding]:
-        """Those that are not about the ranking or the newest comparison."""
-        shown = {"outside", *(figure.id for figure in self.figures)}
+        """The findings that are not about the ranking, the named weaknesses or the newest comparison."""
+        shown = {"outside", *(figure.id for figure in self.figures)} - {WEAKNESSES}
         return [each for each in self.findings if each.figure in shown]
 
     @property
@@ -265,8 +266,9 @@ class Report:
         return [
             *(Finding(f"comparison-{each.number}", each.sentence) for each in self.comparisons[-1:]),
             *([Finding("trend", self.trend.sentence)] if len(self.comparisons) > 1 else ()),
+            *(finding for finding in self.insights.findings if finding.figure == WEAKNESSES),
             *([Finding("leaderboard", self.leader)] if len(self.standings.players) > 1 else ()),
-            *self.insights.findings,
+            *(finding for finding in self.insights.findings if finding.figure != WEAKNESSES),
             *([Finding("outside", self.outside.sentence)] if self.outside else ()),
         ]
 

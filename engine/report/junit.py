@@ -11,7 +11,7 @@ from livingarena.engine.compare.history import latest_record
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.operations.status import unfinished_note
-from livingarena.engine.rules.types import Dimension
+from livingarena.engine.rules.types import UNRANKED, Dimension
 from livingarena.engine.sessions.exports import answer_records
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import question_name
@@ -94,7 +94,7 @@ def _answer_suites(session: Session) -> dict[str, list[Case]]:
     """A suite for each model, with a case for each of its answers that counts now."""
     ledger, suites = session.ledger(), defaultdict(list)
     for record in answer_records(session):
-        if record["origin"] == "compare":
+        if record["origin"] in UNRANKED:
             continue
         model = session.arena.label(record["answerer"])
         case = Case(_group(ledger.subject, record["dimension"]), _case_name(record["id"], record["question"]))

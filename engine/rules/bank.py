@@ -60,7 +60,7 @@ class Question(NamedTuple):
     ranks: bool = True
     """Whether the question counts in the standings.
 
-    If not, only comparisons use it: it was written for one, or its round was set aside.
+    If not, it was written for a comparison or a hunt, or its round was set aside.
     """
     passage: int = 0
     status: Status = "valid"
@@ -198,6 +198,8 @@ class Bank:
         self.samples: list[SampleBegun] = []
         self.panels: list[PanelSeated] = []
         self.loans: list[QuestionLent] = []
+        self.hunt_games: set[int] = set()
+        """The games of hunts. Their questions are aimed, so only `results_on` gives the results on them."""
         self.graded = 0
         """The number of grades that have been applied."""
         self._states: list[Question] = []
@@ -224,7 +226,8 @@ class Bank:
         match fact:
             case AnswerGraded():
                 self.graded += 1
-                self._by_sample.setdefault((fact.answerer, fact.sample), []).append(fact)
+                if fact.game not in self.hunt_games:
+                    self._by_sample.setdefault((fact.answerer, fact.sample), []).append(fact)
                 self._by_round.setdefault((fact.game, fact.match, fact.round), []).append(fact)
                 if fact.disputes_matcher:
                     self._disputes.append(fact)
@@ -268,6 +271,10 @@ class Bank:
     def pending(self) -> list[Question]:
         """Returns the questions that must be validated again, since their passages have changed."""
         return [question for question in self.questions.values() if question.status == "pending"]
+
+    def is_hunted(self, question: Question) -> bool:
+        """Whether a hunt wrote the question, which then counts in no standings and in no verdict."""
+        return question.key.game in self.hunt_games
 
     def strike(self, question: Question) -> RoundReviewed | None:
         """Returns the review that struck the question, if any. Correcting the gold answer lifts a strike."""
@@ -424,7 +431,10 @@ class Bank:
 
     def _sample_grades(self, model: str, sample: int) -> list[AnswerGraded]:
         applied = self._by_sample.get((model, sample), [])
-        return _merged(self._archive.of_sample(model, sample), applied) if self._archive else applied
+        archived = self._archive.of_sample(model, sample) if self._archive else []
+        if self.hunt_games:
+            archived = [graded for graded in archived if graded.game not in self.hunt_games]
+        return _merged(archived, applied)
 
     def _round_grades(self, key: RoundKey) -> list[AnswerGraded]:
         applied = self._by_round.get(key, [])

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 
+from livingarena.engine.rules.aims import Aim
 from livingarena.engine.rules.bank import Bank, BankFact, Question, upto
 from livingarena.engine.rules.facts import (
     DocumentsRead,
@@ -16,8 +17,10 @@ from livingarena.engine.rules.facts import (
     RoundScored,
     RoundSetAside,
 )
+from livingarena.engine.rules.hunt_facts import GameAimed
 from livingarena.engine.rules.points import bonus_rounds, round_points
 from livingarena.engine.rules.types import (
+    UNRANKED,
     Dimension,
     Foul,
     MatchKey,
@@ -32,7 +35,14 @@ from livingarena.engine.subjects.paper import PAPER
 from livingarena.engine.subjects.subject import Subject
 
 LedgerFact = (
-    GamePlanned | RoundScored | RoundSetAside | MatchLeftUnfinished | ModelRetired | DocumentsRead | BankFact
+    GamePlanned
+    | GameAimed
+    | RoundScored
+    | RoundSetAside
+    | MatchLeftUnfinished
+    | ModelRetired
+    | DocumentsRead
+    | BankFact
 )
 
 _RULED: dict[Ruling, Outcome] = {
@@ -128,9 +138,11 @@ class Game:
     second: str
     origin: Origin
     matches: tuple[Match, ...]
-    """The game's two matches, or its only one in a probe."""
+    """The game's two matches, or its only one in a probe or a hunt."""
     passages: str = ""
     """The passages to which the game's asker is limited, as in `GamePlanned.passages`."""
+    aim: Aim | None = None
+    """What its one question is written to test, if it is part of a hunt."""
 
     @property
     def finished(self) -> bool:
@@ -138,12 +150,12 @@ class Game:
 
     @property
     def self_play(self) -> bool:
-        return self.first == self.second and self.origin != "probe"
+        return self.first == self.second and len(self.matches) == 2
 
     @property
     def between_rivals(self) -> bool:
         """Whether two different models play, so that the game can count in their ratings."""
-        return not self.self_play and self.origin != "person"
+        return not self.self_play and self.origin not in ("person", "hunt")
 
     @property
     def tenths(self) -> tuple[int, int]:
@@ -179,7 +191,7 @@ class Ledger:
     ) -> None:
         """Builds a ledger from facts.
 
-        Self-play games that only wrote questions for a comparison are left out, unless `with_comparisons`.
+        Unless `with_comparisons`, it leaves out hunts, and self-play that wrote questions for a comparison.
         """
         self.with_comparisons = with_comparisons
         self._left_out: set[int] = set()
@@ -266,7 +278,7 @@ class Ledger:
         return [game for game in games if game.finished or retired.isdisjoint((game.first, game.second))]
 
     def tournament_games(self) -> list[Game]:
-        return [game for game in self.games.values() if game.origin != "compare"]
+        return [game for game in self.games.values() if game.origin not in UNRANKED]
 
     def unfinished_games(self) -> int:
         return sum(1 for game in self.open_games() if not game.finished)
@@ -289,6 +301,8 @@ class Ledger:
                 self._score(event)
             case GamePlanned():
                 self._plan(event)
+            case GameAimed():
+                self.games[event.game].aim = Aim.from_json(event.aim)
             case RoundSetAside():
                 self._set_aside(event)
             case MatchLeftUnfinished():
@@ -318,21 +332,23 @@ class Ledger:
             if game.seq <= seq:
                 matches = tuple([match.as_of(seq) for match in game.matches])
                 past.games[number] = Game(
-                    game.seq, number, game.first, game.second, game.origin, matches, game.passages
+                    game.seq, number, game.first, game.second, game.origin, matches, game.passages, game.aim
                 )
         return past
 
     def _leaves_out(self, fact: LedgerFact) -> bool:
         if self.with_comparisons:
             return False
-        if isinstance(fact, GamePlanned) and fact.origin == "compare":
+        if isinstance(fact, GamePlanned) and fact.origin in UNRANKED:
             self._left_out.add(fact.game)
         return bool(self._left_out) and getattr(fact, "game", None) in self._left_out
 
     def _plan(self, plan: GamePlanned) -> None:
         length = plan.rounds or self.length
         matches: tuple[Match, ...] = (Match(MatchKey(plan.game, 1), plan.first, plan.second, length),)
-        if plan.origin != "probe":
+        if plan.origin == "hunt":
+            self.bank.hunt_games.add(plan.game)
+        elif plan.origin != "probe":
             matches += (Match(MatchKey(plan.game, 2), plan.second, plan.first, length),)
         elif plan.second not in self.answerers:
             self.answerers.append(plan.second)
@@ -381,7 +397,7 @@ class Ledger:
                     author=match.asker,
                     put_to=match.answerer,
                     scored_at=fact.seq,
-                    ranks=game.origin != "compare",
+                    ranks=game.origin not in UNRANKED,
                     passage=fact.passage,
                     kind=fact.kind,
                 )

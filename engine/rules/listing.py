@@ -51,10 +51,10 @@ def results_at(ledger: Ledger, key: RoundKey) -> list[Result]:
     for (model, number), first in found.items():
         standing = number == bank.standing_sample(model)
         latest = now.get((model, number))
-        if standing and model in ledger.answerers:
-            listed += [latest] if latest else []
-        elif first.in_round and not ledger.answerers:
+        if first.in_round and (bank.is_hunted(question) or not ledger.answerers):
             listed.append(first)
+        elif standing and model in ledger.answerers:
+            listed += [latest] if latest else []
         elif ledger.with_comparisons and (standing or _is_compared(ledger, first)):
             listed.append(latest or first)
     places = {name: place for place, name in enumerate(ledger.answerers)}

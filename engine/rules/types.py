@@ -12,13 +12,15 @@ Cause = Literal["retrieval", "reading"]
 """Why a bot missed: it did not retrieve the quote that proves the answer, or it did and still went wrong."""
 Step = Literal["validate", "grade"]
 Purpose = Literal["ask", "validate", "answer", "grade", "label", "check"]
-Origin = Literal["round_robin", "adaptive", "added", "self_play", "compare", "probe", "person"]
+Origin = Literal["round_robin", "adaptive", "added", "self_play", "compare", "probe", "person", "hunt"]
 """Why a game was scheduled.
 
 `compare` is self-play that only writes questions for a comparison, and is no part of the tournament. A game
 of a `probe` is one match, since its answerer does not ask. A game in which a `person` plays is never
-rated.
+rated. A game of a `hunt` is one round.
 """
+UNRANKED: tuple[Origin, ...] = ("compare", "hunt")
+"""The origins of the games that are no part of a tournament or a probe."""
 Foul = Literal["repeat", "unreadable", "misquote", "one_passage", "program"]
 """A broken rule that makes a round self-harm with no judge called. For `program`, see `ProgramRun.fault`."""
 Wording = Literal["typos", "casual", "language"]

@@ -78,6 +78,7 @@ def session_insights(session: Session, ledger: Ledger | None = None) -> Insights
     """As of `ledger`, or now."""
     from livingarena.engine.analysis.figures.kinds import Rewording
     from livingarena.engine.analysis.insights import insights
+    from livingarena.engine.sessions.weaknesses import with_weaknesses
 
     arena, ledger = session.arena, ledger or session.ledger()
     identities = {name: arena.spec(name).identity for name in (*arena.names, *arena.models)}
@@ -87,7 +88,7 @@ def session_insights(session: Session, ledger: Ledger | None = None) -> Insights
         if dealt.original_id and dealt.wording and dealt.question_id in ledger.bank.questions
         if ledger.bank.questions[dealt.question_id].scored_at
     ]
-    return insights(
+    found = insights(
         ledger,
         session.votes(),
         session.facts(RoundLabelled),
@@ -97,6 +98,7 @@ def session_insights(session: Session, ledger: Ledger | None = None) -> Insights
         label=arena.label,
         identity=lambda name: identities.get(name, name),
     )
+    return with_weaknesses(found, session, ledger)
 
 
 def model_notes(session: Session, ledger: Ledger) -> list[str]:

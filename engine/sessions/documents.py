@@ -7,6 +7,7 @@ from dataclasses import replace
 from random import Random
 
 from livingarena.engine.config.arena import Arena
+from livingarena.engine.rules.aims import Aim
 from livingarena.engine.rules.dealing import BOOK, Deal, Dealer, Deck, hand_size
 from livingarena.engine.rules.facts import AnswerGraded, Fact, PassagesDealt, QuestionAsked, RoundScored
 from livingarena.engine.rules.kind_dealing import SMALL_MODEL_KINDS, WORDINGS, KindDealer
@@ -81,11 +82,25 @@ class Documents:
 
     def deal(self, key: RoundKey, small: bool, rng: Random) -> Deal:
         """A round's passages and its kind of question. `small` is for an asker with short prompts."""
-        dealer, only = self.dealer(key), self._ledger.games[key.game].passages
+        game = self._ledger.games[key.game]
+        if game.aim:
+            return self._aimed_deal(game.aim, self[json.loads(game.passages)[0]], small, rng)
+        dealer, only = self.dealer(key), game.passages
         hand = dealer.deal(hand_size(small), rng)
         kinds = self._kind_dealers[dealer].in_turn()
         deals = (self.deal_of_kind(kind, hand, small, rng, json.loads(only or "[]")) for kind in kinds)
         return next(filter(None, deals), hand)
+
+    def _aimed_deal(self, aim: Aim, passage: Passage, small: bool, rng: Random) -> Deal:
+        """The deal for a hunt's question, whose passage was chosen when the question was planned."""
+        self._catch_up()
+        dimension = passage.dimension if self._by_file else rng.choice(self._deck.order)
+        if aim.target and aim.target.family == "dimension":
+            dimension = aim.target.value
+        hand = Deal(dimension, [passage], aimed=False)
+        if aim.original:
+            return hand._replace(kind="reworded", original=self._asked[aim.original], wording=aim.wording)
+        return self.deal_of_kind(aim.kind, hand, small, rng) or hand
 
     def deal_of_kind(
         self, kind: QuestionKind, hand: Deal, small: bool, rng: Random, among: Collection[int] = ()
@@ -128,6 +143,12 @@ class Documents:
         if self._unread:
             self._held.append(fact)
             return
+        if isinstance(fact, QuestionAsked) and fact.passage:
+            self._asked[fact.question_id] = fact
+            self._fingerprints[fact.question_id] = self._fingerprint(fact)
+        # What a hunt asks must not steer the questions that count.
+        if getattr(fact, "game", None) in self._ledger.bank.hunt_games:
+            return
         match fact:
             case PassagesDealt():
                 held = filter(None, map(self._as_it_is_now, fact.numbers))
@@ -137,8 +158,6 @@ class Documents:
                     self._reworded[fact.original_id] += 1
             case QuestionAsked() if fact.passage:
                 self.dealer(fact.key).quoted(self._as_it_is_now(fact.passage) or self[fact.passage])
-                self._asked[fact.question_id] = fact
-                self._fingerprints[fact.question_id] = self._fingerprint(fact)
             case RoundScored() if fact.outcome != "self_harm" and fact.dimension:
                 self._answered(self.dealer(fact.key), fact, failed=fact.outcome == "hit")
             case AnswerGraded() if self._is_first_in_probe(fact) and (scored := self._ledger.round(fact.key)):

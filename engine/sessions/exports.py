@@ -90,7 +90,7 @@ def answer_records(session: Session, failures: bool = False) -> Iterator[dict[st
         if standing and result.answerer in ledger.answerers and result.question.ranks:
             return "probe"
         if result.in_round:
-            return "game"
+            return "hunt" if ledger.bank.is_hunted(result.question) else "game"
         return "rating" if (result.key, result.answerer, result.graded.sample) in lent else "compare"
 
     def record(result: Result, attempt: Attempt) -> dict[str, Any]:
@@ -115,7 +115,7 @@ def answer_records(session: Session, failures: bool = False) -> Iterator[dict[st
 
     for entry, attempt in session.listed(ledger):
         for result in results_at(ledger, entry.key):
-            counts = result.question.status == "valid" or origin(result) in ("game", "rating")
+            counts = result.question.status == "valid" or origin(result) in ("game", "rating", "hunt")
             if counts and not result.struck and not (failures and result.correct):
                 yield record(result, attempt)
 

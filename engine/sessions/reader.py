@@ -34,7 +34,15 @@ from livingarena.engine.rules.listing import Entry, entries
 from livingarena.engine.rules.panel import Ballot
 from livingarena.engine.rules.spend import Spend, Tally
 from livingarena.engine.rules.transcript import Attempt, Transcript
-from livingarena.engine.rules.types import NO_ANSWER_CAUSES, MatchKey, Purpose, QuestionId, RoundKey, Stop
+from livingarena.engine.rules.types import (
+    NO_ANSWER_CAUSES,
+    UNRANKED,
+    MatchKey,
+    Purpose,
+    QuestionId,
+    RoundKey,
+    Stop,
+)
 from livingarena.engine.sessions.archive import SavedGrades
 from livingarena.engine.sessions.call_sums import CallSum, call_sums, spend_of
 from livingarena.engine.sessions.file import is_live, unreadable
@@ -256,7 +264,7 @@ class Session:
         finished = f"({ended}) = iif(origin = 'probe', 1, 2)"
         retired = "(SELECT model FROM retirements)"
         playable = (
-            f"origin != 'compare' AND (first NOT IN {retired} AND second NOT IN {retired} OR {finished})"
+            f"origin NOT IN {UNRANKED} AND (first NOT IN {retired} AND second NOT IN {retired} OR {finished})"
         )
         query = f"SELECT count(*), count(*) FILTER (WHERE {finished}) FROM games WHERE {playable}"
         [(games, done)] = self.rows(query.replace("?", "?1"), self.settings()["rounds"])

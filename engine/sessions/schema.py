@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
 
-from livingarena.engine.rules import facts
+from livingarena.engine.rules import facts, hunt_facts
 
 APPLICATION_ID = int.from_bytes(b"LArn")
 FORMAT = 3
@@ -33,6 +33,9 @@ DEFINITIONS = {
     "documents": f"{_SEQ}, at REAL, subject TEXT",
     "prompt_changes": f"{_SEQ}, name TEXT, text TEXT",
     "games": f"{_SEQ}, game INT, first TEXT, second TEXT, origin TEXT, rounds {_COUNT}, passages {_TEXT}",
+    "aims": f"{_SEQ}, game INT, aim TEXT",
+    "hunts": f"{_SEQ}, at REAL, number INT, model TEXT, sample INT",
+    "patterns": f"{_SEQ}, hunt INT, describer TEXT, patterns TEXT",
     "unfinished": f"{_SEQ}, game INT, match INT, reason TEXT",
     "calls_started": f"{_CALL}, at REAL, worst_usd REAL, guess_usd REAL, {_SAMPLE}",
     "calls": f"{_CALL}, start INT, ending TEXT, usd REAL, confirmed BOOL, seconds REAL, input_tokens INT, "
@@ -123,6 +126,9 @@ TABLES = {
         facts.RunEnded: "runs_ended",
         facts.ModelNoted: "notes",
         facts.GamePlanned: "games",
+        hunt_facts.GameAimed: "aims",
+        hunt_facts.HuntBegun: "hunts",
+        hunt_facts.PatternsDescribed: "patterns",
         facts.MatchLeftUnfinished: "unfinished",
         facts.CallStarted: "calls_started",
         facts.CallEnded: "calls",

@@ -117,6 +117,13 @@ def _follow_prompts(update: Update, saved: Arena, wanted: Arena) -> None:
         update.prompts = {key: text for key, text in (update.prompts | texts).items() if text}
 
 
+def documents_have_changed(session: Session, wanted: Arena) -> bool:
+    """Whether the documents that an arena names are there, and differ from those that a session holds."""
+    update = Update(session.ledger(with_comparisons=True), session.prompts())
+    _follow_documents(update, session, session.arena, wanted, cache(partial(question_texts, session)))
+    return bool(update.facts and update.changes)
+
+
 def _follow_documents(update: Update, session: Session, arena: Arena, wanted: Arena, texts: _Texts) -> None:
     paths = [path for path in wanted.subject.documents if path != KEPT] if wanted.subject else []
     if any(Path(path).exists() for path in paths):

@@ -134,6 +134,7 @@ STARTS = {
     "sessions": (sessions, "", "SessionsScreen"),
     "insights": (sessions, "i", "InsightsScreen"),
     "compare": (sessions, "c", "CompareScreen"),
+    "hunt": (sessions, "w", "HuntScreen"),
     "update": (sessions, "U", "Ask"),
     "update-agreeing": (out_of_date, "U enter", "Confirm"),
     "passages": (showing(passages), "", "PassagesScreen"),

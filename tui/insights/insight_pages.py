@@ -9,6 +9,7 @@ from textual.content import Content
 
 from livingarena.engine.analysis.records import Figure, Finding
 from livingarena.engine.analysis.tradeoffs import TITLE
+from livingarena.engine.analysis.weaknesses import WEAKNESSES
 from livingarena.engine.analysis.wording import percent_of
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import RoundKey
@@ -34,7 +35,16 @@ LABELLED = {"self_harm_modes": "self_harm_mode", "bonus_intent": "bonus_intent"}
 
 BEST, CHANGED, WEAK = "Who is best?", "Did it regress?", "Where is each weak?"
 PLAY, JUDGES = "How do they play?", "Are the judges sound?"
-_ON_WEAKNESS = ("dimension_accuracy", "kinds", "wording", "no_answer", "coverage", "conflicts")
+_ON_WEAKNESS = (
+    WEAKNESSES,
+    "file_accuracy",
+    "dimension_accuracy",
+    "kinds",
+    "wording",
+    "no_answer",
+    "coverage",
+    "conflicts",
+)
 _MOST_RANKED = 12
 
 
@@ -98,7 +108,7 @@ def _findings(sheet: Sheet, report: "Report") -> None:
         height = sheet.write(finding.text, style, Content.styled(" ● ", "$primary"))
         sheet.mark(f"page:{finding.figure}", "Enter shows more.", height=height)
 
-    for finding in (finding for finding in report.findings if finding.figure not in figures):
+    for finding in (found for found in report.findings if found.figure not in figures - {WEAKNESSES}):
         say(finding, "bold")
     if any(row.rank for row in report.standings.players):
         draw_ratings(sheet, report, most=_MOST_RANKED)
@@ -122,7 +132,7 @@ def _findings(sheet: Sheet, report: "Report") -> None:
         sheet.heading("Documents that disagree")
     for finding in conflicts:
         say(finding)
-    unsaid = figures - {"dimension_accuracy", "conflicts"}
+    unsaid = figures - {WEAKNESSES, "dimension_accuracy", "conflicts"}
     if others := [finding for finding in report.findings if finding.figure in unsaid]:
         sheet.heading("Also beyond chance")
     for finding in others:

@@ -24,6 +24,8 @@ _NAME = 32
 def draw_model(sheet: Sheet, report: "Report", player: str, texts: Mapping[RoundKey, Excerpt]) -> None:
     page, label = report.insights.pages[player], report.arena.label
     sheet.write(page.sentence, "bold")
+    for named in (weakness for weakness in report.insights.weaknesses if weakness.model == player):
+        sheet.write(named.sentence, lead=Content.styled(" ◆ " if named.confirmed else " · ", "bold $warning"))
     _dimensions(sheet, report, player)
     if page.weaknesses:
         sheet.heading("Where it is weak, and who found it")

@@ -45,6 +45,7 @@ _APPLIES_IN = {
     "passages": ("running", "finished", "unfinished"),
     "blind_review": ("finished", "unfinished"),
     "compare": ("finished", "unfinished"),
+    "hunt": ("finished", "unfinished"),
     "rename": ("finished", "unfinished", "unreadable"),
     "delete": ("finished", "unfinished", "unreadable"),
     "copy": tuple(_STATES),
@@ -63,6 +64,7 @@ class SessionsScreen(Page):
         bind("sessions.export", "e", "Export", "Write its report, or its data.", show=True),
         bind("sessions.compare", "c", "Compare", "Test a candidate against a baseline.", show=True),
         bind("sessions.add", "a", "Add model", "Add a model, and play only its games.", show=True),
+        bind("sessions.hunt", "w", "Hunt", "Name a model's weaknesses, and confirm them.", show=True),
         bind("sessions.stump", "b", "Stump my bot", "Ask its systems a question, and keep it as a test."),
         bind("sessions.blind-review", "B", "Blind review", "Check the judges against your own grades."),
         bind("sessions.trend", "t", "Trend", "Plot its comparisons over time."),
@@ -223,6 +225,11 @@ class SessionsScreen(Page):
         from livingarena.tui.compare.screen import CompareScreen
 
         self.app.push_screen(CompareScreen(self._path))
+
+    def action_hunt(self) -> None:
+        from livingarena.tui.hunt.screen import HuntScreen
+
+        self.app.push_screen(HuntScreen(self._path))
 
     @flow
     async def action_resume(self) -> None:

@@ -41,7 +41,7 @@ class JobProgress(Static):
             while facts:
                 spend.apply(fact := facts.popleft())
                 seen[type(fact)] += 1
-            done, rounds = seen[step], seen[RoundScored]
+            done, rounds = seen[step], 0 if step is RoundScored else seen[RoundScored]
             status = counted(done, noun) + (f", {counted(rounds, 'round')} played" if rounds else "")
             share = done / max(total, done, 1)
             if preparing := run.preparing:

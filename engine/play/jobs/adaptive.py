@@ -51,7 +51,7 @@ class Adaptive:
         """
         scheduler = self._scheduler
         games = [game for game in planned if not game.finished]
-        if all(game.self_play for game in self._run.ledger.games.values()):
+        if not self._run.ledger.rival_games():
             games = self._plan(self._chooser.opening()) + games
         await self._start(games, self._begun_loans())
         while not scheduler.stop:

@@ -136,7 +136,7 @@ class _ChoiceBuilder:
 
         self._loans_per_game = 2 * arena.rounds * LOANS_PER_ROUND
         self._borrowed = now.ledger.bank.borrowed()
-        planned = sum(1 for game in now.ledger.games.values() if not game.self_play)
+        planned = len(now.ledger.rival_games())
         given = len(self._borrowed)
         self._left = (arena.rated_games - planned) * self._loans_per_game - given
         """What remains of `max_games`, in loans."""

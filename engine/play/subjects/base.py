@@ -48,7 +48,8 @@ class SubjectRules:
     ) -> Prompt:
         """Builds the prompt that asks for the attempt's question."""
         prompts, seed = attempt.run.prompts(asker), attempt.seed("topic")
-        return prompts.ask(attempt.key.round, history, hits, seed, attempt.match_code, deal)
+        aim = attempt.run.ledger.games[attempt.key.game].aim
+        return prompts.ask(attempt.key.round, history, hits, seed, attempt.match_code, deal, aim)
 
     def read(self, text: str) -> AskerReply:
         """Reads the asker's reply. Raises `Unreadable`."""

@@ -20,6 +20,7 @@ CITES_FAILURE = "My opponent failed"
 
 _Key = TypeVar("_Key")
 _VALID_ROUND = re.compile(r"Round (\d+): (HIT, )?your opponent answered \w+\. Dimension (.+)\.\n")
+_AIMED = re.compile(r'^Write a question in the dimension "(.+?)"', re.MULTILINE)
 _BY_DIMENSION = {name: [family for family in FAMILIES if family.dimension == name] for name in PAPER.names}
 _FRESH_PLANS = (
     "Try {title}: {topic} rewards care over recall.",
@@ -36,6 +37,8 @@ def ask(profile: Profile, message: str, dimensions: Sequence[Dimension], rng: Ra
     dimension, motive = _aim(
         profile, profile.habits_among(dimensions), rounds, "a BONUS round" in message[-400:], rng
     )
+    if (aimed := _AIMED.search(message)) and aimed[1] in dimensions:
+        dimension = aimed[1]
     flaw = _weighted(profile.harm_modes, rng) if rng.random() < profile.self_harm else None
     harder = profile.traits.pressing if any(hit and where == dimension for _, hit, where in rounds) else 0
     if dimensions is CODE.names:

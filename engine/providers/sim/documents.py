@@ -8,9 +8,12 @@ from livingarena.engine.prompts import read_blocks
 from livingarena.engine.providers.sim import cloze as clozes
 from livingarena.engine.providers.sim.cloze import Cloze, draw_cloze, read_cloze
 from livingarena.engine.providers.sim.profile import Profile
+from livingarena.engine.rules.features import ANSWER_TYPES, Feature, answer_features
 from livingarena.engine.rules.kind_dealing import WORDINGS
 
 Blocks = Sequence[tuple[str, str]]
+_TRIES = 30
+"""How many gaps are drawn in search of the type of answer that a hunt asks for."""
 _DEALT = re.compile(r" the dimension (.+)\.\n.*\Z")
 
 
@@ -31,6 +34,12 @@ def ask_on_documents(
     dimension = dealt[1] if (dealt := _DEALT.search(message)) else "the documents"
     two = "second_quote" in fields
     cloze = draw_cloze(dimension, passages[0] if two else rng.choice(passages), rng)
+    wanted = [
+        Feature("answer", sort) for sort, words in ANSWER_TYPES.items() if f"answer {words}." in message
+    ]
+    for _ in range(_TRIES if wanted else 0):
+        if wanted[0] not in answer_features(cloze.word):
+            cloze = draw_cloze(dimension, passages[0], rng)
     flawed = rng.random() < profile.self_harm
     reply = {"plan": f"Test one detail of {dimension}.", "category": dimension}
     if "missing" in fields:

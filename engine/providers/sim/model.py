@@ -116,6 +116,8 @@ def respond(
         if "ANSWERED" in verdicts:
             return _ENCODE(judge.grade_reply_alone(blocks)), ""
         return _ENCODE(judge.grade(profile, blocks, rng, "DECLINED" in verdicts)), ""
+    if "pattern_1" in fields:
+        return _ENCODE(dict.fromkeys(fields, "") | {"explanation": "A simulated model sees no pattern."}), ""
     label, why = judge.label(blocks)
     return _ENCODE(_fill(schema, why, label) if schema else {"explanation": why, "label": label}), ""
 

@@ -57,7 +57,17 @@ def to_format_3(db: sqlite3.Connection) -> Migration:
             WHERE coalesce(baseline_regrades, candidate_regrades) NOT NULL GROUP BY number""",
         "samples": _samples(),
     }
-    added = ("comparison_summaries", "panels", "documents", "prompt_changes", "blind_labels", "conflicts")
+    added = (
+        "comparison_summaries",
+        "panels",
+        "documents",
+        "prompt_changes",
+        "blind_labels",
+        "conflicts",
+        "hunts",
+        "aims",
+        "patterns",
+    )
     return Migration(
         [
             *(NewTable(name, tuple(DEFINITIONS[name].split(", ")), rows) for name, rows in tables.items()),
