@@ -9,6 +9,7 @@ from livingarena.engine.rules.ledger import Game, Ledger, Round
 from livingarena.engine.rules.points import POINT
 from livingarena.engine.rules.probe import ProbeResults
 from livingarena.engine.rules.types import RoundKey
+from livingarena.engine.text import counted
 
 _MOST_ROUNDS = 4
 """The most rounds that one highlight plays."""
@@ -48,7 +49,9 @@ def highlights(ledger: Ledger, ranks: Mapping[str, int | None], label: Label = s
     # One game is shown twice only if no other was as close.
     others = [win for win in wins if not (upset and win.hits[-1].key in upset.rounds)]
     decider = _deciding_hit(others, label) or _deciding_hit(wins, label)
-    return list(filter(None, (upset, decider, _most_missed(ledger), _longest_run(ledger, label))))
+    # A short session may have neither, and its story is then simply how a game was won.
+    widest = None if upset or decider else _widest_win(wins, label)
+    return list(filter(None, (upset, decider, widest, _most_missed(ledger), _longest_run(ledger, label))))
 
 
 def _win(game: Game) -> _Win:
@@ -83,6 +86,17 @@ def _deciding_hit(wins: list[_Win], label: Label) -> Highlight | None:
     hit = win.hits[-1]
     text = f"{label(win.winner)} beat {label(win.loser)} by {win.score} with a hit in round {hit.key.round}."
     return Highlight("The deciding hit", text, (hit.key,))
+
+
+def _widest_win(wins: list[_Win], label: Label) -> Highlight | None:
+    """The winner's hits in the game that was won by most points."""
+    win = max(wins, key=lambda win: win.margin, default=None)
+    if win is None:
+        return None
+    text = (
+        f"{label(win.winner)} beat {label(win.loser)} by {win.score}, with {counted(len(win.hits), 'hit')}."
+    )
+    return Highlight("The winning hits", text, tuple(hit.key for hit in win.hits[-_MOST_ROUNDS:]))
 
 
 def _most_missed(ledger: Ledger) -> Highlight | None:

@@ -28,7 +28,11 @@ def test_the_upset_spans_the_most_places_and_plays_the_winners_hits():
 def test_the_deciding_hit_is_the_last_of_a_game_that_it_swung():
     story = found(games(("a", "b", "hhhc", "cccc"), ("b", "c", "hchc", "hccc")))
     assert list(story) == ["The deciding hit"] and story["The deciding hit"].rounds == ((2, 1, 3),)
-    assert not found(games(("a", "b", "hchc", "cccc")))
+
+
+def test_a_game_that_was_not_close_shows_its_winning_hits():
+    story = found(games(("a", "b", "hchc", "cccc")))
+    assert list(story) == ["The winning hits"] and story["The winning hits"].rounds == ((1, 1, 1), (1, 1, 3))
 
 
 def test_draws_self_play_and_unfinished_games_decide_nothing():

@@ -22,10 +22,15 @@ async def test_enter_plays_one_highlight_and_comes_back(played):
         await sees(pilot, "The deciding hit")
         at = [highlight.title for highlight in watch.highlights.found].index("The deciding hit")
         highlight = watch.highlights.found[at]
+        # The playhead all but stands still, and the test turns its clock.
+        watch.head.speed = crawl = 1e-9
         await keys(pilot, *["j"] * at, "enter")
         assert (watch.tab, watch.open) == ("game", highlight.rounds[0])
         await sees(pilot, highlight.text)
+        while not watch.scene().ledger.round(highlight.rounds[0]):
+            watch.head.tick(0.01 / crawl)
         await sees(pilot, "● HIT")
+        watch.head.speed = 1
         await until(pilot, lambda: watch.tab == "story")
         assert watch.head.at_end and watch.highlights.cursor == at
 

@@ -37,7 +37,7 @@ from livingarena.tui.watch.rounds import RoundsScreen
 from livingarena.tui.watch.state.playhead import LINGER, Scene, next_round
 from livingarena.tui.watch.state.round_filter import RoundFilter
 from livingarena.tui.watch.state.viewing import last_round
-from livingarena.tui.watch.tabs import PARTS, STORY_TAB
+from livingarena.tui.watch.tabs import STORY_TAB, parts_for
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.footer import KeyBar
 from livingarena.tui.widgets.header import TitleBar
@@ -62,7 +62,7 @@ class WatchScreen(PlaybackScreen):
         self._first_tab = self.tab = "story" if has_story else "game"
         self.everything = False
         """Whether the round list has all rounds, or only those of the open game."""
-        self._parts = PARTS[self.session_feed.arena.kind]
+        self._parts = parts_for(self.session_feed.arena)
         self.scoreboard = self._parts.scoreboard()
         self.duel, self.preparation = Duel(), Preparation()
         self.standings = self._parts.standings(self.session_feed.arena)
@@ -195,17 +195,20 @@ class WatchScreen(PlaybackScreen):
         if self.round_filter and wanted not in keys:
             wanted = keys[-1] if keys else None
         self.open = wanted
+        noun = scene.session_feed.noun
         if self.round_filter or self.everything:
-            title = self.round_filter.words(scene) or "All rounds"
-            self.round_list.set_titles(title, counted(len(keys), "round") if found is not None else "")
+            title = self.round_filter.words(scene) or f"All {noun}s"
+            self.round_list.set_titles(title, counted(len(keys), noun) if found is not None else "")
         else:
             title = (
-                f"{scene.arena.kind.game.capitalize()} {wanted.game}" if wanted and wanted.game else "Rounds"
+                f"{scene.arena.kind.game.capitalize()} {wanted.game}"
+                if wanted and wanted.game
+                else f"{noun.capitalize()}s"
             )
             self.round_list.set_titles(
                 title, "not following" if self.round_list.picked and scene.moving else ""
             )
-        empty = "No round matches." if self.round_filter else "No round yet."
+        empty = f"No {noun} matches." if self.round_filter else f"No {noun} yet."
         following = not self.round_list.picked and scene.moving
         self.scoreboard.show(scene, wanted)
         self.round_list.show(

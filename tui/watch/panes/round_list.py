@@ -51,8 +51,10 @@ class RoundList(ListPane):
         resized = self.changed()
         if (widths := self._widths(scene)) != self._shape:
             self._shape = widths
+            headings = {} if scene.ledger.games else {"Round": "#"}
             self.heading = Content.styled(
-                " " + " ".join(f"{title:{n}}" for title, n in widths) + " Question", "$muted"
+                " " + " ".join(f"{headings.get(title, title):{n}}" for title, n in widths) + " Question",
+                "$muted",
             )
         self.lines = [] if keys else footnotes([safe.line(empty, "$muted")], self.room)
         if self.size.height < 4:

@@ -66,6 +66,11 @@ class SessionFeed:
         self._texts: OrderedDict[RoundKey, Transcript] = OrderedDict()
 
     @property
+    def noun(self) -> str:
+        """What the screen lists: "round", or "question" in a session of only imported questions."""
+        return "round" if self.arena.players or self.arena.askers else "question"
+
+    @property
     def own_run(self) -> "Run[Any] | None":
         """The app's own run on this session, or None once it has ended."""
         return self.run if self.run and not self.run.done else None

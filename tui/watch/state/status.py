@@ -74,7 +74,7 @@ class WatchStatus:
         if not self._progress or self._progress[0] != stamp:
             self._progress = stamp, self._pacer.progress(ledger)
         now = self._progress[1]
-        counts = f"round {now.rounds:,}/{now.planned_rounds:,}"
+        counts = f"{session_feed.noun} {now.rounds:,}/{now.planned_rounds:,}"
         if now.planned_games > 1:
             counts += f" · {session_feed.arena.kind.game} {now.games:,}/{now.planned_games:,}"
         if head.behind:
