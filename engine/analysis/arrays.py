@@ -23,27 +23,34 @@ _BY_MATCH = ("matches", "asker", "answerer", "outcome", "played", "dimension", "
 
 @dataclass(frozen=True, slots=True)
 class RoundArrays:
+    """A session's rounds as numpy arrays, from which the analyses count."""
+
     subject: Subject
     players: tuple[str, ...]
     resampler: Resampler
     bonus: Array
-    """Which columns are bonus rounds."""
+    """For each column, whether its round is a bonus round."""
     # For each match:
     matches: Array
-    """Its `MatchKey`."""
+    """The game number and the match number of each row."""
     asker: Array
+    """The index of each match's asker in `players`.
+
+    Imported questions have the index after the last player's.
+    """
     answerer: Array
-    """Both are indices into `players`, and one past its end for imported questions."""
+    """The index of each match's answerer, numbered as `asker` is."""
     # For each match and round:
     outcome: Array
-    """After reviews; `played` is the outcome before them."""
+    """Each round's outcome after reviews."""
     played: Array
+    """Each round's outcome as it was played, before any review."""
     dimension: Array
-    """An index into the subject's dimensions, or -1."""
+    """The index of each round's dimension among the subject's, or -1 if it has none."""
     no_answer: Array
-    """The index of its cause in `NO_ANSWER_CAUSES`, or -1."""
+    """For a round with no answer, the index of the cause in `NO_ANSWER_CAUSES`. Otherwise -1."""
     fresh: Array
-    """Whether it is not a repeat. Intervals and tests count only these."""
+    """Whether each round's question is new, and not a repeat. Intervals and tests count only these rounds."""
 
     @classmethod
     def of(cls, ledger: Ledger, seed: int, repeats: Iterable[RoundKey]) -> "RoundArrays":
@@ -54,19 +61,25 @@ class RoundArrays:
         dimensions = _indexes(ledger.subject)
         cells: list[int] = []
         for match in matches:
-            for each in match.rounds:
-                cells += (_OUTCOMES[each.outcome], _OUTCOMES[each.played], dimensions.get(each.dimension, -1))
+            for scored in match.rounds:
+                cells += (
+                    _OUTCOMES[scored.outcome],
+                    _OUTCOMES[scored.played],
+                    dimensions.get(scored.dimension, -1),
+                )
             cells += (UNPLAYED, UNPLAYED, -1) * (ledger.length - len(match.rounds))
         cells += (UNPLAYED, UNPLAYED, -1) * ledger.length * len(nobody)
         grid = np.array(cells, dtype=np.int16).reshape(-1, ledger.length, 3)
-        rows = {block[:]: row for row, block in enumerate(blocks)}
+        rows = {(block.game, block.match): row for row, block in enumerate(blocks)}
         no_answer = np.full((len(blocks), ledger.length), -1, dtype=np.int8)
-        for each in ledger.rounds:
-            if each.no_answer:
-                no_answer[rows[each.key[:2]], each.key.round - 1] = _CAUSES[each.no_answer]
+        for scored in ledger.rounds:
+            if scored.no_answer:
+                no_answer[rows[scored.key.game, scored.key.match], scored.key.round - 1] = _CAUSES[
+                    scored.no_answer
+                ]
         fresh = np.ones(no_answer.shape, dtype=bool)
         for key in repeats:
-            fresh[rows[key[:2]], key.round - 1] = False
+            fresh[rows[key.game, key.match], key.round - 1] = False
         return cls(
             subject=ledger.subject,
             players=tuple(ledger.players),
@@ -86,11 +99,14 @@ class RoundArrays:
         return replace(self, **{name: getattr(self, name)[rows] for name in _BY_MATCH})
 
     def faced_by(self, name: str, results: Mapping[RoundKey, Result]) -> "RoundArrays":
-        """For a probe: every match as if `name` had answered it, with only the rounds in `results` played."""
+        """The arrays of one answerer of a probe, as if it had answered in every match.
+
+        Only the rounds in `results` count as played.
+        """
         rows, outcome, no_answer = self.rows(), np.zeros_like(self.outcome), np.full_like(self.no_answer, -1)
         dimension, dimensions = self.dimension.copy(), _indexes(self.subject)
         for key, result in results.items():
-            at = rows[key[:2]], key.round - 1
+            at = rows[key.game, key.match], key.round - 1
             outcome[at] = CORRECT if result.correct else HIT
             dimension[at] = dimensions.get(result.dimension, -1)
             no_answer[at] = _CAUSES[result.no_answer] if result.no_answer else -1
@@ -100,10 +116,10 @@ class RoundArrays:
         )
 
     def joined(self, others: Sequence["RoundArrays"]) -> "RoundArrays":
-        """With the rows of `others` in place of its own."""
+        """A copy of these arrays whose rows are those of all the `others`, one after another."""
         parts = [self.only(np.zeros(0, dtype=int)), *others]
         rows: dict[str, Any] = {
-            name: np.concatenate([getattr(each, name) for each in parts]) for name in _BY_MATCH
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in _BY_MATCH
         }
         return replace(self, **rows)
 
@@ -112,11 +128,14 @@ class RoundArrays:
         return {(game, match): row for row, (game, match) in enumerate(self.matches.tolist())}
 
     def lazy_keys(self, where: Array, first: Array) -> Callable[[], list[RoundKey]]:
-        """A function that lists the rounds in `where`: those in `first`, then the rest, in schedule order."""
+        """Returns a function that lists the rounds in `where`, with those also in `first` at the front."""
         return partial(_round_keys, self.matches, where, first)
 
     def rate(self, yes: Array, among: Array, first: Array | None = None) -> Estimate:
-        """The share of the rounds in `among` that are in `yes`. Its interval counts a repeat once."""
+        """The share of the rounds marked in `among` that are marked in `yes`.
+
+        The interval counts a repeat once.
+        """
         rounds = self.lazy_keys(among, yes if first is None else first)
         fresh = among & self.fresh
         unrepeated = self.share((yes & fresh).sum(1), fresh.sum(1), rounds)
@@ -130,7 +149,7 @@ class RoundArrays:
         return Estimate(value, low, high, n, count, rounds=rounds, without_repeats=basis)
 
     def share(self, counts: Array, sizes: Array, rounds: Callable[[], list[RoundKey]]) -> Estimate:
-        """A rate, from its counts by match."""
+        """A rate with its interval, from the numerator and the denominator of each match."""
         count, n = int(counts.sum()), int(sizes.sum())
         low, high = self.resampler.interval(counts, sizes) or (None, None)
         return Estimate(count / n if n else None, low, high, n, count, rounds=rounds)
@@ -147,7 +166,7 @@ def _round_keys(matches: Array, where: Array, first: Array) -> list[RoundKey]:
 
 
 def estimate(draws: Array, n: int, rounds: Callable[[], list[RoundKey]]) -> Estimate:
-    """`draws` holds a statistic's observed value, then its value in each resample."""
+    """An `Estimate` from `draws`, which holds a statistic's observed value and then its resampled values."""
     value = nan_to_none(draws[0])
     if value is None or (ends := percentiles(draws[1:])) is None:
         return Estimate(value, None, None, n, rounds=rounds)
@@ -155,7 +174,9 @@ def estimate(draws: Array, n: int, rounds: Callable[[], list[RoundKey]]) -> Esti
 
 
 def side_of_zero(figure: Estimate) -> int:
-    """1 or -1 if the whole interval is above or below 0; else 0."""
+    """1 if an estimate's whole interval is above zero, -1 if it is below zero, and otherwise 0."""
     if figure.low is None or figure.high is None:
         return 0
-    return (figure.low > 0) - (figure.high < 0)
+    if figure.low > 0:
+        return 1
+    return -1 if figure.high < 0 else 0

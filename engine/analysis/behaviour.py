@@ -1,4 +1,6 @@
-"""Whether askers adapt. It reads what was played, since that is what the askers were told.
+"""The analyses of whether askers adapt to what they have learnt about an opponent.
+
+They use the outcomes as played, before reviews, since those are what the askers were told.
 
 An earlier hit selects weak opponents and weak dimensions, so every figure here looks like strategy even for
 an asker that never adapts. Each is therefore counted again with hits and correct answers permuted within
@@ -25,9 +27,13 @@ SIDES = {
     "bonus_against_habit": ("bonus_share", "usual_share"),
     "bonus_payoff": ("in_hit_dimension", "elsewhere"),
 }
+"""Each analysis, with the JSON names of the two rates that it compares."""
 ONE_SIDED = ("sustained_probing", "bonus_payoff")
-"""An asker that stays until it fails leaves runs of hits with a failure last. Permuting moves the failure
-forward, which makes these excesses negative though the chance of a hit never changed."""
+"""The analyses in which only a positive excess counts as an effect.
+
+An asker that stays until it fails leaves runs of hits with a failure last. Permuting moves the failure
+forward, which makes these excesses negative though the chance of a hit never changed.
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,23 +41,26 @@ class _Counts:
     """One analysis of some matches, as four counts: the numerator and denominator of each of its rates."""
 
     observed: Array
-    """[count, match]"""
+    """The counts as played, indexed by count and match."""
     expected: Array
-    """[count, match], the mean over permutations."""
+    """The mean counts over the permutations, indexed by count and match."""
     totals: Array
-    """[count, arrangement]: as played, then each permutation."""
+    """The counts summed over matches, indexed by count and arrangement.
+
+    The first arrangement is as played.
+    """
     rounds: Array
-    """[count, match, round]: the rounds behind each count."""
+    """Which rounds are behind each count, indexed by count, match and round."""
 
 
 def behaviour(rated: RoundArrays) -> dict[str, Contrast]:
-    """Each analysis in `SIDES`, pooled, with each asker's inside it."""
+    """The result of each analysis in `SIDES` for all askers together, with each asker's own in `by_asker`."""
     rows = {name: np.flatnonzero(rated.asker == index) for index, name in enumerate(rated.players)}
-    tables = {name: rated.only(each) for name, each in rows.items() if len(each)}
+    tables = {name: rated.only(own_rows) for name, own_rows in rows.items() if len(own_rows)}
     counted = {name: _count_analyses(table, rated.players.index(name)) for name, table in tables.items()}
     order = np.argsort(np.concatenate([*rows.values(), np.zeros(0, dtype=int)]))
     parts = list(counted.values()) or [_count_analyses(rated, 0)]
-    pooled = _test_family([(key, rated, _pool([each[key] for each in parts], order)) for key in SIDES])
+    pooled = _test_family([(key, rated, _pool([part[key] for part in parts], order)) for key in SIDES])
     askers = iter(_test_family([(key, tables[name], counted[name][key]) for key in SIDES for name in tables]))
     return {
         key: replace(contrast, by_asker={name: next(askers) for name in tables})
@@ -60,7 +69,10 @@ def behaviour(rated: RoundArrays) -> dict[str, Contrast]:
 
 
 def _arrangements(table: RoundArrays, random: np.random.Generator) -> Array:
-    """Hits, by match, round and arrangement. The first arrangement is as played."""
+    """Which rounds are hits, by match, round and arrangement.
+
+    The first arrangement is as played, and the others are permutations.
+    """
     hit = (table.played == HIT).ravel()
     hits = np.repeat(hit[:, None], PERMUTATIONS + 1, axis=1)
     cases = (table.played >= CORRECT) & table.fresh
@@ -77,17 +89,17 @@ def _count_analyses(table: RoundArrays, asker: int) -> dict[str, _Counts]:
     hits = _arrangements(table, table.resampler.random(1, asker))
     return {
         key: _Counts(
-            observed=np.array([each[:, 0] for each in counts], dtype=float),
-            expected=np.array([each[:, 1:].mean(1) for each in counts]),
-            totals=np.array([each.sum(0, dtype=float) for each in counts]),
-            rounds=np.array([each[..., 0] for each in rounds]),
+            observed=np.array([count[:, 0] for count in counts], dtype=float),
+            expected=np.array([count[:, 1:].mean(1) for count in counts]),
+            totals=np.array([count.sum(0, dtype=float) for count in counts]),
+            rounds=np.array([mask[..., 0] for mask in rounds]),
         )
         for key, (rounds, counts) in zip(SIDES, _cases(table, hits), strict=True)
     }
 
 
 def _cases(table: RoundArrays, hits: Array) -> Iterator[tuple[Sequence[Array], Sequence[Array]]]:
-    """For one asker and each analysis in `SIDES`: the rounds behind its four counts, and the counts."""
+    """Yields, for each analysis in `SIDES`, the rounds behind one asker's four counts, and the counts."""
     dimension, every = table.dimension, np.arange(len(hits))
     valid = table.played >= CORRECT
     regular = valid & ~table.bonus
@@ -111,8 +123,8 @@ def _cases(table: RoundArrays, hits: Array) -> Iterator[tuple[Sequence[Array], S
 
     def split(yes: Array, first: Array, among: Array) -> tuple[list[Array], list[Array]]:
         sides = among[..., None] & first, among[..., None] & ~first
-        rounds = [each for side in sides for each in (side & yes, side)]
-        return rounds, [total(each) for each in rounds]
+        rounds = [mask_of_count for side in sides for mask_of_count in (side & yes, side)]
+        return rounds, [total(mask_of_count) for mask_of_count in rounds]
 
     follows = regular & np.roll(regular, 1, axis=1) & table.fresh
     follows[:, 0] = False
@@ -136,10 +148,10 @@ def _cases(table: RoundArrays, hits: Array) -> Iterator[tuple[Sequence[Array], S
 
 def _pool(counted: Sequence[_Counts], order: Array) -> _Counts:
     return _Counts(
-        np.concatenate([each.observed for each in counted], axis=1)[:, order],
-        np.concatenate([each.expected for each in counted], axis=1)[:, order],
-        np.sum([each.totals for each in counted], axis=0),
-        np.concatenate([each.rounds for each in counted], axis=1)[:, order],
+        np.concatenate([counts.observed for counts in counted], axis=1)[:, order],
+        np.concatenate([counts.expected for counts in counted], axis=1)[:, order],
+        np.sum([counts.totals for counts in counted], axis=0),
+        np.concatenate([counts.rounds for counts in counted], axis=1)[:, order],
     )
 
 
@@ -148,8 +160,11 @@ def _gap(counts: Array) -> Array:
 
 
 def _test_family(family: Sequence[tuple[str, RoundArrays, _Counts]]) -> list[Contrast]:
-    """Westfall and Young's test: each excess must beat the largest that permuting gives the whole family."""
-    contrasts = [_contrast(*each) for each in family]
+    """Tests several analyses at once by Westfall and Young's method, and marks those with an effect.
+
+    An excess must beat the largest that permuting gives to any analysis in the family.
+    """
+    contrasts = [_contrast(*member) for member in family]
     scores = np.zeros((len(family), PERMUTATIONS + 1))
     for score, contrast, (key, _, counts) in zip(scores, contrasts, family, strict=True):
         if contrast.enough and (spread := np.nanstd(gaps := _gap(counts.totals))) > 1e-12:

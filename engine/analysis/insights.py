@@ -44,8 +44,9 @@ def insights(
     label: Label = str,
     identity: Callable[[str], Hashable] = str,
 ) -> Insights:
-    """Votes and labels of rounds that the ledger does not hold are ignored, so a replay can pass them all.
+    """Runs every analysis on a ledger.
 
+    Votes and labels of rounds that the ledger does not hold are ignored, so a replay can pass them all.
     `identity` gives the same value for all names of one model.
     """
     repeats = find_repeats(ledger.rival_games())
@@ -54,7 +55,7 @@ def insights(
     probe = ProbeResults.of(ledger) if ledger.answerers else None
     own = (table.asker == table.answerer) & (probe is None)
     rated, self_play = table.only(~own & (table.asker < len(table.players))), table.only(own)
-    answered = rated.joined([table.faced_by(*each) for each in probe.results.items()]) if probe else rated
+    answered = rated.joined([table.faced_by(*named) for named in probe.results.items()]) if probe else rated
     players = player_rates(rated, answered, self_play)
     labels = list(labels)
     by_kind = KindAnalysis(table, probe, rewordings)
@@ -71,7 +72,7 @@ def insights(
         bonus_intent=labelled(rated, ledger, labels, "bonus_intent", [CITES_FAILURE]),
         self_harm_modes=labelled(rated, ledger, labels, "self_harm_mode", list(SELF_HARM_MODES)),
         judges=judges(rated, ledger, votes, identity),
-        coverage={each.document: covered_share([each]) for each in coverage(ledger)},
+        coverage={covered.document: covered_share([covered]) for covered in coverage(ledger)},
         conflicts=tuple(conflicts),
         kinds=by_kind.accuracy,
         wording_cost=by_kind.wording_cost,

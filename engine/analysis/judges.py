@@ -1,4 +1,7 @@
-"""The judge audit. It reads only panels chosen in advance to be full, since stopping early biases them."""
+"""The analyses of the judges: their agreement, their vetoes, and any bias towards their own model.
+
+Only panels that were chosen in advance to be full are read, since stopping a panel early biases its votes.
+"""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,20 +21,26 @@ _Votes = tuple[Array, Array, Array]
 
 @dataclass(frozen=True, slots=True)
 class _Panels:
-    """One step's votes, by match, round and seat. A repeat, or a panel that lacks a vote, is left out."""
+    """The votes on validation or on grading, by match, round and seat.
+
+    A repeated question, or a panel that lacks a vote, is left out.
+    """
 
     judge: Array
-    """An index into the judges' names, or -1."""
+    """The index of the judge in each seat, or -1 if the seat's vote is left out."""
     yes: Array
     full: Array
-    """By match and round: whether every seat voted."""
+    """Whether every seat voted, by match and round."""
 
     @property
     def split(self) -> Array:
         return np.asarray(self.yes.any(2) & ~self.yes.all(2))
 
     def votes(self, judge: int, twins: Sequence[int] = ()) -> _Votes:
-        """Where a judge sat, its vote, and the mean vote of the others, leaving out `twins` (NaN if none)."""
+        """Three arrays for one judge: the rounds that it judged, its votes, and the other judges' mean vote.
+
+        The mean leaves out `twins`, and is NaN where no other judge remains.
+        """
         own = self.judge == judge
         others = ~own & self.full[..., None]
         for twin in twins:
@@ -58,7 +67,7 @@ def judges(
         players = tuple(player for player in rated.players if identity(player) == identity(name))
         if players and seats > 1:
             # The same model in another seat would share its bias, and so hide it.
-            twins = [at for at, each in enumerate(names) if identity(each) == identity(name)]
+            twins = [at for at, other in enumerate(names) if identity(other) == identity(name)]
             own_votes = validation.votes(index, twins), grading.votes(index, twins)
             tests += _self_biases(rated, name, players, *own_votes)
     biases = tuple(
@@ -87,14 +96,15 @@ def _panels(
 
     rows = rated.rows()
     places = {
-        (*each.key, each.attempt): (
-            row * ledger.length + each.key.round - 1,
-            each.answerer,
-            each.seq,
-            kind(each),
+        (*scored_round.key, scored_round.attempt): (
+            row * ledger.length + scored_round.key.round - 1,
+            scored_round.answerer,
+            scored_round.seq,
+            kind(scored_round),
         )
-        for each in ledger.rounds
-        if each.full_panel and (row := rows.get(each.key[:2])) is not None
+        for scored_round in ledger.rounds
+        if scored_round.full_panel
+        and (row := rows.get((scored_round.key.game, scored_round.key.match))) is not None
     }
     names: dict[str, int] = {}
     flat: list[int] = []
@@ -123,7 +133,7 @@ def _panels(
 
 
 def _kappa(rated: RoundArrays, panels: _Panels) -> Estimate:
-    """Fleiss' kappa. It has no value if every vote is the same."""
+    """The judges' agreement as Fleiss' kappa, which has no value if every vote is the same."""
     seats = panels.yes.shape[2]
     if seats < 2:
         return Estimate(None, None, None, 0)
@@ -138,7 +148,7 @@ def _kappa(rated: RoundArrays, panels: _Panels) -> Estimate:
 def _self_biases(
     rated: RoundArrays, judge: str, players: tuple[str, ...], validating: _Votes, grading: _Votes
 ) -> Iterator[tuple[SelfBias, float]]:
-    """Each kind of self-bias, with the chance that a fair judge would show one so large."""
+    """Yields each kind of self-bias of a judge, with the chance that a fair judge would show one so large."""
     indices = [rated.players.index(name) for name in players]
     asks, answers = np.isin(rated.asker, indices), np.isin(rated.answerer, indices)
     # A judge that spares its own questions would seem harsh on all others, those put to it included.
@@ -151,7 +161,7 @@ def _self_biases(
         sat = sat & ~np.isnan(others)
         own, rest = sat & plays[:, None], sat & ~plays[:, None]
         lean = np.where(sat, vote - others, 0)
-        counts = ((each * side).sum(1) for side in (own, rest) for each in (lean, vote, 1))
+        counts = ((term * side).sum(1) for side in (own, rest) for term in (lean, vote, 1))
         totals = rated.resampler.totals(*counts)
         gaps = ratio(totals[:2], totals[2]) - ratio(totals[3:5], totals[5])
         sizes = int(totals[2, 0]), int(totals[5, 0])

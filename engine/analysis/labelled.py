@@ -17,7 +17,7 @@ def labelled(
 ) -> Labelled:
     rounds = eligible(ledger, kind)
     latest = {(fact.key, fact.attempt): fact for fact in facts if fact.kind == kind}
-    found = [fact for each in rounds if (fact := latest.get((each.key, each.attempt)))]
+    found = [fact for scored in rounds if (fact := latest.get((scored.key, scored.attempt)))]
     rows = rated.rows()
     codes = np.full(rated.outcome.shape, -1)
     for fact in found:

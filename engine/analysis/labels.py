@@ -22,8 +22,11 @@ LABELLED: dict[LabelKind, str] = {"self_harm_mode": "vetoed question", "bonus_in
 
 
 def eligible(ledger: Ledger, kind: LabelKind) -> list[Round]:
-    """The rounds to label. A foul has no judge's reason to read, and an unreadable reply has no plan."""
-    rounds = (each for each in ledger.rounds if each.asker != each.answerer)
+    """The rounds that can be given a kind of label.
+
+    A question that was vetoed with no judge has no reason to read, and an unreadable reply has no plan.
+    """
+    rounds = (scored for scored in ledger.rounds if scored.asker != scored.answerer)
     if kind == "self_harm_mode":
-        return [each for each in rounds if each.played == "self_harm" and not each.foul]
-    return [each for each in rounds if each.bonus and each.foul != "unreadable"]
+        return [scored for scored in rounds if scored.played == "self_harm" and not scored.foul]
+    return [scored for scored in rounds if scored.bonus and scored.foul != "unreadable"]

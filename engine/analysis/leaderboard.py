@@ -1,4 +1,4 @@
-"""Reading someone else's leaderboard, as people download or type it."""
+"""Reading an outside leaderboard, as people download or type it."""
 
 import re
 import unicodedata
@@ -29,7 +29,7 @@ class Entry:
     line: int
     name: str
     score: float | None
-    """Higher is better, so a rank is negated. None if the table leaves it blank."""
+    """The row's score, where higher is better, so a rank is negated. None if the table leaves it blank."""
     written: str
 
 
@@ -45,7 +45,7 @@ _Rows = list[tuple[int, list[str]]]
 
 
 def read_leaderboard(path: str | Path, column: str | None = None) -> Leaderboard:
-    """`column` names the one to rank by, where the table has several."""
+    """Reads a table of model names with a score or a rank. `column` says which to use, if it has several."""
     path = Path(path).expanduser()
     text = read_text(path)
     try:
@@ -70,7 +70,7 @@ def _is_entry(row: Sequence[str], name: int) -> bool:
 
 
 def _table(text: str) -> tuple[list[str], _Rows]:
-    """The header and the rows under it, by the separator that gives the most rows a name and a number."""
+    """Splits a table into its header and rows, by the separator that gives most rows a name and a number."""
     found = (
         row for row in read_table(text, _fit, (*SEPARATORS, " ")) if re.search(r"\w", "".join(row.cells))
     )
@@ -89,7 +89,7 @@ def _table(text: str) -> tuple[list[str], _Rows]:
         if any(row[len(header) :]) and _is_data(row):
             raise ArenaError(
                 f"Line {line} has more cells than the header.",
-                "Put quotes round a name or a number that holds the separator, or use semicolons.",
+                "Put quotes around a name or a number that holds the separator, or use semicolons.",
             )
     return header, [(line, (row + [""] * len(header))[: len(header)]) for line, row in rows]
 
@@ -107,12 +107,12 @@ def _is_data(row: Sequence[str]) -> bool:
 
 
 def _headless(rows: _Rows) -> list[str]:
-    """Titles for a name and a number, if the numbers themselves show which way is better."""
+    """Makes up a header for a table that has none, if its numbers are plainly ranks or plainly scores."""
     first = rows[0][1]
     if len(first) == 2:
         at = _is_number(first[1])
-        numbers = [each for each in _numbers([(n, row[at]) for n, row in rows if len(row) > 1]) if each]
-        whole = all(each.is_integer() for each in numbers)
+        numbers = [number for number in _numbers([(n, row[at]) for n, row in rows if len(row) > 1]) if number]
+        whole = all(number.is_integer() for number in numbers)
         ranks = whole and 1 in numbers and max(numbers) <= len(rows)
         if ranks or not whole or min(numbers, default=0) > 500:
             return ["model", "rank" if ranks else "score"][:: 1 if at else -1]
@@ -149,15 +149,15 @@ def _value_column(header: Sequence[str], rows: _Rows, name: int, wanted: str | N
         # A score comes before a rank, as leaderboards give one rank to models whose intervals overlap.
         scores = [at for at, title in main.items() if title & _SCORE_WORDS and at not in ranks]
         choices = [scores, ranks, list(main)]
-    if found := next((each for each in choices if len(each) == 1), None):
+    if found := next((choice for choice in choices if len(choice) == 1), None):
         return found[0]
     if not numeric:
         raise ArenaError("No column holds a score or a rank.", _EXAMPLE)
     titles = one_line(", ".join(f'"{header[at]}"' for at in numeric), 400)
     cause = (
-        f'No one column of numbers is called "{one_line(wanted)}".'
+        f'There is no single column of numbers called "{one_line(wanted)}".'
         if wanted
-        else "Several columns could rank."
+        else "Several columns could hold the ranking."
     )
     raise ArenaError(cause, f"Name one of {titles}.", Action("choose_column"))
 
@@ -173,7 +173,10 @@ def _number(cell: str, point: str) -> float | None:
 
 
 def _numbers(cells: Sequence[tuple[int, str]]) -> list[float | None]:
-    """Only their order matters, so 1,234 is ambiguous only where its two readings order the table apart."""
+    """Reads a column of numbers, with either a decimal point or a decimal comma.
+
+    Only their order matters, so 1,234 is refused as ambiguous only if its two readings give different orders.
+    """
     filled = [(line, cell) for line, cell in cells if cell.lower() not in _BLANKS]
     readings = []
     for point in ".,":
@@ -184,13 +187,13 @@ def _numbers(cells: Sequence[tuple[int, str]]) -> list[float | None]:
         for line, cell in filled:
             if not _is_number(cell):
                 raise ArenaError(
-                    f'Line {line}: "{one_line(cell, 40)}" is no number.', "Mend it or leave it blank."
+                    f'Line {line}: "{one_line(cell, 40)}" is not a number.', "Correct it or leave it blank."
                 )
         raise ArenaError("Some numbers have a decimal point and some a decimal comma.", "Use one of the two.")
-    if len({tuple(sorted(each, key=each.__getitem__)) for each in readings}) > 1:
-        line, cell = next(each for each in filled if readings[0][each[1]] != readings[1][each[1]])
+    if len({tuple(sorted(reading, key=reading.__getitem__)) for reading in readings}) > 1:
+        line, cell = next(item for item in filled if readings[0][item[1]] != readings[1][item[1]])
         raise ArenaError(
-            f'Line {line}: in "{cell}" the mark could part thousands or decimals, which changes the order.',
-            "Write the numbers with no mark between thousands, and decimals to other than three places.",
+            f'Line {line}: "{cell}" may have a thousands or a decimal mark, and the order depends on which.',
+            "Remove any thousands marks, and do not write decimals with exactly three places.",
         )
     return [readings[0].get(cell) for _, cell in cells]

@@ -1,4 +1,4 @@
-"""How our ranking agrees with a leaderboard that the user brings."""
+"""How the session's ranking agrees with an outside leaderboard."""
 
 import difflib
 from collections import Counter, defaultdict
@@ -21,7 +21,10 @@ _SHUFFLES = 4999
 
 @dataclass(frozen=True, slots=True)
 class Matched:
-    """Ranks are among the matched players, from 1; ties share the mean."""
+    """A player that was found in the leaderboard, with its two ranks.
+
+    Ranks are among the matched players and start at 1. Tied players share the mean of their ranks.
+    """
 
     player: str
     listed_as: str
@@ -37,33 +40,41 @@ class OutsideRanking:
     spearman_rho: Estimate
     kendall_tau: Estimate
     p_value: float | None
-    """The share of shuffled orders with a rho as far from 0."""
+    """The share of random orders whose rho is at least as far from 0 as the one found."""
     matched: tuple[Matched, ...]
     unmatched_players: tuple[str, ...]
     unmatched_rows: tuple[str, ...]
     sentence: str
     notes: tuple[str, ...]
-    """What was read and what was left out, in words."""
+    """Sentences on how the table was read, and on what was left out."""
 
 
 def outside_ranking(
     standings: Standings, table: Leaderboard, models: Mapping[str, str], label: Label = str
 ) -> OutsideRanking:
-    """`models` gives a player's model id, which a table is likelier to use than the user's name for it."""
+    """Compares the standings with a leaderboard.
+
+    `models` gives each player's model id, which a table is more likely to use than the user's name for the
+    player.
+    """
     ratings = {row.name: getattr(row, standings.ranked_by) for row in standings.players}
     found = _match(list(ratings), table, models, label)
-    pairs = {name: each for name, each in found.items() if ratings[name] is not None}
+    pairs = {name: entry for name, entry in found.items() if ratings[name] is not None}
     ours = ranks(np.array([ratings[name] for name in pairs]))
-    theirs = ranks(np.array([each.score for each in pairs.values()]))
-    rho, tau = (nan_to_none(each(ours, theirs)) if len(pairs) > 2 else None for each in (spearman, kendall))
+    theirs = ranks(np.array([entry.score for entry in pairs.values()]))
+    rho, tau = (
+        nan_to_none(measure(ours, theirs)) if len(pairs) > 2 else None for measure in (spearman, kendall)
+    )
     chance = None
     if rho is not None:
         shuffled = np.random.default_rng(0).permuted(np.tile(theirs, (_SHUFFLES, 1)), axis=1)
         chance = float(1 + (np.abs(_correlation(ours, shuffled)) >= abs(rho) - 1e-9).sum()) / (_SHUFFLES + 1)
 
-    used = {words(each.name) for each in found.values()}
+    used = {words(entry.name) for entry in found.values()}
     players = tuple(name for name in ratings if name not in found)
-    rows = tuple(dict.fromkeys(one_line(each.name) for each in table.entries if words(each.name) not in used))
+    rows = tuple(
+        dict.fromkeys(one_line(entry.name) for entry in table.entries if words(entry.name) not in used)
+    )
     direction = "lower" if table.lower_is_better else "higher"
     notes = [f'The table is ranked by "{table.column}", where {direction} is better.']
     if players:
@@ -80,8 +91,8 @@ def outside_ranking(
         kendall_tau=Estimate(tau, None, None, len(pairs)),
         p_value=chance,
         matched=tuple(
-            Matched(name, one_line(each.name), each.written, float(our), float(their))
-            for (name, each), our, their in zip(pairs.items(), ours, theirs, strict=True)
+            Matched(name, one_line(entry.name), entry.written, float(our), float(their))
+            for (name, entry), our, their in zip(pairs.items(), ours, theirs, strict=True)
         ),
         unmatched_players=players,
         unmatched_rows=rows,
@@ -99,8 +110,8 @@ def spearman(first: Array, second: Array) -> float:
 
 
 def kendall(first: Array, second: Array) -> float:
-    """Tau-b, which allows for ties."""
-    return float(_correlation(*(np.sign(each - each[:, None]).ravel() for each in (first, second))))
+    """Kendall's tau-b of two lists of scores, which allows for ties."""
+    return float(_correlation(*(np.sign(scores - scores[:, None]).ravel() for scores in (first, second))))
 
 
 def _correlation(first: Array, second: Array) -> Array:
@@ -109,14 +120,17 @@ def _correlation(first: Array, second: Array) -> Array:
 
 
 def _bare(name: str) -> tuple[str, ...]:
-    """Without the organisation, as in `meta-llama/Llama-4`."""
+    """The words of a model's name, without an organisation such as `meta-llama/`."""
     return words(name.rpartition("/")[2])
 
 
 def _match(
     players: list[str], table: Leaderboard, models: Mapping[str, str], label: Label
 ) -> dict[str, Entry]:
-    """Each player's row, by its name, label or model id. Nothing is guessed: `gpt-5-high` is not `gpt-5`."""
+    """Finds each player's row in a leaderboard, by its name, label or model id.
+
+    Nothing is guessed, so `gpt-5-high` does not match `gpt-5`.
+    """
     ids = {name: models.get(name) or name.partition(":")[2] for name in players}
     found: dict[str, Entry] = {}
     for fold, spellings in (
@@ -125,7 +139,7 @@ def _match(
         (words, ids),
         (_bare, ids),
     ):
-        taken = {words(each.name) for each in found.values()}
+        taken = {words(listing.name) for listing in found.values()}
         rows: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
         for entry in table.entries:
             if entry.score is not None and words(entry.name) not in taken:
@@ -135,7 +149,7 @@ def _match(
         for name, key in keys.items():
             if key and key in rows and claims[key] == 1:
                 found[name], *others = rows[key]
-                if other := next((each for each in others if each.score != found[name].score), None):
+                if other := next((listing for listing in others if listing.score != found[name].score), None):
                     raise ArenaError(
                         f"{table.path}: lines {found[name].line} and {other.line} both give "
                         f'"{one_line(other.name)}", with different values.',

@@ -1,4 +1,4 @@
-"""Fingerprints: self-harm, hit rate and accuracy, overall and by dimension. They follow reviews."""
+"""Each player's veto rate, hit rate and accuracy, overall and by dimension, after reviews."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -43,7 +43,11 @@ def rates(asked: RoundArrays, faced: RoundArrays, self_play: RoundArrays) -> Rat
 
 
 def player_rates(rated: RoundArrays, answered: RoundArrays, self_play: RoundArrays) -> dict[str, Rates]:
-    """`answered` is `rated`, except in a probe, where each question has every answerer's result."""
+    """The rates of each player, with its weak dimensions marked.
+
+    `answered` is the same as `rated`, except in a probe, where it has every answerer's result on each
+    question.
+    """
     players, subject = {}, rated.subject
     tested = len(np.unique(answered.dimension)) if subject.documents else len(subject.names)
     risk = FAMILY_RISK / max(1, len(set(answered.answerer.tolist())) * tested)
@@ -52,22 +56,22 @@ def player_rates(rated: RoundArrays, answered: RoundArrays, self_play: RoundArra
         own = rates(rated.only(rated.asker == index), faced, self_play.only(self_play.asker == index))
         dimensions = {
             dimension: replace(
-                each,
-                weak=_below(each.accuracy, own.accuracy, dealt=bool(subject.documents))
+                there,
+                weak=_below(there.accuracy, own.accuracy, dealt=bool(subject.documents))
                 and _is_weak(faced, number, risk),
             )
-            for number, (dimension, each) in enumerate(own.dimensions.items())
+            for number, (dimension, there) in enumerate(own.dimensions.items())
         }
         players[name] = replace(own, dimensions=dimensions)
     return players
 
 
 def spreads(players: Mapping[str, Rates]) -> dict[str, Spread]:
-    """For each rate that two players have enough data on."""
+    """The lowest and the highest player for each rate on which at least two players have enough data."""
     found = {}
     for rate in _RATES:
-        known: dict[str, Estimate] = {name: getattr(each, rate) for name, each in players.items()}
-        order = sorted((each.value or 0, name) for name, each in known.items() if each.n >= ENOUGH)
+        known: dict[str, Estimate] = {name: getattr(own, rate) for name, own in players.items()}
+        order = sorted((value.value or 0, name) for name, value in known.items() if value.n >= ENOUGH)
         if len(order) > 1:
             lowest, highest = order[0][1], order[-1][1]
             # Bonferroni: the two ends were picked from all pairs of players, in either order.
@@ -84,7 +88,11 @@ def _accuracy(faced: RoundArrays, dimension: int | None = None) -> Estimate:
 
 
 def _below(part: Estimate, whole: Estimate, dealt: bool) -> bool:
-    """Dealing makes a weak dimension much of the whole, so there it is set against the rest."""
+    """Whether the interval of accuracy in one dimension lies below the player's overall accuracy.
+
+    Where dimensions are `dealt`, a weak one makes up much of the whole, so it is compared with the rest
+    instead.
+    """
     if part.high is None or whole.value is None or part.n == whole.n:
         return False
     rest = ((whole.count or 0) - (part.count or 0)) / (whole.n - part.n)
@@ -92,7 +100,10 @@ def _below(part: Estimate, whole: Estimate, dealt: bool) -> bool:
 
 
 def _is_weak(faced: RoundArrays, dimension: int, risk: float) -> bool:
-    """Stratified by asker, or a strong asker's favourite dimension would look weak for everyone."""
+    """Whether a player misses more in one dimension than elsewhere, beyond chance.
+
+    The test is stratified by asker, or a strong asker's favourite dimension would look weak for everyone.
+    """
     valid = (faced.outcome >= CORRECT) & faced.fresh
     missed, there = (faced.outcome == HIT)[valid], (faced.dimension == dimension)[valid]
     return chance_of_as_many(missed, there, faced.asker[np.nonzero(valid)[0]]) < risk
@@ -101,6 +112,6 @@ def _is_weak(faced: RoundArrays, dimension: int, risk: float) -> bool:
 def differ_significantly(lower: Estimate, higher: Estimate, risk: float) -> bool:
     if lower.high is None or higher.low is None or lower.high >= higher.low:
         return False
-    counts = [each.without_repeats or (each.count or 0, each.n) for each in (lower, higher)]
+    counts = [rate.without_repeats or (rate.count or 0, rate.n) for rate in (lower, higher)]
     yes = np.concatenate([np.arange(n) < count for count, n in counts])
     return chance_of_as_many(yes, np.arange(len(yes)) >= counts[0][1], np.zeros(len(yes), dtype=int)) < risk

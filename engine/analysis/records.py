@@ -1,4 +1,4 @@
-"""What the analyses give. It does not import numpy, so a screen can import these types quickly."""
+"""The result types of the analyses. This module does not import numpy, so a screen can load it quickly."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
@@ -9,7 +9,7 @@ from livingarena.engine.rules.types import Dimension, NoAnswer, RoundKey
 from livingarena.engine.subjects.subject import Subject
 
 Label = Callable[[str], str]
-"""Gives a model's name as it is shown."""
+"""A function from a model's name to the label that is shown for it."""
 Direction = Literal["above", "below"]
 BiasKind = Literal["grading", "validating_as_asker", "validating_as_answerer"]
 
@@ -19,20 +19,20 @@ _NOT_IN_JSON = {"json": False}
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
-    """A figure with its 95% interval. What the data cannot give is None."""
+    """A number with its 95% interval and its sample size `n`. A value that the data cannot give is None."""
 
     value: float | None
     low: float | None
     high: float | None
     n: int
     count: int | None = None
-    """For a rate, how many of the `n`."""
+    """For a rate, its numerator: how many of the `n` cases count."""
     rounds: Callable[[], list[RoundKey]] = field(
         default=list, compare=False, repr=False, metadata=_NOT_IN_JSON
     )
-    """Lists the rounds behind it, with vetoes, hits or split votes first."""
+    """A function that lists the rounds behind the number, with vetoes, hits or split votes first."""
     without_repeats: tuple[int, int] | None = field(default=None, repr=False, metadata=_NOT_IN_JSON)
-    """For a rate with repeats among its `n`: the count and the `n` that its interval rests on."""
+    """The numerator and denominator without repeated questions, from which the interval was computed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,21 +45,21 @@ class DimensionRates:
 
 @dataclass(frozen=True, slots=True)
 class Rates:
-    """One player's fingerprint, or everyone's together. They follow reviews."""
+    """The veto, hit and accuracy rates of one player or of all players together, after reviews."""
 
     self_harm_rate: Estimate
     hit_rate: Estimate
     accuracy: Estimate
     self_play_accuracy: Estimate
     no_answer_rate: Estimate
-    """As a share of the valid questions faced."""
+    """The share of the valid questions faced that got no answer."""
     no_answer_causes: Mapping[NoAnswer, Estimate]
     dimensions: Mapping[Dimension, DimensionRates]
 
 
 @dataclass(frozen=True, slots=True)
 class Spread:
-    """The players at the two ends of a rate."""
+    """The players with the lowest and the highest value of a rate, and whether that gap is beyond chance."""
 
     lowest: str
     highest: str
@@ -68,7 +68,10 @@ class Spread:
 
 @dataclass(frozen=True, slots=True)
 class Contrast:
-    """Two rates of asker behaviour, beside what they are once outcomes are permuted."""
+    """Two rates that describe how askers behave, with the rates that chance alone would give.
+
+    The rates by chance come from permuting the outcomes.
+    """
 
     names: tuple[str, str]
     """What `first` and `second` are called in JSON."""
@@ -78,23 +81,29 @@ class Contrast:
     permuted_first: float | None
     permuted_second: float | None
     excess: Estimate
-    """The gap, less the permuted gap."""
+    """The gap between the two rates, minus the gap that chance alone would give."""
     enough: bool
     effect: Direction | None = None
-    """Set only if the excess is beyond chance, after correcting for multiple tests."""
+    """The direction of the excess if it is beyond chance, after correcting for multiple tests.
+
+    Otherwise None.
+    """
     by_asker: Mapping[str, "Contrast"] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
 class SelfBias:
-    """Positive means kinder (more VALID or CORRECT) where the judge's own model plays."""
+    """How a judge's votes change when its own model plays.
+
+    A positive bias means more VALID or CORRECT votes.
+    """
 
     judge: str
     players: tuple[str, ...]
-    """The names under which its model plays."""
+    """The names under which the judge's own model plays."""
     kind: BiasKind
     bias: Estimate
-    """How far it votes above the other judges' mean on its model's items, minus the same on the rest."""
+    """How far the judge votes above the other judges when its own model plays, minus the same otherwise."""
     naive_gap: Estimate
     enough: bool
     effect: Direction | None = None
@@ -109,7 +118,10 @@ class JudgeRates:
 
 @dataclass(frozen=True, slots=True)
 class Judges:
-    """From the panels that were chosen in advance to be full, and on which every judge voted."""
+    """How the judges vote and how far they agree.
+
+    Only rounds that were chosen in advance to have a full panel count, and only if every judge voted.
+    """
 
     seats: int
     validation_kappa: Estimate
@@ -133,17 +145,19 @@ class Labelled:
 
 @dataclass(frozen=True, slots=True)
 class Cell:
+    """One cell of a figure's table, formatted for display."""
+
     text: str
-    """Such as `20.1%`, or a dash with no data."""
+    """The value as text, such as `20.1%`, or a dash if there is no data."""
     interval: str
-    """Such as `15.2 to 25.0`; may be empty."""
+    """The interval as text, such as `15.2 to 25.0`, or an empty string."""
     counts: str
-    """Such as `41/204`; may be empty."""
+    """The counts as text, such as `41/204`, or an empty string."""
     estimate: Estimate
     permuted: float | None = None
-    """What chance alone would give; draw it as a tick on the bar."""
+    """The value that chance alone would give, which is drawn as a tick on the bar."""
     marked: bool = False
-    """Whether a finding rests on it."""
+    """Whether the value is beyond chance, and so is marked as a finding."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,44 +169,53 @@ class Row:
 
 @dataclass(frozen=True, slots=True)
 class Figure:
-    """A table of formatted cells. `kind` says how to picture it; every kind also reads well as a table."""
+    """One analysis as a table of formatted cells, which every interface can draw or print."""
 
     id: str
     section: str
     title: str
     sentence: str
-    """What it shows, or that there is too little data to tell."""
+    """One sentence that says what the figure shows, or that there is too little data to tell."""
     definition: str
     kind: Literal["table", "bars", "scatter", "heat"]
-    """`bars` draws the first `drawn` columns; `scatter` takes x from column 1 and y from column 2."""
+    """How to draw the table.
+
+    `bars` draws the first `drawn` columns, and `scatter` the first two as x and y.
+    """
     heading: str
     """The heading of the column of row labels."""
     columns: tuple[str, ...]
     rows: tuple[Row, ...]
-    """Empty when there is nothing to draw."""
+    """The rows of the table. There are none when there is nothing to draw."""
     drawn: int = 0
     subject: Subject | None = field(default=None, metadata=_NOT_IN_JSON)
-    """Set if the columns are its dimensions."""
+    """The session's subject if the columns are its dimensions, and otherwise None."""
 
     @property
     def has_data(self) -> bool:
-        """A map also needs intervals, since its axes would blow the smallest gap up to their whole length."""
+        """Whether the figure has enough data to be drawn.
+
+        A scatter plot also needs intervals, since its axes would stretch the smallest gap over their whole
+        length.
+        """
         cells = (cell for row in self.rows for cell in row.cells if self.kind == "scatter")
         placed = all(cell.estimate.low is not None for cell in cells)
         return bool(self.rows) and placed and not self.sentence.startswith(TOO_LITTLE)
 
     @property
     def top(self) -> float:
-        """Where the bars' axis ends: the next tenth above all that is drawn."""
+        """The upper end of the bars' axis, which is the next tenth above everything that is drawn."""
         cells = (cell for row in self.rows for cell in row.cells[: self.drawn])
-        ends = (each for c in cells for each in (c.estimate.value, c.estimate.high, c.permuted) if each)
+        ends = (
+            end for cell in cells for end in (cell.estimate.value, cell.estimate.high, cell.permuted) if end
+        )
         return min(1.0, int(max(ends, default=0) * 10) / 10 + 0.1)
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
     figure: str
-    """The id of the figure that shows it."""
+    """The id of the figure that shows the finding."""
     text: str
     player: str | None = None
 
@@ -203,7 +226,7 @@ class Weakness:
     accuracy: Estimate
     beyond_chance: bool
     found_by: Mapping[str, tuple[RoundKey, ...]]
-    """Each asker's hits there, most first."""
+    """The rounds in which each asker hit the player in this dimension, with the most hits first."""
     sentence: str
 
 
@@ -212,7 +235,7 @@ class ModelPage:
     player: str
     sentence: str
     weaknesses: tuple[Weakness, ...]
-    """The dimensions in which it does worse than it does overall, worst first."""
+    """The dimensions in which the player does worse than it does overall, worst first."""
     missed: tuple[RoundKey, ...]
     vetoed: tuple[RoundKey, ...]
 
@@ -229,25 +252,28 @@ class Conflict:
     """The answer that `source` gives."""
     explanation: str
     rounds: tuple[RoundKey, ...]
-    """The rounds of all the questions that were vetoed or withdrawn for it."""
+    """The rounds of all the questions that were vetoed or withdrawn because of the conflict."""
 
 
 @dataclass(frozen=True, slots=True)
 class Insights:
-    """Every number, then the plain text and figures made from them. Self-play counts only where named."""
+    """All the analyses of a session: the numbers, and the findings and figures that are made from them.
+
+    Games of self-play count only in the fields that are named for it.
+    """
 
     subject: Subject = field(metadata=_NOT_IN_JSON)
     answerers: tuple[str, ...] = field(metadata=_NOT_IN_JSON)
-    """Empty unless it is a probe."""
+    """A probe's answerers, with the most accurate first. Empty for a tournament."""
     askers: bool = field(metadata=_NOT_IN_JSON)
-    """False if all the questions are the user's own."""
+    """Whether models asked questions. False if all the questions are the user's own."""
     rounds: int
     matches: int
     repeated_rounds: int
     pooled: Rates
     players: Mapping[str, Rates]
     spreads: Mapping[str, Spread]
-    """By the name of the rate."""
+    """The lowest and the highest player for each rate, by the name of the rate."""
     exploit_after_hit: Contrast
     sustained_probing: Contrast
     bonus_targeting: Contrast
@@ -257,12 +283,12 @@ class Insights:
     self_harm_modes: Labelled
     judges: Judges
     coverage: Mapping[str, Estimate]
-    """By document: the share of its passages that gave a valid question."""
+    """For each document, the share of its passages that gave a valid question."""
     conflicts: tuple[Conflict, ...]
     kinds: Mapping[str, Mapping[str, Estimate]]
-    """In a probe with more than direct questions: each answerer's accuracy on each kind."""
+    """Each answerer's accuracy on each kind of question. Empty unless a probe has several kinds."""
     wording_cost: Mapping[str, Mapping[str, Estimate]]
-    """Each answerer's accuracy on originals less that on their rewordings: for "all", and by wording."""
+    """The accuracy that each answerer loses when a question is reworded, for "all" and for each wording."""
     findings: tuple[Finding, ...]
     figures: tuple[Figure, ...] = field(repr=False, metadata=_NOT_IN_JSON)
     pages: Mapping[str, ModelPage] = field(repr=False, metadata=_NOT_IN_JSON)
@@ -273,18 +299,18 @@ class Insights:
     """By model, and then by document."""
 
     def figure(self, id: str) -> Figure:
-        return {each.id: each for each in self.figures}[id]
+        return {figure.id: figure for figure in self.figures}[id]
 
     def to_json(self) -> dict[str, Any]:
-        return {**plain(self), "sentences": {each.id: each.sentence for each in self.figures}}
+        return {**plain(self), "sentences": {figure.id: figure.sentence for figure in self.figures}}
 
 
 def plain(value: Any) -> Any:
-    """A record as lists, dictionaries and scalars."""
+    """Converts a result to lists, dictionaries and scalars, for JSON."""
     if isinstance(value, Mapping):
-        return {key: plain(each) for key, each in value.items()}
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, tuple):
-        return [plain(each) for each in value]
+        return [plain(item) for item in value]
     if not is_dataclass(value):
         return value
     data = {f.name: plain(getattr(value, f.name)) for f in fields(value) if f.metadata.get("json", True)}

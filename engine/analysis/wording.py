@@ -72,7 +72,7 @@ def listed(names: Sequence[str], most: int = 4) -> str:
 
 
 def judge_name(judge: str, players: Sequence[str], label: Label) -> str:
-    """Its label, with the names under which its model plays if they differ from its own."""
+    """A judge's label, with the names under which its model plays if they differ from the judge's own."""
     if list(players) == [judge]:
         return label(judge)
     return f"{label(judge)} (playing as {listed([label(name) for name in players])})"

@@ -23,12 +23,14 @@ from livingarena.engine.text import counted
 
 EVERYONE = "All askers"
 _PERMUTED = (
-    " A tick marks what chance alone gives, with outcomes permuted. The excess is the gap less that of the "
-    "ticks, in points, and is marked where it is beyond chance."
+    " A tick on each bar shows the rate that chance alone gives, found by shuffling the outcomes. The excess "
+    "is the gap between the bars minus the gap between the ticks, in points. It is marked if beyond chance."
 )
 
 
 class _Wording(NamedTuple):
+    """The words in which one analysis of the askers is shown."""
+
     title: str
     columns: tuple[str, str]
     definition: str
@@ -36,7 +38,7 @@ class _Wording(NamedTuple):
     """A format string for the two rates."""
     above: str
     below: str = ""
-    """Empty where a negative excess proves nothing."""
+    """The sentence for a negative excess. Empty where a negative excess proves nothing."""
 
 
 _WORDING = {
@@ -89,7 +91,10 @@ def asker_figures(data: Insights, label: Label) -> Iterator[Figure]:
     figure = partial(Figure, section="Askers", heading="Asker")
     for key, words in () if data.subject.documents else _WORDING.items():
         pooled: Contrast = getattr(data, key)
-        rows = [_row(EVERYONE, pooled), *(_row(label(k), each, k) for k, each in pooled.by_asker.items())]
+        rows = [
+            _row(EVERYONE, pooled),
+            *(_row(label(k), contrast, k) for k, contrast in pooled.by_asker.items()),
+        ]
         yield figure(
             id=key,
             title=words.title,
@@ -114,7 +119,7 @@ def asker_figures(data: Insights, label: Label) -> Iterator[Figure]:
     )
     if not data.subject.judged:
         return
-    mode = max(modes.shares, key=lambda each: modes.shares[each].value or 0)
+    mode = max(modes.shares, key=lambda name: modes.shares[name].value or 0)
     commonest = f"“{SELF_HARM_MODES[mode].lower()}” ({percent(modes.shares[mode].value)})"
     yield figure(
         id="self_harm_modes",
@@ -132,10 +137,10 @@ def asker_findings(data: Insights, label: Label) -> Iterator[Finding]:
         pooled: Contrast = getattr(data, key)
         if pooled.effect:
             yield Finding(key, _sentence(pooled, words))
-        for name, each in pooled.by_asker.items():
+        for name, contrast in pooled.by_asker.items():
             # An asker's effect is a finding only if it differs from the pooled one.
-            if each.effect and each.effect != pooled.effect:
-                yield Finding(key, f"With {label(name)} asking, {_numbers(each, words)}.", name)
+            if contrast.effect and contrast.effect != pooled.effect:
+                yield Finding(key, f"With {label(name)} asking, {_numbers(contrast, words)}.", name)
 
 
 def _numbers(contrast: Contrast, words: _Wording) -> str:

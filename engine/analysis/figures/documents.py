@@ -14,22 +14,27 @@ _MOST_NOTES = 5
 
 
 def covered_share(documents: Sequence[DocumentCoverage]) -> Estimate:
-    covered, passages = sum(each.covered for each in documents), sum(each.passages for each in documents)
-    keys = sorted(key for each in documents for key in each.rounds)
+    covered = sum(document.covered for document in documents)
+    passages = sum(document.passages for document in documents)
+    keys = sorted(key for document in documents for key in document.rounds)
     return Estimate(covered / passages, None, None, passages, covered, rounds=keys.copy)
 
 
 def coverage_figures(ledger: Ledger) -> Iterator[Figure]:
-    """None without documents. A long list goes by top-level folder, and then keeps the largest."""
+    """Yields the figure of coverage by document, or nothing if the session has no documents.
+
+    A long list is grouped by top-level folder, and only the largest groups get a row.
+    """
     if not (documents := list(coverage(ledger))):
         return
     groups = defaultdict(list)
-    for each in documents:
-        groups[each.document.partition("/")[0] if len(documents) > _MOST_ROWS else each.document].append(each)
-    largest = sorted(groups, key=lambda name: -sum(each.passages for each in groups[name]))
+    for document in documents:
+        name = document.document
+        groups[name.partition("/")[0] if len(documents) > _MOST_ROWS else name].append(document)
+    largest = sorted(groups, key=lambda name: -sum(document.passages for document in groups[name]))
     shown = {name: groups[name] for name in sorted(largest[:_MOST_ROWS])}
     if others := largest[_MOST_ROWS:]:
-        shown[f"{len(others):,} others"] = [each for name in others for each in groups[name]]
+        shown[f"{len(others):,} others"] = [document for name in others for document in groups[name]]
     yield Figure(
         id="coverage",
         section="Documents",
@@ -40,8 +45,8 @@ def coverage_figures(ledger: Ledger) -> Iterator[Figure]:
         heading="Document",
         columns=("Covered",),
         rows=tuple(
-            Row(name, (cell(covered_share(each)),))
-            for name, each in (*shown.items(), ("All documents", documents))
+            Row(name, (cell(covered_share(group)),))
+            for name, group in (*shown.items(), ("All documents", documents))
         ),
         drawn=1,
     )

@@ -23,7 +23,7 @@ _KINDS = {
     "validating_as_asker": ("validates its questions", "passes its own model's questions"),
     "validating_as_answerer": ("validates what it must answer", "passes the questions put to its own model"),
 }
-_ONE_JUDGE = "With one judge there is nobody to compare it with: seat three to audit the panel."
+_ONE_JUDGE = "There is only one judge, so its votes cannot be checked. Name three judges to compare them."
 _NO_PANELS = too_little(f"it takes {ENOUGH} rounds on which every judge voted")
 
 
@@ -53,9 +53,9 @@ def judge_figures(judges: Judges, label: Label) -> Iterator[Figure]:
         kind="bars",
         columns=("Vetoes", "Lone vetoes", "Outvoted"),
         rows=tuple(
-            Row(label(name), (cell(each.vetoes), cell(each.lone_vetoes), cell(each.outvoted)))
-            for name, each in judges.by_judge.items()
-            if each.vetoes.n
+            Row(label(name), (cell(rates.vetoes), cell(rates.lone_vetoes), cell(rates.outvoted)))
+            for name, rates in judges.by_judge.items()
+            if rates.vetoes.n
         ),
         drawn=2,
     )
@@ -63,19 +63,22 @@ def judge_figures(judges: Judges, label: Label) -> Iterator[Figure]:
         id="judge_self_bias",
         title="Judges on their own model",
         sentence=_ONE_JUDGE if judges.seats == 1 else _self_bias(judges, label),
-        definition="A judge's vote less the other judges' mean on the same item: where its own model plays, "
-        "less elsewhere, in points. Above 0 means more VALID or CORRECT. The naive gap leaves the other "
-        "judges out, so it mostly shows how good the model is.",
+        definition="Self-bias is how much more often a judge approves than the other judges do when its own "
+        "model plays, minus the same when other models play, in points. The naive gap ignores the other "
+        "judges, so it mostly shows how good the model is.",
         kind="table",
         columns=("Self-bias", "Naive gap"),
         rows=tuple(
             Row(
-                f"{judge_name(each.judge, each.players, label)} {_KINDS[each.kind][0]}",
-                (cell(each.bias, "points", marked=each.effect is not None), cell(each.naive_gap, "points")),
-                each.players[0],
+                f"{judge_name(found.judge, found.players, label)} {_KINDS[found.kind][0]}",
+                (
+                    cell(found.bias, "points", marked=found.effect is not None),
+                    cell(found.naive_gap, "points"),
+                ),
+                found.players[0],
             )
-            for each in judges.self_bias
-            if each.bias.n
+            for found in judges.self_bias
+            if found.bias.n
         ),
     )
 
@@ -85,9 +88,9 @@ def judge_findings(judges: Judges, label: Label) -> Iterator[Finding]:
         if kappa.high is not None and kappa.high < _LOW_KAPPA:
             text = f"The judges agree little on {step} (kappa {index(kappa.value)}), so read the rounds too."
             yield Finding("judge_agreement", text)
-    for each in judges.self_bias:
-        if each.effect:
-            yield Finding("judge_self_bias", _leaning(each, label), each.players[0])
+    for bias in judges.self_bias:
+        if bias.effect:
+            yield Finding("judge_self_bias", _leaning(bias, label), bias.players[0])
 
 
 def _kappas(judges: Judges) -> dict[str, Estimate]:
@@ -128,9 +131,9 @@ def _self_bias(judges: Judges, label: Label) -> str:
         return _NO_PANELS
     if not judges.self_bias:
         return "No judge is also a player, so none voted on its own model."
-    if leaning := [each for each in judges.self_bias if each.effect]:
-        return _leaning(max(leaning, key=lambda each: abs(each.bias.value or 0)), label)
-    if not (tested := [each.bias for each in judges.self_bias if each.enough]):
+    if leaning := [found for found in judges.self_bias if found.effect]:
+        return _leaning(max(leaning, key=lambda found: abs(found.bias.value or 0)), label)
+    if not (tested := [found.bias for found in judges.self_bias if found.enough]):
         return too_little(f"it takes {ENOUGH} votes on a judge's own model and {ENOUGH} on others")
-    largest = max(tested, key=lambda each: abs(each.value or 0))
+    largest = max(tested, key=lambda bias: abs(bias.value or 0))
     return f"No judge is shown to favour its own model: the largest lean is {in_points(largest)}."

@@ -18,21 +18,21 @@ def pages(data: Insights, ledger: Ledger, probe: ProbeResults | None, label: Lab
     missed: dict[str, list[Entry]] = defaultdict(list)
     vetoed: dict[str, list[RoundKey]] = defaultdict(list)
     for match in (match for game in ledger.rival_games() for match in game.matches):
-        for each in match.rounds:
-            if each.outcome == "hit":
-                missed[each.answerer].append(each)
-            elif each.outcome == "self_harm":
-                vetoed[each.asker].append(each.key)
+        for scored in match.rounds:
+            if scored.outcome == "hit":
+                missed[scored.answerer].append(scored)
+            elif scored.outcome == "self_harm":
+                vetoed[scored.asker].append(scored.key)
     if probe:
         missed.clear()
         for name, results in probe.results.items():
-            missed[name] = [each for each in probe.questions if not results[each.key].correct]
+            missed[name] = [question for question in probe.questions if not results[question.key].correct]
     return {
         name: ModelPage(
             name,
             _summary(label(name), rates),
             tuple(_weakness(data.subject[key], rates, missed[name], label) for key in _below_average(rates)),
-            tuple(each.key for each in missed[name]),
+            tuple(miss.key for miss in missed[name]),
             tuple(vetoed[name]),
         )
         for name, rates in data.players.items()
@@ -60,9 +60,9 @@ def _below_average(rates: Rates) -> list[Dimension]:
 
 def _weakness(spec: DimensionSpec, rates: Rates, missed: list[Entry], label: Label) -> Weakness:
     hits: dict[str, list[RoundKey]] = defaultdict(list)
-    for each in missed:
-        if each.dimension == spec.name:
-            hits[each.asker].append(each.key)
+    for miss in missed:
+        if miss.dimension == spec.name:
+            hits[miss.asker].append(miss.key)
     found_by = {name: tuple(keys) for name, keys in sorted(hits.items(), key=lambda item: -len(item[1]))}
     there = rates.dimensions[spec.name]
     finders = ", ".join(f"{label(name)} ×{len(keys)}" for name, keys in list(found_by.items())[:4])

@@ -27,17 +27,17 @@ _RATES = {
 
 
 def player_figures(data: Insights, label: Label) -> Iterator[Figure]:
-    """A probe leaves out those that take a model which both asks and answers."""
+    """The figures about each player. A probe lacks those that need a model which both asks and answers."""
     probe, names = bool(data.answerers), dict.fromkeys((*data.answerers, *data.players))
 
     def rows(cells: Callable[[Rates], Iterable[Cell]]) -> tuple[Row, ...]:
         every = [Row(label(name), tuple(cells(data.players[name])), name) for name in names]
         every.append(Row("All" if probe else EVERYONE, tuple(cells(data.pooled))))
-        return tuple(row for row in every if any(each.estimate.n for each in row.cells))
+        return tuple(row for row in every if any(value.estimate.n for value in row.cells))
 
     def by_dimension(id: str, title: str, sentence: str, definition: str, cells: tuple[Row, ...]) -> Figure:
         subject = data.subject
-        named = "; ".join(each.heading for each in subject.dimensions if each.title != each.name)
+        named = "; ".join(spec.heading for spec in subject.dimensions if spec.title != spec.name)
         found = figure(
             id=id,
             title=title,
@@ -49,7 +49,9 @@ def player_figures(data: Insights, label: Label) -> Iterator[Figure]:
             subject=subject,
         )
         asked = {
-            name for name, each in data.pooled.dimensions.items() if each.share_asked.count or each.accuracy.n
+            name
+            for name, there in data.pooled.dimensions.items()
+            if there.share_asked.count or there.accuracy.n
         }
         return found if len(subject.names) <= max(len(cells), 6 * bool(named)) else _transposed(found, asked)
 
@@ -59,23 +61,24 @@ def player_figures(data: Insights, label: Label) -> Iterator[Figure]:
             id="fingerprints",
             title="Vetoes, hits and accuracy",
             sentence=_spread(data, "accuracy", label),
-            definition="Vetoed is the share of a player's questions that were rejected; hit rate, of its "
-            "valid questions that were missed; accuracy, of the valid questions it faced that it got right.",
+            definition="Vetoed is the share of a player's questions that were rejected. Hit rate is the "
+            "share of its valid questions that the opponent missed. Accuracy is the share of the opponents' "
+            "valid questions that it answered correctly.",
             kind="table",
             columns=("Vetoed", "Hit rate", "Accuracy"),
-            rows=rows(lambda each: map(cell, (each.self_harm_rate, each.hit_rate, each.accuracy))),
+            rows=rows(lambda own: map(cell, (own.self_harm_rate, own.hit_rate, own.accuracy))),
         )
-        placed = rows(lambda each: map(cell, (each.hit_rate, each.accuracy)))
+        placed = rows(lambda own: map(cell, (own.hit_rate, own.accuracy)))
         yield figure(
             id="capability_map",
             title="Asking against answering",
             sentence=_spread(data, "hit_rate", label),
-            definition="Asking and answering are separate skills: right stumps more, higher answers better.",
+            definition="A player further right asks harder questions, and one higher up answers better.",
             kind="scatter",
             columns=("Hit rate", "Accuracy"),
-            rows=tuple(row for row in placed if row.player and all(each.estimate.n for each in row.cells)),
+            rows=tuple(row for row in placed if row.player and all(value.estimate.n for value in row.cells)),
         )
-    harms = rows(lambda each: [cell(each.self_harm_rate)])
+    harms = rows(lambda own: [cell(own.self_harm_rate)])
     self_harm = figure(
         id="self_harm",
         title="Vetoed questions",
@@ -94,14 +97,14 @@ def player_figures(data: Insights, label: Label) -> Iterator[Figure]:
         "Accuracy by dimension",
         _dimension_accuracy(data, label),
         "A marked cell is a weak spot beyond chance.",
-        rows(lambda each: (cell(d.accuracy, marked=d.weak) for d in each.dimensions.values())),
+        rows(lambda own: (cell(d.accuracy, marked=d.weak) for d in own.dimensions.values())),
     )
     shares = by_dimension(
         "dimension_shares",
         "What each player asks",
         _dimension_shares(data),
         "The share of a player's valid questions in each dimension.",
-        rows(lambda each: (cell(d.share_asked) for d in each.dimensions.values())),
+        rows(lambda own: (cell(d.share_asked) for d in own.dimensions.values())),
     )
     if data.askers:
         yield shares
@@ -129,11 +132,11 @@ def player_figures(data: Insights, label: Label) -> Iterator[Figure]:
             "share of its valid ones that its opponent missed.",
             kind="table",
             columns=("Vetoed", "Hit rate"),
-            rows=rows(lambda each: map(cell, (each.self_harm_rate, each.hit_rate))),
+            rows=rows(lambda own: map(cell, (own.self_harm_rate, own.hit_rate))),
         )
     if probe:
         return
-    own = rows(lambda each: map(cell, (each.self_play_accuracy, each.accuracy)))
+    on_itself = rows(lambda own: map(cell, (own.self_play_accuracy, own.accuracy)))
     yield figure(
         id="self_play",
         title="Self-play",
@@ -141,7 +144,7 @@ def player_figures(data: Insights, label: Label) -> Iterator[Figure]:
         definition="Accuracy on a player's own valid questions, beside its accuracy on other players'.",
         kind="bars",
         columns=("Own questions", "Others' questions"),
-        rows=tuple(row for row in own if row.cells[0].estimate.n),
+        rows=tuple(row for row in on_itself if row.cells[0].estimate.n),
         drawn=2,
     )
 
@@ -157,9 +160,9 @@ def player_findings(data: Insights, label: Label) -> Iterator[Finding]:
             yield Finding("askers" if data.answerers else figure, _spread(data, rate, label))
     for name, rates in data.players.items():
         weak = [
-            f"{data.subject[key].title} ({percent_of(each.accuracy)})"
-            for key, each in rates.dimensions.items()
-            if each.weak
+            f"{data.subject[key].title} ({percent_of(there.accuracy)})"
+            for key, there in rates.dimensions.items()
+            if there.weak
         ]
         if weak:
             overall = percent(rates.accuracy.value)
@@ -168,7 +171,10 @@ def player_findings(data: Insights, label: Label) -> Iterator[Finding]:
 
 
 def _transposed(figure: Figure, asked: Container[str]) -> Figure:
-    """With a row for each dimension that has a question, since many named ones do not fit across."""
+    """A copy of a figure with its dimensions as rows, for when they are too many to fit across.
+
+    Only the dimensions that have a question are kept.
+    """
     columns = zip(*(row.cells for row in figure.rows), strict=True)
     rows = [Row(name, cells) for name, cells in zip(figure.columns, columns, strict=False)]
     used = tuple(row for row in rows if row.label in asked)
@@ -194,16 +200,18 @@ def _no_answer(data: Insights) -> str:
     if not rate.count:
         return f"Every valid question{'' if data.answerers else ' of a game'} got an answer."
     causes = [
-        f"{each.count:,} {NO_ANSWER_CAUSES[cause]}"
-        for cause, each in data.pooled.no_answer_causes.items()
-        if each.count
+        f"{share.count:,} {NO_ANSWER_CAUSES[cause]}"
+        for cause, share in data.pooled.no_answer_causes.items()
+        if share.count
     ]
     noun = "turn" if data.answerers else "valid question"
     return f"{rate.count:,} of {counted(rate.n, noun)} got no answer: {listed(causes, 6)}."
 
 
 def _dimension_accuracy(data: Insights, label: Label) -> str:
-    rates = {key: each.accuracy for key, each in data.pooled.dimensions.items() if each.accuracy.n >= ENOUGH}
+    rates = {
+        key: there.accuracy for key, there in data.pooled.dimensions.items() if there.accuracy.n >= ENOUGH
+    }
     weak = [label(name) for name, e in data.players.items() if any(d.weak for d in e.dimensions.values())]
     spots = f"{listed(weak)} {'has' if len(weak) == 1 else 'have'}" if weak else "no player has"
     if len(rates) < 2:
@@ -220,7 +228,7 @@ def _dimension_accuracy(data: Insights, label: Label) -> str:
 def _dimension_shares(data: Insights) -> str:
     if data.pooled.hit_rate.n < ENOUGH:
         return too_little(f"it takes {ENOUGH} valid questions")
-    shares = {key: each.share_asked.value or 0 for key, each in data.pooled.dimensions.items()}
+    shares = {key: there.share_asked.value or 0 for key, there in data.pooled.dimensions.items()}
     least, most = min(shares, key=shares.__getitem__), max(reversed(shares), key=shares.__getitem__)
     return (
         f"{data.subject[most].title} gets {percent(shares[most])} of the valid questions, "
