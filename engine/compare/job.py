@@ -35,7 +35,11 @@ async def compare(
     games: int = 0,
     everything: bool = False,
 ) -> None:
-    """If the questions run out, `writers` finish their self-play and play so many more `games` of it."""
+    """Runs a comparison to its end, and saves its summary. Raises `Halt` if it must stop early.
+
+    If the questions run out, `writers` finish their self-play and play `games` more games of it. With
+    `everything`, the questions that are left after the verdict are answered too.
+    """
     record, samples, notes = prepare(run.session, run.arena, run.ledger, terms, everything)
     _check_models(run, record)
     for fact in (*samples, *(ComparisonNoted(record.number, note) for note in notes)):
@@ -60,6 +64,7 @@ async def compare(
 
 
 def unfinished_self_play(ledger: Ledger, writers: Sequence[str]) -> list[Game]:
+    """The unfinished games in which these writers play themselves to write questions for a comparison."""
     games = ledger.games.values()
     return [
         game for game in games if game.origin == "compare" and game.first in writers and not game.finished
@@ -67,7 +72,7 @@ def unfinished_self_play(ledger: Ledger, writers: Sequence[str]) -> list[Game]:
 
 
 def _check_models(run: RunContext, record: SavedComparison) -> None:
-    """Before anything is saved or paid for, so that a mistyped name leaves no comparison behind."""
+    """Raises if a needed model cannot be called, so that a mistyped name leaves no comparison behind."""
     baseline, candidate = record.terms.models
     # A baseline that has saved answers may be gone. It is then unchecked, unless more answers are needed.
     has_answered = run.ledger.bank.answered(baseline, record.baseline_sample)
@@ -205,7 +210,7 @@ class _Job:
 
 
 async def _write(run: RunContext, writers: Sequence[str], games: int) -> None:
-    """Self-play is never rated, and its askers cannot adapt to either model."""
+    """Has the writers play themselves for new questions. Such games are unrated, and aim at neither model."""
     scheduler = Scheduler(run)
     for writer in islice(cycle(writers), games):
         scheduler.plan(writer, writer, "compare")

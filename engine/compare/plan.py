@@ -53,48 +53,48 @@ _FAIR_CHANCE = 0.85
 
 
 class Writing(NamedTuple):
-    """The self-play that would give more questions."""
+    """An estimate of the self-play that would write more questions for a comparison."""
 
     writers: tuple[str, ...]
     games: int
-    """New ones; those that are unfinished are played too."""
+    """The number of new games. Any unfinished ones are played as well."""
     questions: int
     calls: int
     usd: float | None
 
 
 class Outlook(NamedTuple):
-    """All of it is expected, not promised. Stopping early takes fewer calls."""
+    """An estimate of what a comparison will take and detect. Stopping early takes fewer calls."""
 
     questions: int
     enough_questions: int
-    """To reach the right verdict nine times in ten."""
+    """The number of questions that it takes to reach the right verdict nine times in ten."""
     samples: int
     """The most times that each model should have to answer each question."""
     saved_answers: int
     calls: int
-    """To answer every question so many times, if a majority of the panel must grade each answer."""
+    """The calls to answer every question `samples` times, if a majority of the panel grades each answer."""
     usd: float | None
-    """None if a price is unknown."""
+    """The cost of those calls in dollars, or None if a price is unknown."""
     affordable_questions: int
-    """How many the budget pays for."""
+    """The number of questions that the budget pays for."""
     detectable_drop: float | None
-    """Nine times in ten, with the affordable questions; None if no drop is."""
+    """The smallest drop that the affordable questions detect nine times in ten, or None if none."""
     chance_of_held: float
-    """For an unchanged model."""
+    """The chance that an unchanged model is held."""
     chance_on_these: float
-    """The same chance under the scope `these`."""
+    """The chance that an unchanged model is held under the scope `these`."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class ComparisonPlan(Plan[None]):
-    """Its run saves each answer that it gets as an `AnswerGraded`."""
+    """A comparison that is ready to run, with its estimates."""
 
     record: SavedComparison
-    """As it stood when the plan was made."""
+    """The comparison as it stood when the plan was made."""
     outlook: Outlook
     writing: Writing | None
-    """None if no other model plays."""
+    """How more questions could be written, or None if no other model can write them."""
     write_more: bool
     everything: bool
     flags: tuple[str, ...]
@@ -112,7 +112,7 @@ class ComparisonPlan(Plan[None]):
         return bool(self.outlook.questions or (self.writing and self.write_more))
 
     def result(self) -> Comparison:
-        """Of this comparison as the session stands now, and never of an earlier one."""
+        """The result of this comparison as the session stands now. It is never an earlier comparison's."""
         with Session(self.path) as session:
             numbers = [n for n in saved.comparison_numbers(session, self.terms) if n >= self.record.number]
             record = next(iter(saved.saved_records(session, numbers[:1])), self.record)
@@ -120,20 +120,21 @@ class ComparisonPlan(Plan[None]):
             return with_costs(session, ledger, saved.comparison(session, self.arena, ledger, record))
 
     def earlier_result(self) -> Comparison | None:
-        """That of the latest comparison on the same terms, which this one does not build on."""
+        """The result of the latest comparison with the same settings, which this one does not build on."""
         with Session(self.path) as session:
             found = saved.latest_comparison(session, self.terms)
             return found and with_costs(session, session.ledger(with_comparisons=True), found)
 
     @property
     def too_few(self) -> bool:
+        """Whether the session has too few questions for a fair chance of a verdict."""
         outlook = self.outlook
         short = outlook.questions < outlook.enough_questions and outlook.chance_of_held < _FAIR_CHANCE
         return short and self.terms.margin >= LEAST_MARGIN
 
     @property
     def offer(self) -> str:
-        """How more questions could be had."""
+        """A sentence that says how to get more questions."""
         if any(self.arena.spec(name).recorded for name in self.terms.models):
             return (
                 "For more questions, add them to your questions and their answers to the file, and run again."
@@ -152,7 +153,7 @@ class ComparisonPlan(Plan[None]):
 
     @property
     def sentences(self) -> list[str]:
-        """What to say beforehand, apart from the offer."""
+        """The sentences to show before the comparison starts, apart from the `offer`."""
         return [*self._sentences(), *self.flags]
 
     def _sentences(self) -> Iterator[str]:
@@ -203,6 +204,10 @@ def comparison_plan(
     write_more: bool,
     everything: bool,
 ) -> ComparisonPlan:
+    """Checks a comparison's settings and estimates its cost, with no call.
+
+    Raises `ArenaError` if they are bad.
+    """
     _check(session, arena, terms)
     update, spend = plan_update(session, arena, arena, plays=False), session.spend()
     ledger = update.ledger
@@ -223,7 +228,7 @@ def comparison_plan(
         # A reply that is only graded again needs no call to its model, which may be gone.
         replied = ledger.bank.answered(name, sample)
         missing = (need.item for need in evidence.missing(len(evidence.design.items)) if need.model == name)
-        if replied and not (left_to_ask := sum(item.id not in replied for item in missing)):
+        if replied and not (left_to_ask := sum(1 for item in missing if item.id not in replied)):
             workload.pop((name, "answer"), None)
         elif replied:
             workload[name, "answer"] = left_to_ask
@@ -247,7 +252,7 @@ def comparison_plan(
         workload = combined(workload, {(judge, "grade"): 0 for judge in arena.judges})
     else:
         workload = {}
-    writers, games = writing[:2] if writing and write_more else ((), 0)
+    writers, games = (writing.writers, writing.games) if writing and write_more else ((), 0)
     return ComparisonPlan(
         path=session.path,
         arena=arena,
@@ -274,7 +279,7 @@ def comparison_plan(
 def _check_files(
     session: Session, arena: Arena, ledger: Ledger, record: SavedComparison, evidence: PairedResults
 ) -> Iterator[str]:
-    """Checks each file from which an answer is still to be read, and gives what there is to say of it."""
+    """Checks each file from which an answer is still to be read, and yields any notes about it."""
     if arena.spec(record.terms.candidate).recorded:
         # A verdict on its saved answers would say nothing of what its file holds now.
         check_models(arena, [record.terms.candidate])
@@ -287,18 +292,18 @@ def _check_files(
 
 
 def _answering(arena: Arena, evidence: PairedResults, questions: int) -> Workload:
-    """The calls for the first samples of so many questions."""
+    """The calls for both models' first answers to the first `questions` questions."""
     return answer_calls(arena, Counter(need.model for need in evidence.missing(questions)))
 
 
 def _repeating(arena: Arena, evidence: PairedResults, samples: int) -> Workload:
-    """The calls for the further samples, up to so many samples in all."""
+    """The calls for the further samples, up to `samples` samples in all."""
     needs = evidence.missing(len(evidence.design.items), samples) if samples > 1 else []
     return answer_calls(arena, Counter(need.model for need in needs if need.repeat))
 
 
 def _checks(arena: Arena, ledger: Ledger, record: SavedComparison, questions: int) -> Workload:
-    """The calls with which the checks of saved results usually end."""
+    """The calls that the checks of saved results usually take."""
     baseline, candidate = record.terms.models
     old, new = (len(ledger.bank.answered(model, record.samples[model])) for model in record.terms.models)
     sizes = {
@@ -383,14 +388,14 @@ def _writing(
         return None, {}
     have = len(evidence.design.items)
     wanted = max(_EXTRA * _prospect(evidence).enough_questions(), _LEAST_GROWTH * have) - have
-    valid = [each.outcome != "self_harm" for each in ledger.rounds if each.asker in writers]
-    share = max(_LOWEST_YIELD, (sum(valid) + 3) / (len(valid) + 4))
+    outcomes = [scored.outcome for scored in ledger.rounds if scored.asker in writers]
+    share = max(_LOWEST_YIELD, (len(outcomes) - outcomes.count("self_harm") + 3) / (len(outcomes) + 4))
     unfinished = unfinished_self_play(ledger, writers)
     begun = sum(match.length - len(match.rounds) for game in unfinished for match in game.matches)
     games = max(0, math.ceil((wanted / share - begun) / (2 * arena.rounds)))
     rounds = begun + 2 * arena.rounds * games
-    each = dict.fromkeys(writers, rounds / len(writers))
-    calls = round_calls(arena, each, each, share)
+    by_writer = dict.fromkeys(writers, rounds / len(writers))
+    calls = round_calls(arena, by_writer, by_writer, share)
     return Writing(
         writers, games, round(rounds * share), round(sum(calls.values())), forecast.usd(calls)
     ), calls

@@ -19,18 +19,24 @@ from livingarena.engine.sessions.versions import answerer_version
 
 
 class Prepared(NamedTuple):
+    """A comparison's record, with what must be saved before it starts."""
+
     record: SavedComparison
-    """The unfinished comparison that goes on, or else a new one."""
+    """The unfinished comparison that is resumed, or else a new one."""
     samples: list[SampleBegun]
     """The samples that the comparison must begin."""
     notes: list[str]
-    """What has put saved answers out of date."""
+    """Sentences that say what has put saved answers out of date."""
 
 
 def prepare(
     session: Session, arena: Arena, ledger: Ledger, terms: ComparisonTerms, everything: bool
 ) -> Prepared:
-    """The baseline keeps its latest answers unless it has changed. The candidate answers afresh."""
+    """Chooses the samples for a new or a resumed comparison, with no call.
+
+    The baseline keeps its latest answers unless it has changed. The candidate answers afresh, unless a
+    stopped comparison is resumed.
+    """
     next_number, prompts = max(comparison_numbers(session), default=0) + 1, session.prompts()
     stopped = _stopped(session, ledger, terms, everything)
     if stopped and _has_new_questions(ledger, stopped):
@@ -127,7 +133,7 @@ def _stopped(
 
 
 def _why_unchecked(arena: Arena, terms: ComparisonTerms) -> str:
-    """Why the baseline cannot be asked again. Empty if it can."""
+    """Returns why the baseline cannot be asked again, or an empty string if it can."""
     spec = arena.spec(terms.baseline)
     if are_twins(arena, terms):
         return "" if spec.recorded else "a call to it would reach the candidate"

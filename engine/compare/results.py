@@ -1,4 +1,7 @@
-"""What a comparison of two models gives. Differences are the candidate less the baseline, as fractions."""
+"""The records of a comparison.
+
+A difference is the candidate's accuracy minus the baseline's, as a fraction.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,7 +18,7 @@ Side = Literal["baseline", "candidate"]
 
 
 class Item(NamedTuple):
-    """A validated question."""
+    """A validated question, as a comparison's plan lists it."""
 
     game: int
     match: int
@@ -23,11 +26,11 @@ class Item(NamedTuple):
     attempt: int
     dimension: Dimension | None
     aimed_at: Side | None
-    """Set if its asker had already hit that model in this dimension and match."""
+    """The side at which the question was aimed, if its asker had already hit that model in this dimension."""
     stratum: int = 0
-    """Above 0, it stands for those of its stratum that are not asked. At 0 it stands for itself."""
+    """The stratum from which the question is drawn. In stratum 0, a question stands only for itself."""
     alone: bool = False
-    """Whether it is independent of the others in its match, as a row of the user's file is."""
+    """Whether the question is independent of the others in its match, as a row of the user's file is."""
 
     @property
     def id(self) -> QuestionId:
@@ -35,7 +38,8 @@ class Item(NamedTuple):
 
     @property
     def cluster(self) -> tuple[int, ...]:
-        return self[:3] if self.alone else self[:2]
+        """A key that is equal for questions whose results may be correlated."""
+        return (self.game, self.match, self.round) if self.alone else (self.game, self.match)
 
 
 class Pair(NamedTuple):
@@ -49,6 +53,7 @@ class Pair(NamedTuple):
 
     @property
     def samples(self) -> tuple[tuple[Grade, Grade], ...]:
+        """The baseline's and the candidate's grades in every sample, with the first sample first."""
         return ((self.baseline, self.candidate), *self.again)
 
     @property
@@ -68,7 +73,7 @@ class Pair(NamedTuple):
 
     @property
     def change(self) -> float:
-        """The candidate's result less the baseline's, as a mean over the decided samples."""
+        """The candidate's result minus the baseline's, as a mean over the decided samples."""
         if self.again and (decided := self.decided):
             return sum(_CHANGES.get(grades, 0) for grades in decided) / len(decided)
         return _CHANGES.get((self.baseline, self.candidate), 0)
@@ -103,7 +108,7 @@ class Look(NamedTuple):
 
     @property
     def extent(self) -> tuple[int, int]:
-        """Equal for looks at the same answers."""
+        """The numbers of questions and of samples. They are equal for looks at the same answers."""
         return self.questions, self.samples
 
 
@@ -118,6 +123,8 @@ class Need(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Scores:
+    """The two models' accuracies on some questions, and their difference."""
+
     baseline: Estimate
     candidate: Estimate
     difference: Estimate
@@ -133,13 +140,13 @@ class Loss:
     attempt: int
     dimension: Dimension | None
     no_answer: bool
-    """The candidate gave nothing to grade."""
+    """Whether the candidate gave no reply that could be graded."""
     question: str
     gold: str
     baseline_reply: str
     candidate_reply: str
     source: str = ""
-    """With documents: its file, and its page or heading."""
+    """Where the question came from: a file, with its line, page or heading."""
     confirmed: bool = False
     """Whether the loss came back when the question was asked again. If False, it was not asked again."""
     declined: bool | None = None
@@ -159,10 +166,10 @@ class Loss:
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    """Every string is plain text, and some of it is a model's."""
+    """The result of comparing a candidate with a baseline. Its strings are plain text, partly a model's."""
 
     number: int
-    """From 1, among the session's comparisons."""
+    """The comparison's position among the session's comparisons, from 1."""
     at: float = field(compare=False)
     baseline: str
     candidate: str
@@ -170,13 +177,13 @@ class Comparison:
     scope: Scope
     verdict: Conclusion
     finished: bool
-    """False if it stopped before it was settled, with questions left. Running it again goes on."""
+    """False if the comparison stopped early. Running it again then resumes it."""
     difference: Estimate
-    """With one-sided 95% bounds, as of the last look; before the first look it has none."""
+    """The difference at the last look, with one-sided 95% bounds. It has none before the first look."""
     baseline_accuracy: Estimate
     candidate_accuracy: Estimate
     dimensions: Mapping[Dimension, Scores]
-    """A guide to where to look: these bounds allow neither for early stopping nor for their number."""
+    """The scores in each dimension. These bounds allow neither for early stopping nor for their number."""
     looks: tuple[Estimate, ...]
     """The difference at each look so far."""
     samples: int
@@ -184,18 +191,18 @@ class Comparison:
     collapsed: tuple[Dimension, ...]
     """The dimensions in which the candidate lost at least half of the baseline's accuracy, beyond chance."""
     available: int
-    """Questions that it may use."""
+    """The number of questions that the comparison may use."""
     undecided: int
-    """Questions that could not be decided. Each bound counts them against itself."""
+    """The number of questions with no grade: losses in the lower bound, and gains in the upper."""
     gained: int
-    """Questions that only the candidate passed."""
+    """The number of questions that only the candidate passed."""
     lost: tuple[Loss, ...]
     can_confirm: bool = field(metadata={"json": False})
     """Whether the comparison was able to ask its candidate again."""
     title: str
     sentence: str
     notes: tuple[str, ...]
-    """To be shown with the verdict."""
+    """Sentences to show with the verdict."""
     figure: Figure = field(repr=False, metadata={"json": False})
     """The scores by dimension, and overall, as a table."""
     pairs: tuple[Pair, ...] = field(repr=False, metadata={"json": False})
@@ -209,7 +216,7 @@ class Comparison:
 
     @property
     def state(self) -> Conclusion | Literal["unfinished"]:
-        """What lists show, since a verdict so far is no verdict."""
+        """The verdict, or "unfinished" if the comparison stopped early."""
         return self.verdict if self.finished else "unfinished"
 
     def to_json(self) -> dict[str, Any]:
