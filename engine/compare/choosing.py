@@ -10,7 +10,7 @@ from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.sessions.reader import Session
 
 
-def comparisons_upto(session: Session, number: int | None, last: int | None = None) -> list[Comparison]:
+def comparisons_upto(session: Session, number: int | None, last: int) -> list[Comparison]:
     """The `last` few comparisons up to the one with this number, or up to the newest, oldest first."""
     found = comparisons(session, number, last)
     if number is None or (found and found[-1].number == number):

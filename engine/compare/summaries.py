@@ -69,6 +69,11 @@ class Summary:
             for name, scores in json.loads(self.saved.dimensions).items()
         }
 
+    def difference_in(self, dimension: Dimension) -> Estimate:
+        """The difference in one dimension. It has no value if the dimension came after the comparison."""
+        scores = self.dimensions.get(dimension)
+        return scores.difference if scores else Estimate(None, None, None, 0)
+
 
 def summaries(session: Session, ledger: Ledger, upto: int | None = None) -> list[Summary]:
     """The summaries of the comparisons that have a result, oldest first, and up to the number `upto`.

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from livingarena.engine.analysis.records import Estimate, Figure, Label, Row, plain
+from livingarena.engine.analysis.records import Figure, Label, Row, plain
 from livingarena.engine.analysis.wording import cell
 from livingarena.engine.compare.history import comparison, comparison_numbers, saved_records
 from livingarena.engine.compare.results import Comparison
@@ -30,7 +30,8 @@ from livingarena.engine.stats.sampling import Array
 from livingarena.engine.subjects.subject import Subject
 from livingarena.engine.text import counted
 
-_MOST_COLUMNS = 4
+MOST_COLUMNS = 4
+"""How many of the latest comparisons the table by dimension has."""
 _IN_JSON = (
     *("number", "at", "baseline", "candidate", "margin", "scope", "verdict", "finished", "difference"),
     *("baseline_accuracy", "candidate_accuracy", "collapsed", "undecided", "notes"),
@@ -156,7 +157,7 @@ def trend(session: Session, upto: int | None = None) -> Trend:
     )
     if untested := found[-1].untested_losses:
         sentence += f" It also lost {untested:,} that were not asked again, which may be chance."
-    return Trend(checkpoints, sentence, _by_dimension(found[-_MOST_COLUMNS:], history.ledger.subject, label))
+    return Trend(checkpoints, sentence, _by_dimension(found[-MOST_COLUMNS:], history.ledger.subject, label))
 
 
 def _has_mark(marks: Array, *wanted: str) -> Array:
@@ -179,11 +180,7 @@ def _checkpoints(history: _History, found: Sequence[Summary]) -> tuple[Checkpoin
 
 
 def _by_dimension(found: Sequence[Summary], subject: Subject, label: Label) -> Figure:
-    def gap_in(summary: Summary, name: Dimension) -> Estimate:
-        scores = summary.dimensions.get(name)
-        return scores.difference if scores else Estimate(None, None, None, 0)
-
-    gaps = {name: [gap_in(summary, name) for summary in found] for name in subject.names}
+    gaps = {name: [summary.difference_in(name) for summary in found] for name in subject.names}
     # The worst come first, since there may be many.
     order = sorted(
         (name for name in gaps if any(gap.n for gap in gaps[name])), key=lambda n: gaps[n][-1].value or 0

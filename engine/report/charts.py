@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from livingarena.engine.analysis.records import Cell, Figure, Row
 from livingarena.engine.analysis.tradeoffs import CostAxis, System, Tradeoffs
-from livingarena.engine.compare.results import Comparison
+from livingarena.engine.compare.summaries import Summary
 from livingarena.engine.text import clip
 
 SHADES = 7
@@ -148,14 +148,14 @@ class TrendDot(NamedTuple):
     state: str
 
 
-def over_time(comparisons: Sequence[Comparison], dimension: str | None) -> tuple[Axis, list[TrendDot]]:
+def over_time(comparisons: Sequence[Summary], dimension: str | None) -> tuple[Axis, list[TrendDot]]:
     """The axis and the dots of the trend in one dimension, or overall.
 
     A bound that is far out runs to the edge, and does not stretch the axis.
     """
     dots, count = [], len(comparisons)
     for at, result in enumerate(comparisons):
-        gap = result.dimensions[dimension].difference if dimension else result.difference
+        gap = result.difference_in(dimension) if dimension else result.difference
         if gap.value is not None:
             low, high = (100 * (edge if end is None else end) for end, edge in ((gap.low, -1), (gap.high, 1)))
             tick = 0 if at % math.ceil(count / 8) else result.number
@@ -166,7 +166,7 @@ def over_time(comparisons: Sequence[Comparison], dimension: str | None) -> tuple
     return Axis.over([0, *ends, *margins], 1), dots
 
 
-def margin_lines(comparisons: Sequence[Comparison], y: Axis) -> Iterator[dict[str, str]]:
+def margin_lines(comparisons: Sequence[Summary], y: Axis) -> Iterator[dict[str, str]]:
     """The SVG attributes of a line at the margin, for each run of comparisons that have the same margin."""
     start, count = 0, len(comparisons)
     for margin, run in groupby(result.margin for result in comparisons):

@@ -16,7 +16,8 @@ from livingarena.engine.analysis.wording import NO_VALUE, judge_name, listed, pe
 from livingarena.engine.compare.choosing import comparisons_upto
 from livingarena.engine.compare.costs import side_by_side, with_costs
 from livingarena.engine.compare.results import Comparison
-from livingarena.engine.compare.trend import Trend, trend
+from livingarena.engine.compare.summaries import Summary
+from livingarena.engine.compare.trend import MOST_COLUMNS, Trend, trend
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.operations.blind_review import judge_agreement
 from livingarena.engine.operations.status import summarise, unfinished_note
@@ -40,6 +41,8 @@ from livingarena.engine.sessions.answer_costs import session_standings
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted, day
 
+_MOST_IN_FULL, _COMPARED_QUESTIONS = 30, 20_000
+"""The most comparisons that a report shows with their questions, and the most that their banks add up to."""
 _RANKS = {"ranks_short": "Rank interval", "tier": "Tier"}
 _RATES = {"self_harm_rate": "Vetoed", "hit_rate": "Hit rate", "accuracy": "Accuracy"}
 _ROLES: dict[Purpose, str] = {
@@ -92,6 +95,7 @@ class Report:
     insights: Insights
     spend: Spend
     comparisons: Sequence[Comparison]
+    """The latest comparisons in full, oldest first. `summaries` also has the earlier ones."""
     trend: Trend
     outside: OutsideRanking | None
     agreement: Agreement
@@ -107,7 +111,8 @@ class Report:
         """The report as of `ledger`, or now. `write_report` explains the other arguments."""
         arena, ledger = session.arena, ledger or session.ledger()
         table = session_standings(session, ledger)
-        compared = comparisons_upto(session, comparison)
+        fitting = _COMPARED_QUESTIONS // max(len(ledger.bank.questions), 1)
+        compared = comparisons_upto(session, comparison, min(max(fitting, MOST_COLUMNS), _MOST_IN_FULL))
         full_ledger = session.ledger(with_comparisons=True) if compared else ledger
         compared[-1:] = [with_costs(session, full_ledger, newest) for newest in compared[-1:]]
         return (ProbeReport if arena.is_probe else Report)(
@@ -123,6 +128,17 @@ class Report:
             trend=trend(session, compared[-1].number if compared else 0),
             agreement=judge_agreement(session, compared),
         )
+
+    @property
+    def summaries(self) -> list[Summary]:
+        """A summary of every comparison, oldest first."""
+        return [checkpoint.summary for checkpoint in self.trend.checkpoints]
+
+    def comparison_at(self, position: int) -> Comparison:
+        """The full result at this position among the `summaries`, from 1. An older one is read on demand."""
+        checkpoint = self.trend.checkpoints[position - 1]
+        at_hand = (result for result in self.comparisons if result.number == checkpoint.summary.number)
+        return next(at_hand, None) or checkpoint.comparison
 
     @cached_property
     def tradeoffs(self) -> Tradeoffs:

@@ -146,7 +146,8 @@ class Entries:
 
 def _compared_questions(report: Report) -> Iterator[_ComparedQuestion]:
     """The comparisons' questions that get an entry. In each comparison the candidate's losses come first."""
-    records = {record.number: record for record in saved_records(report.session)}
+    numbers = [comparison.number for comparison in report.comparisons]
+    records = {record.number: record for record in saved_records(report.session, numbers)}
     for comparison in report.comparisons:
         record, is_newest = records[comparison.number], comparison is report.comparisons[-1]
         baseline, candidate = paired_results(report.full_ledger.bank.as_of(record.ended), record)

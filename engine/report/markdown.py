@@ -211,7 +211,7 @@ def _trend(report: Report) -> str:
             *(day(result.at), label(result.candidate), label(result.baseline), result.state),
             *(f"{gap.n:,}", points(gap.value), " to ".join(bounds(gap, result.margin))),
         )
-        for result in reversed(report.comparisons[-_MOST_NIGHTS:])
+        for result in reversed(report.summaries[-_MOST_NIGHTS:])
         for gap in [result.difference]
     )
     header = ("Date", "Candidate", "Baseline", "Verdict", "Questions", "Points", "Bounds")

@@ -10,6 +10,8 @@ import livingarena
 from livingarena.engine.compare import summaries
 from livingarena.engine.compare.history import comparisons
 from livingarena.engine.compare.trend import trend
+from livingarena.engine.report import content
+from livingarena.engine.report.html import html
 from livingarena.engine.rules.bank import Bank
 from livingarena.engine.rules.facts import AnswerGraded, CallEnded, QuestionFiled
 from livingarena.engine.rules.spend import Spend
@@ -96,6 +98,15 @@ def test_the_trend_follows_questions_and_topics_that_were_added_later(lab):
         "Question 24"
     ]
     assert [failure["times"] for failure in latest["still_failing"]] == [4]
+
+
+def test_a_report_has_the_latest_comparisons_in_full_and_a_summary_of_the_rest(lab, monkeypatch):
+    monkeypatch.setattr(content, "_MOST_IN_FULL", 2)
+    with Session(lab.path) as session:
+        report, whole = content.Report.of(session), comparisons(session)
+        page = "".join(html(report))
+    assert report.comparisons == whole[1:] and report.comparison_at(1) == whole[0]
+    assert 'id="comparison-1"' in page and "--comparison 1." in page and "--comparison 2." not in page
 
 
 def test_grades_that_are_read_on_demand_equal_those_read_at_once_even_after_closing(lab):

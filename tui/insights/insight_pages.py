@@ -79,16 +79,10 @@ def insight_pages(report: "Report", texts: Mapping[RoundKey, Excerpt]) -> list[I
         pages.append(
             InsightPage("trend", CHANGED, "Trend", partial(draw_trend, trend=report.trend, label=label))
         )
-    for number, comparison in reversed(list(enumerate(report.comparisons, 1))):
-        title = f"{number}. {label(comparison.candidate)}"
-        pages.append(
-            InsightPage(
-                f"comparison-{number}",
-                CHANGED,
-                title,
-                partial(draw_comparison, result=comparison, label=label),
-            )
-        )
+    for position, summary in reversed(list(enumerate(report.summaries, 1))):
+        title = f"{position}. {label(summary.candidate)}"
+        draw = partial(_comparison, report=report, position=position)
+        pages.append(InsightPage(f"comparison-{position}", CHANGED, title, draw))
     for figure in report.figures:
         section = WEAK if figure.id in _ON_WEAKNESS else JUDGES if figure.section == "Judges" else PLAY
         pages.append(
@@ -140,6 +134,10 @@ def _findings(sheet: Sheet, report: "Report") -> None:
     sheet.gap()
     for note in subject_notes(report.arena):
         sheet.write(note, "$muted")
+
+
+def _comparison(sheet: Sheet, report: "Report", position: int) -> None:
+    draw_comparison(sheet, report.comparison_at(position), report.arena.label)
 
 
 def _figure(sheet: Sheet, report: "Report", figure: Figure) -> None:

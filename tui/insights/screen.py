@@ -228,7 +228,7 @@ class InsightsScreen(PicturePage):
         if kind == "action":
             {"label": self.action_label, "outside": self.action_outside}[name]()
         elif kind == "loss" and self.report:
-            comparison = self.report.comparisons[int(self.page.partition("-")[2]) - 1]
+            comparison = self.report.comparison_at(int(self.page.partition("-")[2]))
             self.open_loss(comparison, int(name))
         else:
             self._history.append(self.page)
