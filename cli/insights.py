@@ -40,7 +40,7 @@ def insights(
     against: Against = None,
     column: ColumnOption = None,
     model: Annotated[
-        str | None, typer.Option("--model", metavar="NAME", help="Show this player's page instead.")
+        str | None, typer.Option("--model", metavar="NAME", help="Show one model's weak spots and misses.")
     ] = None,
 ) -> None:
     """Show why players won, where each is weak, and whether to trust the judges."""
@@ -70,7 +70,7 @@ def insights(
         more = {"outside_ranking": plain(outside), "simulated": simulated, "notes": subject_notes(arena)}
         return show_json(found.to_json() | more)
     _heading("Findings", first=True)
-    for text in [each.text for each in found.findings] or ["Nothing stands out beyond chance."]:
+    for text in [finding.text for finding in found.findings] or ["Nothing stands out beyond chance."]:
         _paragraph(text, "- ")
     for note in subject_notes(arena):
         _paragraph(note)

@@ -28,7 +28,7 @@ _COLUMNS = {
 
 
 def standings(session: SessionName, as_json: AsJson = False) -> None:
-    """Show the ratings."""
+    """Show the ranking of the players or answerers."""
     with open_session(session) as opened:
         if not as_json:
             return show_standings(opened)
@@ -110,7 +110,7 @@ def _read(session: Session) -> tuple["Ledger", "Standings", list[str]]:
     notes = [*table.notes, *model_notes(session, ledger)]
     if unfinished := unfinished_note(session, ledger):
         notes.append(unfinished)
-    if reviewed := len({each.key for each in reviews_in_force(ledger)}):
+    if reviewed := len({found.key for found in reviews_in_force(ledger)}):
         notes.append(f"These figures follow the review of {counted(reviewed, 'round')}.")
     return ledger, table, notes
 

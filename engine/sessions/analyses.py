@@ -1,4 +1,4 @@
-"""The analyses of a saved session. They import numpy, so a screen calls them off its own thread."""
+"""The analyses of a saved session. They import numpy, so a screen calls them on a background thread."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -31,14 +31,14 @@ if TYPE_CHECKING:
 
 
 UNDER_ATTACK = (
-    "Questions go where an answerer has failed, so this is accuracy under attack, not that of everyday use."
+    "Askers aim at each answerer's failures, so this accuracy under attack is lower than in everyday use."
 )
 
 
 def subject_notes(arena: "Arena") -> list[str]:
-    """What must be said wherever accuracy is shown."""
+    """The notes that must go with any figure of accuracy, such as that askers aimed at failures."""
     attack = UNDER_ATTACK if arena.askers or (arena.players and arena.subject_kind == "documents") else ""
-    return [each for each in (attack, arena.book_note(arena.ranked)) if each]
+    return [note for note in (attack, arena.book_note(arena.ranked)) if note]
 
 
 def shortcut_note(dispute: AnswerGraded | None) -> str:
@@ -54,16 +54,18 @@ def shortcut_note(dispute: AnswerGraded | None) -> str:
 
 
 def retirement_notes(arena: "Arena", retirements: Iterable[ModelRetired]) -> Iterator[str]:
-    for each in retirements:
-        model, replacement = (arena.short_names.get(name, name) for name in (each.model, each.replacement))
-        if each.judged:
-            yield f"The panel changed on {day(each.at)}: {replacement} took the seat of {model}."
-        if each.model in arena.in_matches:
-            yield f"{model} was retired on {day(each.at)}, and keeps its results."
+    for retirement in retirements:
+        model, replacement = (
+            arena.short_names.get(name, name) for name in (retirement.model, retirement.replacement)
+        )
+        if retirement.judged:
+            yield f"The panel changed on {day(retirement.at)}: {replacement} took the seat of {model}."
+        if retirement.model in arena.in_matches:
+            yield f"{model} was retired on {day(retirement.at)}, and keeps its results."
 
 
 def arena_standings(arena: "Arena", ledger: Ledger, intervals: bool = True) -> Standings:
-    """With the notes on the subject and its coverage. `standings` explains `intervals`."""
+    """The standings of a session, with the notes on its subject, its coverage and any retired models."""
     table = standings(ledger, rank_by=arena.rank_by, seed=arena.seed, intervals=intervals, label=arena.label)
     notes = (
         *subject_notes(arena),
@@ -75,7 +77,7 @@ def arena_standings(arena: "Arena", ledger: Ledger, intervals: bool = True) -> S
 
 
 def session_insights(session: Session, ledger: Ledger | None = None) -> Insights:
-    """As of `ledger`, or now."""
+    """All the analyses of a session, as of the given ledger, or else as the session is now."""
     from livingarena.engine.analysis.figures.kinds import Rewording
     from livingarena.engine.analysis.insights import insights
     from livingarena.engine.sessions.weaknesses import with_weaknesses
@@ -102,14 +104,14 @@ def session_insights(session: Session, ledger: Ledger | None = None) -> Insights
 
 
 def model_notes(session: Session, ledger: Ledger) -> list[str]:
-    """The notes on models, grading and conflicts, except those from only a comparison or a labelling."""
-    in_play = {each.seq for each in session.facts_of_play(ModelNoted)}
+    """The notes on models, grading and conflicts. Notes from only a comparison or labelling are left out."""
+    in_play = {noted.seq for noted in session.facts_of_play(ModelNoted)}
     # A note is saved only once, so an earlier one also applies to the rounds that follow it.
     last_round = ledger.rounds[-1].seq if ledger.rounds else 0
     notes = (
-        each.note
-        for each in session.facts(ModelNoted, "kind NOT IN ('stopped', 'updated')")
-        if each.seq in in_play or (each.seq < last_round and each.model in session.arena.names)
+        noted.note
+        for noted in session.facts(ModelNoted, "kind NOT IN ('stopped', 'updated')")
+        if noted.seq in in_play or (noted.seq < last_round and noted.model in session.arena.names)
     )
     on_grading = shortcut_note(ledger.bank.dispute()), doubts_note(session, ledger)
     on_documents = conflict_notes(conflicts(session, ledger))

@@ -1,4 +1,4 @@
-"""A session's documents in play: dealing, evidence, and the book that an answerer is given."""
+"""A session's documents during play: dealing passages, and the evidence for judges and answerers."""
 
 import json
 from collections import Counter, defaultdict
@@ -23,6 +23,8 @@ from livingarena.engine.subjects.search import PassageIndex
 
 
 class Documents:
+    """The passages of a running session, with the dealers that choose among them for each round."""
+
     def __init__(self, session: Session, ledger: Ledger, arena: Arena) -> None:
         self._ledger = ledger
         self._seed = arena.seed
@@ -41,14 +43,17 @@ class Documents:
         """How often each question has been dealt for rewording."""
         self._probe_uses: Counter[int] = Counter()
         self._evidence: dict[tuple[str, str], list[tuple[range, int]]] = defaultdict(list)
-        """By a passage's text and a gold answer: each quote's place, with its question's fingerprint."""
+        """The place of each quote with its question's fingerprint, by passage text and gold answer."""
         self._fingerprints: dict[QuestionId, int] = {}
         self._failures: set[tuple[Dealer, int | None]] = set()
         self._opened_at = session.last_seq()
         self._held: list[Fact] = []
         self._heard: set[tuple[QuestionId, str]] = set()
         self._unread: Session | None = session
-        """The session, until its earlier deals have been read. A run that plays no round never needs them."""
+        """The session whose earlier deals are still to be read, or None once they have been.
+
+        A run that plays no round never needs them.
+        """
 
     def _catch_up(self) -> None:
         if session := self._unread:
@@ -63,19 +68,24 @@ class Documents:
         return self._by_number[number]
 
     def dealer(self, key: RoundKey, answerer: str = "") -> Dealer:
-        """In a probe, all the matches against an answerer share one. A game's two sides start alike."""
+        """The dealer that chooses the passages for a round.
+
+        In a probe, all the matches against one answerer share a dealer. In a game, the two sides' dealers
+        start alike.
+        """
         self._catch_up()
         game = self._ledger.games[key.game]
         if game.passages and not answerer and (dealer := self._dealer_of_new_text(game.passages)):
             return dealer
         shared = game.origin == "probe"
-        whose = (answerer or game.second) if shared else key[:2]
+        whose = (answerer or game.second) if shared else (key.game, key.match)
         if whose not in self._dealers:
             if shared:
                 turn = self._ledger.answerers.index(answerer or game.second)
             else:
                 # A model that plays itself would write the same questions twice.
-                turn = key.game - 1 + (key.match - 1) * game.self_play * len(self._passages) // 2
+                offset = len(self._passages) // 2 if game.self_play and key.match == 2 else 0
+                turn = key.game - 1 + offset
             start = turn * ((self._ledger.length + 1) // 2)
             self._dealers[whose] = Dealer(self._deck, self._probe_uses if shared else Counter(), start)
         return self._dealers[whose]
@@ -105,7 +115,7 @@ class Documents:
     def deal_of_kind(
         self, kind: QuestionKind, hand: Deal, small: bool, rng: Random, among: Collection[int] = ()
     ) -> Deal | None:
-        """A hand as a kind of question needs it. None if that kind cannot be written now, or by this asker.
+        """Adapts dealt passages to a kind of question. None if this asker cannot write that kind now.
 
         A question to reword is drawn from all the valid ones, or from those on the passages in `among`.
         """
@@ -122,7 +132,10 @@ class Documents:
         )
 
     def _deal_to_reword(self, rng: Random, among: Collection[int]) -> Deal | None:
-        """The original is drawn whatever its results, which would otherwise bias the cost of wording."""
+        """A deal that asks for a valid question to be reworded, or None if none is left.
+
+        The original is drawn whatever its results, which would otherwise bias the cost of wording.
+        """
         self._catch_up()
         bank = self._ledger.bank
         direct = (q for q in bank.questions.values() if q.ranks and q.passage and q.kind == "direct")
@@ -164,7 +177,10 @@ class Documents:
                 self._answered(self.dealer(fact.key, fact.answerer), scored, failed=fact.result != "correct")
 
     def _is_first_in_probe(self, graded: AnswerGraded) -> bool:
-        """Whether a grade is news to a probe's dealer, which hears of a round from the round's score."""
+        """Whether a grade is an answerer's first on a question from another answerer's match.
+
+        The dealer needs only those grades, since it learns of a match's own answers from the round's score.
+        """
         ledger, answer = self._ledger, (graded.question_id, graded.answerer)
         question = ledger.bank.questions.get(graded.question_id)
         if not (question and question.ranks and graded.answerer in ledger.answerers) or answer in self._heard:
@@ -207,7 +223,10 @@ class Documents:
         return asked.others != "[]" and asked.others != self.as_it_stands(asked).others
 
     def book(self, asked: QuestionAsked) -> list[Passage]:
-        """The question's passages among others, one from its own dimension. Every answerer gets the same."""
+        """The passages that an open-book answerer gets: the question's own, shuffled among others.
+
+        One of the others is from the same dimension. Every answerer gets the same passages.
+        """
         rng, own = Random(f"book {self._seed} {asked.question_id}"), self._own_passages(asked)
         near = self._deck.piles.get(own[0].dimension, self._passages)
         others = [passage for passage in rng.sample(near, min(2, len(near))) if passage not in own][:1]
@@ -216,7 +235,10 @@ class Documents:
         return rng.sample(book, len(book))
 
     def _answered(self, dealer: Dealer, scored: RoundScored | Round, failed: bool) -> None:
-        """A failure that is already known counts as none, so that dealing leaves what it has used up."""
+        """Tells the dealers whether an answerer failed a round.
+
+        A repeat of a known failure does not count, so that dealing moves on from a passage that is used up.
+        """
         new = failed and (dealer, scored.fingerprint) not in self._failures
         if new:
             self._failures.add((dealer, scored.fingerprint))
@@ -240,7 +262,10 @@ class Documents:
         return self._dealers[numbers]
 
     def _fingerprint(self, asked: QuestionAsked) -> int:
-        """A question repeats another if their quotes overlap and their gold answers are the same."""
+        """A number that is equal for questions that repeat one another.
+
+        On documents, two questions repeat if their quotes overlap and their gold answers are the same.
+        """
         if asked.kind in ("unanswerable", "reworded"):
             return fingerprint(asked.question, asked.gold)
         span = find_quote(asked.quote, self[asked.passage].text) or range(0)

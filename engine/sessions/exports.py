@@ -1,4 +1,7 @@
-"""A session in formats that other tools read. Each streams, follows reviews and marks simulated models."""
+"""Exporting a session in formats that other tools read.
+
+Every export is written as a stream, applies reviews, and marks simulated models.
+"""
 
 import csv
 import json
@@ -38,7 +41,10 @@ from livingarena.engine.text import printable, replacing
 Format = Literal["jsonl", "csv", "battles", "battles-evalica", "questions", "answers", "failures"]
 
 MAX_CELL = 16_000
-"""Excel holds 32,767 UTF-16 units in a cell, and spills the rest into the rows below."""
+"""The most characters in one CSV cell.
+
+Excel holds 32,767 UTF-16 units, and spills the rest into other rows.
+"""
 CSV_COLUMNS = (
     *("game", "match", "round", "asker", "answerer", "dimension", "bonus", "outcome"),
     *("asker_points", "answerer_points", "question", "gold", "response", "validation", "grading", "veto"),
@@ -203,7 +209,7 @@ def vote_record(vote: VoteCast) -> dict[str, Any]:
 
 
 def spreadsheet_cell(value: object) -> object:
-    """Text that a spreadsheet shows and never runs."""
+    """A value for a CSV cell, with text escaped so that a spreadsheet never runs it as a formula."""
     if not isinstance(value, str):
         return value
     text = printable(value, MAX_CELL)
@@ -222,7 +228,10 @@ def _write_lines(out: TextIO, records: Iterable[dict[str, Any]]) -> int:
 
 
 def _csv(session: Session, out: TextIO) -> int:
-    """A probe's round has a row for each answerer. Only the first has points."""
+    """Writes the CSV export.
+
+    A probe's round has a row for each answerer, of which only the first has points.
+    """
     ledger = session.ledger()
     columns = (*CSV_COLUMNS, *_evidence(ledger))
 
@@ -236,10 +245,10 @@ def _csv(session: Session, out: TextIO) -> int:
     def by_answerer(record: dict[str, Any]) -> list[dict[str, Any]]:
         pointless = record | {"asker_points": None, "answerer_points": None}
         own = [record] if record["answerer"] else []
-        return [*own, *(pointless | each for each in record.get("others", ()))]
+        return [*own, *(pointless | other for other in record.get("others", ()))]
 
     records = round_records(session, ledger)
-    return _write_table(out, columns, (row(turn) for each in records for turn in by_answerer(each)))
+    return _write_table(out, columns, (row(turn) for record in records for turn in by_answerer(record)))
 
 
 def _battles(sides: tuple[str, str], session: Session, out: TextIO) -> int:
@@ -251,7 +260,7 @@ def _battles(sides: tuple[str, str], session: Session, out: TextIO) -> int:
         (
             *(game.first, game.second, winners[game.score], game.number),
             *(tenths / POINT for tenths in game.tenths),
-            any(each.review for match in game.matches for each in match.rounds),
+            any(scored.review for match in game.matches for scored in match.rounds),
             any(arena.spec(name).simulated for name in (game.first, game.second, *arena.judges)),
         )
         for game in session.ledger().rated_games()
@@ -262,7 +271,7 @@ def _battles(sides: tuple[str, str], session: Session, out: TextIO) -> int:
 
 
 def _questions(session: Session, out: TextIO) -> int:
-    """The questions that count now, each once."""
+    """Writes the questions that count now, without repeats."""
     ledger, simulated = session.ledger(), _simulated(session)
     in_order = (question for question in in_schedule_order(ledger) if question.ranks)
     counting = probe_questions(ledger) if ledger.answerers else ledger.bank.counting(in_order)
@@ -299,7 +308,7 @@ _WRITERS: dict[Format, Callable[[Session, TextIO], int]] = {
 
 
 def export(session: Session, format: Format, out: TextIO) -> int:
-    """Gives the number of records written."""
+    """Writes an export to a stream, and returns the number of records written."""
     if format not in _WRITERS:
         raise ArenaError(f'Unknown export format "{format}".', f"The formats are {', '.join(_WRITERS)}.")
     return _WRITERS[format](session, out)
@@ -319,7 +328,7 @@ def export_file(session: Session, format: Format, path: str | Path) -> int:
 
 @contextmanager
 def export_target(path: str | Path) -> Iterator[TextIO]:
-    """Where an export or a report is written, which is never over a session."""
+    """Opens the file for an export or a report. Raises `ArenaError` rather than overwrite a session."""
     path = Path(path).expanduser()
     try:
         if path.exists() and not path.is_file():

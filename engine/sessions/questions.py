@@ -46,7 +46,7 @@ def question_texts(session: Session) -> dict[QuestionId, QuestionText]:
 
 
 def filing(question: Question, text: QuestionText) -> QuestionFiled:
-    """The fact that files a question as it is given."""
+    """The `QuestionFiled` fact that would record a question in its present state."""
     return QuestionFiled(
         *question.key,
         question.id.attempt,

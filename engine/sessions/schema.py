@@ -98,7 +98,7 @@ STATEMENTS = (
     *(f"CREATE TABLE IF NOT EXISTS {name} ({columns})" for name, columns in DEFINITIONS.items()),
     *INDEXES,
 )
-COLUMNS = {name: [each.split()[0] for each in columns.split(", ")] for name, columns in DEFINITIONS.items()}
+COLUMNS = {name: [part.split()[0] for part in columns.split(", ")] for name, columns in DEFINITIONS.items()}
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ class FactTable:
 
     @cached_property
     def parts(self) -> tuple[str, ...]:
-        """Itself, and the table of its texts if it has one."""
+        """The names of the fact's table and, if it has one, of the table of its long texts."""
         return tuple(name for name in (self.name, f"{self.name}_texts") if name in COLUMNS)
 
     @cached_property
@@ -160,8 +160,8 @@ TABLES = {
 
 
 def last_seq_query(tables: Iterable[str]) -> str:
-    each = " UNION ALL ".join(f"SELECT max(seq) AS seq FROM {table}" for table in tables)
-    return f"SELECT coalesce(max(seq), 0) FROM ({each})"
+    latest = " UNION ALL ".join(f"SELECT max(seq) AS seq FROM {table}" for table in tables)
+    return f"SELECT coalesce(max(seq), 0) FROM ({latest})"
 
 
 LAST_SEQ = last_seq_query(table.name for table in TABLES.values())
