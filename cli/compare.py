@@ -53,7 +53,6 @@ def compare(
     Both answer the session's questions, several times if there are few. Exit codes: 0 held, 4 regressed,
     5 inconclusive, 3 stopped early (run it again to go on), 2 bad input.
     """
-    from livingarena.cli.watch import tell_stopped
     from livingarena.engine.operations.jobs import plan_comparison
 
     plan = plan_comparison(
@@ -82,6 +81,8 @@ def compare(
     else:
         _show(result, plan.arena.label)
     if stopped:
+        from livingarena.cli.watch import tell_stopped
+
         tell_stopped(stopped)
         raise typer.Exit(STOPPED_EARLY)
     ran_out = result.verdict == "inconclusive" and result.difference.n + result.undecided >= result.available

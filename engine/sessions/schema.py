@@ -79,7 +79,7 @@ _INDEXED = (
     *("calls", "deals", "questions", "filings", "programs", "answers", "votes", "grades", "set_aside"),
     *("rounds", "conflicts"),
 )
-_ALSO_BY = {"answers": ", sample", "votes": ", sample, basis"}
+_ALSO_BY = {"answers": ", sample", "grades": ", sample", "votes": ", sample, basis"}
 """Further columns of an index, so that a query need not read a question's rows from every earlier night."""
 DISPUTED = "shortcut = 'audited' AND result = 'wrong' OR shortcut = 'audited_wrong' AND result = 'correct'"
 """`AnswerGraded.disputes_matcher`, in SQL."""
