@@ -4,6 +4,7 @@ import re
 import time
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from livingarena.engine.errors import Action, ArenaError, file_error
 from livingarena.engine.paths import sessions_dir
@@ -11,8 +12,10 @@ from livingarena.engine.sessions.arena_files import move_record
 from livingarena.engine.sessions.file import SUFFIX, free_session_path, is_live, lock_path
 from livingarena.engine.sessions.log import is_stale, set_aside
 from livingarena.engine.sessions.raw import RawFile
-from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import guess, one_line
+
+if TYPE_CHECKING:
+    from livingarena.engine.sessions.reader import Session
 
 _NAME = re.compile(r"\w[\w .+@()-]{0,99}")
 
@@ -45,7 +48,10 @@ def find_session(session: str | Path) -> Path:
     )
 
 
-def open_session(session: str | Path) -> Session:
+def open_session(session: str | Path) -> "Session":
+    # The reader is imported here, so that the start screen can count sessions without loading it.
+    from livingarena.engine.sessions.reader import Session
+
     return Session(find_session(session))
 
 

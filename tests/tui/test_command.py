@@ -100,9 +100,10 @@ def test_a_match_is_one_game_whatever_tournament_the_file_describes(tmp_path):
 
 
 @posix
-def test_the_first_screen_needs_no_sdk_numpy_or_prices(monkeypatch):
+def test_the_first_screen_loads_no_sdk_numpy_prices_or_engine(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "dummy")
-    heavy = "{'openai', 'anthropic', 'google.genai', 'numpy', 'genai_prices', 'xllamacpp'}"
+    heavy = {"openai", "anthropic", "google.genai", "numpy", "genai_prices", "xllamacpp"}
+    heavy |= {f"livingarena.engine.{name}" for name in ("play", "calls", "sessions.reader")}
     code = (
         f"import atexit, sys\natexit.register(lambda: print('loaded', {heavy} & sys.modules.keys()))\n{START}"
     )

@@ -11,7 +11,6 @@ from livingarena.engine.config.files import load_arena, read_toml
 from livingarena.engine.config.models import ModelSpec
 from livingarena.engine.config.presets import CURRENT, keyless_arena, vendors_with_keys
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.operations.models import load_config
 from livingarena.engine.paths import config_dir
 from livingarena.tui.roster.models import ready_first
 from livingarena.tui.shell.settings import remember
@@ -59,6 +58,9 @@ class Roster(BaseModel):
     @classmethod
     def load(cls, path: Path, *more: Path) -> "Roster":
         """Reads an arena file, which need not list players, with the models of `more` files."""
+        # This import loads most of the engine, which the start screen must not wait for.
+        from livingarena.engine.operations.models import load_config
+
         path = path.expanduser().resolve()
         table = read_toml(path)
         tables = {"models": load_config([path, *more]).models} if more else {}
