@@ -17,24 +17,29 @@ from textual.app import App
 from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
+from textual.screen import Screen
 from textual.theme import BUILTIN_THEMES
 
 from livingarena.engine.errors import ArenaError, file_error
 from livingarena.engine.text import one_line, printable, storable
-from livingarena.tui.shell.help import HelpScreen
 from livingarena.tui.shell.inputs import InputQueue, is_new_input
+from livingarena.tui.shell.interface import Shell
 from livingarena.tui.shell.keymap import load_keymap
 from livingarena.tui.shell.keys import bind, declared_keys
-from livingarena.tui.shell.leaving import StoppingDialog
-from livingarena.tui.shell.palette import Palette, ThemePicker
 from livingarena.tui.shell.settings import LAST_THEME, last_theme, remember
 from livingarena.tui.shell.theming import load_themes
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.dialogs import Confirm, Dialog, ErrorDialog
+from livingarena.tui.widgets.dialogs import Confirm, ErrorDialog
+from livingarena.tui.widgets.help import HelpScreen
+from livingarena.tui.widgets.leaving import StoppingDialog
+from livingarena.tui.widgets.palette import Palette, ThemePicker
 
 if TYPE_CHECKING:
+    from livingarena.engine.operations.passages import WhatWasRead
     from livingarena.engine.operations.stumping import Stumping
     from livingarena.engine.play.run import Run
+    from livingarena.engine.rules.ledger import Ledger
+    from livingarena.engine.rules.types import RoundKey
 
 _T = TypeVar("_T")
 Opening = Callable[["ArenaApp"], Awaitable[object]]
@@ -103,7 +108,7 @@ class ArenaApp(App[None]):
         else:
             await super().on_event(event)
 
-    async def ask(self, dialog: Dialog[_T]) -> _T | None:
+    async def ask(self, dialog: Screen[_T]) -> _T | None:
         """Shows a dialog and returns its result, or None if it is cancelled. Call this from a worker.
 
         Unlike `push_screen_wait`, it opens the dialog at once, so that the next key goes to the dialog.
@@ -132,12 +137,45 @@ class ArenaApp(App[None]):
         self.push_screen(StumpScreen(run, sitting))
 
     def replay(self, path: Path) -> None:
+        """Opens a saved session on the watch screen, or shows why it cannot be opened."""
         from livingarena.tui.watch.screen import WatchScreen
 
         try:
             self.push_screen(WatchScreen(path))
         except ArenaError as error:
             self.show_error(error)
+
+    def open_rounds(self, path: Path, keys: "Sequence[RoundKey]", title: str) -> None:
+        """Opens a list of some of a session's rounds."""
+        from livingarena.tui.watch.rounds import RoundsScreen
+
+        self.push_screen(RoundsScreen(path, list(keys), title))
+
+    def open_insights(
+        self, path: Path, moment: "Callable[[], Ledger] | None" = None, page: str = "findings"
+    ) -> None:
+        """Opens a session's insights. `moment` returns the ledger to show in place of the file's."""
+        from livingarena.tui.insights.screen import InsightsScreen
+
+        self.push_screen(InsightsScreen(path, moment, page))
+
+    def open_comparison(self, path: Path) -> None:
+        """Opens the screen that compares two of a session's models."""
+        from livingarena.tui.compare.screen import CompareScreen
+
+        self.push_screen(CompareScreen(path))
+
+    def open_hunt(self, path: Path) -> None:
+        """Opens the screen that hunts for a model's weaknesses in a session."""
+        from livingarena.tui.hunt.screen import HuntScreen
+
+        self.push_screen(HuntScreen(path))
+
+    def open_passages(self, title: str, read: "Callable[[], WhatWasRead]") -> None:
+        """Opens the list of the passages that `read` returns. It is called on another thread."""
+        from livingarena.tui.sessions.passages import PassagesScreen
+
+        self.push_screen(PassagesScreen(title, read))
 
     def copy(self, text: str, what: str) -> None:
         """Copies text to the clipboard, and tells the user that `what` was copied.
@@ -195,14 +233,14 @@ class ArenaApp(App[None]):
         """The runs that have started and not yet ended."""
         return [run for run in self.runs if run.started and not run.done]
 
-    async def end_run(self, run: "Run[Any]", question: Confirm | None = None) -> bool:
+    async def end_run(self, run: "Run[Any]", question: Screen[Any] | None = None) -> bool:
         """Asks the user whether to stop a run, then stops it and waits for its calls in flight.
 
         Returns False if the user decides to stay. Call this from a worker.
         """
         return await self._end([run], question or Confirm("Stop this run?", _STOPPING, "Stop"))
 
-    async def _end(self, runs: Sequence["Run[Any]"], question: Confirm) -> bool:
+    async def _end(self, runs: Sequence["Run[Any]"], question: Screen[Any]) -> bool:
         runs = [run for run in runs if run.started and not run.done]
         if not all(run.stopping for run in runs) and not await self.ask(question):
             return False
@@ -255,6 +293,11 @@ class ArenaApp(App[None]):
     def use_theme(self, name: str) -> None:
         self.theme = name
         remember(LAST_THEME, name)
+
+
+if TYPE_CHECKING:
+    # This line makes the type checker compare the app with what its screens expect of it.
+    _: type[Shell] = ArenaApp
 
 
 def _hide_locals(console: Console) -> None:

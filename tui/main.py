@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from livingarena.engine.config.arena import Arena
     from livingarena.engine.play.run import Run
     from livingarena.tui.app import ArenaApp
-    from livingarena.tui.shell.home import HomeScreen
+    from livingarena.tui.home import HomeScreen
 
 Player = Annotated[
     str, typer.Argument(help="provider:model, a name in --config, or you.", show_default=False)
@@ -126,7 +126,7 @@ def match_arena(a: str, b: str, config: Path | None = None, *more: Path) -> "Are
 def opened_on(first: "Callable[[HomeScreen], object]") -> "ArenaApp":
     """Returns an app that opens the start screen and then calls `first` with that screen."""
     from livingarena.tui.app import ArenaApp
-    from livingarena.tui.shell.home import HomeScreen
+    from livingarena.tui.home import HomeScreen
 
     async def opening(app: ArenaApp) -> None:
         home = HomeScreen()
@@ -138,7 +138,7 @@ def opened_on(first: "Callable[[HomeScreen], object]") -> "ArenaApp":
 
 def _open(first: "Callable[[HomeScreen], object]") -> None:
     """Runs the app, prints where its sessions are saved, and exits with the command's exit code."""
-    from livingarena.tui.shell.ending import run_to_the_end
+    from livingarena.tui.ending import run_to_the_end
 
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
         raise ArenaError("The app needs a terminal.", "In a script or a pipe, use `livingarena run`.")

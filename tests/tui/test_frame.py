@@ -14,13 +14,13 @@ from livingarena.engine.sessions.reader import Session
 from livingarena.tui.app import ArenaApp
 from livingarena.tui.roster.screen import RosterScreen
 from livingarena.tui.sessions.screen import SessionsScreen
-from livingarena.tui.shell.help import HelpScreen
 from livingarena.tui.shell.keymap import bound_classes, load_keymap
-from livingarena.tui.shell.leaving import StoppingDialog
-from livingarena.tui.shell.palette import Palette, ThemePicker, commands
 from livingarena.tui.shell.theming import load_themes
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.dialogs import Confirm
+from livingarena.tui.widgets.help import HelpScreen
+from livingarena.tui.widgets.leaving import StoppingDialog
+from livingarena.tui.widgets.palette import Palette, ThemePicker, commands
 from livingarena.tui.widgets.user_input import amount
 from tests.tui.conftest import SMALL, running, screen_text, until
 from tests.tui.driving import at_home, screen, sees

@@ -9,9 +9,9 @@ from livingarena.engine.play.run import Run
 from livingarena.engine.rules.facts import CallEnded
 from livingarena.engine.sessions.reader import Session
 from livingarena.tui.sessions import exporting
-from livingarena.tui.shell.help import HelpScreen
 from livingarena.tui.watch.screen import WatchScreen
 from livingarena.tui.widgets.dialogs import Confirm
+from livingarena.tui.widgets.help import HelpScreen
 from tests.tui.conftest import all_keys_taken, running, until
 from tests.tui.driving import at_home, screen, sees
 from tests.tui.random_keys import resize, send

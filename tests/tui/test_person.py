@@ -8,10 +8,10 @@ from textual import events
 from livingarena.engine.config.person import YOU
 from livingarena.engine.providers.base import Reply
 from livingarena.engine.providers.registry import open_model
+from livingarena.tui.home import HomeScreen
 from livingarena.tui.main import match_arena
 from livingarena.tui.person.screen import PlayScreen
 from livingarena.tui.person.starting import game_with_person
-from livingarena.tui.shell.home import HomeScreen
 from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.watch.state.round_text import RoundOptions, RoundText
 from tests.code.conftest import built_once

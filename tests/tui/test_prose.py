@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from livingarena.tui.watch import prose
-from livingarena.tui.widgets import safe
+from livingarena.tui.widgets import prose, safe
 
 
 def shown(text, kind="prose"):

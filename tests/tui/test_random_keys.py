@@ -24,7 +24,7 @@ from livingarena.engine.sessions.arena_files import remember_arena_file
 from livingarena.engine.sessions.library import new_session_path
 from livingarena.tui.insights.picture_page import LossDialog
 from livingarena.tui.person.starting import game_with_person
-from livingarena.tui.roster.documents import passages_screen
+from livingarena.tui.roster.documents import show_passages
 from livingarena.tui.roster.model_form import Catalogue
 from livingarena.tui.shell.keymap import bound_classes
 from livingarena.tui.watch.rounds import RoundsScreen
@@ -71,6 +71,11 @@ async def out_of_date(pilot, path):
     await replay(pilot, path)
 
 
+async def story(pilot, path):
+    await replay(pilot, path)
+    await until(pilot, lambda: pilot.app.screen.highlights.found)
+
+
 def live(latency):
     async def play(pilot, path):
         arena = demo_arena(latency, games=1, matches_at_once=2)
@@ -112,8 +117,8 @@ async def error(pilot, path):
     pilot.app.show_error(ArenaError("It broke.", "Fix it."))
 
 
-def passages(path):
-    return passages_screen([str(write_topics(path.parent / "policies", 3))])
+async def passages(pilot, path):
+    show_passages(pilot.app, [str(write_topics(path.parent / "policies", 3))])
 
 
 def loss(path):
@@ -137,11 +142,13 @@ STARTS = {
     "hunt": (sessions, "w", "HuntScreen"),
     "update": (sessions, "U", "Ask"),
     "update-agreeing": (out_of_date, "U enter", "Confirm"),
-    "passages": (showing(passages), "", "PassagesScreen"),
+    "passages": (passages, "", "PassagesScreen"),
     "blind-review": (blind_review, "enter", "BlindReviewScreen"),
     "no-passages": (sessions, "p", "PassagesScreen"),
     "loss": (showing(loss), "", "LossDialog"),
-    "replay": (replay, "", "WatchScreen"),
+    "story": (story, "", "WatchScreen"),
+    "highlights": (story, "a", "WatchScreen"),
+    "replay": (replay, "right_square_bracket", "WatchScreen"),
     "review": (replay, "v", "ReviewScreen"),
     "rounds": (showing(lambda path: RoundsScreen(path, [KEY], "A round")), "", "RoundsScreen"),
     "live": (live(0.2), "", "WatchScreen"),

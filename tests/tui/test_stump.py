@@ -10,7 +10,7 @@ from livingarena.engine.paths import sessions_dir
 from livingarena.engine.sessions.arena_files import remember_arena_file
 from livingarena.engine.sessions.questions import question_texts
 from livingarena.engine.sessions.reader import Session
-from livingarena.tui.shell.home import HomeScreen
+from livingarena.tui.home import HomeScreen
 from livingarena.tui.stump.screen import StumpScreen
 from livingarena.tui.watch.screen import WatchScreen
 from tests.tui.conftest import SMALL, until

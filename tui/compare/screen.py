@@ -24,7 +24,7 @@ from livingarena.engine.rules.facts import AnswerGraded
 from livingarena.engine.rules.types import Scope
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import dollars
-from livingarena.tui.compare.chart import draw_evidence, draw_verdict
+from livingarena.tui.insights.comparison import draw_evidence, draw_verdict
 from livingarena.tui.insights.picture_page import PicturePage, refuse_if_live
 from livingarena.tui.insights.sheet import Sheet
 from livingarena.tui.roster.api_keys import ask_for_keys
@@ -261,9 +261,7 @@ class CompareScreen(PicturePage):
         return typed_budget(await self.ask(budget_dialog("Budget", "OK", arena, spent)))
 
     def action_trend(self) -> None:
-        from livingarena.tui.insights.screen import InsightsScreen
-
-        self.app.push_screen(InsightsScreen(self.path, page="trend"))
+        self.shell.open_insights(self.path, page="trend")
 
     @flow
     async def action_earlier(self) -> None:

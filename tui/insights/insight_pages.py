@@ -16,13 +16,13 @@ from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.analyses import subject_notes
 from livingarena.engine.sessions.questions import Excerpt
 from livingarena.engine.sessions.reader import Session
-from livingarena.tui.compare.chart import draw_comparison
-from livingarena.tui.compare.trend import draw_trend
+from livingarena.tui.insights.comparison import draw_comparison
 from livingarena.tui.insights.figures import draw_figure
 from livingarena.tui.insights.leaderboard import draw_leaderboard, draw_outside, draw_ratings
 from livingarena.tui.insights.model_page import draw_model
 from livingarena.tui.insights.sheet import Sheet, label_width
 from livingarena.tui.insights.tradeoffs import draw_tradeoffs
+from livingarena.tui.insights.trend import draw_trend
 from livingarena.tui.sessions.exporting import Outside
 from livingarena.tui.widgets import safe
 

@@ -11,9 +11,9 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from livingarena.tui.insights.sheet import CursorTarget, Link, Sheet
+from livingarena.tui.shell.interface import shell_of
 from livingarena.tui.shell.keys import bind, move_keys
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.base_screen import arena_app
 from livingarena.tui.widgets.lines import strip_of
 
 Draw = Callable[[Sheet], None]
@@ -124,7 +124,7 @@ class Picture(ScrollView, can_focus=True):
             self.post_message(self.Opened(self.target.target))
 
     def action_copy(self) -> None:
-        arena_app(self).copy("\n".join(line.plain.rstrip() for line in self.sheet.lines), "this page")
+        shell_of(self).copy("\n".join(line.plain.rstrip() for line in self.sheet.lines), "this page")
 
     def on_click(self, event: events.Click) -> None:
         """Moves the cursor to the clicked link, or opens the link if the cursor is already there."""

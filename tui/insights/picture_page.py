@@ -68,10 +68,8 @@ class PicturePage(Page):
         self.reviewed()
 
     def show_rounds(self, keys: Sequence[RoundKey], title: str) -> None:
-        from livingarena.tui.watch.rounds import RoundsScreen
-
         if keys:
-            self.app.push_screen(RoundsScreen(self.path, list(keys), title))
+            self.shell.open_rounds(self.path, keys, title)
         else:
             self.notify("There are no rounds behind this figure.")
 

@@ -23,14 +23,14 @@ from livingarena.tui.roster.one_match import can_rematch, rematch
 from livingarena.tui.shell.background import in_background
 from livingarena.tui.shell.drafts import Draft
 from livingarena.tui.shell.keys import bind
-from livingarena.tui.watch import marks, prose
+from livingarena.tui.watch import marks
 from livingarena.tui.watch.panes.duel import Duel
 from livingarena.tui.watch.panes.scoreboard import Scoreboard
 from livingarena.tui.watch.state import duel_text
 from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.watch.state.round_text import Passage, RoundOptions, RoundText
 from livingarena.tui.watch.state.session_feed import SessionFeed
-from livingarena.tui.widgets import safe
+from livingarena.tui.widgets import prose, safe
 from livingarena.tui.widgets.dialogs import Confirm
 from livingarena.tui.widgets.editor import Editor
 from livingarena.tui.widgets.footer import KeyBar

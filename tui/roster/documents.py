@@ -9,7 +9,7 @@ from livingarena.engine.config.subject import SubjectSettings
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.operations.passages import read_settings
 from livingarena.engine.subjects.documents.formats import ENDINGS, KINDS
-from livingarena.tui.sessions.passages import PassagesScreen
+from livingarena.tui.shell.interface import Shell
 from livingarena.tui.widgets.dialogs import Ask, remedy
 from livingarena.tui.widgets.page import Page
 from livingarena.tui.widgets.user_input import PathSuggester, file_path
@@ -17,9 +17,10 @@ from livingarena.tui.widgets.user_input import PathSuggester, file_path
 _ABOUT = f"A folder, or one file, of {KINDS}. The right arrow completes the path."
 
 
-def passages_screen(documents: Sequence[str]) -> PassagesScreen:
+def show_passages(shell: Shell, documents: Sequence[str]) -> None:
+    """Opens the passages into which the documents would be split."""
     settings = SubjectSettings(documents=tuple(documents))
-    return PassagesScreen(", ".join(Path(path).name for path in documents), partial(read_settings, settings))
+    shell.open_passages(", ".join(Path(path).name for path in documents), partial(read_settings, settings))
 
 
 async def ask_for_documents(page: Page, typed: str = "", optional: bool = False) -> str:

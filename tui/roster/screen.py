@@ -18,7 +18,7 @@ from livingarena.engine.errors import ArenaError
 from livingarena.engine.text import counted
 from livingarena.tui.roster import models, starting
 from livingarena.tui.roster.api_keys import ask_for_keys, choose_key
-from livingarena.tui.roster.documents import ask_for_documents, passages_screen
+from livingarena.tui.roster.documents import ask_for_documents, show_passages
 from livingarena.tui.roster.draft import Roster, remember_roster
 from livingarena.tui.roster.model_form import ModelForm, new_model
 from livingarena.tui.roster.terms import CHOICES, TEXTS, described, stepped, term_fields
@@ -115,7 +115,7 @@ class RosterScreen(Page):
         return parameters[0] in self.roster.seats if action == "seat" else True
 
     def action_passages(self) -> None:
-        self.app.push_screen(passages_screen(self.roster.term("documents")))
+        show_passages(self.shell, self.roster.term("documents"))
 
     def compose(self) -> ComposeResult:
         yield TitleBar("Roster")

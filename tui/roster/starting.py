@@ -48,7 +48,7 @@ async def agreed_run(
         yes = "Download and start" if found.download else "Start"
         await page.ask(Confirm("Start this run?", found.in_full(), yes))
     elif found.questions:
-        page.shell.notify(found.questions, title="Your questions", timeout=_PREVIEW_SECONDS)
+        page.app.notify(found.questions, title="Your questions", timeout=_PREVIEW_SECONDS)
     run = await asyncio.to_thread(_new_run, found.arena, title, session)
     show_outlook(page, run.outlook)
     return run
@@ -57,7 +57,7 @@ async def agreed_run(
 def show_outlook(page: Page, outlook: Sequence[str]) -> None:
     """Shows notifications of what has changed since the session's last run, and what this run will cost."""
     for paragraph in outlook:
-        page.shell.notify(paragraph, timeout=_PREVIEW_SECONDS)
+        page.app.notify(paragraph, timeout=_PREVIEW_SECONDS)
 
 
 def _quote(arena: Arena) -> "Quote":

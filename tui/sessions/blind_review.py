@@ -17,8 +17,7 @@ from livingarena.engine.operations.blind_review import (
     save_label,
 )
 from livingarena.tui.shell.keys import SCROLL_KEYS, bind
-from livingarena.tui.watch import prose
-from livingarena.tui.widgets import safe
+from livingarena.tui.widgets import prose, safe
 from livingarena.tui.widgets.dialogs import Ask
 from livingarena.tui.widgets.footer import KeyBar
 from livingarena.tui.widgets.header import TitleBar

@@ -193,20 +193,15 @@ class SessionsScreen(Page):
         self.shell.copy(str(self._path), "the path")
 
     def action_insights(self) -> None:
-        from livingarena.tui.insights.screen import InsightsScreen
-
-        self.app.push_screen(InsightsScreen(self._path))
+        self.shell.open_insights(self._path)
 
     def action_passages(self) -> None:
         from livingarena.engine.operations.passages import read_session
-        from livingarena.tui.sessions.passages import PassagesScreen
 
-        self.app.push_screen(PassagesScreen(self._path.stem, partial(read_session, self._path)))
+        self.shell.open_passages(self._path.stem, partial(read_session, self._path))
 
     def action_trend(self) -> None:
-        from livingarena.tui.insights.screen import InsightsScreen
-
-        self.app.push_screen(InsightsScreen(self._path, page="trend"))
+        self.shell.open_insights(self._path, page="trend")
 
     @flow
     async def action_blind_review(self) -> None:
@@ -222,14 +217,10 @@ class SessionsScreen(Page):
         self._reload()
 
     def action_compare(self) -> None:
-        from livingarena.tui.compare.screen import CompareScreen
-
-        self.app.push_screen(CompareScreen(self._path))
+        self.shell.open_comparison(self._path)
 
     def action_hunt(self) -> None:
-        from livingarena.tui.hunt.screen import HuntScreen
-
-        self.app.push_screen(HuntScreen(self._path))
+        self.shell.open_hunt(self._path)
 
     @flow
     async def action_resume(self) -> None:
@@ -245,7 +236,7 @@ class SessionsScreen(Page):
 
     @flow
     async def action_stump(self) -> None:
-        from livingarena.tui.stump.starting import open_stumping
+        from livingarena.tui.sessions.stumping import open_stumping
 
         await open_stumping(self, self._path)
 

@@ -19,8 +19,7 @@ from livingarena.tui.shell.drafts import Draft
 from livingarena.tui.shell.keys import bind
 from livingarena.tui.stump.kept import KeptList
 from livingarena.tui.stump.replies import ReplyPane
-from livingarena.tui.watch import prose
-from livingarena.tui.widgets import safe
+from livingarena.tui.widgets import prose, safe
 from livingarena.tui.widgets.dialogs import Confirm
 from livingarena.tui.widgets.editor import Editor
 from livingarena.tui.widgets.footer import KeyBar

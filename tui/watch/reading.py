@@ -15,7 +15,7 @@ from livingarena.engine.rules.types import RoundKey, Ruling
 from livingarena.engine.sessions.reviews import make_review, round_name, save_review
 from livingarena.tui.shell.background import in_background
 from livingarena.tui.shell.keys import bind
-from livingarena.tui.watch import marks, prose
+from livingarena.tui.watch import marks
 from livingarena.tui.watch.filters import choose_filter
 from livingarena.tui.watch.garbage import GarbageCollector
 from livingarena.tui.watch.panes.round_list import RoundList
@@ -24,7 +24,7 @@ from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.watch.state.round_filter import RoundFilter, RoundFinder
 from livingarena.tui.watch.state.round_text import RoundOptions, RoundText, as_text
 from livingarena.tui.watch.state.session_feed import SessionFeed
-from livingarena.tui.widgets import safe
+from livingarena.tui.widgets import prose, safe
 from livingarena.tui.widgets.dialogs import Ask, Choose
 from livingarena.tui.widgets.lines import ListPane
 from livingarena.tui.widgets.page import Page, flow

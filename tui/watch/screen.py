@@ -33,7 +33,6 @@ from livingarena.tui.watch.panes.scoreboard import Scoreboard
 from livingarena.tui.watch.playback import PlaybackScreen
 from livingarena.tui.watch.reading import REVIEW_ACTIONS
 from livingarena.tui.watch.review import ReviewScreen
-from livingarena.tui.watch.rounds import RoundsScreen
 from livingarena.tui.watch.state.playhead import LINGER, Scene, next_round
 from livingarena.tui.watch.state.round_filter import RoundFilter
 from livingarena.tui.watch.state.viewing import last_round
@@ -389,7 +388,7 @@ class WatchScreen(PlaybackScreen):
             games = [self.session_feed.ledger.games[number] for number in meeting.games]
             keys = [played.key for game in games for match in game.matches for played in match.rounds]
             title = " against ".join(map(self.session_feed.arena.label, self.grid.pair))
-            self.app.push_screen(RoundsScreen(self.session_feed.path, keys, title))
+            self.shell.open_rounds(self.session_feed.path, keys, title)
 
     @flow
     async def action_continue(self) -> None:
@@ -421,18 +420,14 @@ class WatchScreen(PlaybackScreen):
         self.app.push_screen(ReviewScreen(self.session_feed.path, self.open))
 
     def action_insights(self) -> None:
-        from livingarena.tui.insights.screen import InsightsScreen
-
         path = self.session_feed.path
-        self.app.push_screen(InsightsScreen(path, lambda: self._for_figures(self.scene()).ledger.as_of()))
+        self.shell.open_insights(path, lambda: self._for_figures(self.scene()).ledger.as_of())
 
     @flow
     async def action_stump(self) -> None:
-        from livingarena.tui.stump.starting import open_stumping
+        from livingarena.tui.sessions.stumping import open_stumping
 
         await open_stumping(self, self.session_feed.path)
 
     def action_compare(self) -> None:
-        from livingarena.tui.compare.screen import CompareScreen
-
-        self.app.push_screen(CompareScreen(self.session_feed.path))
+        self.shell.open_comparison(self.session_feed.path)

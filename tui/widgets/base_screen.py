@@ -1,21 +1,15 @@
 """The base class of every page and dialog, which handles closing and failed workers."""
 
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from textual import events
 from textual.await_complete import AwaitComplete
-from textual.dom import DOMNode
 from textual.screen import Screen
 from textual.worker import Worker, WorkerState
 
-if TYPE_CHECKING:
-    from livingarena.tui.app import ArenaApp
+from livingarena.tui.shell.interface import Shell, shell_of
 
 _T = TypeVar("_T")
-
-
-def arena_app(node: DOMNode) -> "ArenaApp":
-    return cast("ArenaApp", node.app)
 
 
 class BaseScreen(Screen[_T]):
@@ -24,8 +18,8 @@ class BaseScreen(Screen[_T]):
     _result: _T | None = None
 
     @property
-    def shell(self) -> "ArenaApp":
-        return arena_app(self)
+    def shell(self) -> Shell:
+        return shell_of(self)
 
     def dismiss(self, result: _T | None = None) -> AwaitComplete:
         """Closes this screen. If another screen covers it, it closes when it is next on top.

@@ -10,8 +10,8 @@ from textual.widgets import Static
 from livingarena.engine.rules.facts import Fact, RoundScored
 from livingarena.engine.rules.spend import Spend
 from livingarena.engine.text import counted, megabytes
+from livingarena.tui.shell.interface import shell_of
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.base_screen import arena_app
 
 if TYPE_CHECKING:
     from livingarena.engine.play.run import Run
@@ -35,7 +35,7 @@ class JobProgress(Static):
         """
         facts: deque[Fact] = deque()
         spend, seen = Spend(), Counter[type[Fact]]()
-        arena_app(self).runs.append(run)
+        shell_of(self).runs.append(run)
         self.run, self.display = run.start(facts.extend), True
         while not run.done:
             while facts:

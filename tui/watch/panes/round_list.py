@@ -10,11 +10,11 @@ from livingarena.engine.rules.points import bonus_rounds
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.reviews import round_name
 from livingarena.tui.shell.keys import bind
-from livingarena.tui.watch import marks, prose
+from livingarena.tui.watch import marks
 from livingarena.tui.watch.state.duel_text import dimension_name
 from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.watch.state.round_text import RoundOptions, RoundText
-from livingarena.tui.widgets import safe
+from livingarena.tui.widgets import prose, safe
 from livingarena.tui.widgets.lines import ListPane, footnotes
 
 _MOST_SIGNS = 8

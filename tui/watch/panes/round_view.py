@@ -12,10 +12,10 @@ from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.reviews import question_name, round_name
 from livingarena.engine.text import one_line
 from livingarena.tui.shell.keys import SCROLL_KEYS
-from livingarena.tui.watch import marks, prose
+from livingarena.tui.watch import marks
 from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.watch.state.round_text import Passage, RoundOptions, RoundText
-from livingarena.tui.widgets import safe
+from livingarena.tui.widgets import prose, safe
 from livingarena.tui.widgets.lines import PAGE_KEYS, LinePane
 
 _GUTTER = 11

@@ -17,10 +17,10 @@ from livingarena.engine.rules.printed import stated_output
 from livingarena.engine.rules.transcript import Attempt
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES, Dimension, Step
 from livingarena.engine.text import counted, last_line, one_line
-from livingarena.tui.watch import marks, prose
+from livingarena.tui.watch import marks
 from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.watch.state.round_text import Passage, RoundText
-from livingarena.tui.widgets import safe
+from livingarena.tui.widgets import prose, safe
 
 _LABEL = 14
 _SHORTEST_NAME = 8

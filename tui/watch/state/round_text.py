@@ -19,9 +19,9 @@ from livingarena.engine.rules.transcript import Attempt
 from livingarena.engine.rules.types import Purpose, RoundKey, Step
 from livingarena.engine.text import one_line
 from livingarena.tui.watch import marks
-from livingarena.tui.watch.prose import Kind
 from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.prose import Kind
 
 _LONGEST_PARTIAL = 30_000
 """The most characters that are parsed of a JSON reply that is still arriving."""

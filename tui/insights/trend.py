@@ -9,7 +9,7 @@ from livingarena.engine.analysis.wording import points
 from livingarena.engine.compare.trend import Trend
 from livingarena.engine.sessions.questions import Excerpt
 from livingarena.engine.text import day
-from livingarena.tui.compare.chart import VERDICTS
+from livingarena.tui.insights.comparison import VERDICTS
 from livingarena.tui.insights.figures import draw_picture
 from livingarena.tui.insights.model_page import SHOWN, list_round
 from livingarena.tui.insights.scale import Scale, signed_points

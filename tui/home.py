@@ -168,14 +168,14 @@ class HomeScreen(Page):
 
     @flow
     async def action_stump(self) -> None:
-        from livingarena.tui.stump.starting import choose_session, open_stumping
+        from livingarena.tui.sessions.stumping import choose_session, open_stumping
 
         await open_stumping(self, await choose_session(self))
 
     @flow
     async def stump_session(self, path: Path, config: list[Path]) -> None:
         """Does what `livingarena-tui stump` asks for, and exits on an error."""
-        from livingarena.tui.stump.starting import open_stumping
+        from livingarena.tui.sessions.stumping import open_stumping
 
         try:
             await open_stumping(self, path, config)

@@ -9,9 +9,9 @@ from pygments.token import Token
 from textual.content import Content
 from textual.highlight import HighlightTheme, highlight
 
-from livingarena.tui.watch.markdown_table import TABLE, drawn_table
-from livingarena.tui.watch.maths import MATHS, readable, symbols
 from livingarena.tui.widgets import safe
+from livingarena.tui.widgets.markdown_table import TABLE, drawn_table
+from livingarena.tui.widgets.maths import MATHS, readable, symbols
 
 Kind = Literal["prose", "plain"]
 _HEAD, _TAIL = 8000, 4000

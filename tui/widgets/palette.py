@@ -9,10 +9,10 @@ from textual.fuzzy import Matcher
 from textual.screen import Screen
 from textual.widgets import OptionList
 
+from livingarena.tui.shell.interface import shell_of
 from livingarena.tui.shell.keys import active_keys
 from livingarena.tui.shell.theming import user_themes_dir
 from livingarena.tui.widgets import safe
-from livingarena.tui.widgets.base_screen import arena_app
 from livingarena.tui.widgets.dialogs import Choose, Search
 
 _UNLISTED = ("app.palette", "app.help-anywhere", "app.quit-anywhere", "app.interrupt", "move.")
@@ -37,7 +37,7 @@ def commands(screen: Screen[Any]) -> Iterator[Command]:
     A screen can add commands with a method `commands`, which yields a title, a description and a callable for
     each.
     """
-    app = arena_app(screen)
+    app = screen.app
     for (node, binding, enabled, _), *_ in active_keys(screen):
         if enabled and not str(binding.id).startswith(_UNLISTED):
             run = partial(app.run_action, binding.action, node)
@@ -45,7 +45,7 @@ def commands(screen: Screen[Any]) -> Iterator[Command]:
     for title, about, action in getattr(screen, "commands", tuple)():
         yield Command(title, about, action)
     for name in sorted(app.available_themes):
-        yield Command(f"Theme: {name}", "", partial(app.use_theme, name))
+        yield Command(f"Theme: {name}", "", partial(shell_of(screen).use_theme, name))
 
 
 class Palette(Search[Command]):
