@@ -22,6 +22,7 @@ OUTPUT = {
     "test-on-documents": "warranty.md",
     "use-your-questions": "15/15",
     "gate-a-checkpoint": "1 held, 1 regressed",
+    "find-a-weakness": "Fixed: questions on text after a file's opening passage.",
 }
 
 
