@@ -14,7 +14,7 @@ RULINGS = {
     "wrong": "ruled wrong",
     "strike": "struck",
 }
-_ABOUT_ANSWERS = ("dimension_accuracy", "no_answer", "kinds", "wording")
+_ABOUT_ANSWERS = ("dimension_accuracy", "no_answer", "kinds", "wording", "file_accuracy")
 """The figures whose rows or columns are models in their role as answerers."""
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from livingarena.engine.analysis.records import Insights, Label, ModelPage, Rates, Weakness
 from livingarena.engine.analysis.wording import listed, percent_of
+from livingarena.engine.rules.bank import USERS_QUESTIONS
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.listing import Entry
 from livingarena.engine.rules.probe import ProbeResults
@@ -69,5 +70,6 @@ def _weakness(spec: DimensionSpec, rates: Rates, missed: list[Entry], label: Lab
     if len(found_by) > 4:
         finders += f" and {counted(len(found_by) - 4, 'other')}"
     verdict = "a weak spot beyond chance" if there.weak else "which could be chance"
-    sentence = f"{spec.title}: {percent_of(there.accuracy)} right, {verdict}; found by {finders}."
+    by_whom = f"; found by {finders}" if found_by.keys() - {USERS_QUESTIONS} else ""
+    sentence = f"{spec.title}: {percent_of(there.accuracy)} right, {verdict}{by_whom}."
     return Weakness(spec.name, there.accuracy, there.weak, found_by, sentence)
