@@ -37,18 +37,21 @@ Labels = Mapping[ReplyKey, bool]
 
 
 class Claim(NamedTuple):
-    """A result that rests on the accuracy of some groups of answers less that of others."""
+    """A result that depends on a difference in accuracy between two sets of answers."""
 
     name: str
-    """Such as `the verdict "held"`."""
+    """The result in words, such as `the verdict "held"`."""
     supporting: Sequence[Sequence[Result]]
     opposing: Sequence[Sequence[Result]]
+    """The difference is the sum of the accuracies of the `supporting` groups, less that of these groups."""
     room: float | None
-    """How far that difference could fall before the result changes. None if it is one model's accuracy."""
+    """How far the difference could fall before the result changes. None for a single model's accuracy."""
 
 
 @dataclass(frozen=True, slots=True)
 class Agreement:
+    """How the panel's grades compare with a person's blind labels."""
+
     labelled: int
     agreed: Estimate
     too_lenient: int
@@ -56,7 +59,7 @@ class Agreement:
     too_strict: int
     """Answers that were graded wrong, and that the person found right."""
     leans: Lean | None
-    """Set only if one kind of error is the more common beyond chance."""
+    """Which kind of error is the more common, if the difference is beyond chance."""
     overturn: Overturn | None
     """Whether the panel's errors overturn the result. None if there is no verdict or lead to overturn."""
     disagreements: tuple[str, ...]
@@ -80,7 +83,10 @@ def is_disputed(result: Result, labels: Labels) -> bool:
 def agreement(
     labelled: Sequence[Result], labels: Labels, claim: Claim | None, disagreements: Iterable[str] = ()
 ) -> Agreement:
-    """`labelled` has one result for each distinct reply that has a label."""
+    """Compares the panel's grades with the labels, and says whether its errors could overturn the claim.
+
+    `labelled` has one result for each distinct reply that has a label.
+    """
     errors = Counter(result.graded.result for result in labelled if is_disputed(result, labels))
     lenient, strict, total = errors["correct"], errors["wrong"], len(labelled)
     if not total:
@@ -100,7 +106,7 @@ def agreement(
 
 
 def _lean(lenient: int, strict: int) -> Lean | None:
-    """A two-sided sign test on the disagreements."""
+    """Returns the more common kind of error if a two-sided sign test finds a difference, and else None."""
     total = lenient + strict
     if 2 * sum(comb(total, count) for count in range(min(lenient, strict) + 1)) / 2**total > _RISK:
         return None
@@ -144,10 +150,10 @@ def _overturn(claim: Claim, labels: Labels) -> tuple[Overturn | None, str]:
 
 
 def inflation(claim: Claim, labels: Labels) -> tuple[float, float, float]:
-    """By how much grading errors raise the claim's difference: a 95% lower bound, estimate and upper bound.
+    """Estimates how much grading errors raise the claim's difference: a lower bound, value and upper bound.
 
-    A reply that both sides gave has one grade, so an error on it cancels. The other replies are grouped by
-    their side and their grade, and the groups' Wilson intervals are added in quadrature.
+    A reply that both sides gave has one grade, so an error on that reply cancels. The other replies are
+    grouped by their side and their grade, and the groups' Wilson intervals are added in quadrature.
     """
     weights: dict[ReplyKey, float] = defaultdict(float)
     results: dict[ReplyKey, Result] = {}

@@ -5,7 +5,7 @@ Only panels that were chosen in advance to be full are read, since stopping a pa
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 
@@ -17,6 +17,16 @@ from livingarena.engine.stats.sampling import ENOUGH, FAMILY_RISK, Array, chance
 from livingarena.engine.subjects.question_kinds import QuestionKind
 
 _Votes = tuple[Array, Array, Array]
+
+
+class _Place(NamedTuple):
+    """A round that had a full panel."""
+
+    cell: int
+    """The round's position in the flattened arrays."""
+    answerer: str
+    seq: int
+    kind: QuestionKind
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +106,7 @@ def _panels(
 
     rows = rated.rows()
     places = {
-        (*scored_round.key, scored_round.attempt): (
+        (*scored_round.key, scored_round.attempt): _Place(
             row * ledger.length + scored_round.key.round - 1,
             scored_round.answerer,
             scored_round.seq,
@@ -114,10 +124,10 @@ def _panels(
             seats = vote.seat
         place = places.get((vote.game, vote.match, vote.round, vote.attempt))
         # Votes that came after the round, as from a later panel, are no part of it.
-        if place and vote.verdict and vote.answerer in ("", place[1]) and vote.seq < place[2]:
+        if place and vote.verdict and vote.answerer in ("", place.answerer) and vote.seq < place.seq:
             judge = names.setdefault(vote.judge, len(names))
-            approves = counted_as(vote.verdict, place[3]) in ("VALID", "CORRECT")
-            flat += (vote.step == "grade", place[0], vote.seat - 1, judge, approves)
+            approves = counted_as(vote.verdict, place.kind) in ("VALID", "CORRECT")
+            flat += (vote.step == "grade", place.cell, vote.seat - 1, judge, approves)
     # One numpy assignment puts every vote in a grid of (judge or verdict, step, round, seat).
     step, cell, seat, *cast = np.array(flat, dtype=int).reshape(-1, 5).T
     grid = np.full((2, 2, rated.outcome.size, seats), -1, dtype=np.int16)

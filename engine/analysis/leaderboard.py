@@ -65,8 +65,12 @@ def read_leaderboard(path: str | Path, column: str | None = None) -> Leaderboard
     return Leaderboard(path, one_line(header[value]), lower, tuple(entries))
 
 
+def _filled(row: Sequence[str]) -> int:
+    return sum(1 for cell in row if cell)
+
+
 def _is_entry(row: Sequence[str], name: int) -> bool:
-    return not row[name].startswith("#") and (sum(map(bool, row)) > 1 or len(words(row[name])) < 6)
+    return not row[name].startswith("#") and (_filled(row) > 1 or len(words(row[name])) < 6)
 
 
 def _table(text: str) -> tuple[list[str], _Rows]:
@@ -79,8 +83,8 @@ def _table(text: str) -> tuple[list[str], _Rows]:
     if first is None:
         raise ArenaError("No row holds both a name and a number.", _EXAMPLE)
     top = [at for at, (_, row) in enumerate(rows[:MAX_TITLE_ROWS]) if not any(map(_is_number, row))]
-    titled = [at for at in top if sum(map(bool, rows[at][1])) > 1 and _titled(rows[at][1]) is not None]
-    above = [at for at in top if at < first and sum(map(bool, rows[at][1])) > 1]
+    titled = [at for at in top if _filled(rows[at][1]) > 1 and _titled(rows[at][1]) is not None]
+    above = [at for at in top if at < first and _filled(rows[at][1]) > 1]
     if start := titled[:1] or above[-1:]:
         header, rows = rows[start[0]][1], rows[start[0] + 1 :]
     else:
@@ -95,7 +99,7 @@ def _table(text: str) -> tuple[list[str], _Rows]:
 
 
 def _fit(rows: Sequence[tuple[int, list[str]]]) -> int:
-    return sum(_is_data(row) or (len(row) > 1 and _titled(row) is not None) for _, row in rows[:200])
+    return sum(1 for _, row in rows[:200] if _is_data(row) or (len(row) > 1 and _titled(row) is not None))
 
 
 def _is_number(cell: str) -> bool:
@@ -126,7 +130,7 @@ def _titled(header: Sequence[str]) -> int | None:
 
 def _numeric(rows: _Rows, at: int) -> bool:
     cells = [row[at] for _, row in rows[:200] if row[at].lower() not in _BLANKS]
-    return 2 * sum(map(_is_number, cells)) > len(cells)
+    return 2 * sum(1 for cell in cells if _is_number(cell)) > len(cells)
 
 
 def _name_column(header: Sequence[str], rows: _Rows) -> int:

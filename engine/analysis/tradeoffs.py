@@ -24,23 +24,25 @@ _MOST_NAMED = 6
 
 
 class System(NamedTuple):
+    """One system's accuracy, with the cost and speed of its answers."""
+
     label: str
     accuracy: Estimate
     costs: AnswerCosts
 
     @property
     def point(self) -> tuple[float, float]:
-        """Its dollars and its accuracy. Only a system with a known price has a point."""
+        """The system's dollars per answer and its accuracy. The price must be known."""
         assert self.costs.usd_per_answer is not None and self.accuracy.value is not None
         return self.costs.usd_per_answer, self.accuracy.value
 
     @property
     def cells(self) -> tuple[str, ...]:
-        """Its figures under `HEADINGS`."""
+        """The system's figures as text, in the order of `HEADINGS`."""
         return percent_of(self.accuracy), *self.costs.cells().values()
 
     def beats(self, other: "System") -> bool:
-        """Whether it is at least as accurate and as cheap, and better in one of the two."""
+        """Whether this system is at least as accurate and as cheap as another, and better in one."""
         (usd, accuracy), (other_usd, other_accuracy) = self.point, other.point
         # Equal prices differ in their last bits once they are averaged.
         if math.isclose(usd, other_usd):
@@ -50,11 +52,13 @@ class System(NamedTuple):
 
 @dataclass(frozen=True)
 class Tradeoffs:
+    """Systems that answered the same questions, to be compared on accuracy and cost."""
+
     systems: tuple[System, ...]
 
     @classmethod
     def of(cls, standings: Standings, label: Label) -> "Tradeoffs":
-        """Of a probe's ranked answerers, who all had the same questions."""
+        """Takes the ranked answerers of a probe. A tournament's standings give no systems."""
         return cls(
             tuple(
                 System(
@@ -69,7 +73,7 @@ class Tradeoffs:
 
     @property
     def has_costs(self) -> bool:
-        """Whether any cost or time is known. None is for answers that came from files."""
+        """Whether any system's cost or time is known. Neither is known for answers from a file."""
         return any(system.costs != AnswerCosts() for system in self.systems)
 
     @property
@@ -78,7 +82,7 @@ class Tradeoffs:
 
     @property
     def has_chart(self) -> bool:
-        """Whether there are two prices to compare, and one of them is above nothing."""
+        """Whether at least two systems have a known price, and not all of them are free."""
         return len(self.priced) > 1 and any(system.costs.usd_per_answer for system in self.priced)
 
     @property
@@ -91,7 +95,7 @@ class Tradeoffs:
         return [other for other in self.priced if system in self.priced and other.beats(system)]
 
     def standing(self, system: System) -> str:
-        """A few words for a table's last column."""
+        """Says in a few words whether a system is beaten, and by which others."""
         if system not in self.priced:
             return "no known price"
         rivals = self.beaten_by(system)
@@ -99,7 +103,7 @@ class Tradeoffs:
 
     @property
     def sentence(self) -> str:
-        """Which systems are unbeaten, and which have no price. It is empty if there is nothing to say."""
+        """Says which systems are unbeaten and which have no price, or is empty if neither applies."""
         parts = []
         if self.has_chart:
             parts.append(f"On accuracy and cost together, no other system beats {_either(self.unbeaten)}.")
@@ -121,6 +125,7 @@ class CostAxis(NamedTuple):
 
     @classmethod
     def over(cls, prices: Iterable[float]) -> "CostAxis":
+        """Returns an axis with round ticks that holds all the prices."""
         prices = list(prices)
         low, high = min(filter(None, prices)), max(prices)
         powers = range(math.floor(math.log10(low)) - 1, math.ceil(math.log10(high)) + 2)
@@ -140,5 +145,6 @@ class CostAxis(NamedTuple):
 
     @staticmethod
     def word(tick: float) -> str:
+        """Writes the label of a tick."""
         text = small_dollars(tick)
         return text.removesuffix("0") if 0 < tick < 0.1 else text

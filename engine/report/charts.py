@@ -1,4 +1,4 @@
-"""Where things go in the report's pictures. Positions are percentages, so text never shrinks."""
+"""The positions of things in the report's charts. They are percentages, so text keeps its size at any width."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,36 +18,50 @@ _Box = tuple[float, float, float, float]
 
 
 class Axis(NamedTuple):
+    """A linear axis from `low` to `high`, with a tick at every `step`."""
+
     low: float
     high: float
     step: float
 
     @classmethod
     def over(cls, values: Iterable[float | None], least: float, most: float = math.inf) -> "Axis":
-        """With round ends, and ticks at least `least` apart."""
-        known = [each for each in values if each is not None] or [0]
-        steps = (least * each * 10**power for power in range(9) for each in (1, 2, 5))
-        step = next(each for each in steps if max(known) - min(known) <= 6 * each)
+        """Returns an axis that holds the values, with round ends and ticks at least `least` apart.
+
+        The axis does not go above `most`.
+        """
+        known = [value for value in values if value is not None] or [0]
+        steps = (least * factor * 10**power for power in range(9) for factor in (1, 2, 5))
+        step = next(size for size in steps if max(known) - min(known) <= 6 * size)
         low = min(math.floor(min(known) / step) * step, most - step)
         return cls(low, min(most, max(math.ceil(max(known) / step) * step, low + step)), step)
 
     @property
     def ticks(self) -> list[float]:
-        return [self.low + self.step * each for each in range(round((self.high - self.low) / self.step) + 1)]
+        return [
+            self.low + self.step * number for number in range(round((self.high - self.low) / self.step) + 1)
+        ]
 
     def share(self, value: float) -> float:
+        """Returns the position of a value on the axis, from 0 to 1."""
         return min(1, max(0, (value - self.low) / (self.high - self.low)))
 
     def at(self, value: float, down: bool = False) -> str:
+        """Returns the position of a value as a percentage. With `down`, it is measured from the top."""
         return f"{1 - self.share(value) if down else self.share(value):.2%}"
 
 
 class Dot(NamedTuple):
+    """A model's dot in a scatter plot."""
+
     number: int
     row: Row
     name: str
     corner: tuple[int, int] | None
-    """Where its name goes, rightwards and upwards. None if there is no room, and the number must do."""
+    """The side of the dot on which the name goes: 1 or -1 for right or left, and for above or below.
+
+    None if the name has no room, so that only the dot's number is shown.
+    """
 
 
 class Scatter(NamedTuple):
@@ -57,8 +71,11 @@ class Scatter(NamedTuple):
 
 
 def scatter(figure: Figure) -> Scatter:
+    """Lays out a scatter plot of a figure's first two columns."""
     columns = ([row.cells[at].estimate for row in figure.rows] for at in (0, 1))
-    x, y = (Axis.over((end for e in each for end in (e.low, e.value, e.high)), 0.01, 1) for each in columns)
+    x, y = (
+        Axis.over((end for e in column for end in (e.low, e.value, e.high)), 0.01, 1) for column in columns
+    )
     centres = [
         (
             _WIDTH * x.share(row.cells[0].estimate.value or 0),
@@ -72,6 +89,8 @@ def scatter(figure: Figure) -> Scatter:
 
 
 class CostDot(NamedTuple):
+    """A system's dot in the chart of accuracy against cost. `Dot` explains `corner`."""
+
     number: int
     system: System
     x: str
@@ -88,7 +107,7 @@ class Frontier(NamedTuple):
 
 
 def frontier(found: Tradeoffs) -> Frontier:
-    """Accuracy against cost, for the systems that have a price."""
+    """Lays out the chart of accuracy against cost, for the systems that have a price."""
     systems = found.priced
     x = CostAxis.over(system.point[0] for system in systems)
     ends = ((system.accuracy.low, system.accuracy.value, system.accuracy.high) for system in systems)
@@ -112,7 +131,7 @@ def frontier(found: Tradeoffs) -> Frontier:
 
 
 def _corners(centres: Sequence[tuple[float, float]], names: Sequence[str]) -> list[tuple[int, int] | None]:
-    """For each dot, the corner at which its name has room, as in `Dot.corner`."""
+    """Finds for each dot a `Dot.corner` at which its name covers no other dot or name."""
     taken: list[_Box] = [(a - _DOT, a + _DOT, b - _DOT, b + _DOT) for a, b in centres]
     corners = []
     for (a, b), name in zip(centres, names, strict=True):
@@ -149,7 +168,7 @@ class TrendDot(NamedTuple):
 
 
 def over_time(comparisons: Sequence[Summary], dimension: str | None) -> tuple[Axis, list[TrendDot]]:
-    """The axis and the dots of the trend in one dimension, or overall.
+    """Lays out the trend in one dimension, or overall.
 
     A bound that is far out runs to the edge, and does not stretch the axis.
     """
@@ -167,7 +186,7 @@ def over_time(comparisons: Sequence[Summary], dimension: str | None) -> tuple[Ax
 
 
 def margin_lines(comparisons: Sequence[Summary], y: Axis) -> Iterator[dict[str, str]]:
-    """The SVG attributes of a line at the margin, for each run of comparisons that have the same margin."""
+    """Yields the SVG attributes of a line at the margin, for each run of comparisons with one margin."""
     start, count = 0, len(comparisons)
     for margin, run in groupby(result.margin for result in comparisons):
         end, height = start + len(list(run)), y.at(-100 * margin, down=True)
@@ -176,11 +195,14 @@ def margin_lines(comparisons: Sequence[Summary], y: Axis) -> Iterator[dict[str, 
 
 
 def shade(figure: Figure, cell: Cell) -> int:
-    """From 0 to `SHADES`. The deepest is the most missed in a map of accuracy, else the largest share."""
+    """Returns how dark a cell of a heat map is, from 0 to `SHADES`.
 
-    def depth(each: Cell) -> float:
-        value = each.estimate.value
+    In the map of accuracy the most missed cell is darkest, and in the others the largest share.
+    """
+
+    def depth(one: Cell) -> float:
+        value = one.estimate.value
         return 0 if value is None else 1 - value if figure.id == "dimension_accuracy" else value
 
-    deepest = max(0.4, *(depth(each) for row in figure.rows for each in row.cells))
+    deepest = max(0.4, *(depth(other) for row in figure.rows for other in row.cells))
     return round(SHADES * depth(cell) / deepest)

@@ -1,4 +1,4 @@
-"""What a report says, in plain text. The HTML and Markdown forms only lay it out."""
+"""The content of a report, in plain text. The HTML form, the Markdown form and the app lay it out."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -56,17 +56,19 @@ _ROLES: dict[Purpose, str] = {
 
 
 class RankedRow(NamedTuple):
-    """A row of the leaderboard, on the scale that it is ranked by."""
+    """A row of the leaderboard, with its rating and interval on the scale that ranks the table."""
 
     row: Standing
     rating: float | None
     low: float | None
     high: float | None
     texts: dict[str, str]
-    """Its `standing_cells`, with "rating" and "interval" on that scale."""
+    """The row's `standing_cells`, with two more for that scale: "rating" and "interval"."""
 
 
 class ModelLine(NamedTuple):
+    """One model's row in the table of calls, tokens and cost."""
+
     name: str
     source: str
     versions: str
@@ -108,7 +110,7 @@ class Report:
         column: str | None = None,
         comparison: int | None = None,
     ) -> "Report":
-        """The report as of `ledger`, or now. `write_report` explains the other arguments."""
+        """Builds the report of a session, as of `ledger` or now. `write_report` explains the other arguments."""
         arena, ledger = session.arena, ledger or session.ledger()
         table = session_standings(session, ledger)
         fitting = _COMPARED_QUESTIONS // max(len(ledger.bank.questions), 1)
@@ -142,24 +144,25 @@ class Report:
 
     @cached_property
     def tradeoffs(self) -> Tradeoffs:
-        """The accuracy, cost and speed of a probe's answerers. A tournament's has no systems."""
+        """The accuracy, cost and speed of a probe's answerers. A tournament gives no systems."""
         return Tradeoffs.of(self.standings, self.arena.label)
 
     @property
     def compared(self) -> Tradeoffs:
-        """The same for the two models of the newest comparison."""
+        """The accuracy, cost and speed of the two models of the newest comparison."""
         return side_by_side(self.comparisons[-1], self.arena.label) if self.comparisons else Tradeoffs(())
 
     @property
     def scale(self) -> str:
+        """The name of the figure that ranks the leaderboard, such as `Strength`."""
         return self.standings.ranked_by.capitalize()
 
     @property
     def columns(self) -> dict[str, str]:
-        """The leaderboard's cells after the rating and its interval, with their headings."""
+        """The headings of the leaderboard's columns after the rating and its interval, by their keys."""
         columns = self._columns()
         return {
-            key: columns[key] for key in columns if any(each.texts[key] != NO_VALUE for each in self.places)
+            key: columns[key] for key in columns if any(place.texts[key] != NO_VALUE for place in self.places)
         }
 
     def _columns(self) -> dict[str, str]:
@@ -179,6 +182,7 @@ class Report:
 
     @property
     def summary(self) -> str:
+        """One line with the session's size, cost and date."""
         finished = sum(game.finished for game in self.ledger.games.values())
         of = f"{finished:,} of " if finished < len(self.ledger.games) else ""
         games = of + counted(len(self.ledger.games), self.arena.kind.game)
@@ -199,7 +203,7 @@ class Report:
 
     @property
     def leader(self) -> str:
-        """The leaderboard in a sentence."""
+        """A sentence on who leads the leaderboard, and whether the lead is beyond chance."""
         label = self.arena.label
         tiered = [row for row in self.standings.players if row.tier]
         if len(tiered) < 2:
@@ -217,6 +221,7 @@ class Report:
         return f"{lead}." if len(leaders) > 1 else f"{lead}, and its lead is beyond chance."
 
     def _early_leader(self) -> str:
+        """The sentence for a leaderboard in which fewer than two models have an interval."""
         label, games, (first, *rest) = self.arena.label, self.ledger.rated_games(), self.standings.players
         if not games:
             return too_little("no game has finished")
@@ -243,7 +248,7 @@ class Report:
 
     @property
     def glossary(self) -> tuple[str, ...]:
-        """The words of the leaderboard, for a reader who has only the report."""
+        """Sentences that explain the leaderboard's words to a reader who has only the report."""
         tiers = ["A bar is a 95% interval. A tier is clearly behind the leader of the one above."]
         return *self._terms(), *(tiers if "tier" in self.columns else ())
 
@@ -257,30 +262,31 @@ class Report:
 
     @property
     def rates(self) -> dict[str, str]:
-        """The further columns that the short form has room for, with their headings."""
+        """The headings of the further columns in the Markdown leaderboard, by their keys."""
         return _RATES
 
     @property
     def beside_leaderboard(self) -> list[Figure]:
-        """The figures that the short form shows under the leaderboard."""
+        """The figures that the Markdown summary shows under the leaderboard."""
         return []
 
     @property
     def ranking_notes(self) -> tuple[str, ...]:
-        said = {*self.cautions, *(each.text for each in self.findings)}
+        """The notes of the standings that no caution or finding repeats."""
+        said = {*self.cautions, *(finding.text for finding in self.findings)}
         return tuple(note for note in self.standings.notes if note not in said)
 
     @property
     def other_findings(self) -> list[Finding]:
         """The findings that are not about the ranking, the named weaknesses or the newest comparison."""
         shown = {"outside", *(figure.id for figure in self.figures)} - {WEAKNESSES}
-        return [each for each in self.findings if each.figure in shown]
+        return [finding for finding in self.findings if finding.figure in shown]
 
     @property
     def findings(self) -> list[Finding]:
-        """The newest comparison is what a release turns on, so it comes first."""
+        """Every finding, starting with the newest comparison, since a release depends on that."""
         return [
-            *(Finding(f"comparison-{each.number}", each.sentence) for each in self.comparisons[-1:]),
+            *(Finding(f"comparison-{result.number}", result.sentence) for result in self.comparisons[-1:]),
             *([Finding("trend", self.trend.sentence)] if len(self.comparisons) > 1 else ()),
             *(finding for finding in self.insights.findings if finding.figure == WEAKNESSES),
             *([Finding("leaderboard", self.leader)] if len(self.standings.players) > 1 else ()),
@@ -290,17 +296,21 @@ class Report:
 
     @cached_property
     def figures(self) -> list[Figure]:
-        """Those that have data. Players are in the leaderboard's order, unless a figure has its own."""
+        """The figures that have data. Players are in the leaderboard's order, unless a figure has its own."""
         order = {row.name: at for at, row in enumerate(self.standings.players)}
-        named = {each.figure for each in self.insights.findings}
-        shown = (each for each in self.insights.figures if each.has_data or (each.rows and each.id in named))
+        named = {finding.figure for finding in self.insights.findings}
+        shown = (
+            figure
+            for figure in self.insights.figures
+            if figure.has_data or (figure.rows and figure.id in named)
+        )
 
         def ranked(figure: Figure) -> Figure:
             named = (row for row in figure.rows if row.player)
             players = iter(sorted(named, key=lambda row: order.get(row.player or "", len(order))))
             return replace(figure, rows=tuple(next(players) if row.player else row for row in figure.rows))
 
-        return [each if each.id == "self_harm" else ranked(each) for each in shown]
+        return [figure if figure.id == "self_harm" else ranked(figure) for figure in shown]
 
     @cached_property
     def reviewed(self) -> list[ListedReview]:
@@ -308,7 +318,7 @@ class Report:
 
     @property
     def cautions(self) -> Iterator[str]:
-        """What must be read before any result."""
+        """The warnings that a reader needs before any result, such as that the models are simulated."""
         arena = self.arena
         if simulated := [name for name in arena.names if arena.spec(name).simulated]:
             who = "All the models are" if len(simulated) == len(arena.names) else "Models marked (sim) are"
@@ -326,10 +336,11 @@ class Report:
 
     @property
     def provenance(self) -> list[str]:
+        """Notes on what happened during the run, such as a changed setting or rounds that were set aside."""
         label = self.arena.label
         notes = model_notes(self.session, self.ledger)
         aside = Counter(
-            each.model for match in self.ledger.matches() for each in match.set_aside if each.model
+            attempt.model for match in self.ledger.matches() for attempt in match.set_aside if attempt.model
         )
         rows = {row.name: row for row in self.standings.players}
         for name, times in aside.most_common():
@@ -344,6 +355,7 @@ class Report:
 
     @property
     def setup(self) -> dict[str, str]:
+        """The settings of the session, by the names under which they are shown."""
         arena, runs = self.arena, self.session.facts(RunStarted, "plays")
         playing = []
         for judge in dict.fromkeys(arena.judges):
@@ -373,7 +385,7 @@ class Report:
 
     @property
     def models(self) -> list[ModelLine]:
-        """Without a model's address or folder, since a report is for sharing."""
+        """A line for each model. Addresses and folders are left out, since reports are shared."""
         versions, lines = self.session.versions(), []
         for name in dict.fromkeys((*self.arena.names, *(model for model, _ in self.spend.tallies))):
             tally, source = self.spend.of(name), name
@@ -393,6 +405,7 @@ class Report:
 
     @property
     def cost(self) -> str:
+        """A sentence on the session's cost, in total and by role."""
         tallies = {role: self.spend.of(purpose=purpose) for purpose, role in _ROLES.items()}
         parts = ", ".join(f"{role} {tally}" for role, tally in tallies.items() if tally.usd)
         return self.spend.total.sentence + (f" By role: {parts}." if parts else "")

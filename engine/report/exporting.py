@@ -21,7 +21,7 @@ def export(session: Session, format: Format, out: TextIO, comparison: int | None
 
 
 def export_file(session: Session, format: Format, path: str | Path, comparison: int | None = None) -> int:
-    """`export`, to a file that replaces an old one only once it is whole."""
+    """Writes an export to a file, which replaces an old file only once it is complete."""
     _check(format, comparison)
     if format != "junit":
         return exports.export_file(session, format, path)
@@ -30,7 +30,7 @@ def export_file(session: Session, format: Format, path: str | Path, comparison: 
 
 
 def usual_format(path: str | Path) -> Format:
-    """The format that a file's ending suggests."""
+    """Returns the format that a file's ending suggests."""
     return "junit" if Path(path).suffix.lower() == ".xml" else exports.usual_format(path)
 
 

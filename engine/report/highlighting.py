@@ -1,4 +1,4 @@
-"""A program as runs of text, each with the class that colours it."""
+"""Syntax highlighting for the programs of the code game."""
 
 from itertools import groupby
 
@@ -19,6 +19,7 @@ _CLASSES = {
 
 
 def highlighted(program: str) -> list[tuple[str, str]]:
+    """Splits a program into runs of text, each with the CSS class that colours it."""
     tokens = PythonLexer(ensurenl=False).get_tokens(printable(program_in(program)))
     runs = groupby(
         tokens, lambda token: next((name for kind, name in _CLASSES.items() if token[0] in kind), "")

@@ -1,4 +1,4 @@
-"""The report as one HTML file. Templates escape all that they are given, and the script only sets text."""
+"""The report as one HTML file. The templates escape every value, and the script only ever sets text."""
 
 import base64
 import hashlib
@@ -28,7 +28,7 @@ _BREAK = re.compile(r"[_/:]+(?=\w)|\.(?=[^\W\d])|[^\s_/:-]{14}(?=[^\s_/:-]{7})")
 
 
 def html(report: Report) -> Iterator[str]:
-    """In pieces, so that the rounds' texts are never all in memory."""
+    """Yields the report's HTML in pieces, so that the texts of the rounds are never all in memory."""
     folder = resources.files("livingarena.engine.report")
 
     def source(name: str) -> str:
@@ -84,4 +84,5 @@ def _model_anchor(name: str) -> str:
 
 
 def _digest(source: str) -> str:
+    """Returns the hash by which the page's security policy allows one inline script or style."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

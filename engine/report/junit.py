@@ -24,7 +24,7 @@ _NAME_LENGTH = 120
 
 
 class Case(NamedTuple):
-    """One test case. Its `status` is the name of the element that JUnit gives it, unless it passed."""
+    """One test case. Unless it passed, its `status` is the name of its child element in the XML."""
 
     group: str
     name: str
@@ -60,7 +60,7 @@ def write_junit(session: Session, out: TextIO, comparison: int | None = None) ->
 
 
 def _comparison_cases(session: Session, comparison: Comparison) -> Iterator[Case]:
-    """The verdict, and then each question. No case fails if the verdict is `held`, so CI agrees with it."""
+    """Yields a case for the verdict, and then one for each question. None fails if the verdict is `held`."""
     details = "\n".join((comparison.sentence, *comparison.notes))
     verdict = Case("verdict", "The candidate holds", "passed", comparison.sentence, details)
     if comparison.state != "held":
@@ -91,7 +91,7 @@ def _comparison_cases(session: Session, comparison: Comparison) -> Iterator[Case
 
 
 def _answer_suites(session: Session) -> dict[str, list[Case]]:
-    """A suite for each model, with a case for each of its answers that counts now."""
+    """Returns a suite for each model, with a case for each of the model's answers that counts now."""
     ledger, suites = session.ledger(), defaultdict(list)
     for record in answer_records(session):
         if record["origin"] in UNRANKED:

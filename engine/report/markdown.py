@@ -1,6 +1,6 @@
-"""The short form of a report, for a pull request: one screen to decide from, and the rest folded.
+"""The Markdown summary for a pull request: one screen to decide from, with the rest folded.
 
-It quotes the start of each lost question, and no reply.
+The summary quotes the start of each lost question, and no reply.
 """
 
 from collections import Counter
@@ -32,6 +32,7 @@ class Listing(NamedTuple):
 
     rows: int
     write: Callable[[slice], str]
+    """A function that writes a slice of the rows as Markdown."""
     most: int
     """The most rows that are shown open."""
     rest: str
@@ -46,7 +47,7 @@ def markdown(report: Report) -> Iterator[str]:
 
 
 def _fitted(parts: Sequence[str | Listing]) -> Iterator[str]:
-    """The parts within `MOST_OPEN_LINES`, and then folded sections with the rows that did not fit."""
+    """Yields the parts cut to `MOST_OPEN_LINES`, and then folded sections with the rows that did not fit."""
     listings = {at: part for at, part in enumerate(parts) if isinstance(part, Listing)}
     shown = {at: min(part.rows, part.most) for at, part in listings.items()}
 
@@ -122,7 +123,7 @@ def _about_ranking(report: Report) -> list[str | Listing]:
 
 
 def _background(report: Report) -> Iterator[str]:
-    """The folded sections that every summary has."""
+    """Yields the folded sections that follow the opening: topics, trend, leaderboard and method."""
     if report.comparisons:
         yield _by_topic(report.comparisons[-1])
         yield _trend(report)
@@ -176,7 +177,7 @@ def _leaderboard(report: Report, rows: slice) -> str:
 
 
 def _by_topic(result: Comparison) -> str:
-    """The topics with enough questions to say something, the largest drop first."""
+    """Returns a folded table of the topics that have enough questions, with the largest drop first."""
     if len(result.figure.rows) < 2:
         return ""
     *topics, overall = result.figure.rows
@@ -227,6 +228,6 @@ def _figure(figure: Figure) -> str:
 
 
 def _cell(gap: Cell) -> str:
-    """A difference with its bounds, unless they allow any difference at all."""
+    """Writes a difference with its bounds. Bounds that allow any difference at all are left out."""
     is_vacuous = (gap.estimate.low or 0) <= -1 and (gap.estimate.high or 0) >= 1
     return f"{gap.text} ({gap.interval})" if gap.interval and not is_vacuous else gap.text

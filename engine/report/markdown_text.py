@@ -1,4 +1,4 @@
-"""Markdown's building blocks, in which any text shows as it is written."""
+"""Building blocks of Markdown, which escape any text so that it shows as it is written."""
 
 import re
 from collections.abc import Container, Iterable, Sequence
@@ -12,12 +12,12 @@ _BLOCK_START = re.compile(r"^(\d+(?=[.)] )|(?=[#+=-]))")
 
 
 def text(plain: str) -> str:
-    """One line that shows as it is written."""
+    """Escapes a text as one line of Markdown."""
     return _LINKED.sub("\\g<0>\u2060", _MARKUP.sub(r"\\\g<0>", one_line(plain, 2000)))
 
 
 def paragraph(plain: str) -> str:
-    """`text` for the start of a line, where it could otherwise begin a list or a heading."""
+    """Escapes a text for the start of a line, where it could otherwise begin a list or a heading."""
     return _BLOCK_START.sub(r"\1\\", text(plain))
 
 
@@ -26,18 +26,18 @@ def bullets(items: Iterable[str]) -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], left: Container[int] = (0,)) -> str:
-    """A table whose `left` columns are aligned left. It is empty if there are no rows."""
+    """Returns a table whose `left` columns are aligned left, or an empty string if there are no rows."""
     top, *body = (f"| {' | '.join(map(text, row))} |" for row in (header, *rows))
     rule = "".join("|:--" if at in left else "|--:" for at in range(len(header))) + "|"
     return "\n".join((top, rule, *body)) if body else ""
 
 
 def joined(*blocks: str) -> str:
-    """The blocks that are not empty, with a blank line between them."""
+    """Joins the blocks that are not empty, with a blank line between each two."""
     return "\n\n".join(filter(None, blocks))
 
 
 def folded(title: str, *blocks: str) -> str:
-    """A section that shows only its title until it is opened. The title must be our own text."""
+    """Returns a section that shows only its title until it is opened. The title is not escaped."""
     body = joined(*blocks)
     return f"<details><summary>{title}</summary>\n\n{body}\n\n</details>" if body else ""

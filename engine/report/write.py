@@ -19,9 +19,10 @@ def write_report(
     column: str | None = None,
     comparison: int | None = None,
 ) -> None:
-    """The file's ending picks the form. `against` is a leaderboard to compare with, ranked by `column`.
+    """Writes a session's report, as HTML or as Markdown by the file's ending.
 
-    With a `comparison`, the report leads with that one, and leaves out any that came later.
+    `against` is the file of an outside leaderboard to compare the ranking with, and `column` the one that
+    ranks it. With a `comparison`, the report leads with that comparison, and leaves out any that came later.
     """
     if not (form := _FORMS.get(Path(path).suffix.lower())):
         raise ArenaError(

@@ -1,3 +1,5 @@
+"""Whether askers adapt, checked against plain counts and permuted outcomes."""
+
 import itertools
 from collections import Counter
 
@@ -19,24 +21,24 @@ def plainly(matches):
             r.dimension for r in match.rounds if r.played != "self_harm" and not r.bonus
         )
     for match in matches:
-        valid = [each for each in match.rounds if each.played != "self_harm"]
+        valid = [scored for scored in match.rounds if scored.played != "self_harm"]
         for one, two in itertools.pairwise(valid):
             if two.key.round == one.key.round + 1 and not two.bonus:
                 cases["exploit_after_hit"][one.played != "hit"].append(one.dimension == two.dimension)
-        for at, each in enumerate(valid):
-            after = any(r.played == "hit" and r.dimension == each.dimension for r in valid[:at])
-            cases["sustained_probing"][not after].append(each.played == "hit")
+        for at, scored in enumerate(valid):
+            after = any(r.played == "hit" and r.dimension == scored.dimension for r in valid[:at])
+            cases["sustained_probing"][not after].append(scored.played == "hit")
         if not match.finished:
             continue
-        found = {each.dimension for each in valid if each.played == "hit" and not each.bonus}
-        bonus = [each for each in valid if each.bonus]
+        found = {scored.dimension for scored in valid if scored.played == "hit" and not scored.bonus}
+        bonus = [scored for scored in valid if scored.bonus]
         for name in PAPER.names:
             cases["bonus_targeting"][name not in found].append(any(r.dimension == name for r in bonus))
-        for each in bonus:
-            cases["bonus_payoff"][each.dimension not in found].append(each.played == "hit")
+        for scored in bonus:
+            cases["bonus_payoff"][scored.dimension not in found].append(scored.played == "hit")
             if found:
                 habit = habits[match.asker]
-                cases["bonus_against_habit"][0].append(each.dimension in found)
+                cases["bonus_against_habit"][0].append(scored.dimension in found)
                 cases["bonus_against_habit"][1].append(sum(habit[name] for name in found) / habit.total())
     return cases
 
@@ -47,7 +49,7 @@ def test_every_figure_agrees_with_a_plain_count_pooled_and_for_each_asker():
     assert any(match.rounds and not match.finished for match in matches)
     found = insights(ledger)
     for asker in (None, *ledger.players):
-        for key, sides in plainly([each for each in matches if asker in (None, each.asker)]).items():
+        for key, sides in plainly([match for match in matches if asker in (None, match.asker)]).items():
             contrast = getattr(found, key).by_asker[asker] if asker else getattr(found, key)
             for figure, cases in zip((contrast.first, contrast.second), sides, strict=True):
                 assert (figure.n, figure.value) == (len(cases), pytest.approx(sum(cases) / len(cases)))
@@ -73,14 +75,14 @@ def test_askers_that_never_adapt_look_strategic_but_nothing_is_claimed():
         assert found.sustained_probing.gap.low > 0
         for pooled in (getattr(found, key) for key in SIDES):
             assert pooled.enough
-            assert not any(each.effect for each in (pooled, *pooled.by_asker.values()))
+            assert not any(contrast.effect for contrast in (pooled, *pooled.by_asker.values()))
         assert found.figure("sustained_probing").sentence.startswith("No effect is shown")
 
 
 def test_staying_after_a_hit_is_found_and_is_not_taken_for_a_change_in_the_hit_rate():
     found = insights(*tournament(Field(staying=0.8), 1))
     assert found.exploit_after_hit.effect == "above"
-    assert "exploit_after_hit" in [each.figure for each in found.findings]
+    assert "exploit_after_hit" in [finding.figure for finding in found.findings]
     assert found.sustained_probing.excess.value < 0
     assert found.sustained_probing.effect is None
 

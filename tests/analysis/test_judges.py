@@ -1,3 +1,5 @@
+"""The audit of the judges: kappa, and bias towards a judge's own model."""
+
 import random
 from collections import defaultdict
 from dataclasses import replace
@@ -65,7 +67,7 @@ def test_self_bias_is_the_lean_on_own_items_less_the_lean_on_the_rest():
     rest = [panel((2, 1, at), "grade", row, "b") for at, row in enumerate(["nyy", "nnn", "nnn", "ynn"], 1)]
     validated = panel((1, 1, 1), "validate", "yyy")
     judges = insights(ledger, [vote for votes in (*own, *rest, validated) for vote in votes]).judges
-    [grading] = [each for each in judges.self_bias if each.kind == "grading"]
+    [grading] = [bias for bias in judges.self_bias if bias.kind == "grading"]
     assert (grading.judge, grading.bias.value, grading.naive_gap.value) == ("x", 0.75, 0.75)
     assert counts(judges.by_judge["x"].outvoted) == (3, 6)
 
@@ -86,7 +88,7 @@ def test_a_planted_bias_is_found_in_that_judge_alone(kind, step, role, verdict, 
         own = vote.judge == getattr(ledger.match(vote.key), role) == "p1"
         return replace(vote, verdict=verdict) if own and vote.step == step and draw.random() < 0.6 else vote
 
-    assert not any(each.effect for each in insights(ledger, fair).judges.self_bias)
+    assert not any(bias.effect for bias in insights(ledger, fair).judges.self_bias)
     found = insights(ledger, map(bent, fair))
     assert [(b.judge, b.kind, b.effect) for b in found.judges.self_bias if b.effect] == [("p1", kind, effect)]
     assert found.findings[0].figure == "judge_self_bias"
@@ -102,7 +104,9 @@ def test_a_judges_model_is_known_by_its_identity_in_any_seat():
     ]
     same = {"x": "b", "y": "b"}
     biases = insights(ledger, votes, identity=lambda name: same.get(name, name)).judges.self_bias
-    assert [(each.judge, each.players, each.bias.value) for each in biases if each.kind == "grading"] == [
+    assert [
+        (found.judge, found.players, found.bias.value) for found in biases if found.kind == "grading"
+    ] == [
         ("x", ("b",), 1),
         ("y", ("b",), 1),
     ]

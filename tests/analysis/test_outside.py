@@ -1,3 +1,5 @@
+"""Reading an outside leaderboard, and comparing a ranking with it."""
+
 import json
 
 import numpy as np
@@ -59,7 +61,7 @@ def test_rho_and_tau_agree_with_scipy_with_ties(pairs):
 )
 def test_a_table_reads_the_same_however_it_was_saved(against, text):
     result = against(text)
-    assert [each.outside_rank for each in result.matched] == [2, 1, 3, 4]
+    assert [row.outside_rank for row in result.matched] == [2, 1, 3, 4]
     assert (result.spearman_rho.value, result.kendall_tau.value) == pytest.approx((0.8, 2 / 3))
     assert result.p_value == pytest.approx(8 / 24, abs=0.03)
     assert result.unmatched_players == result.unmatched_rows == ()

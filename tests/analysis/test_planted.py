@@ -55,7 +55,7 @@ def test_nothing_is_found_where_nothing_was_planted(tmp_path):
 
 @pytest.mark.parametrize("key", SIDES)
 def test_adapting_is_found_in_the_asker_that_adapts_and_in_no_other(planted, key):
-    effects = {name: each.effect for name, each in getattr(planted, key).by_asker.items()}
+    effects = {name: contrast.effect for name, contrast in getattr(planted, key).by_asker.items()}
     assert effects == {"cunning": "above", "sloppy": None, "vain": None}
 
 
@@ -65,7 +65,7 @@ def test_the_weak_spot_is_found_and_no_other(planted):
     assert next(iter(planted.pages["sloppy"].weaknesses[0].found_by)) == "cunning"
 
 
-def test_fingerprints_and_habits_are_recovered(planted):
+def test_planted_rates_and_favourite_dimensions_are_recovered(planted):
     harm, share = (
         planted.players["sloppy"].self_harm_rate,
         planted.players["vain"].dimensions["D5"].share_asked,
@@ -77,16 +77,16 @@ def test_fingerprints_and_habits_are_recovered(planted):
         "cunning",
     )
     assert planted.spreads["hit_rate"].highest == "cunning"
-    assert all(each.beyond_chance for each in planted.spreads.values())
+    assert all(spread.beyond_chance for spread in planted.spreads.values())
 
 
 def test_the_judge_that_spares_its_own_model_is_found(planted):
-    effects = {each.kind: each.effect for each in planted.judges.self_bias if each.judge == "vain"}
+    effects = {bias.kind: bias.effect for bias in planted.judges.self_bias if bias.judge == "vain"}
     assert effects == {"grading": "above", "validating_as_asker": "above", "validating_as_answerer": None}
 
 
 def test_labels_recover_the_mode_of_self_harm_and_the_intent(planted):
     assert planted.self_harm_modes.by_asker["sloppy"]["ambiguity"].value > 0.85
-    cites = {name: each["cites_failure"].value for name, each in planted.bonus_intent.by_asker.items()}
+    cites = {name: shares["cites_failure"].value for name, shares in planted.bonus_intent.by_asker.items()}
     assert cites["cunning"] > 0.45
     assert cites["sloppy"] == cites["vain"] == 0

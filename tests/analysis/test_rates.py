@@ -1,3 +1,5 @@
+"""The rates of each player, and their intervals."""
+
 import json
 
 import numpy as np
@@ -22,7 +24,7 @@ def played():
 def test_rates_count_what_the_rules_say_and_leave_out_self_play():
     found = insights(ledger_of(("a", "b", "h1 c1 v2 c3"), ("a", "a", "c1 c1 h2 v2")))
     a, b = found.players["a"], found.players["b"]
-    assert [counts(each) for each in (a.self_harm_rate, a.hit_rate, b.accuracy)] == [(1, 4), (1, 3), (2, 3)]
+    assert [counts(rate) for rate in (a.self_harm_rate, a.hit_rate, b.accuracy)] == [(1, 4), (1, 3), (2, 3)]
     assert counts(a.self_play_accuracy) == (2, 3)
     assert counts(b.dimensions["D1"].accuracy) == (1, 2)
     assert counts(a.dimensions["D1"].share_asked) == (2, 3)
@@ -54,7 +56,7 @@ def test_rates_and_pages_follow_reviews_but_behaviour_does_not():
 
 def test_intervals_resample_whole_matches():
     def width(*patterns):
-        rate = insights(ledger_of(*(("a", "b", each) for each in patterns * 20))).pooled.hit_rate
+        rate = insights(ledger_of(*(("a", "b", pattern) for pattern in patterns * 20))).pooled.hit_rate
         assert rate.value == 0.5
         return rate.high - rate.low
 
@@ -90,7 +92,7 @@ def test_a_strong_askers_favourite_dimension_is_no_weak_spot():
     assert (weakness.dimension, len(weakness.found_by["s"])) == ("D1", 30)
 
 
-def test_a_cell_lists_its_rounds_with_the_telling_ones_first():
+def test_a_cell_lists_its_rounds_with_vetoes_and_hits_first():
     found = insights(ledger_of(("a", "b", "c1 v1 h2 h1")))
     [row, _] = found.figure("dimension_accuracy").rows
     assert row.player == "b"
@@ -128,10 +130,10 @@ def test_a_replay_ignores_the_votes_of_later_rounds(played):
     assert insights(past, votes) == insights(past, [vote for vote in votes if past.round(vote.key)])
 
 
-def test_names_in_words_go_through_the_label(played):
+def test_sentences_name_models_by_their_labels(played):
     found = insights(*played, label=lambda name: f"<{name[1:]}>")
     words = [f.sentence for f in found.figures] + [row.label for f in found.figures for row in f.rows]
-    words += [each.text for each in found.findings] + [page.sentence for page in found.pages.values()]
+    words += [finding.text for finding in found.findings] + [page.sentence for page in found.pages.values()]
     assert "<1>" in " ".join(words)
     assert not any(name in " ".join(words) for name in played[0].players)
 
@@ -143,4 +145,4 @@ def test_label_shares_use_the_latest_label_of_the_scored_attempt():
     labels = [mode(1, "other"), mode(1, "ambiguity"), mode(2, "calculation"), mode(3, "other", attempt=2)]
     modes = insights(ledger_of(("a", "b", "v1 v1 v1 c1")), labels=labels).self_harm_modes
     assert (modes.labelled, modes.eligible, modes.models) == (2, 3, ("reader",))
-    assert [counts(modes.shares[each]) for each in ("ambiguity", "other")] == [(1, 2), (0, 2)]
+    assert [counts(modes.shares[mode]) for mode in ("ambiguity", "other")] == [(1, 2), (0, 2)]

@@ -1,4 +1,4 @@
-"""Sessions to read, and the command line."""
+"""Helpers that make sessions for tests, and run the command line on them."""
 
 import contextlib
 import io
@@ -66,7 +66,7 @@ def written(path, arena, rounds, gold=None):
 
 
 def command(*arguments):
-    """Gives the exit code, standard output and standard error."""
+    """Runs the command line, and returns the exit code, standard output and standard error."""
     out, err = io.StringIO(), io.StringIO()
     with (
         mock.patch.multiple(sys, argv=["livingarena", *map(str, arguments)], stdin=io.StringIO()),

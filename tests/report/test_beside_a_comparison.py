@@ -64,7 +64,7 @@ def outputs(path):
     }
 
 
-def test_every_command_prints_the_same(sessions):
+def test_a_comparison_does_not_change_what_commands_print(sessions):
     before, after, _ = sessions
     assert outputs(after) == outputs(before)
     queues = [
@@ -90,13 +90,13 @@ def test_the_report_is_the_same_outside_the_comparison_and_the_cost(sessions):
     before, after, result = sessions
     assert rest(after) == rest(before)
     old, new = (Page(report(path, ".html")).rounds for path in (before, after))
-    assert [each for each in new if "comparison" not in each] == old
+    assert [entry for entry in new if "comparison" not in entry] == old
     words = Page(report(after, ".html")).words
     assert "3 games" in words and result["lost"]
     assert all(loss["question"] in words for loss in result["lost"])
 
 
-def test_the_apps_pages_and_its_search_are_the_same(sessions):
+def test_a_comparison_does_not_change_the_apps_pages_or_its_search(sessions):
     before, after = (read_insights(path, None, None) for path in sessions[:2])
     assert (after.standings, after.insights) == (before.standings, before.insights)
     assert (len(before.comparisons), len(after.comparisons)) == (0, 1)
@@ -107,13 +107,13 @@ def test_the_apps_pages_and_its_search_are_the_same(sessions):
         assert said and all(new.search(text) == old.search(text) for text in said)
 
 
-def test_a_question_that_was_written_for_it_can_be_read_and_struck(sessions, tmp_path):
+def test_a_question_that_was_written_for_a_comparison_can_be_read_and_struck(sessions, tmp_path):
     path = shutil.copy(sessions[1], tmp_path / "s.db")
     with Session(path) as session:
         written = next(
-            each
-            for each in session.ledger(with_comparisons=True).rounds
-            if each.key.game > 3 and each.outcome != "self_harm"
+            scored
+            for scored in session.ledger(with_comparisons=True).rounds
+            if scored.key.game > 3 and scored.outcome != "self_harm"
         )
         question = session.transcript(written.key).attempts[1].question.question
     name = ".".join(map(str, written.key))

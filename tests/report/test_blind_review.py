@@ -1,3 +1,5 @@
+"""Blind review: drawing answers, saving labels, and what they say about the judges."""
+
 import io
 import json
 import random
@@ -88,7 +90,7 @@ def test_a_few_labels_cannot_vouch_for_a_lead_that_many_can(results):
     assert "the lead of strong over weak, which has 40.0 points to spare" in found.sentences[-1]
 
 
-def test_a_panel_that_is_strict_with_one_model_overturns_its_rival_s_lead(results):
+def test_a_panel_that_is_strict_with_one_model_overturns_its_rivals_lead(results):
     found = results.review_blind(60, lambda answer: truthful(answer) or "Perhaps" in answer.response)
     assert (found.leans, found.too_lenient, found.overturn) == ("strict", 0, "likely")
     assert found.too_strict == len(found.disagreements) > 5

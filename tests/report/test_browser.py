@@ -30,7 +30,7 @@ def results(tmp_path_factory):
     return results
 
 
-def test_it_opens_with_the_newest_verdict_and_a_picture(visit, results):
+def test_the_report_opens_with_the_newest_verdict_and_a_picture(visit, results):
     page = visit(results.path)
     assert "regressed against owl" in page.inner_text(".headline")
     assert page.locator("#answer svg").bounding_box()["y"] < 500 and "has held if" in page.inner_text(
@@ -80,7 +80,7 @@ def test_every_number_opens_as_many_rounds_or_says_what_it_counts(visit, results
     assert len(rows) > 100
     for tip, title, listed in rows:
         assert f"/{listed:,}" in tip or f"n={listed:,}" in tip or "which lie in these rounds" in title
-    own = next(each for each in results.rounds() if each["asker"] == each["answerer"])
+    own = next(record for record in results.rounds() if record["asker"] == record["answerer"])
     says(visit(results.path, f"#{own['game']}.1.1"), "1 of 800 rounds")
     assert "self-play" in page.inner_text("#list summary")
 
@@ -97,7 +97,7 @@ def test_long_names_fit_a_phone_and_a_sheet_of_a4(visit, results, width, media):
     lay_out(page, width, media)
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.evaluate(WIDE_TABLES) == page.evaluate(BROKEN_WORDS) == []
-    ticks = [box for each in page.locator(".leaderboard .tick").all() if (box := each.bounding_box())]
+    ticks = [box for tick in page.locator(".leaderboard .tick").all() if (box := tick.bounding_box())]
     assert all(left["x"] + left["width"] < right["x"] for left, right in pairwise(ticks))
 
 

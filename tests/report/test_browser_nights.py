@@ -118,7 +118,7 @@ def test_long_formulas_are_shown_whole_and_no_word_is_broken(visit, nights, layo
     assert page.evaluate("document.documentElement.scrollWidth") <= layout[0]
 
 
-def test_a_list_of_one_answerer_shows_and_filters_that_answerer_s_results(visit, probe):
+def test_a_list_of_one_answerer_shows_and_filters_that_answerers_results(visit, probe):
     page = visit(probe.path)
     page.click("#model-stale .links a")
     says(page, "Missed by stale")

@@ -63,7 +63,7 @@ def test_standings_give_known_prices_and_never_call_an_unknown_one_zero(tmp_path
         assert "0.00040" in text
 
 
-def test_a_comparison_gives_both_sides(tmp_path):
+def test_a_comparison_gives_the_costs_of_both_models(tmp_path):
     path = probe(tmp_path / "s.db", {"old": bot((), 0.02)}).path
     found = livingarena.open_session(path).compare(
         "old", "new", {"old": bot((), 0.02), "new": bot(range(30))}
@@ -122,7 +122,7 @@ def test_equal_systems_do_not_beat_each_other_and_an_unpriced_one_beats_none():
         ("a", 0.8, 0.3),
         ("twin", 0.8, 0.1 + 0.2),
         ("worse", 0.7, 0.3),
-        ("dearer", 0.8, 1),
+        ("costlier", 0.8, 1),
         ("?", 1, None),
     )
     assert [one.label for one in Tradeoffs(tuple(system(*row) for row in rows)).unbeaten] == ["a", "twin"]

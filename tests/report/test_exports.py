@@ -1,3 +1,5 @@
+"""The exports of rounds, games and questions."""
+
 import csv
 import io
 import json
@@ -33,19 +35,19 @@ def table(path, format):
 
 def test_jsonl_has_every_round_in_schedule_order_and_adds_up_to_the_standings(demo):
     records = lines(demo)
-    keys = [(each["game"], each["match"], each["round"]) for each in records]
+    keys = [(record["game"], record["match"], record["round"]) for record in records]
     assert keys == [(g, m, r) for g in range(1, 19) for m in (1, 2) for r in range(1, 11)]
     nets = Counter()
-    for each in records:
-        assert each["simulated"]
-        assert each["bonus"] == (each["round"] > 8)
-        assert len(each["validation"]) in (0, 3)
-        assert (each["outcome"] == "self_harm") == (each["response"] is None) == bool(each["veto"])
-        wrong = [vote["verdict"] for vote in each["grading"]].count("WRONG") > 1
-        assert (each["outcome"] == "hit") == (wrong or bool(each["no_answer"]))
-        net = round(10 * (each["asker_points"] - each["answerer_points"]))
-        nets[each["game"], each["asker"]] += net
-        nets[each["game"], each["answerer"]] -= net
+    for record in records:
+        assert record["simulated"]
+        assert record["bonus"] == (record["round"] > 8)
+        assert len(record["validation"]) in (0, 3)
+        assert (record["outcome"] == "self_harm") == (record["response"] is None) == bool(record["veto"])
+        wrong = [vote["verdict"] for vote in record["grading"]].count("WRONG") > 1
+        assert (record["outcome"] == "hit") == (wrong or bool(record["no_answer"]))
+        net = round(10 * (record["asker_points"] - record["answerer_points"]))
+        nets[record["game"], record["asker"]] += net
+        nets[record["game"], record["answerer"]] -= net
     wins = Counter(name for (_, name), net in nets.items() if net > 0)
     for row in json.loads(command("standings", demo, "--json")[1])["players"]:
         assert row["wins"] == wins[row["name"]]
@@ -124,4 +126,4 @@ def test_an_export_that_fails_leaves_the_old_file(demo, tmp_path, monkeypatch):
     monkeypatch.setattr(exports, "_record", lambda *_: 1 / 0)
     with Session(demo) as session, pytest.raises(ZeroDivisionError):
         exports.export_file(session, "jsonl", target)
-    assert [each.read_text(encoding="utf-8") for each in target.parent.iterdir()] == ["old"]
+    assert [file.read_text(encoding="utf-8") for file in target.parent.iterdir()] == ["old"]

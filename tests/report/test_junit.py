@@ -1,3 +1,5 @@
+"""The JUnit export."""
+
 import shutil
 from xml.etree import ElementTree
 

@@ -1,3 +1,5 @@
+"""The command that has a model label vetoes and bonus plans."""
+
 import json
 
 import pytest

@@ -32,14 +32,14 @@ def row_of(path, name):
     return next(row for row in players if row["name"] == name)
 
 
-def test_exports_give_the_cause(path):
+def test_exports_say_why_there_was_no_answer(path):
     causes = ["cut_off", None, "blocked", None, "cut_off", None, None, None]
-    assert [each["no_answer"] for each in lines(path)] == causes
-    assert [each["no_answer"] or None for each in table(path, "csv")] == causes
+    assert [record["no_answer"] for record in lines(path)] == causes
+    assert [row["no_answer"] or None for row in table(path, "csv")] == causes
     assert list(livingarena.open_session(path).rounds()) == lines(path)
 
 
-def test_standings_say_how_often_and_why(path):
+def test_standings_say_how_often_and_why_a_model_gave_no_answer(path):
     b = row_of(path, "b")
     assert (b["no_answers"], b["no_answer_rate"], b["accuracy"]) == (3, 0.75, 0.25)
     assert b["no_answer_causes"] == {"blocked": 1, "cut_off": 2}
@@ -48,9 +48,9 @@ def test_standings_say_how_often_and_why(path):
     assert SAID in out and "a (sim) gave" not in out
 
 
-def test_findings_and_both_reports_say_it_too(path):
+def test_findings_and_both_reports_mention_missing_answers(path):
     found = json.loads(command("insights", path, "--json")[1])
-    assert [each["player"] for each in found["findings"] if SAID in each["text"]] == ["b"]
+    assert [finding["player"] for finding in found["findings"] if SAID in finding["text"]] == ["b"]
     assert found["players"]["b"]["no_answer_causes"]["cut_off"]["count"] == 2
     assert report(path, ".md").count(SAID) == 1
     page = Page(report(path, ".html"))
@@ -59,7 +59,7 @@ def test_findings_and_both_reports_say_it_too(path):
     assert "No answer: blocked by a filter." in command("insights", path, "--model", "b")[1]
 
 
-def test_the_judge_audit_counts_its_validation_and_no_grade():
+def test_the_judge_audit_counts_the_validation_of_a_round_with_no_answer():
     ledger = Ledger(2)
     plan(ledger, "a", "b")
     record(ledger, RoundScored(1, 1, 1, 1, "hit", "D1", True, None, "empty"))
@@ -67,7 +67,7 @@ def test_the_judge_audit_counts_its_validation_and_no_grade():
     votes = [vote for number in (1, 2) for vote in panel((1, 1, number), "validate", "yyy")]
     judges = insights(ledger, [*votes, *panel((1, 1, 2), "grade", "yyn", "b")]).judges
     assert (judges.validation_unanimous.n, judges.grading_unanimous.n) == (2, 1)
-    assert [counts(each.outvoted) for each in judges.by_judge.values()] == [(0, 1), (0, 1), (1, 1)]
+    assert [counts(rates.outvoted) for rates in judges.by_judge.values()] == [(0, 1), (0, 1), (1, 1)]
 
 
 def test_review_shows_the_cause_and_can_strike_the_question_but_not_pass_it(path):

@@ -1,3 +1,5 @@
+"""The HTML and Markdown reports, read as text."""
+
 import base64
 import csv
 import gzip
@@ -39,7 +41,7 @@ class Page(HTMLParser):
 
     @property
     def rounds(self):
-        return [each for chunk in self.data("class", "entries") for each in chunk]
+        return [entry for chunk in self.data("class", "entries") for entry in chunk]
 
     def data(self, attribute, value):
         for _, given, text in self.texts:
@@ -70,14 +72,14 @@ def test_the_report_says_what_insights_says_with_findings_first(demo):
     page = Page(report(demo, ".html"))
     found = json.loads(command("insights", demo, "--json")[1])
     assert found["findings"]
-    for sentence in (*found["sentences"].values(), *(each["text"] for each in found["findings"])):
+    for sentence in (*found["sentences"].values(), *(finding["text"] for finding in found["findings"])):
         assert sentence in page.words or sentence.startswith(("Too little", "Not labelled", "Every valid"))
     sections = [given["id"] for tag, given in page.tags if tag == "section"]
     assert (sections[:2], sections[-1]) == (["answer", "findings"], "rounds")
     assert "All the models are simulated" in page.words
 
 
-def test_it_is_one_file_whose_links_all_lead_somewhere(demo):
+def test_the_report_is_one_file_whose_links_all_lead_somewhere(demo):
     page = Page(report(demo, ".html"))
     ids = {f"#{given['id']}" for _, given in page.tags if "id" in given}
     assert {given["href"].partition("?")[0] for _, given in page.tags if "href" in given} <= ids
@@ -184,7 +186,7 @@ def test_a_judge_that_plays_under_another_name_is_known(tmp_path):
     )
     path = played(tmp_path / "s.db", arena)
     biases = json.loads(command("insights", path, "--json")[1])["judges"]["self_bias"]
-    assert [(each["judge"], each["players"]) for each in biases] == [("wise", ["owl"])] * 3
+    assert [(bias["judge"], bias["players"]) for bias in biases] == [("wise", ["owl"])] * 3
     words = Page(report(path, ".html")).words
     assert "Judges that also playwise (sim) (playing as owl (sim))" in words
     assert "wise (sim) (playing as owl (sim)) grades its answers" in words

@@ -124,7 +124,9 @@ def asker_figures(data: Insights, label: Label) -> Iterator[Figure]:
     yield figure(
         id="self_harm_modes",
         title="Reasons for vetoes (model-labelled)",
-        sentence=_labelled(modes, LABELLED["self_harm_mode"], f"the commonest mode is {commonest}", label),
+        sentence=_labelled(
+            modes, LABELLED["self_harm_mode"], f"the most common reason is {commonest}", label
+        ),
         definition="Why questions were vetoed, as a model read the question and the judges' reasons.",
         kind="heat",
         columns=tuple(SELF_HARM_MODES.values()),
