@@ -47,7 +47,7 @@ async def answer(attempt: AttemptContext, answerer: str, sample: int, in_game: b
     try:
         ended = await attempt.consult(answerer, "answer", prompt, lambda call: call, about=about)
         given.cut_off = ended.ending == "truncated"
-        given.seconds, given.usd, given.contexts = ended.seconds, ended.usd, ended.contexts
+        given.contexts = ended.contexts
         given.text = await rules.finish_answer(attempt, about, prompt, ended.text)
     except Undecided as error:
         # A vendor's server may fail on a request, but the user's own system is what is being tested.

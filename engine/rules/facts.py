@@ -369,10 +369,6 @@ class AnswerGiven(RoundFact):
     no_answer: NoAnswer | None = None
     """Why the model gave no answer, or None if it gave one. If set, the text is empty and is not graded."""
     sample: int = 0
-    seconds: float | None = None
-    """The seconds that the last call for this answer took."""
-    usd: float | None = None
-    """The dollars that the last call for this answer cost, or None if the price is unknown."""
     contexts: str | None = None
     """The passages that the last call for this answer retrieved, as in `CallEnded.contexts`."""
 

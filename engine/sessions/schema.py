@@ -51,8 +51,7 @@ DEFINITIONS = {
     "filings": f"{_ROUND}, status TEXT, dimension TEXT, fingerprint INT, author TEXT, name TEXT, "
     "gold_digest INT, passage INT, gold TEXT, source TEXT, columns TEXT, kind TEXT",
     "programs": f"{_ROUND}, python TEXT, output TEXT, fault TEXT, dimension TEXT",
-    "answers": f"{_ROUND}, answerer TEXT, sample INT, cut_off BOOL, no_answer TEXT, seconds REAL, usd REAL, "
-    "text TEXT, contexts TEXT",
+    "answers": f"{_ROUND}, answerer TEXT, sample INT, cut_off BOOL, no_answer TEXT, text TEXT, contexts TEXT",
     "votes": f"{_ROUND}, step TEXT, answerer TEXT, seat INT, judge TEXT, verdict TEXT, category TEXT, "
     f"{_SAMPLE}",
     "votes_texts": f"{_SEQ}, explanation TEXT",

@@ -28,9 +28,6 @@ _CALL = f"{_PLACE}, purpose, subject, seat, ask, model"
 def to_format_3(db: sqlite3.Connection) -> Migration:
     _define_functions(db)
     of_call = "sample_of(subject, generation), " + _basis("purpose", "old.subject")
-    last_call = f"""FROM {{calls}} WHERE {_SAME_QUESTION} AND purpose = 'answer' AND subject = old.answerer
-        AND sample_of(subject, generation) = sample_of(old.answerer, old.generation) AND seat = 0
-        ORDER BY seq DESC"""
     copied = f"""SELECT 1 FROM {{answers}} WHERE {_SAME_QUESTION} AND answerer = old.answerer
         AND seq < old.seq AND sample_of(answerer, generation) = sample_of(old.answerer, old.generation)"""
     tables = {
@@ -38,7 +35,7 @@ def to_format_3(db: sqlite3.Connection) -> Migration:
         "calls": f"""SELECT {_CALL}, start, ending, usd, confirmed, seconds, input_tokens, cached_tokens,
             output_tokens, reasoning_tokens, reported_model, max_tokens, {of_call} FROM {{calls}} AS old""",
         "answers": f"""SELECT {_PLACE}, answerer, sample_of(answerer, generation), cut_off, no_answer,
-            (SELECT seconds {last_call}), (SELECT usd {last_call}), text, NULL FROM {{answers}} AS old
+            text, NULL FROM {{answers}} AS old
             WHERE generation = sample_of(answerer, generation) OR NOT EXISTS ({copied})""",
         "votes": f"""SELECT {_PLACE}, step, answerer, seat, judge, verdict, category,
             sample_of(answerer, generation), {_basis("step", "old.answerer")} FROM {{votes}} AS old""",
