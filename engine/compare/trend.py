@@ -52,6 +52,7 @@ class Failure:
     confirmed: bool
     """Whether the question was asked again in this comparison, and the loss came back."""
     key: RoundKey = field(metadata={"json": False})
+    attempt: int = field(metadata={"json": False})
 
 
 _FAILURE_IN_JSON = tuple(one.name for one in fields(Failure) if one.metadata.get("json", True))
@@ -80,7 +81,17 @@ class _History:
         question = self.questions[position]
         text, name = self._texts[question.id], question_name(question)
         source = text.source or round_name(question.key)
-        return Failure(name, question.dimension, text.text, text.gold, source, times, confirmed, question.key)
+        return Failure(
+            name,
+            question.dimension,
+            text.text,
+            text.gold,
+            source,
+            times,
+            confirmed,
+            question.key,
+            question.id.attempt,
+        )
 
 
 class Checkpoint:

@@ -1,4 +1,4 @@
-"""The positions of things in the report's charts. They are percentages, so text keeps its size at any width."""
+"""The positions of things in the report's charts. They are percentages, so text never shrinks."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence

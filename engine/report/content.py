@@ -110,7 +110,7 @@ class Report:
         column: str | None = None,
         comparison: int | None = None,
     ) -> "Report":
-        """Builds the report of a session, as of `ledger` or now. `write_report` explains the other arguments."""
+        """Builds a session's report as of `ledger` or now. `write_report` explains the other arguments."""
         arena, ledger = session.arena, ledger or session.ledger()
         table = session_standings(session, ledger)
         fitting = _COMPARED_QUESTIONS // max(len(ledger.bank.questions), 1)

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
@@ -12,13 +13,15 @@ from markupsafe import Markup
 
 from livingarena.engine.analysis.causes import CAUSES, shown_contexts
 from livingarena.engine.compare.history import paired_results, saved_records
+from livingarena.engine.compare.results import Comparison
 from livingarena.engine.compare.saved import SavedComparison
 from livingarena.engine.report.content import Report
 from livingarena.engine.report.highlighting import highlighted
 from livingarena.engine.rules.bank import Result
 from livingarena.engine.rules.listing import entries
-from livingarena.engine.rules.types import NO_ANSWER_CAUSES, RoundKey
+from livingarena.engine.rules.types import NO_ANSWER_CAUSES, QuestionId, RoundKey
 from livingarena.engine.sessions.exports import round_records, turn_record
+from livingarena.engine.sessions.reviews import round_name
 from livingarena.engine.subjects.code import program_in
 from livingarena.engine.text import printable
 
@@ -44,25 +47,33 @@ class Entries:
 
     def __init__(self, report: Report) -> None:
         self._report = report
-        self._numbers = {(0, entry.key): number for number, entry in enumerate(entries(report.ledger))}
-        """The position of each entry, by its comparison's number (0 for a round) and its key."""
         self._lists: dict[tuple[int, ...], int] = {}
         self._named_lists: dict[str, tuple[int, ...]] = {}
-        self._compared = list(_compared_questions(report))
-        for question in self._compared:
-            self._numbers[question.record.number, question.candidate.key] = len(self._numbers)
+        rounds = [entry.key for entry in entries(report.ledger)]
+        self._rounds = {key: number for number, key in enumerate(rounds)}
+        self._compared = dict(enumerate(_compared_questions(report), len(rounds)))
+        """The comparisons' entries, by their positions."""
+        self._compared_at: dict[tuple[int, RoundKey], list[int]] = defaultdict(list)
+        """Their positions, by comparison and place. A round that was set aside can have two questions."""
+        for number, question in self._compared.items():
+            self._compared_at[question.record.number, question.candidate.key].append(number)
 
     def numbers(self, keys: Iterable[RoundKey], comparison: int = 0) -> tuple[int, ...]:
-        """The positions of the entries with these keys, among the rounds or in a comparison."""
-        positions = (self._numbers.get((comparison, key)) for key in keys)
-        found = tuple(number for number in positions if number is not None)
-        return tuple(sorted(found)) if comparison else found
+        """Returns the positions of the entries at these places, among the rounds or in a comparison."""
+        if comparison:
+            return tuple(sorted({n for key in keys for n in self._compared_at.get((comparison, key), ())}))
+        return tuple(self._rounds[key] for key in keys if key in self._rounds)
 
     def differing(self, keys: Iterable[RoundKey], comparison: int) -> tuple[int, ...]:
-        """The `numbers` of those of a comparison's questions that only one of its models passed."""
-        first = len(self._numbers) - len(self._compared)
-        questions = {number: self._compared[number - first] for number in self.numbers(keys, comparison)}
-        return tuple(n for n, found in questions.items() if found.baseline.correct != found.candidate.correct)
+        """Returns the `numbers` of a comparison's questions that only one of its two models passed."""
+        found = ((number, self._compared[number]) for number in self.numbers(keys, comparison))
+        return tuple(number for number, pair in found if pair.baseline.correct != pair.candidate.correct)
+
+    def lost(self, comparison: Comparison) -> tuple[int, ...]:
+        """Returns the positions of the questions that a comparison lost."""
+        lost = {QuestionId(loss.key, loss.attempt) for loss in comparison.lost}
+        numbers = self.numbers((question.key for question in lost), comparison.number)
+        return tuple(number for number in numbers if self._compared[number].candidate.question.id in lost)
 
     def link(
         self, numbers: tuple[int, ...], name: Iterable[object], title: str, answerer: str | None = None
@@ -100,7 +111,7 @@ class Entries:
         for record in round_records(self._report.session, ledger):
             question = ledger.question(RoundKey(record["game"], record["match"], record["round"]))
             yield record | {"id": question.name} if question and question.name else record
-        yield from map(self._compared_record, self._compared)
+        yield from map(self._compared_record, self._compared.values())
 
     def _compared_record(self, compared: _ComparedQuestion) -> dict[str, Any]:
         question, turns = compared.candidate.question, []
@@ -116,6 +127,7 @@ class Entries:
             record |= {"program": program_in(record["question"]), "output": run.output, "python": run.python}
         return record | {
             "id": question.name or None,
+            "name": entry_name(compared.record.number, question.key, question.id.attempt),
             "kind": question.kind,
             "dimension": question.dimension,
             "comparison": compared.record.number,
@@ -142,6 +154,14 @@ class Entries:
         if isinstance(value, str):
             return printable(self._report.arena.label(value) if field in _MODEL_FIELDS else value)
         return value
+
+
+def entry_name(comparison: int, key: RoundKey, attempt: int) -> str:
+    """Returns the name of a comparison's question in an address, such as `comparison-3/12.1.7`.
+
+    If the round was played again with a new question, the attempt follows, as in `comparison-3/12.1.7/2`.
+    """
+    return f"comparison-{comparison}/{round_name(key)}" + (f"/{attempt}" if attempt > 1 else "")
 
 
 def _compared_questions(report: Report) -> Iterator[_ComparedQuestion]:

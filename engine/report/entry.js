@@ -13,7 +13,7 @@ function make(tag, className, ...children) {
 
 const placeOf = (entry) => `${entry.game}.${entry.match}.${entry.round}`;
 // The name of an entry in an address, such as 12.1.7 or comparison-3/12.1.7.
-const nameOf = (entry) => (entry.comparison ? `comparison-${entry.comparison}/` : "") + placeOf(entry);
+const nameOf = (entry) => entry.name ?? placeOf(entry);
 const disagree = (votes) => new Set(votes.map((vote) => vote.verdict).filter(Boolean)).size > 1;
 const signed = (points) => (points > 0 ? "+" : "") + points;
 

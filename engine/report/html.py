@@ -15,7 +15,7 @@ from livingarena.engine.analysis.wording import bounds, points
 from livingarena.engine.compare.wording import about_losses
 from livingarena.engine.report import charts
 from livingarena.engine.report.content import Report
-from livingarena.engine.report.entries import Entries
+from livingarena.engine.report.entries import Entries, entry_name
 from livingarena.engine.report.page import RULINGS, Page
 from livingarena.engine.sessions.reviews import round_name
 from livingarena.engine.text import counted, day, printable
@@ -50,6 +50,7 @@ def html(report: Report) -> Iterator[str]:
         report=report,
         entries=Entries(report),
         round_name=round_name,
+        entry_name=entry_name,
         day=day,
         points=points,
         bounds=bounds,

@@ -5,7 +5,7 @@ from functools import cached_property
 from livingarena.engine.analysis.records import Figure, Row
 from livingarena.engine.compare.results import Loss
 from livingarena.engine.report.content import Report
-from livingarena.engine.rules.types import RoundKey
+from livingarena.engine.rules.types import QuestionId, RoundKey
 from livingarena.engine.sessions.reviews import place_name
 
 RULINGS = {
@@ -29,10 +29,13 @@ class Page:
             self.outcomes["hit"] = "Missed"
 
     @cached_property
-    def losses(self) -> dict[RoundKey, Loss]:
+    def losses(self) -> dict[QuestionId, Loss]:
         """The questions that the newest comparison lost, with the confirmed ones first."""
         lost = self._report.comparisons[-1].lost if self._report.comparisons else ()
-        return {loss.key: loss for loss in sorted(lost, key=lambda loss: not loss.confirmed)}
+        return {
+            QuestionId(loss.key, loss.attempt): loss
+            for loss in sorted(lost, key=lambda loss: not loss.confirmed)
+        }
 
     @property
     def askers(self) -> list[str]:

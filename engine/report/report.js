@@ -3,7 +3,7 @@
 //   #rounds?list=…&text=…&open=…       a list that a link opened, the filters, and the entry that is open
 const PAGE = 40;
 const PLACE = /^\d+\.\d+\.\d+$/;
-const ENTRY_NAME = /^(comparison-\d+\/)?\d+\.\d+\.\d+$/;
+const ENTRY_NAME = /^(comparison-\d+\/)?\d+\.\d+\.\d+(\/\d+)?$/;
 const listLinks = new Map([...document.querySelectorAll("a[data-list]")].map((link) => [stateOf(link.hash).get("list"), link]));
 let entries = [], lists = [], found = [], state = new URLSearchParams(), cameFrom = null;
 
@@ -61,7 +61,11 @@ function matching(among, { text, asker, dimension, answerer, outcome, kind }) {
 function describe(link, among) {
   const number = (count) => count.toLocaleString("en");
   if (link) return `${found.length < among.length ? `${number(found.length)} of ` : ""}${number(among.length)} listed · ${link.dataset.title}`;
-  if (state.has("list") || state.has("link")) return "This report does not have the list that the address names.";
+  const isMissingList = state.has("list") || state.has("link");
+  const [, comparison] = /^comparison-(\d+)\//.exec(state.get("list") ?? state.get("text")) ?? [];
+  const advice = comparison ? ` A report that is written with --comparison ${comparison} may have it.` : "";
+  if (isMissingList) return `This report does not have the list that the address names.${advice}`;
+  if (comparison && !found.length) return `This report does not have the question that the address names.${advice}`;
   const compared = found.filter(({ entry }) => entry.comparison).length;
   const rounds = `${number(found.length - compared)} of ${number(entries.filter((entry) => !entry.comparison).length)} rounds`;
   return compared ? `${rounds}, and ${number(compared)} from comparisons` : rounds;

@@ -89,7 +89,7 @@ def test_a_column_can_be_named(against):
         ("", "No row holds"),
         ("gpt-5.5,20\nmine,40\n", "no header row"),
         ("model,score\ngpt-5.5,1,5\nmine,2\n", "Line 2 has more cells"),
-        ("model;score\ngpt-5.5;1,400\nmine;900\n", "thousands or decimals"),
+        ("model;score\ngpt-5.5;1,400\nmine;900\n", "thousands or a decimal"),
         ("model;score\ngpt-5.5;1,5\nmine;2.5\n", "decimal point and some"),
         ("model,score\ngpt-5.5,2\nllama-4,3\nmine,good\n", 'Line 4: "good"'),
         ("model,score\ngpt-5.5,2\nGPT 5.5,3\n", "lines 2 and 3"),

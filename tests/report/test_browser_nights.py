@@ -95,10 +95,10 @@ def test_saved_addresses_mean_the_same_in_a_later_report(visit, nights, copied):
         assert (page.inner_text("#count"), page.locator("#list .key").all_inner_texts()) == shown
 
 
-@pytest.mark.parametrize("saved", ["#rounds?link=146", "#rounds?list=missed/nobody"])
-def test_an_address_of_an_unknown_list_says_so(visit, nights, saved):
+@pytest.mark.parametrize("saved", ["#rounds?link=146", "#rounds?list=missed/nobody", "#comparison-99/0.1.1"])
+def test_an_address_of_an_unknown_list_or_question_says_so(visit, nights, saved):
     page = visit(nights, saved)
-    assert "does not have the list" in page.inner_text("#count") and not page.locator("#list details").count()
+    assert "does not have the" in page.inner_text("#count") and not page.locator("#list details").count()
 
 
 @pytest.mark.parametrize("layout", [DESKTOP, PHONE, A4])
