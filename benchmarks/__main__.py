@@ -21,6 +21,7 @@ OTHERS = (
     "judge",
     "probe",
     "update",
+    "priority",
 )
 
 

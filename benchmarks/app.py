@@ -1,18 +1,19 @@
 """How quick the app is, through a real pseudo-terminal of 120x40. It needs a POSIX system.
 
 Each figure is the wall time from starting the process, or writing a key, until the text that shows the
-result has been read from the terminal. Beside it is the median CPU time of the thread that draws (on Linux),
-which a busy machine changes less. Bytecode is compiled by a start that is not counted.
+result has been read from the terminal. Beside it is the CPU time of all the app's threads (on Linux), which
+a busy machine changes less. Bytecode is compiled by a start that is not counted.
 
 - First frame: `livingarena-tui`, and `livingarena-tui demo` until its scoreboard shows.
-- Opening: from Enter among the saved sessions until the last round is on screen; and likewise from the
+- Opening: from Enter among the saved sessions until the story tab shows the count of rounds; and likewise from the
   start of the process for `livingarena-tui replay SAMPLE`.
 - Seeking: a tenth of the session at a time, 0.2 to 0.8 s apart, so that some seeks meet the intervals being
   worked out, until the timeline, the table and the round are drawn for the new moment.
 - Keys under load: 1,100 matches with one judge, so one call each, through the openai SDK to a mock server in
   another process. Each reply streams in 200 chunks, 20 a second. The keys move the cursor, sort, change
   how the round is shown, and go round all seven tabs, which lays the whole screen out anew.
-  The calls in flight are read from the Models tab.
+  The calls in flight are read from the Models tab. The default number of laps lasts through two full
+  garbage collections, and every collection is timed.
 """
 
 import argparse
@@ -259,7 +260,7 @@ def main():
     if options.only in (None, "keys"):
         fields = (10,) if options.quick else (10, 50)
         for players in (options.players,) if options.players else fields:
-            keys_under_load(players, options.laps or (2 if options.quick else 10))
+            keys_under_load(players, options.laps or (2 if options.quick else 30))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What lets the screen go before other threads. Measure any change with `benchmarks/app.py`.
+"""What lets the screen go before other threads. Measure any change with `benchmarks/priority.py`.
 
 The event loop claims priority whenever it has work, and the engine then waits in `ui_priority.give_way`.
 """
