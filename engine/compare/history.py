@@ -90,7 +90,7 @@ def are_twins(arena: Arena, terms: ComparisonTerms) -> bool:
 
 
 def only_questions(arena: Arena, ledger: Ledger, record: SavedComparison) -> set[QuestionId]:
-    """If the baseline may not be asked again, the questions that it answered before. Else none."""
+    """The questions to which a comparison is limited since its baseline cannot be asked. Empty if it can."""
     baseline = record.terms.baseline
     if not (are_twins(arena, record.terms) or (baseline in arena.retired and baseline not in arena.judges)):
         return set()
@@ -127,7 +127,7 @@ def paired_results(
 
 
 def gather(ledger: Ledger, record: SavedComparison, reviewed: bool = True) -> PairedResults:
-    """The two models' grades as they stood when the comparison ended, or stand now.
+    """Collects the two models' grades as they stood when the comparison ended, or as they stand now.
 
     Unless `reviewed`, they are the judges' own grades, and a struck question counts if both answered it.
     """
@@ -230,7 +230,7 @@ def _earlier_grades(bank: Bank, record: SavedComparison, questions: int) -> dict
 
 
 def sides(arena: Arena, terms: ComparisonTerms) -> dict[str, Side]:
-    """The two models, and any other name under which one of them plays or judges."""
+    """The side of each of the two models, by its name and by any other under which it plays or judges."""
     known: dict[object, Side] = {
         arena.spec(terms.candidate).identity: "candidate",
         arena.spec(terms.baseline).identity: "baseline",
@@ -241,6 +241,7 @@ def sides(arena: Arena, terms: ComparisonTerms) -> dict[str, Side]:
 
 
 def fairness_flags(arena: Arena, ledger: Ledger, record: SavedComparison) -> Iterator[str]:
+    """Yields a sentence for each thing that may make the comparison unfair or unchecked."""
     terms = record.terms
     if are_twins(arena, terms):
         twins = f"{arena.label(terms.baseline)} is called exactly as {arena.label(terms.candidate)} is"
@@ -281,6 +282,7 @@ def _about_one_file(arena: Arena, ledger: Ledger, record: SavedComparison) -> st
 
 
 def comparison(session: Session, arena: Arena, ledger: Ledger, record: SavedComparison) -> Comparison:
+    """Works out a comparison's result from the session. `ledger` must include comparisons."""
     baseline, _ = paired_results(ledger.bank.as_of(record.ended), record)
 
     def texts(item: Item) -> tuple[str, str, str, str, str]:
