@@ -273,8 +273,8 @@ class _Replayed:
             at = int(request.user.split()[1])
             is_right = self.bank.result(self.name, at, self.asked[self.name, at])
             self.asked[self.name, at] += 1
-            # The first line keeps replies from sharing a grade, unless one steady model gave both.
+            # The first line makes a reply unlike any other, unless a steady model gives it again.
             take = self.asked[self.name, at] if self.bank.baseline.ndim > 1 else ""
-            return Reply("complete", f"{self.name} {take}\n{self.lines[at][0] if is_right else _SLIP}")
+            return Reply("complete", f"{self.name} {at} {take}\n{self.lines[at][0] if is_right else _SLIP}")
         right = not dict(read_blocks(request.user))["reply"].endswith(_SLIP)
         return Reply("complete", json.dumps({"explanation": "", "verdict": "CORRECT" if right else "WRONG"}))
