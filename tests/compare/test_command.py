@@ -97,19 +97,19 @@ def test_a_served_candidate_sees_only_the_question_and_cannot_drive_the_terminal
         }
 
 
-@pytest.mark.parametrize("found_by_probe", [True, False])
+@pytest.mark.parametrize("found_by_preflight", [True, False])
 def test_a_mistyped_model_leaves_no_comparison_and_can_be_corrected(
-    path, command, monkeypatch, found_by_probe
+    path, command, monkeypatch, found_by_preflight
 ):
-    async def probe(_):
-        return Reply("unknown_model") if found_by_probe else None
+    async def preflight(_):
+        return Reply("unknown_model") if found_by_preflight else None
 
     with MockVendor(
         lambda seen: "Final answer: 1" if seen.model == "mock" else Fault("unknown_model")
     ) as vendor:
         serve(path, vendor, "mcok")
         with monkeypatch.context() as patch:
-            patch.setattr("livingarena.engine.providers.remote.chat.ChatModel.probe", probe)
+            patch.setattr("livingarena.engine.providers.remote.chat.ChatModel.preflight", preflight)
             assert command()[0] == 2
         with Session(path) as session:
             assert comparisons(session) == []
