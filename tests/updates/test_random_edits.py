@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -71,18 +72,28 @@ def edit_run_and_kill(lab, seed):
     lab.run(FRESH)
 
 
+# Two sessions never take the same time over an answer, so times are left out of what is compared.
+NO_TIMES = {"seconds_p50": None, "seconds_p95": None}
+
+
+def without_times(text):
+    return re.sub(r" *\\?<?[\d.]+ s\b *", " ", text)
+
+
 def from_the_api(path):
     results = livingarena.open_session(path)
     kept = ("id", "answerer", "question", "gold", "dimension", "source", "response", "correct")
     answers = sorted([row[name] for name in kept] for row in results.answers())
     dimensions = {name: player.dimensions for name, player in results.insights().players.items()}
-    return results.standings(), answers, dimensions
+    table = results.standings()
+    players = tuple(replace(row, **NO_TIMES) for row in table.players)
+    return replace(table, players=players), answers, dimensions
 
 
 def from_the_report(path):
     """The report's first table, which is the standings."""
     livingarena.open_session(path).report("report.md")
-    return re.search(r"(^\|.*\n)+", Path("report.md").read_text(), re.MULTILINE)[0]
+    return without_times(re.search(r"(^\|.*\n)+", Path("report.md").read_text(), re.MULTILINE)[0])
 
 
 async def from_the_app(path):
@@ -90,7 +101,8 @@ async def from_the_app(path):
         await pilot.press("$")
         row = re.compile(r"(?:ant|bee) +\d+(?:\.\d)?%.*")
         await until(pilot, lambda: len(row.findall(screen_text(pilot.app))) >= 2)
-        return row.findall(screen_text(pilot.app))
+        await until(pilot, lambda: "…" not in "".join(row.findall(screen_text(pilot.app))))
+        return [without_times(line).split() for line in row.findall(screen_text(pilot.app))]
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -98,7 +110,8 @@ def test_the_api_the_commands_and_the_report_agree_with_a_fresh_session(lab, com
     edit_run_and_kill(lab, seed)
     assert from_the_api(SESSION) == from_the_api(FRESH)
     updated, fresh = (json.loads(command("standings", path, "--json").out) for path in (SESSION, FRESH))
-    assert updated["players"] == fresh["players"] and all(row["faced"] for row in fresh["players"])
+    assert [row | NO_TIMES for row in updated["players"]] == [row | NO_TIMES for row in fresh["players"]]
+    assert all(row["faced"] for row in fresh["players"])
     assert from_the_report(SESSION) == from_the_report(FRESH) and "bee" in from_the_report(FRESH)
 
 
