@@ -2,7 +2,6 @@
 
 import io
 import json
-import random
 import re
 import shutil
 from types import SimpleNamespace
@@ -10,11 +9,9 @@ from types import SimpleNamespace
 import pytest
 
 import livingarena
+from harness.blind_labels import graded, reviews
 from livingarena.engine.analysis.agreement import Claim, ReplyKey, inflation
 from livingarena.engine.play.opening import started
-from livingarena.engine.rules.bank import Question, Result
-from livingarena.engine.rules.facts import AnswerGraded
-from livingarena.engine.rules.types import QuestionId, RoundKey
 from livingarena.engine.sessions.writer import Writer
 from tests.report.sessions import command
 from tests.sim.table import FLAWLESS
@@ -165,25 +162,12 @@ def test_a_label_must_be_true_false_or_none(results):
     assert results.review_blind(3, lambda _: None).labelled == 0
 
 
-def result(number, reply, correct):
-    question = Question(0, QuestionId(RoundKey(0, 1, number), 1), None, None, "")
-    return Result(question, AnswerGraded(0, 1, number, 1, "", "correct" if correct else "wrong", reply=reply))
-
-
 def test_errors_on_replies_that_both_sides_gave_cancel():
-    same = [result(number, 1, number % 2) for number in range(50)]
-    labels = {ReplyKey.of(graded): not graded.correct for graded in same[:10]}
+    same = [graded(number, 1, number % 2) for number in range(50)]
+    labels = {ReplyKey.of(result): not result.correct for result in same[:10]}
     assert inflation(Claim("", [same], [same], 0.01), labels) == (0, 0, 0)
 
 
 @pytest.mark.parametrize(("lenient", "strict"), [(0.02, 0.02), (0.15, 0.0), (0.3, 0.3)])
 def test_the_upper_bound_covers_what_the_errors_are_really_worth(lenient, strict):
-    rng, missed = random.Random(1), 0
-    ours, theirs = ([result(number, reply, number % 5) for number in range(200)] for reply in (1, 2))
-    for _ in range(200):
-        truth = {ReplyKey.of(graded): graded.correct and rng.random() > lenient for graded in ours}
-        truth |= {ReplyKey.of(graded): graded.correct or rng.random() < strict for graded in theirs}
-        worth = sum(truth[ReplyKey.of(b)] - truth[ReplyKey.of(a)] for a, b in zip(ours, theirs, strict=True))
-        labels = {key: truth[key] for key in rng.sample(list(truth), 30)}
-        missed += inflation(Claim("", [ours], [theirs], 0), labels)[2] < worth / 200
-    assert missed <= 10
+    assert sum(1 for worth, upper in reviews(lenient, strict, 200) if upper < worth) <= 10
