@@ -31,6 +31,7 @@ from livingarena.engine.rules.facts import (
     RoundScored,
     SampleBegun,
 )
+from livingarena.engine.rules.hunt_facts import GameAimed, HuntBegun, PatternsDescribed
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions import migrations
 from livingarena.engine.sessions.file import writer_lock
@@ -83,6 +84,7 @@ def test_format_1_reads_as_its_release_read_it_and_is_not_changed(path, tmp_path
     results.report(tmp_path / "report.html")
     assert status.summarise(path).state == "unfinished"
     assert {kind for kind, facts in every_fact(path).items() if not facts} == {
+        *(HuntBegun, GameAimed, PatternsDescribed),
         *(PassagesDealt, ConflictFound, ProgramRun, QuestionFiled, ModelRetired),
         *(PanelSeated, DocumentsRead, PromptChanged, ComparisonNoted, SampleBegun),
         *(ComparisonSummarised, BlindLabelGiven),
