@@ -5,8 +5,8 @@ result has been read from the terminal. Beside it is the CPU time of all the app
 a busy machine changes less. Bytecode is compiled by a start that is not counted.
 
 - First frame: `livingarena-tui`, and `livingarena-tui demo` until its scoreboard shows.
-- Opening: from Enter among the saved sessions until the story tab shows the count of rounds; and likewise from the
-  start of the process for `livingarena-tui replay SAMPLE`.
+- Opening: from Enter among the saved sessions until the story tab shows the count of rounds; and likewise
+  from the start of the process for `livingarena-tui replay SAMPLE`.
 - Seeking: a tenth of the session at a time, 0.2 to 0.8 s apart, so that some seeks meet the intervals being
   worked out, until the timeline, the table and the round are drawn for the new moment.
 - Keys under load: 1,100 matches with one judge, so one call each, through the openai SDK to a mock server in
