@@ -76,9 +76,10 @@ def test_a_session_shows_what_its_release_showed_before_and_after_migration(kind
     livingarena.open_session(path).report("report.html")
     assert contents(path) == before and sql(path, "PRAGMA user_version") == [(2,)]
     then["answers"] = without_copies(then["answers"])
-    # The note on how sure an order is has been reworded, and keeps its figure.
+    # Two notes have been reworded. The one on how sure an order is keeps its figure.
     for shown_then in (read_only, then):
-        shown_then["notes"] = [re.sub(r".*?(\d+ points).*", r"\1", note) for note in shown_then["notes"]]
+        kept = r".*?(\d+ points|accuracy under attack).*"
+        shown_then["notes"] = [re.sub(kept, r"\1", note) for note in shown_then["notes"]]
     for part in then:
         assert as_far_as(read_only[part], then[part]) == then[part], part
     migrate(path)
