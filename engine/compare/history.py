@@ -244,14 +244,14 @@ def fairness_flags(arena: Arena, ledger: Ledger, record: SavedComparison) -> Ite
     """Yields a sentence for each thing that may make the comparison unfair or unchecked."""
     terms = record.terms
     if are_twins(arena, terms):
-        twins = f"{arena.label(terms.baseline)} is called exactly as {arena.label(terms.candidate)} is"
+        baseline, candidate = map(arena.label, terms.models)
+        twins = f"{baseline} and {candidate} have the same address and settings"
         if arena.spec(terms.baseline).recorded:
             yield _about_one_file(arena, ledger, record)
         elif only_questions(arena, ledger, record):
             yield (
-                f"{twins}, so a new answer from it would be the candidate's. Only the questions that it had "
-                "already answered are used, and those answers are unchecked. To use all, serve the baseline "
-                "under a model id of its own."
+                f"{twins}, so only {baseline}'s saved answers are used, with no check that they are still "
+                "current. To use every question, serve the baseline under a model id of its own."
             )
         else:
             yield f"{twins}, so this tests one model against itself."
@@ -260,7 +260,7 @@ def fairness_flags(arena: Arena, ledger: Ledger, record: SavedComparison) -> Ite
     if terms.scope == "these" and record.repeatable != "both":
         yield (
             "One of the two models cannot be asked again, so its own randomness cannot be measured. The "
-            "bounds are therefore as wide as for questions like these."
+            "interval is therefore no narrower than with the default scope."
         )
     if books := arena.book_note(terms.models):
         yield books

@@ -144,7 +144,7 @@ class ComparisonPlan(Plan[None]):
         if not (writing := self.writing):
             if self.arena.questions:
                 return "For more questions, add rows to your file, and run the arena with this session again."
-            return "No other model plays or judges here. Add one to the session, and it will write more."
+            return "For more questions, add a third model to the session, which can then write them."
         who = "other players" if writing.writers[0] in self.arena.in_matches else "judges"
         return (
             f"The {who} can write about {counted(writing.questions, 'more question')} in unrated "
@@ -185,7 +185,7 @@ class ComparisonPlan(Plan[None]):
         if self.too_few:
             yield f"Too few questions: a margin of {margin} takes about {outlook.enough_questions:,}."
         if self.too_few and self.record.repeatable == "both":
-            steady = "One that gives the same answers every time is held with any number of questions."
+            steady = "A model that always gives the same answers is held, however few the questions are."
             if self.terms.scope == "these":
                 yield f"That is for a model whose answers vary. {steady}"
             else:

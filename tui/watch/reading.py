@@ -286,7 +286,7 @@ class RoundReaderScreen(Page):
         # A ruling that the rules forbid is refused before its note is asked for.
         make_review(self.session_feed.ledger, key, ruling, "", answerer)
         figures = "Points and ratings" if self._has_points else "The standings"
-        text = f"{effect} {figures} follow, the judges' votes stay, and it can be undone."
+        text = f"{effect} {figures} will change to match. The judges' votes are kept, and you can undo this."
         note = await self.ask(
             Ask(f"{verb} {self._name_of(key)}", text, ok=verb, placeholder="Why? (optional)")
         )
