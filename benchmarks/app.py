@@ -12,8 +12,8 @@ a busy machine changes less. Bytecode is compiled by a start that is not counted
 - Keys under load: 1,100 matches with one judge, so one call each, through the openai SDK to a mock server in
   another process. Each reply streams in 200 chunks, 20 a second. The keys move the cursor, sort, change
   how the round is shown, and go round all seven tabs, which lays the whole screen out anew.
-  The calls in flight are read from the Models tab. The default number of laps lasts through two full
-  garbage collections, and every collection is timed.
+  The calls in flight are read from the Models tab. The default number of laps lasts a few minutes,
+  and every garbage collection is timed.
 """
 
 import argparse

@@ -27,15 +27,16 @@ def test_a_young_cycle_is_freed_at_the_next_tick(collector):
     assert cycle() is None
 
 
-@pytest.mark.parametrize("slow", [False, True])
-def test_an_old_cycle_waits_for_closing_only_after_a_slow_collection(collector, monkeypatch, slow):
+@pytest.mark.parametrize("many", [False, True])
+def test_an_old_cycle_waits_for_closing_only_among_too_many_objects(collector, monkeypatch, many):
     monkeypatch.setattr(garbage, "FULL_SECONDS", 0)
-    monkeypatch.setattr(garbage, "SLOW_SECONDS", -1 if slow else 600)
+    monkeypatch.setattr(garbage, "COUNT_SECONDS", 0)
+    monkeypatch.setattr(garbage, "MOST_OBJECTS", 0 if many else 10**9)
     cycle = weakref.ref(kept := Cycle())
     collector.tick()
     del kept
     collector.tick()
-    assert (cycle() is not None) == slow
+    assert (cycle() is not None) == many
     collector.close()
     gc.collect()
     assert cycle() is None

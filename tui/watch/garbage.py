@@ -5,8 +5,10 @@ import time
 
 FULL_SECONDS = 60.0
 """The time between two full collections."""
-SLOW_SECONDS = 0.03
-"""A full collection that takes longer than this leaves its survivors out of the later ones."""
+COUNT_SECONDS = 5.0
+"""The time between two counts of the old objects."""
+MOST_OBJECTS = 100_000
+"""The most old objects that a full collection is asked to walk, which takes about 50 ms."""
 
 
 class GarbageCollector:
@@ -17,17 +19,22 @@ class GarbageCollector:
     """
 
     def __init__(self) -> None:
-        self._full_at = time.monotonic()
+        self._full_at = self._counted_at = time.monotonic()
 
     def tick(self) -> None:
-        """Collects the objects made since the last tick, and now and then all objects."""
-        if time.monotonic() < self._full_at + FULL_SECONDS:
-            gc.collect(1)
+        """Collects the objects made since the last tick, and now and then the old ones.
+
+        If there are too many old objects to walk quickly, they are exempted instead. Few of them are garbage.
+        """
+        gc.collect(1)
+        if (now := time.monotonic()) < self._counted_at + COUNT_SECONDS:
             return
-        self._full_at, began = time.monotonic(), time.thread_time()
-        gc.collect()
-        if time.thread_time() - began > SLOW_SECONDS:
+        self._counted_at = now
+        if len(gc.get_objects()) > MOST_OBJECTS:
             self.exempt_all()
+        elif now >= self._full_at + FULL_SECONDS:
+            self._full_at = now
+            gc.collect()
 
     def exempt_all(self) -> None:
         """Leaves every existing object out of collections, since walking a large session takes too long.
