@@ -18,7 +18,10 @@ _MOST_NAMED = 20
 
 
 def review_blind(path: Path, count: int, as_json: bool) -> None:
-    """Asks for up to `count` labels, and then shows how the panel agrees with all the labels so far."""
+    """Asks the person to grade up to `count` random answers, without showing the judges' grades.
+
+    It then shows how well the judges agree with all the grades that the person has given so far.
+    """
     answers = draw_answers(path, count)
     # With --json, standard output holds nothing but the result.
     say = tell if as_json else show
@@ -50,7 +53,10 @@ def review_blind(path: Path, count: int, as_json: bool) -> None:
 
 
 def _ask() -> str:
-    """The person's reply. The end of the input or Ctrl-C ends the sitting, and keeps the labels so far."""
+    """Asks whether an answer is right, and returns "right", "wrong", "skip" or "quit".
+
+    The end of the input or Ctrl-C counts as "quit", which keeps the grades given so far.
+    """
     while True:
         tell("\nIs the answer right? Type y (yes), n (no), s (skip) or q (quit), and press Enter.")
         try:

@@ -119,7 +119,7 @@ def _play(plan: "ComparisonPlan") -> Stop | None:
 
 
 def _show(result: "Comparison", label: Callable[[str], str]) -> None:
-    """Prints a comparison's verdict, its table, its lost questions and its notes."""
+    """Prints a comparison's verdict, table and notes, and the questions that only the baseline passed."""
     from livingarena.cli.tradeoffs import show_tradeoffs
     from livingarena.engine.compare.costs import side_by_side
     from livingarena.engine.compare.wording import about_losses

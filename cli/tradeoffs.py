@@ -5,7 +5,10 @@ from livingarena.engine.analysis.tradeoffs import ABOUT_COSTS, HEADINGS, Tradeof
 
 
 def show_tradeoffs(found: Tradeoffs, ranked: bool) -> None:
-    """Prints the table if any cost or time is known. With `ranked`, it says which systems are unbeaten."""
+    """Prints the table of each system's accuracy, cost and speed, if any cost or time is known.
+
+    With `ranked`, it also says which systems no other beats on accuracy and cost.
+    """
     if not found.has_costs:
         return
     show()

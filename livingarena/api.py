@@ -155,7 +155,11 @@ class Results:
         return self.agreement()
 
     def agreement(self) -> "Agreement":
-        """How the judges agree with the blind labels so far: `.agreed`, `.leans` and `.overturn`."""
+        """How well the judges agree with the grades that you have given in blind review.
+
+        `.agreed` is the rate of agreement. `.leans` says whether the judges are more often too lenient or too
+        strict, and `.overturn` whether their errors overturn the session's verdict or lead.
+        """
         from livingarena.engine.operations.blind_review import read_agreement
 
         return read_agreement(self.path)
@@ -197,7 +201,7 @@ class Results:
         *,
         progress: OnProgress = False,
     ) -> "Results":
-        """Has a model label why questions were vetoed, and whether askers aimed at earlier failures."""
+        """Has a model classify why questions were vetoed, and whether askers aimed at earlier failures."""
         plan = jobs.plan_labels(self.path, model, config=config, budget=budget)
         return Results(play(plan.run(), progress)) if plan.calls else self
 

@@ -154,7 +154,11 @@ class ArenaApp(App[None]):
     def open_insights(
         self, path: Path, moment: "Callable[[], Ledger] | None" = None, page: str = "findings"
     ) -> None:
-        """Opens a session's insights. `moment` returns the ledger to show in place of the file's."""
+        """Opens the screen of a session's analyses, at `page`.
+
+        If `moment` is given, the screen shows the ledger that it returns, such as a replay's, and not the
+        file's.
+        """
         from livingarena.tui.insights.screen import InsightsScreen
 
         self.push_screen(InsightsScreen(path, moment, page))

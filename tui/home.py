@@ -174,7 +174,7 @@ class HomeScreen(Page):
 
     @flow
     async def stump_session(self, path: Path, config: list[Path]) -> None:
-        """Does what `livingarena-tui stump` asks for, and exits on an error."""
+        """Opens "Stump my bot" on a session, for `livingarena-tui stump`. Bad input exits the app."""
         from livingarena.tui.sessions.stumping import open_stumping
 
         try:
@@ -197,7 +197,7 @@ class HomeScreen(Page):
 
     @flow
     async def run_arena_file(self, arena: Arena, arena_file: Path, session: Path | None) -> None:
-        """Does what `livingarena-tui run` asks for, and exits on an error."""
+        """Starts an arena file's run and shows it, for `livingarena-tui run`. Bad input exits the app."""
         from livingarena.tui.sessions.updating import commanded_run
 
         try:

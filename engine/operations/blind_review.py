@@ -44,8 +44,10 @@ class BlindAnswer:
 
 
 def draw_answers(path: Path, count: int) -> list[BlindAnswer]:
-    """Draws up to `count` random answers behind the session's newest result, skipping any
-    already reviewed.
+    """Picks up to `count` random answers for a person to grade without seeing the judges' grades.
+
+    They come from the session's newest result, which is a comparison or the standings. Answers that a person
+    has already graded or reviewed are skipped.
     """
     if count < 0:
         raise ArenaError(f"{count} answers cannot be reviewed.", "Give a number such as 30.")
@@ -78,7 +80,10 @@ def save_label(path: Path, answer: BlindAnswer, correct: bool) -> None:
 
 
 def label_answers(path: Path, count: int, grade: Callable[[BlindAnswer], object]) -> None:
-    """Saves the label that a function gives to each of up to `count` answers. None skips an answer."""
+    """Runs a blind review of up to `count` answers, with the function `grade` in place of a person.
+
+    Each True (right) or False (wrong) that it returns is saved as a label. None skips the answer.
+    """
     for answer in draw_answers(path, count):
         if (label := grade(answer)) not in (True, False, None):
             raise ArenaError(
@@ -90,14 +95,17 @@ def label_answers(path: Path, count: int, grade: Callable[[BlindAnswer], object]
 
 
 def read_agreement(path: Path) -> Agreement:
-    """Opens a session, and returns how well its judges agree with its blind labels."""
+    """Opens a session, and returns how well its judges agree with the grades given in blind review."""
     with Session(path) as session:
         _require_judges(session)
         return judge_agreement(session, comparisons(session, last=1))
 
 
 def judge_agreement(session: Session, compared: Sequence[Comparison]) -> Agreement:
-    """How the present panel agrees with the blind labels. `compared` ends with the newest comparison."""
+    """Returns how well the present judges agree with the grades that a person gave in blind review.
+
+    `compared` holds comparisons of the session, and ends with the newest one.
+    """
     if not (labels := _labels(session)):
         return agreement([], labels, None)
     ledger = session.ledger(with_comparisons=True)
@@ -139,7 +147,10 @@ def _blind_answer(session: Session, result: Result) -> BlindAnswer:
 def _newest_result(
     session: Session, ledger: Ledger, compared: Sequence[Comparison]
 ) -> tuple[list[Result], Claim | None]:
-    """Returns the answers behind the newest comparison or standings, and the claim that those support."""
+    """Returns the answers behind the newest comparison or the standings, whichever is newer.
+
+    With them comes the conclusion that rests on their grades, such as one model's lead over the next.
+    """
     if compared and not has_newer_standings(session, compared[-1].number):
         return _of_comparison(session, ledger, compared[-1])
     ledger = session.ledger()

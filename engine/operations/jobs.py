@@ -54,9 +54,9 @@ def plan_resume(path: Path, budget: float | None = None, config: ModelSource = N
 def plan_addition(
     path: Path, model: str, config: ModelSource = None, budget: float | None = None
 ) -> Plan[None]:
-    """Plans the games of a model that joins a session, under its judges and prompts.
+    """Plans the games of a model that joins a session, under the session's judges and prompts.
 
-    In a probe it answers.
+    In a probe, where askers and answerers are separate, the model joins as an answerer.
     """
     with Session(path) as session:
         arena, [model], ceiling = with_models(session, [model], config, budget)
@@ -126,7 +126,10 @@ def plan_hunt(
     budget: float | None = None,
     questions: int = DEFAULT_QUESTIONS,
 ) -> "HuntPlan":
-    """A hunt for a model's weaknesses, which asks at most so many `questions` in all of its runs."""
+    """Plans a hunt, which is a search for the sorts of question that a model misses.
+
+    `questions` is the most questions that the hunt may ask, over all of its runs.
+    """
     from livingarena.engine.hunt.plan import check_documents, check_hunted, hunt_plan
 
     with Session(path) as session:
@@ -138,7 +141,10 @@ def plan_hunt(
 
 
 def plan_retirement(path: Path, model: str, replacement: str = "", config: ModelSource = None) -> Plan[None]:
-    """Plans a model's retirement, which plays nothing, and makes one trial call to any replacement."""
+    """Plans taking a model out of future play, while its results are kept.
+
+    No game is played. If a `replacement` is named, one tiny call checks that it works.
+    """
     with Session(path) as session:
         arena, _ = with_config(session.arena, [replacement] if replacement else [], config)
     model, replacement = full_name(arena, model), replacement and full_name(arena, replacement)

@@ -81,7 +81,7 @@ def sources_of(config: ModelSource) -> Sequence[_OneSource]:
 
 
 def arenas_among(config: ModelSource) -> list[Arena]:
-    """The sources that are whole arenas or files, and not mere tables of models."""
+    """Loads the parts of `config` that are whole arenas or arena files, and skips mere tables of models."""
     sources = sources_of(config)
     whole = (s for s in sources if not isinstance(s, Mapping) or s.keys() & {"players", "answerers"})
     return list(map(load_models, whole))
@@ -126,7 +126,9 @@ def with_config(saved: Arena, names: Sequence[str], config: ModelSource) -> tupl
 
 
 def _completed(saved: ModelSpec, given: ModelSpec | None) -> ModelSpec:
-    """Completes a saved model from the config's table, whose address wins, as it may have moved or hold a
+    """Returns a saved model's settings, with the code or address that the user's config gives for it.
+
+    The config's address replaces the saved one, since the server may have moved or the address may hold a
     key.
     """
     if given and saved.from_session:

@@ -18,7 +18,10 @@ from livingarena.engine.sessions.samples import cut_off_samples, follow_answerer
 __all__ = ["Mark", "Marking", "Stumping", "StumpingPlan", "plan_stumping", "systems_to_stump"]
 
 _QUESTIONS = 100
-"""With no budget, a sitting stops at twice the estimate for this many questions."""
+"""The number of questions for which the cost of a sitting of "Stump my bot" is estimated.
+
+With no budget, the sitting stops once it has cost twice that estimate.
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +45,10 @@ def systems_to_stump(arena: Arena) -> list[str]:
 
 
 def plan_stumping(path: Path, person: str, config: ModelSource = None) -> StumpingPlan:
-    """Plans a sitting. If the judges are simulated or lack a key or a download, the person grades."""
+    """Plans a sitting of "Stump my bot", in which a person types questions for the session's answerers.
+
+    If the judges are simulated, or lack a key or a download, the person grades the replies.
+    """
     with Session(path) as session:
         arena, ceiling = with_config(session.arena, (), config)
         systems = systems_to_stump(arena)

@@ -103,7 +103,7 @@ class Frontier(NamedTuple):
     y: Axis
     dots: list[CostDot]
     steps: list[dict[str, str]]
-    """The ends of the lines that join the unbeaten systems, as SVG attributes."""
+    """The SVG end points of the lines that join the systems which no other beats on accuracy and cost."""
 
 
 def frontier(found: Tradeoffs) -> Frontier:
@@ -155,7 +155,10 @@ def _free(box: _Box, taken: Iterable[_Box]) -> bool:
 
 
 class TrendDot(NamedTuple):
-    """One comparison in a chart of the trend. Its figures are in points."""
+    """One comparison's dot in the chart of comparisons over time.
+
+    Its value and bounds are the difference in accuracy between candidate and baseline, in percentage points.
+    """
 
     x: str
     value: float
@@ -168,9 +171,10 @@ class TrendDot(NamedTuple):
 
 
 def over_time(comparisons: Sequence[Summary], dimension: str | None) -> tuple[Axis, list[TrendDot]]:
-    """Lays out the trend in one dimension, or overall.
+    """Returns the axis and the dots of a chart of each comparison's difference in accuracy, over time.
 
-    A bound that is far out runs to the edge, and does not stretch the axis.
+    The difference is that in one `dimension` (a topic), or overall if that is None. A bound that is far out
+    runs to the edge, and does not stretch the axis.
     """
     dots, count = [], len(comparisons)
     for at, result in enumerate(comparisons):
@@ -186,7 +190,10 @@ def over_time(comparisons: Sequence[Summary], dimension: str | None) -> tuple[Ax
 
 
 def margin_lines(comparisons: Sequence[Summary], y: Axis) -> Iterator[dict[str, str]]:
-    """Yields the SVG attributes of a line at the margin, for each run of comparisons with one margin."""
+    """Yields the SVG attributes of the lines that mark the margin, which is the accepted drop in accuracy.
+
+    Consecutive comparisons with the same margin share one line.
+    """
     start, count = 0, len(comparisons)
     for margin, run in groupby(result.margin for result in comparisons):
         end, height = start + len(list(run)), y.at(-100 * margin, down=True)

@@ -63,7 +63,10 @@ class RankedRow(NamedTuple):
     low: float | None
     high: float | None
     texts: dict[str, str]
-    """The row's `standing_cells`, with two more for that scale: "rating" and "interval"."""
+    """The text of each cell of the row, by column: those of `standing_cells`, "rating" and "interval".
+
+    The last two are on the scale that ranks the table.
+    """
 
 
 class ModelLine(NamedTuple):
@@ -92,7 +95,7 @@ class Report:
     arena: Arena
     ledger: Ledger
     full_ledger: Ledger
-    """The ledger with the answers of the `comparisons`."""
+    """The session's ledger of results, including the answers that were given in the `comparisons`."""
     standings: Standings
     insights: Insights
     spend: Spend
@@ -262,7 +265,7 @@ class Report:
 
     @property
     def rates(self) -> dict[str, str]:
-        """The headings of the further columns in the Markdown leaderboard, by their keys."""
+        """The headings of the Markdown leaderboard's columns of rates, such as "Hit rate", by their keys."""
         return _RATES
 
     @property
@@ -272,7 +275,7 @@ class Report:
 
     @property
     def ranking_notes(self) -> tuple[str, ...]:
-        """The notes of the standings that no caution or finding repeats."""
+        """The notes on the standings, except those already given as a warning or a finding."""
         said = {*self.cautions, *(finding.text for finding in self.findings)}
         return tuple(note for note in self.standings.notes if note not in said)
 

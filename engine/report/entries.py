@@ -52,25 +52,31 @@ class Entries:
         rounds = [entry.key for entry in entries(report.ledger)]
         self._rounds = {key: number for number, key in enumerate(rounds)}
         self._compared = dict(enumerate(_compared_questions(report), len(rounds)))
-        """The comparisons' entries, by their positions."""
+        """The listed questions of comparisons, by their positions in the report's list of rounds."""
         self._compared_at: dict[tuple[int, RoundKey], list[int]] = defaultdict(list)
-        """Their positions, by comparison and place. A round that was set aside can have two questions."""
+        """The positions of the comparisons' questions in the list, by comparison number and round.
+
+        A round that could not be decided and was played again can have two questions.
+        """
         for number, question in self._compared.items():
             self._compared_at[question.record.number, question.candidate.key].append(number)
 
     def numbers(self, keys: Iterable[RoundKey], comparison: int = 0) -> tuple[int, ...]:
-        """Returns the positions of the entries at these places, among the rounds or in a comparison."""
+        """Returns the positions of these rounds in the report's list.
+
+        With a `comparison`, it returns the positions of that comparison's entries for the rounds' questions.
+        """
         if comparison:
             return tuple(sorted({n for key in keys for n in self._compared_at.get((comparison, key), ())}))
         return tuple(self._rounds[key] for key in keys if key in self._rounds)
 
     def differing(self, keys: Iterable[RoundKey], comparison: int) -> tuple[int, ...]:
-        """Returns the `numbers` of a comparison's questions that only one of its two models passed."""
+        """Returns the list positions of the questions in `keys` that only one compared model passed."""
         found = ((number, self._compared[number]) for number in self.numbers(keys, comparison))
         return tuple(number for number, pair in found if pair.baseline.correct != pair.candidate.correct)
 
     def lost(self, comparison: Comparison) -> tuple[int, ...]:
-        """Returns the positions of the questions that a comparison lost."""
+        """Returns the list positions of the questions that the baseline passed and the candidate failed."""
         lost = {QuestionId(loss.key, loss.attempt) for loss in comparison.lost}
         numbers = self.numbers((question.key for question in lost), comparison.number)
         return tuple(number for number in numbers if self._compared[number].candidate.question.id in lost)
@@ -95,7 +101,10 @@ class Entries:
         }
 
     def packed_lists(self) -> str:
-        """The lists of all the links so far. Each position is a step from the last, which compresses well."""
+        """Returns, packed for the page, the positions of the entries that each link made so far shows.
+
+        Each position is stored as its difference from the one before, which compresses well.
+        """
         return _packed([[after - before for before, after in pairwise((0, *found))] for found in self._lists])
 
     def chunks(self) -> Iterator[tuple[str, str]]:

@@ -21,7 +21,7 @@ from livingarena.engine.text import counted, day, one_line
 MOST_OPEN_LINES = 30
 """The most lines that come before the first folded section, blank ones included."""
 _MOST_FOLDED_ROWS = 50
-"""GitHub refuses a comment of over 65,536 characters."""
+"""The most rows of a table in a folded section, since GitHub refuses comments over 65,536 characters."""
 _MOST_NIGHTS = 15
 _MOST_TOPICS = 3
 _QUESTION_LENGTH = 100
@@ -228,6 +228,6 @@ def _figure(figure: Figure) -> str:
 
 
 def _cell(gap: Cell) -> str:
-    """Writes a difference with its bounds. Bounds that allow any difference at all are left out."""
+    """Formats a difference in accuracy, with its bounds unless they span every possible value."""
     is_vacuous = (gap.estimate.low or 0) <= -1 and (gap.estimate.high or 0) >= 1
     return f"{gap.text} ({gap.interval})" if gap.interval and not is_vacuous else gap.text

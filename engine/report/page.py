@@ -24,13 +24,19 @@ class Page:
     def __init__(self, report: Report) -> None:
         self._report = report
         self.outcomes = {"hit": "Hit", "correct": "Correct", "self_harm": "Vetoed"}
-        """The word for each outcome. A probe is about its answerers, so there a hit is called a miss."""
+        """The word that is shown for each outcome of a round.
+
+        A wrong answer is the asker's "Hit" in a tournament. A probe tests answerers, so there it is "Missed".
+        """
         if report.arena.is_probe:
             self.outcomes["hit"] = "Missed"
 
     @cached_property
     def losses(self) -> dict[QuestionId, Loss]:
-        """The questions that the newest comparison lost, with the confirmed ones first."""
+        """The questions that the baseline passed and the candidate failed in the newest comparison.
+
+        Those on which this happened again when they were asked again come first.
+        """
         lost = self._report.comparisons[-1].lost if self._report.comparisons else ()
         return {
             QuestionId(loss.key, loss.attempt): loss

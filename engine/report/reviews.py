@@ -12,11 +12,11 @@ from livingarena.engine.sessions.reviews import reviews_in_force
 
 
 class ListedReview(NamedTuple):
-    """A review in force, with an answer that it applies to."""
+    """A person's ruling on a grade or a question that is still in force, with an answer that it affects."""
 
     review: RoundReviewed
     turn: Turn | None
-    """The answer, or None for the strike of an imported question."""
+    """The answer that the review affects, or None if the review marks an imported question as invalid."""
     comparison: int
     """The number of the comparison in which the answer was given, or else 0."""
 

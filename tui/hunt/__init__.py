@@ -1,1 +1,1 @@
-"""The screen of a hunt."""
+"""The screen of a hunt, which is a search for the sorts of question that a model misses."""

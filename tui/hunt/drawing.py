@@ -1,4 +1,7 @@
-"""Drawing a hunt: its suspects with their evidence so far, and the weaknesses that it has confirmed."""
+"""Drawing a hunt, which is a search for the sorts of question that a model misses.
+
+It shows the suspected sorts with their evidence so far, and the weaknesses that the hunt has confirmed.
+"""
 
 from collections.abc import Sequence
 
@@ -22,7 +25,10 @@ _STATE, _COUNTS, _BAR, _LONGEST_NAME = 12, 9, 8, 110
 
 
 def draw_hunt(sheet: Sheet, result: HuntResult, running: bool) -> None:
-    """While the hunt runs its suspects come first, and afterwards its weaknesses do."""
+    """Draws the sorts of question that a model is suspected of missing, and the weaknesses found so far.
+
+    While the hunt runs the suspects come first, and afterwards the weaknesses do.
+    """
     if not running:
         sheet.write(result.sentence, "bold")
         _weaknesses(sheet, (*result.weaknesses, *result.suspects))

@@ -115,7 +115,7 @@ class HuntScreen(PicturePage):
 
     @work(exclusive=True, group="plan")
     async def _poll_result(self, plan: HuntPlan) -> None:
-        """Redraws the suspects until `_replan` cancels this worker, after the run."""
+        """Keeps redrawing the running hunt's result so far, until `_replan` cancels this after the run."""
         while True:
             self._show()
             await asyncio.sleep(REFRESH)

@@ -65,7 +65,10 @@ def draw_evidence(sheet: Sheet, result: Comparison, label: Label) -> None:
 
 
 def _looks(sheet: Sheet, result: Comparison, colour: str) -> None:
-    """Draws the difference and its bounds at each of the last few looks, beside the margin."""
+    """Draws the difference in accuracy and its bounds at each of a comparison's last few interim checks.
+
+    A vertical line marks the margin, which is the accepted drop.
+    """
     if not (looks := result.looks[-_MAX_LOOKS:]):
         return
     ends = [end for look in looks for end in (look.low, look.high)]

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from livingarena.engine.report.content import Report
 
 LABELLED = {"self_harm_modes": "self_harm_mode", "bonus_intent": "bonus_intent"}
-"""The kind of label that each of these figures is made of."""
+"""The figures that count labels which a model gave to rounds: the kind of label, by the figure's id."""
 
 
 BEST, CHANGED, WEAK = "Who is best?", "Did it regress?", "Where is each weak?"

@@ -82,9 +82,10 @@ class InsightsScreen(PicturePage):
     def __init__(
         self, path: Path, moment: Callable[[], Ledger] | None = None, page: str = "findings"
     ) -> None:
-        """Opens on `page`.
+        """Makes the screen of a session's analyses, open at `page`.
 
-        `moment` returns the ledger at the live or replayed moment. Without it, the screen follows the file.
+        `moment` returns the ledger at the point that a live run or a replay has reached. Without it, the
+        screen follows the session's file.
         """
         super().__init__(path)
         self.report: Report | None = None

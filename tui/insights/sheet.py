@@ -19,7 +19,7 @@ class RoundsLink(NamedTuple):
 
 
 Link = RoundsLink | str
-"""Rounds to show, or the id of a page or an action."""
+"""Where a link on a sheet leads: a list of rounds to show, or the id of a page or an action."""
 
 
 class CursorTarget(NamedTuple):
@@ -36,7 +36,7 @@ class Sheet:
         self.height = height
         """How many lines are visible at once. A chart tries to fit in them, but a sheet may be longer."""
         self.marked = "beyond chance"
-        """What ◆ means here."""
+        """The words that explain the ◆ beside a value on this sheet, for the legend and the cursor's note."""
         self.lines: list[Content] = []
         self.targets: list[CursorTarget] = []
 

@@ -62,7 +62,7 @@ class PlayScreen(Page):
     )
 
     def __init__(self, run: Run[Any]) -> None:
-        """Starts the run, with this screen's user as its person."""
+        """Makes the screen and starts the run, in which the user takes the turns of the human player."""
         super().__init__()
         self.run = run
         self.feed = SessionFeed(run.path, run)

@@ -24,7 +24,10 @@ def show_passages(shell: Shell, documents: Sequence[str]) -> None:
 
 
 async def ask_for_documents(page: Page, typed: str = "", optional: bool = False) -> str:
-    """Their path, once they have been read. It is empty if they are `optional` and none is wanted."""
+    """Asks for the path of the user's documents until they can be read, and returns that path.
+
+    It returns an empty string if the documents are `optional` and the user gives none.
+    """
 
     def check(text: str) -> None:
         if (text or not optional) and not file_path(text).exists():

@@ -116,7 +116,7 @@ class Roster(BaseModel):
 
     @property
     def seats(self) -> tuple[str, ...]:
-        """The roles that this roster has, beginning with the one that is ranked."""
+        """The roles that models can take in this roster, such as "judges". The ranked role is first."""
         playing = ("answerers", "askers") if self.probe else ("players",)
         return playing if self.term("game") == "code" else (*playing, "judges")
 
@@ -127,7 +127,10 @@ class Roster(BaseModel):
 
     @property
     def unused_terms(self) -> tuple[str, ...]:
-        """The settings that do not apply to this roster's format and subject."""
+        """The keys of the settings that do not apply to this roster, such as `pairing` in a probe.
+
+        They depend on whether it is a probe or a tournament, and on whether it plays the code game.
+        """
         unused = ("self_play", "pairing", "max_games", "rank_by") if self.probe else ("questions",)
         return (*unused, *_SUBJECT_TERMS) if self.term("game") == "code" else unused
 

@@ -108,9 +108,9 @@ async def new_model(page: Page, taken: Mapping[str, ModelSpec]) -> Named:
 
 
 def offered(arena: Arena, own_last: bool = False) -> dict[str, ModelSpec]:
-    """Returns the arena's own models and the other available ones.
+    """Returns the models that the user can choose from: the arena's own first, then the other available ones.
 
-    With `own_last`, the arena's models have no precedence, and whichever are ready come first.
+    With `own_last`, the arena's models have no precedence, and whichever are ready to be called come first.
     """
     own = {name: arena.spec(name) for name in (*arena.names, *arena.models)}
     others = (last_roster() or Roster()).offered(simulated=False)

@@ -33,7 +33,10 @@ def one_game(a: str, b: str, config: Path | None = None, **terms: Any) -> Arena:
 
 
 def with_panel(arena: Arena) -> Arena:
-    """Returns the arena with its own judges, the default panel if it lists none, or none if it needs none."""
+    """Returns the arena with its judges filled in: those that it lists, or else the default ones.
+
+    An arena whose subject needs no judges gets none.
+    """
     return arena.changed(
         judges=(arena.judges or default_judges(arena.players, arena)) if arena.judged else ()
     )

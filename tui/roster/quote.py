@@ -76,7 +76,10 @@ def quote(arena: Arena, estimate: CostEstimate) -> Quote:
 
 
 def quote_for_new(arena: Arena, past: Experience | None = None) -> Quote:
-    """Returns the quote for a new session. Raises `ArenaError` if a budget meets an unknown price."""
+    """Returns the estimated calls, money, time and downloads of a new session.
+
+    Raises `ArenaError` if the arena has a budget and a model's price is unknown.
+    """
     arena = seated(arena)
     check_prices(arena, arena.names)
     found = quote(arena, plan_tournament(arena).estimate(past))

@@ -44,7 +44,7 @@ _BUDGETS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
 
 
 def described(roster: Roster, key: str) -> tuple[str, str]:
-    """Returns a setting's label and explanation, in the words of the roster's format."""
+    """Returns a setting's label and explanation, worded for a probe or a tournament to suit the roster."""
     return (TERMS | _IN_PROBE if roster.probe else TERMS)[key]
 
 
@@ -75,7 +75,10 @@ def stepped(key: str, value: Any, step: int) -> Any:
 
 
 def stepped_budget(budget: float | None, step: int) -> float | None:
-    """Returns the next larger or smaller round budget. It stops at either end, so a cap is never removed."""
+    """Returns the next larger or smaller budget from a list of preset amounts, such as $1, $2 and $5.
+
+    It stops at either end of the list, so a spending limit is never removed.
+    """
     if budget is None:
         return _BUDGETS[0]
     return next((amount for amount in _BUDGETS[::step] if (amount - budget) * step > 0), budget)

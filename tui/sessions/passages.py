@@ -127,7 +127,7 @@ class PassagesScreen(Page):
         return action not in ("step", "copy") or self._parts.selected is not None
 
     def action_step(self, step: int) -> None:
-        """Moves to the next or previous part, continuing into the neighbouring document."""
+        """Moves to the next or previous passage or skipped part, going on into the neighbouring document."""
         if 0 <= self._parts.cursor + step < len(self._parts.rows):
             self._parts.action_move(step)
         elif 0 <= self._documents.cursor + step < len(self._documents.rows):

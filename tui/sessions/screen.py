@@ -50,7 +50,7 @@ _APPLIES_IN = {
     "delete": ("finished", "unfinished", "unreadable"),
     "copy": tuple(_STATES),
 }
-"""The states in which each action applies."""
+"""For each action on a saved session, the session states in which it is offered, such as "finished"."""
 
 
 class SessionsScreen(Page):

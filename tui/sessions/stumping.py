@@ -34,7 +34,7 @@ _LONGEST_NAME = 80
 
 
 async def choose_session(page: Page) -> Path:
-    """Asks which probe or bank the questions are for. Call it in a flow."""
+    """Asks which saved session to open "Stump my bot" on, and returns its path. Call it in a flow."""
     sessions = await asyncio.to_thread(list_sessions)
     choices: list[tuple[Content, Path | str]] = [
         (safe.fit(safe.line(found.name, "bold").pad_left(1), 34) + _systems_of(found), found.path)

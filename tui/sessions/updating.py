@@ -60,7 +60,10 @@ async def commanded_run(page: Page, arena: Arena, arena_file: Path, session: Pat
 
 
 def _quote(plan: Plan[None]) -> tuple[Quote, Tally]:
-    """Returns the quote for updating a session under its own judges and budget, and its spend so far."""
+    """Returns the estimated cost of bringing a session up to date, and what it has spent so far.
+
+    The estimate is for the session's own judges and budget.
+    """
     estimate = plan.estimate()
     with Session(plan.path) as session:
         afresh = begins_afresh(session, plan.arena)

@@ -1,1 +1,1 @@
-"""Stump my bot: a person's own questions, put to the systems of a probe or a bank."""
+""" "Stump my bot", in which a person types questions for a session's answerers and grades the replies."""

@@ -17,7 +17,7 @@ class KeptList(LinePane):
     """A row for each kept question, newest first, with a column for each system's result."""
 
     def __init__(self, labels: Mapping[str, str]) -> None:
-        """`labels` has the label of each system, by its name."""
+        """Makes an empty list of kept questions. `labels` has the name to show for each system."""
         super().__init__("kept")
         self.border_title = "Kept in this sitting"
         self.results: dict[str, dict[str, Word]] = {}

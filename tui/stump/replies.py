@@ -1,4 +1,4 @@
-"""One system's reply to a typed question, with the keys that mark it."""
+"""The pane that shows one system's reply to a typed question, with the keys by which a person grades it."""
 
 from dataclasses import dataclass
 
@@ -24,7 +24,7 @@ WORDS: dict[Word, tuple[str, str]] = {
 
 
 class ReplyPane(Working):
-    """One system's reply, with its mark or result in the bottom border."""
+    """A pane with one system's reply. Its bottom border shows the person's grade, or the final result."""
 
     BINDING_GROUP_TITLE = "A reply"
     BINDINGS = [
@@ -49,7 +49,7 @@ class ReplyPane(Working):
         self.note = "Its reply will show here."
         """What is shown while there is no reply."""
         self.word: Word | None = None
-        """The mark, or once the question is kept, the result."""
+        """The person's grade of the reply, such as "right", or its result once the question is saved."""
         self.is_being_graded = False
         self._label = label
 

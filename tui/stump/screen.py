@@ -1,4 +1,7 @@
-"""Stump my bot: a question, every system's reply side by side, and the marks that put it in the bank."""
+"""The "Stump my bot" screen: a person's question, and every system's reply side by side.
+
+The person grades the replies, and the question is saved among the session's questions.
+"""
 
 import asyncio
 from typing import get_args
@@ -60,7 +63,7 @@ class StumpScreen(Page):
     """
 
     def __init__(self, run: Run[None], sitting: Stumping) -> None:
-        """Starts the run."""
+        """Makes the screen, and starts the run that puts the person's questions to the systems."""
         super().__init__()
         self.run, self.sitting = run, sitting
         self.question = Editor("question", "Your question", "Type it as a user would, and press enter.")

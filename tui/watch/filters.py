@@ -14,7 +14,10 @@ from livingarena.tui.widgets.page import Page
 
 
 async def choose_filter(page: Page, scene: Scene, round_filter: RoundFilter) -> RoundFilter:
-    """Asks for one condition to change, and keeps the others."""
+    """Asks the user to change one condition of the round list's filter, and returns the new filter.
+
+    The other conditions are kept, unless the user chooses to clear the filter.
+    """
     dimensions = scene.ledger.subject.dimensions
     outcomes = {outcome: word.lower() for outcome, word in marks.words(scene.ledger).items()}
     terms: dict[str, tuple[str, dict[Any, str]]] = {

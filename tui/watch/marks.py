@@ -75,12 +75,18 @@ def sign(outcome: Outcome | None) -> Content:
 
 
 def words(ledger: Ledger) -> dict[Outcome, str]:
-    """The word for each outcome. Only a game has hits."""
+    """Returns the word that is shown for each outcome of a round.
+
+    A wrong answer is called a hit, for the asker, only in a game. Elsewhere it is "MISSED".
+    """
     return _WORDS_OUTSIDE_GAMES if ledger.answerers else WORDS
 
 
 def word(turn: Turn, ledger: Ledger) -> str:
-    """A turn's outcome in a word. Outside games, the word for a miss says what kind of miss it was."""
+    """Returns the word that is shown for the outcome of one answerer's turn at a question.
+
+    Outside games, a missed question gets a word that says how it was missed, such as "DECLINED".
+    """
     result = result_of(ledger, turn) if ledger.answerers and turn.outcome == "hit" else None
     return result.word.upper() if result else words(ledger)[turn.outcome]
 

@@ -28,7 +28,10 @@ class PlaybackScreen(RoundReaderScreen):
         self.status = WatchStatus(self.session_feed)
         self._own_run_was_going = run is not None
         self._told_upto = self.session_feed.seq
-        """The `seq` up to which notes have been announced, or were there when the screen opened."""
+        """The sequence number up to which the session's notes need no notification.
+
+        They have had one, or were already there when the screen opened.
+        """
 
     def scene(self) -> Scene:
         return self.head.scene()
@@ -45,7 +48,10 @@ class PlaybackScreen(RoundReaderScreen):
                 self.notify(f"The run is finished, and saved as {self.session_feed.path.stem}.", timeout=4)
 
     def _announce_updates(self) -> None:
-        """Announces each change that a run's calls have revealed, since the standings lose results."""
+        """Shows a warning each time that a run's calls reveal a change that makes saved results out of date.
+
+        The standings drop those results, so the user needs to know why.
+        """
         for noted in self.session_feed.notes:
             if noted.kind == "updated" and noted.seq > self._told_upto:
                 self.notify(

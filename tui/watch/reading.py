@@ -71,7 +71,7 @@ class RoundReaderScreen(Page):
     HELP = marks.LEGEND
     AUTO_FOCUS = "#feed"
     BLANK = True
-    """The panes cover the screen, so Textual need not style its background line by line."""
+    """Tells Textual not to style the screen's background line by line, since the panes cover all of it."""
 
     def __init__(self, session_feed: SessionFeed, own: bool = True) -> None:
         """Shows the feed's session. If `own` is false, a screen below this one reads and closes the feed."""
@@ -152,7 +152,7 @@ class RoundReaderScreen(Page):
 
     @property
     def _review(self) -> RoundReviewed | None:
-        """The review of the open round itself, or the strike of the open question."""
+        """Returns a person's ruling on the open round itself, or one that declares its question invalid."""
         ledger = self.scene().ledger
         return review_of(ledger, entry) if self.open and (entry := entry_at(ledger, self.open)) else None
 

@@ -28,7 +28,7 @@ class RoundsScreen(RoundReaderScreen):
         shared = next((session_feed for session_feed in below if session_feed.path == path), None)
         super().__init__(shared or SessionFeed(path), own=shared is None)
         self.keys: Sequence[RoundKey] | None = [RoundKey(*key) for key in dict.fromkeys(keys)]
-        """None while they are being found."""
+        """The rounds to list, or None while they are still being found."""
         self._heading = title
         self._bar = TitleBar(self.PLACE, path.stem)
         self._listed: list[RoundKey] | None = None

@@ -166,7 +166,11 @@ class WatchScreen(PlaybackScreen):
         self.spending.show(scene, spend)
 
     def _for_figures(self, scene: Scene) -> Scene:
-        """Returns the scene for the standings. A probe has no score to give away, so nothing is held back."""
+        """Returns the view of the session from which the standings are drawn.
+
+        A tournament's leaves out the watched game's rounds that are yet to be shown. A probe has no score to
+        give away, so its view includes them.
+        """
         return scene if scene.arena.kind.has_points else scene._replace(ledger=self.head.ledger)
 
     def advance(self, seconds: float) -> None:
@@ -228,7 +232,10 @@ class WatchScreen(PlaybackScreen):
             self.duel.show_round(scene, wanted, self.options)
 
     def _to_sum_up(self, scene: Scene, key: RoundKey) -> Game | None:
-        """Returns the game that ended with this round, once the round's result has had its time."""
+        """Returns the game whose summary should be shown now, or None.
+
+        That is the game that ended with this round, once the round's result has been on screen long enough.
+        """
         game = scene.ledger.games[key.game] if scene.arena.kind.has_points and not self._browsing else None
         last, ended_on = game and game.finished and last_round(game), self.head.ended_on
         if last and key == (ended_on if ended_on and ended_on.game == key.game else last.key):

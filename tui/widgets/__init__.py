@@ -1,1 +1,1 @@
-"""What the features share."""
+"""The widgets, dialogs and text helpers that the app's screens share."""

@@ -13,7 +13,10 @@ _NARROWEST = 3
 
 
 def drawn_table(text: str, width: int, styled: Callable[[str], Content]) -> list[Content]:
-    """Empty if it cannot be drawn without losing a cell."""
+    """Returns a Markdown table as lines of aligned columns that fit `width`.
+
+    The list is empty if the table cannot be drawn without losing a cell.
+    """
     header, rules, *body = (
         re.split(r"(?<!\\)\|", row.strip().removeprefix("|").removesuffix("|")) for row in text.splitlines()
     )

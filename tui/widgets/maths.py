@@ -39,7 +39,7 @@ _DEEPEST = 30
 
 
 def readable(found: re.Match[str]) -> str | None:
-    """For a match of `MATHS`: the formula as text, or None if it looks like money or code."""
+    """Converts a LaTeX formula that `MATHS` matched to plain text. None if it looks like money or code."""
     source = found[found.lastindex or 0].strip()
     doubtful = found[0][0] == "$" and not re.search(r"[\\^]|_[{\d]", source)
     if (doubtful and _NO_FORMULA.search(source)) or _REGEX_ESCAPE.search(source):
@@ -111,7 +111,7 @@ def _grouped(text: str) -> str:
 
 @lru_cache(1024)
 def _symbol(command: str) -> str:
-    """Empty for a command that takes arguments, or is unknown."""
+    """Returns the character for a LaTeX command, or "" if the command takes arguments or is unknown."""
     if "{" in command:
         return str(symbols().latex_to_text(command))
     spec = symbols().latex_context.get_macro_spec(command[1:])

@@ -35,7 +35,10 @@ class _Colours(HighlightTheme):
 
 
 def warm_up() -> None:
-    """Loads, on another thread, what the first formula and the first code would wait for."""
+    """Loads the LaTeX symbols and the code highlighter, so that their first use does not delay the screen.
+
+    Call it on another thread.
+    """
     symbols()
     highlight("pass", language="python")
 
@@ -50,7 +53,10 @@ def abridged(text: str) -> str:
 
 
 def lines(text: str, kind: Kind, width: int) -> Iterator[Content]:
-    """Each paragraph is laid out once, so that a text which grows costs only its last."""
+    """Yields a model's text as styled lines that are wrapped to `width`.
+
+    Each paragraph's layout is cached, so when a text grows only its last paragraph is laid out again.
+    """
     text, at = safe.plain(abridged(text)).strip("\n"), 0
     for fence in _FENCE.finditer(text) if kind == "prose" else ():
         yield from _paragraphs(text[at : fence.start()], kind, width)
@@ -60,7 +66,7 @@ def lines(text: str, kind: Kind, width: int) -> Iterator[Content]:
 
 
 def first_line(text: str) -> Content:
-    """For a list."""
+    """Returns the start of a model's text as one unstyled line, for a row of a list."""
     return _paragraph(safe.line(re.sub(r"```\w*", " ", text[:600]), limit=300).plain).without_spans
 
 

@@ -54,7 +54,10 @@ def short_path(path: Path) -> str:
 
 
 class PathSuggester(Suggester):
-    """Completes to a folder, or to a file with one of the endings. The right arrow accepts."""
+    """Suggests the rest of a typed path: a folder, or a file with one of the given endings.
+
+    The right arrow accepts the suggestion.
+    """
 
     def __init__(self, *endings: str) -> None:
         super().__init__(use_cache=False, case_sensitive=True)

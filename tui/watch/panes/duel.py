@@ -1,4 +1,4 @@
-"""The duel: two cards that face each other, and the result below them."""
+"""The duel view of a round: the asker's and the answerer's cards side by side, and the result below."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,7 +26,7 @@ _PINNED = ("Gold", "Output")
 
 
 class Working(LinePane, can_focus=True):
-    """The part of a card that scrolls."""
+    """The scrolling text in one player's panel of the duel view."""
 
     BINDINGS = [*SCROLL_KEYS, *PAGE_KEYS]
 

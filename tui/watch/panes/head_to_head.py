@@ -12,7 +12,7 @@ from livingarena.tui.widgets.lines import ListPane, footnotes
 
 _LONGEST_NAME = 22
 _NET = 7
-"""The width of the net points in a cell."""
+"""The characters that a cell needs to show by how many points one player leads the other."""
 
 
 class HeadToHead(ListPane):

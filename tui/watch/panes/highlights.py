@@ -1,4 +1,4 @@
-"""The list of a finished session's highlights."""
+"""The list of a finished session's highlights: its notable moments, such as an upset or a deciding round."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial

@@ -154,11 +154,14 @@ class StandingsTable(Table[Standing]):
         ]
 
     def _evidence(self, scene: Scene) -> int:
-        """Returns a count that grows whenever the table may change."""
+        """Returns how many results the standings rest on, which grows whenever the table may change."""
         return scene.rated
 
     def _is_early(self, rows: Sequence[Standing]) -> bool:
-        """Returns whether some player has no finished game, so that the table is ordered by form."""
+        """Returns whether some player has no finished game yet.
+
+        The table is then ordered by form: how often a player stumps others, minus how often it is stumped.
+        """
         return any(not row.games for row in rows if row.name not in self._arena.retired)
 
     def _about_order(self, early: bool, basis: Basis) -> list[str]:
@@ -174,7 +177,10 @@ class StandingsTable(Table[Standing]):
         return {name: "▲" if gain > 0 else "▼" if gain else "" for name, gain in gains.items()}
 
     def _latest_full(self, scene: Scene) -> tuple[int, Standings] | None:
-        """The latest table with intervals, and the `_evidence` that it was worked out from."""
+        """Returns how many results the latest standings with intervals rest on, and those standings.
+
+        They are computed on another thread, and this returns None until there are any.
+        """
         rated = self._evidence(scene)
 
         def prepare() -> Callable[[], tuple[int, Standings]]:
@@ -283,7 +289,10 @@ def _full_standings(path: Path, arena: Arena, ledger: Ledger) -> Standings:
 
 
 def _by_form(rows: Sequence[Standing]) -> list[Standing]:
-    """The rows ranked and ordered by form, with those that have none last."""
+    """Ranks and sorts the rows by form: how often a player stumps others, minus how often it is stumped.
+
+    Players that have no form yet come last.
+    """
     forms = [row.form for row in rows if row.form is not None]
     ranked = (
         replace(row, rank=None if row.form is None else 1 + sum(other > row.form for other in forms))
@@ -293,7 +302,7 @@ def _by_form(rows: Sequence[Standing]) -> list[Standing]:
 
 
 def _merged(quick: Standings, earlier: Standings) -> list[Standing]:
-    """The current rows, with the intervals and strengths of the last full table."""
+    """Returns the current rows of `quick`, with the slowly computed intervals and strengths of `earlier`."""
     fields = (*_RESAMPLED, "rank") if earlier.ranked_by == "strength" else _RESAMPLED
     before = {row.name: row for row in earlier.players}
     return [

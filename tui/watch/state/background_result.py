@@ -24,16 +24,17 @@ class BackgroundResult(Generic[_T]):
 
     @property
     def stamp(self) -> object:
-        """The stamp for which the latest result was computed."""
+        """The value that identifies the version of the data from which the latest result was computed."""
         return self._made_for and self._made_for[1]
 
     def get(
         self, scene: Scene, stamp: object, prepare: Callable[[], Callable[[], _T]], terms: object = None
     ) -> _T | None:
-        """Returns the result for `stamp`, and starts computing it if needed.
+        """Returns the result for the data's current version, `stamp`, and starts computing it if needed.
 
-        Meanwhile it returns the previous result, or None if that was computed for other `terms`. `prepare`
-        copies the data that the job needs, and returns the job. An exception in the job is raised here.
+        Meanwhile it returns the previous result, or None if `terms` has changed since. `terms` is any value,
+        such as a filter, whose change makes an old result unfit to show. `prepare` copies the data that the
+        job needs, and returns the job. An exception in the job is raised here.
         """
         if self._work and self._work[1].done():
             (self._made_for, work), self._work, self._value = self._work, None, None

@@ -145,7 +145,7 @@ def _votes(scene: Scene, attempt: Attempt, step: Step, answerer: str, width: int
 
 
 def worth(scene: Scene, match: Match, number: int) -> Content:
-    """Returns a line that says what a hit is worth in round `number` of a match."""
+    """Returns a line that says how many points the asker gets for a wrong answer in round `number`."""
     if number in bonus_rounds(match.length):
         return Content.assemble(("BONUS", "$bonus bold"), " any hit is worth 1")
     hits = Counter(played.dimension for played in match.rounds[: number - 1] if played.outcome == "hit")
@@ -237,7 +237,7 @@ def game_banner(scene: Scene, game: Game, width: int, rematch_key: str) -> Banne
 
 
 def hits_of(scene: Scene, match: Match) -> Iterator[Passage]:
-    """Yields a match's hits with their questions, for the summary of a game."""
+    """Yields the text that lists the questions with which a match's asker scored, for a game's summary."""
     hits = [played for played in match.rounds if played.outcome == "hit"]
     earned = marks.points(sum(hit.asker_tenths for hit in hits))
     said = f"{counted(len(hits), 'hit')}, worth {earned}" if hits else "No hit"

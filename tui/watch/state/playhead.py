@@ -45,14 +45,20 @@ class Scene(NamedTuple):
     seeks: int = 0
     """The number of seeks so far. A background result from before the last seek is never shown."""
     settled: bool = True
-    """False just after a seek, since another may follow and slow work would be wasted."""
+    """Whether slow background work may start.
+
+    It is False just after the user jumps to another moment, since a further jump would waste the work.
+    """
     followed: RoundKey | None = None
     typed: PartialReply | None = None
-    """The part of the next saved reply that is shown so far."""
+    """The part of the next saved reply that is shown so far, while it is played back as if being typed."""
     shown_upto: Mapping[MatchKey, int] = MappingProxyType({})
-    """The moment of each match of the watched game, which may be earlier than `at`."""
+    """For each match of the watched game, the sequence number up to which its facts have been shown.
+
+    It may be earlier than `at`.
+    """
     waiting: bool = False
-    """Whether the followed match has been shown as far as the engine has played it."""
+    """Whether the screen has shown all that has been played of the followed match, and waits for more."""
 
     @property
     def stamp(self) -> tuple[int, ...]:
@@ -65,11 +71,15 @@ class Scene(NamedTuple):
 
     @property
     def self_updating(self) -> bool:
-        """Whether the figures change by themselves, and not because of a seek."""
+        """Whether the figures are changing as play goes on, and not because the user jumped in time."""
         return self.moving and self.settled
 
     def copy(self) -> Ledger:
-        """Returns a ledger that another thread can read. Only the present one changes, and is copied."""
+        """Returns the scene's ledger in a form that another thread can safely read.
+
+        The ledger of the latest moment still changes, so it is copied. One of a past moment is returned as it
+        is.
+        """
         return self.ledger.as_of() if self.at is None else self.ledger
 
     @property
@@ -139,14 +149,16 @@ class Playhead:
         self.playing = False
         self.speed: float = 1
         self.highlight: Highlight | None = None
-        """The highlight that is being played."""
+        """The notable moment of the session, such as an upset, that is being replayed, if any."""
         self.ended_on: RoundKey | None = None
         """The round that was shown last in the game that was last watched to its end."""
         self._viewing: Viewing | None = None
         self._reel: deque[tuple[Highlight, RoundKey]] = deque()
         """The rounds of highlights that are still to be played."""
         self._clock = 0.0
-        """The seconds spent on the next step. While it is below zero, the last result is still being shown.
+        """The seconds spent so far on showing a round's next step, such as its question or a vote.
+
+        While it is below zero, the last round's result is still being shown.
         """
         self._waiting = self._streamed = False
         self._seen_upto = session_feed.seq
@@ -159,7 +171,7 @@ class Playhead:
 
     @property
     def ledger(self) -> Ledger:
-        """The ledger at the moment, with nothing held back."""
+        """The ledger at the playhead's moment, including rounds of the watched game not yet shown."""
         whole = self.session_feed.ledger
         stamp = (self.at, len(whole.reviews), self.at is None and whole.seq, self.session_feed.loaded)
         if not self._past or self._past[0] != stamp:
@@ -195,7 +207,7 @@ class Playhead:
 
     @property
     def position(self) -> int:
-        """The number of scored rounds in the scene."""
+        """How far the playhead has got, as the number of scored rounds up to the moment that is shown."""
         return len(self.scene().ledger.rounds)
 
     @property
@@ -269,7 +281,10 @@ class Playhead:
         self.playing = self._viewing is not None
 
     def play_highlights(self, highlights: Sequence[Highlight]) -> None:
-        """Plays the highlights' rounds, and then goes to the end. An imported question has none to play."""
+        """Replays the rounds of the session's notable moments in turn, and then jumps to the session's end.
+
+        A highlight about an imported question is skipped, since it has no round to replay.
+        """
         ledger = self.session_feed.ledger
         self._reel = deque((one, key) for one in highlights for key in one.rounds if ledger.round(key))
         self._cue()
@@ -326,7 +341,7 @@ class Playhead:
         return next_round(match) if match else None
 
     def _play(self) -> None:
-        """Shows every step whose time has come."""
+        """Shows each step of a round, such as a question or a vote, that is due by the playhead's clock."""
         self._typed = None
         while self.playing and self._clock >= 0 and (viewing := self._viewing) and self.key:
             if self.highlight and self.scene().ledger.round(self.key):
@@ -355,7 +370,10 @@ class Playhead:
         return None
 
     def _take(self, viewing: Viewing, step: RoundFact) -> bool:
-        """Shows a step if its time has come, and returns whether it did. Until then its reply is typed."""
+        """Shows a round's step, such as an answer, if it is due, and returns whether it did.
+
+        Until it is due, the model's reply is shown as if it were being typed.
+        """
         seconds = STEP_SECONDS[type(step)]
         if self._waiting:
             # The wait for a slow model counts towards its own step, and does not shorten the next.
@@ -418,7 +436,7 @@ class Playhead:
         self.key, self.playing, self._clock, self._typed = key, True, 0.0, None
 
     def _before(self, key: RoundKey) -> int:
-        """The moment just before a round's first step."""
+        """Returns the sequence number just before a round begins, at which none of the round is shown yet."""
         steps = steps_of(self.session_feed, key)
         return max(self.session_feed.ledger.games[key.game].seq, steps[0].seq - 1 if steps else 0)
 

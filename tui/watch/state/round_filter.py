@@ -82,7 +82,10 @@ class RoundFinder:
         return None if self._found is None else [key for key in keys if key in self._found]
 
     def _passes(self, entry: Entry, round_filter: RoundFilter) -> bool:
-        """Whether any of the entry's turns passes. A question that nobody has answered has no outcome."""
+        """Whether any answerer's turn at this round or imported question meets the filter.
+
+        A question that nobody has answered fails any condition on the player or the outcome.
+        """
         if isinstance(entry, Round) and not self._ledger.answerers:
             return round_filter.passes(entry)
         if round_filter.reviewed and review_of(self._ledger, entry):

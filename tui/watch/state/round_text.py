@@ -262,7 +262,10 @@ class RoundText:
     def _votes(
         self, label: str, step: Step, answerer: str, cast: list[VoteCast] | None = None
     ) -> Iterator[Passage]:
-        """Yields the passages of the votes in `cast`, or by default of the round's own votes at this step."""
+        """Yields the text that shows the judges' votes on a question or an answer, with their reasons.
+
+        The votes are those in `cast`, or by default the round's own at this `step`.
+        """
         votes = {vote.seat: vote for vote in (self.attempt.panel(step, answerer) if cast is None else cast)}
         voting = self.step == ("validating" if step == "validate" else "grading")
         judges = dict(enumerate(self._scene.arena.judges, 1)) if voting else {}

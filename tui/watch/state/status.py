@@ -115,7 +115,10 @@ class WatchStatus:
         return why_unfinished(games, finished, arena.pairing, arena.is_probe, stop or session_feed.stopped)
 
     def notice(self, scene: Scene, key: str) -> tuple[Content | None, Content | None]:
-        """Returns what holds play up and how to go on, or None twice. `key` is the key that continues."""
+        """Returns two lines: why the run is waiting or has stopped, and a hint such as how to go on.
+
+        Either is None if there is nothing to say. `key` names the keyboard key that continues the run.
+        """
         session_feed, run = self.session_feed, self.session_feed.run
         go_on = None
         if self.stopped and session_feed.path.exists():

@@ -39,7 +39,7 @@ class Viewing:
     """
 
     def __init__(self, session_feed: SessionFeed, number: int, seq: int) -> None:
-        """Everything up to `seq` counts as already shown."""
+        """Starts to view game `number`. Facts up to sequence number `seq` count as already shown."""
         self._session_feed, self.number = session_feed, number
         self.shown_upto: dict[MatchKey, int] = {match.key: seq for match in self.game.matches}
 
@@ -64,7 +64,7 @@ class Viewing:
         return self.game.finished and not any(map(self.hidden, self.game.matches))
 
     def next_step(self, match: Match) -> RoundFact | None:
-        """The match's first step that has been played and not yet shown."""
+        """The match's first event, such as a question or a vote, that has been played and not yet shown."""
         done = len(self.shown(match))
         if done == match.length:
             return None
@@ -91,14 +91,17 @@ def last_round(game: Game) -> Round | None:
 
 
 def steps_of(session_feed: SessionFeed, key: RoundKey) -> list[RoundFact]:
-    """The steps of a round so far, in order. Answers that came after the round was scored are left out."""
+    """Returns a round's events so far that are shown one by one, such as its question and votes, in order.
+
+    Answers that came after the round was scored are left out.
+    """
     facts = sorted(facts_of(session_feed.transcript(key)), key=_SEQ)
     scored = session_feed.ledger.round(key)
     return [fact for fact in (upto(facts, scored.seq) if scored else facts) if type(fact) in STEP_SECONDS]
 
 
 def typed_so_far(session_feed: SessionFeed, step: RoundFact, share: float) -> PartialReply | None:
-    """The first `share` of the reply that led to a step, as if it were still arriving."""
+    """Returns the first `share` of the reply behind a question, answer or vote, as if still arriving."""
     attempt = session_feed.transcript(step.key).attempts[step.attempt]
     match step:
         case QuestionAsked():
