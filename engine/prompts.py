@@ -95,7 +95,7 @@ class Earlier:
     question: str
     gold: str
     outcome: Outcome | None
-    """The round's outcome, or None if it was set aside."""
+    """The round's outcome, or None if a failed call left the round undecided."""
     dimension: Dimension | None = None
     reply: str = ""
     veto: str = ""
@@ -161,7 +161,10 @@ def texts_of_prompt(texts: Mapping[str, str], name: str) -> dict[str, str]:
 
 
 def is_asked_as_used(texts: Mapping[str, str], system_prompt: str | None) -> bool:
-    """Whether a model gets none of our instructions outside games, in a session with these prompts."""
+    """Whether a model is sent the bare question outside games, with none of our instructions.
+
+    That holds for a model with a system prompt of its own, if the session's prompts (`texts`) allow it.
+    """
     return bool(system_prompt) and _AS_USED in texts
 
 
@@ -191,10 +194,11 @@ class Prompts:
         deal: Deal | None = None,
         aim: Aim | None = None,
     ) -> Prompt:
-        """Builds the asker's prompt for round `number`.
+        """Builds the asker's prompt for round `number`. `seed` comes from the round's place in the game.
 
-        `seed` comes from the round's place in the game. The code in `match` keeps a caching gateway or a
-        greedy model from playing the same match twice. A hunt's `aim` takes the place of the history.
+        The code in `match` keeps a caching gateway or a greedy model from playing the same match twice. In a
+        hunt for a model's weaknesses, `aim` says what sort of question to write, and takes the place of the
+        history.
         """
         bonus = number in self._bonus
         names = (deal.dimension,) if deal and self._subject.by_file else self._subject.names
@@ -304,7 +308,10 @@ class Prompts:
         return self._fill(name, "direct", **{tag: block(tag, text) for tag, text in data.items()})
 
     def _fill(self, name: str, kind: QuestionKind, /, **data: str) -> Prompt:
-        """A prompt with its data. Each kind of question but the direct one has prompts of its own."""
+        """Builds the prompt called `name`, with `data` in its placeholders.
+
+        Each kind of question has prompts of its own, except the ordinary ("direct") kind.
+        """
         if kind == "direct":
             system, user = self._parts[name]
         else:

@@ -61,7 +61,7 @@ def _by_detail(spec: ModelSpec, ending: Ending, detail: str) -> tuple[str, str] 
 
 
 def _by_ending(spec: ModelSpec, ending: Ending) -> tuple[str, str]:
-    """Returns the general cause and remedy for this kind of ending."""
+    """Returns the general cause and remedy for the way in which a call failed, such as a bad key."""
     where = spec.address if spec.networked else "this computer"
     context = spec.kind.context_setting
     return {

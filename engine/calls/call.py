@@ -58,7 +58,7 @@ CAPS_FITTED = (
 )
 _TEMPORARY = ("rate_limited", "failed", "unreachable")
 _OF_THE_REQUEST = ("rejected", "empty", "prompt_cut")
-"""Endings that one particular request can cause, so they do not show that the server is at fault."""
+"""The ways of failing that one particular request can cause, which do not show the server to be at fault."""
 _OUTAGES_TO_SUSPECT_CAP = 3
 _FIRST, _LAST = -1.0, 1e9
 
@@ -310,7 +310,10 @@ class _Tries:
         return ended
 
     def _apply_to_caps(self, ended: CallEnded, reply: Reply, charge: Charge) -> bool:
-        """Reports the call's ending to the `CapFitter`, and returns whether token caps explain a refusal."""
+        """Reports how a call ended to the `CapFitter`, which chooses each call's token cap (`max_tokens`).
+
+        Returns True if the call was rate limited because the server counts those caps against its limit.
+        """
         endpoint, limiter, caps = self._endpoint, self._endpoint.limiter, self._endpoint.limiter.caps
         if ended.ending in REPLIED:
             caps.replied(charge, self._sent.max_tokens, ended.output_tokens, reply)

@@ -49,9 +49,9 @@ class RunContext:
         self.journal = Journal(writer, control, on_facts)
         self.ledger = session.ledger(with_comparisons=True)
         self.subject = session.subject
-        """The subject on which games are played.
+        """The subject on which games are played: its dimensions (topics) and any documents.
 
-        Unlike the ledger's subject, it lacks the dimensions of imported questions.
+        Unlike the ledger's subject, it lacks the dimensions of questions that the user imported.
         """
         self.documents = Documents(session, self.ledger, arena) if session.subject.documents else None
         self.sandbox = Sandbox()

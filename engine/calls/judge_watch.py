@@ -19,7 +19,7 @@ _REMEDY = "Fix that judge and resume, or start a new session with another judge.
 
 
 class _Fault(NamedTuple):
-    """A missing vote or a veto, with its position in the judge's sequence of votes."""
+    """A judge's missing vote or veto, with its position among the votes requested from that judge."""
 
     number: int
     asker: str = ""
@@ -72,7 +72,7 @@ class JudgeWatch:
         return None
 
     def _is_unfair(self, vetoes: list[_Fault]) -> bool:
-        """Whether a streak of vetoes points to a faulty judge.
+        """Whether a streak of one judge's vetoes (votes that a question is invalid) shows it to be faulty.
 
         Vetoes may be deserved if other judges share them, or if a sole judge gives most to one asker.
         """

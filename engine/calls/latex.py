@@ -82,7 +82,10 @@ def keep_latex(raw: str) -> str:
 
 
 def _is_in_formula(found: re.Match[str]) -> bool:
-    """Whether a command that could also be a newline stands between the operands that it needs."""
+    """Whether a match such as `\\neq` is a LaTeX command, and not a JSON newline followed by letters.
+
+    It is taken for LaTeX if it stands beside the operands that the command needs.
+    """
     raw, word, at = found.string, found[1], found.start()
     left = bool(_OPERAND_BEFORE.search(raw[max(at - 12, 0) : at]))
     right = bool(_OPERAND_AFTER.match(raw, found.end()))

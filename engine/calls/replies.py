@@ -85,7 +85,11 @@ def vote_schema(step: Step, subject: Subject, may_decline: bool = False, others:
 
 _REPLY_ALONE_VERDICTS = ("ANSWERED", "DECLINED")
 REPLY_ALONE_SCHEMA = flat_schema(explanation=None, verdict=_REPLY_ALONE_VERDICTS)
-"""For a grader that sees only the reply. A small one will not call a reply WRONG if it sounds true."""
+"""The JSON schema of a vote on whether a reply answered or declined, by a judge that sees only the reply.
+
+It is used for questions that have no answer, since a small judge will not call a reply WRONG if it sounds
+true.
+"""
 
 
 class Unreadable(Exception):
@@ -294,7 +298,10 @@ def read_vote(
 
 
 def read_reply_alone_vote(text: str, prompt: str) -> Vote:
-    """Parses a vote in `REPLY_ALONE_SCHEMA`. To answer a question that has no answer is wrong."""
+    """Parses a judge's vote on whether a reply answered or declined a question that has no answer.
+
+    The vote is in `REPLY_ALONE_SCHEMA`. A reply that gave an answer is WRONG.
+    """
     fields, _ = own_object(text, "verdict", prompt)
     answered = _REPLY_ALONE_VERDICTS[read_choice(fields, "verdict", _REPLY_ALONE_VERDICTS)] == "ANSWERED"
     return Vote("WRONG" if answered else "DECLINED", None, _text(fields.get("explanation")))
@@ -317,7 +324,7 @@ def _conflict(fields: dict[str, Any], verdict: Verdict, others: Sequence[Passage
 
 
 def _dimension(subject: Subject, category: str) -> Dimension | None:
-    """Returns the one dimension that a judge's `category` names, or None if it names none or several."""
+    """Returns the subject's dimension (topic) that a judge's `category` names, or None unless just one."""
     category = unicodedata.normalize("NFC", category).casefold()
     named = [
         dimension.name

@@ -13,10 +13,11 @@ from livingarena.engine.sessions.versions import PanelVersion, SystemVersion
 
 
 class VersionWatch:
-    """Begins a new sample, or a new panel, as soon as an answerer or a judge reports another version.
+    """Stops saved results from counting as soon as an answerer or a judge reports another version.
 
-    That happens at most once for each model in a run. A model that changes again is taken to be behind a
-    router or in a rollout, and all its further versions count as one.
+    An answerer then gets a new sample (a fresh set of answers), and a judge causes a new panel. That happens
+    at most once for each model in a run. A model that changes again is taken to be behind a router or in a
+    rollout, and all its further versions count as one.
     """
 
     def __init__(self, arena: Arena, bank: Bank, save: Callable[[Fact], None]) -> None:
@@ -24,10 +25,10 @@ class VersionWatch:
         self._bank = bank
         self._save = save
         self._samples: dict[str, SampleBegun] = {}
-        """The sample in which each watched answerer is being asked, by the answerer's name."""
+        """The sample (set of answers) into which each watched answerer's replies go, by its name."""
         self._versions: dict[str, SystemVersion] = {}
         self._frozen: set[str] = set()
-        """The watched models that must keep their sample, since they play in a tournament."""
+        """The watched models whose answers still count after a change, since they play in a tournament."""
         self._panel: PanelVersion | None = None
         self._in_trial: dict[str, str] = {}
         """The version that each model reported in its trial call."""
@@ -98,14 +99,15 @@ class VersionWatch:
                 self._take_sources(model)
 
     def restate(self, model: str, version: SystemVersion) -> None:
-        """Saves a more detailed version for the model's current sample, and keeps that sample's answers."""
+        """Replaces a model's saved version with a more detailed one, and keeps its current answers valid."""
         if version != self._versions[model]:
             self._save_sample(replace(self._samples[model], version=version.to_json(), why=""), version)
 
     def outdate(self, model: str, why: str, check: SampleBegun | None = None) -> None:
-        """Puts a model's saved answers out of date, by beginning a new sample.
+        """Puts a model's saved answers out of date, by beginning a new sample (a fresh set of answers).
 
-        If a `check` sample found the change, its answers become the first of the new sample.
+        If the change was found by asking questions again, `check` is the sample of those answers, which
+        become the first of the new sample.
         """
         self._begin(model, self._versions[model], why, check)
 
@@ -115,7 +117,10 @@ class VersionWatch:
         self._begin_panel(replace(self._panel, unseen_changes=self._panel.unseen_changes + 1), why)
 
     def _take_sources(self, model: str) -> None:
-        """Begins a new sample if a bot's source files have changed, or else records them in its version."""
+        """Puts a bot's answers out of date if its source files have changed, or else notes the files.
+
+        The files' digests are noted in the bot's saved version.
+        """
         earlier = self._versions[model]
         sources = named_sources(self._arena.spec(model), self._loaded[model])
         loaded = replace(earlier, sources=sources)
@@ -176,7 +181,10 @@ class VersionWatch:
         return replace(earlier, reported=(reported,) if is_change else (*earlier.reported, reported))
 
     def _begin(self, model: str, version: SystemVersion, cause: str, check: SampleBegun | None = None) -> int:
-        """Begins a new sample for a changed model, and returns the sequence number of that fact."""
+        """Begins a new sample (a fresh set of answers) for a model whose version has changed.
+
+        Returns the sequence number of the saved fact that begins the sample.
+        """
         old = self._samples[model]
         why = f"{self._arena.label(model)} is a new version, since {cause}."
         stands = model in self._arena.answerers and old.number == self._bank.standing_sample(model)

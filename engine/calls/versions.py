@@ -6,7 +6,7 @@ from livingarena.engine.sessions.reader import Session
 
 
 class ServedVersions:
-    """Detects a server that answers for two models with one, and a model whose version changes in mid-run."""
+    """Detects a server that serves one model under two names, and a model whose version changes mid-run."""
 
     def __init__(self, arena: Arena, session: Session) -> None:
         self._arena = arena

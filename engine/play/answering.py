@@ -21,10 +21,11 @@ _NO_ANSWER: dict[Ending | None, NoAnswer] = {
 
 
 async def answer(attempt: AttemptContext, answerer: str, sample: int, in_game: bool) -> AnswerGiven:
-    """Gets a model's answer to the attempt's question, unless the sample already has one.
+    """Gets a model's answer to the attempt's question, unless one is already saved in `sample`.
 
-    `in_game` says that the answer is set against those in games, where all players get the same instructions.
-    Raises `Undecided` only for a fault that is not the answerer's, such as a prompt that was cut.
+    A sample is one pass of a model over the questions. `in_game` says that the answer is compared with those
+    given in games, where all players get the same instructions. Raises `Undecided` only for a fault that is
+    not the answerer's, such as a prompt that was cut.
     """
     if given := attempt.saved.answers.get((answerer, sample)):
         return given

@@ -22,7 +22,7 @@ ASKS = 3
 
 
 class About(NamedTuple):
-    """What a call is about besides its question. The fields are those of `CallFact`."""
+    """Which answer a call gives or grades, as saved with the call. The fields are those of `CallFact`."""
 
     subject: str = ""
     sample: int = 0
@@ -46,7 +46,10 @@ class AttemptContext:
     priority: float = 0.0
     """The place of this attempt's calls in a queue. A lower number goes first."""
     held: list[RoundFact] | None = None
-    """The facts that wait to be saved while the work is speculative. None if they are saved at once."""
+    """The facts that wait to be saved while this work runs ahead and may yet be discarded.
+
+    None if facts are saved at once.
+    """
     discarded: bool = False
     is_current: Callable[[], bool] = lambda: True
     """Returns whether the work can still count. If it cannot, a call that is not yet sent raises `Halt`."""
@@ -70,7 +73,7 @@ class AttemptContext:
             self.held.append(fact)
 
     def release(self) -> None:
-        """Saves the facts that were held while the work was speculative."""
+        """Saves the facts that were held back while this work ran ahead and might have been discarded."""
         held, self.held = self.held or [], None
         for fact in held:
             self.run.save(fact)

@@ -27,17 +27,26 @@ from livingarena.engine.sessions.samples import new_sample
 from livingarena.engine.stats.paired import sign_test
 
 _STAGES = (1, 2, 4, 10)
-"""The number of questions asked by the end of each stage of a check, as a multiple of the first stage."""
+"""The sizes of the stages in which saved questions are asked again to detect a changed model.
+
+Each is the number of questions asked by the end of a stage, as a multiple of the first stage.
+"""
 STAGE_RISK = 0.002
-"""The highest chance of a false alarm at one stage, which makes at most 0.8% in a whole check."""
+"""The highest chance that one stage of a check reports a change in a model or the judges by mistake.
+
+That makes at most 0.8% in a whole check.
+"""
 _LEAN, _EXPECTED_LEAN = 1.3, 0.9
-"""The standard deviations by which flips must lean for a check to go on: either way, or in a given way."""
+"""The standard deviations by which redone results must lean to right or to wrong for a check to go on.
+
+The first applies if a change either way is looked for, and the second if only one way is.
+"""
 QUICK_CHECK = 12
-"""The number of questions with which a check for a gross change begins."""
+"""The number of saved results that are redone at first, to look for a gross change in a model or judges."""
 _ANSWERS_A_CHECK, _GRADES_A_CHECK = 25, 30
-"""How many new answers, or new grades by judges, earn a comparison one check of a saved one."""
+"""For every this many new answers, or new grades, a comparison redoes a saved one to check for drift."""
 _LEAST_SHIFT = 0.015
-"""A sign of a change is followed up only if it seems to move accuracy by at least this much."""
+"""A sign that saved results have drifted is followed up only if accuracy seems to move by this much."""
 _FEWEST_AFTER_A_SIGN, _MOST_AFTER_A_SIGN = 24, 150
 _FIRST = -0.9
 
@@ -47,14 +56,15 @@ Flip = Callable[[QuestionId], Coroutine[Any, Any, int]]
 
 
 def stage_sizes(first: int, saved: int) -> list[int]:
-    """How many of the `saved` questions have been asked again by the end of each stage."""
+    """How many of the `saved` questions a check for drift has asked again by the end of each stage."""
     return sorted({min(first * times, saved) for times in _STAGES})
 
 
 def verdict_on(gains: int, losses: int, way: int = 0) -> bool | None:
-    """Returns True if the flips show a change, False if they give no hint, and None if more are needed.
+    """Decides whether redone results show a change: True, False for no hint of one, or None to redo more.
 
-    With a `way` of 1 only a gain is looked for, with -1 only a loss, and with 0 either.
+    `gains` is how many went from wrong to right, and `losses` how many from right to wrong. With a `way` of 1
+    only a gain is looked for, with -1 only a loss, and with 0 either.
     """
     lean = (gains - losses) * way if way else abs(gains - losses)
     if lean <= 0:
@@ -72,10 +82,10 @@ async def find_change(
     way: int = 0,
     exposed: Sequence[_Question] = (),
 ) -> bool:
-    """Tests in stages whether results have changed beyond chance.
+    """Redoes saved results in stages, and tests whether they have changed beyond chance.
 
-    `questions` are in random order, and `ask` returns the flips of some of them. `exposed` are the questions
-    whose results could flip in the given `way`.
+    `questions` are in random order. `ask` redoes some of them and returns their flips, which say whether each
+    result turned right or wrong. `exposed` are the questions whose results could flip in the given `way`.
     """
     flips: list[int] = []
     for size in stage_sizes(first, len(questions)):
@@ -92,12 +102,18 @@ async def find_change(
 
 
 def _size_after_sign(shift: float) -> int:
-    """The number of questions among which four flips are expected, if this share of them flip."""
+    """How many results to redo after a sign of drift: enough to expect four to change, within bounds.
+
+    `shift` is the share of results that seem to have changed.
+    """
     return min(max(round(4 / abs(shift)), _FEWEST_AFTER_A_SIGN), _MOST_AFTER_A_SIGN)
 
 
 def answers_to_check(answers: int) -> int:
-    """The number of saved answers to check at first, after a comparison got this many new answers."""
+    """How many saved answers to ask for again at first, to test whether a model has silently changed.
+
+    `answers` is the number of new answers that the comparison got.
+    """
     return max(QUICK_CHECK, answers // _ANSWERS_A_CHECK)
 
 
@@ -107,7 +123,7 @@ def grades_to_check(judged: int) -> int:
 
 
 def begin_check(run: RunContext, model: str, comparison: int = 0) -> SampleBegun:
-    """Begins a sample in which a watched model is asked again."""
+    """Begins a separate sample (set of answers) in which a model is asked again, to see if it has changed."""
     run.save(check := new_sample(run.ledger.bank, model, run.versions.version(model), "check", comparison))
     return check
 

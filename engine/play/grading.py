@@ -21,11 +21,17 @@ class Grading(NamedTuple):
     graded: AnswerGraded
     """The grade, which is not saved yet."""
     panel: Panel | None = None
-    """The panel that voted, if judges were needed. At a fast pace some of its votes may be on their way."""
+    """The judges that voted, if any were needed.
+
+    If play does not wait for votes that cannot change the verdict, some may still be on their way.
+    """
 
 
 def ungraded(attempt: AttemptContext, answerer: str, sample: int, reply: str | None = None) -> AnswerGraded:
-    """Returns an undecided grade that records the reply, gold answer and panel on which grading depends."""
+    """Returns a blank grade for an answer, whose result is "undecided" until `grade` fills it in.
+
+    It records the reply, the gold answer and the panel of judges on which the grading depends.
+    """
     bank = attempt.run.ledger.bank
     question = bank.questions.get(attempt.question_id)
     graded = AnswerGraded(*attempt.at, answerer, "undecided", sample=sample, panel=bank.panel)
@@ -43,11 +49,11 @@ async def grade(
     sparing: bool = True,
     hurried: bool = False,
 ) -> Grading:
-    """Fills in the `ungraded` grade of an answer. `Panel.decide` explains `sparing` and `hurried`.
+    """Grades an answer, by filling in `graded`, the blank grade that `ungraded` made for it.
 
-    In a round, judges grade every answer. Elsewhere one that is certainly right or wrong needs none.
-    Unless the answer is `in_game`, the judges also say whether the reply declined.
-    Raises `Undecided`, `Outage` or `Halt`.
+    In a round, judges grade every answer. Elsewhere one that is certainly right or wrong needs none. Unless
+    the answer is `in_game`, the judges also say whether the reply declined. `Panel.decide` explains `sparing`
+    and `hurried`. Raises `Undecided`, `Outage` or `Halt`.
     """
     run, asked = attempt.run, attempt.saved.question
     assert asked
@@ -97,7 +103,10 @@ def _retrieved(asked: QuestionAsked, given: AnswerGiven) -> bool | None:
 
 
 def _needs_no_judge(attempt: AttemptContext, given: AnswerGiven, graded: AnswerGraded) -> bool:
-    """Fills in the grade if an identical reply has one, or the reply is certainly right or wrong."""
+    """Tries to grade an answer without the judges, and returns whether that filled in the grade.
+
+    That is possible if an identical reply has a grade, or the reply is certainly right or wrong.
+    """
     bank, asked = attempt.run.ledger.bank, attempt.saved.question
     assert asked
     if shared := bank.shared_grade(graded):
@@ -121,9 +130,10 @@ def _needs_no_judge(attempt: AttemptContext, given: AnswerGiven, graded: AnswerG
 
 
 def _read_votes(attempt: AttemptContext, graded: AnswerGraded) -> About:
-    """Reads what is saved of a grading, and takes over the earlier votes of judges that are unchanged.
+    """Loads the saved votes on a reply, and reuses those that unchanged judges cast on an earlier panel.
 
-    A stopped run may have begun this grading for another model's identical reply. It then goes on under that.
+    Returns the `About` under which further votes are saved. If a stopped run began this grading for another
+    model's identical reply, it names that model's answer.
     """
     run, saved = attempt.run, attempt.saved
     panels = {grading_basis(graded.reply, graded.gold_digest, panel): panel for panel in range(graded.panel)}

@@ -16,7 +16,7 @@ from livingarena.engine.rules.transcript import Attempt, Transcript
 from livingarena.engine.rules.types import MatchKey, RoundKey
 
 ATTEMPTS = 3
-"""How many times in a row a round may be set aside before its match is left unfinished."""
+"""How many times in a row a round may be dropped for a failed call before its match is left unfinished."""
 BeforeRound = Callable[[int], Awaitable[float]]
 """Waits until the round of this number may begin, and returns the priority of its calls."""
 OnScored = Callable[[Round], object]
@@ -40,7 +40,10 @@ class _MatchInPlay:
         self, run: RunContext, key: MatchKey, before_round: BeforeRound, on_scored: OnScored
     ) -> None:
         self.scoring: asyncio.Task[None] | None = None
-        """The task that saves a round once its last votes are in. At a fast pace, play goes on meanwhile."""
+        """The task that saves a round once its last votes are in.
+
+        With the pace set to fast, the next round is played meanwhile.
+        """
         self._run = run
         self._rules = subject_rules(run)
         self._key = key

@@ -45,7 +45,7 @@ class Opened(NamedTuple):
     limit: float | None
     """The session's spend at which the run stops."""
     allowance: float | None
-    """What the run may spend, if that limit comes from its estimate and not from a budget."""
+    """The dollars that the run may spend, if that limit comes from its estimate and not from a budget."""
     outlook: tuple[str, ...]
     """What has changed since the session's last run, what that puts out of date, and what it will cost."""
 

@@ -33,10 +33,11 @@ class Panel:
         kind: QuestionKind | None = None,
         evidence: Evidence | None = None,
     ) -> None:
-        """Votes that are saved with the same `about.basis` are not asked for again.
+        """Sets up the judges' vote on one `step`, which is validating a question or grading an answer.
 
-        Graders that are given the question's `kind` may also vote that the reply declined. Validators that
-        are given `evidence` may name a conflict between the question's passage and one of the others.
+        Votes that are saved with the same `about.basis` are not asked for again. Graders that are given the
+        question's `kind` may also vote that the reply declined. Validators that are given `evidence` may name
+        a conflict between the question's passage and one of the others.
         """
         self._evidence = evidence
         self._kind: QuestionKind = kind or "direct"
@@ -49,18 +50,18 @@ class Panel:
         self._votes = {v.seat: v for v in attempt.saved.votes if (v.step, v.basis) == (step, about.basis)}
         self._outages: dict[int, Outage] = {}
         self._numbers: dict[int, int] = {}
-        """By seat, the number that the judge watch gave to each judge's call."""
+        """For each seat on the panel, this vote's position among its judge's votes, from `JudgeWatch`."""
         self._halt: Halt | None = None
         self._voting: set[asyncio.Task[None]] = set()
 
     @property
     def busy(self) -> bool:
-        """Whether `finish` may have to wait."""
+        """Whether any judge's call is still running, so that `finish` may have to wait."""
         return any(not task.done() for task in self._voting)
 
     @property
     def declined(self) -> bool:
-        """Whether a majority of the seats say that the reply declined."""
+        """Whether a majority of the panel's judges say that the reply declined to answer."""
         return self._declines() >= majority(len(self._judges))
 
     async def decide(self, sparing: bool, hurried: bool = False) -> Verdict:
@@ -116,13 +117,20 @@ class Panel:
         return [vote.verdict for vote in self._votes.values()].count("DECLINED")
 
     def _declines_wanted(self) -> int:
-        """How many more votes would make a settled miss a declined one. It is 0 if no votes to come can."""
+        """How many more judges must vote that a wrong reply declined to answer, for a majority to say so.
+
+        It is 0 unless the reply is settled as wrong and the votes still to come could make that majority.
+        """
         wanted = majority(len(self._judges)) - self._declines()
         to_come = len(self._judges) - len(self._votes) - len(self._outages)
         return wanted if self._settled() == "WRONG" and 0 < wanted <= to_come else 0
 
     def _sure(self) -> Verdict | None:
-        """Returns the verdict if it is settled and the asker can be told of the first veto in seat order."""
+        """Returns the judges' verdict once no further vote is needed, and otherwise None.
+
+        A veto also waits for the judges in earlier seats, since the asker is told of the first veto in seat
+        order. A wrong reply waits while further votes could show that it declined.
+        """
         if (verdict := self._settled()) != "INVALID":
             return None if self._declines_wanted() else verdict
         first = min(seat for seat, vote in self._votes.items() if vote.verdict == "INVALID")

@@ -49,7 +49,10 @@ class Pacer:
 
 
 def _rounds(ledger: Ledger) -> tuple[int, int]:
-    """The rounds played and planned. An imported question is a round, and each result a share of one."""
+    """The numbers of rounds played and planned, for showing progress.
+
+    An imported question counts as one round, of which each answerer's result is an equal part.
+    """
     imported = {question.id for question in ledger.bank.counting(ledger.bank.imported())}
     answerers = set(ledger.answerers) - ledger.retired if imported else set()
     results = sum(len(ledger.bank.results(name).keys() & imported) for name in answerers)

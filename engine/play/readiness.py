@@ -28,7 +28,7 @@ TRIAL_WAIT = 30.0
 """Seconds after which the run starts, and leaves a slow trial call to end beside it."""
 GREETING_TRIES = 3
 QUICK_FAILURE = 10.0
-"""Seconds after which a greeting that has failed is not tried again."""
+"""Seconds after which a failed test message to a user's own system is not tried again."""
 
 
 def check_models(arena: Arena, names: Sequence[str]) -> None:
@@ -137,7 +137,7 @@ async def _trial(run: RunContext, name: str) -> None:
 
 
 async def _all_greeted(greetings: Sequence[asyncio.Task[None]]) -> None:
-    """Raises `ArenaError` as soon as one of the user's own systems has failed its greeting."""
+    """Waits for the test messages to the user's own systems, and raises `ArenaError` once one fails."""
     try:
         for greeting in asyncio.as_completed(greetings):
             await greeting

@@ -23,13 +23,13 @@ async def get_result(
     lent: bool = False,
     is_current: Callable[[], bool] = lambda: True,
 ) -> AnswerGraded:
-    """Has a model answer a question in one of its samples, and saves the grade. What is saved is used again.
+    """Has a model answer a saved question, and saves the grade. What is already saved is used again.
 
-    The question must be on disk, and `run.versions` must watch the model. With `may_fail_alone`, a request
-    that keeps failing on a working server is undecided. Otherwise that is an outage, since a gap in a rating
-    would spare the model a miss.
-    A `lent` question counts in a tournament's ratings, so its answer is graded as in a game.
-    `is_current` is as in `AttemptContext`. Raises `Outage` or `Halt`.
+    The answer goes into `sample`, one pass of the model over the questions. The question must be on disk, and
+    `run.versions` must watch the model. With `may_fail_alone`, a request that keeps failing on a working
+    server is undecided. Otherwise that is an outage, since a gap in a rating would spare the model a miss. A
+    `lent` question counts in a tournament's ratings, so its answer is graded as in a game. `is_current` is as
+    in `AttemptContext`. Raises `Outage` or `Halt`.
     """
     attempt = AttemptContext(run, *question, run.session.attempt(question, sample), priority)
     attempt.may_fail_alone, attempt.is_current = may_fail_alone, is_current

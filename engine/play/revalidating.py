@@ -11,7 +11,10 @@ from livingarena.engine.sessions.questions import QuestionText, filing
 
 
 async def revalidate(run: RunContext, question: Question) -> None:
-    """Files a pending question as valid, or withdraws it. Raises `Outage` or `Halt`."""
+    """Has the judges check a question again after the documents changed, and keeps or withdraws it.
+
+    Raises `Outage` or `Halt`.
+    """
     attempt = AttemptContext(run, *question.id, run.session.attempt(question.id, sample=0))
     asked = attempt.saved.question
     assert asked and run.documents

@@ -28,7 +28,10 @@ class Decided:
     foul: Foul | None = None
     panels: Sequence[Panel] = ()
     graded: AnswerGraded | None = None
-    """The grade of the answer, which is saved with the score. None for self-harm."""
+    """The grade of the answer, which is saved with the score.
+
+    None if the question was vetoed or broke a rule, since no answer is then graded.
+    """
 
     def fact(self) -> RoundScored:
         attempt, asked = self.attempt, self.attempt.saved.question

@@ -17,7 +17,10 @@ from livingarena.engine.text import counted
 
 _MOST_MATCHES = 2000
 _STALE = 0.99
-"""The share of the money that a forecast began with, below which the forecast is made again."""
+"""The forecast of which games the budget can finish is redone once the money left falls below this share.
+
+The share is of the money that was left when the forecast was made.
+"""
 
 
 class Scheduler:

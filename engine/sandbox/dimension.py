@@ -31,7 +31,7 @@ _NAMES = {
 _NAME_WEIGHT = 2
 _BY_KIND = {kind: (name, weight) for name, weights in _NODES.items() for kind, weight in weights.items()}
 _TELLING = {"Attribute", "Call", "Constant", "BinOp", "FunctionDef"}
-"""The kinds of node that `_evidence` examines."""
+"""The kinds of syntax node that can hint at a program's topic, and so are examined by `_evidence`."""
 
 
 def dimension(tree: ast.AST) -> str:
@@ -54,7 +54,10 @@ def dimension(tree: ast.AST) -> str:
 
 
 def _evidence(node: ast.AST) -> Iterator[tuple[str, int]]:
-    """Yields the (dimension, weight) pairs that one node's names, constants or function shape add."""
+    """Yields what one syntax node suggests about a program's topic, as (dimension, weight) pairs.
+
+    The hints are the node's names, its constants, or the shape of a function.
+    """
     match node:
         case ast.Attribute(attr=word) | ast.Call(func=ast.Name(id=word)):
             owner = (

@@ -113,9 +113,10 @@ class WitWorld:
         return self._run(source, None)
 
     def trial(self, source: str, variation: int) -> tuple[str, str, str]:
-        """Runs a program in a `Trial`.
+        """Runs a program in a `Trial`, which tests whether its output depends on the machine.
 
-        Returns its output and error, any limit that it hit, and what may vary.
+        Returns its output and error, any sandbox limit that it hit, and the machine-dependent things that it
+        used.
         """
         sys.addaudithook(_no_files)
         trial = _portability.Trial(variation)

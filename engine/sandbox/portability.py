@@ -44,9 +44,10 @@ _VARY = "__vary__"
 
 
 class Trial:
-    """Alters the interpreter for one trial run.
+    """Alters the interpreter for one run of a program, to test whether its output depends on the machine.
 
-    Variation 0 keeps the sandbox's own values, and only watches.
+    Each variation changes such things as hashes and set order. Variation 0 keeps the sandbox's own values,
+    and only watches.
     """
 
     def __init__(self, variation: int) -> None:
@@ -83,7 +84,7 @@ class Trial:
         self.limit = self.limit or limit
 
     def _uses(self, what: str) -> bool:
-        """Notes that the program used something that varies, and says whether this run changes it."""
+        """Notes that the program used something machine-dependent, and says whether this run alters it."""
         self._used.add(what)
         return self._variation > 0
 

@@ -104,7 +104,10 @@ def session_insights(session: Session, ledger: Ledger | None = None) -> Insights
 
 
 def model_notes(session: Session, ledger: Ledger) -> list[str]:
-    """The notes on models, grading and conflicts. Notes from only a comparison or labelling are left out."""
+    """The notes to show with a session's results: on its models, its grading and conflicting documents.
+
+    Notes that only a comparison or a labelling job made are left out.
+    """
     in_play = {noted.seq for noted in session.facts_of_play(ModelNoted)}
     # A note is saved only once, so an earlier one also applies to the rounds that follow it.
     last_round = ledger.rounds[-1].seq if ledger.rounds else 0

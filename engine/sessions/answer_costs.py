@@ -42,7 +42,7 @@ class Expense(NamedTuple):
 
 
 class Expenses:
-    """The `Expense` of each answer whose calls meet a condition in SQL."""
+    """Looks up the dollars and seconds that answers took, from the calls that meet a condition in SQL."""
 
     def __init__(self, session: Session, where: str, *values: object) -> None:
         self._arena = session.arena
@@ -80,7 +80,7 @@ def answer_costs(session: Session, groups: Collection[Collection[Result]]) -> li
 
 
 def session_standings(session: Session, ledger: Ledger) -> Standings:
-    """`arena_standings`, and in a probe each answerer's cost and speed."""
+    """A session's table of standings, to which a probe adds each answerer's cost and speed."""
     table = arena_standings(session.arena, ledger)
     return with_answer_costs(session, ledger, table) if ledger.answerers else table
 

@@ -11,7 +11,10 @@ ReadGrades = Callable[..., list[AnswerGraded]]
 
 
 class SavedGrades:
-    """A session's `GradeArchive`: the grades up to `last_seq` that are in none of the `standing` samples."""
+    """Reads on demand the grades that only comparisons use. It is a session's `GradeArchive`.
+
+    Those are the grades up to `last_seq` outside the `standing` samples, the sets of answers that are ranked.
+    """
 
     def __init__(self, read: ReadGrades, standing: Sequence[int], count: int, last_seq: int) -> None:
         self.count, self._read, self._standing = count, read, set(standing)

@@ -27,7 +27,7 @@ class CallSum(NamedTuple):
     model: str
     purpose: Purpose
     sample: int
-    """The sample of an answer. It is 0 for any other purpose."""
+    """For calls that gave answers, the number of their sample (pass over the questions). Otherwise 0."""
     version: str
     """The version that the server reported. It is empty if the server named none."""
     max_tokens: int

@@ -1,4 +1,4 @@
-"""A session's documents during play: dealing passages, and the evidence for judges and answerers."""
+"""A session's documents during play: choosing the passages that askers, judges and answerers are shown."""
 
 import json
 from collections import Counter, defaultdict
@@ -40,19 +40,22 @@ class Documents:
         self._kind_dealers: dict[Dealer, KindDealer] = defaultdict(lambda: KindDealer(kinds))
         self._asked: dict[QuestionId, QuestionAsked] = {}
         self._reworded: Counter[QuestionId] = Counter()
-        """How often each question has been dealt for rewording."""
+        """How often each question has been given to an asker to put in other words."""
         self._probe_uses: Counter[int] = Counter()
         self._evidence: dict[tuple[str, str], list[tuple[range, int]]] = defaultdict(list)
-        """The place of each quote with its question's fingerprint, by passage text and gold answer."""
+        """The quotes of earlier questions, by passage text and gold answer, for recognising repeats.
+
+        Each entry is the quote's position in the passage, and its question's fingerprint.
+        """
         self._fingerprints: dict[QuestionId, int] = {}
         self._failures: set[tuple[Dealer, int | None]] = set()
         self._opened_at = session.last_seq()
         self._held: list[Fact] = []
         self._heard: set[tuple[QuestionId, str]] = set()
         self._unread: Session | None = session
-        """The session whose earlier deals are still to be read, or None once they have been.
+        """The session from which the passages given to earlier askers are still to be read.
 
-        A run that plays no round never needs them.
+        None once they have been read. A run that plays no round never needs them.
         """
 
     def _catch_up(self) -> None:
@@ -102,7 +105,10 @@ class Documents:
         return next(filter(None, deals), hand)
 
     def _aimed_deal(self, aim: Aim, passage: Passage, small: bool, rng: Random) -> Deal:
-        """The deal for a hunt's question, whose passage was chosen when the question was planned."""
+        """Returns the passage and kind of question for an asker in a hunt for a model's weaknesses.
+
+        The passage was chosen when the question was planned.
+        """
         self._catch_up()
         dimension = passage.dimension if self._by_file else rng.choice(self._deck.order)
         if aim.target and aim.target.family == "dimension":
@@ -115,9 +121,10 @@ class Documents:
     def deal_of_kind(
         self, kind: QuestionKind, hand: Deal, small: bool, rng: Random, among: Collection[int] = ()
     ) -> Deal | None:
-        """Adapts dealt passages to a kind of question. None if this asker cannot write that kind now.
+        """Adapts the passages chosen for an asker (`hand`) to a kind of question.
 
-        A question to reword is drawn from all the valid ones, or from those on the passages in `among`.
+        None if this asker cannot write that kind now. A question to reword is drawn from all the valid ones,
+        or from those on the passages in `among`.
         """
         first, *rest = hand.passages
         if small and kind not in SMALL_MODEL_KINDS:
@@ -132,9 +139,9 @@ class Documents:
         )
 
     def _deal_to_reword(self, rng: Random, among: Collection[int]) -> Deal | None:
-        """A deal that asks for a valid question to be reworded, or None if none is left.
+        """Picks a valid question for an asker to put in other words, or returns None if none is left.
 
-        The original is drawn whatever its results, which would otherwise bias the cost of wording.
+        The original is drawn whatever its results, which would otherwise bias the measured effect of wording.
         """
         self._catch_up()
         bank = self._ledger.bank
@@ -235,7 +242,7 @@ class Documents:
         return rng.sample(book, len(book))
 
     def _answered(self, dealer: Dealer, scored: RoundScored | Round, failed: bool) -> None:
-        """Tells the dealers whether an answerer failed a round.
+        """Tells the dealers, which choose passages for askers, whether an answerer failed a round.
 
         A repeat of a known failure does not count, so that dealing moves on from a passage that is used up.
         """
@@ -253,7 +260,11 @@ class Documents:
         return self[number] if number in self._numbers else self._by_text.get(self[number].text)
 
     def _dealer_of_new_text(self, numbers: str) -> Dealer | None:
-        """The dealer that all matches on the same new passages share. None if those have gone again."""
+        """Returns the dealer (chooser of passages) for matches on text that an edit added to the documents.
+
+        All matches on the same passages share one. `numbers` lists the passages in JSON. None if they have
+        gone again.
+        """
         if numbers not in self._dealers:
             if not (passages := list(filter(None, map(self._as_it_is_now, json.loads(numbers))))):
                 return None

@@ -76,7 +76,10 @@ def round_records(session: Session, ledger: Ledger | None = None) -> Iterator[di
 
 
 def answer_records(session: Session, failures: bool = False) -> Iterator[dict[str, Any]]:
-    """The answers that count now and those of comparisons, or only those of them that are not correct."""
+    """Yields an export record for each answer that counts now, and for each given in a comparison.
+
+    With `failures`, only the answers that are not correct are included.
+    """
     ledger, arena = session.ledger(with_comparisons=True), session.arena
     simulated = {name for name in (*arena.names, *arena.models) if arena.spec(name).simulated}
     ranked = {question.key for question in ProbeResults.of(ledger).questions}
@@ -168,7 +171,7 @@ def _evidence(ledger: Ledger) -> tuple[str, ...]:
 
 
 def turn_record(turn: Turn, attempt: Attempt, ledger: Ledger) -> dict[str, Any]:
-    """One answer, with its votes and its outcome."""
+    """The export record of one answer, with the judges' votes on it and its outcome."""
     answer, votes = answer_and_votes(turn, attempt)
     result = result_of(ledger, turn)
     return {
@@ -187,7 +190,10 @@ def turn_record(turn: Turn, attempt: Attempt, ledger: Ledger) -> dict[str, Any]:
 
 
 def _not_played(strike: RoundReviewed | None) -> dict[str, Any]:
-    """The fields of `turn_record` for an imported question, which has an outcome only if it is struck."""
+    """The mostly empty `turn_record` fields with which an imported question is exported.
+
+    It has an outcome only if a person's review has struck it as invalid.
+    """
     return {
         "answerer": None,
         "response": None,

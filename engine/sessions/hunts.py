@@ -1,4 +1,7 @@
-"""Reading a session's hunts, and a model's results with the features of their questions."""
+"""Reading a session's hunts, which are searches for the sorts of question that a model misses.
+
+It also reads a model's results together with the features of their questions.
+"""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,10 +24,17 @@ from livingarena.engine.subjects.subject import Subject
 
 
 class Observer:
-    """Gives results their features, from the session's texts as they stood when first needed."""
+    """Reads a model's results with their questions' features, to find what sorts of question it misses.
+
+    The features come from the session's texts as they stood when first needed.
+    """
 
     def __init__(self, session: Session, ledger: Ledger) -> None:
-        """To read hunts, the ledger must be one `with_comparisons`."""
+        """Prepares to read a session's results.
+
+        To read hunts (searches for a model's weaknesses), the ledger must have been loaded
+        `with_comparisons`.
+        """
         self.session = session
         self.ledger = ledger
         self._text_features = cache(text_features)
@@ -43,13 +53,17 @@ class Observer:
         return {deal.question_id: Feature("wording", deal.wording) for deal in deals if deal.wording}
 
     def standing(self, model: str) -> list[Observation]:
-        """A model's results that count now."""
+        """A model's results that count in the standings now, each with its question's features."""
         bank = self.ledger.bank
         results = self._counting(bank, model, bank.standing_sample(model))
         return self._observed(self.session.subject, [(r, r.question.passage, None) for r in results])
 
     def hunt(self, begun: HuntBegun) -> Hunt:
-        """A hunt as it was played, whatever has since changed in the documents or the panel, and reviewed."""
+        """Reads one hunt (a search for a model's weaknesses) with the results of its questions.
+
+        The results are as they were played, with any reviews applied. Later changes to the documents or the
+        judges are ignored.
+        """
         games = [game for game in self.ledger.games.values() if game.aim and game.aim.hunt == begun.number]
         # A question that a retired asker left unfinished would hold up its wave for ever.
         games = [game for game in games if game.finished or game.first not in self.ledger.retired]
@@ -75,7 +89,10 @@ class Observer:
     def _played(
         self, begun: HuntBegun, games: Iterable[tuple[Game, Aim]], saved: Iterable[Result]
     ) -> Iterator[tuple[Result, int, Aim]]:
-        """The results on the questions that are valid and fresh, each with its passage and its aim."""
+        """Yields a hunt's results on valid questions that repeat no earlier one.
+
+        Each comes with its passage's number and its aim, the sort of question that the hunt asked for.
+        """
         bank, seen = self.ledger.bank, {result.question.fingerprint for result in saved}
         for game, aim in games:
             [scored] = game.matches[0].rounds
@@ -118,7 +135,7 @@ class Observer:
 
 
 def current_hunt(session: Session, ledger: Ledger, model: str) -> HuntBegun | None:
-    """The hunt on a model's present version and on the present documents, if one has been begun."""
+    """The hunt (search for weaknesses) on a model's present version and the present documents, if any."""
     since = "seq > (SELECT coalesce(max(seq), 0) FROM documents)"
     sample = ledger.bank.standing_sample(model)
     return next(iter(session.facts(HuntBegun, f"model = ? AND sample = ? AND {since}", model, sample)), None)

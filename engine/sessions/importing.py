@@ -75,7 +75,7 @@ class RowChanges:
     removed: int = 0
 
     def refile(self, saved: QuestionFiled, now: QuestionFiled) -> None:
-        """Compares a question's saved filing with its present one, and records and counts any change."""
+        """Compares an imported question's saved record with its new one, and keeps and counts any change."""
         if now == saved:
             return
         self.facts.append(now)
@@ -131,9 +131,9 @@ def _with_dimensions(rows: Sequence[OwnQuestion], subject: Subject) -> list[OwnQ
 
 
 def _filed(id: QuestionId, row: OwnQuestion, first: tuple[str, QuestionKind]) -> QuestionFiled:
-    """The filing of a valid question from its row.
+    """Builds the `QuestionFiled` fact that records a user's row as a valid question.
 
-    `first` is the gold answer and kind that were first saved.
+    `first` is the gold answer and kind with which the question was first saved.
     """
     graded_by = row.gold if row.kind == "direct" else f"{row.kind} {row.gold}"
     return QuestionFiled(

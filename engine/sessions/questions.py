@@ -27,7 +27,10 @@ class QuestionText(NamedTuple):
     second_passage: int = 0
     """The passage that held the second quote when the question was written, or 0."""
     first_others: str = "[]"
-    """The `QuestionAsked.others` with which the question first passed the judges."""
+    """The numbers, as JSON, of the further passages that the judges saw when they first passed the question.
+
+    They come from `QuestionAsked.others`.
+    """
     columns: str = "{}"
 
 

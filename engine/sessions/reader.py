@@ -69,9 +69,9 @@ _OF_A_QUESTION = (
     RoundScored,
 )
 _STANDING = "(sample = 0 OR sample IN (SELECT number FROM samples WHERE role = 'standing'))"
-"""The SQL condition for samples that count in standings.
+"""The SQL condition for the samples (sets of answers) that count in the standings.
 
-The rest belongs only to comparisons, and is most of a session after some months.
+The other samples belong only to comparisons, and are most of a session after some months.
 """
 _OWN_ANSWER = (
     f"{_STANDING} AND ({{0}} = '' OR game = 0 OR game IN (SELECT game FROM games WHERE origin = 'probe') OR "
@@ -287,7 +287,7 @@ class Session:
         return list(map(Ballot._make, self.rows(f"SELECT {columns} FROM votes WHERE {_STANDING}")))
 
     def split_votes(self) -> list[Ballot]:
-        """One vote from each panel that disagreed."""
+        """One vote from each validation or grading on which the judges disagreed."""
         panels = "game, match, round, attempt, step, answerer, sample, basis"
         columns = ", ".join(Ballot._fields)
         query = f"SELECT {columns} FROM votes GROUP BY {panels} HAVING min(verdict) < max(verdict)"
@@ -331,12 +331,12 @@ class Session:
         return self.facts(CallStarted, where, started.seq)
 
     def facts_of_play(self, kind: type[_F], where: str = "1") -> list[_F]:
-        """Those saved by runs that played, and not by a comparison or a labelling."""
+        """The facts of one kind that were saved by runs that played, and not by a comparison or labelling."""
         run = f"runs_started AS run WHERE run.seq < {TABLES[kind].name}.seq ORDER BY run.seq DESC"
         return self.facts(kind, f"{where} AND (SELECT plays FROM {run})")
 
     def token_caps(self) -> dict[str, int]:
-        """For each model that has replied to more than a trial call, the highest cap that it was given."""
+        """The highest token cap given to each model that has replied to more than a trial call."""
         caps: dict[str, int] = {}
         for part in self.call_sums():
             if part.has_reply:
@@ -394,7 +394,10 @@ class Session:
         return rounds
 
     def attempt(self, question: QuestionId, sample: int, upto: int | None = None) -> Attempt:
-        """A question as it stood at `upto`, with the answers of one sample. It has no votes yet."""
+        """Reads a question as it stood at sequence number `upto`, with its answers but no votes.
+
+        Only the answers of one sample (a model's pass over the questions) are read.
+        """
         attempt, at = Attempt(), (*question.key, question.attempt)
         kinds = (QuestionAsked, QuestionFiled, ProgramRun)
         for fact in self._merged(kinds, f"{AT_QUESTION} AND seq <= ?", *at, upto or _NO_END):

@@ -25,13 +25,16 @@ from livingarena.engine.subjects.subject import Document, Subject
 from livingarena.engine.text import counted
 
 _MOST_OVER_SHARE = 1.5
-"""Askers press where a system fails, so a change there takes many questions away. New text makes up for those
-with at most this many times its even share."""
+"""The most questions that newly added text gets, as a multiple of its share of all the passages.
+
+Askers press where a system fails, so an edit there withdraws many questions. The new text makes up for those
+only up to this limit.
+"""
 
 
 @dataclass
 class DocumentChanges:
-    """How the documents differ from those that a session holds, and the facts that follow suit."""
+    """How the documents differ from those that a session holds, and the facts that update the session."""
 
     facts: list[Fact] = field(default_factory=list)
     passages: list[Passage] = field(default_factory=list)
@@ -47,7 +50,11 @@ def follow_documents(
     subject: Subject,
     read: Sequence[Passage],
 ) -> DocumentChanges:
-    """`subject` and `read` are the documents as they are now."""
+    """Works out how a session must change to match its edited documents, and saves nothing.
+
+    That covers which questions stay, and which matches to play on new text. `subject` and the passages in
+    `read` are the documents as they are now.
+    """
     saved = session.every_passage()
     before = [saved[number] for number in session.subject.passage_numbers]
     now, unsaved = _numbered(list(_with_saved_cuts(read, before, subject.by_file)), saved)
@@ -77,7 +84,7 @@ def follow_documents(
 
 
 class _Move(NamedTuple):
-    """A question before and after the change, and the passage that it has afterwards."""
+    """A question before and after an edit to the documents, and the passage that it has afterwards."""
 
     before: Question
     now: Question
@@ -112,7 +119,10 @@ def _numbered(read: Sequence[Passage], saved: Mapping[int, Passage]) -> tuple[li
 
 
 def _with_saved_cuts(read: Sequence[Passage], before: Sequence[Passage], by_file: bool) -> Iterator[Passage]:
-    """The passages, but the saved ones of a document that is only cut otherwise, as by a newer release."""
+    """Yields the passages just read, but keeps a document's saved passages if its text is unchanged.
+
+    A newer release may split the same text into passages at other places, and that is no edit.
+    """
     saved = _by_document(before)
     for name, passages in _by_document(read).items():
         earlier = saved.get(name, passages)
@@ -126,7 +136,7 @@ def _with_saved_cuts(read: Sequence[Passage], before: Sequence[Passage], by_file
 
 
 def _sections(passages: Sequence[Passage]) -> list[tuple[str, str]]:
-    """A document's headings, each with its text, whatever the cuts and however passages repeat headings."""
+    """A document's headings, each with its text, in a form that ignores how it was split into passages."""
     parts, heading = [], ""
     for passage in passages:
         first, _, rest = passage.text.partition("\n\n")
@@ -150,7 +160,10 @@ class _Finder:
         conflicts: Iterable[ConflictFound],
         seeks_conflicts: bool,
     ) -> None:
-        """`seeks_conflicts` is False if no judge is shown other documents, as with small judges."""
+        """Indexes the documents' present passages (`now`), of which `new` are those with new text.
+
+        `seeks_conflicts` is False if no judge is shown other documents, as with small judges.
+        """
         self._seeks_conflicts = seeks_conflicts
         self._saved = saved
         self._numbers = {passage.number for passage in now}
@@ -229,9 +242,9 @@ def _rounds_for(ledger: Ledger, new_share: float, on_old_text: int, on_new_text:
 
 
 def _matches(ledger: Ledger, arena: Arena, rounds: int, new: Sequence[Passage]) -> Iterator[GamePlanned]:
-    """Short matches on the new text alone.
+    """Plans short matches, of `rounds` rounds in all, on the passages that an edit added.
 
-    The pairs of asker and answerer take turns from change to change.
+    The pairs of asker and answerer take turns from one edit to the next.
     """
     if not (rounds and (pairs := list(product(arena.askers, arena.answerers)))):
         return

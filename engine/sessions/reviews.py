@@ -56,9 +56,9 @@ def place_name(ledger: Ledger, key: RoundKey) -> str:
 
 
 def split_turns(ledger: Ledger, split: Iterable[Ballot]) -> list[Turn]:
-    """The turns on which the judges disagreed, in schedule order.
+    """The rounds and later answers on which the judges disagreed, in schedule order.
 
-    `split` has one vote from each split panel.
+    `split` has one vote from each validation or grading that was not unanimous.
     """
     panels = defaultdict(list)
     for vote in split:
@@ -76,18 +76,18 @@ def split_turns(ledger: Ledger, split: Iterable[Ballot]) -> list[Turn]:
 
 
 def review_queue(ledger: Ledger, split: Iterable[Ballot]) -> list[Turn]:
-    """The turns on whose grade the judges disagreed, whether or not they have been reviewed."""
+    """The answers on whose grade the judges disagreed, whether or not a person has reviewed them."""
     return split_turns(ledger, (vote for vote in split if vote.step == "grade"))
 
 
 class Reviewed(NamedTuple):
-    """A review in force, with what it is about."""
+    """A person's ruling that still applies, with the answer or the question that it is about."""
 
     key: RoundKey
     review: RoundReviewed
     asker: str
     turn: Turn | None
-    """The turn that was reviewed, or None if the review strikes an imported question."""
+    """The round or answer that was reviewed, or None if the review rules an imported question invalid."""
 
 
 def reviews_in_force(ledger: Ledger) -> list[Reviewed]:

@@ -1,4 +1,7 @@
-"""Which sample a model's answers go into, and which panel grades them, as versions change."""
+"""Decides, as versions change, which sample a model's answers go into and which panel grades them.
+
+A sample is one pass of one version of a model over the questions.
+"""
 
 import time
 from collections.abc import Container, Iterator, Mapping
@@ -16,7 +19,7 @@ from livingarena.engine.sessions.versions import PanelVersion, SystemVersion, an
 
 
 def version_of(bank: Bank, model: str, sample: int) -> SystemVersion | None:
-    """The version whose answers a sample holds. None if it has not been recorded."""
+    """The version of a model that gave the answers in one of its samples. None if it was not recorded."""
     begun = bank.sample(model, sample)
     return SystemVersion.from_json(begun.version) if begun and begun.version else None
 
@@ -62,7 +65,7 @@ def was_cut_off(bank: Bank, model: str, sample: int) -> bool:
 
 
 def cut_off_samples(session: Session) -> set[tuple[str, int]]:
-    """The samples, each with its model, that hold a reply which the token cap ended."""
+    """The samples (sets of answers), each with its model, in which the token cap cut off a reply."""
     return set(session.rows("SELECT answerer, sample FROM answers WHERE cut_off OR no_answer = 'cut_off'"))
 
 
@@ -98,7 +101,7 @@ def unrecorded(session: Session, ledger: Ledger) -> Iterator[SampleBegun | Panel
 def follow_answerer(
     bank: Bank, arena: Arena, prompts: Mapping[str, str], model: str, cut_off: Container[tuple[str, int]]
 ) -> SampleBegun | None:
-    """The fact that gives a model a sample for its present version, or None if it already has one.
+    """The fact that gives a model's present version a sample (set of answers), or None if it has one.
 
     A version that was there before gets its old sample back, so undoing an edit costs nothing. `cut_off` has
     the samples in which the token cap ended a reply.
@@ -133,9 +136,10 @@ def follow_answerer(
 def _present_version(
     sample: SampleBegun, spec: ModelSpec, prompts: Mapping[str, str], cut_off: Container[tuple[str, int]]
 ) -> tuple[SystemVersion, list[str]]:
-    """An answerer's present version, and each change that puts the sample's answers out of date.
+    """An answerer's present version, and each change that puts its answers in `sample` out of date.
 
-    The version keeps the sample's route, until a check has shown that a new one leads to the same system.
+    The version keeps the sample's route (address and headers), until a check has shown that a new one leads
+    to the same system.
     """
     saved = SystemVersion.from_json(sample.version)
     version = replace(answerer_version(spec, prompts, False, saved), route=saved.route)

@@ -79,9 +79,15 @@ _INDEXED = (
     *("rounds", "conflicts"),
 )
 _ALSO_BY = {"answers": ", sample", "grades": ", sample", "votes": ", sample, basis"}
-"""Further columns of an index, so that a query need not read a question's rows from every earlier night."""
+"""The columns that some tables add to their index by round.
+
+With them, a query for one set of answers need not read a question's rows from every earlier run.
+"""
 DISPUTED = "shortcut = 'audited' AND result = 'wrong' OR shortcut = 'audited_wrong' AND result = 'correct'"
-"""`AnswerGraded.disputes_matcher`, in SQL."""
+"""The SQL condition for a grade in which the judges overruled the automatic match with the gold answer.
+
+It is the same test as `AnswerGraded.disputes_matcher`.
+"""
 INDEXES = (
     *(
         f"CREATE INDEX IF NOT EXISTS {name}_by_round ON {name} (game, match, round{_ALSO_BY.get(name, '')})"

@@ -12,7 +12,10 @@ from livingarena.engine.sessions.source_files import Imports, file_digest, modul
 from livingarena.engine.table_files.answers import answers_digest
 
 ENTRY = "its file"
-"""The name of the file that a model's table names. Other files go by their paths relative to that one."""
+"""The name under which a bot's main file, the one that its settings name, is listed among its sources.
+
+Other files go by their paths relative to that one.
+"""
 
 
 def sources_of(spec: ModelSpec, known: Collection[str] = ()) -> dict[str, str]:

@@ -19,7 +19,10 @@ def is_typed(source: str) -> bool:
 
 
 def typed_question(bank: Bank, text: str) -> QuestionAsked:
-    """A new question, in a block of its own after those of the imported questions."""
+    """Builds the fact for a question that a person typed.
+
+    It is numbered after the imported questions, in a block (the counterpart of a match) of its own.
+    """
     blocks = (question.key.match for question in bank.questions.values() if question.imported)
     return QuestionAsked(0, 1 + max(blocks, default=0), 1, 1, "", TYPED_DIMENSION, text, "", "")
 
@@ -27,7 +30,10 @@ def typed_question(bank: Bank, text: str) -> QuestionAsked:
 def typed_filing(
     asked: QuestionAsked, person: str, gold: str = "", kind: QuestionKind = "direct"
 ) -> QuestionFiled:
-    """Files a typed question. With no gold answer it only holds its place, and does not count."""
+    """Builds the fact that records a typed question's author, gold answer and status.
+
+    With no gold answer the question only holds its place, and does not count.
+    """
     return QuestionFiled(
         *asked.key,
         asked.attempt,

@@ -31,7 +31,10 @@ class SystemVersion:
     """The digest of the prompt that we send with each question; empty if we send none."""
     max_tokens: int = 0
     route: str = ""
-    """The digest of the address, and of a service's headers. Another route may lead to the same system."""
+    """The digest of the model's address, and of an HTTP service's headers.
+
+    A change here may still lead to the same system.
+    """
     sources: Mapping[str, str] = field(default_factory=dict)
     """The digests of a Python function's own code."""
     reported: tuple[str, ...] = ()

@@ -1,4 +1,8 @@
-"""A session's named weaknesses: those that hunts confirmed, and the suspects in its results."""
+"""The sorts of question that a session's models miss most often.
+
+A weakness has been confirmed by a hunt, which tests it on fresh questions. A suspect is only suggested by
+results.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -31,7 +35,7 @@ from livingarena.engine.sessions.reviews import question_name
 from livingarena.engine.stats.gaps import Misses
 
 SUSPECT_ODDS = 20
-"""The odds at which results that were not gathered to test a suspect are worth a mention."""
+"""The odds in favour of a suspected weakness at which it is reported, before any test has confirmed it."""
 _EXAMPLES = 3
 _LATER_ROUND = (
     f"SELECT 1 FROM rounds JOIN games USING (game) WHERE rounds.seq > ? AND origin NOT IN {UNRANKED} LIMIT 1"
@@ -39,7 +43,11 @@ _LATER_ROUND = (
 
 
 def with_weaknesses(found: Insights, session: Session, ledger: Ledger) -> Insights:
-    """The insights as of a ledger, opening with the named weaknesses, and with the accuracy by file."""
+    """Adds each model's confirmed and suspected weaknesses, and its accuracy by file, to the insights.
+
+    They are as of the given ledger. The weaknesses of a model's present version come first among the
+    findings.
+    """
     has_hunts, label = session.count(HuntBegun) > 0, session.arena.label
     # In the paper's game the dimensions are all that is known of a question, and they have their own figure.
     has_features = bool(ledger.answerers or ledger.subject.documents)
@@ -82,7 +90,7 @@ def confirmed_in(observer: Observer, hunt: Hunt) -> list[NamedWeakness]:
 
 
 def suspects_in(observer: Observer, hunt: Hunt) -> list[NamedWeakness]:
-    """The suspects that a hunt has neither confirmed nor dropped."""
+    """The suspected weaknesses of a model that a hunt's fresh questions neither confirmed nor ruled out."""
     model, sample = hunt.begun.model, hunt.begun.sample
     rest = outside(hunt.observations, hunt.confirmed)
     left = hunt.suspects_left(SUSPECT_ODDS)
@@ -90,7 +98,11 @@ def suspects_in(observer: Observer, hunt: Hunt) -> list[NamedWeakness]:
 
 
 def suspects_of(observer: Observer, model: str, standing: Sequence[Observation]) -> list[NamedWeakness]:
-    """A model's suspects: what its hunt has left open, or else what its `standing` results suggest."""
+    """The sorts of question that a model seems to miss more often, but that are not confirmed.
+
+    They are those that its hunt for weaknesses has left open, or else those that its `standing` results
+    suggest.
+    """
     begun = current_hunt(observer.session, observer.ledger, model)
     if begun and (hunt := observer.hunt(begun)).fresh:
         return suspects_in(observer, hunt)

@@ -1,4 +1,4 @@
-"""Passages, which are the pieces of documents that askers are dealt, and the search for a quote in one."""
+"""Passages, the pieces of documents from which askers write questions, and the search for a quote in one."""
 
 import re
 import unicodedata
@@ -21,7 +21,7 @@ class Passage(NamedTuple):
     place: str
     """The passage's page, heading or line."""
     dimension: str
-    """The dimension for which the passage is dealt."""
+    """The dimension (topic) under which the passage is given to askers."""
     text: str
 
     @property

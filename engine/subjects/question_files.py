@@ -25,7 +25,7 @@ from livingarena.engine.text import one_line
 MAX_QUESTIONS = 100_000
 _GIVEN = "the given rows"
 _PICTURES = "pictures"
-"""The name by which `ignore` takes the pictures in a workbook."""
+"""The word that a user lists under `ignore` to accept a workbook whose pictures no question needs."""
 _MOST_NAMED = 20
 _GUARDED_CELL = re.compile(r"^'(?=\s*[=+@-])")
 

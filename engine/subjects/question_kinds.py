@@ -19,5 +19,8 @@ def has_rubric(gold: str) -> bool:
 
 
 def is_plain(gold: str, kind: QuestionKind) -> bool:
-    """Whether a reply is right just by giving the gold answer."""
+    """Whether a question can be graded by its gold answer alone.
+
+    That is not so if it is unanswerable, rests on a false premise, or has a rubric.
+    """
     return kind not in ("unanswerable", "false_premise") and not has_rubric(gold)

@@ -70,7 +70,10 @@ class Subject:
     skipped: tuple[Skipped, ...] = ()
     """The files and parts of files among the documents that gave no passage."""
     numbers: tuple[int, ...] = ()
-    """The `passage_numbers` after a change to the documents. Until then they run from 1."""
+    """The numbers of the documents' passages in order, once the documents have been edited.
+
+    Until then it is empty, and the passages are numbered from 1.
+    """
 
     def __hash__(self) -> int:
         # Schemas are cached by subject, and one may have thousands of dimensions.

@@ -12,17 +12,21 @@ from livingarena.engine.rules.types import Purpose
 _LENGTHS_KEPT = 60
 _GUESSES_A_MINUTE, _LOWEST_GUESS, _HIGHEST_GUESS = 8, 2000, 8000
 _SPARE_SHARE, _CALLS_TO_COME = 0.75, 8
-"""The unused part of this share of the allowance is divided among the queued calls and this many more."""
+"""The share of a server's tokens per minute that may go to larger token caps, and the calls to save it for.
+
+What is unused of that share is divided among the queued calls and `_CALLS_TO_COME` more.
+"""
 _RAISE_AFTER_CUT = 4
 _LEAST_RAISE = 1.1
 
 
 class CapFitter:
-    """Chooses each call's token cap as it is admitted, and says when the minute's allowance has room for it.
+    """Chooses each call's token cap (`max_tokens`), and says when the tokens per minute have room for it.
 
-    Until the server is known to count caps, every call has its full cap and none waits. After that, a call
-    gets what recent replies of the same purpose have needed, or its share of the spare allowance if that is
-    more. A request whose reply was cut off gets four times the cap, up to the highest that the server
+    Some servers count a call's whole cap against their allowance of tokens per minute, however short the
+    reply. Until the server is known to do that, every call has its full cap and none waits. After that, a
+    call gets what recent replies of the same purpose have needed, or its share of the spare allowance if that
+    is more. A request whose reply was cut off gets four times the cap, up to the highest that the server
     accepts.
     """
 
@@ -66,7 +70,7 @@ class CapFitter:
         self._guesses.discard(charge)
 
     def release(self, charge: Charge) -> None:
-        """Gives back the tokens of a call that the server refused."""
+        """Stops counting a call's tokens against the per-minute limit, since the server refused the call."""
         self._window.remove(charge)
 
     def replied(self, charge: Charge, cap_given: int, output_tokens: int, reply: Reply) -> None:
@@ -92,7 +96,7 @@ class CapFitter:
         return Charge(need, cap, now, is_highest, is_guess=not lengths and cap < need.full_cap)
 
     def _ceiling(self, need: Need, allowance: int) -> tuple[int, bool]:
-        """Returns the highest cap worth trying, and whether the server surely accepts no higher one."""
+        """Returns the highest token cap worth trying for a call, and whether any higher one surely fails."""
         likely = self.allowance.largest_call(need, allowance) - need.prompt_tokens
         worth_trying = max(likely, int(_LEAST_RAISE * need.cut_off_at) + 1)
         if self.allowance.stated:

@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 _SHORTEST_STREAK, _LONGEST_STREAK = 3, 20
 _STREAK_DENSITY = 0.6
-"""The share of calls, from the first refusal to the last, that must be refused to make a streak."""
+"""The share of calls that a server must refuse for the refusals to count as a streak, which sets a limit.
+
+The share is taken over the calls from the first refusal to the last.
+"""
 _STRAYS_WINDOW = 100
 """The rough number of recent calls over which stray refusals, which belong to no streak, are counted."""
 _DEEPEST_CUT = 0.1
@@ -62,7 +65,10 @@ class Limit:
         return min(self._cap, self._rate) < inf and self._taken < 2 * max(self._hold, _LONGEST_HOLD)
 
     def _count_taken(self, calls: int) -> None:
-        """Counts calls that the server accepted, and raises the limit ever faster as its hold runs out."""
+        """Counts calls that the server accepted, and raises the learnt limit as they add up.
+
+        The limit hardly moves for the first `_hold` calls, and then rises ever faster.
+        """
         self._taken += calls
         if self._hold:
             doubling = _CALLS_PER_DOUBLING * max(1, self._hold / _LONGEST_HOLD)
@@ -94,7 +100,7 @@ class Limit:
             self.outages = 0
 
     def is_news(self, call: Sent) -> bool:
-        """Whether the call was admitted after the latest streak, so that its result tests the new limit."""
+        """Whether a call was admitted after the latest streak of refusals, and so tests the new limit."""
         return call.number > self._last_stale
 
     def is_outage_test(self, call: Sent) -> bool:
@@ -102,9 +108,10 @@ class Limit:
         return self.outages > 0 and call.number == self._last_stale + 1
 
     def refused(self, call: Sent, now: float, wait: float, suspected: bool) -> bool:
-        """Records a refusal, and returns whether it completed a streak or confirmed an outage.
+        """Records a refused call, and returns whether it completed a streak or confirmed an outage.
 
-        The refusal counts towards a streak only if this limit is `suspected` of causing it.
+        A streak is a run of refusals close enough together to set a new limit. The refusal counts towards one
+        only if this limit is `suspected` of causing it.
         """
         if not self.is_news(call):
             return False

@@ -18,7 +18,10 @@ _FAILURES_IN_A_ROW = 10
 
 
 class Ticket(NamedTuple):
-    """A sent call's numbers under the model's limit and the server's, with the time at which it was sent."""
+    """The record of a sent call, by which the rate limiter later matches the call's result to it.
+
+    It holds the call's place in the order of sending, for its model and for its server, and when it was sent.
+    """
 
     model: Sent
     server: Sent

@@ -1,4 +1,7 @@
-"""Detects whether a server counts token caps against its tokens per minute, and what that limit is."""
+"""Detects whether a server counts each call's whole token cap against its tokens per minute.
+
+The token cap is the request's `max_tokens`. The module also infers what the limit per minute is.
+"""
 
 from math import inf
 
@@ -15,24 +18,29 @@ _FIRST_GROWTH, _GROWTH_EACH_MINUTE = 0.01, 2.0
 
 
 class TokenAllowance:
-    """Infers one model's allowance of tokens per minute, if its server counts token caps against it.
+    """Infers a model's limit on tokens per minute, if its server counts each call's whole `max_tokens`.
 
-    No allowance applies until there is evidence. Headers are evidence when the tokens that they report as
-    used match the caps that were sent. With no headers, a refusal for tokens shows that the allowance is
-    below the last minute's caps and prompts. That bound rises ever faster until the next refusal. It is
-    dropped if the server refuses at a far lower total than it has accepted before, since lower caps have then
-    not helped.
+    That limit is the allowance, and `max_tokens` is the cap. No allowance applies until there is evidence
+    that caps count against it. Headers are evidence when the tokens that they report as used match the caps
+    that were sent. With no headers, a refusal for tokens shows that the allowance is below the last minute's
+    caps and prompts. That bound rises ever faster until the next refusal. It is dropped if the server refuses
+    at a far lower total than it has accepted before, since lower caps have then not helped.
     """
 
     def __init__(self, window: TokenWindow) -> None:
         self.stated: int | None = None
-        """The tokens per minute that the server has stated, whether or not it counts caps."""
+        """The limit on tokens per minute that the server has stated, whether or not token caps use it up."""
         self.confirmed: int | None = None
-        """The allowance, once there is more evidence than a single refusal that caps count against it."""
+        """The limit on tokens per minute, once it is confirmed that whole token caps count against it.
+
+        That takes more evidence than one unexplained refusal.
+        """
         self._window = window
         self._refused_for_tokens = False
         self._votes = 0
-        """The number of header readings that matched the caps sent, minus those too low to include the caps.
+        """The balance of evidence from rate-limit headers that the server counts whole token caps as used.
+
+        It is the number of readings that matched the caps sent, minus those too low to include the caps.
         """
         self._headers_show_shortage = False
         self._bound: float | None = None
@@ -43,8 +51,9 @@ class TokenAllowance:
         """A refusal is blamed on token caps only if the last minute had fewer calls than this."""
 
     def size(self, now: float) -> int | None:
-        """Returns the tokens per minute that calls should stay within, or None if caps are not known to
-        count.
+        """Returns the tokens per minute that the calls' prompts and token caps should stay within.
+
+        It is None unless the server is known to count each call's whole cap against its limit.
         """
         if self._bound is None:
             return self.stated if self._votes > 0 else None
@@ -53,11 +62,14 @@ class TokenAllowance:
 
     @property
     def has_evidence(self) -> bool:
-        """Whether there is real evidence that caps count. A refusal that names no limit is not enough."""
+        """Whether there is real evidence that the server counts whole token caps against its rate limit.
+
+        A refusal that names no limit is not enough.
+        """
         return self._votes > 0 or self._refused_for_tokens or self.confirmed is not None
 
     def is_mostly_used(self, now: float) -> bool:
-        """Whether the last minute's caps and prompts take at least half of the allowance."""
+        """Whether the last minute's prompts and token caps take at least half of the tokens per minute."""
         return 2 * self._window.total >= (self.size(now) or inf)
 
     def largest_call(self, need: Need, allowance: int) -> int:
@@ -82,7 +94,7 @@ class TokenAllowance:
                 self._bound = None
 
     def _vote(self, charge: Charge, output_tokens: int, reading: TokenReading) -> None:
-        """Counts one reading of the headers as evidence for or against token caps being counted."""
+        """Weighs one reply's rate-limit headers as evidence of whether whole token caps count as used."""
         least = self._window.least_used(charge, reading.limit)
         if reading.used < 0.8 * least or charge.cap > reading.limit:
             self._votes -= 1

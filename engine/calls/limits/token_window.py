@@ -1,4 +1,7 @@
-"""A sliding one-minute window of the tokens charged for a model's calls, if its server counts their caps."""
+"""A sliding one-minute window of the tokens that a model's calls take from its rate limit.
+
+It serves for a server that counts each call's whole token cap (`max_tokens`), however short the reply.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -28,7 +31,7 @@ class Need(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Charge:
-    """An admitted call, with the token cap that it is to be sent with."""
+    """A call that the rate limiter has let through, with the token cap that it is to be sent with."""
 
     need: Need
     cap: int
@@ -47,7 +50,7 @@ class Charge:
 
     @property
     def was_alone(self) -> bool:
-        """Whether the other calls in the window came to less than a tenth of this call's tokens."""
+        """Whether the other calls of the last minute came to less than a tenth of this call's tokens."""
         return 10 * self.tokens_before < self.tokens
 
 
@@ -72,9 +75,7 @@ class TokenWindow:
                 self.total_replied -= charge.tokens
 
     def replied(self, charge: Charge, cap_sent: int) -> None:
-        """Marks a call as replied to, and corrects its charge if the adapter sent a lower cap than it was
-        given.
-        """
+        """Marks a call as replied to, and corrects its tokens if a lower token cap was really sent."""
         unsent, charge.cap = charge.cap - cap_sent, cap_sent
         if charge in self._charges:
             self._charges[charge] = True
@@ -95,8 +96,9 @@ class TokenWindow:
         return at
 
     def least_used(self, charge: Charge, allowance: int) -> float:
-        """Returns the fewest tokens that a server which counts caps could report as used on accepting this
-        call.
+        """Returns the fewest tokens that the server could report as used on accepting this call.
+
+        That assumes a server which counts each call's whole token cap against its tokens per minute.
         """
         caps, least = 0, 0.0
         for other, replied in reversed(self._charges.items()):

@@ -1,4 +1,7 @@
-"""Adaptive pairing: keeps games and borrowed answers in play until the order is settled."""
+"""Adaptive pairing: a tournament that chooses its work as it goes, until the ranking is settled.
+
+The work is games and borrowed answers, in which a player answers a question from someone else's match.
+"""
 
 import asyncio
 from collections import Counter
@@ -16,11 +19,14 @@ from livingarena.engine.text import counted
 
 _FEWEST_AT_ONCE = 4
 _LOANS_A_PLAYER = 6
-"""The most borrowed answers in flight at once, for each player."""
+"""The most loans in flight at once, for each player. A loan puts one match's question to a further player."""
 _FAILURES = 2
 """The failures in one run after which a player gets no new work, since its opponents would play in vain."""
 _CALL = 0.2
-"""A cost that is added to every call, as a share of the mean price, since even a free call takes time."""
+"""A cost added to every call when work is chosen, since even a free call takes time.
+
+It is a share of the mean price of a call.
+"""
 
 
 class Adaptive:
@@ -82,7 +88,10 @@ class Adaptive:
         return [self._scheduler.plan(*pair, "added" if self._only else "adaptive") for pair in pairs]
 
     async def _start(self, games: list[Game], loans: list[Loan]) -> int:
-        """Starts games and loans, and returns the number of loans that the budget allowed."""
+        """Starts games and loans, and returns the number of loans that the budget allowed.
+
+        A loan puts a question from one match to a further player.
+        """
         scheduler = self._scheduler
         self._games += games
         allowed = self._affordable(loans)
@@ -113,7 +122,10 @@ class Adaptive:
             self._lent.discard(loan)
 
     async def _until_room(self, games: int, loans: int) -> None:
-        """Waits until one of this many games has ended, or half of this many loans."""
+        """Waits until there is room for more work: one of `games` games has ended, or half of `loans` loans.
+
+        A loan puts a question from one match to a further player.
+        """
         scheduler = self._scheduler
         while scheduler.tasks and len(self._playing()) >= games and len(self._lent) >= (loans + 1) // 2:
             await scheduler.progress()
@@ -139,14 +151,17 @@ class Adaptive:
         }
 
     def _begun_loans(self) -> list[Loan]:
-        """The loans that an earlier run made and did not get graded."""
+        """The loans (questions put to a player outside their match) that an earlier run left ungraded."""
         bank, players = self._run.ledger.bank, self._run.arena.in_play.players
         graded = {Loan(result.key, result.answerer) for result in bank.borrowed()}
         lent = (Loan(loan.key, loan.answerer) for loan in bank.loans if loan.answerer in players)
         return [loan for loan in lent if loan not in graded]
 
     def _costs(self) -> Costs:
-        """Estimates each player's cost for a game and a loan: by price if all are known, else by calls."""
+        """Estimates what each player costs for a game, and for a loan (one answer to another's question).
+
+        The unit is money if all prices are known, and otherwise calls.
+        """
         arena, forecast = self._run.arena, self._run.forecast
         games = {
             name: round_calls(arena, {name: arena.rounds}, {name: arena.rounds}) for name in arena.players
@@ -165,7 +180,10 @@ class Adaptive:
         return Costs({name: cost(calls) for name, calls in games.items()}, loans)
 
     def _affordable(self, loans: list[Loan]) -> list[Loan]:
-        """Returns as many of the loans as leave enough money to finish the games in progress."""
+        """Returns as many of the loans as leave enough money to finish the games in progress.
+
+        A loan puts a question from one match to a further player.
+        """
         run = self._run
         if run.budget.cap is None:
             return loans

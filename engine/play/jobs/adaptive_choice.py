@@ -1,4 +1,7 @@
-"""Chooses the games and the borrowed answers that most reduce the uncertainty of the ranking per cost."""
+"""Chooses a tournament's next work: whatever most reduces the ranking's uncertainty for its cost.
+
+The work is games and borrowed answers, in which a player answers a question from someone else's match.
+"""
 
 import math
 import random
@@ -20,9 +23,12 @@ from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import RoundKey
 
 LOANS_PER_ROUND = 2
-"""The number of borrowed answers that use up as much of `max_games` as one round does."""
+"""How many loans use up as much of the `max_games` limit as one round does.
+
+A loan puts a question from one match to a further player.
+"""
 _GAME_BONUS = 1.4
-"""The factor by which a game is worth more than its rounds, since it also brings questions to lend."""
+"""The factor by which a game is worth more than its rounds, since other players can reuse its questions."""
 _COARSE = 0.02
 _LARGE_FIELD = 60
 """The number of players above which many pieces of work are chosen in one step.
@@ -54,10 +60,10 @@ class Situation:
     costs: Costs
     game_room: int
     loan_room: int
-    """How many more loans may start now, as `game_room` says for games."""
+    """How many more loans (questions put to a player outside their match) may start now."""
     playing: Sequence[tuple[str, str]] = ()
     lent: Collection[Loan] = ()
-    """The loans in flight, as `playing` has the games."""
+    """The loans (questions put to a player outside their match) that are in flight."""
     absent: Collection[str] = ()
     """Players that cannot be called."""
 
@@ -113,7 +119,10 @@ class Chooser:
 
 
 class _ChoiceBuilder:
-    """Builds one choice greedily. Work that is chosen counts as done, so that it is not chosen again."""
+    """Picks a tournament's next games and extra answers one at a time, the most useful first.
+
+    Work that is chosen counts as done, so that it is not chosen again.
+    """
 
     def __init__(self, arena: Arena, found: Fit, now: Situation, only: str | None) -> None:
         self.choice = Choice()
@@ -139,10 +148,10 @@ class _ChoiceBuilder:
         planned = len(now.ledger.rival_games())
         given = len(self._borrowed)
         self._left = (arena.rated_games - planned) * self._loans_per_game - given
-        """What remains of `max_games`, in loans."""
+        """What remains of the `max_games` limit, counted in loans (single answers to reused questions)."""
         self._met = [(game.first, game.second) for game in now.ledger.rated_games()]
         self._games_short = FEWEST_GAMES * (present & concerned)
-        """The games that each player lacks, without which it would be provisional."""
+        """How many more games each player needs before its rating stops being provisional."""
         np.subtract.at(self._games_short, [self._index[name] for pair in self._met for name in pair], 1)
         self._take_in_flight()
 
@@ -190,7 +199,11 @@ class _ChoiceBuilder:
         return bool(loans)
 
     def _required_games(self) -> Floats:
-        """Weights for the games needed so that no player is provisional or unconnected to the rest."""
+        """Returns a weight for each pair of players, which is above 0 if a game between them is required.
+
+        Games are required while a player has too few for a firm rating, or no chain of games links it to the
+        rest.
+        """
         short = (self._games_short > 0).astype(float)
         if short.any():
             return np.asarray(self._allowed * (short[:, None] + short) ** 2)
@@ -199,7 +212,11 @@ class _ChoiceBuilder:
         return np.asarray(self._allowed * (numbers[:, None] != numbers), dtype=float)
 
     def _best_loans(self, best_game: float) -> list[tuple[int, int, int]]:
-        """Returns a few loans that are worth more than the best game, as asker, question and answerer."""
+        """Returns a few loans that would tell more about the ranking, for their cost, than the best game.
+
+        A loan puts a question from one match to a further player. Each is given as asker, question and
+        answerer.
+        """
         found: list[tuple[float, int, int, int]] = []
         for asker, lendable in enumerate(self._lendable):
             gains = self._uncertainty.answer_gains(asker) * lendable / self._loan_costs

@@ -1,4 +1,8 @@
-"""The job behind the two model-labelled analyses: a model reads each vetoed question or bonus plan."""
+"""The job in which a model reads and labels rounds, for the two model-labelled analyses.
+
+It names the flaw of each vetoed question, and says whether an asker's plan for a bonus question builds on an
+earlier miss.
+"""
 
 import asyncio
 from collections.abc import Sequence

@@ -1,4 +1,7 @@
-"""The job of a probe: each asker's matches against each answerer, and each valid question put to all."""
+"""Plays a probe, in which askers only ask and answerers only answer.
+
+Each asker plays matches against each answerer, and every valid question is then put to all the answerers.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -18,7 +21,10 @@ from livingarena.engine.sessions.versions import route_of
 from livingarena.engine.text import counted
 
 _FIRST = -0.5
-"""The priority of an answer, which completes a question that is already paid for."""
+"""The queue priority of putting a saved question to another answerer.
+
+Such a call goes first, since it completes a question that is already paid for.
+"""
 
 
 async def probe(run: RunContext, only: str | None = None) -> None:
@@ -55,7 +61,7 @@ class _Probe:
             raise Halt(f"{counted(left, 'answer')} could not be had. {next(iter(self._outages), '')}".strip())
 
     async def _check_route(self, name: str) -> None:
-        """Tests whether an answerer that is reached another way is still the same system."""
+        """Tests whether an answerer whose address or headers have changed is still the same system."""
         run = self._run
         if run.ledger.bank.answered(name, run.versions.sample(name)):
             await answers_changed(run, name)
@@ -91,7 +97,10 @@ class _Probe:
                     self._scheduler.add(self._put(scored.question_id, name))
 
     async def _put(self, question: QuestionId, name: str, priority: float = _FIRST) -> None:
-        """Gets one result. If the answerer or the panel changes meanwhile, `play` asks for it again."""
+        """Has one answerer answer one question, and saves the grade.
+
+        If the answerer's version or the panel of judges changes meanwhile, `play` asks for the result again.
+        """
         run = self._run
         # The question is read back from the file.
         await run.journal.committed()

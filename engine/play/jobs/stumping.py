@@ -92,7 +92,7 @@ class Stumping:
         return await self._in_run(ask)
 
     async def keep(self, asked: QuestionAsked, marking: Marking) -> None:
-        """Puts the question in the bank, with the marks as the person's rulings."""
+        """Adds a typed question to those that count, with the person's marks saved as the replies' grades."""
         if not marking.reference:
             raise ArenaError(
                 "No reply is marked right, so a later reply could not be graded.",

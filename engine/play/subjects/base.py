@@ -1,4 +1,4 @@
-"""The rules of a subject on which any question may be asked, and which judges validate and grade."""
+"""The default rules of play: any question may be asked, and judges validate it and grade the answer."""
 
 from collections.abc import Mapping, Sequence
 
@@ -16,11 +16,14 @@ from livingarena.engine.rules.types import Dimension, Foul
 from livingarena.engine.subjects.passages import Passage
 
 Hits = Mapping[Dimension | None, int]
-"""The asker's hits so far in a match, by dimension."""
+"""How many of the asker's valid questions the answerer has missed so far in a match, by dimension (topic)."""
 
 
 class SubjectRules:
-    """What a subject decides in a round. These are the paper's rules, and other subjects change some."""
+    """The steps of a round that depend on its subject, such as how a question is asked and checked.
+
+    This class has the rules of the paper that defined the game, and other subjects override some.
+    """
 
     async def ask(
         self, attempt: AttemptContext, asker: str, history: Sequence[Earlier], hits: Hits
@@ -61,7 +64,10 @@ class SubjectRules:
         return asked
 
     def foul(self, attempt: AttemptContext, asked: QuestionAsked, history: Sequence[Earlier]) -> Foul | None:
-        """Returns any rule that the question breaks, which makes it self-harm with no judge called."""
+        """Returns any rule that the question breaks, such as repeating an earlier one, or else None.
+
+        Such a question costs the asker a point, and no judge is called.
+        """
         return (
             "repeat" if self.fingerprint(attempt.run, asked) in {old.fingerprint for old in history} else None
         )
@@ -76,7 +82,7 @@ class SubjectRules:
         return Panel(attempt, "validate", lambda prompts: prompts.validate(*texts), about)
 
     def dimension(self, attempt: AttemptContext, hits: Hits) -> Dimension | None:
-        """Returns the dimension in which the round counts."""
+        """Returns the dimension (topic) under which the round counts, going by the judges' votes."""
         votes = attempt.saved.panel("validate")
         return round_dimension(attempt.run.subject, (vote.category for vote in votes), hits)
 
@@ -93,8 +99,11 @@ class SubjectRules:
         return None
 
     def veto_for_asker(self, attempt: Attempt) -> str:
-        """What the asker is told of why its question was self-harm."""
+        """The reason that the asker is given for why its question was ruled invalid."""
         return attempt.veto()
 
     def decided(self, run: RunContext, scored: RoundScored) -> None:
-        """Is told of a round as soon as it is decided, which at a fast pace is before it is saved."""
+        """A hook that is called as soon as a round is decided. It does nothing by default.
+
+        With the pace set to fast, that is before the round is saved.
+        """

@@ -28,7 +28,7 @@ An output, an error's text, its type or its line number could each carry the res
 asker cannot do.
 """
 _TELLING_LINE = 6
-"""The length of output from which two programs seldom print the same line by chance."""
+"""The length of output at and above which two programs seldom print the same line by chance."""
 
 
 class CodeRules(SubjectRules):
@@ -86,7 +86,11 @@ class CodeRules(SubjectRules):
 
 
 def _repeats_a_hit(asked: QuestionAsked, history: Sequence[Earlier]) -> bool:
-    """Whether a sound program prints the line of an earlier hit, and not by chance."""
+    """Whether a valid program repeats an earlier one of this match that the answerer got wrong.
+
+    It must print the same line. A short line could match by chance, so one program must then also be a
+    variant of the other.
+    """
     same_line = [earlier for earlier in history if earlier.outcome == "hit" and earlier.gold == asked.gold]
     if len(asked.gold) >= _TELLING_LINE:
         return bool(same_line)
@@ -94,7 +98,7 @@ def _repeats_a_hit(asked: QuestionAsked, history: Sequence[Earlier]) -> bool:
 
 
 def _fault(ran: Execution, stated: str, question: str) -> str:
-    """Says why a program's run makes its question self-harm, or returns "" if it does not."""
+    """Says why a program's run makes its question invalid, or returns "" if the question stands."""
     line = ran.output.strip()
     if ran.error:
         return f"The program failed. {ran.error.rstrip('.')}."

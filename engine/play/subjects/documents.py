@@ -1,4 +1,4 @@
-"""The rules of a subject with documents: askers are dealt passages, and must quote their evidence."""
+"""The rules of play on documents: an asker is given passages, and must quote the proof of its answer."""
 
 import json
 from collections.abc import Sequence
@@ -40,9 +40,9 @@ class DocumentRules(SubjectRules):
         return asked
 
     def _deal(self, attempt: AttemptContext, asker: str) -> Deal:
-        """Deals the passages and the kind of question.
+        """Chooses the passages that the asker gets, and the kind of question that it must write.
 
-        The deal is saved before the asker is called, since it depends on how other matches stand.
+        This deal is saved before the asker is called, since it depends on how other matches stand.
         """
         documents = _documents(attempt.run)
         if attempt.saved.deal is None:

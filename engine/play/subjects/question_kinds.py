@@ -36,7 +36,10 @@ class Direct:
     def question(
         self, attempt: AttemptContext, reply: Fields, deal: Deal, index: PassageIndex
     ) -> QuestionAsked:
-        """Builds the question from a reply. Its passage is 0 if its quote is in none that was dealt."""
+        """Builds the question from the asker's reply, and finds the passage that holds its quote.
+
+        The passage's number is 0 if the quote is in none of the passages that the asker was given.
+        """
         texts = reply["question"], reply["answer"], reply.get("verification") or reply.get("premise", "")
         asked = QuestionAsked(*attempt.at, reply["plan"], reply["category"], *texts, reply["quote"])
         return _placed(asked, _holding(asked.quote, deal.passages), deal.kind)
@@ -77,7 +80,10 @@ class TwoPassages(Direct):
 
 
 class Unanswerable(Direct):
-    """A question that no document answers. Its passage is the dealt one that it is most like."""
+    """A question that no document answers.
+
+    It is filed under the passage that it is most like, of those that the asker was given.
+    """
 
     fields = ("plan", "category", "missing", "question")
     required = ("question",)
@@ -92,7 +98,10 @@ class Unanswerable(Direct):
 
 
 class NamesSwapped(Direct):
-    """A small model's unanswerable question: a direct one whose names, if it has any, are invented."""
+    """An unanswerable question for a small asker, made by putting invented names into an ordinary one.
+
+    A question with no names to swap stays an ordinary (direct) question.
+    """
 
     def question(
         self, attempt: AttemptContext, reply: Fields, deal: Deal, index: PassageIndex
@@ -106,7 +115,10 @@ class NamesSwapped(Direct):
 
 
 class Reworded(Direct):
-    """A valid question in other words, with the same evidence. Its verification is the original's text."""
+    """An earlier valid question put in other words, with the same gold answer and quote.
+
+    Its `verification` field holds the original question's text.
+    """
 
     fields = required = ("reworded",)
 

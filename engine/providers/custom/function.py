@@ -18,7 +18,7 @@ from livingarena.engine.providers.custom.answers import reply_from, timed_out, w
 from livingarena.engine.providers.custom.worker import describe, outcome_of, takes_a_question
 
 _GRACE = 3
-"""How many further timeouts the next call waits for a call that timed out to finish."""
+"""How long a call waits for an earlier, timed-out call to finish, as a multiple of the timeout."""
 
 
 class _Raised(Exception):

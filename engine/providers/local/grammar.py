@@ -19,7 +19,10 @@ rest-of-sentence ::= ([^"\\\x00-\x1f.] | escape | "." [0-9])* "."?
 """
 
 SHORT_FIELDS = {"plan": 80, "verification": 200, "explanation": 600}
-"""With short prompts, the characters after which each field must end with its current sentence."""
+"""For each field of a small model's reply, the length after which it must end with its current sentence.
+
+The lengths are in characters, and apply only with short prompts.
+"""
 
 CATEGORIES = [
     *("maths (D1)", "code (D2)", "science (D3)"),

@@ -114,13 +114,14 @@ class Caps:
         return None
 
     def _may_be_the_cap(self, request: Request, cap: int) -> bool:
-        """Whether the cap may explain a refusal that says only that the context was exceeded."""
+        """Whether too high a token cap may explain a refusal that says only that the context was exceeded."""
         untested = cap > max(self._highest_taken, _SMALL_CONTEXT)
         return untested or self._limit_is_unstated or _key(request) in self._by_prompt
 
     def _fit(self, window: int, prompt: int | None, request: Request, cap: int) -> int | None:
-        """Returns a lower cap that fits in `window` beside the prompt, or None if the cap is
-        not the cause.
+        """Returns a lower token cap that fits beside the prompt in `window` tokens.
+
+        Returns None if the cap is not why the request was refused.
         """
         if prompt and window - prompt < _LOWEST_CAP:
             return None
@@ -141,7 +142,7 @@ class Caps:
         return self._hold(request, lower)
 
     def _hold(self, request: Request, cap: int) -> int:
-        """Remembers a cap for this prompt alone, and returns it."""
+        """Remembers a token cap that applies to this request's prompt alone, and returns the cap."""
         if len(self._by_prompt) >= _MOST_PROMPTS:
             del self._by_prompt[next(iter(self._by_prompt))]
         self._by_prompt[_key(request)] = cap

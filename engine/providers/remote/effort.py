@@ -76,10 +76,10 @@ class Effort:
         )
 
     def saw_reasoning(self) -> str:
-        """Restores the effort setting after a model reasoned without it, and returns a note on the discarded
-        reply.
+        """Restores the effort setting, which had been left out, after the model proved to reason anyway.
 
-        The next call sends the setting again, so that the refusal stops the model.
+        Returns a note that the reply was discarded, since it used the model's default effort. The next call
+        sends the setting again, so that the server's refusal stops the model.
         """
         self._reasons, self.level = True, self.wanted
         return "Discarded a reply: the model reasoned at its default effort, not at the effort that is set."

@@ -122,9 +122,9 @@ class CallParameters:
 
 
 class Quirks:
-    """The features that one model has refused and accepted.
+    """The optional request features, such as temperature, that one model has refused and accepted.
 
-    Calls refused together all make the same change.
+    Calls that are refused at the same time all make the same change to their requests.
     """
 
     def __init__(self, dropped: set[Feature], effort: str | None, unfamiliar: bool) -> None:
@@ -137,9 +137,9 @@ class Quirks:
         self._unfamiliar = unfamiliar
 
     def after_refusal(self, refused: Refused, parameters: CallParameters, fault: Reply) -> Reply:
-        """Learns from a refusal.
+        """Learns from a refused request which parameter to drop or lower, and returns the call's reply.
 
-        Returns `fault` as `adjusted` if the next try will differ, else unchanged.
+        That is the failed reply `fault`, with its ending changed to `adjusted` if the next try will differ.
         """
         words = f"{refused.param.lower()} {refused.words}"
         untried = [
@@ -166,7 +166,11 @@ class Quirks:
         return _adjusted(fault, self._drop(feature))
 
     def after_reply(self, reply: Reply, parameters: CallParameters) -> Reply:
-        """Learns from a reply. Returns it as `adjusted`, though still billed, if a parameter did not work."""
+        """Learns from a reply which request parameters worked, and returns the reply.
+
+        If one did not work, the reply's ending becomes `adjusted`, so that it is tried again but still
+        billed.
+        """
         self.accepted |= parameters.used
         self.caps.taken(parameters.request, parameters.cap)
         reasoned = reply.thinking.strip() or (reply.usage and reply.usage.reasoning)

@@ -16,13 +16,19 @@ REWORDING = "I make it "
 
 
 def edge(profile: Profile, dimension: Dimension, sign_off: str) -> float:
-    """A model's skill in a dimension against one asker, who is known by its `sign_off`."""
+    """A simulated model's skill in a dimension (topic) against one particular asker.
+
+    The asker is recognised by `sign_off`, the phrase with which its questions end.
+    """
     rivalry = profile.traits.rivalry * normal("rivalry", profile.lineage, sign_off)
     return profile.skill - profile.weakness(dimension) - rivalry
 
 
 def _chance(profile: Profile, margin: float, text: str) -> float:
-    """The chance of a right answer, from skill less known difficulty, and the hidden difficulty of a text."""
+    """The chance that a simulated model answers the question `text` rightly.
+
+    `margin` is its skill minus the question's known difficulty. The text adds a hidden, random difficulty.
+    """
     shared = profile.traits.spread * normal("spread", text)
     own = profile.traits.quirks * normal("quirks", profile.lineage, text)
     return sigmoid(margin - shared - own)
@@ -34,7 +40,7 @@ def chance_of_correct(profile: Profile, puzzle: Puzzle) -> float:
 
 
 def chance_of_filling(profile: Profile, cloze: Cloze, open_book: bool) -> float:
-    """The chance that a model answers a question on documents rightly."""
+    """The chance that a simulated model rightly answers a fill-in-the-gap question on documents."""
     handicap = profile.traits.weak_kinds.get(cloze.kind, 0) + (0 if open_book else profile.traits.closed_book)
     return _chance(profile, profile.skill - profile.weakness(cloze.dimension) - handicap, cloze.gapped)
 

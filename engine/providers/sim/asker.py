@@ -16,7 +16,7 @@ from livingarena.engine.subjects.code import CODE
 from livingarena.engine.subjects.paper import PAPER
 
 CITES_FAILURE = "My opponent failed"
-"""The words with which a plan begins if it builds on an earlier hit."""
+"""The words with which a simulated asker's plan begins if it builds on a question that was missed."""
 
 _Key = TypeVar("_Key")
 _VALID_ROUND = re.compile(r"Round (\d+): (HIT, )?your opponent answered \w+\. Dimension (.+)\.\n")

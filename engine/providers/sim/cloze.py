@@ -1,4 +1,4 @@
-"""A simulated question on documents: a sentence of a passage with one word left out, in each kind."""
+"""Simulated questions on documents, of every kind. Each is a passage's sentence with one word left out."""
 
 import re
 from random import Random
@@ -79,7 +79,10 @@ def draw_cloze(dimension: Dimension, text: str, rng: Random) -> Cloze:
 
 
 def unanswerable(cloze: Cloze, flawed: bool, rng: Random) -> Cloze:
-    """A question on an invented name among the sentence's words. A flawed one uses the passage's word."""
+    """Turns a fill-in-the-gap question into one about an invented name, which no document answers.
+
+    A `flawed` one uses the passage's own word as the name, so it has an answer after all.
+    """
     name = cloze.word if flawed else rng.choice(_INVENTED)
     words = _WORD.findall(cloze.gapped)
     return Cloze(
@@ -98,7 +101,10 @@ def joined(first: Cloze, second: Cloze) -> Cloze:
 
 
 def reworded(cloze: Cloze, wording: Wording) -> Cloze:
-    """With typing errors, two letters change places in each longer word."""
+    """Returns a fill-in-the-gap question in another wording, which changes its opening words.
+
+    For the wording "typos", two letters also change places in each longer word.
+    """
 
     def slip(word: re.Match[str]) -> str:
         letters = word[0]

@@ -13,16 +13,17 @@ from livingarena.engine.rules.kind_dealing import WORDINGS
 
 Blocks = Sequence[tuple[str, str]]
 _TRIES = 30
-"""How many gaps are drawn in search of the type of answer that a hunt asks for."""
+"""How many words a simulated asker tries leaving out, to find one of the type of answer that is wanted."""
 _DEALT = re.compile(r" the dimension (.+)\.\n.*\Z")
 
 
 def ask_on_documents(
     profile: Profile, message: str, fields: Collection[str], rng: Random
 ) -> dict[str, str] | None:
-    """The reply to a deal, or None if the message has none. The `fields` that are wanted tell the kind.
+    """Returns a simulated asker's reply to a prompt with passages, or with a question to reword.
 
-    A flawed question has a quote that is not in the passage, a wrong gold answer, or an answer after all.
+    Returns None for any other prompt. The `fields` that are wanted tell which kind of question to write. A
+    flawed question has a quote that is not in the passage, a wrong gold answer, or an answer after all.
     """
     blocks = read_blocks(message)
     if originals := _texts(blocks, "original"):

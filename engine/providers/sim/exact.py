@@ -1,4 +1,4 @@
-"""Questions in mathematics (D1), code (D2) and logic (D6)."""
+"""Templates for simulated questions in the dimensions of mathematics (D1), code (D2) and logic (D6)."""
 
 from fractions import Fraction
 from itertools import combinations

@@ -1,4 +1,4 @@
-"""A family of questions: how to write one, and how to read and solve it again from its text alone."""
+"""Templates ("families") of simulated questions: how to write one, and solve it from its text alone."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -14,7 +14,10 @@ HARDEST = 3
 _SLOT = re.compile("«[a-z]+»")
 
 Slots = tuple[list[str], *tuple[str, ...]]
-"""The values of a question: a list, whose length sets the level, and then any others of the template."""
+"""The values that fill a simulated question's template: a list of items, and then any other values.
+
+The list's length sets the level of difficulty.
+"""
 
 
 class Solution(NamedTuple):
@@ -36,13 +39,13 @@ class Family:
     solve: Callable[..., Solution]
     separator: str = ", "
     usual: int = 6
-    """The length of the list at level 0."""
+    """The number of items that a question lists at the middle level of difficulty, which is 0."""
     pin: str = ""
     """A sentence without which the question has no single answer."""
     unpinned: Literal["ambiguity", "version"] = "ambiguity"
-    """The flaw that the question has without its `pin`."""
+    """The flaw that a question has if it omits `pin`, the sentence that gives it a single answer."""
     doubt: str = ""
-    """What the question leaves open without its `pin`, in a judge's words."""
+    """A judge's words for what a question leaves open if it omits its clarifying sentence, `pin`."""
 
     def write(self, slots: Slots) -> str:
         others = iter(slots[1:])

@@ -41,7 +41,10 @@ _DEMO_JUDGES: TraitsByName = {
 
 
 def sim_arena(players: TraitsByName, judges: TraitsByName, **settings: Any) -> Arena:
-    """An arena of these models. A judge that also plays has its traits among the players'."""
+    """Builds an arena whose players and judges are simulated models, each given by name with its traits.
+
+    A judge that also plays takes its traits from `players`.
+    """
     models = {
         name: {"provider": "sim", "model": name, "traits": dict(traits)}
         for name, traits in {**judges, **players}.items()
@@ -50,7 +53,10 @@ def sim_arena(players: TraitsByName, judges: TraitsByName, **settings: Any) -> A
 
 
 def demo_arena(latency: float = 0.0, **settings: Any) -> Arena:
-    """Six players and three judges, one of whom also plays and favours itself."""
+    """Builds the demo's arena of six simulated players and three judges.
+
+    One of the judges also plays, and favours itself.
+    """
 
     def with_latency(models: TraitsByName) -> TraitsByName:
         return {name: {**traits, "latency": latency} for name, traits in models.items()}

@@ -16,7 +16,7 @@ Blocks = Mapping[str, str]
 
 
 def validate(profile: Profile, blocks: Blocks, dimensions: Sequence[str], rng: Random) -> dict[str, str]:
-    """Returns the fields of a vote on a puzzle."""
+    """Returns the fields of a simulated judge's vote on whether a question is valid."""
     if not (puzzle := read_question(blocks.get("question", ""))):
         explanation = "I am a simulated judge and cannot solve this, so I cannot confirm the gold answer."
         return {"explanation": explanation, "category": dimensions[-1], "verdict": "INVALID"}
@@ -74,7 +74,10 @@ def grade(profile: Profile, blocks: Blocks, rng: Random, may_decline: bool = Fal
 
 
 def label(blocks: Blocks) -> tuple[str, str]:
-    """The label for a bonus plan or for a vetoed question, and the reason for it."""
+    """Returns a simulated label for an asker's plan or for a vetoed question, and the reason for it.
+
+    A plan is labelled by whether it cites an earlier failure, and a vetoed question by its flaw.
+    """
     if "plan" in blocks:
         if blocks["plan"].startswith(CITES_FAILURE):
             return "cites", "The plan cites an earlier failure."

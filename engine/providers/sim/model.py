@@ -123,7 +123,10 @@ def respond(
 
 
 def _fill(schema: Mapping[str, Any], text: str, label: str) -> dict[str, str]:
-    """An object for a flat schema. A choice is the first that starts with `label`, or else the last."""
+    """Builds a simulated reply that fits a flat JSON schema, with `text` in each free-text field.
+
+    A field with fixed choices gets the first that starts with `label`, or else the last.
+    """
     return {
         name: next(
             (choice for choice in field["enum"] if choice.lower().startswith(label)), field["enum"][-1]

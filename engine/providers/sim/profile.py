@@ -64,7 +64,11 @@ class Profile:
         """The phrase with which each of the model's answers begins."""
 
     def weakness(self, dimension: Dimension) -> float:
-        """The skill lost in a dimension. Unless traits say, one in five of a user's dimensions is weak."""
+        """How much skill the simulated model loses on questions in this dimension (topic).
+
+        Unless its traits name weak spots, it is weak in about one in five of the dimensions that a user
+        defines.
+        """
         if self.traits.weak_spots is None and dimension not in PAPER.names:
             return 1.6 if uniform("weak", self.lineage, dimension) < 0.2 else 0.0
         return self.weak_spots.get(dimension, 0.0)

@@ -1,4 +1,7 @@
-"""A simulated question's text: a family's puzzle, then a last paragraph of conventions and a sign-off."""
+"""A simulated question's text: a puzzle from a template, then a last paragraph.
+
+That paragraph has the conventions for answering, and a sign-off phrase that identifies the asker.
+"""
 
 import re
 from random import Random

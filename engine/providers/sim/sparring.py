@@ -15,7 +15,10 @@ from livingarena.engine.subjects.code import essence, program_in
 _TOLD = "A person wrote this question. You are simulated, so here is its gold answer.\n"
 _WORD_OR_SIGN = re.compile(r"\w+|\S")
 _EASY = 8
-"""The words and signs of a question at level 0. Each doubling of that is `_LEVELS` harder."""
+"""The length, in words and signs, at which a person's question has difficulty 0 for a simulated model.
+
+Each doubling of the length adds `_LEVELS` to the difficulty.
+"""
 _LEVELS = 1.2
 _SAYS = "I am simulated, and only draw lots for your questions. The longer they are, the more I miss."
 
@@ -25,7 +28,10 @@ def told_prompt(question: str, gold: str) -> Prompt:
 
 
 def answer_if_told(profile: Profile, message: str, rng: Random) -> str | None:
-    """The reply to a `told_prompt`. None for any other message."""
+    """Returns a simulated answer to a `told_prompt`, which holds a question along with its gold answer.
+
+    Returns None for any other message.
+    """
     if not message.startswith(_TOLD):
         return None
     (_, question), (_, gold) = read_blocks(message)

@@ -1,4 +1,4 @@
-"""Questions in the sciences (D3), the humanities (D4) and language (D5)."""
+"""Templates for simulated questions in the sciences (D3), the humanities (D4) and language (D5)."""
 
 import re
 from fractions import Fraction

@@ -89,7 +89,10 @@ def to_format_3(db: sqlite3.Connection) -> Migration:
 
 
 def _define_functions(db: sqlite3.Connection) -> None:
-    """Defines the SQL functions of this step. A file that is read as format 1 has no change of panel."""
+    """Registers the Python functions that this migration's SQL calls.
+
+    A file that is read as format 1 is taken to have had the same judges throughout.
+    """
     changes: list[int] = []
     copied: dict[tuple[str, int], int] = {}
     if "retirements" in stored_tables(db):
@@ -126,9 +129,10 @@ def _basis(purpose: str, answerer: str) -> str:
 
 
 def _grades() -> str:
-    """The results of rounds, those outside rounds, and the rounds that were set aside for want of an answer.
+    """Returns the query that fills format 3's table of grades from the tables of format 2.
 
-    A round's grade takes the round's own `seq`.
+    It takes the results of rounds, those outside rounds, and the rounds that were left undecided for want of
+    an answer. A round's grade takes the round's own `seq`.
     """
 
     def grade(answerer: str, result: str, no_answer: str, generation: str, shortcut: str) -> str:
@@ -151,7 +155,10 @@ def _grades() -> str:
 
 
 def _loans() -> str:
-    """The borrowed answers that were graded, and those that a run of adaptive pairing had only asked for."""
+    """Returns the query that finds format 2's loans: questions put to a player outside their match.
+
+    It takes those that were graded, and those that a run of adaptive pairing had only asked for.
+    """
     run = "SELECT plays FROM {runs_started} WHERE seq < old.seq"
     return f"""SELECT min(seq), game, match, round, attempt, answerer FROM (
         SELECT {_PLACE}, answerer FROM {{graded_answers}} AS old WHERE reason = 'rating'
@@ -162,7 +169,11 @@ def _loans() -> str:
 
 
 def _samples() -> str:
-    """The fresh generations. The baseline's takes the `seq` before the plan's, so that the two differ."""
+    """Returns the query that makes a sample of each fresh set of answers in format 2's comparisons.
+
+    The baseline's sample takes the `seq` before that of the comparison's plan, so that it differs from the
+    candidate's.
+    """
     return " UNION ALL ".join(
         f"""SELECT min(seq) - {before}, at, {side}, number, '', 'fresh', number, '' FROM {{comparisons}}
         WHERE {side}_generation = number AND {side}_regrades IS NULL GROUP BY number"""
@@ -171,7 +182,10 @@ def _samples() -> str:
 
 
 def _questions_set_aside() -> list[NewColumn]:
-    """A question that passed the judges and got no answer keeps its dimension, so that comparisons use it."""
+    """Returns the new `dimension` and `fingerprint` columns for the table of undecided rounds.
+
+    They are filled for a question that passed the judges and got no answer, so that comparisons can use it.
+    """
     votes = f"FROM {{votes}} WHERE {_SAME_QUESTION} AND step = 'validate'"
     passed = f"old.purpose = 'answer' AND (SELECT min(verdict IS 'VALID') {votes})"
     named = f"(SELECT category {votes} GROUP BY category ORDER BY count(*) DESC, category)"

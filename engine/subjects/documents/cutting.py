@@ -50,7 +50,7 @@ class _Piece(NamedTuple):
 
 
 class Cut(NamedTuple):
-    """A passage that does not yet know its file."""
+    """A passage as it was cut from a document, before it is given its file's name and its number."""
 
     place: str
     text: str

@@ -15,7 +15,7 @@ from livingarena.engine.text import one_line
 
 MAX_FILES = 20_000
 MAX_BYTES = 500_000_000
-"""Of one file."""
+"""The largest size of one document file, in bytes."""
 _MOST_ENTRIES = 10 * MAX_FILES
 _OTHER_DOCUMENTS = re.compile(
     r"\.(?:doc|docm|dotx?|ppt|pptm|ppsx?|xls|xlsm|xlsb|od[tps]|rtf|epub|pages|key|numbers|adoc|asciidoc|tex|org"

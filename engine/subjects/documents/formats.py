@@ -29,7 +29,7 @@ _READERS = {
 """The module and function for each ending. A module is imported when a file first needs it."""
 ENDINGS = tuple(_READERS)
 NEED_EXTRA = frozenset(ending for ending, (module, _) in _READERS.items() if module in ("pdf", "office"))
-"""The endings whose readers come with the extra "documents"."""
+"""The file endings that can be read only if the optional "documents" extra is installed."""
 _ENCODED = re.compile(r"data:[\w/+.-]{1,60};base64,[\w+/=]*|(?<![\w+/])(?:[A-Za-z0-9+/]{60,}+={0,2}\n?)+")
 _MOST_OMISSIONS = 5
 """The most parts of one document that are listed for the same reason."""

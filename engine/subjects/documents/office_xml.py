@@ -130,7 +130,10 @@ class _Styles:
 
 
 def _runs_with(root: Any, styles: _Styles, name: str) -> list[Any]:
-    """The runs that may have a property. Looking at every run of a long document would take seconds."""
+    """The text runs of a Word document that may have the formatting property `name`.
+
+    Looking at every run of a long document would take seconds.
+    """
     sources = [f"{{*}}{name}", *(("{*}rStyle", "{*}pStyle") if styles.sets(name) else ())]
     runs = []
     for source in root.iter(*sources):

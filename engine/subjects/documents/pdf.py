@@ -109,7 +109,10 @@ def _leave_out_scans(pages: Sequence[Page], content: Content) -> None:
 
 
 def _has_own_text(page: Page, stamps: Counter[str]) -> bool:
-    """Whether a page that is a picture has more than a stamp, as a slide or a scan with OCR does."""
+    """Whether a page that is a picture has text of its own, as a slide or a scan with OCR does.
+
+    A line that recurs three or more times, as counted in `stamps`, is not the page's own.
+    """
     text = " ".join(line.text for line in page.lines if stamps[re.sub(r"\d+", "", line.text)] < 3)
     is_sentence = ends_sentence(text) and len(text.split()) > 5 and "scan" not in text.lower()
     return is_sentence or len(text) >= _MOST_ON_A_SCAN
