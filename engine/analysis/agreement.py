@@ -43,9 +43,15 @@ class Claim(NamedTuple):
     """The result in words, such as `the verdict "held"`."""
     supporting: Sequence[Sequence[Result]]
     opposing: Sequence[Sequence[Result]]
-    """The difference is the sum of the accuracies of the `supporting` groups, less that of these groups."""
+    """The groups of answers whose accuracies count against the claim.
+
+    The claim's difference is the sum of the accuracies of the `supporting` groups, less that of these.
+    """
     room: float | None
-    """How far the difference could fall before the result changes. None for a single model's accuracy."""
+    """How far the difference in accuracy could fall before the claimed result changes.
+
+    None if the claim is a single model's accuracy.
+    """
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +65,7 @@ class Agreement:
     too_strict: int
     """Answers that were graded wrong, and that the person found right."""
     leans: Lean | None
-    """Which kind of error is the more common, if the difference is beyond chance."""
+    """Whether the judges are more often too lenient or too strict. None if the gap may be chance."""
     overturn: Overturn | None
     """Whether the panel's errors overturn the result. None if there is no verdict or lead to overturn."""
     disagreements: tuple[str, ...]
@@ -106,7 +112,10 @@ def agreement(
 
 
 def _lean(lenient: int, strict: int) -> Lean | None:
-    """Returns the more common kind of error if a two-sided sign test finds a difference, and else None."""
+    """Returns whether the judges err more by leniency or by strictness, given the count of each.
+
+    Returns None unless a two-sided sign test finds a difference.
+    """
     total = lenient + strict
     if 2 * sum(comb(total, count) for count in range(min(lenient, strict) + 1)) / 2**total > _RISK:
         return None

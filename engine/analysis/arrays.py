@@ -124,11 +124,14 @@ class RoundArrays:
         return replace(self, **rows)
 
     def rows(self) -> dict[tuple[int, int], int]:
-        """Each match's row, by its key."""
+        """Each match's row in the arrays, by its game number and match number."""
         return {(game, match): row for row, (game, match) in enumerate(self.matches.tolist())}
 
     def lazy_keys(self, where: Array, first: Array) -> Callable[[], list[RoundKey]]:
-        """Returns a function that lists the rounds in `where`, with those also in `first` at the front."""
+        """Returns a function that lists the keys of the rounds that the mask `where` marks.
+
+        The rounds that the mask `first` also marks come at the front.
+        """
         return partial(_round_keys, self.matches, where, first)
 
     def rate(self, yes: Array, among: Array, first: Array | None = None) -> Estimate:

@@ -27,34 +27,35 @@ SIDES = {
     "bonus_against_habit": ("bonus_share", "usual_share"),
     "bonus_payoff": ("in_hit_dimension", "elsewhere"),
 }
-"""Each analysis, with the JSON names of the two rates that it compares."""
+"""The name of each analysis of how askers adapt, with the JSON names of the two rates that it compares."""
 ONE_SIDED = ("sustained_probing", "bonus_payoff")
-"""The analyses in which only a positive excess counts as an effect.
+"""The analyses that claim an effect only if the gap between their two rates is above that by chance.
 
-An asker that stays until it fails leaves runs of hits with a failure last. Permuting moves the failure
-forward, which makes these excesses negative though the chance of a hit never changed.
+An asker that stays in a dimension until it fails leaves runs of hits with a failure last. Permuting the
+outcomes moves the failure forward, which puts the real gap below the permuted one though the chance of a hit
+never changed.
 """
 
 
 @dataclass(frozen=True, slots=True)
 class _Counts:
-    """One analysis of some matches, as four counts: the numerator and denominator of each of its rates."""
+    """The counts for one analysis of askers: the numerator and denominator of each of its two rates."""
 
     observed: Array
     """The counts as played, indexed by count and match."""
     expected: Array
     """The mean counts over the permutations, indexed by count and match."""
     totals: Array
-    """The counts summed over matches, indexed by count and arrangement.
+    """The four counts summed over matches, with a row for each count.
 
-    The first arrangement is as played.
+    The first column is as played, and each further column is for one permutation of the outcomes.
     """
     rounds: Array
     """Which rounds are behind each count, indexed by count, match and round."""
 
 
 def behaviour(rated: RoundArrays) -> dict[str, Contrast]:
-    """The result of each analysis in `SIDES` for all askers together, with each asker's own in `by_asker`."""
+    """Runs each analysis of how askers adapt, on all askers together and, in `by_asker`, on each alone."""
     rows = {name: np.flatnonzero(rated.asker == index) for index, name in enumerate(rated.players)}
     tables = {name: rated.only(own_rows) for name, own_rows in rows.items() if len(own_rows)}
     counted = {name: _count_analyses(table, rated.players.index(name)) for name, table in tables.items()}
@@ -69,9 +70,9 @@ def behaviour(rated: RoundArrays) -> dict[str, Contrast]:
 
 
 def _arrangements(table: RoundArrays, random: np.random.Generator) -> Array:
-    """Which rounds are hits, by match, round and arrangement.
+    """Marks the rounds that are hits, both as played and in random permutations of the outcomes.
 
-    The first arrangement is as played, and the others are permutations.
+    The axes are match, round and permutation. Index 0 on the last axis is as played.
     """
     hit = (table.played == HIT).ravel()
     hits = np.repeat(hit[:, None], PERMUTATIONS + 1, axis=1)
@@ -99,7 +100,11 @@ def _count_analyses(table: RoundArrays, asker: int) -> dict[str, _Counts]:
 
 
 def _cases(table: RoundArrays, hits: Array) -> Iterator[tuple[Sequence[Array], Sequence[Array]]]:
-    """Yields, for each analysis in `SIDES`, the rounds behind one asker's four counts, and the counts."""
+    """Counts one asker's rounds for each analysis in `SIDES`, and yields the rounds and the counts.
+
+    Each analysis has four counts: the numerator and the denominator of each of the two rates that it
+    compares.
+    """
     dimension, every = table.dimension, np.arange(len(hits))
     valid = table.played >= CORRECT
     regular = valid & ~table.bonus
@@ -160,9 +165,10 @@ def _gap(counts: Array) -> Array:
 
 
 def _test_family(family: Sequence[tuple[str, RoundArrays, _Counts]]) -> list[Contrast]:
-    """Tests several analyses at once by Westfall and Young's method, and marks those with an effect.
+    """Tests several analyses of askers at once, and marks those with an effect beyond chance.
 
-    An excess must beat the largest that permuting gives to any analysis in the family.
+    This is Westfall and Young's correction for multiple tests. The gap between an analysis's two rates must
+    depart from chance by more than the largest departure that permuting gives to any of the analyses.
     """
     contrasts = [_contrast(*member) for member in family]
     scores = np.zeros((len(family), PERMUTATIONS + 1))

@@ -20,7 +20,7 @@ class Highlight(NamedTuple):
     title: str
     text: str
     rounds: tuple[RoundKey, ...]
-    """The rounds to show, in order. For an imported question, its one place."""
+    """The rounds to show, in order. For an imported question, only that question's key."""
 
 
 class _Win(NamedTuple):
@@ -61,7 +61,7 @@ def _win(game: Game) -> _Win:
 
 
 def _upset(wins: list[_Win], ranks: Mapping[str, int | None], label: Label) -> Highlight | None:
-    """The win against the player that finished most places above the winner."""
+    """The highlight of the biggest upset: the win over an opponent ranked furthest above the winner."""
 
     def places(win: _Win) -> int:
         winner, loser = ranks.get(win.winner), ranks.get(win.loser)
@@ -78,7 +78,10 @@ def _upset(wins: list[_Win], ranks: Mapping[str, int | None], label: Label) -> H
 
 
 def _deciding_hit(wins: list[_Win], label: Label) -> Highlight | None:
-    """The winner's last hit in the closest game that a right answer to that question would have saved."""
+    """The highlight of the closest game that was decided by the winner's last hit.
+
+    A game qualifies if a right answer to that question would have saved the loser from defeat.
+    """
     close = (win for win in wins if win.margin <= win.hits[-1].asker_tenths + POINT)
     win = min(close, key=lambda win: (win.margin, -win.hits[-1].key.round), default=None)
     if win is None:
@@ -117,7 +120,11 @@ def _most_missed(ledger: Ledger) -> Highlight | None:
 
 
 def _answers(ledger: Ledger) -> Iterator[tuple[RoundKey, RoundKey, str, bool]]:
-    """For each answer: its question's first place, its own place, its model, and whether it was right."""
+    """Yields every answer as (question, key, model, whether it was right).
+
+    `question` is the key of the round in which the question was first asked, so repeats share it. `key` is
+    that of the answer's own round.
+    """
     if ledger.answerers:
         for name, results in ProbeResults.of(ledger).results.items():
             yield from ((key, key, name, result.correct) for key, result in results.items())

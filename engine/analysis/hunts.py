@@ -1,4 +1,4 @@
-"""How a hunt stands: which suspects its fresh questions have confirmed or dropped."""
+"""The state of a hunt: which suspected weaknesses of a model its new questions confirm or rule out."""
 
 import math
 from collections import Counter
@@ -16,20 +16,32 @@ from livingarena.engine.rules.ledger import Game
 from livingarena.engine.stats.gaps import Misses, log_evidence
 
 RISK = 0.05
-"""The chance that a hunt confirms anything in a model with no weakness. Suspects share it by their priors."""
+"""The chance that a hunt confirms any weakness in a model that has none.
+
+It is divided among the suspected weaknesses in proportion to their prior probabilities.
+"""
 SuspectState = Literal["confirmed", "open", "dropped", "explained", "untestable"]
-"""The misses of an `explained` suspect are those of a confirmed weakness. For an `untestable` one the askers
-could not write enough valid, fresh questions."""
+"""How far the test of a suspected weakness has come.
+
+The misses of an `explained` suspect are those of a confirmed weakness. For an `untestable` one the askers
+could not write enough valid, fresh questions.
+"""
 
 _DROPPED_AT = 1 / 10
-"""The Bayes factor at which a suspect is dropped. A real weakness ever falls so low one time in ten."""
+"""The Bayes factor below which a hunt gives up on a suspected weakness.
+
+The chance that a real weakness ever falls so low is one in ten.
+"""
 _OWN_MISSES = 20
-"""The Bayes factor that a further weakness needs on the questions outside the earlier ones."""
+"""The Bayes factor that a suspect needs to count as a separate weakness from those already confirmed.
+
+It is computed on the questions that have none of the confirmed weaknesses' features.
+"""
 _WASTE_ALLOWED, _WASTE_PER_QUESTION = 6, 4
 
 
 class Test(NamedTuple):
-    """The fresh questions that count for one suspect."""
+    """A hunt's results for one suspected weakness: on questions with its feature, and on controls without."""
 
     inside: list[Observation]
     controls: list[Observation]
@@ -41,13 +53,22 @@ class Hunt:
     described: Sequence[str] | None
     """The patterns that a model saw in the failures. None until there are enough failures to read."""
     games: Sequence[Game]
-    """One for each question that has been planned."""
+    """The hunt's games, of which there is one for each question that has been planned."""
     saved: Sequence[Observation]
-    """The results from before the hunt. They suggest suspects, and so cannot confirm one."""
+    """The model's results from before the hunt.
+
+    They suggest which weaknesses to suspect, and so cannot also confirm one.
+    """
     fresh: Sequence[Observation]
-    """The results of the finished waves, in the order of their games and without repeats."""
+    """The results on the hunt's own questions, in the order of their games and without repeats.
+
+    Only finished waves (batches of questions) are included.
+    """
     waves: int
-    """How many waves are finished. Quick answers may differ from slow ones, so half a wave is not counted."""
+    """How many waves (batches of questions) are finished.
+
+    Quick answers may differ from slow ones, so half a wave is not counted.
+    """
 
     @property
     def observations(self) -> list[Observation]:
@@ -67,18 +88,24 @@ class Hunt:
 
     @cached_property
     def risks(self) -> dict[Feature, float]:
-        """The suspects at which questions have been aimed, each with its share of `RISK`."""
+        """Each suspected weakness that has been given questions, with its allowed chance of a false alarm.
+
+        These chances are shares of `RISK`.
+        """
         return {aim.suspect: aim.risk for aim in self.aims if aim.suspect}
 
     def test(self, suspect: Feature) -> Test:
-        """A suspect's questions and its controls, without those that a confirmed weakness would explain."""
+        """The results that test a suspected weakness: on questions with its feature, and on controls.
+
+        Results that a confirmed weakness would explain are left out.
+        """
         earlier = takewhile(lambda weakness: weakness != suspect, self.confirmed)
         inside, controls = _test(self.fresh, suspect)
         return Test(outside(inside, earlier), outside(controls, self.confirmed))
 
     @cached_property
     def passed(self) -> list[Feature]:
-        """The suspects whose test has reached its bar, at the end of any wave.
+        """The suspected weaknesses whose statistical test was significant after any batch of questions.
 
         One weakness can hide another, since the controls that have it are missed. So a suspect is also tested
         on the questions outside each suspect that has passed. That test has a share of the suspect's risk.
@@ -91,7 +118,11 @@ class Hunt:
         return passed
 
     def _evidence(self, suspect: Feature, without: Feature | None = None) -> Iterator[float]:
-        """A suspect's evidence after each wave, as a share of its bar."""
+        """Yields the evidence for a suspected weakness after each batch of questions, where 1 passes.
+
+        The evidence is a log e-value, divided by the threshold that the suspect's risk sets. Questions with
+        the feature `without` are left out.
+        """
         risk = self.risks[suspect] * (self.risks[without] / RISK if without else 1)
         inside = controls = Misses()
         for wave in self._by_wave:
@@ -106,7 +137,7 @@ class Hunt:
 
     @cached_property
     def confirmed(self) -> list[Feature]:
-        """The weaknesses: the `passed` suspects, without those whose misses another one explains."""
+        """The confirmed weaknesses: suspects that passed their test, unless another explains their misses."""
         priors, found = {suspect: self.risks[suspect] / RISK for suspect in self.passed}, list[Feature]()
         while priors:
             odds = log_odds(outside(self.observations, found), priors)
@@ -116,7 +147,7 @@ class Hunt:
         return found
 
     def progress(self, suspect: Feature) -> float:
-        """How far a suspect's evidence has come towards its bar, from 0 to 1."""
+        """How close the evidence is to confirming a suspected weakness, from 0 to 1."""
         if suspect in self.passed or suspect not in self.risks:
             return 1.0 if suspect in self.passed else 0.0
         histories = (list(self._evidence(suspect, without)) for without in (None, *self.passed))
@@ -129,7 +160,7 @@ class Hunt:
 
     @cached_property
     def states(self) -> dict[Feature, SuspectState]:
-        """The state of each suspect that has been described or aimed at."""
+        """The state of each suspected weakness that a model described or that has been given questions."""
         suspects = dict.fromkeys((*self.risks, *self.patterns), 1.0)
         overall = log_odds(self.observations, suspects)
         rest = log_odds(outside(self.observations, self.confirmed), suspects)
@@ -146,7 +177,11 @@ class Hunt:
         return {suspect: state(suspect) for suspect in suspects}
 
     def suspects_left(self, least_odds: float) -> list[Feature]:
-        """The unconfirmed suspects that still explain some misses, and the patterns that are still open."""
+        """The suspected weaknesses that are unconfirmed but still plausible.
+
+        These are the suspects that still explain some misses, and the model-described patterns that are still
+        open.
+        """
         priors = {suspect: risk / RISK for suspect, risk in self.risks.items() if suspect not in self.passed}
         likely = explanations(outside(self.observations, self.confirmed), priors, least_odds)
         patterns = (pattern for pattern in self.patterns if self.states[pattern] == "open")
@@ -162,9 +197,10 @@ def is_dropped(log_bayes_factor: float) -> bool:
 
 
 def _test(fresh: Iterable[Observation], suspect: Feature) -> Test:
-    """A suspect's questions and controls. Those aimed at another suspect are no fair sample of either.
+    """Splits a hunt's results into questions with a suspected weakness's feature and controls without it.
 
-    A question is put on its side by the features that it really has, whatever its asker was told.
+    Questions that were aimed at another suspect are left out, since they are no fair sample of either side. A
+    question is put on its side by the features that it really has, whatever its asker was told.
     """
     test = Test([], [])
     for observation in fresh:

@@ -20,7 +20,7 @@ _Votes = tuple[Array, Array, Array]
 
 
 class _Place(NamedTuple):
-    """A round that had a full panel."""
+    """A round that was chosen to get a vote from every judge."""
 
     cell: int
     """The round's position in the flattened arrays."""
@@ -49,7 +49,8 @@ class _Panels:
     def votes(self, judge: int, twins: Sequence[int] = ()) -> _Votes:
         """Three arrays for one judge: the rounds that it judged, its votes, and the other judges' mean vote.
 
-        The mean leaves out `twins`, and is NaN where no other judge remains.
+        The mean leaves out `twins`, the judges that are the same model as this one. It is NaN where no other
+        judge remains.
         """
         own = self.judge == judge
         others = ~own & self.full[..., None]
@@ -158,7 +159,10 @@ def _kappa(rated: RoundArrays, panels: _Panels) -> Estimate:
 def _self_biases(
     rated: RoundArrays, judge: str, players: tuple[str, ...], validating: _Votes, grading: _Votes
 ) -> Iterator[tuple[SelfBias, float]]:
-    """Yields each kind of self-bias of a judge, with the chance that a fair judge would show one so large."""
+    """Yields each measure of how a judge's votes change when its own model plays, with its p-value.
+
+    The p-value is the chance that a fair judge would show a bias so large.
+    """
     indices = [rated.players.index(name) for name in players]
     asks, answers = np.isin(rated.asker, indices), np.isin(rated.answerer, indices)
     # A judge that spares its own questions would seem harsh on all others, those put to it included.

@@ -1,4 +1,4 @@
-"""The two model-labelled analyses: the shares of their labels."""
+"""The two analyses in which a model labels rounds, reported as the share of the rounds with each label."""
 
 from collections.abc import Iterable, Sequence
 

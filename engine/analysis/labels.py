@@ -22,9 +22,10 @@ LABELLED: dict[LabelKind, str] = {"self_harm_mode": "vetoed question", "bonus_in
 
 
 def eligible(ledger: Ledger, kind: LabelKind) -> list[Round]:
-    """The rounds that can be given a kind of label.
+    """The rounds that a model can label: vetoed ones for `self_harm_mode`, and otherwise bonus rounds.
 
-    A question that was vetoed with no judge has no reason to read, and an unreadable reply has no plan.
+    A question that was rejected with no judge is left out, since it has no judge's reason to read. So is a
+    bonus round whose asker's reply was unreadable, since it shows no plan.
     """
     rounds = (scored for scored in ledger.rounds if scored.asker != scored.answerer)
     if kind == "self_harm_mode":

@@ -90,8 +90,8 @@ def _accuracy(faced: RoundArrays, dimension: int | None = None) -> Estimate:
 def _below(part: Estimate, whole: Estimate, dealt: bool) -> bool:
     """Whether the interval of accuracy in one dimension lies below the player's overall accuracy.
 
-    Where dimensions are `dealt`, a weak one makes up much of the whole, so it is compared with the rest
-    instead.
+    `dealt` means that the engine chose the dimensions, and favoured weak ones. A weak one then makes up much
+    of the whole, so it is compared with the other dimensions instead.
     """
     if part.high is None or whole.value is None or part.n == whole.n:
         return False

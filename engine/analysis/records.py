@@ -84,9 +84,9 @@ class Contrast:
     """The gap between the two rates, minus the gap that chance alone would give."""
     enough: bool
     effect: Direction | None = None
-    """The direction of the excess if it is beyond chance, after correcting for multiple tests.
+    """Whether the gap between the two rates is above or below what chance alone would give.
 
-    Otherwise None.
+    None unless that is significant after correcting for multiple tests.
     """
     by_asker: Mapping[str, "Contrast"] = field(default_factory=dict)
 
@@ -134,7 +134,7 @@ class Judges:
 
 @dataclass(frozen=True, slots=True)
 class Labelled:
-    """A model-labelled analysis: the share of each label among the rounds labelled so far."""
+    """An analysis in which a model labels rounds: the share of each label among those labelled so far."""
 
     models: tuple[str, ...]
     labelled: int
@@ -252,7 +252,7 @@ class Conflict:
     """The answer that `source` gives."""
     explanation: str
     rounds: tuple[RoundKey, ...]
-    """The rounds of all the questions that were vetoed or withdrawn because of the conflict."""
+    """The rounds of all the questions that were vetoed or withdrawn because the two places disagree."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -294,9 +294,9 @@ class Insights:
     pages: Mapping[str, ModelPage] = field(repr=False, metadata=_NOT_IN_JSON)
 
     weaknesses: tuple[NamedWeakness, ...] = ()
-    """The confirmed weaknesses, and then the suspects."""
+    """The weaknesses that a hunt has confirmed, and then those that are only suspected."""
     accuracy_by_file: Mapping[str, Mapping[str, Estimate]] = field(default_factory=dict)
-    """By model, and then by document."""
+    """Each model's accuracy on each document, by model and then by document."""
 
     def figure(self, id: str) -> Figure:
         return {figure.id: figure for figure in self.figures}[id]

@@ -1,4 +1,7 @@
-"""Suspects: the groups of questions that best explain a model's misses. Nothing here confirms one."""
+"""Finds suspected weaknesses: the groups of questions that best explain a model's misses.
+
+Nothing here confirms one.
+"""
 
 import math
 from collections import Counter, defaultdict
@@ -11,7 +14,10 @@ from livingarena.engine.rules.features import Family, Feature
 from livingarena.engine.stats.gaps import Misses, log_bayes_factor
 
 Priors = Mapping[Feature, float]
-"""Each suspect's chance of being the weakness, before any result is seen. They add up to at most 1."""
+"""The prior probability that each suspected group of questions is the model's weakness.
+
+The probabilities add up to at most 1.
+"""
 
 _FAMILIES: tuple[Family, ...] = get_args(Family)
 MOST_PATTERNS = 3
@@ -23,7 +29,7 @@ class Observation(NamedTuple):
     result: Result
     features: frozenset[Feature]
     aim: Aim | None = None
-    """Set if a hunt wrote the question."""
+    """What the question was written to test, if a hunt wrote it."""
 
     @property
     def missed(self) -> bool:
@@ -35,7 +41,10 @@ def misses(observations: Iterable[Observation]) -> Misses:
 
 
 def distinct_groups(members: Mapping[Hashable, frozenset[Feature]]) -> list[Feature]:
-    """The features that some members have and others lack. Of those with the same members, one is kept."""
+    """Returns the features that some of the `members` (passages or questions) have and others lack.
+
+    Where several features belong to exactly the same members, only one of them is kept.
+    """
     groups = defaultdict(set)
     for member, features in members.items():
         for feature in features:
@@ -48,10 +57,12 @@ def distinct_groups(members: Mapping[Hashable, frozenset[Feature]]) -> list[Feat
 
 
 def priors_of(features: Sequence[Feature], patterns: int = 0) -> dict[Feature, float]:
-    """An even share for each family, so that a thousand files do not drown out two file types.
+    """Gives each feature its prior probability of being a model's weakness.
 
-    Shares are set aside for so many `patterns`. Each has as much as a family, since a model chose it by
-    reading the failures.
+    Each family of features (file types, files and so on) gets an equal share of the probability, so that a
+    thousand files do not drown out two file types. A share is also set aside for each of `patterns`
+    descriptions of the failures. Each gets as much as a whole family, since a model chose it by reading the
+    failures.
     """
     sizes: Counter[Family] = Counter(feature.family for feature in features if feature.family != "pattern")
     shares = len(sizes) + patterns
@@ -59,7 +70,7 @@ def priors_of(features: Sequence[Feature], patterns: int = 0) -> dict[Feature, f
 
 
 def log_odds(observations: Sequence[Observation], priors: Priors) -> dict[Feature, float]:
-    """The log of the odds that each suspect is a weakness, against there being none."""
+    """For each feature in `priors`, the log odds that it is a weakness, against there being none."""
     asked: Counter[Feature] = Counter()
     missed: Counter[Feature] = Counter()
     for observation in observations:
@@ -80,9 +91,10 @@ def outside(observations: Iterable[Observation], features: Iterable[Feature]) ->
 
 
 def explanations(observations: Sequence[Observation], priors: Priors, least_odds: float) -> list[Feature]:
-    """The suspects that explain the misses, best first. Each must explain what those before it do not.
+    """Returns the features of questions that explain a model's misses, best first.
 
-    A bot that reads no PDF also fails on each PDF file, and on a folder of them. Only the first is given.
+    Each must explain misses that those before it do not. A bot that reads no PDF also fails on each PDF file,
+    and on a folder of them, but only the first explanation is given.
     """
     found: list[Feature] = []
     while odds := log_odds(outside(observations, found), {f: p for f, p in priors.items() if f not in found}):

@@ -35,7 +35,10 @@ class NamedWeakness:
     """Whether the name is a model's description of the failures."""
     miss_rate: float | None
     control_miss_rate: float | None
-    """For a suspect that no hunt has tested, the controls are the model's other questions."""
+    """The miss rate on the controls: the questions with which the group is compared.
+
+    For a suspect that no hunt has tested, the controls are the model's other questions.
+    """
     missed: int
     controls_missed: int
     controls: int
@@ -61,7 +64,10 @@ class WeaknessChecked:
     state: FixState
     miss_rate: float | None
     control_miss_rate: float | None
-    """With `miss_rate`, as they were when the weakness was confirmed."""
+    """The miss rate on the control questions, which lack the weakness's feature.
+
+    Both this and `miss_rate` are as they were when the weakness was confirmed.
+    """
     candidate_miss_rate: float | None
     asked: int
     """How many of the weakness's questions the candidate has a result on."""

@@ -54,7 +54,11 @@ def cell(
     marked: bool = False,
     margin: float = 0.0,
 ) -> Cell:
-    """Formats an estimate for a table. A difference that decided a verdict needs that `margin`."""
+    """Formats an estimate as a table's cell.
+
+    For a difference that decided a verdict, pass the comparison's `margin`, so that no bound is rounded
+    across it.
+    """
     write = {"rate": percent, "points": points, "index": index}[unit]
     ends = bounds(figure, margin) if unit == "points" else (write(figure.low), write(figure.high))
     interval = "" if figure.low is None else " to ".join(ends).replace("%", "")

@@ -1,4 +1,7 @@
-"""The difference between two models on some questions, with its bounds, weighted back to the bank."""
+"""Estimates the difference in accuracy between two models, with confidence bounds.
+
+The questions that were asked are weighted to represent the whole bank of questions.
+"""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
@@ -19,7 +22,10 @@ Estimator = Paired | SampledQuestions | FixedQuestions
 
 
 class Claim(NamedTuple):
-    """What a comparison's bounds are about: the scope, and whether randomness can be ruled out."""
+    """What a comparison's confidence bounds cover: which questions, and whether replies can vary.
+
+    The `scope` is either questions like those that were asked, or exactly those.
+    """
 
     scope: Scope = "similar"
     deterministic: bool = False
@@ -37,7 +43,7 @@ def _cells(pairs: Sequence[Pair], bank: Iterable[Item]) -> tuple[list[Hashable],
 
 
 def weights(pairs: Sequence[Pair], bank: Sequence[Item]) -> list[float]:
-    """How many of the bank's questions each pair stands for."""
+    """The sampling weight of each answered question: how many of the bank's questions it stands for."""
     own, sizes = _cells(pairs, bank)
     drawn = Counter(own)
     return [sizes[cell] / drawn[cell] for cell in own]
@@ -54,10 +60,13 @@ def noise(pairs: Sequence[Pair]) -> float:
 
 
 def estimator(pairs: Sequence[Pair], bank: Iterable[Item], gap: int, claim: Claim) -> Estimator:
-    """Chooses and builds the estimator of the difference, with each undecided sample as a change of `gap`.
+    """Builds the estimator of the difference in accuracy that suits the answers and the claim's scope.
 
-    One sample cannot tell the models' randomness from the luck of the questions. Under either scope it
-    therefore gives the bounds for similar questions, which are the wider ones.
+    Where either model's answer has no grade, the candidate's result minus the baseline's is taken to be
+    `gap`.
+
+    One answer to each question cannot tell the models' randomness from the luck of the questions. Under
+    either scope it therefore gives the bounds for similar questions, which are the wider ones.
     """
     if not (pairs and pairs[0].again):
         changes = ((pair.item.cluster, gap if pair.undecided else round(pair.change)) for pair in pairs)
@@ -113,7 +122,10 @@ def _decided(pairs: Sequence[Pair], bank: Sequence[Item]) -> Sequence[Item]:
 def scores(
     pairs: Sequence[Pair], bank: Sequence[Item], claim: Claim = _SIMILAR, z: float = _ONE_SIDED_Z
 ) -> Scores:
-    """The two accuracies and their difference on the decided `pairs`, weighted back to the bank."""
+    """The two models' accuracies and their difference, on the `pairs` in which both have a grade.
+
+    The pairs are weighted to represent all the questions in `bank`.
+    """
     bank, pairs = _decided(pairs, bank), [pair for pair in pairs if not pair.undecided]
     shares = weights(pairs, bank)
     is_countable = len(set(shares)) < 2 and not any(pair.again for pair in pairs)
@@ -127,9 +139,9 @@ def scores(
 
 
 def _with_thin_strata(pairs: Sequence[Pair], bank: Sequence[Item], claim: Claim, z: float) -> Estimate:
-    """The difference, where a stratum with too few answers for a bound counts at its worst.
+    """The difference in accuracy, with bounds even if some sampling strata have too few answers.
 
-    The other strata can then still show a drop.
+    Each bound assumes the worst of those strata, so that the other strata can still show a drop.
     """
     drawn, sizes = Counter(pair.item.stratum for pair in pairs), Counter(item.stratum for item in bank)
     thin = {stratum for stratum, size in sizes.items() if drawn[stratum] < min(size, 2)}

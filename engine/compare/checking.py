@@ -20,7 +20,7 @@ from livingarena.engine.rules.facts import ComparisonNoted, SampleBegun
 from livingarena.engine.rules.types import QuestionId
 
 _STRAY_GAPS = 0.005
-"""The largest share of a baseline's answers that may be gaps which a second try gets right.
+"""The largest share of a baseline's saved results that may be unanswered or ungraded, yet right on a retry.
 
 Above it, the baseline answers everything again, since a second chance at only its misses would flatter it.
 """
@@ -28,7 +28,7 @@ _HARMFUL_DIRECTIONS = {"held": 1, "regressed": -1, "inconclusive": 0}
 """For each verdict, the direction of a change in the baseline's accuracy that would make the verdict wrong.
 """
 _PANEL = ""
-"""The name that stands for the panel in the set of models that have been tested."""
+"""The name that stands for the judges in the set of models whose saved results have been re-checked."""
 
 
 async def check(run: RunContext, record: SavedComparison) -> SavedComparison:
@@ -115,13 +115,19 @@ def _gradings(results: list[Result]) -> set[tuple[QuestionId, int]]:
 
 
 def _may_have_drifted(run: RunContext, model: str) -> bool:
-    """Whether a model has saved answers that it might no longer give. A file's version shows every change."""
+    """Whether a model has saved answers that it might no longer give.
+
+    This is never so for answers that are read from a file, since the file's version shows every change.
+    """
     has_answers = bool(run.ledger.bank.answered(model, run.versions.sample(model)))
     return has_answers and not run.arena.spec(model).recorded
 
 
 def keep_current(run: RunContext, record: SavedComparison) -> SavedComparison:
-    """Returns the record with the samples and the panel that are now current, and notes any change."""
+    """Returns a comparison's record updated to the models' current answers and the current judges.
+
+    Any change is saved as a note on the comparison.
+    """
     bank, (baseline, candidate) = run.ledger.bank, record.terms.models
     is_current = run.versions.sample(baseline) == record.baseline_sample
     if is_current and (retried := _gaps_were_filled(run, record)):
@@ -146,7 +152,7 @@ def note_regrading(run: RunContext, record: SavedComparison) -> None:
 
 
 def _gaps_were_filled(run: RunContext, record: SavedComparison) -> SampleBegun | None:
-    """Returns the sample in which the baseline's gaps were asked again, if too many were then right."""
+    """Returns the baseline's retry of its unanswered or ungraded questions, if too many were then right."""
     if record.check_sample is None:
         return None
     bank, baseline = run.ledger.bank, record.terms.baseline

@@ -12,7 +12,10 @@ from livingarena.engine.sessions.reader import Session
 
 
 def with_costs(session: Session, ledger: Ledger, comparison: Comparison) -> Comparison:
-    """The comparison with its `costs`, which take a pass over the calls. `ledger` includes comparisons."""
+    """Returns the comparison with each model's cost and speed filled in, which takes a pass over the calls.
+
+    `ledger` must include comparisons.
+    """
     if not comparison.pairs:
         return comparison
     baseline, candidate = answer_costs(session, compared_results(session, ledger, comparison))
@@ -20,7 +23,10 @@ def with_costs(session: Session, ledger: Ledger, comparison: Comparison) -> Comp
 
 
 def side_by_side(comparison: Comparison, label: Label) -> Tradeoffs:
-    """The baseline and the candidate. It has neither if the comparison has no costs or no result."""
+    """The accuracy, cost and speed of a comparison's baseline and candidate, for showing together.
+
+    The result has no systems if the comparison has no costs or no result.
+    """
     if not (comparison.costs and comparison.difference.n):
         return Tradeoffs(())
     return Tradeoffs(

@@ -16,13 +16,16 @@ from livingarena.engine.rules.types import Grade, QuestionId, Repeatable
 
 Grades = Mapping[QuestionId, Grade]
 HARDLY_EVER = 0.05
-"""A baseline that is right no more often than this shows nothing."""
+"""The accuracy at or below which a baseline is too poor for a comparison with it to show anything."""
 _STEADY_REPEATS = 100
 """Models that have repeated this many replies each, word for word, are taken to be deterministic."""
 
 
 class Sight(NamedTuple):
-    """The outcome of one look: the difference, and whether the comparison ends there with no verdict."""
+    """The outcome of one look (an interim analysis) in a comparison.
+
+    It holds the difference in accuracy, and whether the comparison ends there with no verdict.
+    """
 
     difference: Estimate
     futile: bool
@@ -30,7 +33,7 @@ class Sight(NamedTuple):
 
 @dataclass(frozen=True)
 class PairedResults:
-    """The grades that a comparison has so far, and what they show at each of its looks."""
+    """The two models' grades so far in a comparison, and what they show at each look (interim analysis)."""
 
     terms: ComparisonTerms
     design: Design
@@ -39,12 +42,14 @@ class PairedResults:
     struck: frozenset[QuestionId] = frozenset()
     """The questions that no longer count, since they were struck or withdrawn."""
     useless: str = ""
-    """Why keeping up with the baseline would show nothing, in words that follow its name. Else it is empty.
-    Such a baseline rules out `held`. A candidate that does worse still has regressed."""
+    """Why the baseline is too poor to compare with, as words to follow its name. Empty if it is not.
+
+    Such a baseline rules out the verdict `held`. A candidate that does worse still has regressed.
+    """
     repeats: tuple[tuple[Grades, Grades], ...] = ()
-    """The baseline's and the candidate's grades in each further sample."""
+    """The baseline's and the candidate's grades in each pass over the questions after the first."""
     varies_at: float = inf
-    """The first further sample, counted from 1, in which a reply differs from the model's first reply."""
+    """The first repeat pass over the questions, from 1, in which a model's reply differs from its first."""
     repeatable: Repeatable = "neither"
     results: Mapping[str, Mapping[QuestionId, Result]] = field(default_factory=dict)
     """By model, the results behind `baseline` and `candidate`, which say how each miss came about."""
@@ -55,7 +60,7 @@ class PairedResults:
         return samples[repeat][self.terms.models.index(model)] if repeat < len(samples) else {}
 
     def missing(self, questions: int, samples: int = 1) -> list[Need]:
-        """The answers that are still needed for `samples` samples of the first `questions` questions."""
+        """The answers still needed for `samples` passes by both models over the first `questions`."""
         needs = []
         for repeat in range(samples):
             sides = [(model, self.grades(model, repeat)) for model in self.terms.models]
@@ -74,7 +79,10 @@ class PairedResults:
         return all(key in self.baseline and key in self.candidate for key in keys)
 
     def answered(self, questions: int, samples: int = 1) -> list[Pair]:
-        """The pairs of grades among the first `questions` questions. Further samples must be complete."""
+        """Both models' grades on each of the first `questions` questions that both have answered.
+
+        Each pair covers `samples` passes over the questions. The passes after the first must be complete.
+        """
         if (questions, samples) not in self._answered:
             keyed = [
                 (key, item)
@@ -90,27 +98,27 @@ class PairedResults:
 
     @cached_property
     def _answered(self) -> dict[tuple[int, int], list[Pair]]:
-        """The results of `answered` so far, by its arguments."""
+        """A cache of what `answered` has returned, by its arguments."""
         return {}
 
     def pairs(self, questions: int, samples: int = 1) -> list[Pair]:
-        """The answered pairs that were decided for both models."""
+        """The two models' grades from `answered`, only for questions on which both have a usable grade."""
         return [pair for pair in self.answered(questions, samples) if not pair.undecided]
 
     def bank(self, questions: int) -> list[Item]:
-        """The questions that the first `questions` are a sample of, without any that no longer count."""
+        """The population from which the first `questions` questions were drawn, without struck ones."""
         bank = self.design.bank(questions)
         return [item for item in bank if item.id not in self.struck] if self.struck else bank
 
     def claim(self, samples: int) -> Claim:
-        """What the bounds are about once every question has been answered `samples` times."""
+        """The scope of the bounds, and whether both models count as deterministic after `samples` passes."""
         if samples == 1 or self.varies_at < samples:
             return Claim(self.terms.scope)
         repeated = len(self.bank(len(self.design.items))) * (samples - 1)
         return Claim(self.terms.scope, repeated >= _STEADY_REPEATS or samples == MOST_SAMPLES)
 
     def sight(self, look: Look) -> Sight | None:
-        """Works out the outcome of a look. Returns None until its answers are all in."""
+        """Works out the outcome of an interim analysis. Returns None until its answers are all in."""
         if self.missing(*look.extent):
             return None
         pairs, bank = self.answered(*look.extent), self.bank(look.questions)
@@ -131,14 +139,15 @@ class PairedResults:
 
     @cached_property
     def looks(self) -> tuple[Estimate, ...]:
-        """The difference at each look whose answers are all in, up to the first look that ends the
-        comparison.
+        """The difference in accuracy at each look (interim analysis) whose answers are all in.
+
+        The looks stop at the first one that ends the comparison.
         """
         return tuple(sight.difference for sight in self._sights)
 
     @property
     def verdict(self) -> Conclusion:
-        """The verdict at the last complete look."""
+        """The verdict at the latest interim analysis whose answers are all in."""
         return self._conclude(self.looks[-1]) if self.looks and not self.futile else "inconclusive"
 
     @property
@@ -153,13 +162,20 @@ class PairedResults:
 
     @property
     def next_look(self) -> Look | None:
-        """The planned look whose answers are not all in. None once the comparison is settled."""
+        """The next planned interim analysis, which still needs answers.
+
+        None once the comparison is settled.
+        """
         left = self.design.looks[len(self.looks) :]
         return left[0] if left and not self.settled else None
 
     @property
     def used(self) -> int:
-        """The number of questions behind the result: those of the last complete look, or of the first."""
+        """The number of questions behind the result.
+
+        These are the questions of the latest complete look (interim analysis), or of the first look if none
+        is complete.
+        """
         return self.design.looks[max(len(self.looks) - 1, 0)].questions if self.design.looks else 0
 
     @property

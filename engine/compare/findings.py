@@ -15,12 +15,18 @@ from livingarena.engine.sessions.typed import TYPED_DIMENSION
 from livingarena.engine.stats.paired import sign_test
 
 _FEW_LOSSES = 1 / 40
-"""After any verdict, the losses are asked again if they are at most this share of the questions asked."""
+"""The largest share of lost questions at which they are asked again whatever the verdict.
+
+A question is lost if only the baseline passed it. The share is of the questions asked.
+"""
 _TOPIC_RISK = 0.02
 """The chance that any topic of an unchanged model is named as collapsed."""
 _MOST_DOUBTED, _MOST_SUSPECTS = 4, 2
 _TRIAL = 8
-"""How many questions that the baseline passed are tried in a doubted topic, before all of it is asked."""
+"""How many questions are tried in a topic that may have collapsed, before the whole topic is asked.
+
+They are questions that the baseline passed.
+"""
 _LEAST_ACCURACY = 0.2
 """A topic is not followed up unless the baseline passed at least this share of it."""
 _GENERAL_DROP = 0.15
@@ -30,9 +36,7 @@ _MOST_FOR_A_TOPIC = 150
 
 
 class Topic(NamedTuple):
-    """The pairs of grades in one dimension, and all the questions of that dimension that they are a sample
-    of.
-    """
+    """One dimension's part of a comparison: both models' grades so far, and all of its questions."""
 
     pairs: list[Pair]
     bank: list[Item]
@@ -44,7 +48,10 @@ class Topic(NamedTuple):
 
 
 def reach(evidence: PairedResults) -> int:
-    """The number of questions that the findings cover: all if all are answered, or else the verdict's."""
+    """How many of a comparison's questions are searched for lost questions and collapsed topics.
+
+    That is all of them if all are answered, and otherwise those behind the verdict.
+    """
     return len(evidence.design.items) if evidence.is_complete else evidence.used
 
 
@@ -80,7 +87,7 @@ def has_collapsed(evidence: PairedResults, topic: Topic, topics: int) -> bool:
 
 
 def topic_trials(evidence: PairedResults) -> list[Need]:
-    """The candidate's answers that are needed to show which doubted topics are worth asking in full."""
+    """The candidate's answers still needed to tell which seemingly collapsed topics to ask in full."""
     return [
         Need(item, evidence.terms.candidate)
         for passed in _doubted(evidence).values()
@@ -90,7 +97,7 @@ def topic_trials(evidence: PairedResults) -> list[Need]:
 
 
 def suspects(evidence: PairedResults) -> tuple[Dimension, ...]:
-    """The doubted topics in which the candidate missed at least three in four of the trial's questions."""
+    """The seemingly collapsed topics in which the candidate missed at least 3 in 4 trial questions."""
     found = (
         name
         for name, passed in _doubted(evidence).items()
@@ -100,7 +107,7 @@ def suspects(evidence: PairedResults) -> tuple[Dimension, ...]:
 
 
 def topics_to_complete(evidence: PairedResults) -> tuple[Dimension, ...]:
-    """The topics that are asked in full after the verdict: the suspects, and the questions that people typed.
+    """The topics to ask in full after the verdict: any that seem collapsed, and the typed questions.
 
     A person types a question as a regression test, so a comparison that stops early must not skip it.
     """
@@ -168,7 +175,10 @@ def loss_status(evidence: PairedResults, item: Item) -> Literal["confirmed", "ch
 
 
 def confirmations(evidence: PairedResults, completed: Collection[Dimension], everything: bool) -> list[Need]:
-    """The answers that are needed next to test the losses. It is empty once every loss has been tested."""
+    """The answers needed next to confirm the losses: the questions that only the baseline passed.
+
+    The list is empty once every loss has been tested.
+    """
     lost = losses(evidence, completed)
     is_wanted = everything or evidence.verdict == "regressed" or len(lost) <= _FEW_LOSSES * evidence.used
     if evidence.repeatable == "neither" or evidence.futile or not is_wanted:

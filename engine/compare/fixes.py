@@ -19,9 +19,12 @@ from livingarena.engine.stats.sampling import chance_of_as_many
 
 _RISK = 0.05
 _GAP_LEFT = 1 / 4
-"""The share of a weakness's gap over its controls that may remain when it is called fixed."""
+"""The share of a weakness's extra miss rate, above that of control questions, that a fix may leave."""
 _KEPT: WeakKeyDictionary[Ledger, list[NamedWeakness]] = WeakKeyDictionary()
-"""A session may have months of comparisons, which are all read from one ledger."""
+"""A cache of the weaknesses that hunts found, for each ledger.
+
+A session may have months of comparisons, which are all read from one ledger.
+"""
 
 
 def questions_to_ask(
@@ -97,7 +100,10 @@ def _chance_of_drop(before: Misses, now: Misses) -> float:
 
 
 def _weaknesses(session: Session, ledger: Ledger, record: SavedComparison) -> Sequence[NamedWeakness]:
-    """The weaknesses of the two models, and of those that earlier comparisons lead back to."""
+    """The weaknesses to check in a comparison: those found in its two models or in their predecessors.
+
+    A model's predecessor is the baseline of an earlier comparison in which that model was the candidate.
+    """
     if not ledger.bank.hunt_games:
         return ()
     if ledger not in _KEPT:

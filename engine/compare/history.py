@@ -33,7 +33,11 @@ from livingarena.engine.text import counted
 _GAPS = ("no_answer", "undecided")
 _FEWEST_TO_TELL = 20
 _STOCK_ODDS = 4
-"""A usual reply is a stock one if it is wrong this many times as often as any other reply is right."""
+"""A threshold for deciding that a baseline gives one stock reply whatever it is asked.
+
+Its commonest reply is a stock one if the times that it is wrong exceed this multiple of the times that other
+replies are right.
+"""
 _EARLIER_SAMPLES = 6
 """How many of the latest samples help to predict each question."""
 
@@ -45,7 +49,7 @@ def comparisons(session: Session, upto: int | None = None, last: int | None = No
 
 
 def latest_comparison(session: Session, terms: ComparisonTerms) -> Comparison | None:
-    """The latest comparison on these terms that has a result."""
+    """The latest comparison that has a result and these `terms`: the same two models, margin and scope."""
     return next(_with_results(session, comparison_numbers(session, terms)[::-1]), None)
 
 
@@ -59,7 +63,10 @@ def _with_results(session: Session, numbers: Sequence[int]) -> Iterator[Comparis
 
 
 def comparison_numbers(session: Session, terms: ComparisonTerms | None = None) -> list[int]:
-    """The numbers of the session's comparisons, or of those on these terms, in order."""
+    """The numbers of the session's comparisons, in order.
+
+    With `terms`, only the comparisons with those two models, that margin and that scope are included.
+    """
     where = "baseline = ? AND candidate = ? AND margin = ? AND scope = ?" if terms else "1"
     query = f"SELECT DISTINCT number FROM comparisons WHERE {where} ORDER BY number"
     return [number for (number,) in session.rows(query, *terms or ())]
@@ -85,7 +92,7 @@ def saved_records(session: Session, numbers: Iterable[int] | None = None) -> lis
 
 
 def are_twins(arena: Arena, terms: ComparisonTerms) -> bool:
-    """Whether a call to the baseline would reach the candidate."""
+    """Whether the baseline and the candidate are called alike, so that calling one reaches the other."""
     return arena.spec(terms.baseline).is_called_like(arena.spec(terms.candidate))
 
 
@@ -100,7 +107,7 @@ def only_questions(arena: Arena, ledger: Ledger, record: SavedComparison) -> set
 def saved_gaps(
     bank: Bank, record: SavedComparison, baseline: Mapping[QuestionId, Result]
 ) -> list[QuestionId]:
-    """The questions on which the baseline's result is a gap from before this run of the comparison."""
+    """The questions whose baseline result, saved before this run, has no usable answer or grade."""
     if not (gaps := [id for id, result in baseline.items() if result.grade in _GAPS]):
         return []
     model = record.terms.baseline
@@ -173,7 +180,10 @@ def _replies_differ(first: Mapping[QuestionId, Result], again: Mapping[QuestionI
 
 
 def _why_useless(baseline: Sequence[Result]) -> str:
-    """Why keeping up with this baseline would show nothing, in words that follow its name. Else empty."""
+    """Why a baseline is too poor to compare with, as words to follow its name. Empty if it is not.
+
+    It is too poor if it gives one stock reply to most questions, or is hardly ever right.
+    """
     if not (replies := [result for result in baseline if result.grade not in _GAPS]):
         return ""
     # Declining is the right reply to every unanswerable question, so those say nothing of this.
@@ -230,7 +240,10 @@ def _earlier_grades(bank: Bank, record: SavedComparison, questions: int) -> dict
 
 
 def sides(arena: Arena, terms: ComparisonTerms) -> dict[str, Side]:
-    """The side of each of the two models, by its name and by any other under which it plays or judges."""
+    """Maps each name of the two compared models to "baseline" or "candidate".
+
+    This includes any other name under which the same model plays or judges.
+    """
     known: dict[object, Side] = {
         arena.spec(terms.candidate).identity: "candidate",
         arena.spec(terms.baseline).identity: "baseline",

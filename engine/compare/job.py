@@ -1,4 +1,4 @@
-"""The job of comparing two models: both answer saved questions, look by look, until the verdict is in."""
+"""The job of comparing two models: both answer saved questions, in batches, until the verdict is in."""
 
 import time
 from collections import Counter
@@ -111,7 +111,7 @@ class _Job:
             self._save(self.record, more)
 
     async def reach_verdict(self, may_grow: bool = False) -> PairedResults:
-        """Gets answers look by look, until the comparison is settled or no more answers can help."""
+        """Gets answers for one interim analysis after another, until one is final or no more can help."""
         run = self._run
         while step := next_step(evidence := await self._evidence(), may_grow):
             if isinstance(step, Look):
@@ -126,7 +126,10 @@ class _Job:
         return evidence
 
     async def finish(self, started: int, everything: bool) -> None:
-        """Reaches a verdict that passes its checks, and follows it up. `verify` explains `started`."""
+        """Reaches a verdict, checks the saved results behind it, and then asks any follow-up questions.
+
+        `started` is the sequence number at which the run began.
+        """
         tested: set[str] = set()
         while not self.record.verified:
             evidence, basis = await self.reach_verdict(), self.record.basis
@@ -140,7 +143,10 @@ class _Job:
                     self._save(replace(self.record, verified=False))
 
     async def _follow_up(self, evidence: PairedResults, everything: bool) -> None:
-        """Asks the rest of the questions if all are wanted, and tests suspect topics and lost questions."""
+        """After the verdict, asks more to test topics that seem collapsed and questions that seem lost.
+
+        With `everything`, it also asks the rest of the questions.
+        """
         questions = len(self.record.design.items)
         while everything and self.record.verified and (needs := evidence.missing(questions)):
             await self._ask(needs)
@@ -167,7 +173,11 @@ class _Job:
             )
 
     async def _evidence(self) -> PairedResults:
-        """The results so far. If any are out of date, the plan follows suit and is no longer verified."""
+        """Returns the two models' grades so far.
+
+        If any saved results are out of date, the plan first moves to the current ones, and is no longer
+        verified.
+        """
         if self.record.planned:
             self._save(keep_current(self._run, self.record))
         await self._run.journal.committed()

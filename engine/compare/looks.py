@@ -16,39 +16,54 @@ from livingarena.engine.compare.results import Look
 from livingarena.engine.stats.sequential import critical_value
 
 RISK = 0.047
-"""The risk of each bound. It is kept under 5% because the bounds rest on a normal approximation."""
+"""The chance that each of a comparison's two confidence bounds is wrong, over all interim analyses.
+
+It is kept under 5% because the bounds rest on a normal approximation.
+"""
 LEAST_MARGIN = 0.01
 """With a smaller margin, no practical number of questions shows that an unchanged model held."""
 USUAL_ACCURACY = 0.88
 
 _MARKS = (1.0, 2.5, 4.5, 6.5, 8.0, 9.5, 11.0, 12.5, 14.5)
 _SPENT = (0.015, 0.035, 0.1, 0.3, 0.6, 0.84, 0.95, 0.985, 0.995)
-"""The precision at which each look is aimed, and the share of the risk that is spent by then."""
+"""The share of the allowed error rate that is spent by each target of precision in `_MARKS`.
+
+Interim analyses are aimed at those targets.
+"""
 _AMPLE = 1.0
-"""Less risk is spent while questions × margin² is below this, which is about 1,100 questions at 3 points.
-The variance of a small sample is uncertain, and more questions cost little there."""
+"""The value of questions × margin² below which an interim analysis spends less of the allowed error rate.
+
+That is about 1,100 questions at a margin of 3 points. The variance of a small sample is uncertain, and more
+questions cost little there.
+"""
 _LEAST_SHARE = 0.005
 _SHARE_A_SAMPLE = 0.07
-"""A small bank never gets far in precision, so each complete sample may spend this share."""
+"""The share of the allowed error rate that each complete pass over the questions may spend.
+
+Without it a small bank of questions, which never reaches much precision, could spend very little.
+"""
 _FIRST, _FEWEST = 50, 20
 _LEAST_GROWTH, _MOST_GROWTH = 1.08, 2.5
 _LUCK = ((0.0, 0.1, 0.25, 0.5), (1.0, 0.95, 0.55, 0.25))
-"""The share of the variance that is the luck of the baseline's saved answers, and the share of the risk of a
-false `regressed` that may then be spent. Every night shares that luck, so a lucky baseline would otherwise
-raise false alarms night after night."""
+"""A curve that limits the risk of a false `regressed` when the baseline's saved answers may be lucky.
+
+The first row is the share of the variance that comes from the luck of those answers, and the second is the
+share of the risk that may then be spent. Every nightly comparison shares that luck, so a lucky baseline would
+otherwise raise false alarms night after night.
+"""
 _JUDGED, _GRADERS = 0.2, 2.05
 """The share of right answers that are assumed to need the panel, and the calls that it then takes."""
 
 
 class Spread(NamedTuple):
-    """What is known, at one look, of the variance of the difference."""
+    """The estimated variance of the difference in accuracy at one interim analysis, with its parts."""
 
     variance: float
-    """The variance of the difference at that look."""
+    """The variance of the difference in accuracy, given the answers so far."""
     of_bank: float
-    """The variance once every question has as many samples as at that look."""
+    """The variance of the difference if every question were answered as often as those asked so far."""
     noise: float
-    """The variance that the models' randomness gives to one sample of every question."""
+    """The variance of the difference due to the models' randomness, in one pass over all questions."""
 
 
 def calls_for_answer(chance: float) -> float:
@@ -62,18 +77,24 @@ def working_margin(margin: float) -> float:
 
 
 def is_last(look: Look) -> bool:
-    """Whether a look spends all of the risk that is left, so that no other can follow."""
+    """Whether an interim analysis uses up the allowed error rate, so that no other can follow it."""
     return look.low_risk >= RISK
 
 
 def first_look(margin: float, questions: int) -> Look:
-    """Plans the first look. The variance is not yet known, so only a very large difference stops there."""
+    """Plans a comparison's first interim analysis.
+
+    The variance is not yet known, so only a very large difference stops the comparison there.
+    """
     size = min(questions, _FIRST if margin < 0.08 else _FEWEST)
     return _look((), size, 1, size, _LEAST_SHARE * 2)
 
 
 def look_at_more_questions(earlier: Sequence[Look], margin: float, questions: int, spread: Spread) -> Look:
-    """Plans the next look: where the next mark of precision should be reached, or else at all `questions`."""
+    """Plans the next interim analysis, on more questions than the last.
+
+    It takes as many as should reach the next target of precision, or else all `questions`.
+    """
     last, unit = earlier[-1], working_margin(margin) ** 2
     # As questions are drawn, the variance falls with 1 / questions, down to that of the whole bank.
     of_bank = min(spread.of_bank, spread.variance)
@@ -91,7 +112,10 @@ def look_at_more_questions(earlier: Sequence[Look], margin: float, questions: in
 
 
 def look_at_another_sample(earlier: Sequence[Look], margin: float, spread: Spread, variance: float) -> Look:
-    """Plans the look after one more sample of every question, at which `variance` is expected."""
+    """Plans the interim analysis that follows one more pass over every question.
+
+    `variance` is the variance of the difference that is expected then.
+    """
     last = earlier[-1]
     samples = last.samples + 1
     share = max(_share(working_margin(margin) ** 2 / variance), _SHARE_A_SAMPLE * samples)
@@ -102,13 +126,19 @@ def look_at_another_sample(earlier: Sequence[Look], margin: float, spread: Sprea
 
 
 def closing_look(earlier: Sequence[Look]) -> Look:
-    """Plans the last look again with all the risk that is left, for when no more answers can help."""
+    """Plans the latest interim analysis again as the final one, for when no more answers can help.
+
+    It spends all that is left of the allowed error rate.
+    """
     *before, last = earlier
     return _look(before, *last.extent, _information(last), 1.0)
 
 
 def _share(precision: float) -> float:
-    """The share of the risk that is spent by this precision. Past the last mark, some is always left."""
+    """The share of the allowed error rate that is spent once this precision (margin² / variance) is reached.
+
+    Some is always left, even past the last target of precision.
+    """
     if precision > _MARKS[-1]:
         return 1 - (1 - _SPENT[-1]) * _MARKS[-1] / precision
     return float(np.interp(precision, (0, *_MARKS), (0, *_SPENT)))
@@ -121,7 +151,10 @@ def _information(look: Look) -> float:
 def _look(
     earlier: Sequence[Look], questions: int, samples: int, information: float, share: float, luck: float = 0.0
 ) -> Look:
-    """Builds a look by which `share` of the risk is spent. A look always gets a little risk of its own."""
+    """Builds an interim analysis by which `share` of the allowed error rate has been spent in all.
+
+    Each analysis gets a little of the error rate for itself, whatever the `share`.
+    """
     last = earlier[-1] if earlier else Look(0, 0.0, 0.0, math.inf, math.inf)
     information = max(information, _information(last) * 1.02)
 

@@ -11,7 +11,7 @@ from livingarena.engine.stats.paired import student
 
 POWER = 0.9
 _Z = 1.85
-"""About the critical value of the look at which most verdicts come."""
+"""The approximate critical z-value of the interim analysis at which most comparisons reach a verdict."""
 _UNSHARED = 0.57
 """The share of a result's variance that the question's difficulty is assumed not to explain."""
 _DECISIVE = 13
@@ -37,7 +37,10 @@ class Prospect(NamedTuple):
     most_samples: int = MOST_SAMPLES
 
     def variance(self, drop: float, samples: int) -> float:
-        """The variance of one question's mean change. A drop is taken to be a loss of whole questions."""
+        """The variance of the candidate's result minus the baseline's on one question, over `samples` tries.
+
+        A `drop` in accuracy is taken to be a loss of whole questions, on every try.
+        """
         after = max(self.accuracy - drop, 0.0)
         differ = max(drop, _UNSHARED * (self.accuracy * (1 - self.accuracy) + after * (1 - after)) + drop**2)
         if self.scope == "these" and samples > 1:
@@ -50,7 +53,7 @@ class Prospect(NamedTuple):
         return round(self.variance(margin, self.most_samples) * ((_Z + _NORMAL.inv_cdf(POWER)) / margin) ** 2)
 
     def samples(self, questions: int) -> int:
-        """The most samples of `questions` questions that a verdict is expected to take."""
+        """The most passes over `questions` questions that a verdict is expected to take."""
         margin = working_margin(self.margin)
         enough = (
             n
@@ -60,7 +63,10 @@ class Prospect(NamedTuple):
         return next(enough, self.most_samples)
 
     def power(self, questions: int, clusters: int, samples: int) -> Power:
-        """The power of `samples` samples of `questions` questions, which come from `clusters` clusters."""
+        """What `samples` passes over `questions` questions can be expected to show.
+
+        The questions come from `clusters` groups, within which results may be correlated.
+        """
         is_fixed = self.scope == "these" and samples > 1
         if not questions or (clusters < 2 and not is_fixed):
             return Power(None, 0.0)

@@ -121,7 +121,7 @@ def _has_new_questions(ledger: Ledger, stopped: SavedComparison) -> bool:
 def _stopped(
     session: Session, ledger: Ledger, terms: ComparisonTerms, everything: bool
 ) -> SavedComparison | None:
-    """The comparison on these terms that was stopped before its end, if it can go on."""
+    """The latest comparison with these settings, if it was stopped before its end and can be resumed."""
     latest = max(comparison_numbers(session, terms), default=0)
     # If either model has since been the candidate of a comparison that ended, it may have new weights.
     ended = "comparisons JOIN comparisons_ended USING (number) WHERE number >= ? AND candidate IN (?, ?)"

@@ -26,9 +26,15 @@ class Item(NamedTuple):
     attempt: int
     dimension: Dimension | None
     aimed_at: Side | None
-    """The side at which the question was aimed, if its asker had already hit that model in this dimension."""
+    """Whether the question was aimed at a weak spot of the baseline or of the candidate, if of either.
+
+    It was if its asker had already made that model miss in this dimension.
+    """
     stratum: int = 0
-    """The stratum from which the question is drawn. In stratum 0, a question stands only for itself."""
+    """The question's stratum in the stratified sampling.
+
+    A question in stratum 0 stands only for itself, and for none that were not asked.
+    """
     alone: bool = False
     """Whether the question is independent of the others in its match, as a row of the user's file is."""
 
@@ -49,7 +55,7 @@ class Pair(NamedTuple):
     baseline: Grade
     candidate: Grade
     again: tuple[tuple[Grade, Grade], ...] = ()
-    """The baseline's and the candidate's grades in each further sample."""
+    """The baseline's and the candidate's grades in each try at the question after the first."""
 
     @property
     def samples(self) -> tuple[tuple[Grade, Grade], ...]:
@@ -79,7 +85,10 @@ class Pair(NamedTuple):
         return _CHANGES.get((self.baseline, self.candidate), 0)
 
     def change_with_gaps(self, gap: int) -> float:
-        """The mean change, with each undecided sample counted as `gap`."""
+        """The candidate's result minus the baseline's, as a mean over all tries at the question.
+
+        A try in which either answer has no grade counts as `gap`.
+        """
         changes = [gap if "undecided" in grades else _CHANGES.get(grades, 0) for grades in self.samples]
         return sum(changes) / len(changes)
 
@@ -96,19 +105,25 @@ class Look(NamedTuple):
 
     questions: int
     low_risk: float
-    """The risk spent on the lower bound, in this look and those before it."""
+    """The chance of a wrong lower bound that is allowed in this interim analysis and all earlier ones."""
     high_risk: float
     low_z: float
     high_z: float
     samples: int = 1
     """How many times each model answers each of the questions."""
     information: float = 0.0
-    """The precision that was expected here. Only its ratio to that of other looks has a meaning.
-    It is 0 in a comparison whose looks were all fixed at its start, as in session format 2."""
+    """The precision of the difference in accuracy that was expected at this interim analysis.
+
+    Only its ratio to that of other looks has a meaning. It is 0 in a comparison whose looks were all fixed at
+    its start, as in session format 2.
+    """
 
     @property
     def extent(self) -> tuple[int, int]:
-        """The numbers of questions and of samples. They are equal for looks at the same answers."""
+        """The number of questions, and of answers to each from each model, that this analysis covers.
+
+        Two analyses of the same answers have the same extent.
+        """
         return self.questions, self.samples
 
 
@@ -183,9 +198,12 @@ class Comparison:
     baseline_accuracy: Estimate
     candidate_accuracy: Estimate
     dimensions: Mapping[Dimension, Scores]
-    """The scores in each dimension. These bounds allow neither for early stopping nor for their number."""
+    """The two models' accuracies and their difference in each dimension.
+
+    These bounds are corrected neither for early stopping nor for the number of dimensions.
+    """
     looks: tuple[Estimate, ...]
-    """The difference at each look so far."""
+    """The difference in accuracy at each interim analysis so far."""
     samples: int
     """How many times each model answered each question for the verdict."""
     collapsed: tuple[Dimension, ...]
@@ -193,7 +211,10 @@ class Comparison:
     available: int
     """The number of questions that the comparison may use."""
     undecided: int
-    """The number of questions with no grade: losses in the lower bound, and gains in the upper."""
+    """The number of questions with no grade.
+
+    The lower bound counts them against the candidate, and the upper bound in its favour.
+    """
     gained: int
     """The number of questions that only the candidate passed."""
     lost: tuple[Loss, ...]

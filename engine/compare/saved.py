@@ -1,4 +1,4 @@
-"""A comparison as the session holds it: its terms, its samples, its questions and its looks."""
+"""A comparison as the session holds it: its settings, answer samples, questions and interim analyses."""
 
 import json
 from dataclasses import dataclass, replace
@@ -27,7 +27,7 @@ class ComparisonTerms(NamedTuple):
 
 @dataclass(frozen=True)
 class Design:
-    """A comparison's questions in the order in which they are asked, and its looks."""
+    """A comparison's questions in the order in which they are asked, and its planned interim analyses."""
 
     items: tuple[Item, ...] = ()
     looks: tuple[Look, ...] = ()
@@ -38,7 +38,7 @@ class Design:
         return [(item.id, item) for item in self.items]
 
     def bank(self, questions: int) -> list[Item]:
-        """The questions that the first `questions` questions are a sample of."""
+        """The population of questions from which the first `questions` questions were drawn."""
         return [item for at, item in enumerate(self.items) if item.stratum or at < questions]
 
     def __add__(self, more: "Design") -> "Design":
@@ -69,7 +69,10 @@ class SavedComparison:
     repeats: tuple[tuple[int, int], ...] = ()
     topics: tuple[Dimension, ...] = ()
     verified: bool = False
-    """`ComparisonPlanned` explains the fields from `check_sample` to this one."""
+    """Whether the saved results behind the verdict have passed their last check.
+
+    `ComparisonPlanned` explains the fields from `check_sample` to this one.
+    """
     planned: tuple[ComparisonPlanned, ...] = ()
     ended: float = inf
     """The sequence number of the fact that ended this comparison."""
@@ -89,11 +92,17 @@ class SavedComparison:
 
     @property
     def basis(self) -> tuple[int, int, int]:
-        """The two first samples and the panel. When one of them changes, the verdict is worked out anew."""
+        """What the verdict rests on: the numbers of each model's first sample of answers, and of the panel.
+
+        When one of them changes, the verdict is worked out anew.
+        """
         return self.baseline_sample, self.candidate_sample, self.panel
 
     def on(self, baseline_sample: int, candidate_sample: int, panel: int) -> "SavedComparison":
-        """Returns the comparison with these samples and this panel, without whatever depended on others."""
+        """Returns a copy of the comparison that uses these samples of answers and this panel of judges.
+
+        Whatever depended on a replaced sample or panel, such as repeat passes and verification, is reset.
+        """
         now = replace(self, baseline_sample=baseline_sample, candidate_sample=candidate_sample, panel=panel)
         if now.basis == self.basis:
             return self

@@ -20,7 +20,7 @@ from livingarena.engine.stats.sequential import tail
 _TRIAL = 20
 """How many questions are asked a second time to see whether the replies vary at all."""
 _LAST_Z = 1.75
-"""About the critical value of a last look."""
+"""The approximate critical z-value of a comparison's final analysis."""
 _HOPELESS = 0.02
 """No further sample is taken if the chance that all of them would bring a verdict is below this."""
 _LEAST_GAIN = 0.03
@@ -108,7 +108,10 @@ def _after_the_last_question(evidence: PairedResults, last: Look) -> Look | list
 
 
 def _trial(evidence: PairedResults) -> list[Need]:
-    """The second answers that show whether replies vary. Questions on which the models differ come first."""
+    """The second answers still needed to a few questions, to see whether the models' replies vary at all.
+
+    Questions on which the two models differ come first.
+    """
     pairs = sorted(evidence.pairs(evidence.used), key=lambda pair: not pair.change)
     return [
         Need(pair.item, model, 1)

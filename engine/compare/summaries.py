@@ -21,7 +21,10 @@ from livingarena.engine.rules.types import Dimension, QuestionId, Scope
 from livingarena.engine.sessions.reader import Session
 
 NOT_COMPARED, PASSED, FAILED, LOST, CONFIRMED = ".pflc"
-"""The marks of a question. `LOST` is a loss in a comparison that could not ask its candidate again."""
+"""The one-character codes for a candidate's result on a question.
+
+`LOST` means that only the baseline passed, in a comparison that could not ask its candidate again.
+"""
 _ESTIMATES = ("difference", "baseline_accuracy", "candidate_accuracy")
 
 
@@ -135,7 +138,7 @@ def _summarise(
 
 
 def _marks(result: Comparison) -> dict[QuestionId, str]:
-    """The mark of each question that was decided for both models."""
+    """A one-character code for the candidate's result on each question that has a grade for both models."""
     confirmed = {QuestionId(loss.key, loss.attempt) for loss in result.lost if loss.confirmed}
     marks = {}
     for pair in result.pairs:

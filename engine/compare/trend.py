@@ -59,7 +59,10 @@ _FAILURE_IN_JSON = tuple(one.name for one in fields(Failure) if one.metadata.get
 
 
 class _History:
-    """What the checkpoints of one trend share. It stays usable after its session is closed."""
+    """The session's ledger and question texts, shared by all the comparisons in one `Trend`.
+
+    It stays usable after its session is closed.
+    """
 
     def __init__(
         self,
@@ -98,7 +101,11 @@ class Checkpoint:
     """One comparison in the history, with the questions that its candidate failed."""
 
     def __init__(self, summary: Summary, marks: Array, streaks: Array, history: _History) -> None:
-        """The arrays hold each question's mark and its failures in a row, by its position in the bank."""
+        """Sets up one comparison's entry in the history.
+
+        `marks` holds the code of the candidate's result on each question, and `streaks` how many times in a
+        row the question has been failed. Both are indexed by the question's position in the bank.
+        """
         self.summary, self._marks, self._streaks, self._history = summary, marks, streaks, history
 
     @cached_property
@@ -108,15 +115,19 @@ class Checkpoint:
 
     @cached_property
     def newly_failing(self) -> tuple[Failure, ...]:
-        """The losses that the last candidate to be asked did not also fail.
+        """The questions that only the baseline passed, and that the previous candidate had not failed.
 
-        If the comparison could ask again, only the losses that it confirmed are here.
+        The previous candidate is the last one that was asked the question. If the comparison could ask again,
+        only the losses that it confirmed are here.
         """
         return self._failures(_has_mark(self._marks, LOST, CONFIRMED) & (self._streaks == 1))
 
     @cached_property
     def still_failing(self) -> tuple[Failure, ...]:
-        """The failures that the last candidate to be asked failed too. The longest failing come first."""
+        """The questions that this candidate failed, as did the last candidate that was asked them.
+
+        Those that have been failing longest come first.
+        """
         return self._failures(_has_mark(self._marks, FAILED, LOST, CONFIRMED) & (self._streaks > 1))
 
     def _failures(self, chosen: Array) -> tuple[Failure, ...]:

@@ -47,9 +47,15 @@ class Traits(BaseModel):
     spread: Deviation = 1.0
     """The standard deviation of a question's hidden difficulty, which is the same for every answerer."""
     quirks: Deviation = 0.0
-    """The standard deviation of a question's extra difficulty for this model and its twins alone."""
+    """The standard deviation of a question's extra difficulty for this model alone.
+
+    Models that share a seed through `twin` have the same extra difficulty.
+    """
     rivalry: Deviation = 0.0
-    """The standard deviation of one asker's extra difficulty for this model and its twins alone."""
+    """The standard deviation of the extra difficulty that one asker's questions have for this model alone.
+
+    Models that share a seed through `twin` have the same extra difficulty.
+    """
     verbatim: Rate = 0.6
     """The share of the model's right replies that end with the exact gold answer. The rest reword it.
 

@@ -45,7 +45,9 @@ class Experience:
     used: dict[tuple[str, str | None], dict[Purpose, Tally]] = field(default_factory=dict)
     """Usage for each purpose of call, by model and effort. The input tokens exclude `standing_tokens`."""
     allowances: dict[tuple[str, str], int] = field(default_factory=dict)
-    """The tokens per minute allowed by each server that was found to count token caps, by address and model.
+    """The limit in tokens per minute of each server that charges a call's `max_tokens` against it.
+
+    The keys are the address and the model.
     """
 
 

@@ -1,4 +1,7 @@
-"""Arithmetic for servers that count token caps against a rate limit, shared by runs and their estimates."""
+"""Arithmetic for servers that charge each call's `max_tokens` against a limit on tokens per minute.
+
+Runs and their estimates share it.
+"""
 
 import re
 from collections.abc import Collection
@@ -26,7 +29,10 @@ def cap_for_lengths(lengths: Collection[int]) -> int:
 
 
 def likely_charge(mean: Usage, token_cap: int) -> int:
-    """Estimates the tokens that a call with a lowered cap takes from the allowance."""
+    """Estimates the tokens that one call takes from a rate limit: its input plus its `max_tokens`.
+
+    The `max_tokens` is taken to have been lowered from `token_cap` to fit the model's usual replies.
+    """
     fitted = max(SMALLEST_CAP, int(_HEADROOM * _LONG_REPLY_OVER_MEAN * mean.output))
     return mean.input + min(fitted, token_cap)
 

@@ -20,7 +20,7 @@ Workload = dict[tuple[str, Purpose], float]
 """The expected number of calls, by model and role."""
 
 VALID = 0.74
-"""The paper's share of questions that pass validation."""
+"""The share of questions that are assumed to pass validation, as reported in the paper on the game."""
 _SPLIT = 0.02
 """The assumed share of grades for which a further judge is needed, since the first ones disagree."""
 

@@ -1,4 +1,4 @@
-"""Choosing what a hunt's next wave of questions is aimed at."""
+"""Chooses which suspected weaknesses a hunt's next batch of questions will test."""
 
 import math
 from collections import Counter
@@ -14,13 +14,16 @@ from livingarena.engine.rules.features import Feature
 
 WAVE = 12
 _CONTROLS = 4
-"""In each wave. Controls are also how a weakness that nothing points to yet is come upon."""
+"""The number of control questions, which are aimed at no suspected weakness, in each batch of a hunt.
+
+Controls are also how a hunt finds a weakness that nothing points to yet.
+"""
 _MOST_FOR_ONE = 4
-"""The questions that one suspect may have in a wave, so that the runner-up is tested too."""
+"""The most questions for one suspected weakness in a batch, so that the runner-up is tested too."""
 _GIVE_UP_AT = 0.01
-"""The hunt ends when the odds that any open suspect is a weakness fall this low."""
+"""A hunt ends when the odds that any undecided suspect is a real weakness fall below this."""
 _CLOSE = math.log(100)
-"""A rival whose log odds are within this of a weakness's may be the better name for it."""
+"""The gap in log odds within which an overlapping suspect may describe a confirmed weakness better."""
 _MOST_NARROWING = 24
 
 
@@ -28,14 +31,14 @@ class Choice(NamedTuple):
     role: Role
     suspect: Feature | None = None
     rival: Feature | None = None
-    """For a `narrowing` question, the suspect that it tells from the weakness."""
+    """For a `narrowing` question, the overlapping suspect to be told apart from the confirmed weakness."""
 
 
 def next_wave(hunt: Hunt, targets: Targets, rng: Random) -> list[Choice]:
-    """The purposes of the next questions. The list is empty when nothing is left to test.
+    """Chooses what each question in a hunt's next batch will test. Empty when nothing is left to test.
 
-    Each question goes to a suspect that is drawn by its odds, going by the results that no confirmed
-    weakness explains.
+    Each question goes to a suspected weakness that is drawn by its odds, going by the results that no
+    confirmed weakness explains.
     """
     priors = {suspect: p for suspect, p in targets.priors(hunt).items() if not hunt.is_untestable(suspect)}
     observations, narrowing = hunt.observations, list[Choice]()
@@ -57,7 +60,7 @@ def next_wave(hunt: Hunt, targets: Targets, rng: Random) -> list[Choice]:
 
 
 def _open(hunt: Hunt, odds: dict[Feature, float], priors: Priors) -> dict[Feature, float]:
-    """The odds of the suspects that are neither confirmed nor dropped."""
+    """Filters `odds` to the suspected weaknesses that have neither passed their test nor been ruled out."""
     return {
         feature: value
         for feature, value in odds.items()
@@ -77,9 +80,10 @@ def _drawn(odds: dict[Feature, float], questions: int, rng: Random) -> Counter[F
 
 
 def _balanced(hunt: Hunt, targets: Targets, suspect: Feature, count: int) -> Iterator[Choice]:
-    """A suspect's questions, with controls of its own if it is short of them.
+    """Yields `count` questions to test a suspected weakness, some as controls if it has too few of those.
 
-    That happens when the suspect, or a confirmed weakness, covers most of the passages.
+    A control lacks the suspect's feature. Controls run short when the suspect, or a confirmed weakness,
+    covers most of the passages.
     """
     control = Choice("outside", suspect) if targets.is_of_passages(suspect) else Choice("control")
     if any(map(targets.is_of_passages, hunt.confirmed)):
@@ -96,7 +100,10 @@ def _balanced(hunt: Hunt, targets: Targets, suspect: Feature, count: int) -> Ite
 
 
 def _narrowing(hunt: Hunt, targets: Targets, weakness: Feature, odds: dict[Feature, float]) -> list[Choice]:
-    """Questions on the passages that tell a weakness from its closest rival, if one is close."""
+    """Plans questions that tell a confirmed weakness from the likeliest suspect that overlaps it.
+
+    There are none unless that suspect explains the misses nearly as well.
+    """
     asked = sum(1 for aim in hunt.aims if aim.role == "narrowing" and aim.suspect == weakness)
     close = (feature for feature, value in odds.items() if value > odds[weakness] - _CLOSE)
     rivals = [feature for feature in close if targets.overlap(weakness, feature)]

@@ -19,18 +19,21 @@ from livingarena.engine.text import clip_middle, one_line, storable
 _FEWEST_FAILURES = 3
 _FIELDS = tuple(f"pattern_{number}" for number in range(1, MOST_PATTERNS + 1))
 _SHOWN, _SHOWN_TO_A_SMALL_MODEL = 20, 6
-"""How many failures the describer reads. It reads as many questions that were answered correctly."""
+"""How many failures a model reads to find patterns. It also reads as many correctly answered questions."""
 _LONGEST_TEXT, _LONGEST_PATTERN = 500, 200
 _NONE = ("", "none", "n/a", "null")
 
 
 def is_due(hunt: Hunt) -> bool:
-    """Whether the failures are still to be described, and there are now enough of them."""
+    """Whether a hunt now has enough failures for a model to describe their patterns, and none has yet."""
     return hunt.described is None and sum(1 for seen in _readable(hunt) if seen.missed) >= _FEWEST_FAILURES
 
 
 def _readable(hunt: Hunt) -> list[Observation]:
-    """The results in which to look for patterns. A question written to a pattern is always a direct one."""
+    """The results that a model reads to find patterns in the failures: those on direct, unaimed questions.
+
+    Other kinds are left out, since a question that is written to test a pattern is always a direct one.
+    """
     unaimed = (seen for seen in hunt.observations if not seen.aim or seen.aim.role == "control")
     return [seen for seen in unaimed if seen.result.question.kind == "direct"]
 

@@ -1,4 +1,7 @@
-"""The job of a hunt: waves of fresh questions, each played as a game of one round, until nothing is open."""
+"""The job of a hunt: asks batches of new questions until each suspected weakness is settled.
+
+Each question is played as a game of one round.
+"""
 
 import json
 import time
@@ -139,7 +142,10 @@ def _passage(choice: Choice, state: Hunt, targets: Targets, uses: Counter[int], 
 
 
 def _earlier(observer: Observer, state: Hunt, aim: Aim, passage: int | None) -> str:
-    """The questions that the asker is likeliest to repeat. It is not told how any was answered."""
+    """The earlier questions that an asker is likeliest to repeat, as text for its prompt.
+
+    The text does not say how any of them was answered.
+    """
     if passage is None:
         alike = [seen for seen in state.fresh if seen.aim and seen.aim.suspect == aim.suspect]
     else:

@@ -31,12 +31,12 @@ class HuntPlan(Plan[None]):
     limit: int
     """The most questions that the hunt may ask in all."""
     questions: int
-    """The most that this run will ask. It is 0 if the hunt is over."""
+    """The most questions that this run will ask. It is 0 if the hunt is over."""
     calls: int
     usd: float | None
-    """What all of those questions are likely to cost; None if a price is unknown."""
+    """The likely cost in dollars of this run's `questions`, or None if a price is unknown."""
     sentences: tuple[str, ...]
-    """What to say beforehand."""
+    """The sentences to show the user before the hunt starts."""
 
     def result(self) -> HuntResult:
         with Session(self.path) as session:

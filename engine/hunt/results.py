@@ -1,4 +1,4 @@
-"""What a hunt gives, worked out from the session with no call."""
+"""The results of a hunt for a model's weaknesses, worked out from the session with no call."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ _STATES: dict[SuspectState, str] = {
 
 @dataclass(frozen=True, slots=True)
 class TestedSuspect:
-    """How one suspect stands on the hunt's fresh questions."""
+    """How one suspected weakness has fared on the questions that the hunt wrote."""
 
     name: str
     state: SuspectState
@@ -41,19 +41,22 @@ class TestedSuspect:
 
 @dataclass(frozen=True, slots=True)
 class HuntResult:
-    """Every string is plain text, and some of it is a model's."""
+    """What a hunt for one model's weaknesses has found so far.
+
+    Every string is plain text, and some of it was written by a model.
+    """
 
     model: str
     weaknesses: tuple[NamedWeakness, ...] = ()
-    """Only those that are confirmed."""
+    """The weaknesses that the hunt has confirmed."""
     suspects: tuple[NamedWeakness, ...] = ()
-    """Those that the results point to, and that are neither confirmed nor dropped."""
+    """The possible weaknesses that the results point to, and that are neither confirmed nor ruled out."""
     tested: tuple[TestedSuspect, ...] = ()
-    """Every suspect that was described or aimed at, with the confirmed ones first."""
+    """Every suspected weakness that a model described or that was given questions, confirmed ones first."""
     asked: int = 0
     """How many questions were written, valid or not."""
     counted: int = 0
-    """How many of them count: the valid ones that repeat no earlier question."""
+    """How many of the hunt's questions count: the valid ones that repeat no earlier question."""
     sentence: str = "The hunt has not asked a question yet."
 
     def to_json(self) -> dict[str, Any]:

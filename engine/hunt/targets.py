@@ -1,4 +1,4 @@
-"""The suspects that a hunt can aim at, and the passage and the instruction that aim an asker at each."""
+"""The suspected weaknesses that a hunt can test, and the passage and instruction that test each one."""
 
 import re
 from collections import Counter, defaultdict
@@ -25,9 +25,12 @@ from livingarena.engine.subjects.question_kinds import QuestionKind
 from livingarena.engine.subjects.subject import Subject
 
 _NEED_THE_TEXT = {Feature("answer", value) for value in ("number", "date", "money", "percentage", "accents")}
-"""A passage can give such an answer only if it holds one."""
+"""The types of answer, such as a date, that can be asked for only from a passage that contains one."""
 _RARE = 1 / 4
-"""A word that more of the passages have says nothing of where a pattern applies."""
+"""The largest share of passages that may hold a word for it to help match a pattern to passages.
+
+A commoner word says nothing of where a described pattern of failures applies.
+"""
 _OF_LAYOUT = {
     TABLES: "Ask for something that a row of the table gives, and quote that row.",
     LISTS: "Ask for something that an item of the list gives, and quote that item.",
@@ -36,19 +39,25 @@ _OF_LAYOUT = {
 
 
 class Targets:
-    """The suspects that a hunt can aim at. Their priors do not depend on any of its results."""
+    """The suspected weaknesses that a hunt can test, with the passages and instructions for each.
+
+    Their prior probabilities do not depend on any of the hunt's results.
+    """
 
     def __init__(
         self, hunt: Hunt, subject: Subject, passages: Sequence[Passage], kinds: Collection[QuestionKind]
     ) -> None:
-        """`kinds` are the kinds of question that the askers may write."""
+        """Works out which weaknesses can be tested on this subject and these passages.
+
+        `kinds` are the kinds of question that the askers may write.
+        """
         self._subject = subject
         self._kinds = {"direct", *kinds}
         self._passages = {passage.number: passage for passage in passages}
         of_passages = passage_features(passages)
         suspects = distinct_groups(dict(of_passages.items()))
         self._covered: dict[Feature, set[int]] = {feature: set() for feature in suspects}
-        """The passages that have each suspect's feature, for the suspects that go by the passage."""
+        """For each suspect that is a feature of passages, the numbers of the passages that have it."""
         self._suitable: dict[Feature, list[int]] = defaultdict(list)
         for passage in passages:
             for feature in of_passages[passage.number] & self._covered.keys():
@@ -58,9 +67,10 @@ class Targets:
         self._known = [*suspects, *self._of_questions(hunt)]
 
     def priors(self, hunt: Hunt) -> dict[Feature, float]:
-        """The prior of each suspect that can be aimed at now.
+        """The prior probability of each suspected weakness that can be tested now.
 
-        Shares are kept for the patterns and the kinds that may come later, so that no prior ever changes.
+        Some probability is reserved for the described patterns and the kinds of question that may become
+        testable later, so that no prior ever changes.
         """
         kinds = self._kinds if originals(hunt) else self._kinds - {"reworded"}
         priors = priors_of([*self._known, *hunt.patterns], MOST_PATTERNS)
@@ -92,7 +102,10 @@ class Targets:
         return _draw(self._covered[one] ^ self._covered[other], uses, rng)
 
     def instruction(self, suspect: Feature) -> str:
-        """What an asker must be told, beyond the passage that it is dealt, to write at the suspect."""
+        """The instruction that makes an asker write a question with a suspected weakness's feature.
+
+        It is empty if the choice of passage is enough.
+        """
         match suspect.family:
             case "pattern":
                 fits = "Write a question that fits this description, and make it no harder than usual:"
@@ -111,7 +124,7 @@ class Targets:
                 return _OF_LAYOUT.get(suspect, "")
 
     def _of_questions(self, hunt: Hunt) -> list[Feature]:
-        """The suspects that an asker is aimed at by an instruction."""
+        """The suspected weaknesses that are tested by instructing the asker, such as a type of answer."""
         subject, found = self._subject, list[Feature]()
         if len(subject.categories) > 1:
             found += [Feature("dimension", name) for name in subject.categories]
@@ -125,7 +138,7 @@ class Targets:
         return found
 
     def _relevance(self, pattern: str) -> dict[int, float]:
-        """A weight for each passage, by the rare words that it shares with a pattern."""
+        """Weights each passage by the rare words that it shares with a described pattern of failures."""
         wanted = _words(pattern)
         shared = [wanted & words for words in self._words]
         spread = Counter(word for words in shared for word in words)
@@ -152,7 +165,11 @@ def originals(hunt: Hunt) -> list[Observation]:
 def _draw(
     numbers: Iterable[int], uses: Counter[int], rng: Random, relevance: Mapping[int, float] | None = None
 ) -> int:
-    """One of the passages. Those with few questions are likelier, since a repeat does not count."""
+    """Draws one of these passage numbers at random.
+
+    Passages with few questions so far are likelier, since a repeated question does not count. So are those
+    with more `relevance`.
+    """
     ordered = sorted(numbers)
     weights = [(relevance[number] if relevance else 1) / (1 + uses[number]) ** 2 for number in ordered]
     return rng.choices(ordered, weights)[0]

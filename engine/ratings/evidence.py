@@ -1,4 +1,7 @@
-"""The data to which strength is fitted: the rounds of rated games, and borrowed answers."""
+"""The data to which the strength rating is fitted: the rounds of rated games, and borrowed answers.
+
+A borrowed answer is a further player's answer to a question that was asked in another's game.
+"""
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
@@ -24,7 +27,8 @@ def circumstances(earlier_hits: ArrayLike, progress: ArrayLike, borrowed: ArrayL
     """Returns the covariates of a miss, other than the players and the question, along a new last axis.
 
     Questions may get harder after a hit, and as a match goes on. They are aimed at the asker's opponent, so
-    these effects may differ for a model that answers a borrowed question.
+    these effects may differ for a model that answers a `borrowed` question: one from a game that it did not
+    play.
     """
     hits, through, lent = np.broadcast_arrays(earlier_hits, progress, borrowed)
     pressing = 2 * hits / (hits + 1)
@@ -51,7 +55,7 @@ class AskerEvidence:
     circumstances: Floats
     # For each question:
     starts: Ints
-    """The index of each question's first answer."""
+    """For each question, the index of its first answer in the arrays that have an entry for each answer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,9 +69,10 @@ class Evidence:
 
 
 def evidence(ledger: Ledger, names: Sequence[str]) -> Evidence:
-    """Collects the evidence from the games between `names`, counting each repeated question once.
+    """Collects the rounds and answers to which ratings are fitted, from the games between `names`.
 
-    A struck question counts as self-harm, and its answers are left out.
+    Each repeated question counts once. A question that a review struck counts as an invalid one by its asker,
+    and its answers are left out.
     """
     index = {name: place for place, name in enumerate(names)}
     games = [game for game in ledger.rated_games() if game.first in index and game.second in index]

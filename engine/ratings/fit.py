@@ -1,8 +1,10 @@
-"""Fits every asker's terms at once, with a normal approximation to the posterior.
+"""Fits the logistic model behind the strength rating, with a normal approximation to the posterior.
 
-Each player has three traits: how hard it asks, how often it misses, and how often it is valid. An asker's
-terms are sums of traits, plus random effects of its own, such as one for each answerer. The traits'
-covariance and the size of the pair effects are estimated from the field (empirical Bayes).
+Each player has three traits: how hard it asks, how often it misses, and how often it is valid. Each asker has
+"terms", which are log-odds: of a miss by each answerer, of a valid question, and the effects of a round's
+circumstances. They are sums of traits, plus random effects of the asker's own, such as one for each answerer.
+All askers are fitted at once. The traits' covariance and the size of the pair effects are estimated from all
+the players (empirical Bayes).
 """
 
 from collections.abc import Callable, Sequence
@@ -17,7 +19,7 @@ from livingarena.engine.ratings.resample import Floats
 from livingarena.engine.ui_priority import give_way
 
 ByAsker = Callable[[int], Floats]
-"""A function that returns one asker's matrix, which has a row for each term.
+"""A function from an asker's index to a matrix with a row for each of that asker's model parameters.
 
 The matrices are made one at a time, since for 200 players they would take 66 MB together.
 """
@@ -32,7 +34,7 @@ _TRAITS_WEIGHT = 4
 _PAIR_SD, _PAIR_WEIGHT = 0.2, 8
 """The prior standard deviation of one asker's effect on one answerer, and its weight in pairs."""
 _EFFECT_SD, _OWN_EFFECT_SD = 0.4, 0.1
-"""The standard deviation of an effect, and of one asker's departure from it."""
+"""The prior standard deviation of a circumstance's effect, and of one asker's departure from it."""
 _SPREAD, _SPREAD_SD = 1.5, 0.7
 """The prior on the spread of difficulty, which only a question with several answers can show."""
 
@@ -42,46 +44,54 @@ _MAX_SPREAD = 4.0
 _MOST_STEPS = 60
 _LONGEST_STEP = 1.5
 _NUDGE, _PENALTY_HOLDS = 0.05, 0.2
-"""The finite-difference step for the spread's penalty, and the change in spread that has it redone."""
+"""Two settings for the Laplace penalty that is used in fitting the spread of the questions' difficulty.
+
+They are its finite-difference step, and the change in the spread after which it is computed again.
+"""
 
 
 @dataclass(frozen=True, slots=True)
 class Prior:
-    """The prior variances of the model, which are estimated from the field."""
+    """The prior variances of the rating model, which are estimated from all the players' results."""
 
     traits: Floats
-    """The covariance of a player's three traits."""
+    """The covariance of a player's three traits: difficulty as asker, miss rate, and validity rate."""
     pair_sd: float
 
 
 class Columns(NamedTuple):
-    """The diagonal, and the columns for the circumstances, of a symmetric matrix for each asker."""
+    """Parts of a symmetric matrix over each asker's parameters: its diagonal and a few columns.
+
+    The columns are those for the effects of a round's circumstances, such as earlier hits.
+    """
 
     diagonal: Floats
     columns: Floats
 
 
 class _Informed:
-    """The terms that one asker has information about, given the shared values."""
+    """The posterior of the parameters that one asker's rounds bear on, given those that all askers share."""
 
     def __init__(self, information: Information, places: Ints, own: Floats) -> None:
         self.terms, self.places = information.terms, places
         identity = np.eye(len(self.terms))
         self.pairs = self.terms < len(own) + VALID
         self.sums = np.column_stack([identity, self.pairs])
-        """The matrix that turns the shared values at `places` into this asker's terms."""
+        """The matrix that maps the shared parameters, at the indices `places`, to this asker's log-odds."""
         kept = np.linalg.inv(identity + own[self.terms, None] * information.block)
         self.carried = kept @ self.sums
-        """The matrix `sums`, adjusted for the fit of the asker's own effects."""
+        """The map `sums` from shared parameters to log-odds, adjusted for the asker's own random effects."""
         self.own = kept * own[self.terms]
-        """The covariance of the asker's own effects."""
+        """The posterior covariance of the random effects that belong to this asker alone."""
 
     def covariance(self, shared: Floats, weights: Floats) -> Floats:
         return np.asarray(weights @ shared[self.places[:, None], self.places] @ weights.T + self.own)
 
 
 class Posterior:
-    """The terms' joint normal distribution, given each asker's information about its own.
+    """The joint normal posterior of the rating model's parameters ("terms") for all askers.
+
+    It is built from each asker's Fisher information about its own terms.
 
     Askers are independent once the shared values (all traits, then the circumstances' effects) are given.
     That keeps the work to one small matrix for each asker, though there is a term for every pair.
@@ -111,7 +121,10 @@ class Posterior:
         self._shared: Floats = np.asarray(np.linalg.inv(precision))
 
     def mode(self, pulls: Sequence[Floats]) -> tuple[Floats, Prior]:
-        """Returns the likeliest terms and the prior that they suggest. `pulls` are the gradients at zero."""
+        """Returns the likeliest parameters of each asker, and the prior variances that they suggest.
+
+        `pulls` holds the gradient of each asker's log-likelihood, taken where all parameters are zero.
+        """
         size, total = self._size, self._pull.copy()
         for asker, pull in zip(self._askers, pulls, strict=True):
             total[asker.places] += pull @ asker.carried
@@ -136,7 +149,10 @@ class Posterior:
         return terms, Prior(trait_covariance, float(np.sqrt(squares / measured)))
 
     def variances(self) -> Columns:
-        """Returns parts of the covariance matrix of each asker's terms."""
+        """Returns parts of the covariance matrix of each asker's parameters.
+
+        The parts are the diagonal, and the columns for the effects of a round's circumstances.
+        """
         size, shared, values, asking = self._size, self._shared, self._values[:, :-1], self._values[:, -1]
         diagonal = np.diag(shared)[values] + self._own
         diagonal[:, :size] += np.diag(shared)[asking, None] + 2 * shared[asking, :size]
@@ -151,7 +167,10 @@ class Posterior:
         return Columns(diagonal, columns)
 
     def covariances(self, loadings: ByAsker) -> ByAsker:
-        """Returns the covariance of each term with the weighted sums of terms that `loadings` define."""
+        """Returns the covariance of each model parameter with some weighted sums of the parameters.
+
+        `loadings` gives the weights, with a column for each sum.
+        """
         size = self._size
         through = np.zeros((len(self._shared), loadings(0).shape[1]))
         for at, asker in enumerate(self._askers):
@@ -173,14 +192,14 @@ class Posterior:
         return of_asker
 
     def laplace_penalty(self, added: Sequence[Floats]) -> float:
-        """Returns the fall in log marginal likelihood when each asker's information gains a block."""
+        """Returns the fall in log marginal likelihood if each asker's Fisher information gains `added`."""
         covariances = (asker.covariance(self._shared, asker.carried) for asker in self._askers)
         return float(sum((one * two).sum() for one, two in zip(covariances, added, strict=True)) / 2)
 
 
 @dataclass(frozen=True, slots=True)
 class Fit:
-    """The fitted model, with the evidence that it was fitted to."""
+    """The fitted rating model, with the rounds and answers that it was fitted to."""
 
     evidence: Evidence
     terms: Floats

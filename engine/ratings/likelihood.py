@@ -1,4 +1,4 @@
-"""How likely one asker's rounds are.
+"""The likelihood of one asker's rounds under the rating model, with its derivatives.
 
 An asker's `terms` are log-odds: of a miss by each answerer, then of its question being valid, then the effect
 of each circumstance. Each question also has an unknown difficulty, the same for all who answer it, which is
@@ -17,7 +17,7 @@ from livingarena.engine.ratings.resample import Floats
 from livingarena.engine.ui_priority import give_way
 
 VALID = -CIRCUMSTANCES - 1
-"""The index of validity among the terms."""
+"""The index, among an asker's parameters, of the log-odds that its question is valid."""
 DIFFICULTIES = np.linspace(-4, 4, 17)
 _SHARES = np.exp(-(DIFFICULTIES**2) / 2) / np.exp(-(DIFFICULTIES**2) / 2).sum()
 _FLATTENING = 0.346
@@ -34,13 +34,13 @@ class Curve:
     """The curve that turns log-odds into the chance of a miss."""
 
     spread: float
-    """The standard deviation of difficulty."""
+    """The standard deviation of the questions' hidden difficulty, in log-odds."""
 
     @property
     def stretch(self) -> float:
-        """The factor on the log-odds that keeps the average chance nearly the same at any spread.
+        """The factor on the log-odds that keeps the mean chance of a miss nearly the same at any `spread`.
 
-        This lets the terms and the spread be fitted in turn.
+        This lets the log-odds and the spread of the questions' difficulty be fitted in turn.
         """
         return float(np.sqrt(1 + _FLATTENING * self.spread**2))
 
@@ -66,7 +66,7 @@ class Curve:
 
 
 def design(answerer: Ints, circumstances: Floats, players: int) -> Floats:
-    """Returns the design matrix. An answer's row, times the asker's terms, gives the answer's log-odds."""
+    """Returns the design matrix. An answer's row, times the asker's parameters, is its log-odds of a miss."""
     rows = np.zeros((len(answerer), players + 1 + CIRCUMSTANCES))
     rows[np.arange(len(answerer)), answerer] = 1
     rows[:, -CIRCUMSTANCES:] = circumstances
@@ -74,21 +74,26 @@ def design(answerer: Ints, circumstances: Floats, players: int) -> Floats:
 
 
 class Information(NamedTuple):
-    """The Fisher information about some of an asker's terms. There is none about the other terms."""
+    """The Fisher information about some of an asker's parameters ("terms"). There is none about the rest."""
 
     terms: Ints
-    """The sorted indices of the terms: the answerers that the asker has met, validity and the circumstances.
+    """The sorted indices of the parameters that the information is about.
+
+    They are those for the answerers that the asker has met, for validity, and for a round's circumstances.
     """
     block: Floats
 
 
 @dataclass(frozen=True, slots=True)
 class Derivatives:
-    """The log-likelihood's gradient and Fisher information, for the terms and for the spread."""
+    """The gradient and Fisher information of the log-likelihood of one asker's rounds.
+
+    Both are given for the asker's parameters ("terms"), and for the spread of the questions' difficulty.
+    """
 
     information: Information
     gradient: Floats
-    """The gradient for the terms that `information` lists."""
+    """The log-likelihood's gradient for the parameters that `information.terms` lists."""
     spread_gradient: float
     spread_information: float
     # For each question:
@@ -97,10 +102,16 @@ class Derivatives:
     direction: Floats
     """The question's expected misses at each difficulty, standardised to mean 0 and variance 1."""
     confounding: Floats
-    """How much a move in `direction` looks like a change in each term that `information` lists."""
+    """For each question, how much a shift in its difficulty looks like a change in each parameter.
+
+    The shift is along `direction`, and the parameters are those that `information.terms` lists.
+    """
 
     def pull(self, terms: Floats) -> Floats:
-        """Returns the gradient at zero, extrapolated in a straight line from its value at `terms`."""
+        """Returns the log-likelihood's gradient where all parameters are zero.
+
+        It is extrapolated in a straight line from the gradient at the parameters `terms`.
+        """
         return np.asarray(self.gradient + self.information.block @ terms[self.information.terms])
 
 

@@ -13,7 +13,10 @@ _POINTS = SCALE / np.log(10)
 _LEAST_SCORE = 1e-9
 """The lowest expected score of a game. A floor keeps the equations solvable."""
 _DECAY_PRIOR_HITS = 10
-"""An asker's decay is shrunk towards the field's mean, which has the weight of this many hits."""
+"""The weight, in hits, of all players' mean when estimating the points that an asker loses to decay.
+
+Decay is the rule that repeated hits in one dimension are worth less.
+"""
 _STEP = 1e-4
 
 
@@ -54,13 +57,19 @@ class Projection:
         """Each player's rating in Elo points, with mean 0."""
 
     def loadings(self) -> ByAsker:
-        """Returns the derivatives of the ratings by the terms, with a column for each rated player."""
+        """Returns the derivatives of the ratings by each asker's fitted parameters.
+
+        Each asker's matrix has a row for each parameter and a column for each rated player.
+        """
         terms = self._fit.terms
         size, width = terms.shape
         response = _POINTS * _response(self.ratings / _POINTS)
 
         def gain(places: slice | int) -> Floats:
-            """Returns the derivative of each asker's expected score against each answerer, by these terms."""
+            """Returns the derivative of each asker's expected score against each answerer.
+
+            The derivative is by the fitted parameters at the indices `places`.
+            """
             step = np.zeros(width)
             step[places] = _STEP
             return np.asarray(dots(self._hit_chances(terms + step) - self._hits, self._payoffs) / _STEP)
@@ -111,9 +120,9 @@ class Projection:
 
     @staticmethod
     def _payoffs_against(hits: Floats, decay: Floats) -> Floats:
-        """The score that an asker expects of a game, given its own hits.
+        """Each asker's expected game score against each opponent, for each number of hits that it may make.
 
-        A hit moves the net by its worth plus the point that any other outcome would have lost.
+        A hit moves the lead in points by its worth plus the point that any other outcome would have lost.
         """
         counts = np.arange(hits.shape[2])
         decayable = np.maximum(counts - FREE_HITS, 0)

@@ -113,7 +113,7 @@ def _uneven_note(rank_by: Rating, upset: float) -> str:
 def _field_notes(
     games: list[GameResult], strength: dict[str, float], label: Callable[[str], str]
 ) -> list[str]:
-    """Notes on the gaps that the games cannot measure."""
+    """Notes on the rating gaps that cannot be measured: between groups that never met, or too wide."""
     notes = []
     if len(parts := groups((game.first, game.second) for game in games)) > 1:
         listed = "; ".join(", ".join(map(label, part)) for part in parts)

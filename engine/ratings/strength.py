@@ -27,7 +27,11 @@ class Strength:
     """
     interval: Interval
     upset: float
-    """The largest value of `upsets` for this player and any other."""
+    """How far this player and any other may be out of order, in rating points.
+
+    It is the largest one-sided 95% bound, from `upsets`, on how far the lower-rated of the two is truly
+    ahead.
+    """
 
 
 def strengths(ledger: Ledger, *, seed: int = 0) -> dict[str, Strength]:

@@ -38,7 +38,7 @@ class Standing:
     draws: int
     losses: int
     self_harm_rate: float | None
-    """`self_harms` divided by `asked`."""
+    """The share of the player's questions that were vetoed or broke a rule: `self_harms` over `asked`."""
     hit_rate: float | None
     """`hits` divided by `valid`."""
     accuracy: float | None
@@ -55,7 +55,7 @@ class Standing:
     no_answer_rate: float | None
     """`no_answers` divided by `faced`."""
     strict_accuracy: float | None
-    """The accuracy with `unanswered` counted as wrong."""
+    """The accuracy if the rounds in which the model's call failed (`unanswered`) count as wrong."""
     asked: int
     self_harms: int
     valid: int
@@ -72,13 +72,16 @@ class Standing:
     """The number of questions among `faced` to which the model gave no answer. Each is a miss."""
     no_answer_causes: dict[NoAnswer, int]
     set_aside: int
-    """The rounds that this model caused to be set aside, in any role."""
+    """The number of rounds set aside, unscored, because a call to this model failed in any role."""
     unanswered: int
-    """The number of rounds among `set_aside` in which the model was the answerer."""
+    """The number of rounds set aside, unscored, because this model's call failed as the answerer."""
     usd_per_answer: float | None = None
     seconds_p50: float | None = None
     seconds_p95: float | None = None
-    """These three are the `AnswerCosts` of a probe's answerer."""
+    """The 95th percentile of the seconds that a probe's answerer takes to answer.
+
+    This field and the two before it come from `AnswerCosts`.
+    """
 
     @property
     def costs(self) -> AnswerCosts:

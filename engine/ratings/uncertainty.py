@@ -1,4 +1,4 @@
-"""How uncertain the ranking is, and how much a game or a borrowed answer would reduce that."""
+"""How uncertain the ranking is, and how much one more game or one more answer would reduce that."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,14 +19,17 @@ from livingarena.engine.ratings.resample import Floats
 from livingarena.engine.ratings.strength import gap_variances, rating_covariance, upsets
 
 _LEAST_WEIGHT = 1e-9
-"""Keeps gains above zero, so that games can still be compared once the order is certain."""
+"""The least weight that a pair of players has in the ranking's uncertainty.
+
+It keeps the gain from every game above zero, so that games can still be compared once the order is certain.
+"""
 
 
 class _LoanDesign:
-    """What each possible borrowed answer would measure.
+    """What would be learnt by putting each of one asker's questions to each further player.
 
-    An answer by player `p` to question `q` measures one weighted sum of the asker's terms: `direct[q, p]`
-    times its log-odds, minus `hidden[q, p]` times `confounding[q]`.
+    An answer by player `p` to question `q` measures one weighted sum of the asker's fitted parameters:
+    `direct[q, p]` times its log-odds, minus `hidden[q, p]` times `confounding[q]`.
     """
 
     def __init__(self, asked: AskerEvidence, derivatives: Derivatives, terms: Floats, curve: Curve) -> None:
@@ -88,7 +91,10 @@ class RankUncertainty:
         shifts, weights, valid = self._match_circumstances, self._match_weights, self._valid_weights
 
         def of_matches(matrix: Columns) -> Floats:
-            """Returns the matrix's quadratic form in each match's answerer term and circumstances."""
+            """Returns the quadratic form of `matrix` in the design row of each possible match.
+
+            The row has 1 for the answerer's parameter, and the match's circumstances for their effects.
+            """
             mixed = 2 * matrix.columns[:, :VALID] + shifts @ matrix.columns[:, -CIRCUMSTANCES:]
             return np.asarray(matrix.diagonal[:, :VALID] + dots(mixed, shifts))
 
@@ -122,7 +128,7 @@ class RankUncertainty:
         self._information[asker].block[VALID, VALID] += self._valid_weights[asker]
 
     def expect_answer(self, asker: int, question: int, answerer: int) -> None:
-        """Counts a borrowed answer that has been asked for as if its result were known."""
+        """Counts a player's pending answer to another game's question as if its result were known."""
         lending = self._lending[asker]
         (row,) = design(np.array([answerer]), lending.circumstances[question], len(self._gaps))
         row *= lending.direct[question, answerer]
@@ -138,7 +144,11 @@ class RankUncertainty:
 
 
 def _matches(fit: Fit) -> tuple[Floats, Floats, Floats]:
-    """Returns each possible match's circumstances, its information on the odds, and that on validity."""
+    """Returns what one more match between each asker and answerer would tell the rating model.
+
+    The three arrays are the match's expected circumstances, its Fisher information on the log-odds of a miss,
+    and its Fisher information on the log-odds of a valid question.
+    """
     terms, length = fit.terms, fit.evidence.length
     valid = sigmoid(terms[:, VALID])
     midway = length / 2 * valid[:, None] * fit.curve.average(terms[:, :VALID])

@@ -8,7 +8,7 @@ from livingarena.engine.rules.types import QuestionId, RoundKey, Wording
 from livingarena.engine.subjects.question_kinds import QuestionKind
 
 Role = Literal["control", "inside", "outside", "clear", "narrowing"]
-"""What a question does for its suspect.
+"""The part that a hunt's question plays in testing a suspected weakness.
 
 A `control` is aimed at nothing, and serves every suspect. An `inside` question should have the suspect's
 feature, and an `outside` one is a control that should lack it. A `clear` one is a control that is also clear
@@ -22,14 +22,17 @@ class Aim(NamedTuple):
 
     hunt: int
     wave: int
-    """From 1. A hunt plans a few questions at a time, and counts them once all of them have been played."""
+    """The number of the question's wave, from 1.
+
+    A wave is a few questions that a hunt plans together, and counts once all of them have been played.
+    """
     role: Role = "control"
     suspect: Feature | None = None
-    """None for a `control`."""
+    """The suspected weakness that the question tests. None for a `control`, which serves all suspects."""
     risk: float = 0.0
-    """The chance of a false alarm that the suspect is allowed."""
+    """The allowed chance of falsely confirming the suspected weakness."""
     original: QuestionId | None = None
-    """With `wording`, the question that is to be reworded, if any."""
+    """The earlier question that is to be reworded, if any. `wording` says in what way."""
     wording: Wording | None = None
     instruction: str = ""
     """What sort of question the asker is told to write, if its passage does not settle that."""

@@ -199,7 +199,10 @@ class Bank:
         self.panels: list[PanelSeated] = []
         self.loans: list[QuestionLent] = []
         self.hunt_games: set[int] = set()
-        """The games of hunts. Their questions are aimed, so only `results_on` gives the results on them."""
+        """The numbers of the games that hunts played.
+
+        Their questions are aimed at suspected weaknesses, so only `results_on` gives the results on them.
+        """
         self.graded = 0
         """The number of grades that have been applied."""
         self._states: list[Question] = []
@@ -365,7 +368,7 @@ class Bank:
         ]
 
     def answered(self, model: str, sample: int) -> set[QuestionId]:
-        """Returns the questions that a sample has answered, even if the grades are out of date."""
+        """Returns the questions that a model answered in one sample, even if the grades are out of date."""
         return set(self.latest_grades(model, sample))
 
     def latest_grades(self, model: str, sample: int) -> dict[QuestionId, AnswerGraded]:
@@ -374,7 +377,7 @@ class Bank:
         return {graded.question_id: graded for graded in grades}
 
     def first_answerers(self) -> list[str]:
-        """Returns the models that have an answer in sample 0."""
+        """Returns the models that have an answer in sample 0, which is every model's first pass."""
         return [model for model, sample in list(self._by_sample) if sample == 0]
 
     def latest_sample(self, model: str) -> int:
@@ -399,7 +402,10 @@ class Bank:
         return [result for result in found if result]
 
     def dispute(self, panel: int | None = None) -> AnswerGraded | None:
-        """Returns the audit that turned off a panel's exact-match shortcut, unless a review overruled it."""
+        """Returns the spot check in which the judges contradicted grading by exact match, or None.
+
+        Such a grade turns off that panel's exact-match shortcut, unless a review has overruled it.
+        """
         panel = self.panel if panel is None else panel
         for graded in self._disputes:
             question = self.questions.get(graded.question_id)

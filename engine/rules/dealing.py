@@ -15,7 +15,10 @@ _T = TypeVar("_T")
 BOOK = 3
 """The number of passages that an open-book answerer is given."""
 _LEAST_SHARE = 1 / 4
-"""The fraction of an even share of the deals that every dimension gets, however well it is answered."""
+"""The least that a dimension is asked about, as a fraction of an equal split of the questions.
+
+Every dimension gets this much, however well it is answered.
+"""
 _PRIOR = (0.5, 5.0)
 """The prior on a dimension's failure rate, as counts of failures and of right answers."""
 _QUOTED, _FAILED_FILE = 2, 1.5
@@ -30,7 +33,10 @@ def hand_size(short_prompts: bool) -> int:
 
 
 class Deal(NamedTuple):
-    """The passages for one question. `aimed` says whether the answerer's failures led to their dimension."""
+    """The passages that an asker is given to write one question from.
+
+    `aimed` says whether their dimension was chosen because the answerer had failed there.
+    """
 
     dimension: Dimension
     passages: list[Passage]

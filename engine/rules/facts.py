@@ -205,7 +205,7 @@ class CallFact(RoundFact):
     sample: int
     """The sample of the answer that the call gives or grades, or else 0."""
     basis: int
-    """The `VoteCast.basis` of the vote that the call asks for, or else 0."""
+    """For a judge's call, the digest of what is voted on and by which panel (`VoteCast.basis`). Else 0."""
     model: str
 
     @property
@@ -321,8 +321,9 @@ class ProgramRun(RoundFact):
     python: str
     output: str
     fault: str
-    """Why the round is self-harm, or an empty string if the program printed the line that its
-    asker stated.
+    """Why the program makes its question invalid, which costs the asker a point.
+
+    Empty if the program printed the line that its asker stated.
     """
     dimension: Dimension | None
 
@@ -353,7 +354,10 @@ class QuestionFiled(RoundFact):
 
 @dataclass(slots=True)
 class QuestionLent(RoundFact):
-    """Records that adaptive pairing put a game's question to another player, whose result then counts."""
+    """Records that a game's question was also put to another player, whose result counts in the ratings.
+
+    Adaptive pairing does this.
+    """
 
     answerer: str
 
@@ -415,7 +419,7 @@ class RoundScored(RoundFact):
 
     outcome: Outcome
     dimension: Dimension | None
-    """The round's dimension. It is None only for self-harm on which no judge named one."""
+    """The round's dimension. It is None only for an invalid question for which no judge named one."""
     full_panel: bool
     """Whether the round was chosen in advance to get every judge's vote."""
     foul: Foul | None
@@ -440,7 +444,7 @@ class AnswerGraded(RoundFact):
     reply: int = 0
     """The digest of the reply's text, by which identical replies share a grade."""
     basis: int = 0
-    """The `VoteCast.basis` of the votes behind the grade, if judges were needed."""
+    """The digest (`VoteCast.basis`) that identifies the votes behind the grade, if judges were needed."""
     shortcut: Literal["accepted", "audited", "audited_wrong"] | None = None
     """How the exact-match shortcut was used, if it was certain of the grade.
 
@@ -454,7 +458,7 @@ class AnswerGraded(RoundFact):
 
     @property
     def disputes_matcher(self) -> bool:
-        """Whether the judges went against the matcher in an audit."""
+        """Whether the judges, in a spot check, contradicted the grade that exact matching gave."""
         return (self.shortcut, self.result) in (("audited", "wrong"), ("audited_wrong", "correct"))
 
 
@@ -509,9 +513,15 @@ class ComparisonPlanned(Fact):
     """The drop in accuracy that is acceptable, as a fraction."""
     panel: int
     check_sample: int | None = None
-    """The sample in which the baseline's saved gaps are asked again. If None, they count as they are."""
+    """The sample in which the baseline retries the questions that it has no usable answer or grade for.
+
+    If None, those saved results count as they are.
+    """
     unchecked: str = ""
-    """Why the baseline cannot be asked, if it cannot. Its saved gaps then count as undecided."""
+    """Why the baseline cannot be asked, if it cannot.
+
+    Its saved results with no usable answer or grade then count as undecided.
+    """
     questions: str = "[]"
     """The questions in the order in which they count, as JSON."""
     looks: str = "[]"

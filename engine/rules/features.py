@@ -19,12 +19,14 @@ Family = Literal[
     "kind", "wording", "file_type", "folder", "file", "files", "place", "layout", "language", "answer",
     "form", "dimension", "pattern",
 ]  # fmt: skip
-"""The sorts of feature. A `pattern` is a model's description, and the others need no model.
+"""The sorts of feature that a question can have, such as its file type or its language.
 
-Of two features that cover the same questions, the one whose family comes first gives the name."""
+A `pattern` is a model's description, and the others need no model. Of two features that cover the same
+questions, the one whose family comes first here gives the name.
+"""
 
 _LONG_QUESTION = 200
-"""In characters."""
+"""The number of characters above which a question counts as long."""
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|except|unless|without)\b|n['’]t\b", re.IGNORECASE)
 _DEPTHS = (2_000, 8_000, 32_000)
 _LATER_PAGE = re.compile(r"(?:page|slide)s? (?!1\b)\d+")
@@ -38,7 +40,7 @@ _NUMBERS = {
 _ACCENTED = re.compile("[À-ÖØ-öø-ɏ]")
 _MOST_WORDS_IN_A_NAME = 5
 _SHORT_ANSWER = 6
-"""In words."""
+"""The number of words above which an answer counts as long."""
 
 _NAMES: dict[Family, str] = {
     "kind": "{}",
@@ -112,12 +114,15 @@ class Feature(NamedTuple):
 
 TABLES, LISTS, PROSE = (Feature("layout", layout) for layout in ("tables", "lists", "prose"))
 _LINE_STARTS = {TABLES: re.compile(r"\|"), LISTS: re.compile(r" *(?:[-*•]|\d+[.)]) ")}
-"""How a line of each layout begins. Every reader of documents writes them as Markdown does."""
+"""The patterns that match the start of a line in a table and in a list.
+
+Every reader of documents writes tables and lists as Markdown does.
+"""
 OF_KINDS = (
     *(Feature("kind", kind) for kind in _KINDS),
     *(Feature("wording", wording) for wording in _WORDINGS),
 )
-"""Every feature that comes from a kind of question."""
+"""The features that say which kind of question was asked, or in what way it was reworded."""
 
 
 def passage_features(

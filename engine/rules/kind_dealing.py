@@ -11,7 +11,7 @@ WORDINGS: dict[Wording, str] = {
     "casual": "in the casual, everyday words of a chat message, without the documents' own terms",
     "language": "in another widely used language than its own",
 }
-"""What an asker is told of each way to reword a question."""
+"""For each way to reword a question, the phrase that describes it in the asker's prompt."""
 NEW_PROBE_KINDS: tuple[QuestionKind, ...] = ("direct", "unanswerable")
 SMALL_MODEL_KINDS: tuple[QuestionKind, ...] = ("direct", "unanswerable")
 """The kinds that a model with short prompts is asked to write or to judge."""
@@ -61,7 +61,7 @@ class KindDealer:
         return {kind: weight / sum(weights.values()) for kind, weight in weights.items()}
 
     def _boost(self, kind: QuestionKind) -> float:
-        """How many times as often the answerer fails this kind as the others, within bounds."""
+        """The ratio of the answerer's failure rate on this kind of question to that on others, bounded."""
         failed, answered = self._failed[kind], self._answered[kind]
         if not failed:
             return 1

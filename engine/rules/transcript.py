@@ -110,7 +110,7 @@ class Attempt:
         return max(calls, key=lambda call: call.ask, default=None)
 
     def veto(self) -> str:
-        """Returns why the round is self-harm: the rule that it broke, or the first vetoing judge's reason."""
+        """Returns why the question was rejected: the rule it broke, or the first vetoing judge's reason."""
         if self.run and self.scored and self.scored.foul == "program":
             return self.run.fault
         if self.scored and self.scored.foul:

@@ -20,9 +20,12 @@ of a `probe` is one match, since its answerer does not ask. A game in which a `p
 rated. A game of a `hunt` is one round.
 """
 UNRANKED: tuple[Origin, ...] = ("compare", "hunt")
-"""The origins of the games that are no part of a tournament or a probe."""
+"""The reasons for scheduling a game that make it no part of a tournament or a probe."""
 Foul = Literal["repeat", "unreadable", "misquote", "one_passage", "program"]
-"""A broken rule that makes a round self-harm with no judge called. For `program`, see `ProgramRun.fault`."""
+"""A broken rule for which a question is rejected, at its asker's cost, with no judge called.
+
+For `program`, see `ProgramRun.fault`.
+"""
 Wording = Literal["typos", "casual", "language"]
 """A way to reword a question: with typing errors, in casual words, or in another language."""
 Grade = Literal["correct", "wrong", "no_answer", "undecided"]

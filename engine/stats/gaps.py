@@ -10,7 +10,10 @@ from numpy.typing import NDArray
 _Floats = NDArray[np.float64]
 
 LEAST_GAP = 0.1
-"""No real system misses every sort of question equally often, so a smaller gap is no weakness."""
+"""The smallest difference in miss rate between two groups of questions that counts as a weakness.
+
+No real system misses every sort of question equally often.
+"""
 
 _EDGES = np.linspace(0, 1 - LEAST_GAP, 181)[:, None].clip(1e-9, 1 - LEAST_GAP - 1e-9)
 _FLOORS, _CEILINGS = _EDGES[:-1], _EDGES[1:] + LEAST_GAP
@@ -45,10 +48,12 @@ class Misses(NamedTuple):
 
 @lru_cache(4096)
 def log_evidence(inside: Misses, outside: Misses) -> float:
-    """The log of an e-value against "inside is missed at most `LEAST_GAP` more often than outside".
+    """The evidence, as a log e-value, that one group of questions is missed more often than the rest.
 
-    If that holds, the e-value ever reaches 1 / risk with a chance of at most that risk, however the
-    questions are shared between the groups and whenever one stops to look (Ville's inequality).
+    The null hypothesis is that the miss rate `inside` the group is at most `LEAST_GAP` above that `outside`.
+
+    If that holds, the e-value ever reaches 1 / risk with a chance of at most that risk, however the questions
+    are shared between the groups and whenever one stops to look (Ville's inequality).
 
     The rate outside is unknown. For each narrow band of it, one bet says that inside is above the band plus
     the gap, and another that outside is below the band. Neither is favourable in the true band, so the
@@ -61,7 +66,10 @@ def log_evidence(inside: Misses, outside: Misses) -> float:
 
 @lru_cache(16384)
 def log_bayes_factor(inside: Misses, outside: Misses) -> float:
-    """How much better a much higher miss rate inside explains the counts than one common rate does."""
+    """The log Bayes factor for a much higher miss rate `inside` a group of questions than `outside` it.
+
+    It is measured against one common rate for both.
+    """
     rest = _log_likelihood(outside, _BASES)[:, 0]
     apart = _log_mean(_log_likelihood(inside, _WEAK)) + rest
     together = _log_likelihood(inside, _BASES)[:, 0] + rest

@@ -46,7 +46,10 @@ class SampledQuestions:
         return self._furthest(end, lambda mean, spread: self._n * (value - mean) ** 2 <= limit * spread)[0]
 
     def _furthest(self, end: float, is_inside: Callable[[float, float], bool]) -> tuple[float, float]:
-        """The mean and variance of the distribution that is tilted furthest to `end` and still passes."""
+        """Reweights the questions' changes towards `end` for as long as `is_inside` accepts them.
+
+        Returns the mean and variance of the reweighted changes at that limit, which is found by bisection.
+        """
         inside, outside = 0.0, 2.0
         for _ in range(_STEPS):
             middle = (inside + outside) / 2

@@ -11,7 +11,10 @@ Array = NDArray[Any]
 
 RESAMPLES = 1000
 FAMILY_RISK = 0.01
-"""The chance of any false claim in one family of tests. There are five families, so 5% in all."""
+"""The chance of any false finding in one group of significance tests that are corrected together.
+
+There are five such groups, so the chance is 5% in all.
+"""
 ENOUGH = 10
 """No claim is made from fewer cases than this on each side of a comparison."""
 _Z = 1.959964
@@ -21,7 +24,10 @@ class Resampler:
     """A seeded bootstrap over whole matches. Data with the same number of matches get the same draws."""
 
     def __init__(self, seed: int, independent: bool = False) -> None:
-        """If the questions are `independent`, their matches mean nothing, and a rate needs no resampling."""
+        """Sets up a bootstrap whose draws depend on `seed`.
+
+        If the questions are `independent`, their matches mean nothing, and a rate needs no resampling.
+        """
         self._seed = seed % 2**64
         self._independent = independent
         self._weights: dict[int, Array] = {}
@@ -31,9 +37,9 @@ class Resampler:
         return np.random.default_rng([self._seed, *place])
 
     def totals(self, *counts: Array) -> Array:
-        """Sums each array of counts by match.
+        """Sums arrays that hold a count for each match, both as observed and in each bootstrap resample.
 
-        Its row holds the observed total, then the total of each resample.
+        The result has a row for each array: the observed total, then the total of each resample.
         """
         size = len(counts[0])
         if size not in self._weights:

@@ -13,11 +13,11 @@ _TAILS = np.array([math.erfc(z / math.sqrt(2)) / 2 for z in _AXIS])
 
 
 def critical_value(earlier: Sequence[tuple[float, float]], information: float, risk: float) -> float:
-    """The critical value of a look with this much `information`, at which a false verdict has the chance
-    `risk`.
+    """The critical z-value for one look (interim analysis) of a sequential test.
 
-    That is the chance that a random walk passes the value at this look, having passed none before. `earlier`
-    holds the information and the critical value of each earlier look, with information rising.
+    `risk` is the chance of a false verdict at this look: that a random walk passes the value here, having
+    passed none before. `information` is the look's statistical information. `earlier` holds the information
+    and the critical value of each earlier look, with information rising.
     """
     sums, masses, before = np.zeros(1), np.ones(1), 0.0
     for reached, z in earlier:

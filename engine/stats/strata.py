@@ -4,9 +4,15 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 
 _LEAST = 4
-"""A group with fewer sampled members than this shares a cell with the other small groups of its stratum."""
+"""The fewest sampled members that a group needs to be weighted on its own.
+
+The smaller groups of a stratum are pooled, and share one weight.
+"""
 Member = tuple[Hashable, Hashable]
-"""A member's stratum, within which it was drawn at random, and its group, which only refines the weights."""
+"""One member of a population, given as its (stratum, group).
+
+Members are drawn at random within a stratum. The group only refines the weights.
+"""
 
 
 def cells(sample: Sequence[Member], whole: Iterable[Member]) -> tuple[list[Hashable], dict[Hashable, int]]:

@@ -35,10 +35,13 @@ class _Wording(NamedTuple):
     columns: tuple[str, str]
     definition: str
     figures: str
-    """A format string for the two rates."""
+    """A format string that words the two rates which the analysis compares."""
     above: str
     below: str = ""
-    """The sentence for a negative excess. Empty where a negative excess proves nothing."""
+    """The sentence to show when the gap between the two rates is below what chance would give.
+
+    Empty for an analysis in which that proves nothing.
+    """
 
 
 _WORDING = {

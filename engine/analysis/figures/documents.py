@@ -53,7 +53,7 @@ def coverage_figures(ledger: Ledger) -> Iterator[Figure]:
 
 
 def conflict_note(conflict: Conflict) -> str:
-    """A note that names both places of a conflict, and quotes no model."""
+    """A note that names two places in the documents which disagree, and quotes no model."""
     vetoed = counted(len(conflict.rounds), "question")
     first = ".".join(map(str, conflict.rounds[0]))
     return (
@@ -63,7 +63,7 @@ def conflict_note(conflict: Conflict) -> str:
 
 
 def conflict_notes(conflicts: Sequence[Conflict]) -> list[str]:
-    """The notes on the first few conflicts, for under a table."""
+    """Notes to show under a table, on the first few pairs of passages that disagree."""
     notes = [conflict_note(conflict) for conflict in conflicts[:_MOST_NOTES]]
     if rest := conflicts[_MOST_NOTES:]:
         notes.append(f"The documents disagree in {counted(len(rest), 'more place')}, which insights lists.")
@@ -75,7 +75,7 @@ def conflict_findings(conflicts: Sequence[Conflict]) -> list[Finding]:
 
 
 def conflict_figures(conflicts: Sequence[Conflict]) -> Iterator[Figure]:
-    """The table of conflicts, if any was found."""
+    """Yields the table of the places where the documents disagree, if any were found."""
     if not conflicts:
         return
     total = sum(len(conflict.rounds) for conflict in conflicts)

@@ -144,7 +144,7 @@ def _accuracy_by_kind(table: RoundArrays, probe: ProbeResults) -> ByAnswerer:
 
 
 def _weak_kinds(accuracy: ByAnswerer) -> list[tuple[str, str]]:
-    """Each answerer and kind whose accuracy is below that on direct questions, beyond chance."""
+    """Lists each (answerer, kind of question) with significantly lower accuracy than on direct questions."""
     # A reworded question is set against its own original instead.
     tested = [
         (name, kind)

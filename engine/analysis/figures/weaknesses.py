@@ -14,7 +14,7 @@ _MOST_FILES = 60
 
 
 def weakness_figures(weaknesses: Sequence[NamedWeakness], label: Label) -> Iterator[Figure]:
-    """A row for each weakness and each suspect. There is no figure if there are none."""
+    """Yields a figure of the miss rate on each confirmed or suspected weakness, if there are any."""
     if not weaknesses:
         return
     confirmed = sum(1 for weakness in weaknesses if weakness.confirmed)
@@ -64,7 +64,10 @@ def accuracy_by_file(observations: Sequence[Observation]) -> dict[str, Estimate]
 
 
 def file_figures(by_model: Mapping[str, Mapping[str, Estimate]], label: Label) -> Iterator[Figure]:
-    """A row for each file, with the surest low accuracy first. There is no figure without documents."""
+    """Yields a table of each model's accuracy on each document, or nothing without documents.
+
+    The document whose accuracy has the lowest upper bound comes first.
+    """
     cells = [(rate, name, model) for model, rates in by_model.items() for name, rate in rates.items()]
     if not cells:
         return
