@@ -218,11 +218,13 @@ def _dimension_accuracy(data: Insights, label: Label) -> str:
         little = too_little(f"it takes two dimensions with {ENOUGH} valid questions each")
         return f"{spots} a weak spot beyond chance." if weak else little
     lowest, *_, highest = sorted(rates, key=lambda key: rates[key].value or 0)
-    return (
-        f"Accuracy runs from {percent(rates[lowest].value)} in {data.subject[lowest].title} to "
-        f"{percent(rates[highest].value)} in {data.subject[highest].title}, "
-        f"and {spots} a weak spot beyond chance."
-    )
+    low, high = percent(rates[lowest].value), percent(rates[highest].value)
+    ends = f"from {low} in {data.subject[lowest].title} to {high} in {data.subject[highest].title}"
+    spread = f"is {low} throughout" if low == high else f"runs {ends}"
+    # The table also shows the smaller dimensions, whose rates may lie outside this range.
+    has_small = any(0 < there.accuracy.n < ENOUGH for there in data.pooled.dimensions.values())
+    start = f"In the dimensions with {ENOUGH} questions or more, accuracy" if has_small else "Accuracy"
+    return f"{start} {spread}, and {spots} a weak spot beyond chance."
 
 
 def _dimension_shares(data: Insights) -> str:
