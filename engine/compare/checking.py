@@ -12,6 +12,7 @@ from livingarena.engine.play.drift import (
     answers_changed,
     answers_to_check,
     begin_check,
+    flips_persist,
     grades_changed,
     grades_to_check,
 )
@@ -66,16 +67,16 @@ def recheck_size(saved: int) -> int:
 
 async def verify(
     run: RunContext, record: SavedComparison, evidence: PairedResults, started: int, tested: set[str]
-) -> None:
+) -> bool:
     """Tests the saved grades and answers behind a verdict, for a change that would make the verdict wrong.
 
     The tests come last, so that their size can follow the comparison's, and so that they notice a change
     during it. `started` is the sequence number at which the run began. A model or panel in `tested` is
     skipped, and one that has changed is added to it, so that one which never stops changing cannot keep a run
-    going. Raises `Halt`.
+    going. Returns whether saved answers of the baseline were tested and passed. Raises `Halt`.
     """
     if evidence.futile:
-        return
+        return False
     bank, (baseline, candidate) = run.ledger.bank, record.terms.models
     way = _HARMFUL_DIRECTIONS[evidence.verdict]
     old, new = (list(bank.results(model, record.samples[model]).values()) for model in (baseline, candidate))
@@ -85,7 +86,7 @@ async def verify(
             earlier = [result for result in results if result.graded.seq <= started]
             if earlier and await grades_changed(run, earlier, size, harmful):
                 tested.add(_PANEL)
-                return
+                return False
 
     async def test(model: str, sample: int, first: int, way: int) -> bool:
         if model in tested:
@@ -102,10 +103,27 @@ async def verify(
     elif record.check_sample is not None:
         changed = await test(baseline, record.check_sample, answers_to_check(evidence.used), way)
     else:
+        return False
+    return record.check_sample is not None and not changed
+
+
+def note_unchanged(run: RunContext, record: SavedComparison) -> None:
+    label = run.arena.label(record.terms.baseline)
+    _note(
+        run,
+        record,
+        f"Some saved answers of {label} were asked for again, and showed no change beyond chance.",
+    )
+
+
+async def verify_flips(run: RunContext, record: SavedComparison, tested: set[str]) -> None:
+    """Tests the baseline once more, on every fresh answer that it gave. `verify` explains `tested`."""
+    baseline = record.terms.baseline
+    if baseline in tested or record.check_sample is None:
         return
-    if record.check_sample is not None and not changed:
-        label = run.arena.label(baseline)
-        _note(run, record, f"Some saved answers of {label} were asked for again, and showed no change.")
+    fresh = [record.check_sample, *(old for old, _ in record.repeats)]
+    if await flips_persist(run, baseline, fresh, record.number):
+        tested.add(baseline)
 
 
 def _gradings(results: list[Result]) -> set[tuple[QuestionId, int]]:
@@ -143,10 +161,11 @@ def keep_current(run: RunContext, record: SavedComparison) -> SavedComparison:
 
 
 def note_regrading(run: RunContext, record: SavedComparison) -> None:
-    """Adds a note to the comparison if the baseline has saved replies that an earlier panel graded."""
+    """Adds a note if the comparison uses saved replies of the baseline that only an earlier panel graded."""
     bank, baseline = run.ledger.bank, record.terms.baseline
     first, now = (bank.results(baseline, record.baseline_sample, panel) for panel in (AS_FIRST_GRADED, None))
-    if any(result.graded.panel != record.panel and id not in now for id, result in first.items()):
+    waiting = (first[id] for id, _ in record.design.keyed if id in first and id not in now)
+    if any(result.graded.panel != record.panel for result in waiting):
         why = next((seated.why for seated in reversed(bank.panels) if seated.why), "The panel is a new one.")
         _note(run, record, f"{why} It graded the saved replies again.")
 

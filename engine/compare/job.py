@@ -8,7 +8,14 @@ from itertools import cycle, islice
 
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Halt, Outage
-from livingarena.engine.compare.checking import check, keep_current, note_regrading, verify
+from livingarena.engine.compare.checking import (
+    check,
+    keep_current,
+    note_regrading,
+    note_unchanged,
+    verify,
+    verify_flips,
+)
 from livingarena.engine.compare.evidence import PairedResults
 from livingarena.engine.compare.findings import confirmations, topic_trials, topics_to_complete
 from livingarena.engine.compare.fix_asking import ask_about_weaknesses
@@ -23,7 +30,7 @@ from livingarena.engine.costs.workload import answer_calls
 from livingarena.engine.play.drift import begin_check
 from livingarena.engine.play.results import get_result
 from livingarena.engine.play.scheduler import Scheduler
-from livingarena.engine.rules.facts import ComparisonEnded, ComparisonNoted
+from livingarena.engine.rules.facts import ComparisonBegun, ComparisonEnded, ComparisonNoted
 from livingarena.engine.rules.ledger import Game, Ledger
 from livingarena.engine.text import counted
 
@@ -41,6 +48,7 @@ async def compare(
     `everything`, the questions that are left after the verdict are answered too.
     """
     record, samples, notes = prepare(run.session, run.arena, run.ledger, terms, everything)
+    run.save(ComparisonBegun(record.number, terms.candidate))
     _check_models(run, record)
     for fact in (*samples, *(ComparisonNoted(record.number, note) for note in notes)):
         run.save(fact)
@@ -133,19 +141,22 @@ class _Job:
         tested: set[str] = set()
         while not self.record.verified:
             evidence, basis = await self.reach_verdict(), self.record.basis
-            await verify(self._run, self.record, evidence, started, tested)
+            passed = await verify(self._run, self.record, evidence, started, tested)
             evidence = await self._evidence()
             if self.record.basis == basis:
                 self._save(replace(self.record, verified=True))
-                await self._follow_up(evidence, everything)
+                await self._follow_up(evidence, everything, tested)
                 # A disputed audit can take back grades that the verdict rested on.
                 if (await self._evidence()).next_look:
                     self._save(replace(self.record, verified=False))
+                if passed and self.record.basis == basis:
+                    note_unchanged(self._run, self.record)
 
-    async def _follow_up(self, evidence: PairedResults, everything: bool) -> None:
+    async def _follow_up(self, evidence: PairedResults, everything: bool, tested: set[str]) -> None:
         """After the verdict, asks more to test topics that seem collapsed and questions that seem lost.
 
-        With `everything`, it also asks the rest of the questions.
+        With `everything`, it also asks the rest of the questions. If the answers show that the baseline has
+        changed, the record is no longer verified.
         """
         questions = len(self.record.design.items)
         while everything and self.record.verified and (needs := evidence.missing(questions)):
@@ -164,6 +175,8 @@ class _Job:
             while self.record.verified and (needs := confirmations(evidence, self.record.topics, everything)):
                 await self._ask(needs)
                 evidence = await self._evidence()
+            if self.record.verified and evidence.verdict != "held" and not evidence.futile:
+                await verify_flips(self._run, self.record, tested)
         except Halt as halt:
             if self._run.control.halted:
                 raise

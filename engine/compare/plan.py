@@ -117,7 +117,10 @@ class ComparisonPlan(Plan[None]):
             numbers = [n for n in saved.comparison_numbers(session, self.terms) if n >= self.record.number]
             record = next(iter(saved.saved_records(session, numbers[:1])), self.record)
             ledger = session.ledger(with_comparisons=True)
-            return with_costs(session, ledger, saved.comparison(session, self.arena, ledger, record))
+            found = with_costs(session, ledger, saved.comparison(session, self.arena, ledger, record))
+        if self.outlook.questions and not record.planned:
+            return replace(found, sentence="Unfinished: it stopped before any question was compared.")
+        return found
 
     def earlier_result(self) -> Comparison | None:
         """The result of the latest comparison with the same settings, which this one does not build on."""

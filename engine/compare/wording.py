@@ -66,7 +66,7 @@ def describe(
     if by_chance := len(statuses) - len(lost):
         notes.append(
             f"{counted(by_chance, 'question')} that only the baseline passed at first came out otherwise "
-            "when asked again. That is chance, so they are not listed as lost."
+            "when asked again. That is chance, so it is not listed as a loss."
         )
     notes += _worst_dimension(subject, dimensions, gap)
     title = f"{label(terms.candidate)} against {label(terms.baseline)}"

@@ -8,7 +8,8 @@ first few questions, and a check that sees a lean goes on with more.
 import asyncio
 import math
 import secrets
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from functools import partial
 from random import Random
 from statistics import fmean
@@ -21,10 +22,11 @@ from livingarena.engine.play.attempt import AttemptContext
 from livingarena.engine.play.grading import second_opinion
 from livingarena.engine.play.results import get_result
 from livingarena.engine.rules.bank import Result
-from livingarena.engine.rules.facts import SampleBegun
+from livingarena.engine.rules.facts import AnswerGraded, SampleBegun
 from livingarena.engine.rules.types import Grade, QuestionId
 from livingarena.engine.sessions.samples import new_sample
 from livingarena.engine.stats.paired import sign_test
+from livingarena.engine.text import counted
 
 _STAGES = (1, 2, 4, 10)
 """The sizes of the stages in which saved questions are asked again to detect a changed model.
@@ -49,6 +51,8 @@ _LEAST_SHIFT = 0.015
 """A sign that saved results have drifted is followed up only if accuracy seems to move by this much."""
 _FEWEST_AFTER_A_SIGN, _MOST_AFTER_A_SIGN = 24, 150
 _FIRST = -0.9
+_FEWEST_FLIPS, _REPEATS_OF_FLIPS = 2, 12
+"""A steady model has changed if this many questions flipped, and it repeats their new replies this often."""
 
 _Question = TypeVar("_Question")
 Flip = Callable[[QuestionId], Coroutine[Any, Any, int]]
@@ -174,6 +178,46 @@ async def answers_changed(
     if changed:
         run.versions.outdate(model, "its saved answers differ from fresh ones beyond chance", check)
     return changed
+
+
+async def flips_persist(run: RunContext, model: str, fresh: Sequence[int], comparison: int) -> bool:
+    """Whether a watched model keeps giving new replies that flip some results. If so, it gets a new sample.
+
+    The sign test needs nine flips, but fewer can decide a verdict on a small bank. A model whose `fresh`
+    samples never differ from one another cannot have flipped by chance, so its flips are asked again until
+    one reply differs or enough have repeated. Raises `Halt`.
+    """
+    bank, sample = run.ledger.bank, run.versions.sample(model)
+    saved = _graded_replies(bank.results(model, sample))
+    again: dict[QuestionId, list[AnswerGraded]] = defaultdict(list)
+    for number in fresh:
+        for question, graded in _graded_replies(bank.results(model, number)).items():
+            again[question].append(graded)
+    flipped = sorted(id for id in again if id in saved and again[id][0].result != saved[id].result)
+    if len(flipped) < _FEWEST_FLIPS:
+        return False
+
+    async def ask(number: int, question: QuestionId) -> int:
+        again[question].append(await get_result(run, question, model, number, _FIRST, may_fail_alone=True))
+        return 0
+
+    while all(graded.reply == given[0].reply for given in again.values() for graded in given):
+        if run.versions.sample(model) != sample:
+            # The model's server reported another version meanwhile.
+            return True
+        if (left := _REPEATS_OF_FLIPS - sum(len(again[id]) - 1 for id in flipped)) <= 0:
+            why = f"it keeps giving other replies than its saved ones to {counted(len(flipped), 'question')}"
+            run.versions.outdate(model, why)
+            return True
+        await _flips(run, partial(ask, begin_check(run, model, comparison).number), flipped[:left])
+    return False
+
+
+def _graded_replies(results: Mapping[QuestionId, Result]) -> dict[QuestionId, AnswerGraded]:
+    """The panel's grades of the replies that came, without any ruling by a person."""
+    return {
+        id: result.graded for id, result in results.items() if result.graded.result in ("correct", "wrong")
+    }
 
 
 async def grades_changed(run: RunContext, results: Sequence[Result], first: int, way: int = 0) -> bool:

@@ -13,7 +13,7 @@ from livingarena.engine.analysis.records import Figure, Finding, Insights
 from livingarena.engine.analysis.tradeoffs import Tradeoffs
 from livingarena.engine.analysis.weaknesses import WEAKNESSES
 from livingarena.engine.analysis.wording import NO_VALUE, judge_name, listed, percent, too_little
-from livingarena.engine.compare.choosing import comparisons_upto
+from livingarena.engine.compare.choosing import candidate_without_result, comparisons_upto, no_result
 from livingarena.engine.compare.costs import side_by_side, with_costs
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.compare.summaries import Summary
@@ -104,6 +104,8 @@ class Report:
     trend: Trend
     outside: OutsideRanking | None
     agreement: Agreement
+    without_result: str
+    """The candidate of an attempt that came after the `comparisons` and has no result, or else ""."""
 
     @staticmethod
     def of(
@@ -132,6 +134,7 @@ class Report:
             comparisons=compared,
             trend=trend(session, compared[-1].number if compared else 0),
             agreement=judge_agreement(session, compared),
+            without_result=candidate_without_result(session, compared) if comparison is None else "",
         )
 
     @property
@@ -323,6 +326,8 @@ class Report:
     def cautions(self) -> Iterator[str]:
         """The warnings that a reader needs before any result, such as that the models are simulated."""
         arena = self.arena
+        if self.without_result:
+            yield f"{no_result(arena.label(self.without_result))} Every result here is from before it."
         if simulated := [name for name in arena.names if arena.spec(name).simulated]:
             who = "All the models are" if len(simulated) == len(arena.names) else "Models marked (sim) are"
             yield f"{who} simulated: their results and costs say nothing about any real model."

@@ -6,8 +6,12 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, TextIO
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from livingarena.engine.compare.choosing import comparisons_upto, has_newer_standings
-from livingarena.engine.compare.history import latest_record
+from livingarena.engine.compare.choosing import (
+    candidate_without_result,
+    comparisons_upto,
+    has_newer_standings,
+    no_result,
+)
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.operations.status import unfinished_note
@@ -37,17 +41,13 @@ class Case(NamedTuple):
 def write_junit(session: Session, out: TextIO, comparison: int | None = None) -> int:
     """Writes a comparison, or each model's answers if those are newer. Returns the number of test cases."""
     compared = comparisons_upto(session, comparison, last=1)
-    record = latest_record(session)
-    if comparison is not None:
-        suites = {compared[-1].title: list(_comparison_cases(session, compared[-1]))}
-    elif not record or has_newer_standings(session, record.number):
-        suites = _answer_suites(session)
-    elif compared and compared[-1].number == record.number:
-        suites = {compared[-1].title: list(_comparison_cases(session, compared[-1]))}
-    else:
-        # An earlier comparison's verdict must not stand in for this one's.
-        message = "The newest comparison stopped before any question was graded for both models."
+    if comparison is None and (candidate := candidate_without_result(session, compared)):
+        message = no_result(session.arena.label(candidate))
         suites = {"comparison": [Case("verdict", "The candidate holds", "error", message)]}
+    elif comparison is None and (not compared or has_newer_standings(session, compared[-1].number)):
+        suites = _answer_suites(session)
+    else:
+        suites = {compared[-1].title: list(_comparison_cases(session, compared[-1]))}
     if not suites:
         raise ArenaError(f"{session.path} has no graded answer to export.", "Run it first.")
     cases = [case for suite in suites.values() for case in suite]

@@ -40,9 +40,12 @@ class Listing(NamedTuple):
 
 
 def markdown(report: Report) -> Iterator[str]:
-    parts = (
-        _about_comparison(report, report.comparisons[-1]) if report.comparisons else _about_ranking(report)
-    )
+    if report.without_result:
+        parts = _about_no_result(report)
+    elif report.comparisons:
+        parts = _about_comparison(report, report.comparisons[-1])
+    else:
+        parts = _about_ranking(report)
     yield joined(*_fitted(parts), *_background(report)) + "\n"
 
 
@@ -62,6 +65,11 @@ def _fitted(parts: Sequence[str | Listing]) -> Iterator[str]:
         end = shown[at] + _MOST_FOLDED_ROWS
         more = f"The HTML report has {part.rows - end:,} more." if part.rows > end else ""
         yield folded(f"{part.rest} ({part.rows - shown[at]:,})", part.write(slice(shown[at], end)), more)
+
+
+def _about_no_result(report: Report) -> list[str | Listing]:
+    before = paragraph(f"Before it, {report.headline}") if report.comparisons else ""
+    return [f"## No verdict for {text(report.arena.label(report.without_result))}", _cautions(report), before]
 
 
 def _about_comparison(report: Report, result: Comparison) -> list[str | Listing]:

@@ -537,6 +537,14 @@ class ComparisonPlanned(Fact):
 
 
 @dataclass(slots=True)
+class ComparisonBegun(Fact):
+    """Records an attempt at a comparison. If it stops before it has a plan, the next one takes its number."""
+
+    number: int
+    candidate: str
+
+
+@dataclass(slots=True)
 class ComparisonNoted(Fact):
     """A note on what a comparison found when it checked the saved results that it relies on."""
 

@@ -69,6 +69,7 @@ DEFINITIONS = {
     "comparisons": f"{_SEQ}, number INT, at REAL, baseline TEXT, baseline_sample INT, candidate TEXT, "
     "candidate_sample INT, margin REAL, panel INT, check_sample INT, unchecked TEXT, questions TEXT, "
     "looks TEXT, scope TEXT, repeatable TEXT, repeats TEXT, topics TEXT, verified BOOL",
+    "comparisons_begun": f"{_SEQ}, number INT, candidate TEXT",
     "comparison_notes": f"{_SEQ}, number INT, note TEXT",
     "comparisons_ended": f"{_SEQ}, number INT",
     "comparison_summaries": f"{_SEQ}, number INT, samples TEXT, result TEXT, dimensions TEXT, marks TEXT",
@@ -157,6 +158,7 @@ TABLES = {
         facts.RoundLabelled: "labels",
         facts.BlindLabelGiven: "blind_labels",
         facts.ComparisonPlanned: "comparisons",
+        facts.ComparisonBegun: "comparisons_begun",
         facts.ComparisonNoted: "comparison_notes",
         facts.ComparisonEnded: "comparisons_ended",
         facts.ComparisonSummarised: "comparison_summaries",

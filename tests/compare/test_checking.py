@@ -1,5 +1,6 @@
 """A comparison relies only on saved results that still hold."""
 
+from collections import Counter
 from random import Random
 
 import numpy as np
@@ -48,6 +49,31 @@ def test_a_baseline_that_changed_unseen_answers_afresh(tmp_path, saved, now, ver
     lab.models["old"] = knows(now)
     result = lab.compare()
     assert result.verdict == verdict and "differ from fresh ones beyond chance" in notes(result)
+
+
+@pytest.mark.parametrize(("questions", "moved"), [(40, 3), (40, 6), (110, 7)])
+def test_a_few_stale_answers_of_a_steady_baseline_do_not_fail_its_equal(tmp_path, questions, moved):
+    lab = Lab(tmp_path, questions, knows(100))
+    lab.models["old"] = lab.models["new"] = lambda n: n >= moved
+    result = lab.compare(scope="these")
+    assert (result.verdict, result.difference.value) == ("held", 0)
+    assert f"other replies than its saved ones to {moved} questions" in notes(result)
+    assert "showed no change" not in notes(result)
+
+
+def test_flips_that_do_not_repeat_leave_the_saved_answers_in_use(tmp_path):
+    lab, asked = Lab(tmp_path, 60, knows(100), knows(70)), Counter()
+    lab.models["old"] = lambda n: asked.update([n]) or knows(95)(n) or asked[n] % 2 == 0
+    result = lab.compare(scope="these")
+    assert result.verdict == "regressed" and result.baseline_accuracy.value == 1
+    assert "afresh" not in notes(result)
+
+
+def test_a_panel_that_a_run_brought_up_to_date_is_not_said_to_grade_again(tmp_path):
+    lab = Lab(tmp_path, 30, knows(80))
+    lab.tables["judge"]["version"] = "2"
+    lab.run(range(25))
+    assert "graded the saved replies again" not in notes(lab.compare())
 
 
 def test_further_samples_show_a_change_that_the_first_check_missed(tmp_path):

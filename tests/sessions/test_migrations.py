@@ -15,6 +15,7 @@ from livingarena.engine.play.jobs.tournament import tournament
 from livingarena.engine.play.run import Run
 from livingarena.engine.rules.facts import (
     BlindLabelGiven,
+    ComparisonBegun,
     ComparisonEnded,
     ComparisonNoted,
     ComparisonPlanned,
@@ -87,7 +88,7 @@ def test_format_1_reads_as_its_release_read_it_and_is_not_changed(path, tmp_path
         *(HuntBegun, GameAimed, PatternsDescribed),
         *(PassagesDealt, ConflictFound, ProgramRun, QuestionFiled, ModelRetired),
         *(PanelSeated, DocumentsRead, PromptChanged, ComparisonNoted, SampleBegun),
-        *(ComparisonSummarised, BlindLabelGiven),
+        *(ComparisonBegun, ComparisonSummarised, BlindLabelGiven),
     }
     assert contents(path) == before
 

@@ -55,6 +55,7 @@ def to_format_3(db: sqlite3.Connection) -> Migration:
         "samples": _samples(),
     }
     added = (
+        "comparisons_begun",
         "comparison_summaries",
         "panels",
         "documents",
