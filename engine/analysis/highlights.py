@@ -92,7 +92,7 @@ def _deciding_hit(wins: list[_Win], label: Label) -> Highlight | None:
 
 
 def _widest_win(wins: list[_Win], label: Label) -> Highlight | None:
-    """The winner's hits in the game that was won by most points."""
+    """The highlight of the game won by most points: the rounds in which the winner stumped its opponent."""
     win = max(wins, key=lambda win: win.margin, default=None)
     if win is None:
         return None

@@ -24,6 +24,7 @@ NOT_COMPARED, PASSED, FAILED, LOST, CONFIRMED = ".pflc"
 """The one-character codes for a candidate's result on a question.
 
 `LOST` means that only the baseline passed, in a comparison that could not ask its candidate again.
+`CONFIRMED` means that the loss held when the question was asked again.
 """
 _ESTIMATES = ("difference", "baseline_accuracy", "candidate_accuracy")
 

@@ -3,8 +3,8 @@
 import pytest
 
 from livingarena.engine.config.arena import parse_arena
-from livingarena.engine.play.answering import give_question
 from livingarena.engine.play.jobs.tournament import tournament
+from livingarena.engine.play.results import get_result
 from livingarena.engine.play.run import Run
 from livingarena.engine.providers.local import runtime
 from livingarena.engine.providers.local.hub import fetch
@@ -27,7 +27,7 @@ async def every_step(stage):
     await tournament(stage)
     # The judge may have vetoed both questions, and answering and grading are to be tried all the same.
     first = next(iter(stage.ledger.matches())).rounds[0]
-    await give_question(stage, first.question_id, "one", "rating")
+    await get_result(stage, first.question_id, "one", 0, lent=True)
 
 
 def play(path, **settings):

@@ -24,7 +24,7 @@ def key_line() -> Content:
 
 
 async def choose_key(page: Page) -> None:
-    """Asks for a vendor, and then for that vendor's key. Call this in a flow."""
+    """Asks for a vendor, and then for that vendor's key. Call this from a method decorated with `flow`."""
     choices = []
     for spec in (named_spec(names[0]) for names in CURRENT.values()):
         line = Content.assemble(f" {spec.provider:13}", (f"{spec.key_envs[0]:22}", "$muted"), readiness(spec))

@@ -40,7 +40,7 @@ class Break(IntEnum):
 
 
 class _Piece(NamedTuple):
-    """Text that is not cut further."""
+    """The smallest part of a document, such as a sentence, from which passages are put together."""
 
     text: str
     """The piece's text, starting with the spacing that separates it from the piece before."""
