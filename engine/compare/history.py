@@ -263,8 +263,8 @@ def fairness_flags(arena: Arena, ledger: Ledger, record: SavedComparison) -> Ite
             yield _about_one_file(arena, ledger, record)
         elif only_questions(arena, ledger, record):
             yield (
-                f"{twins}, so only {baseline}'s saved answers are used, with no check that they are still "
-                "current. To use every question, serve the baseline under a model id of its own."
+                f"{twins}, so only {baseline}'s saved answers are used, and they are unchecked. "
+                "To use every question, serve the baseline under a model id of its own."
             )
         else:
             yield f"{twins}, so this tests one model against itself."
