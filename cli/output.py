@@ -22,6 +22,7 @@ _HOW = {
     "list_sessions": "`livingarena sessions` lists them.",
     "give_arena_file": "Add --config ARENA.toml to the command, once for each file with such a model.",
     "choose_answerer": "Give it with --answerer.",
+    "choose_replacement": "Give it with --replace-with.",
     "choose_column": "Give it with --column.",
     "set_price": "In its [models.NAME] table, write price = {{ input = 1.0, output = 4.0 }}.",
 }

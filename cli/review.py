@@ -35,6 +35,11 @@ from livingarena.engine.sessions.reviews import (
 )
 from livingarena.engine.text import one_line
 
+_NOT_COUNTING = {
+    "withdrawn": "This question no longer counts: its source has changed, or another document disagrees.",
+    "pending": "The documents have changed, so this question waits for the judges to check it again.",
+}
+
 
 def review(
     session: SessionName,
@@ -79,7 +84,9 @@ def review(
             save_review(path, key, ruling, note, answerer and full_name(opened.arena, answerer), comparison)
             ledger = opened.ledger(with_comparisons=True)
         if (entry := entry_at(ledger, key)) is None:
-            raise ArenaError(f"Round {round_name(key)} has not been scored.", "Name a round that has been.")
+            raise ArenaError(
+                f"Round {round_name(key)} has not been scored.", "Name a round that has been played."
+            )
         return _show_entry(opened, ledger, entry)
 
 
@@ -141,6 +148,8 @@ def _show_entry(session: Session, ledger: Ledger, entry: Entry) -> None:
     else:
         origin = f"from {asked and asked.source}" + (", struck on review" if review_of(ledger, entry) else "")
     show(f"Round {round_name(entry.key)}: {origin}")
+    if (question := ledger.question(entry.key)) and question.status in _NOT_COUNTING:
+        show(_NOT_COUNTING[question.status])
     if asked:
         show(f"\nQuestion: {asked.question}")
         if asked.kind != "direct":

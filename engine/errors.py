@@ -13,6 +13,7 @@ class Action(NamedTuple):
         "give_arena_file",
         "choose_column",
         "choose_answerer",
+        "choose_replacement",
         "set_price",
     ]
     arguments: tuple[str, ...] = ()

@@ -29,7 +29,7 @@ OUTPUT = {
 def in_app(arguments):
     """Waits for the screen that a guide describes, and leaves the app."""
     # A game that a person leaves has stopped early, which is exit code 3.
-    steps, code = [(rb" wins | A draw |finished", b"q")], 0
+    steps, code = [(rb" wins | A draw |finished|Watch all", b"q")], 0
     if "you" in arguments:
         steps, code = [(rb"Your program", b"\x11"), (rb"Stop and quit", b"\r")], 3
     elif "stump" in arguments:

@@ -22,6 +22,7 @@ from livingarena.engine.compare.results import Comparison
 from livingarena.engine.compare.saved import ComparisonTerms, SavedComparison
 from livingarena.engine.compare.wording import scope_in_words, size
 from livingarena.engine.config.arena import Arena
+from livingarena.engine.costs.estimate import own_cost_notes
 from livingarena.engine.costs.forecast import Forecast
 from livingarena.engine.costs.workload import (
     Workload,
@@ -170,7 +171,7 @@ class ComparisonPlan(Plan[None]):
         times = f" up to {outlook.samples} times" if outlook.samples > 1 else ""
         yield (
             f"The session has {counted(outlook.questions, 'question')} that neither model wrote, and "
-            f"{counted(outlook.saved_answers, 'answer')} to reuse. Answering all{times} would take up to "
+            f"{counted(outlook.saved_answers, 'answer')} to reuse. Answering all{times} would take "
             f"{_cost(outlook.calls, outlook.usd)}{early}."
         )
         if outlook.affordable_questions < outlook.questions:
@@ -273,6 +274,7 @@ def comparison_plan(
             *update.changes,
             *changes,
             *about_files,
+            *own_cost_notes(arena, terms.models),
             *saved.fairness_flags(arena, ledger, record),
         ),
         limited=limited,

@@ -1,7 +1,7 @@
 """Estimates the calls, dollars and time that an arena will take, before anything is paid for."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -291,11 +291,7 @@ def _notes(arena: Arena, models: tuple[ModelEstimate, ...], high: float | None) 
         yield "Reply lengths and times are from your earlier sessions."
     if unpriced := [model.name for model in models if model.usd_low is None]:
         yield f"The price of {', '.join(unpriced)} is unknown until you give it a price."
-    specs = {name: arena.spec(name) for name in arena.answerers}
-    if own := [
-        name for name, spec in specs.items() if spec.kind.custom and not (spec.price or spec.recorded)
-    ]:
-        yield f"The cost of {', '.join(own)} is counted only if the replies report it, in a usd field."
+    yield from own_cost_notes(arena, arena.answerers)
     if not arena.judged:
         yield "Programs are checked by running them, so no judge is called."
     if arena.pairing == "adaptive":
@@ -304,3 +300,11 @@ def _notes(arena: Arena, models: tuple[ModelEstimate, ...], high: float | None) 
         yield f"No budget is set, so a run stops at twice the top of the estimate, {dollars(OVERRUN * high)}."
     if arena.budget is not None and high is not None and high > arena.budget:
         yield f"The budget of {dollars(arena.budget)} may end the run before all games are played."
+
+
+def own_cost_notes(arena: Arena, names: Iterable[str]) -> list[str]:
+    """A sentence on the named bots and services that have no price, so that an estimate leaves them out."""
+    specs = {name: arena.spec(name) for name in names}
+    own = [name for name, spec in specs.items() if spec.kind.custom and not (spec.price or spec.recorded)]
+    note = f"The cost of {', '.join(own)} is counted only if the replies report it, in a usd field."
+    return [note] if own else []

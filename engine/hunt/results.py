@@ -99,8 +99,11 @@ def _sentence(name: str, hunt: Hunt, asked: int) -> str:
     states = Counter(hunt.states.values())
     tally = listed([f"{states[state]:,} {words}" for state, words in _STATES.items() if states[state]], 5)
     controls = misses(seen for seen in hunt.fresh if seen.aim and seen.aim.role == "control")
+    advice = ""
+    if not found and 2 * len(hunt.fresh) < asked:
+        advice = " The askers ran short of new questions. More documents or another asker would test more."
     return (
         f"The hunt confirmed {weaknesses} of {name} in {counted(asked, 'question')}, of which "
         f"{len(hunt.fresh):,} were valid and fresh. {name} missed {controls.missed:,} of the "
-        f"{controls.asked:,} that were aimed at nothing. Suspects: {tally}."
+        f"{controls.asked:,} that were aimed at nothing. Suspects: {tally}.{advice}"
     )

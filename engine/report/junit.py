@@ -94,7 +94,8 @@ def _answer_suites(session: Session) -> dict[str, list[Case]]:
     """Returns a suite for each model, with a case for each of the model's answers that counts now."""
     ledger, suites = session.ledger(), defaultdict(list)
     for record in answer_records(session):
-        if record["origin"] in UNRANKED:
+        # A probe's standings leave out repeats, and questions that some answerer has not yet answered.
+        if record["origin"] in UNRANKED or record.get("ranked") is False:
             continue
         model = session.arena.label(record["answerer"])
         case = Case(_group(ledger.subject, record["dimension"]), _case_name(record["id"], record["question"]))

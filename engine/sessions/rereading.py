@@ -40,6 +40,8 @@ class DocumentChanges:
     passages: list[Passage] = field(default_factory=list)
     """The passages that the session does not hold yet."""
     sentence: str = ""
+    has_other_text: bool = False
+    """Whether any text was added, edited or removed, and not only moved."""
 
 
 def follow_documents(
@@ -78,9 +80,8 @@ def follow_documents(
     ]
     statuses = Counter(move.now.status for move in moves if move.now.status != move.before.status)
     sentence = _sentence(before, now, statuses, sum(game.rounds for game in games))
-    return DocumentChanges(
-        [DocumentsRead(time.time(), subject.to_json()), *filings, *games], unsaved, sentence
-    )
+    facts: list[Fact] = [DocumentsRead(time.time(), subject.to_json()), *filings, *games]
+    return DocumentChanges(facts, unsaved, sentence, old_texts != {passage.text for passage in now})
 
 
 class _Move(NamedTuple):

@@ -48,6 +48,8 @@ class Update:
     changes: list[str] = field(default_factory=list)
     """For each thing that has changed, a sentence or two on what that puts out of date."""
     new_questions: int = 0
+    has_other_text: bool = False
+    """Whether any text of the documents was added, edited or removed."""
     documents: str = ""
     """How many documents there are, in a sentence."""
 
@@ -129,7 +131,7 @@ def _follow_documents(update: Update, session: Session, arena: Arena, wanted: Ar
     if any(Path(path).exists() for path in paths):
         documents = follow_documents(session, update.ledger, arena, texts, *read_subject(wanted.subject))
         update.add(documents.facts, documents.sentence)
-        update.passages = documents.passages
+        update.passages, update.has_other_text = documents.passages, documents.has_other_text
         if documents.sentence:
             update.add((), _about_typed(update.ledger, texts))
     elif paths:
@@ -167,6 +169,9 @@ def _follow_answerers(update: Update, session: Session, arena: Arena) -> None:
             if bank.answered(model, begun.number):
                 effect = " The answers of that version count again."
             update.add((), begun.why + effect)
+        elif update.has_other_text and answers and arena.spec(model).kind.custom:
+            advice = "If its index was rebuilt, set a new version in its table to have it asked again."
+            update.add((), f"{arena.label(model)} keeps its answers to the other questions. {advice}")
         if model in arena.answerers and model not in session.arena.answerers:
             update.add((), f"{arena.label(model)} is a new answerer.")
         elif model in arena.answerers and has_new_route(bank, arena, model) and answers:

@@ -13,6 +13,8 @@ _LONGEST_SHOWN = 800
 def described(found: QuestionSet) -> str:
     """Lists the columns that were used and those that were not, and shows one question as it will be sent."""
     shapes = found.columns
+    kinds = Counter(question.kind for question in found.questions if question.kind != "direct")
+    naming_kinds = {columns.kind for columns in shapes} if kinds else set()
     roles = {
         "Question": [name for columns in shapes for name in columns.question],
         "Options": [name for columns in shapes for name in (*columns.choices, *columns.distractors)],
@@ -20,14 +22,14 @@ def described(found: QuestionSet) -> str:
         "Rubric": [columns.rubric for columns in shapes if columns.rubric],
         "Dimension": [columns.dimension for columns in shapes if columns.dimension],
         "Id": [columns.id for columns in shapes if columns.id],
-        "Not sent": [name for columns in shapes for name in columns.others],
+        "Not sent": [name for columns in shapes for name in columns.others if name not in naming_kinds],
     }
     said = {role: quoted(dict.fromkeys(names)) for role, names in roles.items() if names}
     if found.gold_forms:
         said["Gold answer"] += f", which is {' or '.join(map(form_in_words, found.gold_forms))}"
     # A question with options has the most to go wrong. After that, accents show a wrong encoding.
     sample = max(found.questions, key=lambda question: (bool(question.options), not question.text.isascii()))
-    if kinds := Counter(question.kind for question in found.questions if question.kind != "direct"):
+    if kinds:
         said["Kinds"] = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
     note = f" ({found.note})" if found.note else ""
     lines = [

@@ -52,7 +52,9 @@ jobs:
           base_url = "$ENDPOINT"
           price = { input = 0, output = 0 }
           TOML
-          exec livingarena compare bank.db --baseline "$BASELINE" --candidate "$CANDIDATE" --config candidate.toml --json > result.json
+          # The arena file lets the baseline be called, so that its saved answers can be checked.
+          exec livingarena compare bank.db --baseline "$BASELINE" --candidate "$CANDIDATE" \
+            --config evals/arena.toml --config candidate.toml --json > result.json
       - name: Save the bank, whatever the verdict
         id: save
         if: always() && steps.fetch.outcome == 'success'

@@ -4,7 +4,7 @@ import time
 
 from livingarena.engine.calls.context import RunContext
 from livingarena.engine.config.arena import Arena
-from livingarena.engine.errors import ArenaError
+from livingarena.engine.errors import Action, ArenaError
 from livingarena.engine.play.opening import started
 from livingarena.engine.play.readiness import check_newcomer
 from livingarena.engine.rules.facts import ModelRetired
@@ -22,7 +22,11 @@ def without(arena: Arena, model: str, replacement: str) -> Arena:
         )
     judges, plays = model in arena.judges, model in arena.in_play.in_matches
     if not (plays or replacement):
-        raise ArenaError(f"{model} is a judge, and a panel must stay odd.", "Name its replacement.")
+        raise ArenaError(
+            f"{model} is a judge, and a panel needs an odd number of judges.",
+            "Name its replacement.",
+            Action("choose_replacement"),
+        )
     taken = arena.judges if judges else arena.in_matches
     if replacement in taken or replacement in arena.retired:
         raise ArenaError(f"{replacement} already has, or had, a place here.", "Name another replacement.")
