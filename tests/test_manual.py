@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -35,8 +36,15 @@ def in_app(arguments):
     elif "stump" in arguments:
         steps = [(rb"Your name", b"Dana\r"), (rb"Your question", b"\x11"), (rb"Stop and quit", b"\r")]
     with terminal(*arguments) as (process, written, press):
+
+        def shows(text):
+            # A watched game takes minutes to show unless it is caught up, as its guide says.
+            if arguments[:2] == ["match", "sim:ada"] and b" to show" in written:
+                press(b"w")
+            return re.search(text, written) or process.poll() is not None
+
         for shown, keys in steps:
-            wait_for(lambda shown=shown: re.search(shown, written) or process.poll() is not None)
+            wait_for(partial(shows, shown))
             press(keys)
         assert process.wait(60) == code
 
