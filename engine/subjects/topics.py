@@ -13,16 +13,12 @@ from random import Random
 
 _SUMS = (
     "the remainder when {big} is divided by {digit}",
-    "the greatest common divisor of {multiple} and {other_multiple}",
-    "the area of a triangle with base {tens} and height {digit}",
     "the perimeter of a rectangle that measures {teen} by {digit}",
     "the area of a square with a perimeter of {quadruple}",
     "the sum of the interior angles of a polygon with {teen} sides",
     "the number of handshakes if {teen} people all shake hands once",
     "the decimal value of the binary number {teen:b}",
     "the number of legs of {digit} cows and {teen} hens",
-    "the number of minutes in {digit} hours and {teen} minutes",
-    "the value of {big} // {digit} in Python",
     "the value of max({digit} ** 2, {tens}) in Python",
     "the value of len(range({digit}, {tens} + 10)) in Python",
     "the value of sum(range({digit}, {digit} + 4)) in Python",
@@ -31,12 +27,8 @@ _SUMS = (
 _FACTS = {
     "the number of neutrons in an atom of {}": "carbon-14, oxygen-18, sodium-23, chlorine-37, iron-56",
     "the value of the Roman numeral {}": "XLIV, XLIX, LXIV, XCIV, XCIX, CXL, CDX",
-    "the atomic number of {}": "neon, sulfur, calcium, iron, copper, silicon, argon",
-    "the planet that {} orbits": "Titan, Europa, Triton, Phobos, Enceladus, Ganymede",
     "the author of {}": "Middlemarch, Madame Bovary, Dead Souls, The Trial, Things Fall Apart, Dracula",
     "the composer of the opera {}": "Carmen, Tosca, Aida, Fidelio, Rusalka, Lohengrin",
-    "the Roman name of the Greek god {}": "Hermes, Ares, Hephaestus, Demeter, Artemis, Poseidon",
-    "the main river of {}": "Budapest, Warsaw, Lisbon, Florence, Prague, Baghdad",
     "the past participle of the verb {}": "swim, forbid, freeze, shake, arise, fling",
 }
 
@@ -46,15 +38,12 @@ def topic(seed: int) -> str:
     kind = rng.choice((*_SUMS, *_FACTS))
     if kind in _FACTS:
         return kind.format(rng.choice(_FACTS[kind].split(", ")))
-    digit, (one, other) = rng.randint(3, 9), rng.sample(range(2, 10), 2)
     return kind.format(
-        digit=digit,
+        digit=rng.randint(3, 9),
         teen=rng.randint(11, 19),
         tens=10 * rng.randint(2, 9),
         quadruple=4 * rng.randint(5, 12),
         big=rng.randint(30, 99),
-        multiple=digit * one,
-        other_multiple=digit * other,
     )
 
 
