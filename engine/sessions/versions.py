@@ -196,4 +196,6 @@ def shown(value: Any) -> str:
         return one_line(", ".join(map(str, value)))
     if value is None:
         return "unset"
+    if isinstance(value, str) and " " in value:
+        return f'"{one_line(value)}"'
     return str(value).lower() if isinstance(value, bool) else one_line(str(value))

@@ -184,7 +184,7 @@ def test_a_baseline_whose_weights_were_replaced_is_not_asked_again(bank):
         tuesday = results.compare("monday", "tuesday", {"tuesday": served})
     assert (monday.verdict, tuesday.verdict) == ("held", "regressed")
     assert results.spend().of("monday", "answer").calls == paid == tuesday.available < 1500
-    assert "already answered" in " ".join(tuesday.notes)
+    assert "only monday's saved answers are used" in " ".join(tuesday.notes)
 
 
 def test_a_thinly_sampled_stratum_does_not_hide_a_dimensions_drop():

@@ -190,6 +190,8 @@ async def test_the_app_shows_the_program_and_its_output(tmp_path):
     path = livingarena.run(SIMULATED | {"games": 1}, tmp_path / "s.db").path
     async with at_home(size=(120, 40)) as pilot:
         pilot.app.replay(path)
+        await sees(pilot, "No round stands out")
+        await pilot.press("]")
         await sees(pilot, "A draw Only hits decide a game")
         await pilot.press("left")
         await sees(pilot, "values = [")

@@ -121,5 +121,9 @@ def test_one_model_under_two_system_prompts_is_two_contestants(tmp_path, monkeyp
         assert [(row.name, row.rank_high) for row in table.players] == [("kind", 1), ("terse", 2)]
         assert any(seen.system == "Be kind." for seen in vendor.seen)
         Path("kind.txt").write_text("Be cruel.")
-        with pytest.raises(ArenaError, match="kind's system_prompt was"):
-            livingarena.run(arena, "s.db")
+        [change] = livingarena.estimate(arena, "s.db").changes
+        assert 'kind is a new version, since system_prompt was "Be kind." and is now "Be cruel."' in change
+        before = len(vendor.seen)
+        livingarena.run(arena, "s.db")
+        prompts = {seen.system for seen in vendor.seen[before:]}
+        assert "Be cruel." in prompts and prompts.isdisjoint({"Be kind.", "Be terse."})

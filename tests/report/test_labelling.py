@@ -54,7 +54,7 @@ def test_labelling_stops_at_the_budget_and_goes_on_without_paying_twice(vetoes):
         code, out, _ = label(vetoes, vendor, "--yes", "--budget", 1)
         assert (code, len(vendor.seen), saved(vetoes)) == (0, 22, (20, pytest.approx(0.22)))
         assert "Nothing is left" in label(vetoes, vendor, "--yes")[1]
-    assert "labelled by reader, the commonest mode is “ambiguity” (100.0%)" in out
+    assert "labelled by reader, the most common reason is “ambiguity” (100.0%)" in out
     assert [tag for tag, _ in read_blocks(vendor.seen[1].user)] == [
         "question",
         "gold",

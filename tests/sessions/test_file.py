@@ -126,7 +126,7 @@ def test_sessions_are_found_renamed_and_deleted_by_name(path):
 @pytest.mark.parametrize(
     ("key", "ruling", "told"),
     [
-        ((1, 1, 2), "correct", "veto stands"),
+        ((1, 1, 2), "correct", "its question was vetoed"),
         ((1, 1, 1), "undo", "no review"),
         ((7, 1, 1), "wrong", "not been"),
     ],

@@ -26,7 +26,10 @@ def example(tmp_path, monkeypatch):
 
 @pytest.fixture
 def played():
-    return livingarena.run(load_arena("arena.toml", games=2), sessions_dir() / "probe.db")
+    # With direct questions alone, whichever round a test opens has a quote.
+    arena = load_arena("arena.toml", games=2)
+    direct = arena.changed(subject=arena.subject.model_copy(update={"kinds": ("direct",)}))
+    return livingarena.run(direct, sessions_dir() / "probe.db")
 
 
 async def test_from_a_folder_to_a_probe_on_the_local_models():

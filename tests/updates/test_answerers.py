@@ -125,7 +125,7 @@ def test_answers_that_a_killed_run_left_do_not_pass_for_the_edited_bots(bot):
     [
         ({"version": "index-2"}, "version was unset and is now index-2"),
         ({"temperature": 0.3}, "temperature was unset and is now 0.3"),
-        ({"system_prompt": "Be brief."}, "system_prompt was unset and is now Be brief."),
+        ({"system_prompt": "Be brief."}, 'system_prompt was unset and is now "Be brief."'),
         ({"model": "skill-7"}, "model was skill-6 and is now skill-7"),
         ({"max_tokens": 500}, "max_tokens was 1000 and is now 500"),
     ],

@@ -116,7 +116,7 @@ def test_a_missing_folder_leaves_the_saved_passages_in_use(played):
     played.run()
     before = played.golds()
     shutil.rmtree("docs")
-    assert not played.run() and "not there" in played.told and played.golds() == before
+    assert not played.run() and "not found" in played.told and played.golds() == before
 
 
 @pytest.mark.parametrize("moment", [(QuestionAsked, 5), (VoteCast, 14), (RoundScored, 6)])
