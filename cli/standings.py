@@ -80,9 +80,9 @@ def spend(session: SessionName, as_json: AsJson = False) -> None:
 
 def show_standings(session: Session) -> None:
     from livingarena.cli.tradeoffs import show_tradeoffs
+    from livingarena.engine.analysis.insights import accuracy_by_dimension
     from livingarena.engine.analysis.tradeoffs import Tradeoffs
     from livingarena.engine.ratings.cells import PROBE_COLUMNS, rating_columns
-    from livingarena.engine.sessions.analyses import session_insights
 
     ledger, table, notes = _read(session)
     label = session.arena.label
@@ -94,7 +94,7 @@ def show_standings(session: Session) -> None:
     if ledger.answerers:
         rated = f"{counted(table.players[0].faced, 'question')} put to all"
         show_tradeoffs(Tradeoffs.of(table, label), ranked=True)
-        show_figure(session_insights(session, ledger).figure("dimension_accuracy"))
+        show_figure(accuracy_by_dimension(ledger, session.arena.seed, label))
     show(f"\n{rated}, ranked by {table.ranked_by.replace('elo', 'Elo')}. Spent: {session.cost()}.")
     for note in notes:
         show(note)

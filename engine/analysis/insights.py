@@ -17,12 +17,16 @@ from livingarena.engine.analysis.figures.documents import (
 from livingarena.engine.analysis.figures.judges import judge_figures, judge_findings
 from livingarena.engine.analysis.figures.kinds import KindAnalysis, Rewording
 from livingarena.engine.analysis.figures.pages import pages
-from livingarena.engine.analysis.figures.players import player_figures, player_findings
+from livingarena.engine.analysis.figures.players import (
+    dimension_accuracy_figure,
+    player_figures,
+    player_findings,
+)
 from livingarena.engine.analysis.judges import judges
 from livingarena.engine.analysis.labelled import labelled
 from livingarena.engine.analysis.labels import CITES_FAILURE, SELF_HARM_MODES
 from livingarena.engine.analysis.rates import player_rates, rates, spreads
-from livingarena.engine.analysis.records import Conflict, Finding, Insights, Label
+from livingarena.engine.analysis.records import Conflict, Figure, Finding, Insights, Label, SessionRates
 from livingarena.engine.ratings.notes import no_answer_notes, repeats_note
 from livingarena.engine.ratings.records import probe_records, records
 from livingarena.engine.rules.coverage import coverage
@@ -31,6 +35,34 @@ from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.panel import Ballot
 from livingarena.engine.rules.probe import ProbeResults
 from livingarena.engine.rules.repeats import find_repeats
+
+
+class _Rounds:
+    """A ledger's rounds as arrays, sorted into the sets that the analyses use."""
+
+    def __init__(self, ledger: Ledger, seed: int) -> None:
+        self.repeats = find_repeats(ledger.rival_games())
+        own_repeats = find_repeats(game for game in ledger.games.values() if game.self_play)
+        self.every = table = RoundArrays.of(ledger, seed, (*self.repeats.rounds, *own_repeats.rounds))
+        self.probe = ProbeResults.of(ledger) if ledger.answerers else None
+        own = (table.asker == table.answerer) & (self.probe is None)
+        self.rated = table.only(~own & (table.asker < len(table.players)))
+        self._self_play = table.only(own)
+        self._ledger = ledger
+
+    def rates(self) -> SessionRates:
+        answered = self.rated
+        if self.probe:
+            answered = answered.joined([self.every.faced_by(*named) for named in self.probe.results.items()])
+        players = player_rates(self.rated, answered, self._self_play)
+        answerers = sorted(self._ledger.answerers, key=lambda name: -(players[name].accuracy.value or 0))
+        pooled = rates(self.rated, answered, self._self_play)
+        return SessionRates(self._ledger.subject, tuple(answerers), pooled, players)
+
+
+def accuracy_by_dimension(ledger: Ledger, seed: int, label: Label) -> Figure:
+    """The figure "dimension_accuracy" of `insights`, without the time that the other analyses take."""
+    return dimension_accuracy_figure(_Rounds(ledger, seed).rates(), label)
 
 
 def insights(
@@ -49,26 +81,20 @@ def insights(
     Votes and labels of rounds that the ledger does not hold are ignored, so a replay can pass them all.
     `identity` gives the same value for all names of one model.
     """
-    repeats = find_repeats(ledger.rival_games())
-    own_repeats = find_repeats(game for game in ledger.games.values() if game.self_play)
-    table = RoundArrays.of(ledger, seed, (*repeats.rounds, *own_repeats.rounds))
-    probe = ProbeResults.of(ledger) if ledger.answerers else None
-    own = (table.asker == table.answerer) & (probe is None)
-    rated, self_play = table.only(~own & (table.asker < len(table.players))), table.only(own)
-    answered = rated.joined([table.faced_by(*named) for named in probe.results.items()]) if probe else rated
-    players = player_rates(rated, answered, self_play)
+    rounds = _Rounds(ledger, seed)
+    repeats, probe, rated, found = rounds.repeats, rounds.probe, rounds.rated, rounds.rates()
     labels = list(labels)
-    by_kind = KindAnalysis(table, probe, rewordings)
+    by_kind = KindAnalysis(rounds.every, probe, rewordings)
     data = Insights(
-        subject=ledger.subject,
-        answerers=tuple(sorted(ledger.answerers, key=lambda name: -(players[name].accuracy.value or 0))),
+        subject=found.subject,
+        answerers=found.answerers,
         askers=bool(ledger.games or not probe),
         rounds=int(np.count_nonzero(rated.outcome)),
         matches=len(rated.matches),
         repeated_rounds=len(repeats.rounds),
-        pooled=rates(rated, answered, self_play),
-        players=players,
-        spreads=spreads(players),
+        pooled=found.pooled,
+        players=found.players,
+        spreads=spreads(found.players),
         bonus_intent=labelled(rated, ledger, labels, "bonus_intent", [CITES_FAILURE]),
         self_harm_modes=labelled(rated, ledger, labels, "self_harm_mode", list(SELF_HARM_MODES)),
         judges=judges(rated, ledger, votes, identity),

@@ -256,22 +256,28 @@ class Conflict:
 
 
 @dataclass(frozen=True, slots=True)
-class Insights:
+class SessionRates:
+    """The rates of each player in a session, and of all players together."""
+
+    subject: Subject = field(metadata=_NOT_IN_JSON)
+    answerers: tuple[str, ...] = field(metadata=_NOT_IN_JSON)
+    """A probe's answerers, with the most accurate first. Empty for a tournament."""
+    pooled: Rates
+    players: Mapping[str, Rates]
+
+
+@dataclass(frozen=True, slots=True)
+class Insights(SessionRates):
     """All the analyses of a session: the numbers, and the findings and figures that are made from them.
 
     Games of self-play count only in the fields that are named for it.
     """
 
-    subject: Subject = field(metadata=_NOT_IN_JSON)
-    answerers: tuple[str, ...] = field(metadata=_NOT_IN_JSON)
-    """A probe's answerers, with the most accurate first. Empty for a tournament."""
     askers: bool = field(metadata=_NOT_IN_JSON)
     """Whether models asked questions. False if all the questions are the user's own."""
     rounds: int
     matches: int
     repeated_rounds: int
-    pooled: Rates
-    players: Mapping[str, Rates]
     spreads: Mapping[str, Spread]
     """The lowest and the highest player for each rate, by the name of the rate."""
     exploit_after_hit: Contrast

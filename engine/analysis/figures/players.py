@@ -12,6 +12,7 @@ from livingarena.engine.analysis.records import (
     Label,
     Rates,
     Row,
+    SessionRates,
 )
 from livingarena.engine.analysis.wording import cell, listed, percent, percent_of, too_little
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES
@@ -28,34 +29,8 @@ _RATES = {
 
 def player_figures(data: Insights, label: Label) -> Iterator[Figure]:
     """The figures about each player. A probe lacks those that need a model which both asks and answers."""
-    probe, names = bool(data.answerers), dict.fromkeys((*data.answerers, *data.players))
-
-    def rows(cells: Callable[[Rates], Iterable[Cell]]) -> tuple[Row, ...]:
-        every = [Row(label(name), tuple(cells(data.players[name])), name) for name in names]
-        every.append(Row("All" if probe else EVERYONE, tuple(cells(data.pooled))))
-        return tuple(row for row in every if any(value.estimate.n for value in row.cells))
-
-    def by_dimension(id: str, title: str, sentence: str, definition: str, cells: tuple[Row, ...]) -> Figure:
-        subject = data.subject
-        named = "; ".join(spec.heading for spec in subject.dimensions if spec.title != spec.name)
-        found = figure(
-            id=id,
-            title=title,
-            sentence=sentence,
-            definition=f"{definition} {named}." if named else definition,
-            kind="heat",
-            columns=subject.names,
-            rows=cells,
-            subject=subject,
-        )
-        asked = {
-            name
-            for name, there in data.pooled.dimensions.items()
-            if there.share_asked.count or there.accuracy.n
-        }
-        return found if len(subject.names) <= max(len(cells), 6 * bool(named)) else _transposed(found, asked)
-
-    figure = partial(Figure, section="Players", heading="Model" if probe else "Player")
+    probe, rows = bool(data.answerers), partial(_rows, data, label)
+    figure = partial(Figure, section="Players", heading=_heading(data))
     if not probe:
         yield figure(
             id="fingerprints",
@@ -92,14 +67,9 @@ def player_figures(data: Insights, label: Label) -> Iterator[Figure]:
     )
     if not probe:
         yield self_harm
-    yield by_dimension(
-        "dimension_accuracy",
-        "Accuracy by dimension",
-        _dimension_accuracy(data, label),
-        "A marked cell is a weak spot beyond chance.",
-        rows(lambda own: (cell(d.accuracy, marked=d.weak) for d in own.dimensions.values())),
-    )
-    shares = by_dimension(
+    yield dimension_accuracy_figure(data, label)
+    shares = _by_dimension(
+        data,
         "dimension_shares",
         "What each player asks",
         _dimension_shares(data),
@@ -149,6 +119,17 @@ def player_figures(data: Insights, label: Label) -> Iterator[Figure]:
     )
 
 
+def dimension_accuracy_figure(data: SessionRates, label: Label) -> Figure:
+    return _by_dimension(
+        data,
+        "dimension_accuracy",
+        "Accuracy by dimension",
+        _dimension_accuracy(data, label),
+        "A marked cell is a weak spot beyond chance.",
+        _rows(data, label, lambda own: (cell(d.accuracy, marked=d.weak) for d in own.dimensions.values())),
+    )
+
+
 def player_findings(data: Insights, label: Label) -> Iterator[Finding]:
     for rate, (_, figure) in _RATES.items():
         # A probe's standings compare accuracy, and do it better, on the same questions.
@@ -168,6 +149,42 @@ def player_findings(data: Insights, label: Label) -> Iterator[Finding]:
             overall = percent(rates.accuracy.value)
             text = f"{label(name)} is weak in {listed(weak, 6)}, against {overall} accuracy overall."
             yield Finding("dimension_accuracy", text, name)
+
+
+def _heading(data: SessionRates) -> str:
+    return "Model" if data.answerers else "Player"
+
+
+def _rows(data: SessionRates, label: Label, cells: Callable[[Rates], Iterable[Cell]]) -> tuple[Row, ...]:
+    """A row for each player that has any data in its cells, and a last row for all players together."""
+    names = dict.fromkeys((*data.answerers, *data.players))
+    every = [Row(label(name), tuple(cells(data.players[name])), name) for name in names]
+    every.append(Row("All" if data.answerers else EVERYONE, tuple(cells(data.pooled))))
+    return tuple(row for row in every if any(value.estimate.n for value in row.cells))
+
+
+def _by_dimension(
+    data: SessionRates, id: str, title: str, sentence: str, definition: str, rows: tuple[Row, ...]
+) -> Figure:
+    """A heat map of players against dimensions."""
+    subject = data.subject
+    named = "; ".join(spec.heading for spec in subject.dimensions if spec.title != spec.name)
+    found = Figure(
+        id=id,
+        section="Players",
+        heading=_heading(data),
+        title=title,
+        sentence=sentence,
+        definition=f"{definition} {named}." if named else definition,
+        kind="heat",
+        columns=subject.names,
+        rows=rows,
+        subject=subject,
+    )
+    asked = {
+        name for name, there in data.pooled.dimensions.items() if there.share_asked.count or there.accuracy.n
+    }
+    return found if len(subject.names) <= max(len(rows), 6 * bool(named)) else _transposed(found, asked)
 
 
 def _transposed(figure: Figure, asked: Container[str]) -> Figure:
@@ -208,7 +225,7 @@ def _no_answer(data: Insights) -> str:
     return f"{rate.count:,} of {counted(rate.n, noun)} got no answer: {listed(causes, 6)}."
 
 
-def _dimension_accuracy(data: Insights, label: Label) -> str:
+def _dimension_accuracy(data: SessionRates, label: Label) -> str:
     rates = {
         key: there.accuracy for key, there in data.pooled.dimensions.items() if there.accuracy.n >= ENOUGH
     }
