@@ -15,19 +15,25 @@ class ServedVersions:
         """The versions reported so far, by sample and then by model."""
         self._served: dict[tuple[str, str], str] = {}
         """The first model that each (server, version) pair replied for in this run."""
+        self._checked: set[tuple[str, str]] = set()
+        """The (model, version) pairs in which no mix-up was found."""
 
     def recall(self, model: str) -> None:
         """Loads the last saved version of a model whose answers count, but which this run does not call."""
         for version in self._session.versions().get(model, [])[-1:]:
             self._served[self._arena.spec(model).server, version] = model
+        self._checked.clear()
 
     def mix_up(self, call: CallEnded) -> str | None:
         """Returns an error message if the server has also reported this version for another model id."""
+        if not call.reported_model or (call.model, call.reported_model) in self._checked:
+            return None
         spec = self._arena.spec(call.model)
-        if not (call.reported_model and spec.networked):
+        if not spec.networked:
             return None
         first = self._served.setdefault((spec.server, call.reported_model), call.model)
-        if first == call.model or (other := self._arena.spec(first)).identity == spec.identity:
+        if (other := self._arena.spec(first)).identity == spec.identity:
+            self._checked.add((call.model, call.reported_model))
             return None
         return (
             f'One server answered for both {first} ("{other.model}") and {call.model} ("{spec.model}") with '

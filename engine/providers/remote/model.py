@@ -26,6 +26,7 @@ STAND_IN_KEY = "unused"
 
 # A server may send keep-alives for ever, so it must send some text within this many timeouts.
 _PATIENCE = 3
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
 class RemoteModel(Connected):
@@ -139,15 +140,15 @@ class RemoteModel(Connected):
 async def stream_events(
     client: Any, path: str, body: Json, take: Callable[[Json, ReplyBuilder], None], builder: ReplyBuilder
 ) -> None:
-    """Streams a call through an openai or anthropic client's raw `post`, which skips its slow
-    typed models.
+    """Streams a call through the raw `post` of an openai or anthropic client.
+
+    That skips the SDK's typed models, which are slow.
     """
     from httpx2 import Response
 
-    content = json.dumps(body, separators=(",", ":")).encode()
     # A whole address spares the SDK from joining and parsing one for each call.
     url = str(client.base_url).rstrip("/") + path
-    response = await client.post(url, content=content, cast_to=Response, stream=True)
+    response = await client.post(url, content=_ENCODER.encode(body).encode(), cast_to=Response, stream=True)
     events = Events(take, builder)
     async for chunk in response.stream:
         events.feed(chunk)

@@ -39,8 +39,10 @@ def token_reading(headers: Mapping[str, str]) -> TokenReading | None:
 
 def _minute(headers: Mapping[str, str], name: str) -> tuple[int, int] | None:
     """Returns the limit and the remainder in the headers of this name, if they are for a minute."""
+    if not (stated := headers.get(name.format("limit"))):
+        return None
     try:
-        limit, left = int(headers[name.format("limit")]), int(headers[name.format("remaining")])
+        limit, left = int(stated), int(headers[name.format("remaining")])
     except (KeyError, ValueError):
         return None
     # Groq's requests are for a day, which shows only in the time to their reset. Azure states the period.
