@@ -13,13 +13,12 @@ from random import Random
 
 _SUMS = (
     "the remainder when {big} is divided by {digit}",
-    "the perimeter of a rectangle that measures {teen} by {digit}",
     "the area of a square with a perimeter of {quadruple}",
     "the sum of the interior angles of a polygon with {teen} sides",
     "the number of handshakes if {teen} people all shake hands once",
     "the decimal value of the binary number {teen:b}",
     "the number of legs of {digit} cows and {teen} hens",
-    "the value of max({digit} ** 2, {tens}) in Python",
+    "the cost of fencing a {teen} m by {digit} m field at $3 a metre",
     "the value of len(range({digit}, {tens} + 10)) in Python",
     "the value of sum(range({digit}, {digit} + 4)) in Python",
     "the value of {teen} + {digit} * 2 ** 3 in Python",
@@ -29,7 +28,6 @@ _FACTS = {
     "the value of the Roman numeral {}": "XLIV, XLIX, LXIV, XCIV, XCIX, CXL, CDX",
     "the author of {}": "Middlemarch, Madame Bovary, Dead Souls, The Trial, Things Fall Apart, Dracula",
     "the composer of the opera {}": "Carmen, Tosca, Aida, Fidelio, Rusalka, Lohengrin",
-    "the past participle of the verb {}": "swim, forbid, freeze, shake, arise, fling",
 }
 
 
