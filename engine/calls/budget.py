@@ -16,15 +16,16 @@ from livingarena.engine.rules.spend import Spend, Tally
 from livingarena.engine.text import dollars
 
 
-def check_cap(cap: float | None, spent: Tally) -> None:
+def check_budget(budget_usd: float | None, spent: Tally) -> None:
     """Raises `ArenaError` if the session has already spent its whole budget.
 
     Users easily mistake the budget for a limit on one command. Such a budget would be saved, and would then
     block every later call.
     """
-    if cap is not None and spent.usd >= cap and spent.usd:
+    if budget_usd is not None and spent.usd >= budget_usd and spent.usd:
         raise ArenaError(
-            f"A budget covers the whole session, which has cost {spent}, so {dollars(cap)} leaves nothing.",
+            f"A budget covers the whole session, which has cost {spent}, "
+            f"so {dollars(budget_usd)} leaves nothing.",
             "Give a budget above what is already spent.",
         )
 
@@ -42,14 +43,17 @@ class _Waiting(NamedTuple):
 class Budget:
     """Reserves money for calls before they start, so that the session's spend never passes its limit."""
 
-    def __init__(self, cap: float | None, limit: float | None, spend: Spend, unpriced_usd: float) -> None:
+    def __init__(
+        self, budget_usd: float | None, limit: float | None, spend: Spend, unpriced_usd: float
+    ) -> None:
         """Sets up the limit on the session's spend.
 
-        `cap` is the user's budget, and `limit` is the automatic limit that applies if there is none.
+        `budget_usd` is the user's budget, and `limit` is the automatic limit that applies if there is none.
         `unpriced_usd` is the estimated cost of earlier calls that were made with no known price.
         """
-        self.cap = cap
-        self._limit = limit if cap is None else cap
+        self.usd = budget_usd
+        """The budget that the user set, or None."""
+        self._limit = limit if budget_usd is None else budget_usd
         self._unpriced_usd = unpriced_usd
         self._spend = spend
         self._reserved = 0.0
@@ -71,12 +75,12 @@ class Budget:
 
     def why_calls_wait(self) -> str:
         """Returns a sentence for the user on why calls are queued, which names the limit that applies."""
-        limit = "twice the top of its estimate, since no budget is set" if self.cap is None else "its budget"
+        limit = "twice the top of its estimate, since no budget is set" if self.usd is None else "its budget"
         return f"Fewer calls are being sent at once, to keep the run within {limit}."
 
     def too_little(self, need: str) -> Halt:
         """Builds the `Halt` that stops a run because the money left does not cover `need`."""
-        if self.cap is None:
+        if self.usd is None:
             return Halt(
                 "No budget is set, so this run stopped at twice the top of its estimate. "
                 f"The session has cost {self._spend.total}. Resume to go on with a new estimate, or set a "
@@ -84,7 +88,7 @@ class Budget:
                 "budget",
             )
         return Halt(
-            f"The budget of {dollars(self.cap)} has {dollars(max(self.left, 0))} left, "
+            f"The budget of {dollars(self.usd)} has {dollars(max(self.left, 0))} left, "
             f"too little for {need}. It covers the whole session, which has cost {self._spend.total}. "
             "Raise the budget to go on.",
             "budget",

@@ -59,7 +59,7 @@ class RunContext:
         self.resumed = self.spend.without_trial_calls().calls > 0
         """Whether an earlier run made calls, whose saved results this run may be able to reuse."""
         self.forecast = Forecast(arena, self.spend, session.prompts())
-        self.budget = Budget(arena.cap, limit, self.spend, self._unpriced_usd())
+        self.budget = Budget(arena.budget_usd, limit, self.spend, self._unpriced_usd())
         self.scrub = Scrubber(map(arena.spec, (*arena.names, *arena.models)), session.mentions)
         self.endpoints: dict[str, Endpoint] = {}
         self.flights: dict[Place, Flight] = {}
@@ -157,7 +157,7 @@ class RunContext:
 
     def _unpriced_usd(self) -> float:
         """Estimates, at today's prices, the cost of the calls that were made when no price was known."""
-        if self.arena.cap is None or not self.spend.total.unpriced:
+        if self.arena.budget_usd is None or not self.spend.total.unpriced:
             return 0.0
         counts = "input_tokens, output_tokens, cached_tokens"
         return sum(

@@ -125,7 +125,7 @@ class _Job:
             if isinstance(step, Look):
                 self._save(self.record, Design(looks=(step,)))
                 continue
-            if evidence.looks and run.budget.cap is not None:
+            if evidence.looks and run.budget.usd is not None:
                 # Answers short of the next look could not change the verdict.
                 usd = run.forecast.usd(answer_calls(run.arena, Counter(need.model for need in step)))
                 if (usd or 0.0) > run.budget.left:

@@ -219,8 +219,8 @@ def comparison_plan(
     so_far = saved.gather(ledger, record)
     forecast = Forecast(arena, spend, session.prompts())
     evidence = replace(so_far, design=record.design + saved.extension(session, arena, ledger, record))
-    cap = lower(arena.cap, ceiling)
-    left = math.inf if cap is None else cap - spend.total.usd
+    budget_usd = lower(arena.budget_usd, ceiling)
+    left = math.inf if budget_usd is None else budget_usd - spend.total.usd
     writing, writing_calls = _writing(arena, ledger, forecast, evidence)
     has_file = any(arena.spec(name).recorded for name in terms.models)
     if (limited := bool(saved.only_questions(arena, ledger, record))) or has_file:

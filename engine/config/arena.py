@@ -287,7 +287,7 @@ class Arena(Settings):
         )
 
     @property
-    def cap(self) -> float | None:
+    def budget_usd(self) -> float | None:
         """The budget in dollars, or None if it is unset or infinite."""
         return None if self.budget == math.inf else self.budget
 

@@ -192,7 +192,7 @@ def informed_forecast(arena: Arena, past: Experience | None, session: Session | 
     return Forecast(arena, known, prompts)
 
 
-def allowance(arena: Arena, workload: Workload, session: Session) -> float | None:
+def automatic_limit(arena: Arena, workload: Workload, session: Session) -> float | None:
     """Returns the automatic limit, in dollars, on what a run with no budget may spend on this work.
 
     It is None if a budget is set, or if no call has a known cost.

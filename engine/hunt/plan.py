@@ -78,9 +78,9 @@ def hunt_plan(session: Session, arena: Arena, ceiling: float | None, model: str,
         )
         if session.subject.documents and arena.is_probe:
             sentences += _untried_kinds(arena)
-        if (cap := lower(arena.cap, ceiling)) is not None:
+        if (budget_usd := lower(arena.budget_usd, ceiling)) is not None:
             sentences.append(
-                f"The budget has {dollars(cap - spend.total.usd)} left, and the hunt stops there."
+                f"The budget has {dollars(budget_usd - spend.total.usd)} left, and the hunt stops there."
             )
     return HuntPlan(
         path=session.path,

@@ -5,7 +5,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from livingarena.engine.calls.budget import check_cap
+from livingarena.engine.calls.budget import check_budget
 from livingarena.engine.config.arena import Arena, named_spec, tidy_name
 from livingarena.engine.config.files import load_models
 from livingarena.engine.config.models import ModelSpec
@@ -62,7 +62,7 @@ def with_models(
             )
     if budget is not None:
         arena, ceiling = arena.changed(budget=budget), None
-    check_cap(lower(arena.cap, ceiling), session.spend().total)
+    check_budget(lower(arena.budget_usd, ceiling), session.spend().total)
     if ceiling is not None:
         check_prices(arena.changed(budget=ceiling), (*full, *arena.judges))
     return arena, full, ceiling
@@ -106,7 +106,7 @@ def load_config(config: ModelSource) -> Arena:
         # A bot may be defined by its name alone, as in "python:support.bot:answer".
         models |= {name: arena.spec(name) for name in arena.answerers if arena.spec(name).kind.custom}
         models |= arena.models
-    budget = reduce(lower, (arena.cap for arena in arenas))
+    budget = reduce(lower, (arena.budget_usd for arena in arenas))
     return arenas[0].model_copy(update={"models": models, "budget": budget})
 
 
@@ -122,7 +122,7 @@ def with_config(saved: Arena, names: Sequence[str], config: ModelSource) -> tupl
     for name in (*(full_name(saved, name) for name in names), *map(tidy_name, names)):
         if name in given.models and not (name in saved.models and saved.models[name].from_session):
             models[name] = given.models[name]
-    return saved.changed(models=models), given.cap
+    return saved.changed(models=models), given.budget_usd
 
 
 def _completed(saved: ModelSpec, given: ModelSpec | None) -> ModelSpec:

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from livingarena.engine import VERSION
-from livingarena.engine.calls.budget import check_cap
+from livingarena.engine.calls.budget import check_budget
 from livingarena.engine.config.addresses import same_but_for_keys
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.config.saved import remember_destinations, without_paths
 from livingarena.engine.config.subject import read_subject
-from livingarena.engine.costs.estimate import allowance, estimate
+from livingarena.engine.costs.estimate import automatic_limit, estimate
 from livingarena.engine.costs.seating import seated
 from livingarena.engine.costs.workload import Workload, busy_models, tournament_calls
 from livingarena.engine.errors import file_error
@@ -44,7 +44,7 @@ class Opened(NamedTuple):
     runs_programs: bool
     limit: float | None
     """The session's spend at which the run stops."""
-    allowance: float | None
+    automatic_limit: float | None
     """The dollars that the run may spend, if that limit comes from its estimate and not from a budget."""
     outlook: tuple[str, ...]
     """What has changed since the session's last run, what that puts out of date, and what it will cost."""
@@ -77,7 +77,9 @@ def open_for_run(path: Path, wanted: Arena, workload: Workload | None, ceiling: 
         undo.pop_all()
     remember_destinations(opened.arena)
     if ceiling is not None and (opened.limit is None or ceiling < opened.limit):
-        return opened._replace(arena=opened.arena.changed(budget=ceiling), limit=ceiling, allowance=None)
+        return opened._replace(
+            arena=opened.arena.changed(budget=ceiling), limit=ceiling, automatic_limit=None
+        )
     return opened
 
 
@@ -126,12 +128,12 @@ def _go_on(
     for ending in lost:
         spend.apply(ending)
     check_models(arena, models)
-    check_cap(None if just_begun or workload == {} else arena.cap, spend.total)
+    check_budget(None if just_begun or workload == {} else arena.budget_usd, spend.total)
     check_prices(arena, (name for (name, _), tally in spend.tallies.items() if tally.unpriced))
     settled = plays and arena.pairing == "adaptive" and arena == session.arena and session.last_stop() is None
     start = [] if just_begun else [*lost, started(arena, plays), *_moves(session, arena)]
     writer.write(*start, *update.facts, passages=update.passages)
-    allowed = allowance(arena, calls, session)
+    allowed = automatic_limit(arena, calls, session)
     has_work = any(calls.values()) and not settled
     return Opened(
         writer,
@@ -141,8 +143,8 @@ def _go_on(
         models=models,
         has_work=has_work,
         runs_programs=has_work and _runs_programs(arena, calls),
-        limit=arena.cap if allowed is None else spend.total.usd + allowed,
-        allowance=allowed,
+        limit=arena.budget_usd if allowed is None else spend.total.usd + allowed,
+        automatic_limit=allowed,
         outlook=estimate(arena, None, session, update).outlook if plays and update.changes else (),
     )
 

@@ -49,6 +49,6 @@ class Plan(Generic[_T]):
         return Run(self.path, self.job, self.arena, self.workload, self.ceiling, self.dispensable)
 
 
-def lower(cap: float | None, other: float | None) -> float | None:
+def lower(one: float | None, other: float | None) -> float | None:
     """Returns the lower of two limits, where None means no limit."""
-    return min((limit for limit in (cap, other) if limit is not None), default=None)
+    return min((limit for limit in (one, other) if limit is not None), default=None)

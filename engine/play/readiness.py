@@ -55,7 +55,7 @@ def check_models(arena: Arena, names: Sequence[str]) -> None:
 
 def check_prices(arena: Arena, names: Iterable[str]) -> None:
     """Raises `ArenaError` if the arena has a budget and one of these models has no known price."""
-    for name in names if arena.cap is not None else ():
+    for name in names if arena.budget_usd is not None else ():
         if price_of(arena.spec(name)) is None:
             raise unknown_price(name)
 

@@ -96,10 +96,10 @@ class Run(Generic[_T]):
     @property
     def limit_notice(self) -> str:
         """The notice that tells the user where a run with no budget will stop. Empty if there is a budget."""
-        if (allowance := self._opened.allowance) is None:
+        if (limit := self._opened.automatic_limit) is None:
             return ""
         return (
-            f"No budget is set, so this run stops after {dollars(allowance)}, twice the top of its "
+            f"No budget is set, so this run stops after {dollars(limit)}, twice the top of its "
             "estimate, and can then be resumed. A budget of inf lifts that."
         )
 

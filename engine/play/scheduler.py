@@ -123,7 +123,7 @@ class Scheduler:
 
     async def _afford(self, game: Game) -> bool:
         """Whether the budget can buy a game. This waits while the work in progress may yet leave enough."""
-        if self.run.budget.cap is None:
+        if self.run.budget.usd is None:
             return True
         while self.tasks and not self.stop:
             games = [*self._games.values(), game]
@@ -164,7 +164,7 @@ class Scheduler:
         return game if game < self._middle_game else self._middle_game + round
 
     def _fund(self) -> None:
-        if self.run.budget.cap is not None:
+        if self.run.budget.usd is not None:
             self._funding = Funding(self.run)
             games = list(self._games.values())
             count = self._funding.covers(games)

@@ -110,7 +110,7 @@ def test_several_configs_give_all_their_models_and_the_lowest_budget(tmp_path):
     save_arena(parse_arena(settings(GATEWAY, budget=2, rounds=3)), first)
     second.write_text('budget = 5\n[models.c]\nprovider = "sim"\nmodel = "c"\n')
     given = load_config([first, second, {"a": GATEWAY | {"model": "later"}}])
-    assert (given.cap, given.spec("a").model, given.spec("c").model) == (2, "later", "c")
+    assert (given.budget_usd, given.spec("a").model, given.spec("c").model) == (2, "later", "c")
     assert {"a", "c"} <= Roster.load(first, second).models.keys()
     assert match_arena("sim:b", "c", first, second).rounds == 3
 

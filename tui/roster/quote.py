@@ -34,9 +34,9 @@ class Quote(NamedTuple):
 
     def figures(self, budget: bool = True) -> Content:
         """Returns the estimate as a small table. `budget` says whether it includes the spending limit."""
-        found, cap = self.estimate, self.arena.cap
+        found, budget_usd = self.estimate, self.arena.budget_usd
         paid = found.usd_high != 0
-        limit = f"at most {dollars(cap)} for the session" if cap is not None else "none"
+        limit = f"at most {dollars(budget_usd)} for the session" if budget_usd is not None else "none"
         if self.arena.budget is None and found.usd_high:
             limit = f"no budget is set, so it stops at {dollars(OVERRUN * found.usd_high)}"
         rows = {

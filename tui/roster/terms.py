@@ -11,7 +11,7 @@ from livingarena.tui.widgets.fields import Field
 TERMS = {
     "games": ("Games a pair", "Each game is two matches, with the sides swapped. The paper plays 4."),
     "rounds": ("Rounds a match", "A round is one question. The paper plays 10."),
-    "budget": ("Budget", "A cap on the whole session, in US dollars. The run stops before it is passed."),
+    "budget": ("Budget", "A limit on the whole session, in US dollars. The run stops before it is passed."),
     "self_play": ("Self-play", "Each model also plays itself, unrated, to show if it knows its own answers."),
     "pace": ("Pace", "Thrifty skips votes that cannot change a score. Fast answers before the veto."),
     "pairing": ("Pairing", "Adaptive plays only what settles the order, and stops once it is settled."),

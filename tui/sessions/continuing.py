@@ -8,7 +8,7 @@ from pathlib import Path
 
 from textual.content import Content
 
-from livingarena.engine.calls.budget import check_cap
+from livingarena.engine.calls.budget import check_budget
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.operations.jobs import plan_addition, plan_resume, plan_retirement
@@ -76,7 +76,7 @@ def budget_dialog(title: str, ok: str, arena: Arena, spent: Tally, before: Conte
         budget = typed_budget(text)
         if budget is None and arena.budget is not None:
             raise ArenaError("This session has a budget.", "Keep it, type another, or type inf for no limit.")
-        check_cap(budget, spent)
+        check_budget(budget, spent)
 
     text = before + safe.content(f"Spent so far: {spent}. The budget for the whole session, in dollars:")
     now = "" if arena.budget is None else f"{arena.budget:.10g}"

@@ -185,7 +185,7 @@ class Adaptive:
         A loan puts a question from one match to a further player.
         """
         run = self._run
-        if run.budget.cap is None:
+        if run.budget.usd is None:
             return loans
         usd = {
             name: run.forecast.usd(answer_calls(run.arena, {name: 1})) or 0.0 for name in run.arena.players

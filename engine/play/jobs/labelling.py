@@ -55,8 +55,10 @@ def label_plan(
         if per_call.usd is not None:
             cost = f"for about {dollars(per_call.usd * len(waiting))}, going by {basis}"
         sentence = f"{arena.label(model)} would label {what}, {cost}."
-        if (cap := lower(arena.cap, ceiling)) is not None:
-            sentence += f" The budget has {dollars(cap - spend.total.usd)} left, and labelling stops there."
+        if (budget_usd := lower(arena.budget_usd, ceiling)) is not None:
+            sentence += (
+                f" The budget has {dollars(budget_usd - spend.total.usd)} left, and labelling stops there."
+            )
     return LabelPlan(
         path=session.path,
         arena=arena,

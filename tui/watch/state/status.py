@@ -54,7 +54,7 @@ class WatchStatus:
         return self._spend.get(scene, stamp, lambda: partial(_spend, session_feed.path, upto), scene.seeks)
 
     def money(self, spend: Spend | None) -> str:
-        budget = self.session_feed.arena.cap
+        budget = self.session_feed.arena.budget_usd
         return f"{spend.total}{'' if budget is None else f' of {dollars(budget)}'}" if spend else ""
 
     def position(self, head: Playhead, scene: Scene) -> TimelineState:
