@@ -12,7 +12,6 @@ from livingarena.engine.rules.facts import AnswerGraded, RoundScored
 from livingarena.engine.rules.types import Scope, Stop
 from livingarena.engine.sessions.library import find_session
 from livingarena.engine.sessions.reader import Session
-from livingarena.engine.sessions.reviews import round_name
 from livingarena.engine.text import counted, last_line, one_line
 
 if TYPE_CHECKING:
@@ -141,7 +140,7 @@ def _show(result: "Comparison", label: Callable[[str], str]) -> None:
         show(f"\n{about_losses(result)} With --json, and in the report, all are listed with both replies.")
         show_table(
             (
-                "Round",
+                "Id",
                 "",
                 "Question",
                 "Gold",
@@ -151,7 +150,7 @@ def _show(result: "Comparison", label: Callable[[str], str]) -> None:
             ),
             (
                 (
-                    round_name(loss.key),
+                    loss.id,
                     loss.dimension or "",
                     one_line(loss.question, 44),
                     one_line(loss.gold, 18),

@@ -16,7 +16,6 @@ from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.library import open_session
 from livingarena.engine.sessions.questions import excerpt
 from livingarena.engine.sessions.reader import Session
-from livingarena.engine.sessions.reviews import round_name
 from livingarena.engine.text import one_line
 
 if TYPE_CHECKING:
@@ -133,8 +132,8 @@ def _show_page(
     session: Session, ledger: "Ledger", page: "ModelPage", named: "Sequence[NamedWeakness]"
 ) -> None:
     def row(key: RoundKey) -> tuple[str, ...]:
-        dimension, question, outcome = excerpt(session, ledger, key, page.player)
-        return round_name(key), dimension, one_line(question, 50), one_line(outcome, 120)
+        name, dimension, question, outcome = excerpt(session, ledger, key, page.player)
+        return name, dimension, one_line(question, 50), one_line(outcome, 120)
 
     _heading(session.arena.label(page.player), first=True)
     _paragraph(page.sentence)
@@ -150,4 +149,4 @@ def _show_page(
     for title, last, keys in lists:
         if keys:
             _heading(title)
-            show_table(("Round", "Dimension", "Question", last), map(row, keys), left=range(4))
+            show_table(("Id", "Dimension", "Question", last), map(row, keys), left=range(4))

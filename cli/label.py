@@ -52,8 +52,10 @@ def label(
         stopped = bool(run.stopped or left)
     with open_session(plan.path) as opened:
         found = session_insights(opened)
-    for kind in kinds:
-        show(found.figure(_FIGURES[kind]).sentence)
+    # A subject may lack one of the figures, as the code game has no judges' reasons to label.
+    sentences = {figure.id: figure.sentence for figure in found.figures}
+    for sentence in filter(None, (sentences.get(_FIGURES[kind]) for kind in kinds)):
+        show(sentence)
     if stopped:
         raise typer.Exit(STOPPED_EARLY)
     return None

@@ -27,6 +27,7 @@ from livingarena.engine.sessions.library import find_session
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import (
     find_place,
+    place_name,
     question_name,
     review_queue,
     reviews_in_force,
@@ -105,7 +106,7 @@ def _show_queue(session: Session, ledger: Ledger) -> None:
         if turn and turn.no_answer:
             graded = (graded[0], "no answer", turn.played)
         question = one_line(attempt.question.question if attempt.question else "", 50)
-        return round_name(key), *graded, review.ruling if review else "", question
+        return place_name(ledger, key), *graded, review.ruling if review else "", question
 
     def doubt(doubted: DoubtedGold) -> tuple[str, ...]:
         asked = session.attempt(doubted.question.id, 0).question
@@ -121,17 +122,21 @@ def _show_queue(session: Session, ledger: Ledger) -> None:
     if not (queue or doubts):
         tell("No grade was split, and no round has been reviewed.")
     if queue:
-        show_table(("Round", "Answerer", "Grades", "Played", "Review", "Question"), queue, left=range(6))
+        show_table(("Id", "Answerer", "Grades", "Result", "Review", "Question"), queue, left=range(6))
     if queue and doubts:
         show()
     if doubts:
         show("All answerers agree against your gold answer. Correct the row, or strike the question.")
-        show_table(("Round", "Source", "Question", "Gold", "They say"), map(doubt, doubts), left=range(5))
+        show_table(("Id", "Source", "Question", "Gold", "They say"), map(doubt, doubts), left=range(5))
 
 
 def _whose(session: Session, ledger: Ledger, turn: Turn) -> str:
-    comparison = 0 if isinstance(turn, Round) else comparison_of(ledger, turn)
-    return session.arena.label(turn.answerer) + (f", comparison {comparison}" if comparison else "")
+    """The name of a turn's answerer, with what sets its answer apart from the one that counts now."""
+    name, result = session.arena.label(turn.answerer), result_of(ledger, turn)
+    if comparison := 0 if isinstance(turn, Round) else comparison_of(ledger, turn):
+        return f"{name}, comparison {comparison}"
+    is_outdated = result and result.graded.sample != ledger.bank.standing_sample(turn.answerer)
+    return f"{name}, an earlier version" if is_outdated else name
 
 
 def _show_entry(session: Session, ledger: Ledger, entry: Entry) -> None:
@@ -147,7 +152,7 @@ def _show_entry(session: Session, ledger: Ledger, entry: Entry) -> None:
         origin = f"{label(scored.asker)} asks {label(scored.answerer)}"
     else:
         origin = f"from {asked and asked.source}" + (", struck on review" if review_of(ledger, entry) else "")
-    show(f"Round {round_name(entry.key)}: {origin}")
+    show(f"{'Round' if scored else 'Question'} {place_name(ledger, entry.key)}: {origin}")
     if (question := ledger.question(entry.key)) and question.status in _NOT_COUNTING:
         show(_NOT_COUNTING[question.status])
     if asked:

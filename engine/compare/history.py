@@ -28,6 +28,7 @@ from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.types import Grade, QuestionId
 from livingarena.engine.sessions.analyses import shortcut_note
 from livingarena.engine.sessions.reader import Session
+from livingarena.engine.sessions.reviews import question_name
 from livingarena.engine.text import counted
 
 _GAPS = ("no_answer", "undecided")
@@ -298,7 +299,7 @@ def comparison(session: Session, arena: Arena, ledger: Ledger, record: SavedComp
     """Works out a comparison's result from the session. `ledger` must include comparisons."""
     baseline, _ = paired_results(ledger.bank.as_of(record.ended), record)
 
-    def texts(item: Item) -> tuple[str, str, str, str, str]:
+    def texts(item: Item) -> tuple[str, str, str, str, str, str]:
         attempt = session.attempt(item.id, record.candidate_sample, record.last_seq)
         samples = {
             record.terms.baseline: baseline[item.id].graded.sample,
@@ -308,7 +309,8 @@ def comparison(session: Session, arena: Arena, ledger: Ledger, record: SavedComp
         asked = attempt.question
         assert asked
         old, new = (given.text if (given := attempt.answers.get(side)) else "" for side in samples.items())
-        return asked.question, asked.gold, old, new, asked.source
+        name = question_name(ledger.bank.questions[item.id])
+        return name, asked.question, asked.gold, old, new, asked.source
 
     changed = (
         f"{arena.label(name)} replied as more than one version: {', '.join(versions)}."

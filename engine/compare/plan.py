@@ -51,6 +51,8 @@ _EXTRA = 1.2
 _LEAST_GROWTH = 1.5
 _LOWEST_YIELD = 0.3
 _FAIR_CHANCE = 0.85
+_QUESTIONS_A_PASSAGE = 5
+"""The most questions that are asked for on one passage, since further ones are mostly repeats."""
 
 
 class Writing(NamedTuple):
@@ -95,7 +97,7 @@ class ComparisonPlan(Plan[None]):
     """The comparison as it stood when the plan was made."""
     outlook: Outlook
     writing: Writing | None
-    """How more questions could be written, or None if no other model can write them."""
+    """How more questions could be written, or None if no other model can, or the documents have run out."""
     write_more: bool
     everything: bool
     flags: tuple[str, ...]
@@ -146,9 +148,17 @@ class ComparisonPlan(Plan[None]):
         if self.limited:
             return "For more questions, have a checkpoint answer all of them before it becomes the baseline."
         if not (writing := self.writing):
+            if self.arena.subject_kind == "documents" and self.arena.in_play.askers:
+                return "The documents have few questions left to give. For more, add documents or your own."
             if self.arena.questions:
                 return "For more questions, add rows to your file, and run the arena with this session again."
             return "For more questions, add a third model to the session, which can then write them."
+        if self.arena.is_probe:
+            who = "askers" if writing.writers[0] in self.arena.askers else "judges"
+            return (
+                f"The {who} can write about {counted(writing.questions, 'more question')} for comparisons, "
+                f"for {_cost(writing.calls, writing.usd)}."
+            )
         who = "other players" if writing.writers[0] in self.arena.in_matches else "judges"
         return (
             f"The {who} can write about {counted(writing.questions, 'more question')} in unrated "
@@ -393,6 +403,10 @@ def _writing(
         return None, {}
     have = len(evidence.design.items)
     wanted = max(_EXTRA * _prospect(evidence).enough_questions(), _LEAST_GROWTH * have) - have
+    if ledger.subject.documents:
+        wanted = min(wanted, _QUESTIONS_A_PASSAGE * len(ledger.subject.passage_numbers) - have)
+        if wanted <= 0:
+            return None, {}
     outcomes = [scored.outcome for scored in ledger.rounds if scored.asker in writers]
     share = max(_LOWEST_YIELD, (len(outcomes) - outcomes.count("self_harm") + 3) / (len(outcomes) + 4))
     unfinished = unfinished_self_play(ledger, writers)

@@ -156,6 +156,8 @@ class Loss:
     dimension: Dimension | None
     no_answer: bool
     """Whether the candidate gave no reply that could be graded."""
+    id: str
+    """The id in the user's file, or else the name of the question's round."""
     question: str
     gold: str
     baseline_reply: str

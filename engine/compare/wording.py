@@ -18,8 +18,8 @@ from livingarena.engine.rules.types import Dimension, Scope
 from livingarena.engine.subjects.subject import Subject
 from livingarena.engine.text import counted
 
-Texts = Callable[[Item], tuple[str, str, str, str, str]]
-"""Returns a question's text, its gold answer, the baseline's reply, the candidate's reply and its source."""
+Texts = Callable[[Item], tuple[str, str, str, str, str, str]]
+"""Returns a question's id, text and gold answer, the baseline's and the candidate's reply, and its source."""
 _REMEDY = "Check its token limit, its context and the judges, then compare again."
 _NAMED_TOPICS = 3
 

@@ -14,7 +14,6 @@ from livingarena.engine.compare.results import Comparison, Loss
 from livingarena.engine.compare.wording import about_losses
 from livingarena.engine.report.content import Report
 from livingarena.engine.report.markdown_text import bullets, folded, joined, paragraph, table, text
-from livingarena.engine.sessions.reviews import place_name
 from livingarena.engine.stats.rounding import FEW
 from livingarena.engine.text import counted, day, one_line
 
@@ -94,7 +93,7 @@ def _losses(report: Report, result: Comparison) -> list[str | Listing]:
         return subject[loss.dimension].title if loss.dimension and loss.dimension in subject.names else ""
 
     def row(loss: Loss) -> tuple[str, ...]:
-        name = place_name(report.ledger, loss.key)
+        name = loss.id
         how = loss.how + ("" if loss.confirmed or not is_mixed else ", not asked again")
         return one_line(name, 40), one_line(topic(loss), 40), how, one_line(loss.question, _QUESTION_LENGTH)
 

@@ -8,6 +8,7 @@ from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.listing import entry_at, results_at, review_of
 from livingarena.engine.rules.types import QuestionId, RoundKey
 from livingarena.engine.sessions.reader import Session
+from livingarena.engine.sessions.reviews import place_name
 from livingarena.engine.subjects.question_kinds import QuestionKind
 from livingarena.engine.text import one_line
 
@@ -68,6 +69,10 @@ def filing(question: Question, text: QuestionText) -> QuestionFiled:
 
 
 class Excerpt(NamedTuple):
+    """A few words on a question, for a list."""
+
+    id: str
+    """The id in the user's file, or else the name of the question's round."""
     dimension: str
     question: str
     outcome: str
@@ -93,4 +98,4 @@ def excerpt(session: Session, ledger: Ledger, key: RoundKey, player: str) -> Exc
                 given = attempt.answers[player, result.graded.sample]
                 outcome = f"No answer: {session.why_no_answer(given)}. {outcome}"
     question = asked.question if asked else "(no question)"
-    return Excerpt(entry.dimension or "", one_line(question), one_line(outcome, 400))
+    return Excerpt(place_name(ledger, key), entry.dimension or "", one_line(question), one_line(outcome, 400))

@@ -14,6 +14,12 @@ def with_rubric(gold: str, points: Sequence[str]) -> str:
     return "\n\n".join(filter(None, (gold, rubric)))
 
 
+def split_rubric(gold: str) -> tuple[str, list[str]]:
+    """The gold answer and the points that `with_rubric` joined."""
+    answer, _, rubric = gold.partition(_RUBRIC)
+    return answer.strip(), rubric.split("\n- ")[1:]
+
+
 def has_rubric(gold: str) -> bool:
     return f"{_RUBRIC}\n- " in gold
 

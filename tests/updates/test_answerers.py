@@ -258,3 +258,13 @@ def test_a_tournaments_player_may_change_its_route_and_nothing_else(lab):
     lab.settings["models"]["ant"]["version"] = "2"
     with pytest.raises(ArenaError, match="ant's version was unset and is now 2"):
         lab.run()
+
+
+def test_review_tells_an_earlier_versions_answer_from_the_one_that_counts(lab, command):
+    lab.probe()
+    write_policy("rules.md", range(12))
+    lab.run()
+    lab.seat(bot=lab.table("skill-7"))
+    lab.run()
+    headings = [line for line in command("review", "session.db", "1.1.1").out.splitlines() if "──" in line]
+    assert headings == ["── bot, an earlier version", "── bot"]

@@ -58,8 +58,10 @@ def draw_evidence(sheet: Sheet, result: Comparison, label: Label) -> None:
     for at, loss in enumerate(result.lost[:_MAX_LOSSES]):
         ending = clip_middle(last_line(loss.candidate_reply), _REPLY_WIDTH)
         said = "refused, or cut off" if loss.no_answer else f"{ending} · {loss.how}"
-        text = Excerpt(loss.dimension or "", loss.question, f"Gold: {loss.gold[:60]} · The candidate: {said}")
-        list_round(sheet, loss.key, text, f"loss:{at}")
+        text = Excerpt(
+            loss.id, loss.dimension or "", loss.question, f"Gold: {loss.gold[:60]} · The candidate: {said}"
+        )
+        list_round(sheet, text, f"loss:{at}")
     if len(result.lost) > _MAX_LOSSES:
         sheet.write("The report lists the rest.", "$muted")
 

@@ -9,7 +9,6 @@ from textual.content import Content
 from livingarena.engine.analysis.wording import cell
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.questions import Excerpt
-from livingarena.engine.sessions.reviews import round_name
 from livingarena.tui.insights.scale import Scale, whole_percent
 from livingarena.tui.insights.sheet import Link, RoundsLink, Sheet
 from livingarena.tui.widgets import safe
@@ -72,15 +71,16 @@ def _listed(
         sheet.heading(f"{title} ({len(keys):,})")
     for at, key in enumerate(keys[:SHOWN]):
         from_here = RoundsLink(whose + title.lower(), partial(list, (*keys[at:], *keys[:at])))
-        list_round(sheet, key, texts.get(key, Excerpt("", "…", "")), from_here)
+        list_round(sheet, texts.get(key, Excerpt("", "", "…", "")), from_here)
     if len(keys) > SHOWN:
         sheet.add((f"  See all {len(keys):,}…", "bold $primary"))
         sheet.mark(RoundsLink(whose + title.lower(), partial(list, keys)))
 
 
-def list_round(sheet: Sheet, key: RoundKey, text: Excerpt, target: Link) -> None:
+def list_round(sheet: Sheet, text: Excerpt, target: Link) -> None:
     dimension = safe.fit(safe.line(text.dimension), 2 if len(text.dimension) <= 2 else sheet.width // 7)
-    lead = (f" {round_name(key):>8} " + dimension + "  ").stylize("$muted")
+    name = safe.fit(safe.line(f"{text.id:>8}"), min(max(8, len(text.id)), sheet.width // 5))
+    lead = (" " + name + " " + dimension + "  ").stylize("$muted")
     room = sheet.width - lead.cell_length - 1
     sheet.add(lead, safe.fit(safe.line(text.question), room))
     sheet.add(" " * lead.cell_length, safe.fit(safe.line(text.outcome, "$muted"), room))

@@ -12,7 +12,7 @@ from livingarena.engine.compare.results import Comparison, Loss
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.file import is_live
-from livingarena.engine.sessions.reviews import round_name, save_review
+from livingarena.engine.sessions.reviews import save_review
 from livingarena.tui.insights.picture import Picture
 from livingarena.tui.insights.sheet import RoundsLink
 from livingarena.tui.shell.background import in_background
@@ -55,15 +55,15 @@ class PicturePage(Page):
 
     @flow
     async def open_loss(self, comparison: Comparison, at: int) -> None:
-        key = comparison.lost[at].key
-        await self.ask(LossDialog(comparison.lost[at]))
+        loss = comparison.lost[at]
+        await self.ask(LossDialog(loss))
         refuse_if_live(self.path)
         text = "The candidate's answer will count as correct. The verdict is updated, and the votes are kept."
         note = await self.ask(
-            Ask(f"Overrule round {round_name(key)}", text, ok="Overrule", placeholder="Why?")
+            Ask(f"Overrule the grade on {loss.id}", text, ok="Overrule", placeholder="Why?")
         )
         await in_background(
-            save_review, self.path, key, "correct", note, comparison.candidate, comparison.number
+            save_review, self.path, loss.key, "correct", note, comparison.candidate, comparison.number
         )
         self.reviewed()
 
@@ -95,7 +95,7 @@ class LossDialog(Dialog[bool]):
     ]
 
     def __init__(self, loss: Loss) -> None:
-        super().__init__(f"Lost in round {round_name(loss.key)}")
+        super().__init__(f"Lost: question {loss.id}")
         self._parts = (
             ("Question", "$primary", loss.question),
             ("Gold answer", "$primary", loss.gold),

@@ -47,5 +47,7 @@ def draw_trend(sheet: Sheet, trend: Trend, label: Callable[[str], str]) -> None:
         keys = [failure.key for failure in failures]
         for at, failure in enumerate(failures[:SHOWN]):
             times = f" · {failure.times} checkpoints in a row" if failure.times > 1 else ""
-            text = Excerpt(failure.dimension or "", failure.question, f"Gold: {failure.gold[:60]}{times}")
-            list_round(sheet, failure.key, text, RoundsLink(title, partial(list, keys[at:] + keys[:at])))
+            text = Excerpt(
+                failure.id, failure.dimension or "", failure.question, f"Gold: {failure.gold[:60]}{times}"
+            )
+            list_round(sheet, text, RoundsLink(title, partial(list, keys[at:] + keys[:at])))

@@ -110,16 +110,18 @@ def asker_figures(data: Insights, label: Label) -> Iterator[Figure]:
         )
     intent, modes = data.bonus_intent, data.self_harm_modes
     cited = f"{percent(intent.shares[CITES_FAILURE].value)} cite an earlier failure of the opponent"
-    yield figure(
-        id="bonus_intent",
-        title="Reasons for bonus questions (model-labelled)",
-        sentence=_labelled(intent, LABELLED["bonus_intent"], cited, label),
-        definition="The share of plans for bonus questions that cite an earlier failure, as read by a model.",
-        kind="bars",
-        columns=("Cites a failure",),
-        rows=_label_rows(intent, label),
-        drawn=1,
-    )
+    if not data.subject.documents:
+        yield figure(
+            id="bonus_intent",
+            title="Reasons for bonus questions (model-labelled)",
+            sentence=_labelled(intent, LABELLED["bonus_intent"], cited, label),
+            definition="The share of plans for bonus questions that cite an earlier failure, "
+            "as read by a model.",
+            kind="bars",
+            columns=("Cites a failure",),
+            rows=_label_rows(intent, label),
+            drawn=1,
+        )
     if not data.subject.judged:
         return
     mode = max(modes.shares, key=lambda name: modes.shares[name].value or 0)

@@ -10,6 +10,7 @@ from livingarena.engine.providers.sim.cloze import read_cloze
 from livingarena.engine.providers.sim.profile import Profile
 from livingarena.engine.providers.sim.questions import Puzzle, read_question, slip
 from livingarena.engine.rules.declining import sounds_declined
+from livingarena.engine.subjects.question_kinds import has_rubric, split_rubric
 from livingarena.engine.text import clip, last_line
 
 Blocks = Mapping[str, str]
@@ -61,6 +62,9 @@ def grade(profile: Profile, blocks: Blocks, rng: Random, may_decline: bool = Fal
     question = blocks.get("question", "")
     cloze = read_cloze(question)
     wanted = cloze.words if cloze and cloze.kind in ("false_premise", "two_passages") else [gold]
+    if has_rubric(gold):
+        answer, points = split_rubric(gold)
+        wanted, marked = [answer, *points], ""
     holds_gold = all(word.casefold() in reply.casefold() for word in wanted)
     in_sentence = not marked and holds_gold and not read_question(question)
     correct = bool(in_sentence or _plain(final) == _plain(gold)) != (rng.random() < profile.traits.misgrade)
