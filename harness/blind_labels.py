@@ -3,8 +3,8 @@
 import random
 
 from livingarena.engine.analysis.agreement import Claim, ReplyKey, inflation
-from livingarena.engine.rules.bank import Question, Result
 from livingarena.engine.rules.facts import AnswerGraded
+from livingarena.engine.rules.results import Question, Result
 from livingarena.engine.rules.types import QuestionId, RoundKey
 
 QUESTIONS, LABELS = 200, 30

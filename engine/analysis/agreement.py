@@ -10,7 +10,7 @@ from math import comb, hypot
 from typing import Any, Literal, NamedTuple
 
 from livingarena.engine.analysis.records import Estimate, plain
-from livingarena.engine.rules.bank import Result
+from livingarena.engine.rules.results import Result
 from livingarena.engine.rules.types import QuestionId
 from livingarena.engine.stats.sampling import wilson
 from livingarena.engine.text import counted

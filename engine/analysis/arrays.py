@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from livingarena.engine.analysis.records import Estimate
-from livingarena.engine.rules.bank import Result
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.points import bonus_rounds
+from livingarena.engine.rules.results import Result
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES, RoundKey
 from livingarena.engine.stats.sampling import Array, Resampler, nan_to_none, percentiles
 from livingarena.engine.subjects.subject import Subject

@@ -9,8 +9,8 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple, get_args
 
 from livingarena.engine.rules.aims import Aim
-from livingarena.engine.rules.bank import Result
 from livingarena.engine.rules.features import Family, Feature
+from livingarena.engine.rules.results import Result
 from livingarena.engine.stats.gaps import Misses, log_bayes_factor
 
 Priors = Mapping[Feature, float]

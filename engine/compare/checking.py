@@ -16,8 +16,9 @@ from livingarena.engine.play.drift import (
     grades_changed,
     grades_to_check,
 )
-from livingarena.engine.rules.bank import AS_FIRST_GRADED, Result
+from livingarena.engine.rules.bank import AS_FIRST_GRADED
 from livingarena.engine.rules.facts import ComparisonNoted, SampleBegun
+from livingarena.engine.rules.results import Result
 from livingarena.engine.rules.types import QuestionId
 
 _STRAY_GAPS = 0.005

@@ -6,9 +6,9 @@ from livingarena.engine.compare.history import comparisons, paired_results, save
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.compare.saved import SavedComparison
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.rules.bank import Result
 from livingarena.engine.rules.facts import AnswerGraded, ComparisonBegun
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.results import Result
 from livingarena.engine.sessions.reader import Session
 
 

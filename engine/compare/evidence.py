@@ -11,7 +11,7 @@ from livingarena.engine.compare import MOST_SAMPLES
 from livingarena.engine.compare.bounds import Claim, difference, weights
 from livingarena.engine.compare.results import Conclusion, Item, Look, Need, Pair
 from livingarena.engine.compare.saved import ComparisonTerms, Design
-from livingarena.engine.rules.bank import Result
+from livingarena.engine.rules.results import Result
 from livingarena.engine.rules.types import Grade, QuestionId, Repeatable
 
 Grades = Mapping[QuestionId, Grade]

@@ -6,8 +6,8 @@ from livingarena.engine.compare.fixes import questions_to_ask
 from livingarena.engine.compare.saved import SavedComparison
 from livingarena.engine.play.results import get_result
 from livingarena.engine.play.scheduler import Scheduler
-from livingarena.engine.rules.bank import Question
 from livingarena.engine.rules.facts import ComparisonNoted
+from livingarena.engine.rules.results import Question
 
 
 async def ask_about_weaknesses(run: RunContext, record: SavedComparison) -> None:

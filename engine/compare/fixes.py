@@ -8,9 +8,10 @@ import numpy as np
 from livingarena.engine.analysis.weaknesses import FixState, NamedWeakness, WeaknessChecked
 from livingarena.engine.compare.saved import SavedComparison
 from livingarena.engine.config.arena import Arena
-from livingarena.engine.rules.bank import Bank, Question
+from livingarena.engine.rules.bank import Bank
 from livingarena.engine.rules.facts import ComparisonPlanned
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.results import Question
 from livingarena.engine.sessions.hunts import Observer
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.weaknesses import kept_weaknesses

@@ -16,7 +16,7 @@ from livingarena.engine.compare.sampling import shuffled, stratified
 from livingarena.engine.compare.saved import ComparisonTerms, Design, SavedComparison
 from livingarena.engine.compare.wording import describe
 from livingarena.engine.config.arena import Arena
-from livingarena.engine.rules.bank import AS_FIRST_GRADED, Bank, Result
+from livingarena.engine.rules.bank import AS_FIRST_GRADED, Bank
 from livingarena.engine.rules.facts import (
     AnswerGiven,
     ComparisonEnded,
@@ -25,6 +25,7 @@ from livingarena.engine.rules.facts import (
     PassagesDealt,
 )
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.results import Result
 from livingarena.engine.rules.types import Grade, QuestionId
 from livingarena.engine.sessions.analyses import shortcut_note
 from livingarena.engine.sessions.reader import Session

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable, Mapping
 
 from livingarena.engine.compare.results import Item, Side
 from livingarena.engine.compare.sampling import shuffled
-from livingarena.engine.rules.bank import Question
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.listing import in_schedule_order
 from livingarena.engine.rules.probe import probe_questions
+from livingarena.engine.rules.results import Question
 from livingarena.engine.rules.types import QuestionId
 
 

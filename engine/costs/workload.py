@@ -8,11 +8,12 @@ from collections.abc import Mapping
 from functools import cache
 
 from livingarena.engine.config.arena import Arena
-from livingarena.engine.rules.bank import Bank, Question
+from livingarena.engine.rules.bank import Bank
 from livingarena.engine.rules.facts import AnswerGraded
 from livingarena.engine.rules.ledger import Game, Ledger
 from livingarena.engine.rules.panel import AUDITED, majority
 from livingarena.engine.rules.probe import probe_questions
+from livingarena.engine.rules.results import Question
 from livingarena.engine.rules.types import Purpose
 from livingarena.engine.sessions.samples import has_new_route, panel_version
 

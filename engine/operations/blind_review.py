@@ -18,12 +18,12 @@ from livingarena.engine.compare.choosing import compared_results, has_newer_stan
 from livingarena.engine.compare.history import comparisons
 from livingarena.engine.compare.results import Comparison
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.rules.bank import Result
 from livingarena.engine.rules.digests import digest
 from livingarena.engine.rules.facts import BlindLabelGiven
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.listing import entries, results_at
 from livingarena.engine.rules.probe import ProbeResults
+from livingarena.engine.rules.results import Result
 from livingarena.engine.sessions.analyses import arena_standings
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import question_name

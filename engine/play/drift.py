@@ -21,8 +21,8 @@ from livingarena.engine.costs.workload import first_check_size
 from livingarena.engine.play.attempt import AttemptContext
 from livingarena.engine.play.grading import second_opinion
 from livingarena.engine.play.results import get_result
-from livingarena.engine.rules.bank import Result
 from livingarena.engine.rules.facts import AnswerGraded, SampleBegun
+from livingarena.engine.rules.results import Result
 from livingarena.engine.rules.types import Grade, QuestionId
 from livingarena.engine.sessions.samples import new_sample
 from livingarena.engine.stats.paired import sign_test

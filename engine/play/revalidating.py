@@ -4,9 +4,9 @@ from livingarena.engine.calls.context import RunContext
 from livingarena.engine.calls.control import Undecided
 from livingarena.engine.play.attempt import About, AttemptContext
 from livingarena.engine.play.subjects import subject_rules
-from livingarena.engine.rules.bank import Question
 from livingarena.engine.rules.digests import digest
 from livingarena.engine.rules.facts import CallEnded, VoteCast
+from livingarena.engine.rules.results import Question
 from livingarena.engine.sessions.questions import QuestionText, filing
 
 

@@ -17,8 +17,8 @@ from livingarena.engine.compare.results import Comparison
 from livingarena.engine.compare.saved import SavedComparison
 from livingarena.engine.report.content import Report
 from livingarena.engine.report.highlighting import highlighted
-from livingarena.engine.rules.bank import Result
 from livingarena.engine.rules.listing import entries
+from livingarena.engine.rules.results import Result
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES, QuestionId, RoundKey
 from livingarena.engine.sessions.exports import round_records, turn_record
 from livingarena.engine.sessions.reviews import round_name

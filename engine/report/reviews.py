@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from livingarena.engine.compare.results import Comparison
-from livingarena.engine.rules.bank import Result
 from livingarena.engine.rules.facts import RoundReviewed
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.listing import Turn, comparison_of
+from livingarena.engine.rules.results import Result
 from livingarena.engine.sessions.reviews import reviews_in_force
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from operator import attrgetter
 
 from livingarena.engine.rules.aims import Aim
-from livingarena.engine.rules.bank import Bank, BankFact, Question, upto
+from livingarena.engine.rules.bank import Bank, BankFact, upto
 from livingarena.engine.rules.facts import (
     DocumentsRead,
     GamePlanned,
@@ -19,6 +19,7 @@ from livingarena.engine.rules.facts import (
 )
 from livingarena.engine.rules.hunt_facts import GameAimed
 from livingarena.engine.rules.points import bonus_rounds, round_points
+from livingarena.engine.rules.results import Question
 from livingarena.engine.rules.types import (
     UNRANKED,
     Dimension,

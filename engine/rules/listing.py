@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from livingarena.engine.rules.bank import AS_FIRST_GRADED, Question, Result
+from livingarena.engine.rules.bank import AS_FIRST_GRADED
 from livingarena.engine.rules.facts import AnswerGiven, RoundReviewed, VoteCast
 from livingarena.engine.rules.ledger import Ledger, Round
+from livingarena.engine.rules.results import Question, Result
 from livingarena.engine.rules.transcript import Attempt
 from livingarena.engine.rules.types import RoundKey
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from livingarena.engine.rules.bank import Question, Result
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.results import Question, Result
 from livingarena.engine.rules.types import RoundKey
 
 

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from livingarena.engine.rules.bank import Result
 from livingarena.engine.rules.digests import digest
 from livingarena.engine.rules.ledger import Game, Round
+from livingarena.engine.rules.results import Result
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.ui_priority import give_way
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from livingarena.engine.ratings.table import Standings
 from livingarena.engine.rules.answer_costs import AnswerCosts
-from livingarena.engine.rules.bank import Result
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.probe import ProbeResults
+from livingarena.engine.rules.results import Result
 from livingarena.engine.rules.spend import REPLIED
 from livingarena.engine.rules.types import Ending
 from livingarena.engine.sessions.analyses import arena_standings

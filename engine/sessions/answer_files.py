@@ -6,10 +6,10 @@ from pathlib import Path
 
 from livingarena.engine.config.arena import Arena
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.rules.bank import Question
 from livingarena.engine.rules.facts import Fact, QuestionAsked
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.probe import probe_questions
+from livingarena.engine.rules.results import Question
 from livingarena.engine.rules.types import QuestionId
 from livingarena.engine.sessions.questions import QuestionText
 from livingarena.engine.sessions.reviews import question_name, round_name

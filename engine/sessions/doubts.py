@@ -4,10 +4,10 @@ from collections import Counter
 from functools import cache
 from typing import NamedTuple
 
-from livingarena.engine.rules.bank import Question
 from livingarena.engine.rules.declining import sounds_declined
 from livingarena.engine.rules.final_answer import final_answer, same_answer
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.results import Question
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.text import counted, last_line
 

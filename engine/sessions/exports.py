@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any, Literal, TextIO
 
 from livingarena.engine.errors import ArenaError, file_error
-from livingarena.engine.rules.bank import Question, Result
 from livingarena.engine.rules.digests import version_label
 from livingarena.engine.rules.facts import RoundReviewed, VoteCast
 from livingarena.engine.rules.ledger import Ledger, Round
@@ -30,6 +29,7 @@ from livingarena.engine.rules.listing import (
 )
 from livingarena.engine.rules.points import POINT
 from livingarena.engine.rules.probe import ProbeResults, probe_questions
+from livingarena.engine.rules.results import Question, Result
 from livingarena.engine.rules.transcript import Attempt
 from livingarena.engine.sessions.answer_costs import Expenses
 from livingarena.engine.sessions.raw import RawFile

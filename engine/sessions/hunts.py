@@ -10,11 +10,12 @@ from functools import cache, cached_property
 from livingarena.engine.analysis.hunts import Hunt
 from livingarena.engine.analysis.suspects import Observation
 from livingarena.engine.rules.aims import Aim
-from livingarena.engine.rules.bank import AS_FIRST_GRADED, Bank, Result
+from livingarena.engine.rules.bank import AS_FIRST_GRADED, Bank
 from livingarena.engine.rules.facts import PassagesDealt
 from livingarena.engine.rules.features import Feature, passage_features, quoted_features, text_features
 from livingarena.engine.rules.hunt_facts import HuntBegun, PatternsDescribed
 from livingarena.engine.rules.ledger import Game, Ledger
+from livingarena.engine.rules.results import Result
 from livingarena.engine.rules.types import QuestionId
 from livingarena.engine.sessions.questions import QuestionText, question_texts
 from livingarena.engine.sessions.reader import Session

@@ -13,12 +13,12 @@ from livingarena.engine.config.arena import Arena
 from livingarena.engine.config.files import KEPT
 from livingarena.engine.config.questions import read_entry
 from livingarena.engine.errors import ArenaError
-from livingarena.engine.rules.bank import Question
 from livingarena.engine.rules.digests import digest
 from livingarena.engine.rules.facts import Fact, QuestionAsked, QuestionFiled
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.listing import in_schedule_order
 from livingarena.engine.rules.repeats import fingerprint
+from livingarena.engine.rules.results import Question
 from livingarena.engine.rules.types import QuestionId
 from livingarena.engine.sessions.file import SUFFIX
 from livingarena.engine.sessions.questions import QuestionText, filing, question_texts

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from livingarena.engine.rules.bank import Question
 from livingarena.engine.rules.facts import QuestionFiled
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.listing import entry_at, results_at, review_of
+from livingarena.engine.rules.results import Question
 from livingarena.engine.rules.types import QuestionId, RoundKey
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import place_name

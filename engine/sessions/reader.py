@@ -68,25 +68,11 @@ _OF_A_QUESTION = (
     RoundSetAside,
     RoundScored,
 )
-_STANDING = "(sample = 0 OR sample IN (SELECT number FROM samples WHERE role = 'standing'))"
+STANDING = "(sample = 0 OR sample IN (SELECT number FROM samples WHERE role = 'standing'))"
 """The SQL condition for the samples (sets of answers) that count in the standings.
 
 The other samples belong only to comparisons, and are most of a session after some months.
 """
-_OWN_ANSWER = (
-    f"{_STANDING} AND ({{0}} = '' OR game = 0 OR game IN (SELECT game FROM games WHERE origin = 'probe') OR "
-    "(game, match, {0}) IN (SELECT game, 1, second FROM games UNION ALL SELECT game, 2, first FROM games))"
-)
-_SEARCHED = {
-    "questions": (("plan", "question", "gold", "verification", "quote", "second_quote", "source"), "1"),
-    "filings": (("name", "gold", "source"), "1"),
-    "programs": (("output", "fault"), "1"),
-    "answers": (("text",), _OWN_ANSWER.format("answerer")),
-    "votes JOIN votes_texts USING (seq)": (("explanation",), _OWN_ANSWER.format("answerer")),
-    "calls JOIN calls_texts USING (seq)": (("thinking",), _OWN_ANSWER.format("subject")),
-    "reviews": (("note",), "1"),
-}
-"""For each table that `search` reads, its text columns and the SQL condition for the rows to search."""
 
 
 class Session:
@@ -284,7 +270,7 @@ class Session:
         Each vote's `basis` is left as 0.
         """
         columns = ", ".join("0" if name == "basis" else name for name in Ballot._fields)
-        return list(map(Ballot._make, self.rows(f"SELECT {columns} FROM votes WHERE {_STANDING}")))
+        return list(map(Ballot._make, self.rows(f"SELECT {columns} FROM votes WHERE {STANDING}")))
 
     def split_votes(self) -> list[Ballot]:
         """One vote from each validation or grading on which the judges disagreed."""
@@ -429,20 +415,6 @@ class Session:
                 attempt = entry.attempt if isinstance(entry, Round) else entry.id.attempt
                 yield entry, transcripts[entry.key.round].attempts[attempt]
 
-    def search(self, text: str) -> set[RoundKey]:
-        """The rounds that hold a text in any letter case.
-
-        Answers that were added after a round are not searched.
-        """
-        # GLOB with both cases of each letter, since LIKE folds only ASCII.
-        pattern = "*{}*".format("".join(map(_either_case, text)))
-        found: set[RoundKey] = set()
-        for source, (columns, shown) in _SEARCHED.items():
-            where = " OR ".join(f"{column} GLOB ?1" for column in columns)
-            rows = self.rows(f"SELECT game, match, round FROM {source} WHERE ({where}) AND {shown}", pattern)
-            found.update(map(RoundKey._make, rows))
-        return found
-
     def _texts(
         self, where: str, values: Sequence[object], with_comparisons: bool, with_calls: bool
     ) -> list[Fact]:
@@ -450,9 +422,9 @@ class Session:
 
         `where` needs numbered parameters, since it is used twice.
         """
-        sampled = where if with_comparisons else f"{where} AND {_STANDING}"
+        sampled = where if with_comparisons else f"{where} AND {STANDING}"
         # A standing answer may share the votes on an identical reply that was given in a comparison.
-        shared = f"{where} AND ({_STANDING} OR basis IN (SELECT basis FROM grades WHERE {sampled}))"
+        shared = f"{where} AND ({STANDING} OR basis IN (SELECT basis FROM grades WHERE {sampled}))"
         found = self._merged(_OF_A_QUESTION, where, *values)
         found += self._merged((AnswerGiven, CallEnded) if with_calls else (AnswerGiven,), sampled, *values)
         found += self.facts(VoteCast, where if with_comparisons else shared, *values)
@@ -470,8 +442,3 @@ def in_matches(settings: Mapping[str, Any]) -> list[str]:
     return list(
         dict.fromkeys((*settings["players"], *settings.get("answerers", ()), *settings.get("askers", ())))
     )
-
-
-def _either_case(letter: str) -> str:
-    cases = {form for form in (letter, letter.lower(), letter.upper()) if len(form) == 1}
-    return f"[{''.join(sorted(cases))}]" if len(cases) > 1 or letter in "*?[" else letter

@@ -12,9 +12,9 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from livingarena.engine.config.arena import Arena
-from livingarena.engine.rules.bank import Question
 from livingarena.engine.rules.facts import ConflictFound, DocumentsRead, Fact, GamePlanned
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.results import Question
 from livingarena.engine.rules.types import QuestionId, Status
 from livingarena.engine.sessions.questions import QuestionText, filing
 from livingarena.engine.sessions.reader import Session

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import NamedTuple, get_args
 
 from livingarena.engine.errors import Action, ArenaError
-from livingarena.engine.rules.bank import Question, Result
 from livingarena.engine.rules.facts import RoundReviewed
 from livingarena.engine.rules.ledger import Ledger, Round
 from livingarena.engine.rules.listing import Turn, comparison_of, results_at, review_of, turns
 from livingarena.engine.rules.panel import Ballot
+from livingarena.engine.rules.results import Question, Result
 from livingarena.engine.rules.types import RoundKey, Ruling
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.writer import Writer

@@ -17,6 +17,7 @@ from livingarena.engine.sessions import library
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import save_review
 from livingarena.engine.sessions.schema import COLUMNS, TABLES
+from livingarena.engine.sessions.searching import search
 from livingarena.engine.sessions.writer import Writer
 from tests.scripted import Script, arena
 
@@ -63,7 +64,7 @@ def test_a_finished_session_is_one_file_that_can_be_copied(path, tmp_path):
 @pytest.mark.parametrize(("text", "found"), [("OÙ EST", 1), ("[x*]", 1), ("%", 1), ("[x?]", 0), ("'; --", 0)])
 def test_search_takes_text_as_text_in_any_case(path, text, found):
     with Session(path) as session:
-        assert session.search(text) == set([RoundKey(1, 1, 1)] * found)
+        assert search(session, text) == set([RoundKey(1, 1, 1)] * found)
 
 
 def run_sql(path, statement):

@@ -10,6 +10,7 @@ from livingarena.engine.ratings.standings import standings
 from livingarena.engine.rules.types import RoundKey
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import split_turns
+from livingarena.engine.sessions.searching import search
 from livingarena.tui.insights.screen import InsightsScreen
 from livingarena.tui.watch.rounds import RoundsScreen
 from livingarena.tui.widgets.dialogs import Ask, Choose
@@ -109,7 +110,7 @@ async def test_filters_and_search_add_up(played):
     with Session(played) as session:
         split, found = (
             {each.key for each in split_turns(whole, session.split_votes())},
-            session.search("python"),
+            search(session, "python"),
         )
 
     async def lists(wanted):

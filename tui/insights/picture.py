@@ -25,7 +25,7 @@ class Picture(ScrollView, can_focus=True):
     ALLOW_SELECT = False
     BINDING_GROUP_TITLE = "Figure"
     BINDINGS = [
-        bind("picture.open", "enter", "Open", "Open the rounds or the page behind this.", show=True),
+        bind("picture.open", "enter", "Open", "Open the questions or the page behind this.", show=True),
         bind("picture.copy", "y", "Copy", "Copy this page as text."),
         *move_keys(up="vertical(-1)", down="vertical(1)", left="sideways(-1)", right="sideways(1)"),
         *move_keys(top="end(0)", bottom="end(-1)"),

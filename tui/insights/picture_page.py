@@ -71,7 +71,7 @@ class PicturePage(Page):
         if keys:
             self.shell.open_rounds(self.path, keys, title)
         else:
-            self.notify("There are no rounds behind this figure.")
+            self.notify("There are no questions behind this figure.")
 
     def action_back(self) -> None:
         if self.job.run:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from textual.content import Content
 
-from livingarena.engine.rules.bank import Word
+from livingarena.engine.rules.results import Word
 from livingarena.tui.stump.replies import WORDS
 from livingarena.tui.widgets import safe
 from livingarena.tui.widgets.lines import LinePane

@@ -6,8 +6,8 @@ from textual.content import Content
 from textual.message import Message
 
 from livingarena.engine.operations.stumping import Mark
-from livingarena.engine.rules.bank import Word
 from livingarena.engine.rules.facts import AnswerGiven
+from livingarena.engine.rules.results import Word
 from livingarena.engine.rules.types import NO_ANSWER_CAUSES
 from livingarena.tui.shell.keys import bind, move_keys
 from livingarena.tui.watch.panes.duel import Working

@@ -36,7 +36,7 @@ WATCH_KEYS: list[BindingType] = [
     bind("watch.compare", "C", "Compare", "Test a candidate model against a baseline."),
     bind("watch.stump", "b", "Stump my bot", "Ask the systems a question, and keep it as a test."),
     bind("watch.update", "U", "Update", "Bring the session up to date with its arena file."),
-    bind("watch.export", "e", "Export", "Write the rounds or a report to a file."),
+    bind("watch.export", "e", "Export", "Write the results or a report to a file."),
     bind("watch.all", "a", "Rounds", "List every round, or only this game's.", show=True),
     bind("watch.swap", "m", "Other match", "Watch this game's other match."),
     bind(

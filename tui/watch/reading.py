@@ -36,15 +36,17 @@ REVIEW_ACTIONS = ("overrule", "strike", "undo")
 
 def review_keys(show: bool) -> list[BindingType]:
     return [
-        bind("review.overrule", "o", "Overrule", "Reverse the open round's grade.", show=True),
-        bind("review.strike", "d", "Strike", "Strike the open round's question as invalid.", show=show),
-        bind("review.undo", "u", "Undo", "Take back the open round's review.", show=show),
+        bind("review.overrule", "o", "Overrule", "Reverse the grade on the open question.", show=True),
+        bind("review.strike", "d", "Strike", "Strike the open question as invalid.", show=show),
+        bind("review.undo", "u", "Undo", "Take back the review of the open question.", show=show),
     ]
 
 
 FIND_KEYS = [
-    bind("rounds.search", "slash", "Search", "List the rounds that hold a text.", show=True),
-    bind("rounds.filter", "f", "Filter", "List rounds by player, dimension, outcome or vote.", show=True),
+    bind(
+        "rounds.search", "slash", "Search", "Search the questions, replies and votes for a text.", show=True
+    ),
+    bind("rounds.filter", "f", "Filter", "List questions by model, dimension, result or vote.", show=True),
 ]
 READ_KEYS = [
     bind(
@@ -56,7 +58,7 @@ READ_KEYS = [
         show=True,
     ),
     bind("round.raw", "r", "Raw", "Show the replies just as they came.", "switch('raw')", show=True),
-    bind("round.copy", "y", "Copy", "Copy the open round."),
+    bind("round.copy", "y", "Copy", "Copy the open question, with its replies and votes."),
     bind("round.copy-part", "Y", "Copy a part", "Copy its question, its answer or another part."),
 ]
 

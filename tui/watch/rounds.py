@@ -16,7 +16,7 @@ from livingarena.tui.widgets.header import TitleBar
 
 
 class RoundsScreen(RoundReaderScreen):
-    BINDING_GROUP_TITLE = "These rounds"
+    BINDING_GROUP_TITLE = "These questions"
     BINDINGS = [*review_keys(show=True), *READ_KEYS, *FIND_KEYS]
     PLACE = "Rounds"
     EMPTY = "There are no such rounds."

@@ -8,9 +8,9 @@ from livingarena.engine.analysis.arrays import CORRECT, HIT, RoundArrays
 from livingarena.engine.analysis.rates import differ_significantly
 from livingarena.engine.analysis.records import Estimate, Figure, Finding, Label, Row
 from livingarena.engine.analysis.wording import cell, in_points, percent_of, too_little
-from livingarena.engine.rules.bank import Result
 from livingarena.engine.rules.kind_dealing import WORDINGS
 from livingarena.engine.rules.probe import ProbeResults
+from livingarena.engine.rules.results import Result
 from livingarena.engine.rules.types import RoundKey, Wording
 from livingarena.engine.stats.paired import Paired
 from livingarena.engine.stats.sampling import FAMILY_RISK

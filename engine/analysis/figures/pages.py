@@ -4,10 +4,10 @@ from collections import defaultdict
 
 from livingarena.engine.analysis.records import Insights, Label, ModelPage, Rates, Weakness
 from livingarena.engine.analysis.wording import listed, percent_of
-from livingarena.engine.rules.bank import USERS_QUESTIONS
 from livingarena.engine.rules.ledger import Ledger
 from livingarena.engine.rules.listing import Entry
 from livingarena.engine.rules.probe import ProbeResults
+from livingarena.engine.rules.results import USERS_QUESTIONS
 from livingarena.engine.rules.types import Dimension, RoundKey
 from livingarena.engine.subjects.subject import DimensionSpec
 from livingarena.engine.text import counted

@@ -11,8 +11,8 @@ from livingarena.engine.play.answering import answer
 from livingarena.engine.play.attempt import AttemptContext
 from livingarena.engine.play.grading import ungraded
 from livingarena.engine.play.results import get_result
-from livingarena.engine.rules.bank import Word
 from livingarena.engine.rules.facts import AnswerGiven, QuestionAsked
+from livingarena.engine.rules.results import Word
 from livingarena.engine.rules.types import Ruling
 from livingarena.engine.sessions.reviews import make_review, question_name
 from livingarena.engine.sessions.typed import is_typed, typed_filing, typed_question

@@ -12,8 +12,8 @@ from livingarena.engine.config.person import person_in
 from livingarena.engine.play.jobs.probe import probe
 from livingarena.engine.play.revalidating import revalidate
 from livingarena.engine.play.scheduler import Scheduler
-from livingarena.engine.rules.bank import Question
 from livingarena.engine.rules.ledger import Ledger
+from livingarena.engine.rules.results import Question
 from livingarena.engine.rules.types import Origin
 
 

@@ -22,8 +22,8 @@ _MOST_SIGNS = 8
 
 
 class RoundList(ListPane):
-    BINDING_GROUP_TITLE = "Rounds"
-    BINDINGS = [bind("feed.open", "enter", "Open", "Read this round in full.", show=True)]
+    BINDING_GROUP_TITLE = "The list"
+    BINDINGS = [bind("feed.open", "enter", "Open", "Read this question in full.", show=True)]
 
     def __init__(self) -> None:
         super().__init__("feed")

@@ -107,7 +107,9 @@ class StandingsTable(Table[Standing]):
     LEGEND = _LEGEND
     BINDING_GROUP_TITLE = "Standings"
     BINDINGS = [
-        bind("standings.open", "enter", "Rounds", "List this player's rounds.", show=True),
+        bind(
+            "standings.open", "enter", "List", "List the questions that this model asked or faced.", show=True
+        ),
         *SORT_KEYS,
     ]
 

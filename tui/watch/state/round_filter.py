@@ -10,6 +10,7 @@ from livingarena.engine.rules.listing import Entry, Turn, review_of, turns
 from livingarena.engine.rules.types import Dimension, Outcome, RoundKey
 from livingarena.engine.sessions.reader import Session
 from livingarena.engine.sessions.reviews import split_turns
+from livingarena.engine.sessions.searching import search
 from livingarena.tui.watch import marks
 from livingarena.tui.watch.state.background_result import BackgroundResult
 from livingarena.tui.watch.state.playhead import Scene
@@ -98,7 +99,7 @@ class RoundFinder:
 
 def _find(path: Path, ledger: Ledger, text: str, split: bool) -> set[RoundKey]:
     with Session(path) as session:
-        sets = [session.search(text)] if text else []
+        sets = [search(session, text)] if text else []
         if split:
             sets.append({turn.key for turn in split_turns(ledger, session.split_votes())})
     return set.intersection(*sets)

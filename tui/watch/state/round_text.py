@@ -12,9 +12,9 @@ from livingarena.engine.calls.replies import fields_so_far
 from livingarena.engine.calls.thinking import split_thinking
 from livingarena.engine.config.person import person_in
 from livingarena.engine.play.run import PartialReply
-from livingarena.engine.rules.bank import USERS_QUESTIONS, Result
 from livingarena.engine.rules.facts import AnswerGiven, CallEnded, QuestionAsked, RoundReviewed, VoteCast
 from livingarena.engine.rules.listing import Turn, answer_and_votes, other_results, result_of
+from livingarena.engine.rules.results import USERS_QUESTIONS, Result
 from livingarena.engine.rules.transcript import Attempt
 from livingarena.engine.rules.types import Purpose, RoundKey, Step
 from livingarena.engine.text import one_line
