@@ -66,6 +66,7 @@ def plan_stumping(path: Path, person: str, config: ModelSource = None) -> Stumpi
         workload=workload,
         ceiling=ceiling,
         dispensable=tuple(judge for judge in judges if judge not in systems),
+        is_open_ended=True,
         sitting=sitting,
         paid=paid,
     )

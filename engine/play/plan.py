@@ -29,6 +29,8 @@ class Plan(Generic[_T]):
     """A limit on the session's spend for this job alone. It applies only if it is below the budget."""
     dispensable: tuple[str, ...] = ()
     """The models that the job can do without. If one cannot get ready, it is stopped with no error."""
+    is_open_ended: bool = False
+    """Whether the job goes on until the user stops it, so that the user's stop is not an early one."""
 
     @property
     def models(self) -> tuple[str, ...]:
@@ -46,7 +48,9 @@ class Plan(Generic[_T]):
 
     def run(self) -> Run[_T]:
         """Locks the session for writing, and returns a run that has not started yet."""
-        return Run(self.path, self.job, self.arena, self.workload, self.ceiling, self.dispensable)
+        return Run(
+            self.path, self.job, self.arena, self.workload, self.ceiling, self.dispensable, self.is_open_ended
+        )
 
 
 def lower(one: float | None, other: float | None) -> float | None:

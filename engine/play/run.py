@@ -64,6 +64,7 @@ class Run(Generic[_T]):
         workload: Workload | None = None,
         ceiling: float | None = None,
         dispensable: Collection[str] = (),
+        is_open_ended: bool = False,
     ) -> None:
         """Locks the session for writing, and creates it if need be. `Plan` describes the arguments."""
         self._opened = opening.open_for_run(path, arena, workload, ceiling)
@@ -82,6 +83,7 @@ class Run(Generic[_T]):
         """Whether the run ended before its new players had joined, so that resuming leaves them out."""
         self._job = job
         self._dispensable = dispensable
+        self._is_open_ended = is_open_ended
         self._open_model: OpenModel = open_model
         self._value: _T | None = None
         self._error: BaseException | None = None
@@ -235,6 +237,8 @@ class Run(Generic[_T]):
         watcher = asyncio.create_task(self._on_halt(context))
         await asyncio.wait([work])
         error = Halt.of(self._control.halted or STOPPED) if work.cancelled() else work.exception()
+        if self._is_open_ended and isinstance(error, Halt) and error.stop.cause == "user":
+            error = None
         if error:
             self.stopped = error.stop if isinstance(error, Halt) else Stop("fault", str(error))
             self._control.halt(self.stopped.reason, self.stopped.cause)

@@ -1,5 +1,6 @@
 import asyncio
 import shutil
+import threading
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
@@ -166,3 +167,18 @@ async def test_a_typed_question_outlasts_changed_documents_and_a_changed_bot_is_
     with Session(path) as session:
         bank = session.ledger().bank
     assert bank.imported()[0].id in bank.results("current")
+
+
+def test_leaving_before_the_systems_are_ready_is_no_early_stop(bank, monkeypatch):
+    getting_ready = threading.Event()
+
+    async def never_ready(*_):
+        getting_ready.set()
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr("livingarena.engine.play.run.get_ready", never_ready)
+    run = plan_stumping(BANK, "Dana", bank.models).run().start()
+    assert getting_ready.wait(30)
+    run.stop()
+    run.result()
+    assert run.stopped is None

@@ -74,8 +74,7 @@ class Stumping:
         run.versions.watch_panel()
         self._running = run, asyncio.get_running_loop()
         await run.control.until_halted()
-        # A sitting ends when the person stops it, so only another cause, such as the budget, is early.
-        if (stop := run.control.halted) and stop.cause != "user":
+        if stop := run.control.halted:
             raise Halt.of(stop)
 
     async def pose(self, text: str) -> QuestionAsked:
