@@ -71,5 +71,5 @@ def trend(session: SessionName, as_json: AsJson = False) -> None:
                 )
                 for failure in failures[:_SHOWN]
             )
-            show_table(("Round", "Dimension", "In a row", "Question", "Gold"), lines, left=(0, 1, 3, 4))
+            show_table(("Id", "Dimension", "In a row", "Question", "Gold"), lines, left=(0, 1, 3, 4))
     return None

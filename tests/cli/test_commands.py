@@ -112,7 +112,7 @@ def test_a_split_grade_is_queued_overruled_and_restored(command):
             for row in json.loads(command("standings", "s.db", "--json").out)["players"]
         ]
 
-    assert [line.split()[0] for line in command("review", "s.db").out.splitlines()] == ["Round", "1.1.1"]
+    assert [line.split()[0] for line in command("review", "s.db").out.splitlines()] == ["Id", "1.1.1"]
     assert results() == [(1, 0), (0, 0)]
     shown = command("review", "s.db", "1.1.1", "correct", "--note", "Same value").out
     assert "Same value" in shown and "WRONG" in shown

@@ -13,6 +13,7 @@ from livingarena.engine.providers.sim.fields import demo_arena
 from livingarena.engine.rules.facts import GamePlanned, ModelNoted, RunEnded
 from livingarena.engine.sessions.exports import Format
 from livingarena.engine.sessions.reader import Session
+from livingarena.engine.sessions.searching import search
 from livingarena.engine.sessions.writer import Writer
 from livingarena.tui.insights.insight_pages import read_insights
 from tests.report.sessions import command, played
@@ -104,7 +105,7 @@ def test_a_comparison_does_not_change_the_apps_pages_or_its_search(sessions):
         said = {
             text for (text,) in new.rows("SELECT text FROM answers WHERE answerer = 'guest' AND game <= 3")
         }
-        assert said and all(new.search(text) == old.search(text) for text in said)
+        assert said and all(search(new, text) == search(old, text) for text in said)
 
 
 def test_a_question_that_was_written_for_a_comparison_can_be_read_and_struck(sessions, tmp_path):

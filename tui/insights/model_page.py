@@ -79,7 +79,7 @@ def _listed(
 
 def list_round(sheet: Sheet, text: Excerpt, target: Link) -> None:
     dimension = safe.fit(safe.line(text.dimension), 2 if len(text.dimension) <= 2 else sheet.width // 7)
-    name = safe.fit(safe.line(f"{text.id:>8}"), min(max(8, len(text.id)), sheet.width // 5))
+    name = safe.fit(safe.line(text.id), min(max(8, len(text.id)), sheet.width // 5), right=True)
     lead = (" " + name + " " + dimension + "  ").stylize("$muted")
     room = sheet.width - lead.cell_length - 1
     sheet.add(lead, safe.fit(safe.line(text.question), room))

@@ -37,7 +37,7 @@ WATCH_KEYS: list[BindingType] = [
     bind("watch.stump", "b", "Stump my bot", "Ask the systems a question, and keep it as a test."),
     bind("watch.update", "U", "Update", "Bring the session up to date with its arena file."),
     bind("watch.export", "e", "Export", "Write the results or a report to a file."),
-    bind("watch.all", "a", "Rounds", "List every round, or only this game's.", show=True),
+    bind("watch.all", "a", "List all", "List every round, or only this game's.", show=True),
     bind("watch.swap", "m", "Other match", "Watch this game's other match."),
     bind(
         "round.play-along", "p", "Play along", "Hide the gold answer until grading.", "switch('play_along')"
