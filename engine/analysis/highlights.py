@@ -8,7 +8,7 @@ from typing import NamedTuple
 from livingarena.engine.rules.ledger import Game, Ledger, Round
 from livingarena.engine.rules.points import POINT
 from livingarena.engine.rules.probe import ProbeResults
-from livingarena.engine.rules.types import RoundKey
+from livingarena.engine.rules.types import Dimension, RoundKey
 from livingarena.engine.text import counted
 
 _MOST_ROUNDS = 4
@@ -51,7 +51,9 @@ def highlights(ledger: Ledger, ranks: Mapping[str, int | None], label: Label = s
     decider = _deciding_hit(others, label) or _deciding_hit(wins, label)
     # A short session may have neither, and its story is then simply how a game was won.
     widest = None if upset or decider else _widest_win(wins, label)
-    return list(filter(None, (upset, decider, widest, _most_missed(ledger), _longest_run(ledger, label))))
+    probe = ProbeResults.of(ledger) if ledger.answerers else None
+    missed = _most_missed(ledger, probe), _longest_run(ledger, probe, label)
+    return list(filter(None, (upset, decider, widest, *missed)))
 
 
 def _win(game: Game) -> _Win:
@@ -102,12 +104,12 @@ def _widest_win(wins: list[_Win], label: Label) -> Highlight | None:
     return Highlight("The winning hits", text, tuple(hit.key for hit in win.hits[-_MOST_ROUNDS:]))
 
 
-def _most_missed(ledger: Ledger) -> Highlight | None:
+def _most_missed(ledger: Ledger, probe: ProbeResults | None) -> Highlight | None:
     """The question that the most models missed, if two or more did."""
     faced: dict[RoundKey, set[str]] = defaultdict(set)
     missed: dict[RoundKey, set[str]] = defaultdict(set)
     shown: dict[RoundKey, RoundKey] = {}
-    for question, key, answerer, correct in _answers(ledger):
+    for question, key, answerer, correct in _answers(ledger, probe):
         faced[question].add(answerer)
         if not correct:
             missed[question].add(answerer)
@@ -119,14 +121,14 @@ def _most_missed(ledger: Ledger) -> Highlight | None:
     return Highlight("The hardest question", text, (shown[worst],))
 
 
-def _answers(ledger: Ledger) -> Iterator[tuple[RoundKey, RoundKey, str, bool]]:
+def _answers(ledger: Ledger, probe: ProbeResults | None) -> Iterator[tuple[RoundKey, RoundKey, str, bool]]:
     """Yields every answer as (question, key, model, whether it was right).
 
     `question` is the key of the round in which the question was first asked, so repeats share it. `key` is
     that of the answer's own round.
     """
-    if ledger.answerers:
-        for name, results in ProbeResults.of(ledger).results.items():
+    if probe:
+        for name, results in probe.results.items():
             yield from ((key, key, name, result.correct) for key, result in results.items())
         return
     first_asked: dict[object, RoundKey] = {}
@@ -141,14 +143,23 @@ def _answers(ledger: Ledger) -> Iterator[tuple[RoundKey, RoundKey, str, bool]]:
             yield question, result.key, result.answerer, result.correct
 
 
-def _longest_run(ledger: Ledger, label: Label) -> Highlight | None:
+def _longest_run(ledger: Ledger, probe: ProbeResults | None, label: Label) -> Highlight | None:
     """The most hits in a row in one dimension of one match, if there were two or more."""
+
+    def missed_in(scored: Round) -> Dimension | None:
+        is_missed = scored.outcome == "hit"
+        # In a probe, the answerer may since have been fixed, or the question's text removed.
+        if is_missed and probe:
+            result = probe.results.get(scored.answerer, {}).get(scored.key)
+            is_missed = result is not None and not result.correct
+        return scored.dimension if is_missed else None
+
     runs = (
         list(rounds)
         for game in ledger.rival_games()
         for match in game.matches
         if match.hits > 1
-        for dimension, rounds in groupby(match.rounds, lambda r: r.dimension if r.outcome == "hit" else None)
+        for dimension, rounds in groupby(match.rounds, missed_in)
         if dimension
     )
     run = max(runs, key=len, default=[])

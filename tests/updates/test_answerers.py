@@ -5,9 +5,11 @@ from pathlib import Path
 import pytest
 
 from harness.servers import Say
+from livingarena.engine.analysis.highlights import highlights
 from livingarena.engine.errors import ArenaError
 from livingarena.engine.rules.facts import AnswerGiven
-from tests.updates.lab import nth, sums, write_policy, write_rows
+from livingarena.engine.sessions.reader import Session
+from tests.updates.lab import SESSION, nth, sums, write_policy, write_rows
 
 BOT = """import re
 {top}
@@ -268,3 +270,19 @@ def test_review_tells_an_earlier_versions_answer_from_the_one_that_counts(lab, c
     lab.run()
     headings = [line for line in command("review", "session.db", "1.1.1").out.splitlines() if "──" in line]
     assert headings == ["── bot, an earlier version", "── bot"]
+
+
+def test_a_replay_does_not_open_on_a_weak_spot_that_has_been_fixed(lab):
+    def titles():
+        with Session(SESSION) as session:
+            return [highlight.title for highlight in highlights(session.ledger(), {})]
+
+    write_policy("rules.md", range(12))
+    lab.probe()
+    lab.override = lambda call, seen: call.role == "answer" and "No idea."
+    lab.run()
+    assert titles() == ["The weak spot"]
+    lab.settings["models"]["bot"]["version"] = "fixed"
+    lab.override = lambda call, seen: None
+    lab.run()
+    assert titles() == []
