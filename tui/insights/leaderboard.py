@@ -50,7 +50,8 @@ def draw_ratings(sheet: Sheet, report: "Report", most: int | None = None) -> Non
     spans = [place.row.on_scale(basis) for place in places]
     extras, probe = _columns(report, sheet.width), basis == "accuracy"
     columns = dict(extras.values())
-    names = label_width(["Player", *(label(place.row.name) for place in places)], sheet)
+    who = "Answerer" if probe else "Player"
+    names = label_width([who, *(label(place.row.name) for place in places)], sheet)
     room = max(8, sheet.width - names - 16 - sum(columns.values()))
     ends = [end for span in spans for end in span]
     scale = Scale(0, 100, room) if probe else Scale.around([*ends, 1500], room, 100)
@@ -63,7 +64,7 @@ def draw_ratings(sheet: Sheet, report: "Report", most: int | None = None) -> Non
 
     sheet.gap()
     title = safe.fit(Content.styled(basis.capitalize(), "bold"), 9, right=True)
-    heading = safe.fit(Content.styled("  # Player", "$muted"), names + 4)
+    heading = safe.fit(Content.styled(f"  # {who}", "$muted"), names + 4)
     sheet.add(heading, title, "  ", scale.axis("{:.0f}".format), *right(list(columns), "$muted"))
     roomy = not most and sheet.fits(3 * len(places) + 8)
     for at, (place, (rating, low, high)) in enumerate(zip(places, spans, strict=True)):
