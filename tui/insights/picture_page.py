@@ -1,4 +1,4 @@
-"""The base of the insights and comparison screens: a picture, a note on its cursor, and a progress line."""
+"""The base of the insights, comparison and hunt screens: a picture, its cursor's note and a progress line."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
