@@ -70,9 +70,8 @@ class Script:
         return vote("WRONG" if blocks["reply"] == "no idea" else "CORRECT")
 
 
-class _Model:
-    def __init__(self, script, name):
-        self.script, self.name = script, name
+class ReadyModel:
+    """The base of a scripted model, which has nothing to prepare, check or close."""
 
     async def prepare(self, on_progress):
         pass
@@ -82,6 +81,11 @@ class _Model:
 
     async def close(self):
         pass
+
+
+class _Model(ReadyModel):
+    def __init__(self, script, name):
+        self.script, self.name = script, name
 
     async def complete(self, request, on_text):
         self.script.seen.append((self.name, request))

@@ -10,6 +10,7 @@ from livingarena.engine.config.files import load_arena
 from livingarena.engine.operations.jobs import plan_comparison, plan_tournament
 from livingarena.engine.prompts import read_blocks
 from livingarena.engine.providers.base import Reply
+from tests.scripted import ReadyModel
 
 _SERVED = {"provider": "openai-compatible", "base_url": "http://127.0.0.1:1/v1"}
 """No request goes there, since each run is supplied with the lab's own models."""
@@ -93,18 +94,9 @@ class Lab:
         return said
 
 
-class _Model:
+class _Model(ReadyModel):
     def __init__(self, lab, name):
         self.lab, self.name = lab, name
-
-    async def prepare(self, on_progress):
-        pass
-
-    async def preflight(self):
-        return None
-
-    async def close(self):
-        pass
 
     async def complete(self, request, on_text):
         reply = self.lab.reply(self.name, request)

@@ -15,23 +15,15 @@ from livingarena.tui.person.starting import game_with_person
 from livingarena.tui.watch.state.playhead import Scene
 from livingarena.tui.watch.state.round_text import RoundOptions, RoundText
 from tests.code.conftest import built_once
+from tests.scripted import ReadyModel
 from tests.tui.conftest import SMALL, screen_text, until
 from tests.tui.driving import at_home, pick, screen, sees
 
 __all__ = ["built_once"]
 
 
-class Secretive:
+class Secretive(ReadyModel):
     """An opponent and a judge, all of whose words but the question give the gold answer away."""
-
-    async def prepare(self, on_progress):
-        pass
-
-    async def preflight(self):
-        return None
-
-    async def close(self):
-        pass
 
     async def complete(self, request, on_text):
         fields = {
