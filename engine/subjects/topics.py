@@ -18,7 +18,6 @@ _SUMS = (
     "the number of handshakes if {teen} people all shake hands once",
     "the decimal value of the binary number {teen:b}",
     "the number of legs of {digit} cows and {teen} hens",
-    "the cost of fencing a {teen} m by {digit} m field at $3 a metre",
     "the value of len(range({digit}, {tens} + 10)) in Python",
     "the value of sum(range({digit}, {digit} + 4)) in Python",
     "the value of {teen} + {digit} * 2 ** 3 in Python",
