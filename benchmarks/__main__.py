@@ -21,7 +21,6 @@ OTHERS = (
     "judge",
     "probe",
     "update",
-    "priority",
 )
 
 

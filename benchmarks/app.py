@@ -40,6 +40,7 @@ import tomli_w
 
 _APP = "from livingarena.tui.main import main; main()"
 _APP_TIMING_COLLECTIONS = f"from benchmarks.app import log_collections; log_collections(); {_APP}"
+_WITHOUT_PRIORITY = "from livingarena.engine import ui_priority; ui_priority.LONGEST_CLAIM = 0; "
 _ESCAPES = re.compile(r"\x1b\[[0-9;?<>=$ ]*[a-zA-Z]")
 _LAP = (
     ("r", " raw ─"),
@@ -192,14 +193,15 @@ def write_load(path, url, players):
     path.write_text(tomli_w.dumps(settings | {"models": models}), encoding="utf-8")
 
 
-def keys_under_load(players, laps):
+def keys_under_load(players, laps, has_priority):
     from harness.servers import in_subprocess
 
     taken, flying, rng = [], [], random.Random(0)
     with in_subprocess("benchmarks.app:respond") as server, tempfile.TemporaryDirectory() as folder:
         config, log = Path(folder, "load.toml"), Path(folder, "collections.txt")
         write_load(config, server.settings("openai-compatible", "mock")["base_url"], players)
-        with terminal(_APP_TIMING_COLLECTIONS, str(log), "--config", str(config)) as app:
+        code = _APP_TIMING_COLLECTIONS if has_priority else _WITHOUT_PRIORITY + _APP_TIMING_COLLECTIONS
+        with terminal(code, str(log), "--config", str(config)) as app:
             app.wait_for("Calls +about")
             app.press("s", r"\(enter\)")
             app.press("y", r" asks ─")
@@ -244,6 +246,7 @@ def main():
     parser.add_argument("--only", choices=("start", "replay", "keys"))
     parser.add_argument("--players", type=int, help="press keys only with so many players")
     parser.add_argument("--laps", type=int, help="how often to go round the tabs")
+    parser.add_argument("--no-priority", action="store_true", help="the engine never waits for the screen")
     options = parser.parse_args()
     times = 2 if options.quick else 5
     print(f"{'Milliseconds':<48}{'n':>5}{'median':>9}{'p99':>7}{'CPU':>9}{'p99':>7}  target")
@@ -260,7 +263,7 @@ def main():
     if options.only in (None, "keys"):
         fields = (10,) if options.quick else (10, 50)
         for players in (options.players,) if options.players else fields:
-            keys_under_load(players, options.laps or (2 if options.quick else 30))
+            keys_under_load(players, options.laps or (2 if options.quick else 30), not options.no_priority)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,4 @@
 import asyncio
-import sys
 import threading
 
 import pytest
@@ -10,11 +9,9 @@ from livingarena.tui.shell.ui_priority import screen_loop
 
 @pytest.fixture
 def loop():
-    interval = sys.getswitchinterval()
     yield (loop := screen_loop())
     loop.close()
     ui_priority.release()
-    sys.setswitchinterval(interval)
 
 
 def giving_way():

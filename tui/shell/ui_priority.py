@@ -1,12 +1,11 @@
 """Gives the thread that draws the screen priority over the engine's thread.
 
 The event loop claims priority whenever it has work, and the engine then waits in `ui_priority.give_way`.
-Measure any change with `benchmarks/priority.py`.
+Measure any change with `benchmarks/app.py`, with and without `--no-priority`.
 """
 
 import asyncio
 import selectors
-import sys
 
 from livingarena.engine import ui_priority
 
@@ -27,6 +26,4 @@ class _ClaimingSelector(selectors.DefaultSelector):
 
 
 def screen_loop() -> asyncio.AbstractEventLoop:
-    # The screen gives up the interpreter at each read and write, and by default waits 5 ms to get it back.
-    sys.setswitchinterval(0.0005)
     return asyncio.SelectorEventLoop(_ClaimingSelector())
